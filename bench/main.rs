@@ -1,0 +1,61 @@
+//! Measures Keepsake beside SQLite FTS5 in one run. `docs/benchmarks.md` has the method.
+
+mod baseline;
+mod data;
+mod mcp;
+mod quality;
+mod speed;
+mod timing;
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Quality,
+    Speed,
+}
+
+#[derive(Parser)]
+#[command(bin_name = "cargo bench --")]
+struct Options {
+    /// A folder with turns.jsonl and questions.jsonl, or a folder of such folders
+    data: PathBuf,
+    /// Run one part only
+    #[arg(long)]
+    only: Option<Part>,
+    /// How many texts to measure speed at
+    #[arg(long, value_delimiter = ',', default_value = "100000,1000000")]
+    sizes: Vec<usize>,
+    /// How many texts to bury each set among
+    #[arg(long, default_value_t = 100_000)]
+    filler: usize,
+    /// How many of the questions to time
+    #[arg(long, default_value_t = 100)]
+    questions: usize,
+    /// Work in this empty folder, and leave the stores there for profiling
+    #[arg(long)]
+    keep: Option<PathBuf>,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let sets = data::load(&options.data)?;
+    let scratch = tempfile::tempdir()?;
+    let folder = options.keep.as_deref().unwrap_or(scratch.path());
+    std::fs::create_dir_all(folder)?;
+    let runs = |part| options.only.is_none_or(|only| only == part);
+    if runs(Part::Quality) {
+        quality::run(&sets, options.filler, folder)?;
+    }
+    for size in options.sizes.iter().filter(|_| runs(Part::Speed)) {
+        speed::run(&sets, *size, options.questions, folder)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! How often the labelled evidence comes back, and how high.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use keepsake_engine::{Add, Engine, Evidence, Options, Retrieve, Target};
+
+use crate::Result;
+use crate::baseline::Baseline;
+use crate::data::{self, Question, Set, Turn};
+
+const SYSTEMS: [&str; 3] = ["Keepsake", "FTS5", "FTS5 without stop words"];
+
+/// Sums of recall@5, recall@10, reciprocal rank and nDCG@10.
+#[derive(Clone, Copy, Default)]
+struct Scores {
+    sums: [f64; 4],
+    questions: usize,
+}
+
+impl Scores {
+    fn add(&mut self, ranked: &[String], evidence: &[String]) {
+        let gold: BTreeSet<&String> = evidence.iter().collect();
+        let ranks: Vec<usize> =
+            gold.iter().filter_map(|id| ranked.iter().take(10).position(|hit| hit == *id)).collect();
+        let recall = |depth: usize| ranks.iter().filter(|rank| **rank < depth).count() as f64 / gold.len() as f64;
+        let gain = |rank: usize| 1.0 / (rank as f64 + 2.0).log2();
+        let ndcg = ranks.iter().copied().map(gain).sum::<f64>() / (0..gold.len().min(10)).map(gain).sum::<f64>();
+        let reciprocal = ranks.iter().min().map_or(0.0, |rank| 1.0 / (*rank as f64 + 1.0));
+        self.sums.iter_mut().zip([recall(5), recall(10), reciprocal, ndcg]).for_each(|(sum, score)| *sum += score);
+        self.questions += 1;
+    }
+}
+
+/// Puts the turns in one space and one FTS5 table, and scores the first `systems` on the questions.
+fn measure(folder: &Path, turns: &[&Turn], questions: &[&Question], scores: &mut [Scores]) -> Result<()> {
+    let scratch = tempfile::tempdir_in(folder)?;
+    let file = scratch.path().join("turns.jsonl");
+    data::write_turns(&file, turns.iter().copied())?;
+    let engine = Engine::open(Options::sqlite(scratch.path().join("keepsake.db")));
+    let space = engine.call(Target::Name("bench".into()));
+    space.run(Add { paths: vec![file], ..Add::default() })?;
+    let baseline = (scores.len() > 1)
+        .then(|| Baseline::build(&scratch.path().join("fts.db"), turns.iter().copied()))
+        .transpose()?;
+
+    for Question { question, evidence, .. } in questions.iter().filter(|question| !question.evidence.is_empty()) {
+        let found =
+            space.run(Retrieve { max_results: Some(10), max_bytes: Some(65_536), ..Retrieve::relevant(question) })?;
+        let ids = found
+            .evidence
+            .into_iter()
+            .filter_map(|item| if let Evidence::Source(source) = item { source.reference } else { None });
+        scores[0].add(&ids.collect::<Vec<_>>(), evidence);
+        for (baseline, (score, drop_stop_words)) in
+            baseline.iter().cycle().zip(scores[1..].iter_mut().zip([false, true]))
+        {
+            score.add(&baseline.search(question, drop_stop_words)?, evidence);
+        }
+    }
+    Ok(())
+}
+
+fn print(set: &Set, layout: &str, scores: &[Scores]) {
+    for (system, Scores { sums, questions }) in SYSTEMS.iter().zip(scores) {
+        let means = sums.map(|sum| format!("{:.1}", 100.0 * sum / *questions as f64));
+        println!("| {} | {layout} | {system} | {} |", set.name, means.join(" | "));
+    }
+}
+
+pub fn run(sets: &[Set], filler: usize, folder: &Path) -> Result<()> {
+    println!("| Set | Layout | System | R@5 | R@10 | MRR | nDCG@10 |\n|---|---|---|---|---|---|---|");
+    let plain = data::filler(sets, filler, 1);
+    let mut in_sessions = plain.clone();
+    data::put_in_sessions(&mut in_sessions);
+    for set in sets {
+        let mut scores = [Scores::default(); 3];
+        for conversation in set.turns.iter().map(|turn| &turn.conversation).collect::<BTreeSet<_>>() {
+            let turns: Vec<_> = set.turns.iter().filter(|turn| turn.conversation == *conversation).collect();
+            let questions: Vec<_> =
+                set.questions.iter().filter(|question| question.conversation == *conversation).collect();
+            measure(folder, &turns, &questions, &mut scores)?;
+        }
+        print(set, "a space per conversation", &scores);
+
+        // FTS5 ignores sessions, so it is measured once.
+        for (others, layout, systems) in [(&plain, "texts", 3), (&in_sessions, "turns in sessions", 1)] {
+            let (before, after) = others.split_at(filler / 2);
+            let turns: Vec<_> = before.iter().chain(&set.turns).chain(after).collect();
+            let mut scores = vec![Scores::default(); if filler > 0 { systems } else { 1 }];
+            measure(folder, &turns, &set.questions.iter().collect::<Vec<_>>(), &mut scores)?;
+            print(set, &format!("pooled among {filler} {layout}"), &scores);
+        }
+    }
+    Ok(())
+}

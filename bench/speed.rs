@@ -1,0 +1,115 @@
+//! Times and memory at one size, each beside its peer.
+
+use std::path::Path;
+use std::process::Command;
+
+use keepsake_engine::{Engine, Options, Remember, Target};
+
+use crate::baseline::{self, Baseline};
+use crate::data::{self, Set, Turn};
+use crate::timing::Times;
+use crate::{Result, mcp};
+
+const WRITES: usize = 2000;
+/// Keepsake answers each question this many times, so that its p99 rests on more than one answer.
+const ROUNDS: usize = 5;
+
+fn keepsake(store: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_keepsake"));
+    command.arg("--db").arg(store).args(["--space", "bench"]);
+    command
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    let output = command.output()?;
+    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
+}
+
+pub fn run(sets: &[Set], size: usize, questions: usize, folder: &Path) -> Result<()> {
+    let all: Vec<&str> =
+        sets.iter().flat_map(|set| &set.questions).map(|question| question.question.as_str()).collect();
+    let wanted = questions.clamp(1, all.len());
+    let questions: Vec<&str> = (0..wanted).map(|number| all[number * all.len() / wanted]).collect();
+    let mut turns = data::filler(sets, size, 1);
+    println!("\n| {size} texts, {wanted} questions | Median, ms | p99, ms | Against the peer |\n|---|---|---|---|");
+
+    let (mut build, mut with_stops, mut without_stops) = (Times::default(), Times::default(), Times::default());
+    let baseline = build.record(|| Baseline::build(&folder.join(format!("fts-{size}.db")), &turns))?;
+    questions.iter().take(5).try_for_each(|question| baseline.search(question, false).map(drop))?;
+    for question in &questions {
+        with_stops.record(|| baseline.search(question, false))?;
+        without_stops.record(|| baseline.search(question, true))?;
+    }
+    build.print("FTS5 build", "");
+    with_stops.print("FTS5 query", "");
+    without_stops.print("FTS5 query without stop words", "");
+    let faster = |times: &Times| {
+        let [all_words, content_words] = [&with_stops, &without_stops].map(|peer| peer.median() / times.median());
+        format!("{all_words:.0}× faster; {content_words:.1}× without stop words")
+    };
+
+    for layout in ["no sessions", "sessions"] {
+        if layout == "sessions" {
+            data::put_in_sessions(&mut turns);
+        }
+        let store = folder.join(format!("{size}-{}.db", layout.replace(' ', "-")));
+        let file = store.with_extension("jsonl");
+        data::write_turns(&file, &turns)?;
+        let mut add = Times::default();
+        add.record(|| succeed(keepsake(&store).arg("add").arg(&file)))?;
+        add.print(&format!("`add`, indexed, {layout}"), &format!("{:.2}× the time", add.median() / build.median()));
+
+        let (warm, heap) = time_mcp(&store, &questions)?;
+        warm.print(&format!("Warm `memory_retrieve`, {layout}"), &faster(&warm));
+        let mut process = Times::default();
+        for question in &questions {
+            process.record(|| succeed(keepsake(&store).args(["retrieve", "--max-results", "10", "--", question])))?;
+        }
+        process.print(&format!("Whole `retrieve` process, {layout}"), &faster(&process));
+        if let Some(heap) = heap {
+            println!("| Reader's memory, {layout} | | | {heap:.0} MB |");
+        }
+        if layout == "sessions" {
+            time_writes(&store, &turns, &data::filler(sets, WRITES, 2))?;
+        }
+    }
+    Ok(())
+}
+
+/// Also returns the most memory that the server held after any answer.
+fn time_mcp(store: &Path, questions: &[&str]) -> Result<(Times, Option<f64>)> {
+    let mut client = mcp::Client::start(keepsake(store))?;
+    questions.iter().take(5).try_for_each(|question| client.retrieve(question))?;
+    let (mut times, mut heap) = (Times::default(), Vec::new());
+    for question in questions.iter().cycle().take(ROUNDS * questions.len()) {
+        times.record(|| client.retrieve(question))?;
+        heap.extend(client.heap_megabytes());
+    }
+    client.stop()?;
+    Ok((times, heap.into_iter().reduce(f64::max)))
+}
+
+/// The two take turns, so that they meet the same disk. Keepsake flushes its index on the writing thread.
+fn time_writes(store: &Path, stored: &[Turn], notes: &[Turn]) -> Result<()> {
+    let bare = baseline::connect(&store.with_extension("bare"))?;
+    bare.execute_batch("CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT); BEGIN")?;
+    let mut insert = bare.prepare("INSERT INTO texts (text) VALUES (?1)")?;
+    stored.iter().try_for_each(|turn| insert.execute([&turn.text]).map(drop))?;
+    bare.execute_batch("COMMIT")?;
+
+    let engine = Engine::open(Options::sqlite(store));
+    let (mut inserts, mut writes) = (Times::default(), Times::default());
+    for note in notes {
+        inserts.record(|| Ok(insert.execute([&note.text])?))?;
+        writes.record(|| {
+            Ok(engine.call(Target::Name("bench".into())).key(&note.id).run(Remember::text(&note.text))?)
+        })?;
+    }
+    inserts.print("Bare SQLite insert", &format!("mean {:.2} ms", inserts.mean()));
+    let (median, mean) = (writes.median() / inserts.median(), writes.mean() / inserts.mean());
+    writes.print(
+        "Durable `remember`",
+        &format!("{median:.2}× the time; mean with flushes {:.2} ms, {mean:.2}×", writes.mean()),
+    );
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! One piece of evidence, with only what a reader needs to judge it and to find it again.
+
+use keepsake_engine::internal::{Question, preview, time};
+use keepsake_engine::{Evidence, Lines};
+use serde::Serialize;
+
+use crate::output::{harmless, joined};
+
+/// Agents pay for every field, so those with nothing to say are left out.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Default, Serialize)]
+pub struct Citation {
+    kind: &'static str,
+    id: String,
+    version: Option<i64>,
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+    lines: Option<Lines>,
+    #[serde(rename = "type")]
+    record_type: Option<String>,
+    title: Option<String>,
+    author: Option<String>,
+    time: Option<String>,
+    valid_until: Option<String>,
+    contradicted_by: Option<Vec<String>>,
+    /// There is more text than this.
+    partial: Option<bool>,
+    /// A record's words.
+    content: Option<String>,
+    /// A source's words.
+    text: Option<String>,
+}
+
+impl Citation {
+    pub fn new(evidence: &Evidence) -> Self {
+        let short = |text: &Option<String>| text.as_deref().map(|text| preview(text, 80));
+        match evidence {
+            Evidence::Source(source) => Citation {
+                kind: "source",
+                id: source.range.id.clone(),
+                reference: source.reference.as_deref().map(|path| preview(path, 300)),
+                lines: source.lines,
+                author: short(&source.author),
+                time: source.time.map(time::show),
+                partial: (source.lines.is_none() && source.range.text.len() < source.range.total_bytes).then_some(true),
+                text: Some(source.range.text.clone()),
+                ..Citation::default()
+            },
+            Evidence::Record(item) => Citation {
+                kind: "record",
+                id: item.record.id.clone(),
+                version: Some(item.record.version),
+                reference: short(&item.record.key),
+                record_type: Some(preview(&item.record.kind, 40)),
+                title: short(&item.record.title),
+                author: short(&item.record.author),
+                time: Some(time::show(item.record.created_at - item.record.created_at.rem_euclid(time::DAY))),
+                valid_until: item.record.valid_time.and_then(|valid| valid.until).map(time::show),
+                contradicted_by: Some(item.contradicted_by.iter().take(3).cloned().collect::<Vec<_>>())
+                    .filter(|ids| !ids.is_empty()),
+                content: Some(item.record.content.clone()),
+                ..Citation::default()
+            },
+        }
+    }
+
+    pub fn words(&self) -> &str {
+        self.content.as_ref().or(self.text.as_ref()).map_or("", String::as_str)
+    }
+
+    /// For a budget so small that the labels would crowd out the words.
+    pub fn bare(self) -> Self {
+        let Citation { kind, id, partial, content, text, .. } = self;
+        Citation { kind, id, partial, content, text, ..Citation::default() }
+    }
+
+    /// The same citation with at most `length` bytes of its words, taken from around the best match.
+    pub fn cut(&self, question: &Question, length: usize) -> Self {
+        let words = self.words();
+        if words.len() <= length {
+            return self.clone();
+        }
+        let focus = question.focus(words, length * 3 / 4);
+        let earliest = words.ceil_char_boundary(focus.saturating_sub(length / 4).min(words.len() - length));
+        let break_after = |pattern: char| words.get(earliest..focus)?.find(pattern).map(|at| earliest + at + 1);
+        let start = if earliest == 0 { 0 } else { break_after('\n').or_else(|| break_after(' ')).unwrap_or(earliest) };
+        let part = &words[start..words.floor_char_boundary(start + length)];
+        let whole_words =
+            part.rfind([' ', '\n']).filter(|at| *at > part.len() * 3 / 4 && start + part.len() < words.len());
+        let part = whole_words.map_or(part, |end| &part[..end]);
+        let replace = |field: &Option<String>| field.as_ref().map(|_| part.to_owned());
+        let lines = self.lines.map(|lines| Lines::of(lines.from, &words[..start], part));
+        Citation {
+            lines,
+            partial: Some(true),
+            content: replace(&self.content),
+            text: replace(&self.text),
+            ..self.clone()
+        }
+    }
+
+    /// A line that cites it, then its words, each line quoted so that none can pass for ours.
+    pub fn to_text(&self) -> String {
+        let place = self
+            .reference
+            .as_ref()
+            .map(|path| self.lines.map_or_else(|| path.clone(), |lines| format!("{path}:{lines}")));
+        let labels = [
+            self.record_type.as_ref().zip(self.version).map(|(kind, version)| format!("{kind} v{version}")),
+            place,
+            self.title.clone(),
+            self.author.clone(),
+            self.time.clone(),
+            self.valid_until.as_ref().map(|until| format!("valid until {until}")),
+            self.contradicted_by.as_ref().map(|ids| format!("contradicted by {}", ids.join(" "))),
+            self.partial.map(|_| "excerpt".into()),
+        ];
+        let mut text = format!("[{}] {}", preview(&self.id, 128), joined(labels, ", ")).trim_end().to_owned() + "\n";
+        for line in self.words().trim_end().split(['\n', '\u{2028}', '\u{2029}']).map(str::trim_end) {
+            text.extend([if line.is_empty() { ">" } else { "> " }, line, "\n"]);
+        }
+        harmless(&text).into_owned()
+    }
+}

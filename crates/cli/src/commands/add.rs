@@ -1,0 +1,90 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use keepsake_engine::{self as engine, Added, Format, Result};
+
+use super::input::{choice, spool_stdin};
+use crate::app::App;
+use crate::output::{Failure, Outcome, count, joined, warn};
+
+const NAMED_FILES: usize = 10;
+
+#[derive(Args)]
+pub struct Add {
+    /// Files and folders; - is standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// text or jsonl [default: jsonl for .jsonl and .ndjson files, and for piped lines of JSON objects]
+    #[arg(long, value_parser = choice::<Format>)]
+    format: Option<Format>,
+}
+
+impl Add {
+    pub fn run(self, app: &App) -> Outcome {
+        let added = add(app, self.paths, self.format)?;
+        app.show(&added, |added| {
+            format!("{}\nAsk about it: {}\n", summary(added), app.command("retrieve \"QUESTION\""))
+        })?;
+        outcome(&added)
+    }
+}
+
+/// Also warns of the files that need attention.
+pub fn add(app: &App, mut paths: Vec<PathBuf>, format: Option<Format>) -> Result<Added> {
+    let piped = paths.extract_if(.., |path| path.as_os_str() == "-").last().map(|_| spool_stdin()).transpose()?;
+    let added = app.run(engine::Add { paths, format, piped })?;
+    for file in added.skipped.unreadable.iter().take(NAMED_FILES) {
+        warn(&format!("warning: skipped {}: {}", file.path, file.message));
+    }
+    for path in added.with_credentials.iter().take(NAMED_FILES) {
+        warn(&format!(
+            "warning: {path} seems to hold a credential, and was stored as given; `keepsake forget` erases it"
+        ));
+    }
+    if let Some(more @ 1..) = added.with_credentials.len().checked_sub(NAMED_FILES) {
+        warn(&format!("warning: so do {}; --json lists them", count(more, "more file")));
+    }
+    for file in &added.failed {
+        warn(&format!("error[{}]: {}: {}\n{}", file.code, file.path, file.message, file.next));
+    }
+    Ok(added)
+}
+
+pub fn outcome(added: &Added) -> Outcome {
+    if added.failed.is_empty() { Ok(()) } else { Err(Failure::Partial) }
+}
+
+pub fn summary(added: &Added) -> String {
+    let tally = |parts: &[(usize, &str)]| {
+        let nonzero = parts.iter().map(|(number, what)| (*number > 0).then(|| format!("{number} {what}")));
+        Some(joined(nonzero, ", ")).filter(|text| !text.is_empty())
+    };
+    let Added { files_added, files_changed, files_unchanged, files_removed, skipped, .. } = added;
+    let files = [
+        (*files_added, "new"),
+        (*files_changed, "changed"),
+        (*files_unchanged, "unchanged"),
+        (*files_removed, "removed"),
+        (added.failed.len(), "failed"),
+    ];
+    let skips = [
+        (skipped.hidden, "hidden"),
+        (skipped.binary, "binary"),
+        (skipped.empty, "empty"),
+        (skipped.links, "linked"),
+        (skipped.unreadable.len(), "unreadable"),
+    ];
+    let sentences = [
+        Some(match added.sources_added {
+            0 => "Nothing new to store.".into(),
+            sources => format!("Stored {} in {}.", count(sources, "source"), added.space),
+        }),
+        tally(&files).map(|files| format!("Files: {files}.")),
+        tally(&skips).map(|skips| format!("Skipped: {skips}.")),
+        (added.sources_superseded > 0)
+            .then(|| format!("{} left search.", count(added.sources_superseded, "old source"))),
+        (added.records_stale > 0)
+            .then(|| format!("{} went stale; see `keepsake list --stale`.", count(added.records_stale, "note"))),
+    ];
+    joined(sentences, " ")
+}

@@ -1,0 +1,108 @@
+//! Changing a note that exists.
+
+use clap::Args;
+use keepsake_engine::{self as engine, Code, Error, Freshness, Got, Record, Result};
+
+use super::input::text_or_stdin;
+use super::remember::{Fields, warn_of_credential};
+use crate::app::App;
+use crate::output::Outcome;
+
+fn current(app: &App, id: &str) -> Result<Record> {
+    match app.run(engine::Get { id: id.to_owned(), ..Default::default() })? {
+        Got::Record(record) => Ok(*record),
+        Got::Source(_) => Err(Error::new(Code::MemoryNotFound, format!("{id} is a source, and sources never change"))
+            .with_next("Add its file again, or forget it.")),
+    }
+}
+
+#[derive(Args)]
+pub struct Revise {
+    /// The note's id or key
+    id: String,
+    /// The new text; - is standard input [default: unchanged]
+    #[arg(allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Fail unless the note is at this version
+    #[arg(long, value_name = "N")]
+    expected_version: Option<i64>,
+    #[command(flatten)]
+    fields: Fields,
+}
+
+impl Revise {
+    pub fn run(self, app: &App) -> Outcome {
+        let before = current(app, &self.id)?;
+        let content = self.text.clone().map_or_else(|| Ok(before.content.clone()), text_or_stdin)?;
+        let record = self.fields.with(content.clone(), before.valid_time.unwrap_or_default());
+        if self.text.is_none()
+            && engine::internal::json::value(&record).as_object().is_some_and(|fields| fields.len() == 1)
+        {
+            return Err(Error::invalid("there is nothing to change")
+                .with_next("Give the new text, or a flag such as --title.")
+                .into());
+        }
+        let expected_version = self.expected_version.unwrap_or(before.version);
+        let saved = app.run(engine::Revise { id: before.id, expected_version, record })?;
+        warn_of_credential(app, &content, &saved.id);
+        let is_stale = before.freshness == Freshness::Stale && current(app, &saved.id)?.freshness == Freshness::Stale;
+        app.show(&saved, |saved| {
+            let (advice, command) = if is_stale {
+                ("It is still stale. If it now holds", "reaffirm")
+            } else {
+                ("See what changed", "history")
+            };
+            let next = app.command(&format!("{command} {}", saved.id));
+            format!("Updated {} to version {}.\n{advice}: {next}\n", saved.id, expected_version + 1)
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Reaffirm {
+    /// The note's id or key
+    id: String,
+    /// New text, if it needs any; - is standard input
+    #[arg(allow_hyphen_values = true)]
+    text: Option<String>,
+}
+
+impl Reaffirm {
+    pub fn run(self, app: &App) -> Outcome {
+        let before = current(app, &self.id)?;
+        let premises = before.depends_on.iter().map(|id| Ok((id.clone(), current(app, id)?.version)));
+        let saved = app.run(engine::Reaffirm {
+            id: before.id,
+            expected_version: before.version,
+            dependency_versions: premises.collect::<Result<_>>()?,
+            content: self.text.map(text_or_stdin).transpose()?,
+        })?;
+        app.show(&saved, |saved| {
+            format!("Reaffirmed {}. It is current, at version {}.\n", saved.id, before.version + 1)
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Retract {
+    /// The note's id or key
+    id: String,
+    /// Why, for the history
+    #[arg(long, conflicts_with = "undo")]
+    reason: Option<String>,
+    /// Bring the note back
+    #[arg(long)]
+    undo: bool,
+}
+
+impl Retract {
+    pub fn run(self, app: &App) -> Outcome {
+        if self.undo {
+            return app.show(&app.run(engine::Restore { id: self.id })?, |saved| format!("Restored {}.\n", saved.id));
+        }
+        app.show(&app.run(engine::Retract { id: self.id, reason: self.reason })?, |saved| {
+            let undo = app.command(&format!("retract --undo {}", saved.id));
+            format!("Retracted {}. Its history is kept.\nTo bring it back: {undo}\n", saved.id)
+        })
+    }
+}

@@ -1,0 +1,117 @@
+use clap::Args;
+use keepsake_engine::internal::has_credential;
+use keepsake_engine::{self as engine, Millis, RecordInput, Remembered, Validity};
+
+use super::input::{moment, text_or_stdin};
+use crate::app::App;
+use crate::output::{Outcome, count, warn};
+
+#[derive(Args)]
+pub struct Remember {
+    /// The note; - is standard input
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    #[command(flatten)]
+    fields: Fields,
+}
+
+#[derive(Args)]
+pub struct Fields {
+    /// A title. A question that equals it finds the note first
+    #[arg(long)]
+    title: Option<String>,
+    /// Such as fact, decision or preference [default: fact]
+    #[arg(long = "type", value_name = "TYPE")]
+    kind: Option<String>,
+    /// A stable name, such as deploy/port. Remembering it again updates the note in place
+    #[arg(long)]
+    key: Option<String>,
+    /// The session that it comes from
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Who said it
+    #[arg(long, value_name = "NAME")]
+    author: Option<String>,
+    /// A source that it rests on; it goes stale when that source's file changes
+    #[arg(long, value_name = "ID")]
+    source: Vec<String>,
+    /// A note that it rests on; it goes stale when that note changes
+    #[arg(long, value_name = "ID")]
+    depends_on: Vec<String>,
+    /// When it starts to hold
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    valid_from: Option<Millis>,
+    /// When it stops holding
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    valid_until: Option<Millis>,
+    /// Why, for the history
+    #[arg(long)]
+    reason: Option<String>,
+}
+
+impl Fields {
+    /// A bound that is not given keeps its value in `so_far`.
+    pub fn with(self, content: String, so_far: Validity) -> RecordInput {
+        let validity = Validity { from: self.valid_from.or(so_far.from), until: self.valid_until.or(so_far.until) };
+        RecordInput {
+            content,
+            title: self.title,
+            kind: self.kind,
+            key: self.key,
+            session_id: self.session,
+            author: self.author,
+            source_ids: Some(self.source).filter(|ids| !ids.is_empty()),
+            depends_on: Some(self.depends_on).filter(|ids| !ids.is_empty()),
+            valid_time: (validity != so_far).then_some(Some(validity)),
+            reason: self.reason,
+            ..RecordInput::default()
+        }
+    }
+}
+
+pub fn warn_of_credential(app: &App, content: &str, id: &str) {
+    if has_credential(content) {
+        warn(&format!(
+            "warning: this seems to hold a credential, and was stored as given. To erase it: {}",
+            app.command(&format!("forget {id}"))
+        ));
+    }
+}
+
+impl Remember {
+    pub fn run(self, app: &App) -> Outcome {
+        let content = text_or_stdin(self.text)?;
+        let record = self.fields.with(content.clone(), Validity::default());
+        let saved = app.run(engine::Remember { record, find_similar: true, ..Default::default() })?;
+        warn_of_credential(app, &content, &saved.receipt.id);
+        app.show(&saved, |saved| {
+            let next = match (saved.similar.first(), saved.receipt.version) {
+                (Some(older), _) => format!(
+                    "If this corrects it, retire the old one: {}\n",
+                    app.command(&format!("retract {}", older.id))
+                ),
+                (None, Some(2..)) => {
+                    format!("See what changed: {}\n", app.command(&format!("history {}", saved.receipt.id)))
+                }
+                (None, _) => String::new(),
+            };
+            describe(saved) + &next
+        })
+    }
+}
+
+pub fn describe(saved: &Remembered) -> String {
+    let (id, version) = (&saved.receipt.id, saved.receipt.version.unwrap_or(1));
+    let mut text = match version {
+        _ if saved.unchanged => format!("Unchanged: {id} already says this, at version {version}.\n"),
+        1 => format!("Saved {id}.\n"),
+        _ => format!("Updated {id} to version {version}.\n"),
+    };
+    if saved.redacted > 0 {
+        text += &format!("Private text and credentials were redacted in {}.\n", count(saved.redacted, "place"));
+    }
+    for similar in &saved.similar {
+        text += &format!("Very similar to [{}]:\n> {}\n", similar.id, similar.content);
+    }
+    text
+}

@@ -1,0 +1,86 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use keepsake_engine::{self as engine, Expansion, Millis, Requirement, Selection, Step};
+
+use super::add;
+use super::input::{Filters, choice, json, moment, text_or_stdin};
+use crate::app::App;
+use crate::brief::{self, Brief, Reader};
+use crate::output::{self, Outcome};
+
+#[derive(Args)]
+pub struct Retrieve {
+    /// The question, in plain words; - is standard input
+    #[arg(required = true, allow_negative_numbers = true)]
+    question: Vec<String>,
+    /// Add this file or folder first
+    #[arg(long, value_name = "PATH")]
+    add: Vec<PathBuf>,
+    /// From 1 to 100 [default: 6]
+    #[arg(long, value_name = "N")]
+    max_results: Option<usize>,
+    /// The size of the whole reply, or of the evidence under --json, from 256 to 65536 [default: 8192]
+    #[arg(long, value_name = "N")]
+    max_bytes: Option<usize>,
+    /// The most text in one result, from 64 to 8192 [default: 2048]
+    #[arg(long, value_name = "N")]
+    source_bytes: Option<usize>,
+    /// relevance, sources_first, balanced or records_first
+    #[arg(long, value_name = "ORDER", default_value = "relevance", value_parser = choice::<Selection>)]
+    selection: Selection,
+    /// The time at which notes must hold [default: now]
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    valid_at: Option<Millis>,
+    /// Another wording to search for as well, up to 4 times
+    #[arg(long, value_name = "WORDING")]
+    also: Vec<String>,
+    /// A JSON list of claims and source ranges to report the coverage of
+    #[arg(long, value_name = "JSON", value_parser = json::<Vec<Requirement>>)]
+    requirements: Option<std::vec::Vec<Requirement>>,
+    /// A JSON list of reads to make in place of the default plan
+    #[arg(long, value_name = "JSON", value_parser = json::<Vec<Step>>)]
+    steps: Option<std::vec::Vec<Step>>,
+    /// Do not repeat a sparse all-words source search with any word
+    #[arg(long)]
+    no_broaden: bool,
+    /// Under --json, also print the candidates that the evidence was chosen from
+    #[arg(long)]
+    observe: bool,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+impl Retrieve {
+    pub fn run(self, app: &App) -> Outcome {
+        let request = engine::Retrieve {
+            task: text_or_stdin(self.question.join(" "))?,
+            selection: Some(self.selection),
+            max_results: self.max_results,
+            max_bytes: self.max_bytes,
+            source_bytes: self.source_bytes,
+            valid_at: self.valid_at,
+            broaden: self.no_broaden.then_some(false),
+            observe: self.observe.then_some(true),
+            use_model: None,
+            expansion: (!self.also.is_empty()).then(|| Expansion { policy: "command-line".into(), queries: self.also }),
+            requirements: self.requirements,
+            steps: self.steps,
+            session_id: self.filters.session,
+            author: self.filters.author,
+            kind: self.filters.kind,
+            since: self.filters.since,
+            until: self.filters.until,
+        };
+        let added = (!self.add.is_empty()).then(|| add::add(app, self.add, None)).transpose()?;
+        if let Some(added) = added
+            .as_ref()
+            .filter(|added| added.sources_added + added.sources_superseded > 0 || added.files_unchanged == 0)
+        {
+            output::warn(&add::summary(added));
+        }
+        let retrieval = app.run(if app.globals.json { request } else { brief::request(request) })?;
+        app.show(&retrieval, |retrieval| Brief::new(retrieval, &Reader::Person(app.command("get ID"))).to_text())?;
+        added.as_ref().map_or(Ok(()), add::outcome)
+    }
+}

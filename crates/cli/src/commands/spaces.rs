@@ -1,0 +1,86 @@
+use clap::{Args, Subcommand};
+use keepsake_engine::internal::preview;
+use keepsake_engine::{self as engine, Code, Error, GetSpace, SpaceSummary};
+
+use super::forget::pending_note;
+use crate::app::App;
+use crate::output::{Outcome, count, shell_word};
+
+#[derive(Args)]
+pub struct Spaces {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the spaces (the default)
+    List,
+    /// Create an empty space
+    Create { name: String },
+    /// Erase a whole space for good
+    Forget {
+        /// The space's name or id
+        name: String,
+        /// Really erase it. Without this, only show what it holds
+        #[arg(long)]
+        yes: bool,
+    },
+}
+
+fn holdings(summary: &SpaceSummary) -> String {
+    format!("{}, {}", count(summary.records.unwrap_or(0), "note"), count(summary.sources.unwrap_or(0), "source"))
+}
+
+impl Spaces {
+    pub fn run(self, app: &App) -> Outcome {
+        match self.action.unwrap_or(Action::List) {
+            Action::List => list(app),
+            Action::Create { name } => create(app, name),
+            Action::Forget { name, yes } => forget(app, name, yes),
+        }
+    }
+}
+
+fn list(app: &App) -> Outcome {
+    app.show(&app.run(engine::Spaces { counts: true })?, |list| {
+        if list.spaces.is_empty() {
+            return format!("There are no spaces yet. The first write makes one: {}\n", app.command("remember TEXT"));
+        }
+        let here = app.run(GetSpace::default()).map(|here| here.space.id).ok();
+        let lines = list.spaces.iter().map(|one| {
+            let mark = if Some(&one.space.id) == here.as_ref() { '*' } else { ' ' };
+            format!("{mark} {}  {}  ({})\n", one.space.id, preview(&one.space.name, 256), holdings(one))
+        });
+        lines.chain(["Use one with --space NAME. A * marks the one in use here.\n".to_owned()]).collect()
+    })
+}
+
+fn create(app: &App, name: String) -> Outcome {
+    // The operation lets names repeat, but here a repeat would only make --space ambiguous.
+    if app.run_in(Some(name.clone()), GetSpace::default()).is_ok() {
+        return Err(Error::new(Code::AlreadyExists, format!("a space named {name} exists"))
+            .with_next("Use it with --space.")
+            .into());
+    }
+    let receipt = app.run(engine::CreateSpace { name: name.clone() })?;
+    app.show(&receipt, |receipt| format!("Created {}. Use it with --space {}\n", receipt.id, shell_word(&name)))
+}
+
+fn forget(app: &App, name: String, confirmed: bool) -> Outcome {
+    let summary = app.run_in(Some(name), GetSpace { counts: true })?;
+    let space = &summary.space;
+    let request = engine::Forget {
+        all: true,
+        expected_generation: Some(space.generation),
+        dry_run: !confirmed,
+        ..Default::default()
+    };
+    app.show(&app.run_in(Some(space.id.clone()), request)?, |forgotten| match confirmed {
+        true => format!("Erased {} ({}).\n{}", space.name, holdings(&summary), pending_note(forgotten)),
+        false => {
+            let command = app.command(&format!("spaces forget {} --yes", space.id));
+            format!("Would erase {} ({}).\nTo erase it for good: {command}\n", space.name, holdings(&summary))
+        }
+    })
+}

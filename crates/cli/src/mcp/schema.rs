@@ -1,0 +1,64 @@
+//! The operations' schemas, flattened to what every host accepts: no `$ref`, no unions, one type a property.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+/// The named properties of `T`'s schema, in that order.
+pub fn properties<T: JsonSchema>(names: &[&str]) -> Map<String, Value> {
+    let mut generator = SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
+    let all = flatten(T::json_schema(&mut generator).as_value());
+    names.iter().map(|name| ((*name).to_owned(), all["properties"][name].clone())).collect()
+}
+
+fn flatten(schema: &Value) -> Value {
+    let variants = ["anyOf", "oneOf"].iter().find_map(|union| schema[union].as_array());
+    let mut flat = match variants {
+        Some(variants) => {
+            variants.iter().filter(|variant| variant["type"] != "null").map(flatten).reduce(merge).unwrap_or_default()
+        }
+        None => plain(schema),
+    };
+    if let Some(flat) = flat.as_object_mut() {
+        flat.shift_remove("description");
+        flat.extend(schema["description"].as_str().map(|text| ("description".into(), text.replace('\n', " ").into())));
+    }
+    flat
+}
+
+fn plain(schema: &Value) -> Value {
+    let types = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+    let mut flat =
+        json!({ "type": types.iter().find(|name| name.is_string() && **name != "null").unwrap_or(&json!("string")) });
+    let choices = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const"));
+    let choices: Vec<&Value> = choices.filter(|choice| !choice.is_null()).collect();
+    if !choices.is_empty() {
+        flat["enum"] = json!(choices);
+    }
+    if let Some(items) = schema.get("items") {
+        flat["items"] = flatten(items);
+    }
+    if let Some(properties) = schema["properties"].as_object() {
+        flat["properties"] = properties.iter().map(|(name, property)| (name.clone(), flatten(property))).collect();
+    }
+    if let Some(required) = schema.get("required") {
+        flat["required"] = required.clone();
+    }
+    flat
+}
+
+/// One schema that admits what either does.
+fn merge(mut into: Value, other: Value) -> Value {
+    if let (Some(choices), Some(more)) = (into.get_mut("enum").and_then(Value::as_array_mut), other["enum"].as_array())
+    {
+        choices.extend(more.iter().cloned());
+    }
+    if let Some(required) = into.get_mut("required").and_then(Value::as_array_mut) {
+        required.retain(|name| other["required"].as_array().is_some_and(|also| also.contains(name)));
+    }
+    for (name, property) in other["properties"].as_object().into_iter().flatten() {
+        let slot = &mut into["properties"][name];
+        *slot = if slot.is_null() { property.clone() } else { merge(slot.take(), property.clone()) };
+    }
+    into
+}

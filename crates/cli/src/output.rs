@@ -1,0 +1,91 @@
+//! What the terminal gets: results, warnings and failures.
+
+use std::borrow::Cow;
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use keepsake_engine::Error;
+use keepsake_engine::internal::json;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+pub enum Failure {
+    Error(Error),
+    /// Part of the work failed, and the output has said which.
+    Partial,
+    /// The reader has gone, as `head` does once it has seen enough.
+    PipeClosed,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Failure::Error(error)
+    }
+}
+
+impl Failure {
+    pub fn report(self, as_json: bool) -> ExitCode {
+        match self {
+            Failure::PipeClosed => return ExitCode::SUCCESS,
+            Failure::Partial => {}
+            Failure::Error(error) => {
+                warn(&describe(&error));
+                if as_json {
+                    drop(print(&(json::compact(&serde_json::json!({ "error": error })) + "\n")));
+                }
+            }
+        }
+        ExitCode::FAILURE
+    }
+}
+
+pub fn describe(error: &Error) -> String {
+    format!("error[{}]: {}\n{}", error.code().as_str(), error.message(), error.next())
+}
+
+pub fn print(text: &str) -> Outcome {
+    let mut stdout = std::io::stdout().lock();
+    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
+        ErrorKind::BrokenPipe => Failure::PipeClosed,
+        _ => Error::from(error).at("standard output").into(),
+    })
+}
+
+pub fn warn(text: &str) {
+    drop(writeln!(std::io::stderr(), "{}", harmless(text)));
+}
+
+/// Only Keepsake's own logs: those of libraries can quote stored text.
+pub fn log_to_stderr(level: tracing::Level) {
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    drop(
+        tracing_subscriber::registry()
+            .with(lines.with_filter(Targets::new().with_target("keepsake", level)))
+            .try_init(),
+    );
+}
+
+/// Stored text must not move a terminal's cursor or recolour it. The result is never longer.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    let is_control = |character: char| character.is_control() && !matches!(character, '\n' | '\t');
+    if text.contains(is_control) { text.replace("\r\n", "\n").replace(is_control, "?").into() } else { text.into() }
+}
+
+pub fn shell_word(word: &str) -> String {
+    if word.chars().all(|character| character.is_alphanumeric() || "-_./:@".contains(character)) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Joins the parts that are there.
+pub fn joined(parts: impl IntoIterator<Item = Option<String>>, separator: &str) -> String {
+    parts.into_iter().flatten().collect::<Vec<_>>().join(separator)
+}

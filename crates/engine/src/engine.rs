@@ -1,0 +1,82 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use keepsake_model::Millis;
+use keepsake_store::Store;
+
+use crate::ids::TimeOrderedIds;
+use crate::indexes::Indexes;
+use crate::{Call, Target};
+
+type Clock = Box<dyn Fn() -> Millis + Send + Sync>;
+type Ids = Box<dyn Fn(Millis) -> String + Send + Sync>;
+
+/// Where an engine keeps its data, and what it is handed.
+pub struct Options {
+    database: PathBuf,
+    index_folder: PathBuf,
+    clock: Clock,
+    ids: Ids,
+    long_lived: bool,
+}
+
+impl Options {
+    /// A store in one SQLite file, with its search indexes in a folder beside it.
+    pub fn sqlite(path: impl Into<PathBuf>) -> Self {
+        let database = path.into();
+        let mut index_folder = database.clone().into_os_string();
+        index_folder.push("-index");
+        let ids = TimeOrderedIds::default();
+        Self {
+            database,
+            index_folder: index_folder.into(),
+            clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
+            ids: Box::new(move |now| ids.next(now)),
+            long_lived: false,
+        }
+    }
+
+    pub fn clock(self, now: impl Fn() -> Millis + Send + Sync + 'static) -> Self {
+        Self { clock: Box::new(now), ..self }
+    }
+
+    /// `next` is given the time. Its ids must be unique, and usable as file names.
+    pub fn ids(self, next: impl Fn(Millis) -> String + Send + Sync + 'static) -> Self {
+        Self { ids: Box::new(next), ..self }
+    }
+
+    /// Indexes on a thread of its own, so that no write waits for it. For servers.
+    pub fn long_lived(self) -> Self {
+        Self { long_lived: true, ..self }
+    }
+}
+
+/// An open store. Any number of engines, in any number of processes, may share one.
+pub struct Engine {
+    pub(crate) store: Arc<Store>,
+    pub(crate) indexes: Indexes,
+    clock: Clock,
+    ids: Ids,
+}
+
+impl Engine {
+    /// Touches nothing yet. The first write creates the store, and a read creates nothing.
+    pub fn open(options: Options) -> Self {
+        let store = Arc::new(Store::sqlite(options.database));
+        let indexes = Indexes::new(Arc::clone(&store), options.index_folder, options.long_lived);
+        Self { store, indexes, clock: options.clock, ids: options.ids }
+    }
+
+    /// A call by the store's local owner.
+    pub fn call(&self, target: Target) -> Call<'_> {
+        Call::local(self, target)
+    }
+
+    pub fn now(&self) -> Millis {
+        (self.clock)()
+    }
+
+    pub(crate) fn new_id(&self) -> String {
+        (self.ids)(self.now())
+    }
+}

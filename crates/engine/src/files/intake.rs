@@ -1,0 +1,241 @@
+//! Reading files and committing them: small ones in batches, JSON Lines one file to a transaction.
+
+use std::fs::File;
+use std::io::{BufRead, Read, Seek};
+
+use keepsake_model::{Body, Code, Error, Result, SourceState, StoredSource, redact};
+use keepsake_store::{SpaceWriter, StoredFile};
+use sha2::{Digest, Sha256};
+
+use super::text::{decode, not_utf8};
+use super::turns::Turns;
+use super::walk::{Naming, Walked};
+use super::{Added, Failure, Format, retire};
+use crate::call::Context;
+use crate::{Capture, Stage};
+
+/// Starts the stored path of piped content, which is its hash, so that piping it again adds nothing.
+pub(super) const PIPED: &str = "<stdin>";
+/// A batch holds the store's write lock, so it stays small enough for other writers not to notice.
+const BATCH_BYTES: usize = 4 << 20;
+const BATCH_FILES: usize = 500;
+const SNIFF_BYTES: u64 = 8192;
+
+#[derive(Clone)]
+struct Name {
+    stored: String,
+    /// None for piped content.
+    cited: Option<String>,
+    added_as: String,
+}
+
+impl Name {
+    fn shown(&self) -> String {
+        self.cited.clone().unwrap_or_else(|| "standard input".into())
+    }
+}
+
+pub(super) struct Intake<'a> {
+    context: &'a Context<'a>,
+    format: Option<Format>,
+    /// Text files, and None for those that no longer hold any text.
+    batch: Vec<(Name, Option<StoredSource>)>,
+    batch_bytes: usize,
+    bytes_done: u64,
+    bytes_total: u64,
+    added: Added,
+}
+
+impl<'a> Intake<'a> {
+    pub fn new(context: &'a Context, format: Option<Format>, bytes_total: u64, added: Added) -> Self {
+        Self { context, format, batch: Vec::new(), batch_bytes: 0, bytes_done: 0, bytes_total, added }
+    }
+
+    /// A bad file fails the operation if it was all that was asked for. Otherwise it is reported.
+    pub fn take_file(&mut self, file: &Walked, naming: &Naming, root: &str, is_alone: bool) -> Result<()> {
+        let added_as = file.added_as.clone().unwrap_or_else(|| root.to_owned());
+        let name = Name { stored: naming.stored(&file.path), cited: Some(naming.cited(&file.path)), added_as };
+        let extension = file.path.extension().unwrap_or_default().to_ascii_lowercase();
+        let format = self.format.unwrap_or(if extension == "jsonl" || extension == "ndjson" {
+            Format::Jsonl
+        } else {
+            Format::Text
+        });
+        let taken = File::open(&file.path).map_err(Error::from).and_then(|opened| self.take(&name, opened, format));
+        self.bytes_done += file.bytes;
+        self.context.report(Stage::Reading, self.bytes_done, self.bytes_total);
+        match taken {
+            Err(error) if !file.is_named && format == Format::Text && error.code().status() < 500 => {
+                self.added.skipped.unreadable.push(Failure::new(name.shown(), &error));
+                Ok(())
+            }
+            taken => self.settle(&name, taken, is_alone && file.is_named),
+        }
+    }
+
+    pub fn take_piped(&mut self, mut piped: File, is_alone: bool) -> Result<()> {
+        let stored = format!("{PIPED}{}", hex::encode(&hash_of(&mut piped)?[..16]));
+        let name = Name { stored, cited: None, added_as: PIPED.into() };
+        // An object that opens and goes on in the same line; indented JSON is text.
+        let first_line = decode(piped.by_ref().take(SNIFF_BYTES))
+            .split(b'\n')
+            .map_while(|line| line.ok())
+            .find(|line| !line.trim_ascii().is_empty());
+        let is_jsonl = first_line.is_some_and(|line| matches!(line.trim_ascii(), [b'{', _, ..]));
+        piped.rewind()?;
+        let taken = self.take(&name, piped, self.format.unwrap_or(if is_jsonl { Format::Jsonl } else { Format::Text }));
+        self.settle(&name, taken, is_alone)
+    }
+
+    fn settle(&mut self, name: &Name, taken: Result<()>, is_fatal: bool) -> Result<()> {
+        let Err(error) = taken else { return Ok(()) };
+        match error.code() {
+            Code::InvalidFile | Code::InvalidInput | Code::TooLarge | Code::FileNotFound if is_fatal => {
+                Err(error.at(name.shown()))
+            }
+            Code::InvalidFile | Code::InvalidInput | Code::TooLarge | Code::FileNotFound => {
+                self.added.failed.push(Failure::new(name.shown(), &error));
+                Ok(())
+            }
+            _ => Err(error),
+        }
+    }
+
+    fn take(&mut self, name: &Name, file: File, format: Format) -> Result<()> {
+        if format == Format::Jsonl {
+            return self.take_turns(name, file);
+        }
+        let source = self.read_text(name, file)?;
+        self.batch_bytes += source.as_ref().map_or(0, |source| source.body.text.len());
+        self.batch.push((name.clone(), source));
+        if self.batch_bytes >= BATCH_BYTES || self.batch.len() >= BATCH_FILES { self.commit_batch() } else { Ok(()) }
+    }
+
+    fn read_text(&mut self, name: &Name, file: File) -> Result<Option<StoredSource>> {
+        let (mut reader, mut bytes) = (decode(file), Vec::new());
+        reader.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes)?;
+        if bytes.contains(&0) {
+            self.added.skipped.binary += 1;
+            return Ok(None);
+        }
+        reader.take(Body::MAX_BYTES as u64).read_to_end(&mut bytes)?;
+        if bytes.len() > Body::MAX_BYTES {
+            return Err(Error::new(Code::TooLarge, "it is over the limit of 32 MiB for one text"));
+        }
+        let text = String::from_utf8(bytes).map_err(|_| not_utf8())?;
+        if text.trim().is_empty() {
+            self.added.skipped.empty += 1;
+            return Ok(None);
+        }
+        let capture = Capture { content: text.into(), reference: name.cited.clone(), ..Capture::default() };
+        Ok(Some(StoredSource { is_file: true, ..capture.into_source(self.context)? }))
+    }
+
+    /// Runs one transaction. Its counts are kept only if it commits.
+    fn commit(&mut self, write: impl FnOnce(&mut SpaceWriter, &mut Added) -> Result<()>) -> Result<()> {
+        let mut added = self.added.clone();
+        self.context.write_in_bulk(|writer| {
+            (added.space_id, added.space) = (writer.space().id.clone(), writer.space().name.clone());
+            write(writer, &mut added)
+        })?;
+        self.added = added;
+        Ok(())
+    }
+
+    fn commit_batch(&mut self) -> Result<()> {
+        let batch = std::mem::take(&mut self.batch);
+        self.batch_bytes = 0;
+        self.commit(|writer, added| {
+            batch.into_iter().try_for_each(|(name, source)| store_text(writer, &name, source, added))
+        })
+    }
+
+    fn take_turns(&mut self, name: &Name, mut file: File) -> Result<()> {
+        let hash = hash_of(&mut file)?;
+        let (context, done, total) = (self.context, self.bytes_done, self.bytes_total);
+        self.commit(|writer, added| {
+            let before = writer.file(&name.stored)?;
+            let Some(key) = register(writer, name, before.as_ref(), hash, added)? else { return Ok(()) };
+            let progress = &|read| context.report(Stage::Reading, done + read, total);
+            let turns = Turns {
+                context,
+                file: key,
+                is_piped: name.cited.is_none(),
+                was_added_before: before.is_some(),
+                progress,
+            };
+            let has_credential = turns.store(writer, file, added)?;
+            added.with_credentials.extend(has_credential.then(|| name.shown()));
+            Ok(())
+        })
+    }
+
+    pub fn remove<'f>(&mut self, files: impl Iterator<Item = &'f StoredFile>) -> Result<()> {
+        for file in files {
+            self.batch.push((Name { stored: file.path.clone(), cited: None, added_as: file.added_as.clone() }, None));
+            if self.batch.len() >= BATCH_FILES {
+                self.commit_batch()?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Added> {
+        if !self.batch.is_empty() {
+            self.commit_batch()?;
+        }
+        Ok(self.added)
+    }
+}
+
+/// Of the raw bytes, which no text's hash equals, so that adding a file in another format is a change.
+fn hash_of(file: &mut File) -> Result<[u8; 32]> {
+    file.rewind()?;
+    let (mut hasher, mut block) = (Sha256::new_with_prefix([0xff]), vec![0; 1 << 16]);
+    while let length @ 1.. = file.read(&mut block)? {
+        hasher.update(&block[..length]);
+    }
+    file.rewind()?;
+    Ok(hasher.finalize().into())
+}
+
+/// Notes the file's new hash and returns its key, or None if it has not changed.
+fn register(
+    writer: &SpaceWriter,
+    name: &Name,
+    before: Option<&StoredFile>,
+    hash: [u8; 32],
+    added: &mut Added,
+) -> Result<Option<i64>> {
+    match before.and_then(|file| file.hash) {
+        Some(earlier) if earlier == hash => {
+            added.files_unchanged += 1;
+            return Ok(None);
+        }
+        Some(_) => added.files_changed += 1,
+        None => added.files_added += 1,
+    }
+    writer.put_file(&name.stored, &name.added_as, Some(hash)).map(Some)
+}
+
+fn store_text(writer: &mut SpaceWriter, name: &Name, source: Option<StoredSource>, added: &mut Added) -> Result<()> {
+    let before = writer.file(&name.stored)?;
+    let key = match (&source, before.as_ref().filter(|file| file.hash.is_some())) {
+        (Some(source), _) => register(writer, name, before.as_ref(), source.body.text_hash, added)?,
+        (None, Some(file)) => {
+            added.files_removed += 1;
+            Some(writer.put_file(&file.path, &file.added_as, None)?)
+        }
+        (None, None) => None,
+    };
+    let Some(key) = key else { return Ok(()) };
+    for (id, _) in writer.source_ids_of(key)?.iter().filter(|(_, state)| *state == SourceState::Current) {
+        retire(writer, id, added)?;
+    }
+    if let Some(source) = source {
+        added.with_credentials.extend(redact::has_credential(&source.body.text).then(|| name.shown()));
+        added.sources_added += 1;
+        writer.capture(&StoredSource { file: Some(key), ..source })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,152 @@
+//! `add`: keeping files, and following them as they change.
+
+mod intake;
+mod report;
+mod text;
+mod turns;
+mod walk;
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::path::PathBuf;
+
+use keepsake_model::{Code, Error, Result, check, rules};
+use keepsake_store::{SpaceWriter, StoredFile};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use report::{Added, Failure, Skipped};
+pub use text::decode;
+pub(crate) use text::{each_line, json_fault};
+pub(crate) use turns::line_tombstone;
+
+use crate::Target;
+use crate::call::Context;
+use crate::operation::Perform;
+use intake::Intake;
+use walk::{Naming, Walked};
+
+/// Stores files and folders. Adding them again stores only what changed.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Add {
+    /// Files and folders. A folder's hidden, ignored and binary files are skipped.
+    pub paths: Vec<PathBuf>,
+    /// By default, `.jsonl` and `.ndjson` files are JSON Lines and the rest are text.
+    pub format: Option<Format>,
+    /// Content that has no path, such as a copy of standard input.
+    #[serde(skip)]
+    pub piped: Option<File>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    /// The file is one source, searched by passage.
+    Text,
+    /// Each line is a source: an object with `text`, and optionally `id`, `session`, `author` and `time`.
+    Jsonl,
+}
+
+/// One of the caller's paths, with the files there now and those stored from there before.
+struct Root {
+    stored_as: String,
+    files: Vec<Walked>,
+    vanished: Vec<StoredFile>,
+}
+
+impl Perform for Add {
+    type Output = Added;
+
+    fn perform(self, context: &Context) -> Result<Added> {
+        check::count("paths", &self.paths, usize::from(self.piped.is_none())..=100_000)?;
+        let naming = naming(context)?;
+        let mut added = Added::default();
+        // Every path is looked at before any is stored, so that a mistyped one changes nothing.
+        let mut seen = HashSet::new();
+        let roots = self.paths.iter().map(|path| {
+            survey(context, path, &naming, &mut seen, &mut added).map_err(|error| error.at(path.display()))
+        });
+        let roots: Vec<Root> = roots.collect::<Result<_>>()?;
+
+        let piped_bytes = self.piped.iter().flat_map(File::metadata).map(|metadata| metadata.len());
+        let total = roots.iter().flat_map(|root| &root.files).map(|file| file.bytes).chain(piped_bytes).sum();
+        let is_alone = self.paths.len() + usize::from(self.piped.is_some()) == 1;
+        let mut intake = Intake::new(context, self.format, total, added);
+        let taken = (|| {
+            for root in &roots {
+                for file in &root.files {
+                    intake.take_file(file, &naming, &root.stored_as, is_alone)?;
+                }
+                intake.remove(root.vanished.iter().filter(|file| !seen.contains(&file.path)))?;
+            }
+            self.piped.map_or(Ok(()), |piped| intake.take_piped(piped, is_alone))?;
+            intake.finish()
+        })();
+        context.index_now();
+        taken
+    }
+}
+
+fn naming(context: &Context) -> Result<Naming> {
+    let Some(here) = &context.here else { return Ok(Naming { project_root: None, is_home: false }) };
+    let is_home = matches!(&context.target, Target::Project(project) if project.root() == here.root()) || {
+        let transaction = context.engine.store.read()?;
+        let own = here.find_bound(&transaction, &context.principal)?;
+        own.zip(context.find_space(&transaction).ok()).is_some_and(|(own, target)| own.space.id == target.space.id)
+    };
+    Ok(Naming { project_root: Some(here.root().to_owned()), is_home })
+}
+
+fn survey(
+    context: &Context,
+    path: &std::path::Path,
+    naming: &Naming,
+    seen: &mut HashSet<String>,
+    added: &mut Added,
+) -> Result<Root> {
+    let path = walk::resolve(path)?;
+    let stored_as = naming.stored(&path);
+    let failures = added.failed.len();
+    let mut files = walk::files_at(&path, naming, added)?;
+    files.retain(|file| seen.insert(naming.stored(&file.path)));
+
+    let known = match context.read(|reader| reader.files_starting_with(&stored_as)) {
+        Err(error) if error.code() == Code::SpaceNotFound => Vec::new(),
+        known => known?,
+    };
+    let mut vanished = Vec::new();
+    let mut was_here = false;
+    for file in known.into_iter().filter(|file| file.hash.is_some() && !file.added_as.starts_with(intake::PIPED)) {
+        let on_disk = naming.on_disk(&file.path);
+        if !on_disk.starts_with(&path) || seen.contains(&file.path) {
+            continue;
+        }
+        was_here = true;
+        match on_disk.metadata() {
+            // The walk skips it, but it was once added by name or from another folder, so it is kept fresh.
+            Ok(metadata) if metadata.is_file() && file.added_as != stored_as => {
+                seen.insert(file.path);
+                files.push(Walked {
+                    path: on_disk,
+                    bytes: metadata.len(),
+                    is_named: false,
+                    added_as: Some(file.added_as),
+                });
+            }
+            // A folder that could not be read may still hold it.
+            _ if added.failed.len() > failures => {}
+            _ => vanished.push(file),
+        }
+    }
+    if !was_here && !path.exists() {
+        return Err(Error::from(std::io::Error::from(std::io::ErrorKind::NotFound)));
+    }
+    Ok(Root { stored_as, files, vanished })
+}
+
+fn retire(writer: &mut SpaceWriter, source_id: &str, added: &mut Added) -> Result<()> {
+    let changes = rules::retire_source(&**writer, source_id)?;
+    added.sources_superseded += 1;
+    added.records_stale += changes.len() - 1;
+    writer.apply(changes)
+}

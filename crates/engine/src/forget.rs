@@ -1,0 +1,139 @@
+//! Erasing, down to the bytes on disk.
+
+use keepsake_model::rules::{self, Change, Lookup, Premise, missing};
+use keepsake_model::{Code, Error, EventKind, Result, check};
+use keepsake_store::{SpaceReader, SpaceWriter};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::call::Context;
+use crate::files::line_tombstone;
+use crate::operation::Perform;
+use crate::records::find_record;
+use crate::spaces::require_existing;
+
+/// Erases records and sources for good, with their history and every record that ever rested on them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Forget {
+    /// Up to 100 ids of either kind, keys, or paths of added files. A path means every version of the file.
+    pub ids: Vec<String>,
+    /// Up to 100.
+    pub record_ids: Vec<String>,
+    /// Up to 100.
+    pub source_ids: Vec<String>,
+    /// Erase the whole space instead.
+    pub all: bool,
+    /// With `all`: the space's `generation`, to show that you have seen all it holds.
+    pub expected_generation: Option<i64>,
+    /// Only list what would be erased.
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Forgotten {
+    /// The space.
+    pub id: String,
+    pub seq: i64,
+    pub record_ids: Vec<String>,
+    pub source_ids: Vec<String>,
+    pub dry_run: bool,
+    /// No call can read the text any more, but its bytes are still in a file that another process holds open.
+    pub erasure_pending: bool,
+}
+
+impl Forget {
+    fn check(&self) -> Result<()> {
+        check::count("ids", &self.ids, 0..=100)?;
+        check::ids("record_ids", &self.record_ids, 100)?;
+        check::ids("source_ids", &self.source_ids, 100)?;
+        if self.all == (self.ids.len() + self.record_ids.len() + self.source_ids.len() > 0) {
+            return Err(Error::invalid("give either ids to forget, or all: true"));
+        }
+        if self.all && self.expected_generation.is_none() && !self.dry_run {
+            return Err(Error::invalid("forgetting a whole space needs expected_generation"));
+        }
+        Ok(())
+    }
+
+    fn plan(&self, reader: &SpaceReader) -> Result<(Vec<Change>, Forgotten)> {
+        let space = reader.space();
+        if self.all {
+            require_existing(reader)?;
+            if self.expected_generation.is_some_and(|expected| expected != space.generation) {
+                return Err(Error::new(
+                    Code::VersionConflict,
+                    format!("the space is at generation {}", space.generation),
+                ));
+            }
+        }
+        let mut targets = Vec::new();
+        for id in &self.record_ids {
+            targets.push(Premise::Record(reader.existing_record(id)?.id));
+        }
+        for source in self.source_ids.iter().cloned().map(Premise::Source) {
+            reader.source_state(source.id())?.ok_or_else(|| missing(&source))?;
+            targets.push(source);
+        }
+        for name in &self.ids {
+            targets.extend(named(reader, name)?);
+        }
+
+        let changes = rules::forget(reader, targets)?;
+        let mut list =
+            Forgotten { id: space.id.clone(), seq: space.generation, dry_run: self.dry_run, ..Forgotten::default() };
+        for change in &changes {
+            match change {
+                Change::Erase(Premise::Record(id)) => list.record_ids.push(id.clone()),
+                Change::Erase(Premise::Source(id)) => list.source_ids.push(id.clone()),
+                _ => {}
+            }
+        }
+        Ok((changes, list))
+    }
+
+    fn erase(&self, writer: &mut SpaceWriter) -> Result<Forgotten> {
+        let (changes, list) = self.plan(writer)?;
+        if self.all {
+            writer.erase_space()?;
+        } else {
+            // The line is still in its file, and must not return when the file is added again.
+            for id in self.ids.iter().chain(&self.source_ids) {
+                let line = writer.source(id)?.filter(|source| source.file.is_some() && !source.is_file);
+                line.map_or(Ok(()), |line| writer.remember_forgotten(&line_tombstone(&line)))?;
+            }
+            writer.apply(changes)?;
+            writer.log_about_space(EventKind::ForgetCompleted)?;
+        }
+        Ok(Forgotten { seq: writer.space().generation, ..list })
+    }
+}
+
+fn named(reader: &SpaceReader, name: &str) -> Result<Vec<Premise>> {
+    if let Some(record) = find_record(reader, name)? {
+        return Ok(vec![Premise::Record(record.id)]);
+    }
+    if reader.source_state(name)?.is_some() {
+        return Ok(vec![Premise::Source(name.to_owned())]);
+    }
+    let file = reader.file(name)?.ok_or_else(|| missing(&Premise::Record(name.to_owned())))?;
+    Ok(reader.source_ids_of(file.key)?.into_iter().map(|(id, _)| Premise::Source(id)).collect())
+}
+
+impl Perform for Forget {
+    type Output = Forgotten;
+
+    fn perform(self, context: &Context) -> Result<Forgotten> {
+        self.check()?;
+        if self.dry_run {
+            return context.read(|reader| Ok(self.plan(reader)?.1));
+        }
+        let forgotten = context.write(|writer| self.erase(writer))?;
+        Ok(Forgotten { erasure_pending: !scrub(context), ..forgotten })
+    }
+}
+
+/// Removes erased bytes from the index and the database's log. False if some remain.
+pub(crate) fn scrub(context: &Context) -> bool {
+    context.index_now() & context.engine.store.scrub().unwrap_or(false)
+}

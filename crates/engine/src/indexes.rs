@@ -1,0 +1,188 @@
+//! The open search indexes: keeping them level with the store, and bounded in number.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
+
+use keepsake_model::{Item, Result, SpaceStatus};
+use keepsake_search::{Corpus, IndexFolder, IndexLock, Log};
+use keepsake_store::{SpaceReader, Store, StoredSpace, Transaction};
+use lru::LruCache;
+use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
+
+/// A write that crosses a multiple of this many events flushes them to the index.
+const FLUSH_EVENTS: i64 = 128;
+/// A reader that is further behind than this brings the index up to date instead of reading the events itself.
+const LONGEST_CATCH_UP: i64 = 1024;
+const OPEN_SPACES: NonZeroUsize = NonZeroUsize::new(256).unwrap();
+
+type Report<'a> = &'a dyn Fn(u64, u64);
+
+struct SpaceLog<'a> {
+    transaction: &'a Transaction<'a>,
+    reader: SpaceReader<'a>,
+}
+
+impl<'a> SpaceLog<'a> {
+    fn new(transaction: &'a Transaction, space: StoredSpace) -> Self {
+        Self { transaction, reader: transaction.reader(space) }
+    }
+}
+
+impl Log for SpaceLog<'_> {
+    fn store_id(&self) -> Result<String> {
+        self.transaction.store_id()
+    }
+
+    fn head(&self) -> i64 {
+        self.reader.space().generation
+    }
+
+    fn token(&self, seq: i64) -> Result<i64> {
+        self.reader.token(seq)
+    }
+
+    fn vacated(&self, after: i64, until: i64) -> Result<Vec<i64>> {
+        self.reader.vacated(after, until)
+    }
+
+    fn has_erased(&self, after: i64, until: i64) -> Result<bool> {
+        self.reader.has_erased(after, until)
+    }
+
+    fn each_item(&self, after: i64, until: i64, visit: &mut dyn FnMut(i64, Item) -> Result<()>) -> Result<()> {
+        self.reader.each_item(after, until, visit)
+    }
+}
+
+/// One space's index.
+struct Slot {
+    space_id: String,
+    folder: IndexFolder,
+    corpus: RwLock<Option<Corpus>>,
+}
+
+impl Slot {
+    /// The index is derived, so failing to write it loses nothing and fails no operation.
+    fn update(&self, store: &Store, lock: Result<Option<IndexLock>>, report: Report) -> bool {
+        let updated = lock.and_then(|lock| {
+            let transaction = store.read()?;
+            let Some((lock, space)) = lock.zip(transaction.space(&self.space_id)?) else { return Ok(()) };
+            match space.space.status {
+                SpaceStatus::Active => lock.update(&SpaceLog::new(&transaction, space), report),
+                SpaceStatus::Forgotten => lock.delete(),
+            }
+        });
+        updated.inspect_err(|error| tracing::warn!("{error}; search still works, but slowly")).is_ok()
+    }
+
+    fn flush(&self, store: &Store) {
+        self.update(store, self.folder.try_lock(), &|_, _| {});
+    }
+}
+
+pub(crate) struct Indexes {
+    store: Arc<Store>,
+    root: PathBuf,
+    slots: Mutex<LruCache<String, Arc<Slot>>>,
+    background: Option<(mpsc::Sender<Arc<Slot>>, JoinHandle<()>)>,
+}
+
+impl Indexes {
+    pub fn new(store: Arc<Store>, root: PathBuf, in_background: bool) -> Self {
+        let background = in_background.then(|| {
+            let (sender, queue) = mpsc::channel::<Arc<Slot>>();
+            let store = Arc::clone(&store);
+            let worker = std::thread::Builder::new().spawn(move || queue.iter().for_each(|slot| slot.flush(&store)));
+            worker.ok().map(|worker| (sender, worker))
+        });
+        Self { store, root, slots: Mutex::new(LruCache::new(OPEN_SPACES)), background: background.flatten() }
+    }
+
+    fn slot(&self, space_id: &str) -> Arc<Slot> {
+        let mut slots = self.slots.lock();
+        Arc::clone(slots.get_or_insert_ref(space_id, || {
+            let folder = IndexFolder::new(self.root.join(space_id));
+            Arc::new(Slot { space_id: space_id.to_owned(), folder, corpus: RwLock::default() })
+        }))
+    }
+
+    /// Call after a commit that took a space from one generation to another.
+    pub fn written(&self, space_id: &str, before: i64, after: i64) {
+        if before / FLUSH_EVENTS == after / FLUSH_EVENTS {
+            return;
+        }
+        match &self.background {
+            Some((queue, _)) => drop(queue.send(self.slot(space_id))),
+            None => self.slot(space_id).flush(&self.store),
+        }
+    }
+
+    /// Waits until the index on disk covers every event. False if it could not be written.
+    pub fn update(&self, space_id: &str, report: Report) -> bool {
+        let slot = self.slot(space_id);
+        // Windows cannot delete the files of a merged segment while they are mapped.
+        *slot.corpus.write() = None;
+        slot.update(&self.store, slot.folder.lock().map(Some), report)
+    }
+
+    /// Runs `search` with a snapshot and a corpus that cover the same events.
+    pub fn search<T>(
+        &self,
+        find: &dyn Fn(&Transaction) -> Result<StoredSpace>,
+        report: Report,
+        search: impl FnOnce(&SpaceReader, &Corpus) -> Result<T>,
+    ) -> Result<T> {
+        let slot = {
+            let transaction = self.store.read()?;
+            let log = SpaceLog::new(&transaction, find(&transaction)?);
+            if !log.reader.stored().exists() {
+                return search(&log.reader, &Corpus::default());
+            }
+            let slot = self.slot(&log.reader.space().id);
+            // Waiting here, with a connection in hand, could starve the thread that holds the lock.
+            if let Some(open) = slot.corpus.try_read()
+                && let Some(corpus) = open.as_ref().filter(|corpus| corpus.seq() == log.head() && !corpus.is_worn())
+                && corpus.follows(&log)?
+            {
+                return search(&log.reader, corpus);
+            }
+            slot
+        };
+
+        let mut open = slot.corpus.write();
+        let mut corpus = open.take().filter(|corpus| !corpus.is_worn()).or_else(|| slot.folder.read());
+        let mut repaired = false;
+        loop {
+            // The snapshot begins after the corpus was opened, so it is never the older of the two.
+            let transaction = self.store.read()?;
+            let log = SpaceLog::new(&transaction, find(&transaction)?);
+            let sound = match corpus.take() {
+                Some(corpus) if corpus.follows(&log)? => Some(corpus),
+                _ => None,
+            };
+            if !repaired && sound.as_ref().is_none_or(|corpus| log.head() - corpus.seq() > LONGEST_CATCH_UP) {
+                drop((sound, log));
+                drop(transaction);
+                slot.update(&self.store, slot.folder.lock().map(Some), report);
+                (corpus, repaired) = (slot.folder.read(), true);
+                continue;
+            }
+            let mut corpus = sound.unwrap_or_default();
+            corpus.catch_up(&log)?;
+            *open = Some(corpus);
+            let open = RwLockWriteGuard::downgrade(open);
+            return search(&log.reader, open.as_ref().unwrap_or(&Corpus::default()));
+        }
+    }
+}
+
+impl Drop for Indexes {
+    fn drop(&mut self) {
+        if let Some((queue, worker)) = self.background.take() {
+            drop(queue);
+            drop(worker.join());
+        }
+    }
+}

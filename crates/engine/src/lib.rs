@@ -1,0 +1,71 @@
+//! Keepsake, a memory for AI agents, as a library.
+//!
+//! An [`Engine`] is an open store. A [`Call`] says who is asking and in which space. Every
+//! [`Operation`] is a struct that the call runs; build one with `..Default::default()`, because
+//! later releases add fields.
+//!
+//! ```
+//! use keepsake_engine::{Engine, Options, Remember, Retrieve, Target};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let engine = Engine::open(Options::sqlite(folder.path().join("keepsake.db")));
+//! let work = engine.call(Target::Name("work".into()));
+//! work.run(Remember::text("Staging listens on port 8443."))?;
+//!
+//! let found = work.run(Retrieve::relevant("Which port does staging use?"))?;
+//! assert_eq!(found.evidence[0].text(), "Staging listens on port 8443.");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The engine is synchronous and can be shared between threads. It is handed its clock, its ids
+//! and its folders.
+
+mod call;
+mod engine;
+mod files;
+mod forget;
+mod ids;
+mod indexes;
+mod list;
+mod operation;
+mod records;
+mod retrieval;
+mod sources;
+mod spaces;
+mod symbolic;
+mod transfer;
+
+pub use call::{Call, Progress, Stage};
+pub use engine::{Engine, Options};
+pub use files::{Add, Added, Failure, Format, Skipped};
+pub use forget::{Forget, Forgotten};
+pub use keepsake_model::join::{Binding, Match, Pattern, PatternTrace, Slot, Variable, VariableType, Witness};
+pub use keepsake_model::selection::{Selected, Selection, select};
+pub use keepsake_model::traverse::{Direction, Reached};
+pub use keepsake_model::{
+    Claim, Code, Error, Evidence, Freshness, Lines, Millis, Range, Record, RecordEvidence, Result, Retraction, Signal,
+    SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, Validity, Why,
+};
+pub use list::{Entry, ItemKind, List, Listing};
+pub use operation::{Capabilities, Described, Descriptor, Operation, Receipt, Reply, Request, Scope, operations};
+pub use records::{
+    Get, Got, History, Past, Reaffirm, RecordInput, Remember, Remembered, Restore, Retract, Revise, Revision, Similar,
+};
+pub use retrieval::*;
+pub use sources::{Capture, SourceRange, SourceView};
+pub use spaces::{CreateSpace, GetSpace, Project, SpaceList, SpaceSummary, Spaces, Target};
+pub use symbolic::{Graph, GraphResult, Join, JoinResult, Query, QueryResult};
+pub use transfer::{Export, Exported, Import, Imported};
+
+/// Shared with the `keepsake` binary, and not part of the promised interface.
+#[doc(hidden)]
+pub mod internal {
+    pub use keepsake_model::check::preview;
+    pub use keepsake_model::redact::has_credential;
+    pub use keepsake_model::selection::longest_fit;
+    pub use keepsake_model::{json, time};
+    pub use keepsake_search::{Question, keywords};
+
+    pub use crate::files::decode;
+    pub use crate::operation::parse;
+}

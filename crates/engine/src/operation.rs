@@ -1,0 +1,217 @@
+//! The table of operations. Every interface, and the reference, is derived from it.
+
+use keepsake_model::{Code, Error, Result, check, json};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use serde_with::skip_serializing_none;
+
+use crate::call::Context;
+use crate::*;
+
+/// What a credential must allow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum Scope {
+    #[serde(rename = "memory:read")]
+    Read,
+    #[serde(rename = "memory:write")]
+    Write,
+    #[serde(rename = "memory:export")]
+    Export,
+}
+
+/// An operation's one function. It cannot be named outside this crate, which seals [`Operation`].
+pub trait Perform {
+    type Output: Serialize + JsonSchema;
+
+    fn perform(self, context: &Context) -> Result<Self::Output>;
+}
+
+/// Something that a [`Call`] can run. The struct is its input.
+pub trait Operation: Perform + Serialize + DeserializeOwned + JsonSchema {
+    const NAME: &'static str;
+}
+
+/// One row of the table.
+#[non_exhaustive]
+pub struct Descriptor {
+    pub name: &'static str,
+    pub scope: Scope,
+    /// It opens paths on the machine where it runs, so only a local caller may use it.
+    pub is_local: bool,
+    pub input_schema: fn(&mut SchemaGenerator) -> Schema,
+    pub output_schema: fn(&mut SchemaGenerator) -> Schema,
+    run: fn(&Call, Value) -> Result<Reply>,
+}
+
+impl Descriptor {
+    /// The first paragraph of the input's documentation.
+    pub fn summary(&self) -> String {
+        let schema = (self.input_schema)(&mut SchemaGenerator::default());
+        let description = schema.get("description").and_then(Value::as_str).unwrap_or_default();
+        description.split("\n\n").next().unwrap_or_default().replace('\n', " ")
+    }
+}
+
+macro_rules! table {
+    ($($name:literal: $input:ty, $scope:ident $(, $local:ident)?;)*) => {
+        $(impl Operation for $input {
+            const NAME: &'static str = $name;
+        })*
+
+        static TABLE: &[Descriptor] = &[$(Descriptor {
+            name: $name,
+            scope: Scope::$scope,
+            is_local: !concat!($(stringify!($local))?).is_empty(),
+            input_schema: <$input>::json_schema,
+            output_schema: <<$input as Perform>::Output>::json_schema,
+            run: run::<$input>,
+        }),*];
+    };
+}
+
+table! {
+    "capabilities": Capabilities, Read;
+    "spaces": Spaces, Read;
+    "create_space": CreateSpace, Write;
+    "space": GetSpace, Read;
+    "add": Add, Write, local;
+    "capture": Capture, Write;
+    "remember": Remember, Write;
+    "revise": Revise, Write;
+    "reaffirm": Reaffirm, Write;
+    "retract": Retract, Write;
+    "restore": Restore, Write;
+    "forget": Forget, Write;
+    "retrieve": Retrieve, Read;
+    "get": Get, Read;
+    "list": List, Read;
+    "history": History, Read;
+    "source_range": SourceRange, Read;
+    "source_search": SourceSearch, Read;
+    "search": Search, Read;
+    "query": Query, Read;
+    "graph": Graph, Read;
+    "join": Join, Read;
+    "export": Export, Export, local;
+    "import": Import, Write, local;
+}
+
+pub fn operations() -> &'static [Descriptor] {
+    TABLE
+}
+
+fn run<O: Operation>(call: &Call, input: Value) -> Result<Reply> {
+    let (output, space_id) = call.run_in_space(parse::<O>(input)?)?;
+    Ok(Reply { space_id, result: json::value(&output) })
+}
+
+/// Reads typed input, naming the field at fault.
+pub fn parse<T: DeserializeOwned>(input: Value) -> Result<T> {
+    serde_path_to_error::deserialize(input).map_err(|error| {
+        let (path, cause) = (error.path().to_string(), check::preview(&error.inner().to_string(), 400));
+        let code = match path.split(['.', '[']).collect::<Vec<_>>()[..] {
+            ["steps", ..] => Code::InvalidPlan,
+            ["patterns", ..] => Code::InvalidSymbolic,
+            ["claim", "object", ..] | ["object", ..] => Code::InvalidTerm,
+            _ => Code::InvalidInput,
+        };
+        if path == "." { Error::new(code, cause) } else { Error::new(code, cause).at(check::preview(&path, 80)) }
+    })
+}
+
+/// Any operation, by name, with JSON input.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Request {
+    pub operation: String,
+    /// A space's id or name, in place of the call's own.
+    pub space_id: Option<String>,
+    /// Short for `input.id`.
+    pub id: Option<String>,
+    pub input: Option<Map<String, Value>>,
+    /// The idempotency key.
+    pub key: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Reply {
+    pub space_id: Option<String>,
+    pub result: Value,
+}
+
+fn descriptor(name: &str) -> Result<&'static Descriptor> {
+    TABLE.iter().find(|row| row.name == name).ok_or_else(|| {
+        let name = check::preview(name, 64);
+        let hint = nearest(&name, TABLE.iter().map(|row| row.name));
+        Error::new(Code::OperationNotFound, format!("there is no operation named {name}{hint}"))
+    })
+}
+
+/// A clause that offers the name most like `typed`, or nothing.
+pub(crate) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let likeness = names.map(|name| (strsim::jaro_winkler(&typed.to_lowercase(), &name.to_lowercase()), name));
+    let best = likeness.filter(|(likeness, _)| *likeness > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.map(|(_, name)| format!("; did you mean {name}?")).unwrap_or_default()
+}
+
+impl Call<'_> {
+    pub fn request(&self, request: Request) -> Result<Reply> {
+        let row = descriptor(&request.operation)?;
+        let mut call = self.clone();
+        call.key = request.key.or(call.key);
+        if let Some(space) = request.space_id {
+            call.target = Target::Existing(space);
+        }
+        let mut input = request.input.unwrap_or_default();
+        input.extend(request.id.map(|id| ("id".into(), id.into())));
+        (row.run)(&call, input.into())
+    }
+}
+
+/// Proof that a write is on disk.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Receipt {
+    pub id: String,
+    /// The write's event, or the space's newest if nothing had to change.
+    pub seq: i64,
+    pub version: Option<i64>,
+}
+
+/// Lists the operations, or gives one's input schema.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Capabilities {
+    /// The operation to describe in full.
+    pub operation: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Described {
+    pub schema: &'static str,
+    pub version: &'static str,
+    /// Each operation's name and summary.
+    pub operations: Map<String, Value>,
+    pub input_schema: Option<Value>,
+}
+
+impl Perform for Capabilities {
+    type Output = Described;
+
+    fn perform(self, _: &Context) -> Result<Described> {
+        let one = self.operation.as_deref().map(descriptor).transpose()?;
+        let rows = one.map_or(TABLE, std::slice::from_ref);
+        let mut inline =
+            schemars::generate::SchemaSettings::default().with(|s| s.inline_subschemas = true).into_generator();
+        Ok(Described {
+            schema: "marina.memory.v1",
+            version: env!("CARGO_PKG_VERSION"),
+            operations: rows.iter().map(|row| (row.name.to_owned(), row.summary().into())).collect(),
+            input_schema: one.map(|row| (row.input_schema)(&mut inline).to_value()),
+        })
+    }
+}

@@ -1,0 +1,74 @@
+use keepsake_model::{Code, Error, Item, Lines, Record, Result, StoredRecord, StoredSource};
+use keepsake_store::SpaceReader;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::existing_item;
+use crate::SourceView;
+use crate::call::Context;
+use crate::operation::Perform;
+
+/// Reads a record, or the first 16 KiB of a source. Stale, retracted and superseded ones too.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Get {
+    /// An id, a record's key, or an added file's path.
+    pub id: String,
+    /// For a record: an earlier version.
+    pub version: Option<i64>,
+    /// For a source: the byte to start at, such as an earlier reply's `next_start`.
+    pub start: Option<usize>,
+    /// For a source: the lines to read.
+    pub lines: Option<Lines>,
+    /// For a source: do not stop after 16 KiB. Only for callers in the same process.
+    #[serde(skip)]
+    pub whole: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Got {
+    Record(Box<Record>),
+    Source(Box<SourceView>),
+}
+
+impl Perform for Get {
+    type Output = Got;
+
+    fn perform(self, context: &Context) -> Result<Got> {
+        context.read(|reader| match existing_item(reader, &self.id)? {
+            Item::Record(record) => Ok(Got::Record(Box::new(version_of(reader, *record, self.version)?))),
+            Item::Source(source) => {
+                let range = self.range_of(&source)?;
+                Ok(Got::Source(Box::new(SourceView::new(&reader.space().id, *source, range))))
+            }
+        })
+    }
+}
+
+pub(crate) fn version_of(reader: &SpaceReader, record: StoredRecord, version: Option<i64>) -> Result<Record> {
+    let (space_id, newest) = (&reader.space().id, record.current.version);
+    let Some(wanted) = version.filter(|wanted| *wanted != newest) else { return Ok(record.view(space_id)) };
+    match reader.past_versions(&record.id, wanted.saturating_add(1), 1)?.pop().filter(|past| past.version == wanted) {
+        Some(past) => Ok(Record::of_version(space_id, record.id, past)),
+        None => Err(Error::new(Code::VersionNotFound, format!("record {} has versions 1 to {newest}", record.id))),
+    }
+}
+
+impl Get {
+    fn range_of(&self, source: &StoredSource) -> Result<keepsake_model::Range> {
+        let text = &source.body.text;
+        let mut span = self.start.unwrap_or(0)..text.len();
+        if let Some(Lines { from, to }) = self.lines {
+            let count = text.lines().count();
+            if from == 0 || from > to || from > count {
+                return Err(Error::invalid(format!("lines {from}-{to} are not within the source's {count}")));
+            }
+            let after = |lines: usize| text.split_inclusive('\n').take(lines).map(str::len).sum();
+            span = span.start.max(after(from - 1))..after(to);
+        }
+        let first_page = source.checked_range(span.start, None)?;
+        Ok(source.range(span.start..if self.whole { span.end } else { span.end.min(first_page.end) }))
+    }
+}

@@ -1,0 +1,158 @@
+//! Saving a note, and naming the notes that it may be correcting.
+
+use keepsake_model::rules::{self, Lookup};
+use keepsake_model::{Content, Item, Result, Statement, StoredRecord, Term, check, redact};
+use keepsake_search::{Filter, Kinds, Matching, resemblance};
+use keepsake_store::SpaceWriter;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{RecordInput, commit};
+use crate::Receipt;
+use crate::call::Context;
+use crate::operation::Perform;
+use crate::retrieval::{Finder, TextQuery};
+
+/// The least overlap of content words at which two notes are called similar.
+const SIMILAR: f32 = 0.55;
+const MOST_SIMILAR: usize = 3;
+
+/// Saves a record. One with the same `key` is updated in place, and its earlier versions are kept.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Remember {
+    /// The id to give it. By default Keepsake chooses one.
+    pub id: Option<String>,
+    #[serde(flatten)]
+    pub record: RecordInput,
+    /// Name up to three current records that say nearly the same.
+    #[serde(default)]
+    pub find_similar: bool,
+    /// Remove `<private>` spans and recognisable credentials first.
+    #[serde(default)]
+    pub redact: bool,
+}
+
+impl Remember {
+    pub fn text(content: impl Into<String>) -> Self {
+        Self { record: RecordInput { content: content.into(), ..RecordInput::default() }, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Remembered {
+    #[serde(flatten)]
+    pub receipt: Receipt,
+    /// The record with this key already said the same, so nothing was written.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unchanged: bool,
+    /// How many spans `redact` removed.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub redacted: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub similar: Vec<Similar>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Similar {
+    pub id: String,
+    pub version: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// Its first 200 characters.
+    pub content: String,
+}
+
+impl Perform for Remember {
+    type Output = Remembered;
+
+    fn perform(mut self, context: &Context) -> Result<Remembered> {
+        check::text("content", &self.record.content, Content::MAX_BYTES)?;
+        let redacted = if self.redact { redact_record(&mut self.record) } else { 0 };
+        let words = self.find_similar.then(|| (self.record.title.clone(), self.record.content.clone()));
+        let mut saved = context.write(|writer| {
+            let generation = writer.space().generation;
+            let receipt = save(context, writer, self.id, self.record)?;
+            Ok(Remembered { unchanged: receipt.seq == generation, receipt, redacted, similar: Vec::new() })
+        })?;
+        if let Some((title, content)) = words {
+            // The note is saved, and a failure to compare it must not say otherwise.
+            let similar = find_similar(context, &saved.receipt.id, title.as_deref(), &content);
+            saved.similar = similar
+                .inspect_err(|error| tracing::warn!("cannot look for similar notes: {error}"))
+                .unwrap_or_default();
+        }
+        Ok(saved)
+    }
+}
+
+fn save(context: &Context, writer: &mut SpaceWriter, id: Option<String>, input: RecordInput) -> Result<Receipt> {
+    let holder = input.key.as_ref().map(|key| writer.record_with_key(key.trim())).transpose()?.flatten();
+    let holder = holder.filter(|holder| id.as_ref().is_none_or(|id| id == holder));
+    let existing = holder.as_ref().map(|id| writer.existing_record(id)).transpose()?;
+    let Some(before) = existing.filter(|record| record.retraction.is_none()) else {
+        let id = holder.or(id).unwrap_or_else(|| context.engine.new_id());
+        let changes = rules::create(&**writer, &id, input.over(Statement::default())?, writer.stamp())?;
+        return commit(writer, &id, 0, changes);
+    };
+
+    // The labels carry over. An old claim, validity or premise would wrongly bind the new statement.
+    let Statement { title, kind, tier, importance, .. } = before.statement().clone();
+    let mut draft = input.over(Statement { title, kind, tier, importance, ..Statement::default() })?;
+    draft.names_dependencies = true;
+    let (id, version) = (before.id.clone(), before.current.version);
+    let said_before = Statement { dependency_versions: Default::default(), ..before.statement().clone() };
+    let changes = match before.stale {
+        None if draft.statement == said_before => Vec::new(),
+        _ => rules::revise(&**writer, StoredRecord { stale: None, ..before }, draft, writer.stamp())?,
+    };
+    commit(writer, &id, version, changes)
+}
+
+fn redact_record(record: &mut RecordInput) -> usize {
+    fn in_value(value: &mut Value) -> usize {
+        match value {
+            Value::String(text) => redact::redact(text),
+            Value::Array(items) => items.iter_mut().map(in_value).sum(),
+            Value::Object(map) => map.values_mut().map(in_value).sum(),
+            _ => 0,
+        }
+    }
+    let RecordInput { content, title, key, kind, subject, session_id, author, reason, metadata, claim, .. } = record;
+    let labels = [title, key, kind, subject, session_id, author, reason].into_iter().flatten();
+    let literal = claim.iter_mut().flatten().filter_map(|claim| match &mut claim.object {
+        Term::Literal { value } => Some(value),
+        Term::Entity { .. } => None,
+    });
+    let values = metadata.iter_mut().flat_map(|map| map.values_mut()).chain(literal);
+    labels.chain([content]).map(redact::redact).sum::<usize>() + values.map(in_value).sum::<usize>()
+}
+
+fn find_similar(context: &Context, own_id: &str, title: Option<&str>, content: &str) -> Result<Vec<Similar>> {
+    context.search(|reader, corpus| {
+        let now = context.engine.now();
+        // The rarest words find a near copy as well as all of them would, and far sooner.
+        let words = corpus.rarest_words(&format!("{} {content}", title.unwrap_or_default()), 12)?.join(", ");
+        let filter = Filter { kinds: Kinds::Records, valid_at: Some(now), ..Filter::default() };
+        let query = TextQuery { matching: Matching::Any, one_per_item: true, ..TextQuery::new(&words, filter, 10) };
+        let mut similar = Vec::new();
+        for found in Finder::new(reader, corpus, now).find(&query)?.found {
+            let Item::Record(record) = &*found.item else { continue };
+            let (said, text) = (record.statement(), record.statement().content.text());
+            let same_title =
+                title.zip(said.title.as_deref()).is_some_and(|(a, b)| a.to_lowercase() == b.to_lowercase());
+            if record.id != own_id
+                && similar.len() < MOST_SIMILAR
+                && (same_title || resemblance(content, &text) >= SIMILAR)
+            {
+                let (id, version, key) = (record.id.clone(), record.current.version, said.key.clone());
+                similar.push(Similar { id, version, key, content: check::preview(&text, 200) });
+            }
+        }
+        Ok(similar)
+    })
+}

@@ -1,0 +1,115 @@
+//! Changing a record that exists.
+
+use std::collections::BTreeMap;
+
+use keepsake_model::{Code, Error, Result, StoredRecord, rules};
+use keepsake_store::SpaceWriter;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{RecordInput, commit, existing_record};
+use crate::Receipt;
+use crate::call::Context;
+use crate::operation::Perform;
+
+fn record_at(writer: &SpaceWriter, name: &str, expected_version: i64) -> Result<StoredRecord> {
+    let record = existing_record(writer, name)?;
+    let version = record.current.version;
+    if version != expected_version {
+        let message = format!("record {} is at version {version}, not {expected_version}", record.id);
+        return Err(Error::new(Code::VersionConflict, message));
+    }
+    Ok(record)
+}
+
+fn revise(writer: &mut SpaceWriter, before: StoredRecord, input: RecordInput) -> Result<Receipt> {
+    let (id, draft) = (before.id.clone(), input.over(before.statement().clone())?);
+    let changes = rules::revise(&**writer, before, draft, writer.stamp())?;
+    commit(writer, &id, 0, changes)
+}
+
+/// Writes a new version. What you leave out carries over, and what rests on the record goes stale.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Revise {
+    /// The record's id or key.
+    pub id: String,
+    /// The version that you read.
+    pub expected_version: i64,
+    #[serde(flatten)]
+    pub record: RecordInput,
+}
+
+impl Perform for Revise {
+    type Output = Receipt;
+
+    fn perform(self, context: &Context) -> Result<Receipt> {
+        context.write(|writer| revise(writer, record_at(writer, &self.id, self.expected_version)?, self.record))
+    }
+}
+
+/// Confirms that a record still holds on its premises as they are now, which clears its staleness.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Reaffirm {
+    /// The record's id or key.
+    pub id: String,
+    /// The version that you read.
+    pub expected_version: i64,
+    /// The version of each premise that you read; `{}` if it has none.
+    pub dependency_versions: BTreeMap<String, i64>,
+    /// New wording, if it needs any.
+    pub content: Option<String>,
+}
+
+impl Perform for Reaffirm {
+    type Output = Receipt;
+
+    fn perform(self, context: &Context) -> Result<Receipt> {
+        context.write(|writer| {
+            let before = record_at(writer, &self.id, self.expected_version)?;
+            let content = self.content.unwrap_or_else(|| before.statement().content.text().into_owned());
+            let dependency_versions = Some(self.dependency_versions);
+            revise(writer, before, RecordInput { content, dependency_versions, ..RecordInput::default() })
+        })
+    }
+}
+
+/// Hides a record and keeps its history. What rests on it goes stale. `restore` undoes this.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Retract {
+    /// The record's id or key.
+    pub id: String,
+    pub reason: Option<String>,
+}
+
+impl Perform for Retract {
+    type Output = Receipt;
+
+    fn perform(self, context: &Context) -> Result<Receipt> {
+        context.write(|writer| {
+            let record = existing_record(writer, &self.id)?;
+            let (id, version) = (record.id.clone(), record.current.version);
+            let changes = rules::retract(&**writer, record, self.reason, writer.stamp())?;
+            commit(writer, &id, version, changes)
+        })
+    }
+}
+
+/// Undoes a retraction. Records that were stale only because of it become current again.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Restore {
+    /// The record's id or key.
+    pub id: String,
+}
+
+impl Perform for Restore {
+    type Output = Receipt;
+
+    fn perform(self, context: &Context) -> Result<Receipt> {
+        context.write(|writer| {
+            let record = existing_record(writer, &self.id)?;
+            let (id, version) = (record.id.clone(), record.current.version);
+            let changes = rules::restore(&**writer, record)?;
+            commit(writer, &id, version, changes)
+        })
+    }
+}

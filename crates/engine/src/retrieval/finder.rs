@@ -1,0 +1,152 @@
+//! From the ranker's hits to items, which are loaded from the store and never from the index.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::rc::Rc;
+
+use keepsake_model::{Item, Millis, Result};
+use keepsake_search::{Corpus, Filter, Hit, Matching, Question, Search, searchable_text};
+use keepsake_store::SpaceReader;
+
+use super::expansion::{Ranks, fuse};
+
+/// How far down the ranking a search looks for phrases, or for more items than one long text.
+const DEEPEST: usize = 20_000;
+
+#[derive(Clone)]
+pub(crate) struct TextQuery<'a> {
+    pub text: &'a str,
+    pub alternatives: &'a [&'a str],
+    pub filter: Filter<'a>,
+    pub matching: Matching,
+    pub is_phrase: bool,
+    /// Keep only the best passage of each item.
+    pub one_per_item: bool,
+    pub limit: usize,
+}
+
+impl<'a> TextQuery<'a> {
+    pub fn new(text: &'a str, filter: Filter<'a>, limit: usize) -> Self {
+        Self {
+            text,
+            alternatives: &[],
+            filter,
+            matching: Matching::Related,
+            is_phrase: false,
+            one_per_item: false,
+            limit,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Found {
+    pub item: Rc<Item>,
+    pub hit: Hit,
+    pub ranks: Ranks,
+    pub question: Rc<Question>,
+    pub phrase_at: Option<usize>,
+}
+
+impl Found {
+    /// Where in `text` the best `width` bytes of the hit begin.
+    pub fn focus(&self, text: &str, width: usize) -> usize {
+        let Range { start, end } = self.hit.span(text);
+        self.phrase_at.unwrap_or_else(|| start + self.question.focus(&text[start..end], width))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub found: Vec<Found>,
+    pub truncated: bool,
+    /// Records that matched but were stale or not valid at the time.
+    pub out_of_date: usize,
+    /// How many hits the query, then each alternative, had.
+    pub counts: Vec<usize>,
+}
+
+pub(crate) struct Finder<'a> {
+    pub reader: &'a SpaceReader<'a>,
+    pub corpus: &'a Corpus,
+    now: Millis,
+    loaded: RefCell<HashMap<i64, Option<Rc<Item>>>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(reader: &'a SpaceReader, corpus: &'a Corpus, now: Millis) -> Self {
+        Self { reader, corpus, now, loaded: RefCell::default() }
+    }
+
+    fn item(&self, hit: &Hit) -> Result<Option<Rc<Item>>> {
+        if let Some(item) = self.loaded.borrow().get(&hit.position) {
+            return Ok(item.clone());
+        }
+        let item =
+            if hit.is_record { self.reader.record_at(hit.position) } else { self.reader.source_at(hit.position) };
+        let item = item?.map(Rc::new);
+        self.loaded.borrow_mut().insert(hit.position, item.clone());
+        Ok(item)
+    }
+
+    pub fn find(&self, query: &TextQuery) -> Result<Findings> {
+        if query.alternatives.is_empty() {
+            return self.find_one(query, query.text, query.limit);
+        }
+        let lists = [query.text].into_iter().chain(query.alternatives.iter().copied());
+        let lists =
+            lists.map(|text| self.find_one(query, text, candidate_limit(query.limit))).collect::<Result<_>>()?;
+        Ok(fuse(lists, query.one_per_item, query.limit))
+    }
+
+    fn find_one(&self, query: &TextQuery, text: &str, limit: usize) -> Result<Findings> {
+        let question = Rc::new(Question::new(text));
+        let mut read = |hit: &Hit| {
+            Ok(self.item(hit)?.map(|item| {
+                let text = searchable_text(&item);
+                text[hit.span(&text)].to_owned()
+            }))
+        };
+        let mut depth = limit + 1;
+        loop {
+            let search = Search {
+                question: &question,
+                filter: &query.filter,
+                matching: query.matching,
+                limit: depth,
+                now: self.now,
+            };
+            let ranking = self.corpus.rank(&search, &mut read)?;
+            let mut findings = Findings { out_of_date: ranking.out_of_date, ..Findings::default() };
+            let mut seen = HashSet::new();
+            for hit in ranking.hits {
+                if (query.one_per_item || query.is_phrase || hit.is_record) && !seen.insert(hit.position) {
+                    continue;
+                }
+                let Some(item) = self.item(&hit)? else { continue };
+                let phrase_at = query.is_phrase.then(|| question.find_phrase(&searchable_text(&item))).flatten();
+                if query.is_phrase && phrase_at.is_none() {
+                    self.loaded.borrow_mut().remove(&hit.position);
+                } else if findings.found.len() == limit {
+                    findings.truncated = true;
+                    break;
+                } else {
+                    let ranks = Ranks { lexical: Some(findings.found.len() + 1), expansion: None };
+                    findings.found.push(Found { item, hit, ranks, question: Rc::clone(&question), phrase_at });
+                }
+            }
+            if findings.truncated || !ranking.has_more || depth >= DEEPEST {
+                findings.truncated |= ranking.has_more;
+                findings.counts = vec![findings.found.len()];
+                return Ok(findings);
+            }
+            depth = DEEPEST.min(depth * 8);
+        }
+    }
+}
+
+/// How many hits of each query take part in fusion.
+pub(super) fn candidate_limit(limit: usize) -> usize {
+    limit.max(50)
+}

@@ -1,0 +1,106 @@
+//! Spaces: listing and creating them, and finding the one that a call means.
+
+mod project;
+mod repository;
+mod target;
+
+use keepsake_model::check::{self, NAME_BYTES};
+use keepsake_model::{Result, Space};
+use keepsake_store::{SpaceReader, StoredSpace};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+pub use project::Project;
+pub(crate) use repository::Repository;
+pub use target::Target;
+
+use crate::Receipt;
+use crate::call::Context;
+use crate::operation::Perform;
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SpaceSummary {
+    #[serde(flatten)]
+    pub space: Space,
+    /// How many sources search can find, if `counts` was asked for.
+    pub sources: Option<usize>,
+    pub records: Option<usize>,
+}
+
+fn summarise(reader: &SpaceReader, counts: bool) -> Result<SpaceSummary> {
+    let counts = counts.then(|| reader.counts()).transpose()?;
+    Ok(SpaceSummary {
+        space: reader.space().clone(),
+        sources: counts.map(|c| c.sources),
+        records: counts.map(|c| c.records),
+    })
+}
+
+/// Lists the spaces that you can read, oldest first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Spaces {
+    /// Also count what each holds.
+    #[serde(default)]
+    pub counts: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SpaceList {
+    pub spaces: Vec<SpaceSummary>,
+}
+
+impl Perform for Spaces {
+    type Output = SpaceList;
+
+    fn perform(self, context: &Context) -> Result<SpaceList> {
+        let transaction = context.engine.store.read()?;
+        let spaces = transaction.spaces(&context.principal)?.into_iter();
+        Ok(SpaceList {
+            spaces: spaces.map(|space| summarise(&transaction.reader(space), self.counts)).collect::<Result<_>>()?,
+        })
+    }
+}
+
+/// Describes the space.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct GetSpace {
+    /// Also count what it holds.
+    #[serde(default)]
+    pub counts: bool,
+}
+
+impl Perform for GetSpace {
+    type Output = SpaceSummary;
+
+    fn perform(self, context: &Context) -> Result<SpaceSummary> {
+        context.read(|reader| {
+            target::require_existing(reader)?;
+            summarise(reader, self.counts)
+        })
+    }
+}
+
+pub(crate) use target::require_existing;
+
+/// Creates an empty space. Names may repeat.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CreateSpace {
+    pub name: String,
+}
+
+impl Perform for CreateSpace {
+    type Output = Receipt;
+
+    fn perform(self, context: &Context) -> Result<Receipt> {
+        check::text("name", &self.name, NAME_BYTES)?;
+        let transaction = context.engine.store.write()?;
+        let receipt = context.once(&transaction, &StoredSpace::default(), || {
+            let Space { id, generation, .. } = context.create_space(&transaction, &self.name)?.space;
+            Ok(Receipt { id, seq: generation, version: None })
+        })?;
+        transaction.commit()?;
+        Ok(receipt)
+    }
+}

@@ -1,0 +1,150 @@
+use std::io::{BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use keepsake_model::{Code, Error, Item, Result, StoredRecord, StoredSource, json};
+use keepsake_store::SpaceReader;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{FORMAT, Line, SIGNATURE};
+use crate::call::Context;
+use crate::operation::Perform;
+use crate::spaces::require_existing;
+
+const VERSIONS_AT_ONCE: usize = 64;
+
+/// Writes the whole space, history included, to a file that `import` reads.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct Export {
+    /// An earlier export there is replaced. Any other file is left alone.
+    pub path: PathBuf,
+    /// Write here instead.
+    #[serde(skip)]
+    pub stream: Option<Box<dyn Write + Send>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Exported {
+    pub space_id: String,
+    pub sources: usize,
+    pub records: usize,
+    pub versions: usize,
+}
+
+impl Perform for Export {
+    type Output = Exported;
+
+    fn perform(self, context: &Context) -> Result<Exported> {
+        context.read(|reader| {
+            require_existing(reader)?;
+            match self.stream {
+                Some(stream) => write_space(reader, stream),
+                None => write_file(reader, &self.path).map_err(|error| error.at(self.path.display())),
+            }
+        })
+    }
+}
+
+/// The file appears whole or not at all.
+fn write_file(reader: &SpaceReader, path: &Path) -> Result<Exported> {
+    if path.exists() {
+        let mut start = Vec::new();
+        if path.is_file() {
+            std::fs::File::open(path)?.take(SIGNATURE.len() as u64).read_to_end(&mut start)?;
+        }
+        if !path.is_file() || !(start.is_empty() || start == SIGNATURE.as_bytes()) {
+            return Err(
+                Error::new(Code::AlreadyExists, "this exists, and is not an export").with_next("Choose another path.")
+            );
+        }
+    }
+    let path = std::path::absolute(path)?;
+    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    let exported = write_space(reader, draft.as_file())?;
+    draft.as_file().sync_all()?;
+    draft.persist(path).map_err(|failure| failure.error)?;
+    Ok(exported)
+}
+
+struct Lines<W: Write> {
+    out: BufWriter<W>,
+    count: u64,
+}
+
+impl<W: Write> Lines<W> {
+    fn write(&mut self, line: Line) -> Result<()> {
+        self.count += 1;
+        json::write(&mut self.out, &line)?;
+        Ok(self.out.write_all(b"\n")?)
+    }
+
+    fn write_record(&mut self, reader: &SpaceReader, record: StoredRecord) -> Result<()> {
+        let StoredRecord { id, current, stale, retraction } = record;
+        for first in (1..current.version).step_by(VERSIONS_AT_ONCE) {
+            let page = reader.past_versions(&id, first + VERSIONS_AT_ONCE as i64, VERSIONS_AT_ONCE)?;
+            for version in page.into_iter().rev().filter(|past| past.version >= first) {
+                self.write(Line::Record { id: id.clone(), version: Box::new(version), stale: None, retraction: None })?;
+            }
+        }
+        self.write(Line::Record { id, version: Box::new(current), stale, retraction })
+    }
+}
+
+fn write_space(reader: &SpaceReader, out: impl Write) -> Result<Exported> {
+    let space = reader.space();
+    let mut lines = Lines { out: BufWriter::with_capacity(1 << 16, out), count: 0 };
+    let mut exported = Exported { space_id: space.id.clone(), ..Exported::default() };
+    lines.write(Line::KeepsakeExport { format: FORMAT, space_id: space.id.clone(), name: space.name.clone() })?;
+    reader.each_forgotten(|id| lines.write(Line::Forgotten(id)))?;
+    for file in reader.files_starting_with("")? {
+        lines.write(Line::File {
+            number: file.key,
+            path: file.path,
+            added_as: file.added_as,
+            hash: file.hash.map(hex::encode),
+        })?;
+    }
+    reader.each_item(0, space.generation, |_, item| match item {
+        Item::Source(source) => {
+            exported.sources += 1;
+            let StoredSource {
+                id,
+                body,
+                reference,
+                session_id,
+                author,
+                time,
+                metadata,
+                file,
+                is_file,
+                state,
+                actor,
+                created_at,
+                ..
+            } = *source;
+            let content = body.value();
+            lines.write(Line::Source {
+                id,
+                content,
+                reference,
+                session_id,
+                author,
+                time,
+                metadata,
+                file,
+                is_file,
+                state,
+                actor,
+                created_at,
+            })
+        }
+        Item::Record(record) => {
+            exported.records += 1;
+            exported.versions += record.current.version as usize;
+            lines.write_record(reader, *record)
+        }
+    })?;
+    lines.write(Line::End { lines: lines.count })?;
+    lines.out.flush()?;
+    Ok(exported)
+}

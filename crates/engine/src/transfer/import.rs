@@ -1,0 +1,275 @@
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::path::PathBuf;
+
+use keepsake_model::rules::{self, Change, Lookup, Premise};
+use keepsake_model::{Body, Code, Error, EventKind, Result, SourceState, StoredRecord, StoredSource, check, json};
+use keepsake_store::{SpaceWriter, StoredFile};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{FORMAT, Line};
+use crate::Stage;
+use crate::call::Context;
+use crate::files::{each_line, json_fault};
+use crate::operation::Perform;
+
+/// JSON can spell one byte of text as six.
+const LINE_BYTES: usize = 8 * Body::MAX_BYTES;
+
+/// Reads an export into the space, all or nothing. What is already there, or was forgotten there, is skipped.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Import {
+    pub path: PathBuf,
+    /// Read this instead, such as a copy of standard input.
+    #[serde(skip)]
+    pub piped: Option<File>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Imported {
+    pub space_id: String,
+    /// The space's name.
+    pub space: String,
+    pub sources: usize,
+    /// Records that were not here.
+    pub records: usize,
+    /// Versions added, of those and of records that were here.
+    pub versions: usize,
+    /// Sources and versions that were here already.
+    pub already_present: usize,
+    /// Sources and versions left out because they, or what they rest on, were forgotten here.
+    pub forgotten: usize,
+    /// Records whose history here differs, and was kept; or whose key another record here has.
+    pub conflicts: BTreeSet<String>,
+}
+
+impl Perform for Import {
+    type Output = Imported;
+
+    fn perform(self, context: &Context) -> Result<Imported> {
+        let named = |error: Error| if error.code().status() < 500 { error.at(self.path.display()) } else { error };
+        let file = self.piped.map_or_else(|| File::open(&self.path), Ok).map_err(|error| named(error.into()))?;
+        let total = file.metadata()?.len();
+        let (imported, has_erased) = context.write_in_bulk(|writer| {
+            let mut importer = Importer::default();
+            each_line(file, LINE_BYTES, |line, read| {
+                context.report(Stage::Reading, read, total);
+                importer.read(writer, line)
+            })
+            .and_then(|()| importer.finish(writer))
+            .map_err(named)
+        })?;
+        if has_erased {
+            crate::forget::scrub(context)
+        } else {
+            context.index_now()
+        };
+        Ok(imported)
+    }
+}
+
+#[derive(Default)]
+struct Importer {
+    imported: Imported,
+    lines: u64,
+    has_ended: bool,
+    /// By their number in the export, and whether they were here before.
+    files: HashMap<i64, (StoredFile, bool)>,
+    /// Imported records that rest on others, to be judged once all are in.
+    dependents: BTreeSet<String>,
+    /// Records that were here and gained versions.
+    advanced: BTreeSet<String>,
+    new_record: String,
+    diverged: BTreeSet<String>,
+    /// Left out because they were forgotten here. What rests on them goes too.
+    refused: Vec<Premise>,
+}
+
+fn invalid(message: &str) -> Error {
+    Error::new(Code::InvalidFile, message)
+        .with_next("Import a whole file that `keepsake export` wrote. Nothing was imported.")
+}
+
+impl Importer {
+    fn read(&mut self, writer: &mut SpaceWriter, text: &str) -> Result<()> {
+        let line = serde_json::from_str(text);
+        self.lines += 1;
+        match line {
+            Ok(Line::KeepsakeExport { format, .. }) if format > FORMAT => {
+                Err(Error::new(Code::InvalidFile, "a newer Keepsake wrote this export").with_next("Upgrade Keepsake."))
+            }
+            Ok(Line::KeepsakeExport { .. }) if self.lines == 1 => Ok(()),
+            _ if self.lines == 1 => {
+                Err(invalid("this is not a Keepsake export").with_next("Use `keepsake add` for other files."))
+            }
+            Err(error) => Err(invalid(json_fault(&error).message())),
+            Ok(Line::End { lines }) if !self.has_ended && lines + 1 == self.lines => {
+                self.has_ended = true;
+                Ok(())
+            }
+            Ok(Line::End { .. }) => Err(invalid("lines have been added or removed")),
+            Ok(line) if self.has_ended || matches!(line, Line::KeepsakeExport { .. }) => {
+                Err(invalid("two exports are joined here"))
+            }
+            Ok(line) => self.take(writer, line),
+        }
+    }
+
+    fn take(&mut self, writer: &mut SpaceWriter, line: Line) -> Result<()> {
+        match line {
+            Line::KeepsakeExport { .. } | Line::End { .. } => Ok(()),
+            Line::Forgotten(id) => {
+                check::text("id", &id, check::ID_BYTES)?;
+                let is_here = writer.record(&id)?.is_some() || writer.source_state(&id)?.is_some();
+                if is_here { Ok(()) } else { writer.remember_forgotten(&id) }
+            }
+            Line::File { number, path, added_as, hash } => {
+                check::text("path", &path, 4096)?;
+                let hash = hash
+                    .map(|hash| hex::FromHex::from_hex(hash).map_err(|_| invalid("a hash is malformed")))
+                    .transpose()?;
+                let here = writer.file(&path)?;
+                let was_here = here.is_some();
+                self.files.insert(number, (here.unwrap_or(StoredFile { key: 0, path, added_as, hash }), was_here));
+                Ok(())
+            }
+            Line::Source {
+                id,
+                content,
+                reference,
+                session_id,
+                author,
+                time,
+                metadata,
+                file,
+                is_file,
+                state,
+                actor,
+                created_at,
+            } => {
+                json::check_depth("content", &content)?;
+                let body = Body::of_value(content);
+                let source = StoredSource {
+                    id,
+                    seq: 0,
+                    body,
+                    reference,
+                    session_id,
+                    author,
+                    time,
+                    metadata,
+                    file,
+                    is_file,
+                    state,
+                    actor,
+                    created_at,
+                };
+                self.take_source(writer, source)
+            }
+            Line::Record { id, version, stale, retraction } => {
+                self.take_version(writer, StoredRecord { id, current: *version, stale, retraction })
+            }
+        }
+    }
+
+    fn refuses(&mut self, writer: &SpaceWriter, item: Premise) -> Result<bool> {
+        let was_forgotten = writer.was_forgotten(item.id())?;
+        self.imported.forgotten += usize::from(was_forgotten);
+        self.refused.extend(was_forgotten.then_some(item));
+        Ok(was_forgotten)
+    }
+
+    fn take_source(&mut self, writer: &mut SpaceWriter, mut source: StoredSource) -> Result<()> {
+        source.check()?;
+        if let Some(state) = writer.source_state(&source.id)? {
+            self.imported.already_present += 1;
+            if (state, source.state) == (SourceState::Current, SourceState::Superseded) {
+                writer.apply(rules::retire_source(&**writer, &source.id)?)?;
+            }
+            return Ok(());
+        }
+        if self.refuses(writer, Premise::Source(source.id.clone()))? {
+            return Ok(());
+        }
+        if let Some(number) = source.file {
+            let (file, was_here) =
+                self.files.get_mut(&number).ok_or_else(|| invalid("a source names a file that is not listed"))?;
+            // With sources from two places, no hash is right; this one makes the next `add` sort them out.
+            if std::mem::take(was_here) || file.key == 0 {
+                file.key = writer.put_file(
+                    &file.path,
+                    &file.added_as,
+                    if file.key == 0 { file.hash } else { Some([0; 32]) },
+                )?;
+            }
+            source.file = Some(file.key);
+        }
+        self.imported.sources += 1;
+        writer.capture(&source).map(drop)
+    }
+
+    fn take_version(&mut self, writer: &mut SpaceWriter, mut record: StoredRecord) -> Result<()> {
+        check::text("id", &record.id, check::ID_BYTES)?;
+        record.statement().check()?;
+        let (id, number) = (record.id.clone(), record.current.version);
+        let here = writer.record(&id)?;
+        if self.diverged.contains(&id) || (here.is_none() && self.refuses(writer, Premise::Record(id.clone()))?) {
+            return Ok(());
+        }
+        let newest = here.as_ref().map_or(0, |here| here.current.version);
+        if !(1..=newest + 1).contains(&number) {
+            return Err(invalid("a record's versions are out of order"));
+        }
+        match here {
+            Some(here) if number <= newest => {
+                let same =
+                    if number == newest { Some(here.current) } else { writer.past_versions(&id, number + 1, 1)?.pop() };
+                if same.is_some_and(|same| json::compact(&same) == json::compact(&record.current)) {
+                    self.imported.already_present += 1;
+                } else {
+                    self.diverged.insert(id);
+                }
+                return Ok(());
+            }
+            Some(here) if id != self.new_record => {
+                record.retraction = record.retraction.or(here.retraction);
+                self.advanced.insert(id.clone());
+            }
+            Some(_) => {}
+            None => {
+                self.imported.records += 1;
+                self.new_record.clone_from(&id);
+            }
+        }
+        let holder = record.statement().key.as_ref().map(|key| writer.record_with_key(key)).transpose()?.flatten();
+        self.imported.conflicts.extend(holder.filter(|holder| *holder != id).map(|_| id.clone()));
+        self.dependents.extend((!record.statement().depends_on().is_empty()).then_some(id));
+        self.imported.versions += 1;
+        let event = if number == 1 { EventKind::MemoryCreated } else { EventKind::MemoryRevised };
+        writer.apply(vec![Change::Record(event, Box::new(record))])
+    }
+
+    /// Also returns whether anything had to be erased again.
+    fn finish(mut self, writer: &mut SpaceWriter) -> Result<(Imported, bool)> {
+        if !self.has_ended {
+            return Err(invalid(if self.lines == 0 { "the file is empty" } else { "the export is cut short" }));
+        }
+        let mut erasures = rules::forget(&**writer, self.refused.clone())?;
+        erasures.drain(..self.refused.iter().collect::<std::collections::HashSet<_>>().len());
+        let has_erased = !erasures.is_empty();
+        self.imported.forgotten += erasures.len();
+        self.imported.records = self.imported.records.saturating_sub(erasures.len());
+        writer.apply(erasures)?;
+
+        for id in &self.advanced {
+            self.dependents.extend(writer.dependents(&Premise::Record(id.clone()), rules::Versions::Current)?);
+        }
+        for id in &self.dependents {
+            writer.apply(rules::reassess(&**writer, id)?)?;
+        }
+        self.imported.conflicts.append(&mut self.diverged);
+        let space = writer.space();
+        Ok((Imported { space_id: space.id.clone(), space: space.name.clone(), ..self.imported }, has_erased))
+    }
+}

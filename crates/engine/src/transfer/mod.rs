@@ -1,0 +1,61 @@
+//! Moving a whole space, history included, as a stream of JSON Lines.
+
+mod export;
+mod import;
+
+use keepsake_model::{Millis, Retraction, SourceState, StaleReason, Version};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use serde_with::skip_serializing_none;
+
+pub use export::{Export, Exported};
+pub use import::{Import, Imported};
+
+const FORMAT: u32 = 1;
+/// How every export begins.
+const SIGNATURE: &str = r#"{"keepsake_export":"#;
+
+/// One line of an export. Files come before their sources, and a record's versions oldest first.
+#[skip_serializing_none]
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Line {
+    KeepsakeExport {
+        format: u32,
+        space_id: String,
+        name: String,
+    },
+    Forgotten(String),
+    File {
+        number: i64,
+        path: String,
+        added_as: String,
+        hash: Option<String>,
+    },
+    Source {
+        id: String,
+        content: Value,
+        #[serde(rename = "ref")]
+        reference: Option<String>,
+        session_id: Option<String>,
+        author: Option<String>,
+        time: Option<Millis>,
+        metadata: Option<Map<String, Value>>,
+        file: Option<i64>,
+        is_file: bool,
+        state: SourceState,
+        actor: String,
+        created_at: Millis,
+    },
+    /// The newest version alone carries the record's standing.
+    Record {
+        id: String,
+        version: Box<Version>,
+        stale: Option<StaleReason>,
+        retraction: Option<Retraction>,
+    },
+    /// Shows that the file is whole.
+    End {
+        lines: u64,
+    },
+}

@@ -1,0 +1,56 @@
+//! The event log's entries: ids, actor and operation, never bodies.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Millis;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Event {
+    /// Counts from 1 in each space, without gaps, in commit order.
+    pub seq: i64,
+    pub operation: String,
+    pub reference_id: Option<String>,
+    pub version: Option<i64>,
+    pub actor: String,
+    pub created_at: Millis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EventKind {
+    SpaceCreated,
+    SpaceForgotten,
+    ForgetCompleted,
+    SourceCaptured,
+    SourceMoved,
+    SourceRetired,
+    SourceForgotten,
+    MemoryCreated,
+    MemoryRevised,
+    MemoryStale,
+    MemoryRefreshed,
+    MemoryRetracted,
+    MemoryRestored,
+    MemoryForgotten,
+}
+
+impl EventKind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            EventKind::SpaceCreated => "space.created",
+            EventKind::SpaceForgotten => "space.forgotten",
+            EventKind::ForgetCompleted => "forget.completed",
+            EventKind::SourceCaptured => "source.captured",
+            EventKind::SourceMoved => "source.moved",
+            EventKind::SourceRetired => "source.retired",
+            EventKind::SourceForgotten => "source.forgotten",
+            EventKind::MemoryCreated => "memory.created",
+            EventKind::MemoryRevised => "memory.revised",
+            EventKind::MemoryStale => "memory.stale",
+            EventKind::MemoryRefreshed => "memory.refreshed",
+            EventKind::MemoryRetracted => "memory.retracted",
+            EventKind::MemoryRestored => "memory.restored",
+            EventKind::MemoryForgotten => "memory.forgotten",
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Evidence: a whole record, or a range of a source.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::{Millis, Range, Record};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Evidence {
+    Record(Box<RecordEvidence>),
+    Source(Box<SourceEvidence>),
+}
+
+impl Evidence {
+    pub fn of_record(record: Record) -> Self {
+        Evidence::Record(Box::new(RecordEvidence { record, reference: None, why: None, contradicted_by: Vec::new() }))
+    }
+
+    pub fn id(&self) -> &str {
+        match self {
+            Evidence::Record(item) => &item.record.id,
+            Evidence::Source(item) => &item.range.id,
+        }
+    }
+
+    /// The words that it offers.
+    pub fn text(&self) -> &str {
+        match self {
+            Evidence::Record(item) => &item.record.content,
+            Evidence::Source(item) => &item.range.text,
+        }
+    }
+
+    pub fn is_record(&self) -> bool {
+        matches!(self, Evidence::Record(_))
+    }
+}
+
+/// A record. The fields after it appear only under the `relevance` selection.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RecordEvidence {
+    #[serde(flatten)]
+    pub record: Record,
+    /// Its key.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    pub why: Option<Why>,
+    /// Current records that claim another object for the same subject and predicate.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub contradicted_by: Vec<String>,
+}
+
+/// A range. The fields after `space_id` appear only under the `relevance` selection.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SourceEvidence {
+    #[serde(flatten)]
+    pub range: Range,
+    pub space_id: String,
+    /// The caller's id for the source, or its file's path.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    pub lines: Option<Lines>,
+    pub author: Option<String>,
+    pub time: Option<Millis>,
+    pub why: Option<Why>,
+}
+
+impl SourceEvidence {
+    pub fn new(space_id: &str, range: Range) -> Self {
+        Self { range, space_id: space_id.to_owned(), reference: None, lines: None, author: None, time: None, why: None }
+    }
+
+    /// The same evidence with only the first `length` bytes of its text, in whole characters.
+    pub fn prefix(&self, length: usize) -> Self {
+        let mut cut = self.clone();
+        let range = &mut cut.range;
+        range.text.truncate(range.text.floor_char_boundary(length));
+        range.end = range.start + range.text.len();
+        range.next_start = (range.end < range.total_bytes).then_some(range.end);
+        cut.lines = self.lines.map(|lines| Lines::starting_at(lines.from, &range.text));
+        cut
+    }
+}
+
+/// Line numbers, from 1, both inclusive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Lines {
+    pub from: usize,
+    pub to: usize,
+}
+
+impl Lines {
+    /// The lines that `part` covers, given the text that comes before it.
+    pub fn of(first_line: usize, before: &str, part: &str) -> Self {
+        Self::starting_at(first_line + before.matches('\n').count(), part)
+    }
+
+    fn starting_at(from: usize, part: &str) -> Self {
+        Lines { from, to: from + part.lines().count().saturating_sub(1) }
+    }
+}
+
+impl std::fmt::Display for Lines {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.from == self.to { write!(f, "{}", self.from) } else { write!(f, "{}-{}", self.from, self.to) }
+    }
+}
+
+/// What made a hit rank where it did.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Why {
+    /// The question's words that it holds.
+    pub terms: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub signals: Vec<Signal>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Signal {
+    /// The question names its key, its title or an identifier in it.
+    Exact,
+    /// Nearby turns hold words of the question that it lacks.
+    Context,
+    /// The question names its author.
+    Author,
+    /// It is from the date that the question names, or soon after.
+    Date,
+    /// The question asks when, and it mentions a time.
+    Time,
+}

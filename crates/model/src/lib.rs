@@ -1,0 +1,44 @@
+//! Keepsake's plain types and pure rules. Nothing here does I/O.
+//!
+//! This crate is internal and may change in any release. Use `keepsake-engine`.
+
+pub mod check;
+mod claim;
+mod error;
+mod event;
+mod evidence;
+pub mod join;
+pub mod json;
+mod record;
+pub mod redact;
+pub mod rules;
+pub mod selection;
+mod source;
+mod space;
+pub mod time;
+pub mod traverse;
+
+pub use claim::{Claim, Term, Validity};
+pub use error::{Code, Error, Result};
+pub use event::{Event, EventKind};
+pub use evidence::{Evidence, Lines, RecordEvidence, Signal, SourceEvidence, Why};
+pub use record::{Content, Freshness, Record, Retraction, StaleReason, Statement, StoredRecord, Tier, Version};
+pub use source::{Body, Range, SourceState, StoredSource};
+pub use space::{Space, SpaceStatus};
+pub use time::Millis;
+
+/// Anything that a space holds and that search can find.
+#[derive(Clone, Debug)]
+pub enum Item {
+    Source(Box<StoredSource>),
+    Record(Box<StoredRecord>),
+}
+
+impl Item {
+    pub fn id(&self) -> &str {
+        match self {
+            Item::Source(source) => &source.id,
+            Item::Record(record) => &record.id,
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Records: versioned statements, as stored and as callers read them.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use serde_with::skip_serializing_none;
+
+use crate::check::{self, NAME_BYTES};
+use crate::{Claim, Code, Error, Millis, Result, Validity, json};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Content {
+    Text(String),
+    Object(Map<String, Value>),
+}
+
+impl Default for Content {
+    fn default() -> Self {
+        Content::Text(String::new())
+    }
+}
+
+impl Content {
+    pub const MAX_BYTES: usize = 65_536;
+
+    /// The text itself, or an object as compact JSON.
+    pub fn text(&self) -> Cow<'_, str> {
+        match self {
+            Content::Text(text) => Cow::Borrowed(text),
+            Content::Object(map) => Cow::Owned(json::compact(map)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Tier {
+    Fact,
+    Skill,
+    Reflection,
+}
+
+impl Tier {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Tier::Fact => "fact",
+            Tier::Skill => "skill",
+            Tier::Reflection => "reflection",
+        }
+    }
+}
+
+/// What one version of a record says, as it was written. Defaults are filled in on reading.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Statement {
+    pub content: Content,
+    pub title: Option<String>,
+    pub key: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub tier: Option<Tier>,
+    /// From 0 to 1.
+    pub importance: Option<f64>,
+    pub subject: Option<String>,
+    pub session_id: Option<String>,
+    pub author: Option<String>,
+    pub metadata: Option<Map<String, Value>>,
+    pub source_ids: Option<Vec<String>>,
+    pub depends_on: Option<Vec<String>>,
+    /// The version of each record in `depends_on` that this statement rests on.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub dependency_versions: BTreeMap<String, i64>,
+    pub claim: Option<Claim>,
+    pub valid_time: Option<Validity>,
+}
+
+impl Statement {
+    pub fn kind(&self) -> &str {
+        self.kind.as_deref().unwrap_or("fact")
+    }
+
+    pub fn tier(&self) -> Tier {
+        self.tier.unwrap_or(if self.kind() == "skill" { Tier::Skill } else { Tier::Fact })
+    }
+
+    pub fn subject(&self) -> Option<&str> {
+        self.claim.as_ref().map(|claim| claim.subject.as_str()).or(self.subject.as_deref())
+    }
+
+    pub fn source_ids(&self) -> &[String] {
+        self.source_ids.as_deref().unwrap_or_default()
+    }
+
+    pub fn depends_on(&self) -> &[String] {
+        self.depends_on.as_deref().unwrap_or_default()
+    }
+
+    pub fn validity(&self) -> Validity {
+        self.valid_time.unwrap_or_default()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        check::text("content", &self.content.text(), Content::MAX_BYTES)?;
+        check::optional_text("title", &self.title, 1024)?;
+        check::optional_text("author", &self.author, 1024)?;
+        for (field, value) in
+            [("key", &self.key), ("type", &self.kind), ("subject", &self.subject), ("session_id", &self.session_id)]
+        {
+            check::optional_text(field, value, NAME_BYTES)?;
+        }
+        check::ids("source_ids", self.source_ids(), 32)?;
+        check::ids("depends_on", self.depends_on(), 32)?;
+        if let Some(metadata) = &self.metadata {
+            check::number("the size of metadata", Some(json::size(metadata)), 0..=16_384, 0)?;
+            metadata.values().try_for_each(|value| json::check_depth("metadata", value))?;
+        }
+        if let Some(claim) = &self.claim {
+            claim.check()?;
+            if self.subject.as_ref().is_some_and(|subject| *subject != claim.subject) {
+                return Err(Error::new(Code::SubjectConflict, "subject differs from the claim's subject"));
+            }
+        }
+        self.validity().check()
+    }
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Version {
+    pub version: i64,
+    pub created_at: Millis,
+    pub actor: String,
+    pub reason: Option<String>,
+    pub statement: Statement,
+}
+
+/// Why a record can no longer be taken as current.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum StaleReason {
+    PremiseRevised { record_id: String, observed_version: i64 },
+    PremiseRetracted { record_id: String },
+    SourceSuperseded { source_id: String },
+}
+
+impl std::fmt::Display for StaleReason {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            StaleReason::PremiseRevised { record_id, .. } => write!(f, "it rests on {record_id}, which was revised"),
+            StaleReason::PremiseRetracted { record_id } => write!(f, "it rests on {record_id}, which was retracted"),
+            StaleReason::SourceSuperseded { source_id } => write!(f, "it rests on {source_id}, whose file changed"),
+        }
+    }
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Retraction {
+    pub at: Millis,
+    pub actor: String,
+    pub reason: Option<String>,
+}
+
+/// A record's newest version and its standing.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredRecord {
+    pub id: String,
+    pub current: Version,
+    pub stale: Option<StaleReason>,
+    pub retraction: Option<Retraction>,
+}
+
+impl StoredRecord {
+    pub fn statement(&self) -> &Statement {
+        &self.current.statement
+    }
+
+    pub fn freshness(&self) -> Freshness {
+        match (&self.retraction, &self.stale) {
+            (Some(_), _) => Freshness::Retracted,
+            (None, Some(_)) => Freshness::Stale,
+            (None, None) => Freshness::Current,
+        }
+    }
+
+    pub fn view(self, space_id: &str) -> Record {
+        let freshness = self.freshness();
+        let record = Record::of_version(space_id, self.id, self.current);
+        Record { freshness, stale_reason: self.stale, retracted: self.retraction, ..record }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Freshness {
+    Current,
+    /// Something that it rests on has changed.
+    Stale,
+    /// A later version exists.
+    Historical,
+    Retracted,
+}
+
+/// One version of a record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Record {
+    pub id: String,
+    pub space_id: String,
+    pub version: i64,
+    pub content: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub tier: Tier,
+    /// From 1 to 10.
+    pub importance: u8,
+    pub subject: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    pub metadata: Map<String, Value>,
+    pub source_ids: Vec<String>,
+    pub depends_on: Vec<String>,
+    pub dependency_versions: BTreeMap<String, i64>,
+    pub claim: Option<Claim>,
+    pub valid_time: Option<Validity>,
+    pub vocabulary_version: i64,
+    /// When this version was written.
+    pub created_at: Millis,
+    pub freshness: Freshness,
+    pub stale_reason: Option<StaleReason>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retracted: Option<Retraction>,
+}
+
+impl Record {
+    /// The view of a version that has been replaced.
+    pub fn of_version(space_id: &str, id: String, version: Version) -> Self {
+        let said = version.statement;
+        Record {
+            id,
+            space_id: space_id.to_owned(),
+            version: version.version,
+            content: said.content.text().into_owned(),
+            kind: said.kind().to_owned(),
+            tier: said.tier(),
+            importance: said.importance.map_or(5, |score| (score * 10.0).round().clamp(1.0, 10.0) as u8),
+            subject: said.subject().map(str::to_owned),
+            title: said.title,
+            key: said.key,
+            session_id: said.session_id,
+            author: said.author,
+            metadata: said.metadata.unwrap_or_default(),
+            source_ids: said.source_ids.unwrap_or_default(),
+            depends_on: said.depends_on.unwrap_or_default(),
+            dependency_versions: said.dependency_versions,
+            claim: said.claim,
+            valid_time: said.valid_time,
+            vocabulary_version: 0,
+            created_at: version.created_at,
+            freshness: Freshness::Historical,
+            stale_reason: None,
+            retracted: None,
+        }
+    }
+
+    pub fn holds_at(&self, time: Millis) -> bool {
+        self.valid_time.unwrap_or_default().holds_at(time)
+    }
+}

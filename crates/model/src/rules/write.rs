@@ -1,0 +1,173 @@
+//! Creating, revising, retracting and restoring a record.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::staleness::{fault, mark_dependents, refresh_dependents};
+use super::{Change, Lookup, Premise, Stamp, missing};
+use crate::check::{self, ID_BYTES};
+use crate::{Code, Error, EventKind, Result, Retraction, SourceState, StaleReason, Statement, StoredRecord, Version};
+
+const REASON_BYTES: usize = 4096;
+
+/// A statement on its way to becoming a version.
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    /// Whole, with whatever carries over already in it.
+    pub statement: Statement,
+    /// The writer named the records that it rests on, rather than leaving them as they were.
+    pub names_dependencies: bool,
+    /// The writer named the sources that it rests on.
+    pub names_sources: bool,
+    /// The versions of its premises that the writer says it has read.
+    pub reviewed: Option<BTreeMap<String, i64>>,
+    pub reason: Option<String>,
+}
+
+impl Draft {
+    fn check(&self, lookup: &impl Lookup, id: &str, key_so_far: Option<&String>) -> Result<()> {
+        check::text("id", id, ID_BYTES)?;
+        check::optional_text("reason", &self.reason, REASON_BYTES)?;
+        self.statement.check()?;
+        if let Some(key) = self.statement.key.as_ref().filter(|key| Some(*key) != key_so_far)
+            && let Some(holder) = lookup.record_with_key(key)?.filter(|holder| holder != id)
+        {
+            return Err(Error::new(Code::AlreadyExists, format!("record {holder} already has the key {key}")));
+        }
+        Ok(())
+    }
+
+    fn into_version(self, version: i64, stamp: &Stamp) -> Version {
+        let Stamp { actor, at } = stamp.clone();
+        Version { version, created_at: at, actor, reason: self.reason, statement: self.statement }
+    }
+}
+
+/// Creating the id of a retracted record continues its versions, and nothing else carries over.
+pub fn create(lookup: &impl Lookup, id: &str, mut draft: Draft, stamp: &Stamp) -> Result<Vec<Change>> {
+    draft.check(lookup, id, None)?;
+    let earlier = lookup.record(id)?;
+    if earlier.as_ref().is_some_and(|record| record.retraction.is_none()) || lookup.source_state(id)?.is_some() {
+        return Err(Error::new(Code::AlreadyExists, format!("the id {id} is taken")));
+    }
+    check_sources(lookup, &draft.statement)?;
+    draft.statement.dependency_versions = pin(lookup, id, &draft)?;
+    let current = draft.into_version(earlier.map_or(1, |record| record.current.version + 1), stamp);
+    let record = StoredRecord { id: id.to_owned(), current, stale: None, retraction: None };
+    Ok(vec![Change::Record(EventKind::MemoryCreated, Box::new(record))])
+}
+
+/// Makes a version, and marks everything that rests on the record stale.
+///
+/// A stale record stays stale unless the writer shows that it has dealt with the cause.
+pub fn revise(lookup: &impl Lookup, before: StoredRecord, mut draft: Draft, stamp: &Stamp) -> Result<Vec<Change>> {
+    let id = before.id.clone();
+    if before.retraction.is_some() {
+        return Err(Error::new(Code::MemoryRetracted, format!("record {id} is retracted")));
+    }
+    draft.check(lookup, &id, before.statement().key.as_ref())?;
+    if draft.names_sources {
+        check_sources(lookup, &draft.statement)?;
+    }
+    let reviews = draft.reviewed.is_some() || (draft.names_dependencies && draft.statement.depends_on().is_empty());
+    if before.stale.is_some() && draft.names_dependencies && !reviews {
+        return Err(Error::new(Code::DependencyReviewRequired, format!("record {id} is stale")));
+    }
+    if draft.names_dependencies || reviews {
+        draft.statement.dependency_versions = pin(lookup, &id, &draft)?;
+    }
+    let stale = match before.stale {
+        Some(_) if reviews => None,
+        Some(_) if draft.names_sources => fault(lookup, &draft.statement, &HashSet::new())?,
+        unchanged => unchanged,
+    };
+
+    let version = before.current.version + 1;
+    let record = StoredRecord { id: id.clone(), current: draft.into_version(version, stamp), stale, retraction: None };
+    let mut changes = vec![Change::Record(EventKind::MemoryRevised, Box::new(record))];
+    let reason = StaleReason::PremiseRevised { record_id: id.clone(), observed_version: version };
+    changes.extend(mark_dependents(lookup, Premise::Record(id), &reason)?);
+    Ok(changes)
+}
+
+/// Hides a record and keeps its history. Retracting it again changes nothing.
+pub fn retract(
+    lookup: &impl Lookup,
+    record: StoredRecord,
+    reason: Option<String>,
+    stamp: &Stamp,
+) -> Result<Vec<Change>> {
+    check::optional_text("reason", &reason, REASON_BYTES)?;
+    if record.retraction.is_some() {
+        return Ok(Vec::new());
+    }
+    let id = record.id.clone();
+    let retraction = Some(Retraction { at: stamp.at, actor: stamp.actor.clone(), reason });
+    let mut changes = vec![Change::Record(EventKind::MemoryRetracted, Box::new(StoredRecord { retraction, ..record }))];
+    let reason = StaleReason::PremiseRetracted { record_id: id.clone() };
+    changes.extend(mark_dependents(lookup, Premise::Record(id), &reason)?);
+    Ok(changes)
+}
+
+/// Undoes a retraction. Records that were stale only because of it become current again.
+pub fn restore(lookup: &impl Lookup, record: StoredRecord) -> Result<Vec<Change>> {
+    if record.retraction.is_none() {
+        return Ok(Vec::new());
+    }
+    let refreshed = if record.stale.is_none() { refresh_dependents(lookup, &record.id)? } else { Vec::new() };
+    let restored = Change::Record(EventKind::MemoryRestored, Box::new(StoredRecord { retraction: None, ..record }));
+    Ok([vec![restored], refreshed].concat())
+}
+
+fn check_sources(lookup: &impl Lookup, statement: &Statement) -> Result<()> {
+    statement.source_ids().iter().try_for_each(|id| match lookup.source_state(id)? {
+        Some(SourceState::Current) => Ok(()),
+        Some(SourceState::Superseded) => {
+            Err(Error::new(Code::StaleDependency, format!("the file of source {id} has changed"))
+                .with_next("Retrieve the file's current text, and cite that source."))
+        }
+        None => Err(missing(&Premise::Source(id.clone()))),
+    })
+}
+
+/// The current version of each premise, which must be sound and must not lead back to `id`.
+fn pin(lookup: &impl Lookup, id: &str, draft: &Draft) -> Result<BTreeMap<String, i64>> {
+    let premises = draft.statement.depends_on();
+    if let Some(reviewed) = &draft.reviewed
+        && reviewed.keys().collect::<HashSet<_>>() != premises.iter().collect()
+    {
+        return Err(Error::new(Code::InvalidDependencies, "dependency_versions does not name exactly the premises"));
+    }
+    if leads_to(lookup, premises, id)? {
+        return Err(Error::new(Code::DependencyCycle, format!("record {id} would rest on itself")));
+    }
+    let mut pins = BTreeMap::new();
+    for premise in premises {
+        let Some(record) = lookup.record(premise)?.filter(|record| record.retraction.is_none()) else {
+            return Err(Error::new(Code::DependencyNotFound, format!("no record has the id {premise}")));
+        };
+        let version = record.current.version;
+        if draft.reviewed.as_ref().is_some_and(|reviewed| reviewed.get(premise) != Some(&version)) {
+            return Err(Error::new(Code::DependencyChanged, format!("premise {premise} is now at version {version}")));
+        }
+        if let Some(reason) = record.stale {
+            return Err(Error::new(Code::StaleDependency, format!("premise {premise} is stale: {reason}")));
+        }
+        pins.insert(premise.clone(), version);
+    }
+    Ok(pins)
+}
+
+/// Walks down from `id`, not up from the premises, so that adding to a long chain costs one lookup.
+fn leads_to(lookup: &impl Lookup, premises: &[String], id: &str) -> Result<bool> {
+    let mut pending = if premises.is_empty() { Vec::new() } else { vec![id.to_owned()] };
+    let mut seen = HashSet::new();
+    while let Some(next) = pending.pop() {
+        if premises.contains(&next) {
+            return Ok(true);
+        }
+        if seen.insert(next.clone()) {
+            pending.extend(lookup.dependents(&Premise::Record(next), super::Versions::Current)?);
+        }
+    }
+    Ok(false)
+}

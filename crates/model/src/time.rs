@@ -1,0 +1,101 @@
+//! Times: stored as UTC milliseconds, read from the spellings that people and programs use.
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::fmt::strtime;
+use jiff::tz::Offset;
+
+use crate::check::preview;
+use crate::{Error, Result};
+
+/// Milliseconds since 1970-01-01 UTC.
+pub type Millis = i64;
+
+pub const DAY: Millis = 86_400_000;
+
+const DATES: [&str; 7] = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y"];
+const CLOCKS: [&str; 7] =
+    ["", " %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S%.f %z", " %H:%M:%S%.f %:z"];
+
+/// Reads a date or time. One with no zone is UTC; a bare number counts seconds or milliseconds.
+pub fn parse(text: &str) -> Result<Millis> {
+    let text = text.trim();
+    let parsed = text
+        .parse::<Timestamp>()
+        .ok()
+        .or_else(|| text.parse::<DateTime>().ok().and_then(|time| Offset::UTC.to_timestamp(time).ok()))
+        .or_else(|| text.parse::<f64>().ok().and_then(from_epoch))
+        .or_else(|| jiff::fmt::rfc2822::parse(text).ok().map(|zoned| zoned.timestamp()))
+        .or_else(|| spelled_out(text));
+    parsed.map(|time| time.as_millisecond()).ok_or_else(|| {
+        let day_or_month_first = text.split(['/', '-']).next().is_some_and(|n| n.len() <= 2 && n.parse::<u8>().is_ok());
+        let cause = if day_or_month_first { "may have its day or its month first" } else { "is not a date or time" };
+        Error::invalid(format!("\"{}\" {cause}", preview(text, 40)))
+            .with_next("Write it as 2024-05-31 or 2024-05-31T14:30:00Z.")
+    })
+}
+
+/// Counts of seconds and of milliseconds do not overlap between 1973 and the year 5138.
+fn from_epoch(number: f64) -> Option<Timestamp> {
+    let millis = match number {
+        1e8..1e11 => number * 1000.0,
+        1e11..1e14 => number,
+        _ => return None,
+    };
+    Timestamp::from_millisecond(millis.round() as i64).ok()
+}
+
+fn spelled_out(text: &str) -> Option<Timestamp> {
+    let plain = text.trim_end_matches(" UTC").replace(',', " ").split_whitespace().collect::<Vec<_>>().join(" ");
+    DATES.iter().flat_map(|date| CLOCKS.map(|clock| format!("{date}{clock}"))).find_map(|format| {
+        let parts = strtime::parse(format, &plain).ok()?;
+        // "1/2/24" would otherwise be read as the year 1.
+        let time = parts.to_datetime().ok().filter(|time| time.year() >= 1000)?;
+        parts.offset().unwrap_or(Offset::UTC).to_timestamp(time).ok()
+    })
+}
+
+/// The UTC date, with the hour and minute unless it is midnight.
+pub fn show(time: Millis) -> String {
+    let format = if time % DAY == 0 { "%Y-%m-%d" } else { "%Y-%m-%d %H:%M" };
+    Timestamp::from_millisecond(time)
+        .map_or_else(|_| time.to_string(), |time| Offset::UTC.to_datetime(time).strftime(format).to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_moment_agree() {
+        for text in [
+            "2023-05-08T13:56:00Z",
+            "2023-05-08t13:56:00z",
+            "2023-05-08T15:56:00+02:00",
+            "2023-05-08 15:56:00 +0200",
+            "2023-05-08 13:56:00 UTC",
+            " 2023-05-08 13:56 ",
+            "2023/05/08 13:56:00",
+            "08.05.2023 13:56",
+            "8 May 2023, 1:56 pm",
+            "MAY 8, 2023 13:56",
+            "Mon, 8 May 2023 13:56:00 GMT",
+            "1683554160",
+            "1683554160000",
+        ] {
+            assert_eq!(parse(text), Ok(1_683_554_160_000), "{text}");
+        }
+        assert_eq!(parse("2023-5-8").map(show).unwrap(), "2023-05-08");
+        assert_eq!(parse("20230508").map(show).unwrap(), "2023-05-08");
+    }
+
+    #[test]
+    fn ambiguous_and_impossible_dates_are_refused() {
+        for text in ["01/02/2024", "1/2/24", "01-02-24"] {
+            assert!(parse(text).unwrap_err().message().contains("day or its month first"), "{text}");
+        }
+        for text in ["2023-02-30", "soon", "", "2023", "NaN", "1e300"] {
+            assert!(parse(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! How a unit is laid out as a tantivy document.
+
+use std::ops::RangeInclusive;
+
+use keepsake_model::Validity;
+use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
+use tantivy::{SegmentReader, TantivyDocument, TantivyError};
+
+use crate::unit::{Unit, flag};
+
+pub(super) const TERMS: &str = "terms";
+
+pub(super) struct Fields {
+    terms: Field,
+    pub position: Field,
+    span: Field,
+    thread: Field,
+    shape: Field,
+    time: Field,
+    valid_from: Field,
+    valid_until: Field,
+}
+
+impl Fields {
+    pub fn build() -> (Schema, Self) {
+        let mut schema = Schema::builder();
+        let analysed = TextFieldIndexing::default()
+            .set_tokenizer("whitespace")
+            .set_index_option(IndexRecordOption::WithFreqs)
+            .set_fieldnorms(false);
+        let fields = Self {
+            terms: schema.add_text_field(TERMS, TextOptions::default().set_indexing_options(analysed)),
+            position: schema.add_i64_field("position", INDEXED | FAST),
+            span: schema.add_u64_field("span", FAST),
+            thread: schema.add_u64_field("thread", FAST),
+            shape: schema.add_u64_field("shape", FAST),
+            time: schema.add_i64_field("time", FAST),
+            valid_from: schema.add_i64_field("valid_from", FAST),
+            valid_until: schema.add_i64_field("valid_until", FAST),
+        };
+        (schema.build(), fields)
+    }
+
+    pub fn document(&self, unit: Unit, terms: &str) -> TantivyDocument {
+        let mut document = TantivyDocument::with_capacity(terms.len() + 80);
+        document.add_text(self.terms, terms);
+        document.add_i64(self.position, unit.position);
+        document.add_u64(self.span, u64::from(unit.start) << 32 | u64::from(unit.end));
+        document.add_u64(self.thread, unit.thread);
+        document.add_u64(self.shape, u64::from(unit.length) << 16 | u64::from(unit.flags));
+        document.add_i64(self.time, unit.time);
+        for (field, bound) in [(self.valid_from, unit.validity.from), (self.valid_until, unit.validity.until)] {
+            bound.into_iter().for_each(|time| document.add_i64(field, time));
+        }
+        document
+    }
+}
+
+/// The positions of a segment's first and last unit.
+pub(super) fn positions(reader: &SegmentReader) -> tantivy::Result<RangeInclusive<i64>> {
+    let column = reader.fast_fields().i64("position")?;
+    if column.values.num_vals() != reader.max_doc() {
+        return Err(TantivyError::InternalError("a segment's size is wrong".into()));
+    }
+    Ok(column.min_value()..=column.max_value())
+}
+
+/// Every unit of a segment, in order; deleted ones are marked dead.
+pub(super) fn read_units(reader: &SegmentReader, mut visit: impl FnMut(Unit)) -> tantivy::Result<()> {
+    const BLOCK: usize = 1024;
+    let columns = reader.fast_fields();
+    let signed = [columns.i64("position")?, columns.i64("time")?];
+    let unsigned = [columns.u64("span")?, columns.u64("thread")?, columns.u64("shape")?];
+    let (valid_from, valid_until) = (columns.i64("valid_from")?, columns.i64("valid_until")?);
+    let (mut signed_block, mut unsigned_block) = ([[0; BLOCK]; 2], [[0; BLOCK]; 3]);
+
+    for first in (0..reader.max_doc()).step_by(BLOCK) {
+        let size = BLOCK.min((reader.max_doc() - first) as usize);
+        signed
+            .iter()
+            .zip(&mut signed_block)
+            .for_each(|(column, to)| column.values.get_range(first.into(), &mut to[..size]));
+        unsigned
+            .iter()
+            .zip(&mut unsigned_block)
+            .for_each(|(column, to)| column.values.get_range(first.into(), &mut to[..size]));
+        let ([positions, times], [spans, threads, shapes]) = (&signed_block, &unsigned_block);
+        for (at, doc) in (0..size).zip(first..) {
+            let flags = shapes[at] as u16 | if reader.is_deleted(doc) { flag::DEAD } else { 0 };
+            let validity = match flags & flag::BOUNDED {
+                0 => Validity::default(),
+                _ => Validity { from: valid_from.first(doc), until: valid_until.first(doc) },
+            };
+            visit(Unit {
+                position: positions[at],
+                start: (spans[at] >> 32) as u32,
+                end: spans[at] as u32,
+                thread: threads[at],
+                time: times[at],
+                length: (shapes[at] >> 16) as u16,
+                flags,
+                validity,
+            });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,173 @@
+//! Bringing an index up to date, merging its segments, and rebuilding it.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+
+use keepsake_model::Result;
+use tantivy::index::SegmentId;
+use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
+use tantivy::store::Compressor;
+use tantivy::{Index, IndexSettings, IndexWriter, Term};
+
+use super::schema::Fields;
+use super::{FORMAT, IndexFolder, OpenIndex, Watermark, failed};
+use crate::Log;
+use crate::text::Analyzer;
+use crate::unit::units;
+
+/// Events per commit, so that an interrupted rebuild resumes.
+const STEP: i64 = 200_000;
+/// Bounds the time that one write can spend merging.
+const LARGEST_MERGE: u32 = 200_000;
+const SEGMENTS_PER_MERGE: usize = 4;
+const WRITER_BYTES: usize = 160 << 20;
+
+/// The sole right, among all processes, to change one index.
+pub struct IndexLock<'a> {
+    pub(super) folder: &'a IndexFolder,
+    pub(super) _file: File,
+}
+
+impl IndexLock<'_> {
+    /// Indexes every event of `log`, whose snapshot must have begun after the lock was taken.
+    ///
+    /// An index that is damaged, or that describes another history, is built anew. `progress` is
+    /// told how many events are done, of how many.
+    pub fn update(&self, log: &impl Log, progress: &dyn Fn(u64, u64)) -> Result<()> {
+        if let Ok(open) = self.folder.open()
+            && open.watermark.store == log.store_id()?
+            && open.watermark.token == log.token(open.watermark.seq)?
+        {
+            match self.extend(open, log, progress) {
+                Ok(()) => return Ok(()),
+                Err(error) => tracing::debug!(%error, "rebuilding the index"),
+            }
+        }
+        self.delete()?;
+        fs::create_dir_all(&self.folder.path).map_err(failed)?;
+        let settings = IndexSettings {
+            docstore_compression: Compressor::None,
+            docstore_compress_dedicated_thread: false,
+            ..IndexSettings::default()
+        };
+        let index = Index::builder().schema(Fields::build().0).settings(settings).create_in_dir(&self.folder.path);
+        let watermark = Watermark { format: FORMAT, store: log.store_id()?, ..Watermark::default() };
+        self.extend(
+            OpenIndex { index: index.map_err(failed)?, watermark, readers: vec![], files: vec![] },
+            log,
+            progress,
+        )
+    }
+
+    pub fn delete(&self) -> Result<()> {
+        let path = &self.folder.path;
+        match if path.is_file() { fs::remove_file(path) } else { fs::remove_dir_all(path) } {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(failed(error)),
+            _ => Ok(()),
+        }
+    }
+
+    fn extend(&self, open: OpenIndex, log: &impl Log, progress: &dyn Fn(u64, u64)) -> Result<()> {
+        let OpenIndex { index, mut watermark, readers, .. } = open;
+        let (first, head) = (watermark.seq, log.head());
+        if first == head && !watermark.erasing {
+            return Ok(());
+        }
+        let fields = Fields::build().1;
+        // One thread keeps the units in order of position.
+        let options = IndexWriterOptions::builder()
+            .num_worker_threads(1)
+            .num_merge_threads(1)
+            .memory_budget_per_thread(WRITER_BYTES)
+            .build();
+        let mut writer: IndexWriter = index.writer_with_options(options).map_err(failed)?;
+        writer.set_merge_policy(Box::new(NoMergePolicy));
+
+        // Items are read as they stand at `head`, so only units indexed before this run can have left.
+        let vacated = log.vacated(first, head)?;
+        watermark.erasing |= !vacated.is_empty() && log.has_erased(first, head)?;
+        for position in vacated {
+            let term = Term::from_field_i64(fields.position, position);
+            watermark.units = watermark.units.saturating_sub(living_units(&readers, &term).map_err(failed)?);
+            writer.delete_term(term);
+        }
+        drop(readers);
+
+        let mut analyzer = Analyzer::with_cache(200_000);
+        while watermark.seq < head {
+            let until = head.min(watermark.seq + STEP);
+            log.each_item(watermark.seq, until, &mut |position, item| {
+                let mut added = Ok(0);
+                units(&mut analyzer, position, &item, |unit, terms| {
+                    watermark.units += 1;
+                    added = added.clone().and_then(|_| writer.add_document(fields.document(unit, terms)));
+                });
+                progress((position - first) as u64, (head - first) as u64);
+                added.map(drop).map_err(failed)
+            })?;
+            (watermark.seq, watermark.token) = (until, log.token(until)?);
+            commit(&mut writer, &watermark).map_err(failed)?;
+        }
+        self.tidy(writer, watermark).map_err(failed)
+    }
+
+    fn tidy(&self, mut writer: IndexWriter, mut watermark: Watermark) -> tantivy::Result<()> {
+        let readers = self.folder.open()?.readers;
+        let sizes: Vec<u32> = readers.iter().map(|reader| reader.num_docs()).collect();
+        let (older, newest) = readers.split_at(merge_start(&sizes));
+        let mut merges: Vec<Vec<SegmentId>> = older
+            .iter()
+            .filter(|reader| reader.num_deleted_docs() > if watermark.erasing { 0 } else { reader.max_doc() / 4 })
+            .map(|reader| vec![reader.segment_id()])
+            .collect();
+        merges.extend((!newest.is_empty()).then(|| newest.iter().map(|reader| reader.segment_id()).collect()));
+        drop(readers);
+
+        // A deleted unit's terms stay in its segment until the segment is rewritten.
+        merges.iter().try_for_each(|segments| writer.merge(segments).wait().map(drop))?;
+        let collected = writer.garbage_collect_files().wait()?;
+        if watermark.erasing && collected.failed_to_delete_files.is_empty() {
+            watermark.erasing = false;
+            commit(&mut writer, &watermark)?;
+        }
+        writer.wait_merging_threads()
+    }
+}
+
+fn commit(writer: &mut IndexWriter, watermark: &Watermark) -> tantivy::Result<()> {
+    let mut commit = writer.prepare_commit()?;
+    commit.set_payload(&serde_json::to_string(watermark)?);
+    commit.commit().map(drop)
+}
+
+fn living_units(readers: &[tantivy::SegmentReader], position: &Term) -> tantivy::Result<u64> {
+    let mut living = 0;
+    for reader in readers {
+        let postings = reader
+            .inverted_index(position.field())?
+            .read_postings(position, tantivy::schema::IndexRecordOption::Basic)?;
+        living += postings.map_or(0, |mut units| match reader.alive_bitset() {
+            Some(alive) => tantivy::DocSet::count(&mut units, alive),
+            None => units.doc_freq(),
+        });
+    }
+    Ok(living.into())
+}
+
+/// Where the run of newest segments to merge begins; `sizes.len()` for none.
+///
+/// Only neighbours merge, which keeps units in order. A segment joins once the newer ones together
+/// are twice its size, so a unit is rewritten only a logarithmic number of times.
+fn merge_start(sizes: &[u32]) -> usize {
+    let (mut start, mut newer) = (sizes.len(), 0);
+    for (at, size) in sizes.iter().enumerate().rev() {
+        if newer + size > LARGEST_MERGE {
+            break;
+        }
+        if 2 * size <= newer && sizes.len() - at >= SEGMENTS_PER_MERGE {
+            start = at;
+        }
+        newer += size;
+    }
+    start
+}

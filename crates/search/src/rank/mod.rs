@@ -1,0 +1,225 @@
+//! The one ranker. `docs/search.md` gives the formula.
+//!
+//! A first pass reads every posting of the question's terms and keeps the best units as seeds. A
+//! second scores only those and their neighbouring turns, with context and feedback.
+
+mod admission;
+mod context;
+mod first_pass;
+mod signals;
+
+use std::ops::Range;
+
+use keepsake_model::{Millis, Result, Signal, Tier, Why};
+
+use crate::corpus::catalog::Totals;
+use crate::index::Posting;
+use crate::question::QueryTerm;
+use crate::unit::flag;
+use crate::{Corpus, Question};
+use admission::Admission;
+use context::Candidates;
+pub(crate) use first_pass::Scratch;
+use signals::Signals;
+
+const K1: f32 = 1.2;
+const B: f32 = 0.6;
+const SEEDS: usize = 100;
+const FEEDBACK_WEIGHT: f32 = 0.5;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kinds {
+    #[default]
+    All,
+    Sources,
+    Records,
+}
+
+/// Which units may be returned. All the conditions that are set must hold.
+#[derive(Clone, Debug, Default)]
+pub struct Filter<'a> {
+    pub kinds: Kinds,
+    pub session: Option<&'a str>,
+    pub author: Option<&'a str>,
+    pub kind: Option<&'a str>,
+    pub tier: Option<Tier>,
+    pub subject: Option<&'a str>,
+    pub since: Option<Millis>,
+    /// Exclusive.
+    pub until: Option<Millis>,
+    pub valid_at: Option<Millis>,
+    pub include_stale: bool,
+}
+
+/// How much of the question a unit must hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Matching {
+    /// None of it, if its neighbours, its author or its date speak for it.
+    #[default]
+    Related,
+    Any,
+    /// Every word, somewhere in its item.
+    All,
+}
+
+pub struct Search<'a> {
+    pub question: &'a Question,
+    pub filter: &'a Filter<'a>,
+    pub matching: Matching,
+    pub limit: usize,
+    pub now: Millis,
+}
+
+#[derive(Clone, Debug)]
+pub struct Hit {
+    pub position: i64,
+    pub is_record: bool,
+    /// The passage within the item's searchable text, unless the item was ranked whole.
+    pub passage: Option<Range<usize>>,
+    pub score: f32,
+    pub why: Why,
+}
+
+impl Hit {
+    /// The hit's part of `text`.
+    pub fn span(&self, text: &str) -> Range<usize> {
+        self.passage.clone().filter(|span| text.get(span.clone()).is_some()).unwrap_or(0..text.len())
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ranking {
+    /// Best first.
+    pub hits: Vec<Hit>,
+    /// More units matched than were returned.
+    pub has_more: bool,
+    /// How many records matched but were stale or not valid at the time.
+    pub out_of_date: usize,
+}
+
+/// A term of the question that some unit holds.
+struct Found<'a> {
+    query: &'a QueryTerm,
+    postings: Vec<Posting>,
+    idf: f32,
+}
+
+fn idf(holders: usize, among: usize) -> f32 {
+    (1.0 + (among.saturating_sub(holders) as f32 + 0.5) / (holders as f32 + 0.5)).ln()
+}
+
+/// BM25's count saturation. `damping` is `K1` scaled by the unit's relative length.
+#[inline]
+fn saturate(count: f32, damping: f32) -> f32 {
+    count / (count + damping)
+}
+
+fn damping(length: f32, mean_length: f32, b: f32) -> f32 {
+    K1 * (1.0 - b) + length * (K1 * b / mean_length)
+}
+
+fn mean(sum: i64, count: usize) -> f32 {
+    sum.max(1) as f32 / count.max(1) as f32
+}
+
+/// Divides by the highest, so that the best score is 1.
+fn normalise(scores: &mut [f32]) {
+    let highest = scores.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+    scores.iter_mut().for_each(|score| *score /= highest);
+}
+
+impl Corpus {
+    /// How many notes, turns and passages there are to search.
+    pub fn units(&self) -> usize {
+        self.catalog.totals.units
+    }
+
+    /// Up to `most` of the words in `text` that some unit holds, rarest first.
+    pub fn rarest_words(&self, text: &str, most: usize) -> Result<Vec<String>> {
+        let mut words = Vec::new();
+        for term in Question::new(text).terms.into_iter().filter(|term| term.weight >= 1.0) {
+            words.extend(Some(self.frequency(&term.term)?).filter(|holders| *holders > 0).zip(term.typed));
+        }
+        words.sort();
+        Ok(words.into_iter().take(most).map(|(_, word)| word).collect())
+    }
+
+    /// `read` gives the text of a hit, or None if it is gone. It is called for the best few.
+    pub fn rank(&self, search: &Search, read: &mut dyn FnMut(&Hit) -> Result<Option<String>>) -> Result<Ranking> {
+        let mut scratch = self.scratch.lock().pop().unwrap_or_default();
+        let ranking = self.rank_with(search, read, &mut scratch);
+        scratch.clear();
+        self.scratch.lock().push(scratch);
+        ranking
+    }
+
+    fn rank_with(
+        &self,
+        search: &Search,
+        read: &mut dyn FnMut(&Hit) -> Result<Option<String>>,
+        scratch: &mut Scratch,
+    ) -> Result<Ranking> {
+        let Totals { units, .. } = self.catalog.totals;
+        let admission = Admission::new(self, search)?;
+        if admission.is_closed() {
+            return Ok(Ranking::default());
+        }
+        let mut found = Vec::new();
+        for query in &search.question.terms {
+            let postings = self.postings(&query.term)?;
+            found.extend((!postings.is_empty()).then(|| Found { query, idf: idf(postings.len(), units), postings }));
+        }
+
+        scratch.score(&self.catalog, &found);
+        let signals = Signals::new(self, search, &found, scratch)?;
+        let seeds = scratch.seeds(&self.catalog, &admission, &signals, SEEDS.max(search.limit + 1));
+
+        let related = search.matching == Matching::Related;
+        let candidates = Candidates::new(&self.catalog, &seeds.units, related, |unit| admission.admits(unit));
+        let mut lexical = candidates.score_question(&found);
+        normalise(&mut lexical);
+        if candidates.units.len() > 1 {
+            let feedback = candidates.score_feedback(self, &lexical, |unit| read(&self.hit(unit, 0.0)))?;
+            lexical.iter_mut().zip(feedback).for_each(|(score, extra)| *score += FEEDBACK_WEIGHT * extra);
+            normalise(&mut lexical);
+        }
+
+        let mut ranked: Vec<(f32, u32)> = (candidates.units.iter().zip(lexical))
+            .map(|(unit, lexical)| (signals.total(&self.catalog, scratch, *unit, lexical), *unit))
+            .collect();
+        // Of equals, the later is the likelier to be true still.
+        ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+        let hits = ranked.iter().take(search.limit).map(|(score, unit)| {
+            let why = self.why(*unit, &found, signals.reasons(&self.catalog, scratch, *unit));
+            Hit { why, ..self.hit(*unit, *score) }
+        });
+        Ok(Ranking { hits: hits.collect(), has_more: ranked.len() > search.limit, out_of_date: seeds.out_of_date })
+    }
+
+    fn hit(&self, unit: u32, score: f32) -> Hit {
+        let place = self.catalog.place(unit);
+        Hit {
+            position: place.position,
+            is_record: self.catalog.shape(unit).has(flag::RECORD),
+            passage: (place.end > 0).then_some(place.start as usize..place.end as usize),
+            score,
+            why: Why::default(),
+        }
+    }
+
+    fn why(&self, unit: u32, found: &[Found], mut signals: Vec<Signal>) -> Why {
+        let mut terms: Vec<String> = Vec::new();
+        for term in found {
+            let Some(typed) = term.query.typed.as_ref().filter(|typed| !terms.contains(typed)) else { continue };
+            let holds = |unit: u32| term.postings.binary_search_by_key(&unit, |posting| posting.unit).is_ok();
+            if holds(unit) {
+                terms.push(typed.clone());
+            } else if !signals.contains(&Signal::Context)
+                && self.catalog.context(unit).skip(1).any(|(near, _)| holds(near))
+            {
+                signals.push(Signal::Context);
+            }
+        }
+        Why { terms, signals }
+    }
+}

@@ -1,0 +1,269 @@
+//! Finding the words, identifiers and paths in a text.
+
+use std::ops::Range;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use super::lexicon::Class;
+use super::words::{Words, fold};
+use super::{Role, Token};
+
+const LITERAL_BYTES: usize = 128;
+/// Bounds the work that one endless path or identifier can cause.
+const CHAIN_WORDS: usize = 48;
+const PATH_SUFFIXES: usize = 6;
+
+pub(crate) struct Analyzer {
+    words: Words,
+    /// Words joined by connectors, as in `src/http_header.rs`.
+    chain: Vec<Range<usize>>,
+}
+
+impl Analyzer {
+    pub fn with_cache(words: usize) -> Self {
+        Self { words: Words::new(words), chain: Vec::new() }
+    }
+
+    pub fn analyze(&mut self, text: &str, mut emit: impl FnMut(Token)) {
+        let mut at = 0;
+        while let Some(character) = char_at(text, at) {
+            at = if is_unspaced(character) {
+                unspaced_run(text, at, &mut emit)
+            } else if character.is_alphanumeric() {
+                self.chain(text, at, &mut emit)
+            } else {
+                at + character.len_utf8()
+            };
+        }
+    }
+
+    /// Returns where the chain ends.
+    fn chain(&mut self, text: &str, mut start: usize, emit: &mut impl FnMut(Token)) -> usize {
+        self.chain.clear();
+        let end = loop {
+            let (end, has_capital) = word_end(text, start);
+            self.word(text, start..end, Role::Word, emit);
+            if has_capital {
+                self.humps(text, start..end, emit);
+            }
+            self.chain.push(start..end);
+            match connector_end(text, end) {
+                Some(next) if self.chain.len() < CHAIN_WORDS => start = next,
+                _ => break end,
+            }
+        };
+        if self.chain.len() > 1 {
+            self.compounds(text, emit);
+        }
+        end
+    }
+
+    fn word(&mut self, text: &str, span: Range<usize>, role: Role, emit: &mut impl FnMut(Token)) {
+        self.words.with_term(&text[span.clone()], |term, class| {
+            if !term.is_empty() {
+                emit(Token { term, role, class, span });
+            }
+        });
+    }
+
+    fn humps(&mut self, text: &str, span: Range<usize>, emit: &mut impl FnMut(Token)) {
+        let word = &text[span.clone()];
+        let mut starts = hump_starts(word).map(|offset| span.start + offset).peekable();
+        if word.len() > LITERAL_BYTES || starts.peek().is_none() {
+            return;
+        }
+        let mut from = span.start;
+        for to in starts.chain([span.end]) {
+            self.word(text, from..to, Role::Hump, emit);
+            from = to;
+        }
+        literal(text, span, emit);
+    }
+
+    fn compounds(&mut self, text: &str, emit: &mut impl FnMut(Token)) {
+        let chain = std::mem::take(&mut self.chain);
+        let gap = |a: &Range<usize>, b: &Range<usize>| &text[a.end..b.start];
+        let extent = |words: &[Range<usize>]| words.first().map_or(0, |w| w.start)..words.last().map_or(0, |w| w.end);
+
+        let mut names = 0;
+        for name in chain.chunk_by(|a, b| gap(a, b).bytes().all(|byte| matches!(byte, b'_' | b'-'))) {
+            names += 1;
+            if name.len() > 1 {
+                let joined: String = name.iter().map(|word| &text[word.clone()]).collect();
+                self.words.with_term(&joined, |term, class| {
+                    emit(Token { term, role: Role::Joined, class, span: extent(name) });
+                });
+                literal(text, extent(name), emit);
+            }
+        }
+        if names > 1 {
+            // A relative path and its absolute form share their endings.
+            let end = extent(&chain).end;
+            let parts = chain.chunk_by(|a, b| !gap(a, b).contains(['/', '\\', ':']));
+            for part in parts.rev().take(PATH_SUFFIXES) {
+                let suffix = extent(part).start..end;
+                if text[suffix.clone()].contains(['/', '\\', ':', '.']) {
+                    literal(text, suffix, emit);
+                }
+            }
+        }
+        self.chain = chain;
+    }
+}
+
+fn literal(text: &str, span: Range<usize>, emit: &mut impl FnMut(Token)) {
+    if span.len() <= LITERAL_BYTES {
+        let term = format!("={}", fold(&text[span.clone()]).replace("\\\\", "/").replace(['\\', ' '], "/"));
+        emit(Token { term: &term, role: Role::Literal, class: Class::Plain, span });
+    }
+}
+
+#[inline]
+fn char_at(text: &str, at: usize) -> Option<char> {
+    match text.as_bytes().get(at) {
+        Some(byte) if byte.is_ascii() => Some(char::from(*byte)),
+        _ => text.get(at..)?.chars().next(),
+    }
+}
+
+fn starts_word(text: &str, at: usize) -> bool {
+    char_at(text, at).is_some_and(|character| character.is_alphanumeric() && !is_unspaced(character))
+}
+
+/// Where the word at `start` ends, and whether a capital follows its first letter.
+///
+/// `don't`, `v1.2.3` and `C++` are each one word.
+#[inline]
+fn word_end(text: &str, start: usize) -> (usize, bool) {
+    let (mut at, mut has_capital) = (start, false);
+    while let Some(character) = char_at(text, at) {
+        let next = at + character.len_utf8();
+        let continues = match character {
+            'a'..='z' | '0'..='9' => true,
+            ' ' => false,
+            '\'' | '’' => char_at(text, next).is_some_and(|c| c.is_alphabetic() && !is_unspaced(c)),
+            '.' => char_at(text, next).is_some_and(|c| c.is_ascii_digit()) && is_version(&text[start..at]),
+            '+' if text[at..].starts_with("++") && at - start <= 7 => return (at + 2, has_capital),
+            '#' if at - start == 1 && !starts_word(text, next) => return (next, has_capital),
+            _ => {
+                has_capital |= at > start && character.is_uppercase();
+                !is_unspaced(character) && (character.is_alphanumeric() || is_attached(character))
+            }
+        };
+        if !continues {
+            break;
+        }
+        at = next;
+    }
+    (at, has_capital)
+}
+
+/// An accent typed apart from its letter, or a soft hyphen.
+fn is_attached(character: char) -> bool {
+    !character.is_ascii() && (character == '\u{ad}' || (is_combining_mark(character) && character != '\u{fe0f}'))
+}
+
+fn is_version(word: &str) -> bool {
+    let digits = word.strip_prefix(['v', 'V']).unwrap_or(word);
+    (1..32).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+}
+
+/// Where the next word of the chain starts, if a connector at `at` leads to one.
+#[inline]
+fn connector_end(text: &str, at: usize) -> Option<usize> {
+    let rest = text.as_bytes().get(at..)?;
+    let length =
+        rest.iter().take(4).take_while(|byte| matches!(byte, b'_' | b'-' | b'.' | b'/' | b'\\' | b':')).count();
+    let is_punctuation = matches!(&rest[..length], b"" | b":" | b"--" | b"---" | b".." | b"...");
+    (!is_punctuation && starts_word(text, at + length)).then_some(at + length)
+}
+
+/// `parseHTTPHeader` has humps at `H` and at the second `H`; `URLs` has none.
+fn hump_starts(word: &str) -> impl Iterator<Item = usize> {
+    word.char_indices().skip(1).zip(word.chars()).filter_map(move |((at, this), before)| {
+        let lower_case_follows = || word[at..].chars().skip(1).take(2).filter(|c| c.is_lowercase()).count() == 2;
+        let starts = before.is_lowercase() || (before.is_alphanumeric() && lower_case_follows());
+        (this.is_uppercase() && starts).then_some(at)
+    })
+}
+
+fn is_han(character: char) -> bool {
+    matches!(character, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
+}
+
+/// Scripts whose words are not set apart by spaces, or, in Korean, not apart from their particles.
+#[inline]
+fn is_unspaced(character: char) -> bool {
+    character >= '\u{e00}'
+        && (is_han(character)
+            || matches!(character,
+                '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1100}'..='\u{11ff}' | '\u{1780}'..='\u{17d3}'
+                | '\u{3005}' | '\u{3041}'..='\u{309a}' | '\u{30a1}'..='\u{30fa}' | '\u{30fc}'
+                | '\u{ac00}'..='\u{d7a3}' | '\u{ff66}'..='\u{ff9f}'))
+}
+
+/// Emits each pair of neighbouring characters, and returns where the run ends.
+fn unspaced_run(text: &str, start: usize, emit: &mut impl FnMut(Token)) -> usize {
+    let end = text[start..].find(|character| !is_unspaced(character)).map_or(text.len(), |length| start + length);
+    let run: String = text[start..end].nfkc().collect();
+    let mut token = |part: Range<usize>, role| {
+        // Normalising may change the length, so the span is the nearest one in the original.
+        let [from, to] = [part.start, part.end].map(|offset| text.floor_char_boundary(end.min(start + offset)));
+        emit(Token { term: &run[part], role, class: Class::Plain, span: from..to });
+    };
+    let mut previous = None;
+    for (at, character) in run.char_indices() {
+        let next = at + character.len_utf8();
+        if let Some(previous) = previous {
+            token(previous..next, Role::Word);
+        }
+        if at == 0 && next == run.len() {
+            token(at..next, Role::Word);
+        } else if is_han(character) || (at == 0 && ('\u{ac00}'..='\u{d7a3}').contains(&character)) {
+            token(at..next, Role::Character);
+        }
+        previous = Some(at);
+    }
+    end
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn terms(text: &str) -> String {
+        let mut terms = Vec::new();
+        Analyzer::with_cache(4).analyze(text, |token| terms.push(token.term.to_owned()));
+        terms.join(" ")
+    }
+
+    #[test]
+    fn identifiers_yield_their_parts_and_their_whole() {
+        assert_eq!(terms("parseHTTPHeader"), "parsehttphead pars http header =parsehttpheader");
+        assert_eq!(terms("parse_http-header"), "pars http header parsehttphead =parse_http-header");
+        assert_eq!(terms(r"C:\app\src\db.rs:12"), "c app src db rs =db.rs =src/db.rs =app/src/db.rs 12");
+        assert_eq!(terms("C++, C# and v1.2.3. URLs E0308"), "c++ c# .and 1.2.3 url e0308");
+    }
+
+    #[test]
+    fn spelling_differences_vanish() {
+        assert_eq!(terms("Don’t; Ana's CAFÉ went"), terms("dont ana cafe\u{301} go"));
+        assert_eq!(terms("Ёлками Straße ＡＰＩ ｻｰﾊﾞｰ"), terms("елка strasse api サーバー"));
+        assert_eq!(terms("用Rust写缓存"), "用 rust 写 写缓 缓 缓存 存");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn any_text_gives_whole_terms(text in "(\\PC|[a-cA-C1v.'’+#_/:\\\\ \u{301}\u{3099}ﾞ한漢ﷺ-]){0,40}") {
+            Analyzer::with_cache(4).analyze(&text, |token| {
+                assert!(text.get(token.span.clone()).is_some(), "{token:?}");
+                assert!(!token.term.contains(' '), "{token:?}");
+            });
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Keepsake's truth: SQL, migrations and the event log. No SQL and no database type leaves this crate.
+//!
+//! A [`Store`] opens a [`Transaction`]. Everything in one space is read through a [`SpaceReader`]
+//! and changed through a [`SpaceWriter`], which logs an event for each change.
+//!
+//! This crate is internal and may change in any release. Use `keepsake-engine`.
+
+mod migrations;
+mod space;
+mod spaces;
+mod sql;
+mod sqlite;
+
+use std::path::PathBuf;
+
+use keepsake_model::Result;
+
+pub use space::{Counts, ItemFilter, RecordFilter, SavedReceipt, SpaceReader, SpaceWriter, StoredFile};
+pub use spaces::StoredSpace;
+use sql::{Access, Backend, Session};
+
+pub struct Store {
+    backend: Box<dyn Backend>,
+}
+
+impl Store {
+    /// The file is not touched until it is used, and is created only by a write.
+    pub fn sqlite(path: PathBuf) -> Self {
+        Self { backend: Box::new(sqlite::Sqlite::new(path)) }
+    }
+
+    /// A snapshot, which no write disturbs or waits for.
+    pub fn read(&self) -> Result<Transaction<'_>> {
+        Ok(Transaction { session: self.backend.begin(Access::Read)? })
+    }
+
+    pub fn write(&self) -> Result<Transaction<'_>> {
+        Ok(Transaction { session: self.backend.begin(Access::Write)? })
+    }
+
+    /// Removes deleted bytes from the database's files. False if a reader still holds them.
+    pub fn scrub(&self) -> Result<bool> {
+        self.backend.scrub()
+    }
+}
+
+/// Dropping it without [`Transaction::commit`] rolls it back.
+pub struct Transaction<'a> {
+    session: Box<dyn Session + 'a>,
+}
+
+impl Transaction<'_> {
+    /// When this returns, the changes are on disk.
+    pub fn commit(self) -> Result<()> {
+        self.session.commit()
+    }
+
+    fn sql(&self) -> &dyn Session {
+        self.session.as_ref()
+    }
+
+    /// Chosen at random when the store was created.
+    pub fn store_id(&self) -> Result<String> {
+        Ok(self.sql().first("SELECT id FROM store", &[], |row| row.get())?.unwrap_or_default())
+    }
+}

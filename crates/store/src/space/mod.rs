@@ -1,0 +1,142 @@
+//! Reading and writing inside one space.
+
+mod events;
+mod files;
+mod items;
+mod receipts;
+mod records;
+mod sources;
+
+use keepsake_model::rules::{Change, Lookup, Premise, Stamp, Versions};
+use keepsake_model::{EventKind, Result, SourceState, Space, SpaceStatus, StoredRecord};
+
+pub use files::StoredFile;
+pub use items::{Counts, ItemFilter};
+pub use receipts::SavedReceipt;
+pub use records::RecordFilter;
+
+use crate::sql::{Session, params};
+use crate::{StoredSpace, Transaction};
+
+/// Every table that holds a space's content.
+const CONTENT_TABLES: [&str; 8] =
+    ["sources", "files", "records", "past_versions", "premises", "forgotten", "receipts", "project_marks"];
+
+pub struct SpaceReader<'a> {
+    sql: &'a dyn Session,
+    stored: StoredSpace,
+}
+
+pub struct SpaceWriter<'a> {
+    reader: SpaceReader<'a>,
+    stamp: Stamp,
+    first_generation: i64,
+}
+
+impl Transaction<'_> {
+    pub fn reader(&self, space: StoredSpace) -> SpaceReader<'_> {
+        SpaceReader { sql: self.sql(), stored: space }
+    }
+
+    /// Call [`SpaceWriter::finish`] before committing.
+    pub fn writer(&self, space: StoredSpace, stamp: Stamp) -> SpaceWriter<'_> {
+        SpaceWriter { first_generation: space.space.generation, reader: self.reader(space), stamp }
+    }
+}
+
+impl SpaceReader<'_> {
+    pub fn space(&self) -> &Space {
+        &self.stored.space
+    }
+
+    pub fn stored(&self) -> &StoredSpace {
+        &self.stored
+    }
+
+    fn key(&self) -> i64 {
+        self.stored.key
+    }
+
+    pub fn was_forgotten(&self, id: &str) -> Result<bool> {
+        let sql = "SELECT id FROM forgotten WHERE space = ?1 AND id = ?2";
+        Ok(self.sql.first(sql, params![self.key(), id], |_| Ok(()))?.is_some())
+    }
+
+    pub fn each_forgotten(&self, mut visit: impl FnMut(String) -> Result<()>) -> Result<()> {
+        let sql = "SELECT id FROM forgotten WHERE space = ?1 ORDER BY id";
+        self.sql.each(sql, params![self.key()], &mut |row| visit(row.get()?))
+    }
+}
+
+impl Lookup for SpaceReader<'_> {
+    fn record(&self, id: &str) -> Result<Option<StoredRecord>> {
+        self.record_where("id = ?2", &id)
+    }
+
+    fn record_with_key(&self, key: &str) -> Result<Option<String>> {
+        let sql = "SELECT id FROM records WHERE space = ?1 AND key = ?2 ORDER BY position";
+        self.sql.first(sql, params![self.key(), key], |row| row.get())
+    }
+
+    fn source_state(&self, id: &str) -> Result<Option<SourceState>> {
+        let sql = "SELECT superseded FROM sources WHERE space = ?1 AND id = ?2";
+        self.sql.first(sql, params![self.key(), id], sources::read_state)
+    }
+
+    fn dependents(&self, premise: &Premise, versions: Versions) -> Result<Vec<String>> {
+        let sql = "SELECT r.id FROM premises p CROSS JOIN records r
+            WHERE p.space = ?1 AND p.premise_id = ?2 AND p.is_source = ?3
+              AND r.space = p.space AND r.id = p.record_id AND (r.version = p.version OR ?4 = 1)
+            ORDER BY p.record_id";
+        let is_source = matches!(premise, Premise::Source(_));
+        self.sql.all(sql, params![self.key(), premise.id(), is_source, versions == Versions::Any], |row| row.get())
+    }
+}
+
+impl<'a> std::ops::Deref for SpaceWriter<'a> {
+    type Target = SpaceReader<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.reader
+    }
+}
+
+impl SpaceWriter<'_> {
+    pub fn stamp(&self) -> &Stamp {
+        &self.stamp
+    }
+
+    pub fn apply(&mut self, changes: Vec<Change>) -> Result<()> {
+        changes.into_iter().try_for_each(|change| match change {
+            Change::Record(event, record) => self.put_record(event, &record),
+            Change::RetireSource(id) => self.reposition_source(&id, SourceState::Superseded),
+            Change::Erase(Premise::Source(id)) => self.erase_source(&id),
+            Change::Erase(Premise::Record(id)) => self.erase_record(&id),
+        })
+    }
+
+    pub fn remember_forgotten(&self, id: &str) -> Result<()> {
+        let sql = "INSERT INTO forgotten (space, id) VALUES (?1, ?2) ON CONFLICT DO NOTHING";
+        self.sql.execute(sql, params![self.key(), id]).map(drop)
+    }
+
+    /// Erases all that the space holds, and its name. Its id and events remain.
+    pub fn erase_space(&mut self) -> Result<()> {
+        for table in CONTENT_TABLES {
+            self.sql.execute(&format!("DELETE FROM {table} WHERE space = ?1"), params![self.key()])?;
+        }
+        self.sql.execute("UPDATE spaces SET forgotten = 1, name = '' WHERE key = ?1", params![self.key()])?;
+        self.reader.stored.space.status = SpaceStatus::Forgotten;
+        self.log_about_space(EventKind::SpaceForgotten).map(drop)
+    }
+
+    /// Saves the space's counters, and returns the space as it now stands.
+    pub fn finish(self) -> Result<StoredSpace> {
+        let space = self.space();
+        if space.generation != self.first_generation {
+            let sql = "UPDATE spaces SET generation = ?2, retrieval_generation = ?3 WHERE key = ?1";
+            self.sql.execute(sql, params![self.key(), space.generation, space.retrieval_generation])?;
+        }
+        Ok(self.reader.stored)
+    }
+}

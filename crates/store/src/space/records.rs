@@ -1,0 +1,149 @@
+use keepsake_model::{EventKind, Millis, Result, StoredRecord, Term, Tier, Version, json};
+
+use super::{SpaceReader, SpaceWriter};
+use crate::sql::{Param, Query, Row, params, to_json};
+
+pub(super) const SELECT: &str =
+    "SELECT position, id, stale, retraction, version, created_at, actor, reason, statement FROM records";
+
+/// Exact conditions on records that are not retracted. All that are set must hold.
+#[derive(Clone, Debug, Default)]
+pub struct RecordFilter<'a> {
+    pub subject: Option<&'a str>,
+    pub predicate: Option<&'a str>,
+    pub object: Option<&'a Term>,
+    pub kind: Option<&'a str>,
+    pub tier: Option<Tier>,
+    pub valid_at: Option<Millis>,
+    pub claims_only: bool,
+    pub include_stale: bool,
+    pub after_id: Option<&'a str>,
+}
+
+fn read_version(row: &mut Row) -> Result<Version> {
+    Ok(Version {
+        version: row.get()?,
+        created_at: row.get()?,
+        actor: row.get()?,
+        reason: row.get()?,
+        statement: row.json()?,
+    })
+}
+
+/// A record and its position.
+pub(super) fn read(row: &mut Row) -> Result<(i64, StoredRecord)> {
+    let position = row.get()?;
+    Ok((
+        position,
+        StoredRecord { id: row.get()?, stale: row.json()?, retraction: row.json()?, current: read_version(row)? },
+    ))
+}
+
+impl SpaceReader<'_> {
+    pub(super) fn record_where(&self, condition: &str, value: &dyn Param) -> Result<Option<StoredRecord>> {
+        let sql = format!("{SELECT} WHERE space = ?1 AND {condition}");
+        self.sql.first(&sql, params![self.key(), value], |row| Ok(read(row)?.1))
+    }
+
+    /// In order of id.
+    pub fn find_records(&self, filter: &RecordFilter, limit: usize) -> Result<Vec<StoredRecord>> {
+        let (object, tier) = (filter.object.map(json::hash), filter.tier.map(Tier::as_str));
+        let mut query = Query::new(SELECT, self.key());
+        query
+            .text("AND retraction IS NULL")
+            .only_if(!filter.include_stale, "stale IS NULL")
+            .only_if(filter.claims_only, "predicate IS NOT NULL")
+            .and("subject = ?", &filter.subject)
+            .and("predicate = ?", &filter.predicate)
+            .and("object = ?", &object)
+            .and("type = ?", &filter.kind)
+            .and("tier = ?", &tier)
+            .and(
+                "(valid_from IS NULL OR valid_from <= ?) AND (valid_until IS NULL OR ? < valid_until)",
+                &filter.valid_at,
+            )
+            .and("id > ?", &filter.after_id)
+            .push("ORDER BY id LIMIT ?", limit.value());
+        self.sql.all(&query.sql, &query.params, |row| Ok(read(row)?.1))
+    }
+
+    /// Up to `limit` replaced versions that are older than `before`, newest first.
+    pub fn past_versions(&self, id: &str, before: i64, limit: usize) -> Result<Vec<Version>> {
+        let sql = "SELECT version, created_at, actor, reason, statement FROM past_versions
+            WHERE space = ?1 AND id = ?2 AND version < ?3 ORDER BY version DESC LIMIT ?4";
+        self.sql.all(sql, params![self.key(), id, before, limit], read_version)
+    }
+}
+
+impl SpaceWriter<'_> {
+    pub(super) fn put_record(&mut self, event: EventKind, record: &StoredRecord) -> Result<()> {
+        let (space, id, current, said) = (self.key(), &record.id, &record.current, record.statement());
+        let sql = "SELECT position, version FROM records WHERE space = ?1 AND id = ?2";
+        let before: Option<(i64, i64)> = self.sql.first(sql, params![space, id], |row| Ok((row.get()?, row.get()?)))?;
+        let position = self.log(event, id, Some(current.version), before.map(|(position, _)| position))?;
+        let (stale, retraction) = (to_json(&record.stale), to_json(&record.retraction));
+
+        if before.is_some_and(|(_, version)| version == current.version) {
+            let sql = "UPDATE records SET position = ?3, stale = ?4, retraction = ?5 WHERE space = ?1 AND id = ?2";
+            return self.sql.execute(sql, params![space, id, position, stale, retraction]).map(drop);
+        }
+        let sql = if before.is_some() {
+            let archive = "INSERT INTO past_versions (space, id, version, created_at, actor, reason, statement)
+                SELECT space, id, version, created_at, actor, reason, statement FROM records WHERE space = ?1 AND id = ?2";
+            self.sql.execute(archive, params![space, id])?;
+            "UPDATE records SET position = ?3, stale = ?4, retraction = ?5, key = ?6, type = ?7, tier = ?8,
+                session_id = ?9, author = ?10, subject = ?11, predicate = ?12, object = ?13, valid_from = ?14,
+                valid_until = ?15, version = ?16, created_at = ?17, actor = ?18, reason = ?19, statement = ?20
+            WHERE space = ?1 AND id = ?2"
+        } else {
+            "INSERT INTO records (space, id, position, stale, retraction, key, type, tier, session_id, author, subject,
+                predicate, object, valid_from, valid_until, version, created_at, actor, reason, statement)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20)"
+        };
+        self.sql.execute(
+            sql,
+            params![
+                space,
+                id,
+                position,
+                stale,
+                retraction,
+                said.key,
+                said.kind(),
+                said.tier().as_str(),
+                said.session_id,
+                said.author,
+                said.subject(),
+                said.claim.as_ref().map(|claim| &claim.predicate),
+                said.claim.as_ref().map(|claim| json::hash(&claim.object)),
+                said.validity().from,
+                said.validity().until,
+                current.version,
+                current.created_at,
+                current.actor,
+                current.reason,
+                json::compact(said),
+            ],
+        )?;
+
+        let link = "INSERT INTO premises (space, premise_id, is_source, record_id, version) VALUES (?1, ?2, ?3, ?4, ?5)
+            ON CONFLICT (space, premise_id, is_source, record_id) DO UPDATE SET version = excluded.version";
+        for (is_source, premises) in [(true, said.source_ids()), (false, said.depends_on())] {
+            for premise in premises {
+                self.sql.execute(link, params![space, premise, is_source, id, current.version])?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn erase_record(&mut self, id: &str) -> Result<()> {
+        let space = self.key();
+        self.sql.execute("DELETE FROM past_versions WHERE space = ?1 AND id = ?2", params![space, id])?;
+        self.sql.execute("DELETE FROM premises WHERE space = ?1 AND record_id = ?2", params![space, id])?;
+        let sql = "DELETE FROM records WHERE space = ?1 AND id = ?2 RETURNING position";
+        if let Some(position) = self.sql.first(sql, params![space, id], |row| row.get())? {
+            self.log(EventKind::MemoryForgotten, id, None, Some(position))?;
+        }
+        self.remember_forgotten(id)
+    }
+}

@@ -1,0 +1,110 @@
+use keepsake_model::{Body, EventKind, Result, SourceState, StoredSource};
+
+use super::{SpaceReader, SpaceWriter};
+use crate::sql::{Row, params, to_json};
+
+pub(super) const SELECT: &str = "SELECT position, id, seq, superseded, file, is_file, reference, session_id, author,
+    said_at, actor, created_at, metadata, is_json, content_hash, text_hash, body FROM sources";
+
+pub(super) fn read_state(row: &mut Row) -> Result<SourceState> {
+    Ok(if row.get()? { SourceState::Superseded } else { SourceState::Current })
+}
+
+/// A source and its position.
+pub(super) fn read(row: &mut Row) -> Result<(i64, StoredSource)> {
+    let position = row.get()?;
+    let source = StoredSource {
+        id: row.get()?,
+        seq: row.get()?,
+        state: read_state(row)?,
+        file: row.get()?,
+        is_file: row.get()?,
+        reference: row.get()?,
+        session_id: row.get()?,
+        author: row.get()?,
+        time: row.get()?,
+        actor: row.get()?,
+        created_at: row.get()?,
+        metadata: row.json()?,
+        body: Body { is_json: row.get()?, content_hash: row.get()?, text_hash: row.get()?, text: row.get()? },
+    };
+    Ok((position, source))
+}
+
+impl SpaceReader<'_> {
+    pub fn source(&self, id: &str) -> Result<Option<StoredSource>> {
+        let sql = format!("{SELECT} WHERE space = ?1 AND id = ?2");
+        self.sql.first(&sql, params![self.key(), id], |row| Ok(read(row)?.1))
+    }
+
+    /// Every source that was read from a file, superseded or not, in order.
+    pub fn each_source_of(&self, file: i64, mut visit: impl FnMut(StoredSource) -> Result<()>) -> Result<()> {
+        let sql = format!("{SELECT} WHERE space = ?1 AND file = ?2 ORDER BY position");
+        self.sql.each(&sql, params![self.key(), file], &mut |row| visit(read(row)?.1))
+    }
+
+    /// The ids and states alone of the same sources.
+    pub fn source_ids_of(&self, file: i64) -> Result<Vec<(String, SourceState)>> {
+        let sql = "SELECT id, superseded FROM sources WHERE space = ?1 AND file = ?2 ORDER BY position";
+        self.sql.all(sql, params![self.key(), file], |row| Ok((row.get()?, read_state(row)?)))
+    }
+}
+
+impl SpaceWriter<'_> {
+    /// Returns the `seq` that the source was given, in place of its own.
+    pub fn capture(&mut self, source: &StoredSource) -> Result<i64> {
+        let seq = self.log(EventKind::SourceCaptured, &source.id, None, None)?;
+        let sql = "INSERT INTO sources (space, id, position, seq, superseded, file, is_file, reference, session_id,
+                author, said_at, actor, created_at, metadata, is_json, content_hash, text_hash, body)
+            VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)";
+        let body = &source.body;
+        self.sql.execute(
+            sql,
+            params![
+                self.key(),
+                source.id,
+                seq,
+                source.state == SourceState::Superseded,
+                source.file,
+                source.is_file,
+                source.reference,
+                source.session_id,
+                source.author,
+                source.time,
+                source.actor,
+                source.created_at,
+                to_json(&source.metadata),
+                body.is_json,
+                body.content_hash,
+                body.text_hash,
+                body.text,
+            ],
+        )?;
+        Ok(seq)
+    }
+
+    /// Puts a source after all others, so that an unchanged line keeps its id and follows the lines now above it.
+    pub fn move_source_last(&mut self, id: &str) -> Result<()> {
+        self.reposition_source(id, SourceState::Current)
+    }
+
+    pub(super) fn reposition_source(&mut self, id: &str, state: SourceState) -> Result<()> {
+        let superseded = state == SourceState::Superseded;
+        let position =
+            self.sql.scalar("SELECT position FROM sources WHERE space = ?1 AND id = ?2", params![self.key(), id])?;
+        let kind = if superseded { EventKind::SourceRetired } else { EventKind::SourceMoved };
+        let seq = self.log(kind, id, None, Some(position))?;
+        let sql = "UPDATE sources SET position = ?3, superseded = ?4 WHERE space = ?1 AND id = ?2";
+        self.sql.execute(sql, params![self.key(), id, seq, superseded]).map(drop)
+    }
+
+    pub(super) fn erase_source(&mut self, id: &str) -> Result<()> {
+        let sql = "DELETE FROM sources WHERE space = ?1 AND id = ?2 RETURNING position, file";
+        let erased = self.sql.first(sql, params![self.key(), id], |row| Ok((row.get()?, row.get::<Option<i64>>()?)))?;
+        if let Some((position, file)) = erased {
+            self.log(EventKind::SourceForgotten, id, None, Some(position))?;
+            file.map_or(Ok(()), |file| self.drop_file_if_unused(file))?;
+        }
+        self.remember_forgotten(id)
+    }
+}

@@ -1,0 +1,80 @@
+//! The list of spaces, and the marks by which a project finds its space.
+
+use keepsake_model::{Result, Space, SpaceStatus};
+
+use crate::Transaction;
+use crate::sql::{Row, params};
+
+const COLUMNS: &str = "key, id, owner_id, name, generation, retrieval_generation, forgotten, created_at";
+
+/// The default stands for a project that has no space yet: it holds nothing.
+#[derive(Clone, Debug, Default)]
+pub struct StoredSpace {
+    pub(crate) key: i64,
+    pub space: Space,
+}
+
+impl StoredSpace {
+    pub fn exists(&self) -> bool {
+        self.key != 0
+    }
+}
+
+fn read(row: &mut Row) -> Result<StoredSpace> {
+    let key = row.get()?;
+    let space = Space {
+        id: row.get()?,
+        owner_id: row.get()?,
+        name: row.get()?,
+        generation: row.get()?,
+        retrieval_generation: row.get()?,
+        status: if row.get()? { SpaceStatus::Forgotten } else { SpaceStatus::Active },
+        created_at: row.get()?,
+        metadata: Default::default(),
+    };
+    Ok(StoredSpace { key, space })
+}
+
+impl Transaction<'_> {
+    pub fn space(&self, id: &str) -> Result<Option<StoredSpace>> {
+        self.sql().first(&format!("SELECT {COLUMNS} FROM spaces WHERE id = ?1"), params![id], read)
+    }
+
+    /// The principal's active spaces, oldest first.
+    pub fn spaces(&self, principal_id: &str) -> Result<Vec<StoredSpace>> {
+        let sql = format!("SELECT {COLUMNS} FROM spaces WHERE owner_id = ?1 AND forgotten = 0 ORDER BY key");
+        self.sql().all(&sql, params![principal_id], read)
+    }
+
+    pub fn spaces_named(&self, owner_id: &str, name: &str) -> Result<Vec<StoredSpace>> {
+        let sql =
+            format!("SELECT {COLUMNS} FROM spaces WHERE owner_id = ?1 AND name = ?2 AND forgotten = 0 ORDER BY key");
+        self.sql().all(&sql, params![owner_id, name], read)
+    }
+
+    pub fn spaces_marked(&self, principal_id: &str, mark: &str) -> Result<Vec<StoredSpace>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM spaces
+             WHERE key IN (SELECT space FROM project_marks WHERE principal_id = ?1 AND mark = ?2) ORDER BY key"
+        );
+        self.sql().all(&sql, params![principal_id, mark], read)
+    }
+
+    pub fn marks(&self, principal_id: &str, space: &StoredSpace) -> Result<Vec<String>> {
+        let sql = "SELECT mark FROM project_marks WHERE space = ?1 AND principal_id = ?2";
+        self.sql().all(sql, params![space.key, principal_id], |row| row.get())
+    }
+
+    pub fn add_mark(&self, principal_id: &str, space: &StoredSpace, mark: &str) -> Result<()> {
+        let sql = "INSERT INTO project_marks (principal_id, mark, space) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
+        self.sql().execute(sql, params![principal_id, mark, space.key]).map(drop)
+    }
+
+    /// Adds the row alone; its first event is for a [`crate::SpaceWriter`] to log.
+    pub fn insert_space(&self, space: Space) -> Result<StoredSpace> {
+        let sql = "INSERT INTO spaces (id, owner_id, name, forgotten, generation, retrieval_generation, created_at)
+            VALUES (?1, ?2, ?3, 0, 0, 0, ?4) RETURNING key";
+        let key = self.sql().scalar(sql, params![space.id, space.owner_id, space.name, space.created_at])?;
+        Ok(StoredSpace { key, space })
+    }
+}

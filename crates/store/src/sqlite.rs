@@ -1,0 +1,241 @@
+//! SQLite: WAL, `synchronous=FULL`, and any number of processes on one file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use keepsake_model::{Code, Error, Result};
+use parking_lot::{Mutex, MutexGuard};
+use rusqlite::types::{Assign, ValueRef};
+use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
+
+use crate::migrations::{self, Dialect, FORMAT};
+use crate::sql::{Access, Backend, Cells, Row, Session, Value, damaged};
+
+/// "KEEP", in the file's header.
+const APPLICATION_ID: i64 = 0x4B45_4550;
+/// Long enough to outwait another process's bulk `add`.
+const LOCK_WAIT: Duration = Duration::from_secs(120);
+const SCRUB_WAIT: Duration = Duration::from_secs(2);
+const IDLE_CONNECTIONS: usize = 8;
+const DIALECT: Dialect =
+    Dialect { key: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", clustered: "WITHOUT ROWID" };
+
+pub(crate) struct Sqlite {
+    path: PathBuf,
+    idle: Mutex<Vec<Connection>>,
+    /// Threads queue here, because SQLite's own wait polls and is not fair.
+    writing: Mutex<()>,
+}
+
+impl Sqlite {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, idle: Mutex::default(), writing: Mutex::default() }
+    }
+
+    /// None if there is no store yet and `access` may not create one.
+    fn connection(&self, access: Access) -> Result<Option<Connection>> {
+        if let Some(connection) = self.idle.lock().pop() {
+            return Ok(Some(connection));
+        }
+        self.open(access).map_err(|error| error.at(self.path.display()))
+    }
+
+    fn open(&self, access: Access) -> Result<Option<Connection>> {
+        if !self.path.try_exists().map_err(io_error)? {
+            if access == Access::Read {
+                return Ok(None);
+            }
+            create_private(&self.path).map_err(io_error)?;
+        }
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(&self.path, flags).map_err(convert)?;
+        connection.busy_timeout(LOCK_WAIT).map_err(convert)?;
+        connection.set_prepared_statement_cache_capacity(96);
+        let format = format(&connection)?;
+        if format == 0 && access == Access::Read {
+            return Ok(None);
+        }
+        // fullfsync makes FULL mean what it says on macOS, and does nothing elsewhere.
+        let settings = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
+            PRAGMA journal_size_limit = 33554432; PRAGMA temp_store = MEMORY;";
+        connection.execute_batch(settings).map_err(convert)?;
+        if format < FORMAT {
+            migrate(&connection)?;
+        }
+        Ok(Some(connection))
+    }
+
+    fn release(&self, connection: Connection) {
+        let mut idle = self.idle.lock();
+        if idle.len() < IDLE_CONNECTIONS {
+            idle.push(connection);
+        }
+    }
+}
+
+impl Backend for Sqlite {
+    fn begin(&self, access: Access) -> Result<Box<dyn Session + '_>> {
+        let turn = (access == Access::Write).then(|| self.writing.lock());
+        let (connection, pool) = match self.connection(access)? {
+            Some(connection) => (connection, Some(self)),
+            None => (empty_store()?, None),
+        };
+        let session = SqliteSession { connection: Some(connection), pool, _turn: turn };
+        session.execute(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, &[])?;
+        if pool.is_some() {
+            // A newer Keepsake may have migrated the store since this connection was opened.
+            migrations::check_not_newer((&session as &dyn Session).scalar("PRAGMA user_version", &[])?)?;
+        }
+        Ok(Box::new(session))
+    }
+
+    /// `secure_delete` zeroes deleted rows, but their old pages stay in the log until it is truncated.
+    fn scrub(&self) -> Result<bool> {
+        let Some(connection) = self.connection(Access::Read)? else { return Ok(true) };
+        connection.busy_timeout(SCRUB_WAIT).map_err(convert)?;
+        let busy: bool =
+            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0)).map_err(convert)?;
+        connection.busy_timeout(LOCK_WAIT).map_err(convert)?;
+        self.release(connection);
+        Ok(!busy)
+    }
+}
+
+/// The file's permissions are the access boundary for local use, so only its owner gets any.
+fn create_private(path: &Path) -> std::io::Result<()> {
+    let (mut folder, mut file) = (fs::DirBuilder::new(), fs::OpenOptions::new());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    }
+    path.parent().map_or(Ok(()), |parent| folder.recursive(true).create(parent))?;
+    // Closing a second handle on the file would drop the locks that SQLite holds for this process.
+    match file.write(true).create_new(true).open(path) {
+        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// The store's format, or 0 for an empty file. Writes nothing.
+fn format(connection: &Connection) -> Result<usize> {
+    let header = "SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_schema)
+        FROM pragma_application_id, pragma_user_version";
+    let (application, format, has_tables): (i64, i64, bool) =
+        connection.query_row(header, [], |row| row.try_into()).map_err(convert)?;
+    if has_tables && application != APPLICATION_ID {
+        return Err(Error::new(Code::StoreDamaged, "this database belongs to another program")
+            .with_next("Name another file with --db. This one was not changed."));
+    }
+    let format = usize::try_from(format).unwrap_or(usize::MAX);
+    migrations::check_not_newer(format)?;
+    Ok(format)
+}
+
+fn migrate(connection: &Connection) -> Result<()> {
+    // Switching to WAL upgrades a read lock, for which SQLite reports "busy" at once instead of waiting.
+    let deadline = std::time::Instant::now() + LOCK_WAIT;
+    while let Err(error) = connection.pragma_update(None, "journal_mode", "WAL") {
+        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || std::time::Instant::now() > deadline {
+            return Err(convert(error));
+        }
+        std::thread::sleep(Duration::from_millis(rand::random_range(1..10)));
+    }
+    connection.execute_batch("BEGIN IMMEDIATE").map_err(convert)?;
+    let script = migrations::script(format(connection)?, &DIALECT);
+    let stamp = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; COMMIT");
+    connection.execute_batch(&(script + &stamp)).map_err(convert)
+}
+
+/// Stands in for a store that does not exist yet, so that a read creates nothing.
+fn empty_store() -> Result<Connection> {
+    let connection = Connection::open_in_memory().map_err(convert)?;
+    connection.execute_batch(&migrations::script(0, &DIALECT)).map_err(convert)?;
+    Ok(connection)
+}
+
+struct SqliteSession<'a> {
+    /// Taken only on drop.
+    connection: Option<Connection>,
+    pool: Option<&'a Sqlite>,
+    _turn: Option<MutexGuard<'a, ()>>,
+}
+
+impl SqliteSession<'_> {
+    fn prepare(&self, sql: &str) -> Result<rusqlite::CachedStatement<'_>> {
+        let connection =
+            self.connection.as_ref().ok_or_else(|| Error::new(Code::Internal, "the transaction has ended"))?;
+        connection.prepare_cached(sql).map_err(convert)
+    }
+}
+
+impl Session for SqliteSession<'_> {
+    fn execute(&self, sql: &str, params: &[Value]) -> Result<usize> {
+        self.prepare(sql)?.execute(params_from_iter(params)).map_err(convert)
+    }
+
+    fn each(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(&mut Row) -> Result<()>) -> Result<()> {
+        let mut statement = self.prepare(sql)?;
+        let mut rows = statement.query(params_from_iter(params)).map_err(convert)?;
+        while let Some(row) = rows.next().map_err(convert)? {
+            visit(&mut Row::new(row))?;
+        }
+        Ok(())
+    }
+
+    fn commit(self: Box<Self>) -> Result<()> {
+        self.execute("COMMIT", &[]).map(drop)
+    }
+}
+
+impl Drop for SqliteSession<'_> {
+    fn drop(&mut self) {
+        let ended =
+            self.connection.as_ref().is_some_and(Connection::is_autocommit) || self.execute("ROLLBACK", &[]).is_ok();
+        if let (true, Some(pool), Some(connection)) = (ended, self.pool, self.connection.take()) {
+            pool.release(connection);
+        }
+    }
+}
+
+impl ToSql for Value<'_> {
+    fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
+        match *self {
+            Value::Null => slot.assign_null(),
+            Value::Integer(number) => slot.assign_int(number),
+            Value::Text(text) => slot.assign_transient_text(text),
+            Value::Bytes(bytes) => slot.assign_transient_blob(bytes),
+        }
+    }
+}
+
+impl Cells for rusqlite::Row<'_> {
+    fn cell(&self, index: usize) -> Result<Value<'_>> {
+        Ok(match self.get_ref(index).map_err(convert)? {
+            ValueRef::Null => Value::Null,
+            ValueRef::Integer(number) => Value::Integer(number),
+            ValueRef::Text(text) => Value::Text(str::from_utf8(text).map_err(damaged)?),
+            ValueRef::Blob(bytes) => Value::Bytes(bytes),
+            ValueRef::Real(_) => return Err(damaged("a column holds the wrong type")),
+        })
+    }
+}
+
+fn convert(error: rusqlite::Error) -> Error {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+            Error::new(Code::StorageBusy, "another process has been writing to the store for two minutes")
+        }
+        Some(ErrorCode::DiskFull) => Error::new(Code::StorageFull, "the disk that holds the store is full"),
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => damaged(error),
+        Some(
+            ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::PermissionDenied | ErrorCode::SystemIoFailure,
+        ) => Error::new(Code::StorageFailed, format!("cannot use the store: {error}")),
+        _ => Error::new(Code::Internal, format!("the database refused a statement: {error}")),
+    }
+}
+
+fn io_error(error: std::io::Error) -> Error {
+    Error::new(Code::StorageFailed, format!("cannot use the store: {error}"))
+}
