@@ -70,7 +70,13 @@ pub fn log_to_stderr(level: tracing::Level) {
 /// Stored text must not move a terminal's cursor or recolour it. The result is never longer.
 pub fn harmless(text: &str) -> Cow<'_, str> {
     let is_control = |character: char| character.is_control() && !matches!(character, '\n' | '\t');
-    if text.contains(is_control) { text.replace("\r\n", "\n").replace(is_control, "?").into() } else { text.into() }
+    // C1 controls start with the byte C2.
+    let is_suspect = |byte: &u8| (*byte < 0x20 && !matches!(byte, b'\n' | b'\t')) || matches!(byte, 0x7f | 0xc2);
+    if text.as_bytes().iter().any(is_suspect) {
+        text.replace("\r\n", "\n").replace(is_control, "?").into()
+    } else {
+        text.into()
+    }
 }
 
 pub fn shell_word(word: &str) -> String {

@@ -27,19 +27,24 @@ pub(crate) mod flag {
     pub const DEAD: u16 = 1 << 7;
 }
 
-/// What is known of a unit when it arrives. Nothing here changes later.
+/// What ranking needs to know of every unit. It is all known when the unit arrives, so none is indexed twice.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Unit {
+    /// Stands for the session or long text that it belongs to; 0 if it stands alone.
+    pub thread: u64,
+    pub length: u16,
+    pub flags: u16,
+    pub validity: Validity,
+}
+
+/// Where and when a unit is, which ranking needs only for a few.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Place {
     pub position: i64,
     /// Its bytes in the item's text; both 0 if it is the whole.
     pub start: u32,
     pub end: u32,
-    /// Stands for the session or long text that it belongs to; 0 if it stands alone.
-    pub thread: u64,
     pub time: Millis,
-    pub length: u16,
-    pub flags: u16,
-    pub validity: Validity,
 }
 
 /// Attributes that are indexed as terms, so that filtering by them is reading one list.
@@ -175,15 +180,17 @@ impl Terms {
 }
 
 /// Emits each unit of an item with its terms, separated by spaces. Hidden items have none.
-pub(crate) fn units(analyzer: &mut Analyzer, position: i64, item: &Item, mut emit: impl FnMut(Unit, &str)) {
+pub(crate) fn units(analyzer: &mut Analyzer, position: i64, item: &Item, mut emit: impl FnMut(Unit, Place, &str)) {
     let mut shared = Terms::default();
-    let (mut unit, is_file) = match item {
+    let (mut unit, time, is_file) = match item {
         Item::Source(source) if source.state == SourceState::Superseded => return,
         Item::Record(record) if record.retraction.is_some() => return,
-        Item::Source(source) => (describe_source(analyzer, source, &mut shared), source.is_file),
-        Item::Record(record) => (describe_record(analyzer, record, &mut shared), false),
+        Item::Source(source) => {
+            (describe_source(analyzer, source, &mut shared), source.time.unwrap_or(source.created_at), source.is_file)
+        }
+        Item::Record(record) => (describe_record(analyzer, record, &mut shared), record.current.created_at, false),
     };
-    unit.position = position;
+
     let text = searchable_text(item);
     let mut finish = |unit: Unit, mut terms: Terms, span: Range<usize>, headings: &[&str]| {
         let part = &text[span.clone()];
@@ -191,9 +198,9 @@ pub(crate) fn units(analyzer: &mut Analyzer, position: i64, item: &Item, mut emi
         headings.iter().chain([&part]).for_each(|words| terms.read(analyzer, words));
         let asks = if part.contains('?') || (!part.is_ascii() && part.contains('？')) { flag::ASKS } else { 0 };
         let span = if span.len() == text.len() { 0..0 } else { span };
-        let (start, end) = (span.start as u32, span.end as u32);
+        let place = Place { position, start: span.start as u32, end: span.end as u32, time };
         let length = u16::try_from(terms.length).unwrap_or(u16::MAX);
-        emit(Unit { start, end, length, flags: unit.flags | terms.flags | asks, ..unit }, &terms.text);
+        emit(Unit { length, flags: unit.flags | terms.flags | asks, ..unit }, place, &terms.text);
     };
 
     if !is_file && text.len() <= WHOLE_BYTES {
@@ -224,7 +231,7 @@ fn describe_source(analyzer: &mut Analyzer, source: &StoredSource, terms: &mut T
     // Two exports may each number their sessions from 1, so a session does not reach across files.
     let thread = source.session_id.as_ref().map(|session| stable_hash(&(source.file, session)));
     let flags = thread.map_or(0, |_| flag::TURN) | source.time.map_or(0, |_| flag::DATED);
-    Unit { thread: thread.unwrap_or(0), time: source.time.unwrap_or(source.created_at), flags, ..Unit::default() }
+    Unit { thread: thread.unwrap_or(0), flags, ..Unit::default() }
 }
 
 fn describe_record(analyzer: &mut Analyzer, record: &StoredRecord, terms: &mut Terms) -> Unit {
@@ -246,5 +253,5 @@ fn describe_record(analyzer: &mut Analyzer, record: &StoredRecord, terms: &mut T
         | flag::DATED
         | record.stale.as_ref().map_or(0, |_| flag::STALE)
         | validity.from.or(validity.until).map_or(0, |_| flag::BOUNDED);
-    Unit { time: record.current.created_at, flags, validity, ..Unit::default() }
+    Unit { flags, validity, ..Unit::default() }
 }

@@ -1,7 +1,10 @@
 //! The MCP server.
 
 mod schema;
+mod sequential;
 mod tools;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
@@ -39,7 +42,8 @@ impl Mcp {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::from)?;
         let served = runtime.block_on(async {
             let (input, output) = rmcp::transport::io::stdio_pipes();
-            match server.serve(AsyncRwTransport::new_server(input, output).with_max_line_length(MESSAGE_BYTES)).await {
+            let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(MESSAGE_BYTES);
+            match server.serve(sequential::Sequential::new(transport)).await {
                 Ok(running) => running.waiting().await.map(drop).map_err(|error| error.to_string()),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(_) => Err("the client did not begin with an initialize request".to_owned()),
@@ -73,7 +77,6 @@ impl ServerHandler for Server {
         Ok(ListToolsResult::with_all_items(self.tools.iter().map(|tool| tool.definition()).collect()))
     }
 
-    /// Calls run on the one thread, in the order sent: an agent's read sees the write that it sent before.
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
@@ -86,7 +89,10 @@ impl ServerHandler for Server {
                 None,
             ));
         };
-        let (mut result, structured) = match (tool.call)(&self.app, request.arguments.unwrap_or_default()) {
+        // A call that went unanswered would stall every call after it.
+        let answer = catch_unwind(AssertUnwindSafe(|| (tool.call)(&self.app, request.arguments.unwrap_or_default())))
+            .unwrap_or_else(|_| Err(Error::new(Code::Internal, "the operation stopped unexpectedly")));
+        let (mut result, structured) = match answer {
             Ok(answer) => (CallToolResult::success(vec![ContentBlock::text(answer.text)]), answer.structured),
             Err(error) => (
                 CallToolResult::error(vec![ContentBlock::text(describe(&error))]),

@@ -132,9 +132,10 @@ impl Project {
             return Ok(Some(space));
         }
         // A name is enough only for a space that no repository claims, and whose folder has moved or is this one.
+        let may_have_moved = root.is_none() && self.suggested_name.is_none();
         let by_name = [marked(&Some(format!("{NAME}{name}")))?, transaction.spaces_named(principal, name)?].concat();
         first(by_name, &|mark| match mark.strip_prefix(PLACE).and_then(|place| place.splitn(3, '/').nth(2)) {
-            Some(path) => Path::new(path) == self.home() || !Path::new(path).exists(),
+            Some(path) => Path::new(path) == self.home() || (may_have_moved && !Path::new(path).exists()),
             None => mark.starts_with(NAME),
         })
     }

@@ -15,6 +15,7 @@ use catalog::Catalog;
 
 /// Past this many terms in the tail, opening the index again saves more memory than it costs time.
 const TAIL_POSTINGS: usize = 200_000;
+const CACHED_FREQUENCIES: usize = 14_000;
 
 /// The default is empty, and catches up from the first event.
 #[derive(Default)]
@@ -28,6 +29,8 @@ pub struct Corpus {
     /// The last event that it covers.
     seq: i64,
     token: i64,
+    /// Feedback asks after hundreds of terms for each question, and mostly the same ones.
+    indexed_frequencies: Mutex<FxHashMap<Box<str>, usize>>,
     pub(crate) scratch: Mutex<Vec<Scratch>>,
 }
 
@@ -68,9 +71,9 @@ impl Corpus {
         vacated.into_iter().for_each(|position| self.catalog.kill(position));
         let mut analyzer = Analyzer::with_cache(50_000);
         log.each_item(after, head, &mut |position, item| {
-            units(&mut analyzer, position, &item, |unit, terms| {
+            units(&mut analyzer, position, &item, |unit, place, terms| {
                 let number = self.catalog.len();
-                self.catalog.push(unit);
+                self.catalog.push_to_tail(unit, place);
                 terms.split_ascii_whitespace().for_each(|term| self.add_to_tail(term, number));
             });
             Ok(())
@@ -108,7 +111,15 @@ impl Corpus {
 
     /// How many units hold `term`, counting dead ones that no merge has dropped yet.
     pub(crate) fn frequency(&self, term: &str) -> Result<usize> {
-        let indexed: usize = self.segments.iter().map(|segment| segment.frequency(term)).sum::<Result<_>>()?;
+        let known = self.indexed_frequencies.lock().get(term).copied();
+        let indexed = known.map_or_else(|| self.segments.iter().map(|segment| segment.frequency(term)).sum(), Ok)?;
+        if known.is_none() {
+            let mut cache = self.indexed_frequencies.lock();
+            if cache.len() >= CACHED_FREQUENCIES {
+                cache.clear();
+            }
+            cache.insert(term.into(), indexed);
+        }
         Ok(indexed + self.tail_postings(term).len())
     }
 

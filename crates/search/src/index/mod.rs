@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use tantivy::{Index, SegmentReader, TantivyError};
 
 use crate::Corpus;
+pub(crate) use schema::Places;
 pub(crate) use segment::{Posting, Segment};
 pub use writer::IndexLock;
 
@@ -126,7 +127,8 @@ impl IndexFolder {
             files.push(file);
         }
         verified.clone_from(&files);
-        files.retain(|file| file.path.extension().is_some_and(|extension| extension == "idx" || extension == "term"));
+        files
+            .retain(|file| file.path.extension().is_some_and(|kind| kind == "idx" || kind == "term" || kind == "fast"));
 
         let mut readers = Vec::new();
         for segment in &meta.segments {

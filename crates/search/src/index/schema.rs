@@ -2,11 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use keepsake_model::Validity;
-use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
+use keepsake_model::{Millis, Validity};
+use tantivy::columnar::Column;
+use tantivy::schema::{FAST, Field, IndexRecordOption, NumericOptions, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{SegmentReader, TantivyDocument, TantivyError};
 
-use crate::unit::{Unit, flag};
+use crate::unit::{Place, Unit, flag};
 
 pub(super) const TERMS: &str = "terms";
 
@@ -30,7 +31,7 @@ impl Fields {
             .set_fieldnorms(false);
         let fields = Self {
             terms: schema.add_text_field(TERMS, TextOptions::default().set_indexing_options(analysed)),
-            position: schema.add_i64_field("position", INDEXED | FAST),
+            position: schema.add_i64_field("position", NumericOptions::default().set_indexed().set_fast()),
             span: schema.add_u64_field("span", FAST),
             thread: schema.add_u64_field("thread", FAST),
             shape: schema.add_u64_field("shape", FAST),
@@ -41,14 +42,14 @@ impl Fields {
         (schema.build(), fields)
     }
 
-    pub fn document(&self, unit: Unit, terms: &str) -> TantivyDocument {
+    pub fn document(&self, unit: Unit, place: Place, terms: &str) -> TantivyDocument {
         let mut document = TantivyDocument::with_capacity(terms.len() + 80);
         document.add_text(self.terms, terms);
-        document.add_i64(self.position, unit.position);
-        document.add_u64(self.span, u64::from(unit.start) << 32 | u64::from(unit.end));
+        document.add_i64(self.position, place.position);
+        document.add_u64(self.span, u64::from(place.start) << 32 | u64::from(place.end));
         document.add_u64(self.thread, unit.thread);
         document.add_u64(self.shape, u64::from(unit.length) << 16 | u64::from(unit.flags));
-        document.add_i64(self.time, unit.time);
+        document.add_i64(self.time, place.time);
         for (field, bound) in [(self.valid_from, unit.validity.from), (self.valid_until, unit.validity.until)] {
             bound.into_iter().for_each(|time| document.add_i64(field, time));
         }
@@ -65,42 +66,50 @@ pub(super) fn positions(reader: &SegmentReader) -> tantivy::Result<RangeInclusiv
     Ok(column.min_value()..=column.max_value())
 }
 
+pub(crate) struct Places {
+    positions: Column<i64>,
+    spans: Column<u64>,
+    times: Column<i64>,
+}
+
+impl Places {
+    pub(super) fn open(reader: &SegmentReader) -> tantivy::Result<Self> {
+        let columns = reader.fast_fields();
+        Ok(Self { positions: columns.i64("position")?, spans: columns.u64("span")?, times: columns.i64("time")? })
+    }
+
+    pub fn get(&self, doc: u32) -> Place {
+        let (position, span) = (self.positions.values.get_val(doc), self.spans.values.get_val(doc));
+        Place { position, start: (span >> 32) as u32, end: span as u32, time: self.times.values.get_val(doc) }
+    }
+
+    pub fn append_times(&self, times: &mut Vec<Millis>) {
+        let first = times.len();
+        times.resize(first + self.times.values.num_vals() as usize, 0);
+        self.times.values.get_range(0, &mut times[first..]);
+    }
+}
+
 /// Every unit of a segment, in order; deleted ones are marked dead.
 pub(super) fn read_units(reader: &SegmentReader, mut visit: impl FnMut(Unit)) -> tantivy::Result<()> {
     const BLOCK: usize = 1024;
     let columns = reader.fast_fields();
-    let signed = [columns.i64("position")?, columns.i64("time")?];
-    let unsigned = [columns.u64("span")?, columns.u64("thread")?, columns.u64("shape")?];
+    let (thread, shape) = (columns.u64("thread")?, columns.u64("shape")?);
     let (valid_from, valid_until) = (columns.i64("valid_from")?, columns.i64("valid_until")?);
-    let (mut signed_block, mut unsigned_block) = ([[0; BLOCK]; 2], [[0; BLOCK]; 3]);
+    let (mut threads, mut shapes) = ([0; BLOCK], [0; BLOCK]);
+    let alive = reader.alive_bitset();
 
     for first in (0..reader.max_doc()).step_by(BLOCK) {
         let size = BLOCK.min((reader.max_doc() - first) as usize);
-        signed
-            .iter()
-            .zip(&mut signed_block)
-            .for_each(|(column, to)| column.values.get_range(first.into(), &mut to[..size]));
-        unsigned
-            .iter()
-            .zip(&mut unsigned_block)
-            .for_each(|(column, to)| column.values.get_range(first.into(), &mut to[..size]));
-        let ([positions, times], [spans, threads, shapes]) = (&signed_block, &unsigned_block);
-        for (at, doc) in (0..size).zip(first..) {
-            let flags = shapes[at] as u16 | if reader.is_deleted(doc) { flag::DEAD } else { 0 };
+        thread.values.get_range(first.into(), &mut threads[..size]);
+        shape.values.get_range(first.into(), &mut shapes[..size]);
+        for ((thread, shape), doc) in threads.into_iter().zip(shapes).take(size).zip(first..) {
+            let flags = shape as u16 | if alive.is_some_and(|alive| alive.is_deleted(doc)) { flag::DEAD } else { 0 };
             let validity = match flags & flag::BOUNDED {
                 0 => Validity::default(),
                 _ => Validity { from: valid_from.first(doc), until: valid_until.first(doc) },
             };
-            visit(Unit {
-                position: positions[at],
-                start: (spans[at] >> 32) as u32,
-                end: spans[at] as u32,
-                thread: threads[at],
-                time: times[at],
-                length: (shapes[at] >> 16) as u16,
-                flags,
-                validity,
-            });
+            visit(Unit { thread, length: (shape >> 16) as u16, flags, validity });
         }
     }
     Ok(())

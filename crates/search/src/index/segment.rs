@@ -26,6 +26,7 @@ impl Segment {
     /// Appends the segment's units to `catalog`.
     pub fn load(reader: &SegmentReader, catalog: &mut Catalog) -> tantivy::Result<Self> {
         let first = catalog.len();
+        catalog.begin_segment(schema::Places::open(reader)?);
         schema::read_units(reader, |unit| catalog.push(unit))?;
         Ok(Self {
             terms: reader.inverted_index(reader.schema().get_field(schema::TERMS)?)?,

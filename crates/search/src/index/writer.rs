@@ -98,9 +98,9 @@ impl IndexLock<'_> {
             let until = head.min(watermark.seq + STEP);
             log.each_item(watermark.seq, until, &mut |position, item| {
                 let mut added = Ok(0);
-                units(&mut analyzer, position, &item, |unit, terms| {
+                units(&mut analyzer, position, &item, |unit, place, terms| {
                     watermark.units += 1;
-                    added = added.clone().and_then(|_| writer.add_document(fields.document(unit, terms)));
+                    added = added.clone().and_then(|_| writer.add_document(fields.document(unit, place, terms)));
                 });
                 progress((position - first) as u64, (head - first) as u64);
                 added.map(drop).map_err(failed)

@@ -88,7 +88,7 @@ impl<'a> Admission<'a> {
             return true;
         }
         let is_record = self.catalog.shape(unit).has(flag::RECORD);
-        let time = || self.catalog.times[unit as usize];
+        let time = || self.catalog.times()[unit as usize];
         (self.filter.kinds == Kinds::All || is_record == (self.filter.kinds == Kinds::Records))
             && self.allowed.as_ref().is_none_or(|units| units.has(unit))
             && self.filter.since.is_none_or(|since| since <= time())

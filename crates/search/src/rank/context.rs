@@ -73,7 +73,7 @@ impl Candidates {
     ) -> Result<Vec<f32>> {
         let mut best: Vec<(f32, u32)> = first.iter().copied().zip(self.units.iter().copied()).collect();
         best.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-        let mut shares: FxHashMap<String, f32> = FxHashMap::default();
+        let mut shares: FxHashMap<String, f32> = FxHashMap::with_capacity_and_hasher(400, Default::default());
         for (score, unit) in best.into_iter().take(FEEDBACK_TEXTS).filter(|(score, _)| *score > 0.0) {
             let share = score * score / f32::from(corpus.catalog.shape(unit).length.max(1));
             analyze(&read(unit)?.unwrap_or_default(), |token| match shares.get_mut(token.term) {
@@ -88,7 +88,9 @@ impl Candidates {
             let idf = idf(corpus.frequency(&term)?, corpus.catalog.shapes.len());
             terms.push((idf * share, idf, term));
         }
-        terms.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.2.cmp(&b.2)));
+        if terms.len() > FEEDBACK_TERMS {
+            terms.select_nth_unstable_by(FEEDBACK_TERMS, |a, b| b.0.total_cmp(&a.0).then_with(|| a.2.cmp(&b.2)));
+        }
 
         let (mut scores, mut counts) = (vec![0.0; self.units.len()], vec![0.0; self.needed.len()]);
         for (weight, idf, term) in terms.iter().take(FEEDBACK_TERMS) {

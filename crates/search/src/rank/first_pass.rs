@@ -4,11 +4,13 @@ use super::admission::Admission;
 use super::signals::Signals;
 use super::{B, Found, damping, idf, mean, saturate};
 use crate::corpus::catalog::{Catalog, NONE};
-use crate::unit::flag;
+use crate::index::Posting;
 
 const THREAD_B: f32 = 0.75;
 /// The score of a unit that holds no term but is worth a look.
-const NOMINAL: f32 = f32::MIN_POSITIVE;
+const NOMINAL: f32 = 1e-12;
+/// In place of the score of a thread that has one unit.
+const ALONE: f32 = -1.0;
 
 /// Arrays as long as the corpus, reused between searches because allocating them costs more than a search.
 #[derive(Default)]
@@ -43,28 +45,45 @@ impl Scratch {
         grow(&mut self.thread_counts, catalog.threads.len());
         grow(&mut self.thread_scores, catalog.threads.len());
         let mean_length = mean(catalog.totals.length, catalog.totals.units);
+        let (base, per_word) =
+            (damping(0.0, mean_length, B), damping(1.0, mean_length, B) - damping(0.0, mean_length, B));
         let mut threads = Vec::new();
         for term in found {
             let weight = term.query.weight * term.idf;
+            // Whether a unit is new cannot be predicted, so it is always written, and the cursor moves only if it is.
+            let mut touched = self.touched.len();
+            self.touched.resize(touched + term.postings.len(), 0);
+            let (list, scores) = (&mut self.touched[..], &mut self.scores[..]);
             for posting in &term.postings {
-                let (shape, score) = (catalog.shape(posting.unit), &mut self.scores[posting.unit as usize]);
-                if *score == 0.0 {
-                    self.touched.push(posting.unit);
-                }
-                *score +=
-                    NOMINAL + weight * saturate(posting.count as f32, damping(shape.length.into(), mean_length, B));
-                if let Some(count) = self.thread_counts.get_mut(shape.thread as usize) {
-                    if *count == 0 {
-                        threads.push(shape.thread);
-                    }
-                    *count += posting.count;
-                }
+                let (length, score) =
+                    (f32::from(catalog.shape(posting.unit).length), &mut scores[posting.unit as usize]);
+                list[touched] = posting.unit;
+                touched += usize::from(score.to_bits() == 0);
+                *score += NOMINAL + weight * saturate(posting.count as f32, base + per_word * length);
             }
-            self.score_threads(catalog, term.query.weight, &mut threads);
+            self.touched.truncate(touched);
+            if !catalog.threads.is_empty() {
+                self.count_threads(catalog, &term.postings, &mut threads);
+                self.score_threads(catalog, term.query.weight, &mut threads);
+            }
         }
         let scores = &mut self.thread_scores;
         let highest = self.touched_threads.iter().map(|thread| scores[*thread as usize]).fold(NOMINAL, f32::max);
         self.touched_threads.iter().for_each(|thread| scores[*thread as usize] /= highest);
+    }
+
+    fn count_threads(&mut self, catalog: &Catalog, postings: &[Posting], threads: &mut Vec<u32>) {
+        threads.resize(postings.len(), 0);
+        let (mut holders, counts) = (0, &mut self.thread_counts[..]);
+        for posting in postings {
+            let thread = catalog.shape(posting.unit).thread;
+            if let Some(count) = counts.get_mut(thread as usize) {
+                threads[holders] = thread;
+                holders += usize::from(*count == 0);
+                *count += posting.count;
+            }
+        }
+        threads.truncate(holders);
     }
 
     /// Adds one term's counts, taking each thread of several units as one document.
@@ -75,21 +94,18 @@ impl Scratch {
         for number in threads.drain(..) {
             let (thread, score) = (catalog.threads[number as usize], &mut self.thread_scores[number as usize]);
             let count = std::mem::take(&mut self.thread_counts[number as usize]);
-            if thread.units > 1 {
-                if *score == 0.0 {
-                    self.touched_threads.push(number);
-                }
-                *score +=
-                    NOMINAL + weight * saturate(count as f32, damping(thread.length as f32, mean_length, THREAD_B));
+            if *score == 0.0 {
+                self.touched_threads.push(number);
             }
+            let gain = weight * saturate(count as f32, damping(thread.length as f32, mean_length, THREAD_B));
+            *score = if thread.units > 1 { *score + NOMINAL + gain } else { ALONE };
         }
     }
 
     /// From 0 to 1, or None for a unit that stands alone.
     #[inline]
-    pub(super) fn thread_score(&self, catalog: &Catalog, thread: u32) -> Option<f32> {
-        let score = *self.thread_scores.get(thread as usize)?;
-        (score > 0.0 || catalog.threads[thread as usize].units > 1).then_some(score)
+    pub(super) fn thread_score(&self, thread: u32) -> Option<f32> {
+        self.thread_scores.get(thread as usize).copied().filter(|score| *score >= 0.0)
     }
 
     pub(super) fn mark(&mut self, unit: u32, mark: u8) {
@@ -115,33 +131,30 @@ impl Scratch {
         let is_eligible = |unit: u32| {
             admission.admits(unit)
                 || (through_neighbours && {
-                    let place = catalog.place(unit);
-                    [place.previous, place.next].into_iter().any(|near| near != NONE && admission.admits(near))
+                    let links = catalog.links(unit);
+                    [links.previous, links.next].into_iter().any(|near| near != NONE && admission.admits(near))
                 })
         };
-        let (mut highest, mut outdated) = (1e-6, Vec::new());
+        let mut highest = 1e-6;
         for unit in self.touched.iter().copied() {
-            let score = self.scores[unit as usize];
-            if score > highest && is_eligible(unit) {
-                highest = score;
-            }
-            if catalog.totals.records > 0 && score > NOMINAL && !admission.is_current(unit) && admission.is_wanted(unit)
-            {
-                debug_assert!(catalog.shape(unit).has(flag::RECORD));
-                outdated.push(catalog.place(unit).position);
+            if self.scores[unit as usize] > highest && is_eligible(unit) {
+                highest = self.scores[unit as usize];
             }
         }
+        let is_outdated = |unit: &&u32| {
+            !admission.is_current(**unit) && self.scores[**unit as usize] > NOMINAL && admission.is_wanted(**unit)
+        };
+        let checked = if catalog.totals.records > 0 { &self.touched[..] } else { &[] };
+        let mut outdated: Vec<i64> =
+            checked.iter().filter(is_outdated).map(|unit| catalog.place(*unit).position).collect();
         outdated.sort_unstable();
         outdated.dedup();
 
         let best_first = |a: &(f32, u32), b: &(f32, u32)| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1));
         let (mut best, mut floor) = (Vec::new(), 0.0);
-        let ceiling_of_signals = signals.ceiling();
+        let scale = 1.0 / highest;
         for unit in self.touched.iter().copied() {
-            let lexical = self.scores[unit as usize] / highest;
-            if lexical * ceiling_of_signals.0 + ceiling_of_signals.1 < floor && self.marks[unit as usize] == 0 {
-                continue;
-            }
+            let lexical = self.scores[unit as usize] * scale;
             let score = signals.total(catalog, self, unit, lexical);
             if score >= floor && is_eligible(unit) {
                 best.push((score, unit));

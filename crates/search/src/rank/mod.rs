@@ -24,7 +24,7 @@ use signals::Signals;
 
 const K1: f32 = 1.2;
 const B: f32 = 0.6;
-const SEEDS: usize = 100;
+const SEEDS: usize = 50;
 const FEEDBACK_WEIGHT: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -172,7 +172,7 @@ impl Corpus {
 
         scratch.score(&self.catalog, &found);
         let signals = Signals::new(self, search, &found, scratch)?;
-        let seeds = scratch.seeds(&self.catalog, &admission, &signals, SEEDS.max(search.limit + 1));
+        let seeds = scratch.seeds(&self.catalog, &admission, &signals, SEEDS.max(2 * search.limit));
 
         let related = search.matching == Matching::Related;
         let candidates = Candidates::new(&self.catalog, &seeds.units, related, |unit| admission.admits(unit));

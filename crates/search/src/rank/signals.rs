@@ -23,26 +23,38 @@ const WHOLE_IDENTIFIER: f32 = 6.0;
 /// For a name or identifier among other words.
 const INNER_NAME: f32 = 1.0;
 
+/// Further than this from a named date, the signal is too small to work out.
+const DATE_REACH: Millis = 42 * DAY;
+
 const BY_AUTHOR: u8 = 1;
 const EXACT: u8 = 2;
 
-pub(super) struct Signals {
+pub(super) struct Signals<'a> {
     pub related: bool,
     exact: FxHashMap<u32, f32>,
     dates: Vec<Range<Millis>>,
+    /// Outside this, no time is near any of `dates`.
+    reach: Range<Millis>,
+    /// Empty if the question names no date.
+    times: &'a [Millis],
     asks_when: bool,
-    has_threads: bool,
 }
 
-impl Signals {
-    pub fn new(corpus: &Corpus, search: &Search, found: &[Found], scratch: &mut Scratch) -> Result<Self> {
+impl<'a> Signals<'a> {
+    pub fn new(corpus: &'a Corpus, search: &Search, found: &[Found], scratch: &mut Scratch) -> Result<Self> {
         let (catalog, question) = (&corpus.catalog, search.question);
+        let dates = named_spans(catalog, search);
+        let reach = dates
+            .iter()
+            .map(|span| span.start - DATE_REACH / 7..span.end + DATE_REACH)
+            .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
         let mut signals = Signals {
             related: search.matching == Matching::Related,
             exact: FxHashMap::default(),
-            dates: named_spans(catalog, search),
+            times: if dates.is_empty() { &[] } else { catalog.times() },
+            reach: reach.unwrap_or_default(),
+            dates,
             asks_when: question.dates.asks_when,
-            has_threads: catalog.totals.threads > 0,
         };
         // With few matches, "what did Ana say?" should still find what Ana said.
         let nominates = signals.related && scratch.matches() < super::SEEDS;
@@ -72,8 +84,9 @@ impl Signals {
         // A named day or month picks out few enough units for all of them to be worth a look.
         let short: Vec<_> = signals.dates.iter().filter(|span| span.end - span.start <= 31 * DAY).collect();
         if signals.related && !short.is_empty() {
-            for (unit, time) in (0..).zip(&catalog.times) {
-                if short.iter().any(|span| span.contains(time))
+            for (unit, time) in (0..).zip(catalog.times()) {
+                if signals.reach.contains(time)
+                    && short.iter().any(|span| span.contains(time))
                     && catalog.shape(unit).flags & (flag::DATED | flag::DEAD) == flag::DATED
                 {
                     scratch.nominate(unit);
@@ -89,22 +102,15 @@ impl Signals {
         scratch.nominate(unit);
     }
 
-    /// The most that [`Signals::total`] multiplies by and adds, for a unit with no marks.
-    pub fn ceiling(&self) -> (f32, f32) {
-        let if_so = |applies: bool, worth: f32| if applies { worth } else { 0.0 };
-        let added =
-            if_so(self.has_threads, THREAD) + if_so(!self.dates.is_empty(), DATE) + if_so(self.asks_when, TIME_CUE);
-        (1.0 + THREAD, added)
-    }
-
     #[inline]
     pub fn total(&self, catalog: &Catalog, scratch: &Scratch, unit: u32, lexical: f32) -> f32 {
         let (shape, marks) = (catalog.shape(unit), scratch.marks[unit as usize]);
         // A note has no thread to vouch for it, and must not lose to a turn for that alone.
-        let mut score = lexical + THREAD * scratch.thread_score(catalog, shape.thread).unwrap_or(lexical);
-        score += AUTHOR * f32::from(marks & BY_AUTHOR);
-        score += TIME_CUE * f32::from(self.asks_when & shape.has(flag::MENTIONS_TIME));
-        if !self.dates.is_empty() {
+        let mut score = lexical
+            + THREAD * scratch.thread_score(shape.thread).unwrap_or(lexical)
+            + AUTHOR * f32::from(marks & BY_AUTHOR)
+            + TIME_CUE * f32::from(self.asks_when & shape.has(flag::MENTIONS_TIME));
+        if self.reach.contains(self.times.get(unit as usize).unwrap_or(&Millis::MAX)) {
             score += DATE * self.date_score(catalog, unit);
         }
         if marks & EXACT != 0 {
@@ -115,15 +121,16 @@ impl Signals {
 
     /// 1 within a named date. It fades slowly afterwards, because people report events later.
     fn date_score(&self, catalog: &Catalog, unit: u32) -> f32 {
-        if !catalog.shape(unit).has(flag::DATED) {
+        let Some(time) = self.times.get(unit as usize).filter(|_| catalog.shape(unit).has(flag::DATED)) else {
             return 0.0;
-        }
-        let time = catalog.times[unit as usize];
-        let distance = |span: &Range<Millis>| {
-            span.start.saturating_sub(time).saturating_mul(7).max(time.saturating_sub(span.end)).max(0)
         };
-        let weeks = self.dates.iter().map(distance).min().unwrap_or(Millis::MAX) as f32 / (7 * DAY) as f32;
-        if weeks < 8.0 { (-weeks).exp() } else { 0.0 }
+        let distance = |span: &Range<Millis>| match *time {
+            _ if span.contains(time) => 0,
+            time if time < span.start => span.start.saturating_sub(time).saturating_mul(7),
+            time => time.saturating_sub(span.end - DAY / 2),
+        };
+        let distance = self.dates.iter().map(distance).min().filter(|distance| *distance < DATE_REACH);
+        distance.map_or(0.0, |distance| (distance as f32 / (-7 * DAY) as f32).exp())
     }
 
     pub fn reasons(&self, catalog: &Catalog, scratch: &Scratch, unit: u32) -> Vec<Signal> {
@@ -146,7 +153,7 @@ fn named_spans(catalog: &Catalog, search: &Search) -> Vec<Range<Millis>> {
     }
     let mut years = 0..=0;
     if dates.lacks_year() {
-        let (first, last) = catalog.times.iter().fold((search.now, 0), |(a, b), time| (a.min(*time), b.max(*time)));
+        let (first, last) = catalog.times().iter().fold((search.now, 0), |(a, b), time| (a.min(*time), b.max(*time)));
         years = year_of(first).max(year_of(last) - 30)..=year_of(last);
     }
     dates.spans(search.now, years)

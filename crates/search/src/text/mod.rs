@@ -47,7 +47,7 @@ impl Token<'_> {
 
 /// Analyses with this thread's analyzer, whose stems are cached between calls.
 pub(crate) fn analyze(text: &str, emit: impl FnMut(Token)) {
-    thread_local!(static ANALYZER: RefCell<Analyzer> = RefCell::new(Analyzer::with_cache(8192)));
+    thread_local!(static ANALYZER: RefCell<Analyzer> = RefCell::new(Analyzer::with_cache(14_000)));
     ANALYZER.with(|shared| match shared.try_borrow_mut() {
         Ok(mut analyzer) => analyzer.analyze(text, emit),
         Err(_) => Analyzer::with_cache(64).analyze(text, emit),

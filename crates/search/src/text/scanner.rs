@@ -245,7 +245,10 @@ mod tests {
     fn identifiers_yield_their_parts_and_their_whole() {
         assert_eq!(terms("parseHTTPHeader"), "parsehttphead pars http header =parsehttpheader");
         assert_eq!(terms("parse_http-header"), "pars http header parsehttphead =parse_http-header");
-        assert_eq!(terms(r"C:\app\src\db.rs:12"), "c app src db rs =db.rs =src/db.rs =app/src/db.rs 12");
+        assert_eq!(
+            terms(r"C:\app\src\db.rs:12"),
+            "c app src db rs =db.rs =src/db.rs =app/src/db.rs =c:/app/src/db.rs 12"
+        );
         assert_eq!(terms("C++, C# and v1.2.3. URLs E0308"), "c++ c# .and 1.2.3 url e0308");
     }
 

@@ -1,0 +1,150 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use keepsake_engine::{Call, Engine, Options, Project, Request, Result, Target};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// 2024-03-10, at noon.
+pub const START: i64 = 1_710_072_000_000;
+
+/// A store, a project folder and a clock.
+pub struct Fixture {
+    pub engine: Engine,
+    pub clock: Arc<AtomicI64>,
+    project: Arc<Project>,
+    folder: Arc<TempDir>,
+}
+
+impl Fixture {
+    pub fn new() -> Self {
+        let folder = Arc::new(tempfile::tempdir().unwrap());
+        std::fs::create_dir(folder.path().join("app")).unwrap();
+        Self::in_folder(folder, Arc::new(AtomicI64::new(START)))
+    }
+
+    fn in_folder(folder: Arc<TempDir>, clock: Arc<AtomicI64>) -> Self {
+        let time = Arc::clone(&clock);
+        let options =
+            Options::sqlite(folder.path().join("data/keepsake.db")).clock(move || time.load(Ordering::Relaxed));
+        let project = Arc::new(Project::at(&folder.path().join("app")).unwrap());
+        Self { engine: Engine::open(options), clock, project, folder }
+    }
+
+    /// Another engine on the same store, as another process would have.
+    pub fn another(&self) -> Self {
+        Self::in_folder(Arc::clone(&self.folder), Arc::clone(&self.clock))
+    }
+
+    pub fn restart(self) -> Self {
+        self.another()
+    }
+
+    /// Beside the project, which is `app`, and the store, which is in `data`.
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.folder.path().join(relative)
+    }
+
+    pub fn call(&self) -> Call<'_> {
+        self.engine.call(Target::Project(Arc::clone(&self.project)))
+    }
+
+    pub fn try_with_key(&self, operation: &str, input: Value, key: Option<&str>) -> Result<Value> {
+        let request = Request {
+            operation: operation.into(),
+            input: input.as_object().cloned(),
+            key: key.map(Into::into),
+            ..Default::default()
+        };
+        self.call().request(request).map(|reply| reply.result)
+    }
+
+    #[track_caller]
+    pub fn ok(&self, operation: &str, input: Value) -> Value {
+        self.try_with_key(operation, input, None).unwrap()
+    }
+
+    /// The error's code.
+    #[track_caller]
+    pub fn fails(&self, operation: &str, input: Value) -> &'static str {
+        self.try_with_key(operation, input, None).unwrap_err().code().as_str()
+    }
+
+    #[track_caller]
+    pub fn id(&self, operation: &str, input: Value) -> String {
+        self.ok(operation, input)["id"].as_str().unwrap().to_owned()
+    }
+
+    pub fn note(&self, content: &str) -> String {
+        self.id("remember", json!({"content": content}))
+    }
+
+    pub fn get(&self, id: &str) -> Value {
+        self.ok("get", json!({"id": id}))
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path("app").join(relative);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    #[track_caller]
+    pub fn add(&self, relative: &str) -> Value {
+        self.ok("add", json!({"paths": [self.path("app").join(relative)]}))
+    }
+
+    pub fn add_lines(&self, name: &str, lines: impl IntoIterator<Item = Value>) -> Value {
+        self.write(name, lines.into_iter().map(|line| format!("{line}\n")).collect::<String>());
+        self.add(name)
+    }
+
+    /// The evidence under `relevance`, with other options laid over.
+    #[track_caller]
+    pub fn evidence(&self, task: &str, options: Value) -> Vec<Value> {
+        let input = overlay(json!({"task": task, "selection": "relevance", "max_bytes": 65536}), options);
+        self.ok("retrieve", input)["evidence"].as_array().unwrap().clone()
+    }
+
+    #[track_caller]
+    pub fn texts(&self, task: &str) -> Vec<String> {
+        texts(&self.evidence(task, json!({})))
+    }
+
+    /// The files of the store that hold `text`.
+    pub fn files_holding(&self, text: &str) -> Vec<PathBuf> {
+        let holds =
+            |path: &PathBuf| std::fs::read(path).unwrap().windows(text.len()).any(|part| part == text.as_bytes());
+        files_under(&self.path("data")).into_iter().filter(holds).collect()
+    }
+}
+
+pub fn overlay(mut base: Value, top: Value) -> Value {
+    base.as_object_mut().unwrap().extend(top.as_object().unwrap().clone());
+    base
+}
+
+pub fn texts(evidence: &[Value]) -> Vec<String> {
+    evidence.iter().map(|item| item.get("text").unwrap_or(&item["content"]).as_str().unwrap().to_owned()).collect()
+}
+
+/// One field of each item of a list.
+pub fn each(list: &Value, field: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+}
+
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+pub fn claim(subject: &str, predicate: &str, object: Value) -> Value {
+    let content = format!("{subject} {predicate} {object}");
+    let object = match object.as_str().filter(|id| id.contains(':')) {
+        Some(id) => json!({"kind": "entity", "id": id}),
+        None => json!({"kind": "literal", "value": object}),
+    };
+    json!({"content": content, "claim": {"subject": subject, "predicate": predicate, "object": object}})
+}
