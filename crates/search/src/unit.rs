@@ -200,7 +200,9 @@ pub(crate) fn units(analyzer: &mut Analyzer, position: i64, item: &Item, mut emi
         let span = if span.len() == text.len() { 0..0 } else { span };
         let place = Place { position, start: span.start as u32, end: span.end as u32, time };
         let length = u16::try_from(terms.length).unwrap_or(u16::MAX);
-        emit(Unit { length, flags: unit.flags | terms.flags | asks, ..unit }, place, &terms.text);
+        // A year in a manual is no answer to "when did".
+ let cues = if is_file { 0 } else { terms.flags | asks };
+ emit(Unit { length, flags: unit.flags | cues, ..unit }, place, &terms.text);
     };
 
     if !is_file && text.len() <= WHOLE_BYTES {

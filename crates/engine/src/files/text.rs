@@ -33,9 +33,10 @@ pub(crate) fn each_line(
             }
             Err(_) => Err(not_utf8()),
             // Files that were joined end to end have a byte order mark at each join.
-            Ok(text) => Some(text.trim_start_matches('\u{feff}').trim())
+            // A lone carriage return ends a line too, and JSON has none inside a string.
+            Ok(text) => (text.trim_start_matches('\u{feff}').split('\r').map(str::trim))
                 .filter(|text| !text.is_empty())
-                .map_or(Ok(()), |text| visit(text, read)),
+                .try_for_each(|text| visit(text, read)),
         };
         visited.map_err(|error| error.at(format_args!("line {number}")))?;
     }

@@ -62,11 +62,9 @@ impl Windows {
         match (earlier, later) {
             (Candidate::Record { record, .. }, Candidate::Record { record: other, .. }) => record.id == other.id,
             (Candidate::Window { item, span, why }, Candidate::Window { item: other, span: next, why: more }) => {
-                let (Item::Source(source), true) = (&**item, item.id() == other.id()) else { return false };
                 let union = span.start.min(next.start)..span.end.max(next.end);
-                let gap = span.end.min(next.end)..span.start.max(next.start);
-                let touch = || gap.is_empty() || (self.by_passage && source.body.text[gap].trim().is_empty());
-                let joins = union.len() <= self.bytes && touch();
+                let touch = span.start <= next.end && next.start <= span.end;
+                let joins = item.id() == other.id() && touch && union.len() <= self.bytes;
                 if joins {
                     *span = union;
                     let terms: Vec<_> = more.terms.iter().filter(|term| !why.terms.contains(term)).cloned().collect();
