@@ -1,9 +1,10 @@
-//! Measures Keepsake beside SQLite FTS5 in one run. `docs/benchmarks.md` has the method.
+//! Measures Keepsake beside its peers in one run. `docs/benchmarks.md` has the method.
 
 mod baseline;
 mod data;
 mod mcp;
 mod quality;
+mod service;
 mod speed;
 mod timing;
 
@@ -17,6 +18,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 enum Part {
     Quality,
     Speed,
+    Service,
 }
 
 #[derive(Parser)]
@@ -36,6 +38,12 @@ struct Options {
     /// How many of the questions to time
     #[arg(long, default_value_t = 100)]
     questions: usize,
+    /// How many records the service holds
+    #[arg(long, default_value_t = 100_000)]
+    records: usize,
+    /// Also measure the service on this PostgreSQL, which is left holding a new space
+    #[arg(long, value_name = "URL", env = "KEEPSAKE_TEST_POSTGRES", hide_env_values = true)]
+    postgres: Option<String>,
     /// Work in this empty folder, and leave the stores there for profiling
     #[arg(long)]
     keep: Option<PathBuf>,
@@ -56,6 +64,9 @@ fn main() -> Result<()> {
     }
     for size in options.sizes.iter().filter(|_| runs(Part::Speed)) {
         speed::run(&sets, *size, options.questions, folder)?;
+    }
+    if runs(Part::Service) {
+        service::run(&sets, options.records, options.postgres.as_deref(), folder)?;
     }
     Ok(())
 }

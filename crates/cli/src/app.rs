@@ -1,15 +1,16 @@
 //! From flags and the environment to an engine and a space. Nothing below this reads either.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
 use keepsake_engine::internal::json;
-use keepsake_engine::{Call, Code, Engine, Error, Operation, Options, Project, Reply, Request, Result, Target};
+use keepsake_engine::{Call, Engine, Operation, Project, Result, Target};
 use serde::Serialize;
 
 use crate::args::Globals;
 use crate::output::{self, Outcome};
 use crate::progress::Bar;
+use crate::settings;
 
 pub struct App {
     pub engine: Engine,
@@ -18,48 +19,29 @@ pub struct App {
     project: Result<Arc<Project>>,
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-fn home() -> Result<PathBuf> {
-    let missing =
-        || Error::invalid("there is no home folder").with_next("Set KEEPSAKE_HOME, or name a store with --db.");
-    variable("KEEPSAKE_HOME").or_else(|| Some(std::env::home_dir()?.join(".keepsake"))).ok_or_else(missing)
-}
-
 impl App {
-    pub fn open(mut globals: Globals, is_server: bool) -> Outcome<Self> {
+    pub fn open(globals: Globals) -> Result<Self> {
+        Ok(Self::new(Engine::open(settings::store(&globals)?), globals, Path::new(".")))
+    }
+
+    /// For a process that an agent's host starts, and keeps.
+    pub fn for_agent(globals: Globals) -> Result<Self> {
+        let folder = settings::path_variable("CLAUDE_PROJECT_DIR").unwrap_or_else(|| ".".into());
+        Ok(Self::new(Engine::open(settings::store(&globals)?.long_lived()), globals, &folder))
+    }
+
+    fn new(engine: Engine, mut globals: Globals, folder: &Path) -> Self {
         globals.db = globals.db.filter(|db| !db.is_empty());
         globals.space = globals.space.filter(|space| !space.is_empty());
-        let database = match &globals.db {
-            Some(url) if url.contains("://") => {
-                return Err(Error::invalid("--db takes the path of a file, not a URL").into());
-            }
-            // A host's configuration file is not read by a shell.
-            Some(path) => match path.strip_prefix("~/").zip(std::env::home_dir()) {
-                Some((rest, home)) => home.join(rest),
-                None => std::path::absolute(path).map_err(Error::from)?,
-            },
-            None => home()?.join("keepsake.db"),
-        };
-        let options = Options::sqlite(database);
-        let engine = Engine::open(if is_server { options.long_lived() } else { options });
-        let folder = variable("CLAUDE_PROJECT_DIR").filter(|_| is_server).unwrap_or_else(|| ".".into());
-        Ok(Self { engine, globals, project: Project::at(&folder).map(Arc::new) })
+        Self { engine, globals, project: Project::at(folder).map(Arc::new) }
     }
 
     pub fn call(&self) -> Call<'_> {
-        let call = self.engine.call(self.globals.space.clone().map_or(Target::None, Target::Name));
-        match (&self.project, &self.globals.space) {
-            (Ok(project), None) => call.from_project(Arc::clone(project)).to(Target::Project(Arc::clone(project))),
-            (Ok(project), Some(_)) => call.from_project(Arc::clone(project)),
-            (Err(_), _) => call,
-        }
-    }
-
-    fn explain(&self, error: Error) -> Error {
-        self.project.as_ref().err().filter(|_| error.code() == Code::SpaceRequired).cloned().unwrap_or(error)
+        let call = self.engine.call(match &self.globals.space {
+            Some(name) => Target::Name(name.clone()),
+            None => self.project.clone().map_or_else(Target::Unknown, Target::Project),
+        });
+        self.project.iter().cloned().fold(call, Call::from_project)
     }
 
     pub fn run<O: Operation>(&self, operation: O) -> Result<O::Output> {
@@ -71,11 +53,7 @@ impl App {
         let bar = Bar::default();
         let show = |progress| bar.show(progress);
         let call = space.into_iter().fold(self.call(), |call, space| call.to(Target::Existing(space)));
-        call.on_progress(&show).run(operation).map_err(|error| self.explain(error))
-    }
-
-    pub fn request(&self, request: Request) -> Result<Reply> {
-        self.call().request(request).map_err(|error| self.explain(error))
+        call.on_progress(&show).run(operation)
     }
 
     /// Prints `result` as JSON under `--json`, and otherwise as `for_people` words it.
@@ -91,7 +69,8 @@ impl App {
     pub fn command(&self, arguments: &str) -> String {
         let flag = |name: &str, variable: &str, value: &Option<String>| match value {
             Some(value) if std::env::var(variable).ok().as_ref() != Some(value) => {
-                format!(" --{name} {}", output::shell_word(value))
+                // A URL may hold a password.
+                format!(" --{name} {}", if value.contains("://") { "URL".into() } else { output::shell_word(value) })
             }
             _ => String::new(),
         };

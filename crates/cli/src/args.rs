@@ -3,7 +3,9 @@
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::app::App;
-use crate::commands::{add, api, browse, change, forget, remember, retrieve, spaces, transfer};
+use crate::commands::{
+    access, add, api, browse, change, forget, recipes, remember, retrieve, spaces, tasks, transfer, watches,
+};
 use crate::output::{self, Outcome};
 
 /// Memory for AI agents: keeps what it is given, and answers questions with cited evidence.
@@ -22,8 +24,8 @@ pub struct Cli {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Options for every command")]
 pub struct Globals {
-    /// The store [default: keepsake.db in $KEEPSAKE_HOME, or in ~/.keepsake]
-    #[arg(long, global = true, env = "KEEPSAKE_DB", hide_env_values = true, value_name = "PATH")]
+    /// A SQLite file or a postgres:// URL [default: keepsake.db in $KEEPSAKE_HOME, or in ~/.keepsake]
+    #[arg(long, global = true, env = "KEEPSAKE_DB", hide_env_values = true, value_name = "PATH|URL")]
     pub db: Option<String>,
     /// A space's name or id [default: the project of the working directory]
     #[arg(long, global = true, env = "KEEPSAKE_SPACE", hide_env_values = true, value_name = "NAME")]
@@ -35,6 +37,19 @@ pub struct Globals {
 
 #[derive(Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    Action(Action),
+    /// Serve the memory tools to an agent, over MCP on standard input and output
+    Mcp(crate::mcp::Mcp),
+    /// Serve HTTP and MCP to holders of a token
+    Serve(crate::http::Serve),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// The commands that do one thing in the store, and exit.
+#[derive(Subcommand)]
+pub enum Action {
     /// Store files, folders or JSON Lines; adding them again stores only what changed
     Add(add::Add),
     /// Save a note
@@ -63,39 +78,52 @@ pub enum Command {
     Import(transfer::Import),
     /// Run any operation, with JSON in and out
     Api(api::Api),
-    /// Serve the memory tools to an agent, over MCP on standard input and output
-    Mcp(crate::mcp::Mcp),
-    /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    #[command(flatten)]
+    Tasks(tasks::Command),
+    #[command(flatten)]
+    Recipes(recipes::Command),
+    #[command(flatten)]
+    Watches(watches::Command),
+    #[command(flatten)]
+    Access(access::Command),
 }
 
 impl Command {
-    pub fn is_long_lived(&self) -> bool {
-        matches!(self, Command::Mcp(_))
-    }
-
-    pub fn run(self, app: App) -> Outcome {
+    pub fn run(self, globals: Globals) -> Outcome {
         match self {
-            Command::Add(command) => command.run(&app),
-            Command::Remember(command) => command.run(&app),
-            Command::Retrieve(command) => command.run(&app),
-            Command::List(command) => command.run(&app),
-            Command::Get(command) => command.run(&app),
-            Command::History(command) => command.run(&app),
-            Command::Revise(command) => command.run(&app),
-            Command::Reaffirm(command) => command.run(&app),
-            Command::Retract(command) => command.run(&app),
-            Command::Forget(command) => command.run(&app),
-            Command::Spaces(command) => command.run(&app),
-            Command::Export(command) => command.run(&app),
-            Command::Import(command) => command.run(&app),
-            Command::Api(command) => command.run(&app),
-            Command::Mcp(command) => command.run(app),
+            Command::Action(action) => action.run(&App::open(globals)?),
+            Command::Mcp(command) => command.run(App::for_agent(globals)?),
+            Command::Serve(command) => command.run(&globals),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "keepsake", &mut script);
                 output::print(&String::from_utf8_lossy(&script))
             }
+        }
+    }
+}
+
+impl Action {
+    fn run(self, app: &App) -> Outcome {
+        match self {
+            Action::Add(command) => command.run(app),
+            Action::Remember(command) => command.run(app),
+            Action::Retrieve(command) => command.run(app),
+            Action::List(command) => command.run(app),
+            Action::Get(command) => command.run(app),
+            Action::History(command) => command.run(app),
+            Action::Revise(command) => command.run(app),
+            Action::Reaffirm(command) => command.run(app),
+            Action::Retract(command) => command.run(app),
+            Action::Forget(command) => command.run(app),
+            Action::Spaces(command) => command.run(app),
+            Action::Export(command) => command.run(app),
+            Action::Import(command) => command.run(app),
+            Action::Api(command) => command.run(app),
+            Action::Tasks(command) => command.run(app),
+            Action::Recipes(command) => command.run(app),
+            Action::Watches(command) => command.run(app),
+            Action::Access(command) => command.run(app),
         }
     }
 }

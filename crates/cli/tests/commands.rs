@@ -127,7 +127,7 @@ fn failures_exit_1_with_a_code_a_cause_and_a_next_step() {
 
 #[test]
 fn the_store_is_chosen_by_flag_then_variable_then_home() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::sqlite();
     let remember = |variables: &[(&str, &str)], flags: &[&str]| {
         let variables = variables.iter().map(|(name, path)| (name, sandbox.path(path)));
         assert!(sandbox.command(&["remember", "x"]).args(flags).envs(variables).output().unwrap().status.success());

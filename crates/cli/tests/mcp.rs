@@ -70,6 +70,26 @@ async fn an_agent_remembers_corrects_and_retrieves() {
 }
 
 #[tokio::test]
+async fn a_fresh_agent_resumes_a_task_and_reads_what_changed() {
+    let sandbox = Sandbox::new();
+    sandbox.stdout(&["remember", "The queue runs on Redis", "--key", "queue"]);
+    let mut log = String::new();
+    for arguments in [
+        json!({"action": "start", "goal": "Drain the queue", "name": null, "input": {"task_id": "drain", "goal": "overridden"}}),
+        json!({"action": "run", "task_id": "drain", "expected_version": 1, "key": "k"}),
+        json!({"action": "resume", "task_id": "drain", "input": "{\"retrieve\": true}"}),
+        json!({"action": "finish", "task_id": "drain", "expected_version": 1, "status": "failed", "next_action": "n"}),
+    ] {
+        log +=
+            &format!("{arguments}\n{}\n", call(&connect(&sandbox).await, "memory_workflow", arguments.clone()).await.0);
+        if arguments["action"] == "run" {
+            sandbox.stdout(&["revise", "queue", "The queue runs on Postgres"]);
+        }
+    }
+    snapshot!("mcp_workflow", log);
+}
+
+#[tokio::test]
 async fn both_forms_of_a_retrieval_fit_the_budget_and_cite_ids_that_get_accepts() {
     let sandbox = Sandbox::new();
     (0..8).for_each(|number| sandbox.write(&format!("{number}.md"), &"\"quoted\" ñandú\ttext\n".repeat(200)));

@@ -1,6 +1,6 @@
 //! The reference pages are generated. `UPDATE_DOCS=1 cargo test reference` rewrites them.
 
-use keepsake_engine::{Code, operations};
+use keepsake_engine::{Code, Descriptor, Reach, operations, workflow_actions};
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
@@ -53,23 +53,19 @@ fn type_name(schema: &Value) -> String {
     names.join(", ")
 }
 
-#[test]
-fn operations_and_errors() {
+fn describe(introduction: &str, table: &[Descriptor]) -> String {
     let mut generator = SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
-    let mut page = "# Operations\n\nGenerated from the operation table. Run one with `keepsake api` or the `memory_service` tool. \
-        Times are UTC milliseconds, and required fields are in bold.\n"
-        .to_owned();
-    for operation in operations() {
+    let mut page = format!("{introduction} Times are UTC milliseconds, and required fields are in bold.\n");
+    for operation in table {
         let [input, output] =
             [operation.input_schema, operation.output_schema].map(|schema| schema(&mut generator).to_value());
-        let local = if operation.is_local { ", local callers only" } else { "" };
-        let scope = serde_json::to_value(operation.scope).unwrap();
-        page += &format!(
-            "\n## {}\n\n{} Scope `{}`{local}.\n",
-            operation.name,
-            operation.summary(),
-            scope.as_str().unwrap()
-        );
+        let reach = match operation.reach {
+            Reach::Route { method, path, .. } => format!(" `{method} {path}`."),
+            Reach::Local => " Local callers only.".into(),
+            _ => String::new(),
+        };
+        let scope = operation.scope.map(|scope| format!(" Scope `{}`.", scope.as_str())).unwrap_or_default();
+        page += &format!("\n## {}\n\n{}{reach}{scope}\n", operation.name, operation.summary());
         if let Some(fields) = input["properties"].as_object() {
             page += "\n| Field | Type | Meaning |\n|---|---|---|\n";
             for (name, field) in fields {
@@ -89,7 +85,17 @@ fn operations_and_errors() {
             );
         }
     }
-    check("operations.md", &page);
+    page
+}
+
+#[test]
+fn operations_and_errors() {
+    let introduction = "# Operations\n\nGenerated from the operation table. Run one with `keepsake api`, the `memory_service` \
+        tool, or its route under `/v1/memory`.";
+    check("operations.md", &describe(introduction, operations()));
+    let introduction = "# Workflow actions\n\nGenerated from the operation table. Send one as the input of the `workflow` \
+        operation, with its name in `action`. Each also needs the scope `memory:read`.";
+    check("workflow.md", &describe(introduction, workflow_actions()));
 
     let rows = Code::ALL
         .iter()

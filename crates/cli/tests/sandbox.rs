@@ -5,12 +5,23 @@ use std::process::{Command, Output, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::database::Schema;
+
 /// A home folder with a project, `app`, in it.
-pub struct Sandbox(TempDir);
+pub struct Sandbox(TempDir, Option<Schema>);
 
 impl Sandbox {
     pub fn new() -> Self {
-        let sandbox = Self(tempfile::tempdir().unwrap());
+        Self::on(Schema::if_asked_for())
+    }
+
+    /// With no `KEEPSAKE_DB`, so the store is a file.
+    pub fn sqlite() -> Self {
+        Self::on(None)
+    }
+
+    fn on(schema: Option<Schema>) -> Self {
+        let sandbox = Self(tempfile::tempdir().unwrap(), schema);
         std::fs::create_dir(sandbox.path("app")).unwrap();
         sandbox
     }
@@ -29,6 +40,7 @@ impl Sandbox {
         let mut command = Command::new(env!("CARGO_BIN_EXE_keepsake"));
         let kept = ["PATH", "SYSTEMROOT"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
         command.env_clear().envs(kept).envs([("HOME", self.path("")), ("USERPROFILE", self.path(""))]);
+        command.envs(self.1.iter().map(|schema| ("KEEPSAKE_DB", &schema.url)));
         command.current_dir(self.path("app")).args(arguments);
         command
     }
@@ -74,7 +86,10 @@ impl Sandbox {
 #[macro_export]
 macro_rules! snapshot {
     ($name:literal, $text:expr) => {
-        let filters = vec![(r"\b[0-9][0-9a-z]{15}\b", "ID"), (r"\b20(2[5-9]|[3-9]\d)-\d\d-\d\d( \d\d:\d\d)?", "TIME")];
+        let filters = vec![
+            (r"\b[0-9][0-9a-z]{15}\b", "ID"),
+            (r"\b20(2[5-9]|[3-9]\d)-\d\d-\d\d( \d\d:\d\d)?|\b\d{13}\b", "TIME"),
+        ];
         insta::with_settings!({filters => filters, omit_expression => true, prepend_module_to_snapshot => false}, {
             insta::assert_snapshot!($name, $text);
         });

@@ -1,19 +1,18 @@
-//! The one path by which every operation reads, searches and writes.
+//! A call, and the one path by which its operation reads and searches. Writes go through `writing.rs`.
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use keepsake_model::rules::Stamp;
-use keepsake_model::{Code, Error, Result, check, json};
+use keepsake_model::{Code, Error, Result, Scope, json};
 use keepsake_search::Corpus;
-use keepsake_store::{SavedReceipt, SpaceReader, SpaceWriter, StoredSpace, Transaction};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use keepsake_store::{SpaceReader, StoredSpace, Transaction};
 
-use crate::{Engine, Operation, Project, Target};
+use crate::access::Need;
+use crate::{Caller, Engine, Operation, Project, Reach, Target};
 
 /// The principal that local commands act as. The store file's permissions decide who that is.
-const LOCAL_PRINCIPAL: &str = "local";
+pub(crate) const LOCAL_PRINCIPAL: &str = "local";
 
 /// How far a long operation has come.
 #[derive(Clone, Copy, Debug)]
@@ -37,21 +36,38 @@ pub enum Stage {
 pub struct Call<'a> {
     pub(crate) engine: &'a Engine,
     pub(crate) principal: String,
+    /// None for a local call.
+    pub(crate) caller: Option<&'a Caller>,
+    pub(crate) requires_key: bool,
     pub(crate) target: Target,
     pub(crate) here: Option<Arc<Project>>,
     pub(crate) key: Option<String>,
-    progress: &'a (dyn Fn(Progress) + Sync),
+    pub(crate) progress: &'a (dyn Fn(Progress) + Sync),
 }
 
 impl<'a> Call<'a> {
     pub(crate) fn local(engine: &'a Engine, target: Target) -> Self {
         let here = if let Target::Project(project) = &target { Some(Arc::clone(project)) } else { None };
-        Self { engine, principal: LOCAL_PRINCIPAL.into(), target, here, key: None, progress: &|_| {} }
+        Self {
+            engine,
+            principal: LOCAL_PRINCIPAL.into(),
+            caller: None,
+            requires_key: false,
+            target,
+            here,
+            key: None,
+            progress: &|_| {},
+        }
     }
 
     /// Makes a write safe to repeat: the same key and input return the first reply and write nothing.
     pub fn key(self, key: impl Into<String>) -> Self {
         Self { key: Some(key.into()), ..self }
+    }
+
+    /// Refuses a write that has no key, as the HTTP routes do.
+    pub fn requiring_key(self) -> Self {
+        Self { requires_key: true, ..self }
     }
 
     /// The same caller in another space.
@@ -72,11 +88,30 @@ impl<'a> Call<'a> {
         Ok(self.run_in_space(operation)?.0)
     }
 
+    /// Checks what the token allows. Which spaces it may use is checked when one is opened.
+    pub(crate) fn permit(&self, scope: Option<Scope>, reach: Reach) -> Result<()> {
+        let Some(caller) = self.caller else { return Ok(()) };
+        if reach == Reach::Local {
+            return Err(Error::new(
+                Code::LocalOnly,
+                "this operation opens paths on the server, so only local commands may use it",
+            ));
+        }
+        let mut needed = scope.into_iter().chain((reach == Reach::Workflow).then_some(Scope::Read));
+        match needed.find(|scope| !caller.credential().scopes.contains(scope)) {
+            Some(scope) => {
+                Err(Error::new(Code::ScopeRequired, format!("this token lacks the scope {}", scope.as_str())))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Also returns the id of the space that was used, if there was one.
     pub(crate) fn run_in_space<O: Operation>(&self, operation: O) -> Result<(O::Output, Option<String>)> {
-        check::optional_text("the idempotency key", &self.key, check::ID_BYTES)?;
-        let digest = self.key.as_ref().map(|_| json::canonical_hash(&json::value(&(O::NAME, &operation))));
-        let context = Context { call: self, digest, space_id: RefCell::default() };
+        self.permit(O::SCOPE, O::REACH)?;
+        let is_keyed = self.key.is_some() && matches!(O::SCOPE, Some(Scope::Write | Scope::Share));
+        let digest = is_keyed.then(|| json::canonical_hash(&json::value(&(O::NAME, &operation))));
+        let context = Context { digest, ..Context::bare(self) };
         Ok((operation.perform(&context)?, context.space_id.into_inner()))
     }
 }
@@ -85,8 +120,8 @@ impl<'a> Call<'a> {
 pub struct Context<'a> {
     call: &'a Call<'a>,
     /// Of the operation and its input, if the call has a key.
-    digest: Option<[u8; 32]>,
-    space_id: RefCell<Option<String>>,
+    pub(crate) digest: Option<[u8; 32]>,
+    pub(crate) space_id: RefCell<Option<String>>,
 }
 
 impl<'a> std::ops::Deref for Context<'a> {
@@ -97,7 +132,12 @@ impl<'a> std::ops::Deref for Context<'a> {
     }
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    /// For work that is no operation, and so has no key.
+    pub(crate) fn bare(call: &'a Call<'a>) -> Self {
+        Self { call, digest: None, space_id: RefCell::default() }
+    }
+
     pub(crate) fn report(&self, stage: Stage, done: u64, total: u64) {
         (self.progress)(Progress { stage, done, total });
     }
@@ -106,7 +146,12 @@ impl Context<'_> {
         Stamp { actor: self.principal.clone(), at: self.engine.now() }
     }
 
-    fn note(&self, space: StoredSpace) -> StoredSpace {
+    /// The call's own space, which the reply will name.
+    pub(crate) fn own_space(&self, transaction: &Transaction) -> Result<StoredSpace> {
+        Ok(self.note(self.find_space(transaction, &self.target, Need::Read)?))
+    }
+
+    pub(crate) fn note(&self, space: StoredSpace) -> StoredSpace {
         self.space_id.replace(space.exists().then(|| space.space.id.clone()));
         space
     }
@@ -114,68 +159,13 @@ impl Context<'_> {
     /// Runs on one snapshot. A project that has no space yet reads as an empty one.
     pub(crate) fn read<T>(&self, read: impl FnOnce(&SpaceReader) -> Result<T>) -> Result<T> {
         let transaction = self.engine.store.read()?;
-        read(&transaction.reader(self.note(self.find_space(&transaction)?)))
+        read(&transaction.reader(self.own_space(&transaction)?))
     }
 
     /// Runs on one snapshot, with a corpus that covers exactly that snapshot's events.
     pub(crate) fn search<T>(&self, search: impl FnOnce(&SpaceReader, &Corpus) -> Result<T>) -> Result<T> {
-        let find = |transaction: &Transaction| Ok(self.note(self.find_space(transaction)?));
+        let find = |transaction: &Transaction| self.own_space(transaction);
         self.engine.indexes.search(&find, &|done, total| self.report(Stage::Indexing, done, total), search)
-    }
-
-    /// Commits the changes, their events and the receipt together. `T` must hold ids, never text.
-    pub(crate) fn write<T: Serialize + DeserializeOwned>(
-        &self,
-        write: impl FnOnce(&mut SpaceWriter) -> Result<T>,
-    ) -> Result<T> {
-        self.transact(|transaction, space, run| self.once(transaction, space, run), true, write)
-    }
-
-    /// For operations that are safe to repeat as they are, and that call [`Context::index_now`] at their end.
-    pub(crate) fn write_in_bulk<T>(&self, write: impl FnOnce(&mut SpaceWriter) -> Result<T>) -> Result<T> {
-        self.transact(|_, _, run| run(), false, write)
-    }
-
-    fn transact<T>(
-        &self,
-        guard: impl FnOnce(&Transaction, &StoredSpace, Box<dyn FnOnce() -> Result<T> + '_>) -> Result<T>,
-        then_index: bool,
-        write: impl FnOnce(&mut SpaceWriter) -> Result<T>,
-    ) -> Result<T> {
-        let transaction = self.engine.store.write()?;
-        let before = self.find_or_create_space(&transaction)?;
-        let mut writer = transaction.writer(before.clone(), self.stamp());
-        let output = guard(&transaction, &before, Box::new(|| write(&mut writer)))?;
-        let after = writer.finish()?;
-        transaction.commit()?;
-        if then_index {
-            self.engine.indexes.written(&after.space.id, before.space.generation, after.space.generation);
-        }
-        self.note(after);
-        Ok(output)
-    }
-
-    /// Runs `write` unless the call's key has a receipt in `scope`.
-    pub(crate) fn once<T: Serialize + DeserializeOwned>(
-        &self,
-        transaction: &Transaction,
-        scope: &StoredSpace,
-        write: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        let Some((key, digest)) = self.key.as_ref().zip(self.digest) else { return write() };
-        if let Some(saved) = transaction.receipt(scope, &self.principal, key)? {
-            let replay = (saved.digest == digest).then(|| serde_json::from_str(&saved.reply).ok()).flatten();
-            return replay
-                .ok_or_else(|| Error::new(Code::IdempotencyConflict, "this key was used for another request"));
-        }
-        let output = write()?;
-        transaction.save_receipt(
-            scope,
-            &self.principal,
-            key,
-            &SavedReceipt { digest, reply: json::compact(&output) },
-        )?;
-        Ok(output)
     }
 
     /// Brings the index of the space just written up to date. False if it could not be.

@@ -1,20 +1,22 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use keepsake_model::Millis;
+use keepsake_model::{Millis, Result};
 use keepsake_store::Store;
 
 use crate::ids::TimeOrderedIds;
 use crate::indexes::Indexes;
-use crate::{Call, Target};
+use crate::waiting::Waiters;
+use crate::{Call, Quotas, Target};
 
 type Clock = Box<dyn Fn() -> Millis + Send + Sync>;
 type Ids = Box<dyn Fn(Millis) -> String + Send + Sync>;
 
 /// Where an engine keeps its data, and what it is handed.
 pub struct Options {
-    database: PathBuf,
+    store: Store,
     index_folder: PathBuf,
+    quotas: Quotas,
     clock: Clock,
     ids: Ids,
     long_lived: bool,
@@ -26,14 +28,28 @@ impl Options {
         let database = path.into();
         let mut index_folder = database.clone().into_os_string();
         index_folder.push("-index");
+        Self::new(Store::sqlite(database), index_folder.into())
+    }
+
+    /// A store in PostgreSQL, which any number of machines may share. Each keeps its own search indexes.
+    pub fn postgres(url: &str, index_folder: impl Into<PathBuf>) -> Self {
+        Self::new(Store::postgres(url), index_folder.into())
+    }
+
+    fn new(store: Store, index_folder: PathBuf) -> Self {
         let ids = TimeOrderedIds::default();
         Self {
-            database,
-            index_folder: index_folder.into(),
+            store,
+            index_folder,
+            quotas: Quotas::default(),
             clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
             ids: Box::new(move |now| ids.next(now)),
             long_lived: false,
         }
+    }
+
+    pub fn quotas(self, quotas: Quotas) -> Self {
+        Self { quotas, ..self }
     }
 
     pub fn clock(self, now: impl Fn() -> Millis + Send + Sync + 'static) -> Self {
@@ -55,6 +71,8 @@ impl Options {
 pub struct Engine {
     pub(crate) store: Arc<Store>,
     pub(crate) indexes: Indexes,
+    pub(crate) quotas: Quotas,
+    pub(crate) waiters: Waiters,
     clock: Clock,
     ids: Ids,
 }
@@ -62,9 +80,26 @@ pub struct Engine {
 impl Engine {
     /// Touches nothing yet. The first write creates the store, and a read creates nothing.
     pub fn open(options: Options) -> Self {
-        let store = Arc::new(Store::sqlite(options.database));
+        let store = Arc::new(options.store);
         let indexes = Indexes::new(Arc::clone(&store), options.index_folder, options.long_lived);
-        Self { store, indexes, clock: options.clock, ids: options.ids }
+        Self {
+            store,
+            indexes,
+            quotas: options.quotas,
+            waiters: Waiters::default(),
+            clock: options.clock,
+            ids: options.ids,
+        }
+    }
+
+    /// Creates or migrates the store now, so that a server finds a fault before it takes requests.
+    pub fn prepare(&self) -> Result<()> {
+        self.store.write()?.commit()
+    }
+
+    /// Makes every `poll` that is waiting, and every later one, return at once. For a server that is stopping.
+    pub fn stop_waiting(&self) {
+        self.waiters.stop();
     }
 
     /// A call by the store's local owner.

@@ -6,6 +6,7 @@ use keepsake_store::{SpaceReader, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::access::Need;
 use crate::call::Context;
 use crate::files::line_tombstone;
 use crate::operation::Perform;
@@ -103,6 +104,8 @@ impl Forget {
                 line.map_or(Ok(()), |line| writer.remember_forgotten(&line_tombstone(&line)))?;
             }
             writer.apply(changes)?;
+            // A checkpoint's data may have been worked out from what is now gone.
+            writer.erase_checkpoints()?;
             writer.log_about_space(EventKind::ForgetCompleted)?;
         }
         Ok(Forgotten { seq: writer.space().generation, ..list })
@@ -125,10 +128,13 @@ impl Perform for Forget {
 
     fn perform(self, context: &Context) -> Result<Forgotten> {
         self.check()?;
+        let need = if self.all { Need::Own } else { Need::Write };
         if self.dry_run {
-            return context.read(|reader| Ok(self.plan(reader)?.1));
+            let transaction = context.engine.store.read()?;
+            let space = context.note(context.find_space(&transaction, &context.target, need)?);
+            return Ok(self.plan(&transaction.reader(space))?.1);
         }
-        let forgotten = context.write(|writer| self.erase(writer))?;
+        let forgotten = context.write_as(need, |writer| self.erase(writer))?;
         Ok(Forgotten { erasure_pending: !scrub(context), ..forgotten })
     }
 }

@@ -20,7 +20,10 @@
 //! The engine is synchronous and can be shared between threads. It is handed its clock, its ids
 //! and its folders.
 
+mod access;
 mod call;
+mod checkpoints;
+mod conflicts;
 mod engine;
 mod files;
 mod forget;
@@ -33,29 +36,40 @@ mod retrieval;
 mod sources;
 mod spaces;
 mod symbolic;
+mod table;
 mod transfer;
+mod waiting;
+mod workflow;
+mod writing;
 
+pub use access::{Caller, Grant, Identity, Issued, Me, NewCredential, Quotas};
 pub use call::{Call, Progress, Stage};
+pub use checkpoints::{GetCheckpoint, SaveCheckpoint};
+pub use conflicts::{PremiseReview, Resolve, Resolved, Review, ReviewItem, ReviewKind, Reviewed, Superseded};
 pub use engine::{Engine, Options};
 pub use files::{Add, Added, Failure, Format, Skipped};
 pub use forget::{Forget, Forgotten};
 pub use keepsake_model::join::{Binding, Match, Pattern, PatternTrace, Slot, Variable, VariableType, Witness};
+pub use keepsake_model::resolution::{Outcome, Policy, ResolutionStatus, Standing};
 pub use keepsake_model::selection::{Selected, Selection, select};
 pub use keepsake_model::traverse::{Direction, Reached};
 pub use keepsake_model::{
-    Claim, Code, Error, Evidence, Freshness, Lines, Millis, Range, Record, RecordEvidence, Result, Retraction, Signal,
-    SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, Validity, Why,
+    Checkpoint, Claim, Code, Credential, Error, Event, Evidence, Freshness, Lines, Millis, Range, Record,
+    RecordEvidence, Reference, Result, Retraction, Role, Scope, Signal, SourceEvidence, SourceState, Space,
+    SpaceStatus, StaleReason, Term, Tier, Validity, Why,
 };
 pub use list::{Entry, ItemKind, List, Listing};
-pub use operation::{Capabilities, Described, Descriptor, Operation, Receipt, Reply, Request, Scope, operations};
+pub use operation::{Capabilities, Described, Descriptor, Operation, Reach, Receipt, Reply, Request};
 pub use records::{
     Get, Got, History, Past, Reaffirm, RecordInput, Remember, Remembered, Restore, Retract, Revise, Revision, Similar,
 };
 pub use retrieval::*;
-pub use sources::{Capture, SourceRange, SourceView};
-pub use spaces::{CreateSpace, GetSpace, Project, SpaceList, SpaceSummary, Spaces, Target};
+pub use sources::{Capture, CaptureBatch, Captured, SourceRange, SourceView};
+pub use spaces::{CreateSpace, EnsureSpace, EnsuredSpace, GetSpace, Project, SpaceList, SpaceSummary, Spaces, Target};
 pub use symbolic::{Graph, GraphResult, Join, JoinResult, Query, QueryResult};
-pub use transfer::{Export, Exported, Import, Imported};
+pub use table::{operations, workflow_actions};
+pub use transfer::{Bundle, BundleImported, Export, ExportBundle, Exported, Import, ImportBundle, Imported};
+pub use workflow::*;
 
 /// Shared with the `keepsake` binary, and not part of the promised interface.
 #[doc(hidden)]

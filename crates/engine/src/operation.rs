@@ -1,6 +1,6 @@
-//! The table of operations. Every interface, and the reference, is derived from it.
+//! What an operation is, and how one is run by name.
 
-use keepsake_model::{Code, Error, Result, check, json};
+use keepsake_model::{Code, Error, Result, Scope, check, json};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -8,18 +8,18 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use crate::call::Context;
-use crate::*;
+use crate::{Call, Target, operations, workflow_actions};
 
-/// What a credential must allow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// How a remote caller reaches an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Scope {
-    #[serde(rename = "memory:read")]
-    Read,
-    #[serde(rename = "memory:write")]
-    Write,
-    #[serde(rename = "memory:export")]
-    Export,
+pub enum Reach {
+    /// By this HTTP route, under `/v1/memory`. `{space}` and `{id}` stand for the request's.
+    Route { method: &'static str, path: &'static str, status: u16 },
+    /// As an action of the `workflow` operation.
+    Workflow,
+    /// It cannot, because the operation opens paths on the machine where it runs.
+    Local,
 }
 
 /// An operation's one function. It cannot be named outside this crate, which seals [`Operation`].
@@ -32,21 +32,34 @@ pub trait Perform {
 /// Something that a [`Call`] can run. The struct is its input.
 pub trait Operation: Perform + Serialize + DeserializeOwned + JsonSchema {
     const NAME: &'static str;
+    /// What a token needs to run it.
+    const SCOPE: Option<Scope>;
+    const REACH: Reach;
 }
 
 /// One row of the table.
 #[non_exhaustive]
 pub struct Descriptor {
     pub name: &'static str,
-    pub scope: Scope,
-    /// It opens paths on the machine where it runs, so only a local caller may use it.
-    pub is_local: bool,
+    pub scope: Option<Scope>,
+    pub reach: Reach,
     pub input_schema: fn(&mut SchemaGenerator) -> Schema,
     pub output_schema: fn(&mut SchemaGenerator) -> Schema,
-    run: fn(&Call, Value) -> Result<Reply>,
+    pub(crate) run: fn(&Call, Value) -> Result<Reply>,
 }
 
 impl Descriptor {
+    pub(crate) const fn of<O: Operation>() -> Self {
+        Self {
+            name: O::NAME,
+            scope: O::SCOPE,
+            reach: O::REACH,
+            input_schema: O::json_schema,
+            output_schema: O::Output::json_schema,
+            run: run::<O>,
+        }
+    }
+
     /// The first paragraph of the input's documentation.
     pub fn summary(&self) -> String {
         let schema = (self.input_schema)(&mut SchemaGenerator::default());
@@ -55,55 +68,8 @@ impl Descriptor {
     }
 }
 
-macro_rules! table {
-    ($($name:literal: $input:ty, $scope:ident $(, $local:ident)?;)*) => {
-        $(impl Operation for $input {
-            const NAME: &'static str = $name;
-        })*
-
-        static TABLE: &[Descriptor] = &[$(Descriptor {
-            name: $name,
-            scope: Scope::$scope,
-            is_local: !concat!($(stringify!($local))?).is_empty(),
-            input_schema: <$input>::json_schema,
-            output_schema: <<$input as Perform>::Output>::json_schema,
-            run: run::<$input>,
-        }),*];
-    };
-}
-
-table! {
-    "capabilities": Capabilities, Read;
-    "spaces": Spaces, Read;
-    "create_space": CreateSpace, Write;
-    "space": GetSpace, Read;
-    "add": Add, Write, local;
-    "capture": Capture, Write;
-    "remember": Remember, Write;
-    "revise": Revise, Write;
-    "reaffirm": Reaffirm, Write;
-    "retract": Retract, Write;
-    "restore": Restore, Write;
-    "forget": Forget, Write;
-    "retrieve": Retrieve, Read;
-    "get": Get, Read;
-    "list": List, Read;
-    "history": History, Read;
-    "source_range": SourceRange, Read;
-    "source_search": SourceSearch, Read;
-    "search": Search, Read;
-    "query": Query, Read;
-    "graph": Graph, Read;
-    "join": Join, Read;
-    "export": Export, Export, local;
-    "import": Import, Write, local;
-}
-
-pub fn operations() -> &'static [Descriptor] {
-    TABLE
-}
-
 fn run<O: Operation>(call: &Call, input: Value) -> Result<Reply> {
+    call.permit(O::SCOPE, O::REACH)?;
     let (output, space_id) = call.run_in_space(parse::<O>(input)?)?;
     Ok(Reply { space_id, result: json::value(&output) })
 }
@@ -115,6 +81,8 @@ pub fn parse<T: DeserializeOwned>(input: Value) -> Result<T> {
         let code = match path.split(['.', '[']).collect::<Vec<_>>()[..] {
             ["steps", ..] => Code::InvalidPlan,
             ["patterns", ..] => Code::InvalidSymbolic,
+            ["policy"] => Code::InvalidPolicy,
+            ["recipe", ..] | ["recipes", ..] => Code::InvalidRecipe,
             ["claim", "object", ..] | ["object", ..] => Code::InvalidTerm,
             _ => Code::InvalidInput,
         };
@@ -143,11 +111,12 @@ pub struct Reply {
     pub result: Value,
 }
 
-fn descriptor(name: &str) -> Result<&'static Descriptor> {
-    TABLE.iter().find(|row| row.name == name).ok_or_else(|| {
+pub(crate) fn descriptor(table: &'static [Descriptor], name: &str, unknown: Code) -> Result<&'static Descriptor> {
+    table.iter().find(|row| row.name == name).ok_or_else(|| {
         let name = check::preview(name, 64);
-        let hint = nearest(&name, TABLE.iter().map(|row| row.name));
-        Error::new(Code::OperationNotFound, format!("there is no operation named {name}{hint}"))
+        let hint = nearest(&name, table.iter().map(|row| row.name));
+        let kind = if unknown == Code::InvalidAction { "workflow action" } else { "operation" };
+        Error::new(unknown, format!("there is no {kind} named {name}{hint}"))
     })
 }
 
@@ -160,7 +129,7 @@ pub(crate) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> 
 
 impl Call<'_> {
     pub fn request(&self, request: Request) -> Result<Reply> {
-        let row = descriptor(&request.operation)?;
+        let row = descriptor(operations(), &request.operation, Code::OperationNotFound)?;
         let mut call = self.clone();
         call.key = request.key.or(call.key);
         if let Some(space) = request.space_id {
@@ -185,7 +154,7 @@ pub struct Receipt {
 /// Lists the operations, or gives one's input schema.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Capabilities {
-    /// The operation to describe in full.
+    /// The operation or workflow action to describe in full.
     pub operation: Option<String>,
 }
 
@@ -203,8 +172,12 @@ impl Perform for Capabilities {
     type Output = Described;
 
     fn perform(self, _: &Context) -> Result<Described> {
-        let one = self.operation.as_deref().map(descriptor).transpose()?;
-        let rows = one.map_or(TABLE, std::slice::from_ref);
+        let find = |name: &str| {
+            let action = workflow_actions().iter().find(|action| action.name == name);
+            action.map_or_else(|| descriptor(operations(), name, Code::OperationNotFound), Ok)
+        };
+        let one = self.operation.as_deref().map(find).transpose()?;
+        let rows = one.map_or(operations(), std::slice::from_ref);
         let mut inline =
             schemars::generate::SchemaSettings::default().with(|s| s.inline_subschemas = true).into_generator();
         Ok(Described {

@@ -2,7 +2,7 @@
 
 use keepsake_model::rules::{Premise, missing};
 use keepsake_model::{Body, Code, Error, Lines, Millis, Range, Result, SourceState, StoredSource, check, json};
-use keepsake_store::SpaceReader;
+use keepsake_store::{SpaceReader, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -17,12 +17,14 @@ use crate::operation::Perform;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Capture {
     /// Text, or any other JSON value.
-    #[serde(deserialize_with = "Value::deserialize")]
+    #[serde(alias = "text", deserialize_with = "Value::deserialize")]
     pub content: Value,
     /// Sources of one session are its turns, in the order captured.
+    #[serde(alias = "session")]
     pub session_id: Option<String>,
     pub author: Option<String>,
-    /// When it was said or written.
+    /// When it was said or written. Text such as `2024-05-31T14:30:00Z` is accepted too.
+    #[serde(default, deserialize_with = "keepsake_model::time::millis_or_text")]
     pub time: Option<Millis>,
     /// Your own id for it.
     #[serde(rename = "ref")]
@@ -56,8 +58,41 @@ impl Perform for Capture {
 
     fn perform(self, context: &Context) -> Result<Receipt> {
         let source = self.into_source(context)?;
-        context.write(|writer| Ok(Receipt { seq: writer.capture(&source)?, id: source.id.clone(), version: None }))
+        context.write(|writer| capture(writer, &source))
     }
+}
+
+/// Stores several originals, such as a conversation's messages, in order: all of them or none.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CaptureBatch {
+    /// From 1 to 1000, each as for `capture`.
+    #[serde(alias = "messages")]
+    pub items: Vec<Capture>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Captured {
+    /// One for each item, in order.
+    pub receipts: Vec<Receipt>,
+}
+
+impl Perform for CaptureBatch {
+    type Output = Captured;
+
+    fn perform(self, context: &Context) -> Result<Captured> {
+        check::count("items", &self.items, 1..=1000)?;
+        let numbered = self.items.into_iter().enumerate();
+        let sources =
+            numbered.map(|(at, item)| item.into_source(context).map_err(|error| error.at(format_args!("items[{at}]"))));
+        let sources: Vec<StoredSource> = sources.collect::<Result<_>>()?;
+        context.write(|writer| {
+            Ok(Captured { receipts: sources.iter().map(|source| capture(writer, source)).collect::<Result<_>>()? })
+        })
+    }
+}
+
+pub(crate) fn capture(writer: &mut SpaceWriter, source: &StoredSource) -> Result<Receipt> {
+    Ok(Receipt { seq: writer.capture(source)?, id: source.id.clone(), version: None })
 }
 
 /// Reads part of a source, by UTF-8 byte offsets.

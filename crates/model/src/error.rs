@@ -42,18 +42,34 @@ codes! {
     InvalidCursor "invalid_cursor" 400 "Start again without a cursor.";
     InvalidFile "invalid_file" 400 "Correct the file and run the command again.";
     InvalidProject "invalid_project" 400 "Name a space with --space.";
+    InvalidAction "invalid_action" 400 "The help action lists them all.";
+    InvalidJournal "invalid_journal" 400 "Name a space other than the corpus, or leave out journal_space_id.";
+    InvalidRecipe "invalid_recipe" 400 "Send all eight fields of a recipe; the help action has an example.";
+    InvalidPolicy "invalid_policy" 400 "Use last_writer_wins, evidence_weighted, await_confirmation or keep_both.";
+    InvalidBundle "invalid_bundle" 400 "Send a bundle exactly as export_bundle returned it.";
+    IdempotencyRequired "idempotency_required" 400 "Send an Idempotency-Key header of 1 to 128 characters, such as a UUID.";
     SubjectConflict "subject_conflict" 400 "Leave out subject, or make it equal to the claim's.";
     SpaceRequired "space_required" 400 "Name a space with space_id.";
     AmbiguousSpace "ambiguous_space" 400 "Choose one with --space.";
+    InvalidCredential "invalid_credential" 401 "Send Authorization: Bearer TOKEN. If the token has expired or was revoked, ask the operator for another.";
+    ScopeRequired "scope_required" 403 "Ask the operator for a token that has this scope.";
+    OwnerRequired "owner_required" 403 "Ask the space's owner, or use a space of your own.";
     LocalOnly "local_only" 403 "Read the file yourself and send its content.";
     OperationNotFound "operation_not_found" 404 "The capabilities operation lists them all.";
-    SpaceNotFound "space_not_found" 404 "List the spaces that you can read, and use one of those.";
+    RouteNotFound "route_not_found" 404 "GET /v1/memory/openapi.json lists the routes.";
+    SpaceNotFound "space_not_found" 404 "Check its id, and that it is shared with you; `spaces` lists those that are. Do not reuse evidence read from it earlier.";
     MemoryNotFound "memory_not_found" 404 "Find its id with retrieve or list; it may be in another space, or forgotten.";
     VersionNotFound "version_not_found" 404 "Read its history to see which versions exist.";
     SourceNotFound "source_not_found" 404 "Find its id with retrieve or list; it may be in another space, or forgotten.";
     DependencyNotFound "dependency_not_found" 404 "Depend only on records of the same space that are not retracted.";
     FileNotFound "file_not_found" 404 "Check the path.";
-    VersionConflict "version_conflict" 409 "Get the current version, and decide again what to change.";
+    PrincipalNotFound "principal_not_found" 404 "Use the principal_id that the me operation gives that principal.";
+    CredentialNotFound "credential_not_found" 404 "`keepsake credentials` lists them.";
+    CheckpointNotFound "checkpoint_not_found" 404 "Check the name. Forgetting anything in a space deletes its checkpoints.";
+    JournalNotFound "journal_not_found" 404 "Start a task first, or send the journal_space_id of the one who did.";
+    TaskNotFound "task_not_found" 404 "The tasks action lists them. If its journal has had something forgotten, start a new task.";
+    WatchInactive "watch_inactive" 404 "Start it again with the watch action.";
+    VersionConflict "version_conflict" 409 "Read the current version with get, resume or poll, and decide again what to change.";
     IdempotencyConflict "idempotency_conflict" 409 "Use a new key for a new request.";
     AlreadyExists "already_exists" 409 "Revise the one that exists, or choose another name.";
     MemoryRetracted "memory_retracted" 409 "Undo the retraction first.";
@@ -63,17 +79,30 @@ codes! {
     DependencyReviewRequired "dependency_review_required" 409 "Read the premises, then send dependency_versions with their current versions.";
     SourceChanged "source_changed" 409 "Read the source again without text_hash.";
     QueryChanged "query_changed" 409 "Start again without a cursor.";
+    NotCompeting "not_competing" 409 "Name records whose claims share a subject and a predicate; review lists them.";
+    ImportNotEmpty "import_not_empty" 409 "Create a new space, and import into that.";
+    TaskExists "task_exists" 409 "Resume that task, or choose another task_id.";
+    TaskRunning "task_running" 409 "Retry the run with the same key, or finish the task as interrupted and run it again.";
+    TaskChanged "task_changed" 409 "Resume the task to see its latest run.";
+    InvalidEpisode "invalid_episode" 409 "Name the space that the task was started in.";
+    EpisodeIncomplete "episode_incomplete" 409 "Resume the task to see its status and error, then run it with a new key.";
+    RecipeChanged "recipe_changed" 409 "Read the recipe's current version with recipes, and select that.";
+    WatchExists "watch_exists" 409 "Poll it, or choose another name.";
+    CursorAhead "cursor_ahead" 409 "Use the cursor of an earlier reply, or start again from 0.";
     SpaceForgotten "space_forgotten" 410 "Create a new space.";
     TooLarge "body_too_large" 413 "Split it into smaller parts.";
+    BundleCapacity "bundle_capacity" 413 "Move this space with `keepsake export` and `keepsake import`, which have no limit.";
     InvalidRange "invalid_range" 416 "Use the start and next_start offsets of an earlier reply.";
     SymbolicBudgetExceeded "symbolic_budget_exceeded" 422 "Put more constants in the patterns, the most selective pattern first.";
+    RateLimited "rate_limited" 429 "Wait a second, then retry with the same key.";
     Internal "internal_error" 500 "Try again; if it keeps failing, report it as a bug.";
     StorageFailed "storage_failed" 500 "Check that the store's folder exists and that you can write to it.";
     StoreDamaged "store_damaged" 500 "Restore the store from a backup or an export, or name another with --db.";
     StoreTooNew "store_too_new" 500 "Upgrade Keepsake. The store was not changed.";
-    StorageBusy "storage_busy" 503 "Try again in a moment. Nothing was written.";
+    StorageBusy "storage_busy" 503 "Try again in a moment, with the same key.";
     PlannerNotConfigured "planner_not_configured" 503 "Leave out use_model, or send your own steps.";
     StorageFull "storage_full" 507 "Free some disk space and try again. Nothing was written.";
+    QuotaExceeded "quota_exceeded" 507 "Forget what is no longer needed, or ask the operator to raise the quota. Nothing was written.";
 }
 
 /// A failed operation.
@@ -83,11 +112,12 @@ pub struct Error {
     code: Code,
     message: String,
     next: Option<String>,
+    status: u16,
 }
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), next: None }
+        Self { code, message: message.into(), next: None, status: code.status() }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -102,6 +132,21 @@ impl Error {
     /// Says where the failure was found, such as a file and line.
     pub fn at(self, place: impl std::fmt::Display) -> Self {
         Self { message: format!("{place}: {}", self.message), ..self }
+    }
+
+    /// For a code that usually blames the request, where this time the state of the space is at fault.
+    pub fn as_conflict(self) -> Self {
+        Self { status: 409, ..self }
+    }
+
+    /// The HTTP status.
+    pub fn status(&self) -> u16 {
+        self.status
+    }
+
+    /// How long to wait, if the same request may then succeed.
+    pub fn retry_after(&self) -> Option<std::time::Duration> {
+        matches!(self.status, 429 | 503).then_some(std::time::Duration::from_secs(1))
     }
 
     pub fn code(&self) -> Code {
@@ -134,7 +179,7 @@ impl Serialize for Error {
         map.serialize_entry("code", self.code.as_str())?;
         map.serialize_entry("message", &self.message)?;
         map.serialize_entry("next", self.next())?;
-        map.serialize_entry("status", &self.code.status())?;
+        map.serialize_entry("status", &self.status)?;
         map.end()
     }
 }

@@ -32,9 +32,22 @@ pub enum EventKind {
     MemoryRetracted,
     MemoryRestored,
     MemoryForgotten,
+    MemoryResolved,
+    GrantSet,
+    GrantRevoked,
+    CheckpointSaved,
+    BundleImported,
 }
 
 impl EventKind {
+    /// Events that can take any item away from a reader, so that every watch gets them.
+    pub const SPACE_WIDE: [EventKind; 4] =
+        [EventKind::GrantSet, EventKind::GrantRevoked, EventKind::ForgetCompleted, EventKind::SpaceForgotten];
+
+    pub fn affects_retrieval(self) -> bool {
+        self != EventKind::CheckpointSaved
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             EventKind::SpaceCreated => "space.created",
@@ -51,6 +64,11 @@ impl EventKind {
             EventKind::MemoryRetracted => "memory.retracted",
             EventKind::MemoryRestored => "memory.restored",
             EventKind::MemoryForgotten => "memory.forgotten",
+            EventKind::MemoryResolved => "memory.resolved",
+            EventKind::GrantSet => "grant.set",
+            EventKind::GrantRevoked => "grant.revoked",
+            EventKind::CheckpointSaved => "checkpoint.saved",
+            EventKind::BundleImported => "bundle.imported",
         }
     }
 }

@@ -33,6 +33,23 @@ impl Evidence {
         }
     }
 
+    pub fn why(&self) -> Option<&Why> {
+        match self {
+            Evidence::Record(item) => item.why.as_ref(),
+            Evidence::Source(item) => item.why.as_ref(),
+        }
+    }
+
+    pub fn reference(&self) -> Reference {
+        match self {
+            Evidence::Record(item) => {
+                let Record { space_id, id, version, .. } = &item.record;
+                Reference::Record { space_id: space_id.clone(), id: id.clone(), version: *version }
+            }
+            Evidence::Source(item) => Reference::to_range(&item.space_id, &item.range),
+        }
+    }
+
     pub fn is_record(&self) -> bool {
         matches!(self, Evidence::Record(_))
     }
@@ -86,6 +103,31 @@ impl SourceEvidence {
     }
 }
 
+/// Names evidence exactly, without holding its text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Reference {
+    Record { space_id: String, id: String, version: i64 },
+    Source { space_id: String, id: String, content_hash: String, text_hash: String, start: usize, end: usize },
+}
+
+impl Reference {
+    pub fn to_range(space_id: &str, range: &Range) -> Self {
+        let Range { id, content_hash, text_hash, start, end, .. } = range.clone();
+        Reference::Source { space_id: space_id.to_owned(), id, content_hash, text_hash, start, end }
+    }
+
+    pub fn id(&self) -> &str {
+        let (Reference::Record { id, .. } | Reference::Source { id, .. }) = self;
+        id
+    }
+
+    pub fn space_id(&self) -> &str {
+        let (Reference::Record { space_id, .. } | Reference::Source { space_id, .. }) = self;
+        space_id
+    }
+}
+
 /// Line numbers, from 1, both inclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Lines {
@@ -111,12 +153,22 @@ impl std::fmt::Display for Lines {
 }
 
 /// What made a hit rank where it did.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Why {
     /// The question's words that it holds.
     pub terms: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub signals: Vec<Signal>,
+    /// A score that can be compared between spaces. It stays inside the process.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub strength: f32,
+}
+
+impl PartialEq for Why {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.terms, &self.signals) == (&other.terms, &other.signals)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -2,7 +2,9 @@
 //!
 //! This crate is internal and may change in any release. Use `keepsake-engine`.
 
+mod access;
 pub mod check;
+mod checkpoint;
 mod claim;
 mod error;
 mod event;
@@ -11,6 +13,7 @@ pub mod join;
 pub mod json;
 mod record;
 pub mod redact;
+pub mod resolution;
 pub mod rules;
 pub mod selection;
 mod source;
@@ -18,10 +21,12 @@ mod space;
 pub mod time;
 pub mod traverse;
 
+pub use access::{Credential, Role, Scope};
+pub use checkpoint::Checkpoint;
 pub use claim::{Claim, Term, Validity};
 pub use error::{Code, Error, Result};
 pub use event::{Event, EventKind};
-pub use evidence::{Evidence, Lines, RecordEvidence, Signal, SourceEvidence, Why};
+pub use evidence::{Evidence, Lines, RecordEvidence, Reference, Signal, SourceEvidence, Why};
 pub use record::{Content, Freshness, Record, Retraction, StaleReason, Statement, StoredRecord, Tier, Version};
 pub use source::{Body, Range, SourceState, StoredSource};
 pub use space::{Space, SpaceStatus};

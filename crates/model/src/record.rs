@@ -80,6 +80,14 @@ pub struct Statement {
 }
 
 impl Statement {
+    pub const TASK_SUBJECT: &str = "marina:task";
+    pub const RECIPE_SUBJECT: &str = "marina:retrieval-policy";
+
+    /// Tasks and recipes are records, but they are not evidence, so search leaves them out.
+    pub fn is_bookkeeping(&self) -> bool {
+        matches!(self.subject(), Some(Self::TASK_SUBJECT | Self::RECIPE_SUBJECT))
+    }
+
     pub fn kind(&self) -> &str {
         self.kind.as_deref().unwrap_or("fact")
     }
@@ -105,7 +113,8 @@ impl Statement {
     }
 
     pub fn check(&self) -> Result<()> {
-        check::text("content", &self.content.text(), Content::MAX_BYTES)?;
+        // A task holds a reference to each of its run's candidates.
+        check::text("content", &self.content.text(), if self.is_bookkeeping() { 2 << 20 } else { Content::MAX_BYTES })?;
         check::optional_text("title", &self.title, 1024)?;
         check::optional_text("author", &self.author, 1024)?;
         for (field, value) in

@@ -35,6 +35,14 @@ pub fn parse(text: &str) -> Result<Millis> {
     })
 }
 
+/// For a JSON field that takes milliseconds, or text that [`parse`] reads.
+pub fn millis_or_text<'de, D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Option<Millis>, D::Error> {
+    match <serde_json::Value as serde::Deserialize>::deserialize(input)? {
+        serde_json::Value::String(text) => parse(&text).map(Some).map_err(serde::de::Error::custom),
+        other => serde_json::from_value(other).map_err(serde::de::Error::custom),
+    }
+}
+
 /// Counts of seconds and of milliseconds do not overlap between 1973 and the year 5138.
 fn from_epoch(number: f64) -> Option<Timestamp> {
     let millis = match number {

@@ -184,7 +184,7 @@ pub(crate) fn units(analyzer: &mut Analyzer, position: i64, item: &Item, mut emi
     let mut shared = Terms::default();
     let (mut unit, time, is_file) = match item {
         Item::Source(source) if source.state == SourceState::Superseded => return,
-        Item::Record(record) if record.retraction.is_some() => return,
+        Item::Record(record) if record.retraction.is_some() || record.statement().is_bookkeeping() => return,
         Item::Source(source) => {
             (describe_source(analyzer, source, &mut shared), source.time.unwrap_or(source.created_at), source.is_file)
         }
@@ -201,8 +201,8 @@ pub(crate) fn units(analyzer: &mut Analyzer, position: i64, item: &Item, mut emi
         let place = Place { position, start: span.start as u32, end: span.end as u32, time };
         let length = u16::try_from(terms.length).unwrap_or(u16::MAX);
         // A year in a manual is no answer to "when did".
- let cues = if is_file { 0 } else { terms.flags | asks };
- emit(Unit { length, flags: unit.flags | cues, ..unit }, place, &terms.text);
+        let cues = if is_file { 0 } else { terms.flags | asks };
+        emit(Unit { length, flags: unit.flags | cues, ..unit }, place, &terms.text);
     };
 
     if !is_file && text.len() <= WHOLE_BYTES {

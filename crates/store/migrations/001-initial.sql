@@ -1,25 +1,29 @@
--- {key} and {bytes} stand for the column types on which the databases differ.
+-- A word in braces stands for what the databases spell differently; see migrations.rs.
 
 CREATE TABLE store (
-    id TEXT NOT NULL
+    id {text} NOT NULL
 );
 
 CREATE TABLE spaces (
     key {key},
-    id TEXT NOT NULL UNIQUE,
-    owner_id TEXT NOT NULL,
-    name TEXT NOT NULL,
+    id {text} NOT NULL UNIQUE,
+    owner_id {text} NOT NULL,
+    name {text} NOT NULL,
     forgotten BIGINT NOT NULL,
     generation BIGINT NOT NULL,
     retrieval_generation BIGINT NOT NULL,
-    created_at BIGINT NOT NULL
+    created_at BIGINT NOT NULL,
+    -- Running totals, for quotas.
+    bytes BIGINT NOT NULL DEFAULT 0,
+    sources BIGINT NOT NULL DEFAULT 0,
+    versions BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX spaces_by_name ON spaces (owner_id, name);
 
 -- What a principal's project is recognised by: a folder, a remote or a root commit.
 CREATE TABLE project_marks (
-    principal_id TEXT NOT NULL,
-    mark TEXT NOT NULL,
+    principal_id {text} NOT NULL,
+    mark {text} NOT NULL,
     space BIGINT NOT NULL,
     PRIMARY KEY (principal_id, mark, space)
 ) {clustered};
@@ -28,10 +32,10 @@ CREATE INDEX project_marks_by_space ON project_marks (space);
 CREATE TABLE events (
     space BIGINT NOT NULL,
     seq BIGINT NOT NULL,
-    operation TEXT NOT NULL,
-    reference_id TEXT,
+    operation {text} NOT NULL,
+    reference_id {text},
     version BIGINT,
-    actor TEXT NOT NULL,
+    actor {text} NOT NULL,
     created_at BIGINT NOT NULL,
     -- The position that the item left, so that an index can drop what it holds for it.
     vacates BIGINT,
@@ -42,33 +46,33 @@ CREATE TABLE events (
 
 CREATE TABLE receipts (
     space BIGINT NOT NULL,
-    principal_id TEXT NOT NULL,
-    key TEXT NOT NULL,
+    principal_id {text} NOT NULL,
+    key {text} NOT NULL,
     digest {bytes} NOT NULL,
-    receipt TEXT NOT NULL,
+    receipt {text} NOT NULL,
     PRIMARY KEY (space, principal_id, key)
 ) {clustered};
 
 -- `position` in sources and records is the seq of the item's latest event.
 CREATE TABLE sources (
     space BIGINT NOT NULL,
-    id TEXT NOT NULL,
+    id {text} NOT NULL,
     position BIGINT NOT NULL,
     seq BIGINT NOT NULL,
     superseded BIGINT NOT NULL,
     file BIGINT,
     is_file BIGINT NOT NULL,
     is_json BIGINT NOT NULL,
-    reference TEXT,
-    session_id TEXT,
-    author TEXT,
+    reference {text},
+    session_id {text},
+    author {text},
     said_at BIGINT,
-    actor TEXT NOT NULL,
+    actor {text} NOT NULL,
     created_at BIGINT NOT NULL,
     content_hash {bytes} NOT NULL,
     text_hash {bytes} NOT NULL,
-    metadata TEXT,
-    body TEXT NOT NULL,
+    metadata {text},
+    body {text} NOT NULL,
     PRIMARY KEY (space, id)
 );
 CREATE UNIQUE INDEX sources_by_position ON sources (space, position);
@@ -77,9 +81,9 @@ CREATE INDEX sources_by_file ON sources (space, file, position) WHERE file IS NO
 CREATE TABLE files (
     key {key},
     space BIGINT NOT NULL,
-    path TEXT NOT NULL,
+    path {text} NOT NULL,
     -- The path given to `add` that led to this file.
-    added_as TEXT NOT NULL,
+    added_as {text} NOT NULL,
     -- Null once the file is gone.
     hash {bytes},
     UNIQUE (space, path)
@@ -89,25 +93,25 @@ CREATE TABLE files (
 CREATE TABLE records (
     number {key},
     space BIGINT NOT NULL,
-    id TEXT NOT NULL,
+    id {text} NOT NULL,
     position BIGINT NOT NULL,
-    stale TEXT,
-    retraction TEXT,
-    key TEXT,
-    type TEXT NOT NULL,
-    tier TEXT NOT NULL,
-    session_id TEXT,
-    author TEXT,
-    subject TEXT,
-    predicate TEXT,
+    stale {text},
+    retraction {text},
+    key {text},
+    type {text} NOT NULL,
+    tier {text} NOT NULL,
+    session_id {text},
+    author {text},
+    subject {text},
+    predicate {text},
     object {bytes},
     valid_from BIGINT,
     valid_until BIGINT,
     version BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
-    actor TEXT NOT NULL,
-    reason TEXT,
-    statement TEXT NOT NULL,
+    actor {text} NOT NULL,
+    reason {text},
+    statement {text} NOT NULL,
     UNIQUE (space, id)
 );
 CREATE UNIQUE INDEX records_by_position ON records (space, position);
@@ -118,21 +122,21 @@ CREATE INDEX records_by_object ON records (space, object, id) WHERE object IS NO
 
 CREATE TABLE past_versions (
     space BIGINT NOT NULL,
-    id TEXT NOT NULL,
+    id {text} NOT NULL,
     version BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
-    actor TEXT NOT NULL,
-    reason TEXT,
-    statement TEXT NOT NULL,
+    actor {text} NOT NULL,
+    reason {text},
+    statement {text} NOT NULL,
     PRIMARY KEY (space, id, version)
 );
 
 -- `version` is the last version of the record that rested on the premise.
 CREATE TABLE premises (
     space BIGINT NOT NULL,
-    premise_id TEXT NOT NULL,
+    premise_id {text} NOT NULL,
     is_source BIGINT NOT NULL,
-    record_id TEXT NOT NULL,
+    record_id {text} NOT NULL,
     version BIGINT NOT NULL,
     PRIMARY KEY (space, premise_id, is_source, record_id)
 ) {clustered};
@@ -141,6 +145,58 @@ CREATE INDEX premises_by_record ON premises (space, record_id);
 -- Ids only, so that an import does not bring back what was erased.
 CREATE TABLE forgotten (
     space BIGINT NOT NULL,
-    id TEXT NOT NULL,
+    id {text} NOT NULL,
     PRIMARY KEY (space, id)
 ) {clustered};
+
+CREATE TABLE principals (
+    id {text} NOT NULL PRIMARY KEY,
+    -- Null for the local owner.
+    name {text} UNIQUE,
+    -- Its private space.
+    space_id {text} NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+CREATE TABLE credentials (
+    token_hash {bytes} NOT NULL PRIMARY KEY,
+    id {text} NOT NULL UNIQUE,
+    principal_id {text} NOT NULL,
+    space_id {text} NOT NULL,
+    scopes {text} NOT NULL,
+    expires_at BIGINT NOT NULL,
+    revoked_at BIGINT
+) {clustered};
+
+CREATE TABLE grants (
+    space BIGINT NOT NULL,
+    principal_id {text} NOT NULL,
+    can_write BIGINT NOT NULL,
+    PRIMARY KEY (space, principal_id)
+) {clustered};
+CREATE INDEX grants_by_principal ON grants (principal_id);
+
+CREATE TABLE checkpoints (
+    space BIGINT NOT NULL,
+    name {text} NOT NULL,
+    -- The event that last saved it.
+    seq BIGINT NOT NULL,
+    version BIGINT NOT NULL,
+    source_cursor BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    data {text} NOT NULL,
+    PRIMARY KEY (space, name)
+);
+
+-- One row for each record in a resolution. A record keeps only its latest.
+CREATE TABLE resolutions (
+    space BIGINT NOT NULL,
+    record_id {text} NOT NULL,
+    id {text} NOT NULL,
+    pending BIGINT NOT NULL,
+    -- The hash of the claim that was judged. A new claim competes afresh.
+    claim {bytes} NOT NULL,
+    standing {text} NOT NULL,
+    PRIMARY KEY (space, record_id)
+);
+CREATE INDEX resolutions_by_id ON resolutions (space, id);

@@ -5,7 +5,9 @@
 //!
 //! This crate is internal and may change in any release. Use `keepsake-engine`.
 
+mod access;
 mod migrations;
+mod postgres;
 mod space;
 mod spaces;
 mod sql;
@@ -15,8 +17,9 @@ use std::path::PathBuf;
 
 use keepsake_model::Result;
 
+pub use access::Principal;
 pub use space::{Counts, ItemFilter, RecordFilter, SavedReceipt, SpaceReader, SpaceWriter, StoredFile};
-pub use spaces::StoredSpace;
+pub use spaces::{StoredSpace, Usage};
 use sql::{Access, Backend, Session};
 
 pub struct Store {
@@ -29,11 +32,17 @@ impl Store {
         Self { backend: Box::new(sqlite::Sqlite::new(path)) }
     }
 
+    /// Connects only when it is used. The first write creates the tables.
+    pub fn postgres(url: &str) -> Self {
+        Self { backend: Box::new(postgres::Postgres::new(url)) }
+    }
+
     /// A snapshot, which no write disturbs or waits for.
     pub fn read(&self) -> Result<Transaction<'_>> {
         Ok(Transaction { session: self.backend.begin(Access::Read)? })
     }
 
+    /// Sees others' commits as they happen, so take [`Transaction::lock_space`] before reading what a write depends on.
     pub fn write(&self) -> Result<Transaction<'_>> {
         Ok(Transaction { session: self.backend.begin(Access::Write)? })
     }

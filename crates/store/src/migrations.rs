@@ -10,6 +10,8 @@ pub(crate) const FORMAT: usize = MIGRATIONS.len();
 pub(crate) struct Dialect {
     /// An integer primary key that the database assigns and never reuses.
     pub key: &'static str,
+    /// Text that sorts by its bytes.
+    pub text: &'static str,
     pub bytes: &'static str,
     /// Stores a table of short rows in its primary key's order.
     pub clustered: &'static str,
@@ -29,5 +31,6 @@ pub(crate) fn script(format: usize, dialect: &Dialect) -> String {
     if format == 0 {
         script += &format!("INSERT INTO store (id) VALUES ('{:016x}');", rand::random::<u64>());
     }
-    script.replace("{key}", dialect.key).replace("{bytes}", dialect.bytes).replace("{clustered}", dialect.clustered)
+    let Dialect { key, text, bytes, clustered } = dialect;
+    script.replace("{key}", key).replace("{text}", text).replace("{bytes}", bytes).replace("{clustered}", clustered)
 }

@@ -5,13 +5,27 @@ use keepsake_model::{Result, Space, SpaceStatus};
 use crate::Transaction;
 use crate::sql::{Row, params};
 
-const COLUMNS: &str = "key, id, owner_id, name, generation, retrieval_generation, forgotten, created_at";
+const COLUMNS: &str =
+    "key, id, owner_id, name, generation, retrieval_generation, forgotten, created_at, bytes, sources, versions";
 
 /// The default stands for a project that has no space yet: it holds nothing.
 #[derive(Clone, Debug, Default)]
 pub struct StoredSpace {
     pub(crate) key: i64,
     pub space: Space,
+    pub usage: Usage,
+}
+
+/// What counts against a quota.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub bytes: i64,
+    pub sources: i64,
+    pub versions: i64,
+}
+
+fn read_usage(row: &mut Row) -> Result<Usage> {
+    Ok(Usage { bytes: row.get()?, sources: row.get()?, versions: row.get()? })
 }
 
 impl StoredSpace {
@@ -32,7 +46,7 @@ fn read(row: &mut Row) -> Result<StoredSpace> {
         created_at: row.get()?,
         metadata: Default::default(),
     };
-    Ok(StoredSpace { key, space })
+    Ok(StoredSpace { key, space, usage: read_usage(row)? })
 }
 
 impl Transaction<'_> {
@@ -40,9 +54,31 @@ impl Transaction<'_> {
         self.sql().first(&format!("SELECT {COLUMNS} FROM spaces WHERE id = ?1"), params![id], read)
     }
 
-    /// The principal's active spaces, oldest first.
+    /// Makes other writers to the space wait for this transaction, so that its events are in commit order.
+    /// Returns the space as it stands then.
+    pub fn lock_space(&self, id: &str) -> Result<Option<StoredSpace>> {
+        self.sql().lock(id)?;
+        self.space(id)
+    }
+
+    /// Guards what belongs to no space yet: a principal's space names, and the keys that create spaces.
+    pub fn lock_principal(&self, id: &str) -> Result<()> {
+        self.sql().lock(&format!("principal {id}"))
+    }
+
+    /// How many active spaces a principal owns, and what they hold.
+    pub fn usage(&self, owner_id: &str) -> Result<(i64, Usage)> {
+        let sql = "SELECT count(*), CAST(coalesce(sum(bytes), 0) AS BIGINT), CAST(coalesce(sum(sources), 0) AS BIGINT),
+            CAST(coalesce(sum(versions), 0) AS BIGINT) FROM spaces WHERE owner_id = ?1 AND forgotten = 0";
+        Ok(self.sql().first(sql, params![owner_id], |row| Ok((row.get()?, read_usage(row)?)))?.unwrap_or_default())
+    }
+
+    /// The active spaces that a principal owns or was granted, oldest first.
     pub fn spaces(&self, principal_id: &str) -> Result<Vec<StoredSpace>> {
-        let sql = format!("SELECT {COLUMNS} FROM spaces WHERE owner_id = ?1 AND forgotten = 0 ORDER BY key");
+        let sql = format!(
+            "SELECT {COLUMNS} FROM spaces WHERE forgotten = 0 AND key IN
+             (SELECT key FROM spaces WHERE owner_id = ?1 UNION SELECT space FROM grants WHERE principal_id = ?1) ORDER BY key"
+        );
         self.sql().all(&sql, params![principal_id], read)
     }
 
@@ -75,6 +111,6 @@ impl Transaction<'_> {
         let sql = "INSERT INTO spaces (id, owner_id, name, forgotten, generation, retrieval_generation, created_at)
             VALUES (?1, ?2, ?3, 0, 0, 0, ?4) RETURNING key";
         let key = self.sql().scalar(sql, params![space.id, space.owner_id, space.name, space.created_at])?;
-        Ok(StoredSpace { key, space })
+        Ok(StoredSpace { key, space, usage: Usage::default() })
     }
 }

@@ -20,6 +20,8 @@ pub(crate) trait Session {
     /// Returns the number of rows changed.
     fn execute(&self, sql: &str, params: &[Value]) -> Result<usize>;
     fn each(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(&mut Row) -> Result<()>) -> Result<()>;
+    /// Waits for, and holds until the transaction ends, the lock of this name. Later statements see what its last holder wrote.
+    fn lock(&self, name: &str) -> Result<()>;
     fn commit(self: Box<Self>) -> Result<()>;
 }
 

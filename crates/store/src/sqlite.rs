@@ -17,9 +17,9 @@ const APPLICATION_ID: i64 = 0x4B45_4550;
 /// Long enough to outwait another process's bulk `add`.
 const LOCK_WAIT: Duration = Duration::from_secs(120);
 const SCRUB_WAIT: Duration = Duration::from_secs(2);
-const IDLE_CONNECTIONS: usize = 8;
+const IDLE_CONNECTIONS: usize = 32;
 const DIALECT: Dialect =
-    Dialect { key: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", clustered: "WITHOUT ROWID" };
+    Dialect { key: "INTEGER PRIMARY KEY AUTOINCREMENT", text: "TEXT", bytes: "BLOB", clustered: "WITHOUT ROWID" };
 
 pub(crate) struct Sqlite {
     path: PathBuf,
@@ -77,16 +77,11 @@ impl Sqlite {
 impl Backend for Sqlite {
     fn begin(&self, access: Access) -> Result<Box<dyn Session + '_>> {
         let turn = (access == Access::Write).then(|| self.writing.lock());
-        let (connection, pool) = match self.connection(access)? {
-            Some(connection) => (connection, Some(self)),
-            None => (empty_store()?, None),
-        };
-        let session = SqliteSession { connection: Some(connection), pool, _turn: turn };
+        let Some(connection) = self.connection(access)? else { return empty_store() };
+        let session = SqliteSession { connection: Some(connection), pool: Some(self), _turn: turn };
         session.execute(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, &[])?;
-        if pool.is_some() {
-            // A newer Keepsake may have migrated the store since this connection was opened.
-            migrations::check_not_newer((&session as &dyn Session).scalar("PRAGMA user_version", &[])?)?;
-        }
+        // A newer Keepsake may have migrated the store since this connection was opened.
+        migrations::check_not_newer((&session as &dyn Session).scalar("PRAGMA user_version", &[])?)?;
         Ok(Box::new(session))
     }
 
@@ -94,8 +89,14 @@ impl Backend for Sqlite {
     fn scrub(&self) -> Result<bool> {
         let Some(connection) = self.connection(Access::Read)? else { return Ok(true) };
         connection.busy_timeout(SCRUB_WAIT).map_err(convert)?;
-        let busy: bool =
-            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0)).map_err(convert)?;
+        let deadline = std::time::Instant::now() + SCRUB_WAIT;
+        let checkpoint = || connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+        let mut busy: bool = checkpoint().map_err(convert)?;
+        // SQLite waits for readers, but not for another checkpoint.
+        while busy && std::time::Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(10));
+            busy = checkpoint().map_err(convert)?;
+        }
         connection.busy_timeout(LOCK_WAIT).map_err(convert)?;
         self.release(connection);
         Ok(!busy)
@@ -149,10 +150,10 @@ fn migrate(connection: &Connection) -> Result<()> {
 }
 
 /// Stands in for a store that does not exist yet, so that a read creates nothing.
-fn empty_store() -> Result<Connection> {
+pub(crate) fn empty_store() -> Result<Box<dyn Session>> {
     let connection = Connection::open_in_memory().map_err(convert)?;
     connection.execute_batch(&migrations::script(0, &DIALECT)).map_err(convert)?;
-    Ok(connection)
+    Ok(Box::new(SqliteSession { connection: Some(connection), pool: None, _turn: None }))
 }
 
 struct SqliteSession<'a> {
@@ -181,6 +182,11 @@ impl Session for SqliteSession<'_> {
         while let Some(row) = rows.next().map_err(convert)? {
             visit(&mut Row::new(row))?;
         }
+        Ok(())
+    }
+
+    /// A write transaction has the whole database to itself.
+    fn lock(&self, _: &str) -> Result<()> {
         Ok(())
     }
 

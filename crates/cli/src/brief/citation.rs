@@ -4,6 +4,7 @@ use keepsake_engine::internal::{Question, preview, time};
 use keepsake_engine::{Evidence, Lines};
 use serde::Serialize;
 
+use super::quoted;
 use crate::output::{harmless, joined};
 
 /// Agents pay for every field, so those with nothing to say are left out.
@@ -99,7 +100,7 @@ impl Citation {
         }
     }
 
-    /// A line that cites it, then its words, each line quoted so that none can pass for ours.
+    /// A line that cites it, then its words.
     pub fn to_text(&self) -> String {
         let place = self
             .reference
@@ -115,10 +116,7 @@ impl Citation {
             self.contradicted_by.as_ref().map(|ids| format!("contradicted by {}", ids.join(" "))),
             self.partial.map(|_| "excerpt".into()),
         ];
-        let mut text = format!("[{}] {}", preview(&self.id, 128), joined(labels, ", ")).trim_end().to_owned() + "\n";
-        for line in self.words().trim_end().split(['\n', '\u{2028}', '\u{2029}']).map(str::trim_end) {
-            text.extend([if line.is_empty() { ">" } else { "> " }, line, "\n"]);
-        }
-        harmless(&text).into_owned()
+        let heading = format!("[{}] {}", preview(&self.id, 128), joined(labels, ", "));
+        harmless(&format!("{}\n{}", heading.trim_end(), quoted(self.words()))).into_owned()
     }
 }

@@ -1,12 +1,14 @@
 //! A retrieval as people and agents read it. Here `max_bytes` bounds the whole reply, not only the evidence.
 
 mod citation;
+pub mod task;
 
 use keepsake_engine::internal::{Question, json, longest_fit, preview};
 use keepsake_engine::{Requirement, Retrieval, RetrievalStatus, Retrieve, Selection};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::app::App;
 use crate::output::{count, harmless};
 use citation::Citation;
 
@@ -21,6 +23,12 @@ pub enum Reader {
     /// Holds the command that reads an id.
     Person(String),
     Agent,
+}
+
+impl Reader {
+    pub fn person(app: &App) -> Self {
+        Reader::Person(app.command("get ID"))
+    }
 }
 
 #[derive(Clone, Serialize)]
@@ -40,6 +48,12 @@ pub struct Brief {
 /// The request whose result [`Brief::new`] needs.
 pub fn request(asked: Retrieve) -> Retrieve {
     Retrieve { selection: asked.selection.or(Some(Selection::Relevance)), observe: Some(true), ..asked }
+}
+
+/// Marks every line, so that none of the stored text can pass for ours.
+fn quoted(text: &str) -> String {
+    let lines = text.trim_end().split(['\n', '\u{2028}', '\u{2029}']).map(str::trim_end);
+    lines.flat_map(|line| [if line.is_empty() { ">" } else { "> " }, line, "\n"]).collect()
 }
 
 impl Brief {

@@ -1,8 +1,7 @@
 use clap::Args;
-use keepsake_engine::internal::{json, parse};
-use keepsake_engine::{Code, Error};
+use keepsake_engine::internal::json;
 
-use super::input::text_or_stdin;
+use super::input::json_object;
 use crate::app::App;
 use crate::output::{self, Outcome};
 
@@ -16,9 +15,6 @@ pub struct Api {
 
 impl Api {
     pub fn run(self, app: &App) -> Outcome {
-        let request = serde_json::from_str::<serde_json::Map<_, _>>(&text_or_stdin(self.request)?);
-        let request = request
-            .map_err(|error| Error::new(Code::InvalidJson, format!("the request is not a JSON object: {error}")))?;
-        output::print(&(json::compact(&app.request(parse(request.into())?)?.result) + "\n"))
+        output::print(&(json::compact(&app.call().request(json_object(self.request)?)?.result) + "\n"))
     }
 }

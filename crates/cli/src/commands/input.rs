@@ -4,14 +4,25 @@ use std::fs::File;
 use std::io::{Read, Seek};
 
 use clap::Args;
-use keepsake_engine::internal::{decode, time};
+use keepsake_engine::internal::{decode, parse, time};
 use keepsake_engine::{Code, Error, Millis, Result};
 use serde::de::DeserializeOwned;
+
+use crate::app::App;
+use crate::output::shell_word;
 
 const MOST_TYPED_BYTES: u64 = 40 << 20;
 
 pub fn moment(text: &str) -> std::result::Result<Millis, String> {
     time::parse(text).map_err(|error| format!("{}. {}", error.message(), error.next()))
+}
+
+pub fn duration(text: &str) -> std::result::Result<std::time::Duration, String> {
+    let span = text.trim().to_lowercase().parse::<jiff::Span>();
+    let length = span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()));
+    length
+        .and_then(TryInto::try_into)
+        .map_err(|_| "write a length of time with its unit, such as 20s, 12h or 90d".into())
 }
 
 /// One of an operation's enum values, by its JSON name.
@@ -48,14 +59,53 @@ pub fn text_or_stdin(argument: String) -> Result<String> {
     if argument != "-" {
         return Ok(argument);
     }
+    read_text(std::io::stdin().lock()).map_err(|error| error.at("standard input"))
+}
+
+fn read_text(input: impl Read) -> Result<String> {
     let mut text = String::new();
-    let read = decode(std::io::stdin().lock()).take(MOST_TYPED_BYTES + 1).read_to_string(&mut text);
-    if read.map_err(|error| Error::from(error).with_next("Send UTF-8 text.").at("standard input"))? as u64
-        > MOST_TYPED_BYTES
-    {
-        return Err(Error::new(Code::TooLarge, "standard input is over 40 MiB"));
+    let read = decode(input).take(MOST_TYPED_BYTES + 1).read_to_string(&mut text);
+    if read.map_err(|error| Error::from(error).with_next("Send UTF-8 text."))? as u64 > MOST_TYPED_BYTES {
+        return Err(Error::new(Code::TooLarge, "it is over 40 MiB"));
     }
     Ok(text.trim_end_matches(['\r', '\n']).to_owned())
+}
+
+pub fn parse_object(text: &str) -> Result<serde_json::Map<String, serde_json::Value>> {
+    serde_json::from_str(text).map_err(|error| {
+        // The library's wording for a value of another type quotes that value, however long.
+        let cause = if error.is_data() { String::new() } else { format!(": {error}") };
+        Error::new(Code::InvalidJson, format!("this is not a JSON object{cause}"))
+    })
+}
+
+/// The argument itself, or standard input for `-`.
+pub fn json_object<T: DeserializeOwned>(argument: String) -> Result<T> {
+    parse(parse_object(&text_or_stdin(argument)?)?.into())
+}
+
+/// As [`json_object`], but an argument that does not open with a brace names a file.
+pub fn json_object_or_file<T: DeserializeOwned>(argument: String) -> Result<T> {
+    if argument == "-" || argument.trim_start().starts_with('{') {
+        return json_object(argument);
+    }
+    let read = || parse(parse_object(&read_text(File::open(&argument)?)?)?.into());
+    read().map_err(|error| error.at(&argument))
+}
+
+#[derive(Args)]
+pub struct Journal {
+    /// A shared journal's id, in place of your own
+    #[arg(long = "journal", id = "journal", value_name = "SPACE")]
+    pub id: Option<String>,
+}
+
+impl Journal {
+    /// A command to suggest, which stays in this journal.
+    pub fn command(&self, app: &App, arguments: &str) -> String {
+        let flag = self.id.as_ref().map(|id| format!(" --journal {}", shell_word(id))).unwrap_or_default();
+        app.command(&format!("{arguments}{flag}"))
+    }
 }
 
 /// A copy of standard input in a file with no name, so that a slow pipe never holds the store's lock.

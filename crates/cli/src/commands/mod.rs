@@ -1,12 +1,16 @@
 //! The commands. Each parses its flags into an operation, and words the result for people.
 
+pub mod access;
 pub mod add;
 pub mod api;
 pub mod browse;
 pub mod change;
 pub mod forget;
-mod input;
+pub mod input;
+pub mod recipes;
 pub mod remember;
 pub mod retrieve;
 pub mod spaces;
+pub mod tasks;
 pub mod transfer;
+pub mod watches;

@@ -80,7 +80,7 @@ impl Retrieve {
             output::warn(&add::summary(added));
         }
         let retrieval = app.run(if app.globals.json { request } else { brief::request(request) })?;
-        app.show(&retrieval, |retrieval| Brief::new(retrieval, &Reader::Person(app.command("get ID"))).to_text())?;
+        app.show(&retrieval, |retrieval| Brief::new(retrieval, &Reader::person(app)).to_text())?;
         added.as_ref().map_or(Ok(()), add::outcome)
     }
 }

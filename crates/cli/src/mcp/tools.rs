@@ -1,16 +1,18 @@
 //! The tools: what agents are told about each, and how its arguments become an operation.
 
 use keepsake_engine::internal::{json, parse, time};
-use keepsake_engine::{Remember, Remembered, Request, Result, Retrieve, operations};
+use keepsake_engine::{
+    Call, Remember, Remembered, Reply, Request, Result, Retrieve, Target, operations, workflow_actions,
+};
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
 
 use super::schema::properties;
-use crate::app::App;
-use crate::brief::{self, Brief, Reader};
+use crate::brief::{self, Brief, Reader, task};
 use crate::commands::remember::describe;
+use crate::output::harmless;
 
-type Arguments = Map<String, Value>;
+pub type Arguments = Map<String, Value>;
 
 /// Hosts show the model one form or the other, so each is complete alone.
 pub struct Answer {
@@ -18,19 +20,37 @@ pub struct Answer {
     pub structured: Value,
 }
 
+impl Answer {
+    fn new(text: String, reply: Reply) -> Self {
+        Self { text, structured: json!({"ok": true, "space_id": reply.space_id, "result": reply.result}) }
+    }
+}
+
 pub struct MemoryTool {
     pub name: &'static str,
+    /// Accepted in a call, but not listed.
+    pub alias: Option<&'static str>,
     describe: fn() -> (String, Arguments, &'static [&'static str], ToolAnnotations),
-    pub call: fn(&App, Arguments) -> Result<Answer>,
+    pub call: fn(Call, Arguments) -> Result<Answer>,
 }
 
 pub const TOOLS: &[MemoryTool] = &[
-    MemoryTool { name: "memory_retrieve", describe: describe_retrieve, call: retrieve },
-    MemoryTool { name: "memory_remember", describe: describe_remember, call: remember },
-    MemoryTool { name: "memory_service", describe: describe_service, call: service },
+    MemoryTool { name: "memory_retrieve", alias: None, describe: describe_retrieve, call: retrieve },
+    MemoryTool { name: "memory_remember", alias: None, describe: describe_remember, call: remember },
+    MemoryTool { name: "memory_workflow", alias: None, describe: describe_workflow, call: workflow },
+    MemoryTool {
+        name: "memory_service",
+        alias: Some("marina_memory_service"),
+        describe: describe_service,
+        call: service,
+    },
 ];
 
 impl MemoryTool {
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name || self.alias == Some(name)
+    }
+
     pub fn definition(&self) -> Tool {
         let (description, mut properties, required, annotations) = (self.describe)();
         properties.insert(
@@ -46,9 +66,15 @@ impl MemoryTool {
     }
 }
 
-fn take_space(arguments: &mut Arguments) -> Result<Option<String>> {
-    parse::<Option<String>>(arguments.shift_remove("space_id").unwrap_or_default())
-        .map_err(|error| error.at("space_id"))
+fn take_text(arguments: &mut Arguments, name: &str) -> Result<Option<String>> {
+    parse(arguments.shift_remove(name).unwrap_or_default()).map_err(|error| error.at(name))
+}
+
+fn take_input(arguments: &mut Arguments) -> Result<Option<Arguments>> {
+    let input = arguments.shift_remove("input").unwrap_or_default();
+    // Some models send an object as a string of JSON.
+    let unwrapped = input.as_str().and_then(|text| serde_json::from_str(text).ok());
+    parse(unwrapped.unwrap_or(input)).map_err(|error| error.at("input"))
 }
 
 fn describe_retrieve() -> (String, Arguments, &'static [&'static str], ToolAnnotations) {
@@ -79,14 +105,14 @@ fn describe_retrieve() -> (String, Arguments, &'static [&'static str], ToolAnnot
     (description.into(), fields, &["task"], ToolAnnotations::new().read_only(true))
 }
 
-fn retrieve(app: &App, mut arguments: Arguments) -> Result<Answer> {
-    let space = take_space(&mut arguments)?;
+fn retrieve(call: Call, mut arguments: Arguments) -> Result<Answer> {
+    let call = take_text(&mut arguments, "space_id")?.map(Target::Existing).into_iter().fold(call, Call::to);
     for field in ["since", "until", "valid_at"] {
         if let Some(Value::String(text)) = arguments.get(field) {
             arguments[field] = time::parse(text).map_err(|error| error.at(field))?.into();
         }
     }
-    let brief = Brief::new(&app.run_in(space, brief::request(parse(arguments.into())?))?, &Reader::Agent);
+    let brief = Brief::new(&call.run(brief::request(parse(arguments.into())?))?, &Reader::Agent);
     Ok(Answer { text: brief.to_text(), structured: brief.to_structured() })
 }
 
@@ -98,11 +124,11 @@ fn describe_remember() -> (String, Arguments, &'static [&'static str], ToolAnnot
     (description.into(), fields, &["content"], ToolAnnotations::new().read_only(false).destructive(false))
 }
 
-fn remember(app: &App, mut arguments: Arguments) -> Result<Answer> {
-    let space_id = take_space(&mut arguments)?;
+fn remember(call: Call, mut arguments: Arguments) -> Result<Answer> {
+    let space_id = take_text(&mut arguments, "space_id")?;
     arguments.extend([("redact".into(), true.into()), ("find_similar".into(), true.into())]);
     let mut reply =
-        app.request(Request { operation: "remember".into(), space_id, input: Some(arguments), ..Request::default() })?;
+        call.request(Request { operation: "remember".into(), space_id, input: Some(arguments), ..Request::default() })?;
     let saved: Remembered = parse(reply.result.clone())?;
     let mut text = describe(&saved);
     if !saved.similar.is_empty() {
@@ -111,7 +137,49 @@ fn remember(app: &App, mut arguments: Arguments) -> Result<Answer> {
         reply.result["next"] = advice.into();
         text += advice;
     }
-    Ok(Answer { text, structured: json!({"ok": true, "space_id": reply.space_id, "result": reply.result}) })
+    Ok(Answer::new(text, reply))
+}
+
+fn describe_workflow() -> (String, Arguments, &'static [&'static str], ToolAnnotations) {
+    let description = "Keep a task for a later conversation or another agent. start saves a goal; run records its \
+        evidence; finish saves how it ended and what comes next; resume says which evidence has changed since; tasks \
+        lists them. watch, poll and ack follow corrections. help explains the rest.";
+    let actions: Vec<&str> = workflow_actions().iter().map(|action| action.name).collect();
+    let fields = [
+        ("action", json!({"type": "string", "enum": actions})),
+        ("task_id", json!({"type": "string"})),
+        ("goal", json!({"type": "string"})),
+        ("expected_version", json!({"type": "integer", "description": "The version in the last reply."})),
+        ("status", json!({"type": "string", "enum": ["completed", "interrupted", "failed"]})),
+        ("next_action", json!({"type": "string", "description": "What whoever resumes it should do."})),
+        ("name", json!({"type": "string", "description": "A watch's name."})),
+        ("journal_space_id", json!({"type": "string", "description": "Only for a shared journal."})),
+        ("key", json!({"type": "string", "description": "The idempotency key."})),
+        ("input", json!({"type": "object", "description": "The action's other fields, such as {\"retrieve\": true}."})),
+    ];
+    let fields = fields.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
+    (description.into(), fields, &["action"], ToolAnnotations::new().read_only(false).destructive(false))
+}
+
+fn workflow(call: Call, mut arguments: Arguments) -> Result<Answer> {
+    let (space_id, key) = (take_text(&mut arguments, "space_id")?, take_text(&mut arguments, "key")?);
+    let mut input = take_input(&mut arguments)?.unwrap_or_default();
+    // Some hosts send null for each field that the model left out.
+    input.extend(arguments.into_iter().filter(|(_, value)| !value.is_null()));
+    let action = input.get("action").cloned().unwrap_or_default();
+    let reply = call.request(Request { operation: "workflow".into(), space_id, id: None, input: Some(input), key })?;
+    let result = || reply.result.clone();
+    let mut text = match action.as_str() {
+        Some("start" | "finish" | "import_episode") => task::handle(&parse(result())?),
+        Some("run") => task::ran(&parse(result())?, &Reader::Agent),
+        Some("resume") => task::resumed(&parse(result())?, &Reader::Agent),
+        _ => return Ok(Answer::new(json::compact(&reply.result), reply)),
+    };
+    text += "Next calls to memory_workflow:\n";
+    text.extend(
+        reply.result["next_calls"].as_array().into_iter().flatten().map(|next| json::compact(&next["input"]) + "\n"),
+    );
+    Ok(Answer::new(harmless(&text).into_owned(), reply))
 }
 
 fn describe_service() -> (String, Arguments, &'static [&'static str], ToolAnnotations) {
@@ -129,16 +197,8 @@ fn describe_service() -> (String, Arguments, &'static [&'static str], ToolAnnota
     )
 }
 
-fn service(app: &App, mut arguments: Arguments) -> Result<Answer> {
-    // Some models send an object as a string of JSON.
-    if let Some(input @ Value::Object(_)) =
-        arguments.get("input").and_then(Value::as_str).and_then(|text| serde_json::from_str(text).ok())
-    {
-        arguments["input"] = input;
-    }
-    let reply = app.request(parse(arguments.into())?)?;
-    Ok(Answer {
-        text: json::compact(&reply.result),
-        structured: json!({"ok": true, "space_id": reply.space_id, "result": reply.result}),
-    })
+fn service(call: Call, mut arguments: Arguments) -> Result<Answer> {
+    let input = take_input(&mut arguments)?;
+    let reply = call.request(Request { input, ..parse(arguments.into())? })?;
+    Ok(Answer::new(json::compact(&reply.result), reply))
 }

@@ -65,7 +65,7 @@ impl<'a> Intake<'a> {
         self.bytes_done += file.bytes;
         self.context.report(Stage::Reading, self.bytes_done, self.bytes_total);
         match taken {
-            Err(error) if !file.is_named && format == Format::Text && error.code().status() < 500 => {
+            Err(error) if !file.is_named && format == Format::Text && error.status() < 500 => {
                 self.added.skipped.unreadable.push(Failure::new(name.shown(), &error));
                 Ok(())
             }

@@ -92,7 +92,7 @@ fn naming(context: &Context) -> Result<Naming> {
     let is_home = matches!(&context.target, Target::Project(project) if project.root() == here.root()) || {
         let transaction = context.engine.store.read()?;
         let own = here.find_bound(&transaction, &context.principal)?;
-        own.zip(context.find_space(&transaction).ok()).is_some_and(|(own, target)| own.space.id == target.space.id)
+        own.zip(context.own_space(&transaction).ok()).is_some_and(|(own, target)| own.space.id == target.space.id)
     };
     Ok(Naming { project_root: Some(here.root().to_owned()), is_home })
 }

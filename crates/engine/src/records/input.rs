@@ -48,8 +48,12 @@ pub struct RecordInput {
 }
 
 impl RecordInput {
+    pub fn text(content: impl Into<String>) -> Self {
+        Self { content: content.into(), ..Self::default() }
+    }
+
     /// What is left out here keeps its value in `base`.
-    pub(super) fn over(self, base: Statement) -> Result<Draft> {
+    pub(crate) fn over(self, base: Statement) -> Result<Draft> {
         let importance =
             self.importance.map(|given| check::number("importance", Some(given), 1..=10, 0)).transpose()?;
         let new_claim = matches!(self.claim, Some(Some(_)));

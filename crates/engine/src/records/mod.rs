@@ -6,10 +6,11 @@ mod input;
 mod remember;
 mod revise;
 
-use keepsake_model::rules::{Change, Lookup, Premise, missing};
-use keepsake_model::{Item, Result, SourceState, StoredRecord, check};
+use keepsake_model::rules::{self, Change, Lookup, Premise, missing};
+use keepsake_model::{Code, Error, Item, Result, SourceState, Statement, StoredRecord, check};
 use keepsake_store::{SpaceReader, SpaceWriter};
 
+pub(crate) use get::version_of;
 pub use get::{Get, Got};
 pub use history::{History, Past, Revision};
 pub use input::RecordInput;
@@ -52,6 +53,24 @@ pub(crate) fn existing_item(reader: &SpaceReader, name: &str) -> Result<Item> {
         source = newest.map_or(Ok(None), |(id, _)| reader.source(id))?.filter(|source| source.is_file);
     }
     source.map(|source| Item::Source(Box::new(source))).ok_or_else(|| missing(&Premise::Record(name.to_owned())))
+}
+
+pub(crate) fn create(writer: &mut SpaceWriter, id: &str, input: RecordInput) -> Result<Receipt> {
+    let changes = rules::create(&**writer, id, input.over(Statement::default())?, writer.stamp())?;
+    commit(writer, id, 0, changes)
+}
+
+pub(crate) fn revise(writer: &mut SpaceWriter, before: StoredRecord, input: RecordInput) -> Result<Receipt> {
+    let (id, draft) = (before.id.clone(), input.over(before.statement().clone())?);
+    let changes = rules::revise(&**writer, before, draft, writer.stamp())?;
+    commit(writer, &id, 0, changes)
+}
+
+pub(crate) fn check_version(what: &str, actual: i64, expected: i64) -> Result<()> {
+    if actual == expected {
+        return Ok(());
+    }
+    Err(Error::new(Code::VersionConflict, format!("{what} is at version {actual}, not {expected}")))
 }
 
 /// Applies a rule's changes, of which the first, if there is any, is to the record itself.

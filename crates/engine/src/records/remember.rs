@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{RecordInput, commit};
+use super::{RecordInput, commit, create};
 use crate::Receipt;
 use crate::call::Context;
 use crate::operation::Perform;
@@ -35,7 +35,7 @@ pub struct Remember {
 
 impl Remember {
     pub fn text(content: impl Into<String>) -> Self {
-        Self { record: RecordInput { content: content.into(), ..RecordInput::default() }, ..Self::default() }
+        Self { record: RecordInput::text(content), ..Self::default() }
     }
 }
 
@@ -96,8 +96,7 @@ fn save(context: &Context, writer: &mut SpaceWriter, id: Option<String>, input: 
     let existing = holder.as_ref().map(|id| writer.existing_record(id)).transpose()?;
     let Some(before) = existing.filter(|record| record.retraction.is_none()) else {
         let id = holder.or(id).unwrap_or_else(|| context.engine.new_id());
-        let changes = rules::create(&**writer, &id, input.over(Statement::default())?, writer.stamp())?;
-        return commit(writer, &id, 0, changes);
+        return create(writer, &id, input);
     };
 
     // The labels carry over. An old claim, validity or premise would wrongly bind the new statement.

@@ -2,30 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use keepsake_model::{Code, Error, Result, StoredRecord, rules};
+use keepsake_model::{Result, StoredRecord, rules};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{RecordInput, commit, existing_record};
+use super::{RecordInput, check_version, commit, existing_record, revise};
 use crate::Receipt;
 use crate::call::Context;
 use crate::operation::Perform;
 
 fn record_at(writer: &SpaceWriter, name: &str, expected_version: i64) -> Result<StoredRecord> {
     let record = existing_record(writer, name)?;
-    let version = record.current.version;
-    if version != expected_version {
-        let message = format!("record {} is at version {version}, not {expected_version}", record.id);
-        return Err(Error::new(Code::VersionConflict, message));
-    }
+    check_version(&format!("record {}", record.id), record.current.version, expected_version)?;
     Ok(record)
-}
-
-fn revise(writer: &mut SpaceWriter, before: StoredRecord, input: RecordInput) -> Result<Receipt> {
-    let (id, draft) = (before.id.clone(), input.over(before.statement().clone())?);
-    let changes = rules::revise(&**writer, before, draft, writer.stamp())?;
-    commit(writer, &id, 0, changes)
 }
 
 /// Writes a new version. What you leave out carries over, and what rests on the record goes stale.
@@ -47,7 +37,7 @@ impl Perform for Revise {
     }
 }
 
-/// Confirms that a record still holds on its premises as they are now, which clears its staleness.
+/// Confirms that a record still holds on its premises as they are now, which clears its staleness. It also wins a resolution that awaits confirmation.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Reaffirm {
     /// The record's id or key.
@@ -68,7 +58,10 @@ impl Perform for Reaffirm {
             let before = record_at(writer, &self.id, self.expected_version)?;
             let content = self.content.unwrap_or_else(|| before.statement().content.text().into_owned());
             let dependency_versions = Some(self.dependency_versions);
-            revise(writer, before, RecordInput { content, dependency_versions, ..RecordInput::default() })
+            let receipt =
+                revise(writer, before, RecordInput { content, dependency_versions, ..RecordInput::default() })?;
+            crate::conflicts::confirm(writer, &receipt.id)?;
+            Ok(receipt)
         })
     }
 }

@@ -102,7 +102,7 @@ impl Candidate {
     }
 }
 
-fn explain(source: &StoredSource, plain: SourceEvidence, why: Why) -> SourceEvidence {
+pub(crate) fn explain(source: &StoredSource, plain: SourceEvidence, why: Why) -> SourceEvidence {
     SourceEvidence {
         lines: file_lines(source, &plain.range),
         reference: source.reference.clone(),

@@ -1,6 +1,6 @@
 //! What `retrieve` returns.
 
-use keepsake_model::selection::Selection;
+use keepsake_model::selection::{Selected, Selection};
 use keepsake_model::{Evidence, Millis};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,16 @@ pub enum RetrievalStatus {
     /// Something matched, but none of it fits.
     BudgetExhausted,
     Empty,
+}
+
+impl RetrievalStatus {
+    pub(super) fn of(chosen: &Selected) -> Self {
+        match (chosen.evidence.len(), chosen.omitted) {
+            (0, 0) => RetrievalStatus::Empty,
+            (0, _) => RetrievalStatus::BudgetExhausted,
+            _ => RetrievalStatus::Evidence,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

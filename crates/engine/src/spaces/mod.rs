@@ -95,12 +95,35 @@ impl Perform for CreateSpace {
 
     fn perform(self, context: &Context) -> Result<Receipt> {
         check::text("name", &self.name, NAME_BYTES)?;
-        let transaction = context.engine.store.write()?;
-        let receipt = context.once(&transaction, &StoredSpace::default(), || {
-            let Space { id, generation, .. } = context.create_space(&transaction, &self.name)?.space;
-            Ok(Receipt { id, seq: generation, version: None })
-        })?;
-        transaction.commit()?;
-        Ok(receipt)
+        context.writing(|writing| {
+            writing.transaction.lock_principal(&context.principal)?;
+            writing.once(&StoredSpace::default(), "", || {
+                let Space { id, generation, .. } = writing.create_space(&context.principal, &self.name)?.space;
+                Ok(Receipt { id, seq: generation, version: None })
+            })
+        })
+    }
+}
+
+/// Gets your space of this name, or creates it: one for each customer, say. It needs no key.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct EnsureSpace {
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct EnsuredSpace {
+    #[serde(flatten)]
+    pub space: Space,
+    pub created: bool,
+}
+
+impl Perform for EnsureSpace {
+    type Output = EnsuredSpace;
+
+    fn perform(self, context: &Context) -> Result<EnsuredSpace> {
+        check::text("name", &self.name, NAME_BYTES)?;
+        let (stored, created) = context.writing(|writing| writing.ensure_space(&context.principal, &self.name))?;
+        Ok(EnsuredSpace { space: context.note(stored).space, created })
     }
 }

@@ -147,6 +147,9 @@ impl Project {
         principal: &str,
         create: impl FnOnce(&str) -> Result<StoredSpace>,
     ) -> Result<StoredSpace> {
+        if self.find_bound(transaction, principal)?.is_none() {
+            transaction.lock_principal(principal)?;
+        }
         let space = match self.find(transaction, principal)? {
             Some(space) => space,
             None => {

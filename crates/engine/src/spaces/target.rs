@@ -1,14 +1,16 @@
-//! From what a caller names to a space that it may use. This is the one access check.
+//! From what a caller names to a space that it may use.
 
 use std::sync::Arc;
 
 use keepsake_model::check::{self, NAME_BYTES};
-use keepsake_model::{Code, Error, EventKind, Result, Space, SpaceStatus};
+use keepsake_model::{Code, Error, EventKind, Result, Space};
 use keepsake_store::{SpaceReader, StoredSpace, Transaction};
 
 use super::Project;
+use crate::access::Need;
 use crate::call::Context;
 use crate::operation::nearest;
+use crate::writing::Writing;
 
 /// The space that a call works in.
 #[derive(Clone, Debug)]
@@ -16,6 +18,8 @@ use crate::operation::nearest;
 pub enum Target {
     /// For operations that need no space.
     None,
+    /// The same, when there should have been one. An operation that needs it fails with this error.
+    Unknown(Error),
     /// An id, or an unambiguous name, of a space that exists.
     Existing(String),
     /// The same, but a write creates a space of this name if there is none.
@@ -25,16 +29,13 @@ pub enum Target {
 }
 
 impl Context<'_> {
-    pub(crate) fn find_space(&self, transaction: &Transaction) -> Result<StoredSpace> {
-        match &self.target {
+    pub(crate) fn find_space(&self, transaction: &Transaction, target: &Target, need: Need) -> Result<StoredSpace> {
+        match target {
             Target::None => Err(Error::new(Code::SpaceRequired, "this operation needs a space")),
+            Target::Unknown(error) => Err(error.clone()),
             Target::Existing(name) | Target::Name(name) => match self.find_named(transaction, name)? {
-                Some(space) => Ok(space),
-                None => {
-                    let known = transaction.spaces(&self.principal)?;
-                    let hint = nearest(name, known.iter().map(|known| known.space.name.as_str()));
-                    Err(Error::new(Code::SpaceNotFound, format!("no space has the id or name {name}{hint}")))
-                }
+                Some(space) => self.admit(transaction, space, need),
+                None => Err(self.no_such_space(transaction, name)),
             },
             Target::Project(project) => Ok(project.find(transaction, &self.principal)?.unwrap_or_else(|| {
                 let mut unborn = StoredSpace::default();
@@ -44,26 +45,21 @@ impl Context<'_> {
         }
     }
 
-    pub(crate) fn find_or_create_space(&self, transaction: &Transaction) -> Result<StoredSpace> {
-        match &self.target {
-            Target::Name(name) => match self.find_named(transaction, name)? {
-                Some(space) => Ok(space),
-                None => self.create_space(transaction, name.trim()),
-            },
-            Target::Project(project) => {
-                project.bind(transaction, &self.principal, |name| self.create_space(transaction, name))
-            }
-            Target::None | Target::Existing(_) => self.find_space(transaction),
-        }
+    /// The same whether or not the space exists, so that a stranger learns nothing.
+    pub(crate) fn no_such_space(&self, transaction: &Transaction, name: &str) -> Error {
+        let known = transaction.spaces(&self.principal).unwrap_or_default();
+        let own = known.iter().filter(|known| known.space.owner_id == self.principal);
+        let hint = nearest(name, own.map(|known| known.space.name.as_str()));
+        Error::new(Code::SpaceNotFound, format!("no space that you may use for this has the id or name {name}{hint}"))
     }
 
+    /// Names are looked up only among the caller's own spaces, so that sharing a space cannot capture another's writes.
     fn find_named(&self, transaction: &Transaction, name: &str) -> Result<Option<StoredSpace>> {
         check::text("the space's name", name, NAME_BYTES)?;
         let name = name.trim();
-        if let Some(found) = transaction.space(name)?.filter(|found| found.space.owner_id == self.principal) {
-            if found.space.status == SpaceStatus::Forgotten {
-                return Err(Error::new(Code::SpaceForgotten, format!("space {name} was forgotten")));
-            }
+        if let Some(found) = transaction.space(name)?
+            && (found.space.owner_id == self.principal || transaction.role(&found, &self.principal)?.is_some())
+        {
             return Ok(Some(found));
         }
         let mut named = transaction.spaces_named(&self.principal, name)?;
@@ -73,22 +69,52 @@ impl Context<'_> {
         }
         if named.len() > 1 {
             let ids: Vec<&str> = named.iter().take(20).map(|found| found.space.id.as_str()).collect();
-            return Err(Error::new(
-                Code::AmbiguousSpace,
-                format!("several spaces are named {name}: {}", ids.join(", ")),
-            )
-            .with_next("Name one by its id."));
+            let message = format!("several spaces are named {name}: {}", ids.join(", "));
+            return Err(Error::new(Code::AmbiguousSpace, message).with_next("Name one by its id."));
         }
         Ok(named.pop())
     }
+}
 
-    pub(crate) fn create_space(&self, transaction: &Transaction, name: &str) -> Result<StoredSpace> {
-        let stamp = self.stamp();
-        let (id, owner_id) = (self.engine.new_id(), self.principal.clone());
+impl Writing<'_> {
+    /// Finds the space, creating it if the target allows that. Unless it is only to be read, it is locked.
+    pub fn open(&self, target: &Target, need: Need) -> Result<StoredSpace> {
+        let (context, transaction) = (self.context, &self.transaction);
+        let found = match target {
+            Target::Name(name) => match context.find_named(transaction, name)? {
+                Some(space) => space,
+                None => self.ensure_space(&context.principal, name.trim())?.0,
+            },
+            Target::Project(project) => {
+                project.bind(transaction, &context.principal, |name| self.create_space(&context.principal, name))?
+            }
+            _ => context.find_space(transaction, target, Need::Read)?,
+        };
+        // Access is judged after the lock, which a change of grants also takes.
+        let locked = if need == Need::Read { None } else { transaction.lock_space(&found.space.id)? };
+        context.admit(transaction, locked.unwrap_or(found), need)
+    }
+
+    /// The owner's oldest space of this name, and whether it had to be created.
+    pub fn ensure_space(&self, owner_id: &str, name: &str) -> Result<(StoredSpace, bool)> {
+        let existing = || Ok::<_, Error>(self.transaction.spaces_named(owner_id, name)?.into_iter().next());
+        if let Some(space) = existing()? {
+            return Ok((space, false));
+        }
+        self.transaction.lock_principal(owner_id)?;
+        existing()?.map_or_else(|| Ok((self.create_space(owner_id, name)?, true)), |space| Ok((space, false)))
+    }
+
+    pub fn create_space(&self, owner_id: &str, name: &str) -> Result<StoredSpace> {
+        let (context, transaction) = (self.context, &self.transaction);
+        let stamp = context.stamp();
+        let (id, owner_id) = (context.engine.new_id(), owner_id.to_owned());
         let space = Space { id, owner_id, name: name.to_owned(), created_at: stamp.at, ..Space::default() };
         let mut writer = transaction.writer(transaction.insert_space(space)?, stamp);
         writer.log_about_space(EventKind::SpaceCreated)?;
-        writer.finish()
+        let created = writer.finish()?;
+        self.check_quotas(None, &created)?;
+        Ok(created)
     }
 }
 
@@ -97,5 +123,6 @@ pub(crate) fn require_existing(reader: &SpaceReader) -> Result<()> {
     if reader.stored().exists() {
         return Ok(());
     }
-    Err(Error::new(Code::SpaceNotFound, format!("nothing is stored for the project {} yet", reader.space().name)))
+    let message = format!("nothing is stored for the project {} yet", reader.space().name);
+    Err(Error::new(Code::SpaceNotFound, message).with_next("Store something first, or name another space."))
 }

@@ -1,7 +1,7 @@
 use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use keepsake_model::{Code, Error, Item, Result, StoredRecord, StoredSource, json};
+use keepsake_model::{Checkpoint, Code, Error, Item, Result, StoredRecord, StoredSource, json};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -144,6 +144,13 @@ fn write_space(reader: &SpaceReader, out: impl Write) -> Result<Exported> {
             lines.write_record(reader, *record)
         }
     })?;
+    for (_, Checkpoint { name, version, source_cursor, data, updated_at }) in
+        reader.checkpoints("", i64::MAX, usize::MAX)?.into_iter().rev()
+    {
+        let captured = (source_cursor > 0).then(|| reader.events(source_cursor - 1, &[], 1)).transpose()?;
+        let after_source = captured.and_then(|mut events| events.pop()?.reference_id);
+        lines.write(Line::Checkpoint { name, version, after_source, data, updated_at })?;
+    }
     lines.write(Line::End { lines: lines.count })?;
     lines.out.flush()?;
     Ok(exported)

@@ -3,7 +3,9 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use keepsake_model::rules::{self, Change, Lookup, Premise};
-use keepsake_model::{Body, Code, Error, EventKind, Result, SourceState, StoredRecord, StoredSource, check, json};
+use keepsake_model::{
+    Body, Checkpoint, Code, Error, EventKind, Result, SourceState, StoredRecord, StoredSource, check, json,
+};
 use keepsake_store::{SpaceWriter, StoredFile};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -48,7 +50,7 @@ impl Perform for Import {
     type Output = Imported;
 
     fn perform(self, context: &Context) -> Result<Imported> {
-        let named = |error: Error| if error.code().status() < 500 { error.at(self.path.display()) } else { error };
+        let named = |error: Error| if error.status() < 500 { error.at(self.path.display()) } else { error };
         let file = self.piped.map_or_else(|| File::open(&self.path), Ok).map_err(|error| named(error.into()))?;
         let total = file.metadata()?.len();
         let (imported, has_erased) = context.write_in_bulk(|writer| {
@@ -119,6 +121,22 @@ impl Importer {
     fn take(&mut self, writer: &mut SpaceWriter, line: Line) -> Result<()> {
         match line {
             Line::KeepsakeExport { .. } | Line::End { .. } => Ok(()),
+            Line::Checkpoint { name, version, after_source, data, updated_at } => {
+                check::text("a checkpoint's name", &name, check::NAME_BYTES)?;
+                // It may have been worked out from something that was forgotten here.
+                if self.refused.is_empty() && writer.checkpoint(&name)?.is_none() {
+                    let source_cursor =
+                        after_source.map(|id| writer.source(&id)).transpose()?.flatten().map_or(0, |source| source.seq);
+                    writer.put_checkpoint(&Checkpoint {
+                        name,
+                        version: version.clamp(1, 1 << 53),
+                        source_cursor,
+                        data,
+                        updated_at,
+                    })?;
+                }
+                Ok(())
+            }
             Line::Forgotten(id) => {
                 check::text("id", &id, check::ID_BYTES)?;
                 let is_here = writer.record(&id)?.is_some() || writer.source_state(&id)?.is_some();

@@ -1,5 +1,6 @@
 //! Moving a whole space, history included, as a stream of JSON Lines.
 
+mod bundle;
 mod export;
 mod import;
 
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
+pub use bundle::{Bundle, BundleImported, ExportBundle, ImportBundle};
 pub use export::{Export, Exported};
 pub use import::{Import, Imported};
 
@@ -53,6 +55,14 @@ enum Line {
         version: Box<Version>,
         stale: Option<StaleReason>,
         retraction: Option<Retraction>,
+    },
+    /// Its cursor is the source's id, because `seq` does not survive an import.
+    Checkpoint {
+        name: String,
+        version: i64,
+        after_source: Option<String>,
+        data: Map<String, Value>,
+        updated_at: Millis,
     },
     /// Shows that the file is whole.
     End {

@@ -100,7 +100,13 @@ fn json_lines_read_the_same_however_they_were_saved() {
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let spreadsheet = clean.replace("\"text\"", "\"Text \"").replace("2023-05-08T10:00:00Z", "8 May 2023 10:00");
     let windows = format!("\u{feff}\r\n{}", clean.replace('\n', "\r\n\r\n"));
-    for saved in [clean.trim_end().as_bytes(), &utf16, spreadsheet.as_bytes(), windows.as_bytes(), clean.replace('\n', "\r").as_bytes()] {
+    for saved in [
+        clean.trim_end().as_bytes(),
+        &utf16,
+        spreadsheet.as_bytes(),
+        windows.as_bytes(),
+        clean.replace('\n', "\r").as_bytes(),
+    ] {
         let fx = Fixture::new();
         fx.write("Chat.JSONL", saved);
         assert_eq!(fx.add("Chat.JSONL")["sources_added"], 2);

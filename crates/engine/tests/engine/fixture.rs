@@ -2,9 +2,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use keepsake_engine::{Call, Engine, Options, Project, Request, Result, Target};
+use keepsake_engine::{Call, Caller, Engine, NewCredential, Options, Project, Quotas, Request, Result, Target};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+use crate::database::Schema;
 
 /// 2024-03-10, at noon.
 pub const START: i64 = 1_710_072_000_000;
@@ -14,27 +16,77 @@ pub struct Fixture {
     pub engine: Engine,
     pub clock: Arc<AtomicI64>,
     project: Arc<Project>,
-    folder: Arc<TempDir>,
+    place: Arc<(TempDir, Option<Schema>)>,
+    /// Who calls, and in which space, if not the local owner in its project.
+    remote: Option<(Caller, String)>,
 }
 
 impl Fixture {
     pub fn new() -> Self {
-        let folder = Arc::new(tempfile::tempdir().unwrap());
-        std::fs::create_dir(folder.path().join("app")).unwrap();
-        Self::in_folder(folder, Arc::new(AtomicI64::new(START)))
+        Self::on(Schema::if_asked_for())
     }
 
-    fn in_folder(folder: Arc<TempDir>, clock: Arc<AtomicI64>) -> Self {
-        let time = Arc::clone(&clock);
-        let options =
-            Options::sqlite(folder.path().join("data/keepsake.db")).clock(move || time.load(Ordering::Relaxed));
-        let project = Arc::new(Project::at(&folder.path().join("app")).unwrap());
-        Self { engine: Engine::open(options), clock, project, folder }
+    /// For tests that look at the database's files.
+    pub fn sqlite() -> Self {
+        Self::on(None)
+    }
+
+    fn on(schema: Option<Schema>) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("app")).unwrap();
+        Self::open(Arc::new((folder, schema)), Arc::new(AtomicI64::new(START)), |options| options)
+    }
+
+    fn open(
+        place: Arc<(TempDir, Option<Schema>)>,
+        clock: Arc<AtomicI64>,
+        adjust: impl FnOnce(Options) -> Options,
+    ) -> Self {
+        let (time, folder) = (Arc::clone(&clock), place.0.path());
+        let options = match &place.1 {
+            Some(schema) => Options::postgres(&schema.url, folder.join("data/keepsake.db-index")),
+            None => Options::sqlite(folder.join("data/keepsake.db")),
+        };
+        let engine = Engine::open(adjust(options.clock(move || time.load(Ordering::Relaxed))));
+        let project = Arc::new(Project::at(&folder.join("app")).unwrap());
+        Self { engine, clock, project, place, remote: None }
     }
 
     /// Another engine on the same store, as another process would have.
     pub fn another(&self) -> Self {
-        Self::in_folder(Arc::clone(&self.folder), Arc::clone(&self.clock))
+        self.another_with(|options| options)
+    }
+
+    pub fn another_with(&self, adjust: impl FnOnce(Options) -> Options) -> Self {
+        Self { remote: self.remote.clone(), ..Self::open(Arc::clone(&self.place), Arc::clone(&self.clock), adjust) }
+    }
+
+    pub fn with_quotas(&self, quotas: Quotas) -> Self {
+        self.another_with(|options| options.quotas(quotas))
+    }
+
+    /// The holder of a new token, in its private space.
+    pub fn principal(&self, name: &str) -> Self {
+        let issued = self.engine.issue_credential(&NewCredential { name: name.into(), ..Default::default() }).unwrap();
+        let caller = self.engine.authenticate(&issued.token).unwrap();
+        Self { remote: Some((caller, issued.credential.space_id)), ..self.another() }
+    }
+
+    /// The same principal in another space.
+    pub fn within(&self, space_id: &str) -> Self {
+        Self { remote: Some((self.remote.clone().unwrap().0, space_id.into())), ..self.another() }
+    }
+
+    pub fn space_id(&self) -> String {
+        self.id("space", json!({}))
+    }
+
+    pub fn grant(&self, to: &Fixture, role: Value) {
+        self.ok("grant", json!({"principal_id": to.ok("me", json!({}))["principal_id"], "role": role}));
+    }
+
+    pub fn advance(&self, millis: i64) {
+        self.clock.fetch_add(millis, Ordering::Relaxed);
     }
 
     pub fn restart(self) -> Self {
@@ -43,11 +95,14 @@ impl Fixture {
 
     /// Beside the project, which is `app`, and the store, which is in `data`.
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.folder.path().join(relative)
+        self.place.0.path().join(relative)
     }
 
     pub fn call(&self) -> Call<'_> {
-        self.engine.call(Target::Project(Arc::clone(&self.project)))
+        match &self.remote {
+            Some((caller, space_id)) => self.engine.call_as(caller).to(Target::Existing(space_id.clone())),
+            None => self.engine.call(Target::Project(Arc::clone(&self.project))),
+        }
     }
 
     pub fn try_with_key(&self, operation: &str, input: Value, key: Option<&str>) -> Result<Value> {
@@ -74,6 +129,26 @@ impl Fixture {
     #[track_caller]
     pub fn id(&self, operation: &str, input: Value) -> String {
         self.ok(operation, input)["id"].as_str().unwrap().to_owned()
+    }
+
+    pub fn try_action(&self, action: &str, fields: Value, key: Option<&str>) -> Result<Value> {
+        self.try_with_key("workflow", overlay(json!({ "action": action }), fields), key)
+    }
+
+    #[track_caller]
+    pub fn act(&self, action: &str, fields: Value) -> Value {
+        self.try_action(action, fields, None).unwrap()
+    }
+
+    #[track_caller]
+    pub fn act_fails(&self, action: &str, fields: Value) -> &'static str {
+        self.try_action(action, fields, None).unwrap_err().code().as_str()
+    }
+
+    /// Writes the record's next version.
+    #[track_caller]
+    pub fn revise(&self, id: &str, content: &str) {
+        self.ok("revise", json!({"id": id, "expected_version": self.get(id)["version"], "content": content}));
     }
 
     pub fn note(&self, content: &str) -> String {

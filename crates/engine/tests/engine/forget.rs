@@ -23,7 +23,7 @@ fn forgetting_takes_along_whatever_ever_rested_on_it() {
 
 #[test]
 fn no_byte_of_forgotten_text_stays_on_disk() {
-    let fx = Fixture::new();
+    let fx = Fixture::sqlite();
     let reader = fx.another();
     let note = json!({"content": "qzjxkv first", "key": "k", "reason": "qzjxkv", "author": "qzjxkv"});
     fx.try_with_key("remember", note, Some("receipt")).unwrap();

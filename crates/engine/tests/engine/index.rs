@@ -9,8 +9,7 @@ use serde_json::json;
 
 use crate::fixture::{Fixture, files_under};
 
-fn stocked() -> Fixture {
-    let fx = Fixture::new();
+fn stocked(fx: Fixture) -> Fixture {
     fx.note("doomed");
     fx.add_lines(
         "a.jsonl",
@@ -23,7 +22,7 @@ fn stocked() -> Fixture {
 
 #[test]
 fn any_damage_to_any_index_file_is_repaired() {
-    let mut fx = stocked();
+    let mut fx = stocked(Fixture::new());
     let expected = fx.texts("item77 common");
     assert_eq!(expected[0], "item77 common");
     let folder = fx.path("data/keepsake.db-index");
@@ -58,7 +57,7 @@ fn any_damage_to_any_index_file_is_repaired() {
 
 #[test]
 fn an_index_of_another_history_is_noticed() {
-    let fx = stocked();
+    let fx = stocked(Fixture::sqlite());
     let (database, backup) = (fx.path("data/keepsake.db"), fx.path("backup.db"));
     let fx = fx.restart();
     fs::copy(&database, &backup).unwrap();

@@ -2,14 +2,22 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod access;
+mod bundles;
 mod claims;
+mod conflicts;
+mod database;
 mod files;
 mod fixture;
 mod forget;
 mod index;
+mod postgres;
 mod projects;
+mod recipes;
 mod records;
 mod retrieve;
 mod search;
 mod store;
+mod tasks;
 mod transfer;
+mod watches;

@@ -8,7 +8,7 @@ use crate::fixture::Fixture;
 fn a_store_that_is_not_ours_to_change_is_refused_untouched() {
     // A SQLite header has the user version at byte 60 and the application id at byte 68.
     for (offset, code) in [(63, "store_too_new"), (71, "store_damaged"), (0, "store_damaged")] {
-        let fx = Fixture::new();
+        let fx = Fixture::sqlite();
         fx.note("kept");
         let fx = fx.restart();
         let path = fx.path("data/keepsake.db");
@@ -48,7 +48,7 @@ fn threads_see_their_own_writes_and_one_writer_wins_a_version() {
 #[test]
 fn only_the_owner_can_read_a_new_store() {
     use std::os::unix::fs::PermissionsExt;
-    let fx = Fixture::new();
+    let fx = Fixture::sqlite();
     fx.write("a.md", "text");
     fx.add("a.md");
     for path in ["data", "data/keepsake.db", "data/keepsake.db-wal", "data/keepsake.db-index"] {

@@ -8,7 +8,7 @@ mod write;
 
 pub use forget::forget;
 pub use staleness::{mark_dependents, reassess, retire_source};
-pub use write::{Draft, create, restore, retract, revise};
+pub use write::{Draft, check_links, check_no_cycle, create, restore, retract, revise};
 
 use crate::{Code, Error, EventKind, Millis, Result, SourceState, StoredRecord, check};
 

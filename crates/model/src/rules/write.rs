@@ -137,9 +137,7 @@ fn pin(lookup: &impl Lookup, id: &str, draft: &Draft) -> Result<BTreeMap<String,
     {
         return Err(Error::new(Code::InvalidDependencies, "dependency_versions does not name exactly the premises"));
     }
-    if leads_to(lookup, premises, id)? {
-        return Err(Error::new(Code::DependencyCycle, format!("record {id} would rest on itself")));
-    }
+    check_no_cycle(lookup, id, premises)?;
     let mut pins = BTreeMap::new();
     for premise in premises {
         let Some(record) = lookup.record(premise)?.filter(|record| record.retraction.is_none()) else {
@@ -158,16 +156,34 @@ fn pin(lookup: &impl Lookup, id: &str, draft: &Draft) -> Result<BTreeMap<String,
 }
 
 /// Walks down from `id`, not up from the premises, so that adding to a long chain costs one lookup.
-fn leads_to(lookup: &impl Lookup, premises: &[String], id: &str) -> Result<bool> {
+pub fn check_no_cycle(lookup: &impl Lookup, id: &str, premises: &[String]) -> Result<()> {
     let mut pending = if premises.is_empty() { Vec::new() } else { vec![id.to_owned()] };
     let mut seen = HashSet::new();
     while let Some(next) = pending.pop() {
         if premises.contains(&next) {
-            return Ok(true);
+            return Err(Error::new(Code::DependencyCycle, format!("record {id} would rest on itself")));
         }
         if seen.insert(next.clone()) {
             pending.extend(lookup.dependents(&Premise::Record(next), super::Versions::Current)?);
         }
     }
-    Ok(false)
+    Ok(())
+}
+
+/// For a version that arrived from elsewhere: all that it rests on must have arrived too.
+pub fn check_links(lookup: &impl Lookup, record: &StoredRecord) -> Result<()> {
+    let said = record.statement();
+    for id in said.source_ids() {
+        lookup.source_state(id)?.ok_or_else(|| missing(&Premise::Source(id.clone())))?;
+    }
+    for id in said.depends_on() {
+        let newest = lookup.existing_record(id)?.current.version;
+        if said.dependency_versions.get(id).is_some_and(|pinned| !(1..=newest).contains(pinned)) {
+            return Err(Error::new(
+                Code::VersionNotFound,
+                format!("record {} rests on a version that {id} lacks", record.id),
+            ));
+        }
+    }
+    Ok(())
 }

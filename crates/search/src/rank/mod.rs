@@ -76,7 +76,7 @@ pub struct Hit {
     pub is_record: bool,
     /// The passage within the item's searchable text, unless the item was ranked whole.
     pub passage: Option<Range<usize>>,
-    pub score: f32,
+
     pub why: Why,
 }
 
@@ -106,6 +106,12 @@ struct Found<'a> {
 
 fn idf(holders: usize, among: usize) -> f32 {
     (1.0 + (among.saturating_sub(holders) as f32 + 0.5) / (holders as f32 + 0.5)).ln()
+}
+
+/// What a unit would score if it were full of the question's words. One that no unit holds counts as the rarest.
+fn perfect_score(question: &Question, found: &[Found], units: usize) -> f32 {
+    let idf_of = |term: &str| found.iter().find(|one| one.query.term == term).map_or(idf(1, units), |one| one.idf);
+    question.terms.iter().filter(|term| term.weight >= 1.0).map(|term| idf_of(&term.term)).sum::<f32>().max(1e-6)
 }
 
 /// BM25's count saturation. `damping` is `K1` scaled by the unit's relative length.
@@ -177,9 +183,10 @@ impl Corpus {
         let related = search.matching == Matching::Related;
         let candidates = Candidates::new(&self.catalog, &seeds.units, related, |unit| admission.admits(unit));
         let mut lexical = candidates.score_question(&found);
+        let coverage = lexical.iter().copied().fold(0.0, f32::max) / perfect_score(search.question, &found, units);
         normalise(&mut lexical);
         if candidates.units.len() > 1 {
-            let feedback = candidates.score_feedback(self, &lexical, |unit| read(&self.hit(unit, 0.0)))?;
+            let feedback = candidates.score_feedback(self, &lexical, |unit| read(&self.hit(unit)))?;
             lexical.iter_mut().zip(feedback).for_each(|(score, extra)| *score += FEEDBACK_WEIGHT * extra);
             normalise(&mut lexical);
         }
@@ -191,18 +198,17 @@ impl Corpus {
         ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
         let hits = ranked.iter().take(search.limit).map(|(score, unit)| {
             let why = self.why(*unit, &found, signals.reasons(&self.catalog, scratch, *unit));
-            Hit { why, ..self.hit(*unit, *score) }
+            Hit { why: Why { strength: score * coverage, ..why }, ..self.hit(*unit) }
         });
         Ok(Ranking { hits: hits.collect(), has_more: ranked.len() > search.limit, out_of_date: seeds.out_of_date })
     }
 
-    fn hit(&self, unit: u32, score: f32) -> Hit {
+    fn hit(&self, unit: u32) -> Hit {
         let place = self.catalog.place(unit);
         Hit {
             position: place.position,
             is_record: self.catalog.shape(unit).has(flag::RECORD),
             passage: (place.end > 0).then_some(place.start as usize..place.end as usize),
-            score,
             why: Why::default(),
         }
     }
@@ -220,6 +226,6 @@ impl Corpus {
                 signals.push(Signal::Context);
             }
         }
-        Why { terms, signals }
+        Why { terms, signals, strength: 0.0 }
     }
 }

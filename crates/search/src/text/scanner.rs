@@ -32,6 +32,8 @@ impl Analyzer {
                 unspaced_run(text, at, &mut emit)
             } else if character.is_alphanumeric() {
                 self.chain(text, at, &mut emit)
+            } else if character == '\u{1b}' {
+                escape_end(text, at)
             } else {
                 at + character.len_utf8()
             };
@@ -125,6 +127,13 @@ fn char_at(text: &str, at: usize) -> Option<char> {
         Some(byte) if byte.is_ascii() => Some(char::from(*byte)),
         _ => text.get(at..)?.chars().next(),
     }
+}
+
+/// Logs hold terminal colour codes, whose last letter would be glued to the next word.
+fn escape_end(text: &str, at: usize) -> usize {
+    let code =
+        text[at + 1..].strip_prefix('[').map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';'));
+    code.and_then(|rest| rest.strip_prefix('m')).map_or(at + 1, |rest| text.len() - rest.len())
 }
 
 fn starts_word(text: &str, at: usize) -> bool {
@@ -256,6 +265,7 @@ mod tests {
     fn spelling_differences_vanish() {
         assert_eq!(terms("Don’t; Ana's CAFÉ went"), terms("dont ana cafe\u{301} go"));
         assert_eq!(terms("Ёлками Straße ＡＰＩ ｻｰﾊﾞｰ"), terms("елка strasse api サーバー"));
+        assert_eq!(terms("\u{1b}[1;31merror\u{1b}[0m"), "error");
         assert_eq!(terms("用Rust写缓存"), "用 rust 写 写缓 缓 缓存 存");
     }
 

@@ -3,7 +3,7 @@
 use keepsake_model::{Event, EventKind, Result};
 
 use super::{SpaceReader, SpaceWriter};
-use crate::sql::params;
+use crate::sql::{Param, Query, params};
 
 impl SpaceReader<'_> {
     /// The event's random token, or 0 if there is no such event.
@@ -12,10 +12,18 @@ impl SpaceReader<'_> {
         Ok(self.sql.first(sql, params![self.key(), seq], |row| row.get())?.unwrap_or(0))
     }
 
-    pub fn events(&self, after: i64, limit: usize) -> Result<Vec<Event>> {
-        let sql = "SELECT seq, operation, reference_id, version, actor, created_at FROM events
-            WHERE space = ?1 AND seq > ?2 ORDER BY seq LIMIT ?3";
-        self.sql.all(sql, params![self.key(), after, limit], |row| {
+    /// Oldest first. Unless `ids` is empty, only events that refer to one of them or concern the whole space.
+    pub fn events(&self, after: i64, ids: &[String], limit: usize) -> Result<Vec<Event>> {
+        let mut query =
+            Query::new("SELECT seq, operation, reference_id, version, actor, created_at FROM events", self.key());
+        query.push("AND seq > ?", after.value());
+        if !ids.is_empty() {
+            let space_wide = EventKind::SPACE_WIDE.map(|kind| format!("'{}'", kind.as_str())).join(", ");
+            query.text(&format!("AND (operation IN ({space_wide})"));
+            ids.iter().fold(&mut query, |query, id| query.push("OR reference_id = ?", id.value())).text(")");
+        }
+        query.push("ORDER BY seq LIMIT ?", limit.value());
+        self.sql.all(&query.sql, &query.params, |row| {
             Ok(Event {
                 seq: row.get()?,
                 operation: row.get()?,
@@ -45,14 +53,18 @@ impl SpaceReader<'_> {
 impl SpaceWriter<'_> {
     pub fn log_about_space(&mut self, kind: EventKind) -> Result<i64> {
         let id = self.space().id.clone();
-        self.log(kind, &id, None, None)
+        self.log_about(kind, &id)
+    }
+
+    pub fn log_about(&mut self, kind: EventKind, id: &str) -> Result<i64> {
+        self.log(kind, id, None, None)
     }
 
     /// Returns the event's `seq`.
     pub(super) fn log(&mut self, kind: EventKind, id: &str, version: Option<i64>, vacates: Option<i64>) -> Result<i64> {
         let space = &mut self.reader.stored.space;
         space.generation += 1;
-        space.retrieval_generation += 1;
+        space.retrieval_generation += i64::from(kind.affects_retrieval());
         let seq = space.generation;
         let token: i64 = rand::random_range(1..1 << 47);
         let sql = "INSERT INTO events (space, seq, operation, reference_id, version, actor, created_at, vacates, token)

@@ -1,14 +1,16 @@
 //! Reading and writing inside one space.
 
+mod checkpoints;
 mod events;
 mod files;
 mod items;
 mod receipts;
 mod records;
+mod resolutions;
 mod sources;
 
 use keepsake_model::rules::{Change, Lookup, Premise, Stamp, Versions};
-use keepsake_model::{EventKind, Result, SourceState, Space, SpaceStatus, StoredRecord};
+use keepsake_model::{EventKind, Result, Role, SourceState, Space, SpaceStatus, StoredRecord};
 
 pub use files::StoredFile;
 pub use items::{Counts, ItemFilter};
@@ -16,11 +18,11 @@ pub use receipts::SavedReceipt;
 pub use records::RecordFilter;
 
 use crate::sql::{Session, params};
-use crate::{StoredSpace, Transaction};
+use crate::{StoredSpace, Transaction, Usage};
 
 /// Every table that holds a space's content.
-const CONTENT_TABLES: [&str; 8] =
-    ["sources", "files", "records", "past_versions", "premises", "forgotten", "receipts", "project_marks"];
+const CONTENT_TABLES: &str =
+    "sources files records past_versions premises forgotten receipts project_marks grants checkpoints resolutions";
 
 pub struct SpaceReader<'a> {
     sql: &'a dyn Session,
@@ -115,6 +117,24 @@ impl SpaceWriter<'_> {
         })
     }
 
+    fn count_usage(&mut self, change: Usage) {
+        let usage = &mut self.reader.stored.usage;
+        usage.bytes = (usage.bytes + change.bytes).max(0);
+        usage.sources += change.sources;
+        usage.versions += change.versions;
+    }
+
+    /// None revokes. Returns the event's `seq`.
+    pub fn set_grant(&mut self, principal_id: &str, role: Option<Role>) -> Result<i64> {
+        self.sql
+            .execute("DELETE FROM grants WHERE space = ?1 AND principal_id = ?2", params![self.key(), principal_id])?;
+        if let Some(role) = role {
+            let sql = "INSERT INTO grants (space, principal_id, can_write) VALUES (?1, ?2, ?3)";
+            self.sql.execute(sql, params![self.key(), principal_id, role == Role::Writer])?;
+        }
+        self.log(if role.is_some() { EventKind::GrantSet } else { EventKind::GrantRevoked }, principal_id, None, None)
+    }
+
     pub fn remember_forgotten(&self, id: &str) -> Result<()> {
         let sql = "INSERT INTO forgotten (space, id) VALUES (?1, ?2) ON CONFLICT DO NOTHING";
         self.sql.execute(sql, params![self.key(), id]).map(drop)
@@ -122,11 +142,12 @@ impl SpaceWriter<'_> {
 
     /// Erases all that the space holds, and its name. Its id and events remain.
     pub fn erase_space(&mut self) -> Result<()> {
-        for table in CONTENT_TABLES {
+        for table in CONTENT_TABLES.split(' ') {
             self.sql.execute(&format!("DELETE FROM {table} WHERE space = ?1"), params![self.key()])?;
         }
         self.sql.execute("UPDATE spaces SET forgotten = 1, name = '' WHERE key = ?1", params![self.key()])?;
         self.reader.stored.space.status = SpaceStatus::Forgotten;
+        self.reader.stored.usage = Usage::default();
         self.log_about_space(EventKind::SpaceForgotten).map(drop)
     }
 
@@ -134,8 +155,14 @@ impl SpaceWriter<'_> {
     pub fn finish(self) -> Result<StoredSpace> {
         let space = self.space();
         if space.generation != self.first_generation {
-            let sql = "UPDATE spaces SET generation = ?2, retrieval_generation = ?3 WHERE key = ?1";
-            self.sql.execute(sql, params![self.key(), space.generation, space.retrieval_generation])?;
+            let sql =
+                "UPDATE spaces SET generation = ?2, retrieval_generation = ?3, bytes = ?4, sources = ?5, versions = ?6
+                WHERE key = ?1";
+            let Usage { bytes, sources, versions } = self.stored.usage;
+            self.sql.execute(
+                sql,
+                params![self.key(), space.generation, space.retrieval_generation, bytes, sources, versions],
+            )?;
         }
         Ok(self.reader.stored)
     }

@@ -1,6 +1,7 @@
 use keepsake_model::{EventKind, Millis, Result, StoredRecord, Term, Tier, Version, json};
 
 use super::{SpaceReader, SpaceWriter};
+use crate::Usage;
 use crate::sql::{Param, Query, Row, params, to_json};
 
 pub(super) const SELECT: &str =
@@ -67,6 +68,14 @@ impl SpaceReader<'_> {
         self.sql.all(&query.sql, &query.params, |row| Ok(read(row)?.1))
     }
 
+    /// The `seq` of the event that wrote the record's newest version.
+    pub fn written_at(&self, record: &StoredRecord) -> Result<i64> {
+        let sql = "SELECT seq FROM events WHERE space = ?1 AND reference_id = ?2 AND operation IN (?3, ?4)
+            AND seq <= (SELECT position FROM records WHERE space = ?1 AND id = ?2) ORDER BY seq DESC LIMIT 1";
+        let (created, revised) = (EventKind::MemoryCreated.as_str(), EventKind::MemoryRevised.as_str());
+        self.sql.scalar(sql, params![self.key(), record.id, created, revised])
+    }
+
     /// Up to `limit` replaced versions that are older than `before`, newest first.
     pub fn past_versions(&self, id: &str, before: i64, limit: usize) -> Result<Vec<Version>> {
         let sql = "SELECT version, created_at, actor, reason, statement FROM past_versions
@@ -87,6 +96,8 @@ impl SpaceWriter<'_> {
             let sql = "UPDATE records SET position = ?3, stale = ?4, retraction = ?5 WHERE space = ?1 AND id = ?2";
             return self.sql.execute(sql, params![space, id, position, stale, retraction]).map(drop);
         }
+        let statement = json::compact(said);
+        self.count_usage(Usage { bytes: statement.len() as i64, sources: 0, versions: 1 });
         let sql = if before.is_some() {
             let archive = "INSERT INTO past_versions (space, id, version, created_at, actor, reason, statement)
                 SELECT space, id, version, created_at, actor, reason, statement FROM records WHERE space = ?1 AND id = ?2";
@@ -122,7 +133,7 @@ impl SpaceWriter<'_> {
                 current.created_at,
                 current.actor,
                 current.reason,
-                json::compact(said),
+                statement,
             ],
         )?;
 
@@ -138,10 +149,19 @@ impl SpaceWriter<'_> {
 
     pub(super) fn erase_record(&mut self, id: &str) -> Result<()> {
         let space = self.key();
-        self.sql.execute("DELETE FROM past_versions WHERE space = ?1 AND id = ?2", params![space, id])?;
         self.sql.execute("DELETE FROM premises WHERE space = ?1 AND record_id = ?2", params![space, id])?;
-        let sql = "DELETE FROM records WHERE space = ?1 AND id = ?2 RETURNING position";
-        if let Some(position) = self.sql.first(sql, params![space, id], |row| row.get())? {
+        self.erase_resolution_of(id)?;
+        let sql = "DELETE FROM past_versions WHERE space = ?1 AND id = ?2 RETURNING octet_length(statement)";
+        let past: Vec<i64> = self.sql.all(sql, params![space, id], |row| row.get())?;
+        let sql = "DELETE FROM records WHERE space = ?1 AND id = ?2 RETURNING position, octet_length(statement)";
+        if let Some((position, bytes)) =
+            self.sql.first(sql, params![space, id], |row| Ok((row.get()?, row.get::<i64>()?)))?
+        {
+            self.count_usage(Usage {
+                bytes: -bytes - past.iter().sum::<i64>(),
+                sources: 0,
+                versions: -1 - past.len() as i64,
+            });
             self.log(EventKind::MemoryForgotten, id, None, Some(position))?;
         }
         self.remember_forgotten(id)

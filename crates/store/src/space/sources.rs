@@ -1,6 +1,7 @@
 use keepsake_model::{Body, EventKind, Result, SourceState, StoredSource};
 
 use super::{SpaceReader, SpaceWriter};
+use crate::Usage;
 use crate::sql::{Row, params, to_json};
 
 pub(super) const SELECT: &str = "SELECT position, id, seq, superseded, file, is_file, reference, session_id, author,
@@ -37,6 +38,13 @@ impl SpaceReader<'_> {
         self.sql.first(&sql, params![self.key(), id], |row| Ok(read(row)?.1))
     }
 
+    /// Whether `seq` is the event that captured a source which is still there.
+    pub fn has_source_with_seq(&self, seq: i64) -> Result<bool> {
+        let sql = "SELECT seq FROM sources WHERE space = ?1 AND seq = ?2
+            AND id = (SELECT reference_id FROM events WHERE space = ?1 AND seq = ?2)";
+        Ok(self.sql.first(sql, params![self.key(), seq], |_| Ok(()))?.is_some())
+    }
+
     /// Every source that was read from a file, superseded or not, in order.
     pub fn each_source_of(&self, file: i64, mut visit: impl FnMut(StoredSource) -> Result<()>) -> Result<()> {
         let sql = format!("{SELECT} WHERE space = ?1 AND file = ?2 ORDER BY position");
@@ -57,7 +65,9 @@ impl SpaceWriter<'_> {
         let sql = "INSERT INTO sources (space, id, position, seq, superseded, file, is_file, reference, session_id,
                 author, said_at, actor, created_at, metadata, is_json, content_hash, text_hash, body)
             VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)";
-        let body = &source.body;
+        let (body, metadata) = (&source.body, to_json(&source.metadata));
+        let bytes = body.text.len() + metadata.as_ref().map_or(0, String::len);
+        self.count_usage(Usage { bytes: bytes as i64, sources: 1, versions: 0 });
         self.sql.execute(
             sql,
             params![
@@ -73,7 +83,7 @@ impl SpaceWriter<'_> {
                 source.time,
                 source.actor,
                 source.created_at,
-                to_json(&source.metadata),
+                metadata,
                 body.is_json,
                 body.content_hash,
                 body.text_hash,
@@ -99,9 +109,12 @@ impl SpaceWriter<'_> {
     }
 
     pub(super) fn erase_source(&mut self, id: &str) -> Result<()> {
-        let sql = "DELETE FROM sources WHERE space = ?1 AND id = ?2 RETURNING position, file";
-        let erased = self.sql.first(sql, params![self.key(), id], |row| Ok((row.get()?, row.get::<Option<i64>>()?)))?;
-        if let Some((position, file)) = erased {
+        let sql = "DELETE FROM sources WHERE space = ?1 AND id = ?2
+            RETURNING position, file, octet_length(body) + coalesce(octet_length(metadata), 0)";
+        let erased: Option<(i64, Option<i64>, i64)> =
+            self.sql.first(sql, params![self.key(), id], |row| Ok((row.get()?, row.get()?, row.get()?)))?;
+        if let Some((position, file, bytes)) = erased {
+            self.count_usage(Usage { bytes: -bytes, sources: -1, versions: 0 });
             self.log(EventKind::SourceForgotten, id, None, Some(position))?;
             file.map_or(Ok(()), |file| self.drop_file_if_unused(file))?;
         }

@@ -1,0 +1,66 @@
+//! A task as people and agents read it. Each interface adds its own next step.
+
+use keepsake_engine::internal::{json, preview};
+use keepsake_engine::{Handle, PremiseState, Ran, Reference, Resumed, Retrieval, TaskPremise};
+use serde::Serialize;
+
+use super::{Brief, Reader, quoted};
+use crate::output::count;
+
+/// An enum value's name in JSON.
+pub fn word(value: &impl Serialize) -> String {
+    json::value(value).as_str().unwrap_or_default().to_owned()
+}
+
+pub fn handle(handle: &Handle) -> String {
+    let mut text =
+        format!("Task {} is {}, at version {}.\n", preview(&handle.task_id, 100), word(&handle.status), handle.version);
+    text += &format!("Goal:\n{}", quoted(&handle.goal));
+    if let Some((saved, advice)) = handle.next_actions.split_first() {
+        text += &format!("Saved next step:\n{}", quoted(saved));
+        text.extend(advice.iter().map(|advice| format!("{advice}\n")));
+    }
+    text
+}
+
+pub fn ran(ran: &Ran, reader: &Reader) -> String {
+    // Only what was selected became a premise, so only that is shown.
+    let selected = Retrieval { observed_candidates: None, ..ran.retrieval.retrieval.clone() };
+    format!("{}\n{}", handle(&ran.handle), Brief::new(&selected, reader).to_text())
+}
+
+pub fn resumed(resumed: &Resumed, reader: &Reader) -> String {
+    let mut text = handle(&resumed.handle);
+    if let Some(error) = &resumed.episode.error {
+        text += &format!("Its last run failed with {}: {}\n", preview(&error.code, 40), preview(&error.message, 300));
+    }
+    let moved: Vec<String> = resumed.premises.iter().filter_map(out_of_date).collect();
+    text += &match (resumed.premises.len(), moved.len()) {
+        (0, _) => "It has no premises.\n".to_owned(),
+        (all, 0) => format!("Premises: {all}, all current.\n"),
+        (all, some) => format!("Out of date, {some} of {}:\n{}", count(all, "premise"), moved.concat()),
+    };
+    if let Some(checkpoint) = &resumed.resident_checkpoint {
+        text += &format!(
+            "Resident checkpoint, version {}:\n{}",
+            checkpoint.version,
+            quoted(&json::compact(&checkpoint.data))
+        );
+    }
+    text.extend(resumed.retrieval.iter().map(|retrieval| format!("\n{}", Brief::new(retrieval, reader).to_text())));
+    text
+}
+
+fn out_of_date(premise: &TaskPremise) -> Option<String> {
+    let cause = match (premise.state, &premise.reference, premise.current_version) {
+        (PremiseState::Current, ..) => return None,
+        (PremiseState::Changed, Reference::Record { version, .. }, Some(now)) => {
+            format!("the run read version {version}, and it is now at {now}")
+        }
+        (PremiseState::Changed, ..) => "its file has changed".into(),
+        (PremiseState::Stale, ..) => "it was retracted, or what it rests on has changed".into(),
+        (PremiseState::OutOfTime, ..) => "it does not hold now".into(),
+        (PremiseState::Unavailable, ..) => "it was forgotten".into(),
+    };
+    Some(format!("  [{}] {}: {cause}\n", preview(premise.reference.id(), 128), word(&premise.state)))
+}

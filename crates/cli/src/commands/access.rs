@@ -1,0 +1,162 @@
+//! The operator's commands: tokens and grants.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use keepsake_engine::internal::{preview, time};
+use keepsake_engine::{self as engine, Code, Credential, Error, Issued, NewCredential, Result, Role, Scope};
+use serde_json::json;
+use tempfile::NamedTempFile;
+
+use super::input::{choice, duration, json_object_or_file};
+use crate::app::App;
+use crate::output::{Outcome, shell_word};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Issue a token for `serve`, and write it to a file
+    Init(Init),
+    /// List the tokens that were issued
+    Credentials,
+    /// Make a token stop working
+    Revoke {
+        /// The credential's id
+        #[arg(long, value_name = "ID")]
+        credential: String,
+    },
+    /// Share the space with a principal, or stop sharing it
+    Grant {
+        /// The principal's id, or the name given to init
+        principal: String,
+        /// reader, writer or none
+        #[arg(value_parser = role)]
+        role: std::option::Option<Role>,
+    },
+}
+
+fn role(text: &str) -> std::result::Result<Option<Role>, String> {
+    let role = (!text.eq_ignore_ascii_case("none")).then(|| choice(text));
+    role.transpose().map_err(|_| "use reader, writer or none".into())
+}
+
+fn scope(text: &str) -> std::result::Result<Scope, String> {
+    let text = text.trim().to_lowercase();
+    choice(&format!("memory:{}", text.trim_start_matches("memory:")))
+        .map_err(|_| "use read, write, share or export".into())
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Outcome {
+        match self {
+            Command::Init(command) => command.run(app),
+            Command::Credentials => list(app),
+            Command::Revoke { credential } => {
+                app.show(&app.engine.revoke_credential(&credential)?, |revoked| format!("Revoked {}.\n", revoked.id))
+            }
+            Command::Grant { principal, role } => {
+                let receipt = app.run(engine::Grant { principal_id: principal.clone(), role })?;
+                let may = match role {
+                    Some(Role::Reader) => "read",
+                    Some(Role::Writer) => "read and write",
+                    None => "not use",
+                };
+                app.show(&receipt, |receipt| format!("From now on {principal} may {may} space {}.\n", receipt.id))
+            }
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// Who it is for. The same name again means the same principal and private space
+    #[arg(long, required_unless_present = "owner")]
+    name: Option<String>,
+    /// The file to write; only you can read it
+    #[arg(long, value_name = "FILE")]
+    credentials: PathBuf,
+    /// Issue it to the principal that local commands use, so that both see the same spaces
+    #[arg(long)]
+    owner: bool,
+    /// How long it works, such as 12h or 90d
+    #[arg(long, value_name = "TIME", default_value = "30d", value_parser = duration)]
+    ttl: Duration,
+    /// What it allows, separated by commas
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "read,write,share,export", value_parser = scope)]
+    scopes: Vec<Scope>,
+}
+
+impl Init {
+    fn run(self, app: &App) -> Outcome {
+        let path = &self.credentials;
+        let mut file = stage(path).map_err(|error| error.at(path.display()))?;
+        let name = self.name.or_else(|| app.globals.space.clone()).unwrap_or_else(|| "personal".into());
+        let new = NewCredential { name, for_local_owner: self.owner, scopes: self.scopes, lifetime: self.ttl };
+        let Issued { token, credential } = app.engine.issue_credential(&new)?;
+        let Credential { id, principal_id, space_id, expires_at, .. } = credential;
+        let public =
+            json!({"principalId": principal_id, "spaceId": space_id, "credentialId": id, "expiresAt": expires_at});
+        let mut secret = public.clone();
+        secret["token"] = token.into();
+        let written = writeln!(file, "{secret:#}")
+            .and_then(|()| file.as_file().sync_all())
+            .and_then(|()| Ok(file.persist(path)?));
+        if let Err(error) = written {
+            app.engine.revoke_credential(&id)?;
+            return Err(Error::from(error).at(path.display()).into());
+        }
+        app.show(&public, |_| {
+            let (path, until) = (shell_word(&path.display().to_string()), time::show(expires_at));
+            format!(
+                "Wrote a token to {path}. It works until {until} UTC.\n\
+                 Principal {principal_id}, private space {space_id}, credential {id}.\nNext: {}\n",
+                app.command("serve")
+            )
+        })
+    }
+}
+
+/// A private file beside `path`, made before the token is, so that a bad path issues nothing.
+fn stage(path: &Path) -> Result<NamedTempFile> {
+    let holds_token = || {
+        json_object_or_file::<serde_json::Value>(path.display().to_string()).is_ok_and(|old| old["token"].is_string())
+    };
+    if path.metadata().is_ok_and(|old| !old.is_file() || (old.len() > 0 && !holds_token())) {
+        return Err(
+            Error::new(Code::AlreadyExists, "it exists, and is not a credentials file").with_next("Name another file.")
+        );
+    }
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    std::fs::create_dir_all(folder)?;
+    Ok(NamedTempFile::new_in(folder)?)
+}
+
+fn list(app: &App) -> Outcome {
+    #[derive(serde::Serialize)]
+    struct Named {
+        #[serde(flatten)]
+        credential: Credential,
+        name: Option<String>,
+    }
+    let all: Vec<Named> =
+        app.engine.credentials()?.into_iter().map(|(credential, name)| Named { credential, name }).collect();
+    let line = |Named { credential, name }: &Named| {
+        let state = match credential.revoked_at {
+            Some(_) => "revoked".to_owned(),
+            None if credential.is_valid_at(app.engine.now()) => format!("until {}", time::show(credential.expires_at)),
+            None => "expired".to_owned(),
+        };
+        let scopes: Vec<&str> =
+            credential.scopes.iter().map(|scope| scope.as_str().trim_start_matches("memory:")).collect();
+        let name = preview(name.as_deref().unwrap_or("the owner"), 256);
+        format!("{}  {name} ({})  {}  {state}\n", credential.id, credential.principal_id, scopes.join(","))
+    };
+    app.show(&json!({ "credentials": all }), |_| match all.is_empty() {
+        true => format!("There are no tokens yet.\nNext: {}\n", app.command("init --name NAME --credentials FILE")),
+        false => {
+            all.iter().map(line).chain([format!("To stop one: {}\n", app.command("revoke --credential ID"))]).collect()
+        }
+    })
+}

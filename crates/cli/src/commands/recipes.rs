@@ -1,0 +1,109 @@
+//! Recipes: saved retrieval options.
+
+use clap::Subcommand;
+use keepsake_engine::internal::{json, parse, preview};
+use keepsake_engine::{self as engine, Compared, Recipe, Record, Result};
+
+use super::input::{json_object_or_file, text_or_stdin};
+use crate::app::App;
+use crate::brief::{Brief, Reader};
+use crate::output::{Outcome, count, shell_word};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the saved retrieval recipes
+    Recipes {
+        /// From the page before
+        cursor: Option<String>,
+    },
+    /// Answer a question with a recipe's options
+    Recipe {
+        id: String,
+        /// The recipe's current version
+        version: i64,
+        /// The question, in plain words; - is standard input
+        #[arg(required = true)]
+        question: Vec<String>,
+    },
+    /// Save a recipe
+    RecipeSave {
+        /// JSON, or a file that holds it; - is standard input
+        recipe: String,
+    },
+    /// Show what recipes would have selected in an exported run; reads no store
+    RecipeCompare {
+        /// A file that episode-export wrote; - is standard input
+        episode: String,
+        /// Each is JSON, or a file that holds it
+        #[arg(required = true)]
+        recipes: Vec<String>,
+    },
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Outcome {
+        match self {
+            Command::Recipes { cursor } => list(app, cursor),
+            Command::Recipe { id, version, question } => {
+                let task = text_or_stdin(question.join(" "))?;
+                let found = app.run(engine::UseRecipe { id, version, task, journal_space_id: None })?;
+                app.show(&found, |found| Brief::new(&found.retrieval, &Reader::person(app)).to_text())
+            }
+            Command::RecipeSave { recipe } => {
+                let saved = app.run(engine::SaveRecipe { recipe: read_recipe(recipe)?, journal_space_id: None })?;
+                let next = app.command(&format!("recipe {} {} QUESTION", saved.id, saved.version.unwrap_or(1)));
+                app.show(&saved, |saved| format!("Saved the recipe as {}.\nNext: {next}\n", saved.id))
+            }
+            Command::RecipeCompare { episode, recipes } => compare(app, episode, recipes),
+        }
+    }
+}
+
+fn read_recipe(argument: String) -> Result<Recipe> {
+    let fields: serde_json::Value = json_object_or_file(argument)?;
+    // Read in its place in the action, so that a fault gets the code that it would get there.
+    Ok(parse::<engine::SaveRecipe>(serde_json::json!({ "recipe": fields }))?.recipe)
+}
+
+fn describe(record: &Record) -> String {
+    let summary = serde_json::from_str::<Recipe>(&record.content).map_or_else(
+        |_| "(no longer a valid recipe)".to_owned(),
+        |recipe| format!("{}: {}  {}", recipe.name, recipe.description, json::compact(&recipe.retrieval)),
+    );
+    format!("{} v{}  {}\n", preview(&record.id, 128), record.version, preview(&summary, 300))
+}
+
+fn list(app: &App, cursor: Option<String>) -> Outcome {
+    app.show(&app.run(engine::Recipes { cursor, journal_space_id: None })?, |page| {
+        if page.results.is_empty() {
+            return format!("There are no recipes here.\nNext: {}\n", app.command("recipe-save JSON"));
+        }
+        let more = page
+            .next_cursor
+            .iter()
+            .map(|cursor| format!("More: {}\n", app.command(&format!("recipes {}", shell_word(cursor)))));
+        let next = format!("Next: {}\n", app.command("recipe ID VERSION QUESTION"));
+        page.results.iter().map(describe).chain(more).chain([next]).collect()
+    })
+}
+
+fn compare(app: &App, episode: String, recipes: Vec<String>) -> Outcome {
+    let observation = json_object_or_file(episode)?;
+    let recipes = recipes.into_iter().map(read_recipe).collect::<Result<_>>()?;
+    app.show(&app.run(engine::CompareRecipes { observation, recipes })?, |comparison| {
+        let lines = comparison.candidates.iter().map(|candidate| match candidate {
+            Compared::Unsupported { name, reason } => format!("{}: unsupported: {reason}.\n", preview(name, 128)),
+            Compared::ObservedOnly { name, selected, .. } => {
+                let ids: String =
+                    selected.evidence.iter().map(|item| format!(" [{}]", preview(item.id(), 128))).collect();
+                let (name, results) = (preview(name, 128), count(selected.evidence.len(), "result"));
+                format!(
+                    "{name}: {results} in {} bytes, {} left out, {} cut.{ids}\n",
+                    selected.bytes, selected.omitted, selected.clipped
+                )
+            }
+        });
+        let next = format!("{}\nNext: {}\n", comparison.limitations.join(" "), app.command("recipe-save JSON"));
+        lines.chain([next]).collect()
+    })
+}

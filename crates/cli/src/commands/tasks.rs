@@ -1,0 +1,297 @@
+//! Tasks, from `start` to `feedback`.
+
+use clap::{Args, Subcommand};
+use keepsake_engine::internal::{json, preview};
+use keepsake_engine::{self as engine, Ending, Handle, Selection, TaskStatus, Verdict};
+use serde_json::{Map, Value};
+
+use super::input::{Journal, choice, json_object_or_file, text_or_stdin};
+use crate::app::App;
+use crate::brief::{Reader, task};
+use crate::output::{self, Outcome, shell_word};
+
+const RUBRIC: &str = "Whether the retrieved memory served the task, as judged by the person at the command line";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Explain how a task is handed from one agent to the next
+    Guide,
+    /// Save a goal as a task that can be resumed
+    Start(Start),
+    /// Retrieve evidence for a task, and keep it as the task's premises
+    Run(Run),
+    /// Pick a task up: its next step, the premises that changed, and fresh evidence
+    Resume(Resume),
+    /// Record how work on a task ended, and what comes next
+    Finish(Finish),
+    /// Record how useful a task's evidence was
+    Feedback(Feedback),
+    /// List tasks, newest first
+    Tasks(Tasks),
+    /// Print a task's last run, with its evidence, as JSON
+    EpisodeExport(EpisodeExport),
+    /// Copy an exported run into this space, as an interrupted task
+    EpisodeImport(EpisodeImport),
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Outcome {
+        match self {
+            Command::Guide => guide(app),
+            Command::Start(command) => command.run(app),
+            Command::Run(command) => command.run(app),
+            Command::Resume(command) => command.run(app),
+            Command::Finish(command) => command.run(app),
+            Command::Feedback(command) => command.run(app),
+            Command::Tasks(command) => command.run(app),
+            Command::EpisodeExport(command) => command.run(app),
+            Command::EpisodeImport(command) => command.run(app),
+        }
+    }
+}
+
+fn next_command(app: &App, journal: &Journal, handle: &Handle) -> String {
+    let (id, version) = (shell_word(&handle.task_id), handle.version);
+    let next = match handle.status {
+        TaskStatus::Open | TaskStatus::Interrupted | TaskStatus::Failed => format!("run {id} {version}"),
+        TaskStatus::Running => format!("finish {id} {version} interrupted NEXT_STEP"),
+        TaskStatus::Ready => format!("finish {id} {version} completed NEXT_STEP"),
+        TaskStatus::Completed => format!("feedback {id} helpful EXPLANATION"),
+    };
+    format!("Next: {}\n", journal.command(app, &next))
+}
+
+fn show_handle(app: &App, journal: &Journal, handle: &Handle) -> Outcome {
+    let next = match handle.status {
+        TaskStatus::Interrupted | TaskStatus::Failed => {
+            format!("Next: {}\n", journal.command(app, &format!("resume {}", shell_word(&handle.task_id))))
+        }
+        _ => next_command(app, journal, handle),
+    };
+    app.show(handle, |handle| task::handle(handle) + &next)
+}
+
+fn guide(app: &App) -> Outcome {
+    app.show(&engine::Guide::default(), |guide| {
+        let steps = guide.quickstart.iter().zip(1..).map(|(step, number)| format!("{number}. {step}\n"));
+        let (steps, boundaries) = (steps.collect::<String>(), guide.boundaries.join("\n"));
+        format!("{}\n\n{steps}\n{boundaries}\n\nNext: {}\n", guide.purpose, app.command("start GOAL"))
+    })
+}
+
+#[derive(Args)]
+pub struct Start {
+    /// What the task is to achieve; - is standard input
+    #[arg(required = true)]
+    goal: Vec<String>,
+    /// The task's id [default: Keepsake chooses one]
+    #[arg(long)]
+    id: Option<String>,
+    /// What to do first
+    #[arg(long, value_name = "STEP")]
+    next: Option<String>,
+    #[command(flatten)]
+    journal: Journal,
+}
+
+impl Start {
+    fn run(self, app: &App) -> Outcome {
+        let (goal, journal_space_id) = (text_or_stdin(self.goal.join(" "))?, self.journal.id.clone());
+        let handle = app.run(engine::Start { goal, task_id: self.id, next_action: self.next, journal_space_id })?;
+        show_handle(app, &self.journal, &handle)
+    }
+}
+
+#[derive(Args)]
+pub struct Run {
+    task_id: String,
+    /// The task's current version
+    version: i64,
+    /// relevance, sources_first, balanced or records_first [default: the recipe's, or else relevance]
+    #[arg(long, value_name = "ORDER", value_parser = choice::<Selection>)]
+    selection: Option<Selection>,
+    /// From 1 to 100 [default: 6]
+    #[arg(long, value_name = "N")]
+    max_results: Option<usize>,
+    /// The size of the evidence, from 256 to 65536 [default: 8192]
+    #[arg(long, value_name = "N")]
+    max_bytes: Option<usize>,
+    /// Start from this recipe's options
+    #[arg(long, value_name = "ID", requires = "recipe_version")]
+    recipe: Option<String>,
+    /// The recipe's current version
+    #[arg(long, value_name = "N", requires = "recipe")]
+    recipe_version: Option<i64>,
+    /// Makes the command safe to repeat: after a crash, it goes on with the same attempt
+    #[arg(long)]
+    key: Option<String>,
+    #[command(flatten)]
+    journal: Journal,
+}
+
+impl Run {
+    fn run(self, app: &App) -> Outcome {
+        let recipe = self.recipe.zip(self.recipe_version).map(|(id, version)| engine::RecipePin { id, version });
+        let selection = self.selection.or(recipe.is_none().then_some(Selection::Relevance));
+        let options = [
+            ("selection", json::value(&selection)),
+            ("max_results", self.max_results.into()),
+            ("max_bytes", self.max_bytes.into()),
+        ];
+        let given = options.into_iter().filter(|(_, value)| !value.is_null());
+        let ran = self.key.into_iter().fold(app.call(), engine::Call::key).run(engine::Run {
+            task_id: self.task_id,
+            expected_version: self.version,
+            retrieval: Some(given.map(|(name, value)| (name.to_owned(), value)).collect::<Map<String, Value>>()),
+            recipe,
+            journal_space_id: self.journal.id.clone(),
+        })?;
+        app.show(&ran, |ran| task::ran(ran, &Reader::person(app)) + &next_command(app, &self.journal, &ran.handle))
+    }
+}
+
+#[derive(Args)]
+pub struct Resume {
+    task_id: String,
+    /// Leave out the fresh evidence
+    #[arg(long)]
+    no_retrieve: bool,
+    #[command(flatten)]
+    journal: Journal,
+}
+
+impl Resume {
+    fn run(self, app: &App) -> Outcome {
+        let resumed = app.run(engine::Resume {
+            task_id: self.task_id,
+            retrieve: Some(!self.no_retrieve),
+            selection: Some(Selection::Relevance),
+            journal_space_id: self.journal.id.clone(),
+        })?;
+        let next = next_command(app, &self.journal, &resumed.handle);
+        app.show(&resumed, |resumed| task::resumed(resumed, &Reader::person(app)) + &next)
+    }
+}
+
+#[derive(Args)]
+pub struct Finish {
+    task_id: String,
+    /// The task's current version
+    version: i64,
+    /// completed, interrupted or failed
+    #[arg(value_parser = choice::<Ending>)]
+    status: Ending,
+    /// What whoever resumes it should do; - is standard input
+    #[arg(required = true)]
+    next_step: Vec<String>,
+    #[command(flatten)]
+    journal: Journal,
+}
+
+impl Finish {
+    fn run(self, app: &App) -> Outcome {
+        let handle = app.run(engine::Finish {
+            task_id: self.task_id,
+            expected_version: self.version,
+            status: self.status,
+            next_action: text_or_stdin(self.next_step.join(" "))?,
+            journal_space_id: self.journal.id.clone(),
+        })?;
+        show_handle(app, &self.journal, &handle)
+    }
+}
+
+#[derive(Args)]
+pub struct Feedback {
+    task_id: String,
+    /// helpful, unhelpful, pass, fail or unknown
+    #[arg(value_parser = choice::<Verdict>)]
+    result: Verdict,
+    /// Why; - is standard input
+    #[arg(required = true)]
+    explanation: Vec<String>,
+    /// What you judged it by [default: whether the memory served the task]
+    #[arg(long, value_name = "TEXT")]
+    rubric: Option<String>,
+    #[command(flatten)]
+    journal: Journal,
+}
+
+impl Feedback {
+    fn run(self, app: &App) -> Outcome {
+        let receipt = app.run(engine::Feedback {
+            task_id: self.task_id,
+            rubric: self.rubric.unwrap_or_else(|| RUBRIC.into()),
+            result: self.result,
+            explanation: text_or_stdin(self.explanation.join(" "))?,
+            journal_space_id: self.journal.id.clone(),
+            ..Default::default()
+        })?;
+        let next = self.journal.command(app, "tasks");
+        app.show(&receipt, |receipt| format!("Recorded the outcome as {}.\nNext: {next}\n", receipt.id))
+    }
+}
+
+#[derive(Args)]
+pub struct Tasks {
+    /// From the page before
+    cursor: Option<String>,
+    #[command(flatten)]
+    journal: Journal,
+}
+
+impl Tasks {
+    fn run(self, app: &App) -> Outcome {
+        let list = app.run(engine::Tasks { cursor: self.cursor, journal_space_id: self.journal.id.clone() })?;
+        let command = |arguments: &str| self.journal.command(app, arguments);
+        app.show(&list, |list| {
+            if list.tasks.is_empty() {
+                return format!("There are no tasks here.\nNext: {}\n", command("start GOAL"));
+            }
+            let lines = list.tasks.iter().map(|one| {
+                let (id, status) = (preview(&one.task_id, 100), task::word(&one.status));
+                format!("{id}  {status} v{}  {}\n", one.version, preview(&one.goal, 100))
+            });
+            let more = list.next_cursor.iter().map(|cursor| format!("More: {}\n", command(&format!("tasks {cursor}"))));
+            lines.chain(more).chain([format!("Next: {}\n", command("resume TASK_ID"))]).collect()
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct EpisodeExport {
+    task_id: String,
+    #[command(flatten)]
+    journal: Journal,
+}
+
+impl EpisodeExport {
+    fn run(self, app: &App) -> Outcome {
+        let observation =
+            app.run(engine::ExportEpisode { task_id: self.task_id, journal_space_id: self.journal.id })?;
+        output::print(&(json::compact(&observation) + "\n"))
+    }
+}
+
+#[derive(Args)]
+pub struct EpisodeImport {
+    /// What episode-export printed; - is standard input
+    file: String,
+    /// The new task's id [default: Keepsake chooses one]
+    #[arg(long)]
+    id: Option<String>,
+    #[command(flatten)]
+    journal: Journal,
+}
+
+impl EpisodeImport {
+    fn run(self, app: &App) -> Outcome {
+        let handle = app.run(engine::ImportEpisode {
+            observation: json_object_or_file(self.file)?,
+            task_id: self.id,
+            next_action: None,
+            journal_space_id: self.journal.id.clone(),
+        })?;
+        show_handle(app, &self.journal, &handle)
+    }
+}

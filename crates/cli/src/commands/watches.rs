@@ -1,0 +1,131 @@
+//! Following a space's changes.
+
+use std::time::Duration;
+
+use clap::Subcommand;
+use keepsake_engine::internal::{preview, time};
+use keepsake_engine::{self as engine, Acknowledgement, ChangeFeed, Event, Millis, Polled};
+
+use super::input::{Journal, duration};
+use crate::app::App;
+use crate::output::{Outcome, joined, shell_word};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Start following changes to some notes, or to the whole space
+    Watch {
+        name: String,
+        /// Up to 32 ids or keys [default: everything]
+        ids: Vec<String>,
+        #[command(flatten)]
+        journal: Journal,
+    },
+    /// Show what a watch has not had acknowledged
+    Poll {
+        name: String,
+        /// If there is nothing yet, wait up to this long, such as 10s; at most 30s
+        #[arg(long, value_name = "TIME", value_parser = duration)]
+        wait: Option<Duration>,
+        /// From 1 to 100 [default: 50]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+        #[command(flatten)]
+        journal: Journal,
+    },
+    /// Move a watch past what you have handled; poll prints the arguments
+    Ack {
+        name: String,
+        version: i64,
+        cursor: i64,
+        observed_at: Option<Millis>,
+        #[command(flatten)]
+        journal: Journal,
+    },
+    /// Stop a watch
+    Unwatch {
+        name: String,
+        /// The watch's current version
+        version: i64,
+        #[command(flatten)]
+        journal: Journal,
+    },
+    /// List the space's events, oldest first
+    Changes {
+        /// Only those after this one
+        #[arg(default_value_t = 0)]
+        cursor: u64,
+        /// From 1 to 100 [default: 50]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Outcome {
+        let poll_next = |journal: &Journal, name: &str| journal.command(app, &format!("poll {}", shell_word(name)));
+        match self {
+            Command::Watch { name, ids, journal } => {
+                let next = poll_next(&journal, &name);
+                let saved = app.run(engine::Watch { name, ids, journal_space_id: journal.id })?;
+                app.show(&saved, |_| format!("Watching from now on.\nNext: {next}\n"))
+            }
+            Command::Poll { name, wait, limit, journal } => {
+                let wait_ms = wait.map(|wait| wait.as_millis().try_into().unwrap_or(usize::MAX));
+                let polled = app.run(engine::Poll { name, limit, wait_ms, journal_space_id: journal.id.clone() })?;
+                app.show(&polled, |polled| describe_poll(app, &journal, polled))
+            }
+            Command::Ack { name, version, cursor, observed_at, journal } => {
+                let next = poll_next(&journal, &name);
+                let saved = app.run(engine::Ack {
+                    name,
+                    expected_version: version,
+                    cursor,
+                    observed_at,
+                    journal_space_id: journal.id,
+                })?;
+                app.show(&saved, |_| format!("Acknowledged. The watch is at version {}.\nNext: {next}\n", version + 1))
+            }
+            Command::Unwatch { name, version, journal } => {
+                let saved =
+                    app.run(engine::Unwatch { name, expected_version: version, journal_space_id: journal.id })?;
+                app.show(&saved, |_| "Stopped the watch.\n".into())
+            }
+            Command::Changes { cursor, limit } => {
+                let feed = app.run(engine::Changes { cursor, limit, ..Default::default() })?;
+                let next = app.command(&format!("changes {}", feed.cursor));
+                app.show(&feed, |feed| format!("{}Next: {next}\n", describe_feed(feed)))
+            }
+        }
+    }
+}
+
+fn describe_feed(feed: &ChangeFeed) -> String {
+    if feed.events.is_empty() {
+        return "No new events.\n".into();
+    }
+    let line = |event: &Event| {
+        let id = event.reference_id.as_deref().map(|id| preview(id, 128));
+        let what = joined([Some(event.operation.clone()), id, event.version.map(|version| format!("v{version}"))], " ");
+        format!("{}  {}  {what}\n", event.seq, time::show(event.created_at))
+    };
+    feed.events.iter().map(line).chain(feed.has_more.then(|| "There are more.\n".to_owned())).collect()
+}
+
+fn describe_poll(app: &App, journal: &Journal, polled: &Polled) -> String {
+    let Acknowledgement { cursor, expected_version, observed_at } = polled.acknowledgement;
+    let name = shell_word(&polled.name);
+    let next = match polled.changes.events.is_empty() && !polled.temporal_due {
+        true => format!("poll {name} --wait 30s"),
+        false => format!("ack {name} {expected_version} {cursor} {observed_at}"),
+    };
+    let lines = [
+        Some(format!("Watch {name} is at version {}.\n", polled.version)),
+        Some(describe_feed(&polled.changes)),
+        polled.temporal_due.then(|| "A watched note has started or stopped holding.\n".into()),
+        polled
+            .next_validity_boundary
+            .map(|at| format!("A watched note starts or stops holding at {}.\n", time::show(at))),
+        Some(format!("Next: {}\n", journal.command(app, &next))),
+    ];
+    joined(lines, "")
+}

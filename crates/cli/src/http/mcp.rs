@@ -1,0 +1,30 @@
+//! MCP over streamable HTTP. It keeps no sessions, so each request stands on its own token.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::Request;
+use axum::response::Response;
+use keepsake_engine::Result;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+
+use super::service::{Admitted, may_wait};
+use crate::mcp::{Answer, Arguments, MemoryTool, Runner, Server, TOOLS};
+
+pub async fn respond(admitted: Admitted, request: Request) -> Response {
+    // Checking Host guards servers that trust whoever reaches them. A page that rebinds DNS has no token.
+    let config = StreamableHttpServerConfig::default().disable_allowed_hosts();
+    let config = config.with_legacy_session_mode(false).with_json_response(true);
+    let server = move || Ok(Server { runner: admitted.clone(), tools: TOOLS.iter().collect() });
+    StreamableHttpService::new(server, Arc::new(NeverSessionManager::default()), config)
+        .handle(request)
+        .await
+        .map(Body::new)
+}
+
+impl Runner for Admitted {
+    async fn run(&self, tool: &'static MemoryTool, arguments: Arguments) -> Result<Answer> {
+        Admitted::run(self, may_wait(&arguments), |call| (tool.call)(call, arguments)).await
+    }
+}

@@ -1,0 +1,76 @@
+//! From a method and a path to a row of the operation table, and from the rest of a request to its input.
+
+use keepsake_engine::{Code, Descriptor, Error, Reach, Request, Result, operations};
+use percent_encoding::percent_decode_str;
+use schemars::SchemaGenerator;
+use serde_json::{Map, Value};
+
+pub const PREFIX: &str = "/v1/memory";
+/// The routes promise these. The model, and so every other interface, takes any word.
+pub const RECORD_TYPES: [&str; 6] = ["fact", "observation", "decision", "inference", "skill", "episode"];
+
+#[derive(Clone, Copy)]
+pub struct Route {
+    pub operation: &'static Descriptor,
+    pub method: &'static str,
+    /// After the prefix, with `{space}` and `{id}` in it.
+    pub path: &'static str,
+    pub status: u16,
+}
+
+pub fn all() -> impl Iterator<Item = Route> {
+    operations().iter().filter_map(|operation| match operation.reach {
+        Reach::Route { method, path, status } => Some(Route { operation, method, path, status }),
+        _ => None,
+    })
+}
+
+/// `path` has no trailing slash. The request that is returned has no input yet.
+pub fn find(method: &str, path: &str) -> Result<(Route, Request)> {
+    let matching = |route: Route| {
+        let (given, wanted) = (path.strip_prefix(PREFIX)?.split('/'), route.path.trim_end_matches('/').split('/'));
+        (route.method == method && given.clone().count() == wanted.clone().count()).then_some(())?;
+        let mut request = Request { operation: route.operation.name.into(), ..Request::default() };
+        for (given, wanted) in given.zip(wanted) {
+            let given = percent_decode_str(given).decode_utf8().ok()?;
+            match wanted {
+                "{space}" => request.space_id = Some(given.into_owned()),
+                "{id}" => request.id = Some(given.into_owned()),
+                fixed => (given == fixed).then_some(())?,
+            }
+        }
+        Some((route, request))
+    };
+    all().find_map(matching).ok_or_else(|| Error::new(Code::RouteNotFound, "no route has this method and path"))
+}
+
+impl Route {
+    pub fn writes_record(&self) -> bool {
+        matches!(self.operation.name, "remember" | "revise")
+    }
+
+    /// A query string has only text, so the input's schema says which values are meant as JSON.
+    pub fn input_of_query(&self, query: &str) -> Map<String, Value> {
+        if query.is_empty() {
+            return Map::new();
+        }
+        let schema = (self.operation.input_schema)(&mut SchemaGenerator::default()).to_value();
+        let given = form_urlencoded::parse(query.as_bytes()).filter(|(_, text)| !text.is_empty());
+        given
+            .map(|(name, text)| {
+                let kind = &schema["properties"][&*name]["type"];
+                let is_text = kind == "string" || kind[0] == "string";
+                let value = (!is_text).then(|| serde_json::from_str(&text).ok()).flatten();
+                (name.into_owned(), value.unwrap_or_else(|| text.into()))
+            })
+            .collect()
+    }
+
+    pub fn check(&self, input: &Map<String, Value>) -> Result<()> {
+        let kind = input.get("type").and_then(Value::as_str).filter(|_| self.writes_record());
+        if kind.is_some_and(|kind| !RECORD_TYPES.contains(&kind)) {
+            return Err(Error::invalid(format!("type must be one of {}", RECORD_TYPES.join(", "))));
+        }
+        Ok(())
+    }
+}

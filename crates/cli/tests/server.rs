@@ -1,0 +1,126 @@
+//! A running `keepsake serve`, and its clients.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::sandbox::Sandbox;
+
+pub struct Server {
+    pub process: Child,
+    pub url: String,
+    pub sandbox: Sandbox,
+}
+
+impl Server {
+    pub fn start(flags: &[&str]) -> Self {
+        Self::start_in(Sandbox::new(), flags)
+    }
+
+    pub fn start_in(sandbox: Sandbox, flags: &[&str]) -> Self {
+        let log = std::fs::File::create(sandbox.path("log")).unwrap();
+        let mut command = sandbox.command(&["serve", "--port", "0", "--embeddings", "none"]);
+        let mut process = command.args(flags).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        let announcement = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { url: announcement.strip_prefix("Listening on ").unwrap().to_owned(), process, sandbox }
+    }
+
+    pub fn client(&self, name: &str, flags: &[&str]) -> Client {
+        self.sandbox.stdout(&[&["init", "--name", name, "--credentials", "token.json"], flags].concat());
+        let file: Value = serde_json::from_slice(&std::fs::read(self.sandbox.path("app/token.json")).unwrap()).unwrap();
+        let [token, principal, space, credential] =
+            ["token", "principalId", "spaceId", "credentialId"].map(|field| file[field].as_str().unwrap().to_owned());
+        let http =
+            ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).build().into();
+        Client { http, url: self.url.clone(), token, principal, space, credential }
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.sandbox.path("log")).unwrap()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        drop((self.process.kill(), self.process.wait()));
+    }
+}
+
+#[derive(Clone)]
+pub struct Client {
+    http: ureq::Agent,
+    url: String,
+    /// None is sent if it is empty.
+    pub token: String,
+    pub principal: String,
+    pub space: String,
+    pub credential: String,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: ureq::http::HeaderMap,
+    pub body: Value,
+}
+
+impl Reply {
+    pub fn refusal(&self) -> (u16, &str) {
+        (self.status, self.body["error"]["code"].as_str().unwrap_or_default())
+    }
+}
+
+impl Client {
+    /// `S` at the start of the path stands for the client's space.
+    pub fn raw(&self, method: &str, path: &str, key: Option<&str>, body: impl ureq::AsSendBody) -> Reply {
+        let path =
+            path.strip_prefix('S').map_or(path.to_owned(), |rest| format!("/v1/memory/spaces/{}{rest}", self.space));
+        let mut request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
+        let token = (!self.token.is_empty()).then(|| format!("Bearer {}", self.token));
+        for (name, value) in [
+            ("Authorization", token.as_deref()),
+            ("Idempotency-Key", key),
+            ("Content-Type", Some("application/json")),
+            ("Accept", Some("application/json, text/event-stream")),
+        ] {
+            request = value.into_iter().fold(request, |request, value| request.header(name, value));
+        }
+        let (head, mut body) = self.http.run(request.body(body).unwrap()).unwrap().into_parts();
+        let body = serde_json::from_str(&body.read_to_string().unwrap()).unwrap_or_default();
+        Reply { status: head.status.as_u16(), headers: head.headers, body }
+    }
+
+    /// With a fresh key.
+    pub fn send(&self, method: &str, path: &str, body: &Value) -> Reply {
+        let key = rand::random::<u64>().to_string();
+        if method == "GET" {
+            self.raw(method, path, Some(&key), ())
+        } else {
+            self.raw(method, path, Some(&key), body.to_string())
+        }
+    }
+
+    #[track_caller]
+    pub fn post(&self, path: &str, body: Value) -> Value {
+        let reply = self.send("POST", path, &body);
+        assert!(reply.status < 300, "{path}: {}", reply.body);
+        reply.body
+    }
+
+    pub fn get(&self, path: &str) -> Reply {
+        self.send("GET", path, &Value::Null)
+    }
+
+    /// The same operation through `memory_service`, with its outcome in the form of a route's.
+    pub fn service(&self, request: &Value) -> Reply {
+        let params = json!({"name": "memory_service", "arguments": request});
+        let mut reply =
+            self.send("POST", "/mcp", &json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}));
+        if reply.status == 200 {
+            reply.body = reply.body["result"]["structuredContent"].take();
+            reply.status = reply.body["error"]["status"].as_u64().unwrap_or(200) as u16;
+        }
+        reply
+    }
+}

@@ -1,0 +1,111 @@
+//! Who is calling, and which spaces they may use.
+
+mod credentials;
+mod quotas;
+
+use keepsake_model::{Code, Error, Millis, Result, Role, Scope, SpaceStatus, check};
+use keepsake_store::{StoredSpace, Transaction};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use credentials::{Caller, Issued, NewCredential};
+pub use quotas::Quotas;
+
+use crate::Receipt;
+use crate::call::{Context, LOCAL_PRINCIPAL};
+use crate::operation::Perform;
+
+/// What an operation must be allowed to do in a space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Need {
+    Read,
+    Write,
+    Own,
+}
+
+impl Context<'_> {
+    /// The one access check. A grant that is too weak reads as no space at all.
+    pub(crate) fn admit(&self, transaction: &Transaction, found: StoredSpace, need: Need) -> Result<StoredSpace> {
+        let space = &found.space;
+        if space.owner_id == self.principal {
+            return match space.status {
+                SpaceStatus::Active => Ok(found),
+                SpaceStatus::Forgotten => {
+                    Err(Error::new(Code::SpaceForgotten, format!("space {} was forgotten", space.id)))
+                }
+            };
+        }
+        match (transaction.role(&found, &self.principal)?, need) {
+            (Some(_), Need::Read) | (Some(Role::Writer), Need::Write) => Ok(found),
+            _ => Err(self.no_such_space(transaction, &space.id)),
+        }
+    }
+}
+
+/// Says who you are, and what your token allows.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Me {}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Identity {
+    pub principal_id: String,
+    /// Null for a local call.
+    pub credential_id: Option<String>,
+    pub scopes: Vec<Scope>,
+    /// The private space that a token's calls use when they name none.
+    pub space_id: Option<String>,
+    pub expires_at: Option<Millis>,
+}
+
+impl Perform for Me {
+    type Output = Identity;
+
+    fn perform(self, context: &Context) -> Result<Identity> {
+        let credential = context.caller.map(Caller::credential);
+        Ok(Identity {
+            principal_id: context.principal.clone(),
+            credential_id: credential.map(|credential| credential.id.clone()),
+            scopes: credential.map_or(Scope::ALL, |credential| &credential.scopes).to_vec(),
+            space_id: credential.map(|credential| credential.space_id.clone()),
+            expires_at: credential.map(|credential| credential.expires_at),
+        })
+    }
+}
+
+/// Shares your space with another principal, or stops sharing it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Grant {
+    /// Local commands may give the principal's name instead.
+    pub principal_id: String,
+    /// Null revokes. It must be given, so that a misspelling cannot revoke.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub role: Option<Role>,
+}
+
+impl Perform for Grant {
+    type Output = Receipt;
+
+    fn perform(self, context: &Context) -> Result<Receipt> {
+        let named = &self.principal_id;
+        check::text("principal_id", named, check::NAME_BYTES)?;
+        context.writing(|writing| {
+            let space = context.note(writing.open(&context.target, Need::Own)?);
+            writing.once(&space, "", || {
+                let mut principal = writing.transaction.principal(named)?;
+                if principal.is_none() && context.caller.is_none() {
+                    principal = writing.transaction.principal_named(named)?;
+                }
+                let id = principal
+                    .map(|principal| principal.id)
+                    .or_else(|| (named == LOCAL_PRINCIPAL).then(|| named.clone()));
+                let id =
+                    id.ok_or_else(|| Error::new(Code::PrincipalNotFound, format!("there is no principal {named}")))?;
+                if id == space.space.owner_id {
+                    return Err(Error::invalid("that principal owns the space").with_next("Name another principal."));
+                }
+                let seq = writing.change(space.clone(), |writer| writer.set_grant(&id, self.role))?;
+                Ok(Receipt { id: space.space.id.clone(), seq, version: None })
+            })
+        })
+    }
+}

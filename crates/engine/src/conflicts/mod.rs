@@ -1,0 +1,8 @@
+//! Records that need a decision: finding them, and settling claims that compete.
+
+mod resolve;
+mod review;
+
+pub(crate) use resolve::confirm;
+pub use resolve::{Resolve, Resolved, Superseded};
+pub use review::{PremiseReview, Review, ReviewItem, ReviewKind, Reviewed};

@@ -1,0 +1,105 @@
+//! The table of operations. HTTP routes, OpenAPI, MCP schemas, `keepsake api` and the reference all come from it.
+
+use crate::Reach::{Local, Workflow as Action};
+use crate::*;
+
+const ANYONE: Option<Scope> = None;
+const READ: Option<Scope> = Some(Scope::Read);
+const WRITE: Option<Scope> = Some(Scope::Write);
+const SHARE: Option<Scope> = Some(Scope::Share);
+const EXPORT: Option<Scope> = Some(Scope::Export);
+
+const fn get(path: &'static str) -> Reach {
+    Reach::Route { method: "GET", path, status: 200 }
+}
+
+const fn post(path: &'static str) -> Reach {
+    Reach::Route { method: "POST", path, status: 200 }
+}
+
+const fn create(path: &'static str) -> Reach {
+    Reach::Route { method: "POST", path, status: 201 }
+}
+
+const fn patch(path: &'static str) -> Reach {
+    Reach::Route { method: "PATCH", path, status: 200 }
+}
+
+macro_rules! table {
+    ($(#[$doc:meta])* $table:ident; $($name:literal: $input:ty, $scope:expr, $reach:expr;)*) => {
+        $(impl Operation for $input {
+            const NAME: &'static str = $name;
+            const SCOPE: Option<Scope> = $scope;
+            const REACH: Reach = $reach;
+        })*
+
+        $(#[$doc])*
+        pub fn $table() -> &'static [Descriptor] {
+            const { &[$(Descriptor::of::<$input>()),*] }
+        }
+    };
+}
+
+table! {
+    /// Every operation.
+    operations;
+    "capabilities": Capabilities, ANYONE, get("/");
+    "me": Me, ANYONE, get("/me");
+    "spaces": Spaces, READ, get("/spaces");
+    "create_space": CreateSpace, WRITE, create("/spaces");
+    "ensure_space": EnsureSpace, WRITE, post("/spaces/ensure");
+    "space": GetSpace, READ, get("/spaces/{space}");
+    "grant": Grant, SHARE, post("/spaces/{space}/grants");
+    "add": Add, WRITE, Local;
+    "capture": Capture, WRITE, create("/spaces/{space}/sources");
+    "capture_batch": CaptureBatch, WRITE, create("/spaces/{space}/sources/batch");
+    "remember": Remember, WRITE, create("/spaces/{space}/records");
+    "revise": Revise, WRITE, patch("/spaces/{space}/records/{id}");
+    "reaffirm": Reaffirm, WRITE, post("/spaces/{space}/reaffirm");
+    "retract": Retract, WRITE, post("/spaces/{space}/records/{id}/retract");
+    "restore": Restore, WRITE, post("/spaces/{space}/records/{id}/restore");
+    "forget": Forget, WRITE, post("/spaces/{space}/forget");
+    "retrieve": Retrieve, READ, post("/spaces/{space}/retrieve");
+    "retrieve_across": RetrieveAcross, READ, post("/retrieve");
+    "get": Get, READ, get("/spaces/{space}/records/{id}");
+    "list": List, READ, get("/spaces/{space}/items");
+    "history": History, READ, get("/spaces/{space}/records/{id}/history");
+    "source_range": SourceRange, READ, get("/spaces/{space}/sources/{id}");
+    "source_search": SourceSearch, READ, post("/spaces/{space}/source_search");
+    "search": Search, READ, post("/spaces/{space}/search");
+    "query": Query, READ, post("/spaces/{space}/query");
+    "graph": Graph, READ, post("/spaces/{space}/graph");
+    "join": Join, READ, post("/spaces/{space}/join");
+    "review": Review, READ, post("/spaces/{space}/review");
+    "resolve": Resolve, WRITE, post("/spaces/{space}/resolve");
+    "checkpoint": GetCheckpoint, READ, get("/spaces/{space}/checkpoints/{id}");
+    "save_checkpoint": SaveCheckpoint, WRITE, post("/spaces/{space}/checkpoints/{id}");
+    "workflow": Workflow, READ, post("/spaces/{space}/workflow");
+    "compare_recipes": CompareRecipes, ANYONE, post("/compare_recipes");
+    "export_bundle": ExportBundle, EXPORT, get("/spaces/{space}/bundle");
+    "import_bundle": ImportBundle, WRITE, create("/spaces/{space}/bundle");
+    "export": Export, EXPORT, Local;
+    "import": Import, WRITE, Local;
+}
+
+table! {
+    /// The actions of the `workflow` operation. Each can also be run by itself, as an [`Operation`].
+    workflow_actions;
+    "help": Help, READ, Action;
+    "start": Start, WRITE, Action;
+    "tasks": Tasks, READ, Action;
+    "run": Run, WRITE, Action;
+    "finish": Finish, WRITE, Action;
+    "resume": Resume, READ, Action;
+    "feedback": Feedback, WRITE, Action;
+    "export_episode": ExportEpisode, EXPORT, Action;
+    "import_episode": ImportEpisode, WRITE, Action;
+    "save_recipe": SaveRecipe, WRITE, Action;
+    "recipes": Recipes, READ, Action;
+    "use_recipe": UseRecipe, READ, Action;
+    "changes": Changes, READ, Action;
+    "watch": Watch, WRITE, Action;
+    "poll": Poll, READ, Action;
+    "ack": Ack, WRITE, Action;
+    "unwatch": Unwatch, WRITE, Action;
+}

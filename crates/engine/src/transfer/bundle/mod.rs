@@ -1,0 +1,103 @@
+//! Bundles: a small space as one JSON value, which a remote client can carry.
+
+mod pack;
+mod unpack;
+
+use keepsake_model::{Code, Error, Millis, Result, Retraction, SourceState};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+pub use pack::ExportBundle;
+pub use unpack::{BundleImported, ImportBundle};
+
+const SCHEMA: &str = "marina.memory.bundle.v2";
+const EXCLUDED: [&str; 5] = ["credentials", "grants", "receipts", "indexes", "cached_results"];
+const MOST_BYTES: usize = 3 << 19;
+const MOST_ENTRIES: usize = 2000;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Bundle {
+    pub schema: String,
+    /// Of `payload` as compact JSON with its keys sorted.
+    pub sha256: String,
+    pub payload: Value,
+    #[serde(default)]
+    pub excluded: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Payload {
+    origin_space: String,
+    sources: Vec<BundledSource>,
+    records: Vec<BundledRecord>,
+    #[serde(default)]
+    vocabularies: Vec<Value>,
+    #[serde(default)]
+    checkpoints: Vec<BundledCheckpoint>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct BundledSource {
+    id: String,
+    #[serde(default)]
+    space_id: String,
+    seq: i64,
+    session_id: Option<String>,
+    body: Value,
+    content_hash: String,
+    created_at: Millis,
+    body_sha256: String,
+    #[serde(flatten)]
+    origin: Origin,
+}
+
+/// Keepsake's own fields of a source, present only where they say something.
+#[serde_with::skip_serializing_none]
+#[derive(Serialize, Deserialize)]
+struct Origin {
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+    author: Option<String>,
+    time: Option<Millis>,
+    metadata: Option<Map<String, Value>>,
+    is_file: Option<bool>,
+    state: Option<SourceState>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct BundledRecord {
+    id: String,
+    version: i64,
+    created_at: Millis,
+    stale: u8,
+    /// JSON text.
+    stale_reason: Option<String>,
+    versions: Vec<BundledVersion>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    retracted: Option<Retraction>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct BundledVersion {
+    record: Value,
+    #[serde(default)]
+    attributes: Value,
+}
+
+#[derive(Serialize, Deserialize)]
+struct BundledCheckpoint {
+    name: String,
+    version: i64,
+    source_cursor: i64,
+    /// JSON text.
+    data: String,
+    updated_at: Millis,
+}
+
+fn check_capacity(bytes: usize, lists: [usize; 3]) -> Result<()> {
+    if bytes > MOST_BYTES || lists.iter().any(|entries| *entries > MOST_ENTRIES) {
+        return Err(Error::new(Code::BundleCapacity, "a bundle holds at most 1.5 MiB, and 2,000 entries in each list"));
+    }
+    Ok(())
+}

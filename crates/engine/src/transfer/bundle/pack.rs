@@ -1,0 +1,108 @@
+use keepsake_model::{Checkpoint, Item, Record, Result, SourceState, StoredRecord, StoredSource, json};
+use keepsake_store::SpaceReader;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Bundle, BundledCheckpoint, BundledRecord, BundledSource, BundledVersion, EXCLUDED, MOST_ENTRIES, Origin, Payload,
+    SCHEMA, check_capacity,
+};
+use crate::call::Context;
+use crate::operation::Perform;
+use crate::spaces::require_existing;
+
+const ATTRIBUTES: [&str; 8] = [
+    "subject",
+    "metadata",
+    "source_ids",
+    "depends_on",
+    "dependency_versions",
+    "claim",
+    "valid_time",
+    "vocabulary_version",
+];
+
+/// Returns a space of up to 1.5 MiB as one value: its sources, records with their history, and checkpoints.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ExportBundle {}
+
+impl Perform for ExportBundle {
+    type Output = Bundle;
+
+    fn perform(self, context: &Context) -> Result<Bundle> {
+        let payload = context.read(pack)?;
+        let lists = [payload.sources.len(), payload.records.len(), payload.checkpoints.len()];
+        let payload = json::value(&payload);
+        let sha256 = hex::encode(json::canonical_hash(&payload));
+        let bundle = Bundle { schema: SCHEMA.into(), sha256, payload, excluded: EXCLUDED.map(str::to_owned).to_vec() };
+        check_capacity(json::size(&bundle), lists).map(|()| bundle)
+    }
+}
+
+fn pack(reader: &SpaceReader) -> Result<Payload> {
+    require_existing(reader)?;
+    let (space, usage) = (reader.space(), reader.stored().usage);
+    check_capacity(usage.bytes as usize, [usage.sources as usize, 0, 0])?;
+    let mut payload = Payload { origin_space: space.id.clone(), ..Payload::default() };
+    reader.each_item(0, space.generation, |_, item| {
+        match item {
+            Item::Source(source) => payload.sources.push(pack_source(&space.id, *source)),
+            Item::Record(record) => payload.records.push(pack_record(reader, *record)?),
+        }
+        Ok(())
+    })?;
+    for (_, Checkpoint { name, version, source_cursor, data, updated_at }) in
+        reader.checkpoints("", i64::MAX, MOST_ENTRIES + 1)?.into_iter().rev()
+    {
+        payload.checkpoints.push(BundledCheckpoint {
+            name,
+            version,
+            source_cursor,
+            data: json::compact(&data),
+            updated_at,
+        });
+    }
+    Ok(payload)
+}
+
+fn pack_source(space_id: &str, source: StoredSource) -> BundledSource {
+    let StoredSource {
+        id, seq, session_id, created_at, reference, author, time, metadata, is_file, state, body, ..
+    } = source;
+    let state = Some(state).filter(|state| *state != SourceState::Current);
+    let origin = Origin { reference, author, time, metadata, is_file: is_file.then_some(true), state };
+    let (content_hash, body) = (hex::encode(body.content_hash), body.value());
+    BundledSource {
+        id,
+        space_id: space_id.into(),
+        seq,
+        session_id,
+        content_hash,
+        created_at,
+        body_sha256: hex::encode(json::hash(&body)),
+        body,
+        origin,
+    }
+}
+
+fn pack_record(reader: &SpaceReader, record: StoredRecord) -> Result<BundledRecord> {
+    let space_id = &reader.space().id;
+    let past = reader.past_versions(&record.id, i64::MAX, usize::MAX)?.into_iter().rev();
+    let views: Vec<Record> = past
+        .map(|version| Record::of_version(space_id, record.id.clone(), version))
+        .chain([record.clone().view(space_id)])
+        .collect();
+    let pack_version = |view: &Record| {
+        let record = json::value(view);
+        BundledVersion { attributes: ATTRIBUTES.iter().map(|field| (*field, record[field].clone())).collect(), record }
+    };
+    Ok(BundledRecord {
+        version: record.current.version,
+        created_at: views.first().map_or(0, |first| first.created_at),
+        stale: record.stale.is_some().into(),
+        stale_reason: record.stale.as_ref().map(json::compact),
+        versions: views.iter().map(pack_version).collect(),
+        retracted: record.retraction,
+        id: record.id,
+    })
+}

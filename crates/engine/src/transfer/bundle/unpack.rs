@@ -1,0 +1,184 @@
+use std::collections::HashMap;
+
+use keepsake_model::rules::{self, Change, Lookup};
+use keepsake_model::{
+    Body, Checkpoint, Code, Error, EventKind, Millis, Result, StaleReason, Statement, StoredRecord, StoredSource,
+    Version, check, json,
+};
+use keepsake_store::SpaceWriter;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{
+    Bundle, BundledCheckpoint, BundledRecord, BundledSource, EXCLUDED, Origin, Payload, SCHEMA, check_capacity,
+};
+use crate::call::Context;
+use crate::operation::{Perform, parse};
+use crate::{Receipt, RecordInput};
+
+/// Reads a bundle into an empty space that you own, all or nothing. Ids are kept, even on the server that it came from.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ImportBundle {
+    #[serde(flatten)]
+    pub bundle: Bundle,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct BundleImported {
+    #[serde(flatten)]
+    pub receipt: Receipt,
+    pub origin_space: String,
+    pub sources: usize,
+    pub records: usize,
+    pub portable_ids_preserved: bool,
+    /// What was not carried over.
+    pub excluded: Vec<String>,
+}
+
+fn invalid(cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::InvalidBundle, format!("the bundle is not sound: {cause}"))
+}
+
+impl Perform for ImportBundle {
+    type Output = BundleImported;
+
+    fn perform(self, context: &Context) -> Result<BundleImported> {
+        context.write(|writer| {
+            if writer.space().owner_id != context.principal {
+                return Err(Error::new(Code::OwnerRequired, "only a space's owner may import a bundle into it"));
+            }
+            let bytes = json::size(&self.bundle);
+            let Bundle { schema, sha256, payload, .. } = self.bundle;
+            check_capacity(
+                bytes,
+                ["sources", "records", "checkpoints"].map(|list| payload[list].as_array().map_or(0, Vec::len)),
+            )?;
+            if schema != SCHEMA || sha256 != hex::encode(json::canonical_hash(&payload)) {
+                return Err(invalid("its schema or its digest is wrong"));
+            }
+            let payload: Payload = parse(payload).map_err(invalid)?;
+            let usage = writer.stored().usage;
+            if usage.sources + usage.versions > 0 || !writer.checkpoints("", i64::MAX, 1)?.is_empty() {
+                return Err(Error::new(Code::ImportNotEmpty, "the space is not empty"));
+            }
+            let excluded = EXCLUDED.into_iter().chain((!payload.vocabularies.is_empty()).then_some("vocabularies"));
+            let (origin_space, sources, records) =
+                (payload.origin_space.clone(), payload.sources.len(), payload.records.len());
+            let excluded = excluded.map(str::to_owned).collect();
+            unpack(writer, payload).map_err(|error| if error.status() < 500 { invalid(error) } else { error })?;
+            let receipt = Receipt {
+                seq: writer.log_about(EventKind::BundleImported, &sha256)?,
+                id: writer.space().id.clone(),
+                version: None,
+            };
+            Ok(BundleImported { receipt, origin_space, sources, records, portable_ids_preserved: true, excluded })
+        })
+    }
+}
+
+fn unpack(writer: &mut SpaceWriter, payload: Payload) -> Result<()> {
+    check::text("origin_space", &payload.origin_space, check::ID_BYTES)?;
+    let mut cursors = HashMap::from([(0, 0)]);
+    for source in payload.sources {
+        cursors.insert(source.seq, unpack_source(writer, source)?);
+    }
+    let versions =
+        payload.records.into_iter().map(|record| unpack_record(writer, record)).collect::<Result<Vec<_>>>()?;
+    for record in versions.iter().flatten() {
+        rules::check_links(&**writer, record)?;
+    }
+    for newest in versions.iter().filter_map(|versions| versions.last()) {
+        rules::check_no_cycle(&**writer, &newest.id, newest.statement().depends_on())?;
+        writer.apply(rules::reassess(&**writer, &newest.id)?)?;
+    }
+    for BundledCheckpoint { name, version, source_cursor, data, updated_at } in payload.checkpoints {
+        check::text("a checkpoint's name", &name, check::NAME_BYTES)?;
+        let data: Option<Map<String, Value>> =
+            serde_json::from_str(&data).ok().filter(|_| (1..1 << 53).contains(&version));
+        let (data, source_cursor) = data
+            .zip(cursors.get(&source_cursor).copied())
+            .ok_or_else(|| Error::invalid("a checkpoint is malformed"))?;
+        data.values().try_for_each(|value| json::check_depth("a checkpoint's data", value))?;
+        writer.put_checkpoint(&Checkpoint { name, version, source_cursor, data, updated_at })?;
+    }
+    Ok(())
+}
+
+fn check_unused(writer: &SpaceWriter, id: &str) -> Result<()> {
+    check::text("id", id, check::ID_BYTES)?;
+    if writer.source_state(id)?.is_some() || writer.record(id)?.is_some() || writer.was_forgotten(id)? {
+        return Err(Error::invalid(format!("the id {id} is repeated, or was forgotten in this space")));
+    }
+    Ok(())
+}
+
+fn unpack_source(writer: &mut SpaceWriter, source: BundledSource) -> Result<i64> {
+    let BundledSource { id, session_id, body, content_hash, created_at, body_sha256, origin, .. } = source;
+    check_unused(writer, &id)?;
+    json::check_depth("a source", &body)?;
+    let (stored_order, body) = (hex::encode(json::hash(&body)), Body::of_value(body));
+    if stored_order != body_sha256 || hex::encode(body.content_hash) != content_hash {
+        return Err(Error::invalid(format!("source {id} does not match its hashes")));
+    }
+    let Origin { reference, author, time, metadata, is_file, state } = origin;
+    let (is_file, state, actor) = (is_file.unwrap_or(false), state.unwrap_or_default(), writer.stamp().actor.clone());
+    let source = StoredSource {
+        id,
+        seq: 0,
+        body,
+        reference,
+        session_id,
+        author,
+        time,
+        metadata,
+        file: None,
+        is_file,
+        state,
+        actor,
+        created_at,
+    };
+    source.check()?;
+    writer.capture(&source)
+}
+
+/// Returns the record as it stood at each version.
+fn unpack_record(writer: &mut SpaceWriter, bundled: BundledRecord) -> Result<Vec<StoredRecord>> {
+    #[derive(Deserialize)]
+    struct Written {
+        version: i64,
+        created_at: Millis,
+        #[serde(flatten)]
+        input: RecordInput,
+    }
+    let BundledRecord { id, version: newest, stale, stale_reason, versions, retracted, .. } = bundled;
+    check_unused(writer, &id)?;
+    let mut written: Vec<Written> = versions.into_iter().map(|version| parse(version.record)).collect::<Result<_>>()?;
+    written.sort_by_key(|one| one.version);
+    if written.is_empty() || !written.iter().map(|one| one.version).eq(1..=newest) {
+        return Err(Error::invalid(format!("record {id} lacks some of its versions")));
+    }
+    let unpack_version = |Written { version, created_at, input }| {
+        let draft = input.over(Statement::default())?;
+        let statement = Statement { dependency_versions: draft.reviewed.unwrap_or_default(), ..draft.statement };
+        statement.check()?;
+        let unexplained = || StaleReason::PremiseRevised {
+            record_id: statement.depends_on().first().cloned().unwrap_or_default(),
+            observed_version: 0,
+        };
+        let stale = (version == newest && stale != 0).then(|| {
+            stale_reason.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(unexplained)
+        });
+        let current = Version { version, created_at, actor: writer.stamp().actor.clone(), reason: None, statement };
+        let record = StoredRecord {
+            id: id.clone(),
+            current,
+            stale,
+            retraction: retracted.clone().filter(|_| version == newest),
+        };
+        let event = if version == 1 { EventKind::MemoryCreated } else { EventKind::MemoryRevised };
+        writer.apply(vec![Change::Record(event, Box::new(record.clone()))])?;
+        Ok(record)
+    };
+    written.into_iter().map(unpack_version).collect()
+}

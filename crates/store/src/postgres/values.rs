@@ -1,0 +1,101 @@
+//! Values to and from PostgreSQL's types.
+//!
+//! Its text cannot hold a NUL, which users' text can. So U+0000 and U+0001 are stored as U+0001
+//! followed by U+0001 or U+0002, which keeps the order of strings.
+
+use std::borrow::Cow;
+
+use bytes::BytesMut;
+use keepsake_model::Result;
+use postgres::types::{IsNull, ToSql, Type, to_sql_checked};
+
+use crate::sql::{Cells, Value, damaged};
+
+fn escape(text: &str) -> Cow<'_, str> {
+    if text.bytes().any(|byte| byte < 2) {
+        text.replace('\u{1}', "\u{1}\u{2}").replace('\0', "\u{1}\u{1}").into()
+    } else {
+        text.into()
+    }
+}
+
+fn unescape(text: &str) -> Cow<'_, str> {
+    if text.contains('\u{1}') {
+        text.replace("\u{1}\u{1}", "\0").replace("\u{1}\u{2}", "\u{1}").into()
+    } else {
+        text.into()
+    }
+}
+
+impl ToSql for Value<'_> {
+    fn to_sql(
+        &self,
+        kind: &Type,
+        out: &mut BytesMut,
+    ) -> std::result::Result<IsNull, Box<dyn std::error::Error + Sync + Send>> {
+        match *self {
+            Value::Null => Ok(IsNull::Yes),
+            Value::Integer(number) if *kind == Type::INT4 => i32::try_from(number)?.to_sql(kind, out),
+            Value::Integer(number) => number.to_sql_checked(kind, out),
+            Value::Text(text) => escape(text).to_sql_checked(kind, out),
+            Value::Bytes(bytes) => bytes.to_sql_checked(kind, out),
+        }
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+
+    to_sql_checked!();
+}
+
+enum Cell<'a> {
+    Plain(Value<'a>),
+    Text(Cow<'a, str>),
+}
+
+pub(super) struct Fetched<'a>(Vec<Cell<'a>>);
+
+impl<'a> Fetched<'a> {
+    pub fn new(row: &'a postgres::Row) -> Result<Self> {
+        let cells = row.columns().iter().enumerate().map(|(at, column)| {
+            let cell = match *column.type_() {
+                Type::INT8 => row.try_get::<_, Option<i64>>(at)?.map(|number| Cell::Plain(Value::Integer(number))),
+                Type::INT4 => {
+                    row.try_get::<_, Option<i32>>(at)?.map(|number| Cell::Plain(Value::Integer(number.into())))
+                }
+                Type::BYTEA => row.try_get::<_, Option<&[u8]>>(at)?.map(|bytes| Cell::Plain(Value::Bytes(bytes))),
+                _ => row.try_get::<_, Option<&str>>(at)?.map(|text| Cell::Text(unescape(text))),
+            };
+            Ok(cell.unwrap_or(Cell::Plain(Value::Null)))
+        });
+        cells.collect::<std::result::Result<_, postgres::Error>>().map(Self).map_err(damaged)
+    }
+}
+
+impl Cells for Fetched<'_> {
+    fn cell(&self, index: usize) -> Result<Value<'_>> {
+        match self.0.get(index).ok_or_else(|| damaged("a column is missing"))? {
+            Cell::Plain(value) => Ok(*value),
+            Cell::Text(text) => Ok(Value::Text(text)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn escaping_is_undone_and_keeps_order(a in "[\0\u{1}\u{2}\u{3}a]{0,6}", b in "[\0\u{1}\u{2}\u{3}a]{0,6}") {
+            prop_assert!(!escape(&a).contains('\0'));
+            prop_assert_eq!(unescape(&escape(&a)).into_owned(), a.as_str());
+            prop_assert_eq!(escape(&a).cmp(&escape(&b)), a.cmp(&b));
+        }
+    }
+}

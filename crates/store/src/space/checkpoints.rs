@@ -1,0 +1,59 @@
+use keepsake_model::{Checkpoint, EventKind, Result, json};
+
+use super::{SpaceReader, SpaceWriter};
+use crate::Usage;
+use crate::sql::{Row, params};
+
+const SELECT: &str = "SELECT seq, name, version, source_cursor, data, updated_at FROM checkpoints";
+
+fn read(row: &mut Row) -> Result<(i64, Checkpoint)> {
+    let seq = row.get()?;
+    Ok((
+        seq,
+        Checkpoint {
+            name: row.get()?,
+            version: row.get()?,
+            source_cursor: row.get()?,
+            data: row.json()?,
+            updated_at: row.get()?,
+        },
+    ))
+}
+
+impl SpaceReader<'_> {
+    pub fn checkpoint(&self, name: &str) -> Result<Option<Checkpoint>> {
+        self.sql.first(&format!("{SELECT} WHERE space = ?1 AND name = ?2"), params![self.key(), name], |row| {
+            Ok(read(row)?.1)
+        })
+    }
+
+    /// Those whose names start with `prefix` and that were last saved before event `before`, latest first, with that event.
+    pub fn checkpoints(&self, prefix: &str, before: i64, limit: usize) -> Result<Vec<(i64, Checkpoint)>> {
+        let sql =
+            format!("{SELECT} WHERE space = ?1 AND name >= ?2 AND name < ?3 AND seq < ?4 ORDER BY seq DESC LIMIT ?5");
+        self.sql.all(&sql, params![self.key(), prefix, format!("{prefix}{}", char::MAX), before, limit], read)
+    }
+}
+
+impl SpaceWriter<'_> {
+    /// Returns the event's `seq`.
+    pub fn put_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<i64> {
+        let Checkpoint { name, version, source_cursor, data, updated_at } = checkpoint;
+        let seq = self.log(EventKind::CheckpointSaved, name, Some(*version), None)?;
+        let sql = "DELETE FROM checkpoints WHERE space = ?1 AND name = ?2 RETURNING octet_length(data)";
+        let replaced: Option<i64> = self.sql.first(sql, params![self.key(), name], |row| row.get())?;
+        let data = json::compact(data);
+        self.count_usage(Usage { bytes: data.len() as i64 - replaced.unwrap_or(0), ..Usage::default() });
+        let sql = "INSERT INTO checkpoints (space, name, seq, version, source_cursor, updated_at, data)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)";
+        self.sql.execute(sql, params![self.key(), name, seq, version, source_cursor, updated_at, data])?;
+        Ok(seq)
+    }
+
+    pub fn erase_checkpoints(&mut self) -> Result<()> {
+        let sql = "DELETE FROM checkpoints WHERE space = ?1 RETURNING octet_length(data)";
+        let sizes: Vec<i64> = self.sql.all(sql, params![self.key()], |row| row.get())?;
+        self.count_usage(Usage { bytes: -sizes.iter().sum::<i64>(), ..Usage::default() });
+        Ok(())
+    }
+}

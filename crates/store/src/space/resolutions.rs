@@ -1,0 +1,68 @@
+//! Records that need review, and the resolutions that settle them.
+
+use keepsake_model::resolution::{ResolutionStatus, Standing};
+use keepsake_model::{Result, StoredRecord, json};
+
+use super::{SpaceReader, SpaceWriter, records};
+use crate::sql::params;
+
+impl SpaceReader<'_> {
+    /// The record's latest resolution, unless its claim has changed since.
+    pub fn standing(&self, record: &StoredRecord) -> Result<Option<Standing>> {
+        let sql = "SELECT standing FROM resolutions WHERE space = ?1 AND record_id = ?2 AND claim = ?3";
+        self.sql.first(sql, params![self.key(), record.id, json::hash(&record.statement().claim)], |row| row.json())
+    }
+
+    pub fn members(&self, resolution_id: &str) -> Result<Vec<String>> {
+        let sql = "SELECT record_id FROM resolutions WHERE space = ?1 AND id = ?2 ORDER BY record_id";
+        self.sql.all(sql, params![self.key(), resolution_id], |row| row.get())
+    }
+
+    /// In order of id: records that are stale, that have a rival claim, or that await confirmation, as asked.
+    pub fn review_candidates(
+        &self,
+        [stale, rivalled, pending]: [bool; 3],
+        after_id: &str,
+        limit: usize,
+    ) -> Result<Vec<StoredRecord>> {
+        let conditions = [
+            (stale, "stale IS NOT NULL"),
+            (
+                rivalled,
+                "(predicate IS NOT NULL AND EXISTS (SELECT 1 FROM records rival WHERE rival.space = ?1
+                    AND rival.subject = records.subject AND rival.predicate = records.predicate AND rival.object <> records.object))",
+            ),
+            (pending, "id IN (SELECT record_id FROM resolutions WHERE space = ?1 AND pending = 1)"),
+        ];
+        let any = conditions
+            .iter()
+            .filter(|(wanted, _)| *wanted)
+            .map(|(_, condition)| *condition)
+            .collect::<Vec<_>>()
+            .join(" OR ");
+        let sql = format!(
+            "{} WHERE space = ?1 AND id > ?2 AND retraction IS NULL AND ({any}) ORDER BY id LIMIT ?3",
+            records::SELECT
+        );
+        self.sql.all(&sql, params![self.key(), after_id, limit], |row| Ok(records::read(row)?.1))
+    }
+}
+
+impl SpaceWriter<'_> {
+    pub fn put_standing(&self, record: &StoredRecord, standing: &Standing) -> Result<()> {
+        let sql =
+            "INSERT INTO resolutions (space, record_id, id, pending, claim, standing) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+            ON CONFLICT (space, record_id) DO UPDATE
+            SET id = excluded.id, pending = excluded.pending, claim = excluded.claim, standing = excluded.standing";
+        let (pending, claim) = (standing.status == ResolutionStatus::Pending, json::hash(&record.statement().claim));
+        self.sql
+            .execute(sql, params![self.key(), record.id, standing.id, pending, claim, json::compact(standing)])
+            .map(drop)
+    }
+
+    /// The rationale may quote the record, so the whole resolution goes with it.
+    pub(super) fn erase_resolution_of(&self, record_id: &str) -> Result<()> {
+        let sql = "DELETE FROM resolutions WHERE space = ?1 AND id = (SELECT id FROM resolutions WHERE space = ?1 AND record_id = ?2)";
+        self.sql.execute(sql, params![self.key(), record_id]).map(drop)
+    }
+}
