@@ -2,9 +2,12 @@
 
 use std::sync::Barrier;
 
-use keepsake_engine::{Code, Engine, List, Options, Remember, Result, Spaces, Target};
+use keepsake_engine::{Code, Engine, Export, Import, List, Options, Remember, Result, Spaces, Target};
 
 use crate::database::Schema;
+
+const CLOSE_OTHERS: &str = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+    WHERE application_name = current_setting('application_name') AND pid <> pg_backend_pid()";
 
 fn open(url: &str) -> (Engine, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
@@ -50,10 +53,7 @@ fn a_pooled_connection_that_the_server_closed_is_replaced() {
     let schema = Schema::if_asked_for().unwrap();
     let (engine, _folder) = open(&schema.url);
     remember(&engine).unwrap();
-    schema.execute(
-        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
-         WHERE application_name = current_setting('application_name') AND pid <> pg_backend_pid()",
-    );
+    schema.execute(CLOSE_OTHERS);
     remember(&engine).unwrap();
     assert_eq!(engine.call(Target::Name("team".into())).run(List::default()).unwrap().results.len(), 2);
 }
@@ -78,6 +78,26 @@ fn tls_is_used_and_verified_when_asked_for() {
     }
     let unknown_issuer = remember(&open(&format!("{}&sslmode=verify-full", schema.url)).0).unwrap_err();
     assert!(unknown_issuer.message().contains("certificate"), "{unknown_issuer}");
+}
+
+#[test]
+#[ignore = "needs KEEPSAKE_TEST_POSTGRES"]
+fn a_bulk_import_does_not_scan_the_space_for_each_record() {
+    const RECORDS: usize = 4000;
+    let origin = crate::fixture::Fixture::sqlite();
+    (0..RECORDS).for_each(|number| drop(origin.note(&format!("note {number} {}", "word ".repeat(60)))));
+    let path = origin.path("export.jsonl");
+    origin.call().run(Export { path: path.clone(), stream: None }).unwrap();
+
+    let schema = Schema::if_asked_for().unwrap();
+    let (engine, _folder) = open(&schema.url);
+    engine.call(Target::Name("copy".into())).run(Import { path, ..Import::default() }).unwrap();
+    // A connection reports its counts as it ends.
+    schema.execute(CLOSE_OTHERS);
+    schema.execute(&format!(
+        "DO $$ BEGIN ASSERT (SELECT sum(idx_tup_read) BETWEEN {RECORDS} AND {RECORDS} * 500 FROM pg_stat_user_indexes
+         WHERE schemaname = current_schema() AND relname = 'records'); END $$"
+    ));
 }
 
 #[test]

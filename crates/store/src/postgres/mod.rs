@@ -27,12 +27,17 @@ const DIALECT: Dialect = Dialect {
     bytes: "BYTEA",
     clustered: "",
 };
-/// Every statement has an index. Without these, a plan made while a table was small would be kept after it grew.
-const SETTINGS: &str = "SET enable_seqscan = off; SET jit = off; SET lock_timeout = '120s'";
+/// Every statement has an index. A plan made for a new space's own key would expect no rows, and take any index at all.
+const SETTINGS: &str =
+    "SET enable_seqscan = off; SET enable_bitmapscan = off; SET plan_cache_mode = force_generic_plan;
+    SET jit = off; SET lock_timeout = '120s'";
+/// A plan made while a table was small can scan a whole space, so a statement is planned again after this many uses.
+const USES_OF_A_PLAN: usize = 500;
 
 struct Connection {
     client: Client,
-    statements: HashMap<String, Statement>,
+    /// With the number of times that each has been used.
+    statements: HashMap<String, (Statement, usize)>,
 }
 
 #[derive(Default)]
@@ -166,14 +171,15 @@ impl PostgresSession<'_> {
 
 impl Connection {
     fn prepare(&mut self, sql: &str) -> std::result::Result<Statement, postgres::Error> {
-        if let Some(statement) = self.statements.get(sql) {
+        if let Some((statement, uses @ ..USES_OF_A_PLAN)) = self.statements.get_mut(sql) {
+            *uses += 1;
             return Ok(statement.clone());
         }
         if self.statements.len() == CACHED_STATEMENTS {
             self.statements.clear();
         }
         let statement = self.client.prepare(&sql.replace('?', "$"))?;
-        self.statements.insert(sql.to_owned(), statement.clone());
+        self.statements.insert(sql.to_owned(), (statement.clone(), 1));
         Ok(statement)
     }
 }
