@@ -3,6 +3,7 @@
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use keepsake_engine::{Engine, Export, Options, RecordInput, Remember, Target};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde::de::DeserializeOwned;
@@ -33,6 +34,14 @@ pub struct Set {
     pub name: String,
     pub turns: Vec<Turn>,
     pub questions: Vec<Question>,
+}
+
+/// This many of the sets' questions, evenly spread.
+pub fn sample_questions(sets: &[Set], wanted: usize) -> Vec<&str> {
+    let all: Vec<&str> =
+        sets.iter().flat_map(|set| &set.questions).map(|question| question.question.as_str()).collect();
+    let wanted = wanted.clamp(1, all.len());
+    (0..wanted).map(|number| all[number * all.len() / wanted]).collect()
 }
 
 pub fn load(folder: &Path) -> Result<Vec<Set>> {
@@ -92,6 +101,24 @@ pub fn filler(sets: &[Set], count: usize, seed: u64) -> Vec<Turn> {
     (0..count)
         .map(|number| Turn { id: format!("filler-{number}"), text: text(&mut random), ..Turn::default() })
         .collect()
+}
+
+/// A filler text's first six words.
+pub fn title(text: &str) -> String {
+    words(text).take(6).collect::<Vec<_>>().join(" ")
+}
+
+/// Writes an export of this many filler notes, with titles.
+pub fn export_records(sets: &[Set], count: usize, path: &Path) -> Result<()> {
+    let engine = Engine::open(Options::sqlite(path.with_extension("db")));
+    let space = engine.call(Target::Name("origin".into()));
+    for Turn { text, .. } in filler(sets, count, 1) {
+        space.run(Remember {
+            record: RecordInput { title: Some(title(&text)), ..RecordInput::text(text) },
+            ..Remember::default()
+        })?;
+    }
+    Ok(space.run(Export { path: path.to_owned(), stream: None }).map(drop)?)
 }
 
 /// Sessions of 20 turns between two authors, eight of them interleaved, spread over three years from 2022.

@@ -1,5 +1,6 @@
 //! Measures Keepsake beside its peers in one run. `docs/benchmarks.md` has the method.
 
+mod agent;
 mod baseline;
 mod data;
 mod mcp;
@@ -19,6 +20,7 @@ enum Part {
     Quality,
     Speed,
     Service,
+    Agent,
 }
 
 #[derive(Parser)]
@@ -38,7 +40,7 @@ struct Options {
     /// How many of the questions to time
     #[arg(long, default_value_t = 100)]
     questions: usize,
-    /// How many records the service holds
+    /// How many records the service and the agent have
     #[arg(long, default_value_t = 100_000)]
     records: usize,
     /// Also measure the service on this PostgreSQL, which is left holding a new space
@@ -65,8 +67,15 @@ fn main() -> Result<()> {
     for size in options.sizes.iter().filter(|_| runs(Part::Speed)) {
         speed::run(&sets, *size, options.questions, folder)?;
     }
+    let export = folder.join("records.jsonl");
+    if runs(Part::Service) || runs(Part::Agent) {
+        data::export_records(&sets, options.records, &export)?;
+    }
     if runs(Part::Service) {
-        service::run(&sets, options.records, options.postgres.as_deref(), folder)?;
+        service::run(&sets, (options.records, &export), options.postgres.as_deref(), folder)?;
+    }
+    if runs(Part::Agent) {
+        agent::run(&sets, (options.records, &export), options.questions, folder)?;
     }
     Ok(())
 }

@@ -16,7 +16,8 @@ pub struct Client {
 
 impl Client {
     pub fn start(mut keepsake: Command) -> Result<Self> {
-        let mut server = keepsake.arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut server =
+            keepsake.args(["mcp", "--tools=memory,agent"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (requests, replies) = server.stdin.take().zip(server.stdout.take()).ok_or("the server has no pipes")?;
         let mut client = Self { server, requests, replies: BufReader::new(replies), sent: 0 };
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}});
@@ -34,12 +35,14 @@ impl Client {
         Ok(serde_json::from_str::<Value>(&reply)?["result"].take())
     }
 
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<Value> {
+        let reply = self.request("tools/call", json!({"name": tool, "arguments": arguments}))?;
+        if reply["isError"] == false { Ok(reply) } else { Err(format!("{tool} failed: {reply}").into()) }
+    }
+
     /// Fails unless there is evidence, so that a fast miss cannot pass for a fast answer.
     pub fn retrieve(&mut self, question: &str) -> Result<()> {
-        let reply = self.request(
-            "tools/call",
-            json!({"name": "memory_retrieve", "arguments": {"task": question, "max_results": 10}}),
-        )?;
+        let reply = self.call("memory_retrieve", json!({"task": question, "max_results": 10}))?;
         if reply["structuredContent"]["result"]["status"] != "evidence" {
             return Err(format!("no evidence for {question:?}: {reply}").into());
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use keepsake_engine::{Engine, Export, Import, Options, Remember, RetrievalStatus, Retrieve, Selection, Target};
+use keepsake_engine::{Engine, Import, Options, Remember, RetrievalStatus, Retrieve, Selection, Target};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
@@ -141,14 +141,10 @@ impl Mix<'_> {
     }
 }
 
-pub fn run(sets: &[Set], records: usize, postgres: Option<&str>, folder: &Path) -> Result<()> {
+pub fn run(sets: &[Set], (records, export): (usize, &Path), postgres: Option<&str>, folder: &Path) -> Result<()> {
     let questions = sets.iter().flat_map(|set| &set.questions).map(|question| question.question.as_str()).collect();
     let mix = Mix { questions, notes: data::filler(sets, 5000, 2) };
-    let (export, file) = (folder.join("records.jsonl"), folder.join("service.db").display().to_string());
-    let origin = Engine::open(Options::sqlite(folder.join("origin.db")));
-    let origin = origin.call(Target::Name("origin".into()));
-    data::filler(sets, records, 1).iter().try_for_each(|turn| origin.run(Remember::text(&turn.text)).map(drop))?;
-    origin.run(Export { path: export.clone(), stream: None })?;
+    let file = folder.join("service.db").display().to_string();
 
     println!(
         "\n| {records} records | Requests a second | Retrieve, p50 / p99 ms | Write, p50 / p99 ms | Failed | Against the peer |"
@@ -159,7 +155,9 @@ pub fn run(sets: &[Set], records: usize, postgres: Option<&str>, folder: &Path) 
         let space = {
             let engine = Engine::open(options());
             let space = engine.call(Target::None).run(keepsake_engine::CreateSpace { name: "bench".into() })?.id;
-            engine.call(Target::Existing(space.clone())).run(Import { path: export.clone(), piped: None })?;
+            engine
+                .call(Target::Existing(space.clone()))
+                .run(Import { path: export.to_owned(), ..Import::default() })?;
             space
         };
         for selection in [Selection::SourcesFirst, Selection::Relevance] {

@@ -26,10 +26,8 @@ fn succeed(command: &mut Command) -> Result<()> {
 }
 
 pub fn run(sets: &[Set], size: usize, questions: usize, folder: &Path) -> Result<()> {
-    let all: Vec<&str> =
-        sets.iter().flat_map(|set| &set.questions).map(|question| question.question.as_str()).collect();
-    let wanted = questions.clamp(1, all.len());
-    let questions: Vec<&str> = (0..wanted).map(|number| all[number * all.len() / wanted]).collect();
+    let questions = data::sample_questions(sets, questions);
+    let wanted = questions.len();
     let mut turns = data::filler(sets, size, 1);
     println!("\n| {size} texts, {wanted} questions | Median, ms | p99, ms | Against the peer |\n|---|---|---|---|");
 

@@ -4,36 +4,34 @@ use std::path::Path;
 use std::sync::Arc;
 
 use keepsake_engine::internal::json;
-use keepsake_engine::{Call, Engine, Operation, Project, Result, Target};
+use keepsake_engine::{Call, Connection, Engine, Operation, Options, Project, Result, Target};
 use serde::Serialize;
 
 use crate::args::Globals;
 use crate::output::{self, Outcome};
 use crate::progress::Bar;
-use crate::settings;
 
 pub struct App {
     pub engine: Engine,
     pub globals: Globals,
     /// Failing to tell the project matters only to operations that need a space and name none.
-    project: Result<Arc<Project>>,
+    pub project: Result<Arc<Project>>,
+    pub connection: Arc<Connection>,
 }
 
 impl App {
     pub fn open(globals: Globals) -> Result<Self> {
-        Ok(Self::new(Engine::open(settings::store(&globals)?), globals, Path::new(".")))
+        let folder = std::env::current_dir().unwrap_or_default();
+        Ok(Self::new(globals.options()?, globals, Project::at(Path::new(".")), Connection::new(folder, None)))
     }
 
-    /// For a process that an agent's host starts, and keeps.
-    pub fn for_agent(globals: Globals) -> Result<Self> {
-        let folder = settings::path_variable("CLAUDE_PROJECT_DIR").unwrap_or_else(|| ".".into());
-        Ok(Self::new(Engine::open(settings::store(&globals)?.long_lived()), globals, &folder))
-    }
-
-    fn new(engine: Engine, mut globals: Globals, folder: &Path) -> Self {
-        globals.db = globals.db.filter(|db| !db.is_empty());
-        globals.space = globals.space.filter(|space| !space.is_empty());
-        Self { engine, globals, project: Project::at(folder).map(Arc::new) }
+    pub fn new(options: Options, globals: Globals, project: Result<Project>, connection: Connection) -> Self {
+        Self {
+            engine: Engine::open(options),
+            globals,
+            project: project.map(Arc::new),
+            connection: Arc::new(connection),
+        }
     }
 
     pub fn call(&self) -> Call<'_> {
@@ -41,7 +39,7 @@ impl App {
             Some(name) => Target::Name(name.clone()),
             None => self.project.clone().map_or_else(Target::Unknown, Target::Project),
         });
-        self.project.iter().cloned().fold(call, Call::from_project)
+        self.project.iter().cloned().fold(call, Call::from_project).through(Arc::clone(&self.connection))
     }
 
     pub fn run<O: Operation>(&self, operation: O) -> Result<O::Output> {
@@ -75,9 +73,10 @@ impl App {
             _ => String::new(),
         };
         format!(
-            "keepsake {arguments}{}{}",
+            "keepsake {arguments}{}{}{}",
             flag("space", "KEEPSAKE_SPACE", &self.globals.space),
-            flag("db", "KEEPSAKE_DB", &self.globals.db)
+            flag("db", "KEEPSAKE_DB", &self.globals.db),
+            flag("home", "KEEPSAKE_HOME", &self.globals.home)
         )
     }
 }

@@ -4,7 +4,8 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::app::App;
 use crate::commands::{
-    access, add, api, browse, change, forget, recipes, remember, retrieve, spaces, tasks, transfer, watches,
+    access, add, api, browse, change, doctor, forget, probe, recipes, remember, retrieve, spaces, tasks, transfer,
+    watches,
 };
 use crate::output::{self, Outcome};
 
@@ -24,7 +25,10 @@ pub struct Cli {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Options for every command")]
 pub struct Globals {
-    /// A SQLite file or a postgres:// URL [default: keepsake.db in $KEEPSAKE_HOME, or in ~/.keepsake]
+    /// Keepsake's own folder [default: ~/.keepsake]
+    #[arg(long, global = true, env = "KEEPSAKE_HOME", hide_env_values = true, value_name = "PATH")]
+    pub home: Option<String>,
+    /// A SQLite file or a postgres:// URL [default: keepsake.db in that folder]
     #[arg(long, global = true, env = "KEEPSAKE_DB", hide_env_values = true, value_name = "PATH|URL")]
     pub db: Option<String>,
     /// A space's name or id [default: the project of the working directory]
@@ -35,6 +39,14 @@ pub struct Globals {
     pub json: bool,
 }
 
+impl Globals {
+    /// A variable that is set to nothing counts as unset.
+    pub fn without_blanks(self) -> Self {
+        let [home, db, space] = [self.home, self.db, self.space].map(|value| value.filter(|value| !value.is_empty()));
+        Self { home, db, space, ..self }
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     #[command(flatten)]
@@ -43,6 +55,19 @@ pub enum Command {
     Mcp(crate::mcp::Mcp),
     /// Serve HTTP and MCP to holders of a token
     Serve(crate::http::Serve),
+    /// Connect a coding agent: register the MCP server, hooks and a skill
+    Setup(crate::setup::Setup),
+    /// Turn hooks and tools off for this repository
+    Disable,
+    /// Turn them on again
+    Enable,
+    /// Answer one of a host's events, given on standard input; always exits 0
+    Hook(crate::hook::Hook),
+    /// Say quickly whether memory can be trusted now; writes nothing, and always exits 0
+    Probe,
+    /// Print an id for the store
+    #[command(hide = true)]
+    InstanceId,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -68,14 +93,22 @@ pub enum Action {
     Reaffirm(change::Reaffirm),
     /// Hide a note and keep its history, or undo that
     Retract(change::Retract),
+    /// Show a note at the start of every conversation, or undo that
+    Pin(change::Pin),
     /// Erase notes, sources or files for good, with everything that rests on them
     Forget(forget::Forget),
-    /// List, create or forget spaces
+    /// List, create, rename, merge, link or forget spaces
     Spaces(spaces::Spaces),
     /// Write the whole space, history included, to a file
     Export(transfer::Export),
-    /// Read an export into the space
+    /// Read an export, or the data of Engram, the MCP memory server or Claude Code
     Import(transfer::Import),
+    /// Count or import the chunks in the repository's .engram folder
+    Sync(transfer::Sync),
+    /// Show what a new conversation here is told
+    Brief,
+    /// Check the store, the sessions and each host's hooks
+    Doctor(doctor::Doctor),
     /// Run any operation, with JSON in and out
     Api(api::Api),
     #[command(flatten)]
@@ -92,7 +125,13 @@ impl Command {
     pub fn run(self, globals: Globals) -> Outcome {
         match self {
             Command::Action(action) => action.run(&App::open(globals)?),
-            Command::Mcp(command) => command.run(App::for_agent(globals)?),
+            Command::Mcp(command) => command.run(globals),
+            Command::Setup(command) => command.run(&globals),
+            Command::Disable => crate::setup::switch(&globals, false),
+            Command::Enable => crate::setup::switch(&globals, true),
+            Command::Hook(command) => command.run(globals),
+            Command::Probe => probe::run(&globals),
+            Command::InstanceId => output::print(&(globals.instance_id()? + "\n")),
             Command::Serve(command) => command.run(&globals),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
@@ -119,6 +158,10 @@ impl Action {
             Action::Spaces(command) => command.run(app),
             Action::Export(command) => command.run(app),
             Action::Import(command) => command.run(app),
+            Action::Pin(command) => command.run(app),
+            Action::Sync(command) => command.run(app),
+            Action::Brief => browse::brief(app),
+            Action::Doctor(command) => command.run(app),
             Action::Api(command) => command.run(app),
             Action::Tasks(command) => command.run(app),
             Action::Recipes(command) => command.run(app),

@@ -1,54 +1,123 @@
 //! Where settings come from: flags, the environment, and `config.toml` in Keepsake's home. Never a repository.
 
 use std::io::{ErrorKind, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use keepsake_engine::internal::decode;
-use keepsake_engine::{Code, Error, Options, Result};
+use keepsake_engine::internal::{decode, json};
+use keepsake_engine::{Code, Error, Options, Project, Result};
 use serde::Deserialize;
 
 use crate::args::Globals;
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
 
 pub fn path_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-fn home() -> Result<PathBuf> {
-    let missing = || Error::invalid("there is no home folder").with_next("Set KEEPSAKE_HOME.");
-    path_variable("KEEPSAKE_HOME").or_else(|| Some(std::env::home_dir()?.join(".keepsake"))).ok_or_else(missing)
+/// Under this name the defaults are Engram's, so that a link can stand in for it.
+pub fn runs_as_engram() -> bool {
+    std::env::args_os()
+        .next()
+        .is_some_and(|name| Path::new(&name).file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("engram")))
 }
 
-pub fn store(globals: &Globals) -> Result<Options> {
-    let Some(db) = globals.db.as_deref().filter(|db| !db.is_empty()) else {
-        return Ok(Options::sqlite(home()?.join("keepsake.db")));
-    };
-    match db.split_once("://") {
-        Some(("postgres" | "postgresql", _)) => Ok(Options::postgres(db, home()?.join("index"))),
-        Some(_) => Err(Error::invalid("--db takes the path of a file, or a URL that starts with postgres://")),
-        // A host's configuration file is not read by a shell.
-        None => Ok(Options::sqlite(match db.strip_prefix("~/").zip(std::env::home_dir()) {
-            Some((rest, home)) => home.join(rest),
-            None => std::path::absolute(db)?,
-        })),
+/// A host's configuration file, and ours, are not read by a shell.
+fn expand(path: &str) -> Result<PathBuf> {
+    match path.strip_prefix("~/").zip(std::env::home_dir()) {
+        Some((rest, home)) => Ok(home.join(rest)),
+        None => Ok(std::path::absolute(path)?),
     }
+}
+
+impl Globals {
+    pub fn home(&self) -> Result<PathBuf> {
+        let missing = || Error::invalid("there is no home folder").with_next("Set KEEPSAKE_HOME.");
+        self.home
+            .as_deref()
+            .map_or_else(|| std::env::home_dir().map(|home| home.join(".keepsake")).ok_or_else(missing), expand)
+    }
+
+    pub fn config_file(&self) -> Result<PathBuf> {
+        Ok(self.home()?.join("config.toml"))
+    }
+
+    /// With no file, every setting has its default.
+    pub fn config(&self) -> Result<Config> {
+        let Ok(path) = self.config_file() else { return Ok(Config::default()) };
+        let mut text = String::new();
+        match std::fs::File::open(&path).and_then(|file| decode(file).read_to_string(&mut text)) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                Ok(Config::default())
+            }
+            Err(error) => Err(Error::from(error).at(path.display())),
+            // The library's own wording quotes the line, which may hold a password.
+            Ok(_) => toml_edit::de::from_str(&text).map_err(|error| {
+                let line =
+                    text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default().matches('\n').count() + 1;
+                Error::new(Code::InvalidFile, error.message()).at(format_args!("{}, line {line}", path.display()))
+            }),
+        }
+    }
+
+    pub fn store(&self) -> Result<Store> {
+        let db = match &self.db {
+            Some(db) => db.clone(),
+            None => match self.config()?.db {
+                Some(db) if db.contains("://") || db.starts_with("~/") => db,
+                name => return Ok(Store::File(self.home()?.join(name.as_deref().unwrap_or("keepsake.db")))),
+            },
+        };
+        match db.split_once("://") {
+            Some(("postgres" | "postgresql", _)) => Ok(Store::Url(db)),
+            Some(_) => Err(Error::invalid("--db takes the path of a file, or a URL that starts with postgres://")),
+            None => expand(&db).map(Store::File),
+        }
+    }
+
+    pub fn options(&self) -> Result<Options> {
+        Ok(match self.store()? {
+            Store::File(path) => Options::sqlite(path),
+            Store::Url(url) => Options::postgres(&url, self.home()?.join("index")),
+        })
+    }
+
+    /// Stands for the store's place, so it is the same before the store exists.
+    pub fn instance_id(&self) -> Result<String> {
+        let place = match self.store()? {
+            Store::File(path) => path.display().to_string(),
+            Store::Url(url) => {
+                url.split('?').next().and_then(|address| address.rsplit('@').next()).unwrap_or_default().to_owned()
+            }
+        };
+        Ok(json::hash(&place)[..16].iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+}
+
+pub enum Store {
+    File(PathBuf),
+    Url(String),
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    db: Option<String>,
+    /// Folders in which hooks do nothing and agents are offered no tools.
+    disabled: Vec<String>,
     pub serve: crate::http::Serve,
 }
 
 impl Config {
-    /// With no file, every setting has its default.
-    pub fn load() -> Result<Self> {
-        let Ok(path) = home().map(|home| home.join("config.toml")) else { return Ok(Self::default()) };
-        let mut text = String::new();
-        match std::fs::File::open(&path).and_then(|file| decode(file).read_to_string(&mut text)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
-            Err(error) => Err(Error::from(error).at(path.display())),
-            Ok(_) => toml::from_str(&text)
-                .map_err(|error| Error::new(Code::InvalidFile, error.to_string().trim_end()).at(path.display())),
+    pub fn disables(&self, folder: &Path) -> bool {
+        if self.disabled.is_empty() {
+            return false;
         }
+        let project = Project::at(folder).ok();
+        let places = [Some(folder), project.as_ref().map(Project::home)].map(|place| place?.canonicalize().ok());
+        let mut disabled = self.disabled.iter().filter_map(|path| expand(path).ok()?.canonicalize().ok());
+        disabled.any(|disabled| places.iter().flatten().any(|place| place.starts_with(&disabled)))
     }
 }

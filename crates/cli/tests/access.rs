@@ -1,6 +1,6 @@
 //! Every operation in the table, tried by everyone who must be refused, over its route and over MCP.
 
-use keepsake_engine::{Descriptor, Reach, Recipe, Scope, operations, workflow_actions};
+use keepsake_engine::{Descriptor, Reach, Recipe, Scope, engram_operations, operations, workflow_actions};
 use serde_json::{Value, json};
 
 use crate::server::{Client, Reply, Server};
@@ -56,12 +56,17 @@ impl Holdings {
             "create_space" | "ensure_space" | "watch" => json!({"name": "new"}),
             "grant" => json!({"principal_id": "local", "role": "reader"}),
             "add" => json!({"paths": ["token.json"]}),
-            "export" | "import" => json!({"path": "space.jsonl"}),
+            "rename_space" => json!({"name": "renamed"}),
+            "merge_space" => json!({"from": self.journal}),
+            "track_session" => json!({"id": "s", "request": "new"}),
+            "link_space" | "brief" => json!({}),
+            _ if operation.starts_with("mem_") => json!({"id": 1}),
+            "export" | "import" | "sync_status" => json!({"path": "space.jsonl"}),
             "capture" | "remember" => json!({"content": "new"}),
             "capture_batch" => json!({"items": [{"content": "new"}]}),
             "revise" => json!({"id": record, "expected_version": 1, "content": "new"}),
             "reaffirm" => json!({"id": record, "expected_version": 1, "dependency_versions": {}}),
-            "get" | "history" | "retract" | "restore" => json!({ "id": record }),
+            "get" | "history" | "retract" | "restore" | "pin" => json!({ "id": record }),
             "forget" => json!({"record_ids": [record]}),
             "retrieve" => json!({"task": "port"}),
             "retrieve_across" => json!({"spaces": [self.space], "retrieval": {"task": "port"}}),
@@ -133,7 +138,7 @@ fn recipe() -> Recipe {
 }
 
 fn table() -> impl Iterator<Item = &'static Descriptor> {
-    operations().iter().chain(workflow_actions())
+    operations().iter().chain(workflow_actions()).chain(engram_operations())
 }
 
 fn opens_a_space(row: &Descriptor) -> bool {

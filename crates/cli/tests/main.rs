@@ -7,12 +7,16 @@ mod commands;
 mod concurrency;
 #[path = "../../engine/tests/engine/database.rs"]
 mod database;
+mod engram;
 #[path = "../../../examples/handoff.rs"]
 #[allow(dead_code)]
 mod handoff;
+mod hooks;
 mod http;
 mod mcp;
+mod probe;
 mod reference;
 mod sandbox;
 mod server;
+mod setup;
 mod tasks;

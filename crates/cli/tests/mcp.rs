@@ -12,28 +12,33 @@ use crate::snapshot;
 pub type Client = RunningService<RoleClient, ()>;
 
 async fn connect(sandbox: &Sandbox) -> Client {
-    ().serve(TokioChildProcess::new(tokio::process::Command::from(sandbox.command(&["mcp"]))).unwrap()).await.unwrap()
+    start(sandbox.command(&["mcp"])).await
+}
+
+pub async fn start(command: std::process::Command) -> Client {
+    ().serve(TokioChildProcess::new(tokio::process::Command::from(command)).unwrap()).await.unwrap()
 }
 
 /// The result's text, its structured form, and whether it is an error.
 pub async fn call(client: &Client, tool: &'static str, arguments: Value) -> (String, Value, bool) {
     let request = CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
     let CallToolResult { content, structured_content, is_error, .. } = client.call_tool(request).await.unwrap();
-    (content[0].as_text().unwrap().text.clone(), structured_content.unwrap(), is_error.unwrap())
+    (content[0].as_text().unwrap().text.clone(), structured_content.unwrap_or_default(), is_error.unwrap())
+}
+
+pub fn check_flat(schema: &Value) {
+    assert!(schema["type"].is_string(), "{schema}");
+    assert!(["$ref", "$schema", "anyOf", "oneOf", "allOf"].iter().all(|key| schema.get(key).is_none()), "{schema}");
+    schema["properties"]
+        .as_object()
+        .into_iter()
+        .flat_map(|all| all.values())
+        .chain(schema.get("items"))
+        .for_each(check_flat);
 }
 
 #[tokio::test]
 async fn the_tool_list_is_small_flat_and_annotated() {
-    fn check_flat(schema: &Value) {
-        assert!(schema["type"].is_string(), "{schema}");
-        assert!(["$ref", "$schema", "anyOf", "oneOf", "allOf"].iter().all(|key| schema.get(key).is_none()), "{schema}");
-        schema["properties"]
-            .as_object()
-            .into_iter()
-            .flat_map(|all| all.values())
-            .chain(schema.get("items"))
-            .for_each(check_flat);
-    }
     let sandbox = Sandbox::new();
     let client = connect(&sandbox).await;
     let tools = serde_json::to_value(client.list_all_tools().await.unwrap()).unwrap();

@@ -1,6 +1,6 @@
 //! The reference pages are generated. `UPDATE_DOCS=1 cargo test reference` rewrites them.
 
-use keepsake_engine::{Code, Descriptor, Reach, operations, workflow_actions};
+use keepsake_engine::{Code, Descriptor, Reach, engram_operations, operations, workflow_actions};
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
@@ -55,7 +55,7 @@ fn type_name(schema: &Value) -> String {
 
 fn describe(introduction: &str, table: &[Descriptor]) -> String {
     let mut generator = SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
-    let mut page = format!("{introduction} Times are UTC milliseconds, and required fields are in bold.\n");
+    let mut page = format!("{introduction} Required fields are in bold.\n");
     for operation in table {
         let [input, output] =
             [operation.input_schema, operation.output_schema].map(|schema| schema(&mut generator).to_value());
@@ -91,11 +91,14 @@ fn describe(introduction: &str, table: &[Descriptor]) -> String {
 #[test]
 fn operations_and_errors() {
     let introduction = "# Operations\n\nGenerated from the operation table. Run one with `keepsake api`, the `memory_service` \
-        tool, or its route under `/v1/memory`.";
+        tool, or its route under `/v1/memory`. Times are UTC milliseconds.";
     check("operations.md", &describe(introduction, operations()));
     let introduction = "# Workflow actions\n\nGenerated from the operation table. Send one as the input of the `workflow` \
         operation, with its name in `action`. Each also needs the scope `memory:read`.";
     check("workflow.md", &describe(introduction, workflow_actions()));
+    let introduction =
+        "# The mem_ tools\n\nGenerated from the operation table. Each is also an operation that `keepsake api` runs.";
+    check("mem-tools.md", &describe(introduction, engram_operations()));
 
     let rows = Code::ALL
         .iter()

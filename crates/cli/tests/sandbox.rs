@@ -36,8 +36,16 @@ impl Sandbox {
         std::fs::write(path, content).unwrap();
     }
 
+    pub fn read(&self, relative: &str) -> String {
+        std::fs::read_to_string(self.path(relative)).unwrap()
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_keepsake"));
+        self.command_of(env!("CARGO_BIN_EXE_keepsake").into(), arguments)
+    }
+
+    pub fn command_of(&self, program: PathBuf, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         let kept = ["PATH", "SYSTEMROOT"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
         command.env_clear().envs(kept).envs([("HOME", self.path("")), ("USERPROFILE", self.path(""))]);
         command.envs(self.1.iter().map(|schema| ("KEEPSAKE_DB", &schema.url)));
@@ -87,8 +95,9 @@ impl Sandbox {
 macro_rules! snapshot {
     ($name:literal, $text:expr) => {
         let filters = vec![
+            (r"\b(obs|rel|mcp)-[0-9a-f]{16}\b", "$1-HEX"),
             (r"\b[0-9][0-9a-z]{15}\b", "ID"),
-            (r"\b20(2[5-9]|[3-9]\d)-\d\d-\d\d( \d\d:\d\d)?|\b\d{13}\b", "TIME"),
+            (r"\b20(2[5-9]|[3-9]\d)-\d\d-\d\d( \d\d:\d\d(:\d\d)?)?|\b\d{13}\b", "TIME"),
         ];
         insta::with_settings!({filters => filters, omit_expression => true, prepend_module_to_snapshot => false}, {
             insta::assert_snapshot!($name, $text);

@@ -9,7 +9,7 @@ use keepsake_search::Corpus;
 use keepsake_store::{SpaceReader, StoredSpace, Transaction};
 
 use crate::access::Need;
-use crate::{Caller, Engine, Operation, Project, Reach, Target};
+use crate::{Caller, Connection, Engine, Operation, Project, Reach, Target};
 
 /// The principal that local commands act as. The store file's permissions decide who that is.
 pub(crate) const LOCAL_PRINCIPAL: &str = "local";
@@ -41,6 +41,7 @@ pub struct Call<'a> {
     pub(crate) requires_key: bool,
     pub(crate) target: Target,
     pub(crate) here: Option<Arc<Project>>,
+    pub(crate) connection: Option<Arc<Connection>>,
     pub(crate) key: Option<String>,
     pub(crate) progress: &'a (dyn Fn(Progress) + Sync),
 }
@@ -55,6 +56,7 @@ impl<'a> Call<'a> {
             requires_key: false,
             target,
             here,
+            connection: None,
             key: None,
             progress: &|_| {},
         }
@@ -78,6 +80,11 @@ impl<'a> Call<'a> {
     /// The project that the caller works in. Added files are cited by their paths within it.
     pub fn from_project(self, project: Arc<Project>) -> Self {
         Self { here: Some(project), ..self }
+    }
+
+    /// The connection that the call came through. The `mem_` operations tell its project and its session from it.
+    pub fn through(self, connection: Arc<Connection>) -> Self {
+        Self { connection: Some(connection), ..self }
     }
 
     pub fn on_progress(self, progress: &'a (dyn Fn(Progress) + Sync)) -> Self {
@@ -111,7 +118,8 @@ impl<'a> Call<'a> {
         self.permit(O::SCOPE, O::REACH)?;
         let is_keyed = self.key.is_some() && matches!(O::SCOPE, Some(Scope::Write | Scope::Share));
         let digest = is_keyed.then(|| json::canonical_hash(&json::value(&(O::NAME, &operation))));
-        let context = Context { digest, ..Context::bare(self) };
+        let global = operation.names().and_then(|name| Context::bare(self).where_global(name));
+        let context = Context { digest, ..Context::bare(global.as_ref().unwrap_or(self)) };
         Ok((operation.perform(&context)?, context.space_id.into_inner()))
     }
 }
@@ -136,6 +144,11 @@ impl<'a> Context<'a> {
     /// For work that is no operation, and so has no key.
     pub(crate) fn bare(call: &'a Call<'a>) -> Self {
         Self { call, digest: None, space_id: RefCell::default() }
+    }
+
+    /// The same caller in another space.
+    pub(crate) fn within<T>(&self, target: Target, work: impl FnOnce(&Context) -> Result<T>) -> Result<T> {
+        work(&Context::bare(&self.call.clone().to(target)))
     }
 
     pub(crate) fn report(&self, stage: Stage, done: u64, total: u64) {

@@ -5,7 +5,7 @@ use keepsake_model::{Millis, Result};
 use keepsake_store::Store;
 
 use crate::ids::TimeOrderedIds;
-use crate::indexes::Indexes;
+use crate::indexes::{Indexes, Upkeep};
 use crate::waiting::Waiters;
 use crate::{Call, Quotas, Target};
 
@@ -19,7 +19,7 @@ pub struct Options {
     quotas: Quotas,
     clock: Clock,
     ids: Ids,
-    long_lived: bool,
+    upkeep: Upkeep,
 }
 
 impl Options {
@@ -44,7 +44,7 @@ impl Options {
             quotas: Quotas::default(),
             clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
             ids: Box::new(move |now| ids.next(now)),
-            long_lived: false,
+            upkeep: Upkeep::Caller,
         }
     }
 
@@ -63,7 +63,12 @@ impl Options {
 
     /// Indexes on a thread of its own, so that no write waits for it. For servers.
     pub fn long_lived(self) -> Self {
-        Self { long_lived: true, ..self }
+        Self { upkeep: Upkeep::Background, ..self }
+    }
+
+    /// Never stops to write an index: a search that would need to fails with `index_behind`. For hooks.
+    pub fn hurried(self) -> Self {
+        Self { upkeep: Upkeep::Nobody, ..self }
     }
 }
 
@@ -81,7 +86,7 @@ impl Engine {
     /// Touches nothing yet. The first write creates the store, and a read creates nothing.
     pub fn open(options: Options) -> Self {
         let store = Arc::new(options.store);
-        let indexes = Indexes::new(Arc::clone(&store), options.index_folder, options.long_lived);
+        let indexes = Indexes::new(Arc::clone(&store), options.index_folder, options.upkeep);
         Self {
             store,
             indexes,

@@ -104,8 +104,9 @@ impl Forget {
                 line.map_or(Ok(()), |line| writer.remember_forgotten(&line_tombstone(&line)))?;
             }
             writer.apply(changes)?;
-            // A checkpoint's data may have been worked out from what is now gone.
+            // A checkpoint's data, or a conversation's last words, may repeat what is now gone.
             writer.erase_checkpoints()?;
+            writer.erase_exchanges()?;
             writer.log_about_space(EventKind::ForgetCompleted)?;
         }
         Ok(Forgotten { seq: writer.space().generation, ..list })
@@ -125,6 +126,10 @@ fn named(reader: &SpaceReader, name: &str) -> Result<Vec<Premise>> {
 
 impl Perform for Forget {
     type Output = Forgotten;
+
+    fn names(&self) -> Option<&str> {
+        self.ids.first().or(self.record_ids.first()).map(String::as_str)
+    }
 
     fn perform(self, context: &Context) -> Result<Forgotten> {
         self.check()?;

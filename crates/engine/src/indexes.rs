@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
-use keepsake_model::{Item, Result, SpaceStatus};
+use keepsake_model::{Code, Error, Item, Result, SpaceStatus};
 use keepsake_search::{Corpus, IndexFolder, IndexLock, Log};
 use keepsake_store::{SpaceReader, Store, StoredSpace, Transaction};
 use lru::LruCache;
@@ -82,7 +82,17 @@ impl Slot {
     }
 }
 
+/// Who keeps the indexes level with the store.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Upkeep {
+    Caller,
+    Background,
+    /// Some other process.
+    Nobody,
+}
+
 pub(crate) struct Indexes {
+    upkeep: Upkeep,
     store: Arc<Store>,
     root: PathBuf,
     slots: Mutex<LruCache<String, Arc<Slot>>>,
@@ -90,14 +100,14 @@ pub(crate) struct Indexes {
 }
 
 impl Indexes {
-    pub fn new(store: Arc<Store>, root: PathBuf, in_background: bool) -> Self {
-        let background = in_background.then(|| {
+    pub fn new(store: Arc<Store>, root: PathBuf, upkeep: Upkeep) -> Self {
+        let background = (upkeep == Upkeep::Background).then(|| {
             let (sender, queue) = mpsc::channel::<Arc<Slot>>();
             let store = Arc::clone(&store);
             let worker = std::thread::Builder::new().spawn(move || queue.iter().for_each(|slot| slot.flush(&store)));
             worker.ok().map(|worker| (sender, worker))
         });
-        Self { store, root, slots: Mutex::new(LruCache::new(OPEN_SPACES)), background: background.flatten() }
+        Self { upkeep, store, root, slots: Mutex::new(LruCache::new(OPEN_SPACES)), background: background.flatten() }
     }
 
     fn slot(&self, space_id: &str) -> Arc<Slot> {
@@ -110,7 +120,7 @@ impl Indexes {
 
     /// Call after a commit that took a space from one generation to another.
     pub fn written(&self, space_id: &str, before: i64, after: i64) {
-        if before / FLUSH_EVENTS == after / FLUSH_EVENTS {
+        if before / FLUSH_EVENTS == after / FLUSH_EVENTS || self.upkeep == Upkeep::Nobody {
             return;
         }
         match &self.background {
@@ -162,7 +172,11 @@ impl Indexes {
                 Some(corpus) if corpus.follows(&log)? => Some(corpus),
                 _ => None,
             };
-            if !repaired && sound.as_ref().is_none_or(|corpus| log.head() - corpus.seq() > LONGEST_CATCH_UP) {
+            if self.upkeep == Upkeep::Nobody {
+                if log.head() - sound.as_ref().map_or(0, Corpus::seq) > LONGEST_CATCH_UP {
+                    return Err(Error::new(Code::IndexBehind, "the search index is missing or out of date"));
+                }
+            } else if !repaired && sound.as_ref().is_none_or(|corpus| log.head() - corpus.seq() > LONGEST_CATCH_UP) {
                 drop((sound, log));
                 drop(transaction);
                 slot.update(&self.store, slot.folder.lock().map(Some), report);

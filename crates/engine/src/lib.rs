@@ -24,7 +24,9 @@ mod access;
 mod call;
 mod checkpoints;
 mod conflicts;
+mod conversation;
 mod engine;
+mod engram;
 mod files;
 mod forget;
 mod ids;
@@ -46,7 +48,9 @@ pub use access::{Caller, Grant, Identity, Issued, Me, NewCredential, Quotas};
 pub use call::{Call, Progress, Stage};
 pub use checkpoints::{GetCheckpoint, SaveCheckpoint};
 pub use conflicts::{PremiseReview, Resolve, Resolved, Review, ReviewItem, ReviewKind, Reviewed, Superseded};
+pub use conversation::{Brief, Briefing, TrackSession};
 pub use engine::{Engine, Options};
+pub use engram::Connection;
 pub use files::{Add, Added, Failure, Format, Skipped};
 pub use forget::{Forget, Forgotten};
 pub use keepsake_model::join::{Binding, Match, Pattern, PatternTrace, Slot, Variable, VariableType, Witness};
@@ -54,32 +58,41 @@ pub use keepsake_model::resolution::{Outcome, Policy, ResolutionStatus, Standing
 pub use keepsake_model::selection::{Selected, Selection, select};
 pub use keepsake_model::traverse::{Direction, Reached};
 pub use keepsake_model::{
-    Checkpoint, Claim, Code, Credential, Error, Event, Evidence, Freshness, Lines, Millis, Range, Record,
-    RecordEvidence, Reference, Result, Retraction, Role, Scope, Signal, SourceEvidence, SourceState, Space,
-    SpaceStatus, StaleReason, Term, Tier, Validity, Why,
+    Audience, Checkpoint, Claim, Code, Credential, Error, Event, Evidence, FilePin, FilePremise, FileState, Freshness,
+    Lines, Millis, Range, Record, RecordEvidence, Reference, Result, Retraction, Role, Scope, Session, Signal,
+    SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, Validity, Why,
 };
 pub use list::{Entry, ItemKind, List, Listing};
 pub use operation::{Capabilities, Described, Descriptor, Operation, Reach, Receipt, Reply, Request};
 pub use records::{
-    Get, Got, History, Past, Reaffirm, RecordInput, Remember, Remembered, Restore, Retract, Revise, Revision, Similar,
+    Get, Got, History, Past, Pin, Reaffirm, RecordInput, Remember, Remembered, Restore, Retract, Revise, Revision,
+    Similar,
 };
 pub use retrieval::*;
 pub use sources::{Capture, CaptureBatch, Captured, SourceRange, SourceView};
-pub use spaces::{CreateSpace, EnsureSpace, EnsuredSpace, GetSpace, Project, SpaceList, SpaceSummary, Spaces, Target};
+pub use spaces::{
+    CreateSpace, EnsureSpace, EnsuredSpace, GetSpace, LinkSpace, MergeSpace, Project, RenameSpace, SpaceList,
+    SpaceSummary, Spaces, Target,
+};
 pub use symbolic::{Graph, GraphResult, Join, JoinResult, Query, QueryResult};
-pub use table::{operations, workflow_actions};
-pub use transfer::{Bundle, BundleImported, Export, ExportBundle, Exported, Import, ImportBundle, Imported};
+pub use table::{engram_operations, operations, workflow_actions};
+pub use transfer::{
+    Bundle, BundleImported, ChunkStatus, Export, ExportBundle, Exported, Import, ImportBundle, Imported, LeftOut,
+    SyncStatus,
+};
 pub use workflow::*;
 
 /// Shared with the `keepsake` binary, and not part of the promised interface.
 #[doc(hidden)]
 pub mod internal {
     pub use keepsake_model::check::preview;
-    pub use keepsake_model::redact::has_credential;
+    pub use keepsake_model::redact::{has_credential, redacted};
     pub use keepsake_model::selection::longest_fit;
     pub use keepsake_model::{json, time};
     pub use keepsake_search::{Question, keywords};
 
+    pub use crate::engram::{Check, Diagnosis, Health};
     pub use crate::files::decode;
     pub use crate::operation::parse;
+    pub use crate::spaces::normalise;
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use crate::call::Context;
-use crate::{Call, Target, operations, workflow_actions};
+use crate::{Call, Target, engram_operations, operations, workflow_actions};
 
 /// How a remote caller reaches an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,11 @@ pub trait Perform {
     type Output: Serialize + JsonSchema;
 
     fn perform(self, context: &Context) -> Result<Self::Output>;
+
+    /// The id or key of the item that it is about, which may be a global note.
+    fn names(&self) -> Option<&str> {
+        None
+    }
 }
 
 /// Something that a [`Call`] can run. The struct is its input.
@@ -120,6 +125,10 @@ pub(crate) fn descriptor(table: &'static [Descriptor], name: &str, unknown: Code
     })
 }
 
+fn find_operation(name: &str) -> Result<&'static Descriptor> {
+    descriptor(if name.starts_with("mem_") { engram_operations() } else { operations() }, name, Code::OperationNotFound)
+}
+
 /// A clause that offers the name most like `typed`, or nothing.
 pub(crate) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> String {
     let likeness = names.map(|name| (strsim::jaro_winkler(&typed.to_lowercase(), &name.to_lowercase()), name));
@@ -129,7 +138,7 @@ pub(crate) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> 
 
 impl Call<'_> {
     pub fn request(&self, request: Request) -> Result<Reply> {
-        let row = descriptor(operations(), &request.operation, Code::OperationNotFound)?;
+        let row = find_operation(&request.operation)?;
         let mut call = self.clone();
         call.key = request.key.or(call.key);
         if let Some(space) = request.space_id {
@@ -174,7 +183,7 @@ impl Perform for Capabilities {
     fn perform(self, _: &Context) -> Result<Described> {
         let find = |name: &str| {
             let action = workflow_actions().iter().find(|action| action.name == name);
-            action.map_or_else(|| descriptor(operations(), name, Code::OperationNotFound), Ok)
+            action.map_or_else(|| find_operation(name), Ok)
         };
         let one = self.operation.as_deref().map(find).transpose()?;
         let rows = one.map_or(operations(), std::slice::from_ref);

@@ -1,6 +1,7 @@
 //! The table of operations. HTTP routes, OpenAPI, MCP schemas, `keepsake api` and the reference all come from it.
 
 use crate::Reach::{Local, Workflow as Action};
+use crate::engram::*;
 use crate::*;
 
 const ANYONE: Option<Scope> = None;
@@ -49,6 +50,9 @@ table! {
     "create_space": CreateSpace, WRITE, create("/spaces");
     "ensure_space": EnsureSpace, WRITE, post("/spaces/ensure");
     "space": GetSpace, READ, get("/spaces/{space}");
+    "rename_space": RenameSpace, WRITE, patch("/spaces/{space}");
+    "merge_space": MergeSpace, WRITE, Local;
+    "link_space": LinkSpace, WRITE, Local;
     "grant": Grant, SHARE, post("/spaces/{space}/grants");
     "add": Add, WRITE, Local;
     "capture": Capture, WRITE, create("/spaces/{space}/sources");
@@ -58,9 +62,12 @@ table! {
     "reaffirm": Reaffirm, WRITE, post("/spaces/{space}/reaffirm");
     "retract": Retract, WRITE, post("/spaces/{space}/records/{id}/retract");
     "restore": Restore, WRITE, post("/spaces/{space}/records/{id}/restore");
+    "pin": Pin, WRITE, post("/spaces/{space}/records/{id}/pin");
     "forget": Forget, WRITE, post("/spaces/{space}/forget");
     "retrieve": Retrieve, READ, post("/spaces/{space}/retrieve");
     "retrieve_across": RetrieveAcross, READ, post("/retrieve");
+    "brief": Brief, READ, get("/spaces/{space}/brief");
+    "track_session": TrackSession, WRITE, Local;
     "get": Get, READ, get("/spaces/{space}/records/{id}");
     "list": List, READ, get("/spaces/{space}/items");
     "history": History, READ, get("/spaces/{space}/records/{id}/history");
@@ -80,6 +87,7 @@ table! {
     "import_bundle": ImportBundle, WRITE, create("/spaces/{space}/bundle");
     "export": Export, EXPORT, Local;
     "import": Import, WRITE, Local;
+    "sync_status": SyncStatus, READ, Local;
 }
 
 table! {
@@ -102,4 +110,32 @@ table! {
     "poll": Poll, READ, Action;
     "ack": Ack, WRITE, Action;
     "unwatch": Unwatch, WRITE, Action;
+}
+
+table! {
+    /// The operations behind the `mem_` tools, which answer as Engram does. Run them by name.
+    engram_operations;
+    "mem_save": MemSave, WRITE, Local;
+    "mem_search": MemSearch, READ, Local;
+    "mem_context": MemContext, READ, Local;
+    "mem_get_observation": MemGetObservation, READ, Local;
+    "mem_current_project": MemCurrentProject, READ, Local;
+    "mem_session_start": MemSessionStart, WRITE, Local;
+    "mem_session_end": MemSessionEnd, WRITE, Local;
+    "mem_session_summary": MemSessionSummary, WRITE, Local;
+    "mem_save_prompt": MemSavePrompt, WRITE, Local;
+    "mem_capture_passive": MemCapturePassive, WRITE, Local;
+    "mem_update": MemUpdate, WRITE, Local;
+    "mem_suggest_topic_key": MemSuggestTopicKey, READ, Local;
+    "mem_pin": MemPin, WRITE, Local;
+    "mem_unpin": MemUnpin, WRITE, Local;
+    "mem_review": MemReview, WRITE, Local;
+    "mem_list_projects": MemListProjects, READ, Local;
+    "mem_doctor": MemDoctor, READ, Local;
+    "mem_judge": MemJudge, WRITE, Local;
+    "mem_compare": MemCompare, WRITE, Local;
+    "mem_delete": MemDelete, WRITE, Local;
+    "mem_timeline": MemTimeline, READ, Local;
+    "mem_stats": MemStats, READ, Local;
+    "mem_merge_projects": MemMergeProjects, WRITE, Local;
 }

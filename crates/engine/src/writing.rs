@@ -52,11 +52,16 @@ impl Context<'_> {
         })
     }
 
+    /// Runs `write` and then undoes it.
+    pub(crate) fn rehearsing<T>(&self, write: impl FnOnce(&Writing) -> Result<T>) -> Result<T> {
+        write(&Writing { context: self, transaction: self.engine.store.rehearse()?, changed: RefCell::default() })
+    }
+
     /// For operations that are safe to repeat as they are, and that call [`Context::index_now`] at their end.
     pub(crate) fn write_in_bulk<T>(&self, write: impl FnOnce(&mut SpaceWriter) -> Result<T>) -> Result<T> {
         self.writing(|writing| {
             let output = writing.change(self.note(writing.open(&self.target, Need::Write)?), write)?;
-            writing.changed.take();
+            writing.leave_indexing_to_caller();
             Ok(output)
         })
     }
@@ -72,6 +77,11 @@ impl Writing<'_> {
         self.check_quotas(Some(usage), &after)?;
         self.changed.borrow_mut().push((after.space.id, generation, after.space.generation));
         Ok(output)
+    }
+
+    /// For bulk changes, whose indexing shows progress. Returns the ids of the spaces that changed.
+    pub fn leave_indexing_to_caller(&self) -> Vec<String> {
+        self.changed.take().into_iter().map(|(id, ..)| id).collect()
     }
 
     /// Runs `write` unless the call's key has a receipt in `scope`, whose lock must be held.

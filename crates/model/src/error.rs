@@ -1,6 +1,7 @@
 //! The one error type: a stable code, a message that names the cause, and the next step.
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::Value;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -42,6 +43,12 @@ codes! {
     InvalidCursor "invalid_cursor" 400 "Start again without a cursor.";
     InvalidFile "invalid_file" 400 "Correct the file and run the command again.";
     InvalidProject "invalid_project" 400 "Name a space with --space.";
+    InvalidProjectConfig "invalid_project_config" 400 "Correct that file, or name a space with --space.";
+    InvalidProjectChoice "invalid_project_choice" 400 "Send one of available_projects, exactly as it is listed.";
+    MissingRecoveryToken "missing_recovery_token" 400 "Send the recovery_token of the ambiguous_project error.";
+    InvalidRecoveryToken "invalid_recovery_token" 400 "Send the call without a project to get a new token.";
+    AmbiguousProject "ambiguous_project" 400 "Change into one of them, or name a space with --space.";
+    AmbiguousSession "ambiguous_session" 400 "Send one of them as session_id, or end the others. Nothing was written.";
     InvalidAction "invalid_action" 400 "The help action lists them all.";
     InvalidJournal "invalid_journal" 400 "Name a space other than the corpus, or leave out journal_space_id.";
     InvalidRecipe "invalid_recipe" 400 "Send all eight fields of a recipe; the help action has an example.";
@@ -68,6 +75,9 @@ codes! {
     CheckpointNotFound "checkpoint_not_found" 404 "Check the name. Forgetting anything in a space deletes its checkpoints.";
     JournalNotFound "journal_not_found" 404 "Start a task first, or send the journal_space_id of the one who did.";
     TaskNotFound "task_not_found" 404 "The tasks action lists them. If its journal has had something forgotten, start a new task.";
+    UnknownProject "unknown_project" 404 "Use one of available_projects, or leave out project to use the working directory's.";
+    UnknownSession "unknown_session" 404 "Start it with mem_session_start, or leave out session_id. Nothing was written.";
+    JudgmentNotFound "judgment_not_found" 404 "Use a judgment_id that mem_save returned.";
     WatchInactive "watch_inactive" 404 "Start it again with the watch action.";
     VersionConflict "version_conflict" 409 "Read the current version with get, resume or poll, and decide again what to change.";
     IdempotencyConflict "idempotency_conflict" 409 "Use a new key for a new request.";
@@ -88,6 +98,9 @@ codes! {
     EpisodeIncomplete "episode_incomplete" 409 "Resume the task to see its status and error, then run it with a new key.";
     RecipeChanged "recipe_changed" 409 "Read the recipe's current version with recipes, and select that.";
     WatchExists "watch_exists" 409 "Poll it, or choose another name.";
+    SessionAlreadyEnded "session_already_ended" 409 "Start a session with a new id. Nothing was written.";
+    SessionProjectMismatch "session_project_mismatch" 409 "Use a session of that project, or leave out project.";
+    ProjectMismatch "project_mismatch" 409 "Check the id with mem_get_observation. Nothing was changed.";
     CursorAhead "cursor_ahead" 409 "Use the cursor of an earlier reply, or start again from 0.";
     SpaceForgotten "space_forgotten" 410 "Create a new space.";
     TooLarge "body_too_large" 413 "Split it into smaller parts.";
@@ -100,6 +113,7 @@ codes! {
     StoreDamaged "store_damaged" 500 "Restore the store from a backup or an export, or name another with --db.";
     StoreTooNew "store_too_new" 500 "Upgrade Keepsake. The store was not changed.";
     StorageBusy "storage_busy" 503 "Try again in a moment, with the same key.";
+    IndexBehind "index_behind" 503 "Run `keepsake retrieve` once in this project; it rebuilds the index.";
     PlannerNotConfigured "planner_not_configured" 503 "Leave out use_model, or send your own steps.";
     StorageFull "storage_full" 507 "Free some disk space and try again. Nothing was written.";
     QuotaExceeded "quota_exceeded" 507 "Forget what is no longer needed, or ask the operator to raise the quota. Nothing was written.";
@@ -113,11 +127,12 @@ pub struct Error {
     message: String,
     next: Option<String>,
     status: u16,
+    details: Vec<(&'static str, Value)>,
 }
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), next: None, status: code.status() }
+        Self { code, message: message.into(), next: None, status: code.status(), details: Vec::new() }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -127,6 +142,16 @@ impl Error {
     /// Replaces the code's usual next step.
     pub fn with_next(self, next: impl Into<String>) -> Self {
         Self { next: Some(next.into()), ..self }
+    }
+
+    /// Adds a field that a program needs in order to recover.
+    pub fn with(mut self, field: &'static str, value: impl Into<Value>) -> Self {
+        self.details.push((field, value.into()));
+        self
+    }
+
+    pub fn details(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.details.iter().map(|(field, value)| (*field, value))
     }
 
     /// Says where the failure was found, such as a file and line.
@@ -175,11 +200,12 @@ impl From<std::io::Error> for Error {
 
 impl Serialize for Error {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(4))?;
+        let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("code", self.code.as_str())?;
         map.serialize_entry("message", &self.message)?;
         map.serialize_entry("next", self.next())?;
         map.serialize_entry("status", &self.status)?;
+        self.details().try_for_each(|(field, value)| map.serialize_entry(field, value))?;
         map.end()
     }
 }

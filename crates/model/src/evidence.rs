@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{Millis, Range, Record};
+use crate::{FilePremise, Millis, Range, Record};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -15,7 +15,13 @@ pub enum Evidence {
 
 impl Evidence {
     pub fn of_record(record: Record) -> Self {
-        Evidence::Record(Box::new(RecordEvidence { record, reference: None, why: None, contradicted_by: Vec::new() }))
+        Evidence::Record(Box::new(RecordEvidence {
+            record,
+            reference: None,
+            why: None,
+            contradicted_by: Vec::new(),
+            file_premises: Vec::new(),
+        }))
     }
 
     pub fn id(&self) -> &str {
@@ -37,6 +43,13 @@ impl Evidence {
         match self {
             Evidence::Record(item) => item.why.as_ref(),
             Evidence::Source(item) => item.why.as_ref(),
+        }
+    }
+
+    pub fn file_premises(&self) -> &[FilePremise] {
+        match self {
+            Evidence::Record(item) => &item.file_premises,
+            Evidence::Source(item) => &item.file_premises,
         }
     }
 
@@ -68,6 +81,9 @@ pub struct RecordEvidence {
     /// Current records that claim another object for the same subject and predicate.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub contradicted_by: Vec<String>,
+    /// The files that it rests on, judged against the caller's working tree.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_premises: Vec<FilePremise>,
 }
 
 /// A range. The fields after `space_id` appear only under the `relevance` selection.
@@ -84,11 +100,23 @@ pub struct SourceEvidence {
     pub author: Option<String>,
     pub time: Option<Millis>,
     pub why: Option<Why>,
+    /// The files that it rests on, judged against the caller's working tree.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_premises: Vec<FilePremise>,
 }
 
 impl SourceEvidence {
     pub fn new(space_id: &str, range: Range) -> Self {
-        Self { range, space_id: space_id.to_owned(), reference: None, lines: None, author: None, time: None, why: None }
+        Self {
+            range,
+            space_id: space_id.to_owned(),
+            reference: None,
+            lines: None,
+            author: None,
+            time: None,
+            why: None,
+            file_premises: Vec::new(),
+        }
     }
 
     /// The same evidence with only the first `length` bytes of its text, in whole characters.

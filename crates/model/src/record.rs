@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use crate::check::{self, NAME_BYTES};
-use crate::{Claim, Code, Error, Millis, Result, Validity, json};
+use crate::{Claim, Code, Error, FilePin, Marks, Millis, Result, Validity, json, next_review};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -54,6 +54,14 @@ impl Tier {
     }
 }
 
+/// The scope of a note that reaches beyond one project. Both kinds reach all of its author's, and nobody else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Audience {
+    Personal,
+    Global,
+}
+
 /// What one version of a record says, as it was written. Defaults are filled in on reading.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -77,9 +85,17 @@ pub struct Statement {
     pub dependency_versions: BTreeMap<String, i64>,
     pub claim: Option<Claim>,
     pub valid_time: Option<Validity>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_pins: Vec<FilePin>,
+    pub scope: Option<Audience>,
+    /// For a note with a scope: the project that it was saved from.
+    pub project: Option<String>,
+    /// What captured it.
+    pub tool: Option<String>,
 }
 
 impl Statement {
+    pub const MOST_FILES: usize = 32;
     pub const TASK_SUBJECT: &str = "marina:task";
     pub const RECIPE_SUBJECT: &str = "marina:retrieval-policy";
 
@@ -108,6 +124,16 @@ impl Statement {
         self.depends_on.as_deref().unwrap_or_default()
     }
 
+    /// A key is unique among the notes of one scope that were saved from one project.
+    pub fn shares_key_with(&self, other: &Statement) -> bool {
+        self.key.is_some() && (&self.key, self.scope, &self.project) == (&other.key, other.scope, &other.project)
+    }
+
+    /// Equal for contents that differ only in case and spacing.
+    pub fn gist(&self) -> [u8; 32] {
+        json::hash(&self.content.text().to_lowercase().split_whitespace().collect::<Vec<_>>())
+    }
+
     pub fn validity(&self) -> Validity {
         self.valid_time.unwrap_or_default()
     }
@@ -122,6 +148,10 @@ impl Statement {
         {
             check::optional_text(field, value, NAME_BYTES)?;
         }
+        check::optional_text("project", &self.project, NAME_BYTES)?;
+        check::optional_text("the tool's name", &self.tool, NAME_BYTES)?;
+        check::count("files", &self.file_pins, 0..=Self::MOST_FILES)?;
+        self.file_pins.iter().try_for_each(FilePin::check)?;
         check::ids("source_ids", self.source_ids(), 32)?;
         check::ids("depends_on", self.depends_on(), 32)?;
         if let Some(metadata) = &self.metadata {
@@ -179,12 +209,27 @@ pub struct Retraction {
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredRecord {
     pub id: String,
+    /// Unique in the store, and never used again. 0 asks the store to assign one.
+    pub number: i64,
     pub current: Version,
+    pub marks: Marks,
     pub stale: Option<StaleReason>,
     pub retraction: Option<Retraction>,
 }
 
 impl StoredRecord {
+    pub fn new(id: String, current: Version) -> Self {
+        Self { id, number: 0, current, marks: Marks::default(), stale: None, retraction: None }
+    }
+
+    pub fn first_saved_at(&self) -> Millis {
+        self.marks.first_saved_at.unwrap_or(self.current.created_at)
+    }
+
+    pub fn review_after(&self) -> Option<Millis> {
+        self.marks.review_after.or_else(|| next_review(self.statement().kind(), self.current.created_at))
+    }
+
     pub fn statement(&self) -> &Statement {
         &self.current.statement
     }
@@ -200,7 +245,7 @@ impl StoredRecord {
     pub fn view(self, space_id: &str) -> Record {
         let freshness = self.freshness();
         let record = Record::of_version(space_id, self.id, self.current);
-        Record { freshness, stale_reason: self.stale, retracted: self.retraction, ..record }
+        Record { freshness, pinned: self.marks.pinned, stale_reason: self.stale, retracted: self.retraction, ..record }
     }
 }
 
@@ -242,6 +287,15 @@ pub struct Record {
     pub dependency_versions: BTreeMap<String, i64>,
     pub claim: Option<Claim>,
     pub valid_time: Option<Validity>,
+    /// The text in a repository that it rests on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_pins: Vec<FilePin>,
+    /// Present if it reaches every project.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Audience>,
+    /// It is shown at the start of every conversation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pinned: bool,
     pub vocabulary_version: i64,
     /// When this version was written.
     pub created_at: Millis,
@@ -274,6 +328,9 @@ impl Record {
             dependency_versions: said.dependency_versions,
             claim: said.claim,
             valid_time: said.valid_time,
+            file_pins: said.file_pins,
+            scope: said.scope,
+            pinned: false,
             vocabulary_version: 0,
             created_at: version.created_at,
             freshness: Freshness::Historical,

@@ -7,7 +7,8 @@ use regex::Regex;
 const REDACTED: &str = "[REDACTED]";
 
 /// Where a pattern has a group, only the group is secret.
-const CREDENTIALS: [&str; 12] = [
+const CREDENTIALS: [&str; 13] = [
+    r"\bks_[0-9a-f]{64}",
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?su:.*?)(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z)",
     r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
     r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,})",
@@ -51,6 +52,12 @@ pub fn redact(text: &mut String) -> usize {
     private.len() + secrets.len()
 }
 
+pub fn redacted(text: &str) -> String {
+    let mut text = text.to_owned();
+    redact(&mut text);
+    text
+}
+
 fn replace(text: &mut String, spans: &[std::ops::Range<usize>]) {
     let mut kept = String::with_capacity(text.len());
     let mut from = 0;
@@ -83,12 +90,6 @@ fn private_spans(text: &str) -> Vec<std::ops::Range<usize>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn redacted(text: &str) -> String {
-        let mut text = text.to_owned();
-        redact(&mut text);
-        text
-    }
 
     #[test]
     fn private_spans_nest_and_need_not_close() {

@@ -76,6 +76,7 @@ CREATE TABLE sources (
     PRIMARY KEY (space, id)
 );
 CREATE UNIQUE INDEX sources_by_position ON sources (space, position);
+CREATE INDEX sources_by_user ON sources (space, position) WHERE author = 'user';
 CREATE INDEX sources_by_file ON sources (space, file, position) WHERE file IS NOT NULL;
 
 CREATE TABLE files (
@@ -89,7 +90,7 @@ CREATE TABLE files (
     UNIQUE (space, path)
 );
 
--- The newest version of each record. The columns from `key` to `valid_until` repeat parts of `statement`, for queries.
+-- The newest version of each record. The columns from `pinned` to `has_files` repeat parts of the rest, for queries.
 CREATE TABLE records (
     number {key},
     space BIGINT NOT NULL,
@@ -97,6 +98,9 @@ CREATE TABLE records (
     position BIGINT NOT NULL,
     stale {text},
     retraction {text},
+    marks {text},
+    pinned BIGINT NOT NULL,
+    review_after BIGINT,
     key {text},
     type {text} NOT NULL,
     tier {text} NOT NULL,
@@ -107,6 +111,9 @@ CREATE TABLE records (
     object {bytes},
     valid_from BIGINT,
     valid_until BIGINT,
+    -- Only for a record with a title.
+    gist {bytes},
+    has_files BIGINT NOT NULL,
     version BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     actor {text} NOT NULL,
@@ -119,6 +126,13 @@ CREATE INDEX records_by_key ON records (space, key) WHERE key IS NOT NULL;
 CREATE INDEX records_by_subject ON records (space, subject, id) WHERE subject IS NOT NULL;
 CREATE INDEX records_by_predicate ON records (space, predicate, id) WHERE predicate IS NOT NULL;
 CREATE INDEX records_by_object ON records (space, object, id) WHERE object IS NOT NULL;
+CREATE INDEX records_by_gist ON records (space, gist) WHERE gist IS NOT NULL;
+CREATE INDEX records_by_session ON records (space, session_id, number) WHERE session_id IS NOT NULL;
+CREATE INDEX records_by_time ON records (space, created_at, number) WHERE retraction IS NULL;
+CREATE INDEX records_pinned ON records (space, created_at, number) WHERE pinned = 1;
+CREATE INDEX records_stale ON records (space, position) WHERE stale IS NOT NULL;
+CREATE INDEX records_with_files ON records (space, created_at, number) WHERE has_files = 1;
+CREATE INDEX records_by_review ON records (space, review_after) WHERE review_after IS NOT NULL;
 
 CREATE TABLE past_versions (
     space BIGINT NOT NULL,
@@ -200,3 +214,36 @@ CREATE TABLE resolutions (
     PRIMARY KEY (space, record_id)
 );
 CREATE INDEX resolutions_by_id ON resolutions (space, id);
+
+CREATE TABLE edges (
+    space BIGINT NOT NULL,
+    id {text} NOT NULL,
+    from_id {text} NOT NULL,
+    to_id {text} NOT NULL,
+    edge {text} NOT NULL,
+    PRIMARY KEY (space, id)
+);
+CREATE INDEX edges_from ON edges (space, from_id);
+CREATE INDEX edges_to ON edges (space, to_id);
+
+-- Callers invent session ids, so each principal has its own.
+CREATE TABLE sessions (
+    space BIGINT NOT NULL,
+    principal_id {text} NOT NULL,
+    id {text} NOT NULL,
+    seen_at BIGINT NOT NULL,
+    -- The worktree, if the session holds a last request or reply.
+    spoke_in {text},
+    session {text} NOT NULL,
+    PRIMARY KEY (space, principal_id, id)
+);
+CREATE INDEX sessions_by_id ON sessions (principal_id, id);
+CREATE INDEX sessions_by_time ON sessions (space, principal_id, seen_at);
+CREATE INDEX sessions_that_spoke ON sessions (space, spoke_in, seen_at) WHERE spoke_in IS NOT NULL;
+
+-- The chunks of `.engram` folders that have been read.
+CREATE TABLE imported_chunks (
+    principal_id {text} NOT NULL,
+    id {text} NOT NULL,
+    PRIMARY KEY (principal_id, id)
+) {clustered};

@@ -6,6 +6,7 @@
 //! This crate is internal and may change in any release. Use `keepsake-engine`.
 
 mod access;
+mod foreign;
 mod migrations;
 mod postgres;
 mod space;
@@ -18,7 +19,8 @@ use std::path::PathBuf;
 use keepsake_model::Result;
 
 pub use access::Principal;
-pub use space::{Counts, ItemFilter, RecordFilter, SavedReceipt, SpaceReader, SpaceWriter, StoredFile};
+pub use foreign::read_foreign_tables;
+pub use space::{Counts, ItemFilter, RecordFilter, SavedReceipt, Shelf, SpaceReader, SpaceWriter, StoredFile};
 pub use spaces::{StoredSpace, Usage};
 use sql::{Access, Backend, Session};
 
@@ -45,6 +47,16 @@ impl Store {
     /// Sees others' commits as they happen, so take [`Transaction::lock_space`] before reading what a write depends on.
     pub fn write(&self) -> Result<Transaction<'_>> {
         Ok(Transaction { session: self.backend.begin(Access::Write)? })
+    }
+
+    /// As [`Store::write`], for a transaction that will be rolled back. It does not create the store.
+    pub fn rehearse(&self) -> Result<Transaction<'_>> {
+        Ok(Transaction { session: self.backend.begin(Access::Rehearse)? })
+    }
+
+    /// Fails if the store is damaged, or cannot be written within two seconds. Changes nothing, and says what it found.
+    pub fn examine(&self) -> Result<&'static str> {
+        self.backend.examine()
     }
 
     /// Removes deleted bytes from the database's files. False if a reader still holds them.

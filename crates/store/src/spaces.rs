@@ -96,9 +96,32 @@ impl Transaction<'_> {
         self.sql().all(&sql, params![principal_id, mark], read)
     }
 
-    pub fn marks(&self, principal_id: &str, space: &StoredSpace) -> Result<Vec<String>> {
-        let sql = "SELECT mark FROM project_marks WHERE space = ?1 AND principal_id = ?2";
-        self.sql().all(sql, params![space.key, principal_id], |row| row.get())
+    /// Takes a mark from every space that has it.
+    pub fn remove_mark(&self, principal_id: &str, mark: &str) -> Result<()> {
+        self.sql()
+            .execute("DELETE FROM project_marks WHERE principal_id = ?1 AND mark = ?2", params![principal_id, mark])
+            .map(drop)
+    }
+
+    /// The space that holds the record with this store-wide number, and the record's id there.
+    pub fn record_numbered(&self, number: i64) -> Result<Option<(StoredSpace, String)>> {
+        let sql =
+            "SELECT spaces.id, records.id FROM records CROSS JOIN spaces WHERE number = ?1 AND spaces.key = space";
+        let Some((space, id)) = self.sql().first(sql, params![number], |row| Ok((row.get::<String>()?, row.get()?)))?
+        else {
+            return Ok(None);
+        };
+        Ok(self.space(&space)?.map(|space| (space, id)))
+    }
+
+    pub fn has_imported_chunk(&self, principal_id: &str, id: &str) -> Result<bool> {
+        let sql = "SELECT id FROM imported_chunks WHERE principal_id = ?1 AND id = ?2";
+        Ok(self.sql().first(sql, params![principal_id, id], |_| Ok(()))?.is_some())
+    }
+
+    pub fn add_imported_chunk(&self, principal_id: &str, id: &str) -> Result<()> {
+        let sql = "INSERT INTO imported_chunks (principal_id, id) VALUES (?1, ?2) ON CONFLICT DO NOTHING";
+        self.sql().execute(sql, params![principal_id, id]).map(drop)
     }
 
     pub fn add_mark(&self, principal_id: &str, space: &StoredSpace, mark: &str) -> Result<()> {

@@ -8,11 +8,14 @@ use serde::de::DeserializeOwned;
 pub(crate) enum Access {
     Read,
     Write,
+    /// A write that may not create the store.
+    Rehearse,
 }
 
 pub(crate) trait Backend: Send + Sync {
     fn begin(&self, access: Access) -> Result<Box<dyn Session + '_>>;
     fn scrub(&self) -> Result<bool>;
+    fn examine(&self) -> Result<&'static str>;
 }
 
 /// One open transaction.

@@ -17,6 +17,7 @@ const APPLICATION_ID: i64 = 0x4B45_4550;
 /// Long enough to outwait another process's bulk `add`.
 const LOCK_WAIT: Duration = Duration::from_secs(120);
 const SCRUB_WAIT: Duration = Duration::from_secs(2);
+const CHECK_TIME: Duration = Duration::from_secs(4);
 const IDLE_CONNECTIONS: usize = 32;
 const DIALECT: Dialect =
     Dialect { key: "INTEGER PRIMARY KEY AUTOINCREMENT", text: "TEXT", bytes: "BLOB", clustered: "WITHOUT ROWID" };
@@ -43,7 +44,7 @@ impl Sqlite {
 
     fn open(&self, access: Access) -> Result<Option<Connection>> {
         if !self.path.try_exists().map_err(io_error)? {
-            if access == Access::Read {
+            if access != Access::Write {
                 return Ok(None);
             }
             create_private(&self.path).map_err(io_error)?;
@@ -53,7 +54,7 @@ impl Sqlite {
         connection.busy_timeout(LOCK_WAIT).map_err(convert)?;
         connection.set_prepared_statement_cache_capacity(96);
         let format = format(&connection)?;
-        if format == 0 && access == Access::Read {
+        if format == 0 && access != Access::Write {
             return Ok(None);
         }
         // fullfsync makes FULL mean what it says on macOS, and does nothing elsewhere.
@@ -76,13 +77,39 @@ impl Sqlite {
 
 impl Backend for Sqlite {
     fn begin(&self, access: Access) -> Result<Box<dyn Session + '_>> {
-        let turn = (access == Access::Write).then(|| self.writing.lock());
+        let turn = (access != Access::Read).then(|| self.writing.lock());
         let Some(connection) = self.connection(access)? else { return empty_store() };
         let session = SqliteSession { connection: Some(connection), pool: Some(self), _turn: turn };
-        session.execute(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, &[])?;
+        session.execute(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])?;
         // A newer Keepsake may have migrated the store since this connection was opened.
         migrations::check_not_newer((&session as &dyn Session).scalar("PRAGMA user_version", &[])?)?;
         Ok(Box::new(session))
+    }
+
+    fn examine(&self) -> Result<&'static str> {
+        let Some(connection) = self.connection(Access::Read)? else {
+            return Ok("There is no store yet; the first write creates it.");
+        };
+        connection.busy_timeout(SCRUB_WAIT).map_err(convert)?;
+        connection.execute_batch("BEGIN IMMEDIATE; ROLLBACK").map_err(|error| match convert(error) {
+            busy if busy.code() == Code::StorageBusy => {
+                Error::new(Code::StorageBusy, "another process holds the store's lock")
+                    .with_next("Let that process finish, or stop it.")
+            }
+            other => other,
+        })?;
+        let (interrupt, (finished, waiting)) = (connection.get_interrupt_handle(), std::sync::mpsc::channel::<()>());
+        std::thread::spawn(move || (waiting.recv_timeout(CHECK_TIME), interrupt.interrupt()));
+        let verdict = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0));
+        drop(finished);
+        match verdict {
+            Ok(verdict) if verdict == "ok" => Ok("The store can be written, and its pages are sound."),
+            Ok(verdict) => Err(damaged(verdict.replace('\n', " "))),
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::OperationInterrupted) => {
+                Ok("The store can be written, and the pages that could be read in four seconds are sound.")
+            }
+            Err(error) => Err(convert(error)),
+        }
     }
 
     /// `secure_delete` zeroes deleted rows, but their old pages stay in the log until it is truncated.

@@ -1,7 +1,7 @@
 //! One piece of evidence, with only what a reader needs to judge it and to find it again.
 
 use keepsake_engine::internal::{Question, preview, time};
-use keepsake_engine::{Evidence, Lines};
+use keepsake_engine::{Audience, Evidence, FilePremise, FileState, Lines};
 use serde::Serialize;
 
 use super::quoted;
@@ -24,6 +24,10 @@ pub struct Citation {
     time: Option<String>,
     valid_until: Option<String>,
     contradicted_by: Option<Vec<String>>,
+    /// Only those that have changed or are missing.
+    file_premises: Option<Vec<FilePremise>>,
+    stale: Option<String>,
+    scope: Option<Audience>,
     /// There is more text than this.
     partial: Option<bool>,
     /// A record's words.
@@ -35,8 +39,11 @@ pub struct Citation {
 impl Citation {
     pub fn new(evidence: &Evidence) -> Self {
         let short = |text: &Option<String>| text.as_deref().map(|text| preview(text, 80));
+        let moved = evidence.file_premises().iter().filter(|file| file.state != FileState::Current).take(3);
+        let file_premises = Some(moved.cloned().collect::<Vec<_>>()).filter(|files| !files.is_empty());
         match evidence {
             Evidence::Source(source) => Citation {
+                file_premises,
                 kind: "source",
                 id: source.range.id.clone(),
                 reference: source.reference.as_deref().map(|path| preview(path, 300)),
@@ -49,6 +56,9 @@ impl Citation {
             },
             Evidence::Record(item) => Citation {
                 kind: "record",
+                file_premises,
+                stale: item.record.stale_reason.as_ref().map(ToString::to_string),
+                scope: item.record.scope,
                 id: item.record.id.clone(),
                 version: Some(item.record.version),
                 reference: short(&item.record.key),
@@ -71,8 +81,8 @@ impl Citation {
 
     /// For a budget so small that the labels would crowd out the words.
     pub fn bare(self) -> Self {
-        let Citation { kind, id, partial, content, text, .. } = self;
-        Citation { kind, id, partial, content, text, ..Citation::default() }
+        let Citation { kind, id, partial, content, text, file_premises, .. } = self;
+        Citation { kind, id, partial, content, text, file_premises, ..Citation::default() }
     }
 
     /// The same citation with at most `length` bytes of its words, taken from around the best match.
@@ -114,6 +124,11 @@ impl Citation {
             self.time.clone(),
             self.valid_until.as_ref().map(|until| format!("valid until {until}")),
             self.contradicted_by.as_ref().map(|ids| format!("contradicted by {}", ids.join(" "))),
+            self.scope.map(|_| "for every project".into()),
+            self.stale.as_ref().map(|reason| format!("STALE: {reason}")),
+            self.file_premises
+                .as_ref()
+                .map(|files| format!("CHECK: {}", joined(files.iter().map(|file| Some(file.to_string())), " and "))),
             self.partial.map(|_| "excerpt".into()),
         ];
         let heading = format!("[{}] {}", preview(&self.id, 128), joined(labels, ", "));

@@ -1,7 +1,7 @@
 //! A task as people and agents read it. Each interface adds its own next step.
 
 use keepsake_engine::internal::{json, preview};
-use keepsake_engine::{Handle, PremiseState, Ran, Reference, Resumed, Retrieval, TaskPremise};
+use keepsake_engine::{FileState, Handle, PremiseState, Ran, Reference, Resumed, Retrieval, TaskPremise};
 use serde::Serialize;
 
 use super::{Brief, Reader, quoted};
@@ -53,7 +53,16 @@ pub fn resumed(resumed: &Resumed, reader: &Reader) -> String {
 
 fn out_of_date(premise: &TaskPremise) -> Option<String> {
     let cause = match (premise.state, &premise.reference, premise.current_version) {
-        (PremiseState::Current, ..) => return None,
+        (PremiseState::Current, ..) => {
+            let files: Vec<String> = premise
+                .file_premises
+                .iter()
+                .filter(|file| file.state != FileState::Current)
+                .map(ToString::to_string)
+                .collect();
+            return (!files.is_empty())
+                .then(|| format!("  [{}] check: {}\n", preview(premise.reference.id(), 128), files.join(", ")));
+        }
         (PremiseState::Changed, Reference::Record { version, .. }, Some(now)) => {
             format!("the run read version {version}, and it is now at {now}")
         }

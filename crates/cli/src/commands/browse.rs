@@ -136,6 +136,8 @@ fn record_page(app: &App, record: &Record) -> String {
         ("Valid from", valid.from.map(time::show)),
         ("Valid until", valid.until.map(time::show)),
         ("Rests on", Some(rests_on).filter(|ids| !ids.is_empty())),
+        ("Files", (!record.file_pins.is_empty()).then(|| places(&record.file_pins))),
+        ("Scope", record.scope.map(|_| "every project".into())),
         ("Metadata", (!record.metadata.is_empty()).then(|| json::compact(&record.metadata))),
         ("Stale", record.stale_reason.as_ref().map(ToString::to_string)),
         ("Retracted", record.retracted.as_ref().map(retraction)),
@@ -207,4 +209,19 @@ impl History {
             standing + &versions.chain(next).collect::<Vec<_>>().join("\n")
         })
     }
+}
+
+pub fn places(pins: &[engine::FilePin]) -> String {
+    joined(
+        pins.iter()
+            .map(|pin| Some(pin.lines.map_or_else(|| pin.path.clone(), |lines| format!("{}:{lines}", pin.path)))),
+        ", ",
+    )
+}
+
+pub fn brief(app: &App) -> Outcome {
+    app.show(&app.run(engine::Brief::default())?, |briefing| match crate::brief::opening::render(briefing).0 {
+        text if text.is_empty() => format!("There is nothing to tell yet.\nNext: {}\n", app.command("remember TEXT")),
+        text => text,
+    })
 }

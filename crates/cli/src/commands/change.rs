@@ -3,6 +3,7 @@
 use clap::Args;
 use keepsake_engine::{self as engine, Code, Error, Freshness, Got, Record, Result};
 
+use super::browse::places;
 use super::input::text_or_stdin;
 use super::remember::{Fields, warn_of_credential};
 use crate::app::App;
@@ -77,8 +78,15 @@ impl Reaffirm {
             dependency_versions: premises.collect::<Result<_>>()?,
             content: self.text.map(text_or_stdin).transpose()?,
         })?;
+        let (pins, was_pinned) = (current(app, &saved.id)?.file_pins, !before.file_pins.is_empty());
         app.show(&saved, |saved| {
-            format!("Reaffirmed {}. It is current, at version {}.\n", saved.id, before.version + 1)
+            let elsewhere = app.command(&format!("revise {} --file PATH:FROM-TO", saved.id));
+            let files = match pins.is_empty() {
+                true if was_pinned => "Its files are gone, so it is pinned to none.\n".to_owned(),
+                true => String::new(),
+                false => format!("It is pinned to {}. To pin other lines: {elsewhere}\n", places(&pins)),
+            };
+            format!("Reaffirmed {}. It is current, at version {}.\n{files}", saved.id, before.version + 1)
         })
     }
 }
@@ -104,5 +112,22 @@ impl Retract {
             let undo = app.command(&format!("retract --undo {}", saved.id));
             format!("Retracted {}. Its history is kept.\nTo bring it back: {undo}\n", saved.id)
         })
+    }
+}
+
+#[derive(Args)]
+pub struct Pin {
+    /// The note's id or key
+    id: String,
+    /// Stop showing it there
+    #[arg(long)]
+    undo: bool,
+}
+
+impl Pin {
+    pub fn run(self, app: &App) -> Outcome {
+        let verb = if self.undo { "Unpinned" } else { "Pinned" };
+        let saved = app.run(engine::Pin { id: self.id, undo: self.undo })?;
+        app.show(&saved, |saved| format!("{verb} {}.\nSee the brief: {}\n", saved.id, app.command("brief")))
     }
 }

@@ -11,6 +11,9 @@ pub struct Remember {
     /// The note; - is standard input
     #[arg(allow_hyphen_values = true)]
     text: String,
+    /// Keep it for every project of yours, and out of any shared space
+    #[arg(long, conflicts_with = "file")]
+    global: bool,
     #[command(flatten)]
     fields: Fields,
 }
@@ -26,6 +29,9 @@ pub struct Fields {
     /// A stable name, such as deploy/port. Remembering it again updates the note in place
     #[arg(long)]
     key: Option<String>,
+    /// A file that it describes; the note is flagged when that text changes
+    #[arg(long, value_name = "PATH[:FROM-TO]")]
+    file: Vec<String>,
     /// The session that it comes from
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -60,6 +66,7 @@ impl Fields {
             key: self.key,
             session_id: self.session,
             author: self.author,
+            files: Some(self.file).filter(|files| !files.is_empty()),
             source_ids: Some(self.source).filter(|ids| !ids.is_empty()),
             depends_on: Some(self.depends_on).filter(|ids| !ids.is_empty()),
             valid_time: (validity != so_far).then_some(Some(validity)),
@@ -82,7 +89,8 @@ impl Remember {
     pub fn run(self, app: &App) -> Outcome {
         let content = text_or_stdin(self.text)?;
         let record = self.fields.with(content.clone(), Validity::default());
-        let saved = app.run(engine::Remember { record, find_similar: true, ..Default::default() })?;
+        let saved =
+            app.run(engine::Remember { record, find_similar: true, global: self.global, ..Default::default() })?;
         warn_of_credential(app, &content, &saved.receipt.id);
         app.show(&saved, |saved| {
             let next = match (saved.similar.first(), saved.receipt.version) {

@@ -63,6 +63,7 @@ impl Retrieve {
             broaden: self.no_broaden.then_some(false),
             observe: self.observe.then_some(true),
             use_model: None,
+            only_clear: None,
             expansion: (!self.also.is_empty()).then(|| Expansion { policy: "command-line".into(), queries: self.also }),
             requirements: self.requirements,
             steps: self.steps,

@@ -18,6 +18,19 @@ enum Action {
     List,
     /// Create an empty space
     Create { name: String },
+    /// Give a space another name
+    Rename {
+        /// The space's name or id
+        name: String,
+        new_name: String,
+    },
+    /// Move all that one space holds into another, and remove the first
+    Merge { from: String, into: String },
+    /// Make a space the one for the project of the working directory
+    Link {
+        /// The space's name or id
+        name: String,
+    },
     /// Erase a whole space for good
     Forget {
         /// The space's name or id
@@ -37,6 +50,14 @@ impl Spaces {
         match self.action.unwrap_or(Action::List) {
             Action::List => list(app),
             Action::Create { name } => create(app, name),
+            Action::Rename { name, new_name } => {
+                let receipt = app.run_in(Some(name), engine::RenameSpace { name: new_name.clone() })?;
+                app.show(&receipt, |receipt| format!("Renamed {} to {}.\n", receipt.id, new_name.trim()))
+            }
+            Action::Merge { from, into } => app.show(&app.run_in(Some(into), engine::MergeSpace { from })?, |merged| {
+                super::transfer::describe(app, merged, "Moved")
+            }),
+            Action::Link { name } => link(app, name),
             Action::Forget { name, yes } => forget(app, name, yes),
         }
     }
@@ -65,6 +86,17 @@ fn create(app: &App, name: String) -> Outcome {
     }
     let receipt = app.run(engine::CreateSpace { name: name.clone() })?;
     app.show(&receipt, |receipt| format!("Created {}. Use it with --space {}\n", receipt.id, shell_word(&name)))
+}
+
+fn link(app: &App, name: String) -> Outcome {
+    let before = app.call().to(engine::Target::Project(app.project.clone()?)).run(GetSpace::default()).ok();
+    app.show(&app.run_in(Some(name.clone()), engine::LinkSpace {})?, |linked| {
+        let left = before.filter(|before| before.space.id != linked.id).map(|before| {
+            let merge = app.command(&format!("spaces merge {} {}", before.space.id, linked.id));
+            format!("What it saved so far is still in {}. To bring that along: {merge}\n", before.space.name)
+        });
+        format!("This project now uses {name}.\n{}", left.unwrap_or_default())
+    })
 }
 
 fn forget(app: &App, name: String, confirmed: bool) -> Outcome {

@@ -1,9 +1,10 @@
-//! `export` and `import`.
+//! `export`, `import` and `sync`.
 
 use std::path::PathBuf;
 
 use clap::Args;
-use keepsake_engine as engine;
+use keepsake_engine::internal::preview;
+use keepsake_engine::{self as engine, Error, Imported};
 
 use super::input::spool_stdin;
 use crate::app::App;
@@ -36,26 +37,83 @@ impl Export {
 
 #[derive(Args)]
 pub struct Import {
-    /// A file that `keepsake export` wrote; - is standard input
+    /// A Keepsake or Engram export, a .engram folder, an engram.db, a memory.jsonl, or Claude Code's memory folder; - is standard input
     path: PathBuf,
+    /// Only show what would be imported
+    #[arg(long)]
+    dry_run: bool,
 }
 
 impl Import {
     pub fn run(self, app: &App) -> Outcome {
         let piped = (self.path.as_os_str() == "-").then(spool_stdin).transpose()?;
-        app.show(&app.run(engine::Import { path: self.path, piped })?, |done| {
-            let (notes, versions, sources) =
-                (count(done.records, "note"), count(done.versions, "version"), count(done.sources, "source"));
-            let conflicts = joined(done.conflicts.iter().take(20).cloned().map(Some), " ");
-            let sentences = [
-                Some(format!("Imported {notes} ({versions}) and {sources} into {}.", done.space)),
-                (done.already_present > 0).then(|| format!("Already there: {}.", done.already_present)),
-                (done.forgotten > 0).then(|| format!("Left out because they were forgotten here: {}.", done.forgotten)),
-                (!conflicts.is_empty()).then(|| {
-                    format!("These notes differ here, or share a key with one here, so review them: {conflicts}.")
-                }),
-            ];
-            format!("{}\nSee them: {}\n", joined(sentences, " "), app.command("list"))
-        })
+        let done = app.run(engine::Import { path: self.path, piped, dry_run: self.dry_run, skip_global: false })?;
+        app.show(&done, |done| describe(app, done, if done.dry_run { "Would import" } else { "Imported" }))
+    }
+}
+
+pub fn describe(app: &App, done: &Imported, verb: &str) -> String {
+    const NAMED_ROWS: usize = 5;
+    let (notes, versions, sources) =
+        (count(done.records, "note"), count(done.versions, "version"), count(done.sources, "source"));
+    let into = if done.space.is_empty() { String::new() } else { format!(" into {}", done.space) };
+    let conflicts = joined(done.conflicts.iter().take(20).cloned().map(Some), " ");
+    let sentences = [
+        Some(format!("{verb} {notes} ({versions}) and {sources}{into}.")),
+        (done.sessions + done.relations > 0).then(|| {
+            format!("With them: {} and {}.", count(done.sessions, "session"), count(done.relations, "relation"))
+        }),
+        (done.already_present > 0).then(|| format!("Already there: {}.", done.already_present)),
+        (done.forgotten > 0).then(|| format!("Left out because they were forgotten here: {}.", done.forgotten)),
+        (done.redacted > 0)
+            .then(|| format!("Private text and credentials were redacted in {}.", count(done.redacted, "place"))),
+        (!conflicts.is_empty())
+            .then(|| format!("These notes differ here, or share a key with another, so review them: {conflicts}.")),
+    ];
+    let left_out = done.rows_by_reason().into_iter().map(|(reason, rows)| {
+        let more =
+            (rows.len() > NAMED_ROWS).then(|| format!("and {} more, which --json lists", rows.len() - NAMED_ROWS));
+        let named = joined(rows.iter().take(NAMED_ROWS).map(|row| Some(preview(row, 80))).chain([more]), ", ");
+        format!("Left out {}, because {}: {named}\n", count(rows.len(), "row"), preview(reason, 200))
+    });
+    let is_here = app.run(engine::GetSpace::default()).is_ok_and(|here| here.space.id == done.space_id);
+    let next = match done.dry_run {
+        true => "Nothing was changed. Run it again without --dry-run.".to_owned(),
+        false => format!("See them: {}", app.command(if is_here { "list" } else { "spaces" })),
+    };
+    format!("{}\n{}{next}\n", joined(sentences, " "), left_out.collect::<String>())
+}
+
+#[derive(Args)]
+pub struct Sync {
+    /// Count the chunks that have not been imported
+    #[arg(long, conflicts_with = "import")]
+    status: bool,
+    /// Import them, leaving out notes of scope personal or global
+    #[arg(long)]
+    import: bool,
+}
+
+impl Sync {
+    pub fn run(self, app: &App) -> Outcome {
+        let root = app.project.as_ref().ok().map(|project| project.root().join(".engram"));
+        let path = root
+            .filter(|_| !std::path::Path::new(".engram/manifest.json").exists())
+            .unwrap_or_else(|| ".engram".into());
+        let status = app.run(engine::SyncStatus { path: path.clone() })?;
+        match (self.status, self.import) {
+            (true, _) => app.show(&status, |status| {
+                let next = if status.pending > 0 { format!("Next: {}\n", app.command("sync --import")) } else { String::new() };
+                let (local, remote, pending) = (status.listed - status.pending, status.listed, status.pending);
+                format!("Sync status:\n  Local chunks: {local}\n  Remote chunks: {remote}\n  Pending import: {pending}\n{next}")
+            }),
+            (_, true) if status.pending == 0 => app.show(&Imported::default(), |_| "There are no new chunks to import.\n".into()),
+            (_, true) => {
+                app.show(&app.run(engine::Import { path, skip_global: true, ..Default::default() })?, |done| describe(app, done, "Imported"))
+            }
+            _ => Err(Error::invalid("Keepsake reads Engram's chunks, and does not write them")
+                .with_next("Use --status or --import. To share a space, use `keepsake export`, or a server.")
+                .into()),
+        }
     }
 }

@@ -54,7 +54,7 @@ async fn respond(service: &Arc<Service>, request: Request<&mut Body>, entry: &mu
         (&Method::OPTIONS, _) => return Ok(StatusCode::NO_CONTENT.into_response()),
         (&Method::GET | &Method::HEAD, "/health") => {
             entry.route = "/health";
-            return Ok(reply(200, json!({"status": "ok", "service": "marina-memory", "version": 1}).to_string()));
+            return Ok(reply(200, service.health.clone()));
         }
         (&Method::GET, "/openapi.json") => {
             entry.route = "/openapi.json";

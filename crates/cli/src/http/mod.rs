@@ -15,12 +15,13 @@ use axum::serve::ListenerExt;
 use clap::Args;
 use keepsake_engine::{Engine, Error, Quotas, Result};
 use serde::Deserialize;
+use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
 
 use crate::args::Globals;
 use crate::output::{self, Outcome};
-use crate::settings::{self, Config};
+use crate::settings::{runs_as_engram, variable};
 use rate::RateLimit;
 use service::Service;
 
@@ -37,6 +38,9 @@ pub struct Serve {
     /// 0 chooses a free one [default: 3301]
     #[arg(long)]
     port: Option<u16>,
+    #[arg(hide = true, conflicts_with = "port")]
+    #[serde(skip)]
+    bare_port: Option<u16>,
     /// Search by words alone, which is all that this release does
     #[arg(long, value_parser = ["none"])]
     #[serde(skip)]
@@ -61,9 +65,29 @@ pub struct Serve {
     quota_spaces: Option<u64>,
 }
 
+fn usual_port() -> u16 {
+    if runs_as_engram() { 7437 } else { 3301 }
+}
+
+fn engram_port() -> Option<u16> {
+    variable("ENGRAM_PORT").filter(|_| runs_as_engram())?.trim().parse().ok()
+}
+
 impl Serve {
+    /// Where the server that these settings describe can be reached, if they name an address at all.
+    pub fn configured_url(&self) -> Option<String> {
+        let port =
+            engram_port().or(self.port).or(self.host.as_ref().map(|_| usual_port())).filter(|port| *port != 0)?;
+        Some(match self.host.as_deref().map(|host| host.trim_matches(['[', ']'])) {
+            None | Some("0.0.0.0") => format!("http://127.0.0.1:{port}"),
+            Some("::") => format!("http://[::1]:{port}"),
+            Some(host) if host.contains(':') => format!("http://[{host}]:{port}"),
+            Some(host) => format!("http://{host}:{port}"),
+        })
+    }
+
     pub fn run(self, globals: &Globals) -> Outcome {
-        let (saved, usual) = (Config::load()?.serve, Quotas::default());
+        let (saved, usual) = (globals.config()?.serve, Quotas::default());
         let quotas = Quotas {
             bytes: self.quota_bytes.or(saved.quota_bytes).unwrap_or(usual.bytes),
             sources: self.quota_sources.or(saved.quota_sources).unwrap_or(usual.sources),
@@ -73,15 +97,21 @@ impl Serve {
         let rate = self.rate_limit.or(saved.rate_limit).unwrap_or(5000);
         let burst = self.rate_burst.or(saved.rate_burst).unwrap_or(rate.saturating_mul(2));
         let host = self.host.or(saved.host).unwrap_or_else(|| "127.0.0.1".into());
-        let port = self.port.or(saved.port).unwrap_or(3301);
+        let port = self.port.or(self.bare_port).or(engram_port()).or(saved.port).unwrap_or_else(usual_port);
+        let health = match runs_as_engram() {
+            true => {
+                json!({"status": "ok", "service": "engram", "version": env!("CARGO_PKG_VERSION"), "instance_id": globals.instance_id()?})
+            }
+            false => json!({"status": "ok", "service": "marina-memory", "version": 1}),
+        };
 
-        let engine = Engine::open(settings::store(globals)?.long_lived().quotas(quotas));
+        let engine = Engine::open(globals.options()?.long_lived().quotas(quotas));
         engine.prepare()?;
         if engine.credentials()?.is_empty() {
             tracing::warn!("this store has no tokens yet; issue one with `keepsake init`");
         }
         // The engine blocks as it closes, so its last owner must be outside the runtime.
-        let service = Arc::new(Service::new(engine, RateLimit::new(rate, burst)));
+        let service = Arc::new(Service::new(engine, RateLimit::new(rate, burst), health.to_string()));
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(Error::from)?;
         let served = runtime.block_on(listen(Arc::clone(&service), (host, port), globals.json));
         runtime.shutdown_timeout(GRACE);
@@ -100,8 +130,7 @@ async fn listen(service: Arc<Service>, (host, port): (String, u16), as_json: boo
         tracing::warn!("other machines can reach this server, and it speaks plain HTTP; put a TLS proxy in front");
     }
     let url = format!("http://{address}");
-    let announcement =
-        if as_json { serde_json::json!({ "url": url }).to_string() } else { format!("Listening on {url}") };
+    let announcement = if as_json { json!({ "url": url }).to_string() } else { format!("Listening on {url}") };
     // A service manager may have closed standard output, which is no reason to stop.
     drop(output::print(&(announcement + "\n")));
 

@@ -15,6 +15,8 @@ const MOST_WAITING: usize = 256;
 
 pub struct Service {
     pub engine: Engine,
+    /// The reply to `/health`.
+    pub health: String,
     rate_limit: RateLimit,
     working: Arc<Semaphore>,
     /// Polls that wait have their own places, so that they cannot keep others from working.
@@ -29,9 +31,9 @@ pub struct Admitted {
 }
 
 impl Service {
-    pub fn new(engine: Engine, rate_limit: RateLimit) -> Self {
+    pub fn new(engine: Engine, rate_limit: RateLimit, health: String) -> Self {
         let [working, waiting] = [MOST_WORKING, MOST_WAITING].map(|places| Arc::new(Semaphore::new(places)));
-        Self { engine, rate_limit, working, waiting }
+        Self { engine, health, rate_limit, working, waiting }
     }
 
     pub async fn admit(self: &Arc<Self>, token: String) -> Result<Admitted> {

@@ -1,42 +1,92 @@
 //! MCP: the tools, and the `mcp` command that serves them on standard input and output.
 
+mod engram;
+mod offered;
 mod schema;
 mod sequential;
 mod server;
 mod tools;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use clap::builder::{PossibleValue, PossibleValuesParser};
-use keepsake_engine::{Code, Error, Result};
+use keepsake_engine::internal::normalise;
+use keepsake_engine::{Code, Connection, Error, Project, Result};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
 
+pub use offered::{Answer, Arguments, Offered};
 pub use server::{Runner, Server};
-pub use tools::{Answer, Arguments, MemoryTool, TOOLS};
 
 use crate::app::App;
+use crate::args::Globals;
 use crate::blocking;
-use crate::output::Outcome;
+use crate::output::{Outcome, warn};
+use crate::settings::{path_variable, runs_as_engram, variable};
 
 const MESSAGE_BYTES: usize = 40 << 20;
 
 #[derive(Args)]
 pub struct Mcp {
-    /// Offer only these tools, separated by commas [default: all]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = PossibleValuesParser::new(TOOLS.iter().map(|tool| PossibleValue::new(tool.name).aliases(tool.alias))))]
+    /// Tools and profiles, separated by commas: memory (the default), or Engram's agent, admin and all
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
     tools: Vec<String>,
+    /// The folder that the agent works in [default: $CLAUDE_PROJECT_DIR, or the working directory]
+    #[arg(long, value_name = "PATH")]
+    dir: Option<PathBuf>,
+    /// Engram's name for --space
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
 }
 
 impl Mcp {
-    pub fn run(self, app: App) -> Outcome {
-        let is_offered =
-            |tool: &&MemoryTool| self.tools.is_empty() || self.tools.iter().any(|name| tool.answers_to(name));
+    fn tools(&self) -> Result<Vec<Offered>> {
+        let mut names: Vec<&str> = self.tools.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
+        names.extend(names.is_empty().then(|| if runs_as_engram() { "all" } else { "memory" }));
+        let tools: Vec<Offered> =
+            Offered::all().filter(|tool| names.iter().any(|name| tool.is_chosen_by(name))).collect();
+        let unknown: Vec<&str> = names.into_iter().filter(|name| Offered::named(name).is_empty()).collect();
+        let message = format!("there is no tool or profile named {}", unknown.join(", "));
+        if tools.is_empty() {
+            return Err(
+                Error::invalid(message).with_next("Use memory, agent, admin or all, or names such as mem_save.")
+            );
+        } else if !unknown.is_empty() {
+            warn(&format!("warning: {message}"));
+        }
+        Ok(tools)
+    }
+
+    fn open(&self, mut globals: Globals, tools: &[Offered]) -> Result<(App, bool)> {
+        // A host with no folder open passes its placeholder, or nothing.
+        let named =
+            self.dir.clone().into_iter().chain(path_variable("CLAUDE_PROJECT_DIR")).find(|folder| folder.is_dir());
+        let folder = std::path::absolute(named.unwrap_or_else(|| ".".into()))?;
+        let speaks_engram = tools.iter().any(|tool| matches!(tool, Offered::Engram(_)));
+        if let Some(name) = self
+            .project
+            .clone()
+            .or_else(|| variable("ENGRAM_PROJECT").filter(|_| speaks_engram && globals.space.is_none()))
+        {
+            globals.space = Some(
+                normalise(&name)
+                    .ok_or_else(|| Error::new(Code::InvalidProject, format!("{name} cannot be a project's name")))?,
+            );
+        }
+        let is_disabled = globals.config()?.disables(&folder);
+        let host_session = variable("KEEPSAKE_SESSION_ID").or_else(|| variable("CLAUDE_CODE_SESSION_ID"));
+        let (options, project) = (globals.options()?.long_lived(), Project::at(&folder));
+        Ok((App::new(options, globals, project, Connection::new(folder, host_session)), is_disabled))
+    }
+
+    pub fn run(self, globals: Globals) -> Outcome {
+        let tools = self.tools()?;
+        let (app, is_disabled) = self.open(globals, &tools)?;
         // The engine blocks as it closes, so its last owner must be outside the runtime.
         let app = Arc::new(app);
-        let server = Server { runner: Arc::clone(&app), tools: TOOLS.iter().filter(is_offered).collect() };
+        let server = Server { runner: Arc::clone(&app), tools: if is_disabled { Vec::new() } else { tools } };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::from)?;
         let served = runtime.block_on(async {
             let (input, output) = rmcp::transport::io::stdio_pipes();
@@ -49,6 +99,7 @@ impl Mcp {
         });
         // A read of standard input cannot be cancelled, and waiting for it could take for ever.
         runtime.shutdown_timeout(std::time::Duration::from_millis(100));
+        app.connection.close(app.call()).unwrap_or_else(|error| tracing::warn!("cannot end the session: {error}"));
         Ok(served.map_err(|cause| {
             Error::new(Code::InvalidJson, cause).with_next("Start this command from an MCP client.")
         })?)
@@ -56,8 +107,8 @@ impl Mcp {
 }
 
 impl Runner for Arc<App> {
-    async fn run(&self, tool: &'static MemoryTool, arguments: Arguments) -> Result<Answer> {
+    async fn run(&self, tool: Offered, arguments: Arguments) -> Result<Answer> {
         let app = Arc::clone(self);
-        blocking::run(move || (tool.call)(app.call(), arguments)).await
+        blocking::run(move || tool.call(app.call(), arguments)).await
     }
 }

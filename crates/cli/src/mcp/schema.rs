@@ -1,14 +1,20 @@
 //! The operations' schemas, flattened to what every host accepts: no `$ref`, no unions, one type a property.
 
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 /// The named properties of `T`'s schema, in that order.
 pub fn properties<T: JsonSchema>(names: &[&str]) -> Map<String, Value> {
-    let mut generator = SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
-    let all = flatten(T::json_schema(&mut generator).as_value());
+    let all = flat(T::json_schema);
     names.iter().map(|name| ((*name).to_owned(), all["properties"][name].clone())).collect()
+}
+
+pub fn flat(schema: fn(&mut SchemaGenerator) -> Schema) -> Value {
+    flatten(
+        schema(&mut SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator())
+            .as_value(),
+    )
 }
 
 fn flatten(schema: &Value) -> Value {

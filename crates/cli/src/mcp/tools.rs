@@ -2,28 +2,29 @@
 
 use keepsake_engine::internal::{json, parse, time};
 use keepsake_engine::{
-    Call, Remember, Remembered, Reply, Request, Result, Retrieve, Target, operations, workflow_actions,
+    Call, Error, Remember, Remembered, Reply, Request, Result, Retrieve, Target, operations, workflow_actions,
 };
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
 
 use super::schema::properties;
+use super::{Answer, Arguments};
 use crate::brief::{self, Brief, Reader, task};
 use crate::commands::remember::describe;
-use crate::output::harmless;
-
-pub type Arguments = Map<String, Value>;
-
-/// Hosts show the model one form or the other, so each is complete alone.
-pub struct Answer {
-    pub text: String,
-    pub structured: Value,
-}
+use crate::output::{self, harmless};
 
 impl Answer {
     fn new(text: String, reply: Reply) -> Self {
-        Self { text, structured: json!({"ok": true, "space_id": reply.space_id, "result": reply.result}) }
+        Self { text, structured: Some(json!({"ok": true, "space_id": reply.space_id, "result": reply.result})) }
     }
+}
+
+pub fn failure(error: &Error) -> Answer {
+    let mut failure = json!({"ok": false, "error": error});
+    if let Some(wait) = error.retry_after() {
+        failure["error"]["retry_after_ms"] = (wait.as_millis() as u64).into();
+    }
+    Answer { text: output::describe(error), structured: Some(failure) }
 }
 
 pub struct MemoryTool {
@@ -47,10 +48,6 @@ pub const TOOLS: &[MemoryTool] = &[
 ];
 
 impl MemoryTool {
-    pub fn answers_to(&self, name: &str) -> bool {
-        self.name == name || self.alias == Some(name)
-    }
-
     pub fn definition(&self) -> Tool {
         let (description, mut properties, required, annotations) = (self.describe)();
         properties.insert(
@@ -113,14 +110,15 @@ fn retrieve(call: Call, mut arguments: Arguments) -> Result<Answer> {
         }
     }
     let brief = Brief::new(&call.run(brief::request(parse(arguments.into())?))?, &Reader::Agent);
-    Ok(Answer { text: brief.to_text(), structured: brief.to_structured() })
+    Ok(Answer { text: brief.to_text(), structured: Some(brief.to_structured()) })
 }
 
 fn describe_remember() -> (String, Arguments, &'static [&'static str], ToolAnnotations) {
     let description = "Save one fact, decision or lesson for later conversations, written to stand alone. Give a key \
         to anything that may change: saving that key again updates the note and keeps its history. The reply names \
         very similar notes; retract one that you have just corrected. <private> spans and credentials are removed.";
-    let fields = properties::<Remember>(&["content", "title", "type", "key", "source_ids", "depends_on"]);
+    let fields =
+        properties::<Remember>(&["content", "title", "type", "key", "files", "global", "source_ids", "depends_on"]);
     (description.into(), fields, &["content"], ToolAnnotations::new().read_only(false).destructive(false))
 }
 

@@ -14,6 +14,7 @@ pub use quotas::Quotas;
 use crate::Receipt;
 use crate::call::{Context, LOCAL_PRINCIPAL};
 use crate::operation::Perform;
+use crate::spaces::GLOBAL_SPACE;
 
 /// What an operation must be allowed to do in a space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +91,10 @@ impl Perform for Grant {
         check::text("principal_id", named, check::NAME_BYTES)?;
         context.writing(|writing| {
             let space = context.note(writing.open(&context.target, Need::Own)?);
+            if space.space.name == GLOBAL_SPACE {
+                return Err(Error::invalid("global notes are yours alone")
+                    .with_next("Save what others need in a space that you share."));
+            }
             writing.once(&space, "", || {
                 let mut principal = writing.transaction.principal(named)?;
                 if principal.is_none() && context.caller.is_none() {

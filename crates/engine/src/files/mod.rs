@@ -5,6 +5,7 @@ mod report;
 mod text;
 mod turns;
 mod walk;
+mod worktree;
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -19,6 +20,7 @@ pub use report::{Added, Failure, Skipped};
 pub use text::decode;
 pub(crate) use text::{each_line, json_fault};
 pub(crate) use turns::line_tombstone;
+pub(crate) use worktree::FileJudge;
 
 use crate::Target;
 use crate::call::Context;

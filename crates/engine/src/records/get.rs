@@ -36,6 +36,10 @@ pub enum Got {
 impl Perform for Get {
     type Output = Got;
 
+    fn names(&self) -> Option<&str> {
+        Some(&self.id)
+    }
+
     fn perform(self, context: &Context) -> Result<Got> {
         context.read(|reader| match existing_item(reader, &self.id)? {
             Item::Record(record) => Ok(Got::Record(Box::new(version_of(reader, *record, self.version)?))),

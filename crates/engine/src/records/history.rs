@@ -57,6 +57,10 @@ pub struct Revision {
 impl Perform for History {
     type Output = Past;
 
+    fn names(&self) -> Option<&str> {
+        Some(&self.id)
+    }
+
     fn perform(self, context: &Context) -> Result<Past> {
         let limit = check::number("limit", self.limit, 1..=100, 20)?;
         let before = self.before.unwrap_or(i64::MAX);

@@ -1,12 +1,14 @@
 use std::collections::BTreeMap;
 
 use keepsake_model::rules::Draft;
-use keepsake_model::{Claim, Content, Result, Statement, Tier, Validity, check};
+use keepsake_model::{Claim, Content, FilePin, Result, Statement, Tier, Validity, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::rust::double_option;
 use serde_with::skip_serializing_none;
+
+use crate::call::Context;
 
 /// What a caller writes in a record.
 #[skip_serializing_none]
@@ -43,6 +45,10 @@ pub struct RecordInput {
     #[serde(default, with = "double_option")]
     #[schemars(with = "Option<Validity>")]
     pub valid_time: Option<Option<Validity>>,
+    /// Up to 32 files that it describes, as PATH or PATH:FROM-TO. It is flagged when that text changes.
+    pub files: Option<Vec<String>>,
+    /// Pins as a record shows them, for a caller whose files the store cannot read.
+    pub file_pins: Option<Vec<FilePin>>,
     /// Why this version was written, for the history.
     pub reason: Option<String>,
 }
@@ -50,6 +56,14 @@ pub struct RecordInput {
 impl RecordInput {
     pub fn text(content: impl Into<String>) -> Self {
         Self { content: content.into(), ..Self::default() }
+    }
+
+    /// Reads the files that it names, before any lock is taken.
+    pub(crate) fn pinned(mut self, context: &Context) -> Result<Self> {
+        if let Some(places) = self.files.take() {
+            self.file_pins.get_or_insert_default().extend(context.pin_files(&places)?);
+        }
+        Ok(self)
     }
 
     /// What is left out here keeps its value in `base`.
@@ -63,6 +77,7 @@ impl RecordInput {
             names_sources: self.source_ids.is_some(),
             reviewed: self.dependency_versions,
             reason: self.reason,
+            spares_dependents: false,
             statement: Statement {
                 content: Content::Text(self.content),
                 title: self.title.or(base.title),
@@ -79,6 +94,10 @@ impl RecordInput {
                 dependency_versions: base.dependency_versions,
                 claim: self.claim.unwrap_or(base.claim),
                 valid_time: self.valid_time.unwrap_or(base.valid_time),
+                file_pins: self.file_pins.unwrap_or(base.file_pins),
+                scope: base.scope,
+                project: base.project,
+                tool: base.tool,
             },
         })
     }

@@ -14,8 +14,10 @@ pub(crate) use get::version_of;
 pub use get::{Get, Got};
 pub use history::{History, Past, Revision};
 pub use input::RecordInput;
+pub(crate) use remember::upsert;
 pub use remember::{Remember, Remembered, Similar};
-pub use revise::{Reaffirm, Restore, Retract, Revise};
+pub(crate) use revise::mark;
+pub use revise::{Pin, Reaffirm, Restore, Retract, Revise};
 
 use crate::Receipt;
 
@@ -24,7 +26,7 @@ pub(crate) fn find_record(reader: &SpaceReader, name: &str) -> Result<Option<Sto
     check::text("id", name, 4096)?;
     match reader.record(name)? {
         Some(record) => Ok(Some(record)),
-        None => reader.record_with_key(name)?.map_or(Ok(None), |id| reader.record(&id)),
+        None => Ok(reader.records_with_key(name)?.into_iter().next()),
     }
 }
 

@@ -1,18 +1,19 @@
 //! Saving a note, and naming the notes that it may be correcting.
 
-use keepsake_model::rules::{self, Lookup};
-use keepsake_model::{Content, Item, Result, Statement, StoredRecord, Term, check, redact};
+use keepsake_model::rules::{self, Draft, Lookup};
+use keepsake_model::{Audience, Content, Error, Item, Result, Statement, StoredRecord, Term, check, redact};
 use keepsake_search::{Filter, Kinds, Matching, resemblance};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{RecordInput, commit, create};
-use crate::Receipt;
+use super::{RecordInput, commit};
 use crate::call::Context;
 use crate::operation::Perform;
 use crate::retrieval::{Finder, TextQuery};
+use crate::spaces::GLOBAL_SPACE;
+use crate::{Receipt, Target};
 
 /// The least overlap of content words at which two notes are called similar.
 const SIMILAR: f32 = 0.55;
@@ -31,6 +32,9 @@ pub struct Remember {
     /// Remove `<private>` spans and recognisable credentials first.
     #[serde(default)]
     pub redact: bool,
+    /// Keep it with your global notes, which reach every project and nobody else.
+    #[serde(default)]
+    pub global: bool,
 }
 
 impl Remember {
@@ -72,11 +76,23 @@ impl Perform for Remember {
 
     fn perform(mut self, context: &Context) -> Result<Remembered> {
         check::text("content", &self.record.content, Content::MAX_BYTES)?;
+        if self.global && self.record.files.as_ref().is_some_and(|files| !files.is_empty()) {
+            return Err(Error::invalid("a global note belongs to no repository, so it cannot be pinned to files"));
+        }
+        if self.global && !matches!(&context.target, Target::Name(name) if name == GLOBAL_SPACE) {
+            let global = (**context).clone().to(Target::Name(GLOBAL_SPACE.into()));
+            let (saved, space_id) = global.run_in_space(self)?;
+            context.space_id.replace(space_id);
+            return Ok(saved);
+        }
         let redacted = if self.redact { redact_record(&mut self.record) } else { 0 };
         let words = self.find_similar.then(|| (self.record.title.clone(), self.record.content.clone()));
+        let input = self.record.pinned(context)?;
         let mut saved = context.write(|writer| {
             let generation = writer.space().generation;
-            let receipt = save(context, writer, self.id, self.record)?;
+            let scope = (writer.space().name == GLOBAL_SPACE).then_some(Audience::Global);
+            let draft = input.over(Statement { scope, ..Statement::default() })?;
+            let receipt = upsert(writer, self.id, || context.engine.new_id(), draft)?;
             Ok(Remembered { unchanged: receipt.seq == generation, receipt, redacted, similar: Vec::new() })
         })?;
         if let Some((title, content)) = words {
@@ -90,23 +106,36 @@ impl Perform for Remember {
     }
 }
 
-fn save(context: &Context, writer: &mut SpaceWriter, id: Option<String>, input: RecordInput) -> Result<Receipt> {
-    let holder = input.key.as_ref().map(|key| writer.record_with_key(key.trim())).transpose()?.flatten();
-    let holder = holder.filter(|holder| id.as_ref().is_none_or(|id| id == holder));
-    let existing = holder.as_ref().map(|id| writer.existing_record(id)).transpose()?;
-    let Some(before) = existing.filter(|record| record.retraction.is_none()) else {
-        let id = holder.or(id).unwrap_or_else(|| context.engine.new_id());
-        return create(writer, &id, input);
+/// Updates the record that holds the draft's key, or else creates one.
+pub(crate) fn upsert(
+    writer: &mut SpaceWriter,
+    id: Option<String>,
+    new_id: impl FnOnce() -> String,
+    mut draft: Draft,
+) -> Result<Receipt> {
+    let holder = writer.holder_of_key(&draft.statement)?.filter(|holder| id.as_ref().is_none_or(|id| *id == holder.id));
+    let before = match holder {
+        Some(holder) if holder.retraction.is_none() => holder,
+        retracted => {
+            let id = retracted.map(|holder| holder.id).or(id).unwrap_or_else(new_id);
+            let changes = rules::create(&**writer, &id, draft, writer.stamp())?;
+            return commit(writer, &id, 0, changes);
+        }
     };
 
     // The labels carry over. An old claim, validity or premise would wrongly bind the new statement.
-    let Statement { title, kind, tier, importance, .. } = before.statement().clone();
-    let mut draft = input.over(Statement { title, kind, tier, importance, ..Statement::default() })?;
+    let (old, new) = (before.statement().clone(), draft.statement);
+    draft.statement = Statement {
+        title: new.title.or_else(|| old.title.clone()),
+        kind: new.kind.or_else(|| old.kind.clone()),
+        tier: new.tier.or(old.tier),
+        importance: new.importance.or(old.importance),
+        ..new
+    };
     draft.names_dependencies = true;
     let (id, version) = (before.id.clone(), before.current.version);
-    let said_before = Statement { dependency_versions: Default::default(), ..before.statement().clone() };
     let changes = match before.stale {
-        None if draft.statement == said_before => Vec::new(),
+        None if draft.statement == (Statement { dependency_versions: Default::default(), ..old }) => Vec::new(),
         _ => rules::revise(&**writer, StoredRecord { stale: None, ..before }, draft, writer.stamp())?,
     };
     commit(writer, &id, version, changes)

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use keepsake_model::{Result, StoredRecord, rules};
+use keepsake_model::rules::{self, Change};
+use keepsake_model::{EventKind, Marks, Result, StoredRecord};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{RecordInput, check_version, commit, existing_record, revise};
 use crate::Receipt;
 use crate::call::Context;
+use crate::files::FileJudge;
 use crate::operation::Perform;
 
 fn record_at(writer: &SpaceWriter, name: &str, expected_version: i64) -> Result<StoredRecord> {
@@ -32,12 +34,17 @@ pub struct Revise {
 impl Perform for Revise {
     type Output = Receipt;
 
+    fn names(&self) -> Option<&str> {
+        Some(&self.id)
+    }
+
     fn perform(self, context: &Context) -> Result<Receipt> {
-        context.write(|writer| revise(writer, record_at(writer, &self.id, self.expected_version)?, self.record))
+        let input = self.record.pinned(context)?;
+        context.write(|writer| revise(writer, record_at(writer, &self.id, self.expected_version)?, input))
     }
 }
 
-/// Confirms that a record still holds on its premises as they are now, which clears its staleness. It also wins a resolution that awaits confirmation.
+/// Confirms that a record still holds on its premises as they are now, which clears its staleness and pins its files again. It also wins a resolution that awaits confirmation.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Reaffirm {
     /// The record's id or key.
@@ -53,13 +60,23 @@ pub struct Reaffirm {
 impl Perform for Reaffirm {
     type Output = Receipt;
 
+    fn names(&self) -> Option<&str> {
+        Some(&self.id)
+    }
+
     fn perform(self, context: &Context) -> Result<Receipt> {
         context.write(|writer| {
             let before = record_at(writer, &self.id, self.expected_version)?;
             let content = self.content.unwrap_or_else(|| before.statement().content.text().into_owned());
             let dependency_versions = Some(self.dependency_versions);
-            let receipt =
-                revise(writer, before, RecordInput { content, dependency_versions, ..RecordInput::default() })?;
+            let pins = &before.statement().file_pins;
+            let file_pins =
+                (!pins.is_empty()).then(|| Some(FileJudge::new(context, writer).tree()?.pin_again(pins))).flatten();
+            let receipt = revise(
+                writer,
+                before,
+                RecordInput { content, dependency_versions, file_pins, ..RecordInput::default() },
+            )?;
             crate::conflicts::confirm(writer, &receipt.id)?;
             Ok(receipt)
         })
@@ -76,6 +93,10 @@ pub struct Retract {
 
 impl Perform for Retract {
     type Output = Receipt;
+
+    fn names(&self) -> Option<&str> {
+        Some(&self.id)
+    }
 
     fn perform(self, context: &Context) -> Result<Receipt> {
         context.write(|writer| {
@@ -97,6 +118,10 @@ pub struct Restore {
 impl Perform for Restore {
     type Output = Receipt;
 
+    fn names(&self) -> Option<&str> {
+        Some(&self.id)
+    }
+
     fn perform(self, context: &Context) -> Result<Receipt> {
         context.write(|writer| {
             let record = existing_record(writer, &self.id)?;
@@ -105,4 +130,36 @@ impl Perform for Restore {
             commit(writer, &id, version, changes)
         })
     }
+}
+
+/// Shows a record at the start of every conversation, or stops doing so. It makes no new version.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Pin {
+    /// The record's id or key.
+    pub id: String,
+    #[serde(default)]
+    pub undo: bool,
+}
+
+impl Perform for Pin {
+    type Output = Receipt;
+
+    fn names(&self) -> Option<&str> {
+        Some(&self.id)
+    }
+
+    fn perform(self, context: &Context) -> Result<Receipt> {
+        context.write(|writer| {
+            let record = existing_record(writer, &self.id)?;
+            let marks = Marks { pinned: !self.undo, ..record.marks };
+            mark(writer, record, marks)
+        })
+    }
+}
+
+pub(crate) fn mark(writer: &mut SpaceWriter, record: StoredRecord, marks: Marks) -> Result<Receipt> {
+    let (id, version) = (record.id.clone(), record.current.version);
+    let change = (marks != record.marks)
+        .then(|| Change::Record(EventKind::MemoryMarked, Box::new(StoredRecord { marks, ..record })));
+    commit(writer, &id, version, change.into_iter().collect())
 }

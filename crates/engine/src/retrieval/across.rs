@@ -58,9 +58,9 @@ impl Perform for RetrieveAcross {
         let (mut lists, mut spaces, mut known_conflicts, mut truncated) = (Vec::new(), Vec::new(), Vec::new(), false);
         let mut seen = HashSet::new();
         for name in self.spaces {
-            let found = (**context).clone().to(Target::Existing(name)).run(request.clone())?;
+            let found = context.within(Target::Existing(name), |context| request.in_space_alone(context))?;
             if seen.insert(found.space_id.clone()) {
-                let list = VecDeque::from(found.observed_candidates.unwrap_or_default());
+                let list = found.observed_candidates.unwrap_or_default();
                 spaces.push(SpaceSearched {
                     space_id: found.space_id,
                     retrieval_generation: found.retrieval_generation,
@@ -71,7 +71,7 @@ impl Perform for RetrieveAcross {
                 truncated |= found.truncated;
             }
         }
-        let chosen = select(&interleave(lists), selection, budget.max_results, budget.max_bytes);
+        let chosen = select(&interleave(lists, strength), selection, budget.max_results, budget.max_bytes);
         Ok(Across {
             status: RetrievalStatus::of(&chosen),
             valid_at,
@@ -85,14 +85,16 @@ impl Perform for RetrieveAcross {
     }
 }
 
+pub(super) fn strength(evidence: &Evidence) -> f32 {
+    evidence.why().map_or(0.0, |why| why.strength)
+}
+
 /// Keeps each space's order, and takes the strongest head each time; of equals, the space that has given least.
-fn interleave(mut lists: Vec<VecDeque<Evidence>>) -> Vec<Evidence> {
+pub(crate) fn interleave<T>(lists: Vec<Vec<T>>, strength: impl Fn(&T) -> f32) -> Vec<T> {
+    let mut lists: Vec<VecDeque<T>> = lists.into_iter().map(VecDeque::from).collect();
     let (mut merged, mut given) = (Vec::new(), vec![0; lists.len()]);
     loop {
-        let heads = lists
-            .iter()
-            .enumerate()
-            .filter_map(|(at, list)| Some((list.front()?.why().map_or(0.0, |why| why.strength), at)));
+        let heads = lists.iter().enumerate().filter_map(|(at, list)| Some((strength(list.front()?), at)));
         let best = heads.min_by(|a, b| b.0.total_cmp(&a.0).then(given[a.1].cmp(&given[b.1])));
         let Some((_, at)) = best else { return merged };
         given[at] += 1;

@@ -9,6 +9,7 @@ use keepsake_store::{RecordFilter, SpaceReader};
 
 use super::Conflict;
 use super::finder::Found;
+use crate::files::FileJudge;
 use crate::sources::file_lines;
 
 const MOST_CONTRADICTIONS: usize = 20;
@@ -79,13 +80,21 @@ impl Windows {
 
 impl Candidate {
     /// `explained_at` is the time at which claims are compared, if the evidence is to say where it is from and why.
-    pub fn into_evidence(self, reader: &SpaceReader, explained_at: Option<Millis>) -> Result<Option<Evidence>> {
+    pub fn into_evidence(
+        self,
+        reader: &SpaceReader,
+        judge: &FileJudge,
+        explained_at: Option<Millis>,
+    ) -> Result<Option<Evidence>> {
         Ok(match self {
             Candidate::Window { item, span, why } => {
                 let Item::Source(source) = &*item else { return Ok(None) };
                 let plain = SourceEvidence::new(&reader.space().id, source.range(span));
                 Some(Evidence::Source(Box::new(if explained_at.is_some() {
-                    explain(source, plain, why)
+                    SourceEvidence {
+                        file_premises: judge.passage(source, &plain.range.text)?,
+                        ..explain(source, plain, why)
+                    }
                 } else {
                     plain
                 })))
@@ -94,6 +103,7 @@ impl Candidate {
                 let mut evidence = Evidence::of_record(*record);
                 if let (Evidence::Record(item), Some(valid_at)) = (&mut evidence, explained_at) {
                     item.contradicted_by = contradictions(reader, &item.record, valid_at)?;
+                    item.file_premises = judge.pins(&item.record.file_pins);
                     (item.reference, item.why) = (item.record.key.clone(), Some(why.unwrap_or_default()));
                 }
                 Some(evidence)

@@ -2,7 +2,7 @@
 
 use keepsake_model::selection::Selection;
 use keepsake_model::{Freshness, Millis, Record, Result, json};
-use keepsake_search::{Filter, Question};
+use keepsake_search::{Filter, Matching, Question};
 use serde_json::{Value, json};
 
 use super::candidates::{Candidate, Windows};
@@ -53,8 +53,12 @@ impl<'a> Discovery<'a> {
             &self.request.expansion.as_ref().map(|expansion| expansion.alternatives(task)).unwrap_or_default();
         // A few spares stand in for windows that merge and records that do not fit.
         let limit = self.budget.max_results + 4;
-        let findings =
-            self.finder.find(&TextQuery { alternatives, ..TextQuery::new(task, self.filter.clone(), limit) })?;
+        let matching = if self.request.only_clear == Some(true) { Matching::Clear } else { Matching::Related };
+        let findings = self.finder.find(&TextQuery {
+            alternatives,
+            matching,
+            ..TextQuery::new(task, self.filter.clone(), limit)
+        })?;
         self.note("rank", json!({"query": task, "limit": limit}), findings.found.len(), findings.truncated, "planned");
         self.diagnostics.filtered_records = findings.out_of_date;
         let space_id = &self.finder.reader.space().id;

@@ -11,9 +11,11 @@ mod result;
 mod text_search;
 
 use keepsake_model::selection::{Selection, select};
-use keepsake_model::{Evidence, Millis, Result, json};
-use keepsake_search::keywords;
+use keepsake_model::{Evidence, Millis, Result, Space, json};
+use keepsake_search::{Corpus, keywords};
+use keepsake_store::SpaceReader;
 
+pub(crate) use across::interleave;
 pub use across::{Across, RetrieveAcross, SpaceSearched};
 pub(crate) use candidates::explain;
 pub use expansion::{Expansion, ExpansionReport, Ranks};
@@ -23,7 +25,9 @@ pub use result::{Conflict, Coverage, Diagnostics, DiscoveryBudget, Plan, Retriev
 pub use text_search::{Excerpt, MatchMode, RankedRecord, Search, SearchResult, SourceSearch, SourceSearchResult};
 
 use crate::call::Context;
+use crate::files::FileJudge;
 use crate::operation::Perform;
+use across::strength;
 use discovery::{DISCOVERY_BYTES, Discovery};
 
 pub(crate) const RETRIEVAL_SCHEMA: &str = "marina.memory.retrieval.v1";
@@ -38,21 +42,56 @@ impl Perform for Retrieve {
     type Output = Retrieval;
 
     fn perform(self, context: &Context) -> Result<Retrieval> {
-        let budget = self.check()?;
-        let now = context.engine.now();
-        context.search(|reader, corpus| {
-            self.answer(&Finder::new(reader, corpus, now), budget, self.valid_at.unwrap_or(now))
-        })
+        self.retrieve(context, self.selection == Some(Selection::Relevance) && self.steps.is_none())
     }
 }
 
+/// What discovery found, before selection.
+struct Gathered {
+    space: Space,
+    planner: &'static str,
+    steps: Vec<Step>,
+    allowance: DiscoveryBudget,
+    candidates: Vec<Evidence>,
+    known_conflicts: Vec<Conflict>,
+    trace: Vec<Trace>,
+    diagnostics: Diagnostics,
+}
+
 impl Retrieve {
+    /// Leaves out global notes, for a result that is kept where others may read it.
+    pub(crate) fn in_space_alone(&self, context: &Context) -> Result<Retrieval> {
+        self.retrieve(context, false)
+    }
+
+    fn retrieve(&self, context: &Context, with_global_notes: bool) -> Result<Retrieval> {
+        let (budget, now) = (self.check()?, context.engine.now());
+        let valid_at = self.valid_at.unwrap_or(now);
+        let gather = |reader: &SpaceReader, corpus: &Corpus| {
+            self.gather(&Finder::new(reader, corpus, now), &FileJudge::new(context, reader), budget, valid_at)
+        };
+        let (mut gathered, global) = context.search(|reader, corpus| {
+            Ok((
+                gather(reader, corpus)?,
+                with_global_notes.then(|| context.global_notes(reader)).transpose()?.flatten(),
+            ))
+        })?;
+        if let Some(global) = global {
+            let more = Context::bare(&global).search(gather)?;
+            gathered.candidates = interleave(vec![gathered.candidates, more.candidates], strength);
+            gathered.diagnostics.searched.units += more.diagnostics.searched.units;
+            gathered.diagnostics.filtered_records += more.diagnostics.filtered_records;
+        }
+        Ok(self.conclude(gathered, budget, valid_at))
+    }
+
     /// Runs on an empty space, which finds every fault in the options, those inside steps too.
     pub(crate) fn rehearse(&self, context: &Context) -> Result<()> {
         let (budget, now) = (self.check()?, context.engine.now());
         let transaction = context.engine.store.read()?;
         let (nowhere, nothing) = (transaction.reader(Default::default()), Default::default());
-        self.answer(&Finder::new(&nowhere, &nothing, now), budget, self.valid_at.unwrap_or(now)).map(drop)
+        let (finder, judge) = (Finder::new(&nowhere, &nothing, now), FileJudge::new(context, &nowhere));
+        self.gather(&finder, &judge, budget, self.valid_at.unwrap_or(now)).map(drop)
     }
 
     fn steps_to_run(&self, budget: Budget, valid_at: Millis) -> Result<(&'static str, Vec<Step>)> {
@@ -64,8 +103,8 @@ impl Retrieve {
         Ok((planner, steps.into_iter().map(|step| step.within(self, valid_at)).collect()))
     }
 
-    fn answer(&self, finder: &Finder, budget: Budget, valid_at: Millis) -> Result<Retrieval> {
-        let (space, selection) = (finder.reader.space(), self.selection.unwrap_or_default());
+    fn gather(&self, finder: &Finder, judge: &FileJudge, budget: Budget, valid_at: Millis) -> Result<Gathered> {
+        let (space, selection) = (finder.reader.space().clone(), self.selection.unwrap_or_default());
         let (planner, steps) = self.steps_to_run(budget, valid_at)?;
         let mut discovery = Discovery::new(finder, self, budget, valid_at);
         let found = if steps.is_empty() { discovery.rank()? } else { discovery.run(&steps)? };
@@ -76,23 +115,32 @@ impl Retrieve {
         let mut room = DiscoveryBudget { max_results: found.len(), max_bytes: DISCOVERY_BYTES };
         let mut candidates = Vec::with_capacity(found.len());
         for candidate in found {
-            let evidence =
-                candidate.into_evidence(finder.reader, (selection == Selection::Relevance).then_some(valid_at))?;
+            let evidence = candidate.into_evidence(
+                finder.reader,
+                judge,
+                (selection == Selection::Relevance).then_some(valid_at),
+            )?;
             candidates.extend(evidence.filter(|evidence| room.take(json::size(evidence) + 1)));
         }
-        let chosen = select(&candidates, selection, budget.max_results, budget.max_bytes);
-
-        let is_partial =
-            |item: &&Evidence| matches!(item, Evidence::Source(s) if s.range.text.len() < s.range.total_bytes);
         diagnostics.discovery_truncated |= room.max_results > 0;
-        diagnostics.budget_limited = chosen.omitted + chosen.clipped > 0;
-        diagnostics.partial_sources = chosen.evidence.iter().filter(is_partial).count();
         let words = keywords(&self.task).into_iter().take(32).map(str::to_owned).collect();
         diagnostics.searched = Searched { space: space.name.clone(), units: finder.corpus.units(), words };
+        Ok(Gathered { space, planner, steps, allowance, candidates, known_conflicts, trace, diagnostics })
+    }
+
+    fn conclude(&self, gathered: Gathered, budget: Budget, valid_at: Millis) -> Retrieval {
+        let Gathered { space, planner, steps, allowance, candidates, known_conflicts, trace, mut diagnostics } =
+            gathered;
+        let selection = self.selection.unwrap_or_default();
+        let chosen = select(&candidates, selection, budget.max_results, budget.max_bytes);
+        let is_partial =
+            |item: &&Evidence| matches!(item, Evidence::Source(s) if s.range.text.len() < s.range.total_bytes);
+        diagnostics.budget_limited = chosen.omitted + chosen.clipped > 0;
+        diagnostics.partial_sources = chosen.evidence.iter().filter(is_partial).count();
         let status = RetrievalStatus::of(&chosen);
         diagnostics.next_actions = self.next_actions(status, &diagnostics, !known_conflicts.is_empty());
 
-        Ok(Retrieval {
+        Retrieval {
             schema: RETRIEVAL_SCHEMA.into(),
             selection,
             selection_contract: SELECTION_CONTRACT.into(),
@@ -130,7 +178,7 @@ impl Retrieve {
             answer_sufficiency: "not_assessed".into(),
             diagnostics,
             limitations: LIMITATIONS.map(str::to_owned).to_vec(),
-        })
+        }
     }
 
     fn coverage(&self, evidence: &[Evidence]) -> Vec<Coverage> {

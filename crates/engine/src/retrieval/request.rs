@@ -30,6 +30,8 @@ pub struct Retrieve {
     pub valid_at: Option<Millis>,
     /// Repeat a sparse all-words source search with any word. Default true.
     pub broaden: Option<bool>,
+    /// Under `relevance`: return only what clearly bears on the task, and often nothing. For text that is no question.
+    pub only_clear: Option<bool>,
     /// Also return the candidates that the evidence was chosen from.
     pub observe: Option<bool>,
     /// Refused: Keepsake has no model planner.
@@ -147,6 +149,9 @@ impl Retrieve {
             max_bytes: check::number("max_bytes", self.max_bytes, 256..=65_536, 8192)?,
             source_bytes: check::number("source_bytes", self.source_bytes, 64..=8192, 2048)?,
         };
+        if self.only_clear == Some(true) && (self.selection != Some(Selection::Relevance) || self.steps.is_some()) {
+            return Err(Error::invalid("only_clear needs the relevance selection, and no steps"));
+        }
         match (&self.steps, self.use_model) {
             (Some(_), Some(true)) => Err(Error::new(Code::InvalidPlan, "steps and use_model exclude each other")),
             (None, Some(true)) => Err(Error::new(Code::PlannerNotConfigured, "there is no model planner")),

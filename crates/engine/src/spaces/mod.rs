@@ -1,5 +1,7 @@
 //! Spaces: listing and creating them, and finding the one that a call means.
 
+mod global;
+mod mend;
 mod project;
 mod repository;
 mod target;
@@ -11,7 +13,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+pub(crate) use global::GLOBAL_SPACE;
+pub(crate) use mend::is_reserved;
+pub use mend::{LinkSpace, MergeSpace, RenameSpace};
 pub use project::Project;
+pub(crate) use project::name_mark;
+pub use project::normalise;
 pub(crate) use repository::Repository;
 pub use target::Target;
 

@@ -6,6 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::Instant;
 
 use keepsake_model::check::NAME_BYTES;
 use keepsake_model::{Code, Error, Result};
@@ -20,24 +21,26 @@ const CLONED: &str = "cloned:";
 const ROOT: &str = "root:";
 const NAME: &str = "name:";
 
-const CHILDREN_SCANNED: usize = 200;
+const CHILDREN_SCANNED: usize = 2000;
 const NOT_PROJECTS: [&str; 6] = ["node_modules", "vendor", "target", "build", "dist", "venv"];
 
 /// A repository or plain folder whose memory is kept in one space.
 #[derive(Debug)]
 pub struct Project {
+    /// Where the caller is, which relative paths start from.
+    folder: PathBuf,
     root: PathBuf,
     repository: Option<Repository>,
     /// The name that a file in the project asks for.
     suggested_name: Option<String>,
-    identity: OnceLock<Identity>,
+    naming: OnceLock<Naming>,
+    root_mark: OnceLock<Option<String>>,
 }
 
 #[derive(Debug)]
-struct Identity {
+struct Naming {
     name: String,
-    remote: Option<String>,
-    root: Option<String>,
+    remote_mark: Option<String>,
 }
 
 impl Project {
@@ -53,20 +56,51 @@ impl Project {
             suggested_name =
                 repository.as_ref().map(|child| self::suggested_name(&child.work_tree)).transpose()?.flatten();
         }
-        let root = repository.as_ref().map_or(folder, |found| found.work_tree.clone());
-        Ok(Self { root, repository, suggested_name, identity: OnceLock::new() })
+        let root = repository.as_ref().map_or(&folder, |found| &found.work_tree).clone();
+        Ok(Self { folder, root, repository, suggested_name, naming: OnceLock::new(), root_mark: OnceLock::new() })
+    }
+
+    /// The projects that make `folder` ambiguous.
+    pub(crate) fn all_in(folder: &Path) -> Vec<Self> {
+        children(folder).iter().filter_map(|child| Self::at(&child.work_tree).ok()).collect()
+    }
+
+    /// Stops git at this time. What needs its answer then fails.
+    pub fn with_deadline(mut self, deadline: Instant) -> Self {
+        self.repository.iter_mut().for_each(|repository| repository.deadline = Some(deadline));
+        self
     }
 
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    /// The name that its space gets, unless another space has it.
-    pub fn name(&self) -> &str {
-        &self.identity().name
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
     }
 
-    fn home(&self) -> &Path {
+    /// The name that its space gets, unless another space has it.
+    pub fn name(&self) -> &str {
+        &self.naming().name
+    }
+
+    /// What gave it that name.
+    pub(crate) fn source(&self) -> &'static str {
+        match &self.repository {
+            Some(_) if !self.folder.starts_with(&self.root) => "git_child",
+            _ if self.suggested_name.is_some() => "config",
+            Some(_) if self.naming().remote_mark.is_some() => "git_remote",
+            Some(_) => "git_root",
+            None => "dir_basename",
+        }
+    }
+
+    pub(crate) fn is_repository(&self) -> bool {
+        self.repository.is_some()
+    }
+
+    /// The root of its first worktree, which all of them share.
+    pub fn home(&self) -> &Path {
         self.repository.as_ref().map_or(&self.root, Repository::home)
     }
 
@@ -82,20 +116,36 @@ impl Project {
         )
     }
 
-    fn identity(&self) -> &Identity {
-        self.identity.get_or_init(|| {
+    fn naming(&self) -> &Naming {
+        self.naming.get_or_init(|| {
             let remote = self.repository.as_ref().and_then(Repository::remote);
             let folder_name = self.home().file_name().map(|name| name.to_string_lossy());
             let names =
                 [self.suggested_name.as_deref(), remote.as_ref().map(|remote| remote.name()), folder_name.as_deref()];
-            Identity {
+            Naming {
                 name: names.into_iter().flatten().find_map(normalise).unwrap_or_else(|| "default".into()),
-                remote: remote
+                remote_mark: remote
                     .as_ref()
                     .map(|remote| self.mark(if remote.is_hosted { HOSTED } else { CLONED }, &remote.address)),
-                root: self.repository.as_ref().and_then(Repository::root_commit).map(|commit| self.mark(ROOT, &commit)),
             }
         })
+    }
+
+    /// It walks the whole history, so it is asked for last.
+    fn root_mark(&self) -> &Option<String> {
+        self.root_mark.get_or_init(|| Some(self.mark(ROOT, &self.repository.as_ref()?.root_commit()?)))
+    }
+
+    /// All that it is recognised by, but its name.
+    pub(super) fn marks(&self) -> impl Iterator<Item = String> {
+        [self.place()].into_iter().chain(self.naming().remote_mark.clone()).chain(self.root_mark().clone())
+    }
+
+    /// Whether a space with these marks is this project's, or no project's.
+    pub(crate) fn suits(&self, marks: &[String]) -> bool {
+        !marks.iter().any(|mark| mark.starts_with(PLACE))
+            || marks.contains(&self.place())
+            || self.marks().any(|mark| marks.contains(&mark))
     }
 
     /// The space that has been written to from this very place.
@@ -112,12 +162,12 @@ impl Project {
 
     /// Finds the space of a project that has not been seen in this place.
     fn recognise(&self, transaction: &Transaction, principal: &str) -> Result<Option<StoredSpace>> {
-        let Identity { name, remote, root } = self.identity();
+        let Naming { name, remote_mark: remote } = self.naming();
         let marked =
             |mark: &Option<String>| mark.as_ref().map_or(Ok(vec![]), |mark| transaction.spaces_marked(principal, mark));
         let first = |spaces: Vec<StoredSpace>, suits: &dyn Fn(&String) -> bool| -> Result<Option<StoredSpace>> {
             for space in spaces {
-                if transaction.marks(principal, &space)?.iter().all(suits) {
+                if transaction.reader(space.clone()).marks(principal)?.iter().all(suits) {
                     return Ok(Some(space));
                 }
             }
@@ -128,12 +178,17 @@ impl Project {
         }
         // Repositories made from one template share a root commit, but not a host address.
         let is_hosted = remote.as_ref().is_some_and(|mark| mark.starts_with(HOSTED));
+        let root = self.root_mark();
+        if root.is_none() && !is_hosted && self.repository.as_ref().is_some_and(Repository::is_past_deadline) {
+            return Err(Error::new(Code::InvalidProject, "git took too long to say which repository this is")
+                .with_next("Run `keepsake remember` here once; the project is known from then on."));
+        }
         if let Some(space) = first(marked(root)?, &|mark| !(is_hosted && mark.starts_with(HOSTED)))? {
             return Ok(Some(space));
         }
         // A name is enough only for a space that no repository claims, and whose folder has moved or is this one.
         let may_have_moved = root.is_none() && self.suggested_name.is_none();
-        let by_name = [marked(&Some(format!("{NAME}{name}")))?, transaction.spaces_named(principal, name)?].concat();
+        let by_name = [marked(&Some(name_mark(name)))?, transaction.spaces_named(principal, name)?].concat();
         first(by_name, &|mark| match mark.strip_prefix(PLACE).and_then(|place| place.splitn(3, '/').nth(2)) {
             Some(path) => Path::new(path) == self.home() || (may_have_moved && !Path::new(path).exists()),
             None => mark.starts_with(NAME),
@@ -163,20 +218,25 @@ impl Project {
                 create(&name)?
             }
         };
-        let (place, marks) = (self.place(), transaction.marks(principal, &space)?);
-        let awaits_first_commit = self.repository.is_some() && !marks.iter().any(|mark| mark.starts_with(ROOT));
-        if awaits_first_commit || !marks.contains(&place) {
-            let Identity { name, remote, root } = self.identity();
-            for mark in [&place, &format!("{NAME}{name}")].into_iter().chain(remote).chain(root) {
-                transaction.add_mark(principal, &space, mark)?;
-            }
+        let marks = transaction.reader(space.clone()).marks(principal)?;
+        // With a deadline, a history too long to walk would be tried again by every write.
+        let has_time = self.repository.as_ref().is_some_and(|repository| repository.deadline.is_none());
+        if !marks.contains(&self.place()) || (has_time && !marks.iter().any(|mark| mark.starts_with(ROOT))) {
+            self.marks()
+                .chain([name_mark(self.name())])
+                .try_for_each(|mark| transaction.add_mark(principal, &space, &mark))?;
         }
         Ok(space)
     }
 }
 
+/// Finds a space by a name that it once had, or that its project has.
+pub(crate) fn name_mark(name: &str) -> String {
+    format!("{NAME}{name}")
+}
+
 /// Lower case, with runs of `-` and of `_` collapsed. None for what cannot be a name.
-fn normalise(name: &str) -> Option<String> {
+pub fn normalise(name: &str) -> Option<String> {
     let mut characters: Vec<char> = name.trim().to_lowercase().chars().collect();
     characters.dedup_by(|a, b| a == b && matches!(a, '-' | '_'));
     let name: String = characters.into_iter().collect();
@@ -193,12 +253,13 @@ fn suggested_name(folder: &Path) -> Result<Option<String>> {
     let Some(file) = path.is_file().then(|| fs::File::open(&path).ok()).flatten() else { return Ok(None) };
     let config: Option<Config> = serde_json::from_reader(crate::files::decode(std::io::Read::take(file, 1 << 16))).ok();
     let fault = || {
-        Error::new(Code::InvalidProject, "expected {\"project_name\": NAME}, with no slash in NAME").at(path.display())
+        Error::new(Code::InvalidProjectConfig, "expected {\"project_name\": NAME}, with no slash in NAME")
+            .at(path.display())
     };
     config.and_then(|config| normalise(&config.project_name)).map(Some).ok_or_else(fault)
 }
 
-fn only_child(folder: &Path) -> Result<Option<Repository>> {
+fn children(folder: &Path) -> Vec<Repository> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten().take(CHILDREN_SCANNED);
     let mut children: Vec<Repository> = entries
         .filter(|entry| {
@@ -206,16 +267,20 @@ fn only_child(folder: &Path) -> Result<Option<Repository>> {
         })
         .filter_map(|entry| Repository::at(&entry.path()))
         .collect();
-    children.sort_by(|a, b| a.common.cmp(&b.common));
+    children.sort_by(|a, b| (&a.common, &a.work_tree).cmp(&(&b.common, &b.work_tree)));
     children.dedup_by(|a, b| a.common == b.common);
+    children
+}
+
+fn only_child(folder: &Path) -> Result<Option<Repository>> {
+    let mut children = children(folder);
     if children.len() > 1 {
         let names: Vec<_> =
             children.iter().filter_map(|child| child.work_tree.file_name()).map(|n| n.to_string_lossy()).collect();
         return Err(Error::new(
-            Code::AmbiguousSpace,
+            Code::AmbiguousProject,
             format!("this folder holds several projects: {}", names.join(", ")),
-        )
-        .with_next("Change into one of them, or name a space with --space."));
+        ));
     }
     Ok(children.pop())
 }

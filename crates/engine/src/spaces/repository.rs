@@ -3,12 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Repository {
     pub work_tree: PathBuf,
     /// The git folder that all of a clone's worktrees share.
     pub common: PathBuf,
+    pub deadline: Option<Instant>,
 }
 
 impl Repository {
@@ -24,7 +26,7 @@ impl Repository {
         }
         git.join("HEAD").exists().then_some(())?;
         let common = fs::read_to_string(git.join("commondir")).map_or(git.clone(), |path| git.join(path.trim()));
-        Some(Self { work_tree: work_tree.to_owned(), common: dunce::canonicalize(common).ok()? })
+        Some(Self { work_tree: work_tree.to_owned(), common: dunce::canonicalize(common).ok()?, deadline: None })
     }
 
     /// The first worktree's folder.
@@ -46,13 +48,25 @@ impl Repository {
         self.git(&["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"])
     }
 
+    pub fn is_past_deadline(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
     /// The first line of output; None if git is missing or has no answer.
     fn git(&self, arguments: &[&str]) -> Option<String> {
         let mut command = Command::new("git");
         // Inside a git hook these name the hook's repository.
         command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").current_dir(&self.work_tree);
-        let output =
-            command.args(arguments).stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
+        command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut git = (!self.is_past_deadline()).then(|| command.spawn())?.ok()?;
+        while self.deadline.is_some() && git.try_wait().is_ok_and(|status| status.is_none()) {
+            if self.is_past_deadline() {
+                drop((git.kill(), git.wait()));
+                return None;
+            }
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        let output = git.wait_with_output().ok().filter(|output| output.status.success())?;
         String::from_utf8_lossy(&output.stdout).lines().next().map(str::to_owned)
     }
 }

@@ -6,7 +6,7 @@ use keepsake_model::check::{self, NAME_BYTES};
 use keepsake_model::{Code, Error, EventKind, Result, Space};
 use keepsake_store::{SpaceReader, StoredSpace, Transaction};
 
-use super::Project;
+use super::{Project, name_mark};
 use crate::access::Need;
 use crate::call::Context;
 use crate::operation::nearest;
@@ -37,12 +37,33 @@ impl Context<'_> {
                 Some(space) => self.admit(transaction, space, need),
                 None => Err(self.no_such_space(transaction, name)),
             },
-            Target::Project(project) => Ok(project.find(transaction, &self.principal)?.unwrap_or_else(|| {
-                let mut unborn = StoredSpace::default();
-                unborn.space.name = project.name().to_owned();
-                unborn
-            })),
+            Target::Project(project) => match project.find(transaction, &self.principal)? {
+                Some(space) => self.admit(transaction, space, need),
+                None => Ok(self.unborn(project.name())),
+            },
         }
+    }
+
+    /// What a project's name means: the caller's own project, a space of that name, or one that had it.
+    pub(crate) fn project_named(&self, transaction: &Transaction, name: &str) -> Result<Option<Target>> {
+        if let Some(here) = &self.here
+            && (here.name() == name
+                || here.find(transaction, &self.principal)?.is_some_and(|own| own.space.name == name))
+        {
+            return Ok(Some(Target::Project(Arc::clone(here))));
+        }
+        let found = match self.find_named(transaction, name)? {
+            Some(space) => Some(space),
+            None => transaction.spaces_marked(&self.principal, &name_mark(name))?.into_iter().next(),
+        };
+        Ok(found.map(|found| Target::Existing(found.space.id)))
+    }
+
+    /// Stands for a space that the first write will create.
+    pub(crate) fn unborn(&self, name: &str) -> StoredSpace {
+        let mut unborn = StoredSpace::default();
+        (unborn.space.name, unborn.space.owner_id) = (name.to_owned(), self.principal.clone());
+        unborn
     }
 
     /// The same whether or not the space exists, so that a stranger learns nothing.
@@ -54,7 +75,7 @@ impl Context<'_> {
     }
 
     /// Names are looked up only among the caller's own spaces, so that sharing a space cannot capture another's writes.
-    fn find_named(&self, transaction: &Transaction, name: &str) -> Result<Option<StoredSpace>> {
+    pub(crate) fn find_named(&self, transaction: &Transaction, name: &str) -> Result<Option<StoredSpace>> {
         check::text("the space's name", name, NAME_BYTES)?;
         let name = name.trim();
         if let Some(found) = transaction.space(name)?

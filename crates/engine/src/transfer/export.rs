@@ -1,7 +1,7 @@
-use std::io::{BufWriter, Read, Write};
+use std::io::{BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use keepsake_model::{Checkpoint, Code, Error, Item, Result, StoredRecord, StoredSource, json};
+use keepsake_model::{Checkpoint, Code, Error, Item, Marks, Result, StoredRecord, StoredSource, json};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -38,7 +38,7 @@ impl Perform for Export {
         context.read(|reader| {
             require_existing(reader)?;
             match self.stream {
-                Some(stream) => write_space(reader, stream),
+                Some(stream) => write_space(reader, stream, false),
                 None => write_file(reader, &self.path).map_err(|error| error.at(self.path.display())),
             }
         })
@@ -60,13 +60,22 @@ fn write_file(reader: &SpaceReader, path: &Path) -> Result<Exported> {
     }
     let path = std::path::absolute(path)?;
     let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    let exported = write_space(reader, draft.as_file())?;
+    let exported = write_space(reader, draft.as_file(), false)?;
     draft.as_file().sync_all()?;
     draft.persist(path).map_err(|failure| failure.error)?;
     Ok(exported)
 }
 
+/// The space in a file with no name, for another space of this store to take over.
+pub(crate) fn spool(reader: &SpaceReader) -> Result<std::fs::File> {
+    let mut file = tempfile::tempfile()?;
+    write_space(reader, &file, true)?;
+    file.rewind()?;
+    Ok(file)
+}
+
 struct Lines<W: Write> {
+    stays_in_store: bool,
     out: BufWriter<W>,
     count: u64,
 }
@@ -79,20 +88,29 @@ impl<W: Write> Lines<W> {
     }
 
     fn write_record(&mut self, reader: &SpaceReader, record: StoredRecord) -> Result<()> {
-        let StoredRecord { id, current, stale, retraction } = record;
+        let StoredRecord { id, number, current, marks, stale, retraction } = record;
+        let (number, marks) =
+            (self.stays_in_store.then_some(number), Some(marks).filter(|marks| *marks != Marks::default()));
         for first in (1..current.version).step_by(VERSIONS_AT_ONCE) {
             let page = reader.past_versions(&id, first + VERSIONS_AT_ONCE as i64, VERSIONS_AT_ONCE)?;
             for version in page.into_iter().rev().filter(|past| past.version >= first) {
-                self.write(Line::Record { id: id.clone(), version: Box::new(version), stale: None, retraction: None })?;
+                self.write(Line::Record {
+                    id: id.clone(),
+                    number,
+                    marks: None,
+                    version: Box::new(version),
+                    stale: None,
+                    retraction: None,
+                })?;
             }
         }
-        self.write(Line::Record { id, version: Box::new(current), stale, retraction })
+        self.write(Line::Record { id, number, marks, version: Box::new(current), stale, retraction })
     }
 }
 
-fn write_space(reader: &SpaceReader, out: impl Write) -> Result<Exported> {
+fn write_space(reader: &SpaceReader, out: impl Write, stays_in_store: bool) -> Result<Exported> {
     let space = reader.space();
-    let mut lines = Lines { out: BufWriter::with_capacity(1 << 16, out), count: 0 };
+    let mut lines = Lines { stays_in_store, out: BufWriter::with_capacity(1 << 16, out), count: 0 };
     let mut exported = Exported { space_id: space.id.clone(), ..Exported::default() };
     lines.write(Line::KeepsakeExport { format: FORMAT, space_id: space.id.clone(), name: space.name.clone() })?;
     reader.each_forgotten(|id| lines.write(Line::Forgotten(id)))?;
@@ -144,6 +162,10 @@ fn write_space(reader: &SpaceReader, out: impl Write) -> Result<Exported> {
             lines.write_record(reader, *record)
         }
     })?;
+    reader.each_edge(|edge| lines.write(Line::Edge(Box::new(edge))))?;
+    for session in reader.sessions(&space.owner_id, usize::MAX)? {
+        lines.write(Line::Session(Box::new(if stays_in_store { session } else { session.without_exchange() })))?;
+    }
     for (_, Checkpoint { name, version, source_cursor, data, updated_at }) in
         reader.checkpoints("", i64::MAX, usize::MAX)?.into_iter().rev()
     {

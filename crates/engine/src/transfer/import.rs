@@ -1,28 +1,33 @@
-use std::collections::{BTreeSet, HashMap};
+//! The `import` operation, for Keepsake's exports and for other tools' data.
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
+use std::io::{Read, Seek};
 use std::path::PathBuf;
 
-use keepsake_model::rules::{self, Change, Lookup, Premise};
-use keepsake_model::{
-    Body, Checkpoint, Code, Error, EventKind, Result, SourceState, StoredRecord, StoredSource, check, json,
-};
-use keepsake_store::{SpaceWriter, StoredFile};
+use keepsake_model::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT, Line};
+use super::{foreign, restore};
 use crate::Stage;
+use crate::access::Need;
 use crate::call::Context;
-use crate::files::{each_line, json_fault};
+use crate::files::decode;
 use crate::operation::Perform;
+use crate::writing::Writing;
 
-/// JSON can spell one byte of text as six.
-const LINE_BYTES: usize = 8 * Body::MAX_BYTES;
-
-/// Reads an export into the space, all or nothing. What is already there, or was forgotten there, is skipped.
+/// Reads a Keepsake export, or another memory tool's data, in one transaction. Nothing is added twice.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Import {
+    /// Also an Engram export, `.engram` folder or `engram.db`, a `memory.jsonl`, or Claude Code's `memory` folder.
     pub path: PathBuf,
+    /// Only report what would be imported.
+    #[serde(default)]
+    pub dry_run: bool,
+    /// Leave out notes that would reach every project, as when they are a team mate's.
+    #[serde(default)]
+    pub skip_global: bool,
     /// Read this instead, such as a copy of standard input.
     #[serde(skip)]
     pub piped: Option<File>,
@@ -30,264 +35,102 @@ pub struct Import {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Imported {
+    /// `keepsake`, `engram`, `mcp-memory` or `claude-memory`.
+    pub format: String,
+    pub dry_run: bool,
+    /// Empty unless all went to one space.
     pub space_id: String,
-    /// The space's name.
+    /// The space's name, or the names of all, separated by commas.
     pub space: String,
     pub sources: usize,
     /// Records that were not here.
     pub records: usize,
     /// Versions added, of those and of records that were here.
     pub versions: usize,
+    pub sessions: usize,
+    pub relations: usize,
     /// Sources and versions that were here already.
     pub already_present: usize,
     /// Sources and versions left out because they, or what they rest on, were forgotten here.
     pub forgotten: usize,
     /// Records whose history here differs, and was kept; or whose key another record here has.
     pub conflicts: BTreeSet<String>,
+    /// Private spans and credentials removed from another tool's data.
+    pub redacted: usize,
+    /// Each row of another tool's data that was not imported.
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct LeftOut {
+    pub row: String,
+    pub reason: String,
+}
+
+impl Imported {
+    /// The rows that were left out, by reason.
+    pub fn rows_by_reason(&self) -> BTreeMap<&str, Vec<&str>> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        self.left_out.iter().for_each(|one| groups.entry(one.reason.as_str()).or_default().push(one.row.as_str()));
+        groups
+    }
+}
+
+enum Input {
+    Export(File),
+    Foreign(foreign::Haul),
+}
+
+impl Import {
+    fn open(&mut self) -> Result<Input> {
+        if self.piped.is_none() && self.path.is_dir() {
+            return foreign::read_folder(&self.path).map(Input::Foreign);
+        }
+        let mut file = self.piped.take().map_or_else(|| File::open(&self.path), Ok)?;
+        let mut start = Vec::new();
+        decode(&file).take(256).read_to_end(&mut start)?;
+        file.rewind()?;
+        if start.is_empty() || String::from_utf8_lossy(&start).contains("\"keepsake_export\"") {
+            return Ok(Input::Export(file));
+        }
+        let haul = if start.starts_with(b"SQLite format 3") {
+            foreign::read_database(&self.path)
+        } else {
+            foreign::read_json(file)
+        };
+        haul.map(Input::Foreign)
+    }
 }
 
 impl Perform for Import {
     type Output = Imported;
 
-    fn perform(self, context: &Context) -> Result<Imported> {
+    fn perform(mut self, context: &Context) -> Result<Imported> {
+        let input = self.open();
         let named = |error: Error| if error.status() < 500 { error.at(self.path.display()) } else { error };
-        let file = self.piped.map_or_else(|| File::open(&self.path), Ok).map_err(|error| named(error.into()))?;
-        let total = file.metadata()?.len();
-        let (imported, has_erased) = context.write_in_bulk(|writer| {
-            let mut importer = Importer::default();
-            each_line(file, LINE_BYTES, |line, read| {
-                context.report(Stage::Reading, read, total);
-                importer.read(writer, line)
-            })
-            .and_then(|()| importer.finish(writer))
-            .map_err(named)
-        })?;
-        if has_erased {
-            crate::forget::scrub(context)
-        } else {
-            context.index_now()
+        let input = input.map_err(named)?;
+        let write = |writing: &Writing| {
+            let (imported, has_erased) = match input {
+                Input::Foreign(haul) => (foreign::load(writing, haul, self.skip_global)?, false),
+                Input::Export(file) => {
+                    let (space, total) =
+                        (context.note(writing.open(&context.target, Need::Write)?), file.metadata()?.len());
+                    let progress = |read| context.report(Stage::Reading, read, total);
+                    writing.change(space, |writer| restore::restore(writer, file, progress).map_err(named))?
+                }
+            };
+            Ok((imported, has_erased, writing.leave_indexing_to_caller()))
         };
+        if self.dry_run {
+            return Ok(Imported { dry_run: true, ..context.rehearsing(write)?.0 });
+        }
+        let (imported, has_erased, changed) = context.writing(write)?;
+        for space_id in changed {
+            context.engine.indexes.update(&space_id, &|done, total| context.report(Stage::Indexing, done, total));
+        }
+        if has_erased {
+            crate::forget::scrub(context);
+        }
         Ok(imported)
-    }
-}
-
-#[derive(Default)]
-struct Importer {
-    imported: Imported,
-    lines: u64,
-    has_ended: bool,
-    /// By their number in the export, and whether they were here before.
-    files: HashMap<i64, (StoredFile, bool)>,
-    /// Imported records that rest on others, to be judged once all are in.
-    dependents: BTreeSet<String>,
-    /// Records that were here and gained versions.
-    advanced: BTreeSet<String>,
-    new_record: String,
-    diverged: BTreeSet<String>,
-    /// Left out because they were forgotten here. What rests on them goes too.
-    refused: Vec<Premise>,
-}
-
-fn invalid(message: &str) -> Error {
-    Error::new(Code::InvalidFile, message)
-        .with_next("Import a whole file that `keepsake export` wrote. Nothing was imported.")
-}
-
-impl Importer {
-    fn read(&mut self, writer: &mut SpaceWriter, text: &str) -> Result<()> {
-        let line = serde_json::from_str(text);
-        self.lines += 1;
-        match line {
-            Ok(Line::KeepsakeExport { format, .. }) if format > FORMAT => {
-                Err(Error::new(Code::InvalidFile, "a newer Keepsake wrote this export").with_next("Upgrade Keepsake."))
-            }
-            Ok(Line::KeepsakeExport { .. }) if self.lines == 1 => Ok(()),
-            _ if self.lines == 1 => {
-                Err(invalid("this is not a Keepsake export").with_next("Use `keepsake add` for other files."))
-            }
-            Err(error) => Err(invalid(json_fault(&error).message())),
-            Ok(Line::End { lines }) if !self.has_ended && lines + 1 == self.lines => {
-                self.has_ended = true;
-                Ok(())
-            }
-            Ok(Line::End { .. }) => Err(invalid("lines have been added or removed")),
-            Ok(line) if self.has_ended || matches!(line, Line::KeepsakeExport { .. }) => {
-                Err(invalid("two exports are joined here"))
-            }
-            Ok(line) => self.take(writer, line),
-        }
-    }
-
-    fn take(&mut self, writer: &mut SpaceWriter, line: Line) -> Result<()> {
-        match line {
-            Line::KeepsakeExport { .. } | Line::End { .. } => Ok(()),
-            Line::Checkpoint { name, version, after_source, data, updated_at } => {
-                check::text("a checkpoint's name", &name, check::NAME_BYTES)?;
-                // It may have been worked out from something that was forgotten here.
-                if self.refused.is_empty() && writer.checkpoint(&name)?.is_none() {
-                    let source_cursor =
-                        after_source.map(|id| writer.source(&id)).transpose()?.flatten().map_or(0, |source| source.seq);
-                    writer.put_checkpoint(&Checkpoint {
-                        name,
-                        version: version.clamp(1, 1 << 53),
-                        source_cursor,
-                        data,
-                        updated_at,
-                    })?;
-                }
-                Ok(())
-            }
-            Line::Forgotten(id) => {
-                check::text("id", &id, check::ID_BYTES)?;
-                let is_here = writer.record(&id)?.is_some() || writer.source_state(&id)?.is_some();
-                if is_here { Ok(()) } else { writer.remember_forgotten(&id) }
-            }
-            Line::File { number, path, added_as, hash } => {
-                check::text("path", &path, 4096)?;
-                let hash = hash
-                    .map(|hash| hex::FromHex::from_hex(hash).map_err(|_| invalid("a hash is malformed")))
-                    .transpose()?;
-                let here = writer.file(&path)?;
-                let was_here = here.is_some();
-                self.files.insert(number, (here.unwrap_or(StoredFile { key: 0, path, added_as, hash }), was_here));
-                Ok(())
-            }
-            Line::Source {
-                id,
-                content,
-                reference,
-                session_id,
-                author,
-                time,
-                metadata,
-                file,
-                is_file,
-                state,
-                actor,
-                created_at,
-            } => {
-                json::check_depth("content", &content)?;
-                let body = Body::of_value(content);
-                let source = StoredSource {
-                    id,
-                    seq: 0,
-                    body,
-                    reference,
-                    session_id,
-                    author,
-                    time,
-                    metadata,
-                    file,
-                    is_file,
-                    state,
-                    actor,
-                    created_at,
-                };
-                self.take_source(writer, source)
-            }
-            Line::Record { id, version, stale, retraction } => {
-                self.take_version(writer, StoredRecord { id, current: *version, stale, retraction })
-            }
-        }
-    }
-
-    fn refuses(&mut self, writer: &SpaceWriter, item: Premise) -> Result<bool> {
-        let was_forgotten = writer.was_forgotten(item.id())?;
-        self.imported.forgotten += usize::from(was_forgotten);
-        self.refused.extend(was_forgotten.then_some(item));
-        Ok(was_forgotten)
-    }
-
-    fn take_source(&mut self, writer: &mut SpaceWriter, mut source: StoredSource) -> Result<()> {
-        source.check()?;
-        if let Some(state) = writer.source_state(&source.id)? {
-            self.imported.already_present += 1;
-            if (state, source.state) == (SourceState::Current, SourceState::Superseded) {
-                writer.apply(rules::retire_source(&**writer, &source.id)?)?;
-            }
-            return Ok(());
-        }
-        if self.refuses(writer, Premise::Source(source.id.clone()))? {
-            return Ok(());
-        }
-        if let Some(number) = source.file {
-            let (file, was_here) =
-                self.files.get_mut(&number).ok_or_else(|| invalid("a source names a file that is not listed"))?;
-            // With sources from two places, no hash is right; this one makes the next `add` sort them out.
-            if std::mem::take(was_here) || file.key == 0 {
-                file.key = writer.put_file(
-                    &file.path,
-                    &file.added_as,
-                    if file.key == 0 { file.hash } else { Some([0; 32]) },
-                )?;
-            }
-            source.file = Some(file.key);
-        }
-        self.imported.sources += 1;
-        writer.capture(&source).map(drop)
-    }
-
-    fn take_version(&mut self, writer: &mut SpaceWriter, mut record: StoredRecord) -> Result<()> {
-        check::text("id", &record.id, check::ID_BYTES)?;
-        record.statement().check()?;
-        let (id, number) = (record.id.clone(), record.current.version);
-        let here = writer.record(&id)?;
-        if self.diverged.contains(&id) || (here.is_none() && self.refuses(writer, Premise::Record(id.clone()))?) {
-            return Ok(());
-        }
-        let newest = here.as_ref().map_or(0, |here| here.current.version);
-        if !(1..=newest + 1).contains(&number) {
-            return Err(invalid("a record's versions are out of order"));
-        }
-        match here {
-            Some(here) if number <= newest => {
-                let same =
-                    if number == newest { Some(here.current) } else { writer.past_versions(&id, number + 1, 1)?.pop() };
-                if same.is_some_and(|same| json::compact(&same) == json::compact(&record.current)) {
-                    self.imported.already_present += 1;
-                } else {
-                    self.diverged.insert(id);
-                }
-                return Ok(());
-            }
-            Some(here) if id != self.new_record => {
-                record.retraction = record.retraction.or(here.retraction);
-                self.advanced.insert(id.clone());
-            }
-            Some(_) => {}
-            None => {
-                self.imported.records += 1;
-                self.new_record.clone_from(&id);
-            }
-        }
-        let holder = record.statement().key.as_ref().map(|key| writer.record_with_key(key)).transpose()?.flatten();
-        self.imported.conflicts.extend(holder.filter(|holder| *holder != id).map(|_| id.clone()));
-        self.dependents.extend((!record.statement().depends_on().is_empty()).then_some(id));
-        self.imported.versions += 1;
-        let event = if number == 1 { EventKind::MemoryCreated } else { EventKind::MemoryRevised };
-        writer.apply(vec![Change::Record(event, Box::new(record))])
-    }
-
-    /// Also returns whether anything had to be erased again.
-    fn finish(mut self, writer: &mut SpaceWriter) -> Result<(Imported, bool)> {
-        if !self.has_ended {
-            return Err(invalid(if self.lines == 0 { "the file is empty" } else { "the export is cut short" }));
-        }
-        let mut erasures = rules::forget(&**writer, self.refused.clone())?;
-        erasures.drain(..self.refused.iter().collect::<std::collections::HashSet<_>>().len());
-        let has_erased = !erasures.is_empty();
-        self.imported.forgotten += erasures.len();
-        self.imported.records = self.imported.records.saturating_sub(erasures.len());
-        writer.apply(erasures)?;
-
-        for id in &self.advanced {
-            self.dependents.extend(writer.dependents(&Premise::Record(id.clone()), rules::Versions::Current)?);
-        }
-        for id in &self.dependents {
-            writer.apply(rules::reassess(&**writer, id)?)?;
-        }
-        self.imported.conflicts.append(&mut self.diverged);
-        let space = writer.space();
-        Ok((Imported { space_id: space.id.clone(), space: space.name.clone(), ..self.imported }, has_erased))
     }
 }

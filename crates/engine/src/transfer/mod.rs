@@ -2,16 +2,21 @@
 
 mod bundle;
 mod export;
+mod foreign;
 mod import;
+mod restore;
 
-use keepsake_model::{Millis, Retraction, SourceState, StaleReason, Version};
+use keepsake_model::{Edge, Marks, Millis, Retraction, Session, SourceState, StaleReason, Version};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 pub use bundle::{Bundle, BundleImported, ExportBundle, ImportBundle};
+pub(crate) use export::spool;
 pub use export::{Export, Exported};
-pub use import::{Import, Imported};
+pub use foreign::{ChunkStatus, SyncStatus};
+pub use import::{Import, Imported, LeftOut};
+pub(crate) use restore::take_over;
 
 const FORMAT: u32 = 1;
 /// How every export begins.
@@ -52,10 +57,15 @@ enum Line {
     /// The newest version alone carries the record's standing.
     Record {
         id: String,
+        /// Only within one store.
+        number: Option<i64>,
         version: Box<Version>,
+        marks: Option<Marks>,
         stale: Option<StaleReason>,
         retraction: Option<Retraction>,
     },
+    Edge(Box<Edge>),
+    Session(Box<Session>),
     /// Its cursor is the source's id, because `seq` does not survive an import.
     Checkpoint {
         name: String,

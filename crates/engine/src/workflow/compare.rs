@@ -111,7 +111,9 @@ pub fn compare_recipes(observation: &Observation, recipes: &[Recipe]) -> Compari
 fn replay(recipe: &Recipe, observed: &Observed, asked: &Retrieve) -> std::result::Result<Selected, String> {
     let wanted = recipe.request(&asked.task).map_err(|error| error.to_string())?;
     let budget = wanted.check().map_err(|error| error.to_string())?;
-    let filters = |r: &Retrieve| (r.session_id.clone(), r.author.clone(), r.kind.clone(), r.since, r.until);
+    let filters = |r: &Retrieve| {
+        (r.session_id.clone(), r.author.clone(), r.kind.clone(), r.since, r.until, r.only_clear == Some(true))
+    };
     let sameness = [
         ("steps", wanted.steps == asked.steps),
         ("expansion", wanted.expansion == asked.expansion),

@@ -10,8 +10,10 @@ use crate::access::Need;
 use crate::call::Context;
 use crate::writing::Writing;
 
-fn default_name(corpus: &StoredSpace) -> String {
-    format!("marina.tasks:{}", corpus.space.id)
+pub(crate) const JOURNAL_PREFIX: &str = "marina.tasks:";
+
+pub(super) fn default_name(corpus: &StoredSpace) -> String {
+    format!("{JOURNAL_PREFIX}{}", corpus.space.id)
 }
 
 pub(super) fn missing() -> Error {

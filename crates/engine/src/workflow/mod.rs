@@ -24,12 +24,14 @@ use serde_json::{Map, Value};
 pub use compare::{CompareRecipes, Compared, Comparison, ComparisonContext, compare_recipes};
 pub use feedback::{Feedback, Metrics, Verdict};
 pub use guide::{Guide, Help};
+pub(crate) use journal::JOURNAL_PREFIX;
 pub use portable::{ExportEpisode, ImportEpisode, Observation};
 pub use recipes::{Recipe, RecipePin, RecipeRetrieval, Recipes, RecordPin, SaveRecipe, UseRecipe};
 pub use resume::{PremiseState, Resume, Resumed, TaskPremise};
 pub use run::{Ran, Run};
 pub use task::{Episode, Handle, RunError, TaskStatus};
 pub use tasks::{Ending, Finish, Start, TaskList, Tasks};
+pub(crate) use tasks::{carry_tasks, unfinished_tasks};
 pub use watch::{Ack, Acknowledgement, ChangeFeed, Changes, Poll, Polled, Unwatch, Watch};
 
 use crate::call::Context;

@@ -8,6 +8,8 @@ use serde_json::{Map, Value, json};
 
 use super::Episode;
 use crate::Retrieval;
+use crate::call::Context;
+use crate::files::FileJudge;
 use crate::operation::parse;
 use crate::records::version_of;
 use crate::retrieval::explain;
@@ -43,7 +45,7 @@ pub(super) fn reduce(retrieval: &Retrieval) -> Map<String, Value> {
 }
 
 /// The episode's last run, with each item read again at its pinned version or range.
-pub(super) fn restore(corpus: &SpaceReader, episode: &Episode) -> Result<Retrieval> {
+pub(super) fn restore(context: &Context, corpus: &SpaceReader, episode: &Episode) -> Result<Retrieval> {
     let Some(mut fields) = episode.observation.clone() else {
         let cause = episode.error.as_ref().map(|error| format!("; it failed with {}", error.code)).unwrap_or_default();
         return Err(Error::new(
@@ -53,12 +55,16 @@ pub(super) fn restore(corpus: &SpaceReader, episode: &Episode) -> Result<Retriev
     };
     let altered =
         |_| Error::new(Code::InvalidEpisode, "the task's record was altered").with_next("Run the task again.");
+    let judge = FileJudge::new(context, corpus);
     for name in LISTS {
         let kept: Vec<Kept> = parse(fields.get(name).cloned().unwrap_or_default()).map_err(altered)?;
         let evidence = kept.into_iter().map(|Kept { reference, why, contradicted_by }| {
             let mut evidence = read(corpus, &reference, why)?;
             if let Evidence::Record(item) = &mut evidence {
                 item.contradicted_by = contradicted_by;
+            }
+            if evidence.why().is_some() {
+                judge.flag(&mut evidence)?;
             }
             Ok(evidence)
         });

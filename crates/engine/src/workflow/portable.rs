@@ -45,7 +45,7 @@ impl Perform for ExportEpisode {
             let episode = Task::load(corpus, journal, &self.task_id)?.episode;
             Ok(Observation {
                 schema: SCHEMA.into(),
-                result: parse(json::value(&observation::restore(corpus, &episode)?))?,
+                result: parse(json::value(&observation::restore(context, corpus, &episode)?))?,
                 input: episode.input.unwrap_or_default(),
                 attribution: episode.executed_by.unwrap_or(episode.actor),
             })

@@ -2,7 +2,7 @@
 
 use keepsake_model::rules::Lookup;
 use keepsake_model::selection::Selection;
-use keepsake_model::{Checkpoint, Freshness, Millis, Reference, Result, SourceState};
+use keepsake_model::{Checkpoint, FilePremise, Freshness, Millis, Reference, Result, SourceState};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,7 @@ use super::journal::Journal;
 use super::task::Task;
 use super::{Episode, Handle};
 use crate::call::Context;
+use crate::files::FileJudge;
 use crate::operation::Perform;
 use crate::{Request, Retrieval, Retrieve};
 
@@ -49,6 +50,9 @@ pub struct TaskPremise {
     pub current_version: Option<i64>,
     /// The request that reads the record as it is now.
     pub read_current: Option<Request>,
+    /// The files that it rests on, judged against the caller's working tree.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_premises: Vec<FilePremise>,
 }
 
 /// The first that applies.
@@ -72,14 +76,14 @@ impl Perform for Resume {
     fn perform(self, context: &Context) -> Result<Resumed> {
         let now = context.engine.now();
         let resumed = Journal::new(context, &self.journal_space_id).read(|corpus, journal| {
-            let task = Task::load(corpus, journal, &self.task_id)?;
+            let (task, files) = (Task::load(corpus, journal, &self.task_id)?, FileJudge::new(context, corpus));
             Ok(Resumed {
                 handle: task.handle(),
                 premises: task
                     .episode
                     .references
                     .iter()
-                    .map(|reference| judge(corpus, reference, now))
+                    .map(|reference| judge(corpus, &files, reference, now))
                     .collect::<Result<_>>()?,
                 episode: Episode { observation: None, ..task.episode },
                 checkpoint: task.checkpoint,
@@ -96,14 +100,25 @@ impl Perform for Resume {
     }
 }
 
-fn judge(corpus: &SpaceReader, reference: &Reference, now: Millis) -> Result<TaskPremise> {
-    let plain = |state| TaskPremise { reference: reference.clone(), state, current_version: None, read_current: None };
-    let Reference::Record { id, version, .. } = reference else {
-        return Ok(plain(match corpus.source_state(reference.id())? {
-            None => PremiseState::Unavailable,
-            Some(SourceState::Superseded) => PremiseState::Changed,
-            Some(SourceState::Current) => PremiseState::Current,
-        }));
+fn judge(corpus: &SpaceReader, files: &FileJudge, reference: &Reference, now: Millis) -> Result<TaskPremise> {
+    let plain = |state| TaskPremise {
+        reference: reference.clone(),
+        state,
+        current_version: None,
+        read_current: None,
+        file_premises: Vec::new(),
+    };
+    let (id, version) = match reference {
+        Reference::Record { id, version, .. } => (id, version),
+        Reference::Source { id, start, end, .. } => {
+            let Some(source) = corpus.source(id)? else { return Ok(plain(PremiseState::Unavailable)) };
+            let state =
+                if source.state == SourceState::Current { PremiseState::Current } else { PremiseState::Changed };
+            return Ok(TaskPremise {
+                file_premises: files.passage(&source, &source.range(*start..*end).text)?,
+                ..plain(state)
+            });
+        }
     };
     let Some(record) = corpus.record(id)? else { return Ok(plain(PremiseState::Unavailable)) };
     let state = match record.freshness() {
@@ -113,5 +128,10 @@ fn judge(corpus: &SpaceReader, reference: &Reference, now: Millis) -> Result<Tas
         _ => PremiseState::Current,
     };
     let read_current = Request { operation: "get".into(), id: Some(id.clone()), ..Request::default() };
-    Ok(TaskPremise { current_version: Some(record.current.version), read_current: Some(read_current), ..plain(state) })
+    Ok(TaskPremise {
+        current_version: Some(record.current.version),
+        read_current: Some(read_current),
+        file_premises: files.pins(&record.statement().file_pins),
+        ..plain(state)
+    })
 }

@@ -66,7 +66,7 @@ impl Perform for Run {
         }
         journal.read(|corpus, journal| {
             let task = self.load_attempt(corpus, journal, &attempt)?;
-            Ok(ran(&task, observation::restore(corpus, &task.episode)?))
+            Ok(ran(&task, observation::restore(context, corpus, &task.episode)?))
         })
     }
 }
@@ -123,7 +123,7 @@ impl Run {
         input: Map<String, Value>,
     ) -> Result<Option<Ran>> {
         let started = context.engine.now();
-        let outcome = match parse::<Retrieve>(input.into()).and_then(|request| request.perform(context)) {
+        let outcome = match parse::<Retrieve>(input.into()).and_then(|request| request.in_space_alone(context)) {
             // The attempt stays open, and the retry goes on with it.
             Err(error) if error.code() == Code::StorageBusy => return Err(error),
             outcome => outcome,

@@ -1,14 +1,17 @@
 //! Starting, finishing and listing tasks.
 
-use keepsake_model::{Code, Error, Result, check};
+use keepsake_model::{Code, Error, Reference, Result, check};
+use keepsake_store::StoredSpace;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::journal::Journal;
+use super::journal::{Journal, default_name};
 use super::task::{Beginning, CHECKPOINT_PREFIX, NEXT_ACTION_BYTES, Task};
 use super::{Handle, TaskStatus};
 use crate::call::Context;
 use crate::operation::Perform;
+use crate::writing::Writing;
+use crate::{Target, access::Need};
 
 const PAGE: usize = 20;
 
@@ -129,4 +132,43 @@ impl Perform for Tasks {
             Ok(list)
         })
     }
+}
+
+/// Of the caller's 100 newest tasks, those that are not completed, the last worked on first.
+pub(crate) fn unfinished_tasks(context: &Context) -> Result<Vec<Handle>> {
+    Journal::new(context, &None).read_if_any(|corpus, journal| {
+        let Some(journal) = journal else { return Ok(Vec::new()) };
+        let mut tasks = Vec::new();
+        for (_, checkpoint) in journal.checkpoints(CHECKPOINT_PREFIX, i64::MAX, 100)? {
+            tasks.extend(
+                Task::of(corpus, journal, checkpoint)?.filter(|task| task.episode.status != TaskStatus::Completed),
+            );
+        }
+        tasks.sort_by_key(|task| -task.episode.updated_at);
+        Ok(tasks.iter().map(Task::handle).collect())
+    })
+}
+
+/// Opens the caller's tasks again in the space that theirs is merged into. Their earlier versions stay in the old journal.
+pub(crate) fn carry_tasks(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<()> {
+    let (context, transaction) = (writing.context, &writing.transaction);
+    let Some(old) = transaction.spaces_named(&context.principal, &default_name(from))?.into_iter().next() else {
+        return Ok(());
+    };
+    let (corpus, old) = (transaction.reader(from.clone()), transaction.reader(old));
+    let new = writing.ensure_space(&context.principal, &default_name(into))?.0.space.id;
+    writing.change(writing.open(&Target::Existing(new), Need::Write)?, |journal| {
+        for (_, checkpoint) in old.checkpoints(CHECKPOINT_PREFIX, i64::MAX, usize::MAX)?.into_iter().rev() {
+            let Some(Task { mut episode, .. }) = Task::of(&corpus, &old, checkpoint)? else { continue };
+            for Reference::Record { space_id, .. } | Reference::Source { space_id, .. } in &mut episode.references {
+                space_id.clone_from(&into.space.id);
+            }
+            let is_taken = journal.checkpoint(&format!("{CHECKPOINT_PREFIX}{}", episode.task_id))?.is_some();
+            let task_id = if is_taken { format!("task-{}", context.engine.new_id()) } else { episode.task_id };
+            let status = if episode.status == TaskStatus::Running { TaskStatus::Interrupted } else { episode.status };
+            let beginning = Beginning { task_id, goal: episode.goal, next_action: episode.next_action, status };
+            beginning.create(context, &into.space.id, journal, episode.references)?;
+        }
+        Ok(())
+    })
 }

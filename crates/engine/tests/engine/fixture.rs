@@ -2,7 +2,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use keepsake_engine::{Call, Caller, Engine, NewCredential, Options, Project, Quotas, Request, Result, Target};
+use keepsake_engine::{
+    Call, Caller, Connection, Engine, NewCredential, Options, Project, Quotas, Request, Result, Target,
+};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -15,7 +17,8 @@ pub const START: i64 = 1_710_072_000_000;
 pub struct Fixture {
     pub engine: Engine,
     pub clock: Arc<AtomicI64>,
-    project: Arc<Project>,
+    project: Result<Arc<Project>>,
+    connection: Arc<Connection>,
     place: Arc<(TempDir, Option<Schema>)>,
     /// Who calls, and in which space, if not the local owner in its project.
     remote: Option<(Caller, String)>,
@@ -48,8 +51,9 @@ impl Fixture {
             None => Options::sqlite(folder.join("data/keepsake.db")),
         };
         let engine = Engine::open(adjust(options.clock(move || time.load(Ordering::Relaxed))));
-        let project = Arc::new(Project::at(&folder.join("app")).unwrap());
-        Self { engine, clock, project, place, remote: None }
+        let project = Project::at(&folder.join("app")).map(Arc::new);
+        let connection = Arc::new(Connection::new(folder.join("app"), None));
+        Self { engine, clock, project, connection, place, remote: None }
     }
 
     /// Another engine on the same store, as another process would have.
@@ -59,6 +63,65 @@ impl Fixture {
 
     pub fn another_with(&self, adjust: impl FnOnce(Options) -> Options) -> Self {
         Self { remote: self.remote.clone(), ..Self::open(Arc::clone(&self.place), Arc::clone(&self.clock), adjust) }
+    }
+
+    /// Another agent, working in this folder.
+    pub fn at(&self, folder: &str) -> Self {
+        self.hosted_at(folder, None)
+    }
+
+    pub fn hosted_at(&self, folder: &str, host_session: Option<&str>) -> Self {
+        std::fs::create_dir_all(self.path(folder)).unwrap();
+        let connection = Arc::new(Connection::new(self.path(folder), host_session.map(Into::into)));
+        Self { project: Project::at(&self.path(folder)).map(Arc::new), connection, ..self.another() }
+    }
+
+    pub fn git(&self, folder: &str, arguments: &str) {
+        std::fs::create_dir_all(self.path(folder)).unwrap();
+        let mut git = std::process::Command::new("git");
+        git.env("GIT_CONFIG_GLOBAL", self.path("none")).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(self.path(folder));
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+        let output = git.args(arguments.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+
+    /// Makes one, and works in it.
+    pub fn repository(&self, folder: &str) -> Self {
+        self.git(folder, "init");
+        self.git(folder, &format!("commit --allow-empty -m {folder}"));
+        self.at(folder)
+    }
+
+    /// Through `mem_save`. Returns the observation's number.
+    #[track_caller]
+    pub fn save(&self, title: &str, content: &str, more: Value) -> Value {
+        self.ok("mem_save", overlay(json!({"title": title, "content": content}), more))["id"].clone()
+    }
+
+    /// The text of a `mem_` tool's answer.
+    #[track_caller]
+    pub fn says(&self, operation: &str, input: Value) -> String {
+        self.ok(operation, input)["result"].as_str().unwrap().to_owned()
+    }
+
+    /// One of the lines under an observation's text.
+    #[track_caller]
+    pub fn detail(&self, id: &Value, name: &str) -> String {
+        let text = self.says("mem_get_observation", json!({ "id": id }));
+        text.lines().find_map(|line| line.strip_prefix(&format!("{name}: "))).unwrap().to_owned()
+    }
+
+    /// The numbers that `mem_search` finds.
+    #[track_caller]
+    pub fn found(&self, query: &str, more: Value) -> Value {
+        self.ok("mem_search", overlay(json!({ "query": query }), more))
+            .get("results")
+            .map_or(json!([]), |hits| each(hits, "id"))
+    }
+
+    pub fn exported(&self) -> String {
+        self.ok("export", json!({"path": self.path("export.jsonl")}));
+        std::fs::read_to_string(self.path("export.jsonl")).unwrap()
     }
 
     pub fn with_quotas(&self, quotas: Quotas) -> Self {
@@ -101,7 +164,10 @@ impl Fixture {
     pub fn call(&self) -> Call<'_> {
         match &self.remote {
             Some((caller, space_id)) => self.engine.call_as(caller).to(Target::Existing(space_id.clone())),
-            None => self.engine.call(Target::Project(Arc::clone(&self.project))),
+            None => {
+                let call = self.engine.call(self.project.clone().map_or_else(Target::Unknown, Target::Project));
+                self.project.iter().cloned().fold(call, Call::from_project).through(Arc::clone(&self.connection))
+            }
         }
     }
 

@@ -10,7 +10,7 @@ pub use forget::forget;
 pub use staleness::{mark_dependents, reassess, retire_source};
 pub use write::{Draft, check_links, check_no_cycle, create, restore, retract, revise};
 
-use crate::{Code, Error, EventKind, Millis, Result, SourceState, StoredRecord, check};
+use crate::{Code, Error, EventKind, Millis, Result, SourceState, Statement, StoredRecord, check};
 
 /// A source or record, as something that a record can rest on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -36,11 +36,17 @@ pub enum Versions {
 pub trait Lookup {
     /// Finds retracted records too.
     fn record(&self, id: &str) -> Result<Option<StoredRecord>>;
-    /// The id of the record, retracted or not, whose newest version has this key.
-    fn record_with_key(&self, key: &str) -> Result<Option<String>>;
+    /// The records whose newest version has this key: live before retracted, then the latest first.
+    fn records_with_key(&self, key: &str) -> Result<Vec<StoredRecord>>;
     fn source_state(&self, id: &str) -> Result<Option<SourceState>>;
     /// The ids of the records that rest directly on `premise`.
     fn dependents(&self, premise: &Premise, versions: Versions) -> Result<Vec<String>>;
+
+    /// The record that saving this statement under its key would update.
+    fn holder_of_key(&self, statement: &Statement) -> Result<Option<StoredRecord>> {
+        let holders = statement.key.as_deref().map(|key| self.records_with_key(key)).transpose()?;
+        Ok(holders.into_iter().flatten().find(|holder| holder.statement().shares_key_with(statement)))
+    }
 
     fn existing_record(&self, id: &str) -> Result<StoredRecord> {
         self.record(id)?.ok_or_else(|| missing(&Premise::Record(id.to_owned())))

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use super::staleness::{fault, mark_dependents, refresh_dependents};
 use super::{Change, Lookup, Premise, Stamp, missing};
 use crate::check::{self, ID_BYTES};
-use crate::{Code, Error, EventKind, Result, Retraction, SourceState, StaleReason, Statement, StoredRecord, Version};
+use crate::{
+    Code, Error, EventKind, Marks, Result, Retraction, SourceState, StaleReason, Statement, StoredRecord, Version,
+};
 
 const REASON_BYTES: usize = 4096;
 
@@ -21,15 +23,19 @@ pub struct Draft {
     /// The versions of its premises that the writer says it has read.
     pub reviewed: Option<BTreeMap<String, i64>>,
     pub reason: Option<String>,
+    /// If only labels change, what rests on the record stays current.
+    pub spares_dependents: bool,
 }
 
 impl Draft {
-    fn check(&self, lookup: &impl Lookup, id: &str, key_so_far: Option<&String>) -> Result<()> {
+    fn check(&self, lookup: &impl Lookup, id: &str, so_far: Option<&Statement>) -> Result<()> {
         check::text("id", id, ID_BYTES)?;
         check::optional_text("reason", &self.reason, REASON_BYTES)?;
         self.statement.check()?;
-        if let Some(key) = self.statement.key.as_ref().filter(|key| Some(*key) != key_so_far)
-            && let Some(holder) = lookup.record_with_key(key)?.filter(|holder| holder != id)
+        if let Some(key) = &self.statement.key
+            && !so_far.is_some_and(|so_far| so_far.shares_key_with(&self.statement))
+            && let Some(holder) =
+                lookup.holder_of_key(&self.statement)?.map(|holder| holder.id).filter(|holder| holder != id)
         {
             return Err(Error::new(Code::AlreadyExists, format!("record {holder} already has the key {key}")));
         }
@@ -52,7 +58,7 @@ pub fn create(lookup: &impl Lookup, id: &str, mut draft: Draft, stamp: &Stamp) -
     check_sources(lookup, &draft.statement)?;
     draft.statement.dependency_versions = pin(lookup, id, &draft)?;
     let current = draft.into_version(earlier.map_or(1, |record| record.current.version + 1), stamp);
-    let record = StoredRecord { id: id.to_owned(), current, stale: None, retraction: None };
+    let record = StoredRecord::new(id.to_owned(), current);
     Ok(vec![Change::Record(EventKind::MemoryCreated, Box::new(record))])
 }
 
@@ -64,7 +70,11 @@ pub fn revise(lookup: &impl Lookup, before: StoredRecord, mut draft: Draft, stam
     if before.retraction.is_some() {
         return Err(Error::new(Code::MemoryRetracted, format!("record {id} is retracted")));
     }
-    draft.check(lookup, &id, before.statement().key.as_ref())?;
+    draft.check(lookup, &id, Some(before.statement()))?;
+    let marks = Marks { first_saved_at: Some(before.first_saved_at()), review_after: None, ..before.marks };
+    let (old, new) = (before.statement(), &draft.statement);
+    let spares = draft.spares_dependents
+        && (&old.content, &old.claim, old.valid_time) == (&new.content, &new.claim, new.valid_time);
     if draft.names_sources {
         check_sources(lookup, &draft.statement)?;
     }
@@ -82,10 +92,17 @@ pub fn revise(lookup: &impl Lookup, before: StoredRecord, mut draft: Draft, stam
     };
 
     let version = before.current.version + 1;
-    let record = StoredRecord { id: id.clone(), current: draft.into_version(version, stamp), stale, retraction: None };
+    let record = StoredRecord {
+        number: before.number,
+        marks,
+        stale,
+        ..StoredRecord::new(id.clone(), draft.into_version(version, stamp))
+    };
     let mut changes = vec![Change::Record(EventKind::MemoryRevised, Box::new(record))];
     let reason = StaleReason::PremiseRevised { record_id: id.clone(), observed_version: version };
-    changes.extend(mark_dependents(lookup, Premise::Record(id), &reason)?);
+    if !spares {
+        changes.extend(mark_dependents(lookup, Premise::Record(id), &reason)?);
+    }
     Ok(changes)
 }
 

@@ -39,6 +39,8 @@ pub struct Question {
     /// Facets that equal a key or path within it.
     pub(crate) inner_names: Vec<String>,
     pub(crate) is_one_word: bool,
+    /// It is not all function words.
+    pub(crate) has_content: bool,
     pub(crate) dates: Dates,
     /// Every word's term in order, function words too.
     phrase: Vec<String>,
@@ -61,6 +63,7 @@ impl Question {
         let only_stops = words.iter().all(|word| word.is_stop);
         let mut question = Question {
             is_one_word: text.split_whitespace().nth(1).is_none(),
+            has_content: !only_stops,
             dates: Dates::read(text),
             phrase: words.iter().map(|word| word.term.clone()).collect(),
             ..Question::default()

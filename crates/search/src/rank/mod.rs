@@ -4,6 +4,7 @@
 //! second scores only those and their neighbouring turns, with context and feedback.
 
 mod admission;
+mod clarity;
 mod context;
 mod first_pass;
 mod signals;
@@ -58,6 +59,8 @@ pub enum Matching {
     #[default]
     Related,
     Any,
+    /// Enough of it that chance is an unlikely cause.
+    Clear,
     /// Every word, somewhere in its item.
     All,
 }
@@ -194,6 +197,10 @@ impl Corpus {
         let mut ranked: Vec<(f32, u32)> = (candidates.units.iter().zip(lexical))
             .map(|(unit, lexical)| (signals.total(&self.catalog, scratch, *unit, lexical), *unit))
             .collect();
+        if search.matching == Matching::Clear {
+            let clarity = clarity::Clarity::new(search.question, &found, units);
+            ranked.retain(|(_, unit)| clarity.passes(*unit));
+        }
         // Of equals, the later is the likelier to be true still.
         ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
         let hits = ranked.iter().take(search.limit).map(|(score, unit)| {

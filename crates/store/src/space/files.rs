@@ -25,6 +25,10 @@ impl SpaceReader<'_> {
         self.sql.first(sql, params![self.key(), path], read)
     }
 
+    pub fn file_with_key(&self, key: i64) -> Result<Option<StoredFile>> {
+        self.sql.first("SELECT key, path, added_as, hash FROM files WHERE key = ?1", params![key], read)
+    }
+
     pub fn files_starting_with(&self, prefix: &str) -> Result<Vec<StoredFile>> {
         let sql =
             "SELECT key, path, added_as, hash FROM files WHERE space = ?1 AND path >= ?2 AND path < ?3 ORDER BY path";

@@ -101,10 +101,7 @@ impl SpaceReader<'_> {
     }
 
     pub fn counts(&self) -> Result<Counts> {
-        let count = |sql: &str| self.sql.scalar(sql, params![self.key()]);
-        Ok(Counts {
-            sources: count("SELECT count(*) FROM sources WHERE space = ?1 AND superseded = 0")?,
-            records: count("SELECT count(*) FROM records WHERE space = ?1 AND retraction IS NULL")?,
-        })
+        let sql = "SELECT count(*) FROM sources WHERE space = ?1 AND superseded = 0";
+        Ok(Counts { sources: self.sql.scalar(sql, params![self.key()])?, records: self.count_records()? })
     }
 }

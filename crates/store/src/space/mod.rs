@@ -1,12 +1,15 @@
 //! Reading and writing inside one space.
 
 mod checkpoints;
+mod edges;
 mod events;
 mod files;
 mod items;
 mod receipts;
 mod records;
 mod resolutions;
+mod sessions;
+mod shelves;
 mod sources;
 
 use keepsake_model::rules::{Change, Lookup, Premise, Stamp, Versions};
@@ -16,13 +19,13 @@ pub use files::StoredFile;
 pub use items::{Counts, ItemFilter};
 pub use receipts::SavedReceipt;
 pub use records::RecordFilter;
+pub use shelves::Shelf;
 
 use crate::sql::{Session, params};
 use crate::{StoredSpace, Transaction, Usage};
 
 /// Every table that holds a space's content.
-const CONTENT_TABLES: &str =
-    "sources files records past_versions premises forgotten receipts project_marks grants checkpoints resolutions";
+const CONTENT_TABLES: &str = "sources files records past_versions premises forgotten receipts project_marks grants checkpoints resolutions edges sessions";
 
 pub struct SpaceReader<'a> {
     sql: &'a dyn Session,
@@ -59,6 +62,23 @@ impl SpaceReader<'_> {
         self.stored.key
     }
 
+    /// The id of another space of the same owner.
+    pub fn sibling_named(&self, name: &str) -> Result<Option<String>> {
+        let sql =
+            "SELECT id FROM spaces WHERE owner_id = ?1 AND name = ?2 AND forgotten = 0 AND key <> ?3 ORDER BY key DESC";
+        self.sql.first(sql, params![self.space().owner_id, name, self.key()], |row| row.get())
+    }
+
+    pub fn is_shared(&self) -> Result<bool> {
+        Ok(self.sql.first("SELECT 1 FROM grants WHERE space = ?1 LIMIT 1", params![self.key()], |_| Ok(()))?.is_some())
+    }
+
+    /// What a principal's projects recognise this space by.
+    pub fn marks(&self, principal_id: &str) -> Result<Vec<String>> {
+        let sql = "SELECT mark FROM project_marks WHERE space = ?1 AND principal_id = ?2";
+        self.sql.all(sql, params![self.key(), principal_id], |row| row.get())
+    }
+
     pub fn was_forgotten(&self, id: &str) -> Result<bool> {
         let sql = "SELECT id FROM forgotten WHERE space = ?1 AND id = ?2";
         Ok(self.sql.first(sql, params![self.key(), id], |_| Ok(()))?.is_some())
@@ -75,9 +95,10 @@ impl Lookup for SpaceReader<'_> {
         self.record_where("id = ?2", &id)
     }
 
-    fn record_with_key(&self, key: &str) -> Result<Option<String>> {
-        let sql = "SELECT id FROM records WHERE space = ?1 AND key = ?2 ORDER BY position";
-        self.sql.first(sql, params![self.key(), key], |row| row.get())
+    fn records_with_key(&self, key: &str) -> Result<Vec<StoredRecord>> {
+        let mut holders = self.records_where("key = ?2", params![self.key(), key])?;
+        holders.sort_by_key(|holder| (holder.retraction.is_some(), -holder.current.created_at, -holder.number));
+        Ok(holders)
     }
 
     fn source_state(&self, id: &str) -> Result<Option<SourceState>> {
@@ -122,6 +143,12 @@ impl SpaceWriter<'_> {
         usage.bytes = (usage.bytes + change.bytes).max(0);
         usage.sources += change.sources;
         usage.versions += change.versions;
+    }
+
+    pub fn rename(&mut self, name: &str) -> Result<i64> {
+        self.sql.execute("UPDATE spaces SET name = ?2 WHERE key = ?1", params![self.key(), name])?;
+        self.reader.stored.space.name = name.to_owned();
+        self.log_about_space(EventKind::SpaceRenamed)
     }
 
     /// None revokes. Returns the event's `seq`.

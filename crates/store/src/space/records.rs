@@ -1,11 +1,11 @@
-use keepsake_model::{EventKind, Millis, Result, StoredRecord, Term, Tier, Version, json};
+use keepsake_model::{EventKind, Marks, Millis, Result, StoredRecord, Term, Tier, Version, json};
 
 use super::{SpaceReader, SpaceWriter};
 use crate::Usage;
-use crate::sql::{Param, Query, Row, params, to_json};
+use crate::sql::{Param, Query, Row, Value, params, to_json};
 
 pub(super) const SELECT: &str =
-    "SELECT position, id, stale, retraction, version, created_at, actor, reason, statement FROM records";
+    "SELECT position, id, number, marks, stale, retraction, version, created_at, actor, reason, statement FROM records";
 
 /// Exact conditions on records that are not retracted. All that are set must hold.
 #[derive(Clone, Debug, Default)]
@@ -36,14 +36,25 @@ pub(super) fn read(row: &mut Row) -> Result<(i64, StoredRecord)> {
     let position = row.get()?;
     Ok((
         position,
-        StoredRecord { id: row.get()?, stale: row.json()?, retraction: row.json()?, current: read_version(row)? },
+        StoredRecord {
+            id: row.get()?,
+            number: row.get()?,
+            marks: row.json::<Option<Marks>>()?.unwrap_or_default(),
+            stale: row.json()?,
+            retraction: row.json()?,
+            current: read_version(row)?,
+        },
     ))
 }
 
 impl SpaceReader<'_> {
     pub(super) fn record_where(&self, condition: &str, value: &dyn Param) -> Result<Option<StoredRecord>> {
-        let sql = format!("{SELECT} WHERE space = ?1 AND {condition}");
-        self.sql.first(&sql, params![self.key(), value], |row| Ok(read(row)?.1))
+        Ok(self.records_where(condition, params![self.key(), value])?.pop())
+    }
+
+    /// The first parameter is the space's key.
+    pub(super) fn records_where(&self, condition: &str, params: &[Value]) -> Result<Vec<StoredRecord>> {
+        self.sql.all(&format!("{SELECT} WHERE space = ?1 AND {condition}"), params, |row| Ok(read(row)?.1))
     }
 
     /// In order of id.
@@ -91,51 +102,50 @@ impl SpaceWriter<'_> {
         let before: Option<(i64, i64)> = self.sql.first(sql, params![space, id], |row| Ok((row.get()?, row.get()?)))?;
         let position = self.log(event, id, Some(current.version), before.map(|(position, _)| position))?;
         let (stale, retraction) = (to_json(&record.stale), to_json(&record.retraction));
-
+        let (marks, review_after) =
+            (to_json(&Some(&record.marks).filter(|marks| **marks != Marks::default())), record.review_after());
+        let standing: &[(&str, &dyn Param)] = &[
+            ("position", &position),
+            ("stale", &stale),
+            ("retraction", &retraction),
+            ("marks", &marks),
+            ("pinned", &record.marks.pinned),
+            ("review_after", &review_after),
+        ];
         if before.is_some_and(|(_, version)| version == current.version) {
-            let sql = "UPDATE records SET position = ?3, stale = ?4, retraction = ?5 WHERE space = ?1 AND id = ?2";
-            return self.sql.execute(sql, params![space, id, position, stale, retraction]).map(drop);
+            return self.write_row(id, standing, false);
         }
-        let statement = json::compact(said);
+
+        let (statement, validity, claim) = (json::compact(said), said.validity(), said.claim.as_ref());
         self.count_usage(Usage { bytes: statement.len() as i64, sources: 0, versions: 1 });
-        let sql = if before.is_some() {
+        if before.is_some() {
             let archive = "INSERT INTO past_versions (space, id, version, created_at, actor, reason, statement)
                 SELECT space, id, version, created_at, actor, reason, statement FROM records WHERE space = ?1 AND id = ?2";
             self.sql.execute(archive, params![space, id])?;
-            "UPDATE records SET position = ?3, stale = ?4, retraction = ?5, key = ?6, type = ?7, tier = ?8,
-                session_id = ?9, author = ?10, subject = ?11, predicate = ?12, object = ?13, valid_from = ?14,
-                valid_until = ?15, version = ?16, created_at = ?17, actor = ?18, reason = ?19, statement = ?20
-            WHERE space = ?1 AND id = ?2"
-        } else {
-            "INSERT INTO records (space, id, position, stale, retraction, key, type, tier, session_id, author, subject,
-                predicate, object, valid_from, valid_until, version, created_at, actor, reason, statement)
-            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20)"
-        };
-        self.sql.execute(
-            sql,
-            params![
-                space,
-                id,
-                position,
-                stale,
-                retraction,
-                said.key,
-                said.kind(),
-                said.tier().as_str(),
-                said.session_id,
-                said.author,
-                said.subject(),
-                said.claim.as_ref().map(|claim| &claim.predicate),
-                said.claim.as_ref().map(|claim| json::hash(&claim.object)),
-                said.validity().from,
-                said.validity().until,
-                current.version,
-                current.created_at,
-                current.actor,
-                current.reason,
-                statement,
-            ],
-        )?;
+        }
+        let version: &[(&str, &dyn Param)] = &[
+            ("key", &said.key),
+            ("type", &said.kind()),
+            ("tier", &said.tier().as_str()),
+            ("session_id", &said.session_id),
+            ("author", &said.author),
+            ("subject", &said.subject()),
+            ("predicate", &claim.map(|claim| &claim.predicate)),
+            ("object", &claim.map(|claim| json::hash(&claim.object))),
+            ("valid_from", &validity.from),
+            ("valid_until", &validity.until),
+            ("gist", &said.title.is_some().then(|| said.gist())),
+            ("has_files", &!said.file_pins.is_empty()),
+            ("version", &current.version),
+            ("created_at", &current.created_at),
+            ("actor", &current.actor),
+            ("reason", &current.reason),
+            ("statement", &statement),
+        ];
+        // A record that moves between spaces keeps its number.
+        let number: &[(&str, &dyn Param)] =
+            if before.is_none() && record.number != 0 { &[("number", &record.number)] } else { &[] };
+        self.write_row(id, &[standing, version, number].concat(), before.is_none())?;
 
         let link = "INSERT INTO premises (space, premise_id, is_source, record_id, version) VALUES (?1, ?2, ?3, ?4, ?5)
             ON CONFLICT (space, premise_id, is_source, record_id) DO UPDATE SET version = excluded.version";
@@ -147,10 +157,24 @@ impl SpaceWriter<'_> {
         Ok(())
     }
 
+    fn write_row(&self, id: &str, columns: &[(&str, &dyn Param)], is_new: bool) -> Result<()> {
+        let names = columns.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+        let places = (3..columns.len() + 3).map(|number| format!("?{number}")).collect::<Vec<_>>().join(", ");
+        let sql = match is_new {
+            true => format!("INSERT INTO records (space, id, {names}) VALUES (?1, ?2, {places})"),
+            false => format!("UPDATE records SET ({names}) = ({places}) WHERE space = ?1 AND id = ?2"),
+        };
+        let values = [Value::Integer(self.key()), Value::Text(id)]
+            .into_iter()
+            .chain(columns.iter().map(|(_, value)| value.value()));
+        self.sql.execute(&sql, &values.collect::<Vec<_>>()).map(drop)
+    }
+
     pub(super) fn erase_record(&mut self, id: &str) -> Result<()> {
         let space = self.key();
         self.sql.execute("DELETE FROM premises WHERE space = ?1 AND record_id = ?2", params![space, id])?;
         self.erase_resolution_of(id)?;
+        self.erase_edges_of(id)?;
         let sql = "DELETE FROM past_versions WHERE space = ?1 AND id = ?2 RETURNING octet_length(statement)";
         let past: Vec<i64> = self.sql.all(sql, params![space, id], |row| row.get())?;
         let sql = "DELETE FROM records WHERE space = ?1 AND id = ?2 RETURNING position, octet_length(statement)";

@@ -171,10 +171,9 @@ fn unpack_record(writer: &mut SpaceWriter, bundled: BundledRecord) -> Result<Vec
         });
         let current = Version { version, created_at, actor: writer.stamp().actor.clone(), reason: None, statement };
         let record = StoredRecord {
-            id: id.clone(),
-            current,
             stale,
             retraction: retracted.clone().filter(|_| version == newest),
+            ..StoredRecord::new(id.clone(), current)
         };
         let event = if version == 1 { EventKind::MemoryCreated } else { EventKind::MemoryRevised };
         writer.apply(vec![Change::Record(event, Box::new(record.clone()))])?;

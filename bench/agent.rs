@@ -1,0 +1,149 @@
+//! What a coding agent meets: how often the prompt hook speaks, and what hooks and `mem_save` cost.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::data::{self, Set};
+use crate::timing::Times;
+use crate::{Result, mcp};
+
+const PROMPT_SETS: [(&str, &str); 2] =
+    [("tuning", include_str!("prompts/tuning.json")), ("held out", include_str!("prompts/held-out.json"))];
+
+#[derive(Deserialize)]
+struct Prompts {
+    notes: Vec<Value>,
+    related: Vec<Related>,
+    unrelated: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Related {
+    prompt: String,
+    /// Of the notes that would help.
+    keys: Vec<String>,
+}
+
+/// A folder that is a project, with a Keepsake home inside it.
+struct Workplace(PathBuf);
+
+impl Workplace {
+    fn new(folder: PathBuf, export: Option<&Path>) -> Result<Self> {
+        std::fs::create_dir(&folder)?;
+        let workplace = Self(folder);
+        export.map(|export| workplace.run(&["import", &export.to_string_lossy()], "")).transpose()?;
+        Ok(workplace)
+    }
+
+    fn keepsake(&self) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_keepsake"));
+        command.current_dir(&self.0).env("KEEPSAKE_HOME", self.0.join(".home"));
+        ["KEEPSAKE_DB", "KEEPSAKE_SPACE", "CLAUDE_PROJECT_DIR"].iter().fold(&mut command, Command::env_remove);
+        command
+    }
+
+    /// Anything on standard error is a failure, since a hook exits 0 regardless.
+    fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
+        let mut child = self
+            .keepsake()
+            .args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        child.stdin.take().ok_or("there is no pipe")?.write_all(input.as_bytes())?;
+        let output = child.wait_with_output()?;
+        if output.stderr.is_empty() {
+            Ok(String::from_utf8(output.stdout)?)
+        } else {
+            Err(String::from_utf8_lossy(&output.stderr).into())
+        }
+    }
+
+    /// Each event is of a new conversation, so that nothing is held back as already given.
+    fn hook(&self, event: &str, text: &str) -> Result<String> {
+        let id = rand::random::<u64>().to_string();
+        let event = json!({"hook_event_name": event, "session_id": id, "cwd": self.0, "prompt": text, "last_assistant_message": text});
+        self.run(&["hook", "claude-code"], &event.to_string())
+    }
+}
+
+pub fn run(sets: &[Set], (records, export): (usize, &Path), questions: usize, folder: &Path) -> Result<()> {
+    println!(
+        "\n| Prompts | Space | Unrelated: speaks | Related: speaks | Related: gives a note that helps |\n|---|---|---|---|---|"
+    );
+    for (name, file) in PROMPT_SETS {
+        let prompts: Prompts = serde_json::from_str(file)?;
+        for (layout, filler) in
+            [(format!("{} notes", prompts.notes.len()), None), (format!("among {records} more"), Some(export))]
+        {
+            let workplace = Workplace::new(folder.join(format!("{name} {layout}")), filler)?;
+            println!(
+                "| {name} | {layout} | {} |",
+                rates(&workplace, &prompts)?.map(|rate| format!("{rate:.0}%")).join(" | ")
+            );
+        }
+    }
+    costs(sets, &Workplace::new(folder.join("costs"), Some(export))?, records, &data::sample_questions(sets, questions))
+}
+
+fn rates(workplace: &Workplace, prompts: &Prompts) -> Result<[f64; 3]> {
+    for note in &prompts.notes {
+        workplace.run(&["api", "-"], &json!({"operation": "remember", "input": note}).to_string())?;
+    }
+    let (mut intrusions, mut spoken, mut helped) = (0, 0, 0);
+    for prompt in &prompts.unrelated {
+        intrusions += usize::from(!workplace.hook("UserPromptSubmit", prompt)?.is_empty());
+    }
+    for Related { prompt, keys } in &prompts.related {
+        let said = workplace.hook("UserPromptSubmit", prompt)?;
+        spoken += usize::from(!said.is_empty());
+        helped += usize::from(keys.iter().any(|key| said.contains(&format!(", {key},"))));
+    }
+    let (unrelated, related) = (prompts.unrelated.len(), prompts.related.len());
+    Ok([(intrusions, unrelated), (spoken, related), (helped, related)]
+        .map(|(part, whole)| 100.0 * part as f64 / whole as f64))
+}
+
+fn costs(sets: &[Set], workplace: &Workplace, records: usize, questions: &[&str]) -> Result<()> {
+    println!("\n| {records} records | Median, ms | p99, ms | Against the peer |\n|---|---|---|---|");
+    let mut retrieve = Times::default();
+    let mut hooks = ["SessionStart", "UserPromptSubmit", "Stop"].map(|event| (event, Times::default()));
+    for question in questions {
+        retrieve.record(|| workplace.run(&["retrieve", "--", question], ""))?;
+        hooks.iter_mut().try_for_each(|(event, times)| times.record(|| workplace.hook(event, question)).map(drop))?;
+    }
+    retrieve.print("Whole `retrieve` process", "");
+    hooks.iter().for_each(|(event, times)| {
+        times.print(
+            &format!("Whole hook process, `{event}`"),
+            &format!("{:.2}× the time", times.median() / retrieve.median()),
+        )
+    });
+
+    let mut client = mcp::Client::start(workplace.keepsake())?;
+    let (mut reads, mut writes, mut saves) = (Times::default(), Times::default(), Times::default());
+    for (question, notes) in questions.iter().cycle().zip(data::filler(sets, 1000, 3).chunks(2)) {
+        writes.record(|| {
+            client.call("memory_service", json!({"operation": "remember", "input": {"content": notes[0].text}}))
+        })?;
+        saves.record(|| {
+            client.call("mem_save", json!({"title": data::title(&notes[1].text), "content": notes[1].text}))
+        })?;
+        // The first read after a write takes it in, and is not a warm one.
+        client.retrieve(question)?;
+        reads.record(|| client.retrieve(question))?;
+    }
+    client.stop()?;
+    reads.print("Warm `memory_retrieve`", "");
+    writes.print("Durable write over MCP", "");
+    saves.print(
+        "`mem_save`",
+        &format!("{:.2}× one write and three retrievals", saves.median() / (writes.median() + 3.0 * reads.median())),
+    );
+    Ok(())
+}

@@ -1,0 +1,127 @@
+//! What one event does: say what is owed, then note where the conversation stands.
+
+use keepsake_engine::internal::preview;
+use keepsake_engine::{self as engine, Code, Evidence, Result, Retrieval, Retrieve, TrackSession};
+
+use super::event::{Event, Moment, fingerprint};
+use super::state::{Conversation, now};
+use crate::app::App;
+use crate::brief::{self, Brief, Reader, opening};
+
+const RECALLED: usize = 3;
+const RECALLED_BYTES: usize = 700;
+/// The same start or prompt again within this time is a second delivery.
+const ECHO: engine::Millis = 5000;
+/// Where compaction cannot be seen, the brief is repeated at most this often.
+const PROMPTS_BETWEEN_BRIEFS: u32 = 20;
+
+fn identity(evidence: &Evidence) -> String {
+    match evidence {
+        Evidence::Record(item) => format!("{}@{}", item.record.id, item.record.version),
+        Evidence::Source(item) => format!("{}@{}", item.range.id, item.range.start),
+    }
+}
+
+/// A space that `--space` names has nothing to say until it exists.
+fn unless_unborn<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.code() == Code::SpaceNotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+impl Conversation {
+    /// Works out what is owed. False if the event has nothing for the store.
+    pub fn hear(&mut self, event: &Event) -> bool {
+        match &event.moment {
+            Moment::MaybeCompacting if self.prompts_since_brief < PROMPTS_BETWEEN_BRIEFS => {}
+            Moment::Start | Moment::Compacted | Moment::Compacting | Moment::MaybeCompacting => self.owes_brief = true,
+            Moment::Prompt(_) => {
+                (self.owes_recall, self.prompts_since_brief) = (true, self.prompts_since_brief.saturating_add(1))
+            }
+            _ => {}
+        }
+        let is_tracked = matches!(&event.moment, Moment::Prompt(_) | Moment::End)
+            || matches!(&event.moment, Moment::Reply(text) if !text.is_empty());
+        is_tracked || (event.can_speak() && (self.owes_brief || self.owes_recall))
+    }
+
+    fn is_echo(&mut self, what: &impl serde::Serialize) -> bool {
+        let (earlier, at) = std::mem::replace(&mut self.last_heard, (fingerprint(what), now()));
+        earlier == self.last_heard.0 && self.last_heard.1 - at < ECHO
+    }
+
+    pub fn speak(&mut self, app: &App, event: &Event) -> Result<String> {
+        let mut parts = Vec::new();
+        if event.can_speak() && self.owes_brief {
+            parts.push(self.brief(app, event)?);
+            (self.owes_brief, self.prompts_since_brief) = (false, 0);
+        }
+        if event.can_speak() && std::mem::take(&mut self.owes_recall) {
+            parts.push(match &event.moment {
+                Moment::Prompt(prompt) if self.is_echo(prompt) => String::new(),
+                Moment::Prompt(prompt) => self.recall(app, prompt)?,
+                Moment::ToolUsed => {
+                    let session =
+                        unless_unborn(app.run(TrackSession { id: event.conversation.clone(), ..Default::default() }))?;
+                    self.recall(app, &session.flatten().and_then(|session| session.last_request).unwrap_or_default())?
+                }
+                _ => String::new(),
+            });
+        }
+        parts.retain(|part| !part.is_empty());
+        Ok(parts.join("\n"))
+    }
+
+    fn brief(&mut self, app: &App, event: &Event) -> Result<String> {
+        // After compaction, the conversation that matters most may be this one.
+        let except_session = (event.moment == Moment::Start).then(|| event.conversation.clone());
+        let briefing = unless_unborn(app.run(engine::Brief { except_session }))?.unwrap_or_default();
+        let (text, shown) = opening::render(&briefing);
+        if self.is_echo(&(event.moment == Moment::Start, &text)) {
+            return Ok(String::new());
+        }
+        if event.moment != Moment::Start {
+            self.given.clear();
+        }
+        self.given.extend(shown.into_iter().map(identity));
+        Ok(text)
+    }
+
+    fn recall(&mut self, app: &App, prompt: &str) -> Result<String> {
+        let task = preview(prompt, 2000);
+        if task.is_empty() {
+            return Ok(String::new());
+        }
+        let request = Retrieve {
+            only_clear: Some(true),
+            max_results: Some(RECALLED),
+            source_bytes: Some(RECALLED_BYTES),
+            ..Retrieve::relevant(task)
+        };
+        let Some(found) = unless_unborn(app.run(brief::request(request)))? else { return Ok(String::new()) };
+        // An old prompt resembles a new one more than its answer does, and says nothing.
+        let is_news = |item: &&Evidence| !self.given.contains(&identity(item)) && !item.id().starts_with("prompt-");
+        let evidence: Vec<Evidence> =
+            found.observed_candidates.iter().flatten().filter(is_news).take(RECALLED).cloned().collect();
+        if evidence.is_empty() {
+            return Ok(String::new());
+        }
+        self.given.extend(evidence.iter().map(identity));
+        let mut news = Retrieval { evidence, observed_candidates: None, ..found };
+        news.diagnostics.filtered_records = 0;
+        Ok(format!("Keepsake has memories that match this prompt.\n{}", Brief::new(&news, &Reader::Agent).to_text()))
+    }
+}
+
+pub fn track(app: &App, event: &Event) -> Result<()> {
+    let session =
+        TrackSession { id: event.conversation.clone(), host: Some(event.host.name().into()), ..Default::default() };
+    let session = match event.moment.clone() {
+        Moment::Prompt(request) => TrackSession { request: Some(request), ..session },
+        Moment::Reply(reply) => TrackSession { reply: Some(reply), ..session },
+        Moment::End => TrackSession { ended: true, ..session },
+        _ => return Ok(()),
+    };
+    unless_unborn(app.run(session)).map(drop)
+}

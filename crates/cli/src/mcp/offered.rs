@@ -1,0 +1,75 @@
+//! The two sets of tools, and choosing among them.
+
+use keepsake_engine::{Call, Descriptor, Error, Result, engram_operations};
+use rmcp::model::Tool;
+use serde_json::{Map, Value};
+
+use super::engram;
+use super::tools::{self, MemoryTool, TOOLS};
+
+pub type Arguments = Map<String, Value>;
+
+/// Hosts show the model one form or the other, so each is complete alone.
+pub struct Answer {
+    pub text: String,
+    pub structured: Option<Value>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Offered {
+    Memory(&'static MemoryTool),
+    Engram(&'static Descriptor),
+}
+
+const ADMIN: [&str; 4] = ["mem_delete", "mem_stats", "mem_timeline", "mem_merge_projects"];
+
+impl Offered {
+    pub fn all() -> impl Iterator<Item = Self> {
+        TOOLS.iter().map(Self::Memory).chain(engram_operations().iter().map(Self::Engram))
+    }
+
+    /// A profile's tools, or the one of that name.
+    pub fn named(name: &str) -> Vec<Self> {
+        Self::all().filter(|tool| tool.is_chosen_by(name)).collect()
+    }
+
+    pub fn is_chosen_by(self, name: &str) -> bool {
+        match (name, self) {
+            ("memory", Self::Memory(_)) | ("all", Self::Engram(_)) => true,
+            ("admin" | "agent", Self::Engram(row)) => ADMIN.contains(&row.name) == (name == "admin"),
+            _ => self.answers_to(name),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Memory(tool) => tool.name,
+            Self::Engram(row) => row.name,
+        }
+    }
+
+    pub fn answers_to(self, name: &str) -> bool {
+        self.name() == name || matches!(self, Self::Memory(tool) if tool.alias == Some(name))
+    }
+
+    pub fn definition(self) -> Tool {
+        match self {
+            Self::Memory(tool) => tool.definition(),
+            Self::Engram(row) => engram::definition(row),
+        }
+    }
+
+    pub fn call(self, call: Call, arguments: Arguments) -> Result<Answer> {
+        match self {
+            Self::Memory(tool) => (tool.call)(call, arguments),
+            Self::Engram(row) => engram::call(row, call, arguments),
+        }
+    }
+
+    pub fn failure(self, error: &Error) -> Answer {
+        match self {
+            Self::Memory(_) => tools::failure(error),
+            Self::Engram(_) => engram::failure(error),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Changing a few entries in a user's file, and keeping the rest as they wrote it.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use keepsake_engine::{Code, Error, Result};
+use serde_json::Value;
+use toml_edit::DocumentMut;
+
+const BOM: char = '\u{feff}';
+
+/// None stands for no file.
+pub struct Edit {
+    pub path: PathBuf,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+pub fn unexpected(what: impl std::fmt::Display) -> Error {
+    Error::new(Code::InvalidFile, what.to_string())
+        .with_next("Correct the file and run this again. Nothing was changed.")
+}
+
+impl Edit {
+    pub fn of(path: PathBuf) -> Result<Self> {
+        let before = match std::fs::read_to_string(&path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
+            read => Some(read.map_err(|error| Error::from(error).at(path.display()))?),
+        };
+        Ok(Self { path, after: before.clone(), before })
+    }
+
+    /// Keeps the byte order mark and the line ends. `rewrite` returns the text before and after its change.
+    fn change(&mut self, rewrite: impl FnOnce(&str) -> Result<(String, String)>) -> Result<()> {
+        let whole = self.after.as_deref().unwrap_or_default();
+        let (old, new) = rewrite(whole.trim_start_matches(BOM)).map_err(|error| error.at(self.path.display()))?;
+        if old != new {
+            let new = if whole.contains("\r\n") { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new };
+            self.after =
+                Some(whole.matches(BOM).take(usize::from(whole.starts_with(BOM))).chain([new.as_str()]).collect());
+        }
+        Ok(())
+    }
+
+    pub fn json(&mut self, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<()> {
+        self.change(|text| {
+            let root = CstRootNode::parse(text, &Default::default())
+                .map_err(|error| unexpected(format_args!("it is not valid JSON: {error}")))?;
+            let object = root.object_value_or_create().ok_or_else(|| unexpected("it is not a JSON object"))?;
+            let old = root.to_string();
+            change(&object).map(|()| (old, root.to_string()))
+        })
+    }
+
+    pub fn toml(&mut self, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<()> {
+        self.change(|text| {
+            let mut document = text
+                .parse::<DocumentMut>()
+                .map_err(|error| unexpected(format_args!("it is not valid TOML: {}", error.message())))?;
+            let old = document.to_string();
+            change(&mut document).map(|()| (old, document.to_string()))
+        })
+    }
+
+    /// Without the lines around a change, which may hold other servers' secrets.
+    pub fn diff(&self) -> String {
+        let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
+        let diff = similar::TextDiff::from_lines(before, after);
+        let changes = diff.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal);
+        changes
+            .map(|change| {
+                format!("  {}{}\n", change.tag(), keepsake_engine::internal::redacted(change.value().trim_end()))
+            })
+            .collect()
+    }
+
+    /// The file is replaced whole or not at all. A link is followed, and permissions are kept.
+    pub fn apply(&self) -> Result<()> {
+        let write = || -> std::io::Result<()> {
+            let Some(text) = &self.after else {
+                std::fs::remove_file(&self.path)?;
+                self.path.parent().into_iter().for_each(|folder| drop(std::fs::remove_dir(folder)));
+                return Ok(());
+            };
+            let path = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+            let folder = path.parent().unwrap_or(Path::new("."));
+            std::fs::create_dir_all(folder)?;
+            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+            draft.write_all(text.as_bytes())?;
+            path.metadata().map_or(Ok(()), |old| draft.as_file().set_permissions(old.permissions()))?;
+            draft.as_file().sync_all()?;
+            Ok(draft.persist(path).map(drop)?)
+        };
+        write().map_err(|error| Error::from(error).at(self.path.display()))
+    }
+}
+
+pub fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => (*flag).into(),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => text.as_str().into(),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(name, field)| (name.clone(), input(field))).collect())
+        }
+    }
+}
+
+pub fn object_in(parent: &CstObject, name: &str) -> Result<CstObject> {
+    parent.object_value_or_create(name).ok_or_else(|| unexpected(format_args!("its {name} is not an object")))
+}
+
+pub fn array_in(parent: &CstObject, name: &str) -> Result<CstArray> {
+    parent.array_value_or_create(name).ok_or_else(|| unexpected(format_args!("its {name} is not a list")))
+}
+
+pub fn objects(array: Option<CstArray>) -> Vec<CstObject> {
+    array.iter().flat_map(CstArray::elements).filter_map(|element| element.as_object()).collect()
+}
+
+/// Sets these fields, and leaves any others that the user has added.
+pub fn merge(object: &CstObject, fields: &Value) {
+    for (name, value) in fields.as_object().into_iter().flatten() {
+        match object.get(name) {
+            Some(field) if field.to_serde_value().as_ref() == Some(value) => {}
+            Some(field) => field.set_value(input(value)),
+            None => drop(object.append(name, input(value))),
+        }
+    }
+}
+
+/// Removes a list or an object that holds nothing, not even a comment.
+pub fn prune(parent: &CstObject, name: &str) {
+    let is_bare = |value: CstNode| {
+        value.children().iter().all(|child| child.is_token() || (child.is_trivia() && !child.is_comment()))
+    };
+    parent.get(name).filter(|field| field.value().is_some_and(is_bare)).into_iter().for_each(|field| field.remove());
+}

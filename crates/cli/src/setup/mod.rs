@@ -1,0 +1,178 @@
+//! `setup`, which connects a host to Keepsake, and the switch that turns it off for one repository.
+
+mod edit;
+mod layout;
+mod register;
+
+use std::time::Duration;
+
+use clap::Args;
+use keepsake_engine::{Code, Engine, Error, Project, Result, Spaces, Target};
+use serde_json::json;
+
+use crate::args::Globals;
+use crate::hosts::Host;
+use crate::output::{self, Outcome, harmless};
+use crate::settings::Store;
+use crate::subprocess::{self, mcp_input, own_command};
+use edit::{Edit, unexpected};
+use layout::{Layout, hook_entry, server_entry};
+
+const SKILL: &str = include_str!("SKILL.md");
+
+#[derive(Args)]
+pub struct Setup {
+    #[arg(ignore_case = true)]
+    host: Host,
+    /// Only show what would change
+    #[arg(long)]
+    dry_run: bool,
+    /// Take out what setup put in. Stored memory is kept
+    #[arg(long)]
+    remove: bool,
+}
+
+impl Setup {
+    pub fn run(self, globals: &Globals) -> Outcome {
+        let home =
+            std::env::home_dir().ok_or_else(|| Error::invalid("there is no home folder").with_next("Set HOME."))?;
+        let layout = Layout::of(self.host, &home);
+        // Every file is read, and the binary tried, before any is written.
+        let mut edits = self.plan(&layout, &if self.remove { Vec::new() } else { store_flags(globals)? })?;
+        edits.retain(|edit| edit.before != edit.after);
+        let connects = !self.remove && !self.dry_run;
+        connects.then(|| round_trip(globals, self.host)).transpose()?;
+        edits.iter().filter(|_| !self.dry_run).try_for_each(Edit::apply)?;
+
+        let left_to_do = connects.then_some(layout.left_to_do);
+        if globals.json {
+            let changes: Vec<_> =
+                edits.iter().map(|edit| json!({"path": edit.path.to_string_lossy(), "diff": edit.diff()})).collect();
+            let report = json!({"host": self.host.name(), "dry_run": self.dry_run, "changes": changes, "left_to_do": left_to_do});
+            return output::print(&format!("{report}\n"));
+        }
+        let mut text: String = edits.iter().map(|edit| self.describe(edit)).collect();
+        text += match (edits.is_empty(), self.dry_run) {
+            (true, _) => "There was nothing to change.\n",
+            (false, true) => "Nothing was changed. Run it again without --dry-run.\n",
+            (false, false) => "",
+        };
+        text.extend(left_to_do.map(|step| format!("Round trip: a note saved over MCP, in a scratch store, came back in a search and in a brief.\nLeft to do: {step}\n")));
+        output::print(&harmless(&text))
+    }
+
+    fn describe(&self, edit: &Edit) -> String {
+        let verbs = match (&edit.before, &edit.after) {
+            (None, _) => ["Created", "Would create"],
+            (_, None) => ["Removed", "Would remove"],
+            _ => ["Changed", "Would change"],
+        };
+        let detail = if edit.path.ends_with("SKILL.md") {
+            "  (a skill that teaches the workflow)\n".into()
+        } else {
+            edit.diff()
+        };
+        format!("{} {}\n{detail}", verbs[usize::from(self.dry_run)], edit.path.display())
+    }
+
+    fn plan(&self, layout: &Layout, flags: &[String]) -> Result<Vec<Edit>> {
+        let (host, binary) = (self.host, std::env::current_exe()?.to_string_lossy().into_owned());
+        let entry = (!self.remove).then(|| server_entry(host, &binary, flags));
+        let mut edits = vec![Edit::of(layout.server_file.clone())?];
+        match host {
+            Host::Codex => {
+                edits[0].toml(|document| register::server_in_toml(document, layout.servers, entry.as_ref()))?
+            }
+            _ => edits[0].json(|root| register::server_in_json(root, layout.servers, entry.as_ref()))?,
+        }
+        if let Some((path, events)) = &layout.hooks {
+            edits.extend((*path != layout.server_file).then(|| Edit::of(path.clone())).transpose()?);
+            let last = edits.len() - 1;
+            edits[last]
+                .json(|root| register::hooks(root, host, events, &hook_entry(host, &binary, flags), !self.remove))?;
+        }
+        edits.push(Edit {
+            after: (!self.remove).then(|| SKILL.into()),
+            ..Edit::of(layout.skills.join("keepsake").join("SKILL.md"))?
+        });
+        Ok(edits)
+    }
+}
+
+/// Hosts pass on few variables, so a store that one of them names is written out as a flag.
+fn store_flags(globals: &Globals) -> Result<Vec<String>> {
+    let mut flags = Vec::new();
+    if globals.home.is_some() {
+        flags.extend(["--home".into(), globals.home()?.display().to_string()]);
+    }
+    match globals.db.as_ref().map(|_| globals.store()).transpose()? {
+        Some(Store::File(path)) => flags.extend(["--db".into(), path.display().to_string()]),
+        Some(Store::Url(_)) => {
+            let next = format!(
+                "Put db = \"URL\" in {}, and run this without --db or KEEPSAKE_DB.",
+                globals.config_file()?.display()
+            );
+            return Err(Error::invalid(
+                "a database's URL may hold a password, so it is not written into a host's settings",
+            )
+            .with_next(next));
+        }
+        None => {}
+    }
+    Ok(flags)
+}
+
+/// Checks that the real store opens, and that this binary saves and recalls in a scratch one.
+fn round_trip(globals: &Globals, host: Host) -> Result<()> {
+    const NOTE: &str = "The round trip reached the lighthouse";
+    Engine::open(globals.options()?).call(Target::None).run(Spaces::default())?;
+    let scratch = tempfile::tempdir()?;
+    let scratch = Globals {
+        home: Some(scratch.path().display().to_string()),
+        db: None,
+        space: Some("check".into()),
+        json: false,
+    };
+    let calls = mcp_input(&[
+        ("memory_remember", json!({ "content": NOTE })),
+        ("memory_retrieve", json!({"task": "lighthouse"})),
+    ]);
+    let start = json!({"hook_event_name": "SessionStart", "session_id": "check"}).to_string();
+    for (arguments, input) in [(&["mcp"][..], calls), (&["hook", host.name()], start)] {
+        let finished = subprocess::run(own_command(&scratch, arguments), &input, Duration::from_secs(20)).ok();
+        if !finished.as_ref().is_some_and(|finished| finished.stdout.contains(NOTE)) {
+            let cause = finished.map_or("it did not finish".into(), |finished| finished.stderr);
+            return Err(Error::new(
+                Code::Internal,
+                format!("`keepsake {}` failed its round trip: {}", arguments[0], cause.trim()),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Adds the working directory's repository to `disabled` in `config.toml`, or takes it out.
+pub fn switch(globals: &Globals, on: bool) -> Outcome {
+    let project = Project::at(".".as_ref())?;
+    let (root, mut edit) = (project.home().display().to_string(), Edit::of(globals.config_file()?)?);
+    edit.toml(|document| {
+        let list = document.entry("disabled").or_insert(toml_edit::value(toml_edit::Array::new()));
+        let list = list.as_array_mut().ok_or_else(|| unexpected("its disabled is not a list"))?;
+        let is_listed = list.iter().any(|path| path.as_str() == Some(&root));
+        match on {
+            true => list.retain(|path| path.as_str() != Some(&root)),
+            false => list.extend((!is_listed).then_some(&root)),
+        }
+        Ok(())
+    })?;
+    (edit.before != edit.after).then(|| edit.apply()).transpose()?;
+    let (is_off, file) = (globals.config()?.disables(project.root()), edit.path.display());
+    output::print(&match (on, is_off) {
+        _ if globals.json => format!("{}\n", json!({"path": root, "disabled": is_off})),
+        (true, true) => format!("Keepsake is still off for {root}, because {file} lists a folder that holds it.\n"),
+        (_, true) => format!(
+            "Keepsake is off for {root}: hooks do nothing there, and new conversations get no tools.\nTo undo it: keepsake enable\n"
+        ),
+        (_, false) => format!("Keepsake is on for {root}.\n"),
+    })
+}

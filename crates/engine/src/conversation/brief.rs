@@ -1,0 +1,89 @@
+use keepsake_model::{Evidence, FileState, Relation, Result, Session, StoredRecord};
+use keepsake_store::{Shelf, SpaceReader};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::call::Context;
+use crate::files::FileJudge;
+use crate::operation::Perform;
+use crate::{Handle, workflow};
+
+const TASKS: usize = 5;
+const NOTES: usize = 12;
+const GLOBAL_NOTES: usize = 8;
+/// Each costs a file read, and a hook has little time.
+const FILE_NOTES_JUDGED: usize = 100;
+
+/// What a new conversation should know: unfinished tasks, pinned and recent notes, and what has gone stale.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Brief {
+    /// Leave this session out when finding where the last conversation stopped.
+    pub except_session: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Briefing {
+    /// The space's name.
+    pub space: String,
+    /// The latest in the caller's worktree.
+    pub last_conversation: Option<Session>,
+    pub tasks: Vec<Handle>,
+    pub pinned: Vec<Evidence>,
+    /// Notes that are stale, or whose files have changed. A note is in one list only.
+    pub out_of_date: Vec<Evidence>,
+    pub global: Vec<Evidence>,
+    pub recent: Vec<Evidence>,
+}
+
+impl Perform for Brief {
+    type Output = Briefing;
+
+    fn perform(self, context: &Context) -> Result<Briefing> {
+        let (mut briefing, global) = context.read(|reader| {
+            let directory = context.here.as_ref().map(|project| project.root().display().to_string());
+            let conversations =
+                directory.map(|directory| reader.conversations(&context.principal, &directory)).transpose()?;
+            let last_conversation =
+                conversations.into_iter().flatten().find(|session| Some(&session.id) != self.except_session.as_ref());
+            Ok((Briefing { last_conversation, ..notes(context, reader)? }, context.global_notes(reader)?))
+        })?;
+        if let Some(global) = global {
+            let Briefing { pinned, recent, .. } = Context::bare(&global).read(|reader| notes(context, reader))?;
+            briefing.pinned.extend(pinned);
+            briefing.global = recent.into_iter().take(GLOBAL_NOTES).collect();
+        }
+        briefing.tasks = workflow::unfinished_tasks(context)?.into_iter().take(TASKS).collect();
+        Ok(briefing)
+    }
+}
+
+fn notes(context: &Context, reader: &SpaceReader) -> Result<Briefing> {
+    let (judge, now, mut shown) = (FileJudge::new(context, reader), context.engine.now(), Vec::new());
+    let mut take = |records: Vec<StoredRecord>, wanted: &dyn Fn(&Evidence, bool) -> bool| -> Result<Vec<Evidence>> {
+        let mut taken = Vec::new();
+        for record in records {
+            let (id, is_stale, said) = (record.id.clone(), record.stale.is_some(), record.statement());
+            if taken.len() == NOTES || shown.contains(&id) || said.is_bookkeeping() || !said.validity().holds_at(now) {
+                continue;
+            }
+            let mut evidence = Evidence::of_record(record.view(&reader.space().id));
+            judge.flag(&mut evidence)?;
+            if wanted(&evidence, is_stale) && !is_superseded(reader, &id)? {
+                shown.push(id);
+                taken.push(evidence);
+            }
+        }
+        Ok(taken)
+    };
+    let has_moved = |evidence: &Evidence| evidence.file_premises().iter().any(|file| file.state != FileState::Current);
+    let pinned = take(reader.shelf(Shelf::Pinned, 2 * NOTES)?, &|_, is_stale| !is_stale)?;
+    let suspects =
+        [reader.shelf(Shelf::Stale, NOTES / 2)?, reader.shelf(Shelf::WithFiles, FILE_NOTES_JUDGED)?].concat();
+    let out_of_date = take(suspects, &|evidence, is_stale| is_stale || has_moved(evidence))?;
+    let recent = take(reader.shelf(Shelf::Recent, 4 * NOTES)?, &|_, is_stale| !is_stale)?;
+    Ok(Briefing { space: reader.space().name.clone(), pinned, out_of_date, recent, ..Briefing::default() })
+}
+
+fn is_superseded(reader: &SpaceReader, id: &str) -> Result<bool> {
+    Ok(reader.edges_of(id)?.iter().any(|edge| edge.to == id && edge.relation == Some(Relation::Supersedes)))
+}

@@ -1,0 +1,93 @@
+//! Which session a write belongs to. It is never one that merely happens to be open.
+
+use keepsake_model::{Code, Error, Result, Session};
+use keepsake_store::StoredSpace;
+
+use super::given;
+use super::place::{Place, unknown_session};
+use crate::Target;
+use crate::access::Need;
+use crate::call::Context;
+use crate::writing::Writing;
+
+/// A write that has its session, and its project's space locked.
+pub(super) struct Attributed<'a> {
+    pub writing: &'a Writing<'a>,
+    pub space: StoredSpace,
+    pub session: Session,
+}
+
+impl Place {
+    pub fn write<T>(
+        &mut self,
+        context: &Context,
+        session_id: &Option<String>,
+        write: impl FnOnce(Attributed) -> Result<T>,
+    ) -> Result<T> {
+        context.writing(|writing| {
+            let space = context.note(writing.open(&self.target, Need::Write)?);
+            // A new project's space may have had to take another name.
+            self.name.clone_from(&space.space.name);
+            let (home, session) = match given(session_id) {
+                Some(id) => named(writing, &space, id)?,
+                None => self.implied(writing, &space)?,
+            };
+            let session = Session { seen_at: context.engine.now(), ..session };
+            let home = if home == space.space.id {
+                space.clone()
+            } else {
+                writing.open(&Target::Existing(home), Need::Write)?
+            };
+            writing.change(home, |writer| writer.put_session(&session))?;
+            write(Attributed { writing, space, session })
+        })
+    }
+
+    /// The one that the connection started; else the one that its host names; else its own. With its space's id.
+    fn implied(&self, writing: &Writing, space: &StoredSpace) -> Result<(String, Session)> {
+        let (context, transaction) = (writing.context, &writing.transaction);
+        let (connection, now, here) = (context.connection(), context.engine.now(), &space.space.id);
+        let mut open = connection.started_sessions(context, transaction)?;
+        open.retain(|(_, session)| session.is_open(now));
+        if open.len() > 1 {
+            let ids: Vec<&str> = open.iter().map(|(_, session)| session.id.as_str()).collect();
+            let message = format!("this connection has multiple active runtime sessions: {}", ids.join(", "));
+            return Err(Error::new(Code::AmbiguousSession, message).with("session_ids", ids));
+        }
+        if let Some(only) = open.pop() {
+            return Ok(only);
+        }
+        let in_space = |id: &str| -> Result<Session> {
+            let directory = Some(self.path.clone()).filter(|path| !path.is_empty());
+            let stored = transaction.reader(space.clone()).session(&context.principal, id)?;
+            Ok(stored.unwrap_or_else(|| Session { directory, ..Session::new(id, now) }))
+        };
+        // A host goes on naming its first session after the conversation has been cleared, and that one ended.
+        let hosted = connection.host_session.as_deref().map(in_space).transpose()?;
+        if let Some(session) = hosted.filter(|session| session.ended_at.is_none() && session.check().is_ok()) {
+            return Ok((here.clone(), session));
+        }
+        let own_in = &mut connection.state().own_in;
+        own_in.extend((!own_in.contains(here)).then(|| here.clone()));
+        Ok((here.clone(), Session { ended_at: None, ..in_space(&connection.id)? }))
+    }
+}
+
+/// Prefers the one of this space. One that has aged out is taken up again.
+fn named(writing: &Writing, space: &StoredSpace, id: &str) -> Result<(String, Session)> {
+    let all = writing.transaction.sessions_named(&writing.context.principal, id)?;
+    let (home, session) =
+        all.into_iter().min_by_key(|(home, _)| *home != space.space.id).ok_or_else(|| unknown_session(id))?;
+    check_not_ended(&session)?;
+    if session.is_confined && home != space.space.id {
+        return Err(Error::new(Code::SessionProjectMismatch, format!("session {id} belongs to another project")));
+    }
+    Ok((home, session))
+}
+
+pub(super) fn check_not_ended(session: &Session) -> Result<()> {
+    match session.ended_at {
+        Some(_) => Err(Error::new(Code::SessionAlreadyEnded, format!("session {} has ended", session.id))),
+        None => Ok(()),
+    }
+}

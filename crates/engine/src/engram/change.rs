@@ -1,0 +1,337 @@
+//! Changing an observation by its number.
+
+use keepsake_model::rules::{self, Change, Draft, Lookup, Premise, Versions};
+use keepsake_model::{Audience, Content, Error, EventKind, Marks, Result, Statement, StoredRecord, next_review};
+use keepsake_store::{Shelf, SpaceWriter};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::observation::{self, Observation};
+use super::place::{Place, global_space, projects};
+use super::{Cleaning, Envelope, audience, given, save, timestamp, topic_key};
+use crate::access::Need;
+use crate::call::Context;
+use crate::operation::Perform;
+use crate::records::mark;
+use crate::spaces::GLOBAL_SPACE;
+use crate::writing::Writing;
+use crate::{Forget, Target};
+
+pub(super) fn restate(writer: &mut SpaceWriter, before: StoredRecord, statement: Statement) -> Result<()> {
+    let changes = rules::revise(
+        &**writer,
+        before,
+        Draft { statement, spares_dependents: true, ..Draft::default() },
+        writer.stamp(),
+    )?;
+    writer.apply(changes)
+}
+
+/// Changes a note. What you leave out stays, and its earlier text is kept as history.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct MemUpdate {
+    id: i64,
+    /// Fail unless the note belongs to this project.
+    expected_project: Option<String>,
+    title: Option<String>,
+    content: Option<String>,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    /// project, personal or global.
+    scope: Option<String>,
+    topic_key: Option<String>,
+    /// Literal text to replace wherever it occurs, in place of sending content.
+    find: Option<String>,
+    replace: Option<String>,
+    /// The files that it describes, as PATH or PATH:FROM-TO, in place of those pinned so far.
+    files: Option<Vec<String>>,
+}
+
+impl MemUpdate {
+    fn new_content(&self, before: &Statement) -> Result<Option<String>> {
+        let content = given(&self.content).map(str::to_owned);
+        match (self.find.as_deref().filter(|find| !find.is_empty()), &self.replace, content) {
+            (None, replace, content) if given(replace).is_none() => Ok(content),
+            (Some(find), Some(replace), None) => match before.content.text().matches(find).count() {
+                0 => Err(Error::invalid("find matches nothing in the content")),
+                matches if matches.saturating_mul(replace.len()) > 1 << 20 => {
+                    Err(Error::invalid("the replacements would add over 1 MiB"))
+                }
+                _ => Ok(Some(before.content.text().replace(find, replace))),
+            },
+            _ => Err(Error::invalid("find and replace go together, and exclude content")),
+        }
+    }
+
+    fn restated(&self, context: &Context, found: &Observation, cleaning: &mut Cleaning) -> Result<Statement> {
+        let before = found.record.statement().clone();
+        let content =
+            self.new_content(&before)?.map(|content| cleaning.content("content", Some(content))).transpose()?;
+        let [title, kind, key] = [&self.title, &self.kind, &self.topic_key].map(|label| cleaning.label(label.clone()));
+        if [&content, &title, &kind, &key].iter().all(|field| field.is_none())
+            && given(&self.scope).is_none()
+            && self.files.is_none()
+        {
+            return Err(Error::invalid("send at least one field to change"));
+        }
+        let was_global = (found.scope != "project").then_some(before.scope.unwrap_or(Audience::Global));
+        let scope = given(&self.scope).map_or(was_global, |scope| audience(Some(scope)));
+        let is_here = |place: &Place| scope.is_none() && place.name == found.project;
+        let here = Place::of_caller(context, &context.engine.store.read()?).ok().filter(is_here);
+        let file_pins = match (&here, &self.files) {
+            (Some(here), Some(files)) => {
+                save::pins(context, here, true, files.clone(), content.as_deref().unwrap_or_default())?
+            }
+            // New words describe the files as they are now.
+            (Some(here), None) if content.is_some() => {
+                let mut pins = context.worktree().map(|tree| tree.pin_again(&before.file_pins)).unwrap_or_default();
+                let mut mentioned =
+                    save::pins(context, here, true, Vec::new(), content.as_deref().unwrap_or_default())?;
+                mentioned.retain(|pin| !pins.iter().any(|kept| kept.path == pin.path));
+                pins.extend(mentioned.into_iter().take(Statement::MOST_FILES - pins.len()));
+                pins
+            }
+            (None, Some(files)) if !files.is_empty() => {
+                return Err(Error::invalid("files can be pinned only from the note's own project"));
+            }
+            _ if scope.is_some() => Vec::new(),
+            _ => before.file_pins,
+        };
+        Ok(Statement {
+            content: content.map_or(before.content, Content::Text),
+            title: title.or(before.title),
+            kind: kind.or(before.kind),
+            key: key.as_deref().map(topic_key).or(before.key),
+            project: scope.and(Some(found.project.clone())).filter(|project| !project.is_empty()),
+            scope,
+            file_pins,
+            ..before
+        })
+    }
+}
+
+impl Perform for MemUpdate {
+    type Output = Envelope;
+
+    fn perform(self, context: &Context) -> Result<Envelope> {
+        let (found, mut cleaning) = (observation::read(context, self.id, |_, found| Ok(found))?, Cleaning::default());
+        found.check_project(&self.expected_project)?;
+        let statement = self.restated(context, &found, &mut cleaning)?;
+        let origin = Target::Existing(found.space_id.clone());
+        let home = match (found.scope == "project", statement.scope.is_none()) {
+            (true, false) => Some(Target::Name(GLOBAL_SPACE.into())),
+            (false, true) => Some(Place::to_read(context, &Some(found.project.clone()))?.target),
+            _ => None,
+        };
+        let updated = context.writing(|writing| {
+            let (id, version) = (&found.record.id, found.record.current.version);
+            let space = writing.open(&origin, Need::Write)?;
+            let now = observation::live(&writing.transaction.reader(space.clone()), id, self.id)?;
+            crate::records::check_version(&format!("observation #{}", self.id), now.record.current.version, version)?;
+            let space = match &home {
+                Some(home) => relocate(writing, space, home, &now.record)?,
+                None => space,
+            };
+            writing.change(space, |writer| {
+                restate(writer, now.record, statement)?;
+                observation::live(writer, id, self.id)
+            })
+        })?;
+        if home.is_some() {
+            context.engine.indexes.update(&found.space_id, &|_, _| {});
+        }
+        let result = format!(
+            "Memory updated: #{} \"{}\" ({}, scope={})",
+            self.id,
+            updated.title(),
+            updated.kind(),
+            updated.scope
+        );
+        Ok(cleaning.report(updated.answer(context, result)?.with(updated.receipt(context.engine.now()))))
+    }
+}
+
+/// Moves a record, with its history and its number. Returns its new space.
+fn relocate(
+    writing: &Writing,
+    from: keepsake_store::StoredSpace,
+    to: &Target,
+    record: &StoredRecord,
+) -> Result<keepsake_store::StoredSpace> {
+    let past = writing.change(from, |writer| {
+        let (premise, past) =
+            (Premise::Record(record.id.clone()), writer.past_versions(&record.id, i64::MAX, usize::MAX)?);
+        let rests = |said: &Statement| !said.source_ids().is_empty() || !said.depends_on().is_empty();
+        if past.iter().chain([&record.current]).any(|one| rests(&one.statement))
+            || !writer.dependents(&premise, Versions::Any)?.is_empty()
+        {
+            return Err(Error::invalid("this note is linked to premises in its space, so its scope cannot change")
+                .with_next("Save a new note."));
+        }
+        writer.apply(vec![Change::Erase(premise)]).map(|()| past)
+    })?;
+    writing.change(writing.open(to, Need::Write)?, |writer| {
+        if writer.record(&record.id)?.is_some() {
+            return Err(
+                Error::invalid("a copy of this note already has that scope").with_next("Delete one of the two.")
+            );
+        }
+        let versions = past.into_iter().rev().chain([record.current.clone()]);
+        let event = |number| if number == 1 { EventKind::MemoryCreated } else { EventKind::MemoryRevised };
+        writer.apply(
+            versions
+                .map(|current| {
+                    Change::Record(event(current.version), Box::new(StoredRecord { current, ..record.clone() }))
+                })
+                .collect(),
+        )
+    })?;
+    writing.open(to, Need::Write)
+}
+
+/// Hides a note and keeps its history, or with hard_delete erases it for good, with whatever rests on it.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct MemDelete {
+    id: i64,
+    /// Fail unless the note belongs to this project.
+    expected_project: Option<String>,
+    hard_delete: Option<bool>,
+}
+
+impl Perform for MemDelete {
+    type Output = String;
+
+    fn perform(self, context: &Context) -> Result<String> {
+        if self.hard_delete != Some(true) {
+            observation::change(context, self.id, |writer, found| {
+                found.check_project(&self.expected_project)?;
+                let changes = rules::retract(&**writer, found.record, None, writer.stamp())?;
+                writer.apply(changes)
+            })?;
+            return Ok(format!("Memory #{} soft-deleted", self.id));
+        }
+        let (space, id) = observation::locate(context, &context.engine.store.read()?, self.id)?;
+        let forgotten = context.within(Target::Existing(space.space.id), |context| {
+            context.read(|reader| {
+                Observation::new(reader, reader.existing_record(&id)?).check_project(&self.expected_project)
+            })?;
+            Forget { record_ids: vec![id], ..Forget::default() }.perform(context)
+        })?;
+        let others = forgotten.record_ids.get(1..).filter(|ids| !ids.is_empty());
+        let others = others.map(|ids| format!(", with what rested on it: {}", ids.join(", "))).unwrap_or_default();
+        Ok(format!("Memory #{} permanently deleted{others}", self.id))
+    }
+}
+
+fn set_pinned(context: &Context, id: i64, pinned: bool) -> Result<Value> {
+    let found = observation::change(context, id, |writer, found| {
+        let marks = Marks { pinned, ..found.record.marks };
+        mark(writer, found.record, marks).map(drop)
+    })?;
+    let result = format!("Memory #{id} {}", if pinned { "pinned" } else { "unpinned" });
+    Ok(json!({"result": result, "id": id, "sync_id": found.record.id, "pinned": pinned}))
+}
+
+/// Shows a note at the start of every session.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct MemPin {
+    id: i64,
+}
+
+impl Perform for MemPin {
+    type Output = Value;
+
+    fn perform(self, context: &Context) -> Result<Value> {
+        set_pinned(context, self.id, true)
+    }
+}
+
+/// Undoes mem_pin.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct MemUnpin {
+    id: i64,
+}
+
+impl Perform for MemUnpin {
+    type Output = Value;
+
+    fn perform(self, context: &Context) -> Result<Value> {
+        set_pinned(context, self.id, false)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum ReviewAction {
+    #[default]
+    List,
+    MarkReviewed,
+}
+
+/// Lists the decisions, policies and preferences that are due to be checked again, or marks one as checked.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct MemReview {
+    action: ReviewAction,
+    /// For list. By default, every project.
+    project: Option<String>,
+    /// Default 10, and at most 100.
+    limit: Option<usize>,
+    /// For mark_reviewed.
+    observation_id: Option<i64>,
+    #[schemars(skip)]
+    id: Option<i64>,
+}
+
+impl MemReview {
+    fn list(&self, context: &Context) -> Result<Envelope> {
+        let (now, limit) = (context.engine.now(), self.limit.filter(|limit| *limit > 0).unwrap_or(10).min(100));
+        let place = given(&self.project).map(|_| Place::to_read(context, &self.project)).transpose()?;
+        let (transaction, mut due) = (context.engine.store.read()?, Vec::new());
+        for space in projects(context, &transaction)?.into_iter().chain(global_space(context, &transaction)?) {
+            let reader = transaction.reader(space);
+            due.extend(
+                reader.shelf(Shelf::DueBy(now), 100)?.into_iter().map(|record| Observation::new(&reader, record)),
+            );
+        }
+        due.retain(|found| place.as_ref().is_none_or(|place| place.name == found.project));
+        due.sort_by_key(|found| found.record.review_after());
+        due.truncate(limit);
+        let line = |found: &Observation| {
+            format!(
+                "\n#{} ({}) — {}, due {}",
+                found.number(),
+                found.kind(),
+                found.title(),
+                timestamp(found.record.review_after().unwrap_or(now))
+            )
+        };
+        let result =
+            format!("Found {} memories needing review.{}", due.len(), due.iter().map(line).collect::<String>());
+        let answer = if let Some(place) = place {
+            place.answer(result)
+        } else {
+            Envelope { project_source: "all_projects", result, ..Envelope::default() }
+        };
+        Ok(answer.with(json!({"observations": due.iter().map(|found| found.entry(now)).collect::<Vec<_>>()})))
+    }
+}
+
+impl Perform for MemReview {
+    type Output = Envelope;
+
+    fn perform(self, context: &Context) -> Result<Envelope> {
+        if let ReviewAction::List = self.action {
+            return self.list(context);
+        }
+        let id = self.observation_id.or(self.id).ok_or_else(|| Error::invalid("mark_reviewed needs observation_id"))?;
+        let found = observation::change(context, id, |writer, found| {
+            let marks = Marks {
+                review_after: next_review(found.record.statement().kind(), writer.stamp().at),
+                ..found.record.marks
+            };
+            mark(writer, found.record, marks).map(drop)
+        })?;
+        Ok(found.answer(context, format!("Memory #{id} marked reviewed"))?.with(found.receipt(context.engine.now())))
+    }
+}

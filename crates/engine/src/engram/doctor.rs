@@ -1,0 +1,176 @@
+//! Checks on the store, and on where a write from here would go.
+
+use std::collections::BTreeMap;
+
+use keepsake_model::{Code, Error, Millis, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::given;
+use super::place::{Place, projects};
+use crate::Target;
+use crate::access::Need;
+use crate::call::Context;
+use crate::operation::Perform;
+
+/// A connection whose sessions have not been used for this long has probably gone.
+const LEASE: Millis = 30 * 60_000;
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    Ok,
+    Warning,
+    Blocked,
+    Error,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Check {
+    pub check_id: String,
+    pub result: Health,
+    pub severity: String,
+    pub reason_code: String,
+    pub message: String,
+    pub why: String,
+    pub evidence: Value,
+    pub safe_next_step: String,
+    pub requires_confirmation: bool,
+}
+
+impl Check {
+    pub fn passed(id: &str, why: &str, message: impl Into<String>) -> Self {
+        Self {
+            check_id: id.into(),
+            result: Health::Ok,
+            severity: "info".into(),
+            reason_code: format!("{id}_ok"),
+            message: message.into(),
+            why: why.into(),
+            evidence: json!({}),
+            safe_next_step: "Nothing to do.".into(),
+            requires_confirmation: false,
+        }
+    }
+
+    pub fn failed(id: &str, why: &str, result: Health, error: &Error) -> Self {
+        Self {
+            result,
+            severity: if result == Health::Warning { "warning" } else { "error" }.into(),
+            reason_code: error.code().as_str().into(),
+            evidence: error.details().map(|(field, value)| (field, value.clone())).collect(),
+            safe_next_step: error.next().into(),
+            ..Self::passed(id, why, error.message())
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Diagnosis {
+    pub status: Health,
+    pub project: String,
+    pub summary: Value,
+    pub checks: Vec<Check>,
+}
+
+impl Diagnosis {
+    pub fn new(project: String, checks: Vec<Check>) -> Self {
+        let count = |health| checks.iter().filter(|check| check.result == health).count();
+        let [ok, warnings, blocked, errors] = [Health::Ok, Health::Warning, Health::Blocked, Health::Error].map(count);
+        let summary =
+            json!({"total": checks.len(), "ok": ok, "warnings": warnings, "blocked": blocked, "errors": errors});
+        Self { status: checks.iter().map(|check| check.result).max().unwrap_or(Health::Ok), project, summary, checks }
+    }
+}
+
+type Examine = fn(&Context, Option<&Place>) -> Result<String>;
+
+const CHECKS: [(&str, &str, Examine); 3] = [
+    ("store", "A locked or damaged store cannot save.", |context, _| context.engine.store.examine().map(Into::into)),
+    (
+        "ambiguous_active_runtime_sessions",
+        "A connection with several open sessions must name one in each write.",
+        sessions,
+    ),
+    ("sync_target_closed_space", "Writes and imports from here need a space that is open to you.", target),
+];
+
+/// Checks the store, the open sessions, and the space that writes from here go to. It changes nothing.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct MemDoctor {
+    /// By default, the working directory's.
+    project: Option<String>,
+    /// Run only the check with this id.
+    check: Option<String>,
+}
+
+impl Perform for MemDoctor {
+    type Output = Diagnosis;
+
+    fn perform(self, context: &Context) -> Result<Diagnosis> {
+        let place = match Place::to_read(context, &self.project) {
+            Err(error) if matches!(error.code(), Code::UnknownProject | Code::InvalidProject) => return Err(error),
+            place => place.ok(),
+        };
+        let wanted = CHECKS.iter().filter(|(id, ..)| given(&self.check).is_none_or(|wanted| wanted == *id));
+        let checks = wanted.map(|(id, why, examine)| match examine(context, place.as_ref()) {
+            Ok(message) => Check::passed(id, why, message),
+            Err(error) if error.code() == Code::AmbiguousSession => Check::failed(id, why, Health::Warning, &error),
+            Err(error) if error.code() == Code::StorageBusy => Check::failed(id, why, Health::Blocked, &error),
+            Err(error) => Check::failed(id, why, Health::Error, &error),
+        });
+        let checks: Vec<Check> = checks.collect();
+        if checks.is_empty() {
+            return Err(Error::invalid(format!(
+                "there is no such check; use one of {}",
+                CHECKS.map(|(id, ..)| id).join(", ")
+            )));
+        }
+        Ok(Diagnosis::new(place.map(|place| place.name).unwrap_or_default(), checks))
+    }
+}
+
+fn sessions(context: &Context, place: Option<&Place>) -> Result<String> {
+    let (transaction, now) = (context.engine.store.read()?, context.engine.now());
+    let mut by_connection = BTreeMap::<String, Vec<_>>::new();
+    for space in projects(context, &transaction)? {
+        let is_here = place.is_none_or(|place| place.name == space.space.name);
+        for session in transaction
+            .reader(space)
+            .sessions(&context.principal, 200)?
+            .into_iter()
+            .filter(|session| session.is_open(now))
+        {
+            let is_live_here = is_here && now - session.seen_at < LEASE;
+            session.started_by.into_iter().for_each(|connection| {
+                by_connection.entry(connection).or_default().push((session.id.clone(), is_live_here))
+            });
+        }
+    }
+    let crowded =
+        by_connection.into_values().filter(|open| open.len() > 1 && open.iter().any(|(_, is_live_here)| *is_live_here));
+    let ids: Vec<String> = crowded.flatten().map(|(id, _)| id).collect();
+    if ids.is_empty() {
+        return Ok("No connection has more than one session open.".into());
+    }
+    let error =
+        Error::new(Code::AmbiguousSession, format!("one connection has several sessions open: {}", ids.join(", ")));
+    Err(error
+        .with_next("Send session_id with each write, or end the finished ones with mem_session_end.")
+        .with("session_ids", ids))
+}
+
+fn target(context: &Context, place: Option<&Place>) -> Result<String> {
+    let transaction = context.engine.store.read()?;
+    match place.map_or(&context.target, |place| &place.target) {
+        Target::Unknown(error) if error.code() == Code::AmbiguousProject => {
+            Ok("This folder holds several projects, so writes name theirs.".into())
+        }
+        _ if place.is_some_and(|place| !place.exists()) => Ok("The first write creates this project's space.".into()),
+        target => {
+            Ok(format!("Writes go to the space {}.", context.find_space(&transaction, target, Need::Write)?.space.name))
+        }
+    }
+}

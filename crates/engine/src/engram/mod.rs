@@ -1,0 +1,128 @@
+//! Engram's vocabulary, as a view of the one model. An observation is a record, a prompt is a source, and a project
+//! is a space. Notes of scope `personal` or `global` live with the caller's global notes.
+//!
+//! These operations are reached by name only, so their types are not part of the library.
+
+mod attribution;
+mod change;
+mod connection;
+mod doctor;
+mod observation;
+mod passive;
+mod place;
+mod projects;
+mod recall;
+mod relations;
+mod save;
+mod search;
+mod sessions;
+mod topic;
+
+use keepsake_model::{Audience, Millis, redact};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+pub(crate) use change::{MemDelete, MemPin, MemReview, MemUnpin, MemUpdate};
+pub use connection::Connection;
+pub(crate) use doctor::MemDoctor;
+pub use doctor::{Check, Diagnosis, Health};
+pub(crate) use passive::MemCapturePassive;
+pub(crate) use projects::{MemCurrentProject, MemListProjects, MemMergeProjects, MemStats};
+pub(crate) use recall::{MemContext, MemGetObservation, MemTimeline};
+pub(crate) use relations::{MemCompare, MemJudge};
+pub(crate) use save::MemSave;
+pub(crate) use search::MemSearch;
+pub(crate) use sessions::{MemSavePrompt, MemSessionEnd, MemSessionStart, MemSessionSummary};
+pub(crate) use topic::{MemSuggestTopicKey, topic_key};
+
+const CONTENT_BYTES: usize = 50_000;
+
+/// What most of the tools answer.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Envelope {
+    project: String,
+    project_source: &'static str,
+    project_path: String,
+    /// For a person or a model to read.
+    result: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warning: Option<String>,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+
+impl Envelope {
+    fn with(mut self, fields: Value) -> Self {
+        let Value::Object(fields) = fields else { return self };
+        self.more.extend(fields.into_iter().filter(|(_, value)| !value.is_null()));
+        self
+    }
+
+    /// Says it in the result too, which is all that some agents read.
+    fn warn(mut self, warning: Option<String>) -> Self {
+        if let Some(warning) = warning {
+            self.result += &format!("\nWarning: {warning}");
+            self.warning = Some(self.warning.map_or_else(|| warning.clone(), |earlier| format!("{earlier} {warning}")));
+        }
+        self
+    }
+}
+
+/// What was taken out of a call's text before it was stored.
+#[derive(Default)]
+struct Cleaning {
+    redacted: usize,
+    original_bytes: usize,
+}
+
+impl Cleaning {
+    /// None for text that is blank.
+    fn label(&mut self, text: Option<String>) -> Option<String> {
+        let mut text = given(&text)?.to_owned();
+        self.redacted += redact::redact(&mut text);
+        Some(text)
+    }
+
+    fn content(&mut self, field: &str, text: Option<String>) -> keepsake_model::Result<String> {
+        let mut text = self.label(text).unwrap_or_default();
+        keepsake_model::check::text(field, &text, usize::MAX)?;
+        self.original_bytes = text.len();
+        if text.len() > CONTENT_BYTES {
+            text.truncate(text.floor_char_boundary(CONTENT_BYTES));
+            text += "... [truncated]";
+        }
+        Ok(text)
+    }
+
+    fn report(&self, envelope: Envelope) -> Envelope {
+        let (bytes, truncated) = (self.original_bytes, self.original_bytes > CONTENT_BYTES);
+        envelope
+            .with(serde_json::json!({"truncation": {"original_bytes": bytes, "limit_bytes": CONTENT_BYTES, "truncated": truncated}}))
+            .warn(truncated.then(|| format!("The content had {bytes} bytes and was truncated to {CONTENT_BYTES}. Save the rest separately.")))
+            .warn(self.redaction_notice())
+    }
+
+    fn redaction_notice(&self) -> Option<String> {
+        (self.redacted > 0).then(|| format!("Private text or credentials were redacted ({}).", self.redacted))
+    }
+}
+
+/// Models send empty text for what they mean to leave out.
+fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+/// Any other word means the project.
+pub(crate) fn audience(scope: Option<&str>) -> Option<Audience> {
+    serde_json::from_value(scope?.trim().to_lowercase().into()).ok()
+}
+
+fn timestamp(time: Millis) -> String {
+    jiff::Timestamp::from_millisecond(time).unwrap_or_default().strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
+
+/// An id in Engram's form, such as `obs-` and 16 hex digits.
+fn sync_id(context: &crate::call::Context, prefix: &str) -> String {
+    format!("{prefix}-{}", hex::encode(&keepsake_model::json::hash(&context.engine.new_id())[..8]))
+}

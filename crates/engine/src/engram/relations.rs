@@ -1,0 +1,138 @@
+//! Judging how two observations stand to each other.
+
+use keepsake_model::{Code, Edge, Error, Relation, Result, check, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::place::{global_space, projects};
+use super::{Cleaning, observation, sync_id, timestamp};
+use crate::Target;
+use crate::call::Context;
+use crate::operation::Perform;
+
+pub(super) fn row(edge: &Edge) -> Value {
+    let mut row = json!({
+        "sync_id": edge.id, "source_id": edge.from, "target_id": edge.to,
+        "relation": edge.relation.as_ref().map_or("pending".into(), json::value),
+        "judgment_status": if edge.relation.is_some() { "judged" } else { "pending" },
+        "reason": edge.reason, "evidence": edge.evidence, "confidence": edge.confidence,
+        "marked_by_actor": edge.relation.map(|_| &edge.actor), "marked_by_kind": edge.relation.map(|_| "agent"),
+        "marked_by_model": edge.model, "session_id": edge.session_id,
+        "created_at": timestamp(edge.created_at), "updated_at": timestamp(edge.updated_at),
+    });
+    row.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    row
+}
+
+/// Says what a note that was just saved is to one of mem_save's candidates. Judging again replaces the verdict.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct MemJudge {
+    judgment_id: String,
+    /// supersedes means that the new note replaces the candidate.
+    relation: Relation,
+    reason: Option<String>,
+    evidence: Option<String>,
+    /// From 0 to 1. Default 1.
+    confidence: Option<f64>,
+    session_id: Option<String>,
+}
+
+impl Perform for MemJudge {
+    type Output = Value;
+
+    fn perform(self, context: &Context) -> Result<Value> {
+        let id = self.judgment_id.trim();
+        let missing =
+            || Error::new(Code::JudgmentNotFound, format!("there is no judgment {}", check::preview(id, 128)));
+        let mut home = None;
+        {
+            let transaction = context.engine.store.read()?;
+            for space in projects(context, &transaction)?.into_iter().chain(global_space(context, &transaction)?) {
+                home = home.or(transaction.reader(space.clone()).edge(id)?.map(|_| space.space.id));
+            }
+        }
+        let mut cleaning = Cleaning::default();
+        let [reason, evidence, session_id] =
+            [self.reason, self.evidence, self.session_id].map(|text| cleaning.label(text));
+        let judged = context.within(Target::Existing(home.ok_or_else(missing)?), |context| {
+            context.writing(|writing| {
+                writing.change(writing.open(&context.target, crate::access::Need::Write)?, |writer| {
+                    let (relation, confidence) = (Some(self.relation), self.confidence.or(Some(1.0)));
+                    let (actor, updated_at) = (context.principal.clone(), writer.stamp().at);
+                    let edge = Edge {
+                        relation,
+                        reason,
+                        evidence,
+                        confidence,
+                        session_id,
+                        actor,
+                        updated_at,
+                        ..writer.edge(id)?.ok_or_else(missing)?
+                    };
+                    writer.put_edge(&edge).map(|()| edge)
+                })
+            })
+        })?;
+        Ok(with_notice(json!({"relation": row(&judged)}), &cleaning))
+    }
+}
+
+fn with_notice(mut reply: Value, cleaning: &Cleaning) -> Value {
+    cleaning.redaction_notice().into_iter().for_each(|notice| reply["warning"] = notice.into());
+    reply
+}
+
+/// Records what one note is to another of the same project. A pair keeps only its latest verdict.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct MemCompare {
+    memory_id_a: i64,
+    memory_id_b: i64,
+    /// supersedes means that a replaces b.
+    relation: Relation,
+    /// From 0 to 1.
+    confidence: f64,
+    /// Up to 200 characters.
+    reasoning: String,
+    model: Option<String>,
+}
+
+impl Perform for MemCompare {
+    type Output = Value;
+
+    fn perform(self, context: &Context) -> Result<Value> {
+        check::number("the length of reasoning", Some(self.reasoning.trim().chars().count()), 1..=200, 0)?;
+        let (other, mut cleaning) =
+            (observation::read(context, self.memory_id_b, |_, found| Ok(found))?, Cleaning::default());
+        let (reason, model, mut id) =
+            (cleaning.label(Some(self.reasoning)), cleaning.label(self.model), sync_id(context, "rel"));
+        observation::change(context, self.memory_id_a, |writer, found| {
+            if found.space_id != other.space_id {
+                return Err(Error::invalid("the two notes are not of one project and scope"));
+            }
+            let (from, to, now) = (
+                found.record.id,
+                observation::live(writer, &other.record.id, self.memory_id_b)?.record.id,
+                writer.stamp().at,
+            );
+            let earlier = writer.edges_of(&from)?.into_iter().find(|edge| edge.other_end(&from) == to);
+            let created_at = earlier.as_ref().map_or(now, |earlier| earlier.created_at);
+            id = earlier.map_or(id.clone(), |earlier| earlier.id);
+            let (relation, confidence, actor) = (Some(self.relation), Some(self.confidence), context.principal.clone());
+            writer.put_edge(&Edge {
+                id: id.clone(),
+                from,
+                to,
+                relation,
+                reason,
+                confidence,
+                actor,
+                model,
+                created_at,
+                updated_at: now,
+                ..Edge::default()
+            })
+        })?;
+        Ok(with_notice(json!({ "sync_id": id }), &cleaning))
+    }
+}

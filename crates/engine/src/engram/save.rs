@@ -1,0 +1,222 @@
+//! `mem_save`.
+
+use keepsake_model::rules::{Draft, Lookup};
+use keepsake_model::{Content, Edge, FilePin, Item, Marks, Millis, Result, Statement, StoredRecord, check};
+use keepsake_search::{Filter, Kinds, Matching, resemblance};
+use keepsake_store::{Shelf, SpaceWriter};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::observation::Observation;
+use super::place::{Destination, Place};
+use super::sessions::keep_prompt;
+use super::{Cleaning, Envelope, audience, sync_id, topic};
+use crate::Target;
+use crate::access::Need;
+use crate::call::Context;
+use crate::operation::Perform;
+use crate::records::{mark, upsert};
+use crate::retrieval::{Finder, TextQuery};
+use crate::spaces::GLOBAL_SPACE;
+
+/// The same note within this time is a repeat, not a second note.
+const REPEAT_WINDOW: Millis = 15 * 60_000;
+const MOST_CANDIDATES: usize = 3;
+/// The overlap of content words at which two titles, or two contents, may be about the same thing.
+const LIKE_TITLE: f32 = 0.3;
+const LIKE_CONTENT: f32 = 0.55;
+
+/// Saves a decision, fix, discovery or convention for later sessions. Give a topic_key to what may change: saving it
+/// again updates the note and keeps its history. Files that the content names are pinned, and the note is flagged when
+/// they change. If the reply lists candidates, judge each with mem_judge.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct MemSave {
+    /// Short, in the words that someone would search for.
+    title: String,
+    /// What, why, where, and what was learned.
+    #[schemars(required)]
+    content: Option<String>,
+    #[schemars(skip)]
+    observation: Option<String>,
+    /// Such as decision, bugfix, architecture, pattern, config or discovery. Default manual.
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    /// project (the default), or personal or global for what holds in every project.
+    scope: Option<String>,
+    /// A stable name, such as architecture/auth.
+    topic_key: Option<String>,
+    /// More files that it describes, as PATH or PATH:FROM-TO.
+    files: Option<Vec<String>>,
+    /// Also keep the user's last prompt, if a hook saw it. Default true.
+    capture_prompt: Option<bool>,
+    #[serde(flatten)]
+    destination: Destination,
+}
+
+impl Perform for MemSave {
+    type Output = Envelope;
+
+    fn perform(self, context: &Context) -> Result<Envelope> {
+        let mut cleaning = Cleaning::default();
+        let title = cleaning.label(Some(self.title)).unwrap_or_default();
+        check::text("title", &title, 1024)?;
+        let content =
+            cleaning.content("content", self.content.filter(|text| !text.trim().is_empty()).or(self.observation))?;
+        let (kind, key) =
+            (cleaning.label(self.kind).unwrap_or_else(|| "manual".into()), cleaning.label(self.topic_key));
+        let (scope, mut place) = (audience(self.scope.as_deref()), Place::to_write(context, &self.destination)?);
+        let suggestion =
+            key.is_none().then(|| format!("\nSuggested topic_key: {}", topic::suggest(&kind, &title, &content)));
+        let file_pins = pins(context, &place, scope.is_none(), self.files.unwrap_or_default(), &content)?;
+        let home = if scope.is_some() { Target::Name(GLOBAL_SPACE.into()) } else { place.target.clone() };
+        let (title, kind, key) = (Some(title), Some(kind), key.as_deref().map(topic::topic_key));
+        let statement =
+            Statement { content: Content::Text(content), title, kind, key, scope, file_pins, ..Statement::default() };
+        // A failure to compare the note must not lose it.
+        let rivals = context.within(home.clone(), |context| rivals(context, &statement)).unwrap_or_default();
+
+        let (saved, candidates) = place.write(context, &self.destination.session_id, |write| {
+            let project = scope.map(|_| write.space.space.name.clone());
+            let statement = Statement { session_id: Some(write.session.id.clone()), project, ..statement };
+            if let Some(prompt) = write.session.last_request.clone().filter(|_| self.capture_prompt != Some(false)) {
+                // A shared space would show it to others, who were given the note and not the conversation.
+                write.writing.change(write.space, |writer| {
+                    if writer.is_shared()? { Ok(()) } else { keep_prompt(writer, &write.session.id, prompt) }
+                })?;
+            }
+            write.writing.change(write.writing.open(&home, Need::Write)?, |writer| {
+                let saved = store(context, writer, statement)?;
+                let candidates = open_judgments(context, writer, &saved, rivals)?;
+                Ok((Observation::new(writer, saved), candidates))
+            })
+        })?;
+
+        let mut result =
+            format!("Memory saved: \"{}\" ({}){}", saved.title(), saved.kind(), suggestion.unwrap_or_default());
+        let mut fields = json!({"judgment_required": !candidates.is_empty()});
+        if let Some(first) = candidates.first() {
+            result += "\nIt may repeat or contradict the candidates. Call mem_judge with each judgment_id.";
+            fields = json!({"judgment_required": true, "judgment_status": "pending", "judgment_id": first["judgment_id"], "candidates": candidates});
+        }
+        let pinned: Vec<&str> = saved.record.statement().file_pins.iter().map(|pin| pin.path.as_str()).collect();
+        fields["files"] = json!((!pinned.is_empty()).then_some(pinned));
+        Ok(cleaning.report(place.answer(result).with(saved.receipt(context.engine.now())).with(fields)))
+    }
+}
+
+/// Only a note of the project that the caller is in can be pinned to its files.
+pub(super) fn pins(
+    context: &Context,
+    place: &Place,
+    is_of_project: bool,
+    files: Vec<String>,
+    content: &str,
+) -> Result<Vec<FilePin>> {
+    let is_in_tree =
+        is_of_project && (matches!(place.target, Target::Project(_)) || place.source == "process_override");
+    if !is_in_tree {
+        let error = keepsake_model::Error::invalid("files can be pinned only by a note of the project that you are in");
+        return if files.is_empty() { Ok(Vec::new()) } else { Err(error.with_next("Leave out files.")) };
+    }
+    context.within(place.target.clone(), |context| {
+        let mut pins = context.pin_files(&files)?;
+        let mut mentioned = context.worktree().map(|tree| tree.pin_mentions(content)).unwrap_or_default();
+        mentioned.retain(|pin| !pins.iter().any(|named| named.path == pin.path));
+        pins.extend(mentioned.into_iter().take(Statement::MOST_FILES - pins.len()));
+        Ok(pins)
+    })
+}
+
+/// Updates the holder of its key, or counts a repeat, or creates a record.
+pub(super) fn store(context: &Context, writer: &mut SpaceWriter, statement: Statement) -> Result<StoredRecord> {
+    let is_upsert = writer.holder_of_key(&statement)?.is_some();
+    let is_repeated = |record: &StoredRecord| {
+        let said = record.statement();
+        (&said.title, &said.kind, said.scope, &said.project)
+            == (&statement.title, &statement.kind, statement.scope, &statement.project)
+            && (statement.key.is_none() || said.key.is_none())
+            && writer.stamp().at - record.current.created_at < REPEAT_WINDOW
+    };
+    let repeated = if is_upsert {
+        None
+    } else {
+        writer.shelf(Shelf::WithGist(&statement.gist()), 100)?.into_iter().find(is_repeated)
+    };
+    let receipt = match repeated {
+        None => upsert(
+            writer,
+            None,
+            || sync_id(context, "obs"),
+            Draft { statement, spares_dependents: true, ..Draft::default() },
+        )?,
+        Some(mut record) => {
+            if statement.key.is_some() {
+                let id = record.id.clone();
+                super::change::restate(writer, record, statement)?;
+                record = writer.existing_record(&id)?;
+            }
+            let marks = Marks { repeats: Some(record.marks.repeats.unwrap_or(0).saturating_add(1)), ..record.marks };
+            mark(writer, record, marks)?
+        }
+    };
+    writer.existing_record(&receipt.id)
+}
+
+/// The ids of current notes that may be about the same thing, the likeliest first, with how alike they are.
+fn rivals(context: &Context, new: &Statement) -> Result<Vec<(String, f32)>> {
+    let (title, content) = (new.title.as_deref().unwrap_or_default(), new.content.text());
+    context.search(|reader, corpus| {
+        let now = context.engine.now();
+        let filter = Filter { kinds: Kinds::Records, valid_at: Some(now), ..Filter::default() };
+        let query = TextQuery { matching: Matching::Any, ..TextQuery::new(title, filter, 8) };
+        let judge = |item: &Item| {
+            let Item::Record(record) = item else { return None };
+            let said = record.statement();
+            let by_title = resemblance(title, said.title.as_deref().unwrap_or(&said.content.text()));
+            let is_alike = by_title >= LIKE_TITLE || resemblance(&content, &said.content.text()) >= LIKE_CONTENT;
+            (is_alike && said.scope == new.scope && said.kind() != "session_summary")
+                .then(|| (record.id.clone(), by_title))
+        };
+        Ok(Finder::new(reader, corpus, now).find(&query)?.found.iter().filter_map(|found| judge(&found.item)).collect())
+    })
+}
+
+/// Opens a pending relation to each rival that the note has none with yet.
+fn open_judgments(
+    context: &Context,
+    writer: &mut SpaceWriter,
+    saved: &StoredRecord,
+    rivals: Vec<(String, f32)>,
+) -> Result<Vec<Value>> {
+    let (known, mut candidates) = (writer.edges_of(&saved.id)?, Vec::new());
+    for (id, score) in rivals
+        .into_iter()
+        .filter(|(id, _)| *id != saved.id && !known.iter().any(|edge| edge.other_end(&saved.id) == id))
+    {
+        let Some(rival) =
+            writer.record(&id)?.filter(|rival| rival.retraction.is_none() && candidates.len() < MOST_CANDIDATES)
+        else {
+            continue;
+        };
+        let (actor, now) = (writer.stamp().actor.clone(), writer.stamp().at);
+        let edge = Edge {
+            id: sync_id(context, "rel"),
+            from: saved.id.clone(),
+            to: id,
+            actor,
+            created_at: now,
+            updated_at: now,
+            ..Edge::default()
+        };
+        writer.put_edge(&edge)?;
+        let rival = Observation::new(writer, rival);
+        let mut candidate = json!({
+            "id": rival.number(), "sync_id": edge.to, "title": rival.title(), "type": rival.kind(),
+            "score": (f64::from(score) * 100.0).round() / 100.0, "judgment_id": edge.id,
+        });
+        rival.record.statement().key.iter().for_each(|key| candidate["topic_key"] = json!(key));
+        candidates.push(candidate);
+    }
+    Ok(candidates)
+}

@@ -1,0 +1,188 @@
+//! Starting and ending sessions, and saving what was said in them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use keepsake_model::rules::Lookup;
+use keepsake_model::{Body, Code, Content, Result, Session, Statement, StoredSource, check, json};
+use keepsake_store::SpaceWriter;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::attribution::check_not_ended;
+use super::observation::Observation;
+use super::place::{Destination, Place, ambiguity, unknown_session};
+use super::{Cleaning, Envelope, given, save};
+use crate::access::Need;
+use crate::call::Context;
+use crate::operation::Perform;
+use crate::{Project, Target};
+
+/// Starts a session. Writes through this connection that name no session then belong to it.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct MemSessionStart {
+    /// An id of your own choosing.
+    id: String,
+    /// By default, the working directory.
+    directory: Option<String>,
+}
+
+impl MemSessionStart {
+    fn place(&self, context: &Context) -> Result<Place> {
+        let transaction = context.engine.store.read()?;
+        let directory =
+            given(&self.directory).filter(|_| !matches!(context.target, Target::Name(_) | Target::Existing(_)));
+        let Some(folder): Option<PathBuf> = directory.map(|directory| context.connection().folder.join(directory))
+        else {
+            return Place::of_caller(context, &transaction);
+        };
+        let project = Project::at(&folder).map_err(|error| {
+            if error.code() == Code::AmbiguousProject { ambiguity(context, &folder) } else { error }
+        })?;
+        let source = project.source();
+        Place::new(context, &transaction, Target::Project(Arc::new(project)), source)
+    }
+}
+
+impl Perform for MemSessionStart {
+    type Output = Envelope;
+
+    fn perform(self, context: &Context) -> Result<Envelope> {
+        let id = self.id.trim();
+        check::text("id", id, check::NAME_BYTES)?;
+        let (mut place, connection) = (self.place(context)?, context.connection());
+        let space = context.within(place.target.clone(), |context| {
+            context.write_in_bulk(|writer| {
+                let now = writer.stamp().at;
+                let before = writer.session(&context.principal, id)?.unwrap_or_else(|| Session::new(id, now));
+                check_not_ended(&before)?;
+                let directory = Some(place.path.clone()).filter(|path| !path.is_empty()).or(before.directory);
+                writer.put_session(&Session {
+                    directory,
+                    started_by: Some(connection.id.clone()),
+                    seen_at: now,
+                    ..before
+                })?;
+                Ok(writer.space().clone())
+            })
+        })?;
+        let started = &mut connection.state().started;
+        started.retain(|(_, known)| known != id);
+        started.push((space.id, id.to_owned()));
+        place.name = space.name;
+        Ok(place.answer(format!("Session \"{id}\" started for project \"{}\"", place.name)))
+    }
+}
+
+/// Ends a session that you started. It takes no more writes.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct MemSessionEnd {
+    id: String,
+    summary: Option<String>,
+}
+
+impl Perform for MemSessionEnd {
+    type Output = Envelope;
+
+    fn perform(self, context: &Context) -> Result<Envelope> {
+        let (id, mut cleaning) = (self.id.trim(), Cleaning::default());
+        check::text("id", id, check::NAME_BYTES)?;
+        let summary =
+            given(&self.summary).map(|summary| cleaning.content("summary", Some(summary.into()))).transpose()?;
+        let started = context.connection().started_sessions(context, &context.engine.store.read()?)?;
+        let place = match started.into_iter().find(|(_, session)| session.id == id) {
+            Some((space, _)) => Place::new(context, &context.engine.store.read()?, Target::Existing(space), "session")?,
+            None => Place::to_write(context, &Destination { session_id: Some(id.into()), ..Destination::default() })
+                .map_err(|error| {
+                    if error.code() == Code::UnknownSession {
+                        error.with_next("mem_context lists recent sessions.")
+                    } else {
+                        error
+                    }
+                })?,
+        };
+        context.writing(|writing| {
+            writing.change(writing.open(&place.target, Need::Write)?, |writer| {
+                let before = writer.session(&context.principal, id)?.ok_or_else(|| unknown_session(id))?;
+                writer.put_session(&Session {
+                    ended_at: before.ended_at.or(Some(writer.stamp().at)),
+                    summary: summary.or(before.summary),
+                    ..before
+                })
+            })
+        })?;
+        Ok(cleaning.report(place.answer(format!("Session \"{id}\" completed"))))
+    }
+}
+
+/// Saves a summary of this session for the next: its goal, what was done and learned, and what remains.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct MemSessionSummary {
+    content: String,
+    #[serde(flatten)]
+    destination: Destination,
+}
+
+impl Perform for MemSessionSummary {
+    type Output = Envelope;
+
+    fn perform(self, context: &Context) -> Result<Envelope> {
+        let mut cleaning = Cleaning::default();
+        let content = Content::Text(cleaning.content("content", Some(self.content))?);
+        let mut place = Place::to_write(context, &self.destination)?;
+        let saved = place.write(context, &self.destination.session_id, |write| {
+            let (title, kind) =
+                (Some(format!("Session summary: {}", write.space.space.name)), Some("session_summary".into()));
+            let statement =
+                Statement { content, title, kind, session_id: Some(write.session.id), ..Statement::default() };
+            write.writing.change(write.space, |writer| {
+                save::store(context, writer, statement).map(|saved| Observation::new(writer, saved))
+            })
+        })?;
+        let result = format!("Session summary saved for project \"{}\"", place.name);
+        Ok(cleaning.report(place.answer(result).with(saved.receipt(context.engine.now()))))
+    }
+}
+
+/// Saves what the user asked, in their words.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct MemSavePrompt {
+    content: String,
+    #[serde(flatten)]
+    destination: Destination,
+}
+
+impl Perform for MemSavePrompt {
+    type Output = Envelope;
+
+    fn perform(self, context: &Context) -> Result<Envelope> {
+        let mut cleaning = Cleaning::default();
+        let content = cleaning.content("content", Some(self.content))?;
+        let result = format!("Prompt saved: \"{}\"", check::preview(&content, 80));
+        let mut place = Place::to_write(context, &self.destination)?;
+        place.write(context, &self.destination.session_id, |write| {
+            write.writing.change(write.space, |writer| keep_prompt(writer, &write.session.id, content))
+        })?;
+        Ok(cleaning.report(place.answer(result)))
+    }
+}
+
+/// The same words in one session are kept once.
+pub(super) fn keep_prompt(writer: &mut SpaceWriter, session_id: &str, text: String) -> Result<()> {
+    let id = format!("prompt-{}", hex::encode(&json::hash(&(session_id, &text))[..8]));
+    if writer.source_state(&id)?.is_none() {
+        let (actor, now) = (writer.stamp().actor.clone(), writer.stamp().at);
+        let (session_id, author) = (Some(session_id.to_owned()), Some("user".to_owned()));
+        writer.capture(&StoredSource {
+            id,
+            body: Body::of_text(text),
+            session_id,
+            author,
+            time: Some(now),
+            actor,
+            created_at: now,
+            ..Default::default()
+        })?;
+    }
+    Ok(())
+}

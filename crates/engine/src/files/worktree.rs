@@ -1,0 +1,203 @@
+//! The caller's working tree: pinning notes to its files, and judging those pins later.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::{Component, Path};
+use std::rc::Rc;
+
+use ignore::IncrementalIgnore;
+use keepsake_model::{
+    Code, Error, Evidence, FilePin, FilePremise, FileState, FileText, Lines, Result, Statement, StoredSource, check,
+};
+use keepsake_store::SpaceReader;
+
+use super::decode;
+use super::walk::slashed;
+use crate::call::Context;
+use crate::{Project, Target};
+
+const MOST_BYTES: u64 = keepsake_model::Body::MAX_BYTES as u64;
+/// How many words of a note are tried as paths.
+const MOST_MENTIONS: usize = 200;
+
+pub(crate) struct Worktree<'a> {
+    project: &'a Project,
+    ignored: OnceCell<RefCell<Vec<IncrementalIgnore>>>,
+    texts: RefCell<HashMap<String, Option<Rc<FileText>>>>,
+}
+
+impl Context<'_> {
+    /// None for a remote caller, whose paths mean nothing on this machine.
+    pub(crate) fn worktree(&self) -> Option<Worktree<'_>> {
+        let project = if let Target::Project(project) = &self.target { project } else { self.here.as_ref()? };
+        self.caller.is_none().then(|| Worktree { project, ignored: OnceCell::new(), texts: RefCell::default() })
+    }
+
+    /// Each is `PATH`, `PATH:LINE` or `PATH:FROM-TO`.
+    pub(crate) fn pin_files(&self, places: &[String]) -> Result<Vec<FilePin>> {
+        check::count("files", places, 0..=Statement::MOST_FILES)?;
+        let tree = self.worktree();
+        let pin = |place: &String| match &tree {
+            Some(tree) => tree.pin(place).map_err(|error| error.at(check::preview(place, 200))),
+            None if self.caller.is_some() => {
+                Err(Error::new(Code::LocalOnly, "the server does not read its own disk for your files")
+                    .with_next("Leave out files."))
+            }
+            None => Err(Error::new(Code::InvalidProject, "files can be pinned only from inside one project")
+                .with_next("Change into it.")),
+        };
+        places.iter().map(pin).collect()
+    }
+}
+
+fn unpinnable(cause: &str) -> Error {
+    Error::new(Code::InvalidFile, cause).with_next("Pin a regular file of this repository that git does not ignore.")
+}
+
+fn split_lines(place: &str) -> (&str, Option<Lines>) {
+    let ranged = place.rsplit_once([':', '#']).and_then(|(path, range)| {
+        let (from, to) = range.split_once('-').unwrap_or((range, range));
+        let [from, to] = [from, to].map(|number| number.trim().trim_start_matches('L').parse().ok());
+        Some((path, Some(Lines { from: from?, to: to? })))
+    });
+    ranged.unwrap_or((place, None))
+}
+
+impl Worktree<'_> {
+    /// The file's path from the root, once links are resolved, if it may be read.
+    fn admit(&self, path: &Path) -> Result<String> {
+        let real = dunce::canonicalize(path)?;
+        let relative = real.strip_prefix(self.project.root()).map_err(|_| unpinnable("it is outside the project"))?;
+        let metadata = real.metadata()?;
+        if !metadata.is_file() || metadata.len() > MOST_BYTES {
+            return Err(unpinnable("it is not a regular file of at most 32 MiB"));
+        }
+        let mut rules = ignore::WalkBuilder::new(self.project.root());
+        rules.hidden(false).ignore(false).require_git(self.project.is_repository());
+        let mut ignored = self.ignored.get_or_init(|| rules.build_matchers().into()).borrow_mut();
+        if relative.iter().any(|part| part.eq_ignore_ascii_case(".git"))
+            || ignored.iter_mut().any(|rules| rules.matched(relative, false).is_ignore())
+        {
+            return Err(unpinnable("git ignores it"));
+        }
+        Ok(slashed(relative))
+    }
+
+    fn read(&self, relative: &str) -> Result<FileText> {
+        // A stored path may have come from another machine.
+        if !Path::new(relative).components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(unpinnable("it is outside the project"));
+        }
+        let root = self.project.root();
+        let mut bytes = Vec::new();
+        decode(std::fs::File::open(root.join(self.admit(&root.join(relative))?))?).read_to_end(&mut bytes)?;
+        Ok(FileText::new(&String::from_utf8_lossy(&bytes)))
+    }
+
+    fn text(&self, relative: &str) -> Option<Rc<FileText>> {
+        self.texts
+            .borrow_mut()
+            .entry(relative.to_owned())
+            .or_insert_with(|| self.read(relative).ok().map(Rc::new))
+            .clone()
+    }
+
+    /// A relative path starts from where the caller is, or else from the root.
+    fn pin(&self, place: &str) -> Result<FilePin> {
+        let existing = |path: &str| {
+            [self.project.folder(), self.project.root()]
+                .map(|base| base.join(path))
+                .into_iter()
+                .find(|path| path.exists())
+        };
+        let (path, lines) = if existing(place).is_some() { (place, None) } else { split_lines(place) };
+        let relative = self.admit(&existing(path).ok_or(std::io::Error::from(std::io::ErrorKind::NotFound))?)?;
+        self.read(&relative)?.pin(&relative, lines)
+    }
+
+    /// Pins the files that `text` names.
+    pub fn pin_mentions(&self, text: &str) -> Vec<FilePin> {
+        let words = text.split(|c: char| c.is_whitespace() || "`'\"()[]{}<>,;*|=".contains(c));
+        let words = words.map(|word| word.trim_end_matches(['.', ':', '!', '?']));
+        let is_path = |word: &&str| {
+            (word.contains(['.', '/']) || word.ends_with("file")) && !word.contains("//") && !word.starts_with("\\\\")
+        };
+        let mut pins: Vec<FilePin> = Vec::new();
+        for word in words.filter(is_path).take(MOST_MENTIONS) {
+            let (path, lines) = split_lines(word);
+            // One line number points at a place; it does not say how far the subject reaches.
+            let ranged = lines.filter(|lines| lines.from < lines.to).and_then(|_| self.pin(word).ok());
+            let pin = ranged.or_else(|| self.pin(split_lines(path).0).ok());
+            pins.extend(pin.filter(|pin| !pins.contains(pin) && pins.len() < Statement::MOST_FILES));
+        }
+        pins
+    }
+
+    /// Pins the same text where it now is, or else the same lines. A pin whose file is missing is dropped.
+    pub fn pin_again(&self, pins: &[FilePin]) -> Vec<FilePin> {
+        let again = |pin: &FilePin| {
+            let text = self.text(&pin.path)?;
+            text.find(pin).or_else(|| text.pin(&pin.path, pin.lines).or_else(|_| text.pin(&pin.path, None)).ok())
+        };
+        pins.iter().filter_map(again).collect()
+    }
+
+    fn judge(&self, path: &str, is_intact: impl FnOnce(&FileText) -> bool) -> FilePremise {
+        let state = self
+            .text(path)
+            .map_or(FileState::Missing, |text| if is_intact(&text) { FileState::Current } else { FileState::Changed });
+        FilePremise { path: path.to_owned(), state }
+    }
+}
+
+/// Judges one space's evidence against the caller's working tree, unless the space is another project's.
+pub(crate) struct FileJudge<'a> {
+    context: &'a Context<'a>,
+    reader: &'a SpaceReader<'a>,
+    tree: OnceCell<Option<Worktree<'a>>>,
+}
+
+impl<'a> FileJudge<'a> {
+    pub fn new(context: &'a Context, reader: &'a SpaceReader) -> Self {
+        Self { context, reader, tree: OnceCell::new() }
+    }
+
+    pub fn tree(&self) -> Option<&Worktree<'a>> {
+        let suits =
+            |tree: &Worktree| self.reader.marks(&self.context.principal).is_ok_and(|marks| tree.project.suits(&marks));
+        self.tree.get_or_init(|| self.context.worktree().filter(suits)).as_ref()
+    }
+
+    pub fn pins(&self, pins: &[FilePin]) -> Vec<FilePremise> {
+        pins.iter().filter_map(|pin| Some(self.tree()?.judge(&pin.path, |text| text.find(pin).is_some()))).collect()
+    }
+
+    /// For a passage of a file that `add` read from this tree.
+    pub fn passage(&self, source: &StoredSource, passage: &str) -> Result<Vec<FilePremise>> {
+        let Some((key, tree)) = source
+            .file
+            .filter(|_| source.is_file && source.reference.is_some())
+            .and_then(|key| Some((key, self.tree()?)))
+        else {
+            return Ok(Vec::new());
+        };
+        let path = self.reader.file_with_key(key)?.map(|file| tree.project.root().join(file.path));
+        // A file that is there but may not be read, such as an ignored one, is not judged.
+        let path = path.filter(|path| !path.exists() || tree.admit(path).is_ok());
+        let relative = path.as_ref().and_then(|path| path.strip_prefix(tree.project.root()).ok()).map(slashed);
+        Ok(relative.iter().map(|relative| tree.judge(relative, |text| text.holds(passage))).collect())
+    }
+
+    /// For evidence whose source is not at hand.
+    pub fn flag(&self, evidence: &mut Evidence) -> Result<()> {
+        match evidence {
+            Evidence::Record(item) => item.file_premises = self.pins(&item.record.file_pins),
+            Evidence::Source(item) => {
+                let source = self.reader.source(&item.range.id)?;
+                item.file_premises = source.map_or(Ok(Vec::new()), |source| self.passage(&source, &item.range.text))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! Mending a project that went astray.
+
+use keepsake_model::check::{self, NAME_BYTES};
+use keepsake_model::{Code, Error, Result};
+use keepsake_store::StoredSpace;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{GLOBAL_SPACE, name_mark};
+use crate::access::Need;
+use crate::call::Context;
+use crate::operation::Perform;
+use crate::writing::Writing;
+use crate::{Imported, Receipt, Target, transfer, workflow};
+
+/// Journals and global notes are found by their names, and belong to no one project.
+pub(crate) fn is_reserved(name: &str) -> bool {
+    name == GLOBAL_SPACE || name.starts_with(workflow::JOURNAL_PREFIX)
+}
+
+fn check_ordinary(name: &str) -> Result<()> {
+    if is_reserved(name) {
+        return Err(
+            Error::invalid(format!("{name} is a name that Keepsake keeps for itself")).with_next("Name another space.")
+        );
+    }
+    Ok(())
+}
+
+/// Gives your space another name. Its projects still find it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RenameSpace {
+    pub name: String,
+}
+
+impl Perform for RenameSpace {
+    type Output = Receipt;
+
+    fn perform(self, context: &Context) -> Result<Receipt> {
+        check::text("name", &self.name, NAME_BYTES)?;
+        let (name, principal) = (self.name.trim(), &context.principal);
+        context.writing(|writing| {
+            writing.transaction.lock_principal(principal)?;
+            let space = context.note(writing.open(&context.target, Need::Own)?);
+            writing.once(&space, "", || {
+                [name, &space.space.name].into_iter().try_for_each(check_ordinary)?;
+                if writing
+                    .transaction
+                    .spaces_named(principal, name)?
+                    .iter()
+                    .any(|other| other.space.id != space.space.id)
+                {
+                    let error = Error::new(Code::AlreadyExists, format!("a space named {name} exists"));
+                    return Err(error.with_next("Choose another name, or merge the two."));
+                }
+                writing.transaction.add_mark(principal, &space, &name_mark(&space.space.name))?;
+                let seq = writing.change(space.clone(), |writer| writer.rename(name))?;
+                Ok(Receipt { id: space.space.id.clone(), seq, version: None })
+            })
+        })
+    }
+}
+
+/// Makes this space the one for the project of the working directory. Nothing is moved.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct LinkSpace {}
+
+impl Perform for LinkSpace {
+    type Output = Receipt;
+
+    fn perform(self, context: &Context) -> Result<Receipt> {
+        let no_project =
+            || Error::new(Code::InvalidProject, "this folder is no one project").with_next("Change into the project.");
+        let project = context.here.as_ref().ok_or_else(no_project)?;
+        context.writing(|writing| {
+            let (transaction, principal) = (&writing.transaction, &context.principal);
+            transaction.lock_principal(principal)?;
+            let space = context.note(writing.open(&context.target, Need::Read)?);
+            check_ordinary(&space.space.name)?;
+            for mark in project.marks() {
+                transaction.remove_mark(principal, &mark)?;
+                transaction.add_mark(principal, &space, &mark)?;
+            }
+            Ok(Receipt { id: space.space.id, seq: space.space.generation, version: None })
+        })
+    }
+}
+
+/// Moves all that another of your spaces holds into this one, with its history, projects and tasks, and removes it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct MergeSpace {
+    /// The other space's id or name.
+    pub from: String,
+}
+
+impl Perform for MergeSpace {
+    type Output = Imported;
+
+    fn perform(self, context: &Context) -> Result<Imported> {
+        let (merged, emptied) = context.writing(|writing| {
+            writing.transaction.lock_principal(&context.principal)?;
+            let from = writing.open(&Target::Existing(self.from), Need::Own)?;
+            let into = context.note(writing.open(&context.target, Need::Own)?);
+            Ok((merge(writing, &from, &into)?, from.space.id))
+        })?;
+        context.engine.indexes.update(&emptied, &|_, _| {});
+        context.index_now();
+        Ok(merged)
+    }
+}
+
+fn merge(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<Imported> {
+    let (transaction, principal) = (&writing.transaction, &writing.context.principal);
+    [&from.space.name, &into.space.name].into_iter().try_for_each(|name| check_ordinary(name))?;
+    let origin = transaction.reader(from.clone());
+    if from.space.id == into.space.id {
+        return Err(Error::invalid("a space cannot be merged into itself").with_next("Name two spaces."));
+    }
+    if origin.is_shared()? {
+        return Err(Error::invalid(format!("{} is shared, and its readers would lose it", from.space.name))
+            .with_next("Revoke its grants first."));
+    }
+    for mark in origin.marks(principal)?.into_iter().chain([name_mark(&from.space.name)]) {
+        transaction.add_mark(principal, into, &mark)?;
+    }
+    workflow::carry_tasks(writing, from, into)?;
+    let copy = transfer::spool(&origin)?;
+    writing.change(from.clone(), |writer| writer.erase_space())?;
+    let merged = writing.change(into.clone(), |writer| transfer::take_over(writer, copy))?;
+    writing.leave_indexing_to_caller();
+    Ok(merged)
+}

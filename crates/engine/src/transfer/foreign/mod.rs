@@ -1,0 +1,137 @@
+//! Other memory tools' data. Each reader makes a [`Haul`], and one loader stores it.
+
+mod chunks;
+mod claude_memory;
+mod engram;
+mod load;
+mod mcp_memory;
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use keepsake_model::{Code, Edge, Error, Marks, Millis, Result, Session, Statement, json};
+use serde_json::Value;
+
+pub use chunks::{ChunkStatus, SyncStatus};
+pub(super) use load::load;
+
+use super::LeftOut;
+use crate::Project;
+use crate::files::decode;
+
+/// These formats are read whole.
+const MOST_BYTES: u64 = 1 << 30;
+
+#[derive(Default)]
+pub(super) struct Haul {
+    format: &'static str,
+    /// Where rows that name no project belong, if the data says.
+    origin: Option<Arc<Project>>,
+    notes: Vec<Note>,
+    prompts: Vec<Prompt>,
+    sessions: Vec<(Option<String>, Session)>,
+    edges: Vec<Edge>,
+    chunks: Vec<String>,
+    left_out: Vec<LeftOut>,
+}
+
+/// Its id follows from the data, so that a second import finds it.
+#[derive(Default)]
+struct Note {
+    id: String,
+    project: Option<String>,
+    statement: Statement,
+    /// Oldest first.
+    earlier: Vec<(Option<Millis>, Statement)>,
+    updated_at: Option<Millis>,
+    marks: Marks,
+    is_deleted: bool,
+}
+
+struct Prompt {
+    id: String,
+    project: Option<String>,
+    session_id: Option<String>,
+    text: String,
+    time: Option<Millis>,
+}
+
+impl Haul {
+    fn leave_out(&mut self, row: impl Into<String>, reason: impl Into<String>) {
+        self.left_out.push(LeftOut { row: row.into(), reason: reason.into() });
+    }
+}
+
+fn derived_id(prefix: &str, identity: &impl serde::Serialize) -> String {
+    format!("{prefix}-{}", hex::encode(&json::hash(identity)[..8]))
+}
+
+/// A field that is text and not blank.
+fn text<'a>(row: &'a Value, field: &str) -> Option<&'a str> {
+    row[field].as_str().map(str::trim).filter(|text| !text.is_empty())
+}
+
+fn rows(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn unknown(what: &str) -> Error {
+    Error::new(Code::InvalidFile, what).with_next(
+        "Import a Keepsake or Engram export, a .engram folder, an engram.db, a memory.jsonl or Claude Code's memory \
+         folder. Use `keepsake add` for other files.",
+    )
+}
+
+fn check_size(bytes: u64) -> Result<()> {
+    if bytes > MOST_BYTES {
+        return Err(Error::new(Code::TooLarge, "it holds over 1 GiB").with_next("Export one project at a time."));
+    }
+    Ok(())
+}
+
+/// Text that was cut inside a character keeps the rest.
+fn read_text(input: impl Read) -> Result<String> {
+    let mut bytes = Vec::new();
+    check_size(decode(input).take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+pub(super) fn read_folder(folder: &Path) -> Result<Haul> {
+    for folder in [folder.to_owned(), folder.join(".engram"), folder.join("memory")] {
+        if folder.join("engram.db").is_file() {
+            return read_database(&folder.join("engram.db"));
+        } else if chunks::are_in(&folder) {
+            return chunks::read(&folder);
+        } else if claude_memory::is_in(&folder) {
+            return claude_memory::read(&folder);
+        }
+    }
+    Err(unknown("this folder holds no memory that Keepsake knows"))
+}
+
+pub(super) fn read_database(path: &Path) -> Result<Haul> {
+    check_size(path.metadata()?.len())?;
+    let tables = Value::from(keepsake_store::read_foreign_tables(path, &engram::TABLES)?);
+    if !tables["observations"].is_array() {
+        return Err(unknown("this database is not Engram's"));
+    }
+    Ok(engram::Rows::of(tables).into_haul())
+}
+
+pub(super) fn read_json(file: std::fs::File) -> Result<Haul> {
+    check_size(file.metadata()?.len())?;
+    let text = read_text(file)?;
+    match serde_json::from_str::<Value>(&text) {
+        Ok(whole)
+            if whole.get("type").is_none()
+                && ["observations", "sessions"].iter().any(|list| whole.get(list).is_some()) =>
+        {
+            Ok(engram::Rows::of(whole).into_haul())
+        }
+        whole => mcp_memory::read(&text).ok_or_else(|| match whole {
+            Err(error) => unknown(&format!("this is not an export, or it is damaged: {error}")),
+            Ok(_) => unknown("this is not an export that Keepsake knows"),
+        }),
+    }
+}

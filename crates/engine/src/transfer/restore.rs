@@ -1,0 +1,281 @@
+//! Reading Keepsake's own export into a space.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+
+use keepsake_model::rules::{self, Change, Lookup, Premise};
+use keepsake_model::{
+    Body, Checkpoint, Code, Error, EventKind, Result, SourceState, StoredRecord, StoredSource, check, json,
+};
+use keepsake_store::{SpaceWriter, StoredFile};
+
+use super::{FORMAT, Imported, Line};
+use crate::files::{each_line, json_fault};
+
+/// JSON can spell one byte of text as six.
+const LINE_BYTES: usize = 8 * Body::MAX_BYTES;
+
+/// Also returns whether anything had to be erased again. `progress` is given the bytes read.
+pub(super) fn restore(writer: &mut SpaceWriter, file: File, progress: impl Fn(u64)) -> Result<(Imported, bool)> {
+    Importer::default().read_all(writer, file, progress)
+}
+
+/// For a space of the same store that has just been emptied. Its records keep their numbers.
+pub(crate) fn take_over(writer: &mut SpaceWriter, file: File) -> Result<Imported> {
+    Ok(Importer { keeps_numbers: true, ..Importer::default() }.read_all(writer, file, |_| {})?.0)
+}
+
+#[derive(Default)]
+struct Importer {
+    imported: Imported,
+    keeps_numbers: bool,
+    lines: u64,
+    has_ended: bool,
+    /// By their number in the export, and whether they were here before.
+    files: HashMap<i64, (StoredFile, bool)>,
+    /// Imported records that rest on others, to be judged once all are in.
+    dependents: BTreeSet<String>,
+    /// Records that were here and gained versions.
+    advanced: BTreeSet<String>,
+    new_record: String,
+    diverged: BTreeSet<String>,
+    /// Left out because they were forgotten here. What rests on them goes too.
+    refused: Vec<Premise>,
+}
+
+fn invalid(message: &str) -> Error {
+    Error::new(Code::InvalidFile, message)
+        .with_next("Import a whole file that `keepsake export` wrote. Nothing was imported.")
+}
+
+impl Importer {
+    fn read_all(mut self, writer: &mut SpaceWriter, file: File, progress: impl Fn(u64)) -> Result<(Imported, bool)> {
+        each_line(file, LINE_BYTES, |line, read| {
+            progress(read);
+            self.read(writer, line)
+        })?;
+        self.finish(writer)
+    }
+
+    fn read(&mut self, writer: &mut SpaceWriter, text: &str) -> Result<()> {
+        let line = serde_json::from_str(text);
+        self.lines += 1;
+        match line {
+            Ok(Line::KeepsakeExport { format, .. }) if format > FORMAT => {
+                Err(Error::new(Code::InvalidFile, "a newer Keepsake wrote this export").with_next("Upgrade Keepsake."))
+            }
+            Ok(Line::KeepsakeExport { .. }) if self.lines == 1 => Ok(()),
+            _ if self.lines == 1 => {
+                Err(invalid("this is not a Keepsake export").with_next("Use `keepsake add` for other files."))
+            }
+            Err(error) => Err(invalid(json_fault(&error).message())),
+            Ok(Line::End { lines }) if !self.has_ended && lines + 1 == self.lines => {
+                self.has_ended = true;
+                Ok(())
+            }
+            Ok(Line::End { .. }) => Err(invalid("lines have been added or removed")),
+            Ok(line) if self.has_ended || matches!(line, Line::KeepsakeExport { .. }) => {
+                Err(invalid("two exports are joined here"))
+            }
+            Ok(line) => self.take(writer, line),
+        }
+    }
+
+    fn take(&mut self, writer: &mut SpaceWriter, line: Line) -> Result<()> {
+        match line {
+            Line::KeepsakeExport { .. } | Line::End { .. } => Ok(()),
+            Line::Checkpoint { name, version, after_source, data, updated_at } => {
+                check::text("a checkpoint's name", &name, check::NAME_BYTES)?;
+                // It may have been worked out from something that was forgotten here.
+                if self.refused.is_empty() && writer.checkpoint(&name)?.is_none() {
+                    let source_cursor =
+                        after_source.map(|id| writer.source(&id)).transpose()?.flatten().map_or(0, |source| source.seq);
+                    writer.put_checkpoint(&Checkpoint {
+                        name,
+                        version: version.clamp(1, 1 << 53),
+                        source_cursor,
+                        data,
+                        updated_at,
+                    })?;
+                }
+                Ok(())
+            }
+            Line::Forgotten(id) => {
+                check::text("id", &id, check::ID_BYTES)?;
+                let is_here = writer.record(&id)?.is_some() || writer.source_state(&id)?.is_some();
+                if is_here { Ok(()) } else { writer.remember_forgotten(&id) }
+            }
+            Line::File { number, path, added_as, hash } => {
+                check::text("path", &path, 4096)?;
+                let hash = hash
+                    .map(|hash| hex::FromHex::from_hex(hash).map_err(|_| invalid("a hash is malformed")))
+                    .transpose()?;
+                let here = writer.file(&path)?;
+                let was_here = here.is_some();
+                self.files.insert(number, (here.unwrap_or(StoredFile { key: 0, path, added_as, hash }), was_here));
+                Ok(())
+            }
+            Line::Source {
+                id,
+                content,
+                reference,
+                session_id,
+                author,
+                time,
+                metadata,
+                file,
+                is_file,
+                state,
+                actor,
+                created_at,
+            } => {
+                json::check_depth("content", &content)?;
+                let body = Body::of_value(content);
+                let source = StoredSource {
+                    id,
+                    seq: 0,
+                    body,
+                    reference,
+                    session_id,
+                    author,
+                    time,
+                    metadata,
+                    file,
+                    is_file,
+                    state,
+                    actor,
+                    created_at,
+                };
+                self.take_source(writer, source)
+            }
+            Line::Record { id, number, version, marks, stale, retraction } => {
+                let (number, marks) = (number.filter(|_| self.keeps_numbers).unwrap_or(0), marks.unwrap_or_default());
+                self.take_version(writer, StoredRecord { id, number, current: *version, marks, stale, retraction })
+            }
+            Line::Edge(edge) => {
+                let has_ends = writer.record(&edge.from)?.is_some() && writer.record(&edge.to)?.is_some();
+                if has_ends && writer.edge(&edge.id)?.is_none_or(|here| here.updated_at < edge.updated_at) {
+                    self.imported.relations += 1;
+                    writer.put_edge(&edge)?;
+                }
+                Ok(())
+            }
+            Line::Session(session) => {
+                if writer.session(&writer.stamp().actor, &session.id)?.is_none() {
+                    self.imported.sessions += 1;
+                    writer.put_session(&session)?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn refuses(&mut self, writer: &SpaceWriter, item: Premise) -> Result<bool> {
+        let was_forgotten = writer.was_forgotten(item.id())?;
+        self.imported.forgotten += usize::from(was_forgotten);
+        self.refused.extend(was_forgotten.then_some(item));
+        Ok(was_forgotten)
+    }
+
+    fn take_source(&mut self, writer: &mut SpaceWriter, mut source: StoredSource) -> Result<()> {
+        source.check()?;
+        if let Some(state) = writer.source_state(&source.id)? {
+            self.imported.already_present += 1;
+            if (state, source.state) == (SourceState::Current, SourceState::Superseded) {
+                writer.apply(rules::retire_source(&**writer, &source.id)?)?;
+            }
+            return Ok(());
+        }
+        if self.refuses(writer, Premise::Source(source.id.clone()))? {
+            return Ok(());
+        }
+        if let Some(number) = source.file {
+            let (file, was_here) =
+                self.files.get_mut(&number).ok_or_else(|| invalid("a source names a file that is not listed"))?;
+            // With sources from two places, no hash is right; this one makes the next `add` sort them out.
+            if std::mem::take(was_here) || file.key == 0 {
+                file.key = writer.put_file(
+                    &file.path,
+                    &file.added_as,
+                    if file.key == 0 { file.hash } else { Some([0; 32]) },
+                )?;
+            }
+            source.file = Some(file.key);
+        }
+        self.imported.sources += 1;
+        writer.capture(&source).map(drop)
+    }
+
+    fn take_version(&mut self, writer: &mut SpaceWriter, mut record: StoredRecord) -> Result<()> {
+        check::text("id", &record.id, check::ID_BYTES)?;
+        record.statement().check()?;
+        let (id, number) = (record.id.clone(), record.current.version);
+        let here = writer.record(&id)?;
+        if self.diverged.contains(&id) || (here.is_none() && self.refuses(writer, Premise::Record(id.clone()))?) {
+            return Ok(());
+        }
+        let newest = here.as_ref().map_or(0, |here| here.current.version);
+        if !(1..=newest + 1).contains(&number) {
+            return Err(invalid("a record's versions are out of order"));
+        }
+        match here {
+            Some(here) if number <= newest => {
+                let same =
+                    if number == newest { Some(here.current) } else { writer.past_versions(&id, number + 1, 1)?.pop() };
+                if same.is_some_and(|same| json::compact(&same) == json::compact(&record.current)) {
+                    self.imported.already_present += 1;
+                } else {
+                    self.diverged.insert(id);
+                }
+                return Ok(());
+            }
+            Some(here) if id != self.new_record => {
+                record.retraction = record.retraction.or(here.retraction);
+                record.marks.pinned |= here.marks.pinned;
+                self.advanced.insert(id.clone());
+            }
+            Some(_) => {}
+            None => {
+                self.imported.records += 1;
+                self.new_record.clone_from(&id);
+            }
+        }
+        let holder = writer.holder_of_key(record.statement())?.map(|holder| holder.id);
+        self.imported.conflicts.extend(holder.filter(|holder| *holder != id).map(|_| id.clone()));
+        self.dependents.extend((!record.statement().depends_on().is_empty()).then_some(id));
+        self.imported.versions += 1;
+        let event = if number == 1 { EventKind::MemoryCreated } else { EventKind::MemoryRevised };
+        writer.apply(vec![Change::Record(event, Box::new(record))])
+    }
+
+    /// Also returns whether anything had to be erased again.
+    fn finish(mut self, writer: &mut SpaceWriter) -> Result<(Imported, bool)> {
+        if !self.has_ended {
+            return Err(invalid(if self.lines == 0 { "the file is empty" } else { "the export is cut short" }));
+        }
+        let mut erasures = rules::forget(&**writer, self.refused.clone())?;
+        erasures.drain(..self.refused.iter().collect::<std::collections::HashSet<_>>().len());
+        let has_erased = !erasures.is_empty();
+        self.imported.forgotten += erasures.len();
+        self.imported.records = self.imported.records.saturating_sub(erasures.len());
+        writer.apply(erasures)?;
+
+        for id in &self.advanced {
+            self.dependents.extend(writer.dependents(&Premise::Record(id.clone()), rules::Versions::Current)?);
+        }
+        for id in &self.dependents {
+            writer.apply(rules::reassess(&**writer, id)?)?;
+        }
+        self.imported.conflicts.append(&mut self.diverged);
+        let space = writer.space();
+        Ok((
+            Imported {
+                format: "keepsake".into(),
+                space_id: space.id.clone(),
+                space: space.name.clone(),
+                ..self.imported
+            },
+            has_erased,
+        ))
+    }
+}

@@ -1,0 +1,69 @@
+//! Sessions. They are not evidence and change with every prompt, so they log no events.
+
+use keepsake_model::{Result, Session, json};
+
+use super::{SpaceReader, SpaceWriter};
+use crate::Transaction;
+use crate::sql::params;
+
+impl Transaction<'_> {
+    /// The principal's sessions of this id, each with its space's id, the last used first.
+    pub fn sessions_named(&self, principal_id: &str, id: &str) -> Result<Vec<(String, Session)>> {
+        let sql = "SELECT spaces.id, session FROM sessions CROSS JOIN spaces
+            WHERE principal_id = ?1 AND sessions.id = ?2 AND spaces.key = space ORDER BY seen_at DESC";
+        self.sql().all(sql, params![principal_id, id], |row| Ok((row.get()?, row.json()?)))
+    }
+}
+
+impl SpaceReader<'_> {
+    pub fn session(&self, principal_id: &str, id: &str) -> Result<Option<Session>> {
+        let sql = "SELECT session FROM sessions WHERE space = ?1 AND principal_id = ?2 AND id = ?3";
+        self.sql.first(sql, params![self.key(), principal_id, id], |row| row.json())
+    }
+
+    /// The last used first.
+    pub fn sessions(&self, principal_id: &str, limit: usize) -> Result<Vec<Session>> {
+        let sql = "SELECT session FROM sessions WHERE space = ?1 AND principal_id = ?2 ORDER BY seen_at DESC LIMIT ?3";
+        self.sql.all(sql, params![self.key(), principal_id, limit], |row| row.json())
+    }
+
+    /// The principal's sessions that hold a last request or reply in this worktree, the last used first.
+    pub fn conversations(&self, principal_id: &str, directory: &str) -> Result<Vec<Session>> {
+        let sql = "SELECT principal_id, session FROM sessions WHERE space = ?1 AND spoke_in = ?2 ORDER BY seen_at DESC";
+        let all = self.sql.all(sql, params![self.key(), directory], |row| Ok((row.get::<String>()?, row.json()?)))?;
+        Ok(all.into_iter().filter(|(owner, _)| owner == principal_id).map(|(_, session)| session).collect())
+    }
+
+    pub fn count_sessions(&self) -> Result<usize> {
+        self.sql.scalar("SELECT count(*) FROM sessions WHERE space = ?1", params![self.key()])
+    }
+}
+
+impl SpaceWriter<'_> {
+    pub fn put_session(&self, session: &Session) -> Result<()> {
+        self.put_session_of(&self.stamp.actor, session)
+    }
+
+    fn put_session_of(&self, principal_id: &str, session: &Session) -> Result<()> {
+        session.check()?;
+        let spoke_in =
+            session.directory.as_ref().filter(|_| session.last_request.is_some() || session.last_reply.is_some());
+        let sql =
+            "INSERT INTO sessions (space, principal_id, id, seen_at, spoke_in, session) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+            ON CONFLICT (space, principal_id, id) DO UPDATE
+            SET seen_at = excluded.seen_at, spoke_in = excluded.spoke_in, session = excluded.session";
+        self.sql
+            .execute(
+                sql,
+                params![self.key(), principal_id, session.id, session.seen_at, spoke_in, json::compact(session)],
+            )
+            .map(drop)
+    }
+
+    /// Clears every session's last request and reply.
+    pub fn erase_exchanges(&self) -> Result<()> {
+        let sql = "SELECT principal_id, session FROM sessions WHERE space = ?1 AND spoke_in IS NOT NULL";
+        let all = self.sql.all(sql, params![self.key()], |row| Ok((row.get::<String>()?, row.json::<Session>()?)))?;
+        all.into_iter().try_for_each(|(owner, session)| self.put_session_of(&owner, &session.without_exchange()))
+    }
+}

@@ -1,0 +1,68 @@
+//! Short lists of what a space holds, each read from an index of its own.
+
+use keepsake_model::{Millis, Result, StoredRecord, StoredSource};
+
+use super::{SpaceReader, sources};
+use crate::sql::params;
+
+/// Retracted records are on none.
+#[derive(Clone, Copy)]
+pub enum Shelf<'a> {
+    /// These four give the last changed first.
+    Recent,
+    Pinned,
+    WithFiles,
+    Stale,
+    /// The longest overdue first.
+    DueBy(Millis),
+    WithGist(&'a [u8; 32]),
+    /// Of one session, the nearest to this record's number first.
+    Before(&'a str, i64),
+    After(&'a str, i64),
+}
+
+impl SpaceReader<'_> {
+    pub fn shelf(&self, shelf: Shelf, limit: usize) -> Result<Vec<StoredRecord>> {
+        const BY_TIME: &str = "ORDER BY created_at DESC, number DESC";
+        let space = self.key();
+        let read = |clauses: &str, params: &[crate::sql::Value]| {
+            self.records_where(&format!("retraction IS NULL {clauses} LIMIT ?2"), params)
+        };
+        match shelf {
+            Shelf::Recent => read(BY_TIME, params![space, limit]),
+            Shelf::Pinned => read(&format!("AND pinned = 1 {BY_TIME}"), params![space, limit]),
+            Shelf::WithFiles => read(&format!("AND has_files = 1 {BY_TIME}"), params![space, limit]),
+            Shelf::Stale => read("AND stale IS NOT NULL ORDER BY position DESC", params![space, limit]),
+            Shelf::DueBy(time) => read("AND review_after <= ?3 ORDER BY review_after", params![space, limit, time]),
+            Shelf::WithGist(gist) => read("AND gist = ?3", params![space, limit, gist]),
+            Shelf::Before(session, number) => {
+                read("AND session_id = ?3 AND number < ?4 ORDER BY number DESC", params![space, limit, session, number])
+            }
+            Shelf::After(session, number) => {
+                read("AND session_id = ?3 AND number > ?4 ORDER BY number", params![space, limit, session, number])
+            }
+        }
+    }
+
+    /// What users said, the last stored first.
+    pub fn prompts(&self, limit: usize) -> Result<Vec<StoredSource>> {
+        let sql = format!(
+            "{} WHERE space = ?1 AND author = 'user' AND superseded = 0 ORDER BY position DESC LIMIT ?2",
+            sources::SELECT
+        );
+        self.sql.all(&sql, params![self.key(), limit], |row| Ok(sources::read(row)?.1))
+    }
+
+    pub fn count_prompts(&self) -> Result<usize> {
+        self.sql.scalar("SELECT count(*) FROM sources WHERE space = ?1 AND author = 'user'", params![self.key()])
+    }
+
+    pub fn count_records(&self) -> Result<usize> {
+        self.sql.scalar("SELECT count(*) FROM records WHERE space = ?1 AND retraction IS NULL", params![self.key()])
+    }
+
+    pub fn count_records_of(&self, session_id: &str) -> Result<usize> {
+        let sql = "SELECT count(*) FROM records WHERE space = ?1 AND session_id = ?2 AND retraction IS NULL";
+        self.sql.scalar(sql, params![self.key(), session_id])
+    }
+}
