@@ -181,6 +181,7 @@ async fn a_disabled_repository_gets_no_brief_no_tools_and_no_record() {
     let conversation = claude(&sandbox, "c");
     assert_eq!(conversation.start("startup") + &conversation.prompt("webhook secrets"), "");
     assert!(start(sandbox.command(&["mcp"])).await.list_all_tools().await.unwrap().is_empty());
+    assert!(["probe", "doctor"].iter().all(|command| sandbox.stdout(&[command]).contains("turned off")));
     sandbox.stdout(&["enable"]);
     let brief = claude(&sandbox, "later").start("startup");
     assert!(brief.contains("jitter") && !brief.contains("secrets"));

@@ -145,3 +145,13 @@ fn closing_the_input_ends_the_server_once_every_call_is_answered() {
     assert_eq!(replies[0]["result"]["serverInfo"]["name"], "keepsake");
     assert_eq!(replies.last().unwrap()["result"]["structuredContent"]["result"]["evidence"][0]["content"], "n199");
 }
+
+#[tokio::test]
+async fn a_servers_named_space_starts_empty_and_next_calls_find_their_own() {
+    let sandbox = Sandbox::new();
+    let named = start(sandbox.command(&["mcp", "--space", "new"])).await;
+    assert_eq!(call(&named, "memory_workflow", json!({"action": "tasks"})).await.1["result"]["tasks"], json!([]));
+    let started = call(&named, "memory_workflow", json!({"action": "start", "goal": "Drain"})).await.1;
+    let resumed = call(&connect(&sandbox).await, "memory_service", started["result"]["next_calls"][0].clone()).await.1;
+    assert_eq!(resumed["result"]["goal"], "Drain", "{resumed}");
+}

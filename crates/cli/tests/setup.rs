@@ -75,3 +75,22 @@ fn the_hook_that_it_writes_runs_in_a_shell_and_finds_the_same_store() {
     let output = sandbox.command_of("sh".into(), &["-c", &script]).output().unwrap();
     assert!(String::from_utf8_lossy(&output.stdout).contains("Kept in another home"), "{output:?}");
 }
+
+#[test]
+fn chosen_tools_and_a_hook_of_a_similar_name_are_kept() {
+    let sandbox = Sandbox::sqlite();
+    let theirs = json!({"type": "command", "command": "~/bin/keepsake-backup hook claude-code"});
+    sandbox.write(
+        "../.claude/settings.json",
+        &json!({"disableAllHooks": true, "hooks": {"Stop": [{"hooks": [theirs]}]}}).to_string(),
+    );
+    for host in ["claude-code", "codex", "opencode"] {
+        let said = sandbox.stdout(&["setup", host, "--tools", "memory,agent"]);
+        assert!(
+            said.contains("--tools=memory,agent") && said.contains("Take disableAllHooks") == (host == "claude-code")
+        );
+        assert!(changed(&sandbox.json(&["setup", host])).is_empty(), "{host}");
+    }
+    sandbox.stdout(&["setup", "claude-code", "--remove"]);
+    assert!(sandbox.read(".claude/settings.json").contains("keepsake-backup"));
+}

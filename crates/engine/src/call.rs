@@ -39,6 +39,7 @@ pub struct Call<'a> {
     /// None for a local call.
     pub(crate) caller: Option<&'a Caller>,
     pub(crate) requires_key: bool,
+    pub(crate) trusts_name: bool,
     pub(crate) target: Target,
     pub(crate) here: Option<Arc<Project>>,
     pub(crate) connection: Option<Arc<Connection>>,
@@ -54,6 +55,7 @@ impl<'a> Call<'a> {
             principal: LOCAL_PRINCIPAL.into(),
             caller: None,
             requires_key: false,
+            trusts_name: false,
             target,
             here,
             connection: None,
@@ -75,6 +77,11 @@ impl<'a> Call<'a> {
     /// The same caller in another space.
     pub fn to(self, target: Target) -> Self {
         Self { target, ..self }
+    }
+
+    /// A [`Target::Name`] that has no space yet reads as empty, where it would be taken for a typing mistake.
+    pub fn trusting_name(self) -> Self {
+        Self { trusts_name: true, ..self }
     }
 
     /// The project that the caller works in. Added files are cited by their paths within it.

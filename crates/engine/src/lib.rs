@@ -65,8 +65,8 @@ pub use keepsake_model::{
 pub use list::{Entry, ItemKind, List, Listing};
 pub use operation::{Capabilities, Described, Descriptor, Operation, Reach, Receipt, Reply, Request};
 pub use records::{
-    Get, Got, History, Past, Pin, Reaffirm, RecordInput, Remember, Remembered, Restore, Retract, Revise, Revision,
-    Similar,
+    Get, Got, History, Past, Pin, Reaffirm, RecordInput, RecordView, Remember, Remembered, Restore, Retract, Revise,
+    Revision, Similar,
 };
 pub use retrieval::*;
 pub use sources::{Capture, CaptureBatch, Captured, SourceRange, SourceView};

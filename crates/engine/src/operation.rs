@@ -1,6 +1,6 @@
 //! What an operation is, and how one is run by name.
 
-use keepsake_model::{Code, Error, Result, Scope, check, json};
+use keepsake_model::{Code, Error, Result, Scope, Term, check, json};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -81,8 +81,10 @@ fn run<O: Operation>(call: &Call, input: Value) -> Result<Reply> {
 
 /// Reads typed input, naming the field at fault.
 pub fn parse<T: DeserializeOwned>(input: Value) -> Result<T> {
-    serde_path_to_error::deserialize(input).map_err(|error| {
-        let (path, cause) = (error.path().to_string(), check::preview(&error.inner().to_string(), 400));
+    serde_path_to_error::deserialize(&input).map_err(|error| {
+        let (path, cause) = (error.path().to_string(), error.inner().to_string());
+        let path = Some(path).filter(|path| path != ".").or_else(|| culprit::<T>(&input, &cause)).unwrap_or(".".into());
+        let cause = check::preview(&cause, 400);
         let code = match path.split(['.', '[']).collect::<Vec<_>>()[..] {
             ["steps", ..] => Code::InvalidPlan,
             ["patterns", ..] => Code::InvalidSymbolic,
@@ -93,6 +95,24 @@ pub fn parse<T: DeserializeOwned>(input: Value) -> Result<T> {
         };
         if path == "." { Error::new(code, cause) } else { Error::new(code, cause).at(check::preview(&path, 80)) }
     })
+}
+
+/// serde loses the path inside a flattened struct, so this finds the field without which the fault goes away.
+fn culprit<T: DeserializeOwned>(input: &Value, cause: &str) -> Option<String> {
+    if input["claim"]
+        .get("object")
+        .is_some_and(|object| Term::deserialize(object).is_err_and(|error| error.to_string() == cause))
+    {
+        return Some("claim.object".into());
+    }
+    let fields = input.as_object().filter(|fields| fields.len() <= 64 && !cause.contains(" field `"))?;
+    let is_culprit = |name: &&String| {
+        let others = fields.iter().filter(|(other, _)| other != name).map(|(name, value)| (name.as_str(), value));
+        T::deserialize(serde::de::value::MapDeserializer::new(others))
+            .err()
+            .is_none_or(|error| error.to_string() != cause)
+    };
+    fields.keys().find(is_culprit).cloned()
 }
 
 /// Any operation, by name, with JSON input.

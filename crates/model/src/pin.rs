@@ -92,7 +92,7 @@ impl FileText {
         };
         let count = self.lines().len();
         if from == 0 || from > to || from > count {
-            return Err(Error::invalid(format!("lines {from}-{to} are not within the file's {count}")));
+            return Err(Error::invalid(format!("{from}-{to} is not a rising range within the file's {count} lines")));
         }
         let to = to.min(count);
         let hash = format!("{:016x}", combine(&self.lines()[from - 1..to]));

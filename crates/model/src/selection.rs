@@ -1,11 +1,16 @@
 //! Choosing evidence from candidates within a budget. Clients replay this offline, so it is exact.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Evidence, SourceEvidence, json};
 
 /// The order in which candidates are offered the budget.
+/// Further windows of one source come after all else, so that a long log cannot fill the answer.
+const MOST_WINDOWS: usize = 4;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Selection {
@@ -22,7 +27,13 @@ impl Selection {
     pub fn order(self, candidates: &[Evidence]) -> Vec<&Evidence> {
         let (records, sources): (Vec<_>, Vec<_>) = candidates.iter().partition(|item| item.is_record());
         match self {
-            Selection::Relevance => candidates.iter().collect(),
+            Selection::Relevance => {
+                let mut windows = HashMap::<&str, usize>::new();
+                let (first, further): (Vec<_>, Vec<_>) = candidates.iter().partition(|item| {
+                    *windows.entry(item.id()).and_modify(|count| *count += 1).or_insert(1) <= MOST_WINDOWS
+                });
+                [first, further].concat()
+            }
             Selection::SourcesFirst => [sources, records].concat(),
             Selection::RecordsFirst => [records, sources].concat(),
             Selection::Balanced => {

@@ -28,6 +28,8 @@ pub struct Citation {
     file_premises: Option<Vec<FilePremise>>,
     stale: Option<String>,
     scope: Option<Audience>,
+    /// The byte at which an excerpt of a source begins, where no lines say so.
+    start: Option<usize>,
     /// There is more text than this.
     partial: Option<bool>,
     /// A record's words.
@@ -48,6 +50,7 @@ impl Citation {
                 id: source.range.id.clone(),
                 reference: source.reference.as_deref().map(|path| preview(path, 300)),
                 lines: source.lines,
+                start: Some(source.range.start).filter(|start| *start > 0 && source.lines.is_none()),
                 author: short(&source.author),
                 time: source.time.map(time::show),
                 partial: (source.lines.is_none() && source.range.text.len() < source.range.total_bytes).then_some(true),
@@ -101,8 +104,10 @@ impl Citation {
         let part = whole_words.map_or(part, |end| &part[..end]);
         let replace = |field: &Option<String>| field.as_ref().map(|_| part.to_owned());
         let lines = self.lines.map(|lines| Lines::of(lines.from, &words[..start], part));
+        let is_by_byte = self.text.is_some() && lines.is_none();
         Citation {
             lines,
+            start: Some(self.start.unwrap_or(0) + start).filter(|start| is_by_byte && *start > 0),
             partial: Some(true),
             content: replace(&self.content),
             text: replace(&self.text),
@@ -129,7 +134,7 @@ impl Citation {
             self.file_premises
                 .as_ref()
                 .map(|files| format!("CHECK: {}", joined(files.iter().map(|file| Some(file.to_string())), " and "))),
-            self.partial.map(|_| "excerpt".into()),
+            self.partial.map(|_| self.start.map_or("excerpt".into(), |start| format!("excerpt from byte {start}"))),
         ];
         let heading = format!("[{}] {}", preview(&self.id, 128), joined(labels, ", "));
         harmless(&format!("{}\n{}", heading.trim_end(), quoted(self.words()))).into_owned()

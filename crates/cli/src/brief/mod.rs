@@ -161,7 +161,11 @@ fn warnings(retrieval: &Retrieval, reader: &Reader) -> Vec<String> {
         let how = if let Reader::Agent = reader { "the list operation" } else { "`keepsake list --notes`" };
         format!("Left out as stale or expired: {}; see {how}.", count(records, "matching note"))
     });
-    uncovered.chain(out_of_date).collect()
+    // Under `relevance` each citation says so itself.
+    let conflicts = retrieval.known_conflicts.iter().filter(|_| retrieval.selection != Selection::Relevance);
+    let conflicts =
+        conflicts.take(3).map(|conflict| format!("These disagree: {}.", preview(&conflict.records.join(" "), 120)));
+    conflicts.chain(uncovered).chain(out_of_date).collect()
 }
 
 /// What was searched, and what to try.

@@ -3,7 +3,8 @@
 use clap::Args;
 use keepsake_engine::internal::{json, preview, time};
 use keepsake_engine::{
-    self as engine, Entry, Freshness, Got, ItemKind, Lines, Past, Record, Retraction, SourceState, SourceView,
+    self as engine, Entry, FileState, Freshness, Got, ItemKind, Lines, Past, RecordView, Retraction, SourceState,
+    SourceView,
 };
 
 use super::input::Filters;
@@ -118,7 +119,9 @@ fn retraction(retraction: &Retraction) -> String {
     joined([Some(time::show(retraction.at)), retraction.reason.clone()], ", ")
 }
 
-fn record_page(app: &App, record: &Record) -> String {
+fn record_page(app: &App, RecordView { record, file_premises }: &RecordView) -> String {
+    let moved =
+        joined(file_premises.iter().map(|file| (file.state != FileState::Current).then(|| file.to_string())), ", ");
     let valid = record.valid_time.unwrap_or_default();
     let rests_on = joined(record.depends_on.iter().chain(&record.source_ids).cloned().map(Some), " ");
     let details = fields([
@@ -137,14 +140,15 @@ fn record_page(app: &App, record: &Record) -> String {
         ("Valid until", valid.until.map(time::show)),
         ("Rests on", Some(rests_on).filter(|ids| !ids.is_empty())),
         ("Files", (!record.file_pins.is_empty()).then(|| places(&record.file_pins))),
+        ("Check", Some(moved.clone()).filter(|moved| !moved.is_empty())),
         ("Scope", record.scope.map(|_| "every project".into())),
         ("Metadata", (!record.metadata.is_empty()).then(|| json::compact(&record.metadata))),
         ("Stale", record.stale_reason.as_ref().map(ToString::to_string)),
         ("Retracted", record.retracted.as_ref().map(retraction)),
     ]);
     let next = match record.freshness {
-        Freshness::Current => None,
-        Freshness::Stale => Some(("If it still holds", "reaffirm")),
+        Freshness::Current if moved.is_empty() => None,
+        Freshness::Current | Freshness::Stale => Some(("If it still holds", "reaffirm")),
         Freshness::Retracted => Some(("To bring it back", "retract --undo")),
         Freshness::Historical => Some(("A later version exists", "history")),
     };

@@ -11,7 +11,7 @@ use crate::output::Outcome;
 
 fn current(app: &App, id: &str) -> Result<Record> {
     match app.run(engine::Get { id: id.to_owned(), ..Default::default() })? {
-        Got::Record(record) => Ok(*record),
+        Got::Record(view) => Ok(view.record),
         Got::Source(_) => Err(Error::new(Code::MemoryNotFound, format!("{id} is a source, and sources never change"))
             .with_next("Add its file again, or forget it.")),
     }

@@ -45,8 +45,14 @@ impl Doctor {
                 };
                 format!("{:<8} {}: {}\n{next}", word(&check.result), check.check_id, check.message)
             };
-            let hint = has_no_hooks
-                .then(|| format!("No host's hooks have run yet. To add them: {}\n", app.command("setup HOST")));
+            let hint = has_no_hooks.then(|| {
+                format!(
+                    "No host has run a hook yet. `{}` adds them, and says what is left to do.\n",
+                    app.command("setup HOST")
+                )
+            });
+            let is_off = app.globals.config().is_ok_and(|config| config.disables(".".as_ref()));
+            let hint = is_off.then(|| format!("{}\n", crate::mcp::DISABLED)).or(hint);
             diagnosis.checks.iter().map(line).chain(hint).collect()
         })
     }

@@ -42,7 +42,7 @@ impl Forget {
 
 fn glimpse(app: &App, id: &str) -> String {
     match app.run(engine::Get { id: id.to_owned(), ..Default::default() }) {
-        Ok(Got::Record(record)) => format!(" {}", preview(&record.content, 80)),
+        Ok(Got::Record(view)) => format!(" {}", preview(&view.record.content, 80)),
         Ok(Got::Source(source)) => {
             format!(" {}", preview(&format!("{} {}", source.reference.unwrap_or_default(), source.range.text), 80))
         }

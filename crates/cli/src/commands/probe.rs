@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::args::Globals;
+use crate::mcp::DISABLED;
 use crate::output::{self, Outcome};
 use crate::subprocess::{self, Finished, Stopped, mcp_input, own_command};
 
@@ -129,6 +130,9 @@ fn ask(
 fn mcp_runner(globals: &Globals) -> Verdict {
     let output = ask(globals, &["mcp", "--tools=agent"], &mcp_input(&[]), SHORT, ["runner-missing", "runner-error"])?;
     let first: Value = output.lines().next().and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default();
+    if first["result"]["instructions"] == DISABLED {
+        return Err(("runner-error", DISABLED.into()));
+    }
     let name = first["result"]["serverInfo"]["name"].as_str();
     name.map(|name| format!("{name} answered, and exited"))
         .ok_or(("runner-silent", "the server did not answer initialize".into()))

@@ -47,7 +47,7 @@ pub struct Import {
 impl Import {
     pub fn run(self, app: &App) -> Outcome {
         let piped = (self.path.as_os_str() == "-").then(spool_stdin).transpose()?;
-        let done = app.run(engine::Import { path: self.path, piped, dry_run: self.dry_run, skip_global: false })?;
+        let done = app.run(engine::Import { path: self.path, piped, dry_run: self.dry_run, stay_in_project: false })?;
         app.show(&done, |done| describe(app, done, if done.dry_run { "Would import" } else { "Imported" }))
     }
 }
@@ -74,7 +74,7 @@ pub fn describe(app: &App, done: &Imported, verb: &str) -> String {
         let more =
             (rows.len() > NAMED_ROWS).then(|| format!("and {} more, which --json lists", rows.len() - NAMED_ROWS));
         let named = joined(rows.iter().take(NAMED_ROWS).map(|row| Some(preview(row, 80))).chain([more]), ", ");
-        format!("Left out {}, because {}: {named}\n", count(rows.len(), "row"), preview(reason, 200))
+        format!("Left out {} ({}): {named}\n", rows.len(), preview(reason, 200))
     });
     let is_here = app.run(engine::GetSpace::default()).is_ok_and(|here| here.space.id == done.space_id);
     let next = match done.dry_run {
@@ -89,9 +89,12 @@ pub struct Sync {
     /// Count the chunks that have not been imported
     #[arg(long, conflicts_with = "import")]
     status: bool,
-    /// Import them, leaving out notes of scope personal or global
+    /// Import them, leaving out personal and global notes, and other repositories' projects
     #[arg(long)]
     import: bool,
+    /// With --import: leave nothing out
+    #[arg(long)]
+    all: bool,
 }
 
 impl Sync {
@@ -107,9 +110,9 @@ impl Sync {
                 let (local, remote, pending) = (status.listed - status.pending, status.listed, status.pending);
                 format!("Sync status:\n  Local chunks: {local}\n  Remote chunks: {remote}\n  Pending import: {pending}\n{next}")
             }),
-            (_, true) if status.pending == 0 => app.show(&Imported::default(), |_| "There are no new chunks to import.\n".into()),
+            (_, true) if status.pending == 0 && (!self.all || status.listed == 0) => app.show(&Imported::default(), |_| "There are no new chunks to import.\n".into()),
             (_, true) => {
-                app.show(&app.run(engine::Import { path, skip_global: true, ..Default::default() })?, |done| describe(app, done, "Imported"))
+                app.show(&app.run(engine::Import { path, stay_in_project: !self.all, ..Default::default() })?, |done| describe(app, done, "Imported"))
             }
             _ => Err(Error::invalid("Keepsake reads Engram's chunks, and does not write them")
                 .with_next("Use --status or --import. To share a space, use `keepsake export`, or a server.")

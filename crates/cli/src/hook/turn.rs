@@ -1,7 +1,7 @@
 //! What one event does: say what is owed, then note where the conversation stands.
 
 use keepsake_engine::internal::preview;
-use keepsake_engine::{self as engine, Code, Evidence, Result, Retrieval, Retrieve, TrackSession};
+use keepsake_engine::{self as engine, Evidence, Result, Retrieval, Retrieve, TrackSession};
 
 use super::event::{Event, Moment, fingerprint};
 use super::state::{Conversation, now};
@@ -19,14 +19,6 @@ fn identity(evidence: &Evidence) -> String {
     match evidence {
         Evidence::Record(item) => format!("{}@{}", item.record.id, item.record.version),
         Evidence::Source(item) => format!("{}@{}", item.range.id, item.range.start),
-    }
-}
-
-/// A space that `--space` names has nothing to say until it exists.
-fn unless_unborn<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error) if error.code() == Code::SpaceNotFound => Ok(None),
-        other => other.map(Some),
     }
 }
 
@@ -62,9 +54,11 @@ impl Conversation {
                 Moment::Prompt(prompt) if self.is_echo(prompt) => String::new(),
                 Moment::Prompt(prompt) => self.recall(app, prompt)?,
                 Moment::ToolUsed => {
-                    let session =
-                        unless_unborn(app.run(TrackSession { id: event.conversation.clone(), ..Default::default() }))?;
-                    self.recall(app, &session.flatten().and_then(|session| session.last_request).unwrap_or_default())?
+                    let session = app
+                        .call()
+                        .trusting_name()
+                        .run(TrackSession { id: event.conversation.clone(), ..Default::default() })?;
+                    self.recall(app, &session.and_then(|session| session.last_request).unwrap_or_default())?
                 }
                 _ => String::new(),
             });
@@ -76,7 +70,7 @@ impl Conversation {
     fn brief(&mut self, app: &App, event: &Event) -> Result<String> {
         // After compaction, the conversation that matters most may be this one.
         let except_session = (event.moment == Moment::Start).then(|| event.conversation.clone());
-        let briefing = unless_unborn(app.run(engine::Brief { except_session }))?.unwrap_or_default();
+        let briefing = app.call().trusting_name().run(engine::Brief { except_session })?;
         let (text, shown) = opening::render(&briefing);
         if self.is_echo(&(event.moment == Moment::Start, &text)) {
             return Ok(String::new());
@@ -99,7 +93,7 @@ impl Conversation {
             source_bytes: Some(RECALLED_BYTES),
             ..Retrieve::relevant(task)
         };
-        let Some(found) = unless_unborn(app.run(brief::request(request)))? else { return Ok(String::new()) };
+        let found = app.call().trusting_name().run(brief::request(request))?;
         // An old prompt resembles a new one more than its answer does, and says nothing.
         let is_news = |item: &&Evidence| !self.given.contains(&identity(item)) && !item.id().starts_with("prompt-");
         let evidence: Vec<Evidence> =
@@ -123,5 +117,5 @@ pub fn track(app: &App, event: &Event) -> Result<()> {
         Moment::End => TrackSession { ended: true, ..session },
         _ => return Ok(()),
     };
-    unless_unborn(app.run(session)).map(drop)
+    app.call().trusting_name().run(session).map(drop)
 }

@@ -18,7 +18,7 @@ use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
 
 pub use offered::{Answer, Arguments, Offered};
-pub use server::{Runner, Server};
+pub use server::{DISABLED, Runner, Server};
 
 use crate::app::App;
 use crate::args::Globals;
@@ -109,6 +109,6 @@ impl Mcp {
 impl Runner for Arc<App> {
     async fn run(&self, tool: Offered, arguments: Arguments) -> Result<Answer> {
         let app = Arc::clone(self);
-        blocking::run(move || tool.call(app.call(), arguments)).await
+        blocking::run(move || tool.call(app.call().trusting_name(), arguments)).await
     }
 }

@@ -165,6 +165,7 @@ fn workflow(call: Call, mut arguments: Arguments) -> Result<Answer> {
     // Some hosts send null for each field that the model left out.
     input.extend(arguments.into_iter().filter(|(_, value)| !value.is_null()));
     let action = input.get("action").cloned().unwrap_or_default();
+    let elsewhere = space_id.as_ref().map(|id| format!(", each with space_id {id}")).unwrap_or_default();
     let reply = call.request(Request { operation: "workflow".into(), space_id, id: None, input: Some(input), key })?;
     let result = || reply.result.clone();
     let mut text = match action.as_str() {
@@ -173,7 +174,7 @@ fn workflow(call: Call, mut arguments: Arguments) -> Result<Answer> {
         Some("resume") => task::resumed(&parse(result())?, &Reader::Agent),
         _ => return Ok(Answer::new(json::compact(&reply.result), reply)),
     };
-    text += "Next calls to memory_workflow:\n";
+    text += &format!("Next calls to memory_workflow{elsewhere}:\n");
     text.extend(
         reply.result["next_calls"].as_array().into_iter().flatten().map(|next| json::compact(&next["input"]) + "\n"),
     );

@@ -31,6 +31,15 @@ impl Edit {
         Ok(Self { path, after: before.clone(), before })
     }
 
+    /// What the file said before, if it could be parsed.
+    pub fn settings(&self) -> Option<Value> {
+        let text = self.before.as_deref()?.trim_start_matches(BOM);
+        match self.path.extension().is_some_and(|kind| kind == "toml") {
+            true => toml_edit::de::from_str(text).ok(),
+            false => CstRootNode::parse(text, &Default::default()).ok()?.value()?.to_serde_value(),
+        }
+    }
+
     /// Keeps the byte order mark and the line ends. `rewrite` returns the text before and after its change.
     fn change(&mut self, rewrite: impl FnOnce(&str) -> Result<(String, String)>) -> Result<()> {
         let whole = self.after.as_deref().unwrap_or_default();

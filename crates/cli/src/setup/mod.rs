@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::args::Globals;
 use crate::hosts::Host;
 use crate::output::{self, Outcome, harmless};
-use crate::settings::Store;
+use crate::settings::{Store, runs_as_engram};
 use crate::subprocess::{self, mcp_input, own_command};
 use edit::{Edit, unexpected};
 use layout::{Layout, hook_entry, server_entry};
@@ -24,6 +24,9 @@ const SKILL: &str = include_str!("SKILL.md");
 pub struct Setup {
     #[arg(ignore_case = true)]
     host: Host,
+    /// The tools to offer, as for `mcp`: memory,agent adds Engram's [default: those offered so far, or memory]
+    #[arg(long, value_name = "LIST")]
+    tools: Option<String>,
     /// Only show what would change
     #[arg(long)]
     dry_run: bool,
@@ -39,12 +42,14 @@ impl Setup {
         let layout = Layout::of(self.host, &home);
         // Every file is read, and the binary tried, before any is written.
         let mut edits = self.plan(&layout, &if self.remove { Vec::new() } else { store_flags(globals)? })?;
+        let hooks_are_off = edits.iter().filter_map(Edit::settings).any(|settings| settings["disableAllHooks"] == true);
         edits.retain(|edit| edit.before != edit.after);
         let connects = !self.remove && !self.dry_run;
         connects.then(|| round_trip(globals, self.host)).transpose()?;
         edits.iter().filter(|_| !self.dry_run).try_for_each(Edit::apply)?;
 
-        let left_to_do = connects.then_some(layout.left_to_do);
+        let first = if hooks_are_off { "Take disableAllHooks out of the settings, or no hook will run. " } else { "" };
+        let left_to_do = connects.then(|| format!("{first}{}", layout.left_to_do));
         if globals.json {
             let changes: Vec<_> =
                 edits.iter().map(|edit| json!({"path": edit.path.to_string_lossy(), "diff": edit.diff()})).collect();
@@ -77,8 +82,11 @@ impl Setup {
 
     fn plan(&self, layout: &Layout, flags: &[String]) -> Result<Vec<Edit>> {
         let (host, binary) = (self.host, std::env::current_exe()?.to_string_lossy().into_owned());
-        let entry = (!self.remove).then(|| server_entry(host, &binary, flags));
         let mut edits = vec![Edit::of(layout.server_file.clone())?];
+        let tools = self.tools.clone().or_else(|| register::tools_offered(&edits[0], layout.servers));
+        let tools =
+            tools.or_else(|| runs_as_engram().then(|| "memory,all".into())).map(|list| format!("--tools={list}"));
+        let entry = (!self.remove).then(|| server_entry(host, &binary, &[tools.as_slice(), flags].concat()));
         match host {
             Host::Codex => {
                 edits[0].toml(|document| register::server_in_toml(document, layout.servers, entry.as_ref()))?

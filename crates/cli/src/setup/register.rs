@@ -5,10 +5,19 @@ use keepsake_engine::Result;
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item, Table};
 
-use super::edit::{array_in, input, merge, object_in, objects, prune, unexpected};
+use super::edit::{Edit, array_in, input, merge, object_in, objects, prune, unexpected};
 use crate::hosts::Host;
 
 const NAME: &str = "keepsake";
+
+/// What `--tools` is set to in the entry that the file has now.
+pub fn tools_offered(file: &Edit, servers: &str) -> Option<String> {
+    let settings = file.settings()?;
+    let own = &settings[servers][NAME];
+    let mut words = own.get("args").unwrap_or(&own["command"]).as_array()?.iter().filter_map(Value::as_str);
+    let flag = words.find(|word| word.starts_with("--tools"))?;
+    flag.strip_prefix("--tools=").or_else(|| words.next()).map(str::to_owned)
+}
 
 pub fn server_in_json(root: &CstObject, servers: &str, entry: Option<&Value>) -> Result<()> {
     match entry {
@@ -62,7 +71,9 @@ pub fn hooks(root: &CstObject, host: Host, events: &[&str], entry: &Value, is_wa
             .and_then(|command| command.split_once(&format!(" hook {}", host.name())))
             .map(|(program, _)| program);
         command == entry["command"]
-            || program.and_then(|program| program.rsplit(['/', '\\']).next()).is_some_and(|name| name.starts_with(NAME))
+            || program
+                .and_then(|program| program.rsplit(['/', '\\']).next())
+                .is_some_and(|name| name.trim_end_matches(['"', '\'']).trim_end_matches(".exe") == NAME)
     };
     // Cursor lists handlers directly, and the others in groups.
     let is_flat = host == Host::Cursor;

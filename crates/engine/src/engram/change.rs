@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::observation::{self, Observation};
 use super::place::{Place, global_space, projects};
-use super::{Cleaning, Envelope, audience, given, save, timestamp, topic_key};
+use super::{Cleaning, Envelope, audience, given, save, timestamp};
 use crate::access::Need;
 use crate::call::Context;
 use crate::operation::Perform;
@@ -68,7 +68,8 @@ impl MemUpdate {
         let before = found.record.statement().clone();
         let content =
             self.new_content(&before)?.map(|content| cleaning.content("content", Some(content))).transpose()?;
-        let [title, kind, key] = [&self.title, &self.kind, &self.topic_key].map(|label| cleaning.label(label.clone()));
+        let ([title, kind], key) =
+            ([&self.title, &self.kind].map(|label| cleaning.label(label.clone())), cleaning.key(&self.topic_key));
         if [&content, &title, &kind, &key].iter().all(|field| field.is_none())
             && given(&self.scope).is_none()
             && self.files.is_none()
@@ -84,7 +85,7 @@ impl MemUpdate {
                 save::pins(context, here, true, files.clone(), content.as_deref().unwrap_or_default())?
             }
             // New words describe the files as they are now.
-            (Some(here), None) if content.is_some() => {
+            (Some(here), None) if given(&self.content).is_some() => {
                 let mut pins = context.worktree().map(|tree| tree.pin_again(&before.file_pins)).unwrap_or_default();
                 let mut mentioned =
                     save::pins(context, here, true, Vec::new(), content.as_deref().unwrap_or_default())?;
@@ -102,7 +103,7 @@ impl MemUpdate {
             content: content.map_or(before.content, Content::Text),
             title: title.or(before.title),
             kind: kind.or(before.kind),
-            key: key.as_deref().map(topic_key).or(before.key),
+            key: key.or(before.key),
             project: scope.and(Some(found.project.clone())).filter(|project| !project.is_empty()),
             scope,
             file_pins,

@@ -151,12 +151,13 @@ fn sessions(context: &Context, place: Option<&Place>) -> Result<String> {
     }
     let crowded =
         by_connection.into_values().filter(|open| open.len() > 1 && open.iter().any(|(_, is_live_here)| *is_live_here));
-    let ids: Vec<String> = crowded.flatten().map(|(id, _)| id).collect();
+    let groups: Vec<Vec<String>> = crowded.map(|open| open.into_iter().map(|(id, _)| id).collect()).collect();
+    let (ids, listed) = (groups.concat(), groups.iter().map(|ids| ids.join(", ")).collect::<Vec<_>>().join("; "));
     if ids.is_empty() {
         return Ok("No connection has more than one session open.".into());
     }
     let error =
-        Error::new(Code::AmbiguousSession, format!("one connection has several sessions open: {}", ids.join(", ")));
+        Error::new(Code::AmbiguousSession, format!("sessions that one connection started are open together: {listed}"));
     Err(error
         .with_next("Send session_id with each write, or end the finished ones with mem_session_end.")
         .with("session_ids", ids))

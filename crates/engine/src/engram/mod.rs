@@ -73,6 +73,7 @@ impl Envelope {
 #[derive(Default)]
 struct Cleaning {
     redacted: usize,
+    has_dropped_key: bool,
     original_bytes: usize,
 }
 
@@ -82,6 +83,13 @@ impl Cleaning {
         let mut text = given(&text)?.to_owned();
         self.redacted += redact::redact(&mut text);
         Some(text)
+    }
+
+    fn key(&mut self, key: &Option<String>) -> Option<String> {
+        let mut key = given(key).map(str::to_owned);
+        let spans = redact::drop_if_secret(&mut key);
+        (self.redacted, self.has_dropped_key) = (self.redacted + spans, spans > 0);
+        key.as_deref().map(topic_key)
     }
 
     fn content(&mut self, field: &str, text: Option<String>) -> keepsake_model::Result<String> {
@@ -101,10 +109,16 @@ impl Cleaning {
             .with(serde_json::json!({"truncation": {"original_bytes": bytes, "limit_bytes": CONTENT_BYTES, "truncated": truncated}}))
             .warn(truncated.then(|| format!("The content had {bytes} bytes and was truncated to {CONTENT_BYTES}. Save the rest separately.")))
             .warn(self.redaction_notice())
+.warn(self.has_dropped_key.then(|| "The topic_key held some, so it was not used.".into()))
     }
 
     fn redaction_notice(&self) -> Option<String> {
-        (self.redacted > 0).then(|| format!("Private text or credentials were redacted ({}).", self.redacted))
+        (self.redacted > 0).then(|| {
+            format!(
+                "Private text or credentials were redacted ({}). An unclosed private tag hides all after it.",
+                self.redacted
+            )
+        })
     }
 }
 

@@ -63,14 +63,14 @@ impl Perform for MemSave {
         check::text("title", &title, 1024)?;
         let content =
             cleaning.content("content", self.content.filter(|text| !text.trim().is_empty()).or(self.observation))?;
-        let (kind, key) =
-            (cleaning.label(self.kind).unwrap_or_else(|| "manual".into()), cleaning.label(self.topic_key));
+        let (kind, key) = (cleaning.label(self.kind).unwrap_or_else(|| "manual".into()), cleaning.key(&self.topic_key));
         let (scope, mut place) = (audience(self.scope.as_deref()), Place::to_write(context, &self.destination)?);
         let suggestion =
             key.is_none().then(|| format!("\nSuggested topic_key: {}", topic::suggest(&kind, &title, &content)));
+        let names_files = self.files.as_ref().is_some_and(|files| !files.is_empty());
         let file_pins = pins(context, &place, scope.is_none(), self.files.unwrap_or_default(), &content)?;
         let home = if scope.is_some() { Target::Name(GLOBAL_SPACE.into()) } else { place.target.clone() };
-        let (title, kind, key) = (Some(title), Some(kind), key.as_deref().map(topic::topic_key));
+        let (title, kind) = (Some(title), Some(kind));
         let statement =
             Statement { content: Content::Text(content), title, kind, key, scope, file_pins, ..Statement::default() };
         // A failure to compare the note must not lose it.
@@ -78,7 +78,7 @@ impl Perform for MemSave {
 
         let (saved, candidates) = place.write(context, &self.destination.session_id, |write| {
             let project = scope.map(|_| write.space.space.name.clone());
-            let statement = Statement { session_id: Some(write.session.id.clone()), project, ..statement };
+            let mut statement = Statement { session_id: Some(write.session.id.clone()), project, ..statement };
             if let Some(prompt) = write.session.last_request.clone().filter(|_| self.capture_prompt != Some(false)) {
                 // A shared space would show it to others, who were given the note and not the conversation.
                 write.writing.change(write.space, |writer| {
@@ -86,6 +86,10 @@ impl Perform for MemSave {
                 })?;
             }
             write.writing.change(write.writing.open(&home, Need::Write)?, |writer| {
+                // A pin that came from the old words goes with them.
+                context.carry_pins(writer, &mut statement, |old, pin| {
+                    !names_files && !old.content.text().contains(&pin.path)
+                })?;
                 let saved = store(context, writer, statement)?;
                 let candidates = open_judgments(context, writer, &saved, rivals)?;
                 Ok((Observation::new(writer, saved), candidates))
@@ -151,9 +155,11 @@ pub(super) fn store(context: &Context, writer: &mut SpaceWriter, statement: Stat
             Draft { statement, spares_dependents: true, ..Draft::default() },
         )?,
         Some(mut record) => {
-            if statement.key.is_some() {
-                let id = record.id.clone();
-                super::change::restate(writer, record, statement)?;
+            if statement.key.is_some()
+                || (!statement.file_pins.is_empty() && statement.file_pins != record.statement().file_pins)
+            {
+                let (id, key) = (record.id.clone(), statement.key.clone().or(record.statement().key.clone()));
+                super::change::restate(writer, record, Statement { key, ..statement })?;
                 record = writer.existing_record(&id)?;
             }
             let marks = Marks { repeats: Some(record.marks.repeats.unwrap_or(0).saturating_add(1)), ..record.marks };

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use keepsake_model::rules::Lookup;
-use keepsake_model::{Body, Code, Content, Result, Session, Statement, StoredSource, check, json};
+use keepsake_model::{Body, Code, Content, Error, Result, Session, Statement, StoredSource, check, json, redact};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -50,6 +50,9 @@ impl Perform for MemSessionStart {
     fn perform(self, context: &Context) -> Result<Envelope> {
         let id = self.id.trim();
         check::text("id", id, check::NAME_BYTES)?;
+        if redact::redacted(id) != id {
+            return Err(Error::invalid("id holds private text or a credential").with_next("Choose another."));
+        }
         let (mut place, connection) = (self.place(context)?, context.connection());
         let space = context.within(place.target.clone(), |context| {
             context.write_in_bulk(|writer| {

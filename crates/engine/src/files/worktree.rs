@@ -7,6 +7,7 @@ use std::path::{Component, Path};
 use std::rc::Rc;
 
 use ignore::IncrementalIgnore;
+use keepsake_model::rules::Lookup;
 use keepsake_model::{
     Code, Error, Evidence, FilePin, FilePremise, FileState, FileText, Lines, Result, Statement, StoredSource, check,
 };
@@ -32,6 +33,26 @@ impl Context<'_> {
     pub(crate) fn worktree(&self) -> Option<Worktree<'_>> {
         let project = if let Target::Project(project) = &self.target { project } else { self.here.as_ref()? };
         self.caller.is_none().then(|| Worktree { project, ignored: OnceCell::new(), texts: RefCell::default() })
+    }
+
+    /// Gives a keyed update those pins of the note it replaces that `keeps` chooses, as their files are now.
+    pub(crate) fn carry_pins(
+        &self,
+        reader: &SpaceReader,
+        new: &mut Statement,
+        keeps: impl Fn(&Statement, &FilePin) -> bool,
+    ) -> Result<()> {
+        let Some(holder) = reader.holder_of_key(new)?.filter(|holder| holder.retraction.is_none()) else {
+            return Ok(());
+        };
+        let old = holder.statement();
+        let mut pins = old.file_pins.clone();
+        pins.retain(|pin| keeps(old, pin) && !new.file_pins.iter().any(|named| named.path == pin.path));
+        if !pins.is_empty() {
+            let pins = FileJudge::new(self, reader).tree().map(|tree| tree.pin_again(&pins)).unwrap_or(pins);
+            new.file_pins.extend(pins.into_iter().take(Statement::MOST_FILES - new.file_pins.len()));
+        }
+        Ok(())
     }
 
     /// Each is `PATH`, `PATH:LINE` or `PATH:FROM-TO`.

@@ -1,4 +1,4 @@
-use keepsake_model::{Code, Error, Item, Lines, Record, Result, StoredRecord, StoredSource};
+use keepsake_model::{Code, Error, FilePremise, Item, Lines, Record, Result, StoredRecord, StoredSource};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,6 +7,7 @@ use serde_with::skip_serializing_none;
 use super::existing_item;
 use crate::SourceView;
 use crate::call::Context;
+use crate::files::FileJudge;
 use crate::operation::Perform;
 
 /// Reads a record, or the first 16 KiB of a source. Stale, retracted and superseded ones too.
@@ -29,8 +30,17 @@ pub struct Get {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Got {
-    Record(Box<Record>),
+    Record(Box<RecordView>),
     Source(Box<SourceView>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RecordView {
+    #[serde(flatten)]
+    pub record: Record,
+    /// How its pinned files stand in the caller's working tree.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_premises: Vec<FilePremise>,
 }
 
 impl Perform for Get {
@@ -42,7 +52,11 @@ impl Perform for Get {
 
     fn perform(self, context: &Context) -> Result<Got> {
         context.read(|reader| match existing_item(reader, &self.id)? {
-            Item::Record(record) => Ok(Got::Record(Box::new(version_of(reader, *record, self.version)?))),
+            Item::Record(record) => {
+                let record = version_of(reader, *record, self.version)?;
+                let file_premises = FileJudge::new(context, reader).pins(&record.file_pins);
+                Ok(Got::Record(Box::new(RecordView { record, file_premises })))
+            }
             Item::Source(source) => {
                 let range = self.range_of(&source)?;
                 Ok(Got::Source(Box::new(SourceView::new(&reader.space().id, *source, range))))

@@ -11,7 +11,7 @@ use keepsake_model::{Code, Error, Item, Result, SourceState, Statement, StoredRe
 use keepsake_store::{SpaceReader, SpaceWriter};
 
 pub(crate) use get::version_of;
-pub use get::{Get, Got};
+pub use get::{Get, Got, RecordView};
 pub use history::{History, Past, Revision};
 pub use input::RecordInput;
 pub(crate) use remember::upsert;

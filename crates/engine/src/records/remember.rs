@@ -87,11 +87,12 @@ impl Perform for Remember {
         }
         let redacted = if self.redact { redact_record(&mut self.record) } else { 0 };
         let words = self.find_similar.then(|| (self.record.title.clone(), self.record.content.clone()));
-        let input = self.record.pinned(context)?;
+        let (names_files, input) = (self.record.files.is_some(), self.record.pinned(context)?);
         let mut saved = context.write(|writer| {
             let generation = writer.space().generation;
             let scope = (writer.space().name == GLOBAL_SPACE).then_some(Audience::Global);
-            let draft = input.over(Statement { scope, ..Statement::default() })?;
+            let mut draft = input.over(Statement { scope, ..Statement::default() })?;
+            context.carry_pins(writer, &mut draft.statement, |_, _| !names_files)?;
             let receipt = upsert(writer, self.id, || context.engine.new_id(), draft)?;
             Ok(Remembered { unchanged: receipt.seq == generation, receipt, redacted, similar: Vec::new() })
         })?;
@@ -151,13 +152,14 @@ fn redact_record(record: &mut RecordInput) -> usize {
         }
     }
     let RecordInput { content, title, key, kind, subject, session_id, author, reason, metadata, claim, .. } = record;
-    let labels = [title, key, kind, subject, session_id, author, reason].into_iter().flatten();
+    let in_key = redact::drop_if_secret(key);
+    let labels = [title, kind, subject, session_id, author, reason].into_iter().flatten();
     let literal = claim.iter_mut().flatten().filter_map(|claim| match &mut claim.object {
         Term::Literal { value } => Some(value),
         Term::Entity { .. } => None,
     });
     let values = metadata.iter_mut().flat_map(|map| map.values_mut()).chain(literal);
-    labels.chain([content]).map(redact::redact).sum::<usize>() + values.map(in_value).sum::<usize>()
+    in_key + labels.chain([content]).map(redact::redact).sum::<usize>() + values.map(in_value).sum::<usize>()
 }
 
 fn find_similar(context: &Context, own_id: &str, title: Option<&str>, content: &str) -> Result<Vec<Similar>> {

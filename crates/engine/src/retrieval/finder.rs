@@ -120,7 +120,14 @@ impl<'a> Finder<'a> {
             let ranking = self.corpus.rank(&search, &mut read)?;
             let mut findings = Findings { out_of_date: ranking.out_of_date, ..Findings::default() };
             let mut seen = HashSet::new();
-            for hit in ranking.hits {
+            let ranked = ranking.hits.len();
+            let (hits, is_crowded) = share_out(ranking.hits, limit, query.one_per_item || query.is_phrase);
+            let is_cut = hits.len() < ranked;
+            if is_crowded && ranking.has_more && depth == limit + 1 {
+                depth *= 16;
+                continue;
+            }
+            for hit in hits {
                 if (query.one_per_item || query.is_phrase || hit.is_record) && !seen.insert(hit.position) {
                     continue;
                 }
@@ -136,8 +143,9 @@ impl<'a> Finder<'a> {
                     findings.found.push(Found { item, hit, ranks, question: Rc::clone(&question), phrase_at });
                 }
             }
-            if findings.truncated || !ranking.has_more || depth >= DEEPEST {
-                findings.truncated |= ranking.has_more;
+            if findings.truncated || (is_cut && findings.found.len() == limit) || !ranking.has_more || depth >= DEEPEST
+            {
+                findings.truncated |= ranking.has_more || is_cut;
                 findings.counts = vec![findings.found.len()];
                 return Ok(findings);
             }
@@ -149,4 +157,16 @@ impl<'a> Finder<'a> {
 /// How many hits of each query take part in fusion.
 pub(super) fn candidate_limit(limit: usize) -> usize {
     limit.max(50)
+}
+
+/// Drops passages of one long text that would take over half of the first `limit` places from other items' hits.
+/// Also says whether any had over half.
+fn share_out(mut hits: Vec<Hit>, limit: usize, is_one_each: bool) -> (Vec<Hit>, bool) {
+    let (mut passages, share) = (HashMap::<i64, usize>::new(), limit.div_ceil(2).max(3));
+    let mut is_extra = |hit: &Hit| *passages.entry(hit.position).and_modify(|count| *count += 1).or_insert(1) > share;
+    let extras: Vec<bool> = hits.iter().map(|hit| !is_one_each && is_extra(hit)).collect();
+    let mut room = limit.saturating_sub(extras.iter().filter(|is_extra| !**is_extra).count());
+    let mut each = extras.iter();
+    hits.retain(|_| each.next() != Some(&true) || room.checked_sub(1).inspect(|left| room = *left).is_some());
+    (hits, extras.contains(&true))
 }

@@ -35,6 +35,7 @@ impl Context<'_> {
             Target::Unknown(error) => Err(error.clone()),
             Target::Existing(name) | Target::Name(name) => match self.find_named(transaction, name)? {
                 Some(space) => self.admit(transaction, space, need),
+                None if self.trusts_name && matches!(target, Target::Name(_)) => Ok(self.unborn(name)),
                 None => Err(self.no_such_space(transaction, name)),
             },
             Target::Project(project) => match project.find(transaction, &self.principal)? {

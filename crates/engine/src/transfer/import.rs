@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::PathBuf;
 
-use keepsake_model::{Error, Result};
+use keepsake_model::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -25,9 +25,9 @@ pub struct Import {
     /// Only report what would be imported.
     #[serde(default)]
     pub dry_run: bool,
-    /// Leave out notes that would reach every project, as when they are a team mate's.
+    /// Leave out global notes, and rows for another repository's space, as when the data came with a repository.
     #[serde(default)]
-    pub skip_global: bool,
+    pub stay_in_project: bool,
     /// Read this instead, such as a copy of standard input.
     #[serde(skip)]
     pub piped: Option<File>,
@@ -90,7 +90,9 @@ impl Import {
         let mut start = Vec::new();
         decode(&file).take(256).read_to_end(&mut start)?;
         file.rewind()?;
-        if start.is_empty() || String::from_utf8_lossy(&start).contains("\"keepsake_export\"") {
+        if start.is_empty() {
+            return Err(Error::new(Code::InvalidFile, "it is empty").with_next("Name a file that holds memory."));
+        } else if String::from_utf8_lossy(&start).contains("\"keepsake_export\"") {
             return Ok(Input::Export(file));
         }
         let haul = if start.starts_with(b"SQLite format 3") {
@@ -111,7 +113,7 @@ impl Perform for Import {
         let input = input.map_err(named)?;
         let write = |writing: &Writing| {
             let (imported, has_erased) = match input {
-                Input::Foreign(haul) => (foreign::load(writing, haul, self.skip_global)?, false),
+                Input::Foreign(haul) => (foreign::load(writing, haul, self.stay_in_project)?, false),
                 Input::Export(file) => {
                     let (space, total) =
                         (context.note(writing.open(&context.target, Need::Write)?), file.metadata()?.len());

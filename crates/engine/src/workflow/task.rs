@@ -203,7 +203,8 @@ impl Task {
                 ("journal_space_id".into(), self.journal_id.clone().into()),
             ]);
             input.extend(more.as_object().cloned().unwrap_or_default());
-            Request { operation: "workflow".into(), input: Some(input), ..Request::default() }
+            let space_id = Some(self.episode.corpus.clone());
+            Request { operation: "workflow".into(), space_id, input: Some(input), ..Request::default() }
         };
         let can_run = matches!(status, TaskStatus::Open | TaskStatus::Failed | TaskStatus::Interrupted);
         let next_calls = [

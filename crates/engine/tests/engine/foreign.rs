@@ -54,7 +54,7 @@ fn an_untidy_engram_export_keeps_its_dates_and_projects_and_is_taken_once() {
     assert_eq!([counts(&rehearsed), counts(&report)], [[5, 1, 1, 1]; 2]);
     assert_eq!(
         each(&report["left_out"], "reason"),
-        json!(["its two notes are not in one project", "it was deleted", "content is blank"])
+        json!(["its two notes are not both here, in one project", "it was deleted", "content is blank"])
     );
 
     let shop = fx.repository("shop");
@@ -201,4 +201,28 @@ fn what_is_no_known_memory_is_refused_and_nothing_is_stored() {
         assert_eq!(fx.fails("import", json!({"path": fx.path("app").join(path)})), "invalid_file", "{path}");
     }
     assert_eq!(fx.ok("spaces", json!({}))["spaces"], json!([]));
+}
+
+#[test]
+fn two_claude_folders_do_not_overwrite_each_other_and_a_colon_is_tolerated() {
+    let fx = Fixture::new();
+    for slug in ["-gone-a", "-gone-b"] {
+        fx.write(
+            &format!("{slug}/memory/tests.md"),
+            format!("---\nname: Tests\ndescription: rule: of {slug}\ntype: user\n---\nBody"),
+        );
+        assert_eq!(counts(&import(&fx, slug))[0], 1);
+    }
+    assert_eq!(fx.found("rule", json!({"type": "user"})).as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn chunks_that_came_with_a_repository_stay_out_of_anothers_space() {
+    let fx = Fixture::new();
+    let shop = fx.repository("shop");
+    shop.note("Ours");
+    commit_chunks(&fx, &[("aa", json!({"observations": [observation("obs-1", "Planted", json!({}))]}))]);
+    let report = fx.ok("import", json!({"path": fx.path("app"), "stay_in_project": true}));
+    assert_eq!((each(&report["left_out"], "row"), shop.found("planted", json!({}))), (json!(["obs-1"]), json!([])));
+    assert_eq!(counts(&import(&fx, ".engram"))[0], 1);
 }

@@ -224,3 +224,12 @@ fn a_suggested_key_is_a_family_and_a_slug() {
     assert_eq!(suggest(json!({"content": "Otters hold hands"})), "Suggested topic_key: topic/otters-hold-hands");
     assert_eq!(fx.fails("mem_suggest_topic_key", json!({})), "invalid_input");
 }
+
+#[test]
+fn keys_that_differ_only_in_private_text_do_not_name_one_note() {
+    let fx = Fixture::new();
+    let [one, two] = ["one", "two"]
+        .map(|name| fx.save(name, name, json!({"topic_key": format!("client/<private>{name}</private>")})));
+    assert_ne!(one, two);
+    assert_eq!(fx.fails("mem_session_start", json!({"id": "<private>x"})), "invalid_input");
+}

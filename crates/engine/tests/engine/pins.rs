@@ -113,3 +113,17 @@ fn a_server_neither_pins_nor_judges_its_own_files() {
     fx.grant(&remote, json!("reader"));
     assert_eq!(remote.within(&fx.space_id()).evidence("tokens", json!({}))[0].get("file_premises"), None);
 }
+
+#[test]
+fn new_words_under_a_key_pin_its_files_again_and_a_small_edit_does_not() {
+    let fx = project();
+    fx.ok("remember", json!({"content": "Tokens last long", "key": "k", "files": ["src/auth.rs:3-5"]}));
+    fx.write("src/auth.rs", CODE.replace("900", "60"));
+    let number = fx.found("tokens", json!({}))[0].clone();
+    fx.ok("mem_update", json!({"id": number, "find": "long", "replace": "a while"}));
+    assert_eq!(each(&fx.get("k")["file_premises"], "state"), json!(["changed"]));
+    fx.ok("remember", json!({"content": "Tokens last a minute", "key": "k"}));
+    assert_eq!(states(&fx, "tokens"), json!(["current"]));
+    fx.save("Tokens", "They last sixty seconds", json!({"topic_key": "k"}));
+    assert_eq!(states(&fx, "tokens"), json!(["current"]));
+}

@@ -186,3 +186,12 @@ fn list_pages_newest_first_and_filters() {
         json!(["retracted", "current"])
     );
 }
+
+#[test]
+fn a_wrong_type_names_its_field() {
+    let fx = Fixture::new();
+    let error = fx.try_with_key("remember", json!({"content": "x", "importance": "5"}), None).unwrap_err();
+    assert!(error.message().starts_with("importance: "), "{error}");
+    let claim = json!({"subject": "s", "predicate": "p", "object": {"kind": "literal"}});
+    assert_eq!(fx.fails("remember", json!({"content": "x", "claim": claim})), "invalid_term");
+}

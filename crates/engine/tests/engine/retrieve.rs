@@ -178,3 +178,14 @@ fn bad_options_name_their_fault() {
         assert_eq!(fx.fails("retrieve", overlay(json!({"task": "zephyr"}), options.clone())), code, "{options}");
     }
 }
+
+#[test]
+fn one_long_source_does_not_crowd_out_the_others() {
+    let fx = Fixture::new();
+    fx.ok("capture", json!({"content": ("zephyr port check failed\n".repeat(60) + "\n").repeat(30)}));
+    let runbook = fx.id("capture", json!({"content": "Notes on deployment. ".repeat(10) + "The zephyr port is 8443."}));
+    for selection in ["sources_first", "relevance"] {
+        let evidence = fx.evidence("zephyr port", json!({"selection": selection, "max_results": 10}));
+        assert!(evidence.len() == 10 && evidence.iter().any(|item| item["id"] == runbook), "{selection}");
+    }
+}

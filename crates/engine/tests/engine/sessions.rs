@@ -105,12 +105,15 @@ fn a_session_carries_its_project_and_all_projects_searches_every_one() {
     fx.ok("mem_session_start", json!({"id": "s", "directory": fx.path("shop")}));
     let saved = fx.ok("mem_save", json!({"title": "Carts", "content": "Carts expire", "session_id": "s"}));
     assert_eq!([&saved["project"], &saved["project_source"]], ["shop", "session"]);
+    let elsewhere = fx.at("third");
+    elsewhere.ok("mem_session_start", json!({"id": "t", "directory": fx.path("shop")}));
+    assert_eq!(session_of_a_save(&elsewhere, json!({})), "t");
     assert_eq!([fx.found("carts", json!({})), shop.found("carts", json!({}))], [json!([]), json!([saved["id"]])]);
     let everywhere = fx.ok("mem_search", json!({"query": "carts", "project": "nowhere", "all_projects": true}));
     assert_eq!(
         [&everywhere["project"], &everywhere["project_source"], &everywhere["results"][0]["project"]],
         ["", "all_projects", "shop"]
     );
-    assert_eq!(each(&fx.ok("mem_list_projects", json!({}))["projects"], "observation_count"), json!([1]));
-    assert!(fx.says("mem_stats", json!({})).contains("Sessions: 1\n- Observations: 1"));
+    assert_eq!(each(&fx.ok("mem_list_projects", json!({}))["projects"], "observation_count"), json!([1, 1]));
+    assert!(fx.says("mem_stats", json!({})).contains("Sessions: 2\n- Observations: 2"));
 }

@@ -38,7 +38,7 @@ pub(super) fn read(folder: &Path) -> Result<Haul> {
             Ok(file) if name == INDEX && file.lines().all(is_index_line) => {
                 haul.leave_out(name, "it only lists the other files")
             }
-            Ok(file) => haul.notes.push(note(&name, &file.replace("\r\n", "\n"), modified(&path))),
+            Ok(file) => haul.notes.push(note(&slug, &name, &file.replace("\r\n", "\n"), modified(&path))),
             Err(error) => haul.leave_out(name, format!("it cannot be read: {error}")),
         }
     }
@@ -64,16 +64,23 @@ fn folder_of_slug(folder: &Path, slug: &str, depth: usize) -> Option<PathBuf> {
     children.filter_map(|child| folder_of_slug(&child, slug, depth + 1)).find(|found| found.is_dir())
 }
 
-fn note(name: &str, file: &str, file_time: Option<Millis>) -> Note {
+/// Claude Code writes values with colons in them and no quotes, which YAML refuses.
+fn front_matter(text: &str) -> Option<Value> {
+    serde_saphyr::from_str(text).ok().or_else(|| {
+        let fields = text.lines().filter(|line| !line.trim().is_empty()).map(|line| line.split_once(':'));
+        fields.map(|field| field.map(|(name, value)| (name.trim(), value.trim()))).collect()
+    })
+}
+
+fn note(slug: &str, name: &str, file: &str, file_time: Option<Millis>) -> Note {
     let parts = file.trim_start().strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
-    // Front matter that is not valid YAML stays in the text.
-    let parsed = parts.and_then(|(matter, body)| Some((serde_saphyr::from_str::<Value>(matter).ok()?, body)));
+    let parsed = parts.and_then(|(matter, body)| Some((front_matter(matter)?, body)));
     let (matter, body) = parsed.filter(|(matter, _)| matter.is_object()).unwrap_or((Value::Null, file));
     let field = |name: &str| text(&matter, name).or(text(&matter["metadata"], name));
     let stem = &name[..name.len() - ".md".len()];
     let content = [field("description"), Some(body.trim()).filter(|body| !body.is_empty())].into_iter().flatten();
     Note {
-        id: derived_id("claude", &name),
+        id: derived_id("claude", &(slug, name)),
         statement: Statement {
             content: Content::Text(content.collect::<Vec<_>>().join("\n\n")),
             title: Some(field("name").unwrap_or(stem).into()),

@@ -26,7 +26,23 @@ struct Batch {
     edges: Vec<Edge>,
 }
 
-pub(in crate::transfer) fn load(writing: &Writing, haul: Haul, skip_global: bool) -> Result<Imported> {
+impl Batch {
+    fn ids(self) -> impl Iterator<Item = String> {
+        let (notes, prompts) = (self.notes.into_iter().map(|row| row.id), self.prompts.into_iter().map(|row| row.id));
+        notes
+            .chain(prompts)
+            .chain(self.sessions.into_iter().map(|row| row.id))
+            .chain(self.edges.into_iter().map(|row| row.id))
+    }
+}
+
+/// False for a space that another project has written to.
+fn is_of_caller(writing: &Writing, target: &Target) -> Result<bool> {
+    let marks = writing.transaction.reader(writing.open(target, Need::Read)?).marks(&writing.context.principal)?;
+    Ok(writing.context.here.as_ref().is_some_and(|project| project.suits(&marks)))
+}
+
+pub(in crate::transfer) fn load(writing: &Writing, haul: Haul, stay_in_project: bool) -> Result<Imported> {
     let (context, transaction) = (writing.context, &writing.transaction);
     let mut report = Imported { format: haul.format.into(), left_out: haul.left_out, ..Imported::default() };
     let is_space_named = matches!(context.target, Target::Name(_) | Target::Existing(_));
@@ -34,10 +50,10 @@ pub(in crate::transfer) fn load(writing: &Writing, haul: Haul, skip_global: bool
 
     let (mut batches, mut homes) = (BTreeMap::<Option<String>, Batch>::new(), HashMap::new());
     for note in haul.notes {
-        if note.statement.scope.is_some() && skip_global {
+        if note.statement.scope.is_some() && stay_in_project {
             report.left_out.push(LeftOut {
                 row: note.id,
-                reason: "it is personal or global; `keepsake import` takes those".into(),
+                reason: "it is personal or global; `sync --import --all` takes those".into(),
             });
             continue;
         }
@@ -52,20 +68,33 @@ pub(in crate::transfer) fn load(writing: &Writing, haul: Haul, skip_global: bool
     for edge in haul.edges {
         match homes.get(&edge.from).filter(|home| homes.get(&edge.to) == Some(home)) {
             Some(home) => batches.entry(home.clone()).or_default().edges.push(edge),
-            None => {
-                report.left_out.push(LeftOut { row: edge.id, reason: "its two notes are not in one project".into() })
-            }
+            None => report
+                .left_out
+                .push(LeftOut { row: edge.id, reason: "its two notes are not both here, in one project".into() }),
         }
     }
 
     transaction.lock_principal(&context.principal)?;
-    let mut spaces = BTreeMap::new();
+    let (mut spaces, has_named_homes) = (BTreeMap::new(), batches.keys().any(Option::is_some));
     for (home, batch) in batches {
         let target = match (home, &context.target, &haul.origin) {
             (Some(name), ..) => context.project_named(transaction, &name)?.unwrap_or(Target::Name(name)),
             (None, _, Some(origin)) if !is_space_named => Target::Project(origin.clone()),
             (None, target, _) => target.clone(),
         };
+        let refusal = match &target {
+            Target::Unknown(_) if has_named_homes => {
+                Some("it names no project; import again from inside one, or with --space")
+            }
+            Target::Existing(_) if stay_in_project && !is_space_named && !is_of_caller(writing, &target)? => {
+                Some("it is for another repository's project; `sync --import --all` takes those")
+            }
+            _ => None,
+        };
+        if let Some(reason) = refusal {
+            report.left_out.extend(batch.ids().map(|row| LeftOut { row, reason: reason.into() }));
+            continue;
+        }
         let space = writing.open(&target, Need::Write)?;
         spaces.insert(space.space.name.clone(), space.space.id.clone());
         writing.change(space, |writer| Loader { writer, report: &mut report }.load(batch))?;
