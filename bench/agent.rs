@@ -11,8 +11,11 @@ use crate::data::{self, Set};
 use crate::timing::Times;
 use crate::{Result, mcp};
 
-const PROMPT_SETS: [(&str, &str); 2] =
-    [("tuning", include_str!("prompts/tuning.json")), ("held out", include_str!("prompts/held-out.json"))];
+const PROMPT_SETS: [(&str, &str); 3] = [
+    ("tuning 1", include_str!("prompts/tuning-1.json")),
+    ("tuning 2", include_str!("prompts/tuning-2.json")),
+    ("held out", include_str!("prompts/held-out.json")),
+];
 
 #[derive(Deserialize)]
 struct Prompts {

@@ -3,6 +3,7 @@
 mod agent;
 mod baseline;
 mod data;
+mod graph;
 mod mcp;
 mod quality;
 mod service;
@@ -21,6 +22,7 @@ enum Part {
     Speed,
     Service,
     Agent,
+    Graph,
 }
 
 #[derive(Parser)]
@@ -46,6 +48,12 @@ struct Options {
     /// Also measure the service on this PostgreSQL, which is left holding a new space
     #[arg(long, value_name = "URL", env = "KEEPSAKE_TEST_POSTGRES", hide_env_values = true)]
     postgres: Option<String>,
+    /// How many items to measure the graph at
+    #[arg(long, value_delimiter = ',', default_value = "1000,10000,100000,1000000")]
+    items: Vec<usize>,
+    /// A Python that has memex-python, to measure the graph beside it
+    #[arg(long, value_name = "PATH")]
+    python: Option<PathBuf>,
     /// Work in this empty folder, and leave the stores there for profiling
     #[arg(long)]
     keep: Option<PathBuf>,
@@ -61,6 +69,9 @@ fn main() -> Result<()> {
     let folder = options.keep.as_deref().unwrap_or(scratch.path());
     std::fs::create_dir_all(folder)?;
     let runs = |part| options.only.is_none_or(|only| only == part);
+    if runs(Part::Graph) {
+        graph::run(&options.items, options.python.as_deref(), folder)?;
+    }
     if runs(Part::Quality) {
         quality::run(&sets, options.filler, folder)?;
     }

@@ -4,8 +4,8 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::app::App;
 use crate::commands::{
-    access, add, api, browse, change, doctor, forget, probe, recipes, remember, retrieve, spaces, tasks, transfer,
-    watches,
+    access, add, api, browse, change, doctor, forget, graph, probe, recipes, remember, retrieve, spaces, tasks,
+    transfer, watches,
 };
 use crate::output::{self, Outcome};
 
@@ -101,10 +101,13 @@ pub enum Action {
     Spaces(spaces::Spaces),
     /// Write the whole space, history included, to a file
     Export(transfer::Export),
-    /// Read an export, or the data of Engram, the MCP memory server or Claude Code
+    /// Read an export, or the data of Engram, the MCP memory server, Claude Code or MemEX
     Import(transfer::Import),
     /// Count or import the chunks in the repository's .engram folder
     Sync(transfer::Sync),
+    /// Work with the belief graph: items, edges, intents and tasks
+    #[command(subcommand)]
+    Graph(graph::Command),
     /// Show what a new conversation here is told
     Brief,
     /// Check the store, the sessions and each host's hooks
@@ -160,6 +163,7 @@ impl Action {
             Action::Import(command) => command.run(app),
             Action::Pin(command) => command.run(app),
             Action::Sync(command) => command.run(app),
+            Action::Graph(command) => command.run(app),
             Action::Brief => browse::brief(app),
             Action::Doctor(command) => command.run(app),
             Action::Api(command) => command.run(app),

@@ -77,6 +77,15 @@ impl Holdings {
                 json!({"patterns": [{"subject": "app", "predicate": "port", "object": {"variable": "n", "type": "number"}}]})
             }
             "resolve" => json!({"id": record, "competing": [rival], "policy": "keep_both", "rationale": "r"}),
+            "graph_apply" => json!({"commands": [{"type": "memory.retract", "item_id": record}]}),
+            "graph_replay" => json!({"envelopes": []}),
+            "graph_contradict" | "graph_alias" => json!({"a": record, "b": rival}),
+            "graph_resolve" => json!({"winner": record, "loser": rival}),
+            "graph_update_many" => json!({"filter": {}, "transform": "retract"}),
+            "graph_import" => json!({"slice": {}}),
+            "graph_retrieve" => json!({"question": "port"}),
+            "graph_cascade_retract" | "graph_neighbours" | "graph_explain" | "graph_history" => json!({ "id": record }),
+            _ if operation.starts_with("graph_") => json!({}),
             "checkpoint" => json!({"id": "c"}),
             "save_checkpoint" => json!({"id": "c", "expected_version": 1, "data": {}}),
             "workflow" => json!({"action": "changes"}),

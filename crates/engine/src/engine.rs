@@ -4,6 +4,7 @@ use std::sync::Arc;
 use keepsake_model::{Millis, Result};
 use keepsake_store::Store;
 
+use crate::beliefs::Mirrors;
 use crate::ids::TimeOrderedIds;
 use crate::indexes::{Indexes, Upkeep};
 use crate::waiting::Waiters;
@@ -76,6 +77,7 @@ impl Options {
 pub struct Engine {
     pub(crate) store: Arc<Store>,
     pub(crate) indexes: Indexes,
+    pub(crate) mirrors: Mirrors,
     pub(crate) quotas: Quotas,
     pub(crate) waiters: Waiters,
     clock: Clock,
@@ -91,6 +93,7 @@ impl Engine {
             store,
             indexes,
             quotas: options.quotas,
+            mirrors: Mirrors::default(),
             waiters: Waiters::default(),
             clock: options.clock,
             ids: options.ids,

@@ -21,6 +21,7 @@
 //! and its folders.
 
 mod access;
+mod beliefs;
 mod call;
 mod checkpoints;
 mod conflicts;
@@ -45,6 +46,7 @@ mod workflow;
 mod writing;
 
 pub use access::{Caller, Grant, Identity, Issued, Me, NewCredential, Quotas};
+pub use beliefs::*;
 pub use call::{Call, Progress, Stage};
 pub use checkpoints::{GetCheckpoint, SaveCheckpoint};
 pub use conflicts::{PremiseReview, Resolve, Resolved, Review, ReviewItem, ReviewKind, Reviewed, Superseded};
@@ -53,13 +55,14 @@ pub use engine::{Engine, Options};
 pub use engram::Connection;
 pub use files::{Add, Added, Failure, Format, Skipped};
 pub use forget::{Forget, Forgotten};
+pub use keepsake_model::graph;
 pub use keepsake_model::join::{Binding, Match, Pattern, PatternTrace, Slot, Variable, VariableType, Witness};
 pub use keepsake_model::resolution::{Outcome, Policy, ResolutionStatus, Standing};
 pub use keepsake_model::selection::{Selected, Selection, select};
 pub use keepsake_model::traverse::{Direction, Reached};
 pub use keepsake_model::{
     Audience, Checkpoint, Claim, Code, Credential, Error, Event, Evidence, FilePin, FilePremise, FileState, Freshness,
-    Lines, Millis, Range, Record, RecordEvidence, Reference, Result, Retraction, Role, Scope, Session, Signal,
+    Lines, Millis, Range, Record, RecordEvidence, Reference, Remark, Result, Retraction, Role, Scope, Session, Signal,
     SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, Validity, Why,
 };
 pub use list::{Entry, ItemKind, List, Listing};

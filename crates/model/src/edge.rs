@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::check::{self, ID_BYTES, NAME_BYTES};
-use crate::{Error, Millis, Result};
+use crate::graph::{self, Object};
+use crate::{Error, Millis, Result, json};
 
 /// What the first record is to the second.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -19,6 +20,24 @@ pub enum Relation {
     NotConflict,
 }
 
+impl Relation {
+    const ALL: [Self; 6] =
+        [Self::Related, Self::Compatible, Self::Scoped, Self::ConflictsWith, Self::Supersedes, Self::NotConflict];
+
+    /// The kind of edge that it is.
+    pub fn kind(self) -> &'static str {
+        ["RELATED", "COMPATIBLE", "SCOPED", graph::Edge::CONTRADICTS, graph::Edge::SUPERSEDES, "NOT_CONFLICT"]
+            [self as usize]
+    }
+}
+
+/// What an edge does to ordinary retrieval.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bearing {
+    Hides = 1,
+    Contradicts = 2,
+}
+
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Edge {
@@ -26,11 +45,19 @@ pub struct Edge {
     pub from: String,
     pub to: String,
     /// None until someone has judged the pair.
-    pub relation: Option<Relation>,
+    pub kind: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_inactive: bool,
+    /// The resolution that left it. Its loser is hidden by validity, not by this edge.
+    pub resolution: Option<String>,
     pub reason: Option<String>,
     pub evidence: Option<String>,
-    /// From 0 to 1.
+    /// From 0 to 1. The graph calls it authority.
     pub confidence: Option<f64>,
+    pub weight: Option<f64>,
+    pub meta: Option<Object>,
+    pub author: Option<String>,
+    pub source_kind: Option<String>,
     pub actor: String,
     pub model: Option<String>,
     pub session_id: Option<String>,
@@ -44,13 +71,32 @@ impl Edge {
         check::optional_text("reason", &self.reason, 4096)?;
         check::optional_text("evidence", &self.evidence, 8192)?;
         check::optional_text("model", &self.model, NAME_BYTES)?;
-        if self.from == self.to {
-            return Err(Error::invalid("a record cannot be related to itself"));
-        }
+        [&self.kind, &self.author, &self.source_kind]
+            .iter()
+            .try_for_each(|label| check::optional_text("an edge's kind or author", label, 1024))?;
+        check::number("the size of meta", self.meta.as_ref().map(json::size), 0..=16_384, 0)?;
+        self.meta.iter().flat_map(Object::values).try_for_each(|value| json::check_depth("meta", value))?;
         if self.confidence.is_some_and(|confidence| !(0.0..=1.0).contains(&confidence)) {
             return Err(Error::invalid("confidence must be from 0 to 1"));
         }
         Ok(())
+    }
+
+    /// None if it is pending or inactive, or of a kind that is no judgment.
+    pub fn relation(&self) -> Option<Relation> {
+        Relation::ALL.into_iter().find(|relation| !self.is_inactive && self.kind.as_deref() == Some(relation.kind()))
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.kind.is_none()
+    }
+
+    pub fn bearing(&self) -> Option<Bearing> {
+        match self.relation().filter(|_| self.from != self.to)? {
+            Relation::Supersedes if self.resolution.is_none() => Some(Bearing::Hides),
+            Relation::ConflictsWith => Some(Bearing::Contradicts),
+            _ => None,
+        }
     }
 
     pub fn other_end(&self, id: &str) -> &str {

@@ -78,6 +78,9 @@ codes! {
     UnknownProject "unknown_project" 404 "Use one of available_projects, or leave out project to use the working directory's.";
     UnknownSession "unknown_session" 404 "Start it with mem_session_start, or leave out session_id. Nothing was written.";
     JudgmentNotFound "judgment_not_found" 404 "Use a judgment_id that mem_save returned.";
+    GraphRecordNotFound "graph_record_not_found" 404 "Find its id with graph_edges, graph_intents or graph_tasks.";
+    InvalidCommand "invalid_command" 400 "Correct the command; docs/graph.md lists their forms. Nothing was changed.";
+    InvalidTransition "invalid_transition" 409 "Read its status with graph_intents or graph_tasks.";
     WatchInactive "watch_inactive" 404 "Start it again with the watch action.";
     VersionConflict "version_conflict" 409 "Read the current version with get, resume or poll, and decide again what to change.";
     IdempotencyConflict "idempotency_conflict" 409 "Use a new key for a new request.";

@@ -34,7 +34,11 @@ pub enum EventKind {
     MemoryForgotten,
     MemoryResolved,
     MemoryMarked,
-    EdgeSaved,
+    EdgeCreated,
+    EdgeUpdated,
+    EdgeRetracted,
+    /// About an intent or a task, by its name in the graph.
+    Plan(&'static str),
     SpaceRenamed,
     GrantSet,
     GrantRevoked,
@@ -48,7 +52,7 @@ impl EventKind {
         [EventKind::GrantSet, EventKind::GrantRevoked, EventKind::ForgetCompleted, EventKind::SpaceForgotten];
 
     pub fn affects_retrieval(self) -> bool {
-        self != EventKind::CheckpointSaved
+        !matches!(self, EventKind::CheckpointSaved | EventKind::Plan(_))
     }
 
     pub fn as_str(self) -> &'static str {
@@ -69,7 +73,10 @@ impl EventKind {
             EventKind::MemoryForgotten => "memory.forgotten",
             EventKind::MemoryResolved => "memory.resolved",
             EventKind::MemoryMarked => "memory.marked",
-            EventKind::EdgeSaved => "edge.saved",
+            EventKind::EdgeCreated => "edge.created",
+            EventKind::EdgeUpdated => "edge.updated",
+            EventKind::EdgeRetracted => "edge.retracted",
+            EventKind::Plan(name) => name,
             EventKind::SpaceRenamed => "space.renamed",
             EventKind::GrantSet => "grant.set",
             EventKind::GrantRevoked => "grant.revoked",

@@ -3,6 +3,7 @@
 //! This crate is internal and may change in any release. Use `keepsake-engine`.
 
 mod access;
+mod belief;
 pub mod check;
 mod checkpoint;
 mod claim;
@@ -10,6 +11,7 @@ mod edge;
 mod error;
 mod event;
 mod evidence;
+pub mod graph;
 pub mod join;
 pub mod json;
 mod marks;
@@ -26,9 +28,10 @@ pub mod time;
 pub mod traverse;
 
 pub use access::{Credential, Role, Scope};
+pub use belief::{Plan, Remark};
 pub use checkpoint::Checkpoint;
 pub use claim::{Claim, Term, Validity};
-pub use edge::{Edge, Relation};
+pub use edge::{Bearing, Edge, Relation};
 pub use error::{Code, Error, Result};
 pub use event::{Event, EventKind};
 pub use evidence::{Evidence, Lines, RecordEvidence, Reference, Signal, SourceEvidence, Why};

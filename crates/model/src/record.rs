@@ -72,8 +72,10 @@ pub struct Statement {
     #[serde(rename = "type")]
     pub kind: Option<String>,
     pub tier: Option<Tier>,
-    /// From 0 to 1.
+    /// The three scores run from 0 to 1. The graph changes them without a new version.
     pub importance: Option<f64>,
+    pub authority: Option<f64>,
+    pub conviction: Option<f64>,
     pub subject: Option<String>,
     pub session_id: Option<String>,
     pub author: Option<String>,
@@ -92,10 +94,19 @@ pub struct Statement {
     pub project: Option<String>,
     /// What captured it.
     pub tool: Option<String>,
+    /// It was created as an item of the graph, so it has a time of its own only if it was given one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_item: bool,
+    pub item_time: Option<Millis>,
+    pub item_scope: Option<String>,
+    pub source_kind: Option<String>,
+    pub intent_id: Option<String>,
+    pub task_id: Option<String>,
 }
 
 impl Statement {
     pub const MOST_FILES: usize = 32;
+    pub const MOST_PARENTS: usize = 1024;
     pub const TASK_SUBJECT: &str = "marina:task";
     pub const RECIPE_SUBJECT: &str = "marina:retrieval-policy";
 
@@ -134,6 +145,10 @@ impl Statement {
         json::hash(&self.content.text().to_lowercase().split_whitespace().collect::<Vec<_>>())
     }
 
+    pub fn without_scores(self) -> Self {
+        Self { importance: None, authority: None, conviction: None, ..self }
+    }
+
     pub fn validity(&self) -> Validity {
         self.valid_time.unwrap_or_default()
     }
@@ -153,7 +168,20 @@ impl Statement {
         check::count("files", &self.file_pins, 0..=Self::MOST_FILES)?;
         self.file_pins.iter().try_for_each(FilePin::check)?;
         check::ids("source_ids", self.source_ids(), 32)?;
-        check::ids("depends_on", self.depends_on(), 32)?;
+        check::ids("its premises", self.depends_on(), Self::MOST_PARENTS)?;
+        for (field, value) in [
+            ("scope", &self.item_scope),
+            ("source_kind", &self.source_kind),
+            ("intent_id", &self.intent_id),
+            ("task_id", &self.task_id),
+        ] {
+            if value.as_ref().is_some_and(|value| value.len() > 1024) {
+                return Err(Error::invalid(format!("{field} has over 1,024 bytes")));
+            }
+        }
+        if let Content::Object(content) = &self.content {
+            content.values().try_for_each(|value| json::check_depth("content", value))?;
+        }
         if let Some(metadata) = &self.metadata {
             check::number("the size of metadata", Some(json::size(metadata)), 0..=16_384, 0)?;
             metadata.values().try_for_each(|value| json::check_depth("metadata", value))?;

@@ -96,6 +96,8 @@ CREATE TABLE records (
     space BIGINT NOT NULL,
     id {text} NOT NULL,
     position BIGINT NOT NULL,
+    -- The seq of its creation, which gives the graph its store order. Edges and plans have one too.
+    born BIGINT NOT NULL,
     stale {text},
     retraction {text},
     marks {text},
@@ -220,11 +222,45 @@ CREATE TABLE edges (
     id {text} NOT NULL,
     from_id {text} NOT NULL,
     to_id {text} NOT NULL,
+    position BIGINT NOT NULL,
+    born BIGINT NOT NULL,
+    -- Null unless it matters to ordinary retrieval.
+    bearing BIGINT,
     edge {text} NOT NULL,
     PRIMARY KEY (space, id)
 );
 CREATE INDEX edges_from ON edges (space, from_id);
 CREATE INDEX edges_to ON edges (space, to_id);
+CREATE INDEX edges_by_position ON edges (space, position);
+CREATE INDEX edges_that_bear_from ON edges (space, from_id) WHERE bearing IS NOT NULL;
+CREATE INDEX edges_that_bear_to ON edges (space, to_id) WHERE bearing IS NOT NULL;
+
+-- The graph's intents and tasks.
+CREATE TABLE plans (
+    space BIGINT NOT NULL,
+    kind {text} NOT NULL,
+    id {text} NOT NULL,
+    position BIGINT NOT NULL,
+    born BIGINT NOT NULL,
+    plan {text} NOT NULL,
+    PRIMARY KEY (space, kind, id)
+);
+CREATE INDEX plans_by_position ON plans (space, position);
+
+-- Who changed something in the graph, and why. Events cannot hold this, since it must go when its record is forgotten.
+CREATE TABLE remarks (
+    key {key},
+    space BIGINT NOT NULL,
+    kind {text} NOT NULL,
+    id {text} NOT NULL,
+    -- The items that it may quote: its own, or an edge's two.
+    first_item {text},
+    second_item {text},
+    remark {text} NOT NULL
+);
+CREATE INDEX remarks_by_subject ON remarks (space, kind, id, key);
+CREATE INDEX remarks_by_first ON remarks (space, first_item) WHERE first_item IS NOT NULL;
+CREATE INDEX remarks_by_second ON remarks (space, second_item) WHERE second_item IS NOT NULL;
 
 -- Callers invent session ids, so each principal has its own.
 CREATE TABLE sessions (

@@ -84,8 +84,8 @@ impl Citation {
 
     /// For a budget so small that the labels would crowd out the words.
     pub fn bare(self) -> Self {
-        let Citation { kind, id, partial, content, text, file_premises, .. } = self;
-        Citation { kind, id, partial, content, text, file_premises, ..Citation::default() }
+        let Citation { kind, id, partial, content, text, contradicted_by, file_premises, .. } = self;
+        Citation { kind, id, partial, content, text, contradicted_by, file_premises, ..Citation::default() }
     }
 
     /// The same citation with at most `length` bytes of its words, taken from around the best match.

@@ -159,7 +159,7 @@ fn warnings(retrieval: &Retrieval, reader: &Reader) -> Vec<String> {
         });
     let out_of_date = Some(retrieval.diagnostics.filtered_records).filter(|records| *records > 0).map(|records| {
         let how = if let Reader::Agent = reader { "the list operation" } else { "`keepsake list --notes`" };
-        format!("Left out as stale or expired: {}; see {how}.", count(records, "matching note"))
+        format!("Left out as stale, superseded or expired: {}; see {how}.", count(records, "matching note"))
     });
     // Under `relevance` each citation says so itself.
     let conflicts = retrieval.known_conflicts.iter().filter(|_| retrieval.selection != Selection::Relevance);

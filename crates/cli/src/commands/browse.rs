@@ -198,7 +198,7 @@ pub struct History {
 impl History {
     pub fn run(self, app: &App) -> Outcome {
         let past = app.run(engine::History { id: self.id, limit: self.limit, before: self.before })?;
-        app.show(&past, |Past { id, versions, next_before, stale_reason, retracted }| {
+        app.show(&past, |Past { id, versions, next_before, stale_reason, retracted, remarks }| {
             let standing = fields([
                 ("Retracted", retracted.as_ref().map(retraction)),
                 ("Stale", stale_reason.as_ref().map(ToString::to_string)),
@@ -210,7 +210,9 @@ impl History {
             });
             let next = next_before
                 .map(|version| format!("Older: {}\n", app.command(&format!("history {id} --before {version}"))));
-            standing + &versions.chain(next).collect::<Vec<_>>().join("\n")
+            standing
+                + &remarks.iter().map(super::graph::remark_line).collect::<String>()
+                + &versions.chain(next).collect::<Vec<_>>().join("\n")
         })
     }
 }

@@ -9,7 +9,7 @@ use super::remember::{Fields, warn_of_credential};
 use crate::app::App;
 use crate::output::Outcome;
 
-fn current(app: &App, id: &str) -> Result<Record> {
+pub fn current(app: &App, id: &str) -> Result<Record> {
     match app.run(engine::Get { id: id.to_owned(), ..Default::default() })? {
         Got::Record(view) => Ok(view.record),
         Got::Source(_) => Err(Error::new(Code::MemoryNotFound, format!("{id} is a source, and sources never change"))

@@ -7,6 +7,7 @@ pub mod browse;
 pub mod change;
 pub mod doctor;
 pub mod forget;
+pub mod graph;
 pub mod input;
 pub mod probe;
 pub mod recipes;

@@ -37,7 +37,7 @@ impl Export {
 
 #[derive(Args)]
 pub struct Import {
-    /// A Keepsake or Engram export, a .engram folder, an engram.db, a memory.jsonl, or Claude Code's memory folder; - is standard input
+    /// A Keepsake or Engram export, a .engram folder, an engram.db, a memory.jsonl, Claude Code's memory folder, or a MemEX graph.json; - is standard input
     path: PathBuf,
     /// Only show what would be imported
     #[arg(long)]

@@ -1,9 +1,9 @@
 use std::collections::{BTreeMap, HashSet};
 
 use keepsake_model::resolution::{Outcome, Policy, ResolutionStatus, Standing, close};
-use keepsake_model::rules::Lookup;
+use keepsake_model::rules::{Lookup, Stamp};
 use keepsake_model::time::DAY;
-use keepsake_model::{Code, Error, EventKind, Millis, Result, StoredRecord, Validity, check};
+use keepsake_model::{Code, Edge, Error, EventKind, Millis, Relation, Result, StoredRecord, Validity, check, graph};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -190,11 +190,35 @@ fn crown(
     let lose = |id: &String| {
         let loser = writer.existing_record(id)?;
         writer.put_standing(&loser, &Standing { role: Outcome::Superseded, ..standing.clone() })?;
+        supersede(writer, winner, id, standing)?;
         let valid_time = close(loser.statement().validity(), end);
         let change = RecordInput { valid_time: Some(Some(valid_time)), ..restated(&loser) };
         Ok(Superseded { id: id.clone(), version: revise(writer, loser, change)?.version.unwrap_or(0), valid_time })
     };
     members.iter().filter(|id| *id != winner).map(lose).collect()
+}
+
+/// The edge takes the place of an open contradiction between the two, or of an earlier verdict.
+fn supersede(writer: &mut SpaceWriter, winner: &str, loser: &str, standing: &Standing) -> Result<()> {
+    for edge in writer.edges_of(winner)?.into_iter().filter(|edge| edge.other_end(winner) == loser) {
+        if matches!(edge.relation(), Some(Relation::ConflictsWith | Relation::Supersedes)) {
+            writer.remove_edge(&edge.id)?;
+        }
+    }
+    let Stamp { actor, at } = writer.stamp().clone();
+    writer.put_edge(&Edge {
+        id: graph::new_id(at),
+        from: winner.into(),
+        to: loser.into(),
+        kind: Some(Relation::Supersedes.kind().into()),
+        resolution: Some(standing.id.clone()),
+        reason: Some(standing.rationale.clone()),
+        source_kind: Some("derived_deterministic".into()),
+        actor,
+        created_at: at,
+        updated_at: at,
+        ..Edge::default()
+    })
 }
 
 fn keep_all(writer: &mut SpaceWriter, members: &[String], standing: &Standing) -> Result<()> {

@@ -1,4 +1,4 @@
-use keepsake_model::{Evidence, FileState, Relation, Result, Session, StoredRecord};
+use keepsake_model::{Evidence, FileState, Result, Session, StoredRecord};
 use keepsake_store::{Shelf, SpaceReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -68,7 +68,10 @@ fn notes(context: &Context, reader: &SpaceReader) -> Result<Briefing> {
             }
             let mut evidence = Evidence::of_record(record.view(&reader.space().id));
             judge.flag(&mut evidence)?;
-            if wanted(&evidence, is_stale) && !is_superseded(reader, &id)? {
+            if wanted(&evidence, is_stale) && !reader.is_superseded(&id)? {
+                if let Evidence::Record(item) = &mut evidence {
+                    item.contradicted_by = reader.contradictors(&id, 3)?;
+                }
                 shown.push(id);
                 taken.push(evidence);
             }
@@ -82,8 +85,4 @@ fn notes(context: &Context, reader: &SpaceReader) -> Result<Briefing> {
     let out_of_date = take(suspects, &|evidence, is_stale| is_stale || has_moved(evidence))?;
     let recent = take(reader.shelf(Shelf::Recent, 4 * NOTES)?, &|_, is_stale| !is_stale)?;
     Ok(Briefing { space: reader.space().name.clone(), pinned, out_of_date, recent, ..Briefing::default() })
-}
-
-fn is_superseded(reader: &SpaceReader, id: &str) -> Result<bool> {
-    Ok(reader.edges_of(id)?.iter().any(|edge| edge.to == id && edge.relation == Some(Relation::Supersedes)))
 }

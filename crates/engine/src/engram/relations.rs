@@ -14,10 +14,10 @@ use crate::operation::Perform;
 pub(super) fn row(edge: &Edge) -> Value {
     let mut row = json!({
         "sync_id": edge.id, "source_id": edge.from, "target_id": edge.to,
-        "relation": edge.relation.as_ref().map_or("pending".into(), json::value),
-        "judgment_status": if edge.relation.is_some() { "judged" } else { "pending" },
+        "relation": edge.relation().as_ref().map_or("pending".into(), json::value),
+        "judgment_status": if edge.is_pending() { "pending" } else { "judged" },
         "reason": edge.reason, "evidence": edge.evidence, "confidence": edge.confidence,
-        "marked_by_actor": edge.relation.map(|_| &edge.actor), "marked_by_kind": edge.relation.map(|_| "agent"),
+        "marked_by_actor": edge.relation().map(|_| &edge.actor), "marked_by_kind": edge.relation().map(|_| "agent"),
         "marked_by_model": edge.model, "session_id": edge.session_id,
         "created_at": timestamp(edge.created_at), "updated_at": timestamp(edge.updated_at),
     });
@@ -58,10 +58,11 @@ impl Perform for MemJudge {
         let judged = context.within(Target::Existing(home.ok_or_else(missing)?), |context| {
             context.writing(|writing| {
                 writing.change(writing.open(&context.target, crate::access::Need::Write)?, |writer| {
-                    let (relation, confidence) = (Some(self.relation), self.confidence.or(Some(1.0)));
+                    let (kind, confidence) = (Some(self.relation.kind().into()), self.confidence.or(Some(1.0)));
                     let (actor, updated_at) = (context.principal.clone(), writer.stamp().at);
                     let edge = Edge {
-                        relation,
+                        kind,
+                        is_inactive: false,
                         reason,
                         evidence,
                         confidence,
@@ -107,7 +108,9 @@ impl Perform for MemCompare {
         let (reason, model, mut id) =
             (cleaning.label(Some(self.reasoning)), cleaning.label(self.model), sync_id(context, "rel"));
         observation::change(context, self.memory_id_a, |writer, found| {
-            if found.space_id != other.space_id {
+            if self.memory_id_a == self.memory_id_b {
+                return Err(Error::invalid("a note cannot be compared with itself"));
+            } else if found.space_id != other.space_id {
                 return Err(Error::invalid("the two notes are not of one project and scope"));
             }
             let (from, to, now) = (
@@ -115,15 +118,19 @@ impl Perform for MemCompare {
                 observation::live(writer, &other.record.id, self.memory_id_b)?.record.id,
                 writer.stamp().at,
             );
-            let earlier = writer.edges_of(&from)?.into_iter().find(|edge| edge.other_end(&from) == to);
+            let earlier = writer
+                .edges_of(&from)?
+                .into_iter()
+                .find(|edge| edge.other_end(&from) == to && (edge.is_pending() || edge.relation().is_some()));
             let created_at = earlier.as_ref().map_or(now, |earlier| earlier.created_at);
             id = earlier.map_or(id.clone(), |earlier| earlier.id);
-            let (relation, confidence, actor) = (Some(self.relation), Some(self.confidence), context.principal.clone());
+            let (kind, confidence, actor) =
+                (Some(self.relation.kind().into()), Some(self.confidence), context.principal.clone());
             writer.put_edge(&Edge {
                 id: id.clone(),
                 from,
                 to,
-                relation,
+                kind,
                 reason,
                 confidence,
                 actor,

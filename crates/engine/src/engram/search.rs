@@ -84,7 +84,7 @@ impl MemSearch {
                 Filter { kinds: Kinds::Records, kind: given(&self.kind), valid_at: Some(now), ..Filter::default() };
             let depth = if reach.scope.is_some() { GLOBAL_DEPTH } else { limit };
             let ranked = Finder::new(reader, corpus, now)
-                .find(&TextQuery { matching, ..TextQuery::new(&self.query, filter, depth) })?
+                .find(&TextQuery { matching, keeps_superseded: true, ..TextQuery::new(&self.query, filter, depth) })?
                 .found;
             let key = topic_key(&self.query);
             let hits = ranked.iter().filter_map(|found| {
@@ -155,8 +155,10 @@ impl Perform for MemSearch {
 /// The latest of those that bear on whether to trust the note, each with the note at its other end.
 fn relations(reader: &SpaceReader, found: &Observation) -> Result<Vec<(Edge, Observation)>> {
     let mut edges = reader.edges_of(&found.record.id)?;
-    edges.retain(|edge| matches!(edge.relation, None | Some(Relation::Supersedes | Relation::ConflictsWith)));
-    edges.sort_by_key(|edge| (edge.relation.is_none(), -edge.updated_at));
+    edges.retain(|edge| {
+        edge.is_pending() || matches!(edge.relation(), Some(Relation::Supersedes | Relation::ConflictsWith))
+    });
+    edges.sort_by_key(|edge| (edge.is_pending(), -edge.updated_at));
     let mut relations = Vec::new();
     for edge in edges.into_iter().take(MOST_RELATIONS) {
         let other = reader.record(edge.other_end(&found.record.id))?.filter(|other| other.retraction.is_none());
@@ -180,7 +182,7 @@ impl Hit {
             ));
         }
         lines.extend(self.relations.iter().map(|(edge, other)| {
-            let label = match edge.relation {
+            let label = match edge.relation() {
                 None => return format!("conflict: contested by #{} (pending)", other.record.id),
                 Some(Relation::Supersedes) if edge.to == found.record.id => "superseded_by",
                 Some(Relation::Supersedes) => "supersedes",

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use keepsake_model::{Item, Millis, Result, Retraction, SourceState, StaleReason, StoredRecord, StoredSource, Version};
+use keepsake_model::graph::Kind;
+use keepsake_model::{
+    Item, Millis, Remark, Result, Retraction, SourceState, StaleReason, StoredRecord, StoredSource, Version,
+};
 use keepsake_model::{check, json};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
@@ -37,6 +40,9 @@ pub struct Past {
     pub next_before: Option<i64>,
     pub stale_reason: Option<StaleReason>,
     pub retracted: Option<Retraction>,
+    /// The latest changes made through the graph, each with its author and reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<Remark>,
 }
 
 #[skip_serializing_none]
@@ -81,7 +87,14 @@ impl Perform for History {
                 })
                 .collect();
             let next_before = versions.last().map(|oldest| oldest.version).filter(|_| pages.len() > limit);
-            Ok(Past { id, versions, next_before, stale_reason, retracted })
+            Ok(Past {
+                remarks: reader.remarks(Kind::Item, &id, 0, limit)?,
+                id,
+                versions,
+                next_before,
+                stale_reason,
+                retracted,
+            })
         })
     }
 }
@@ -97,8 +110,11 @@ fn of_record(
     let page = |Version { version, created_at, actor, reason, statement }| {
         let content = statement.content.text().into_owned();
         let mut text = format!("{}\n", content.trim_end_matches('\n'));
-        for (field, value) in
-            json::value(&statement).as_object().into_iter().flatten().filter(|(field, _)| *field != "content")
+        for (field, value) in json::value(&statement)
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(field, _)| !["content", "is_item"].contains(&field.as_str()))
         {
             let value = if let Value::String(text) = value { text.clone() } else { json::compact(value) };
             text += &format!("[{field}: {value}]\n");

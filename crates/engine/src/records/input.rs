@@ -78,8 +78,9 @@ impl RecordInput {
             reviewed: self.dependency_versions,
             reason: self.reason,
             spares_dependents: false,
+            may_dangle: false,
             statement: Statement {
-                content: Content::Text(self.content),
+                content: if base.content.text() == self.content { base.content } else { Content::Text(self.content) },
                 title: self.title.or(base.title),
                 key: self.key.map(|key| key.trim().to_owned()).or(base.key),
                 kind: self.kind.or(base.kind),
@@ -91,13 +92,10 @@ impl RecordInput {
                 metadata: self.metadata.or(base.metadata),
                 source_ids: self.source_ids.or(base.source_ids),
                 depends_on: self.depends_on.or(base.depends_on),
-                dependency_versions: base.dependency_versions,
                 claim: self.claim.unwrap_or(base.claim),
                 valid_time: self.valid_time.unwrap_or(base.valid_time),
                 file_pins: self.file_pins.unwrap_or(base.file_pins),
-                scope: base.scope,
-                project: base.project,
-                tool: base.tool,
+                ..base
             },
         })
     }

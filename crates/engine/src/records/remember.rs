@@ -1,7 +1,9 @@
 //! Saving a note, and naming the notes that it may be correcting.
 
 use keepsake_model::rules::{self, Draft, Lookup};
-use keepsake_model::{Audience, Content, Error, Item, Result, Statement, StoredRecord, Term, check, redact};
+use keepsake_model::{
+    Audience, Bearing, Content, Edge, Error, Item, Result, Statement, StoredRecord, Term, check, redact,
+};
 use keepsake_search::{Filter, Kinds, Matching, resemblance};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
@@ -131,15 +133,29 @@ pub(crate) fn upsert(
         kind: new.kind.or_else(|| old.kind.clone()),
         tier: new.tier.or(old.tier),
         importance: new.importance.or(old.importance),
+        item_scope: old.item_scope.clone(),
         ..new
     };
     draft.names_dependencies = true;
     let (id, version) = (before.id.clone(), before.current.version);
+    let has_new_words = draft.statement.content != old.content;
+    if !has_new_words {
+        (draft.statement.authority, draft.statement.conviction) = (old.authority, old.conviction);
+    }
     let changes = match before.stale {
         None if draft.statement == (Statement { dependency_versions: Default::default(), ..old }) => Vec::new(),
         _ => rules::revise(&**writer, StoredRecord { stale: None, ..before }, draft, writer.stamp())?,
     };
-    commit(writer, &id, version, changes)
+    let receipt = commit(writer, &id, version, changes)?;
+    // It was the old words that lost.
+    if has_new_words && writer.is_superseded(&id)? {
+        for edge in
+            writer.edges_of(&id)?.into_iter().filter(|edge| edge.to == id && edge.bearing() == Some(Bearing::Hides))
+        {
+            writer.put_edge(&Edge { is_inactive: true, updated_at: writer.stamp().at, ..edge })?;
+        }
+    }
+    Ok(receipt)
 }
 
 fn redact_record(record: &mut RecordInput) -> usize {

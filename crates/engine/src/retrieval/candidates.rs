@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use keepsake_model::{Evidence, Item, Millis, Record, Result, SourceEvidence, StoredSource, Why};
+use keepsake_model::{Evidence, Item, Millis, Record, Result, SourceEvidence, StoredRecord, StoredSource, Why};
 use keepsake_store::{RecordFilter, SpaceReader};
 
 use super::Conflict;
-use super::finder::Found;
+use super::finder::{Finder, Found};
 use crate::files::FileJudge;
 use crate::sources::file_lines;
 
@@ -82,10 +82,11 @@ impl Candidate {
     /// `explained_at` is the time at which claims are compared, if the evidence is to say where it is from and why.
     pub fn into_evidence(
         self,
-        reader: &SpaceReader,
+        finder: &Finder,
         judge: &FileJudge,
         explained_at: Option<Millis>,
     ) -> Result<Option<Evidence>> {
+        let reader = finder.reader;
         Ok(match self {
             Candidate::Window { item, span, why } => {
                 let Item::Source(source) = &*item else { return Ok(None) };
@@ -100,9 +101,18 @@ impl Candidate {
                 })))
             }
             Candidate::Record { record, why } => {
+                // A step that reads claims does not pass through the finder.
+                if why.is_none() && finder.has_contests()? && reader.is_superseded(&record.id)? {
+                    return Ok(None);
+                }
                 let mut evidence = Evidence::of_record(*record);
+                if let (Evidence::Record(item), true) = (&mut evidence, finder.has_contests()?) {
+                    item.contradicted_by = reader.contradictors(&item.record.id, MOST_CONTRADICTIONS)?;
+                }
                 if let (Evidence::Record(item), Some(valid_at)) = (&mut evidence, explained_at) {
-                    item.contradicted_by = contradictions(reader, &item.record, valid_at)?;
+                    let mut by_claim = contradictions(reader, &item.record, valid_at)?;
+                    by_claim.retain(|id| !item.contradicted_by.contains(id));
+                    item.contradicted_by.extend(by_claim);
                     item.file_premises = judge.pins(&item.record.file_pins);
                     (item.reference, item.why) = (item.record.key.clone(), Some(why.unwrap_or_default()));
                 }
@@ -129,7 +139,9 @@ fn contradictions(reader: &SpaceReader, record: &Record, valid_at: Millis) -> Re
     let rivals = reader
         .find_records(&RecordFilter { subject, predicate, valid_at: Some(valid_at), ..Default::default() }, 100)?;
     let differing = rivals.into_iter().filter(|rival| rival.statement().claim.as_ref() != Some(claim));
-    Ok(differing.take(MOST_CONTRADICTIONS).map(|rival| rival.id).collect())
+    let standing =
+        |rival: StoredRecord| reader.is_superseded(&rival.id).map(|is_gone| (!is_gone).then_some(rival.id)).transpose();
+    differing.filter_map(standing).take(MOST_CONTRADICTIONS).collect()
 }
 
 pub(super) fn conflicts(candidates: &[Candidate]) -> Vec<Conflict> {

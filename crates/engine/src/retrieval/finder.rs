@@ -1,6 +1,6 @@
 //! From the ranker's hits to items, which are loaded from the store and never from the index.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
@@ -23,6 +23,7 @@ pub(crate) struct TextQuery<'a> {
     pub is_phrase: bool,
     /// Keep only the best passage of each item.
     pub one_per_item: bool,
+    pub keeps_superseded: bool,
     pub limit: usize,
 }
 
@@ -35,6 +36,7 @@ impl<'a> TextQuery<'a> {
             matching: Matching::Related,
             is_phrase: false,
             one_per_item: false,
+            keeps_superseded: false,
             limit,
         }
     }
@@ -61,7 +63,7 @@ impl Found {
 pub(crate) struct Findings {
     pub found: Vec<Found>,
     pub truncated: bool,
-    /// Records that matched but were stale or not valid at the time.
+    /// Records that matched but were stale, superseded or not valid at the time.
     pub out_of_date: usize,
     /// How many hits the query, then each alternative, had.
     pub counts: Vec<usize>,
@@ -71,12 +73,13 @@ pub(crate) struct Finder<'a> {
     pub reader: &'a SpaceReader<'a>,
     pub corpus: &'a Corpus,
     now: Millis,
+    has_contests: OnceCell<bool>,
     loaded: RefCell<HashMap<i64, Option<Rc<Item>>>>,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(reader: &'a SpaceReader, corpus: &'a Corpus, now: Millis) -> Self {
-        Self { reader, corpus, now, loaded: RefCell::default() }
+        Self { reader, corpus, now, has_contests: OnceCell::new(), loaded: RefCell::default() }
     }
 
     fn item(&self, hit: &Hit) -> Result<Option<Rc<Item>>> {
@@ -88,6 +91,13 @@ impl<'a> Finder<'a> {
         let item = item?.map(Rc::new);
         self.loaded.borrow_mut().insert(hit.position, item.clone());
         Ok(item)
+    }
+
+    pub fn has_contests(&self) -> Result<bool> {
+        self.has_contests
+            .get()
+            .copied()
+            .map_or_else(|| self.reader.has_contests().map(|has| *self.has_contests.get_or_init(|| has)), Ok)
     }
 
     pub fn find(&self, query: &TextQuery) -> Result<Findings> {
@@ -132,6 +142,14 @@ impl<'a> Finder<'a> {
                     continue;
                 }
                 let Some(item) = self.item(&hit)? else { continue };
+                if hit.is_record
+                    && !query.keeps_superseded
+                    && self.has_contests()?
+                    && self.reader.is_superseded(item.id())?
+                {
+                    findings.out_of_date += 1;
+                    continue;
+                }
                 let phrase_at = query.is_phrase.then(|| question.find_phrase(&searchable_text(&item))).flatten();
                 if query.is_phrase && phrase_at.is_none() {
                     self.loaded.borrow_mut().remove(&hit.position);

@@ -115,11 +115,8 @@ impl Retrieve {
         let mut room = DiscoveryBudget { max_results: found.len(), max_bytes: DISCOVERY_BYTES };
         let mut candidates = Vec::with_capacity(found.len());
         for candidate in found {
-            let evidence = candidate.into_evidence(
-                finder.reader,
-                judge,
-                (selection == Selection::Relevance).then_some(valid_at),
-            )?;
+            let evidence =
+                candidate.into_evidence(finder, judge, (selection == Selection::Relevance).then_some(valid_at))?;
             candidates.extend(evidence.filter(|evidence| room.take(json::size(evidence) + 1)));
         }
         diagnostics.discovery_truncated |= room.max_results > 0;

@@ -20,7 +20,8 @@ use crate::writing::Writing;
 /// Reads a Keepsake export, or another memory tool's data, in one transaction. Nothing is added twice.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Import {
-    /// Also an Engram export, `.engram` folder or `engram.db`, a `memory.jsonl`, or Claude Code's `memory` folder.
+    /// Also an Engram export, `.engram` folder or `engram.db`, a `memory.jsonl`, Claude Code's `memory` folder,
+    /// or a MemEX `graph.json`.
     pub path: PathBuf,
     /// Only report what would be imported.
     #[serde(default)]
@@ -35,7 +36,7 @@ pub struct Import {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Imported {
-    /// `keepsake`, `engram`, `mcp-memory` or `claude-memory`.
+    /// `keepsake`, `engram`, `mcp-memory`, `claude-memory` or `memex`.
     pub format: String,
     pub dry_run: bool,
     /// Empty unless all went to one space.

@@ -6,7 +6,7 @@ mod foreign;
 mod import;
 mod restore;
 
-use keepsake_model::{Edge, Marks, Millis, Retraction, Session, SourceState, StaleReason, Version};
+use keepsake_model::{Edge, Marks, Millis, Plan, Remark, Retraction, Session, SourceState, StaleReason, Version};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
@@ -65,6 +65,10 @@ enum Line {
         retraction: Option<Retraction>,
     },
     Edge(Box<Edge>),
+    /// The ids of the records in the graph's order, if that is not the order that they came in.
+    StoreOrder(Vec<String>),
+    Plan(Box<Plan>),
+    Remark(Box<Remark>),
     Session(Box<Session>),
     /// Its cursor is the source's id, because `seq` does not survive an import.
     Checkpoint {

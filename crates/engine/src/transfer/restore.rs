@@ -3,9 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 
+use keepsake_model::graph::Kind;
 use keepsake_model::rules::{self, Change, Lookup, Premise};
 use keepsake_model::{
-    Body, Checkpoint, Code, Error, EventKind, Result, SourceState, StoredRecord, StoredSource, check, json,
+    Body, Checkpoint, Code, Error, EventKind, Remark, Result, SourceState, StoredRecord, StoredSource, Version, check,
+    json,
 };
 use keepsake_store::{SpaceWriter, StoredFile};
 
@@ -153,12 +155,32 @@ impl Importer {
                 self.take_version(writer, StoredRecord { id, number, current: *version, marks, stale, retraction })
             }
             Line::Edge(edge) => {
-                let has_ends = writer.record(&edge.from)?.is_some() && writer.record(&edge.to)?.is_some();
-                if has_ends && writer.edge(&edge.id)?.is_none_or(|here| here.updated_at < edge.updated_at) {
+                let is_forgotten = writer.was_forgotten(&edge.from)? || writer.was_forgotten(&edge.to)?;
+                if !is_forgotten && writer.edge(&edge.id)?.is_none_or(|here| here.updated_at < edge.updated_at) {
                     self.imported.relations += 1;
                     writer.put_edge(&edge)?;
                 }
                 Ok(())
+            }
+            Line::StoreOrder(ids) => writer.reorder_new_records(&ids),
+            Line::Plan(plan) => {
+                let event = match (writer.plan(plan.record.kind(), plan.record.id())?, plan.record.kind()) {
+                    (Some(here), _) if here.updated_at >= plan.updated_at => return Ok(()),
+                    (None, Kind::Intent) => "intent.created",
+                    (None, _) => "task.created",
+                    (_, Kind::Intent) => "intent.updated",
+                    _ => "task.updated",
+                };
+                writer.put_plan(event, &plan)
+            }
+            Line::Remark(remark) => {
+                check::text("id", &remark.id, check::ID_BYTES)?;
+                Remark::check(&remark.by)?;
+                let mut is_wanted = !writer.has_remark(&remark)?;
+                for id in remark.ends.iter().flatten().chain((remark.kind == Kind::Item).then_some(&remark.id)) {
+                    is_wanted &= !writer.was_forgotten(id)?;
+                }
+                if is_wanted { writer.add_remark(&remark) } else { Ok(()) }
             }
             Line::Session(session) => {
                 if writer.session(&writer.stamp().actor, &session.id)?.is_none() {
@@ -222,7 +244,11 @@ impl Importer {
             Some(here) if number <= newest => {
                 let same =
                     if number == newest { Some(here.current) } else { writer.past_versions(&id, number + 1, 1)?.pop() };
-                if same.is_some_and(|same| json::compact(&same) == json::compact(&record.current)) {
+                // Scores change without a version, so they do not tell two histories apart.
+                let words = |version: Version| {
+                    json::compact(&Version { statement: version.statement.without_scores(), ..version })
+                };
+                if same.map(words) == Some(words(record.current)) {
                     self.imported.already_present += 1;
                 } else {
                     self.diverged.insert(id);

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod access;
+mod beliefs;
 mod bundles;
 mod claims;
 mod conflicts;
@@ -12,6 +13,8 @@ mod fixture;
 mod foreign;
 mod forget;
 mod global;
+mod graph_library;
+mod graph_model;
 mod index;
 mod mending;
 mod observations;

@@ -25,6 +25,8 @@ pub struct Draft {
     pub reason: Option<String>,
     /// If only labels change, what rests on the record stays current.
     pub spares_dependents: bool,
+    /// The records that it names need not exist or be sound, and may lead back to it.
+    pub may_dangle: bool,
 }
 
 impl Draft {
@@ -57,8 +59,9 @@ pub fn create(lookup: &impl Lookup, id: &str, mut draft: Draft, stamp: &Stamp) -
     }
     check_sources(lookup, &draft.statement)?;
     draft.statement.dependency_versions = pin(lookup, id, &draft)?;
+    let stale = if draft.may_dangle { fault(lookup, &draft.statement, &HashSet::new())? } else { None };
     let current = draft.into_version(earlier.map_or(1, |record| record.current.version + 1), stamp);
-    let record = StoredRecord::new(id.to_owned(), current);
+    let record = StoredRecord { stale, ..StoredRecord::new(id.to_owned(), current) };
     Ok(vec![Change::Record(EventKind::MemoryCreated, Box::new(record))])
 }
 
@@ -79,13 +82,14 @@ pub fn revise(lookup: &impl Lookup, before: StoredRecord, mut draft: Draft, stam
         check_sources(lookup, &draft.statement)?;
     }
     let reviews = draft.reviewed.is_some() || (draft.names_dependencies && draft.statement.depends_on().is_empty());
-    if before.stale.is_some() && draft.names_dependencies && !reviews {
+    if before.stale.is_some() && draft.names_dependencies && !reviews && !draft.may_dangle {
         return Err(Error::new(Code::DependencyReviewRequired, format!("record {id} is stale")));
     }
     if draft.names_dependencies || reviews {
         draft.statement.dependency_versions = pin(lookup, &id, &draft)?;
     }
     let stale = match before.stale {
+        _ if draft.may_dangle && draft.names_dependencies => fault(lookup, &draft.statement, &HashSet::new())?,
         Some(_) if reviews => None,
         Some(_) if draft.names_sources => fault(lookup, &draft.statement, &HashSet::new())?,
         unchanged => unchanged,
@@ -148,14 +152,20 @@ fn check_sources(lookup: &impl Lookup, statement: &Statement) -> Result<()> {
 
 /// The current version of each premise, which must be sound and must not lead back to `id`.
 fn pin(lookup: &impl Lookup, id: &str, draft: &Draft) -> Result<BTreeMap<String, i64>> {
-    let premises = draft.statement.depends_on();
+    let (premises, mut pins) = (draft.statement.depends_on(), BTreeMap::new());
+    if draft.may_dangle {
+        for premise in premises.iter().filter(|premise| *premise != id) {
+            pins.extend(lookup.record(premise)?.map(|record| (record.id, record.current.version)));
+        }
+        return Ok(pins);
+    }
+    check::count("depends_on", premises, 0..=32)?;
     if let Some(reviewed) = &draft.reviewed
         && reviewed.keys().collect::<HashSet<_>>() != premises.iter().collect()
     {
         return Err(Error::new(Code::InvalidDependencies, "dependency_versions does not name exactly the premises"));
     }
     check_no_cycle(lookup, id, premises)?;
-    let mut pins = BTreeMap::new();
     for premise in premises {
         let Some(record) = lookup.record(premise)?.filter(|record| record.retraction.is_none()) else {
             return Err(Error::new(Code::DependencyNotFound, format!("no record has the id {premise}")));

@@ -17,15 +17,16 @@ const EVERYDAY: &str = "ok okay yes yeah yep sure thanks thank please sorry grea
     code file line function method class variable name value type test error bug issue problem comment commit push
     project app repo folder today tomorrow every always never leave rest undo revert mind mean say ask answer question
     idea plan option step part point case example simple clear short long small big whole minute moment hour later soon
-    four five ten few several done ready correct exactly perfect hi hello hey bye fail break";
+    four five ten few several done ready correct exactly perfect hi hello hey bye fail break reason decide follow simply tidy";
 const EVERYDAY_WEIGHT: f32 = 0.2;
 /// A smaller space is judged as if it had this many units, so that two notes on one subject do not make it common.
 const SMALLEST_SPACE: usize = 200;
-/// These three are in nats, and were chosen on `bench/prompts/tuning.json`.
+/// These four are in nats, and were chosen on the tuning sets in `bench/prompts`.
 const SURPRISING: f32 = 3.0;
 const COST_OF_CHOICE: f32 = 0.75;
 const SUBJECT_MAY_REPEAT: f32 = 1.5;
-const SHORT_TEXT: usize = 3;
+/// Code holds many of the words that people use about code, and an agent can read it anyway.
+const MORE_FOR_A_PASSAGE: f32 = 3.0;
 
 static EVERYDAY_TERMS: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
     let mut terms = FxHashSet::default();
@@ -57,7 +58,7 @@ impl<'a> Clarity<'a> {
         Self { words: words.collect(), units }
     }
 
-    pub fn passes(&self, unit: u32) -> bool {
+    pub fn passes(&self, unit: u32, is_passage: bool) -> bool {
         let count = |word: &Word| {
             let postings = &word.found?.postings;
             Some(postings[postings.binary_search_by_key(&unit, |posting| posting.unit).ok()?].count)
@@ -72,10 +73,17 @@ impl<'a> Clarity<'a> {
         let rarity = information - self.units.ln();
         // A long text has many sets of words, so some unit holds one of them by luck.
         let choices: f32 = (0..telling).map(|at| ((asked - at) as f32 / (at + 1) as f32).ln()).sum();
-        let is_surprising = rarity - COST_OF_CHOICE * choices + stressed as f32 > SURPRISING;
+        let surprise = rarity - COST_OF_CHOICE * choices;
+        if telling == 0 || is_passage {
+            return telling > 0 && surprise > SURPRISING + MORE_FOR_A_PASSAGE;
+        }
 
         let share = information / self.words.iter().map(|word| word.information).sum::<f32>();
-        let names_subject = (telling == asked && share > 0.6) || (stressed > 0 && 2 * telling >= asked);
-        telling > 0 && (is_surprising || (asked <= SHORT_TEXT && names_subject && rarity > -SUBJECT_MAY_REPEAT))
+        let names_subject = match self.words.len() {
+            ..=2 if stressed > 0 => true,
+            ..=3 => telling == asked && share > 0.6,
+            _ => false,
+        };
+        surprise + stressed as f32 > SURPRISING || (names_subject && rarity > -SUBJECT_MAY_REPEAT)
     }
 }

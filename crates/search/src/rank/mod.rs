@@ -199,7 +199,8 @@ impl Corpus {
             .collect();
         if search.matching == Matching::Clear {
             let clarity = clarity::Clarity::new(search.question, &found, units);
-            ranked.retain(|(_, unit)| clarity.passes(*unit));
+            let is_passage = |unit: u32| !self.catalog.shapes[unit as usize].has(flag::RECORD | flag::TURN);
+            ranked.retain(|(_, unit)| clarity.passes(*unit, is_passage(*unit)));
         }
         // Of equals, the later is the likelier to be true still.
         ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));

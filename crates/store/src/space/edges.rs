@@ -1,42 +1,103 @@
-use keepsake_model::{Edge, EventKind, Result, json};
+use keepsake_model::{Bearing, Edge, EventKind, Result, json};
 
 use super::{SpaceReader, SpaceWriter};
 use crate::sql::params;
+
+/// Whether the record `{id}` has been superseded. A retracted winner does not count, nor one that it has beaten since.
+fn is_superseded(id: &str) -> String {
+    let hides = Bearing::Hides as i64;
+    format!(
+        "EXISTS (SELECT 1 FROM edges s WHERE s.space = ?1 AND s.to_id = {id} AND s.bearing IS NOT NULL AND s.bearing = {hides}
+            AND NOT EXISTS (SELECT 1 FROM records w WHERE w.space = ?1 AND w.id = s.from_id AND w.retraction IS NOT NULL)
+            AND NOT EXISTS (SELECT 1 FROM edges b WHERE b.space = ?1 AND b.from_id = s.to_id AND b.to_id = s.from_id
+                AND b.bearing IS NOT NULL AND b.bearing = {hides} AND b.position > s.position))"
+    )
+}
 
 impl SpaceReader<'_> {
     pub fn edge(&self, id: &str) -> Result<Option<Edge>> {
         self.sql.first("SELECT edge FROM edges WHERE space = ?1 AND id = ?2", params![self.key(), id], |row| row.json())
     }
 
-    /// Those from the record, then those to it.
+    /// Those from the record or to it, in store order.
     pub fn edges_of(&self, record_id: &str) -> Result<Vec<Edge>> {
-        let sql = "SELECT edge FROM edges WHERE space = ?1 AND from_id = ?2
-            UNION ALL SELECT edge FROM edges WHERE space = ?1 AND to_id = ?2";
+        let sql = "SELECT edge, born FROM edges WHERE space = ?1 AND from_id = ?2
+            UNION ALL SELECT edge, born FROM edges WHERE space = ?1 AND to_id = ?2 AND from_id <> ?2 ORDER BY born";
         self.sql.all(sql, params![self.key(), record_id], |row| row.json())
     }
 
+    /// In store order.
     pub fn each_edge(&self, mut visit: impl FnMut(Edge) -> Result<()>) -> Result<()> {
-        self.sql.each("SELECT edge FROM edges WHERE space = ?1 ORDER BY id", params![self.key()], &mut |row| {
+        self.sql.each("SELECT edge FROM edges WHERE space = ?1 ORDER BY born", params![self.key()], &mut |row| {
             visit(row.json()?)
         })
+    }
+
+    /// If not, nothing is superseded or contradicted, and a retrieval need not ask about each hit.
+    pub fn has_contests(&self) -> Result<bool> {
+        let sql = "SELECT 1 FROM edges WHERE space = ?1 AND bearing IS NOT NULL LIMIT 1";
+        Ok(self.sql.first(sql, params![self.key()], |_| Ok(()))?.is_some())
+    }
+
+    pub fn is_superseded(&self, record_id: &str) -> Result<bool> {
+        let sql = format!("SELECT 1 WHERE {}", is_superseded("?2"));
+        Ok(self.sql.first(&sql, params![self.key(), record_id], |_| Ok(()))?.is_some())
+    }
+
+    /// The ids of the records that it is in open contradiction with.
+    pub fn contradictors(&self, record_id: &str, limit: usize) -> Result<Vec<String>> {
+        let side = |own: &str, other: &str| {
+            let contradicts = Bearing::Contradicts as i64;
+            format!(
+                "SELECT {other} AS id FROM edges WHERE space = ?1 AND {own} = ?2 AND bearing IS NOT NULL AND bearing = {contradicts}"
+            )
+        };
+        let sql = format!(
+            "SELECT r.id FROM ({} UNION {}) o CROSS JOIN records r
+            WHERE r.space = ?1 AND r.id = o.id AND r.retraction IS NULL AND NOT {} ORDER BY r.born LIMIT ?3",
+            side("from_id", "to_id"),
+            side("to_id", "from_id"),
+            is_superseded("r.id")
+        );
+        self.sql.all(&sql, params![self.key(), record_id, limit], |row| row.get())
     }
 }
 
 impl SpaceWriter<'_> {
+    /// A pending edge takes its place in store order when it is judged.
     pub fn put_edge(&mut self, edge: &Edge) -> Result<()> {
         edge.check()?;
-        self.log_about(EventKind::EdgeSaved, &edge.id)?;
-        let sql = "INSERT INTO edges (space, id, from_id, to_id, edge) VALUES (?1, ?2, ?3, ?4, ?5)
-            ON CONFLICT (space, id) DO UPDATE SET from_id = excluded.from_id, to_id = excluded.to_id, edge = excluded.edge";
-        self.sql.execute(sql, params![self.key(), edge.id, edge.from, edge.to, json::compact(edge)]).map(drop)
+        let before = self.edge(&edge.id)?;
+        let is_new = before.as_ref().is_none_or(Edge::is_pending);
+        let seq = self.log_about(if is_new { EventKind::EdgeCreated } else { EventKind::EdgeUpdated }, &edge.id)?;
+        let (text, bearing) = (json::compact(edge), edge.bearing().map(|bearing| bearing as i64));
+        self.count_bytes(text.len() as i64 - before.map_or(0, |before| json::size(&before) as i64));
+        let sql = "INSERT INTO edges (space, id, from_id, to_id, position, born, bearing, edge) VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6, ?7)
+            ON CONFLICT (space, id) DO UPDATE SET from_id = excluded.from_id, to_id = excluded.to_id, position = excluded.position,
+                born = CASE WHEN ?8 = 1 THEN excluded.born ELSE edges.born END, bearing = excluded.bearing, edge = excluded.edge";
+        self.sql.execute(sql, params![self.key(), edge.id, edge.from, edge.to, seq, bearing, text, is_new]).map(drop)
     }
 
-    /// An edge's reason may quote either record, so it goes with either.
-    pub(super) fn erase_edges_of(&self, record_id: &str) -> Result<()> {
-        ["from_id", "to_id"].iter().try_for_each(|end| {
-            self.sql
-                .execute(&format!("DELETE FROM edges WHERE space = ?1 AND {end} = ?2"), params![self.key(), record_id])
-                .map(drop)
-        })
+    pub fn remove_edge(&mut self, id: &str) -> Result<()> {
+        self.delete_counted("edges", "id", id, "edge")?;
+        self.log_about(EventKind::EdgeRetracted, id).map(drop)
+    }
+
+    /// A reason may quote either record, so it goes with either.
+    pub(super) fn erase_edges_and_remarks_of(&mut self, record_id: &str) -> Result<()> {
+        let places = [
+            ("edges", "from_id", "edge"),
+            ("edges", "to_id", "edge"),
+            ("remarks", "first_item", "remark"),
+            ("remarks", "second_item", "remark"),
+        ];
+        places.into_iter().try_for_each(|(table, column, body)| self.delete_counted(table, column, record_id, body))
+    }
+
+    fn delete_counted(&mut self, table: &str, column: &str, id: &str, body: &str) -> Result<()> {
+        let sql = format!("DELETE FROM {table} WHERE space = ?1 AND {column} = ?2 RETURNING octet_length({body})");
+        let sizes: Vec<i64> = self.sql.all(&sql, params![self.key(), id], |row| row.get())?;
+        self.count_bytes(-sizes.iter().sum::<i64>());
+        Ok(())
     }
 }

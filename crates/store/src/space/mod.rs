@@ -4,6 +4,7 @@ mod checkpoints;
 mod edges;
 mod events;
 mod files;
+mod graph;
 mod items;
 mod receipts;
 mod records;
@@ -25,7 +26,7 @@ use crate::sql::{Session, params};
 use crate::{StoredSpace, Transaction, Usage};
 
 /// Every table that holds a space's content.
-const CONTENT_TABLES: &str = "sources files records past_versions premises forgotten receipts project_marks grants checkpoints resolutions edges sessions";
+const CONTENT_TABLES: &str = "sources files records past_versions premises forgotten receipts project_marks grants checkpoints resolutions edges plans remarks sessions";
 
 pub struct SpaceReader<'a> {
     sql: &'a dyn Session,
@@ -143,6 +144,10 @@ impl SpaceWriter<'_> {
         usage.bytes = (usage.bytes + change.bytes).max(0);
         usage.sources += change.sources;
         usage.versions += change.versions;
+    }
+
+    fn count_bytes(&mut self, bytes: i64) {
+        self.count_usage(Usage { bytes, ..Usage::default() });
     }
 
     pub fn rename(&mut self, name: &str) -> Result<i64> {

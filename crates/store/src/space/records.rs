@@ -113,7 +113,11 @@ impl SpaceWriter<'_> {
             ("review_after", &review_after),
         ];
         if before.is_some_and(|(_, version)| version == current.version) {
-            return self.write_row(id, standing, false);
+            // Scores are kept with the statement.
+            let statement = (event == EventKind::MemoryMarked).then(|| json::compact(said));
+            let scores: Vec<(&str, &dyn Param)> =
+                statement.iter().map(|text| ("statement", text as &dyn Param)).collect();
+            return self.write_row(id, &[standing, &scores].concat(), false);
         }
 
         let (statement, validity, claim) = (json::compact(said), said.validity(), said.claim.as_ref());
@@ -145,7 +149,9 @@ impl SpaceWriter<'_> {
         // A record that moves between spaces keeps its number.
         let number: &[(&str, &dyn Param)] =
             if before.is_none() && record.number != 0 { &[("number", &record.number)] } else { &[] };
-        self.write_row(id, &[standing, version, number].concat(), before.is_none())?;
+        let born: &[(&str, &dyn Param)] =
+            if before.is_none() || event == EventKind::MemoryCreated { &[("born", &position)] } else { &[] };
+        self.write_row(id, &[standing, version, number, born].concat(), before.is_none())?;
 
         let link = "INSERT INTO premises (space, premise_id, is_source, record_id, version) VALUES (?1, ?2, ?3, ?4, ?5)
             ON CONFLICT (space, premise_id, is_source, record_id) DO UPDATE SET version = excluded.version";
@@ -174,7 +180,7 @@ impl SpaceWriter<'_> {
         let space = self.key();
         self.sql.execute("DELETE FROM premises WHERE space = ?1 AND record_id = ?2", params![space, id])?;
         self.erase_resolution_of(id)?;
-        self.erase_edges_of(id)?;
+        self.erase_edges_and_remarks_of(id)?;
         let sql = "DELETE FROM past_versions WHERE space = ?1 AND id = ?2 RETURNING octet_length(statement)";
         let past: Vec<i64> = self.sql.all(sql, params![space, id], |row| row.get())?;
         let sql = "DELETE FROM records WHERE space = ?1 AND id = ?2 RETURNING position, octet_length(statement)";

@@ -43,10 +43,14 @@ fn pack(reader: &SpaceReader) -> Result<Payload> {
     require_existing(reader)?;
     let (space, usage) = (reader.space(), reader.stored().usage);
     check_capacity(usage.bytes as usize, [usage.sources as usize, 0, 0])?;
+    if reader.has_plans()? {
+        return Err(holds_graph());
+    }
     let mut payload = Payload { origin_space: space.id.clone(), ..Payload::default() };
     reader.each_item(0, space.generation, |_, item| {
         match item {
             Item::Source(source) => payload.sources.push(pack_source(&space.id, *source)),
+            Item::Record(record) if record.statement().is_item => return Err(holds_graph()),
             Item::Record(record) => payload.records.push(pack_record(reader, *record)?),
         }
         Ok(())
@@ -63,6 +67,11 @@ fn pack(reader: &SpaceReader) -> Result<Payload> {
         });
     }
     Ok(payload)
+}
+
+fn holds_graph() -> keepsake_model::Error {
+    keepsake_model::Error::invalid("a bundle has no room for this space's graph")
+        .with_next("Use graph_export, or `keepsake export`.")
 }
 
 fn pack_source(space_id: &str, source: StoredSource) -> BundledSource {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use keepsake_model::{Content, Edge, Marks, Millis, Session, Statement, time};
+use keepsake_model::{Content, Edge, Marks, Millis, Relation, Session, Statement, time};
 use serde_json::Value;
 
 use super::{Haul, Note, Prompt, derived_id, rows, text};
@@ -226,7 +226,10 @@ fn edge(id: &str, row: &Value) -> Edge {
         id: id.to_owned(),
         from: owned(row, "source_id").unwrap_or_default(),
         to: owned(row, "target_id").unwrap_or_default(),
-        relation: serde_json::from_value(row["relation"].clone()).ok().filter(|_| is_judged),
+        kind: serde_json::from_value(row["relation"].clone())
+            .ok()
+            .filter(|_| is_judged)
+            .map(|relation: Relation| relation.kind().into()),
         reason: owned(row, "reason"),
         evidence: owned(row, "evidence"),
         confidence: row["confidence"].as_f64(),
@@ -235,5 +238,6 @@ fn edge(id: &str, row: &Value) -> Edge {
         session_id: owned(row, "session_id"),
         created_at: moment(row, "created_at").unwrap_or(0),
         updated_at: changed_at(row).unwrap_or(0),
+        ..Edge::default()
     }
 }

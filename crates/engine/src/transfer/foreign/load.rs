@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use keepsake_model::graph::{self, Kind, Subject};
 use keepsake_model::rules::{self, Change, Draft, Lookup, Stamp};
 use keepsake_model::{
     Body, Content, Edge, Error, EventKind, Marks, Millis, Result, Session, Statement, StoredSource, check, redact,
@@ -11,6 +12,7 @@ use keepsake_store::SpaceWriter;
 use super::{Haul, Note, Prompt, derived_id};
 use crate::Target;
 use crate::access::Need;
+use crate::beliefs::{Durable, touches_forgotten};
 use crate::spaces::{GLOBAL_SPACE, is_reserved};
 use crate::transfer::{Imported, LeftOut};
 use crate::writing::Writing;
@@ -24,6 +26,7 @@ struct Batch {
     prompts: Vec<Prompt>,
     sessions: Vec<Session>,
     edges: Vec<Edge>,
+    graph: Vec<Subject>,
 }
 
 impl Batch {
@@ -74,6 +77,8 @@ pub(in crate::transfer) fn load(writing: &Writing, haul: Haul, stay_in_project: 
         }
     }
 
+    haul.graph.into_iter().for_each(|record| batches.entry(None).or_default().graph.push(record));
+
     transaction.lock_principal(&context.principal)?;
     let (mut spaces, has_named_homes) = (BTreeMap::new(), batches.keys().any(Option::is_some));
     for (home, batch) in batches {
@@ -117,6 +122,7 @@ impl Loader<'_, '_> {
             let title = row.statement.title.as_ref().map(|title| format!(" ({})", check::preview(title, 40)));
             self.attempt(format!("{}{}", row.id, title.unwrap_or_default()), |loader| loader.note(row))
         })?;
+        batch.graph.into_iter().try_for_each(|row| self.attempt(row.id().into(), |loader| loader.of_graph(row)))?;
         batch.edges.into_iter().try_for_each(|row| self.attempt(row.id.clone(), |loader| loader.edge(row)))
     }
 
@@ -254,6 +260,22 @@ impl Loader<'_, '_> {
         self.report.versions += 1;
         self.report.redacted += redacted;
         self.writer.apply(changes)
+    }
+
+    fn of_graph(&mut self, record: Subject) -> Result<()> {
+        let (is_item, is_forgotten) = (record.kind() == Kind::Item, touches_forgotten(self.writer, &record)?);
+        // One that was retracted here stays so.
+        let is_here =
+            if is_item { self.writer.record(record.id())?.is_some() } else { self.writer.edge(record.id())?.is_some() };
+        self.report.forgotten += usize::from(is_forgotten);
+        self.report.already_present += usize::from(is_here);
+        if !is_here && !is_forgotten {
+            graph::rules::execute(&mut Durable::new(self.writer), graph::Command::create(record))?;
+            self.report.records += usize::from(is_item);
+            self.report.versions += usize::from(is_item);
+            self.report.relations += usize::from(!is_item);
+        }
+        Ok(())
     }
 
     fn edge(&mut self, mut edge: Edge) -> Result<()> {

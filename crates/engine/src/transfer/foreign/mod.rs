@@ -5,11 +5,13 @@ mod claude_memory;
 mod engram;
 mod load;
 mod mcp_memory;
+mod memex;
 
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use keepsake_model::graph::Subject;
 use keepsake_model::{Code, Edge, Error, Marks, Millis, Result, Session, Statement, json};
 use serde_json::Value;
 
@@ -32,6 +34,7 @@ pub(super) struct Haul {
     prompts: Vec<Prompt>,
     sessions: Vec<(Option<String>, Session)>,
     edges: Vec<Edge>,
+    graph: Vec<Subject>,
     chunks: Vec<String>,
     left_out: Vec<LeftOut>,
 }
@@ -78,8 +81,8 @@ fn rows(list: &Value) -> &[Value] {
 
 fn unknown(what: &str) -> Error {
     Error::new(Code::InvalidFile, what).with_next(
-        "Import a Keepsake or Engram export, a .engram folder, an engram.db, a memory.jsonl or Claude Code's memory \
-         folder. Use `keepsake add` for other files.",
+        "Import a Keepsake or Engram export, a .engram folder, an engram.db, a memory.jsonl, Claude Code's memory \
+         folder or a MemEX graph.json. Use `keepsake add` for other files.",
     )
 }
 
@@ -129,6 +132,7 @@ pub(super) fn read_json(file: std::fs::File) -> Result<Haul> {
         {
             Ok(engram::Rows::of(whole).into_haul())
         }
+        Ok(whole) if memex::is_in(&whole) => Ok(memex::read(&whole)),
         whole => mcp_memory::read(&text).ok_or_else(|| match whole {
             Err(error) => unknown(&format!("this is not an export, or it is damaged: {error}")),
             Ok(_) => unknown("this is not an export that Keepsake knows"),

@@ -1,0 +1,132 @@
+//! A space under its write lock, as the reducer sees it. Each command reads and writes only its own rows.
+
+use keepsake_model::graph::rules::State;
+use keepsake_model::graph::{self, By, Event, Item, Kind, Object, Subject};
+use keepsake_model::rules::{self, Change, Draft, Lookup, Stamp};
+use keepsake_model::{Edge, Error, EventKind, Plan, Remark, Result, Statement, StoredRecord};
+use keepsake_store::SpaceWriter;
+use serde_json::json;
+
+use super::Happened;
+
+pub(crate) struct Durable<'a, 'w> {
+    pub(super) writer: &'a mut SpaceWriter<'w>,
+    pub(super) events: Vec<Happened>,
+}
+
+impl<'a, 'w> Durable<'a, 'w> {
+    pub fn new(writer: &'a mut SpaceWriter<'w>) -> Self {
+        Self { writer, events: Vec::new() }
+    }
+
+    fn create_item(&mut self, item: Item) -> Result<()> {
+        let id = item.id.clone();
+        let draft =
+            Draft { statement: Statement::default().with_item(item, None), may_dangle: true, ..Draft::default() };
+        self.writer.apply(rules::create(&**self.writer, &id, draft, self.writer.stamp())?)
+    }
+
+    /// Only a change to more than its scores makes a version.
+    fn update_item(&mut self, item: Item, remark: &mut Remark) -> Result<()> {
+        let mut record = self.writer.existing_record(&item.id)?;
+        let (old, read) = (record.statement().clone(), record.clone().into_item());
+        let scores = |item: &Item| {
+            [("authority", Some(item.authority)), ("conviction", item.conviction), ("importance", item.importance)]
+        };
+        let changed = read.iter().flat_map(scores).zip(scores(&item)).filter(|(old, new)| old != new);
+        remark.scores = Some(changed.map(|((name, old), (_, new))| (name.into(), json!([old, new]))).collect())
+            .filter(|all: &Object| !all.is_empty());
+
+        let statement = old.clone().with_item(item, read.as_ref());
+        let changes = if statement.clone().without_scores() == old.clone().without_scores() {
+            record.current.statement = statement;
+            vec![Change::Record(EventKind::MemoryMarked, Box::new(record))]
+        } else {
+            // The default author is whoever wrote the newest version, who is about to be someone else.
+            let keeps_author = record.current.actor != self.writer.stamp().actor;
+            let author = statement.author.clone().or(keeps_author.then(|| record.current.actor.clone()));
+            let names_dependencies = statement.depends_on != old.depends_on;
+            let (statement, reason) = (Statement { author, ..statement }, given_reason(&remark.by));
+            let draft = Draft {
+                statement,
+                reason,
+                names_dependencies,
+                spares_dependents: true,
+                may_dangle: true,
+                ..Draft::default()
+            };
+            rules::revise(&**self.writer, record, draft, self.writer.stamp())?
+        };
+        if let Some(Change::Record(_, record)) = changes.first() {
+            remark.version = Some(record.current.version);
+        }
+        self.writer.apply(changes)
+    }
+
+    fn put_edge(&mut self, edge: graph::Edge) -> Result<()> {
+        let Stamp { actor, at } = self.writer.stamp().clone();
+        let before = self.writer.edge(&edge.edge_id)?.unwrap_or_else(|| Edge { created_at: at, ..Edge::default() });
+        self.writer.put_edge(&Edge { actor, updated_at: at, ..before.with_graph_edge(edge) })
+    }
+}
+
+fn given_reason(by: &By) -> Option<String> {
+    by.reason.clone().filter(|reason| !reason.trim().is_empty())
+}
+
+impl State for Durable<'_, '_> {
+    type Error = Error;
+
+    fn get(&self, kind: Kind, id: &str) -> Result<Option<Subject>> {
+        Ok(match kind {
+            Kind::Item => self.writer.record(id)?.and_then(StoredRecord::into_item).map(Into::into),
+            Kind::Edge => self.writer.edge(id)?.and_then(Edge::into_graph_edge).map(Into::into),
+            Kind::Intent | Kind::Task => self.writer.plan(kind, id)?.map(|plan| plan.record),
+        })
+    }
+
+    fn edges_at(&self, item_id: &str) -> Result<Vec<graph::Edge>> {
+        Ok(self.writer.edges_of(item_id)?.into_iter().filter_map(Edge::into_graph_edge).collect())
+    }
+
+    fn child_ids(&self, item_id: &str) -> Result<Vec<String>> {
+        self.writer.child_ids(item_id)
+    }
+
+    fn commit(&mut self, event: Event, by: &By) -> Result<()> {
+        Remark::check(by)?;
+        let (Stamp { actor, at }, (creates, removes)) =
+            (self.writer.stamp().clone(), (event.creates(), event.removes()));
+        let (kind, id, by) = (event.subject.kind(), event.subject.id().to_owned(), by.clone());
+        let ends =
+            if let Subject::Edge(edge) = &event.subject { Some([edge.from.clone(), edge.to.clone()]) } else { None };
+        let mut remark =
+            Remark { kind, id, event: event.name.into(), at, actor, by, version: None, scores: None, ends };
+        match event.subject {
+            Subject::Item(item) if removes => {
+                let record = self.writer.existing_record(&item.id)?;
+                self.writer.apply(rules::retract(
+                    &**self.writer,
+                    record,
+                    given_reason(&remark.by),
+                    self.writer.stamp(),
+                )?)?;
+            }
+            Subject::Item(item) => {
+                item.check()?;
+                if creates { self.create_item(item)? } else { self.update_item(item, &mut remark)? }
+            }
+            Subject::Edge(edge) if removes => self.writer.remove_edge(&edge.edge_id)?,
+            Subject::Edge(edge) => {
+                edge.check()?;
+                self.put_edge(edge)?;
+            }
+            record => self.writer.put_plan(event.name, &Plan { record, updated_at: at })?,
+        }
+        if !creates {
+            self.writer.add_remark(&remark)?;
+        }
+        self.events.push(Happened { name: remark.event, id: remark.id });
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! Each space's graph in memory: derived state, brought level with a snapshot by the rows that changed since.
+
+use std::collections::VecDeque;
+use std::num::NonZeroUsize;
+
+use keepsake_model::Result;
+use keepsake_model::graph::Graph;
+use keepsake_store::SpaceReader;
+use lru::LruCache;
+use parking_lot::Mutex;
+
+const OPEN_SPACES: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+/// A reader's snapshot may be a little older than the newest mirror. Versions share nearly all their memory.
+const VERSIONS: usize = 4;
+
+#[derive(Clone, Default)]
+struct Mirror {
+    graph: Graph,
+    seq: i64,
+    /// That event's, so that a restored or replaced store is noticed.
+    token: i64,
+}
+
+pub(crate) struct Mirrors(Mutex<LruCache<String, VecDeque<Mirror>>>);
+
+impl Default for Mirrors {
+    fn default() -> Self {
+        Self(Mutex::new(LruCache::new(OPEN_SPACES)))
+    }
+}
+
+impl Mirrors {
+    /// `reader` must see committed rows only.
+    pub fn of(&self, reader: &SpaceReader) -> Result<Graph> {
+        if !reader.stored().exists() {
+            return Ok(Graph::new());
+        }
+        let (id, head) = (&reader.space().id, reader.space().generation);
+        let nearest = self
+            .0
+            .lock()
+            .get(id)
+            .and_then(|all| all.iter().filter(|one| one.seq <= head).max_by_key(|one| one.seq).cloned());
+        let sound = match nearest {
+            Some(one) if reader.token(one.seq)? == one.token && !reader.has_erased(one.seq, head)? => Some(one),
+            _ => None,
+        };
+        let caught_up = match sound {
+            Some(level) if level.seq == head => return Ok(level.graph),
+            Some(behind) => catch_up(behind, reader)?,
+            None => None,
+        };
+        let is_rebuilt = caught_up.is_none();
+        let graph = caught_up.map_or_else(|| catch_up(Mirror::default(), reader).map(Option::unwrap_or_default), Ok)?;
+
+        let (level, mut open) = (Mirror { graph: graph.clone(), seq: head, token: reader.token(head)? }, self.0.lock());
+        let versions = open.get_or_insert_mut_ref(id, VecDeque::new);
+        versions.truncate(if is_rebuilt { 0 } else { VERSIONS - 1 });
+        versions.push_front(level);
+        Ok(graph)
+    }
+}
+
+/// None if a row has come back into the middle of store order, as one does when its retraction is undone.
+fn catch_up(Mirror { mut graph, seq, .. }: Mirror, reader: &SpaceReader) -> Result<Option<Graph>> {
+    for row in reader.graph_rows(seq)? {
+        if row.born > seq || row.record.is_none() {
+            graph.unmirror(row.kind, &row.id);
+        } else if graph.record(row.kind, &row.id).is_none() {
+            return Ok(None);
+        }
+        row.record.into_iter().for_each(|record| graph.mirror(record, row.saved_at));
+    }
+    Ok(Some(graph))
+}

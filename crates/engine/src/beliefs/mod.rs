@@ -1,0 +1,51 @@
+//! The belief graph of a space. Writes run the library's reducer against SQL, and reads run its queries on a mirror.
+
+mod durable;
+mod inspect;
+mod mirror;
+mod search;
+mod slices;
+mod writes;
+
+use keepsake_model::graph::Graph;
+use keepsake_model::{Millis, Result, check};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use durable::Durable;
+pub use inspect::*;
+pub(crate) use mirror::Mirrors;
+pub use search::*;
+pub(crate) use slices::touches_forgotten;
+pub use slices::{GraphExport, GraphImport, SliceImported};
+pub use writes::*;
+
+use crate::Call;
+use crate::call::Context;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Paged{T}")]
+pub struct Paged<T> {
+    pub results: Vec<T>,
+    /// How many there are on all pages.
+    pub total: usize,
+}
+
+fn page<A, T>(all: Vec<A>, offset: usize, limit: Option<usize>, own: impl FnMut(A) -> T) -> Result<Paged<T>> {
+    let (total, limit) = (all.len(), check::number("limit", limit, 0..=1000, 100)?);
+    Ok(Paged { results: all.into_iter().skip(offset).take(limit).map(own).collect(), total })
+}
+
+impl Context<'_> {
+    fn with_graph<T>(&self, read: impl FnOnce(&Graph, Millis) -> Result<T>) -> Result<T> {
+        read(&self.read(|reader| self.engine.mirrors.of(reader))?, self.engine.now())
+    }
+}
+
+impl Call<'_> {
+    /// The space's graph as it stands, for the queries of [`graph`](crate::graph). It is cheap after the first time.
+    pub fn graph(&self) -> Result<Graph> {
+        self.permit(Some(crate::Scope::Read), crate::Reach::Workflow)?;
+        Context::bare(self).with_graph(|graph, _| Ok(graph.clone()))
+    }
+}

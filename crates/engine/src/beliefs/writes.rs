@@ -1,0 +1,252 @@
+//! The operations that change a graph. Each is one transaction.
+
+use keepsake_model::graph::rules::{self, execute, fold, in_order};
+use keepsake_model::graph::{By, Command, Filter, Object, Query, Sort, Transform};
+use keepsake_model::{Error, Millis, Result, check};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Durable;
+use crate::call::Context;
+use crate::operation::Perform;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Happened {
+    /// Such as `memory.created`.
+    #[serde(rename = "type")]
+    pub name: String,
+    pub id: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SkippedCommand {
+    /// Its place in the input, from 0.
+    pub index: usize,
+    /// MemEX's name for the error, or else Keepsake's code.
+    pub error: String,
+    /// Empty in the reply to a repeated key, since a receipt holds no text.
+    pub message: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Applied {
+    pub seq: i64,
+    pub events: Vec<Happened>,
+    pub skipped: Vec<SkippedCommand>,
+}
+
+impl Context<'_> {
+    fn change_graph(&self, change: impl FnOnce(&mut Durable, Millis) -> Result<()>) -> Result<Applied> {
+        self.change_graph_skipping(|state, now| change(state, now).map(|()| Vec::new()))
+    }
+
+    fn change_graph_skipping(
+        &self,
+        change: impl FnOnce(&mut Durable, Millis) -> Result<Vec<(usize, Error)>>,
+    ) -> Result<Applied> {
+        let mut failures = Vec::new();
+        let mut applied = self.write(|writer| {
+            let (now, mut state) = (writer.stamp().at, Durable::new(writer));
+            failures = change(&mut state, now)?;
+            let skipped = failures.iter().map(|(index, error)| {
+                let name = error.details().find(|(field, _)| *field == "name").and_then(|(_, name)| name.as_str());
+                SkippedCommand {
+                    index: *index,
+                    error: name.unwrap_or(error.code().as_str()).into(),
+                    message: String::new(),
+                }
+            });
+            Ok(Applied { seq: state.writer.space().generation, events: state.events, skipped: skipped.collect() })
+        })?;
+        applied
+            .skipped
+            .iter_mut()
+            .zip(failures)
+            .for_each(|(skipped, (_, error))| skipped.message = error.message().into());
+        Ok(applied)
+    }
+
+    fn author_or_caller(&self, author: Option<String>) -> String {
+        author.unwrap_or_else(|| self.principal.clone())
+    }
+}
+
+/// The entries that were refused. A failure of the store itself stops them all.
+fn each_skipping<'a>(
+    entries: impl IntoIterator<Item = (usize, &'a Value)>,
+    mut apply: impl FnMut(&Value) -> Result<()>,
+) -> Result<Vec<(usize, Error)>> {
+    let failures = entries.into_iter().filter_map(|(index, entry)| Some((index, apply(entry).err()?)));
+    failures.map(|(index, error)| if error.status() < 500 { Ok((index, error)) } else { Err(error) }).collect()
+}
+
+/// Applies commands about items, edges, intents and tasks: all of them, or if one is bad, none.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GraphApply {
+    /// A record that is created with no id gets one, and a time.
+    #[schemars(with = "Vec<Command>")]
+    pub commands: Vec<Value>,
+    /// Apply the good ones, and list the rest in `skipped`.
+    #[serde(default)]
+    pub skip_bad: bool,
+}
+
+impl GraphApply {
+    pub fn of(commands: impl IntoIterator<Item = Command>) -> Self {
+        Self {
+            commands: commands.into_iter().map(|command| keepsake_model::json::value(&command)).collect(),
+            skip_bad: false,
+        }
+    }
+}
+
+impl Perform for GraphApply {
+    type Output = Applied;
+
+    fn perform(self, context: &Context) -> Result<Applied> {
+        context.change_graph_skipping(|state, now| {
+            let (mut commands, mut apply) = (self.commands.iter().enumerate(), |command: &Value| {
+                execute(state, Command::from_partial_json(command, now)?)
+            });
+            if self.skip_bad {
+                return each_skipping(commands, apply);
+            }
+            let place =
+                |error: Error, index: usize| error.at(format_args!("command {}", index + 1)).with("index", index);
+            commands
+                .try_for_each(|(index, command)| apply(command).map_err(|error| place(error, index)))
+                .map(|()| Vec::new())
+        })
+    }
+}
+
+/// Applies a log of envelopes in order of time, and lists those that it had to skip.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GraphReplay {
+    #[schemars(with = "Vec<keepsake_model::graph::Envelope>")]
+    pub envelopes: Vec<Value>,
+}
+
+impl Perform for GraphReplay {
+    type Output = Applied;
+
+    fn perform(self, context: &Context) -> Result<Applied> {
+        let (ordered, untimed) = in_order(&self.envelopes);
+        context.change_graph_skipping(|state, _| {
+            let refused = each_skipping(ordered, |envelope| fold(state, envelope))?;
+            Ok(untimed.into_iter().map(|skipped| (skipped.index, skipped.error.into())).chain(refused).collect())
+        })
+    }
+}
+
+/// Records that two items contradict each other.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GraphContradict {
+    pub a: String,
+    pub b: String,
+    /// By default, the caller.
+    pub author: Option<String>,
+    pub meta: Option<Object>,
+}
+
+impl Perform for GraphContradict {
+    type Output = Applied;
+
+    fn perform(self, context: &Context) -> Result<Applied> {
+        let author = context.author_or_caller(self.author);
+        context.change_graph(|state, now| rules::mark_contradiction(state, [&self.a, &self.b], &author, self.meta, now))
+    }
+}
+
+/// Records that two items are the same thing.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GraphAlias {
+    pub a: String,
+    pub b: String,
+    /// By default, the caller.
+    pub author: Option<String>,
+    pub meta: Option<Object>,
+}
+
+impl Perform for GraphAlias {
+    type Output = Applied;
+
+    fn perform(self, context: &Context) -> Result<Applied> {
+        let author = context.author_or_caller(self.author);
+        context.change_graph(|state, now| rules::mark_alias(state, [&self.a, &self.b], &author, self.meta, now))
+    }
+}
+
+/// Settles an open contradiction: the winner supersedes the loser, whose authority falls to a tenth.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GraphResolve {
+    pub winner: String,
+    pub loser: String,
+    /// By default, the caller.
+    pub author: Option<String>,
+    pub reason: Option<String>,
+}
+
+impl Perform for GraphResolve {
+    type Output = Applied;
+
+    fn perform(self, context: &Context) -> Result<Applied> {
+        let by = By { reason: self.reason, ..By::author(context.author_or_caller(self.author)) };
+        context.change_graph(|state, now| rules::resolve_contradiction(state, [&self.winner, &self.loser], &by, now))
+    }
+}
+
+/// Retracts an item and all its descendants, the leaves first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GraphCascadeRetract {
+    pub id: String,
+    pub author: Option<String>,
+    pub reason: Option<String>,
+}
+
+impl Perform for GraphCascadeRetract {
+    type Output = Applied;
+
+    fn perform(self, context: &Context) -> Result<Applied> {
+        check::text("id", &self.id, check::ID_BYTES)?;
+        let by = By { author: self.author, reason: self.reason, basis: None };
+        context.change_graph(|state, _| rules::cascade_retract(state, &self.id, &by))
+    }
+}
+
+/// Retracts, updates, or adjusts the scores of every item that a filter selects.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GraphUpdateMany {
+    pub filter: Filter,
+    #[serde(default, deserialize_with = "rules::one_or_many")]
+    pub sort: Vec<Sort>,
+    #[serde(default)]
+    pub offset: usize,
+    /// By default, all.
+    pub limit: Option<usize>,
+    pub transform: Transform,
+    pub author: Option<String>,
+    pub reason: Option<String>,
+}
+
+impl Perform for GraphUpdateMany {
+    type Output = Applied;
+
+    fn perform(self, context: &Context) -> Result<Applied> {
+        let Self { filter, sort, offset, limit, transform, author, reason } = self;
+        context.change_graph(|state, now| {
+            // Under the lock, and before any change, the mirror is exactly the store.
+            let graph = context.engine.mirrors.of(state.writer)?;
+            let items = graph.find(&Query { filter, sort, offset, limit }, now)?;
+            rules::apply_to_each(state, &items, |_| transform.clone(), &By { author, reason, basis: None })
+        })
+    }
+}

@@ -1,0 +1,97 @@
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{IntentStatus, TaskStatus};
+use crate::{Code, check, json};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The four kinds of record. Each has ids of its own.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Item,
+    Edge,
+    Intent,
+    Task,
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(["item", "edge", "intent", "task"][*self as usize])
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("the {0} id {id} is taken", id = check::preview(.1, 128))]
+    Duplicate(Kind, String),
+    #[error("no {0} has the id {id}", id = check::preview(.1, 128))]
+    NotFound(Kind, String),
+    #[error("intent {id} is {}, so it cannot become {}", json::value(.from), json::value(.to))]
+    IntentTransition { id: String, from: IntentStatus, to: IntentStatus },
+    #[error("task {id} is {}, so it cannot become {}", json::value(.from), json::value(.to))]
+    TaskTransition { id: String, from: TaskStatus, to: TaskStatus },
+    /// A score, a cost or a name that is not among those allowed.
+    #[error("{0}")]
+    OutOfRange(String),
+    #[error("{0}")]
+    InvalidTimestamp(String),
+    #[error("{0}")]
+    InvalidCommand(String),
+    #[error("{0} {id} differs from the one here, and has no time to make a new id from", id = check::preview(.1, 128))]
+    CannotReId(Kind, String),
+}
+
+impl Error {
+    /// MemEX's name for it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Error::Duplicate(kind, _) => {
+                ["DuplicateMemoryError", "DuplicateEdgeError", "DuplicateIntentError", "DuplicateTaskError"]
+                    [*kind as usize]
+            }
+            Error::NotFound(kind, _) => {
+                ["MemoryNotFoundError", "EdgeNotFoundError", "IntentNotFoundError", "TaskNotFoundError"][*kind as usize]
+            }
+            Error::IntentTransition { .. } => "InvalidIntentTransitionError",
+            Error::TaskTransition { .. } => "InvalidTaskTransitionError",
+            Error::OutOfRange(_) => "RangeError",
+            Error::InvalidTimestamp(_) => "InvalidTimestampError",
+            Error::InvalidCommand(_) => "InvalidCommand",
+            Error::CannotReId(..) => "CannotReId",
+        }
+    }
+}
+
+impl From<Error> for crate::Error {
+    fn from(error: Error) -> Self {
+        let code = match error {
+            Error::Duplicate(..) => Code::AlreadyExists,
+            Error::NotFound(Kind::Item, _) => Code::MemoryNotFound,
+            Error::NotFound(..) => Code::GraphRecordNotFound,
+            Error::IntentTransition { .. } | Error::TaskTransition { .. } => Code::InvalidTransition,
+            Error::InvalidCommand(_) => Code::InvalidCommand,
+            Error::OutOfRange(_) | Error::InvalidTimestamp(_) | Error::CannotReId(..) => Code::InvalidInput,
+        };
+        Self::new(code, error.to_string()).with("name", error.name())
+    }
+}
+
+/// Reads a filter, weights or other options. A name that is not among those allowed is [`Error::OutOfRange`].
+pub fn from_json<T: DeserializeOwned>(value: &Value) -> Result<T> {
+    T::deserialize(value).map_err(|error| match check::preview(&error.to_string(), 300) {
+        cause if cause.starts_with("unknown variant") => Error::OutOfRange(cause),
+        cause => Error::InvalidCommand(cause),
+    })
+}
+
+pub(super) fn check_scores<const N: usize>(scores: [(&str, Option<f64>); N]) -> Result<()> {
+    match scores.into_iter().find(|(_, score)| score.is_some_and(|score| !(0.0..=1.0).contains(&score))) {
+        Some((name, _)) => Err(Error::OutOfRange(format!("{name} must be from 0 to 1"))),
+        None => Ok(()),
+    }
+}

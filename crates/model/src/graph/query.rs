@@ -1,0 +1,163 @@
+//! Finding items and edges, without scores.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+
+use super::plan::is;
+use super::{Edge, Filter, Graph, Item, Result};
+use crate::Millis;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SortField {
+    Authority,
+    Conviction,
+    Importance,
+    Recency,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Order {
+    Asc,
+    #[default]
+    Desc,
+}
+
+/// A score that is absent sorts as 0.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Sort {
+    pub field: SortField,
+    #[serde(default)]
+    pub order: Order,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "ItemQuery")]
+pub struct Query {
+    pub filter: Filter,
+    /// One, or a list in which the later break ties.
+    #[serde(deserialize_with = "one_or_many")]
+    pub sort: Vec<Sort>,
+    pub offset: usize,
+    pub limit: Option<usize>,
+}
+
+pub fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Sort>, D::Error> {
+    let given = Value::deserialize(deserializer)?;
+    let sorts: Vec<Sort> = serde_json::from_value(if given.is_array() { given } else { vec![given].into() })
+        .map_err(serde::de::Error::custom)?;
+    if sorts.len() > 8 { Err(serde::de::Error::custom("sort takes up to 8 fields")) } else { Ok(sorts) }
+}
+
+/// All that are set must hold.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EdgeFilter {
+    pub from: Option<String>,
+    pub to: Option<String>,
+    pub kind: Option<String>,
+    /// An edge with no weight fails it.
+    pub min_weight: Option<f64>,
+    /// Default true.
+    pub active_only: Option<bool>,
+}
+
+/// Which of an item's edges to follow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "EdgeDirection")]
+pub enum Direction {
+    /// Those that run from it.
+    From,
+    To,
+    #[default]
+    Both,
+}
+
+pub(super) fn page<T>(all: Vec<T>, offset: usize, limit: Option<usize>) -> Vec<T> {
+    all.into_iter().skip(offset).take(limit.unwrap_or(usize::MAX)).collect()
+}
+
+impl Graph {
+    /// Filters, sorts and pages.
+    ///
+    /// ```
+    /// # use keepsake_model as keepsake_engine;
+    /// use keepsake_engine::graph::{Command, Graph, Item, from_json};
+    ///
+    /// let item = |id: &str, authority| Command::create(Item { id: id.into(), authority, ..Item::text(id) });
+    /// let graph = Graph::new().apply_all([item("rumour", 0.1), item("log", 0.7), item("proof", 1.0)])?.graph;
+    /// let query = from_json(&serde_json::json!({
+    ///     "filter": {"range": {"authority": {"min": 0.5}}},
+    ///     "sort": {"field": "authority", "order": "desc"},
+    /// }))?;
+    /// let ids: Vec<&str> = graph.find(&query, 0)?.iter().map(|item| item.id.as_str()).collect();
+    /// assert_eq!(ids, ["proof", "log"]);
+    /// # Ok::<(), keepsake_engine::graph::Error>(())
+    /// ```
+    pub fn find(&self, query: &Query, now: Millis) -> Result<Vec<&Item>> {
+        let mut keyed = Vec::new();
+        self.each_match(&query.filter, now, |_, item| {
+            let key = query.sort.iter().map(|sort| {
+                let value = match sort.field {
+                    SortField::Authority => item.authority,
+                    SortField::Conviction => item.conviction.unwrap_or(0.0),
+                    SortField::Importance => item.importance.unwrap_or(0.0),
+                    SortField::Recency => self.time_of(item)? as f64,
+                };
+                Ok(super::scoring::falling(if sort.order == Order::Desc { value } else { -value }))
+            });
+            keyed.push((key.collect::<Result<Vec<u64>>>()?, item));
+            Ok(())
+        })?;
+        keyed.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(page(keyed.into_iter().map(|(_, item)| item).collect(), query.offset, query.limit))
+    }
+
+    /// In store order, each with its slot.
+    pub(super) fn each_match<'a>(
+        &'a self,
+        filter: &Filter,
+        now: Millis,
+        mut visit: impl FnMut(usize, &'a Item) -> Result<()>,
+    ) -> Result<()> {
+        let mut offer = |(slot, item)| if filter.matches(self, item, now)? { visit(slot, item) } else { Ok(()) };
+        match &filter.ids {
+            Some(ids) => {
+                let named = self.items.select(ids.iter().map(String::as_str));
+                named.into_iter().filter_map(|item| Some((self.items.slot_of(&item.id)?, item))).try_for_each(offer)
+            }
+            None => self.items.with_slots().try_for_each(&mut offer),
+        }
+    }
+
+    pub fn find_edges(&self, filter: &EdgeFilter) -> Vec<&Edge> {
+        let passes = |edge: &&Edge| {
+            (edge.active || filter.active_only == Some(false))
+                && is(&filter.from, Some(&edge.from))
+                && is(&filter.to, Some(&edge.to))
+                && is(&filter.kind, Some(&edge.kind))
+                && filter.min_weight.is_none_or(|least| edge.weight.is_some_and(|weight| weight >= least))
+        };
+        match filter.from.as_ref().or(filter.to.as_ref()) {
+            Some(end) => self.edges.linked_to(end).filter(passes).collect(),
+            None => self.edges().filter(passes).collect(),
+        }
+    }
+
+    /// The items at the other ends of its active edges.
+    pub fn related(&self, id: &str, direction: Direction) -> Vec<&Item> {
+        let edges = self.edges.linked_to(id).filter(|edge| edge.active && edge.from != edge.to);
+        self.items.select(edges.filter_map(|edge| match edge.from == id {
+            true => (direction != Direction::To).then_some(edge.to.as_str()),
+            false => (direction != Direction::From).then_some(edge.from.as_str()),
+        }))
+    }
+}

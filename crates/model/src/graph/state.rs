@@ -1,0 +1,207 @@
+//! The three graphs as one value.
+
+use rpds::HashTrieMapSync;
+
+use super::reducer::{State, execute};
+use super::table::{Row, Table};
+use super::{By, Command, Edge, Error, Event, Intent, Item, Kind, Result, Subject, Task};
+use crate::{Millis, check};
+
+/// Items and edges, intents, and tasks. Cloning it takes constant time.
+///
+/// Lists come in *store order*, which is the order of creation, unless they say otherwise. It also breaks ties.
+#[derive(Clone, Default)]
+pub struct Graph {
+    pub(super) items: Table<Item>,
+    pub(super) edges: Table<Edge>,
+    pub(super) intents: Table<Intent>,
+    pub(super) tasks: Table<Task>,
+    /// For items that have no time of their own, if a store knows one.
+    saved_at: HashTrieMapSync<String, Millis>,
+}
+
+/// The graph after a change, and what happened on the way.
+#[derive(Clone, Debug, Default)]
+#[must_use = "the graph that was changed stays as it was; this holds the new one"]
+#[non_exhaustive]
+pub struct Outcome {
+    pub graph: Graph,
+    pub events: Vec<Event>,
+}
+
+impl Graph {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn apply(&self, command: Command) -> Result<Outcome> {
+        self.apply_all([command])
+    }
+
+    /// All of the commands, or on the first error none.
+    pub fn apply_all(&self, commands: impl IntoIterator<Item = Command>) -> Result<Outcome> {
+        self.changed(|state| commands.into_iter().try_for_each(|command| execute(state, command)))
+    }
+
+    pub(super) fn changed(&self, change: impl FnOnce(&mut Outcome) -> Result<()>) -> Result<Outcome> {
+        let mut outcome = Outcome { graph: self.clone(), events: Vec::new() };
+        change(&mut outcome).map(|()| outcome)
+    }
+
+    pub fn item(&self, id: &str) -> Option<&Item> {
+        self.items.get(id)
+    }
+
+    pub fn edge(&self, id: &str) -> Option<&Edge> {
+        self.edges.get(id)
+    }
+
+    pub fn intent(&self, id: &str) -> Option<&Intent> {
+        self.intents.get(id)
+    }
+
+    pub fn task(&self, id: &str) -> Option<&Task> {
+        self.tasks.get(id)
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter()
+    }
+
+    /// Inactive ones too.
+    pub fn edges(&self) -> impl Iterator<Item = &Edge> {
+        self.edges.iter()
+    }
+
+    pub fn intents(&self) -> impl Iterator<Item = &Intent> {
+        self.intents.iter()
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+        self.tasks.iter()
+    }
+
+    pub(super) fn time_of(&self, item: &Item) -> Result<Millis> {
+        item.time().or_else(|| self.saved_at.get(&item.id).copied()).ok_or_else(|| {
+            Error::InvalidTimestamp(format!(
+                "item {} has no created_at, and its id is not a UUIDv7",
+                check::preview(&item.id, 128)
+            ))
+        })
+    }
+
+    /// For a store that mirrors its rows here. `saved_at` stands in for the time of an item that has none.
+    #[doc(hidden)]
+    pub fn mirror(&mut self, record: Subject, saved_at: Option<Millis>) {
+        match record {
+            Subject::Item(item) => {
+                saved_at
+                    .filter(|_| item.time().is_none())
+                    .into_iter()
+                    .for_each(|at| self.saved_at.insert_mut(item.id.clone(), at));
+                self.items.put(item);
+            }
+            Subject::Edge(edge) => self.edges.put(edge),
+            Subject::Intent(intent) => self.intents.put(intent),
+            Subject::Task(task) => self.tasks.put(task),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn unmirror(&mut self, kind: Kind, id: &str) {
+        match kind {
+            Kind::Item => self.items.remove(id),
+            Kind::Edge => self.edges.remove(id),
+            Kind::Intent => self.intents.remove(id),
+            Kind::Task => self.tasks.remove(id),
+        }
+    }
+
+    /// The record of this kind, if there is one.
+    pub fn record(&self, kind: Kind, id: &str) -> Option<Subject> {
+        match kind {
+            Kind::Item => self.item(id).cloned().map(Into::into),
+            Kind::Edge => self.edge(id).cloned().map(Into::into),
+            Kind::Intent => self.intent(id).cloned().map(Into::into),
+            Kind::Task => self.task(id).cloned().map(Into::into),
+        }
+    }
+}
+
+/// Equal records, in equal order.
+impl PartialEq for Graph {
+    fn eq(&self, other: &Self) -> bool {
+        self.items().eq(other.items())
+            && self.edges().eq(other.edges())
+            && self.intents().eq(other.intents())
+            && self.tasks().eq(other.tasks())
+    }
+}
+
+impl std::fmt::Debug for Graph {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list()
+            .entries(self.items())
+            .entries(self.edges())
+            .entries(self.intents())
+            .entries(self.tasks())
+            .finish()
+    }
+}
+
+impl State for Outcome {
+    type Error = Error;
+
+    fn get(&self, kind: Kind, id: &str) -> Result<Option<Subject>> {
+        Ok(self.graph.record(kind, id))
+    }
+
+    fn edges_at(&self, item_id: &str) -> Result<Vec<Edge>> {
+        Ok(self.graph.edges.linked_to(item_id).cloned().collect())
+    }
+
+    fn child_ids(&self, item_id: &str) -> Result<Vec<String>> {
+        Ok(self.graph.items.linked_to(item_id).map(|child| child.id.clone()).collect())
+    }
+
+    fn commit(&mut self, event: Event, _: &By) -> Result<()> {
+        match event.removes() {
+            true => self.graph.unmirror(event.subject.kind(), event.subject.id()),
+            false => self.graph.mirror(event.subject.clone(), None),
+        }
+        self.events.push(event);
+        Ok(())
+    }
+}
+
+impl Row for Item {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn links(&self) -> impl Iterator<Item = &String> {
+        self.parents().iter()
+    }
+}
+
+impl Row for Edge {
+    fn id(&self) -> &str {
+        &self.edge_id
+    }
+
+    fn links(&self) -> impl Iterator<Item = &String> {
+        [&self.from, &self.to].into_iter()
+    }
+}
+
+impl Row for Intent {
+    fn id(&self) -> &str {
+        &self.id
+    }
+}
+
+impl Row for Task {
+    fn id(&self) -> &str {
+        &self.id
+    }
+}

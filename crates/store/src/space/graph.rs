@@ -1,0 +1,150 @@
+//! What the graph needs beyond records and edges: store order, intents and tasks, and remarks.
+
+use keepsake_model::graph::{Kind, Subject};
+use keepsake_model::{Edge, EventKind, Millis, Plan, Remark, Result, json};
+
+use super::{SpaceReader, SpaceWriter, records};
+use crate::sql::{Value, params};
+
+/// A row as the graph sees it.
+pub struct GraphRow {
+    pub born: i64,
+    pub kind: Kind,
+    pub id: String,
+    /// None if the graph does not see it.
+    pub record: Option<Subject>,
+    pub saved_at: Option<Millis>,
+}
+
+impl SpaceReader<'_> {
+    /// Every row that changed after this event, in store order. Retracted edges come first.
+    pub fn graph_rows(&self, after: i64) -> Result<Vec<GraphRow>> {
+        let (since, retracted) =
+            (&[Value::Integer(self.key()), Value::Integer(after)], EventKind::EdgeRetracted.as_str());
+        let sql =
+            format!("SELECT reference_id FROM events WHERE space = ?1 AND seq > ?2 AND operation = '{retracted}'");
+        let gone = |id| GraphRow { born: 0, kind: Kind::Edge, id, record: None, saved_at: None };
+        let mut rows = if after == 0 { Vec::new() } else { self.sql.all(&sql, since, |row| row.get().map(gone))? };
+
+        let sql = format!("{} WHERE space = ?1 AND position > ?2", records::SELECT.replacen("position", "born", 1));
+        self.sql.each(&sql, since, &mut |row| {
+            let (born, record) = records::read(row)?;
+            let (id, saved_at) = (record.id.clone(), Some(record.first_saved_at()));
+            rows.push(GraphRow { born, kind: Kind::Item, id, record: record.into_item().map(Into::into), saved_at });
+            Ok(())
+        })?;
+        self.sql.each("SELECT born, edge FROM edges WHERE space = ?1 AND position > ?2", since, &mut |row| {
+            let (born, edge): (i64, Edge) = (row.get()?, row.json()?);
+            let (id, record) = (edge.id.clone(), edge.into_graph_edge().map(Into::into));
+            rows.push(GraphRow { born, kind: Kind::Edge, id, record, saved_at: None });
+            Ok(())
+        })?;
+        self.sql.each("SELECT born, plan FROM plans WHERE space = ?1 AND position > ?2", since, &mut |row| {
+            let (born, Plan { record, .. }) = (row.get()?, row.json()?);
+            rows.push(GraphRow {
+                born,
+                kind: record.kind(),
+                id: record.id().into(),
+                record: Some(record),
+                saved_at: None,
+            });
+            Ok(())
+        })?;
+        rows.sort_by_cached_key(|row| row.born);
+        Ok(rows)
+    }
+
+    /// The live records that rest on this one, in store order.
+    pub fn child_ids(&self, id: &str) -> Result<Vec<String>> {
+        let sql = "SELECT r.id, r.born FROM premises p CROSS JOIN records r
+            WHERE p.space = ?1 AND p.premise_id = ?2 AND p.is_source = 0
+              AND r.space = p.space AND r.id = p.record_id AND r.version = p.version AND r.retraction IS NULL";
+        let mut children: Vec<(String, i64)> =
+            self.sql.all(sql, params![self.key(), id], |row| Ok((row.get()?, row.get()?)))?;
+        children.sort_by_key(|(_, born)| *born);
+        Ok(children.into_iter().map(|(id, _)| id).collect())
+    }
+
+    /// The ids of all records in store order, unless that is also the order in which they last changed.
+    pub fn unusual_store_order(&self) -> Result<Option<Vec<String>>> {
+        let sql = "SELECT born, id FROM records WHERE space = ?1 ORDER BY position";
+        let mut all: Vec<(i64, String)> = self.sql.all(sql, params![self.key()], |row| Ok((row.get()?, row.get()?)))?;
+        Ok((!all.is_sorted()).then(|| {
+            all.sort_unstable();
+            all.into_iter().map(|(_, id)| id).collect()
+        }))
+    }
+
+    pub fn plan(&self, kind: Kind, id: &str) -> Result<Option<Plan>> {
+        let sql = "SELECT plan FROM plans WHERE space = ?1 AND kind = ?2 AND id = ?3";
+        self.sql.first(sql, params![self.key(), kind.to_string(), id], |row| row.json())
+    }
+
+    pub fn has_plans(&self) -> Result<bool> {
+        Ok(self.sql.first("SELECT 1 FROM plans WHERE space = ?1 LIMIT 1", params![self.key()], |_| Ok(()))?.is_some())
+    }
+
+    /// In store order.
+    pub fn each_plan(&self, mut visit: impl FnMut(Plan) -> Result<()>) -> Result<()> {
+        self.sql.each("SELECT plan FROM plans WHERE space = ?1 ORDER BY born", params![self.key()], &mut |row| {
+            visit(row.json()?)
+        })
+    }
+
+    /// The latest first.
+    pub fn remarks(&self, kind: Kind, id: &str, offset: usize, limit: usize) -> Result<Vec<Remark>> {
+        let sql = "SELECT remark FROM remarks WHERE space = ?1 AND kind = ?2 AND id = ?3 ORDER BY key DESC LIMIT ?4 OFFSET ?5";
+        self.sql.all(sql, params![self.key(), kind.to_string(), id, limit, offset], |row| row.json())
+    }
+
+    pub fn has_remark(&self, remark: &Remark) -> Result<bool> {
+        let sql = "SELECT 1 FROM remarks WHERE space = ?1 AND kind = ?2 AND id = ?3 AND remark = ?4";
+        Ok(self
+            .sql
+            .first(sql, params![self.key(), remark.kind.to_string(), remark.id, json::compact(remark)], |_| Ok(()))?
+            .is_some())
+    }
+
+    /// The oldest first.
+    pub fn each_remark(&self, mut visit: impl FnMut(Remark) -> Result<()>) -> Result<()> {
+        self.sql.each("SELECT remark FROM remarks WHERE space = ?1 ORDER BY key", params![self.key()], &mut |row| {
+            visit(row.json()?)
+        })
+    }
+}
+
+impl SpaceWriter<'_> {
+    pub fn put_plan(&mut self, event: &'static str, plan: &Plan) -> Result<()> {
+        plan.check()?;
+        let (kind, id, text) = (plan.record.kind(), plan.record.id(), json::compact(plan));
+        self.count_bytes(text.len() as i64 - self.plan(kind, id)?.map_or(0, |before| json::size(&before) as i64));
+        let seq = self.log_about(EventKind::Plan(event), id)?;
+        let sql = "INSERT INTO plans (space, kind, id, position, born, plan) VALUES (?1, ?2, ?3, ?4, ?4, ?5)
+            ON CONFLICT (space, kind, id) DO UPDATE SET position = excluded.position, plan = excluded.plan";
+        self.sql.execute(sql, params![self.key(), kind.to_string(), id, seq, text]).map(drop)
+    }
+
+    pub fn add_remark(&mut self, remark: &Remark) -> Result<()> {
+        let (own, text) = ((remark.kind == Kind::Item).then_some(&remark.id), json::compact(remark));
+        let (first, second) = remark.ends.as_ref().map_or((own, None), |[from, to]| (Some(from), Some(to)));
+        self.count_bytes(text.len() as i64);
+        let sql =
+            "INSERT INTO remarks (space, kind, id, first_item, second_item, remark) VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+        self.sql.execute(sql, params![self.key(), remark.kind.to_string(), remark.id, first, second, text]).map(drop)
+    }
+
+    /// Puts the records that this writer has created in this order. Other ids are ignored.
+    pub fn reorder_new_records(&self, ids: &[String]) -> Result<()> {
+        let sql = "SELECT id, born FROM records WHERE space = ?1 AND position > ?2 AND born > ?2";
+        let new = self.sql.all(sql, params![self.key(), self.first_generation], |row| Ok((row.get()?, row.get()?)))?;
+        let mut new: std::collections::HashMap<String, i64> = new.into_iter().collect();
+        let named: Vec<(&String, i64)> = ids.iter().filter_map(|id| Some((id, new.remove(id)?))).collect();
+        let mut places: Vec<i64> = named.iter().map(|(_, born)| *born).collect();
+        places.sort_unstable();
+        named.into_iter().zip(places).filter(|((_, born), place)| born != place).try_for_each(|((id, _), place)| {
+            self.sql
+                .execute("UPDATE records SET born = ?3 WHERE space = ?1 AND id = ?2", params![self.key(), id, place])
+                .map(drop)
+        })
+    }
+}
