@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import memex
+import memex  # type: ignore[import-untyped]
 
 
 def median_ms(rounds: int, work: Callable[[], object]) -> float:

@@ -1,5 +1,6 @@
 //! Erasing, down to the bytes on disk.
 
+use keepsake_model::graph::Kind;
 use keepsake_model::rules::{self, Change, Lookup, Premise, missing};
 use keepsake_model::{Code, Error, EventKind, Result, check};
 use keepsake_store::{SpaceReader, SpaceWriter};
@@ -17,7 +18,7 @@ use crate::spaces::require_existing;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Forget {
-    /// Up to 100 ids of either kind, keys, or paths of added files. A path means every version of the file.
+    /// Up to 100 ids of any kind, keys, or paths of added files. A path means every version of the file.
     pub ids: Vec<String>,
     /// Up to 100.
     pub record_ids: Vec<String>,
@@ -38,6 +39,9 @@ pub struct Forgotten {
     pub seq: i64,
     pub record_ids: Vec<String>,
     pub source_ids: Vec<String>,
+    /// Intents and tasks of the graph.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plan_ids: Vec<String>,
     pub dry_run: bool,
     /// No call can read the text any more, but its bytes are still in a file that another process holds open.
     pub erasure_pending: bool,
@@ -76,13 +80,24 @@ impl Forget {
             reader.source_state(source.id())?.ok_or_else(|| missing(&source))?;
             targets.push(source);
         }
+        let mut plan_ids = Vec::new();
         for name in &self.ids {
-            targets.extend(named(reader, name)?);
+            match named(reader, name) {
+                Err(_) if reader.plan(Kind::Intent, name)?.or(reader.plan(Kind::Task, name)?).is_some() => {
+                    plan_ids.push(name.clone())
+                }
+                found => targets.extend(found?),
+            }
         }
 
         let changes = rules::forget(reader, targets)?;
-        let mut list =
-            Forgotten { id: space.id.clone(), seq: space.generation, dry_run: self.dry_run, ..Forgotten::default() };
+        let mut list = Forgotten {
+            id: space.id.clone(),
+            seq: space.generation,
+            plan_ids,
+            dry_run: self.dry_run,
+            ..Forgotten::default()
+        };
         for change in &changes {
             match change {
                 Change::Erase(Premise::Record(id)) => list.record_ids.push(id.clone()),
@@ -104,6 +119,7 @@ impl Forget {
                 line.map_or(Ok(()), |line| writer.remember_forgotten(&line_tombstone(&line)))?;
             }
             writer.apply(changes)?;
+            list.plan_ids.iter().try_for_each(|id| writer.erase_plans(id))?;
             // A checkpoint's data, or a conversation's last words, may repeat what is now gone.
             writer.erase_checkpoints()?;
             writer.erase_exchanges()?;

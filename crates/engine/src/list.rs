@@ -137,7 +137,13 @@ impl Perform for List {
         context.read(|reader| {
             let found = reader.latest(&filter, limit + 1, |item| entry(item, now))?;
             let next_cursor = (found.len() > limit).then(|| found[limit - 1].0.to_string());
-            let results = found.into_iter().take(limit).map(|(_, entry)| entry).collect();
+            let mut results: Vec<Entry> = found.into_iter().take(limit).map(|(_, entry)| entry).collect();
+            let has_contests = reader.has_contests()?;
+            for entry in results.iter_mut().filter(|entry| has_contests && entry.state == "current") {
+                if reader.is_superseded(&entry.id)? {
+                    entry.state = "superseded".into();
+                }
+            }
             Ok(Listing { space_id: reader.space().id.clone(), results, next_cursor })
         })
     }

@@ -122,6 +122,7 @@ impl Edge {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub record: Subject,
+    pub created_at: Millis,
     pub updated_at: Millis,
 }
 

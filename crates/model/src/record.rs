@@ -27,6 +27,12 @@ impl Default for Content {
 impl Content {
     pub const MAX_BYTES: usize = 65_536;
 
+    /// New words in its place. An object stays one if they are one, since that is how the other vocabularies show it.
+    pub fn reworded(self, text: String) -> Self {
+        let object = matches!(self, Content::Object(_)).then(|| serde_json::from_str(&text).ok()).flatten();
+        object.map_or(Content::Text(text), Content::Object)
+    }
+
     /// The text itself, or an object as compact JSON.
     pub fn text(&self) -> Cow<'_, str> {
         match self {

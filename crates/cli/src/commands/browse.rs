@@ -119,7 +119,7 @@ fn retraction(retraction: &Retraction) -> String {
     joined([Some(time::show(retraction.at)), retraction.reason.clone()], ", ")
 }
 
-fn record_page(app: &App, RecordView { record, file_premises }: &RecordView) -> String {
+fn record_page(app: &App, RecordView { record, file_premises, superseded_by, contradicted_by }: &RecordView) -> String {
     let moved =
         joined(file_premises.iter().map(|file| (file.state != FileState::Current).then(|| file.to_string())), ", ");
     let valid = record.valid_time.unwrap_or_default();
@@ -141,13 +141,15 @@ fn record_page(app: &App, RecordView { record, file_premises }: &RecordView) -> 
         ("Rests on", Some(rests_on).filter(|ids| !ids.is_empty())),
         ("Files", (!record.file_pins.is_empty()).then(|| places(&record.file_pins))),
         ("Check", Some(moved.clone()).filter(|moved| !moved.is_empty())),
+        ("Superseded by", superseded_by.clone()),
+        ("Contradicted by", Some(contradicted_by.join(" ")).filter(|ids| !ids.is_empty())),
         ("Scope", record.scope.map(|_| "every project".into())),
         ("Metadata", (!record.metadata.is_empty()).then(|| json::compact(&record.metadata))),
         ("Stale", record.stale_reason.as_ref().map(ToString::to_string)),
         ("Retracted", record.retracted.as_ref().map(retraction)),
     ]);
     let next = match record.freshness {
-        Freshness::Current if moved.is_empty() => None,
+        Freshness::Current if moved.is_empty() && superseded_by.is_none() => None,
         Freshness::Current | Freshness::Stale => Some(("If it still holds", "reaffirm")),
         Freshness::Retracted => Some(("To bring it back", "retract --undo")),
         Freshness::Historical => Some(("A later version exists", "history")),

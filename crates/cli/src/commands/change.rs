@@ -71,7 +71,11 @@ pub struct Reaffirm {
 impl Reaffirm {
     pub fn run(self, app: &App) -> Outcome {
         let before = current(app, &self.id)?;
-        let premises = before.depends_on.iter().map(|id| Ok((id.clone(), current(app, id)?.version)));
+        // An item of the graph may name a parent that does not exist.
+        let premises = before.depends_on.iter().filter_map(|id| match current(app, id) {
+            Err(error) if error.code() == Code::MemoryNotFound => None,
+            found => Some(found.map(|premise| (id.clone(), premise.version))),
+        });
         let saved = app.run(engine::Reaffirm {
             id: before.id,
             expected_version: before.version,

@@ -31,6 +31,7 @@ impl Forget {
             if let Some(more @ 1..) = (notes.len() + sources.len()).checked_sub(NAMED_ITEMS) {
                 text += &format!("and {more} more; --json lists them all.\n");
             }
+            text.extend(forgotten.plan_ids.iter().map(|id| format!("[{id}] an intent or a task of the graph\n")));
             if self.dry_run {
                 let ids: Vec<String> = self.ids.iter().map(|id| shell_word(id)).collect();
                 text += &format!("To erase them for good: {}\n", app.command(&format!("forget {}", ids.join(" "))));

@@ -93,6 +93,10 @@ impl State for Durable<'_, '_> {
         self.writer.child_ids(item_id)
     }
 
+    fn now(&self) -> Option<keepsake_model::Millis> {
+        Some(self.writer.stamp().at)
+    }
+
     fn commit(&mut self, event: Event, by: &By) -> Result<()> {
         Remark::check(by)?;
         let (Stamp { actor, at }, (creates, removes)) =
@@ -121,7 +125,10 @@ impl State for Durable<'_, '_> {
                 edge.check()?;
                 self.put_edge(edge)?;
             }
-            record => self.writer.put_plan(event.name, &Plan { record, updated_at: at })?,
+            record => {
+                let created_at = self.writer.plan(kind, record.id())?.map_or(at, |before| before.created_at);
+                self.writer.put_plan(event.name, &Plan { record, created_at, updated_at: at })?;
+            }
         }
         if !creates {
             self.writer.add_remark(&remark)?;

@@ -5,7 +5,7 @@ use keepsake_model::{Remark, Result, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Paged, page};
+use super::{Paged, id_meant, page};
 use crate::call::Context;
 use crate::operation::Perform;
 use crate::records::find_record;
@@ -112,17 +112,18 @@ impl Perform for GraphNeighbours {
     type Output = Paged<Item>;
 
     fn perform(self, context: &Context) -> Result<Paged<Item>> {
+        let id = context.read(|reader| id_meant(reader, &self.id))?;
         context.with_graph(|graph, _| {
             let items = match self.kinship {
-                Kinship::Related => graph.related(&self.id, graph::Direction::Both),
-                Kinship::Outgoing => graph.related(&self.id, graph::Direction::From),
-                Kinship::Incoming => graph.related(&self.id, graph::Direction::To),
-                Kinship::Parents => graph.parents(&self.id),
-                Kinship::Children => graph.children(&self.id),
-                Kinship::Descendants => graph.descendants(&self.id),
-                Kinship::Support => graph.support_set(&self.id),
-                Kinship::Aliases => graph.aliases(&self.id),
-                Kinship::AliasGroup => graph.alias_group(&self.id),
+                Kinship::Related => graph.related(&id, graph::Direction::Both),
+                Kinship::Outgoing => graph.related(&id, graph::Direction::From),
+                Kinship::Incoming => graph.related(&id, graph::Direction::To),
+                Kinship::Parents => graph.parents(&id),
+                Kinship::Children => graph.children(&id),
+                Kinship::Descendants => graph.descendants(&id),
+                Kinship::Support => graph.support_set(&id),
+                Kinship::Aliases => graph.aliases(&id),
+                Kinship::AliasGroup => graph.alias_group(&id),
             };
             page(items, self.offset, self.limit, Item::clone)
         })
@@ -163,10 +164,7 @@ impl Perform for GraphExplain {
 
     fn perform(self, context: &Context) -> Result<Paged<SupportLine>> {
         context.read(|reader| {
-            let (graph, id) = (
-                context.engine.mirrors.of(reader)?,
-                find_record(reader, &self.id)?.map_or(self.id, |record| record.id),
-            );
+            let (graph, id) = (context.engine.mirrors.of(reader)?, id_meant(reader, &self.id)?);
             graph.item(&id).ok_or_else(|| graph::Error::NotFound(Kind::Item, id.clone()))?;
             let mut lines = page(graph.support_tree(&id), self.offset, self.limit, |line| SupportLine {
                 missing_parents: line
@@ -284,8 +282,10 @@ impl Perform for GraphHistory {
 
     fn perform(self, context: &Context) -> Result<Remarks> {
         let limit = check::number("limit", self.limit, 0..=1000, 100)?;
+        let kind = self.kind.unwrap_or(Kind::Item);
         context.read(|reader| {
-            Ok(Remarks { remarks: reader.remarks(self.kind.unwrap_or(Kind::Item), &self.id, self.offset, limit)? })
+            let id = if kind == Kind::Item { id_meant(reader, &self.id)? } else { self.id };
+            Ok(Remarks { remarks: reader.remarks(kind, &id, self.offset, limit)? })
         })
     }
 }

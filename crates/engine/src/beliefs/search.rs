@@ -181,8 +181,8 @@ impl Perform for GraphRetrieve {
         };
         let mut found =
             page(graph.retrieve(&request, cost, context.engine.now())?, self.offset, self.limit, ScoredItem::from)?;
-        // A rival that does not match the question is no candidate, but it is still a rival.
-        if request.relevance.is_some() {
+        // One that is no candidate, as it fails the filter or the question, is still a rival.
+        if request.contradictions == Some(OnContradiction::Surface) {
             found.results.iter_mut().for_each(|one| {
                 one.contradicted_by = graph.rivals(&one.item.id).iter().map(|rival| rival.id.clone()).collect()
             });

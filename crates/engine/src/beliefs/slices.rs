@@ -50,7 +50,7 @@ pub(crate) fn touches_forgotten(reader: &SpaceReader, record: &Subject) -> Resul
             Ok(reader.was_forgotten(&item.id)? && keepsake_model::rules::Lookup::record(reader, &item.id)?.is_none())
         }
         Subject::Edge(edge) => Ok(reader.was_forgotten(&edge.from)? || reader.was_forgotten(&edge.to)?),
-        _ => Ok(false),
+        plan => Ok(reader.was_forgotten(plan.id())? && reader.plan(plan.kind(), plan.id())?.is_none()),
     }
 }
 

@@ -1,7 +1,7 @@
 //! The operations that change a graph. Each is one transaction.
 
-use keepsake_model::graph::rules::{self, execute, fold, in_order};
-use keepsake_model::graph::{By, Command, Filter, Object, Query, Sort, Transform};
+use keepsake_model::graph::rules::{self, State, execute, fold, in_order};
+use keepsake_model::graph::{By, Command, Edge, Filter, Object, Query, Sort, Transform};
 use keepsake_model::{Error, Millis, Result, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -198,7 +198,15 @@ impl Perform for GraphResolve {
 
     fn perform(self, context: &Context) -> Result<Applied> {
         let by = By { reason: self.reason, ..By::author(context.author_or_caller(self.author)) };
-        context.change_graph(|state, now| rules::resolve_contradiction(state, [&self.winner, &self.loser], &by, now))
+        context.change_graph(|state, now| {
+            rules::resolve_contradiction(state, [&self.winner, &self.loser], &by, now)?;
+            // An earlier verdict the other way would leave both superseded.
+            let mut earlier = if state.events.is_empty() { Vec::new() } else { state.edges_at(&self.winner)? };
+            earlier.retain(|edge| edge.kind == Edge::SUPERSEDES && edge.from == self.loser && edge.from != edge.to);
+            earlier
+                .into_iter()
+                .try_for_each(|edge| execute(state, Command::RetractEdge { edge_id: edge.edge_id, by: by.clone() }))
+        })
     }
 }
 
@@ -217,7 +225,7 @@ impl Perform for GraphCascadeRetract {
     fn perform(self, context: &Context) -> Result<Applied> {
         check::text("id", &self.id, check::ID_BYTES)?;
         let by = By { author: self.author, reason: self.reason, basis: None };
-        context.change_graph(|state, _| rules::cascade_retract(state, &self.id, &by))
+        context.change_graph(|state, _| rules::cascade_retract(state, &super::id_meant(state.writer, &self.id)?, &by))
     }
 }
 

@@ -2,7 +2,9 @@
 
 mod resolve;
 mod review;
+mod verdicts;
 
 pub(crate) use resolve::confirm;
 pub use resolve::{Resolve, Resolved, Superseded};
 pub use review::{PremiseReview, Review, ReviewItem, ReviewKind, Reviewed};
+pub(crate) use verdicts::{clear_contest, reinstate};

@@ -200,11 +200,7 @@ fn crown(
 
 /// The edge takes the place of an open contradiction between the two, or of an earlier verdict.
 fn supersede(writer: &mut SpaceWriter, winner: &str, loser: &str, standing: &Standing) -> Result<()> {
-    for edge in writer.edges_of(winner)?.into_iter().filter(|edge| edge.other_end(winner) == loser) {
-        if matches!(edge.relation(), Some(Relation::ConflictsWith | Relation::Supersedes)) {
-            writer.remove_edge(&edge.id)?;
-        }
-    }
+    super::clear_contest(writer, [winner, loser], "")?;
     let Stamp { actor, at } = writer.stamp().clone();
     writer.put_edge(&Edge {
         id: graph::new_id(at),

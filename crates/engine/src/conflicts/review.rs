@@ -138,6 +138,9 @@ fn competitors(reader: &SpaceReader, record: &StoredRecord, standing: Option<&St
     let Some(claim) = record.statement().claim.as_ref().filter(|_| !are_settled(standing, None)) else {
         return Ok(found);
     };
+    if reader.is_superseded(&record.id)? {
+        return Ok(found);
+    }
     while found.len() <= MOST_COMPETING {
         let (subject, predicate) = (Some(claim.subject.as_str()), Some(claim.predicate.as_str()));
         let filter =
@@ -145,7 +148,10 @@ fn competitors(reader: &SpaceReader, record: &StoredRecord, standing: Option<&St
         let page = reader.find_records(&filter, PAGE)?;
         let last = page.get(PAGE - 1).map(|last| last.id.clone());
         for rival in page.into_iter().filter(|rival| disagree(record.statement(), rival.statement())) {
-            if found.len() <= MOST_COMPETING && !are_settled(standing, reader.standing(&rival)?.as_ref()) {
+            if found.len() <= MOST_COMPETING
+                && !are_settled(standing, reader.standing(&rival)?.as_ref())
+                && !reader.is_superseded(&rival.id)?
+            {
                 found.push(rival.view(&reader.space().id));
             }
         }

@@ -100,7 +100,7 @@ impl MemUpdate {
             _ => before.file_pins,
         };
         Ok(Statement {
-            content: content.map_or(before.content, Content::Text),
+            content: content.into_iter().fold(before.content, Content::reworded),
             title: title.or(before.title),
             kind: kind.or(before.kind),
             key: key.or(before.key),
@@ -135,7 +135,9 @@ impl Perform for MemUpdate {
                 None => space,
             };
             writing.change(space, |writer| {
+                let has_new_words = now.record.statement().content != statement.content;
                 restate(writer, now.record, statement)?;
+                has_new_words.then(|| crate::conflicts::reinstate(writer, id)).transpose()?;
                 observation::live(writer, id, self.id)
             })
         })?;

@@ -22,6 +22,8 @@ pub(super) struct Observation {
     pub project: String,
     pub scope: &'static str,
     pub files: Vec<FilePremise>,
+    /// Where it stands against other notes, if that has been looked up.
+    contests: Vec<String>,
 }
 
 impl Observation {
@@ -32,11 +34,20 @@ impl Observation {
             Some(Audience::Personal) => (said.project.clone().unwrap_or_default(), "personal"),
             _ => (said.project.clone().unwrap_or_default(), "global"),
         };
-        Self { space_id: space.id.clone(), project, scope, files: Vec::new(), record }
+        Self { space_id: space.id.clone(), project, scope, files: Vec::new(), contests: Vec::new(), record }
     }
 
     pub fn judged(self, judge: &FileJudge) -> Self {
         Self { files: judge.pins(&self.record.statement().file_pins), ..self }
+    }
+
+    pub fn with_contests(self, reader: &SpaceReader) -> Result<Self> {
+        let name = |label: &str, id: String| {
+            Ok(reader.record(&id)?.map_or(format!("{label} {id}"), |other| format!("{label} #{}", other.number)))
+        };
+        let lost = reader.superseder(&self.record.id)?.map(|id| name("superseded by", id));
+        let open = reader.contradictors(&self.record.id, 3)?.into_iter().map(|id| name("contradicted by", id));
+        Ok(Self { contests: lost.into_iter().chain(open).collect::<Result<_>>()?, ..self })
     }
 
     pub fn number(&self) -> i64 {
@@ -65,7 +76,13 @@ impl Observation {
     /// What a reader must know before relying on it.
     pub fn cautions(&self) -> Vec<String> {
         let files = self.files.iter().filter(|file| file.state != FileState::Current).map(ToString::to_string);
-        self.record.stale.iter().map(|reason| format!("stale: {reason}")).chain(files).collect()
+        self.record
+            .stale
+            .iter()
+            .map(|reason| format!("stale: {reason}"))
+            .chain(self.contests.clone())
+            .chain(files)
+            .collect()
     }
 
     /// The fields that answer a write.
@@ -143,7 +160,7 @@ pub(super) fn read<T>(
     let transaction = context.engine.store.read()?;
     let (space, id) = locate(context, &transaction, number)?;
     let reader = transaction.reader(space);
-    read(&reader, live(&reader, &id, number)?.judged(&FileJudge::new(context, &reader)))
+    read(&reader, live(&reader, &id, number)?.judged(&FileJudge::new(context, &reader)).with_contests(&reader)?)
 }
 
 /// Returns the observation as `change` leaves it.

@@ -47,7 +47,12 @@ impl Perform for MemContext {
                         && record.marks.pinned == matches!(shelf, Shelf::Pinned)
                 });
                 let covered = records.map(|record| Observation::new(reader, record)).filter(|one| reach.covers(one));
-                found.extend(covered.take(NOTES).map(|one| one.judged(&judge)));
+                found.extend(
+                    covered
+                        .take(NOTES)
+                        .map(|one| one.judged(&judge).with_contests(reader))
+                        .collect::<Result<Vec<_>>>()?,
+                );
             }
             Ok(())
         };

@@ -1,6 +1,7 @@
 //! Judging how two observations stand to each other.
 
 use keepsake_model::{Code, Edge, Error, Relation, Result, check, json};
+use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -71,12 +72,19 @@ impl Perform for MemJudge {
                         updated_at,
                         ..writer.edge(id)?.ok_or_else(missing)?
                     };
-                    writer.put_edge(&edge).map(|()| edge)
+                    record_verdict(writer, &edge).map(|()| edge)
                 })
             })
         })?;
         Ok(with_notice(json!({"relation": row(&judged)}), &cleaning))
     }
+}
+
+fn record_verdict(writer: &mut SpaceWriter, edge: &Edge) -> Result<()> {
+    if edge.relation() == Some(Relation::Supersedes) {
+        crate::conflicts::clear_contest(writer, [&edge.from, &edge.to], &edge.id)?;
+    }
+    writer.put_edge(edge)
 }
 
 fn with_notice(mut reply: Value, cleaning: &Cleaning) -> Value {
@@ -126,19 +134,22 @@ impl Perform for MemCompare {
             id = earlier.map_or(id.clone(), |earlier| earlier.id);
             let (kind, confidence, actor) =
                 (Some(self.relation.kind().into()), Some(self.confidence), context.principal.clone());
-            writer.put_edge(&Edge {
-                id: id.clone(),
-                from,
-                to,
-                kind,
-                reason,
-                confidence,
-                actor,
-                model,
-                created_at,
-                updated_at: now,
-                ..Edge::default()
-            })
+            record_verdict(
+                writer,
+                &Edge {
+                    id: id.clone(),
+                    from,
+                    to,
+                    kind,
+                    reason,
+                    confidence,
+                    actor,
+                    model,
+                    created_at,
+                    updated_at: now,
+                    ..Edge::default()
+                },
+            )
         })?;
         Ok(with_notice(json!({ "sync_id": id }), &cleaning))
     }

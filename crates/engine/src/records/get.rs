@@ -41,6 +41,11 @@ pub struct RecordView {
     /// How its pinned files stand in the caller's working tree.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub file_premises: Vec<FilePremise>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<String>,
+    /// Up to 20.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub contradicted_by: Vec<String>,
 }
 
 impl Perform for Get {
@@ -55,7 +60,9 @@ impl Perform for Get {
             Item::Record(record) => {
                 let record = version_of(reader, *record, self.version)?;
                 let file_premises = FileJudge::new(context, reader).pins(&record.file_pins);
-                Ok(Got::Record(Box::new(RecordView { record, file_premises })))
+                let (superseded_by, contradicted_by) =
+                    (reader.superseder(&record.id)?, reader.contradictors(&record.id, 20)?);
+                Ok(Got::Record(Box::new(RecordView { record, file_premises, superseded_by, contradicted_by })))
             }
             Item::Source(source) => {
                 let range = self.range_of(&source)?;

@@ -114,7 +114,7 @@ fn of_record(
             .as_object()
             .into_iter()
             .flatten()
-            .filter(|(field, _)| !["content", "is_item"].contains(&field.as_str()))
+            .filter(|(field, _)| !["content", "is_item", "authority", "conviction"].contains(&field.as_str()))
         {
             let value = if let Value::String(text) = value { text.clone() } else { json::compact(value) };
             text += &format!("[{field}: {value}]\n");

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use keepsake_model::rules::Draft;
-use keepsake_model::{Claim, Content, FilePin, Result, Statement, Tier, Validity, check};
+use keepsake_model::{Claim, FilePin, Result, Statement, Tier, Validity, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -78,9 +78,9 @@ impl RecordInput {
             reviewed: self.dependency_versions,
             reason: self.reason,
             spares_dependents: false,
-            may_dangle: false,
+            may_dangle: base.is_item && self.depends_on.is_none(),
             statement: Statement {
-                content: if base.content.text() == self.content { base.content } else { Content::Text(self.content) },
+                content: base.content.reworded(self.content),
                 title: self.title.or(base.title),
                 key: self.key.map(|key| key.trim().to_owned()).or(base.key),
                 kind: self.kind.or(base.kind),

@@ -1,9 +1,7 @@
 //! Saving a note, and naming the notes that it may be correcting.
 
 use keepsake_model::rules::{self, Draft, Lookup};
-use keepsake_model::{
-    Audience, Bearing, Content, Edge, Error, Item, Result, Statement, StoredRecord, Term, check, redact,
-};
+use keepsake_model::{Audience, Content, Error, Item, Result, Statement, StoredRecord, Term, check, redact};
 use keepsake_search::{Filter, Kinds, Matching, resemblance};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
@@ -147,14 +145,7 @@ pub(crate) fn upsert(
         _ => rules::revise(&**writer, StoredRecord { stale: None, ..before }, draft, writer.stamp())?,
     };
     let receipt = commit(writer, &id, version, changes)?;
-    // It was the old words that lost.
-    if has_new_words && writer.is_superseded(&id)? {
-        for edge in
-            writer.edges_of(&id)?.into_iter().filter(|edge| edge.to == id && edge.bearing() == Some(Bearing::Hides))
-        {
-            writer.put_edge(&Edge { is_inactive: true, updated_at: writer.stamp().at, ..edge })?;
-        }
-    }
+    has_new_words.then(|| crate::conflicts::reinstate(writer, &id)).transpose()?;
     Ok(receipt)
 }
 

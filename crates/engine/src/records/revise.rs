@@ -40,7 +40,13 @@ impl Perform for Revise {
 
     fn perform(self, context: &Context) -> Result<Receipt> {
         let input = self.record.pinned(context)?;
-        context.write(|writer| revise(writer, record_at(writer, &self.id, self.expected_version)?, input))
+        context.write(|writer| {
+            let before = record_at(writer, &self.id, self.expected_version)?;
+            let has_new_words = before.statement().content.text() != input.content;
+            let receipt = revise(writer, before, input)?;
+            has_new_words.then(|| crate::conflicts::reinstate(writer, &receipt.id)).transpose()?;
+            Ok(receipt)
+        })
     }
 }
 
@@ -77,6 +83,7 @@ impl Perform for Reaffirm {
                 before,
                 RecordInput { content, dependency_versions, file_pins, ..RecordInput::default() },
             )?;
+            crate::conflicts::reinstate(writer, &receipt.id)?;
             crate::conflicts::confirm(writer, &receipt.id)?;
             Ok(receipt)
         })

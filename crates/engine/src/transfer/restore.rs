@@ -6,8 +6,8 @@ use std::fs::File;
 use keepsake_model::graph::Kind;
 use keepsake_model::rules::{self, Change, Lookup, Premise};
 use keepsake_model::{
-    Body, Checkpoint, Code, Error, EventKind, Remark, Result, SourceState, StoredRecord, StoredSource, Version, check,
-    json,
+    Body, Checkpoint, Code, Edge, Error, EventKind, Millis, Plan, Remark, Result, SourceState, StoredRecord,
+    StoredSource, Version, check, json,
 };
 use keepsake_store::{SpaceWriter, StoredFile};
 
@@ -48,6 +48,16 @@ struct Importer {
 fn invalid(message: &str) -> Error {
     Error::new(Code::InvalidFile, message)
         .with_next("Import a whole file that `keepsake export` wrote. Nothing was imported.")
+}
+
+fn take_remark(writer: &mut SpaceWriter, remark: &Remark) -> Result<()> {
+    check::text("id", &remark.id, check::ID_BYTES)?;
+    Remark::check(&remark.by)?;
+    let mut is_wanted = !writer.has_remark(remark)?;
+    for id in remark.ends.iter().flatten().chain([&remark.id]) {
+        is_wanted &= !writer.was_forgotten(id)?;
+    }
+    if is_wanted { writer.add_remark(remark) } else { Ok(()) }
 }
 
 impl Importer {
@@ -154,34 +164,10 @@ impl Importer {
                 let (number, marks) = (number.filter(|_| self.keeps_numbers).unwrap_or(0), marks.unwrap_or_default());
                 self.take_version(writer, StoredRecord { id, number, current: *version, marks, stale, retraction })
             }
-            Line::Edge(edge) => {
-                let is_forgotten = writer.was_forgotten(&edge.from)? || writer.was_forgotten(&edge.to)?;
-                if !is_forgotten && writer.edge(&edge.id)?.is_none_or(|here| here.updated_at < edge.updated_at) {
-                    self.imported.relations += 1;
-                    writer.put_edge(&edge)?;
-                }
-                Ok(())
-            }
+            Line::Edge(edge) => self.take_edge(writer, &edge),
             Line::StoreOrder(ids) => writer.reorder_new_records(&ids),
-            Line::Plan(plan) => {
-                let event = match (writer.plan(plan.record.kind(), plan.record.id())?, plan.record.kind()) {
-                    (Some(here), _) if here.updated_at >= plan.updated_at => return Ok(()),
-                    (None, Kind::Intent) => "intent.created",
-                    (None, _) => "task.created",
-                    (_, Kind::Intent) => "intent.updated",
-                    _ => "task.updated",
-                };
-                writer.put_plan(event, &plan)
-            }
-            Line::Remark(remark) => {
-                check::text("id", &remark.id, check::ID_BYTES)?;
-                Remark::check(&remark.by)?;
-                let mut is_wanted = !writer.has_remark(&remark)?;
-                for id in remark.ends.iter().flatten().chain((remark.kind == Kind::Item).then_some(&remark.id)) {
-                    is_wanted &= !writer.was_forgotten(id)?;
-                }
-                if is_wanted { writer.add_remark(&remark) } else { Ok(()) }
-            }
+            Line::Plan(plan) => self.take_plan(writer, &plan),
+            Line::Remark(remark) => take_remark(writer, &remark),
             Line::Session(session) => {
                 if writer.session(&writer.stamp().actor, &session.id)?.is_none() {
                     self.imported.sessions += 1;
@@ -189,6 +175,39 @@ impl Importer {
                 }
                 Ok(())
             }
+        }
+    }
+
+    /// Whether a copy that differs is a later state of the one here, given when each was created and last changed.
+    fn advances(&mut self, id: &str, [here, copy]: [(Millis, Millis); 2]) -> bool {
+        let is_another = here.0 != copy.0 || self.keeps_numbers;
+        self.diverged.extend(is_another.then(|| id.to_owned()));
+        !is_another && here.1 < copy.1
+    }
+
+    fn take_edge(&mut self, writer: &mut SpaceWriter, edge: &Edge) -> Result<()> {
+        let is_wanted = match writer.edge(&edge.id)? {
+            None => !writer.was_forgotten(&edge.from)? && !writer.was_forgotten(&edge.to)?,
+            Some(here) if here.clone().into_graph_edge() == edge.clone().into_graph_edge() => false,
+            Some(here) => self.advances(&edge.id, [&here, edge].map(|one| (one.created_at, one.updated_at))),
+        };
+        self.imported.relations += usize::from(is_wanted);
+        if is_wanted { writer.put_edge(edge) } else { Ok(()) }
+    }
+
+    fn take_plan(&mut self, writer: &mut SpaceWriter, plan: &Plan) -> Result<()> {
+        let (kind, id) = (plan.record.kind(), plan.record.id());
+        let [created, updated] =
+            if kind == Kind::Intent { ["intent.created", "intent.updated"] } else { ["task.created", "task.updated"] };
+        match writer.plan(kind, id)? {
+            None if !writer.was_forgotten(id)? => writer.put_plan(created, plan),
+            Some(here)
+                if here.record != plan.record
+                    && self.advances(id, [&here, plan].map(|one| (one.created_at, one.updated_at))) =>
+            {
+                writer.put_plan(updated, plan)
+            }
+            _ => Ok(()),
         }
     }
 
@@ -245,9 +264,7 @@ impl Importer {
                 let same =
                     if number == newest { Some(here.current) } else { writer.past_versions(&id, number + 1, 1)?.pop() };
                 // Scores change without a version, so they do not tell two histories apart.
-                let words = |version: Version| {
-                    json::compact(&Version { statement: version.statement.without_scores(), ..version })
-                };
+                let words = |version: Version| json::compact(&version.statement.without_scores());
                 if same.map(words) == Some(words(record.current)) {
                     self.imported.already_present += 1;
                 } else {
@@ -291,6 +308,16 @@ impl Importer {
         }
         for id in &self.dependents {
             writer.apply(rules::reassess(&**writer, id)?)?;
+        }
+        if self.keeps_numbers && !self.diverged.is_empty() {
+            let ids = check::preview(&Vec::from_iter(self.diverged).join(" "), 400);
+            let next =
+                "Nothing was moved. Copy them with `graph export` and `graph import --re-id`, then forget the space.";
+            return Err(Error::new(
+                Code::AlreadyExists,
+                format!("both spaces have these ids, for different things: {ids}"),
+            )
+            .with_next(next));
         }
         self.imported.conflicts.append(&mut self.diverged);
         let space = writer.space();

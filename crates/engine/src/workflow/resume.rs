@@ -124,6 +124,7 @@ fn judge(corpus: &SpaceReader, files: &FileJudge, reference: &Reference, now: Mi
     let state = match record.freshness() {
         _ if record.current.version != *version => PremiseState::Changed,
         Freshness::Stale | Freshness::Retracted => PremiseState::Stale,
+        _ if corpus.is_superseded(id)? => PremiseState::Stale,
         _ if !record.statement().validity().holds_at(now) => PremiseState::OutOfTime,
         _ => PremiseState::Current,
     };

@@ -245,3 +245,49 @@ fn a_deep_chain_is_explained_and_retracted_in_a_store() {
     assert_eq!(fx.ok("graph_cascade_retract", json!({"id": "0"}))["events"].as_array().unwrap().len(), DEPTH);
     assert_eq!(fx.ok("graph_stats", json!({}))["items"]["total"], 0);
 }
+
+#[test]
+fn a_loser_is_labelled_everywhere_until_it_wins_or_is_reaffirmed() {
+    let fx = Fixture::new();
+    create(&fx, "a", "Port 80", json!({"parents": ["gone"]}));
+    create(&fx, "b", "Port 443", json!({}));
+    fx.act("start", json!({"task_id": "t", "goal": "80"}));
+    fx.act("run", json!({"task_id": "t", "expected_version": 1}));
+    let beat = |winner: &str, loser: &str| {
+        fx.ok("graph_contradict", json!({"a": winner, "b": loser}));
+        fx.ok("graph_resolve", json!({"winner": winner, "loser": loser}));
+    };
+    beat("a", "b");
+    beat("b", "a");
+    assert_eq!(ranked(&fx.ok("graph_retrieve", json!({}))), json!(["b"]));
+    assert_eq!(fx.act("resume", json!({"task_id": "t"}))["premises"][0]["state"], "stale");
+    assert_eq!([&fx.get("a")["superseded_by"], &fx.ok("list", json!({}))["results"][0]["state"]], ["b", "superseded"]);
+    assert!(fx.says("mem_context", json!({})).contains("superseded by #"));
+    fx.ok("reaffirm", json!({"id": "a", "expected_version": 1, "dependency_versions": {}}));
+    assert_eq!(fx.texts("80"), ["Port 80"]);
+}
+
+#[test]
+fn an_object_stays_one_when_another_vocabulary_edits_it() {
+    let fx = Fixture::new();
+    create(&fx, "m", "", json!({"content": {"logins": 42}}));
+    fx.ok("mem_update", json!({"id": fx.found("42", json!({}))[0], "find": "42", "replace": "43"}));
+    assert_eq!(read(&fx, "m")["content"], json!({"logins": 43}));
+}
+
+#[test]
+fn a_merge_refuses_to_lose_an_intent_and_one_can_be_forgotten() {
+    let (fx, intent) = (
+        Fixture::new(),
+        |label: &str| json!({"type": "intent.create", "intent": {"id": "i", "label": label, "priority": 1, "owner": "o"}}),
+    );
+    let other = fx.at("other");
+    apply(&fx, intent("Ship"));
+    apply(&other, intent("Trondheim"));
+    [&fx, &other].iter().for_each(|space| create(space, "same", "In both", json!({})));
+    assert_eq!(fx.fails("merge_space", json!({"from": "other"})), "already_exists");
+    assert_eq!(other.ok("graph_intents", json!({}))["total"], 1);
+    other.ok("forget", json!({"ids": ["i"]}));
+    assert!(other.ok("graph_intents", json!({}))["total"] == 0 && fx.files_holding("Trondheim").is_empty());
+    assert_eq!(fx.ok("merge_space", json!({"from": "other"}))["conflicts"], json!([]));
+}

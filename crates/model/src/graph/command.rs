@@ -184,7 +184,11 @@ impl Command {
 
     /// Reads a command, and checks no values.
     pub fn from_json(value: &Value) -> Result<Self> {
-        from_json(value).map_err(|error| Error::InvalidCommand(error.to_string()))
+        // The path to a fault is lost inside a tagged enum, so the record is read again by itself.
+        let in_record = |kind: &str| from_json::<Subject>(&serde_json::json!({ kind: value.get(kind)? })).err();
+        let explain =
+            |error: Error| ["item", "edge", "intent", "task"].into_iter().find_map(in_record).unwrap_or(error);
+        from_json(value).map_err(|error| Error::InvalidCommand(explain(error).to_string()))
     }
 
     /// Reads a command as a program without the factories sends it: a record that it creates may lack its id and

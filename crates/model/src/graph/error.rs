@@ -83,9 +83,9 @@ impl From<Error> for crate::Error {
 
 /// Reads a filter, weights or other options. A name that is not among those allowed is [`Error::OutOfRange`].
 pub fn from_json<T: DeserializeOwned>(value: &Value) -> Result<T> {
-    T::deserialize(value).map_err(|error| match check::preview(&error.to_string(), 300) {
-        cause if cause.starts_with("unknown variant") => Error::OutOfRange(cause),
-        cause => Error::InvalidCommand(cause),
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let is_name = error.inner().to_string().starts_with("unknown variant");
+        (if is_name { Error::OutOfRange } else { Error::InvalidCommand })(check::preview(&error.to_string(), 300))
     })
 }
 

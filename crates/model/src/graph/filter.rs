@@ -13,7 +13,7 @@ use crate::{Millis, json};
 
 /// All that are set must hold. An empty list of alternatives matches nothing, except in `or`.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Filter {
     pub ids: Option<BTreeSet<String>>,
@@ -43,7 +43,7 @@ pub struct Filter {
 
 /// Both ends are included. A score that is absent fails any bound.
 #[skip_serializing_none]
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Bounds {
     pub min: Option<f64>,
@@ -51,7 +51,7 @@ pub struct Bounds {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ScoreBounds {
     pub authority: Option<Bounds>,
@@ -60,7 +60,7 @@ pub struct ScoreBounds {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ParentsFilter {
     pub includes: Option<String>,
@@ -71,7 +71,7 @@ pub struct ParentsFilter {
 
 /// From `after`, which is included, to `before`, which is not.
 #[skip_serializing_none]
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Period {
     pub after: Option<Millis>,
@@ -79,7 +79,7 @@ pub struct Period {
 }
 
 /// Keeps an item while its multiplier is at least `min`.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DecayFloor {
     pub config: Decay,

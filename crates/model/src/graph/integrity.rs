@@ -118,13 +118,11 @@ impl Graph {
             .collect()
     }
 
-    /// The items that it is in open contradiction with, but for those that have been superseded.
+    /// The items that it is in open contradiction with.
     pub fn rivals(&self, id: &str) -> Vec<&Item> {
-        let is_superseded =
-            |id: &str| self.edges.linked_to(id).any(|edge| edge.is_active(Edge::SUPERSEDES) && edge.to == id);
         let open = self.edges.linked_to(id).filter(|edge| edge.is_active(Edge::CONTRADICTS));
         let mut rivals = self.items.select(open.flat_map(|edge| [edge.from.as_str(), edge.to.as_str()]));
-        rivals.retain(|rival| rival.id != id && !is_superseded(&rival.id));
+        rivals.retain(|rival| rival.id != id);
         rivals
     }
 

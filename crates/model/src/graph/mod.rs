@@ -39,6 +39,7 @@ mod query;
 mod reducer;
 mod replay;
 mod retrieval;
+mod rows;
 mod scoring;
 mod slice;
 mod snapshot;

@@ -6,6 +6,8 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::plan::is;
+use super::rows::ItemDigest;
+use super::table::Row;
 use super::{Edge, Filter, Graph, Item, Result};
 use crate::Millis;
 
@@ -121,20 +123,24 @@ impl Graph {
         Ok(page(keyed.into_iter().map(|(_, item)| item).collect(), query.offset, query.limit))
     }
 
-    /// In store order, each with its slot.
+    /// In store order.
     pub(super) fn each_match<'a>(
         &'a self,
         filter: &Filter,
         now: Millis,
-        mut visit: impl FnMut(usize, &'a Item) -> Result<()>,
+        mut visit: impl FnMut(&ItemDigest, &'a Item) -> Result<()>,
     ) -> Result<()> {
-        let mut offer = |(slot, item)| if filter.matches(self, item, now)? { visit(slot, item) } else { Ok(()) };
+        let is_open = *filter == Filter::default();
+        let mut offer = |item, digest: &ItemDigest| {
+            if is_open || filter.matches(self, item, now)? { visit(digest, item) } else { Ok(()) }
+        };
         match &filter.ids {
-            Some(ids) => {
-                let named = self.items.select(ids.iter().map(String::as_str));
-                named.into_iter().filter_map(|item| Some((self.items.slot_of(&item.id)?, item))).try_for_each(offer)
-            }
-            None => self.items.with_slots().try_for_each(&mut offer),
+            Some(ids) => self
+                .items
+                .select(ids.iter().map(String::as_str))
+                .into_iter()
+                .try_for_each(|item| offer(item, &item.digest())),
+            None => self.items.scan().try_for_each(|(item, digest)| offer(item, digest)),
         }
     }
 

@@ -10,6 +10,10 @@ pub trait State {
     /// Those from it or to it, active or not, each once.
     fn edges_at(&self, item_id: &str) -> Result<Vec<Edge>, Self::Error>;
     fn child_ids(&self, item_id: &str) -> Result<Vec<String>, Self::Error>;
+    /// The time for a new id, when the record has none to offer.
+    fn now(&self) -> Option<crate::Millis> {
+        None
+    }
     /// If it fails, it has changed nothing.
     fn commit(&mut self, event: Event, by: &By) -> Result<(), Self::Error>;
 }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::rows::{EdgeDigest, ItemDigest, Print, print};
 use super::scoring::falling;
 use super::{Edge, Error, Filter, Graph, Item, Result, Scored, Weights};
 use crate::{Millis, check};
@@ -45,29 +46,52 @@ struct Candidate<'a> {
     item: &'a Item,
     score: f64,
     cost: f64,
-    /// Where its author, its source kind and then its parents are in [`Traits::numbers`].
-    traits: std::ops::Range<u32>,
+    digest: ItemDigest,
     is_dropped: bool,
 }
 
-/// Numbers the authors, source kinds and parents, in one series.
+/// The items that are superseded or contradicted.
 #[derive(Default)]
-struct Traits<'a> {
-    known: [FxHashMap<&'a str, u32>; 3],
-    count: u32,
-    numbers: Vec<u32>,
+struct Contests<'a> {
+    parties: FxHashMap<Print, Party>,
+    contradictions: Vec<([Print; 2], &'a Edge)>,
 }
 
-impl<'a> Traits<'a> {
-    fn note(&mut self, item: &'a Item, wants_parents: bool) -> std::ops::Range<u32> {
-        let start = self.numbers.len() as u32;
-        let parents = item.parents().iter().filter(|_| wants_parents).map(|parent| (2, parent));
-        for (series, name) in [(0, &item.author), (1, &item.source_kind)].into_iter().chain(parents) {
-            let number = *self.known[series].entry(name).or_insert(self.count);
-            self.count += u32::from(number == self.count);
-            self.numbers.push(number);
+#[derive(Default)]
+struct Party {
+    is_superseded: bool,
+    candidate: Option<usize>,
+}
+
+/// Two candidates, and the edge that sets them against each other.
+type Pair<'a> = (usize, usize, &'a Edge);
+
+impl<'a> Contests<'a> {
+    fn of(graph: &'a Graph) -> Self {
+        let mut contests = Self::default();
+        for (edge, digest) in graph.edges.scan() {
+            match *digest {
+                EdgeDigest::Supersedes(loser) => contests.parties.entry(loser).or_default().is_superseded = true,
+                EdgeDigest::Contradicts(ends) => {
+                    ends.into_iter().for_each(|end| _ = contests.parties.entry(end).or_default());
+                    contests.contradictions.push((ends, edge));
+                }
+                EdgeDigest::Other => {}
+            }
         }
-        start..self.numbers.len() as u32
+        contests
+    }
+
+    /// False if it is superseded.
+    fn admit(&mut self, id: Print, candidate: usize) -> bool {
+        let Some(party) = self.parties.get_mut(&id) else { return true };
+        party.candidate = (!party.is_superseded).then_some(candidate);
+        !party.is_superseded
+    }
+
+    fn pairs(&self) -> Vec<Pair<'a>> {
+        let find = |id: &Print| self.parties.get(id)?.candidate;
+        self.contradictions.iter().filter_map(|([a, b], edge)| Some((find(a)?, find(b)?, *edge))).collect()
     }
 }
 
@@ -103,21 +127,20 @@ impl Graph {
         mut cost: impl FnMut(&Item) -> f64,
         now: Millis,
     ) -> Result<Vec<Scored<'_>>> {
-        let (mut candidates, mut traits) = (Vec::new(), Traits::default());
-        let mut by_slot = vec![u32::MAX; if request.contradictions.is_some() { self.items.span() } else { 0 }];
-        self.each_match(&request.filter, now, |slot, item| {
+        let mut candidates = Vec::with_capacity(self.items.len());
+        let mut contests = request.contradictions.map(|_| Contests::of(self)).unwrap_or_default();
+        self.each_match(&request.filter, now, |digest, item| {
             let Some(relevance) = request.relevance.as_ref().map_or(Some(&0.0), |known| known.get(&item.id)) else {
                 return Ok(());
             };
-            let traits = request.diversity.map_or(0..0, |diversity| traits.note(item, diversity.parent_penalty != 0.0));
-            by_slot.get_mut(slot).into_iter().for_each(|at| *at = candidates.len() as u32);
-            let score = self.score(item, &request.weights, *relevance, now)?;
-            candidates.push(Candidate { item, score, cost: cost(item), traits, is_dropped: false });
+            let score = self.score(item, digest, &request.weights, *relevance, now)?;
+            if contests.admit(digest.id, candidates.len()) {
+                candidates.push(Candidate { item, score, cost: cost(item), digest: *digest, is_dropped: false });
+            }
             Ok(())
         })?;
 
-        let pairs =
-            if request.contradictions.is_some() { self.contests(&mut candidates, &by_slot) } else { Vec::new() };
+        let pairs = contests.pairs();
         let mut rivals = FxHashMap::<usize, Vec<usize>>::default();
         match request.contradictions {
             Some(OnContradiction::Filter) => drop_losers(&mut candidates, pairs),
@@ -131,7 +154,7 @@ impl Graph {
         let mut order: Vec<u32> = (0..).zip(&candidates).filter(|(_, one)| !one.is_dropped).map(|(at, _)| at).collect();
         rank(&mut order, &candidates);
         if let Some(diversity) = request.diversity {
-            spread(&mut candidates, &order, &traits, diversity);
+            spread(&mut candidates, &order, diversity);
             rank(&mut order, &candidates);
         }
 
@@ -157,55 +180,40 @@ impl Graph {
         }
         Ok(chosen)
     }
-
-    /// Drops the superseded, and returns the pairs of the rest that contradict each other, each with its edge's id.
-    fn contests(&self, candidates: &mut [Candidate], by_slot: &[u32]) -> Vec<(usize, usize, &str)> {
-        let find =
-            |id: &str| Some(*by_slot.get(self.items.slot_of(id)?)?).filter(|at| *at != u32::MAX).map(|at| at as usize);
-        let mut pairs = Vec::new();
-        for edge in self.edges() {
-            if edge.is_active(Edge::SUPERSEDES) {
-                find(&edge.to).into_iter().for_each(|at| candidates[at].is_dropped = true);
-            } else if edge.is_active(Edge::CONTRADICTS) {
-                pairs.extend(find(&edge.from).and_then(|a| Some((a, find(&edge.to)?, edge.edge_id.as_str()))));
-            }
-        }
-        pairs.retain(|(a, b, _)| !candidates[*a].is_dropped && !candidates[*b].is_dropped);
-        pairs
-    }
 }
 
 /// The strongest pairs are settled first, and an item that has lost cannot win another.
-fn drop_losers(candidates: &mut [Candidate], mut pairs: Vec<(usize, usize, &str)>) {
-    pairs.sort_by_cached_key(|(a, b, edge_id)| {
+fn drop_losers(candidates: &mut [Candidate], mut pairs: Vec<Pair>) {
+    let standing = |(a, b, _): &Pair| {
         let [a, b] = [*a, *b].map(|at| falling(candidates[at].score));
-        (a.min(b), a.max(b), *edge_id)
-    });
+        (a.min(b), a.max(b))
+    };
+    pairs.sort_by_cached_key(standing);
+    pairs
+        .chunk_by_mut(|one, next| standing(one) == standing(next))
+        .for_each(|tied| tied.sort_by_key(|(.., edge)| &edge.edge_id));
     for (a, b, _) in pairs {
         if [a, b].iter().all(|at| !candidates[*at].is_dropped && candidates[*at].score >= 0.0) {
-            let standing = |at: &usize| (falling(candidates[*at].score), &candidates[*at].item.id);
-            let loser = std::cmp::max_by_key(a, b, standing);
+            let loser = std::cmp::max_by_key(a, b, |at| (falling(candidates[*at].score), &candidates[*at].item.id));
             candidates[loser].is_dropped = true;
         }
     }
 }
 
-fn spread(candidates: &mut [Candidate], order: &[u32], traits: &Traits, diversity: Diversity) {
-    let mut seen = vec![0.0; traits.count as usize];
+fn spread(candidates: &mut [Candidate], order: &[u32], diversity: Diversity) {
+    fn earlier(seen: &mut FxHashMap<Print, u32>, name: Print) -> f64 {
+        let count = seen.entry(name).or_default();
+        f64::from(std::mem::replace(count, *count + 1))
+    }
+    let [mut authors, mut parents, mut sources] = Default::default();
+    FxHashMap::reserve(&mut parents, order.len());
     for at in order {
-        let candidate = &mut candidates[*at as usize];
-        let mut earlier = |number: &u32| {
-            seen[*number as usize] += 1.0;
-            seen[*number as usize] - 1.0
-        };
-        let [author, source, parents @ ..] =
-            &traits.numbers[candidate.traits.start as usize..candidate.traits.end as usize]
-        else {
-            continue;
-        };
-        let by_author = diversity.author_penalty * earlier(author);
-        let with_parents =
-            parents.iter().fold(by_author, |sum, parent| sum + diversity.parent_penalty * earlier(parent));
-        candidate.score = (candidate.score - (with_parents + diversity.source_penalty * earlier(source))).max(0.0);
+        let Candidate { item, digest, score, .. } = &mut candidates[*at as usize];
+        let mut penalty = diversity.author_penalty * earlier(&mut authors, digest.author);
+        for nth in 0..digest.parent_count {
+            let parent = digest.first_parents.get(nth).copied().unwrap_or_else(|| print(&item.parents()[nth]));
+            penalty += diversity.parent_penalty * earlier(&mut parents, parent);
+        }
+        *score = (*score - (penalty + diversity.source_penalty * earlier(&mut sources, digest.source_kind))).max(0.0);
     }
 }

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::query::page;
-use super::{Filter, Graph, Item, Result};
+use super::rows::ItemDigest;
+use super::{Error, Filter, Graph, Item, Result};
 use crate::Millis;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -28,7 +29,7 @@ pub enum Curve {
     Step,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Decay {
     /// The share that is lost in each interval.
@@ -95,19 +96,29 @@ pub(super) fn falling(number: f64) -> u64 {
 }
 
 impl Graph {
-    pub(super) fn score(&self, item: &Item, weights: &Weights, relevance: f64, now: Millis) -> Result<f64> {
-        let sum = weights.authority * item.authority
-            + weights.conviction * item.conviction.unwrap_or(0.0)
-            + weights.importance * item.importance.unwrap_or(0.0)
+    pub(super) fn score(
+        &self,
+        item: &Item,
+        digest: &ItemDigest,
+        weights: &Weights,
+        relevance: f64,
+        now: Millis,
+    ) -> Result<f64> {
+        let [authority, conviction, importance] = digest.scores;
+        let sum = weights.authority * authority
+            + weights.conviction * conviction
+            + weights.importance * importance
             + weights.relevance * relevance;
-        weights.decay.map_or(Ok(sum), |decay| Ok(sum * decay.multiplier(self.time_of(item)?, now)))
+        let Some(decay) = weights.decay else { return Ok(sum) };
+        let score = sum * decay.multiplier(digest.time.map_or_else(|| self.time_of(item), Ok)?, now);
+        if score.is_nan() { Err(Error::OutOfRange("a decay's rate must be from 0 to 1".into())) } else { Ok(score) }
     }
 
     /// The best first.
     pub fn scored(&self, query: &ScoredQuery, now: Millis) -> Result<Vec<Scored<'_>>> {
         let mut all = Vec::new();
-        self.each_match(&query.pre, now, |_, item| {
-            let score = self.score(item, &query.weights, 0.0, now)?;
+        self.each_match(&query.pre, now, |digest, item| {
+            let score = self.score(item, digest, &query.weights, 0.0, now)?;
             if query.min_score.is_none_or(|least| score >= least) && query.post.matches(self, item, now)? {
                 all.push(Scored { item, score, contradicted_by: Vec::new() });
             }

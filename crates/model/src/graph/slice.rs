@@ -147,7 +147,7 @@ pub fn import_slice<S: State>(
         let (kind, id) = (record.kind(), record.id());
         if state.get(kind, id)?.is_some_and(|here| differs(&here, record)) {
             let time = if let Subject::Item(item) = record { item.time() } else { carried_time(id) };
-            let time = time.ok_or_else(|| Error::CannotReId(kind, id.into()))?;
+            let time = time.or(state.now()).ok_or_else(|| Error::CannotReId(kind, id.into()))?;
             new_ids[kind as usize].insert(id.to_owned(), new_id(time.saturating_add(1)));
         }
     }

@@ -3,7 +3,7 @@
 use rpds::HashTrieMapSync;
 
 use super::reducer::{State, execute};
-use super::table::{Row, Table};
+use super::table::Table;
 use super::{By, Command, Edge, Error, Event, Intent, Item, Kind, Result, Subject, Task};
 use crate::{Millis, check};
 
@@ -171,37 +171,5 @@ impl State for Outcome {
         }
         self.events.push(event);
         Ok(())
-    }
-}
-
-impl Row for Item {
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn links(&self) -> impl Iterator<Item = &String> {
-        self.parents().iter()
-    }
-}
-
-impl Row for Edge {
-    fn id(&self) -> &str {
-        &self.edge_id
-    }
-
-    fn links(&self) -> impl Iterator<Item = &String> {
-        [&self.from, &self.to].into_iter()
-    }
-}
-
-impl Row for Intent {
-    fn id(&self) -> &str {
-        &self.id
-    }
-}
-
-impl Row for Task {
-    fn id(&self) -> &str {
-        &self.id
     }
 }

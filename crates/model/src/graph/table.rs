@@ -2,7 +2,15 @@
 
 use rpds::{HashTrieMapSync, RedBlackTreeSetSync, VectorSync};
 
+/// How many digests lie side by side, and are copied together by a write.
+const RUN: usize = 16;
+
 pub(super) trait Row: Clone {
+    /// What a scan of every row needs. Rows are scattered in memory, and digests are not.
+    type Digest: Copy;
+
+    fn digest(&self) -> Self::Digest;
+
     fn id(&self) -> &str;
 
     /// The ids under which [`Table::linked_to`] finds it.
@@ -12,21 +20,23 @@ pub(super) trait Row: Clone {
 }
 
 #[derive(Clone)]
-pub(super) struct Table<T> {
-    /// A removed row leaves a gap, until gaps are half of all.
-    slots: VectorSync<Option<T>>,
+pub(super) struct Table<T: Row> {
+    slots: VectorSync<T>,
+    /// A removed row has none. It keeps its slot until half of all slots are such.
+    digests: VectorSync<[Option<T::Digest>; RUN]>,
     by_id: HashTrieMapSync<String, usize>,
     by_link: HashTrieMapSync<String, RedBlackTreeSetSync<usize>>,
 }
 
-/// A write copies each node on its path, so narrow nodes are cheaper than the library's default.
-fn narrow_map<V>() -> HashTrieMapSync<String, V> {
-    HashTrieMapSync::new_with_hasher_and_degree_and_ptr_kind(Default::default(), 16)
-}
-
-impl<T> Default for Table<T> {
+impl<T: Row> Default for Table<T> {
     fn default() -> Self {
-        Self { slots: VectorSync::new_sync(), by_id: narrow_map(), by_link: narrow_map() }
+        // A write touches every child of each node on its path, so the vectors have narrow nodes.
+        Self {
+            slots: VectorSync::new_with_bits(3),
+            digests: VectorSync::new_with_bits(3),
+            by_id: HashTrieMapSync::new_sync(),
+            by_link: HashTrieMapSync::new_sync(),
+        }
     }
 }
 
@@ -35,18 +45,13 @@ impl<T: Row> Table<T> {
         self.by_id.size()
     }
 
-    /// One more than the highest slot.
-    pub fn span(&self) -> usize {
-        self.slots.len()
-    }
-
     /// Slots rise in store order.
-    pub fn slot_of(&self, id: &str) -> Option<usize> {
+    fn slot_of(&self, id: &str) -> Option<usize> {
         self.by_id.get(id).copied()
     }
 
     fn at(&self, slot: usize) -> Option<&T> {
-        self.slots.get(slot)?.as_ref()
+        self.slots.get(slot)
     }
 
     pub fn get(&self, id: &str) -> Option<&T> {
@@ -54,11 +59,12 @@ impl<T: Row> Table<T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {
-        self.slots.iter().flatten()
+        self.scan().map(|(row, _)| row)
     }
 
-    pub fn with_slots(&self) -> impl Iterator<Item = (usize, &T)> {
-        self.slots.iter().enumerate().filter_map(|(slot, row)| Some((slot, row.as_ref()?)))
+    /// It does not read the rows themselves.
+    pub fn scan(&self) -> impl Iterator<Item = (&T, &T::Digest)> {
+        self.slots.iter().zip(self.digests.iter().flatten()).filter_map(|(row, digest)| Some((row, digest.as_ref()?)))
     }
 
     pub fn linked_to<'a>(&'a self, id: &str) -> impl Iterator<Item = &'a T> + use<'a, T> {
@@ -76,23 +82,32 @@ impl<T: Row> Table<T> {
         let Some(slot) = self.slot_of(row.id()) else {
             self.by_id.insert_mut(row.id().to_owned(), self.slots.len());
             self.link(self.slots.len(), &row);
-            return self.slots.push_back_mut(Some(row));
+            self.set_digest(self.slots.len(), Some(row.digest()));
+            return self.slots.push_back_mut(row);
         };
         if !self.at(slot).is_some_and(|old| old.links().eq(row.links())) {
             self.unlink(slot);
             self.link(slot, &row);
         }
-        self.slots.set_mut(slot, Some(row));
+        self.set_digest(slot, Some(row.digest()));
+        self.slots.set_mut(slot, row);
     }
 
     pub fn remove(&mut self, id: &str) {
         let Some(slot) = self.slot_of(id) else { return };
         self.unlink(slot);
         self.by_id.remove_mut(id);
-        self.slots.set_mut(slot, None);
-        if self.span() > 2 * self.len() + 64 {
+        self.set_digest(slot, None);
+        if self.slots.len() > 2 * self.len() + 64 {
             std::mem::take(self).iter().for_each(|row| self.put(row.clone()));
         }
+    }
+
+    fn set_digest(&mut self, slot: usize, digest: Option<T::Digest>) {
+        if slot == self.digests.len() * RUN {
+            self.digests.push_back_mut([None; RUN]);
+        }
+        self.digests.get_mut(slot / RUN).into_iter().for_each(|run| run[slot % RUN] = digest);
     }
 
     fn link(&mut self, slot: usize, row: &T) {
@@ -105,7 +120,7 @@ impl<T: Row> Table<T> {
     }
 
     fn unlink(&mut self, slot: usize) {
-        for id in self.slots.get(slot).into_iter().flatten().flat_map(Row::links) {
+        for id in self.slots.get(slot).into_iter().flat_map(Row::links) {
             if self.by_link.get_mut(id).is_some_and(|slots| slots.remove_mut(&slot) && slots.is_empty()) {
                 self.by_link.remove_mut(id);
             }

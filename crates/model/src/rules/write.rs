@@ -157,6 +157,11 @@ fn pin(lookup: &impl Lookup, id: &str, draft: &Draft) -> Result<BTreeMap<String,
         for premise in premises.iter().filter(|premise| *premise != id) {
             pins.extend(lookup.record(premise)?.map(|record| (record.id, record.current.version)));
         }
+        if let Some((premise, version)) =
+            pins.iter().find(|(id, now)| draft.reviewed.as_ref().is_some_and(|read| read.get(*id) != Some(now)))
+        {
+            return Err(Error::new(Code::DependencyChanged, format!("premise {premise} is now at version {version}")));
+        }
         return Ok(pins);
     }
     check::count("depends_on", premises, 0..=32)?;

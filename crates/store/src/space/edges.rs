@@ -3,17 +3,6 @@ use keepsake_model::{Bearing, Edge, EventKind, Result, json};
 use super::{SpaceReader, SpaceWriter};
 use crate::sql::params;
 
-/// Whether the record `{id}` has been superseded. A retracted winner does not count, nor one that it has beaten since.
-fn is_superseded(id: &str) -> String {
-    let hides = Bearing::Hides as i64;
-    format!(
-        "EXISTS (SELECT 1 FROM edges s WHERE s.space = ?1 AND s.to_id = {id} AND s.bearing IS NOT NULL AND s.bearing = {hides}
-            AND NOT EXISTS (SELECT 1 FROM records w WHERE w.space = ?1 AND w.id = s.from_id AND w.retraction IS NOT NULL)
-            AND NOT EXISTS (SELECT 1 FROM edges b WHERE b.space = ?1 AND b.from_id = s.to_id AND b.to_id = s.from_id
-                AND b.bearing IS NOT NULL AND b.bearing = {hides} AND b.position > s.position))"
-    )
-}
-
 impl SpaceReader<'_> {
     pub fn edge(&self, id: &str) -> Result<Option<Edge>> {
         self.sql.first("SELECT edge FROM edges WHERE space = ?1 AND id = ?2", params![self.key(), id], |row| row.json())
@@ -39,9 +28,17 @@ impl SpaceReader<'_> {
         Ok(self.sql.first(sql, params![self.key()], |_| Ok(()))?.is_some())
     }
 
+    /// A record that supersedes it. A retracted winner does not count, nor one that it has beaten since.
+    pub fn superseder(&self, record_id: &str) -> Result<Option<String>> {
+        let sql = "SELECT s.from_id FROM edges s WHERE s.space = ?1 AND s.to_id = ?2 AND s.bearing IS NOT NULL AND s.bearing = ?3
+            AND NOT EXISTS (SELECT 1 FROM records w WHERE w.space = ?1 AND w.id = s.from_id AND w.retraction IS NOT NULL)
+            AND NOT EXISTS (SELECT 1 FROM edges b WHERE b.space = ?1 AND b.from_id = ?2 AND b.to_id = s.from_id
+                AND b.bearing IS NOT NULL AND b.bearing = ?3 AND b.position > s.position)";
+        Ok(self.sql.all(sql, params![self.key(), record_id, Bearing::Hides as i64], |row| row.get())?.pop())
+    }
+
     pub fn is_superseded(&self, record_id: &str) -> Result<bool> {
-        let sql = format!("SELECT 1 WHERE {}", is_superseded("?2"));
-        Ok(self.sql.first(&sql, params![self.key(), record_id], |_| Ok(()))?.is_some())
+        Ok(self.superseder(record_id)?.is_some())
     }
 
     /// The ids of the records that it is in open contradiction with.
@@ -54,10 +51,9 @@ impl SpaceReader<'_> {
         };
         let sql = format!(
             "SELECT r.id FROM ({} UNION {}) o CROSS JOIN records r
-            WHERE r.space = ?1 AND r.id = o.id AND r.retraction IS NULL AND NOT {} ORDER BY r.born LIMIT ?3",
+            WHERE r.space = ?1 AND r.id = o.id AND r.retraction IS NULL ORDER BY r.born LIMIT ?3",
             side("from_id", "to_id"),
-            side("to_id", "from_id"),
-            is_superseded("r.id")
+            side("to_id", "from_id")
         );
         self.sql.all(&sql, params![self.key(), record_id, limit], |row| row.get())
     }
@@ -94,7 +90,7 @@ impl SpaceWriter<'_> {
         places.into_iter().try_for_each(|(table, column, body)| self.delete_counted(table, column, record_id, body))
     }
 
-    fn delete_counted(&mut self, table: &str, column: &str, id: &str, body: &str) -> Result<()> {
+    pub(super) fn delete_counted(&mut self, table: &str, column: &str, id: &str, body: &str) -> Result<()> {
         let sql = format!("DELETE FROM {table} WHERE space = ?1 AND {column} = ?2 RETURNING octet_length({body})");
         let sizes: Vec<i64> = self.sql.all(&sql, params![self.key(), id], |row| row.get())?;
         self.count_bytes(-sizes.iter().sum::<i64>());

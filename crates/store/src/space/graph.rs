@@ -124,6 +124,17 @@ impl SpaceWriter<'_> {
         self.sql.execute(sql, params![self.key(), kind.to_string(), id, seq, text]).map(drop)
     }
 
+    /// Erases the intent and the task of this id, with what was said of them.
+    pub fn erase_plans(&mut self, id: &str) -> Result<()> {
+        self.delete_counted("plans", "id", id, "plan")?;
+        self.sql.execute(
+            "DELETE FROM remarks WHERE space = ?1 AND kind IN ('intent', 'task') AND id = ?2",
+            params![self.key(), id],
+        )?;
+        self.log_about(EventKind::MemoryForgotten, id)?;
+        self.remember_forgotten(id)
+    }
+
     pub fn add_remark(&mut self, remark: &Remark) -> Result<()> {
         let (own, text) = ((remark.kind == Kind::Item).then_some(&remark.id), json::compact(remark));
         let (first, second) = remark.ends.as_ref().map_or((own, None), |[from, to]| (Some(from), Some(to)));

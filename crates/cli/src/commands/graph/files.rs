@@ -54,11 +54,11 @@ pub fn apply(app: &App, file: &Path, skip_bad: bool) -> Outcome {
         })
     })?;
     app.show(&applied, |applied| {
-        let skipped = applied
-            .skipped
-            .iter()
-            .take(MOST_NAMED)
-            .map(|one| format!("Skipped line {}: {}\n", numbers[one.index], preview(&one.message, 300)));
+        let skipped = applied.skipped.iter().take(MOST_NAMED).map(|one| {
+            let cause =
+                parse_object(lines[one.index]).err().map_or_else(|| one.message.clone(), |error| error.to_string());
+            format!("Skipped line {}: {}\n", numbers[one.index], preview(&cause, 300))
+        });
         let more = (applied.skipped.len() > MOST_NAMED)
             .then(|| format!("Skipped {} in all; --json lists them.\n", applied.skipped.len()));
         let (done, events) = (count(total - applied.skipped.len(), "command"), count(applied.events.len(), "event"));

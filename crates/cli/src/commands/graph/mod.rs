@@ -11,6 +11,7 @@ use keepsake_engine::{self as engine, Applied};
 
 pub use show::remark_line;
 
+use super::change::current;
 use super::input::{choice, json};
 use crate::app::App;
 use crate::output::{Outcome, count};
@@ -164,14 +165,14 @@ impl Command {
                 })
             }
             Self::Contradict { a, b } => {
-                let [a, b] = [item_id(app, a)?, item_id(app, b)?];
-                let applied = app.run(engine::GraphContradict { a, b, ..Default::default() })?;
+                let (space, [a, b]) = pair(app, [a, b])?;
+                let applied = app.run_in(space, engine::GraphContradict { a, b, ..Default::default() })?;
                 app.show(&applied, |_| format!("Recorded. Settle it: {}\n", app.command("graph resolve WINNER LOSER")))
             }
             Self::Resolve { winner, loser, reason } => {
-                let [winner, loser] = [item_id(app, winner)?, item_id(app, loser)?];
+                let (space, [winner, loser]) = pair(app, [winner, loser])?;
                 app.show(
-                    &app.run(engine::GraphResolve { winner, loser: loser.clone(), reason, author: None })?,
+                    &app.run_in(space, engine::GraphResolve { winner, loser: loser.clone(), reason, author: None })?,
                     |Applied { events, .. }| match events.len() {
                         0 => format!(
                             "Nothing changed: no open contradiction joins them. To record one: {}\n",
@@ -186,7 +187,10 @@ impl Command {
                 format!("{items}{}\n{edges}{}\n", show::tally(&stats.items.by_kind), show::tally(&stats.edges.by_kind))
             }),
             Self::Export { ids, parents, children, aliases, plans } => {
-                let memory_ids = ids.into_iter().map(|id| item_id(app, id)).collect::<Result<Vec<_>, _>>()?;
+                let memory_ids = ids
+                    .into_iter()
+                    .map(|name| current(app, &name).map(|record| record.id))
+                    .collect::<Result<Vec<_>, _>>()?;
                 let select = (!memory_ids.is_empty()).then_some(SliceRequest {
                     memory_ids,
                     include_parents: parents,
@@ -205,7 +209,13 @@ impl Command {
     }
 }
 
-/// The operations let an id dangle. One that a person types is more likely a key, or a mistake.
-fn item_id(app: &App, name: String) -> engine::Result<String> {
-    super::change::current(app, &name).map(|record| record.id)
+/// Their space and their ids. The operations let an id dangle, but one that a person types is a key or a mistake.
+fn pair(app: &App, [a, b]: [String; 2]) -> engine::Result<(Option<String>, [String; 2])> {
+    let [a, b] = [current(app, &a)?, current(app, &b)?];
+    if a.space_id != b.space_id {
+        let error =
+            engine::Error::invalid("one is a global note and the other is not, and an edge stays within one space");
+        return Err(error.with_next("Retract the one that is wrong."));
+    }
+    Ok((Some(a.space_id), [a.id, b.id]))
 }

@@ -133,6 +133,9 @@ pub(super) fn read_json(file: std::fs::File) -> Result<Haul> {
             Ok(engram::Rows::of(whole).into_haul())
         }
         Ok(whole) if memex::is_in(&whole) => Ok(memex::read(&whole)),
+        Ok(whole) if whole["memories"].is_array() && whole["edges"].is_array() => {
+            Err(unknown("this is a slice of a graph").with_next("Use `keepsake graph import`."))
+        }
         whole => mcp_memory::read(&text).ok_or_else(|| match whole {
             Err(error) => unknown(&format!("this is not an export, or it is damaged: {error}")),
             Ok(_) => unknown("this is not an export that Keepsake knows"),
