@@ -3,6 +3,7 @@
 mod agent;
 mod baseline;
 mod data;
+mod documents;
 mod graph;
 mod mcp;
 mod quality;
@@ -23,6 +24,7 @@ enum Part {
     Service,
     Agent,
     Graph,
+    Documents,
 }
 
 #[derive(Parser)]
@@ -77,6 +79,9 @@ fn main() -> Result<()> {
     }
     for size in options.sizes.iter().filter(|_| runs(Part::Speed)) {
         speed::run(&sets, *size, options.questions, folder)?;
+    }
+    if runs(Part::Documents) {
+        documents::run(&sets, options.questions, folder)?;
     }
     let export = folder.join("records.jsonl");
     if runs(Part::Service) || runs(Part::Agent) {

@@ -4,7 +4,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::app::App;
 use crate::commands::{
-    access, add, api, browse, change, doctor, forget, graph, probe, recipes, remember, retrieve, spaces, tasks,
+    access, add, api, browse, change, docs, doctor, forget, graph, probe, recipes, remember, retrieve, spaces, tasks,
     transfer, watches,
 };
 use crate::output::{self, Outcome};
@@ -105,6 +105,8 @@ pub enum Action {
     Import(transfer::Import),
     /// Count or import the chunks in the repository's .engram folder
     Sync(transfer::Sync),
+    /// Work with memory documents: Markdown that people edit, and that travels with git
+    Docs(Box<docs::Docs>),
     /// Work with the belief graph: items, edges, intents and tasks
     #[command(subcommand)]
     Graph(graph::Command),
@@ -164,6 +166,7 @@ impl Action {
             Action::Pin(command) => command.run(app),
             Action::Sync(command) => command.run(app),
             Action::Graph(command) => command.run(app),
+            Action::Docs(command) => command.run(app),
             Action::Brief => browse::brief(app),
             Action::Doctor(command) => command.run(app),
             Action::Api(command) => command.run(app),

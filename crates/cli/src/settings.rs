@@ -1,10 +1,11 @@
 //! Where settings come from: flags, the environment, and `config.toml` in Keepsake's home. Never a repository.
 
+use std::collections::BTreeMap;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use keepsake_engine::internal::{decode, json};
-use keepsake_engine::{Code, Error, Options, Project, Result};
+use keepsake_engine::{Code, Documents, Error, Options, Project, Result};
 use serde::Deserialize;
 
 use crate::args::Globals;
@@ -78,10 +79,12 @@ impl Globals {
     }
 
     pub fn options(&self) -> Result<Options> {
-        Ok(match self.store()? {
+        let options = match self.store()? {
             Store::File(path) => Options::sqlite(path),
             Store::Url(url) => Options::postgres(&url, self.home()?.join("index")),
-        })
+        };
+        let documents = self.home().ok().map(|home| self.config()?.documents.in_home(home)).transpose()?;
+        Ok(documents.into_iter().fold(options, Options::documents))
     }
 
     /// Stands for the store's place, so it is the same before the store exists.
@@ -108,6 +111,40 @@ pub struct Config {
     /// Folders in which hooks do nothing and agents are offered no tools.
     disabled: Vec<String>,
     pub serve: crate::http::Serve,
+    documents: DocumentSettings,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct DocumentSettings {
+    /// Use crouter's stores in place of Keepsake's.
+    crouter: bool,
+    /// By a principal's name, the folders whose projects' documents it may use.
+    roots: BTreeMap<String, Vec<String>>,
+}
+
+impl DocumentSettings {
+    fn in_home(self, home: PathBuf) -> Result<Documents> {
+        let mut documents = Documents::in_home(home);
+        if let Some(user) = std::env::home_dir() {
+            let canvas = path_variable("CRTR_HOME").unwrap_or_else(|| user.join(".crouter").join("canvas"));
+            documents = if self.crouter {
+                documents.of_crouter(user.join(".crouter"), &canvas)
+            } else {
+                documents.ignoring(user.join(".keepsake"))
+            };
+        }
+        let mut roots =
+            self.roots.iter().flat_map(|(principal, roots)| roots.iter().map(move |root| (principal, root)));
+        roots.try_fold(documents, |documents, (principal, root)| {
+            match Path::new(root).is_absolute() || root.starts_with("~/") {
+                true => Ok(documents.with_root(principal, expand(root)?)),
+                false => {
+                    Err(Error::new(Code::InvalidFile, format!("config.toml: the root {root} is not an absolute path")))
+                }
+            }
+        })
+    }
 }
 
 impl Config {

@@ -86,6 +86,9 @@ impl Holdings {
             "graph_retrieve" => json!({"question": "port"}),
             "graph_cascade_retract" | "graph_neighbours" | "graph_explain" | "graph_history" => json!({ "id": record }),
             _ if operation.starts_with("graph_") => json!({}),
+            _ if operation.starts_with("docs_") => {
+                json!({"store": "user", "name": "n", "to": "t", "query": "q", "kind": "knowledge", "when_and_why_to_read": "w", "body": operation.ends_with("ate").then_some("b").map_or(json!(false), Value::from), "rationale": "r"})
+            }
             "checkpoint" => json!({"id": "c"}),
             "save_checkpoint" => json!({"id": "c", "expected_version": 1, "data": {}}),
             "workflow" => json!({"action": "changes"}),
@@ -129,6 +132,7 @@ impl Holdings {
         }
         let Reach::Route { method, path, .. } = carrier.reach else { return None };
         let path = path.replace("{space}", &self.space).replace("{id}", input["id"].as_str().unwrap_or_default());
+        let path = if row.name.starts_with("docs_") { path.replace("{name}", "n") + "?store=user" } else { path };
         Some(client.send(method, &format!("/v1/memory{path}"), &input))
     }
 
@@ -196,6 +200,11 @@ fn nobody_gets_more_than_their_token_and_their_grants_allow() {
             .filter(|(scope, _)| needs(*scope))
             .for_each(|(_, client)| expect(client, (403, "scope_required")));
 
+        // Documents belong to no space, and `owner` owns only a space.
+        if row.name.starts_with("docs_") {
+            [&owner, &reader, &stranger].iter().for_each(|client| expect(client, (403, "scope_denied")));
+            continue;
+        }
         for outsider in [&stranger, &former] {
             if !opens_a_space(row) {
                 let replies = held.attempts(outsider, row);
@@ -226,7 +235,7 @@ fn nobody_gets_more_than_their_token_and_their_grants_allow() {
 fn the_owner_can_run_every_route_with_those_inputs() {
     let server = Server::start(&[]);
     let mut owner = server.client("owner", &[]);
-    for row in table().filter(|row| row.reach != Reach::Local) {
+    for row in table().filter(|row| row.reach != Reach::Local && !row.name.starts_with("docs_")) {
         owner.space = owner.post("/v1/memory/spaces", json!({"name": row.name}))["id"].as_str().unwrap().into();
         let held = match row.name {
             "import_bundle" => Holdings { space: owner.space.clone(), ..Holdings::invented() },

@@ -7,6 +7,7 @@ mod commands;
 mod concurrency;
 #[path = "../../engine/tests/engine/database.rs"]
 mod database;
+mod documents;
 mod engram;
 mod graph;
 #[path = "../../../examples/handoff.rs"]

@@ -97,7 +97,7 @@ macro_rules! snapshot {
         let filters = vec![
             (r"\b(obs|rel|mcp)-[0-9a-f]{16}\b", "$1-HEX"),
             (r"\b[0-9][0-9a-z]{15}\b", "ID"),
-            (r"\b20(2[5-9]|[3-9]\d)-\d\d-\d\d( \d\d:\d\d(:\d\d)?)?|\b\d{13}\b", "TIME"),
+            (r"\b20(2[5-9]|[3-9]\d)-\d\d-\d\d([ T]\d\d:\d\d(:[\d.]+Z?)?)?|\b\d{13}\b", "TIME"),
         ];
         insta::with_settings!({filters => filters, omit_expression => true, prepend_module_to_snapshot => false}, {
             insta::assert_snapshot!($name, $text);

@@ -127,7 +127,10 @@ impl<'a> Call<'a> {
         let digest = is_keyed.then(|| json::canonical_hash(&json::value(&(O::NAME, &operation))));
         let global = operation.names().and_then(|name| Context::bare(self).where_global(name));
         let context = Context { digest, ..Context::bare(global.as_ref().unwrap_or(self)) };
-        Ok((operation.perform(&context)?, context.space_id.into_inner()))
+        Ok((
+            operation.perform(&context).map_err(crate::operation::in_vocabulary_of::<O>)?,
+            context.space_id.into_inner(),
+        ))
     }
 }
 

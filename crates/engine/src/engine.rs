@@ -5,6 +5,7 @@ use keepsake_model::{Millis, Result};
 use keepsake_store::Store;
 
 use crate::beliefs::Mirrors;
+use crate::documents::{Documents, Shelves};
 use crate::ids::TimeOrderedIds;
 use crate::indexes::{Indexes, Upkeep};
 use crate::waiting::Waiters;
@@ -17,6 +18,7 @@ type Ids = Box<dyn Fn(Millis) -> String + Send + Sync>;
 pub struct Options {
     store: Store,
     index_folder: PathBuf,
+    documents: Option<Documents>,
     quotas: Quotas,
     clock: Clock,
     ids: Ids,
@@ -42,11 +44,16 @@ impl Options {
         Self {
             store,
             index_folder,
+            documents: None,
             quotas: Quotas::default(),
             clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
             ids: Box::new(move |now| ids.next(now)),
             upkeep: Upkeep::Caller,
         }
+    }
+
+    pub fn documents(self, documents: Documents) -> Self {
+        Self { documents: Some(documents), ..self }
     }
 
     pub fn quotas(self, quotas: Quotas) -> Self {
@@ -78,6 +85,8 @@ pub struct Engine {
     pub(crate) store: Arc<Store>,
     pub(crate) indexes: Indexes,
     pub(crate) mirrors: Mirrors,
+    pub(crate) documents: Option<Documents>,
+    pub(crate) shelves: Shelves,
     pub(crate) quotas: Quotas,
     pub(crate) waiters: Waiters,
     clock: Clock,
@@ -94,6 +103,8 @@ impl Engine {
             indexes,
             quotas: options.quotas,
             mirrors: Mirrors::default(),
+            documents: options.documents,
+            shelves: Shelves::default(),
             waiters: Waiters::default(),
             clock: options.clock,
             ids: options.ids,

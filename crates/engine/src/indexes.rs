@@ -110,6 +110,10 @@ impl Indexes {
         Self { upkeep, store, root, slots: Mutex::new(LruCache::new(OPEN_SPACES)), background: background.flatten() }
     }
 
+    pub fn is_hurried(&self) -> bool {
+        self.upkeep == Upkeep::Nobody
+    }
+
     fn slot(&self, space_id: &str) -> Arc<Slot> {
         let mut slots = self.slots.lock();
         Arc::clone(slots.get_or_insert_ref(space_id, || {

@@ -14,7 +14,7 @@ use crate::{Call, Target, engram_operations, operations, workflow_actions};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reach {
-    /// By this HTTP route, under `/v1/memory`. `{space}` and `{id}` stand for the request's.
+    /// By this HTTP route, under `/v1/memory`. `{space}` and `{id}` stand for the request's, and `{name}` for its input's.
     Route { method: &'static str, path: &'static str, status: u16 },
     /// As an action of the `workflow` operation.
     Workflow,
@@ -73,9 +73,13 @@ impl Descriptor {
     }
 }
 
+pub(crate) fn in_vocabulary_of<O: Operation>(error: Error) -> Error {
+    if O::NAME.starts_with("docs_") { error.calling_invalid(Code::InvalidRequest) } else { error }
+}
+
 fn run<O: Operation>(call: &Call, input: Value) -> Result<Reply> {
     call.permit(O::SCOPE, O::REACH)?;
-    let (output, space_id) = call.run_in_space(parse::<O>(input)?)?;
+    let (output, space_id) = call.run_in_space(parse::<O>(input).map_err(in_vocabulary_of::<O>)?)?;
     Ok(Reply { space_id, result: json::value(&output) })
 }
 

@@ -26,6 +26,10 @@ const fn patch(path: &'static str) -> Reach {
     Reach::Route { method: "PATCH", path, status: 200 }
 }
 
+const fn delete(path: &'static str) -> Reach {
+    Reach::Route { method: "DELETE", path, status: 200 }
+}
+
 macro_rules! table {
     ($(#[$doc:meta])* $table:ident; $($name:literal: $input:ty, $scope:expr, $reach:expr;)*) => {
         $(impl Operation for $input {
@@ -105,6 +109,19 @@ table! {
     "graph_intents": GraphIntents, READ, post("/spaces/{space}/graph/intents");
     "graph_tasks": GraphTasks, READ, post("/spaces/{space}/graph/tasks");
     "graph_history": GraphHistory, READ, post("/spaces/{space}/graph/history");
+    "docs_list": DocsList, READ, get("/docs");
+    "docs_retrieve": DocsRetrieve, READ, get("/docs/{name}");
+    "docs_create": DocsCreate, WRITE, create("/docs");
+    "docs_update": DocsUpdate, WRITE, patch("/docs/{name}");
+    "docs_delete": DocsDelete, WRITE, delete("/docs/{name}");
+    "docs_move": DocsMove, WRITE, post("/docs/{name}/move");
+    "docs_search": DocsSearch, READ, post("/search");
+    "docs_history": DocsHistory, READ, get("/docs/{name}/history");
+    "docs_resolve": DocsResolve, READ, get("/docs/{name}/resolve");
+    "docs_lint": DocsLint, READ, post("/lint");
+    "docs_registry": DocsRegistry, READ, Local;
+    "docs_register_node": DocsRegisterNode, WRITE, Local;
+    "docs_create_profile": DocsCreateProfile, WRITE, Local;
     "export_bundle": ExportBundle, EXPORT, get("/spaces/{space}/bundle");
     "import_bundle": ImportBundle, WRITE, create("/spaces/{space}/bundle");
     "export": Export, EXPORT, Local;

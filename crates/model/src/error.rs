@@ -81,6 +81,14 @@ codes! {
     GraphRecordNotFound "graph_record_not_found" 404 "Find its id with graph_edges, graph_intents or graph_tasks.";
     InvalidCommand "invalid_command" 400 "Correct the command; docs/graph.md lists their forms. Nothing was changed.";
     InvalidTransition "invalid_transition" 409 "Read its status with graph_intents or graph_tasks.";
+    InvalidRequest "invalid_request" 400 "Correct that value; docs/documents.md has the rules.";
+    ScopeDenied "scope_denied" 403 "Name a target that you may use, or ask whoever runs Keepsake for access.";
+    MemoryReadOnly "memory_read_only" 403 "Create a document of that name in a higher tier; it shadows this one.";
+    MemoryDocumentNotFound "memory_document_not_found" 404 "List the documents, with the same cwd, node or profile.";
+    NodeNotFound "node_not_found" 404 "Register it with `keepsake docs nodes register`.";
+    ProfileNotFound "profile_not_found" 404 "Create it with `keepsake docs profiles create`.";
+    MemoryRevisionNotFound "memory_revision_not_found" 404 "Read the history without revision, to see which there are.";
+    MemoryDocumentExists "memory_document_exists" 409 "Update the one that exists, or choose another name.";
     WatchInactive "watch_inactive" 404 "Start it again with the watch action.";
     VersionConflict "version_conflict" 409 "Read the current version with get, resume or poll, and decide again what to change.";
     IdempotencyConflict "idempotency_conflict" 409 "Use a new key for a new request.";
@@ -160,6 +168,12 @@ impl Error {
     /// Says where the failure was found, such as a file and line.
     pub fn at(self, place: impl std::fmt::Display) -> Self {
         Self { message: format!("{place}: {}", self.message), ..self }
+    }
+
+    /// The same error, under another vocabulary's code for bad input.
+    #[doc(hidden)]
+    pub fn calling_invalid(self, code: Code) -> Self {
+        if self.code == Code::InvalidInput { Self { code, ..self } } else { self }
     }
 
     /// For a code that usually blames the request, where this time the state of the space is at fault.

@@ -99,6 +99,8 @@ pub struct SourceEvidence {
     pub lines: Option<Lines>,
     pub author: Option<String>,
     pub time: Option<Millis>,
+    /// If it is a memory document: its tier and its kind, such as `project preference`.
+    pub document: Option<String>,
     pub why: Option<Why>,
     /// The files that it rests on, judged against the caller's working tree.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -114,6 +116,7 @@ impl SourceEvidence {
             lines: None,
             author: None,
             time: None,
+            document: None,
             why: None,
             file_premises: Vec::new(),
         }

@@ -19,6 +19,7 @@ pub struct Citation {
     lines: Option<Lines>,
     #[serde(rename = "type")]
     record_type: Option<String>,
+    document: Option<String>,
     title: Option<String>,
     author: Option<String>,
     time: Option<String>,
@@ -50,6 +51,7 @@ impl Citation {
                 id: source.range.id.clone(),
                 reference: source.reference.as_deref().map(|path| preview(path, 300)),
                 lines: source.lines,
+                document: source.document.clone(),
                 start: Some(source.range.start).filter(|start| *start > 0 && source.lines.is_none()),
                 author: short(&source.author),
                 time: source.time.map(time::show),
@@ -124,6 +126,7 @@ impl Citation {
         let labels = [
             self.record_type.as_ref().zip(self.version).map(|(kind, version)| format!("{kind} v{version}")),
             place,
+            self.document.as_ref().map(|label| format!("{label} document")),
             self.title.clone(),
             self.author.clone(),
             self.time.clone(),
@@ -136,7 +139,7 @@ impl Citation {
                 .map(|files| format!("CHECK: {}", joined(files.iter().map(|file| Some(file.to_string())), " and "))),
             self.partial.map(|_| self.start.map_or("excerpt".into(), |start| format!("excerpt from byte {start}"))),
         ];
-        let heading = format!("[{}] {}", preview(&self.id, 128), joined(labels, ", "));
+        let heading = format!("[{}] {}", preview(&self.id, 1100), joined(labels, ", "));
         harmless(&format!("{}\n{}", heading.trim_end(), quoted(self.words()))).into_owned()
     }
 }

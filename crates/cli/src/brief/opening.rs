@@ -1,7 +1,7 @@
 //! The brief that opens a conversation, within a host's cap on size.
 
 use keepsake_engine::internal::{Question, preview, time};
-use keepsake_engine::{Briefing, Evidence, Handle, Session};
+use keepsake_engine::{Briefing, DocumentLine, Evidence, Handle, Session};
 
 use super::citation::Citation;
 use super::{quoted, task};
@@ -39,6 +39,7 @@ pub fn render(briefing: &Briefing) -> (String, Vec<&Evidence>) {
         ),
         plain("Unfinished tasks (memory_workflow can resume one)", briefing.tasks.iter().map(unfinished).collect()),
         notes("Pinned notes", &briefing.pinned),
+        plain("Documents, each with when to read it", briefing.documents.iter().map(document).collect()),
         notes("Notes that may no longer hold", &briefing.out_of_date),
         notes("Notes for every project", &briefing.global),
         notes("Recent notes", &briefing.recent),
@@ -61,7 +62,7 @@ pub fn render(briefing: &Briefing) -> (String, Vec<&Evidence>) {
             }
         }
     }
-    let (mut shown, mut left_out) = (Vec::new(), 0);
+    let (mut shown, mut left_out) = (Vec::new(), briefing.more_documents);
     for Section { heading, items, shown: fitting } in &sections {
         text.extend((*fitting > 0).then(|| format!("\n## {heading}\n")));
         text.extend(items[..*fitting].iter().map(|(item, _)| item.as_str()));
@@ -73,7 +74,7 @@ pub fn render(briefing: &Briefing) -> (String, Vec<&Evidence>) {
     }
     let left_out = if left_out > 0 { format!("{} did not fit. ", count(left_out, "more item")) } else { String::new() };
     text += &format!(
-        "\n{left_out}memory_retrieve searches all of it, and memory_service with operation get reads a note by id.\n"
+        "\n{left_out}memory_retrieve searches all of it, and memory_service with operation get reads one by id.\n"
     );
     (harmless(&text).into_owned(), shown)
 }
@@ -103,6 +104,11 @@ fn exchange(session: &Session) -> String {
         false => say("The user last asked:", &session.last_request) + &say("The agent answered:", &session.last_reply),
     };
     format!("It ran in {host}, until {when} UTC.\n{turns}")
+}
+
+fn document(line: &DocumentLine) -> String {
+    let (id, sentence) = (preview(&line.id, 1100), preview(&line.when_and_why_to_read, 240));
+    format!("[{id}] {} {}\n{}", task::word(&line.scope), task::word(&line.kind), quoted(&sentence))
 }
 
 fn unfinished(handle: &Handle) -> String {

@@ -18,7 +18,10 @@ const PROMPTS_BETWEEN_BRIEFS: u32 = 20;
 fn identity(evidence: &Evidence) -> String {
     match evidence {
         Evidence::Record(item) => format!("{}@{}", item.record.id, item.record.version),
-        Evidence::Source(item) => format!("{}@{}", item.range.id, item.range.start),
+        // A document keeps its id when it is edited.
+        Evidence::Source(item) => {
+            format!("{}@{}@{}", item.range.id, item.range.start, item.range.text_hash.get(..8).unwrap_or_default())
+        }
     }
 }
 

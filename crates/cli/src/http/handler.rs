@@ -69,12 +69,13 @@ async fn respond(service: &Arc<Service>, request: Request<&mut Body>, entry: &mu
         entry.route = "/mcp";
         return Ok(mcp::respond(admitted, Request::from_parts(head, read_body(body).await?.into())).await);
     }
-    let (route, request) = routes::find(head.method.as_str(), path)?;
+    let (route, mut request) = routes::find(head.method.as_str(), path)?;
     entry.route = route.path;
-    let input = match head.method {
-        Method::GET => route.input_of_query(head.uri.query().unwrap_or_default()),
-        _ => input_of_body(&read_body(body).await?)?,
+    let mut input = match route.takes_query() {
+        true => route.input_of_query(head.uri.query().unwrap_or_default()),
+        false => input_of_body(&read_body(body).await?)?,
     };
+    input.extend(request.input.take().unwrap_or_default());
     route.check(&input)?;
     let key = head.headers.get("idempotency-key").map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
     let (may_wait, request) = (may_wait(&input), engine::Request { input: Some(input), key, ..request });

@@ -43,13 +43,16 @@ fn describe(route: Route, generator: &mut SchemaGenerator) -> Value {
         let description = "The space's id, or the name of one that you own.";
         parameters.push(json!({"name": "space", "in": "path", "required": true, "description": description, "schema": {"type": "string"}}));
     }
-    if route.path.contains("{id}") {
-        parameters.push(json!({"name": "id", "in": "path", "required": true, "schema": take_field(&mut input, "id")}));
+    for field in ["id", "name"].into_iter().filter(|field| route.path.contains(&format!("{{{field}}}"))) {
+        parameters
+            .push(json!({"name": field, "in": "path", "required": true, "schema": take_field(&mut input, field)}));
     }
     if route.writes_record() {
         input["properties"]["type"] = json!({"type": "string", "enum": RECORD_TYPES});
     }
-    let writes = matches!(operation.scope, Some(Scope::Write | Scope::Share)) && operation.name != "ensure_space";
+    let writes = matches!(operation.scope, Some(Scope::Write | Scope::Share))
+        && operation.name != "ensure_space"
+        && !operation.name.starts_with("docs_");
     if writes || operation.name == "workflow" {
         parameters.push(json!({
             "name": "Idempotency-Key", "in": "header", "required": writes,
@@ -66,7 +69,7 @@ fn describe(route: Route, generator: &mut SchemaGenerator) -> Value {
             "default": body("A failure.", &json!({"$ref": "#/components/schemas/Failure"})),
         },
     });
-    if route.method == "GET" {
+    if route.takes_query() {
         let fields = input["properties"].as_object().into_iter().flatten();
         parameters.extend(fields.map(|(name, schema)| query_parameter(name, schema)));
     } else {

@@ -25,7 +25,7 @@ pub fn all() -> impl Iterator<Item = Route> {
     })
 }
 
-/// `path` has no trailing slash. The request that is returned has no input yet.
+/// `path` has no trailing slash. The request that is returned has only the input that the path gives.
 pub fn find(method: &str, path: &str) -> Result<(Route, Request)> {
     let matching = |route: Route| {
         let (given, wanted) = (path.strip_prefix(PREFIX)?.split('/'), route.path.trim_end_matches('/').split('/'));
@@ -36,6 +36,7 @@ pub fn find(method: &str, path: &str) -> Result<(Route, Request)> {
             match wanted {
                 "{space}" => request.space_id = Some(given.into_owned()),
                 "{id}" => request.id = Some(given.into_owned()),
+                "{name}" => request.input = Some(Map::from_iter([("name".into(), given.into_owned().into())])),
                 fixed => (given == fixed).then_some(())?,
             }
         }
@@ -45,6 +46,10 @@ pub fn find(method: &str, path: &str) -> Result<(Route, Request)> {
 }
 
 impl Route {
+    pub fn takes_query(&self) -> bool {
+        matches!(self.method, "GET" | "DELETE")
+    }
+
     pub fn writes_record(&self) -> bool {
         matches!(self.operation.name, "remember" | "revise")
     }

@@ -4,11 +4,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::call::Context;
+use crate::documents::{DocumentLine, Recall};
 use crate::files::FileJudge;
 use crate::operation::Perform;
 use crate::{Handle, workflow};
 
 const TASKS: usize = 5;
+const DOCUMENTS: usize = 40;
 const NOTES: usize = 12;
 const GLOBAL_NOTES: usize = 8;
 /// Each costs a file read, and a hook has little time.
@@ -33,6 +35,9 @@ pub struct Briefing {
     pub out_of_date: Vec<Evidence>,
     pub global: Vec<Evidence>,
     pub recent: Vec<Evidence>,
+    /// Preferences first.
+    pub documents: Vec<DocumentLine>,
+    pub more_documents: usize,
 }
 
 impl Perform for Brief {
@@ -45,7 +50,12 @@ impl Perform for Brief {
                 directory.map(|directory| reader.conversations(&context.principal, &directory)).transpose()?;
             let last_conversation =
                 conversations.into_iter().flatten().find(|session| Some(&session.id) != self.except_session.as_ref());
-            Ok((Briefing { last_conversation, ..notes(context, reader)? }, context.global_notes(reader)?))
+            let (documents, more_documents) =
+                Recall::of(context, reader)?.map(|recall| recall.lines(DOCUMENTS)).unwrap_or_default();
+            Ok((
+                Briefing { last_conversation, documents, more_documents, ..notes(context, reader)? },
+                context.global_notes(reader)?,
+            ))
         })?;
         if let Some(global) = global {
             let Briefing { pinned, recent, .. } = Context::bare(&global).read(|reader| notes(context, reader))?;

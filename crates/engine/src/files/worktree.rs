@@ -86,6 +86,11 @@ fn split_lines(place: &str) -> (&str, Option<Lines>) {
 }
 
 impl Worktree<'_> {
+    /// Where the caller is.
+    pub fn folder(&self) -> &Path {
+        self.project.folder()
+    }
+
     /// The file's path from the root, once links are resolved, if it may be read.
     fn admit(&self, path: &Path) -> Result<String> {
         let real = dunce::canonicalize(path)?;

@@ -7,6 +7,7 @@ use serde_with::skip_serializing_none;
 use super::existing_item;
 use crate::SourceView;
 use crate::call::Context;
+use crate::documents::Recall;
 use crate::files::FileJudge;
 use crate::operation::Perform;
 
@@ -14,7 +15,7 @@ use crate::operation::Perform;
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Get {
-    /// An id, a record's key, or an added file's path.
+    /// An id, a record's key, an added file's path, or `doc:` and a document's name.
     pub id: String,
     /// For a record: an earlier version.
     pub version: Option<i64>,
@@ -56,7 +57,7 @@ impl Perform for Get {
     }
 
     fn perform(self, context: &Context) -> Result<Got> {
-        context.read(|reader| match existing_item(reader, &self.id)? {
+        context.read(|reader| match self.item(context, reader)? {
             Item::Record(record) => {
                 let record = version_of(reader, *record, self.version)?;
                 let file_premises = FileJudge::new(context, reader).pins(&record.file_pins);
@@ -82,6 +83,13 @@ pub(crate) fn version_of(reader: &SpaceReader, record: StoredRecord, version: Op
 }
 
 impl Get {
+    fn item(&self, context: &Context, reader: &SpaceReader) -> Result<Item> {
+        existing_item(reader, &self.id).or_else(|missing| {
+            let documents = Recall::is_id(&self.id).then(|| Recall::of(context, reader)).transpose()?.flatten();
+            Ok(Item::Source(Box::new(documents.ok_or(missing)?.source(&self.id)?)))
+        })
+    }
+
     fn range_of(&self, source: &StoredSource) -> Result<keepsake_model::Range> {
         let text = &source.body.text;
         let mut span = self.start.unwrap_or(0)..text.len();

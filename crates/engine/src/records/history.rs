@@ -139,7 +139,7 @@ fn of_file(reader: &SpaceReader, source: &StoredSource, before: i64, limit: usiz
     numbered.into_iter().rev().take(limit).map(page).collect()
 }
 
-fn diff(older: &str, newer: &str) -> String {
+pub(crate) fn diff(older: &str, newer: &str) -> String {
     let lines = similar::TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(older, newer);
     let mut diff = lines.unified_diff().context_radius(2).missing_newline_hint(false).to_string();
     if diff.len() > DIFF_BYTES {

@@ -12,6 +12,7 @@ use keepsake_store::{SpaceReader, SpaceWriter};
 
 pub(crate) use get::version_of;
 pub use get::{Get, Got, RecordView};
+pub(crate) use history::diff;
 pub use history::{History, Past, Revision};
 pub use input::RecordInput;
 pub(crate) use remember::upsert;

@@ -3,6 +3,7 @@
 mod across;
 mod candidates;
 mod discovery;
+mod documents;
 mod expansion;
 mod finder;
 mod plan;
@@ -25,6 +26,7 @@ pub use result::{Conflict, Coverage, Diagnostics, DiscoveryBudget, Plan, Retriev
 pub use text_search::{Excerpt, MatchMode, RankedRecord, Search, SearchResult, SourceSearch, SourceSearchResult};
 
 use crate::call::Context;
+use crate::documents::Recall;
 use crate::files::FileJudge;
 use crate::operation::Perform;
 use across::strength;
@@ -59,21 +61,22 @@ struct Gathered {
 }
 
 impl Retrieve {
-    /// Leaves out global notes, for a result that is kept where others may read it.
+    /// Leaves out global notes and documents, for a result that is kept where others may read it.
     pub(crate) fn in_space_alone(&self, context: &Context) -> Result<Retrieval> {
         self.retrieve(context, false)
     }
 
-    fn retrieve(&self, context: &Context, with_global_notes: bool) -> Result<Retrieval> {
+    fn retrieve(&self, context: &Context, looks_beyond: bool) -> Result<Retrieval> {
         let (budget, now) = (self.check()?, context.engine.now());
         let valid_at = self.valid_at.unwrap_or(now);
         let gather = |reader: &SpaceReader, corpus: &Corpus| {
             self.gather(&Finder::new(reader, corpus, now), &FileJudge::new(context, reader), budget, valid_at)
         };
-        let (mut gathered, global) = context.search(|reader, corpus| {
+        let (mut gathered, global, documents) = context.search(|reader, corpus| {
             Ok((
                 gather(reader, corpus)?,
-                with_global_notes.then(|| context.global_notes(reader)).transpose()?.flatten(),
+                looks_beyond.then(|| context.global_notes(reader)).transpose()?.flatten(),
+                (looks_beyond && !self.is_filtered()).then(|| Recall::of(context, reader)).transpose()?.flatten(),
             ))
         })?;
         if let Some(global) = global {
@@ -81,6 +84,11 @@ impl Retrieve {
             gathered.candidates = interleave(vec![gathered.candidates, more.candidates], strength);
             gathered.diagnostics.searched.units += more.diagnostics.searched.units;
             gathered.diagnostics.filtered_records += more.diagnostics.filtered_records;
+        }
+        if let Some(documents) = documents {
+            let (more, searched) = self.in_documents(&documents, &gathered.space.id, budget, now)?;
+            gathered.candidates = interleave(vec![gathered.candidates, more], strength);
+            gathered.diagnostics.searched.units += searched;
         }
         Ok(self.conclude(gathered, budget, valid_at))
     }
@@ -188,11 +196,9 @@ impl Retrieve {
 
     fn next_actions(&self, status: RetrievalStatus, diagnostics: &Diagnostics, has_conflicts: bool) -> Vec<String> {
         let is_miss = status == RetrievalStatus::Empty && diagnostics.searched.units > 0;
-        let is_filtered = [&self.session_id, &self.author, &self.kind].iter().any(|filter| filter.is_some())
-            || self.since.or(self.until).is_some();
         let advice = [
             (diagnostics.searched.units == 0, "This space is empty: add files or remember a note, or check the space."),
-            (is_miss && is_filtered, "Try again without the filters."),
+            (is_miss && self.is_filtered(), "Try again without the filters."),
             (is_miss, "Try the words that the text itself would use, such as a name or an error code."),
             (diagnostics.filtered_records > 0, "Some matching records are out of date; list shows them."),
             (diagnostics.budget_limited, "Raise max_bytes or max_results, or narrow the question."),

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use keepsake_engine::{
-    Call, Caller, Connection, Engine, NewCredential, Options, Project, Quotas, Request, Result, Target,
+    Call, Caller, Connection, Documents, Engine, NewCredential, Options, Project, Quotas, Request, Result, Target,
 };
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -50,6 +50,7 @@ impl Fixture {
             Some(schema) => Options::postgres(&schema.url, folder.join("data/keepsake.db-index")),
             None => Options::sqlite(folder.join("data/keepsake.db")),
         };
+        let options = options.documents(Documents::in_home(folder.join(".keepsake")));
         let engine = Engine::open(adjust(options.clock(move || time.load(Ordering::Relaxed))));
         let project = Project::at(&folder.join("app")).map(Arc::new);
         let connection = Arc::new(Connection::new(folder.join("app"), None));
@@ -117,6 +118,27 @@ impl Fixture {
         self.ok("mem_search", overlay(json!({ "query": query }), more))
             .get("results")
             .map_or(json!([]), |hits| each(hits, "id"))
+    }
+
+    /// A `docs_` operation, from the project.
+    pub fn try_docs(&self, operation: &str, input: Value) -> Result<Value> {
+        self.try_with_key(&format!("docs_{operation}"), overlay(json!({"cwd": self.path("app")}), input), None)
+    }
+
+    #[track_caller]
+    pub fn docs(&self, operation: &str, input: Value) -> Value {
+        self.try_docs(operation, input).unwrap()
+    }
+
+    #[track_caller]
+    pub fn docs_fails(&self, operation: &str, input: Value) -> &'static str {
+        self.try_docs(operation, input).unwrap_err().code().as_str()
+    }
+
+    /// Writes a document by hand. The path is from the project's `.keepsake`, or with `~/` from the user's.
+    pub fn document(&self, path: &str, body: &str) -> PathBuf {
+        let path = path.strip_prefix("~/").map_or(format!(".keepsake/{path}"), |rest| format!("../.keepsake/{rest}"));
+        self.write(&path, format!("---\nkind: knowledge\nwhen-and-why-to-read: When it comes up\n---\n\n{body}\n"))
     }
 
     pub fn exported(&self) -> String {

@@ -8,6 +8,8 @@ mod bundles;
 mod claims;
 mod conflicts;
 mod database;
+mod document_edits;
+mod documents;
 mod files;
 mod fixture;
 mod foreign;

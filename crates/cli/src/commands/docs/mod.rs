@@ -1,0 +1,252 @@
+//! `docs`: memory documents. The working directory is sent as `cwd`, since the engine never looks at its own.
+
+mod registry;
+mod show;
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use keepsake_engine::{self as engine, DocKind, DocTarget, DocTier, Error, Result, Severity};
+use serde_json::{Map, Value};
+
+use super::input::{choice, json, text_or_stdin};
+use crate::app::App;
+use crate::output::{Failure, Outcome, count, shell_word};
+
+#[derive(Args)]
+pub struct Docs {
+    #[command(subcommand)]
+    action: Action,
+    /// Act as this registered node, in its directory and profile
+    #[arg(long, global = true, value_name = "ID")]
+    node: Option<String>,
+    /// The project's directory [default: the working directory]
+    #[arg(long, global = true, value_name = "PATH")]
+    cwd: Option<PathBuf>,
+    #[arg(long, global = true, value_name = "NAME")]
+    profile: Option<String>,
+    /// Use only this tier: node, project, profile, user or builtin
+    #[arg(long, global = true, value_name = "TIER", value_parser = choice::<DocTier>)]
+    store: Option<DocTier>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the documents, each with when to read it
+    List(Page),
+    /// Read a document
+    #[command(visible_alias = "get")]
+    Retrieve {
+        name: String,
+        /// Print the whole source
+        #[arg(long)]
+        frontmatter: bool,
+    },
+    /// Create a document. It goes to the project if that has a store, which --store project makes
+    Create {
+        name: String,
+        /// - is standard input
+        body: String,
+        /// One sentence: when to read it, and why
+        #[arg(long, alias = "when-and-why-to-read", value_name = "SENTENCE")]
+        when: String,
+        /// knowledge or preference
+        #[arg(long, default_value = "knowledge", value_parser = choice::<DocKind>)]
+        kind: DocKind,
+        #[command(flatten)]
+        keys: Keys,
+    },
+    /// Change a document's body or keys
+    Update {
+        name: String,
+        /// - is standard input
+        body: Option<String>,
+        /// Why. It goes into the history
+        #[arg(long, value_name = "TEXT")]
+        rationale: String,
+        #[command(flatten)]
+        keys: Keys,
+        /// Remove this key
+        #[arg(long, value_name = "KEY")]
+        unset: Vec<String>,
+        /// Refuse unless this is the latest revision
+        #[arg(long, value_name = "N")]
+        expected_revision: Option<usize>,
+        /// Refuse unless this is its content_hash
+        #[arg(long, value_name = "HASH")]
+        expected_hash: Option<String>,
+    },
+    /// Delete a document, and keep its history
+    Delete { name: String },
+    /// Rename a document, and the links to it
+    Move { name: String, to: String },
+    /// Search names and front matter
+    Search {
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// Search the bodies too
+        #[arg(long)]
+        body: bool,
+        /// Find the lines that match a regular expression
+        #[arg(long)]
+        grep: bool,
+        #[arg(long, value_name = "N")]
+        min_score: Option<f64>,
+        #[command(flatten)]
+        page: Page,
+    },
+    /// Show a document's changes, the latest first
+    History {
+        name: String,
+        #[arg(long)]
+        diff: bool,
+        /// Show the whole file before and after this one
+        #[arg(long, value_name = "N")]
+        revision: Option<usize>,
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// Print the path of the document that wins a name
+    Resolve { name: String },
+    /// Check every file. It exits 1 on an error
+    Lint {
+        /// Exit 1 on a warning too
+        #[arg(long)]
+        strict: bool,
+    },
+    /// List or register nodes
+    Nodes {
+        #[command(subcommand)]
+        action: Option<registry::Nodes>,
+    },
+    /// List or create profiles
+    Profiles {
+        #[command(subcommand)]
+        action: Option<registry::Profiles>,
+    },
+}
+
+#[derive(Args)]
+struct Page {
+    /// Only knowledge, or only preference
+    #[arg(long, value_parser = choice::<DocKind>)]
+    kind: Option<DocKind>,
+    /// From 1 to 100 [default: 100]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Go on from where an earlier page ended
+    #[arg(long, value_name = "CURSOR", allow_hyphen_values = true)]
+    after: Option<String>,
+}
+
+#[derive(Args)]
+struct Keys {
+    /// Set a key of the front matter. A value that is JSON is read as such
+    #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
+    set: Vec<(String, Value)>,
+    /// A map for each owner, as JSON
+    #[arg(long, value_name = "JSON", value_parser = json::<Extensions>)]
+    extensions: Option<Extensions>,
+}
+
+type Extensions = std::collections::BTreeMap<String, Map<String, Value>>;
+
+fn assignment(text: &str) -> std::result::Result<(String, Value), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
+    Ok((key.trim().into(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
+}
+
+impl Docs {
+    fn target(&self) -> Result<DocTarget> {
+        let cwd = self
+            .cwd
+            .clone()
+            .or(self.node.is_none().then(|| ".".into()))
+            .map(std::path::absolute)
+            .transpose()
+            .map_err(Error::from)?;
+        Ok(DocTarget { node: self.node.clone(), cwd, profile: self.profile.clone(), store: self.store })
+    }
+
+    pub fn run(self, app: &App) -> Outcome {
+        let target = self.target()?;
+        match self.action {
+            Action::List(Page { kind, limit, after }) => {
+                app.show(&app.run(engine::DocsList { target, kind, limit, after })?, |page| show::list(app, page))
+            }
+            Action::Retrieve { name, frontmatter } => app
+                .show(&app.run(engine::DocsRetrieve { name, target, frontmatter })?, |doc| {
+                    if frontmatter { doc.body.clone() } else { show::doc(doc) }
+                }),
+            Action::Create { name, body, when, kind, keys } => {
+                let (frontmatter, extensions, is_by_default) =
+                    (Map::from_iter(keys.set), keys.extensions.unwrap_or_default(), target.store.is_none());
+                let body = text_or_stdin(body)?;
+                let doc = app.run(engine::DocsCreate {
+                    name,
+                    kind,
+                    when_and_why_to_read: when,
+                    body,
+                    frontmatter,
+                    extensions,
+                    target,
+                })?;
+                let hint = "It reaches all your projects. For one that travels with a repository, add --store project in its root.\n";
+                app.show(&doc, |doc| {
+                    show::written("Created", doc)
+                        + if is_by_default && doc.summary.place.scope == DocTier::User { hint } else { "" }
+                })
+            }
+            Action::Update { name, body, rationale, keys, unset, expected_revision, expected_hash } => {
+                let (body, frontmatter, extensions) = (
+                    body.map(text_or_stdin).transpose()?,
+                    Map::from_iter(keys.set),
+                    keys.extensions.unwrap_or_default(),
+                );
+                let request = engine::DocsUpdate {
+                    name,
+                    rationale,
+                    body,
+                    frontmatter,
+                    extensions,
+                    unset,
+                    expected_revision,
+                    expected_hash,
+                    target,
+                };
+                app.show(&app.run(request)?, |doc| show::written("Updated", doc))
+            }
+            Action::Delete { name } => {
+                app.show(&app.run(engine::DocsDelete { name, target, ..Default::default() })?, |gone| {
+                    format!(
+                        "Deleted {}. Its text is kept: {}\n",
+                        gone.path,
+                        app.command(&format!("docs history {} --diff", shell_word(&gone.name)))
+                    )
+                })
+            }
+            Action::Move { name, to } => app.show(&app.run(engine::DocsMove { name, to, target })?, |moved| {
+                format!("Moved {} to {}, and rewrote {}.\n", moved.from, moved.to, count(moved.links_rewritten, "link"))
+            }),
+            Action::Search { query, body, grep, min_score, page: Page { kind, limit, after } } => {
+                let request =
+                    engine::DocsSearch { query: query.join(" "), target, kind, body, grep, min_score, limit, after };
+                app.show(&app.run(request)?, |page| show::hits(page, body || grep))
+            }
+            Action::History { name, diff, revision, limit } => {
+                app.show(&app.run(engine::DocsHistory { name, target, limit, diff, revision })?, show::history)
+            }
+            Action::Resolve { name } => {
+                app.show(&app.run(engine::DocsResolve { name, target })?, |place| format!("{}\n", place.path))
+            }
+            Action::Lint { strict } => {
+                let linted = app.run(engine::DocsLint { target })?;
+                app.show(&linted, show::lint)?;
+                let fails = linted.findings.iter().any(|finding| strict || finding.severity == Severity::Error);
+                if fails { Err(Failure::Partial) } else { Ok(()) }
+            }
+            Action::Nodes { action } => registry::nodes(app, action, target),
+            Action::Profiles { action } => registry::profiles(app, action),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+use clap::Subcommand;
+use keepsake_engine::{self as engine, DocTarget, Node, Scope};
+
+use crate::app::App;
+use crate::commands::input::choice;
+use crate::output::{Outcome, joined};
+
+#[derive(Subcommand)]
+pub enum Nodes {
+    /// List the nodes (the default)
+    List,
+    /// Register a node with --cwd and --profile, or replace its entry
+    Register {
+        id: String,
+        /// memory:read and memory:write, separated by commas [default: both]
+        #[arg(long, value_name = "LIST", value_delimiter = ',', num_args = 0..=1, value_parser = choice::<Scope>)]
+        scopes: Option<Vec<Scope>>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Profiles {
+    /// List the profiles (the default)
+    List,
+    /// Create a profile
+    #[command(alias = "register")]
+    Create { name: String },
+}
+
+fn line(node: &Node) -> String {
+    let labels = node
+        .scopes
+        .iter()
+        .map(|scope| Some(scope.as_str().to_owned()))
+        .chain([node.profile.as_ref().map(|name| format!("profile {name}"))]);
+    format!("{}  {}  {}\n", node.id, node.cwd.display(), joined(labels, ", "))
+}
+
+pub fn nodes(app: &App, action: Option<Nodes>, target: DocTarget) -> Outcome {
+    if let Some(Nodes::Register { id, scopes }) = action {
+        let node = app.run(engine::DocsRegisterNode {
+            id,
+            cwd: target.cwd.unwrap_or_default(),
+            profile: target.profile,
+            scopes,
+        })?;
+        return app.show(&node, |node| format!("Registered {}Use it with --node.\n", line(node)));
+    }
+    app.show(&app.run(engine::DocsRegistry {})?, |all| match all.nodes.is_empty() {
+        true => format!("There are no nodes. To add one: {}\n", app.command("docs nodes register ID")),
+        false => all.nodes.iter().map(line).collect(),
+    })
+}
+
+pub fn profiles(app: &App, action: Option<Profiles>) -> Outcome {
+    let all = match action {
+        Some(Profiles::Create { name }) => app.run(engine::DocsCreateProfile { name })?,
+        _ => app.run(engine::DocsRegistry {})?,
+    };
+    app.show(&all, |all| match all.profiles.is_empty() {
+        true => format!("There are no profiles. To add one: {}\n", app.command("docs profiles create NAME")),
+        false => format!("{}\nUse one with --profile.\n", all.profiles.join("\n")),
+    })
+}

@@ -1,0 +1,239 @@
+//! The documents in a target's reach, as they are now. Folders are listed on every call, and a file is parsed only
+//! when it is needed and has changed.
+
+use std::collections::HashMap;
+use std::fs::{self, Metadata};
+use std::io::Read;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use keepsake_model::{Code, Error, Result, Scope};
+use lru::LruCache;
+use parking_lot::Mutex;
+
+use super::file::{DocFile, MOST_BYTES};
+use super::places::Places;
+use super::recall::Corpora;
+use super::store::{GUIDE, Store};
+use super::{DocRef, DocTarget, DocTier, name};
+use crate::call::Context;
+use crate::files::decode;
+
+const OPEN_STORES: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+/// Some disks keep time this coarsely, so a file this fresh could change again and look the same.
+const SETTLING: Duration = Duration::from_secs(2);
+
+#[derive(PartialEq)]
+struct Stamp(u64, Option<SystemTime>, (u64, i64, i64));
+
+impl Stamp {
+    fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        let identity = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+        };
+        #[cfg(not(unix))]
+        let identity = Default::default();
+        Self(metadata.len(), metadata.modified().ok(), identity)
+    }
+}
+
+/// One store's parsed files, by their path in it. A file has no stamp until it has settled.
+type Shelf = Mutex<HashMap<String, (Option<Stamp>, Arc<DocFile>)>>;
+
+pub(crate) struct Shelves {
+    parsed: Mutex<LruCache<PathBuf, Arc<Shelf>>>,
+    pub(super) corpora: Corpora,
+}
+
+impl Default for Shelves {
+    fn default() -> Self {
+        Self { parsed: Mutex::new(LruCache::new(OPEN_STORES)), corpora: Corpora::default() }
+    }
+}
+
+pub(super) struct Entry {
+    pub name: String,
+    /// Its place in [`Places::stores`].
+    pub store: usize,
+    pub relative: String,
+}
+
+impl Entry {
+    pub fn stem(&self) -> &str {
+        name::stem(&self.relative).unwrap_or_default()
+    }
+}
+
+/// A file that is a document.
+pub(super) struct Found<'a> {
+    pub entry: &'a Entry,
+    pub file: Arc<DocFile>,
+}
+
+pub(super) struct Catalog {
+    pub places: Places,
+    shelves: Vec<Arc<Shelf>>,
+    /// By name, and then by precedence.
+    entries: Vec<Entry>,
+}
+
+fn read(path: &Path) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MOST_BYTES {
+        return Err(std::io::Error::other("it has over 4 MiB"));
+    }
+    // A UTF-8 mark is kept, so that a write can keep it.
+    String::from_utf8(bytes).or_else(|other| std::io::read_to_string(decode(other.as_bytes())))
+}
+
+fn load(store: &Store, shelf: &Shelf, relative: &str) -> Arc<DocFile> {
+    if store.tier == DocTier::Builtin {
+        return Arc::new(DocFile::parse(GUIDE.1.into()));
+    }
+    let path = store.root.join(relative);
+    let stamp = path.metadata().ok().as_ref().map(Stamp::of);
+    let known = match shelf.lock().get(relative) {
+        Some((then, file)) if then.is_some() && *then == stamp => return Arc::clone(file),
+        known => known.map(|(_, file)| Arc::clone(file)),
+    };
+    let has_settled =
+        |Stamp(_, modified, _): &Stamp| modified.and_then(|time| time.elapsed().ok()).is_some_and(|age| age > SETTLING);
+    let stamp = stamp.filter(has_settled);
+    let file = match (read(&path), known) {
+        (Ok(raw), Some(known)) if known.raw == raw && !raw.is_empty() => known,
+        (Ok(raw), _) => Arc::new(DocFile::parse(raw)),
+        (Err(error), _) => Arc::new(DocFile::unreadable(format!("it cannot be read: {error}"))),
+    };
+    shelf.lock().insert(relative.to_owned(), (stamp, Arc::clone(&file)));
+    file
+}
+
+impl Context<'_> {
+    pub(super) fn catalog(&self, target: &DocTarget, need: Scope) -> Result<Catalog> {
+        let (mut places, mut shelves, mut entries) = (self.places(target, need)?, Vec::new(), Vec::new());
+        for (at, store) in places.stores.iter_mut().enumerate() {
+            let files = store.walk();
+            let shelf = Arc::clone(self.engine.shelves.parsed.lock().get_or_insert_ref(&store.root, Arc::default));
+            if shelf.lock().len() > files.len() {
+                let present: std::collections::HashSet<&String> = files.iter().collect();
+                shelf.lock().retain(|relative, _| present.contains(relative));
+            }
+            let root_index = files.iter().find(|relative| name::stem(relative) == Some(name::INDEX));
+            if let Some(index) = root_index.filter(|_| store.tier == DocTier::Project && store.plugin.is_none()) {
+                store.prefix =
+                    name::checked("namespace", &load(store, &shelf, index).words("namespace")).unwrap_or_default();
+            }
+            let entry = |relative: String| {
+                Some(Entry { name: name::of_stem(&store.prefix, name::stem(&relative)?), store: at, relative })
+            };
+            entries.extend(files.into_iter().filter_map(entry));
+            shelves.push(shelf);
+        }
+        let precedence = |entry: &Entry| (entry.store, name::is_index(entry.stem()));
+        entries.sort_unstable_by(|a, b| {
+            a.name.cmp(&b.name).then_with(|| (precedence(a), &a.relative).cmp(&(precedence(b), &b.relative)))
+        });
+        Ok(Catalog { places, shelves, entries })
+    }
+}
+
+pub(super) fn not_found(name: &str) -> Error {
+    Error::new(Code::MemoryDocumentNotFound, format!("there is no document named {name}"))
+}
+
+impl Catalog {
+    pub fn store(&self, entry: &Entry) -> &Store {
+        &self.places.stores[entry.store]
+    }
+
+    pub fn load(&self, entry: &Entry) -> Arc<DocFile> {
+        load(self.store(entry), &self.shelves[entry.store], &entry.relative)
+    }
+
+    pub fn is_asked_for(&self, store: &Store) -> bool {
+        self.places.only.is_none_or(|tier| tier == store.tier)
+    }
+
+    /// Of every tier, broken and shadowed ones too.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// Of every tier, in order of precedence.
+    pub fn named(&self, name: &str) -> &[Entry] {
+        let rest = &self.entries[self.entries.partition_point(|entry| entry.name.as_str() < name)..];
+        &rest[..rest.partition_point(|entry| entry.name == name)]
+    }
+
+    /// Those of these that are documents of the tiers asked for.
+    pub fn documents<'a>(&'a self, entries: &'a [Entry]) -> impl Iterator<Item = Found<'a>> {
+        let asked = entries.iter().filter(|entry| self.is_asked_for(self.store(entry)));
+        asked.map(|entry| Found { entry, file: self.load(entry) }).filter(|found| found.file.kind.is_ok())
+    }
+
+    /// The winner of each name from this one on.
+    pub fn winners<'a>(&'a self, from: &str) -> impl Iterator<Item = Found<'a>> + use<'a> {
+        let rest = &self.entries[self.entries.partition_point(|entry| entry.name.as_str() < from)..];
+        rest.chunk_by(|a, b| a.name == b.name).filter_map(|rivals| self.documents(rivals).next())
+    }
+
+    /// What a typed name may mean: itself, and then itself within the project's namespace.
+    pub fn readings(&self, name: &str) -> Vec<String> {
+        let spaced = self.places.stores.iter().filter(|store| store.plugin.is_none() && !store.prefix.is_empty());
+        [name.to_owned()].into_iter().chain(spaced.map(|store| name::of_stem(&store.prefix, name))).collect()
+    }
+
+    /// The winning document, or else a broken file of that name.
+    pub fn find_even_if_broken(&self, typed: &str) -> Result<Found<'_>> {
+        let name = name::checked("name", typed)?;
+        let rivals: Vec<&[Entry]> = self.readings(&name).iter().map(|reading| self.named(reading)).collect();
+        let broken = || {
+            rivals
+                .iter()
+                .copied()
+                .flatten()
+                .find(|entry| self.is_asked_for(self.store(entry)))
+                .map(|entry| Found { entry, file: self.load(entry) })
+        };
+        rivals.iter().find_map(|rivals| self.documents(rivals).next()).or_else(broken).ok_or_else(|| not_found(&name))
+    }
+
+    pub fn find(&self, typed: &str) -> Result<Found<'_>> {
+        let found = self.find_even_if_broken(typed)?;
+        let Err((_, cause)) = &found.file.kind else { return Ok(found) };
+        let message = format!("{} is not a document, because {cause}", self.place(found.entry).path);
+        Err(Error::new(Code::MemoryDocumentNotFound, message)
+            .with_next("Correct the file. `keepsake docs lint` lists every such fault."))
+    }
+
+    /// Whether a link leads to a document, or to a directory that holds one.
+    pub fn resolves(&self, target: &str) -> bool {
+        self.readings(target).iter().any(|name| {
+            let folder = format!("{name}/");
+            let next = self.entries.get(self.entries.partition_point(|entry| entry.name < folder));
+            !self.named(name).is_empty() || next.is_some_and(|entry| entry.name.starts_with(&folder))
+        })
+    }
+
+    pub fn place(&self, entry: &Entry) -> DocRef {
+        let store = self.store(entry);
+        DocRef {
+            name: entry.name.clone(),
+            scope: store.tier,
+            path: entry
+                .relative
+                .split('/')
+                .fold(store.root.clone(), |path, part| path.join(part))
+                .display()
+                .to_string(),
+            store_root: store.root.display().to_string(),
+            physical_relative_path: entry.relative.clone(),
+            plugin: store.plugin.clone(),
+        }
+    }
+}

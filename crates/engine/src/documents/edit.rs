@@ -1,0 +1,85 @@
+//! Changing some keys of a document's front matter, and leaving every other line as it was typed.
+
+use keepsake_model::{Error, Result, json};
+use serde_json::{Map, Value, json};
+
+use super::file::{DocFile, parse_yaml};
+
+pub(super) fn yaml(fields: &Value) -> Result<String> {
+    let options = serde_saphyr::ser_options! { prefer_block_scalars: false };
+    serde_saphyr::to_string_with_options(fields, options)
+        .map_err(|error| Error::invalid(format!("it cannot be written as YAML: {error}")))
+}
+
+pub(super) fn tidy_body(body: &str) -> String {
+    let body = body.replace("\r\n", "\n").replace('\r', "\n");
+    match body.trim_start_matches('\n').trim_end() {
+        "" => String::new(),
+        words => format!("\n{words}\n"),
+    }
+}
+
+/// The file's text with these fields, and with this body if one is given.
+pub(super) fn rewritten(file: &DocFile, fields: &Map<String, Value>, body: Option<&str>) -> Result<String> {
+    let (old, says_them) = (&file.text[file.matter.clone()], |yaml: &String| {
+        parse_yaml(yaml).is_ok_and(|read| json::same(&read.into(), &json!(fields)))
+    });
+    let matter = match edited(&old.split_inclusive('\n').collect::<Vec<_>>(), &file.fields, fields).filter(says_them) {
+        Some(matter) => matter,
+        // With no comment to lose, it can be written afresh.
+        None => {
+            Some(yaml(&json!(fields))?).filter(|fresh| !old.contains('#') && says_them(fresh)).ok_or_else(|| {
+                Error::invalid("the front matter cannot take this change and keep its comments, or would pass 64 KiB")
+                    .with_next("Edit the file itself.")
+            })?
+        }
+    };
+    let rest = body.map_or_else(|| file.text[file.matter.end..].to_owned(), |body| format!("---\n{}", tidy_body(body)));
+    Ok(file.in_its_style(&format!("{}{matter}{rest}", &file.text[..file.matter.start])))
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start_matches(' ').len()
+}
+
+fn is_content(line: &str) -> bool {
+    !line.trim().is_empty() && !line.trim_start().starts_with('#')
+}
+
+/// The lines of a block map that said `old`, now saying `new`. None if they are not one key after another.
+fn edited(lines: &[&str], old: &Map<String, Value>, new: &Map<String, Value>) -> Option<String> {
+    let depth = indent(lines.iter().find(|line| is_content(line))?);
+    let opens_key =
+        |line: &str| is_content(line) && indent(line) == depth && line.split_whitespace().next() != Some("-");
+    let starts: Vec<usize> = (0..lines.len()).filter(|at| opens_key(lines[*at])).chain([lines.len()]).collect();
+    if starts.len() != old.len() + 1 {
+        return None;
+    }
+    let write = |key: &str, value: &Value| {
+        let fresh = yaml(&json!({ key: value })).ok()?;
+        Some(fresh.lines().map(|line| format!("{}{line}\n", " ".repeat(depth))).collect::<String>())
+    };
+    let mut text = lines[..starts[0]].concat();
+    for (bounds, (key, before)) in starts.windows(2).zip(old) {
+        let block = &lines[bounds[0]..bounds[1]];
+        // Comments and blank lines at its end are about the next key.
+        let (own, after) = block.split_at(
+            block.iter().rposition(|line| is_content(line) || (indent(line) > depth && !line.trim().is_empty()))? + 1,
+        );
+        text += &match (before, new.get(key)) {
+            (_, None) => String::new(),
+            (_, Some(value)) if value == before => own.concat(),
+            (Value::Object(inner), Some(value @ Value::Object(changed))) if !changed.is_empty() => {
+                edited(&own[1..], inner, changed)
+                    .map(|rest| format!("{}{rest}", own[0]))
+                    .or_else(|| write(key, value))?
+            }
+            (_, Some(value)) => write(key, value)?,
+        };
+        text += &after.concat();
+    }
+    for (key, value) in new.iter().filter(|(key, _)| !old.contains_key(*key)) {
+        text += &write(key, value)?;
+    }
+    Some(text)
+}

@@ -1,0 +1,184 @@
+//! Each document's log, in `.history` beside it: one line for each change, with the whole file before and after.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{BufRead, ErrorKind, Read, Seek, SeekFrom, Write};
+
+use keepsake_model::{Code, Error, Result, Scope, check, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::catalog::{Catalog, not_found};
+use super::store::Store;
+use super::{DocTarget, DocTier, name};
+use crate::call::Context;
+use crate::files::decode;
+use crate::operation::Perform;
+
+/// Two whole files, in which JSON may spell a byte as six.
+const LINE_BYTES: u64 = 16 * super::file::MOST_BYTES as u64;
+
+/// In a log, a line has no `revision` and no `diff`.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct DocRevision {
+    /// Its line in the log, from 1.
+    pub revision: Option<usize>,
+    /// `create`, `edit`, `move` or `delete`.
+    pub op: String,
+    pub at: String,
+    pub node: Option<String>,
+    pub cwd: Option<String>,
+    pub rationale: Option<String>,
+    pub from: Option<String>,
+    pub to: Option<String>,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub diff: Option<String>,
+}
+
+pub(super) struct Log<'a> {
+    store: &'a Store,
+    pub relative: String,
+}
+
+impl<'a> Log<'a> {
+    pub fn of(store: &'a Store, stem: &str) -> Self {
+        Self { store, relative: format!(".history/{stem}.jsonl") }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.store.tier != DocTier::Builtin && self.store.unlinked(&self.relative).is_ok_and(|path| path.is_file())
+    }
+
+    /// Visits each line that is not blank. Returns how many there are.
+    pub fn each(&self, mut visit: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<usize> {
+        if !self.exists() {
+            return Ok(0);
+        }
+        let (mut reader, mut line, mut count) =
+            (decode(File::open(self.store.root.join(&self.relative))?), Vec::new(), 0);
+        while reader.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
+            if !line.trim_ascii().is_empty() {
+                count += 1;
+                visit(count, line.trim_ascii())?;
+            }
+            line.clear();
+        }
+        Ok(count)
+    }
+
+    /// How many lines it has, and the last.
+    pub fn tail(&self) -> Result<(usize, Option<DocRevision>)> {
+        let mut last = Vec::new();
+        let count = self.each(|_, line| {
+            line.clone_into(&mut last);
+            Ok(())
+        })?;
+        Ok((count, serde_json::from_slice(&last).ok()))
+    }
+
+    /// Opens it to add lines, after any that a crash left unfinished.
+    pub fn open(&self) -> Result<File> {
+        let mut file =
+            File::options().read(true).append(true).create(true).open(self.store.prepared(&self.relative)?)?;
+        let mut last = [b'\n'];
+        match file.seek(SeekFrom::End(-1)) {
+            Ok(_) => file.read_exact(&mut last)?,
+            Err(error) if error.kind() == ErrorKind::InvalidInput || file.metadata()?.len() == 0 => {}
+            Err(error) => return Err(error.into()),
+        }
+        if last != [b'\n'] {
+            file.write_all(b"\n")?;
+        }
+        Ok(file)
+    }
+
+    pub fn append(&self, revision: &DocRevision) -> Result<()> {
+        let mut file = self.open()?;
+        file.write_all((json::compact(revision) + "\n").as_bytes())?;
+        Ok(file.sync_all()?)
+    }
+}
+
+/// Lists a document's changes, the latest first. One that was deleted keeps them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DocsHistory {
+    pub name: String,
+    #[serde(flatten)]
+    pub target: DocTarget,
+    /// From 1 to 100, which is the default.
+    pub limit: Option<usize>,
+    /// Add a unified diff to each.
+    #[serde(default)]
+    pub diff: bool,
+    /// Give only this one, with the whole file before and after.
+    pub revision: Option<usize>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct DocHistory {
+    pub name: String,
+    pub scope: DocTier,
+    pub deleted: bool,
+    pub revisions: Vec<DocRevision>,
+}
+
+/// The canonical name and the log of the document, or else of its tombstone, and whether it is deleted.
+fn locate<'a>(catalog: &'a Catalog, typed: &str) -> Result<(String, Log<'a>, bool)> {
+    let missing = match catalog.find_even_if_broken(typed) {
+        Ok(found) => {
+            return Ok((found.entry.name.clone(), Log::of(catalog.store(found.entry), found.entry.stem()), false));
+        }
+        Err(error) => error,
+    };
+    let name = Some(name::checked("name", typed)?)
+        .filter(|_| missing.code() == Code::MemoryDocumentNotFound)
+        .ok_or(missing)?;
+    let stores = catalog.places.stores.iter().filter(|store| store.is_writable() && catalog.is_asked_for(store));
+    let mut graves = stores.flat_map(|store| {
+        let own = store.own_part(&name);
+        [own.to_owned(), format!("{own}/{}", name::INDEX)]
+            .map(|stem| (name::of_stem(&store.prefix, &stem), Log::of(store, &stem), true))
+    });
+    graves.find(|(_, log, _)| log.exists()).ok_or_else(|| not_found(&name))
+}
+
+impl Perform for DocsHistory {
+    type Output = DocHistory;
+
+    fn perform(self, context: &Context) -> Result<DocHistory> {
+        let (catalog, limit) =
+            (context.catalog(&self.target, Scope::Read)?, check::number("limit", self.limit, 1..=100, 100)?);
+        check::number("revision", self.revision, 1..=usize::MAX, 1)?;
+        let ((name, log, deleted), mut latest) = (locate(&catalog, &self.name)?, VecDeque::new());
+        let count = log.each(|number, line| {
+            // A line that a merge or a crash has spoiled keeps its number, and is passed over.
+            let entry = self
+                .revision
+                .is_none_or(|wanted| wanted == number)
+                .then(|| serde_json::from_slice::<DocRevision>(line).ok())
+                .flatten();
+            entry.into_iter().for_each(|entry| latest.push_front(DocRevision { revision: Some(number), ..entry }));
+            latest.truncate(limit);
+            Ok(())
+        })?;
+        if let Some(wanted) = self.revision.filter(|_| latest.is_empty()) {
+            return Err(Error::new(
+                Code::MemoryRevisionNotFound,
+                format!("{name} has no revision {wanted}; its log has {count}"),
+            ));
+        }
+        let shown = |entry: DocRevision| {
+            let [before, after] = [&entry.before, &entry.after].map(|text| text.as_deref().unwrap_or_default());
+            let diff = self.diff.then(|| crate::records::diff(before, after));
+            let [before, after] =
+                [entry.before, entry.after].map(|text| self.revision.map(|_| text.unwrap_or_default()));
+            DocRevision { diff, before, after, ..entry }
+        };
+        Ok(DocHistory { name, scope: log.store.tier, deleted, revisions: latest.into_iter().map(shown).collect() })
+    }
+}

@@ -1,0 +1,101 @@
+use keepsake_model::{Result, Scope};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::catalog::{Catalog, Entry};
+use super::file::{DocFile, ROUTING};
+use super::{DocTarget, DocTier, links, name};
+use crate::call::Context;
+use crate::operation::Perform;
+
+const MOST_WORDS: usize = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// `invalid-frontmatter`, `invalid-kind`, `missing-routing`, `dangling-link`, `long-body` or `name-collision`.
+    pub rule: String,
+    pub severity: Severity,
+    pub path: String,
+    pub error: String,
+}
+
+impl Catalog {
+    pub(super) fn findings(&self, entry: &Entry, file: &DocFile) -> Vec<Finding> {
+        let finding = |severity, rule: &str, error: String| Finding {
+            rule: rule.into(),
+            severity,
+            path: self.place(entry).path,
+            error,
+        };
+        let mut all =
+            Vec::from_iter(file.kind.clone().err().map(|(rule, cause)| finding(Severity::Error, rule, cause)));
+        if matches!(file.kind, Err(("invalid-frontmatter", _))) {
+            return all;
+        }
+        if file.words(ROUTING).is_empty() {
+            all.push(finding(Severity::Error, "missing-routing", format!("it needs a sentence under {ROUTING}")));
+        }
+        let dangling = links::targets(file.body()).into_iter().filter(|target| !self.resolves(target));
+        all.extend(
+            dangling
+                .map(|target| finding(Severity::Warning, "dangling-link", format!("[[{target}]] names no document"))),
+        );
+        let words = file.body().split_whitespace().count();
+        if words > MOST_WORDS {
+            all.push(finding(
+                Severity::Warning,
+                "long-body",
+                format!("its body has {words} words; split it into parts of up to {MOST_WORDS}"),
+            ));
+        }
+        let twin =
+            self.named(&entry.name).iter().find(|other| other.store == entry.store && other.relative != entry.relative);
+        let note = if twin.is_some_and(|twin| name::is_index(twin.stem()) != name::is_index(entry.stem())) {
+            ", and the leaf file wins"
+        } else {
+            ""
+        };
+        all.extend(twin.map(|twin| {
+            finding(Severity::Warning, "name-collision", format!("{} has the same name{note}", twin.relative))
+        }));
+        all
+    }
+}
+
+/// Checks every file in a target's stores, broken and shadowed ones too.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DocsLint {
+    #[serde(flatten)]
+    pub target: DocTarget,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Linted {
+    /// How many were checked.
+    pub files: usize,
+    pub findings: Vec<Finding>,
+}
+
+impl Perform for DocsLint {
+    type Output = Linted;
+
+    fn perform(self, context: &Context) -> Result<Linted> {
+        let catalog = context.catalog(&self.target, Scope::Read)?;
+        let is_wanted = |entry: &&Entry| {
+            catalog.is_asked_for(catalog.store(entry))
+                && (catalog.store(entry).tier != DocTier::Builtin || self.target.store.is_some())
+        };
+        let entries: Vec<&Entry> = catalog.entries().iter().filter(is_wanted).collect();
+        Ok(Linted {
+            files: entries.len(),
+            findings: entries.into_iter().flat_map(|entry| catalog.findings(entry, &catalog.load(entry))).collect(),
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! Memory documents: Markdown files that people edit. The files are the truth, and nothing about them is in the store.
+
+mod catalog;
+mod edit;
+mod file;
+mod history;
+mod links;
+mod lint;
+mod name;
+mod places;
+mod read;
+mod recall;
+mod registry;
+mod relocate;
+mod search;
+mod store;
+mod write;
+
+use keepsake_model::{Result, check};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use serde_with::skip_serializing_none;
+
+pub(crate) use catalog::Shelves;
+pub use history::{DocHistory, DocRevision, DocsHistory};
+pub use lint::{DocsLint, Finding, Linted, Severity};
+pub use places::{DocTarget, DocTier, Documents};
+pub use read::{DocsList, DocsResolve, DocsRetrieve};
+pub use recall::DocumentLine;
+pub(crate) use recall::{DocumentHit, Recall};
+pub use registry::{DocsCreateProfile, DocsRegisterNode, DocsRegistry, Node, Registry};
+pub use relocate::{DocMoved, DocsMove};
+pub use search::{DocHit, DocsSearch};
+pub use write::{DocDeleted, DocsCreate, DocsDelete, DocsUpdate};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DocKind {
+    /// To consult.
+    #[default]
+    Knowledge,
+    /// How someone wants things done.
+    Preference,
+}
+
+/// Where a document is.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct DocRef {
+    pub name: String,
+    pub scope: DocTier,
+    pub path: String,
+    pub store_root: String,
+    pub physical_relative_path: String,
+    pub plugin: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct DocSummary {
+    #[serde(flatten)]
+    pub place: DocRef,
+    pub kind: DocKind,
+    pub short_form: String,
+    pub when_and_why_to_read: String,
+    pub extensions: Map<String, Value>,
+    /// The documents of this name that it shadows, in order of precedence.
+    pub candidates: Vec<DocRef>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Representation {
+    LeafFile,
+    DirectoryIndex,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Doc {
+    #[serde(flatten)]
+    pub summary: DocSummary,
+    pub body: String,
+    pub frontmatter: Map<String, Value>,
+    pub representation: Representation,
+    pub links: Vec<String>,
+    pub findings: Vec<Finding>,
+    /// How many entries its history has.
+    pub revision: usize,
+    /// Of the file as it was read. Unlike `revision`, it also changes when a person or git changes the file.
+    pub content_hash: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "{T}Page")]
+pub struct DocPage<T> {
+    /// Always `list`.
+    pub object: String,
+    pub data: Vec<T>,
+    pub has_more: bool,
+}
+
+impl<T> DocPage<T> {
+    fn of(all: impl Iterator<Item = T>, limit: Option<usize>) -> Result<Self> {
+        let limit = check::number("limit", limit, 1..=100, 100)?;
+        let mut data: Vec<T> = all.take(limit + 1).collect();
+        let has_more = data.len() > limit;
+        data.truncate(limit);
+        Ok(Self { object: "list".into(), data, has_more })
+    }
+}

@@ -1,0 +1,56 @@
+//! A document's name, and the files that may hold it.
+
+use keepsake_model::{Error, Result, check};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+pub(super) const INDEX: &str = "INDEX";
+
+/// Some disks store an accent as a mark of its own, and a name must not depend on that.
+pub(super) fn composed(text: &str) -> String {
+    if is_nfc(text) { text.to_owned() } else { text.nfc().collect() }
+}
+
+pub(super) fn is_segment(segment: &str) -> bool {
+    let is_refused = |c: char| c.is_control() || "/\\:".contains(c);
+    !segment.trim().is_empty() && !segment.starts_with('.') && segment.len() <= 240 && !segment.contains(is_refused)
+}
+
+pub(super) fn checked(field: &str, name: &str) -> Result<String> {
+    check::text(field, name, 1024)?;
+    let (name, shown) = (composed(name), check::preview(name, 100));
+    if !name.split('/').all(is_segment) {
+        let next =
+            "Use words with / between them. None may be empty, start with a dot, hold \\ or :, or pass 240 bytes.";
+        return Err(Error::invalid(format!("{shown} cannot be a document's name")).with_next(next));
+    } else if name.ends_with("/INDEX") {
+        return Err(Error::invalid(format!("{shown} is a directory's index")).with_next("Name the directory."));
+    }
+    Ok(name)
+}
+
+pub(super) fn checked_as_new(field: &str, name: &str) -> Result<String> {
+    let name = checked(field, name)?;
+    match name.rsplit('/').next() {
+        Some(last @ (INDEX | "SKILL")) => Err(Error::invalid(format!("{last} is not a document's name"))),
+        _ => Ok(name),
+    }
+}
+
+/// A file's path in its store, without the extension. None if it is no document.
+pub(super) fn stem(relative: &str) -> Option<&str> {
+    let (stem, _) = relative.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("md"))?;
+    (stem.rsplit('/').next() != Some("SKILL")).then_some(stem)
+}
+
+pub(super) fn is_index(stem: &str) -> bool {
+    stem.rsplit('/').next() == Some(INDEX)
+}
+
+/// `prefix` is the store's namespace or plugin, or empty.
+pub(super) fn of_stem(prefix: &str, stem: &str) -> String {
+    match (prefix, composed(stem.strip_suffix("/INDEX").unwrap_or(stem))) {
+        ("", own) => own,
+        (prefix, _) if stem == INDEX => prefix.to_owned(),
+        (prefix, own) => format!("{prefix}/{own}"),
+    }
+}

@@ -1,0 +1,207 @@
+//! From a request's target to the stores that it may use, in order of precedence.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use keepsake_model::{Code, Error, Result, Scope};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::name;
+use super::store::Store;
+use crate::call::{Context, LOCAL_PRINCIPAL};
+
+/// Where memory documents are kept. An engine that is given none has only projects' documents, to read, and its guide.
+#[derive(Clone, Debug)]
+pub struct Documents {
+    /// Holds the register of nodes, and the lock for writes.
+    pub(super) home: PathBuf,
+    /// Holds the user's documents, plugins and profiles.
+    pub(super) base: PathBuf,
+    nodes: PathBuf,
+    /// The folder that marks a project.
+    marker: &'static str,
+    /// Folders of that name that are someone's home, and no project's.
+    homes: Vec<PathBuf>,
+    roots: BTreeMap<String, Vec<PathBuf>>,
+}
+
+impl Documents {
+    /// In Keepsake's home, and in projects' `.keepsake` folders.
+    pub fn in_home(home: impl Into<PathBuf>) -> Self {
+        let home: PathBuf = home.into();
+        Self {
+            base: home.clone(),
+            nodes: home.join("nodes"),
+            marker: ".keepsake",
+            homes: vec![home.clone()],
+            roots: BTreeMap::new(),
+            home,
+        }
+    }
+
+    /// Uses crouter's stores instead: the user's `.crouter`, the home of its nodes, and projects' `.crouter` folders.
+    pub fn of_crouter(self, base: PathBuf, canvas: &Path) -> Self {
+        Self { nodes: canvas.join("nodes"), marker: ".crouter", homes: vec![base.clone()], base, ..self }
+    }
+
+    /// A folder that is named like a project's, and is none.
+    pub fn ignoring(mut self, folder: PathBuf) -> Self {
+        self.homes.push(folder);
+        self
+    }
+
+    /// Lets the principal of this name use the documents of projects under this folder.
+    pub fn with_root(mut self, principal: &str, root: PathBuf) -> Self {
+        self.roots.entry(principal.to_owned()).or_default().push(root);
+        self
+    }
+
+    pub(super) fn profiles(&self) -> PathBuf {
+        self.base.join("profiles")
+    }
+}
+
+/// From the highest precedence to the lowest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DocTier {
+    Node,
+    Project,
+    Profile,
+    User,
+    Builtin,
+}
+
+/// Whose documents are meant. With nothing set, the user's and the builtin ones.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DocTarget {
+    /// A registered node, whose directory and profile are used. It excludes `cwd` and `profile`.
+    pub node: Option<String>,
+    /// An absolute path in the project.
+    pub cwd: Option<PathBuf>,
+    pub profile: Option<String>,
+    /// Use only this tier.
+    pub store: Option<DocTier>,
+}
+
+/// What a target comes to.
+pub(super) struct Places {
+    /// Every store in its reach, whatever `only` says.
+    pub stores: Vec<Store>,
+    pub only: Option<DocTier>,
+    pub node: Option<String>,
+    /// The directory, from its project's. Files may be committed, so no other path is written to them.
+    pub cwd: Option<String>,
+    /// Where a project's store would be made.
+    pub fresh_project: Option<Store>,
+}
+
+fn denied(cause: &str) -> Error {
+    Error::new(Code::ScopeDenied, cause)
+}
+
+/// A tier's own store, and then its plugins'. A repository may hold links, so a project's must all lie within it.
+fn with_plugins(tier: DocTier, folder: &Path, within: Option<&Path>) -> Vec<Store> {
+    let listed = std::fs::read_dir(folder.join("plugins")).into_iter().flatten().flatten();
+    let mut plugins: Vec<String> =
+        listed.filter_map(|entry| entry.file_name().into_string().ok()).filter(|own| name::is_segment(own)).collect();
+    plugins.sort();
+    let plugins = plugins.into_iter().map(|plugin| {
+        let root = folder.join("plugins").join(&plugin).join("memory");
+        Store { tier, root, prefix: name::composed(&plugin), plugin: Some(plugin) }
+    });
+    let is_plain = |store: &Store| {
+        within.is_none_or(|project| !store.root.ancestors().take_while(|part| *part != project).any(Path::is_symlink))
+    };
+    [Store::new(tier, folder.join("memory"))].into_iter().chain(plugins).filter(is_plain).collect()
+}
+
+impl Context<'_> {
+    pub(super) fn documents(&self) -> Result<&Documents> {
+        self.engine.documents.as_ref().ok_or_else(|| {
+            Error::invalid("this engine has no home for documents").with_next("Give it one with Options::documents.")
+        })
+    }
+
+    /// None for the store's owner, who reaches everything.
+    fn listed_roots(&self) -> Result<Option<Vec<PathBuf>>> {
+        if self.principal == LOCAL_PRINCIPAL {
+            return Ok(None);
+        }
+        let name = self.engine.store.read()?.principal(&self.principal)?.and_then(|principal| principal.name);
+        let roots = self.engine.documents.as_ref().zip(name).and_then(|(documents, name)| documents.roots.get(&name));
+        Ok(Some(roots.into_iter().flatten().filter_map(|root| dunce::canonicalize(root).ok()).collect()))
+    }
+
+    pub(super) fn places(&self, target: &DocTarget, need: Scope) -> Result<Places> {
+        let DocTarget { node, mut cwd, mut profile, store: only } = target.clone();
+        if node.is_some() && (cwd.is_some() || profile.is_some()) {
+            return Err(Error::invalid("node excludes cwd and profile"));
+        } else if only == Some(DocTier::Node) && node.is_none() {
+            return Err(Error::invalid("the store node needs a node"));
+        } else if cwd.as_ref().is_some_and(|cwd| !cwd.is_absolute()) {
+            return Err(Error::invalid("cwd must be an absolute path"));
+        }
+        let (roots, mut stores) = (self.listed_roots()?, Vec::new());
+        if roots.is_some() && (node.is_some() || profile.is_some() || only == Some(DocTier::User)) {
+            return Err(denied("nodes, profiles and the user's documents are for the store's owner alone"));
+        }
+        if let Some(id) = &node {
+            let found = self.documents()?.node(id)?;
+            if !found.scopes.contains(&need) {
+                return Err(denied(&format!("node {id} lacks the scope {}", need.as_str())));
+            }
+            stores.push(Store::new(DocTier::Node, self.documents()?.nodes.join(id).join("context").join("memory")));
+            (cwd, profile) = (Some(found.cwd), found.profile);
+        }
+        if only == Some(DocTier::Profile) && profile.is_none() {
+            return Err(Error::invalid("the store profile needs a profile, or a node that has one"));
+        }
+
+        let mut places = Places { stores, only, node, cwd: None, fresh_project: None };
+        cwd.map(|cwd| self.add_project(&mut places, &cwd, roots.as_deref())).transpose()?;
+        if let Some(profile) = profile {
+            places.stores.push(Store::new(DocTier::Profile, self.documents()?.profile(&profile)?.join("memory")));
+        }
+        let own = self.engine.documents.iter().filter(|_| roots.is_none());
+        places.stores.extend(own.flat_map(|documents| with_plugins(DocTier::User, &documents.base, None)));
+        places.stores.push(Store::new(DocTier::Builtin, "builtin:".into()));
+        Ok(places)
+    }
+
+    fn add_project(&self, places: &mut Places, cwd: &Path, roots: Option<&[PathBuf]>) -> Result<()> {
+        let is_allowed = |folder: &Path| roots.is_none_or(|roots| roots.iter().any(|root| folder.starts_with(root)));
+        let cwd = match dunce::canonicalize(cwd).ok().filter(|cwd| cwd.is_dir() && is_allowed(cwd)) {
+            Some(cwd) => cwd,
+            // The same whether or not it exists, so that a stranger learns nothing.
+            None if roots.is_some() => return Err(denied("cwd is not a folder under a root that is listed for you")),
+            None if places.node.is_some() => return Ok(()),
+            None => return Err(Error::invalid(format!("cwd {} is not a folder", cwd.display()))),
+        };
+        let documents = self.engine.documents.as_ref();
+        let marker = documents.map_or(".keepsake", |documents| documents.marker);
+        let is_home = |folder: &Path| {
+            let mut homes = documents.into_iter().flat_map(|documents| &documents.homes);
+            homes.any(|home| {
+                home == folder
+                    || dunce::canonicalize(home)
+                        .is_ok_and(|home| dunce::canonicalize(folder).is_ok_and(|folder| folder == home))
+            })
+        };
+        let is_project = |folder: &&Path| folder.join(marker).is_dir() && !is_home(&folder.join(marker));
+        let project = cwd.ancestors().take_while(|folder| is_allowed(folder)).find(is_project);
+        let stores = |project: &Path| with_plugins(DocTier::Project, &project.join(marker), Some(project));
+        match project {
+            Some(project) => places.stores.extend(stores(project)),
+            None => places.fresh_project = stores(&cwd).into_iter().next().filter(|_| !is_home(&cwd.join(marker))),
+        }
+        let inside = project
+            .and_then(|project| cwd.strip_prefix(project).ok())
+            .map(|inside| inside.to_string_lossy().replace('\\', "/"));
+        places.cwd = inside.map(|inside| if inside.is_empty() { ".".into() } else { inside });
+        Ok(())
+    }
+}

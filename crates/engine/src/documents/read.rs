@@ -1,0 +1,121 @@
+//! `list`, `retrieve` and `resolve`.
+
+use keepsake_model::{Result, Scope, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::catalog::{Catalog, Found};
+use super::file::{DocFile, ROUTING, SHORT_FORM};
+use super::history::Log;
+use super::{Doc, DocKind, DocPage, DocRef, DocSummary, DocTarget, Representation, links, name};
+use crate::call::Context;
+use crate::operation::Perform;
+
+pub(super) fn content_hash(file: &DocFile) -> String {
+    hex::encode(&json::hash(&file.text)[..16])
+}
+
+impl Found<'_> {
+    pub(super) fn kind(&self) -> DocKind {
+        self.file.kind.as_ref().copied().unwrap_or_default()
+    }
+}
+
+impl Catalog {
+    fn summary(&self, found: &Found) -> DocSummary {
+        let rivals = self.named(&found.entry.name);
+        let shadowed =
+            rivals.iter().position(|entry| std::ptr::eq(entry, found.entry)).map_or(&[][..], |at| &rivals[at + 1..]);
+        DocSummary {
+            place: self.place(found.entry),
+            kind: found.kind(),
+            short_form: found.file.words(SHORT_FORM),
+            when_and_why_to_read: found.file.words(ROUTING),
+            extensions: found.file.extensions(),
+            candidates: self.documents(shadowed).map(|other| self.place(other.entry)).collect(),
+        }
+    }
+
+    pub(super) fn doc(&self, found: &Found) -> Result<Doc> {
+        let Found { entry, file } = found;
+        Ok(Doc {
+            summary: self.summary(found),
+            body: file.body().to_owned(),
+            frontmatter: file.fields.clone(),
+            representation: if name::is_index(entry.stem()) {
+                Representation::DirectoryIndex
+            } else {
+                Representation::LeafFile
+            },
+            links: links::targets(file.body()),
+            findings: self.findings(entry, file),
+            // A log that may not be read must not hide its document.
+            revision: Log::of(self.store(entry), entry.stem()).tail().map_or(0, |(count, _)| count),
+            content_hash: content_hash(file),
+        })
+    }
+}
+
+/// Lists the winning document of each name, in order of name.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DocsList {
+    #[serde(flatten)]
+    pub target: DocTarget,
+    pub kind: Option<DocKind>,
+    /// From 1 to 100, which is the default.
+    pub limit: Option<usize>,
+    /// The last name of the page before.
+    pub after: Option<String>,
+}
+
+impl Perform for DocsList {
+    type Output = DocPage<DocSummary>;
+
+    fn perform(self, context: &Context) -> Result<Self::Output> {
+        let (catalog, after) =
+            (context.catalog(&self.target, Scope::Read)?, name::composed(&self.after.unwrap_or_default()));
+        let wanted = catalog
+            .winners(&after)
+            .filter(|found| found.entry.name != after && self.kind.is_none_or(|kind| kind == found.kind()));
+        DocPage::of(wanted.map(|found| catalog.summary(&found)), self.limit)
+    }
+}
+
+/// Reads a document. Shell blocks in it stay text.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DocsRetrieve {
+    pub name: String,
+    #[serde(flatten)]
+    pub target: DocTarget,
+    /// Give the whole source as `body`.
+    #[serde(default)]
+    pub frontmatter: bool,
+}
+
+impl Perform for DocsRetrieve {
+    type Output = Doc;
+
+    fn perform(self, context: &Context) -> Result<Doc> {
+        let catalog = context.catalog(&self.target, Scope::Read)?;
+        let found = catalog.find(&self.name)?;
+        let doc = catalog.doc(&found)?;
+        Ok(if self.frontmatter { Doc { body: found.file.text.clone(), ..doc } } else { doc })
+    }
+}
+
+/// Says where the winning document of a name is.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DocsResolve {
+    pub name: String,
+    #[serde(flatten)]
+    pub target: DocTarget,
+}
+
+impl Perform for DocsResolve {
+    type Output = DocRef;
+
+    fn perform(self, context: &Context) -> Result<DocRef> {
+        let catalog = context.catalog(&self.target, Scope::Read)?;
+        Ok(catalog.place(catalog.find(&self.name)?.entry))
+    }
+}

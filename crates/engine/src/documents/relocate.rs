@@ -1,0 +1,110 @@
+//! `move`: a new name within one store, with the log and the links following it.
+
+use std::io::Write;
+
+use keepsake_model::{Error, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::catalog::{Entry, Found};
+use super::history::Log;
+use super::write::Writer;
+use super::{DocRevision, DocTarget, DocTier, links, name};
+use crate::call::Context;
+use crate::operation::Perform;
+
+/// Renames a document within its store, and rewrites the links to it in the stores that can be written.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DocsMove {
+    pub name: String,
+    pub to: String,
+    #[serde(flatten)]
+    pub target: DocTarget,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct DocMoved {
+    pub from: String,
+    pub to: String,
+    pub scope: DocTier,
+    pub path: String,
+    pub links_rewritten: usize,
+}
+
+/// A document's new text, and how many of its links changed.
+struct Relinked<'a> {
+    found: Found<'a>,
+    text: String,
+    links: usize,
+}
+
+/// Only links that led to `moved` follow it. Those to a document that shadows it stay.
+fn relink<'a>(writer: &'a Writer, moved: &Entry, to: &str) -> Result<Vec<Relinked<'a>>> {
+    let (catalog, mut all) = (&writer.catalog, Vec::new());
+    let leads_to_it = |target: &str| {
+        let readings = catalog.readings(target);
+        let is_document = |entry: &&Entry| catalog.load(entry).kind.is_ok();
+        readings.contains(&moved.name)
+            && readings
+                .iter()
+                .flat_map(|name| catalog.named(name))
+                .find(is_document)
+                .is_some_and(|entry| std::ptr::eq(entry, moved))
+    };
+    let is_editable = |entry: &&Entry| catalog.store(entry).is_writable();
+    for entry in catalog.entries().iter().filter(is_editable) {
+        let file = catalog.load(entry);
+        let (mut body, mut spans) = (file.body().to_owned(), links::find(file.body()));
+        spans.retain(|(target, _)| leads_to_it(target));
+        // A linked file is rewritten where it really is.
+        if !spans.is_empty() && file.kind.is_ok() && catalog.store(entry).unlinked(&entry.relative).is_ok() {
+            spans.iter().rev().for_each(|(_, span)| body.replace_range(span.clone(), to));
+            let text =
+                writer.stamped(&file, file.fields.clone(), Some(&body)).map_err(|error| error.at(&entry.name))?;
+            all.push(Relinked { found: Found { entry, file }, text, links: spans.len() });
+        }
+    }
+    Ok(all)
+}
+
+impl Perform for DocsMove {
+    type Output = DocMoved;
+
+    fn perform(self, context: &Context) -> Result<DocMoved> {
+        let (to, writer) = (name::checked_as_new("to", &self.to)?, context.document_writer(&self.target)?);
+        let Found { entry, file } = writer.catalog.find(&self.name)?;
+        let (store, from) = (writer.catalog.store(entry), entry.name.clone());
+        store.check_writable(&from)?;
+        if entry.stem() == name::INDEX {
+            return Err(Error::invalid("a store's root index cannot be moved")
+                .with_next("Change its namespace to rename the store's documents."));
+        }
+        let (to, relative) = writer.vacancy(store, &to, name::is_index(entry.stem()))?;
+        let (relinked, place) = (relink(&writer, entry, &to)?, store.unlinked(&entry.relative)?);
+        let (old_log, new_log) =
+            (Log::of(store, entry.stem()), Log::of(store, name::stem(&relative).unwrap_or_default()));
+
+        // The name may have a tombstone, which the log then continues. The rename is the step that counts.
+        let (path, mut copy) = (store.prepared(&relative)?, new_log.open()?);
+        old_log.each(|_, line| Ok(copy.write_all(&[line, b"\n"].concat())?))?;
+        new_log.append(&DocRevision {
+            from: Some(from.clone()),
+            to: Some(to.clone()),
+            ..writer.revision(store, "move", [&file.raw; 2])
+        })?;
+        std::fs::rename(place, &path)?;
+        store.prune(&entry.relative);
+        old_log.exists().then(|| store.remove(&old_log.relative)).transpose()?;
+
+        for Relinked { found, text, .. } in &relinked {
+            let (home, rationale) = (writer.catalog.store(found.entry), Some(format!("{from} was moved to {to}")));
+            let revision = DocRevision { rationale, ..writer.revision(home, "edit", [&found.file.raw, text]) };
+            let place = if std::ptr::eq(found.entry, entry) { &relative } else { &found.entry.relative };
+            writer.put(home, place, &revision).map_err(|error| {
+                error.at(format_args!("{from} was moved, but the links in {} remain", found.entry.name))
+            })?;
+        }
+        let links_rewritten = relinked.iter().map(|one| one.links).sum();
+        Ok(DocMoved { from, to, scope: store.tier, path: path.display().to_string(), links_rewritten })
+    }
+}

@@ -1,0 +1,140 @@
+//! One folder of documents. Every path that is read or written is checked here.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use keepsake_model::{Code, Error, Result};
+
+use super::{DocTier, name};
+
+pub(super) const GUIDE: (&str, &str) = ("keepsake/guide.md", include_str!("guide.md"));
+
+#[derive(Clone, Debug)]
+pub(super) struct Store {
+    pub tier: DocTier,
+    /// It may not exist yet.
+    pub root: PathBuf,
+    pub plugin: Option<String>,
+    /// What its names start with: its plugin, its namespace, or nothing.
+    pub prefix: String,
+}
+
+impl Store {
+    pub fn new(tier: DocTier, root: PathBuf) -> Self {
+        Self { tier, root, plugin: None, prefix: String::new() }
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.tier != DocTier::Builtin && self.plugin.is_none()
+    }
+
+    pub fn check_writable(&self, name: &str) -> Result<()> {
+        let owner = self.plugin.as_ref().map_or("Keepsake itself".into(), |plugin| format!("the plugin {plugin}"));
+        if self.is_writable() {
+            Ok(())
+        } else {
+            Err(Error::new(
+                Code::MemoryReadOnly,
+                format!("{name} would belong to {owner}, whose documents are read-only"),
+            ))
+        }
+    }
+
+    /// The name without the store's prefix, if it has that.
+    pub fn own_part<'a>(&self, name: &'a str) -> &'a str {
+        name.strip_prefix(&self.prefix).and_then(|rest| rest.strip_prefix('/')).unwrap_or(name)
+    }
+
+    /// The paths of its Markdown files. A link to a folder is not followed, nor one to a file outside.
+    pub fn walk(&self) -> Vec<String> {
+        if self.tier == DocTier::Builtin {
+            return vec![GUIDE.0.into()];
+        }
+        let (mut files, mut folders) = (Vec::new(), vec![String::new()]);
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(self.root.join(&folder)).into_iter().flatten().flatten() {
+                let (Ok(own), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else { continue };
+                if !name::is_segment(&own) {
+                    continue;
+                } else if kind.is_dir() {
+                    folders.push(format!("{folder}{own}/"));
+                } else if name::stem(&own).is_some() && (kind.is_file() || self.holds_target_of(&entry.path())) {
+                    files.push([folder.as_str(), &own].concat());
+                }
+            }
+        }
+        files
+    }
+
+    pub fn holds_target_of(&self, path: &Path) -> bool {
+        let [real, root] = [path, &self.root].map(|path| dunce::canonicalize(path).ok());
+        real.zip(root).is_some_and(|(real, root)| real.starts_with(root) && real.is_file())
+    }
+
+    /// The path, if no part of it below the root is a link.
+    pub fn unlinked(&self, relative: &str) -> Result<PathBuf> {
+        relative.split('/').try_fold(self.root.clone(), |path, part| match path.join(part) {
+            path if path.is_symlink() => Err(Error::invalid(format!("{relative} is reached through a symbolic link"))
+                .with_next("Replace the link with what it points to.")),
+            path => Ok(path),
+        })
+    }
+
+    /// The same, with its folders made.
+    pub fn prepared(&self, relative: &str) -> Result<PathBuf> {
+        let path = self.unlinked(relative)?;
+        path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists | ErrorKind::NotADirectory => {
+                Error::invalid(format!("a file is where {relative} needs a folder"))
+            }
+            _ => Error::from(error).at(relative),
+        })?;
+        Ok(path)
+    }
+
+    /// The new text, complete on disk, which [`Draft::publish`] puts in place in one step.
+    pub fn draft(&self, relative: &str, text: &str) -> Result<Draft> {
+        let path = self.prepared(relative)?;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let mut file = builder.tempfile_in(path.parent().unwrap_or(&self.root))?;
+        path.metadata().map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_all()?;
+        Ok(Draft { file, path })
+    }
+
+    pub fn remove(&self, relative: &str) -> Result<()> {
+        fs::remove_file(self.root.join(relative))?;
+        self.prune(relative);
+        Ok(())
+    }
+
+    /// Removes the folders above this path that are empty.
+    pub fn prune(&self, relative: &str) {
+        self.root
+            .join(relative)
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| *folder != self.root)
+            .all(|folder| fs::remove_dir(folder).is_ok());
+    }
+}
+
+pub(super) struct Draft {
+    file: tempfile::NamedTempFile,
+    path: PathBuf,
+}
+
+impl Draft {
+    pub fn publish(self) -> Result<()> {
+        self.file.persist(&self.path).map_err(|failed| Error::from(failed.error).at(self.path.display()))?;
+        // Windows cannot open a folder, and does not need this.
+        self.path
+            .parent()
+            .and_then(|folder| fs::File::open(folder).ok())
+            .map_or(Ok(()), |folder| Ok(folder.sync_all()?))
+    }
+}
