@@ -79,9 +79,9 @@ codes! {
     UnknownSession "unknown_session" 404 "Start it with mem_session_start, or leave out session_id. Nothing was written.";
     JudgmentNotFound "judgment_not_found" 404 "Use a judgment_id that mem_save returned.";
     GraphRecordNotFound "graph_record_not_found" 404 "Find its id with graph_edges, graph_intents or graph_tasks.";
-    InvalidCommand "invalid_command" 400 "Correct the command; docs/graph.md lists their forms. Nothing was changed.";
+    InvalidCommand "invalid_command" 400 "Correct the command; capabilities describes their forms. Nothing was changed.";
     InvalidTransition "invalid_transition" 409 "Read its status with graph_intents or graph_tasks.";
-    InvalidRequest "invalid_request" 400 "Correct that value; docs/documents.md has the rules.";
+    InvalidRequest "invalid_request" 400 "Correct that value. The operation capabilities describes each field.";
     ScopeDenied "scope_denied" 403 "Name a target that you may use, or ask whoever runs Keepsake for access.";
     MemoryReadOnly "memory_read_only" 403 "Create a document of that name in a higher tier; it shadows this one.";
     MemoryDocumentNotFound "memory_document_not_found" 404 "List the documents, with the same cwd, node or profile.";

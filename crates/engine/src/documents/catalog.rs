@@ -117,7 +117,7 @@ impl Context<'_> {
     pub(super) fn catalog(&self, target: &DocTarget, need: Scope) -> Result<Catalog> {
         let (mut places, mut shelves, mut entries) = (self.places(target, need)?, Vec::new(), Vec::new());
         for (at, store) in places.stores.iter_mut().enumerate() {
-            let files = store.walk();
+            let files = store.walk(|_, _| {});
             let shelf = Arc::clone(self.engine.shelves.parsed.lock().get_or_insert_ref(&store.root, Arc::default));
             if shelf.lock().len() > files.len() {
                 let present: std::collections::HashSet<&String> = files.iter().collect();
@@ -188,27 +188,33 @@ impl Catalog {
         [name.to_owned()].into_iter().chain(spaced.map(|store| name::of_stem(&store.prefix, name))).collect()
     }
 
-    /// The winning document, or else a broken file of that name.
-    pub fn find_even_if_broken(&self, typed: &str) -> Result<Found<'_>> {
+    /// The first file of that name, even if it is broken.
+    pub fn find_file(&self, typed: &str) -> Result<Found<'_>> {
         let name = name::checked("name", typed)?;
-        let rivals: Vec<&[Entry]> = self.readings(&name).iter().map(|reading| self.named(reading)).collect();
-        let broken = || {
-            rivals
-                .iter()
-                .copied()
-                .flatten()
-                .find(|entry| self.is_asked_for(self.store(entry)))
-                .map(|entry| Found { entry, file: self.load(entry) })
-        };
-        rivals.iter().find_map(|rivals| self.documents(rivals).next()).or_else(broken).ok_or_else(|| not_found(&name))
+        let entry = self
+            .readings(&name)
+            .iter()
+            .flat_map(|reading| self.named(reading))
+            .find(|entry| self.is_asked_for(self.store(entry)));
+        entry.map(|entry| Found { entry, file: self.load(entry) }).ok_or_else(|| not_found(&name))
     }
 
-    pub fn find(&self, typed: &str) -> Result<Found<'_>> {
-        let found = self.find_even_if_broken(typed)?;
+    /// A broken file is not passed over here, or a typing mistake would send the change to another tier's document.
+    pub fn find_to_change(&self, typed: &str) -> Result<Found<'_>> {
+        let found = self.find_file(typed)?;
         let Err((_, cause)) = &found.file.kind else { return Ok(found) };
         let message = format!("{} is not a document, because {cause}", self.place(found.entry).path);
         Err(Error::new(Code::MemoryDocumentNotFound, message)
             .with_next("Correct the file. `keepsake docs lint` lists every such fault."))
+    }
+
+    /// The winning document.
+    pub fn find(&self, typed: &str) -> Result<Found<'_>> {
+        let winner = self
+            .readings(&name::checked("name", typed)?)
+            .iter()
+            .find_map(|reading| self.documents(self.named(reading)).next());
+        winner.map_or_else(|| self.find_to_change(typed), Ok)
     }
 
     /// Whether a link leads to a document, or to a directory that holds one.

@@ -29,7 +29,7 @@ pub(super) fn rewritten(file: &DocFile, fields: &Map<String, Value>, body: Optio
         // With no comment to lose, it can be written afresh.
         None => {
             Some(yaml(&json!(fields))?).filter(|fresh| !old.contains('#') && says_them(fresh)).ok_or_else(|| {
-                Error::invalid("the front matter cannot take this change and keep its comments, or would pass 64 KiB")
+                Error::invalid("the front matter cannot take this change in place: it has anchors or is on one line, or would pass 64 KiB")
                     .with_next("Edit the file itself.")
             })?
         }
@@ -44,6 +44,18 @@ fn indent(line: &str) -> usize {
 
 fn is_content(line: &str) -> bool {
     !line.trim().is_empty() && !line.trim_start().starts_with('#')
+}
+
+/// The comment at the end of a key's first line, with the space before it.
+fn comment_after<'a>(own: &[&'a str]) -> &'a str {
+    let (line, whole) = (own[0].trim_end(), parse_yaml(&own.concat()));
+    let is_comment =
+        |at: &usize| whole.is_ok() && parse_yaml(&format!("{}\n{}", &line[..*at], own[1..].concat())) == whole;
+    line.match_indices(" #")
+        .map(|(at, _)| at)
+        .take(8)
+        .find(is_comment)
+        .map_or("", |at| &line[line[..at].trim_end().len()..])
 }
 
 /// The lines of a block map that said `old`, now saying `new`. None if they are not one key after another.
@@ -74,7 +86,7 @@ fn edited(lines: &[&str], old: &Map<String, Value>, new: &Map<String, Value>) ->
                     .map(|rest| format!("{}{rest}", own[0]))
                     .or_else(|| write(key, value))?
             }
-            (_, Some(value)) => write(key, value)?,
+            (_, Some(value)) => write(key, value)?.replacen('\n', &format!("{}\n", comment_after(own)), 1),
         };
         text += &after.concat();
     }

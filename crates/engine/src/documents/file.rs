@@ -36,7 +36,10 @@ pub(super) fn parse_yaml(yaml: &str) -> Result<Map<String, Value>, String> {
         _ if yaml.len() > MOST_MATTER_BYTES => Err("the front matter has over 64 KiB".into()),
         Ok(Value::Object(fields)) => Ok(fields),
         Ok(_) => Err("the front matter is not a map of keys".into()),
-        Err(error) => Err(format!("the front matter is not valid YAML: {}", check::preview(&error.to_string(), 200))),
+        Err(error) => Err(format!(
+            "the front matter is not valid YAML: {}",
+            check::preview(&error.to_string().replace(", set DuplicateKeyPolicy in Options if acceptable", ""), 200)
+        )),
     }
 }
 

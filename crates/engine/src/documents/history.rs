@@ -106,6 +106,7 @@ impl<'a> Log<'a> {
 /// Lists a document's changes, the latest first. One that was deleted keeps them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DocsHistory {
+    #[serde(alias = "id")]
     pub name: String,
     #[serde(flatten)]
     pub target: DocTarget,
@@ -129,7 +130,7 @@ pub struct DocHistory {
 
 /// The canonical name and the log of the document, or else of its tombstone, and whether it is deleted.
 fn locate<'a>(catalog: &'a Catalog, typed: &str) -> Result<(String, Log<'a>, bool)> {
-    let missing = match catalog.find_even_if_broken(typed) {
+    let missing = match catalog.find_file(typed) {
         Ok(found) => {
             return Ok((found.entry.name.clone(), Log::of(catalog.store(found.entry), found.entry.stem()), false));
         }

@@ -1,9 +1,10 @@
-use keepsake_model::{Result, Scope};
+use keepsake_model::{Error, Result, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{Catalog, Entry};
 use super::file::{DocFile, ROUTING};
+use super::store::Store;
 use super::{DocTarget, DocTier, links, name};
 use crate::call::Context;
 use crate::operation::Perform;
@@ -19,7 +20,8 @@ pub enum Severity {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
-    /// `invalid-frontmatter`, `invalid-kind`, `missing-routing`, `dangling-link`, `long-body` or `name-collision`.
+    /// `invalid-frontmatter`, `invalid-kind`, `missing-routing`, `dangling-link`, `long-body`, `name-collision` or
+    /// `unusable-file`.
     pub rule: String,
     pub severity: Severity,
     pub path: String,
@@ -88,14 +90,26 @@ impl Perform for DocsLint {
 
     fn perform(self, context: &Context) -> Result<Linted> {
         let catalog = context.catalog(&self.target, Scope::Read)?;
-        let is_wanted = |entry: &&Entry| {
-            catalog.is_asked_for(catalog.store(entry))
-                && (catalog.store(entry).tier != DocTier::Builtin || self.target.store.is_some())
+        let is_wanted = |store: &Store| {
+            catalog.is_asked_for(store) && (store.tier != DocTier::Builtin || self.target.store.is_some())
         };
-        let entries: Vec<&Entry> = catalog.entries().iter().filter(is_wanted).collect();
-        Ok(Linted {
-            files: entries.len(),
-            findings: entries.into_iter().flat_map(|entry| catalog.findings(entry, &catalog.load(entry))).collect(),
-        })
+        if self.target.store.is_some() && !catalog.places.stores.iter().any(is_wanted) {
+            return Err(Error::invalid("there is no project's store here to check, or it is a link")
+                .with_next("Run this inside the project."));
+        }
+        let entries: Vec<&Entry> = catalog.entries().iter().filter(|entry| is_wanted(catalog.store(entry))).collect();
+        let mut findings: Vec<Finding> =
+            entries.iter().flat_map(|entry| catalog.findings(entry, &catalog.load(entry))).collect();
+        for store in catalog.places.stores.iter().filter(|store| is_wanted(store)) {
+            store.walk(|path, cause| {
+                findings.push(Finding {
+                    rule: "unusable-file".into(),
+                    severity: Severity::Warning,
+                    path: path.display().to_string(),
+                    error: cause.into(),
+                });
+            });
+        }
+        Ok(Linted { files: entries.len(), findings })
     }
 }

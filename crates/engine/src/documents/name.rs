@@ -4,6 +4,8 @@ use keepsake_model::{Error, Result, check};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 pub(super) const INDEX: &str = "INDEX";
+/// What a document's id is, before its name.
+pub(super) const ID_PREFIX: &str = "doc:";
 
 /// Some disks store an accent as a mark of its own, and a name must not depend on that.
 pub(super) fn composed(text: &str) -> String {
@@ -17,7 +19,8 @@ pub(super) fn is_segment(segment: &str) -> bool {
 
 pub(super) fn checked(field: &str, name: &str) -> Result<String> {
     check::text(field, name, 1024)?;
-    let (name, shown) = (composed(name), check::preview(name, 100));
+    // No name holds a colon, so the id in a citation can stand for one.
+    let (name, shown) = (composed(name.strip_prefix(ID_PREFIX).unwrap_or(name)), check::preview(name, 100));
     if !name.split('/').all(is_segment) {
         let next =
             "Use words with / between them. None may be empty, start with a dot, hold \\ or :, or pass 240 bytes.";
@@ -29,8 +32,11 @@ pub(super) fn checked(field: &str, name: &str) -> Result<String> {
 }
 
 pub(super) fn checked_as_new(field: &str, name: &str) -> Result<String> {
-    let name = checked(field, name)?;
+    let (typed, name) = (name, checked(field, name)?);
     match name.rsplit('/').next() {
+        _ if typed.starts_with(ID_PREFIX) || name.split('/').any(|part| part != part.trim()) => {
+            Err(Error::invalid(format!("{field} may not hold a colon, nor a part that starts or ends with a space")))
+        }
         Some(last @ (INDEX | "SKILL")) => Err(Error::invalid(format!("{last} is not a document's name"))),
         _ => Ok(name),
     }

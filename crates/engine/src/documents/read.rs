@@ -84,6 +84,7 @@ impl Perform for DocsList {
 /// Reads a document. Shell blocks in it stay text.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DocsRetrieve {
+    #[serde(alias = "id")]
     pub name: String,
     #[serde(flatten)]
     pub target: DocTarget,
@@ -106,6 +107,7 @@ impl Perform for DocsRetrieve {
 /// Says where the winning document of a name is.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DocsResolve {
+    #[serde(alias = "id")]
     pub name: String,
     #[serde(flatten)]
     pub target: DocTarget,

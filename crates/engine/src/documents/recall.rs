@@ -15,12 +15,11 @@ use serde::{Deserialize, Serialize};
 
 use super::catalog::{Catalog, Found};
 use super::file::{DocFile, ROUTING, SHORT_FORM};
+use super::name::ID_PREFIX;
 use super::{DocKind, DocTarget, DocTier};
 use crate::call::{Context, LOCAL_PRINCIPAL};
 use crate::files::FileJudge;
 
-/// What a document's id is, before its name.
-const PREFIX: &str = "doc:";
 const OPEN_TARGETS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 /// A hook has no time to index more than this, so beyond it only names and front matter are searched.
 const HURRIED_BYTES: usize = 2 << 20;
@@ -111,7 +110,7 @@ pub(crate) struct Recall<'a> {
 }
 
 fn as_source(found: &Found) -> StoredSource {
-    let (id, reference) = (format!("{PREFIX}{}", found.entry.name), Some(found.entry.name.clone()));
+    let (id, reference) = (format!("{ID_PREFIX}{}", found.entry.name), Some(found.entry.name.clone()));
     StoredSource {
         id,
         reference,
@@ -149,7 +148,7 @@ impl<'a> Recall<'a> {
     /// Up to `limit`, and how many more files there are.
     pub fn lines(&self, limit: usize) -> (Vec<DocumentLine>, usize) {
         let line = |found: Found| DocumentLine {
-            id: format!("{PREFIX}{}", found.entry.name),
+            id: format!("{ID_PREFIX}{}", found.entry.name),
             scope: self.catalog.store(found.entry).tier,
             kind: found.kind(),
             when_and_why_to_read: found.file.words(ROUTING),
@@ -163,11 +162,16 @@ impl<'a> Recall<'a> {
     }
 
     pub fn is_id(id: &str) -> bool {
-        id.starts_with(PREFIX)
+        id.starts_with(ID_PREFIX)
     }
 
     pub fn source(&self, id: &str) -> Result<StoredSource> {
-        Ok(as_source(&self.catalog.find(id.strip_prefix(PREFIX).unwrap_or(id))?))
+        let found = self.catalog.find(id)?;
+        let modified = std::fs::metadata(self.catalog.place(found.entry).path).and_then(|file| file.modified()).ok();
+        let created_at = modified
+            .and_then(|time| jiff::Timestamp::try_from(time).ok())
+            .map_or(self.context.engine.now(), |time| time.as_millisecond());
+        Ok(StoredSource { created_at, ..as_source(&found) })
     }
 
     fn indexed(&self, documents: &[Found]) -> Result<Arc<Indexed>> {

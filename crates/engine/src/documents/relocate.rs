@@ -16,6 +16,7 @@ use crate::operation::Perform;
 /// Renames a document within its store, and rewrites the links to it in the stores that can be written.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DocsMove {
+    #[serde(alias = "id")]
     pub name: String,
     pub to: String,
     #[serde(flatten)]
@@ -38,26 +39,28 @@ struct Relinked<'a> {
     links: usize,
 }
 
-/// Only links that led to `moved` follow it. Those to a document that shadows it stay.
+/// Only links that led to `moved` follow it. Those to another document of its name stay.
 fn relink<'a>(writer: &'a Writer, moved: &Entry, to: &str) -> Result<Vec<Relinked<'a>>> {
     let (catalog, mut all) = (&writer.catalog, Vec::new());
-    let leads_to_it = |target: &str| {
+    let leads_to_it = |target: &str, from: &Entry| {
         let readings = catalog.readings(target);
-        let is_document = |entry: &&Entry| catalog.load(entry).kind.is_ok();
-        readings.contains(&moved.name)
-            && readings
-                .iter()
-                .flat_map(|name| catalog.named(name))
-                .find(is_document)
-                .is_some_and(|entry| std::ptr::eq(entry, moved))
+        let named =
+            || readings.iter().flat_map(|name| catalog.named(name)).filter(|entry| catalog.load(entry).kind.is_ok());
+        // A user's document is read in every project, so a link means its own tier or a lower one, if it can.
+        let meant = || named().find(|entry| entry.store >= from.store).or_else(|| named().next());
+        readings.contains(&moved.name) && meant().is_some_and(|entry| std::ptr::eq(entry, moved))
     };
     let is_editable = |entry: &&Entry| catalog.store(entry).is_writable();
     for entry in catalog.entries().iter().filter(is_editable) {
         let file = catalog.load(entry);
         let (mut body, mut spans) = (file.body().to_owned(), links::find(file.body()));
-        spans.retain(|(target, _)| leads_to_it(target));
+        spans.retain(|(target, _)| leads_to_it(target, entry));
         // A linked file is rewritten where it really is.
         if !spans.is_empty() && file.kind.is_ok() && catalog.store(entry).unlinked(&entry.relative).is_ok() {
+            if to.contains(['[', ']', '|', '#']) {
+                return Err(Error::invalid(format!("{} links to it, and a link cannot hold [ ] | or #", entry.name))
+                    .with_next("Choose another name."));
+            }
             spans.iter().rev().for_each(|(_, span)| body.replace_range(span.clone(), to));
             let text =
                 writer.stamped(&file, file.fields.clone(), Some(&body)).map_err(|error| error.at(&entry.name))?;
@@ -72,7 +75,7 @@ impl Perform for DocsMove {
 
     fn perform(self, context: &Context) -> Result<DocMoved> {
         let (to, writer) = (name::checked_as_new("to", &self.to)?, context.document_writer(&self.target)?);
-        let Found { entry, file } = writer.catalog.find(&self.name)?;
+        let Found { entry, file } = writer.catalog.find_to_change(&self.name)?;
         let (store, from) = (writer.catalog.store(entry), entry.name.clone());
         store.check_writable(&from)?;
         if entry.stem() == name::INDEX {

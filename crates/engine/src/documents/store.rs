@@ -46,8 +46,8 @@ impl Store {
         name.strip_prefix(&self.prefix).and_then(|rest| rest.strip_prefix('/')).unwrap_or(name)
     }
 
-    /// The paths of its Markdown files. A link to a folder is not followed, nor one to a file outside.
-    pub fn walk(&self) -> Vec<String> {
+    /// The paths of its Markdown files. A link to a folder is not followed. `refuse` is told of those that cannot be used.
+    pub fn walk(&self, mut refuse: impl FnMut(PathBuf, &'static str)) -> Vec<String> {
         if self.tier == DocTier::Builtin {
             return vec![GUIDE.0.into()];
         }
@@ -55,12 +55,17 @@ impl Store {
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(self.root.join(&folder)).into_iter().flatten().flatten() {
                 let (Ok(own), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else { continue };
-                if !name::is_segment(&own) {
+                let is_markdown = name::stem(&own).is_some();
+                if own.starts_with('.') || !(is_markdown || kind.is_dir()) {
                     continue;
+                } else if !name::is_segment(&own) {
+                    refuse(entry.path(), "a name may not hold : or \\, or pass 240 bytes");
                 } else if kind.is_dir() {
                     folders.push(format!("{folder}{own}/"));
-                } else if name::stem(&own).is_some() && (kind.is_file() || self.holds_target_of(&entry.path())) {
+                } else if kind.is_file() || self.holds_target_of(&entry.path()) {
                     files.push([folder.as_str(), &own].concat());
+                } else {
+                    refuse(entry.path(), "it is not a file of this store, nor a link to one");
                 }
             }
         }

@@ -134,6 +134,12 @@ fn check_keys<'a>(keys: impl IntoIterator<Item = &'a String>) -> Result<()> {
 /// Sets top-level keys, and merges each owner's extensions, in which null removes a key.
 fn lay_over(fields: &mut Map<String, Value>, frontmatter: Map<String, Value>, extensions: Extensions) -> Result<()> {
     check_keys(frontmatter.keys())?;
+    if frontmatter
+        .get(EXTENSIONS)
+        .is_some_and(|all| !all.as_object().is_some_and(|all| all.values().all(Value::is_object)))
+    {
+        return Err(Error::invalid("extensions must hold a map for each owner"));
+    }
     fields.extend(frontmatter);
     for (owner, changes) in extensions {
         let all = fields.entry(EXTENSIONS).or_insert(json!({})).as_object_mut();
@@ -217,6 +223,7 @@ impl Perform for DocsCreate {
 /// Changes a document, and keeps the keys, order and comments that it does not touch. The last write wins.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DocsUpdate {
+    #[serde(alias = "id")]
     pub name: String,
     /// Why. It goes into the history, not the document.
     pub rationale: String,
@@ -245,7 +252,7 @@ impl Perform for DocsUpdate {
         check::text("rationale", &self.rationale, 4096)?;
         check_keys(self.unset.iter().chain(self.frontmatter.keys()))?;
         let writer = context.document_writer(&self.target)?;
-        let found = writer.catalog.find(&self.name)?;
+        let found = writer.catalog.find_to_change(&self.name)?;
         writer.check(
             &found,
             &Expected { expected_revision: self.expected_revision, expected_hash: self.expected_hash },
@@ -269,6 +276,7 @@ impl Perform for DocsUpdate {
 /// Deletes a document. Its history stays, as a tombstone.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DocsDelete {
+    #[serde(alias = "id")]
     pub name: String,
     /// As for an update.
     pub expected_revision: Option<usize>,
@@ -291,10 +299,9 @@ impl Perform for DocsDelete {
     fn perform(self, context: &Context) -> Result<DocDeleted> {
         let writer = context.document_writer(&self.target)?;
         // The log could not keep the text of a file that cannot be read.
-        let found = writer
-            .catalog
-            .find_even_if_broken(&self.name)
-            .and_then(|found| if found.file.raw.is_empty() { writer.catalog.find(&self.name) } else { Ok(found) })?;
+        let found = writer.catalog.find_file(&self.name).and_then(|found| {
+            if found.file.raw.is_empty() { writer.catalog.find_to_change(&self.name) } else { Ok(found) }
+        })?;
         writer.check(
             &found,
             &Expected { expected_revision: self.expected_revision, expected_hash: self.expected_hash },

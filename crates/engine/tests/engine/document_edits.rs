@@ -78,13 +78,14 @@ fn an_update_keeps_every_line_that_it_does_not_touch() {
         );
         text.replace('\n', "\r\n")
     };
-    let path = fx.write(".keepsake/memory/a.md", typed("draft: true\nshort-form: Old\n", "        gone: 2\n"));
+    let path = fx
+        .write(".keepsake/memory/a.md", typed("draft: true\nshort-form: 'Old # one'  # brief\n", "        gone: 2\n"));
     let changes = json!({"frontmatter": {"short-form": "New"}, "unset": ["draft"], "extensions": {"mine": {"gone": null, "added": 3}}});
     assert_eq!(
         fx.docs("update", update("a", changes))["extensions"],
         json!({"lint": {"level": 1}, "mine": {"keep": 1, "added": 3}})
     );
-    let expected = typed("short-form: New\n", "        added: 3\nlast-updated: 2024-03-10T12:00:00.000Z\n");
+    let expected = typed("short-form: New  # brief\n", "        added: 3\nlast-updated: 2024-03-10T12:00:00.000Z\n");
     assert_eq!(fs::read_to_string(&path).unwrap().replace('"', ""), expected);
 
     for value in [
@@ -166,4 +167,29 @@ fn a_spoiled_line_of_a_log_keeps_its_number_and_stops_nothing() {
     fx.write(".keepsake/memory/.history/a.jsonl", "\u{feff}{\"op\":\"create\",\"at\":\"2024-01-01T00:00:00.000Z\",\"before\":\"\",\"after\":\"x\"}\r\n\r\n<<<<<<< HEAD\n{\"op\":\"ed");
     fx.docs("update", update("a", json!({"body": "New"})));
     assert_eq!(each(&fx.docs("history", json!({"name": "a"}))["revisions"], "revision"), json!([4, 1]));
+}
+
+#[test]
+fn a_change_in_a_project_does_not_fall_on_the_users_documents() {
+    let fx = Fixture::new();
+    for (path, body) in [
+        ("~/memory/policy.md", "Theirs"),
+        ("~/memory/index.md", "[[policy]]"),
+        ("memory/policy.md", "Ours"),
+        ("memory/map.md", "[[policy]]"),
+    ] {
+        fx.document(path, body);
+    }
+    assert_eq!(fx.docs_fails("move", json!({"name": "policy", "to": "C# policy"})), "invalid_request");
+    fx.docs("move", json!({"name": "policy", "to": "rules"}));
+    assert_eq!(
+        ["doc:index", "map"].map(|name| fx.docs("retrieve", json!({ "name": name }))["body"].clone()),
+        ["[[policy]]", "[[rules]]"]
+    );
+    assert_eq!(fx.docs_fails("update", update("map", json!({"frontmatter": {"extensions": 3}}))), "invalid_request");
+
+    fx.write(".keepsake/memory/policy.md", "---\nkind: a: b\n---\n");
+    assert_eq!(fx.docs_fails("update", update("policy", json!({"body": "x"}))), "memory_document_not_found");
+    assert_eq!(fx.docs("delete", json!({"name": "policy"}))["scope"], "project");
+    assert_eq!(fx.docs("retrieve", json!({"name": "policy"}))["body"], "Theirs");
 }

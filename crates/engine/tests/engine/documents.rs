@@ -227,6 +227,7 @@ fn no_name_and_no_link_reaches_outside_a_store() {
         symlink(target, store.join(link)).unwrap();
     }
     assert_eq!(names(&fx, json!({"store": "project"})), json!(["alias", "inside"]));
+    assert_eq!(each(&fx.docs("lint", json!({}))["findings"], "rule"), json!(["unusable-file"]));
     let create = |name: &str| json!({"name": name, "kind": "knowledge", "when_and_why_to_read": "w", "body": "b", "store": "project"});
     for name in ["../x", "/x", "a//b", "a\\b", "c:x", ".x", "a/INDEX", "SKILL", "a\0", "file", "folder/new", "logged"] {
         assert_eq!(fx.docs_fails("create", create(name)), "invalid_request", "{name}");
@@ -237,5 +238,6 @@ fn no_name_and_no_link_reaches_outside_a_store() {
         (names(&fx, json!({"store": "project"})), fx.docs_fails("create", create("new"))),
         (json!([]), "invalid_request")
     );
+    assert_eq!(fx.docs_fails("lint", json!({"store": "project"})), "invalid_request");
     assert_eq!(fs::read_dir(fx.path("outside")).unwrap().count(), 1);
 }

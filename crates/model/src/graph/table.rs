@@ -3,7 +3,7 @@
 use rpds::{HashTrieMapSync, RedBlackTreeSetSync, VectorSync};
 
 /// How many digests lie side by side, and are copied together by a write.
-const RUN: usize = 16;
+const RUN: usize = 64;
 
 pub(super) trait Row: Clone {
     /// What a scan of every row needs. Rows are scattered in memory, and digests are not.

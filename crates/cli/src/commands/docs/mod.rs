@@ -174,10 +174,11 @@ impl Docs {
             Action::List(Page { kind, limit, after }) => {
                 app.show(&app.run(engine::DocsList { target, kind, limit, after })?, |page| show::list(app, page))
             }
-            Action::Retrieve { name, frontmatter } => app
-                .show(&app.run(engine::DocsRetrieve { name, target, frontmatter })?, |doc| {
+            Action::Retrieve { name, frontmatter } => {
+                app.show(&app.run(engine::DocsRetrieve { name, target, frontmatter })?, |doc| {
                     if frontmatter { doc.body.clone() } else { show::doc(doc) }
-                }),
+                })
+            }
             Action::Create { name, body, when, kind, keys } => {
                 let (frontmatter, extensions, is_by_default) =
                     (Map::from_iter(keys.set), keys.extensions.unwrap_or_default(), target.store.is_none());
@@ -221,7 +222,11 @@ impl Docs {
                     format!(
                         "Deleted {}. Its text is kept: {}\n",
                         gone.path,
-                        app.command(&format!("docs history {} --diff", shell_word(&gone.name)))
+                        app.command(&format!(
+                            "docs history {} --diff --store {}",
+                            shell_word(&gone.name),
+                            crate::brief::task::word(&gone.scope)
+                        ))
                     )
                 })
             }
