@@ -36,7 +36,7 @@ pub use error::{Code, Error, Result};
 pub use event::{Event, EventKind};
 pub use evidence::{Evidence, Lines, RecordEvidence, Reference, Signal, SourceEvidence, Why};
 pub use marks::{Marks, next_review};
-pub use pin::{FilePin, FilePremise, FileState, FileText};
+pub use pin::{FilePin, FilePremise, FileState, FileText, with_plain_line_ends};
 pub use record::{
     Audience, Content, Freshness, Record, Retraction, StaleReason, Statement, StoredRecord, Tier, Version,
 };

@@ -66,7 +66,7 @@ pub struct FileText {
     line_hashes: OnceCell<Vec<u64>>,
 }
 
-fn with_plain_line_ends(text: &str) -> String {
+pub fn with_plain_line_ends(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 

@@ -1,6 +1,6 @@
 //! Changing some keys of a document's front matter, and leaving every other line as it was typed.
 
-use keepsake_model::{Error, Result, json};
+use keepsake_model::{Error, Result, json, with_plain_line_ends};
 use serde_json::{Map, Value, json};
 
 use super::file::{DocFile, parse_yaml};
@@ -12,7 +12,7 @@ pub(super) fn yaml(fields: &Value) -> Result<String> {
 }
 
 pub(super) fn tidy_body(body: &str) -> String {
-    let body = body.replace("\r\n", "\n").replace('\r', "\n");
+    let body = with_plain_line_ends(body);
     match body.trim_start_matches('\n').trim_end() {
         "" => String::new(),
         words => format!("\n{words}\n"),

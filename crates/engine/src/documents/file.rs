@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use keepsake_model::check;
+use keepsake_model::{check, with_plain_line_ends};
 use serde_json::{Map, Value};
 
 use super::DocKind;
@@ -56,7 +56,7 @@ fn fenced(text: &str) -> Option<(Range<usize>, usize)> {
 
 impl DocFile {
     pub fn parse(raw: String) -> Self {
-        let text = raw.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let text = with_plain_line_ends(raw.trim_start_matches('\u{feff}'));
         let Some((matter, rest)) = fenced(&text) else {
             return Self {
                 raw,

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::name;
+use super::registry::folders_in;
 use super::store::Store;
 use crate::call::{Context, LOCAL_PRINCIPAL};
 
@@ -105,11 +106,7 @@ fn denied(cause: &str) -> Error {
 
 /// A tier's own store, and then its plugins'. A repository may hold links, so a project's must all lie within it.
 fn with_plugins(tier: DocTier, folder: &Path, within: Option<&Path>) -> Vec<Store> {
-    let listed = std::fs::read_dir(folder.join("plugins")).into_iter().flatten().flatten();
-    let mut plugins: Vec<String> =
-        listed.filter_map(|entry| entry.file_name().into_string().ok()).filter(|own| name::is_segment(own)).collect();
-    plugins.sort();
-    let plugins = plugins.into_iter().map(|plugin| {
+    let plugins = folders_in(&folder.join("plugins")).into_iter().map(|plugin| {
         let root = folder.join("plugins").join(&plugin).join("memory");
         Store { tier, root, prefix: name::composed(&plugin), plugin: Some(plugin) }
     });

@@ -34,7 +34,7 @@ fn check_name(field: &str, name: &str) -> Result<()> {
     }
 }
 
-fn folders_in(folder: &Path) -> Vec<String> {
+pub(super) fn folders_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| entry.path().is_dir());
     let mut names: Vec<String> =
         entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|own| name::is_segment(own)).collect();

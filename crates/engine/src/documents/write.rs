@@ -92,32 +92,27 @@ impl Writer {
     }
 
     /// The document, if it may be changed and is as the caller last saw it.
-    fn check(&self, found: &Found, expected: &Expected) -> Result<()> {
+    fn check(&self, found: &Found, expected_revision: Option<usize>, expected_hash: Option<&str>) -> Result<()> {
         let (store, name) = (self.catalog.store(found.entry), &found.entry.name);
         store.check_writable(name)?;
         let conflict = |cause: String| {
             Err(Error::new(Code::VersionConflict, cause)
                 .with_next("Read it again, and send its content_hash as expected_hash."))
         };
-        if expected.expected_hash.as_ref().is_some_and(|hash| *hash != content_hash(&found.file)) {
+        if expected_hash.is_some_and(|hash| hash != content_hash(&found.file)) {
             return conflict(format!("{name} has changed since that hash was read"));
         }
-        let Some(revision) = expected.expected_revision else { return Ok(()) };
+        let Some(revision) = expected_revision else { return Ok(()) };
         match Log::of(store, found.entry.stem()).tail()? {
             (count, _) if count != revision => conflict(format!("{name} is at revision {count}, not {revision}")),
             (_, Some(DocRevision { after: Some(after), .. }))
-                if expected.expected_hash.is_none() && DocFile::parse(after.clone()).text != found.file.text =>
+                if expected_hash.is_none() && DocFile::parse(after.clone()).text != found.file.text =>
             {
                 conflict(format!("{name} has been edited by hand since revision {revision}"))
             }
             _ => Ok(()),
         }
     }
-}
-
-struct Expected {
-    expected_revision: Option<usize>,
-    expected_hash: Option<String>,
 }
 
 fn check_keys<'a>(keys: impl IntoIterator<Item = &'a String>) -> Result<()> {
@@ -253,10 +248,7 @@ impl Perform for DocsUpdate {
         check_keys(self.unset.iter().chain(self.frontmatter.keys()))?;
         let writer = context.document_writer(&self.target)?;
         let found = writer.catalog.find_to_change(&self.name)?;
-        writer.check(
-            &found,
-            &Expected { expected_revision: self.expected_revision, expected_hash: self.expected_hash },
-        )?;
+        writer.check(&found, self.expected_revision, self.expected_hash.as_deref())?;
         let (store, file, mut fields) = (writer.catalog.store(found.entry), &found.file, found.file.fields.clone());
         fields.retain(|key, _| !self.unset.contains(key));
         lay_over(&mut fields, self.frontmatter, self.extensions)?;
@@ -302,10 +294,7 @@ impl Perform for DocsDelete {
         let found = writer.catalog.find_file(&self.name).and_then(|found| {
             if found.file.raw.is_empty() { writer.catalog.find_to_change(&self.name) } else { Ok(found) }
         })?;
-        writer.check(
-            &found,
-            &Expected { expected_revision: self.expected_revision, expected_hash: self.expected_hash },
-        )?;
+        writer.check(&found, self.expected_revision, self.expected_hash.as_deref())?;
         let (store, place) = (writer.catalog.store(found.entry), writer.catalog.place(found.entry));
         Log::of(store, found.entry.stem()).append(&writer.revision(store, "delete", [&found.file.raw, ""]))?;
         store.remove(&found.entry.relative)?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use keepsake_model::{Evidence, Item, Millis, Record, Result, SourceEvidence, StoredRecord, StoredSource, Why};
-use keepsake_store::{RecordFilter, SpaceReader};
+use keepsake_store::RecordFilter;
 
 use super::Conflict;
 use super::finder::{Finder, Found};
@@ -102,7 +102,7 @@ impl Candidate {
             }
             Candidate::Record { record, why } => {
                 // A step that reads claims does not pass through the finder.
-                if why.is_none() && finder.has_contests()? && reader.is_superseded(&record.id)? {
+                if why.is_none() && finder.is_superseded(&record.id)? {
                     return Ok(None);
                 }
                 let mut evidence = Evidence::of_record(*record);
@@ -110,7 +110,7 @@ impl Candidate {
                     item.contradicted_by = reader.contradictors(&item.record.id, MOST_CONTRADICTIONS)?;
                 }
                 if let (Evidence::Record(item), Some(valid_at)) = (&mut evidence, explained_at) {
-                    let mut by_claim = contradictions(reader, &item.record, valid_at)?;
+                    let mut by_claim = contradictions(finder, &item.record, valid_at)?;
                     by_claim.retain(|id| !item.contradicted_by.contains(id));
                     item.contradicted_by.extend(by_claim);
                     item.file_premises = judge.pins(&item.record.file_pins);
@@ -133,14 +133,15 @@ pub(crate) fn explain(source: &StoredSource, plain: SourceEvidence, why: Why) ->
     }
 }
 
-fn contradictions(reader: &SpaceReader, record: &Record, valid_at: Millis) -> Result<Vec<String>> {
+fn contradictions(finder: &Finder, record: &Record, valid_at: Millis) -> Result<Vec<String>> {
     let Some(claim) = &record.claim else { return Ok(Vec::new()) };
     let (subject, predicate) = (Some(claim.subject.as_str()), Some(claim.predicate.as_str()));
-    let rivals = reader
+    let rivals = finder
+        .reader
         .find_records(&RecordFilter { subject, predicate, valid_at: Some(valid_at), ..Default::default() }, 100)?;
     let differing = rivals.into_iter().filter(|rival| rival.statement().claim.as_ref() != Some(claim));
     let standing =
-        |rival: StoredRecord| reader.is_superseded(&rival.id).map(|is_gone| (!is_gone).then_some(rival.id)).transpose();
+        |rival: StoredRecord| finder.is_superseded(&rival.id).map(|is_gone| (!is_gone).then_some(rival.id)).transpose();
     differing.filter_map(standing).take(MOST_CONTRADICTIONS).collect()
 }
 

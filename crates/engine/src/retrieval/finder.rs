@@ -100,6 +100,10 @@ impl<'a> Finder<'a> {
             .map_or_else(|| self.reader.has_contests().map(|has| *self.has_contests.get_or_init(|| has)), Ok)
     }
 
+    pub fn is_superseded(&self, record_id: &str) -> Result<bool> {
+        Ok(self.has_contests()? && self.reader.is_superseded(record_id)?)
+    }
+
     pub fn find(&self, query: &TextQuery) -> Result<Findings> {
         if query.alternatives.is_empty() {
             return self.find_one(query, query.text, query.limit);
@@ -142,11 +146,7 @@ impl<'a> Finder<'a> {
                     continue;
                 }
                 let Some(item) = self.item(&hit)? else { continue };
-                if hit.is_record
-                    && !query.keeps_superseded
-                    && self.has_contests()?
-                    && self.reader.is_superseded(item.id())?
-                {
+                if hit.is_record && !query.keeps_superseded && self.is_superseded(item.id())? {
                     findings.out_of_date += 1;
                     continue;
                 }
