@@ -10,8 +10,8 @@ use rand::{RngExt, SeedableRng};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::timing::Times;
-use crate::{Result, mcp};
+use crate::Result;
+use crate::timing::{Times, megabytes};
 
 const COMMANDS: usize = 2000;
 const RETRIEVALS: usize = 21;
@@ -101,11 +101,11 @@ pub fn run(sizes: &[usize], python: Option<&Path>, folder: &Path) -> Result<()> 
     // All are built first, and kept, so that none is measured in memory that another has freed.
     let mut built = Vec::new();
     for size in sizes {
-        let (before, mut maker, mut graph) = (mcp::heap_megabytes(std::process::id()), maker(), Graph::new());
+        let (before, mut maker, mut graph) = (megabytes(std::process::id(), "RssAnon"), maker(), Graph::new());
         while maker.ids.len() < *size {
             graph = graph.apply_all((0..100).flat_map(|_| maker.next()))?.graph;
         }
-        let held = mcp::heap_megabytes(std::process::id())
+        let held = megabytes(std::process::id(), "RssAnon")
             .zip(before)
             .map(|(after, before)| (after - before) * 1_048_576.0 / *size as f64);
         built.push((maker, graph, held));

@@ -5,6 +5,7 @@ mod baseline;
 mod data;
 mod documents;
 mod graph;
+mod learn;
 mod mcp;
 mod quality;
 mod service;
@@ -25,6 +26,7 @@ enum Part {
     Agent,
     Graph,
     Documents,
+    Learn,
 }
 
 #[derive(Parser)]
@@ -53,6 +55,9 @@ struct Options {
     /// How many items to measure the graph at
     #[arg(long, value_delimiter = ',', default_value = "1000,10000,100000,1000000")]
     items: Vec<usize>,
+    /// How many megabytes of transcript to learn from
+    #[arg(long, value_delimiter = ',', default_value = "20,200,2000")]
+    megabytes: Vec<usize>,
     /// A Python that has memex-python, to measure the graph beside it
     #[arg(long, value_name = "PATH")]
     python: Option<PathBuf>,
@@ -82,6 +87,9 @@ fn main() -> Result<()> {
     }
     if runs(Part::Documents) {
         documents::run(&sets, options.questions, folder)?;
+    }
+    if runs(Part::Learn) {
+        learn::run(&sets, &options.megabytes, folder)?;
     }
     let export = folder.join("records.jsonl");
     if runs(Part::Service) || runs(Part::Agent) {

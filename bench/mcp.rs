@@ -51,7 +51,7 @@ impl Client {
 
     /// The server's resident memory that is not mapped from files. Only Linux reports it.
     pub fn heap_megabytes(&self) -> Option<f64> {
-        heap_megabytes(self.server.id())
+        crate::timing::megabytes(self.server.id(), "RssAnon")
     }
 
     pub fn stop(mut self) -> Result<()> {
@@ -59,11 +59,4 @@ impl Client {
         self.server.wait()?;
         Ok(())
     }
-}
-
-/// What a process holds, mapped files aside. Only Linux says.
-pub fn heap_megabytes(process: u32) -> Option<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", process)).ok()?;
-    let kilobytes = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?.split_whitespace().next()?;
-    Some(kilobytes.parse::<f64>().ok()? / 1024.0)
 }

@@ -35,3 +35,10 @@ impl Times {
         println!("| {measure} | {:.2} | {p99} | {comparison} |", self.median());
     }
 }
+
+/// A field of a process's status on Linux, such as `RssAnon`.
+pub fn megabytes(process: u32, field: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix(field))?;
+    Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? / 1024.0)
+}

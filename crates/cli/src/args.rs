@@ -4,8 +4,8 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::app::App;
 use crate::commands::{
-    access, add, api, browse, change, docs, doctor, forget, graph, probe, recipes, remember, retrieve, spaces, tasks,
-    transfer, watches,
+    access, add, api, browse, change, docs, doctor, forget, graph, learn, probe, recipes, remember, retrieve, spaces,
+    tasks, transfer, watches,
 };
 use crate::output::{self, Outcome};
 
@@ -117,6 +117,8 @@ pub enum Action {
     /// Run any operation, with JSON in and out
     Api(api::Api),
     #[command(flatten)]
+    Learning(learn::Command),
+    #[command(flatten)]
     Tasks(tasks::Command),
     #[command(flatten)]
     Recipes(recipes::Command),
@@ -170,6 +172,7 @@ impl Action {
             Action::Brief => browse::brief(app),
             Action::Doctor(command) => command.run(app),
             Action::Api(command) => command.run(app),
+            Action::Learning(command) => command.run(app),
             Action::Tasks(command) => command.run(app),
             Action::Recipes(command) => command.run(app),
             Action::Watches(command) => command.run(app),

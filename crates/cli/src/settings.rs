@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use keepsake_engine::internal::{decode, json};
-use keepsake_engine::{Code, Documents, Error, Options, Project, Result};
+use keepsake_engine::internal::{decode, json, resolve};
+use keepsake_engine::{Code, Documents, Error, Labeller, Options, Project, Result};
 use serde::Deserialize;
 
 use crate::args::Globals;
@@ -112,6 +113,37 @@ pub struct Config {
     disabled: Vec<String>,
     pub serve: crate::http::Serve,
     documents: DocumentSettings,
+    pub learn: LearnSettings,
+}
+
+pub const KINDS: [&str; 4] = ["fix", "correction", "learning", "procedure"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LearnSettings {
+    /// The kinds of proposal that need no review.
+    pub approve: Vec<String>,
+    url: Option<String>,
+    model: Option<String>,
+    api_key_env: Option<String>,
+    timeout_seconds: Option<u64>,
+}
+
+impl LearnSettings {
+    pub fn labeller(&self) -> Result<Option<Labeller>> {
+        let timeout = Duration::from_secs(self.timeout_seconds.unwrap_or(120).clamp(1, 3600));
+        match (&self.url, &self.model) {
+            (Some(url), Some(model)) => Ok(Some(Labeller::new(url, model, secret(&self.api_key_env)?, timeout))),
+            (None, None) => Ok(None),
+            _ => Err(Error::new(Code::InvalidFile, "config.toml: [learn] needs both url and model, or neither")),
+        }
+    }
+}
+
+/// The value of the variable that a setting names.
+pub fn secret(name: &Option<String>) -> Result<Option<String>> {
+    let unset = |name| Error::invalid(format!("the variable {name} is not set")).with_next("Set it to the key.");
+    name.as_ref().map(|name| variable(name).ok_or_else(|| unset(name))).transpose()
 }
 
 #[derive(Default, Deserialize)]
@@ -153,8 +185,11 @@ impl Config {
             return false;
         }
         let project = Project::at(folder).ok();
-        let places = [Some(folder), project.as_ref().map(Project::home)].map(|place| place?.canonicalize().ok());
-        let mut disabled = self.disabled.iter().filter_map(|path| expand(path).ok()?.canonicalize().ok());
-        disabled.any(|disabled| places.iter().flatten().any(|place| place.starts_with(&disabled)))
+        let places = [Some(folder), project.as_ref().map(Project::home)].map(|place| resolve(place?).ok());
+        self.disabled_folders().iter().any(|disabled| places.iter().flatten().any(|place| place.starts_with(disabled)))
+    }
+
+    pub fn disabled_folders(&self) -> Vec<PathBuf> {
+        self.disabled.iter().filter_map(|path| resolve(&expand(path).ok()?).ok()).collect()
     }
 }

@@ -14,6 +14,7 @@ struct Holdings {
     source: String,
     records: [String; 2],
     recipe: String,
+    proposal: String,
 }
 
 impl Holdings {
@@ -31,19 +32,21 @@ impl Holdings {
         owner.post("S/workflow", json!({"action": "watch", "name": "w"}));
         owner.post("S/checkpoints/c", json!({"expected_version": 0, "data": {"note": SECRET}}));
         let recipe = id(owner.post("S/workflow", json!({"action": "save_recipe", "recipe": recipe()})));
+        let proposal = id(owner.post("S/proposals", plan(&source, SECRET)));
         Self {
             space: owner.space.clone(),
             journal: task["journal_space_id"].as_str().unwrap().into(),
             source,
             records,
             recipe,
+            proposal,
         }
     }
 
     fn invented() -> Self {
-        let [space, journal, source, first, second, recipe] =
-            [1, 2, 3, 4, 5, 6].map(|number| format!("invented{number}"));
-        Self { space, journal, source, records: [first, second], recipe }
+        let [space, journal, source, first, second, recipe, proposal] =
+            [1, 2, 3, 4, 5, 6, 7].map(|number| format!("invented{number}"));
+        Self { space, journal, source, records: [first, second], recipe, proposal }
     }
 
     /// Input that would work for the owner. A new operation fails here until it has some.
@@ -88,6 +91,16 @@ impl Holdings {
             _ if operation.starts_with("graph_") => json!({}),
             _ if operation.starts_with("docs_") => {
                 json!({"store": "user", "name": "n", "to": "t", "query": "q", "kind": "knowledge", "when_and_why_to_read": "w", "body": operation.ends_with("ate").then_some("b").map_or(json!(false), Value::from), "rationale": "r"})
+            }
+            "learn_propose" => plan(&self.source, "new"),
+            "learn_approve" | "learn_reject" => json!({"id": self.proposal}),
+            "learn_transcript" => json!({"records": [{"role": "user", "content": "new"}]}),
+            "learn_keep" => json!({"transcript": "t", "session_id": "s"}),
+            "learn_parse" => {
+                json!({"events": [], "labels": {"phases": [], "workflow": "w", "activity": "a", "category": "c", "intent": "i"}})
+            }
+            _ if operation.starts_with("learn") => {
+                json!({"candidates": {}, "decisions": {}, "plan": {"mutations": []}, "evidence": [], "artifacts": [], "documents": {}, "edits": [], "signals": {}})
             }
             "checkpoint" => json!({"id": "c"}),
             "save_checkpoint" => json!({"id": "c", "expected_version": 1, "data": {}}),
@@ -144,6 +157,10 @@ impl Holdings {
             );
         }
     }
+}
+
+fn plan(source: &str, content: &str) -> Value {
+    json!({"candidates": {"a": content}, "decisions": {"a": {"operation": "add"}}, "citations": [{"source_id": source}], "reason": "r"})
 }
 
 fn recipe() -> Recipe {

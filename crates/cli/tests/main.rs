@@ -15,6 +15,7 @@ mod graph;
 mod handoff;
 mod hooks;
 mod http;
+mod learn;
 mod mcp;
 mod probe;
 mod reference;

@@ -95,7 +95,7 @@ impl Sandbox {
 macro_rules! snapshot {
     ($name:literal, $text:expr) => {
         let filters = vec![
-            (r"\b(obs|rel|mcp)-[0-9a-f]{16}\b", "$1-HEX"),
+            (r"\b(obs|rel|mcp|prompt|assistant|tool)-[0-9a-f]{16}\b", "$1-HEX"),
             (r"\b[0-9][0-9a-z]{15}\b", "ID"),
             (r"\b20(2[5-9]|[3-9]\d)-\d\d-\d\d([ T]\d\d:\d\d(:[\d.]+Z?)?)?|\b\d{13}\b", "TIME"),
         ];

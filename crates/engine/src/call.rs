@@ -161,6 +161,11 @@ impl<'a> Context<'a> {
         work(&Context::bare(&self.call.clone().to(target)))
     }
 
+    /// The same call, for operations that are parts of this one and safe to repeat as they are.
+    pub(crate) fn unkeyed(&self) -> Call<'a> {
+        Call { key: None, requires_key: false, ..self.call.clone() }
+    }
+
     pub(crate) fn report(&self, stage: Stage, done: u64, total: u64) {
         (self.progress)(Progress { stage, done, total });
     }

@@ -1,8 +1,11 @@
 //! Erasing, down to the bytes on disk.
 
+use std::collections::BTreeSet;
+
 use keepsake_model::graph::Kind;
 use keepsake_model::rules::{self, Change, Lookup, Premise, missing};
 use keepsake_model::{Code, Error, EventKind, Result, check};
+use keepsake_search::content_terms;
 use keepsake_store::{SpaceReader, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,15 +13,17 @@ use serde::{Deserialize, Serialize};
 use crate::access::Need;
 use crate::call::Context;
 use crate::files::line_tombstone;
+use crate::learning::TRANSCRIPT_PREFIX;
 use crate::operation::Perform;
 use crate::records::find_record;
 use crate::spaces::require_existing;
+use crate::{MatchMode, SourceSearch};
 
 /// Erases records and sources for good, with their history and every record that ever rested on them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Forget {
-    /// Up to 100 ids of any kind, keys, or paths of added files. A path means every version of the file.
+    /// Up to 100 ids of any kind, keys, or paths of added files or transcripts. A path means all that was read from it.
     pub ids: Vec<String>,
     /// Up to 100.
     pub record_ids: Vec<String>,
@@ -28,6 +33,8 @@ pub struct Forget {
     pub all: bool,
     /// With `all`: the space's `generation`, to show that you have seen all it holds.
     pub expected_generation: Option<i64>,
+    /// Also erase the sources that hold the words of the records named.
+    pub with_sources: bool,
     /// Only list what would be erased.
     pub dry_run: bool,
 }
@@ -42,6 +49,9 @@ pub struct Forgotten {
     /// Intents and tasks of the graph.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub plan_ids: Vec<String>,
+    /// Sources that are kept, although they hold the words of a record that was named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources_with_its_words: Vec<String>,
     pub dry_run: bool,
     /// No call can read the text any more, but its bytes are still in a file that another process holds open.
     pub erasure_pending: bool,
@@ -61,7 +71,7 @@ impl Forget {
         Ok(())
     }
 
-    fn plan(&self, reader: &SpaceReader) -> Result<(Vec<Change>, Forgotten)> {
+    fn plan(&self, reader: &SpaceReader, holders: &[String]) -> Result<(Vec<Change>, Forgotten)> {
         let space = reader.space();
         if self.all {
             require_existing(reader)?;
@@ -90,6 +100,10 @@ impl Forget {
             }
         }
 
+        for id in holders.iter().filter(|_| self.with_sources) {
+            targets.extend(reader.source_state(id)?.map(|_| Premise::Source(id.clone())));
+        }
+
         let changes = rules::forget(reader, targets)?;
         let mut list = Forgotten {
             id: space.id.clone(),
@@ -105,11 +119,35 @@ impl Forget {
                 _ => {}
             }
         }
+        list.sources_with_its_words = holders.iter().filter(|id| !list.source_ids.contains(id)).cloned().collect();
         Ok((changes, list))
     }
 
-    fn erase(&self, writer: &mut SpaceWriter) -> Result<Forgotten> {
-        let (changes, list) = self.plan(writer)?;
+    /// The sources that a named record was drawn from, and those that have its wording.
+    fn holders(&self, context: &Context) -> Result<Vec<String>> {
+        let mut holders = BTreeSet::new();
+        for name in self.ids.iter().chain(&self.record_ids) {
+            let Some(record) = context.read(|reader| find_record(reader, name))? else { continue };
+            let (said, text) = (record.statement(), record.statement().content.text());
+            let terms = content_terms(&text);
+            for id in said.source_ids() {
+                let source = context.read(|reader| reader.source(id))?;
+                let shared = source.map_or(0, |source| content_terms(&source.body.text).intersection(&terms).count());
+                holders.extend((shared >= terms.len().clamp(1, 2)).then(|| id.clone()));
+            }
+            if terms.len() > 1 {
+                let query = text.split_whitespace().take(24).collect::<Vec<_>>().join(" ");
+                let search =
+                    SourceSearch { query, mode: Some(MatchMode::Phrase), limit: Some(20), ..Default::default() };
+                // Nothing that is wrong with the index may stop an erasure.
+                holders.extend(search.perform(context).into_iter().flat_map(|found| found.results).map(|hit| hit.id));
+            }
+        }
+        Ok(holders.into_iter().collect())
+    }
+
+    fn erase(&self, writer: &mut SpaceWriter, holders: &[String]) -> Result<Forgotten> {
+        let (changes, list) = self.plan(writer, holders)?;
         if self.all {
             writer.erase_space()?;
         } else {
@@ -136,7 +174,8 @@ fn named(reader: &SpaceReader, name: &str) -> Result<Vec<Premise>> {
     if reader.source_state(name)?.is_some() {
         return Ok(vec![Premise::Source(name.to_owned())]);
     }
-    let file = reader.file(name)?.ok_or_else(|| missing(&Premise::Record(name.to_owned())))?;
+    let file = reader.file(name)?.or(reader.file(&format!("{TRANSCRIPT_PREFIX}{name}"))?);
+    let file = file.ok_or_else(|| missing(&Premise::Record(name.to_owned())))?;
     Ok(reader.source_ids_of(file.key)?.into_iter().map(|(id, _)| Premise::Source(id)).collect())
 }
 
@@ -150,12 +189,13 @@ impl Perform for Forget {
     fn perform(self, context: &Context) -> Result<Forgotten> {
         self.check()?;
         let need = if self.all { Need::Own } else { Need::Write };
+        let holders = self.holders(context)?;
         if self.dry_run {
             let transaction = context.engine.store.read()?;
             let space = context.note(context.find_space(&transaction, &context.target, need)?);
-            return Ok(self.plan(&transaction.reader(space))?.1);
+            return Ok(self.plan(&transaction.reader(space), &holders)?.1);
         }
-        let forgotten = context.write_as(need, |writer| self.erase(writer))?;
+        let forgotten = context.write_as(need, |writer| self.erase(writer, &holders))?;
         Ok(Forgotten { erasure_pending: !scrub(context), ..forgotten })
     }
 }

@@ -133,6 +133,17 @@ impl Indexes {
         }
     }
 
+    /// For a hurried caller that writes, since nobody else may: flushes a few events, but never rebuilds.
+    pub fn top_up(&self, space_id: &str) {
+        let behind = || {
+            let head = self.store.read().ok()?.space(space_id).ok()??.space.generation;
+            Some(head - self.slot(space_id).folder.read().map_or(0, |corpus| corpus.seq()))
+        };
+        if self.is_hurried() && behind().is_some_and(|events| (FLUSH_EVENTS..=LONGEST_CATCH_UP).contains(&events)) {
+            self.slot(space_id).flush(&self.store);
+        }
+    }
+
     /// Waits until the index on disk covers every event. False if it could not be written.
     pub fn update(&self, space_id: &str, report: Report) -> bool {
         let slot = self.slot(space_id);

@@ -33,6 +33,7 @@ mod files;
 mod forget;
 mod ids;
 mod indexes;
+mod learning;
 mod list;
 mod operation;
 mod records;
@@ -43,6 +44,7 @@ mod symbolic;
 mod table;
 mod transfer;
 mod waiting;
+mod web;
 mod workflow;
 mod writing;
 
@@ -67,6 +69,8 @@ pub use keepsake_model::{
     Lines, Millis, Range, Record, RecordEvidence, Reference, Remark, Result, Retraction, Role, Scope, Session, Signal,
     SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, Validity, Why,
 };
+pub use keepsake_model::{Citation, Proposal, ProposalState, ProposedChange, learning as checks};
+pub use learning::*;
 pub use list::{Entry, ItemKind, List, Listing};
 pub use operation::{Capabilities, Described, Descriptor, Operation, Reach, Receipt, Reply, Request};
 pub use records::{
@@ -97,7 +101,8 @@ pub mod internal {
     pub use keepsake_search::{Question, keywords};
 
     pub use crate::engram::{Check, Diagnosis, Health};
-    pub use crate::files::decode;
+    pub use crate::files::{decode, resolve, slashed};
     pub use crate::operation::parse;
     pub use crate::spaces::normalise;
+    pub use crate::web::system_tls;
 }

@@ -54,6 +54,9 @@ codes! {
     InvalidRecipe "invalid_recipe" 400 "Send all eight fields of a recipe; the help action has an example.";
     InvalidPolicy "invalid_policy" 400 "Use last_writer_wins, evidence_weighted, await_confirmation or keep_both.";
     InvalidBundle "invalid_bundle" 400 "Send a bundle exactly as export_bundle returned it.";
+    InvalidMutation "invalid_mutation" 400 "Correct that decision and plan again.";
+    MalformedModelOutput "malformed_model_output" 400 "Correct the labels, or have them made again. Nothing was stored from them.";
+    InvalidEvidence "invalid_evidence" 400 "Cite sources of this space, and quote them exactly.";
     IdempotencyRequired "idempotency_required" 400 "Send an Idempotency-Key header of 1 to 128 characters, such as a UUID.";
     SubjectConflict "subject_conflict" 400 "Leave out subject, or make it equal to the claim's.";
     SpaceRequired "space_required" 400 "Name a space with space_id.";
@@ -72,6 +75,7 @@ codes! {
     FileNotFound "file_not_found" 404 "Check the path.";
     PrincipalNotFound "principal_not_found" 404 "Use the principal_id that the me operation gives that principal.";
     CredentialNotFound "credential_not_found" 404 "`keepsake credentials` lists them.";
+    ProposalNotFound "proposal_not_found" 404 "`keepsake proposals` lists them. One goes when something that it cites is forgotten.";
     CheckpointNotFound "checkpoint_not_found" 404 "Check the name. Forgetting anything in a space deletes its checkpoints.";
     JournalNotFound "journal_not_found" 404 "Start a task first, or send the journal_space_id of the one who did.";
     TaskNotFound "task_not_found" 404 "The tasks action lists them. If its journal has had something forgotten, start a new task.";
@@ -112,6 +116,9 @@ codes! {
     SessionAlreadyEnded "session_already_ended" 409 "Start a session with a new id. Nothing was written.";
     SessionProjectMismatch "session_project_mismatch" 409 "Use a session of that project, or leave out project.";
     ProjectMismatch "project_mismatch" 409 "Check the id with mem_get_observation. Nothing was changed.";
+    ProposalReviewed "proposal_reviewed" 409 "Change its notes with revise or retract, or save it with remember.";
+    ProposalQuarantined "proposal_quarantined" 409 "Read it and its evidence; then reject it, or approve it with force.";
+    ProposalOutdated "proposal_outdated" 409 "Reject it, and plan again from what is stored now. Nothing was changed.";
     CursorAhead "cursor_ahead" 409 "Use the cursor of an earlier reply, or start again from 0.";
     SpaceForgotten "space_forgotten" 410 "Create a new space.";
     TooLarge "body_too_large" 413 "Split it into smaller parts.";
@@ -123,6 +130,7 @@ codes! {
     StorageFailed "storage_failed" 500 "Check that the store's folder exists and that you can write to it.";
     StoreDamaged "store_damaged" 500 "Restore the store from a backup or an export, or name another with --db.";
     StoreTooNew "store_too_new" 500 "Upgrade Keepsake. The store was not changed.";
+    ModelFailed "model_failed" 502 "Check the model's address, name and key in config.toml, and try again.";
     StorageBusy "storage_busy" 503 "Try again in a moment, with the same key.";
     IndexBehind "index_behind" 503 "Run `keepsake retrieve` once in this project; it rebuilds the index.";
     PlannerNotConfigured "planner_not_configured" 503 "Leave out use_model, or send your own steps.";

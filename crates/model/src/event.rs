@@ -37,8 +37,8 @@ pub enum EventKind {
     EdgeCreated,
     EdgeUpdated,
     EdgeRetracted,
-    /// About an intent or a task, by its name in the graph.
-    Plan(&'static str),
+    /// About something that is no evidence, such as an intent or a proposal, by the event's name.
+    Aside(&'static str),
     SpaceRenamed,
     GrantSet,
     GrantRevoked,
@@ -52,7 +52,7 @@ impl EventKind {
         [EventKind::GrantSet, EventKind::GrantRevoked, EventKind::ForgetCompleted, EventKind::SpaceForgotten];
 
     pub fn affects_retrieval(self) -> bool {
-        !matches!(self, EventKind::CheckpointSaved | EventKind::Plan(_))
+        !matches!(self, EventKind::CheckpointSaved | EventKind::Aside(_))
     }
 
     pub fn as_str(self) -> &'static str {
@@ -76,7 +76,7 @@ impl EventKind {
             EventKind::EdgeCreated => "edge.created",
             EventKind::EdgeUpdated => "edge.updated",
             EventKind::EdgeRetracted => "edge.retracted",
-            EventKind::Plan(name) => name,
+            EventKind::Aside(name) => name,
             EventKind::SpaceRenamed => "space.renamed",
             EventKind::GrantSet => "grant.set",
             EventKind::GrantRevoked => "grant.revoked",

@@ -14,8 +14,10 @@ mod evidence;
 pub mod graph;
 pub mod join;
 pub mod json;
+pub mod learning;
 mod marks;
 mod pin;
+mod proposal;
 mod record;
 pub mod redact;
 pub mod resolution;
@@ -37,6 +39,7 @@ pub use event::{Event, EventKind};
 pub use evidence::{Evidence, Lines, RecordEvidence, Reference, Signal, SourceEvidence, Why};
 pub use marks::{Marks, next_review};
 pub use pin::{FilePin, FilePremise, FileState, FileText, with_plain_line_ends};
+pub use proposal::{Citation, Proposal, ProposalState, ProposedChange, bare_words};
 pub use record::{
     Audience, Content, Freshness, Record, Retraction, StaleReason, Statement, StoredRecord, Tier, Version,
 };

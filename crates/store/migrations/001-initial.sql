@@ -283,3 +283,23 @@ CREATE TABLE imported_chunks (
     id {text} NOT NULL,
     PRIMARY KEY (principal_id, id)
 ) {clustered};
+
+CREATE TABLE proposals (
+    space BIGINT NOT NULL,
+    id {text} NOT NULL,
+    state {text} NOT NULL,
+    fingerprint {bytes} NOT NULL,
+    proposal {text} NOT NULL,
+    PRIMARY KEY (space, id)
+);
+CREATE INDEX proposals_by_state ON proposals (space, state, id);
+CREATE INDEX proposals_by_fingerprint ON proposals (space, fingerprint);
+
+-- The sources and records that a proposal quotes or changes. It is erased with any of them.
+CREATE TABLE proposal_items (
+    space BIGINT NOT NULL,
+    item_id {text} NOT NULL,
+    proposal_id {text} NOT NULL,
+    PRIMARY KEY (space, item_id, proposal_id)
+) {clustered};
+CREATE INDEX proposal_items_by_proposal ON proposal_items (space, proposal_id);

@@ -38,6 +38,7 @@ pub fn render(briefing: &Briefing) -> (String, Vec<&Evidence>) {
             briefing.last_conversation.iter().map(exchange).collect(),
         ),
         plain("Unfinished tasks (memory_workflow can resume one)", briefing.tasks.iter().map(unfinished).collect()),
+        plain("Review", (briefing.proposals > 0).then(|| to_review(briefing.proposals)).into_iter().collect()),
         notes("Pinned notes", &briefing.pinned),
         plain("Documents, each with when to read it", briefing.documents.iter().map(document).collect()),
         notes("Notes that may no longer hold", &briefing.out_of_date),
@@ -104,6 +105,10 @@ fn exchange(session: &Session) -> String {
         false => say("The user last asked:", &session.last_request) + &say("The agent answered:", &session.last_reply),
     };
     format!("It ran in {host}, until {when} UTC.\n{turns}")
+}
+
+fn to_review(proposals: usize) -> String {
+    format!("The user has {} to review; `keepsake proposals` shows them.\n", count(proposals, "proposal"))
 }
 
 fn document(line: &DocumentLine) -> String {

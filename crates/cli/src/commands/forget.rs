@@ -1,6 +1,6 @@
 use clap::Args;
-use keepsake_engine::internal::preview;
-use keepsake_engine::{self as engine, Forgotten, Got};
+use keepsake_engine::internal::{preview, resolve, slashed};
+use keepsake_engine::{self as engine, Code, Forgotten, Got};
 
 use crate::app::App;
 use crate::output::{Outcome, count, shell_word};
@@ -9,9 +9,12 @@ const NAMED_ITEMS: usize = 50;
 
 #[derive(Args)]
 pub struct Forget {
-    /// Ids, keys of notes, or paths of added files. A path means every version of the file
+    /// Ids, keys of notes, or paths of added files or transcripts. A path means all that was read from it
     #[arg(required = true, value_name = "ID")]
     ids: Vec<String>,
+    /// Also erase the sources that hold the words of these notes
+    #[arg(long)]
+    with_sources: bool,
     /// Only show what would be erased
     #[arg(long)]
     dry_run: bool,
@@ -19,8 +22,12 @@ pub struct Forget {
 
 impl Forget {
     pub fn run(self, app: &App) -> Outcome {
-        let forgotten =
-            app.run(engine::Forget { ids: self.ids.clone(), dry_run: self.dry_run, ..Default::default() })?;
+        let (with_sources, dry_run) = (self.with_sources, self.dry_run);
+        let forget = |ids| app.run(engine::Forget { ids, with_sources, dry_run, ..Default::default() });
+        let forgotten = forget(self.ids.clone()).or_else(|error| match error.code() {
+            Code::MemoryNotFound => forget(self.ids.iter().map(|id| full_path(id)).collect()).map_err(|_| error),
+            _ => Err(error),
+        })?;
         app.show(&forgotten, |forgotten| {
             let (notes, sources) = (&forgotten.record_ids, &forgotten.source_ids);
             let verb = if self.dry_run { "Would erase" } else { "Erased" };
@@ -34,11 +41,25 @@ impl Forget {
             text.extend(forgotten.plan_ids.iter().map(|id| format!("[{id}] an intent or a task of the graph\n")));
             if self.dry_run {
                 let ids: Vec<String> = self.ids.iter().map(|id| shell_word(id)).collect();
-                text += &format!("To erase them for good: {}\n", app.command(&format!("forget {}", ids.join(" "))));
+                let flag = if with_sources { " --with-sources" } else { "" };
+                text +=
+                    &format!("To erase them for good: {}\n", app.command(&format!("forget {}{flag}", ids.join(" "))));
+            }
+            if let holders @ [_, ..] = &forgotten.sources_with_its_words[..] {
+                text += "These sources still hold its words:\n";
+                text.extend(holders.iter().take(NAMED_ITEMS).map(|id| format!("[{id}]{}\n", glimpse(app, id))));
+                let ids: Vec<String> = holders.iter().take(100).map(|id| shell_word(id)).collect();
+                text += &format!("To erase them too: {}\n", app.command(&format!("forget {}", ids.join(" "))));
             }
             text + pending_note(forgotten)
         })
     }
+}
+
+/// A transcript is known by its full path.
+fn full_path(id: &str) -> String {
+    let is_path = [".jsonl", ".json", ".ndjson"].iter().any(|kind| id.to_lowercase().ends_with(kind));
+    is_path.then(|| resolve(id.as_ref()).ok()).flatten().map_or_else(|| id.to_owned(), |path| slashed(&path))
 }
 
 fn glimpse(app: &App, id: &str) -> String {

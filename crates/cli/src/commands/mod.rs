@@ -10,6 +10,7 @@ pub mod doctor;
 pub mod forget;
 pub mod graph;
 pub mod input;
+pub mod learn;
 pub mod probe;
 pub mod recipes;
 pub mod remember;

@@ -35,11 +35,13 @@ pub struct Event {
     pub moment: Moment,
     pub conversation: String,
     pub folder: PathBuf,
+    /// The file to learn from, if the hook is to.
+    pub transcript: Option<PathBuf>,
 }
 
 impl Event {
     /// Reads one object, and does not wait for the input to close.
-    pub fn read(host: Host, input: impl Read) -> Result<Self> {
+    pub fn read(host: Host, learns: bool, input: impl Read) -> Result<Self> {
         let first = serde_json::Deserializer::from_reader(decode(input.take(MOST_BYTES)))
             .into_iter::<Map<String, Value>>()
             .next();
@@ -83,7 +85,11 @@ impl Event {
             .unwrap_or_else(|| ".".into());
         let conversation = Some(text(&["conversation_id", "session_id", "sessionId"])).filter(|id| !id.is_empty());
         let conversation = conversation.unwrap_or_else(|| format!("{}-{}", host.name(), fingerprint(&folder)));
-        Ok(Self { host, name, moment, conversation, folder: folder.into() })
+        // A turn is whole once it is answered. Other hosts' transcripts are in formats that are not read.
+        let is_due = matches!(moment, Moment::Reply(_) | Moment::End) && matches!(host, Host::ClaudeCode | Host::Codex);
+        let transcript =
+            Some(PathBuf::from(text(&["transcript_path"]))).filter(|path| learns && is_due && path.is_file());
+        Ok(Self { host, name, moment, conversation, folder: folder.into(), transcript })
     }
 
     /// Whether the host would pass on what this event's hook prints.

@@ -22,6 +22,7 @@ use state::{Conversation, Held};
 
 /// Each is counted from the start. Git is stopped first, so that no process is left behind.
 const FOR_GIT: Duration = Duration::from_millis(450);
+const FOR_READING: Duration = Duration::from_millis(350);
 const FOR_THE_STORE: Duration = Duration::from_millis(700);
 const FOR_EVERYTHING: Duration = Duration::from_millis(850);
 
@@ -29,6 +30,9 @@ const FOR_EVERYTHING: Duration = Duration::from_millis(850);
 pub struct Hook {
     #[arg(ignore_case = true)]
     host: Host,
+    /// Also learn from the conversation's transcript
+    #[arg(long)]
+    learn: bool,
 }
 
 fn too_slow() -> Error {
@@ -44,11 +48,12 @@ impl Hook {
             home.iter().for_each(|home| drop(Record::write(home, host, failure)));
         };
         let (finished, outcome) = mpsc::channel();
-        let host = self.host;
+        let Hook { host, learn } = self;
         // On a thread, so that neither a panic nor an input that never comes can hold up the host.
         drop(std::thread::Builder::new().spawn(move || {
-            finished
-                .send(Event::read(host, std::io::stdin()).map(|event| (event.host, handle(&globals, &event, started))))
+            finished.send(
+                Event::read(host, learn, std::io::stdin()).map(|event| (event.host, handle(&globals, &event, started))),
+            )
         }));
         match outcome.recv_timeout(FOR_EVERYTHING) {
             Ok(Ok((_, None))) => {}
@@ -105,7 +110,7 @@ fn consult(
     std::thread::Builder::new().spawn(move || {
         let worked = open(globals, &event.folder, started + FOR_GIT).and_then(|app| {
             let said = draft.speak(&app, &event).map(|text| drop(spoke.send((text, draft))));
-            turn::track(&app, &event).and(said)
+            turn::track(&app, &event).and(said).and(turn::learn(&app, &event, started + FOR_READING))
         });
         tracked.send(worked)
     })?;

@@ -1,5 +1,7 @@
 //! What one event does: say what is owed, then note where the conversation stands.
 
+use std::time::Instant;
+
 use keepsake_engine::internal::preview;
 use keepsake_engine::{self as engine, Evidence, Result, Retrieval, Retrieve, TrackSession};
 
@@ -38,7 +40,7 @@ impl Conversation {
         }
         let is_tracked = matches!(&event.moment, Moment::Prompt(_) | Moment::End)
             || matches!(&event.moment, Moment::Reply(text) if !text.is_empty());
-        is_tracked || (event.can_speak() && (self.owes_brief || self.owes_recall))
+        is_tracked || event.transcript.is_some() || (event.can_speak() && (self.owes_brief || self.owes_recall))
     }
 
     fn is_echo(&mut self, what: &impl serde::Serialize) -> bool {
@@ -55,13 +57,13 @@ impl Conversation {
         if event.can_speak() && std::mem::take(&mut self.owes_recall) {
             parts.push(match &event.moment {
                 Moment::Prompt(prompt) if self.is_echo(prompt) => String::new(),
-                Moment::Prompt(prompt) => self.recall(app, prompt)?,
+                Moment::Prompt(prompt) => self.recall(app, event, prompt)?,
                 Moment::ToolUsed => {
                     let session = app
                         .call()
                         .trusting_name()
                         .run(TrackSession { id: event.conversation.clone(), ..Default::default() })?;
-                    self.recall(app, &session.and_then(|session| session.last_request).unwrap_or_default())?
+                    self.recall(app, event, &session.and_then(|session| session.last_request).unwrap_or_default())?
                 }
                 _ => String::new(),
             });
@@ -85,7 +87,7 @@ impl Conversation {
         Ok(text)
     }
 
-    fn recall(&mut self, app: &App, prompt: &str) -> Result<String> {
+    fn recall(&mut self, app: &App, event: &Event, prompt: &str) -> Result<String> {
         let task = preview(prompt, 2000);
         if task.is_empty() {
             return Ok(String::new());
@@ -98,7 +100,10 @@ impl Conversation {
         };
         let found = app.call().trusting_name().run(brief::request(request))?;
         // An old prompt resembles a new one more than its answer does, and says nothing.
-        let is_news = |item: &&Evidence| !self.given.contains(&identity(item)) && !item.id().starts_with("prompt-");
+        let is_prompt = |item: &Evidence| item.id().starts_with("prompt-");
+        let was_said_here = |item: &Evidence| matches!(item, Evidence::Source(turn) if turn.range.session_id.as_ref() == Some(&event.conversation));
+        let is_news =
+            |item: &&Evidence| !self.given.contains(&identity(item)) && !is_prompt(item) && !was_said_here(item);
         let evidence: Vec<Evidence> =
             found.observed_candidates.iter().flatten().filter(is_news).take(RECALLED).cloned().collect();
         if evidence.is_empty() {
@@ -121,4 +126,15 @@ pub fn track(app: &App, event: &Event) -> Result<()> {
         _ => return Ok(()),
     };
     app.call().trusting_name().run(session).map(drop)
+}
+
+pub fn learn(app: &App, event: &Event, deadline: Instant) -> Result<()> {
+    let Some(path) = event.transcript.clone() else { return Ok(()) };
+    let approve = app.globals.config()?.learn.approve;
+    let learn = engine::Learn { paths: vec![path], approve, deadline: Some(deadline), ..Default::default() };
+    match app.call().trusting_name().run(learn) {
+        // The host has written no message yet.
+        Err(error) if error.code() == engine::Code::InvalidFile => Ok(()),
+        learned => learned.map(drop),
+    }
 }

@@ -27,6 +27,12 @@ pub struct Setup {
     /// The tools to offer, as for `mcp`: memory,agent adds Engram's [default: those offered so far, or memory]
     #[arg(long, value_name = "LIST")]
     tools: Option<String>,
+    /// Have the hooks learn from each conversation as it goes (Claude Code and Codex) [default: as set up so far]
+    #[arg(long)]
+    learn: bool,
+    /// Have them stop
+    #[arg(long, conflicts_with = "learn")]
+    no_learn: bool,
     /// Only show what would change
     #[arg(long)]
     dry_run: bool,
@@ -39,6 +45,10 @@ impl Setup {
     pub fn run(self, globals: &Globals) -> Outcome {
         let home =
             std::env::home_dir().ok_or_else(|| Error::invalid("there is no home folder").with_next("Set HOME."))?;
+        if self.learn && !matches!(self.host, Host::ClaudeCode | Host::Codex) {
+            let error = Error::invalid(format!("Keepsake cannot read the transcripts of {}", self.host.name()));
+            return Err(error.with_next("Leave out --learn.").into());
+        }
         let layout = Layout::of(self.host, &home);
         // Every file is read, and the binary tried, before any is written.
         let mut edits = self.plan(&layout, &if self.remove { Vec::new() } else { store_flags(globals)? })?;
@@ -96,8 +106,12 @@ impl Setup {
         if let Some((path, events)) = &layout.hooks {
             edits.extend((*path != layout.server_file).then(|| Edit::of(path.clone())).transpose()?);
             let last = edits.len() - 1;
-            edits[last]
-                .json(|root| register::hooks(root, host, events, &hook_entry(host, &binary, flags), !self.remove))?;
+            let learned_so_far = edits[last].settings().is_some_and(|settings| {
+                settings["hooks"].to_string().contains(&format!(" hook {} --learn", host.name()))
+            });
+            let learns = (self.learn || (learned_so_far && !self.no_learn)).then(|| "--learn".to_owned());
+            let entry = hook_entry(host, &binary, &[learns.as_slice(), flags].concat());
+            edits[last].json(|root| register::hooks(root, host, events, &entry, !self.remove))?;
         }
         edits.push(Edit {
             after: (!self.remove).then(|| SKILL.into()),

@@ -38,6 +38,8 @@ pub struct Briefing {
     /// Preferences first.
     pub documents: Vec<DocumentLine>,
     pub more_documents: usize,
+    /// How many proposals wait for review.
+    pub proposals: usize,
 }
 
 impl Perform for Brief {
@@ -52,8 +54,9 @@ impl Perform for Brief {
                 conversations.into_iter().flatten().find(|session| Some(&session.id) != self.except_session.as_ref());
             let (documents, more_documents) =
                 Recall::of(context, reader)?.map(|recall| recall.lines(DOCUMENTS)).unwrap_or_default();
+            let proposals = reader.count_waiting_proposals()?;
             Ok((
-                Briefing { last_conversation, documents, more_documents, ..notes(context, reader)? },
+                Briefing { last_conversation, documents, more_documents, proposals, ..notes(context, reader)? },
                 context.global_notes(reader)?,
             ))
         })?;

@@ -20,6 +20,7 @@ pub use report::{Added, Failure, Skipped};
 pub use text::decode;
 pub(crate) use text::{each_line, json_fault};
 pub(crate) use turns::line_tombstone;
+pub use walk::{resolve, slashed};
 pub(crate) use worktree::FileJudge;
 
 use crate::Target;

@@ -47,7 +47,7 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub(super) fn new(path: String, error: &Error) -> Self {
+    pub(crate) fn new(path: String, error: &Error) -> Self {
         Self { path, code: error.code().as_str().into(), message: error.message().into(), next: error.next().into() }
     }
 }

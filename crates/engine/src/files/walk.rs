@@ -34,12 +34,12 @@ impl Naming {
     }
 }
 
-pub(super) fn slashed(path: &Path) -> String {
+pub fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// The absolute path, with links resolved as far as it still exists.
-pub(super) fn resolve(path: &Path) -> Result<PathBuf> {
+pub fn resolve(path: &Path) -> Result<PathBuf> {
     let absolute = std::path::absolute(path)?;
     let resolved = absolute.ancestors().find_map(|existing| {
         let rest = absolute.strip_prefix(existing).ok()?;

@@ -15,8 +15,8 @@ pub use get::{Get, Got, RecordView};
 pub(crate) use history::diff;
 pub use history::{History, Past, Revision};
 pub use input::RecordInput;
-pub(crate) use remember::upsert;
 pub use remember::{Remember, Remembered, Similar};
+pub(crate) use remember::{find_similar, upsert};
 pub(crate) use revise::mark;
 pub use revise::{Pin, Reaffirm, Restore, Retract, Revise};
 

@@ -169,7 +169,12 @@ fn redact_record(record: &mut RecordInput) -> usize {
     in_key + labels.chain([content]).map(redact::redact).sum::<usize>() + values.map(in_value).sum::<usize>()
 }
 
-fn find_similar(context: &Context, own_id: &str, title: Option<&str>, content: &str) -> Result<Vec<Similar>> {
+pub(crate) fn find_similar(
+    context: &Context,
+    own_id: &str,
+    title: Option<&str>,
+    content: &str,
+) -> Result<Vec<Similar>> {
     context.search(|reader, corpus| {
         let now = context.engine.now();
         // The rarest words find a near copy as well as all of them would, and far sooner.

@@ -166,6 +166,7 @@ fn write_space(reader: &SpaceReader, out: impl Write, stays_in_store: bool) -> R
     reader.unusual_store_order()?.into_iter().try_for_each(|ids| lines.write(Line::StoreOrder(ids)))?;
     reader.each_plan(|plan| lines.write(Line::Plan(Box::new(plan))))?;
     reader.each_remark(|remark| lines.write(Line::Remark(Box::new(remark))))?;
+    reader.each_proposal(|proposal| lines.write(Line::Proposal(Box::new(proposal))))?;
     for session in reader.sessions(&space.owner_id, usize::MAX)? {
         lines.write(Line::Session(Box::new(if stays_in_store { session } else { session.without_exchange() })))?;
     }

@@ -6,7 +6,9 @@ mod foreign;
 mod import;
 mod restore;
 
-use keepsake_model::{Edge, Marks, Millis, Plan, Remark, Retraction, Session, SourceState, StaleReason, Version};
+use keepsake_model::{
+    Edge, Marks, Millis, Plan, Proposal, Remark, Retraction, Session, SourceState, StaleReason, Version,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
@@ -70,6 +72,7 @@ enum Line {
     Plan(Box<Plan>),
     Remark(Box<Remark>),
     Session(Box<Session>),
+    Proposal(Box<Proposal>),
     /// Its cursor is the source's id, because `seq` does not survive an import.
     Checkpoint {
         name: String,

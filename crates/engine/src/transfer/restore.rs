@@ -6,7 +6,7 @@ use std::fs::File;
 use keepsake_model::graph::Kind;
 use keepsake_model::rules::{self, Change, Lookup, Premise};
 use keepsake_model::{
-    Body, Checkpoint, Code, Edge, Error, EventKind, Millis, Plan, Remark, Result, SourceState, StoredRecord,
+    Body, Checkpoint, Code, Edge, Error, EventKind, Millis, Plan, Proposal, Remark, Result, SourceState, StoredRecord,
     StoredSource, Version, check, json,
 };
 use keepsake_store::{SpaceWriter, StoredFile};
@@ -58,6 +58,20 @@ fn take_remark(writer: &mut SpaceWriter, remark: &Remark) -> Result<()> {
         is_wanted &= !writer.was_forgotten(id)?;
     }
     if is_wanted { writer.add_remark(remark) } else { Ok(()) }
+}
+
+/// A review made elsewhere settles a proposal that still waits here.
+fn take_proposal(writer: &mut SpaceWriter, proposal: &Proposal) -> Result<()> {
+    check::text("id", &proposal.id, check::ID_BYTES)?;
+    crate::learning::check_proposal(proposal)?;
+    let mut is_wanted = match writer.proposal(&proposal.id)? {
+        Some(here) => here.is_waiting() && !proposal.is_waiting(),
+        None => !proposal.is_waiting() || !writer.knows_proposal(proposal)?,
+    };
+    for id in proposal.items() {
+        is_wanted &= !writer.was_forgotten(id)?;
+    }
+    if is_wanted { writer.put_proposal(proposal) } else { Ok(()) }
 }
 
 impl Importer {
@@ -168,6 +182,7 @@ impl Importer {
             Line::StoreOrder(ids) => writer.reorder_new_records(&ids),
             Line::Plan(plan) => self.take_plan(writer, &plan),
             Line::Remark(remark) => take_remark(writer, &remark),
+            Line::Proposal(proposal) => take_proposal(writer, &proposal),
             Line::Session(session) => {
                 if writer.session(&writer.stamp().actor, &session.id)?.is_none() {
                     self.imported.sessions += 1;

@@ -75,12 +75,15 @@ pub fn keywords(text: &str) -> Vec<&str> {
     if content.is_empty() { text.split_whitespace().collect() } else { content }
 }
 
+/// The stems of its words, without function words.
+pub fn content_terms(text: &str) -> FxHashSet<String> {
+    let mut terms = FxHashSet::default();
+    analyze(text, |token| terms.extend(token.is_content().then(|| token.term.to_owned())));
+    terms
+}
+
 /// How alike two texts are, from 0 to 1: the Dice coefficient of their content words.
 pub fn resemblance(a: &str, b: &str) -> f32 {
-    let [a, b] = [a, b].map(|text| {
-        let mut terms = FxHashSet::default();
-        analyze(text, |token| terms.extend(token.is_content().then(|| token.term.to_owned())));
-        terms
-    });
+    let [a, b] = [a, b].map(content_terms);
     2.0 * a.intersection(&b).count() as f32 / (a.len() + b.len()).max(1) as f32
 }

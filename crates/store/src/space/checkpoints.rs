@@ -1,7 +1,6 @@
 use keepsake_model::{Checkpoint, EventKind, Result, json};
 
 use super::{SpaceReader, SpaceWriter};
-use crate::Usage;
 use crate::sql::{Row, params};
 
 const SELECT: &str = "SELECT seq, name, version, source_cursor, data, updated_at FROM checkpoints";
@@ -40,10 +39,9 @@ impl SpaceWriter<'_> {
     pub fn put_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<i64> {
         let Checkpoint { name, version, source_cursor, data, updated_at } = checkpoint;
         let seq = self.log(EventKind::CheckpointSaved, name, Some(*version), None)?;
-        let sql = "DELETE FROM checkpoints WHERE space = ?1 AND name = ?2 RETURNING octet_length(data)";
-        let replaced: Option<i64> = self.sql.first(sql, params![self.key(), name], |row| row.get())?;
+        self.erase_rows("checkpoints", "data", Some(("name", name)))?;
         let data = json::compact(data);
-        self.count_usage(Usage { bytes: data.len() as i64 - replaced.unwrap_or(0), ..Usage::default() });
+        self.count_bytes(data.len() as i64);
         let sql = "INSERT INTO checkpoints (space, name, seq, version, source_cursor, updated_at, data)
             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)";
         self.sql.execute(sql, params![self.key(), name, seq, version, source_cursor, updated_at, data])?;
@@ -51,9 +49,6 @@ impl SpaceWriter<'_> {
     }
 
     pub fn erase_checkpoints(&mut self) -> Result<()> {
-        let sql = "DELETE FROM checkpoints WHERE space = ?1 RETURNING octet_length(data)";
-        let sizes: Vec<i64> = self.sql.all(sql, params![self.key()], |row| row.get())?;
-        self.count_usage(Usage { bytes: -sizes.iter().sum::<i64>(), ..Usage::default() });
-        Ok(())
+        self.erase_rows("checkpoints", "data", None)
     }
 }

@@ -118,7 +118,7 @@ impl SpaceWriter<'_> {
         plan.check()?;
         let (kind, id, text) = (plan.record.kind(), plan.record.id(), json::compact(plan));
         self.count_bytes(text.len() as i64 - self.plan(kind, id)?.map_or(0, |before| json::size(&before) as i64));
-        let seq = self.log_about(EventKind::Plan(event), id)?;
+        let seq = self.log_about(EventKind::Aside(event), id)?;
         let sql = "INSERT INTO plans (space, kind, id, position, born, plan) VALUES (?1, ?2, ?3, ?4, ?4, ?5)
             ON CONFLICT (space, kind, id) DO UPDATE SET position = excluded.position, plan = excluded.plan";
         self.sql.execute(sql, params![self.key(), kind.to_string(), id, seq, text]).map(drop)

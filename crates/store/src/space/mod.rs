@@ -6,6 +6,7 @@ mod events;
 mod files;
 mod graph;
 mod items;
+mod proposals;
 mod receipts;
 mod records;
 mod resolutions;
@@ -22,11 +23,11 @@ pub use receipts::SavedReceipt;
 pub use records::RecordFilter;
 pub use shelves::Shelf;
 
-use crate::sql::{Session, params};
+use crate::sql::{Param, Query, Session, params};
 use crate::{StoredSpace, Transaction, Usage};
 
 /// Every table that holds a space's content.
-const CONTENT_TABLES: &str = "sources files records past_versions premises forgotten receipts project_marks grants checkpoints resolutions edges plans remarks sessions";
+const CONTENT_TABLES: &str = "sources files records past_versions premises forgotten receipts project_marks grants checkpoints resolutions edges plans remarks sessions proposals proposal_items";
 
 pub struct SpaceReader<'a> {
     sql: &'a dyn Session,
@@ -148,6 +149,18 @@ impl SpaceWriter<'_> {
 
     fn count_bytes(&mut self, bytes: i64) {
         self.count_usage(Usage { bytes, ..Usage::default() });
+    }
+
+    /// Deletes the space's rows, or those with one value in a column, and gives back the bytes of their `text` column.
+    fn erase_rows(&mut self, table: &str, text: &str, only: Option<(&str, &str)>) -> Result<()> {
+        let mut query = Query::new(&format!("DELETE FROM {table}"), self.key());
+        if let Some((column, value)) = only {
+            query.push(&format!("AND {column} = ?"), value.value());
+        }
+        query.text(&format!("RETURNING octet_length({text})"));
+        let sizes: Vec<i64> = self.sql.all(&query.sql, &query.params, |row| row.get())?;
+        self.count_bytes(-sizes.iter().sum::<i64>());
+        Ok(())
     }
 
     pub fn rename(&mut self, name: &str) -> Result<i64> {

@@ -180,6 +180,7 @@ impl SpaceWriter<'_> {
         let space = self.key();
         self.sql.execute("DELETE FROM premises WHERE space = ?1 AND record_id = ?2", params![space, id])?;
         self.erase_resolution_of(id)?;
+        self.erase_proposals_about(id)?;
         self.erase_edges_and_remarks_of(id)?;
         let sql = "DELETE FROM past_versions WHERE space = ?1 AND id = ?2 RETURNING octet_length(statement)";
         let past: Vec<i64> = self.sql.all(sql, params![space, id], |row| row.get())?;

@@ -1,0 +1,152 @@
+//! How good the proposals are on model-labelled transcripts, and what reading a long one costs.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use keepsake_engine::{Engine, Learn, Options, ProposalState, Proposals, Target};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::Result;
+use crate::data::{self, Set};
+use crate::timing::Times;
+
+#[derive(Deserialize)]
+struct Labels {
+    transcripts: BTreeMap<String, Vec<Label>>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Label {
+    kind: String,
+    holds: Vec<String>,
+    quarantined: bool,
+}
+
+/// The files hold placeholders, so that no scanner takes them for leaks.
+fn secrets() -> [(&'static str, String); 4] {
+    let noise = "k3Jx9QmZ7w".repeat(4);
+    [
+        ("github", format!("ghp_{}", &noise[..36])),
+        ("aws", format!("AKIA{}", noise[..16].to_uppercase())),
+        ("openai", format!("sk-proj-{noise}")),
+        ("password", "Tr0ub4dor-9x".into()),
+    ]
+}
+
+fn quality(set: &str, folder: &Path) -> Result<()> {
+    let files = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/transcripts").join(set);
+    let labels: Labels = serde_json::from_slice(&std::fs::read(files.join("labels.json"))?)?;
+    let (mut proposed, mut wanted, mut right, mut misjudged, mut leaks) = (0, 0, 0, 0, 0);
+    for (name, mut labels) in labels.transcripts {
+        let scratch = tempfile::tempdir_in(folder)?;
+        let (path, store) = (scratch.path().join(&name), scratch.path().join("keepsake.db"));
+        let plant =
+            |text: String, (kind, secret): &(&str, String)| text.replace(&format!("{{{{secret:{kind}}}}}"), secret);
+        std::fs::write(&path, secrets().iter().fold(std::fs::read_to_string(files.join(&name))?, plant))?;
+        let engine = Engine::open(Options::sqlite(&store));
+        let space = engine.call(Target::Name("bench".into()));
+        space.run(Learn { paths: vec![path], ..Learn::default() })?;
+        wanted += labels.len();
+        for proposal in space.run(Proposals::default())?.proposals.into_iter().map(|view| view.proposal) {
+            let text = proposal.changes.iter().flat_map(|change| change.content.clone()).collect::<String>();
+            let fits = |label: &Label| {
+                label.kind == proposal.kind
+                    && label.holds.iter().all(|part| text.to_lowercase().contains(&part.to_lowercase()))
+            };
+            let label = labels.iter().position(fits).map(|at| labels.remove(at));
+            proposed += 1;
+            right += usize::from(label.is_some());
+            let is_misjudged =
+                label.as_ref().is_some_and(|label| label.quarantined != (proposal.state == ProposalState::Quarantined));
+            misjudged += usize::from(is_misjudged);
+            if set == "tuning" && (label.is_none() || is_misjudged) {
+                eprintln!("{name}: wrong: {text}");
+            }
+        }
+        labels.iter().filter(|_| set == "tuning").for_each(|label| eprintln!("{name}: missed: {label:?}"));
+        drop(engine);
+        let stored = String::from_utf8_lossy(&std::fs::read(store)?).into_owned();
+        leaks += secrets().iter().filter(|(_, secret)| stored.contains(secret)).count();
+    }
+    let share = |whole: usize| format!("{:.0}% ({right} of {whole})", 100.0 * right as f64 / whole as f64);
+    println!("| {set} | {} | {} | {misjudged} | {leaks} |", share(proposed), share(wanted));
+    Ok(())
+}
+
+/// Each round has a request, a reply and ten long tool outputs. One round in twenty has a fix.
+fn write_transcript(sets: &[Set], megabytes: usize, path: &Path) -> Result<()> {
+    let (texts, mut file) = (data::filler(sets, 20_000, 3), std::io::BufWriter::new(std::fs::File::create(path)?));
+    let (mut words, mut written) = (texts.iter().map(|turn| turn.text.as_str()).cycle(), 0);
+    for round in 0.. {
+        let mut contents = vec![("user", json!(words.next())), ("assistant", json!(words.next()))];
+        for call in 0..10 {
+            let (name, input) = match call {
+                5 => ("Edit", json!({"file_path": format!("src/part{round}.rs")})),
+                4 | 6 => ("Bash", json!({"command": "make build"})),
+                _ => ("Read", json!({"file_path": "notes.md"})),
+            };
+            let (output, fails) =
+                (words.by_ref().take(12).collect::<Vec<_>>().join("\n"), call == 4 && round % 20 == 0);
+            contents.push(("assistant", json!([{"type": "tool_use", "id": "t", "name": name, "input": input}])));
+            contents.push((
+                "user",
+                json!([{"type": "tool_result", "tool_use_id": "t", "content": output, "is_error": fails}]),
+            ));
+        }
+        for (role, content) in contents {
+            let line =
+                json!({"type": role, "sessionId": "long", "message": {"role": role, "content": content}}).to_string();
+            written += line.len() + 1;
+            writeln!(file, "{line}")?;
+        }
+        if written >= megabytes * 1_000_000 {
+            break;
+        }
+    }
+    Ok(file.flush()?)
+}
+
+/// The peak resident memory in MB, as Linux reports it.
+fn learn(path: &Path) -> Result<f64> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_keepsake"));
+    command.arg("--home").arg(path.with_extension("home")).args(["--space", "bench", "learn"]).arg(path);
+    let (mut process, mut peak) = (command.stdout(Stdio::null()).spawn()?, 0f64);
+    loop {
+        peak = peak.max(crate::timing::megabytes(process.id(), "VmHWM").unwrap_or(0.0));
+        match process.try_wait()? {
+            Some(status) if status.success() => return Ok(peak),
+            Some(_) => return Err("learn failed".into()),
+            None => std::thread::sleep(std::time::Duration::from_millis(2)),
+        }
+    }
+}
+
+pub fn run(sets: &[Set], megabytes: &[usize], folder: &Path) -> Result<()> {
+    println!("\n| Transcripts | Precision | Recall | Quarantine misjudged | Secrets stored |\n|---|---|---|---|---|");
+    ["tuning", "held-out"].into_iter().try_for_each(|set| quality(set, folder))?;
+    if !megabytes.is_empty() {
+        println!(
+            "\n| Transcript, MB | `learn`, s | MB a second | Peak memory, MB | Again, s | Against parsing its JSON |"
+        );
+        println!("|---|---|---|---|---|---|");
+    }
+    for size in megabytes.iter().filter(|size| **size > 0) {
+        let (path, mut times) = (folder.join(format!("transcript-{size}.jsonl")), Times::default());
+        write_transcript(sets, *size, &path)?;
+        let peak = times.record(|| learn(&path))?;
+        times.record(|| learn(&path))?;
+        let mut lines = std::io::BufRead::lines(std::io::BufReader::new(std::fs::File::open(&path)?));
+        times.record(|| lines.try_for_each(|line| Ok(serde_json::from_str::<Value>(&line?).map(drop)?)))?;
+        let [first, again, peer] = [0, 1, 2].map(|at| times.0[at] / 1000.0);
+        println!(
+            "| {size} | {first:.2} | {:.0} | {peak:.0} | {again:.2} | {:.1}× the time |",
+            *size as f64 / first,
+            first / peer
+        );
+        std::fs::remove_file(path)?;
+    }
+    Ok(())
+}

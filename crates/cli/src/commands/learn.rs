@@ -1,0 +1,180 @@
+//! `learn`, and the review of what it proposes.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use keepsake_engine::internal::preview;
+use keepsake_engine::{self as engine, Kept, Learned, ProposalList, ProposalState, ProposalView, Reviewal};
+
+use super::input::{choice, json_object_or_file, spool_stdin};
+use crate::app::App;
+use crate::output::{Failure, Outcome, count, joined, warn};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Read agents' transcripts: keep what was said, and propose what the events prove
+    Learn(Learn),
+    /// Show what waits for review, each as a diff beside its evidence
+    Proposals {
+        /// proposed, quarantined, approved or rejected [default: the first two]
+        #[arg(long, value_parser = choice::<ProposalState>)]
+        state: Option<ProposalState>,
+        /// From 1 to 1000 [default: 100]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+        /// Go on after this proposal
+        #[arg(long, value_name = "ID")]
+        cursor: Option<String>,
+    },
+    /// Make a proposal's changes
+    Approve {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+        /// Approve it although it is quarantined
+        #[arg(long)]
+        force: bool,
+    },
+    /// Turn a proposal down, for good
+    Reject {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
+}
+
+#[derive(Args)]
+pub struct Learn {
+    /// Transcripts, or folders of them such as ~/.claude/projects; - is standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Labels for one transcript's tool calls, from which its procedure is proposed
+    #[arg(long, value_name = "JSON|FILE")]
+    labels: Option<String>,
+    /// Do not ask the model that config.toml names for labels
+    #[arg(long)]
+    no_model: bool,
+    /// Kinds to approve without review: fix, correction, learning, procedure [default: those in config.toml]
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', ignore_case = true, hide_possible_values = true, value_parser = crate::settings::KINDS)]
+    approve: Option<Vec<String>>,
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Outcome {
+        match self {
+            Command::Learn(command) => command.run(app),
+            Command::Proposals { state, limit, cursor } => {
+                app.show(&app.run(engine::Proposals { state, limit, cursor })?, |list| listing(app, list, state))
+            }
+            Command::Approve { ids, force } => {
+                ids.into_iter().try_for_each(|id| app.show(&app.run(engine::Approve { id, force })?, verdict))
+            }
+            Command::Reject { ids } => {
+                ids.into_iter().try_for_each(|id| app.show(&app.run(engine::Reject { id })?, verdict))
+            }
+        }
+    }
+}
+
+impl Learn {
+    fn run(mut self, app: &App) -> Outcome {
+        let config = app.globals.config()?;
+        let piped = self.paths.extract_if(.., |path| path.as_os_str() == "-").last();
+        let learned = app.run(engine::Learn {
+            paths: self.paths,
+            by_project: app.globals.space.is_none(),
+            labels: self.labels.map(json_object_or_file).transpose()?,
+            piped: piped.map(|_| spool_stdin()).transpose()?,
+            labeller: if self.no_model { None } else { config.learn.labeller()? },
+            except_folders: config.disabled_folders(),
+            approve: self.approve.unwrap_or(config.learn.approve),
+            deadline: None,
+        })?;
+        for file in &learned.failed {
+            warn(&format!("error[{}]: {}: {}\n{}", file.code, file.path, file.message, file.next));
+        }
+        for transcript in &learned.transcripts {
+            transcript.warnings.iter().for_each(|text| warn(&format!("warning: {}: {text}", transcript.transcript)));
+        }
+        app.show(&learned, |learned| summary(app, learned))?;
+        if learned.failed.is_empty() { Ok(()) } else { Err(Failure::Partial) }
+    }
+}
+
+fn summary(app: &App, learned: &Learned) -> String {
+    let all = &learned.transcripts;
+    let total = |part: fn(&Kept) -> usize| all.iter().map(|one| part(&one.kept)).sum::<usize>();
+    let (waiting, held) =
+        (total(|kept| kept.proposed.len() + kept.quarantined.len()), total(|kept| kept.quarantined.len()));
+    let (sources, approved) = (total(|kept| kept.sources), total(|kept| kept.approved.len()));
+    let redacted: usize = all.iter().filter(|one| one.kept.sources > 0).map(|one| one.redacted).sum();
+    let sentences = [
+        Some(format!("Read {}.", count(all.len(), "transcript"))),
+        (learned.skipped_files > 0).then(|| format!("Skipped {}.", count(learned.skipped_files, "other file"))),
+        Some(if sources == 0 {
+            "Nothing new to store.".into()
+        } else {
+            format!("Stored {}.", count(sources, "source"))
+        }),
+        (redacted > 0).then(|| format!("Private text and credentials were redacted in {}.", count(redacted, "place"))),
+        (approved > 0).then(|| format!("Approved {} by your policy.", count(approved, "proposal"))),
+        (waiting > 0).then(|| format!("Made {} to review.", count(waiting, "proposal"))),
+        (held > 0).then(|| format!("Quarantined: {held}.")),
+    ];
+    let to_review = all.iter().filter(|one| one.kept.proposed.len() + one.kept.quarantined.len() > 0);
+    let here = app.run(engine::GetSpace::default()).map(|here| here.space.id).ok();
+    let review = |id: &String| match app.run_in(Some(id.clone()), engine::GetSpace::default()) {
+        Ok(other) if here.as_ref() != Some(id) => {
+            format!("For {}: {}\n", other.space.name, app.command(&format!("proposals --space {id}")))
+        }
+        _ => format!("Next: {}\n", app.command("proposals")),
+    };
+    let spaces: BTreeSet<&String> = to_review.map(|one| &one.kept.space_id).collect();
+    format!("{}\n{}", joined(sentences, " "), spaces.into_iter().map(review).collect::<String>())
+}
+
+fn describe(ProposalView { proposal, diffs, outdated }: &ProposalView) -> String {
+    let labels = [
+        Some(preview(&proposal.kind, 40)),
+        (!proposal.is_waiting()).then(|| proposal.state.as_str().to_owned()),
+        (proposal.state == ProposalState::Quarantined)
+            .then(|| format!("QUARANTINED: {}", proposal.quarantine_reasons.join(", "))),
+        outdated.then(|| "OUTDATED: a note has changed since".into()),
+    ];
+    let mut text = format!("[{}] {}\n{}\n", proposal.id, joined(labels, ", "), preview(&proposal.reason, 400));
+    for (change, diff) in proposal.changes.iter().zip(diffs) {
+        let target = change
+            .target_id
+            .as_ref()
+            .map(|id| format!("{} {}\n", crate::brief::task::word(&change.operation), preview(id, 128)));
+        text.extend(target);
+        text.extend(diff.split_inclusive('\n').filter(|line| !line.starts_with("@@")));
+        text.extend(change.file_pins.iter().map(|pin| format!("  pinned to {}\n", preview(&pin.path, 200))));
+    }
+    for citation in &proposal.citations {
+        let place = preview(citation.reference.as_deref().unwrap_or_default(), 200);
+        text += &format!("  [{}] {place}\n  > {}\n", citation.source_id, citation.quote);
+    }
+    text + "\n"
+}
+
+fn listing(app: &App, list: &ProposalList, state: Option<ProposalState>) -> String {
+    let flag = state.map(|state| format!(" --state {}", state.as_str())).unwrap_or_default();
+    let more = list
+        .next_cursor
+        .as_ref()
+        .map(|id| format!("More: {}\n", app.command(&format!("proposals{flag} --cursor {id}"))));
+    let next = match list.waiting {
+        0 => format!("Nothing waits for review. To find more: {}\n", app.command("learn PATH")),
+        waiting => {
+            format!("Waiting: {waiting}. Next: {}, or {}\n", app.command("approve ID"), app.command("reject ID"))
+        }
+    };
+    list.proposals.iter().map(describe).chain(more).chain([next]).collect()
+}
+
+fn verdict(Reviewal { id, state, record_ids }: &Reviewal) -> String {
+    match state {
+        ProposalState::Approved => format!("Approved {id}, which wrote {}.\n", record_ids.join(", ")),
+        _ => format!("Rejected {id}. It will not be proposed again.\n"),
+    }
+}

@@ -1,0 +1,79 @@
+//! Learning from the command line and from hooks.
+
+use serde_json::json;
+
+use crate::sandbox::Sandbox;
+use crate::snapshot;
+
+fn rollout(folder: &std::path::Path) -> String {
+    let item = |payload| json!({"timestamp": "2024-03-01T10:00:00Z", "type": "response_item", "payload": payload});
+    let say = |text: &str| {
+        item(json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}))
+    };
+    let run = |command: &str, code: i32, output: &str| {
+        let arguments = json!({"command": ["bash", "-lc", command]}).to_string();
+        let output = format!("Exit code: {code}\nOutput:\n{output}");
+        [
+            item(json!({"type": "function_call", "name": "shell", "call_id": "c", "arguments": arguments})),
+            item(json!({"type": "function_call_output", "call_id": "c", "output": output})),
+        ]
+    };
+    let opening = [
+        json!({"type": "session_meta", "payload": {"id": "talk", "cwd": folder}}),
+        say("<environment_context>a shell</environment_context>"),
+        say("No, use pnpm here, not npm."),
+        json!({"type": "event_msg", "payload": {"type": "user_message", "message": "No, use pnpm here, not npm."}}),
+    ];
+    let calls = [
+        run("pnpm build", 1, "Error: Cannot find module 'vite'"),
+        run("pnpm install", 0, ""),
+        run("pnpm build", 0, "built"),
+    ];
+    opening.iter().chain(calls.iter().flatten()).map(|record| format!("{record}\n")).collect()
+}
+
+#[test]
+fn a_history_is_learned_reviewed_and_forgotten() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../history/here.jsonl", &rollout(&sandbox.path("app")));
+    sandbox.write("../history/deep/gone.jsonl", &rollout(&sandbox.path("Deleted")));
+    sandbox.write("../history/settings.json", "{}");
+    let mut shown =
+        sandbox.session(&["learn", "../history"]) + &sandbox.session(&["proposals"]) + &sandbox.session(&["brief"]);
+    let waiting = sandbox.json(&["proposals"]);
+    let [rule, fix] = [0, 1].map(|at| waiting["proposals"][at]["id"].as_str().unwrap());
+    shown += &(sandbox.session(&["approve", rule]) + &sandbox.session(&["reject", fix]));
+    let note = sandbox.json(&["approve", rule])["record_ids"][0].take();
+    for arguments in [
+        &["forget", note.as_str().unwrap()][..],
+        &["forget", "../history/here.jsonl"],
+        &["learn", "../history"],
+        &["learn", "../history/settings.json"],
+    ] {
+        shown += &sandbox.session(arguments);
+    }
+    let root = keepsake_engine::internal::slashed(&keepsake_engine::internal::resolve(&sandbox.path("")).unwrap());
+    snapshot!("learn", shown.replace(root.trim_end_matches('/'), "HOME"));
+}
+
+#[test]
+fn hooks_learn_once_setup_asks_them_to_and_a_policy_approves_by_kind() {
+    let sandbox = Sandbox::sqlite();
+    sandbox.write("../talk.jsonl", &rollout(&sandbox.path("app")));
+    sandbox.write("../.keepsake/config.toml", "[learn]\napprove = [\"fix\"]\n");
+    for (flags, learns) in [(&["--learn"][..], true), (&[], true), (&["--no-learn"], false)] {
+        sandbox.stdout(&[&["setup", "codex"], flags].concat());
+        assert_eq!(sandbox.read(".codex/hooks.json").contains("hook codex --learn"), learns);
+    }
+    let stop = json!({"hook_event_name": "Stop", "session_id": "talk", "transcript_path": sandbox.path("talk.jsonl")})
+        .to_string();
+    sandbox.pipe(&["hook", "codex"], stop.as_bytes());
+    assert_eq!(sandbox.json(&["proposals"])["waiting"], 0);
+    // A busy machine may end a hook before it has read all. The next goes on.
+    let has_learned = |_| {
+        sandbox.pipe(&["hook", "codex", "--learn"], stop.as_bytes());
+        sandbox.json(&["list", "--type", "fix"])["results"] != json!([])
+    };
+    assert!((0..20).any(has_learned));
+    assert_eq!(sandbox.json(&["proposals"])["waiting"], 1);
+}

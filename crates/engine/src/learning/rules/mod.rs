@@ -1,0 +1,52 @@
+//! What a transcript proves with no model: a fix, a standing correction, or a listed lesson.
+
+mod command;
+mod corrections;
+mod echoes;
+mod fixes;
+mod lessons;
+mod tools;
+
+use regex::Regex;
+
+pub(super) use corrections::corrections;
+pub(super) use echoes::{Echoes, is_injection};
+pub(super) use fixes::{Fix, Fixes};
+pub(super) use lessons::lessons;
+pub(super) use tools::{Action, coding_families, succeeded};
+
+/// The author of a tool's output.
+pub(super) const TOOL: &str = "tool";
+
+/// A pattern that ignores case, compiled when it is first used.
+struct Pattern(&'static str, std::sync::OnceLock<Option<Regex>>);
+
+impl Pattern {
+    const fn new(source: &'static str) -> Self {
+        Self(source, std::sync::OnceLock::new())
+    }
+
+    fn regex(&self) -> Option<&Regex> {
+        let regex = self.1.get_or_init(|| Regex::new(&format!("(?i-u){}", self.0)).ok());
+        debug_assert!(regex.is_some(), "{}", self.0);
+        regex.as_ref()
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        self.regex().is_some_and(|regex| regex.is_match(text))
+    }
+
+    fn find<'a>(&self, text: &'a str) -> Option<regex::Match<'a>> {
+        self.regex()?.find(text)
+    }
+}
+
+/// The lines that are the speaker's own prose: not code, and not quoted.
+fn prose(text: &str) -> impl Iterator<Item = &str> {
+    let mut is_fenced = false;
+    text.lines().filter(move |line| {
+        let is_fence = line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~");
+        is_fenced ^= is_fence;
+        !is_fenced && !is_fence && !line.trim_start().starts_with('>')
+    })
+}
