@@ -118,7 +118,7 @@ pub fn export_records(sets: &[Set], count: usize, path: &Path) -> Result<()> {
             ..Remember::default()
         })?;
     }
-    Ok(space.run(Export { path: path.to_owned(), stream: None }).map(drop)?)
+    Ok(space.run(Export { path: path.to_owned(), ..Export::default() }).map(drop)?)
 }
 
 /// Sessions of 20 turns between two authors, eight of them interleaved, spread over three years from 2022.

@@ -37,6 +37,8 @@ impl App {
     pub fn call(&self) -> Call<'_> {
         let call = self.engine.call(match &self.globals.space {
             Some(name) => Target::Name(name.clone()),
+            // That client's convention is the token's own space.
+            None if crate::settings::variable("MARINA_MEMORY_URL").is_some() => Target::None,
             None => self.project.clone().map_or_else(Target::Unknown, Target::Project),
         });
         self.project.iter().cloned().fold(call, Call::from_project).through(Arc::clone(&self.connection))
@@ -68,14 +70,28 @@ impl App {
         let flag = |name: &str, variable: &str, value: &Option<String>| match value {
             Some(value) if std::env::var(variable).ok().as_ref() != Some(value) => {
                 // A URL may hold a password.
-                format!(" --{name} {}", if value.contains("://") { "URL".into() } else { output::shell_word(value) })
+                format!(
+                    " --{name} {}",
+                    if name == "db" && value.contains("://") { "URL".into() } else { output::shell_word(value) }
+                )
             }
             _ => String::new(),
         };
         format!(
-            "keepsake {arguments}{}{}{}",
+            "keepsake {arguments}{}{}{}{}{}",
             flag("space", "KEEPSAKE_SPACE", &self.globals.space),
             flag("db", "KEEPSAKE_DB", &self.globals.db),
+            flag("url", "KEEPSAKE_URL", &self.globals.url),
+            flag(
+                "credentials",
+                "",
+                &self
+                    .globals
+                    .url
+                    .as_ref()
+                    .and(self.globals.credentials.as_ref())
+                    .map(|file| file.display().to_string())
+            ),
             flag("home", "KEEPSAKE_HOME", &self.globals.home)
         )
     }

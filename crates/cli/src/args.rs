@@ -4,10 +4,11 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::app::App;
 use crate::commands::{
-    access, add, api, browse, change, docs, doctor, forget, graph, learn, probe, recipes, remember, retrieve, spaces,
-    tasks, transfer, watches,
+    access, add, api, browse, change, copy, docs, doctor, forget, graph, learn, probe, recipes, remember, retrieve,
+    spaces, tasks, transfer, watches,
 };
 use crate::output::{self, Outcome};
+use crate::settings::variable;
 
 /// Memory for AI agents: keeps what it is given, and answers questions with cited evidence.
 #[derive(Parser)]
@@ -22,7 +23,7 @@ pub struct Cli {
     pub command: Command,
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Options for every command")]
 pub struct Globals {
     /// Keepsake's own folder [default: ~/.keepsake]
@@ -31,6 +32,12 @@ pub struct Globals {
     /// A SQLite file or a postgres:// URL [default: keepsake.db in that folder]
     #[arg(long, global = true, env = "KEEPSAKE_DB", hide_env_values = true, value_name = "PATH|URL")]
     pub db: Option<String>,
+    /// A team's server, in place of a store
+    #[arg(long, global = true, env = "KEEPSAKE_URL", hide_env_values = true)]
+    pub url: Option<String>,
+    /// The file that holds your token for that server [default: the token in $KEEPSAKE_TOKEN]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub credentials: Option<std::path::PathBuf>,
     /// A space's name or id [default: the project of the working directory]
     #[arg(long, global = true, env = "KEEPSAKE_SPACE", hide_env_values = true, value_name = "NAME")]
     pub space: Option<String>,
@@ -42,8 +49,10 @@ pub struct Globals {
 impl Globals {
     /// A variable that is set to nothing counts as unset.
     pub fn without_blanks(self) -> Self {
-        let [home, db, space] = [self.home, self.db, self.space].map(|value| value.filter(|value| !value.is_empty()));
-        Self { home, db, space, ..self }
+        let [home, db, url, space] =
+            [self.home, self.db, self.url, self.space].map(|value| value.filter(|value| !value.is_empty()));
+        let url = url.or_else(|| variable("MARINA_MEMORY_URL"));
+        Self { home, db, url, space: space.or_else(|| variable("MARINA_MEMORY_SPACE")), ..self }
     }
 }
 
@@ -55,6 +64,8 @@ pub enum Command {
     Mcp(crate::mcp::Mcp),
     /// Serve HTTP and MCP to holders of a token
     Serve(crate::http::Serve),
+    /// Open the console, to see and review what is remembered
+    Ui(crate::console::Ui),
     /// Connect a coding agent: register the MCP server, hooks and a skill
     Setup(crate::setup::Setup),
     /// Turn hooks and tools off for this repository
@@ -99,10 +110,14 @@ pub enum Action {
     Forget(forget::Forget),
     /// List, create, rename, merge, link or forget spaces
     Spaces(spaces::Spaces),
-    /// Write the whole space, history included, to a file
+    /// Write the whole space, or every space, history included, to a file
     Export(transfer::Export),
     /// Read an export, or the data of Engram, the MCP memory server, Claude Code or MemEX
     Import(transfer::Import),
+    /// Copy the whole store into a new file, while others go on writing
+    Backup(copy::Backup),
+    /// Copy the whole store into an empty database, and verify the copy
+    Migrate(copy::Migrate),
     /// Count or import the chunks in the repository's .engram folder
     Sync(transfer::Sync),
     /// Work with memory documents: Markdown that people edit, and that travels with git
@@ -133,6 +148,7 @@ impl Command {
         match self {
             Command::Action(action) => action.run(&App::open(globals)?),
             Command::Mcp(command) => command.run(globals),
+            Command::Ui(command) => command.run(globals),
             Command::Setup(command) => command.run(&globals),
             Command::Disable => crate::setup::switch(&globals, false),
             Command::Enable => crate::setup::switch(&globals, true),
@@ -165,6 +181,8 @@ impl Action {
             Action::Spaces(command) => command.run(app),
             Action::Export(command) => command.run(app),
             Action::Import(command) => command.run(app),
+            Action::Backup(command) => command.run(app),
+            Action::Migrate(command) => command.run(app),
             Action::Pin(command) => command.run(app),
             Action::Sync(command) => command.run(app),
             Action::Graph(command) => command.run(app),

@@ -3,7 +3,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use keepsake_engine::{Progress, Stage};
+use keepsake_engine::Progress;
 
 /// Work that ends sooner shows nothing.
 const QUIET: Duration = Duration::from_millis(200);
@@ -27,7 +27,7 @@ impl Bar {
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
                 .with_finish(ProgressFinish::AndClear)
         });
-        let label = if stage == Stage::Reading { "Reading" } else { "Indexing" };
+        let label = format!("{stage:?}");
         if bar.prefix() != label {
             bar.set_prefix(label);
             bar.set_length(total);

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use keepsake_engine::internal::{decode, json, resolve};
-use keepsake_engine::{Code, Documents, Error, Labeller, Options, Project, Result};
+use keepsake_engine::{Code, Documents, Error, Labeller, Mount, Options, Project, Result};
 use serde::Deserialize;
 
 use crate::args::Globals;
+use crate::commands::input::json_object_or_file;
 
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
@@ -65,11 +66,17 @@ impl Globals {
     }
 
     pub fn store(&self) -> Result<Store> {
-        let db = match &self.db {
-            Some(db) => db.clone(),
-            None => match self.config()?.db {
-                Some(db) if db.contains("://") || db.starts_with("~/") => db,
-                name => return Ok(Store::File(self.home()?.join(name.as_deref().unwrap_or("keepsake.db")))),
+        let db = match (&self.db, &self.url) {
+            (Some(_), Some(_)) => {
+                return Err(Error::invalid("both a store and a server are named")
+                    .with_next("Leave out --db or --url; KEEPSAKE_DB and KEEPSAKE_URL count too."));
+            }
+            (Some(db), None) => db.clone(),
+            (None, Some(url)) => return Ok(Store::Server(url.clone())),
+            (None, None) => match self.config()? {
+                Config { url: Some(url), .. } => return Ok(Store::Server(url)),
+                Config { db: Some(db), .. } if db.contains("://") || db.starts_with("~/") => db,
+                Config { db, .. } => return Ok(Store::File(self.home()?.join(db.as_deref().unwrap_or("keepsake.db")))),
             },
         };
         match db.split_once("://") {
@@ -79,11 +86,64 @@ impl Globals {
         }
     }
 
+    pub fn credentials_file(&self) -> Result<Option<PathBuf>> {
+        let saved = self
+            .config()?
+            .credentials
+            .map(|file| if file.starts_with("~/") { expand(&file) } else { Ok(self.home()?.join(file)) });
+        self.credentials.as_ref().map(|file| expand(&file.display().to_string())).or(saved).transpose()
+    }
+
+    fn token(&self) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Credentials {
+            token: String,
+        }
+        let set = variable("KEEPSAKE_TOKEN")
+            .or_else(|| variable("MARINA_MEMORY_TOKEN"))
+            .filter(|_| self.credentials.is_none());
+        let token = match (set, self.credentials_file()?) {
+            (Some(token), _) => token,
+            (None, Some(file)) => json_object_or_file::<Credentials>(file.display().to_string())?.token,
+            (None, None) => {
+                return Err(Error::new(Code::InvalidCredential, "a server needs a token")
+                    .with_next("Name the file that `keepsake init` wrote with --credentials, or set KEEPSAKE_TOKEN."));
+            }
+        };
+        Ok(token.trim().to_owned())
+    }
+
+    fn mounts(&self) -> Result<Vec<Mount>> {
+        let mut listed = self.config()?.mounts;
+        if let Some(path) = path_variable("MARINA_MEMORY_FEDERATION_CONFIG") {
+            let read = || {
+                let list: Vec<MountSettings> = serde_json::from_reader(decode(std::fs::File::open(&path)?))
+                    .map_err(|error| Error::new(Code::InvalidFile, format!("it is not a list of mounts: {error}")))?;
+                Ok(list)
+            };
+            listed.extend(read().map_err(|error: Error| error.at(path.display()))?);
+        }
+        let mount = |(at, one): (usize, &MountSettings)| {
+            let mut earlier = listed[..at].iter().filter(|other| other.owner_principal_id == one.owner_principal_id);
+            if earlier.clone().count() == 8 || earlier.any(|other| other.alias == one.alias) {
+                return Err(Error::new(Code::InvalidFile, "a principal has up to 8 mounts, each with its own alias"));
+            }
+            Mount::new(&one.owner_principal_id, &one.alias, &one.url, &one.space_id, variable(&one.token_env))
+        };
+        listed
+            .iter()
+            .enumerate()
+            .map(|one| mount(one).map_err(|error| error.at(format_args!("the mount {}", one.1.alias))))
+            .collect()
+    }
+
     pub fn options(&self) -> Result<Options> {
         let options = match self.store()? {
             Store::File(path) => Options::sqlite(path),
             Store::Url(url) => Options::postgres(&url, self.home()?.join("index")),
+            Store::Server(url) => Options::server(&url, &self.token()?),
         };
+        let options = options.mounts(self.mounts()?);
         let documents = self.home().ok().map(|home| self.config()?.documents.in_home(home)).transpose()?;
         Ok(documents.into_iter().fold(options, Options::documents))
     }
@@ -92,7 +152,7 @@ impl Globals {
     pub fn instance_id(&self) -> Result<String> {
         let place = match self.store()? {
             Store::File(path) => path.display().to_string(),
-            Store::Url(url) => {
+            Store::Url(url) | Store::Server(url) => {
                 url.split('?').next().and_then(|address| address.rsplit('@').next()).unwrap_or_default().to_owned()
             }
         };
@@ -103,17 +163,32 @@ impl Globals {
 pub enum Store {
     File(PathBuf),
     Url(String),
+    Server(String),
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     db: Option<String>,
+    url: Option<String>,
+    credentials: Option<String>,
+    mounts: Vec<MountSettings>,
     /// Folders in which hooks do nothing and agents are offered no tools.
     disabled: Vec<String>,
     pub serve: crate::http::Serve,
     documents: DocumentSettings,
     pub learn: LearnSettings,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct MountSettings {
+    owner_principal_id: String,
+    alias: String,
+    url: String,
+    space_id: String,
+    /// The variable that holds the peer's token.
+    token_env: String,
 }
 
 pub const KINDS: [&str; 4] = ["fix", "correction", "learning", "procedure"];

@@ -22,7 +22,13 @@ pub struct Finished {
 /// The store is named in the environment, because a URL may hold a password.
 pub fn own_command(globals: &Globals, arguments: &[&str]) -> Command {
     let mut command = Command::new(std::env::current_exe().unwrap_or_default());
-    let settings = [("KEEPSAKE_HOME", &globals.home), ("KEEPSAKE_DB", &globals.db), ("KEEPSAKE_SPACE", &globals.space)];
+    let settings = [
+        ("KEEPSAKE_HOME", &globals.home),
+        ("KEEPSAKE_DB", &globals.db),
+        ("KEEPSAKE_URL", &globals.url),
+        ("KEEPSAKE_SPACE", &globals.space),
+    ];
+    globals.credentials.iter().for_each(|file| _ = command.arg("--credentials").arg(file));
     command.args(arguments).envs(settings.map(|(name, value)| (name, value.clone().unwrap_or_default())));
     command
 }

@@ -15,6 +15,7 @@ struct Holdings {
     records: [String; 2],
     recipe: String,
     proposal: String,
+    job: String,
 }
 
 impl Holdings {
@@ -33,6 +34,7 @@ impl Holdings {
         owner.post("S/checkpoints/c", json!({"expected_version": 0, "data": {"note": SECRET}}));
         let recipe = id(owner.post("S/workflow", json!({"action": "save_recipe", "recipe": recipe()})));
         let proposal = id(owner.post("S/proposals", plan(&source, SECRET)));
+        let job = id(owner.post("S/assistance", json!({"worker_id": "local", "role": "librarian", "task": SECRET})));
         Self {
             space: owner.space.clone(),
             journal: task["journal_space_id"].as_str().unwrap().into(),
@@ -40,13 +42,14 @@ impl Holdings {
             records,
             recipe,
             proposal,
+            job,
         }
     }
 
     fn invented() -> Self {
-        let [space, journal, source, first, second, recipe, proposal] =
-            [1, 2, 3, 4, 5, 6, 7].map(|number| format!("invented{number}"));
-        Self { space, journal, source, records: [first, second], recipe, proposal }
+        let [space, journal, source, first, second, recipe, proposal, job] =
+            [1, 2, 3, 4, 5, 6, 7, 8].map(|number| format!("invented{number}"));
+        Self { space, journal, source, records: [first, second], recipe, proposal, job }
     }
 
     /// Input that would work for the owner. A new operation fails here until it has some.
@@ -101,6 +104,13 @@ impl Holdings {
             }
             _ if operation.starts_with("learn") => {
                 json!({"candidates": {}, "decisions": {}, "plan": {"mutations": []}, "evidence": [], "artifacts": [], "documents": {}, "edits": [], "signals": {}})
+            }
+            "sessions" | "federation_mounts" | "assist_jobs" => json!({}),
+            "federated_retrieve" => json!({"mounts": ["team"], "retrieval": {"task": "port"}}),
+            "retrieve_cached" => json!({"retrieval": {"task": "port", "valid_at": 1}}),
+            _ if operation.starts_with("assist_") => {
+                json!({"id": self.job, "lease_token": "l", "worker_id": "local", "role": "evaluator", "task": "t",
+                    "request": {"operation": "review"}, "completion": {"status": "abstained", "reason": "r"}})
             }
             "checkpoint" => json!({"id": "c"}),
             "save_checkpoint" => json!({"id": "c", "expected_version": 1, "data": {}}),
@@ -171,6 +181,12 @@ fn table() -> impl Iterator<Item = &'static Descriptor> {
     operations().iter().chain(workflow_actions()).chain(engram_operations())
 }
 
+/// A worker or a peer. Their own tests cover what these allow.
+fn needs_a_third_party(row: &Descriptor) -> bool {
+    row.name == "federated_retrieve"
+        || matches!(row.reach, Reach::Route { path, .. } if path.starts_with("/assistance/"))
+}
+
 fn opens_a_space(row: &Descriptor) -> bool {
     !matches!(row.reach, Reach::Route { path, .. } if !path.contains("{space}")) || row.name == "retrieve_across"
 }
@@ -207,7 +223,7 @@ fn nobody_gets_more_than_their_token_and_their_grants_allow() {
             }
         };
         unknown.iter().for_each(|client| expect(client, (401, "invalid_credential")));
-        if row.reach == Reach::Local {
+        if matches!(row.reach, Reach::Local | Reach::Client) {
             expect(&owner, (403, "local_only"));
             continue;
         }
@@ -220,6 +236,10 @@ fn nobody_gets_more_than_their_token_and_their_grants_allow() {
         // Documents belong to no space, and `owner` owns only a space.
         if row.name.starts_with("docs_") {
             [&owner, &reader, &stranger].iter().for_each(|client| expect(client, (403, "scope_denied")));
+            continue;
+        }
+        if needs_a_third_party(row) && !opens_a_space(row) {
+            [&reader, &stranger].iter().for_each(|client| expect(client, (404, "assistance_not_found")));
             continue;
         }
         for outsider in [&stranger, &former] {
@@ -239,7 +259,7 @@ fn nobody_gets_more_than_their_token_and_their_grants_allow() {
         }
         if opens_a_space(row) && matches!(row.scope, Some(Scope::Write | Scope::Share)) {
             expect(&reader, (404, "space_not_found"));
-        } else {
+        } else if !needs_a_third_party(row) {
             assert!(held.attempts(&reader, row).iter().all(|reply| reply.status < 300), "{}", row.name);
         }
     }
@@ -252,7 +272,11 @@ fn nobody_gets_more_than_their_token_and_their_grants_allow() {
 fn the_owner_can_run_every_route_with_those_inputs() {
     let server = Server::start(&[]);
     let mut owner = server.client("owner", &[]);
-    for row in table().filter(|row| row.reach != Reach::Local && !row.name.starts_with("docs_")) {
+    for row in table().filter(|row| {
+        !matches!(row.reach, Reach::Local | Reach::Client)
+            && !row.name.starts_with("docs_")
+            && !needs_a_third_party(row)
+    }) {
         owner.space = owner.post("/v1/memory/spaces", json!({"name": row.name}))["id"].as_str().unwrap().into();
         let held = match row.name {
             "import_bundle" => Holdings { space: owner.space.clone(), ..Holdings::invented() },

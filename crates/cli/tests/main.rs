@@ -17,9 +17,14 @@ mod hooks;
 mod http;
 mod learn;
 mod mcp;
+#[path = "../../engine/tests/engine/mock.rs"]
+mod mock;
+mod peers;
 mod probe;
 mod reference;
+mod remote;
 mod sandbox;
 mod server;
+mod servers;
 mod setup;
 mod tasks;

@@ -26,6 +26,13 @@ impl Sandbox {
         sandbox
     }
 
+    /// What `--db` names its store by.
+    pub fn db(&self) -> String {
+        self.1
+            .as_ref()
+            .map_or_else(|| self.path(".keepsake/keepsake.db").display().to_string(), |schema| schema.url.clone())
+    }
+
     pub fn path(&self, relative: &str) -> PathBuf {
         self.0.path().join(relative)
     }
@@ -38,6 +45,17 @@ impl Sandbox {
 
     pub fn read(&self, relative: &str) -> String {
         std::fs::read_to_string(self.path(relative)).unwrap()
+    }
+
+    /// The files in Keepsake's folder that hold `text`.
+    pub fn files_holding(&self, text: &str) -> Vec<PathBuf> {
+        let (mut pending, mut found) = (vec![self.path(".keepsake")], Vec::new());
+        while let Some(path) = pending.pop() {
+            pending.extend(std::fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()));
+            let bytes = std::fs::read(&path).unwrap_or_default();
+            found.extend(String::from_utf8_lossy(&bytes).contains(text).then_some(path));
+        }
+        found
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {

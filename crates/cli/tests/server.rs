@@ -19,9 +19,14 @@ impl Server {
     }
 
     pub fn start_in(sandbox: Sandbox, flags: &[&str]) -> Self {
+        Self::start_with(sandbox, flags, &[])
+    }
+
+    pub fn start_with(sandbox: Sandbox, flags: &[&str], variables: &[(&str, &str)]) -> Self {
         let log = std::fs::File::create(sandbox.path("log")).unwrap();
         let mut command = sandbox.command(&["serve", "--port", "0", "--embeddings", "none"]);
-        let mut process = command.args(flags).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        command.args(flags).envs(variables.iter().copied());
+        let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let announcement = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { url: announcement.strip_prefix("Listening on ").unwrap().to_owned(), process, sandbox }
     }
@@ -72,6 +77,11 @@ impl Reply {
 }
 
 impl Client {
+    /// The same token at another server.
+    pub fn at(&self, server: &Server) -> Self {
+        Self { url: server.url.clone(), ..self.clone() }
+    }
+
     /// `S` at the start of the path stands for the client's space.
     pub fn raw(&self, method: &str, path: &str, key: Option<&str>, body: impl ureq::AsSendBody) -> Reply {
         let path =

@@ -29,6 +29,8 @@ pub enum Stage {
     Reading,
     /// Counted in events.
     Indexing,
+    /// Counted in rows.
+    Copying,
 }
 
 /// Who is asking, and in which space.
@@ -40,6 +42,8 @@ pub struct Call<'a> {
     pub(crate) caller: Option<&'a Caller>,
     pub(crate) requires_key: bool,
     pub(crate) trusts_name: bool,
+    /// It came from Keepsake's own client.
+    pub(crate) is_relayed: bool,
     pub(crate) target: Target,
     pub(crate) here: Option<Arc<Project>>,
     pub(crate) connection: Option<Arc<Connection>>,
@@ -56,6 +60,7 @@ impl<'a> Call<'a> {
             caller: None,
             requires_key: false,
             trusts_name: false,
+            is_relayed: false,
             target,
             here,
             connection: None,
@@ -105,7 +110,7 @@ impl<'a> Call<'a> {
     /// Checks what the token allows. Which spaces it may use is checked when one is opened.
     pub(crate) fn permit(&self, scope: Option<Scope>, reach: Reach) -> Result<()> {
         let Some(caller) = self.caller else { return Ok(()) };
-        if reach == Reach::Local {
+        if reach == Reach::Local || (reach == Reach::Client && !self.is_relayed) {
             return Err(Error::new(
                 Code::LocalOnly,
                 "this operation opens paths on the server, so only local commands may use it",
@@ -123,7 +128,11 @@ impl<'a> Call<'a> {
     /// Also returns the id of the space that was used, if there was one.
     pub(crate) fn run_in_space<O: Operation>(&self, operation: O) -> Result<(O::Output, Option<String>)> {
         self.permit(O::SCOPE, O::REACH)?;
-        let is_keyed = self.key.is_some() && matches!(O::SCOPE, Some(Scope::Write | Scope::Share));
+        if let Some(remote) = self.engine.remote.as_ref().filter(|_| !crate::remote::stays_here::<O>()) {
+            let context = Context::bare(self);
+            return Ok((remote.perform(&context, O::NAME, json::value(&operation))?, context.space_id.into_inner()));
+        }
+        let is_keyed = self.key.is_some() && (O::TAKES_KEY || matches!(O::SCOPE, Some(Scope::Write | Scope::Share)));
         let digest = is_keyed.then(|| json::canonical_hash(&json::value(&(O::NAME, &operation))));
         let global = operation.names().and_then(|name| Context::bare(self).where_global(name));
         let context = Context { digest, ..Context::bare(global.as_ref().unwrap_or(self)) };

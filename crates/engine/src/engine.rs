@@ -1,22 +1,26 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use keepsake_model::{Millis, Result};
+use keepsake_model::{Code, Error, Millis, Result};
 use keepsake_store::Store;
 
 use crate::beliefs::Mirrors;
 use crate::documents::{Documents, Shelves};
 use crate::ids::TimeOrderedIds;
 use crate::indexes::{Indexes, Upkeep};
+use crate::remote::Remote;
+use crate::sweeper::{Sweep, Sweeper};
 use crate::waiting::Waiters;
-use crate::{Call, Quotas, Target};
+use crate::{Call, Mount, Quotas, Target};
 
 type Clock = Box<dyn Fn() -> Millis + Send + Sync>;
 type Ids = Box<dyn Fn(Millis) -> String + Send + Sync>;
 
 /// Where an engine keeps its data, and what it is handed.
 pub struct Options {
-    store: Store,
+    pub(crate) store: Store,
+    remote: Option<Remote>,
+    mounts: Vec<Mount>,
     index_folder: PathBuf,
     documents: Option<Documents>,
     quotas: Quotas,
@@ -39,10 +43,20 @@ impl Options {
         Self::new(Store::postgres(url), index_folder.into())
     }
 
+    /// A team's server in place of a store. Calls act as the token's principal, and files are still read here.
+    pub fn server(url: &str, token: &str) -> Self {
+        let error = Error::new(Code::LocalOnly, "this needs the store itself, not a server's address")
+            .with_next("Name the store with --db.");
+        let remote = Remote { url: crate::web::server_url(url), token: token.to_owned() };
+        Self { remote: Some(remote), ..Self::new(Store::absent(error), PathBuf::new()) }
+    }
+
     fn new(store: Store, index_folder: PathBuf) -> Self {
         let ids = TimeOrderedIds::default();
         Self {
             store,
+            remote: None,
+            mounts: Vec::new(),
             index_folder,
             documents: None,
             quotas: Quotas::default(),
@@ -54,6 +68,11 @@ impl Options {
 
     pub fn documents(self, documents: Documents) -> Self {
         Self { documents: Some(documents), ..self }
+    }
+
+    /// The peers that principals may search.
+    pub fn mounts(self, mounts: Vec<Mount>) -> Self {
+        Self { mounts, ..self }
     }
 
     pub fn quotas(self, quotas: Quotas) -> Self {
@@ -69,7 +88,7 @@ impl Options {
         Self { ids: Box::new(next), ..self }
     }
 
-    /// Indexes on a thread of its own, so that no write waits for it. For servers.
+    /// Indexes on a thread of its own, so that no write waits for it, and follows other processes' erasures. For servers.
     pub fn long_lived(self) -> Self {
         Self { upkeep: Upkeep::Background, ..self }
     }
@@ -82,9 +101,12 @@ impl Options {
 
 /// An open store. Any number of engines, in any number of processes, may share one.
 pub struct Engine {
+    _sweeper: Option<Sweeper>,
     pub(crate) store: Arc<Store>,
-    pub(crate) indexes: Indexes,
-    pub(crate) mirrors: Mirrors,
+    pub(crate) remote: Option<Remote>,
+    pub(crate) mounts: Vec<Mount>,
+    pub(crate) indexes: Arc<Indexes>,
+    pub(crate) mirrors: Arc<Mirrors>,
     pub(crate) documents: Option<Documents>,
     pub(crate) shelves: Shelves,
     pub(crate) quotas: Quotas,
@@ -97,12 +119,17 @@ impl Engine {
     /// Touches nothing yet. The first write creates the store, and a read creates nothing.
     pub fn open(options: Options) -> Self {
         let store = Arc::new(options.store);
-        let indexes = Indexes::new(Arc::clone(&store), options.index_folder, options.upkeep);
+        let indexes = Arc::new(Indexes::new(Arc::clone(&store), options.index_folder, options.upkeep));
+        let mirrors = Arc::<Mirrors>::default();
+        let sweep = Sweep { store: Arc::clone(&store), indexes: Arc::clone(&indexes), mirrors: Arc::clone(&mirrors) };
         Self {
+            _sweeper: (options.upkeep == Upkeep::Background && options.remote.is_none()).then(|| Sweeper::start(sweep)),
             store,
+            remote: options.remote,
+            mounts: options.mounts,
             indexes,
             quotas: options.quotas,
-            mirrors: Mirrors::default(),
+            mirrors,
             documents: options.documents,
             shelves: Shelves::default(),
             waiters: Waiters::default(),
@@ -114,6 +141,22 @@ impl Engine {
     /// Creates or migrates the store now, so that a server finds a fault before it takes requests.
     pub fn prepare(&self) -> Result<()> {
         self.store.write()?.commit()
+    }
+
+    /// Fails unless the store answers.
+    pub fn ping(&self) -> Result<()> {
+        self.store.read()?.store_id().map(drop)
+    }
+
+    /// Finishes every erasure that a reader delayed, or that another process made. False if some still wait.
+    pub fn sweep(&self) -> Result<bool> {
+        let (store, indexes, mirrors) = (Arc::clone(&self.store), Arc::clone(&self.indexes), Arc::clone(&self.mirrors));
+        Sweep { store, indexes, mirrors }.run(&mut Default::default())
+    }
+
+    /// What, beside the software and the evidence, decides a ranking.
+    pub(crate) fn ranking_policy(&self) -> String {
+        String::new()
     }
 
     /// Makes every `poll` that is waiting, and every later one, return at once. For a server that is stopping.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use keepsake_model::graph::Kind;
 use keepsake_model::rules::{self, Change, Lookup, Premise, missing};
-use keepsake_model::{Code, Error, EventKind, Result, check};
+use keepsake_model::{Code, Error, Result, check};
 use keepsake_search::content_terms;
 use keepsake_store::{SpaceReader, SpaceWriter};
 use schemars::JsonSchema;
@@ -104,7 +104,7 @@ impl Forget {
             targets.extend(reader.source_state(id)?.map(|_| Premise::Source(id.clone())));
         }
 
-        let changes = rules::forget(reader, targets)?;
+        let changes = with_assistance(reader, targets)?;
         let mut list = Forgotten {
             id: space.id.clone(),
             seq: space.generation,
@@ -158,13 +158,19 @@ impl Forget {
             }
             writer.apply(changes)?;
             list.plan_ids.iter().try_for_each(|id| writer.erase_plans(id))?;
-            // A checkpoint's data, or a conversation's last words, may repeat what is now gone.
-            writer.erase_checkpoints()?;
-            writer.erase_exchanges()?;
-            writer.log_about_space(EventKind::ForgetCompleted)?;
+            writer.complete_erasure()?;
         }
         Ok(Forgotten { seq: writer.space().generation, ..list })
     }
+}
+
+/// The erasure of `targets`. A helper may have seen them, so requests for assistance and their results go too.
+pub(crate) fn with_assistance(reader: &SpaceReader, mut targets: Vec<Premise>) -> Result<Vec<Change>> {
+    for stored in reader.jobs()? {
+        targets.push(Premise::Source(stored.job.input_source_id));
+        targets.extend(stored.job.result_record_id.map(Premise::Record));
+    }
+    rules::forget(reader, targets)
 }
 
 fn named(reader: &SpaceReader, name: &str) -> Result<Vec<Premise>> {
@@ -202,5 +208,6 @@ impl Perform for Forget {
 
 /// Removes erased bytes from the index and the database's log. False if some remain.
 pub(crate) fn scrub(context: &Context) -> bool {
+    context.space_id.borrow().iter().for_each(|id| context.engine.mirrors.close(id));
     context.index_now() & context.engine.store.scrub().unwrap_or(false)
 }

@@ -152,6 +152,12 @@ impl Indexes {
         slot.update(&self.store, slot.folder.lock().map(Some), report)
     }
 
+    /// Takes what has been forgotten out of this machine's index of the space, if it has one. False if it could not.
+    pub fn erase(&self, space_id: &str) -> bool {
+        drop(self.slots.lock().pop(space_id));
+        !self.root.join(space_id).exists() || self.update(space_id, &|_, _| {})
+    }
+
     /// Runs `search` with a snapshot and a corpus that cover the same events.
     pub fn search<T>(
         &self,
@@ -187,11 +193,15 @@ impl Indexes {
                 Some(corpus) if corpus.follows(&log)? => Some(corpus),
                 _ => None,
             };
+            // Whoever erased it may have been killed before it could clean the index, or be on another machine.
+            let holds_erased =
+                |corpus: &Corpus| corpus.seq() > 0 && log.has_erased(corpus.seq(), log.head()).unwrap_or(false);
+            let needs_work = |corpus: &Corpus| log.head() - corpus.seq() > LONGEST_CATCH_UP || holds_erased(corpus);
             if self.upkeep == Upkeep::Nobody {
                 if log.head() - sound.as_ref().map_or(0, Corpus::seq) > LONGEST_CATCH_UP {
                     return Err(Error::new(Code::IndexBehind, "the search index is missing or out of date"));
                 }
-            } else if !repaired && sound.as_ref().is_none_or(|corpus| log.head() - corpus.seq() > LONGEST_CATCH_UP) {
+            } else if !repaired && sound.as_ref().is_none_or(needs_work) {
                 drop((sound, log));
                 drop(transaction);
                 slot.update(&self.store, slot.folder.lock().map(Some), report);

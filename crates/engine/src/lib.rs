@@ -21,6 +21,7 @@
 //! and its folders.
 
 mod access;
+mod assistance;
 mod beliefs;
 mod call;
 mod checkpoints;
@@ -36,10 +37,13 @@ mod indexes;
 mod learning;
 mod list;
 mod operation;
+mod peers;
 mod records;
+mod remote;
 mod retrieval;
 mod sources;
 mod spaces;
+mod sweeper;
 mod symbolic;
 mod table;
 mod transfer;
@@ -49,11 +53,12 @@ mod workflow;
 mod writing;
 
 pub use access::{Caller, Grant, Identity, Issued, Me, NewCredential, Quotas};
+pub use assistance::*;
 pub use beliefs::*;
 pub use call::{Call, Progress, Stage};
 pub use checkpoints::{GetCheckpoint, SaveCheckpoint};
 pub use conflicts::{PremiseReview, Resolve, Resolved, Review, ReviewItem, ReviewKind, Reviewed, Superseded};
-pub use conversation::{Brief, Briefing, TrackSession};
+pub use conversation::{Brief, Briefing, SessionList, Sessions, TrackSession};
 pub use documents::*;
 pub use engine::{Engine, Options};
 pub use engram::Connection;
@@ -70,9 +75,11 @@ pub use keepsake_model::{
     SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, Validity, Why,
 };
 pub use keepsake_model::{Citation, Proposal, ProposalState, ProposedChange, learning as checks};
+pub use keepsake_model::{Completion, HelperRole, Job, JobState, Quotation};
 pub use learning::*;
 pub use list::{Entry, ItemKind, List, Listing};
 pub use operation::{Capabilities, Described, Descriptor, Operation, Reach, Receipt, Reply, Request};
+pub use peers::*;
 pub use records::{
     Get, Got, History, Past, Pin, Reaffirm, RecordInput, RecordView, Remember, Remembered, Restore, Retract, Revise,
     Revision, Similar,
@@ -86,8 +93,8 @@ pub use spaces::{
 pub use symbolic::{Graph, GraphResult, Join, JoinResult, Query, QueryResult};
 pub use table::{engram_operations, operations, workflow_actions};
 pub use transfer::{
-    Bundle, BundleImported, ChunkStatus, Export, ExportBundle, Exported, Import, ImportBundle, Imported, LeftOut,
-    SyncStatus,
+    Bundle, BundleImported, ChunkStatus, Copied, CopiedTable, Export, ExportBundle, Exported, Import, ImportBundle,
+    Imported, LeftOut, SyncStatus,
 };
 pub use workflow::*;
 
@@ -103,6 +110,7 @@ pub mod internal {
     pub use crate::engram::{Check, Diagnosis, Health};
     pub use crate::files::{decode, resolve, slashed};
     pub use crate::operation::parse;
+    pub use crate::remote::Relayed;
     pub use crate::spaces::normalise;
     pub use crate::web::system_tls;
 }

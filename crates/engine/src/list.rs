@@ -1,12 +1,14 @@
 //! Browsing a space without a question.
 
-use keepsake_model::{Code, Error, Freshness, Item, Millis, Result, SourceState, check};
+use keepsake_model::rules::Lookup;
+use keepsake_model::{Code, Error, FilePremise, FileState, Freshness, Item, Millis, Result, SourceState, check};
 use keepsake_store::ItemFilter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::call::Context;
+use crate::files::FileJudge;
 use crate::operation::Perform;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +36,8 @@ pub struct List {
     pub until: Option<Millis>,
     /// Only stale records.
     pub stale: bool,
+    /// Only records whose files have changed in your working tree. A page may be short, or empty, and not the last.
+    pub changed_files: bool,
     /// Include retracted records and superseded sources.
     pub all: bool,
     /// From 1 to 1000. Default 20.
@@ -69,6 +73,9 @@ pub struct Entry {
     pub state: String,
     /// Its first 160 characters.
     pub preview: String,
+    /// Under `changed_files`: those that have changed or are missing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_premises: Vec<FilePremise>,
 }
 
 const PREVIEW: usize = 160;
@@ -87,6 +94,7 @@ fn entry(item: Item, now: Millis) -> Entry {
             title: None,
             session_id: source.session_id,
             author: source.author,
+            file_premises: Vec::new(),
         },
         Item::Record(record) => {
             let record = record.view("");
@@ -109,6 +117,7 @@ fn entry(item: Item, now: Millis) -> Entry {
                 title: record.title,
                 session_id: record.session_id,
                 author: record.author,
+                file_premises: Vec::new(),
             }
         }
     }
@@ -125,6 +134,7 @@ impl Perform for List {
             records: self.kind != Some(ItemKind::Source),
             hidden: self.all,
             stale_only: self.stale,
+            with_files_only: self.changed_files,
             session_id: self.session_id.as_deref(),
             author: self.author.as_deref(),
             kind: self.record_type.as_deref(),
@@ -138,6 +148,12 @@ impl Perform for List {
             let found = reader.latest(&filter, limit + 1, |item| entry(item, now))?;
             let next_cursor = (found.len() > limit).then(|| found[limit - 1].0.to_string());
             let mut results: Vec<Entry> = found.into_iter().take(limit).map(|(_, entry)| entry).collect();
+            let judge = FileJudge::new(context, reader);
+            for entry in results.iter_mut().filter(|_| self.changed_files) {
+                entry.file_premises = judge.pins(&reader.existing_record(&entry.id)?.statement().file_pins);
+                entry.file_premises.retain(|file| file.state != FileState::Current);
+            }
+            results.retain(|entry| !self.changed_files || !entry.file_premises.is_empty());
             let has_contests = reader.has_contests()?;
             for entry in results.iter_mut().filter(|entry| has_contests && entry.state == "current") {
                 if reader.is_superseded(&entry.id)? {

@@ -18,13 +18,17 @@ pub enum Reach {
     Route { method: &'static str, path: &'static str, status: u16 },
     /// As an action of the `workflow` operation.
     Workflow,
+    /// Only through Keepsake's own client, which says what project it is in and reads its own files.
+    Client,
     /// It cannot, because the operation opens paths on the machine where it runs.
     Local,
 }
 
 /// An operation's one function. It cannot be named outside this crate, which seals [`Operation`].
 pub trait Perform {
-    type Output: Serialize + JsonSchema;
+    type Output: Serialize + DeserializeOwned + JsonSchema;
+    /// It needs only the scope to read, but may write, and then needs a key.
+    const TAKES_KEY: bool = false;
 
     fn perform(self, context: &Context) -> Result<Self::Output>;
 
@@ -48,6 +52,8 @@ pub struct Descriptor {
     pub name: &'static str,
     pub scope: Option<Scope>,
     pub reach: Reach,
+    /// It reads, but some of its uses need an idempotency key.
+    pub takes_key: bool,
     pub input_schema: fn(&mut SchemaGenerator) -> Schema,
     pub output_schema: fn(&mut SchemaGenerator) -> Schema,
     pub(crate) run: fn(&Call, Value) -> Result<Reply>,
@@ -59,6 +65,7 @@ impl Descriptor {
             name: O::NAME,
             scope: O::SCOPE,
             reach: O::REACH,
+            takes_key: O::TAKES_KEY,
             input_schema: O::json_schema,
             output_schema: O::Output::json_schema,
             run: run::<O>,
@@ -162,7 +169,10 @@ pub(crate) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> 
 
 impl Call<'_> {
     pub fn request(&self, request: Request) -> Result<Reply> {
-        let row = find_operation(&request.operation)?;
+        self.request_of(find_operation(&request.operation)?, request)
+    }
+
+    pub(crate) fn request_of(&self, row: &Descriptor, request: Request) -> Result<Reply> {
         let mut call = self.clone();
         call.key = request.key.or(call.key);
         if let Some(space) = request.space_id {
@@ -192,10 +202,10 @@ pub struct Capabilities {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Described {
-    pub schema: &'static str,
-    pub version: &'static str,
+    pub schema: String,
+    pub version: String,
     /// Each operation's name and summary.
     pub operations: Map<String, Value>,
     pub input_schema: Option<Value>,
@@ -214,8 +224,8 @@ impl Perform for Capabilities {
         let mut inline =
             schemars::generate::SchemaSettings::default().with(|s| s.inline_subschemas = true).into_generator();
         Ok(Described {
-            schema: "marina.memory.v1",
-            version: env!("CARGO_PKG_VERSION"),
+            schema: "marina.memory.v1".into(),
+            version: env!("CARGO_PKG_VERSION").into(),
             operations: rows.iter().map(|row| (row.name.to_owned(), row.summary().into())).collect(),
             input_schema: one.map(|row| (row.input_schema)(&mut inline).to_value()),
         })

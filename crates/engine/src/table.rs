@@ -1,7 +1,10 @@
 //! The table of operations. HTTP routes, OpenAPI, MCP schemas, `keepsake api` and the reference all come from it.
 
-use crate::Reach::{Local, Workflow as Action};
+use crate::Reach::{Client, Local, Workflow as Action};
 use crate::engram::*;
+use crate::files::{AddContent, AddedFiles};
+use crate::remote::RetrieveRanked;
+use crate::transfer::{ExportContent, ImportContent};
 use crate::*;
 
 const ANYONE: Option<Scope> = None;
@@ -55,8 +58,8 @@ table! {
     "ensure_space": EnsureSpace, WRITE, post("/spaces/ensure");
     "space": GetSpace, READ, get("/spaces/{space}");
     "rename_space": RenameSpace, WRITE, patch("/spaces/{space}");
-    "merge_space": MergeSpace, WRITE, Local;
-    "link_space": LinkSpace, WRITE, Local;
+    "merge_space": MergeSpace, WRITE, Client;
+    "link_space": LinkSpace, WRITE, Client;
     "grant": Grant, SHARE, post("/spaces/{space}/grants");
     "add": Add, WRITE, Local;
     "capture": Capture, WRITE, create("/spaces/{space}/sources");
@@ -70,8 +73,12 @@ table! {
     "forget": Forget, WRITE, post("/spaces/{space}/forget");
     "retrieve": Retrieve, READ, post("/spaces/{space}/retrieve");
     "retrieve_across": RetrieveAcross, READ, post("/retrieve");
+    "retrieve_cached": RetrieveCached, READ, post("/spaces/{space}/retrieve_cached");
+    "federation_mounts": FederationMounts, READ, get("/spaces/{space}/federation_mounts");
+    "federated_retrieve": FederatedRetrieve, READ, post("/spaces/{space}/federated_retrieve");
     "brief": Brief, READ, get("/spaces/{space}/brief");
-    "track_session": TrackSession, WRITE, Local;
+    "sessions": Sessions, READ, get("/spaces/{space}/sessions");
+    "track_session": TrackSession, WRITE, Client;
     "get": Get, READ, get("/spaces/{space}/records/{id}");
     "list": List, READ, get("/spaces/{space}/items");
     "history": History, READ, get("/spaces/{space}/records/{id}/history");
@@ -87,6 +94,15 @@ table! {
     "save_checkpoint": SaveCheckpoint, WRITE, post("/spaces/{space}/checkpoints/{id}");
     "workflow": Workflow, READ, post("/spaces/{space}/workflow");
     "compare_recipes": CompareRecipes, ANYONE, post("/compare_recipes");
+    "assist_create": AssistCreate, SHARE, create("/spaces/{space}/assistance");
+    "assist_jobs": AssistJobs, READ, get("/assistance");
+    "assist_get": AssistGet, READ, get("/assistance/{id}");
+    "assist_claim": AssistClaim, WRITE, post("/assistance/{id}/claim");
+    "assist_heartbeat": AssistHeartbeat, WRITE, post("/assistance/{id}/heartbeat");
+    "assist_read": AssistRead, READ, post("/assistance/{id}/read");
+    "assist_delegate": AssistDelegate, WRITE, create("/assistance/{id}/delegate");
+    "assist_finish": AssistFinish, WRITE, post("/assistance/{id}/finish");
+    "assist_cancel": AssistCancel, WRITE, post("/assistance/{id}/cancel");
     "graph_apply": GraphApply, WRITE, post("/spaces/{space}/graph/apply");
     "graph_replay": GraphReplay, WRITE, post("/spaces/{space}/graph/replay");
     "graph_contradict": GraphContradict, WRITE, post("/spaces/{space}/graph/contradict");
@@ -191,4 +207,14 @@ table! {
     "mem_timeline": MemTimeline, READ, Local;
     "mem_stats": MemStats, READ, Local;
     "mem_merge_projects": MemMergeProjects, WRITE, Local;
+}
+
+table! {
+    /// What the local operations become when a server stands in for the store.
+    client_operations;
+    "add_content": AddContent, WRITE, Client;
+    "added_files": AddedFiles, READ, Client;
+    "export_content": ExportContent, EXPORT, Client;
+    "import_content": ImportContent, WRITE, Client;
+    "retrieve_ranked": RetrieveRanked, READ, Client;
 }

@@ -100,3 +100,14 @@ impl ModelEndpoint {
         }
     }
 }
+
+/// Where a Keepsake's routes are, given its address with or without their prefix.
+pub(crate) fn server_url(url: &str) -> Result<String> {
+    let url = url.trim().trim_end_matches('/').trim_end_matches("/v1/memory");
+    match url.split_once("://") {
+        Some(("http" | "https", rest)) if !rest.is_empty() && !rest.contains(['@', '?', '#', ' ']) => {
+            Ok(format!("{url}/v1/memory"))
+        }
+        _ => Err(Error::invalid("a server's address starts with http:// or https://, and has no password or query")),
+    }
+}

@@ -70,13 +70,17 @@ impl Context<'_> {
 impl Writing<'_> {
     /// `space` must have been opened for writing in this transaction, and not changed since.
     pub fn change<T>(&self, space: StoredSpace, write: impl FnOnce(&mut SpaceWriter) -> Result<T>) -> Result<T> {
-        let (generation, usage) = (space.space.generation, space.usage);
-        let mut writer = self.transaction.writer(space, self.context.stamp());
+        let mut writer = self.transaction.writer(space.clone(), self.context.stamp());
         let output = write(&mut writer)?;
+        self.finish(&space, writer).map(|()| output)
+    }
+
+    /// Ends a change to the space that stood as `before`.
+    pub fn finish(&self, before: &StoredSpace, writer: SpaceWriter) -> Result<()> {
         let after = writer.finish()?;
-        self.check_quotas(Some(usage), &after)?;
-        self.changed.borrow_mut().push((after.space.id, generation, after.space.generation));
-        Ok(output)
+        self.check_quotas(Some(before.usage), &after)?;
+        self.changed.borrow_mut().push((after.space.id, before.space.generation, after.space.generation));
+        Ok(())
     }
 
     /// For bulk changes, whose indexing shows progress. Returns the ids of the spaces that changed.

@@ -113,6 +113,8 @@ pub struct Statement {
 impl Statement {
     pub const MOST_FILES: usize = 32;
     pub const MOST_PARENTS: usize = 1024;
+    /// The `tool` of a helper's answer, which rests on all that the helper read.
+    pub const ASSISTANCE: &str = "assistance";
     pub const TASK_SUBJECT: &str = "marina:task";
     pub const RECIPE_SUBJECT: &str = "marina:retrieval-policy";
 
@@ -173,7 +175,8 @@ impl Statement {
         check::optional_text("the tool's name", &self.tool, NAME_BYTES)?;
         check::count("files", &self.file_pins, 0..=Self::MOST_FILES)?;
         self.file_pins.iter().try_for_each(FilePin::check)?;
-        check::ids("source_ids", self.source_ids(), 32)?;
+        let most_sources = if self.tool.as_deref() == Some(Self::ASSISTANCE) { Self::MOST_PARENTS } else { 32 };
+        check::ids("source_ids", self.source_ids(), most_sources)?;
         check::ids("its premises", self.depends_on(), Self::MOST_PARENTS)?;
         for (field, value) in [
             ("scope", &self.item_scope),

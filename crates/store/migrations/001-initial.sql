@@ -16,8 +16,11 @@ CREATE TABLE spaces (
     -- Running totals, for quotas.
     bytes BIGINT NOT NULL DEFAULT 0,
     sources BIGINT NOT NULL DEFAULT 0,
-    versions BIGINT NOT NULL DEFAULT 0
+    versions BIGINT NOT NULL DEFAULT 0,
+    -- The seq of the latest erasure, by which other processes know to clean what they have derived.
+    erasure BIGINT NOT NULL DEFAULT 0
 );
+CREATE INDEX spaces_with_erasures ON spaces (erasure) WHERE erasure > 0;
 CREATE INDEX spaces_by_name ON spaces (owner_id, name);
 
 -- What a principal's project is recognised by: a folder, a remote or a root commit.
@@ -134,6 +137,7 @@ CREATE INDEX records_by_time ON records (space, created_at, number) WHERE retrac
 CREATE INDEX records_pinned ON records (space, created_at, number) WHERE pinned = 1;
 CREATE INDEX records_stale ON records (space, position) WHERE stale IS NOT NULL;
 CREATE INDEX records_with_files ON records (space, created_at, number) WHERE has_files = 1;
+CREATE INDEX records_with_files_by_position ON records (space, position) WHERE has_files = 1;
 CREATE INDEX records_by_review ON records (space, review_after) WHERE review_after IS NOT NULL;
 
 CREATE TABLE past_versions (
@@ -303,3 +307,28 @@ CREATE TABLE proposal_items (
     PRIMARY KEY (space, item_id, proposal_id)
 ) {clustered};
 CREATE INDEX proposal_items_by_proposal ON proposal_items (space, proposal_id);
+
+CREATE TABLE jobs (
+    space BIGINT NOT NULL,
+    id {text} NOT NULL UNIQUE,
+    root_id {text} NOT NULL,
+    requester_id {text} NOT NULL,
+    worker_id {text} NOT NULL,
+    -- Its deadline, or 0 once it has ended.
+    open_until BIGINT NOT NULL,
+    job {text} NOT NULL,
+    PRIMARY KEY (space, id)
+);
+CREATE INDEX jobs_by_root ON jobs (space, root_id);
+CREATE INDEX jobs_by_requester ON jobs (requester_id, id);
+CREATE INDEX jobs_by_worker ON jobs (worker_id, id);
+
+CREATE TABLE cache (
+    space BIGINT NOT NULL,
+    -- A hash of the principal and the request.
+    identity {text} NOT NULL,
+    expires_at BIGINT NOT NULL,
+    entry {text} NOT NULL,
+    PRIMARY KEY (space, identity)
+);
+CREATE INDEX cache_by_expiry ON cache (space, expires_at);

@@ -51,6 +51,10 @@ impl Transaction<'_> {
         self.sql().first(&sql, params![token_hash], read_credential)
     }
 
+    pub fn credential_with_id(&self, id: &str) -> Result<Option<Credential>> {
+        self.sql().first(&format!("SELECT {CREDENTIAL} FROM credentials WHERE id = ?1"), params![id], read_credential)
+    }
+
     pub fn credentials(&self) -> Result<Vec<Credential>> {
         self.sql().all(&format!("SELECT {CREDENTIAL} FROM credentials ORDER BY id"), &[], read_credential)
     }

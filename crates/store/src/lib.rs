@@ -6,6 +6,7 @@
 //! This crate is internal and may change in any release. Use `keepsake-engine`.
 
 mod access;
+mod copy;
 mod foreign;
 mod migrations;
 mod postgres;
@@ -16,12 +17,13 @@ mod sqlite;
 
 use std::path::PathBuf;
 
-use keepsake_model::Result;
+use keepsake_model::{Error, Result};
 
 pub use access::Principal;
+pub use copy::TableSum;
 pub use foreign::read_foreign_tables;
 pub use space::{Counts, ItemFilter, RecordFilter, SavedReceipt, Shelf, SpaceReader, SpaceWriter, StoredFile};
-pub use spaces::{StoredSpace, Usage};
+pub use spaces::{ORIGIN_MARK, StoredSpace, Usage};
 use sql::{Access, Backend, Session};
 
 pub struct Store {
@@ -37,6 +39,11 @@ impl Store {
     /// Connects only when it is used. The first write creates the tables.
     pub fn postgres(url: &str) -> Self {
         Self { backend: Box::new(postgres::Postgres::new(url)) }
+    }
+
+    /// Stands in where there is no store. Every use fails with `error`.
+    pub fn absent(error: Error) -> Self {
+        Self { backend: Box::new(error) }
     }
 
     /// A snapshot, which no write disturbs or waits for.
@@ -62,6 +69,20 @@ impl Store {
     /// Removes deleted bytes from the database's files. False if a reader still holds them.
     pub fn scrub(&self) -> Result<bool> {
         self.backend.scrub()
+    }
+}
+
+impl Backend for Error {
+    fn begin(&self, _: Access) -> Result<Box<dyn Session + '_>> {
+        Err(self.clone())
+    }
+
+    fn scrub(&self) -> Result<bool> {
+        Err(self.clone())
+    }
+
+    fn examine(&self) -> Result<&'static str> {
+        Err(self.clone())
     }
 }
 

@@ -34,3 +34,11 @@ pub(crate) fn script(format: usize, dialect: &Dialect) -> String {
     let Dialect { key, text, bytes, clustered } = dialect;
     script.replace("{key}", key).replace("{text}", text).replace("{bytes}", bytes).replace("{clustered}", clustered)
 }
+
+/// Every table, with the column whose values the database assigns, if it has one.
+pub(crate) fn tables() -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
+    MIGRATIONS.iter().flat_map(|script| script.split("CREATE TABLE ").skip(1)).filter_map(|definition| {
+        let key = definition.split_once(" {key}").and_then(|(before, _)| before.split_whitespace().next_back());
+        Some((definition.split_whitespace().next()?, key))
+    })
+}

@@ -8,6 +8,9 @@ use crate::sql::{Row, params};
 const COLUMNS: &str =
     "key, id, owner_id, name, generation, retrieval_generation, forgotten, created_at, bytes, sources, versions";
 
+/// Starts a mark that holds the id of a space whose content was imported or merged into this one.
+pub const ORIGIN_MARK: &str = "origin:";
+
 /// The default stands for a project that has no space yet: it holds nothing.
 #[derive(Clone, Debug, Default)]
 pub struct StoredSpace {
@@ -80,6 +83,21 @@ impl Transaction<'_> {
              (SELECT key FROM spaces WHERE owner_id = ?1 UNION SELECT space FROM grants WHERE principal_id = ?1) ORDER BY key"
         );
         self.sql().all(&sql, params![principal_id], read)
+    }
+
+    pub fn forgotten_spaces(&self, owner_id: &str) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM spaces WHERE owner_id = ?1 AND forgotten = 1 ORDER BY key";
+        self.sql().all(sql, params![owner_id], |row| row.get())
+    }
+
+    /// Each space in which something was ever erased, with the `seq` of the latest erasure.
+    pub fn erasures(&self) -> Result<Vec<(String, i64)>> {
+        self.sql().all("SELECT id, erasure FROM spaces WHERE erasure > 0", &[], |row| Ok((row.get()?, row.get()?)))
+    }
+
+    /// Grows with every erasure.
+    pub fn sum_of_erasures(&self) -> Result<i64> {
+        self.sql().scalar("SELECT CAST(coalesce(sum(erasure), 0) AS BIGINT) FROM spaces WHERE erasure > 0", &[])
     }
 
     pub fn spaces_named(&self, owner_id: &str, name: &str) -> Result<Vec<StoredSpace>> {

@@ -23,6 +23,14 @@ pub(crate) trait Session {
     /// Returns the number of rows changed.
     fn execute(&self, sql: &str, params: &[Value]) -> Result<usize>;
     fn each(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(&mut Row) -> Result<()>) -> Result<()>;
+    /// For a result of any size. `visit` may not use this session.
+    fn stream(&self, sql: &str, visit: &mut dyn FnMut(&mut Row) -> Result<()>) -> Result<()> {
+        self.each(sql, &[], visit)
+    }
+    /// The highest value that the database has assigned in this column.
+    fn last_key(&self, table: &str, column: &str) -> Result<i64>;
+    /// Makes it assign only higher ones.
+    fn skip_keys(&self, table: &str, column: &str, last: i64) -> Result<()>;
     /// Waits for, and holds until the transaction ends, the lock of this name. Later statements see what its last holder wrote.
     fn lock(&self, name: &str) -> Result<()>;
     fn commit(self: Box<Self>) -> Result<()>;
@@ -102,6 +110,7 @@ pub(crate) fn to_json(value: &Option<impl Serialize>) -> Option<String> {
 /// A database's own row.
 pub(crate) trait Cells {
     fn cell(&self, index: usize) -> Result<Value<'_>>;
+    fn width(&self) -> usize;
 }
 
 /// Reads a row's columns from left to right.
@@ -118,6 +127,10 @@ impl<'a> Row<'a> {
     fn advance(&mut self) -> Result<Value<'a>> {
         self.next += 1;
         self.cells.cell(self.next - 1)
+    }
+
+    pub fn all(&self) -> Result<Vec<Value<'a>>> {
+        (0..self.cells.width()).map(|index| self.cells.cell(index)).collect()
     }
 
     pub fn get<T: Column>(&mut self) -> Result<T> {

@@ -212,6 +212,17 @@ impl Session for SqliteSession<'_> {
         Ok(())
     }
 
+    fn last_key(&self, table: &str, _: &str) -> Result<i64> {
+        (self as &dyn Session)
+            .scalar("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = ?1", &[Value::Text(table)])
+    }
+
+    fn skip_keys(&self, table: &str, _: &str, last: i64) -> Result<()> {
+        self.execute("DELETE FROM sqlite_sequence WHERE name = ?1", &[Value::Text(table)])?;
+        self.execute("INSERT INTO sqlite_sequence VALUES (?1, ?2)", &[Value::Text(table), Value::Integer(last)])
+            .map(drop)
+    }
+
     /// A write transaction has the whole database to itself.
     fn lock(&self, _: &str) -> Result<()> {
         Ok(())
@@ -244,6 +255,10 @@ impl ToSql for Value<'_> {
 }
 
 impl Cells for rusqlite::Row<'_> {
+    fn width(&self) -> usize {
+        self.as_ref().column_count()
+    }
+
     fn cell(&self, index: usize) -> Result<Value<'_>> {
         Ok(match self.get_ref(index).map_err(convert)? {
             ValueRef::Null => Value::Null,

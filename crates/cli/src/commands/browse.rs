@@ -41,6 +41,7 @@ impl List {
         let kind = self.notes.then_some(ItemKind::Record).or(self.sources.then_some(ItemKind::Source));
         let (stale, all, limit, cursor) = (self.stale, self.all, self.limit, self.cursor);
         let listing = app.run(engine::List {
+            changed_files: false,
             kind,
             record_type,
             session_id: session,

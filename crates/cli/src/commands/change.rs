@@ -77,6 +77,7 @@ impl Reaffirm {
             found => Some(found.map(|premise| (id.clone(), premise.version))),
         });
         let saved = app.run(engine::Reaffirm {
+            file_pins: None,
             id: before.id,
             expected_version: before.version,
             dependency_versions: premises.collect::<Result<_>>()?,

@@ -5,6 +5,7 @@ pub mod add;
 pub mod api;
 pub mod browse;
 pub mod change;
+pub mod copy;
 pub mod docs;
 pub mod doctor;
 pub mod forget;

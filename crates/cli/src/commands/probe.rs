@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use keepsake_engine::internal::{Diagnosis, Health, preview};
+use keepsake_engine::internal::{Diagnosis, Health, preview, system_tls};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::args::Globals;
 use crate::mcp::DISABLED;
 use crate::output::{self, Outcome};
+use crate::settings::Store;
 use crate::subprocess::{self, Finished, Stopped, mcp_input, own_command};
 
 const SHORT: Duration = Duration::from_secs(4);
@@ -85,13 +86,17 @@ pub fn run(globals: &Globals) -> Outcome {
 }
 
 fn http_health(globals: &Globals) -> Verdict {
-    let Some(url) = globals.config().map_err(|error| ("probe-error", error.to_string()))?.serve.configured_url() else {
+    let own = globals.config().map_err(|error| ("probe-error", error.to_string()))?.serve.configured_url();
+    let team =
+        if let Ok(Store::Server(url)) = globals.store() { Some(url.trim_end_matches('/').to_owned()) } else { None };
+    let Some(url) = team.or(own) else {
         return Ok("no server is configured, and none is needed".into());
     };
     let settings = ureq::Agent::config_builder()
         .timeout_global(Some(SHORT))
         .max_redirects(0)
         .http_status_as_error(false)
+        .tls_config(system_tls())
         .proxy(None);
     let failure = |error: ureq::Error| {
         (
@@ -147,6 +152,9 @@ fn binary_version(globals: &Globals) -> Verdict {
 }
 
 fn sync_staleness(globals: &Globals) -> Verdict {
+    if let Ok(Store::Server(_)) = globals.store() {
+        return Ok("chunks are not imported through a server".into());
+    }
     let output = ask(globals, &["sync", "--status", "--json"], "", LONG, ["binary-missing", "sync-unreadable"])?;
     match serde_json::from_str::<Value>(&output).unwrap_or_default()["pending"].as_u64() {
         Some(0) => Ok("Pending import: 0".into()),

@@ -14,21 +14,25 @@ use crate::output::{Outcome, count, joined, shell_word};
 pub struct Export {
     /// Where to write; - is standard output
     file: PathBuf,
+    /// Every space of yours, with its tasks, for another machine
+    #[arg(long)]
+    all: bool,
 }
 
 impl Export {
     pub fn run(self, app: &App) -> Outcome {
         if self.file.as_os_str() == "-" {
             return Ok(app
-                .run(engine::Export { path: self.file, stream: Some(Box::new(std::io::stdout())) })
+                .run(engine::Export { path: self.file, all: self.all, stream: Some(Box::new(std::io::stdout())) })
                 .map(drop)?);
         }
         let path = self.file.display().to_string();
-        app.show(&app.run(engine::Export { path: self.file, stream: None })?, |done| {
+        app.show(&app.run(engine::Export { path: self.file, all: self.all, stream: None })?, |done| {
             let (notes, versions, sources) =
                 (count(done.records, "note"), count(done.versions, "version"), count(done.sources, "source"));
+            let spaces = if self.all { format!(" in {}", count(done.spaces, "space")) } else { String::new() };
             format!(
-                "Exported {notes} ({versions}) and {sources} to {path}.\nRead it elsewhere: keepsake import {}\n",
+                "Exported {notes} ({versions}) and {sources}{spaces} to {path}.\nRead it elsewhere: keepsake import {}\n",
                 shell_word(&path)
             )
         })
@@ -65,6 +69,7 @@ pub fn describe(app: &App, done: &Imported, verb: &str) -> String {
         }),
         (done.already_present > 0).then(|| format!("Already there: {}.", done.already_present)),
         (done.forgotten > 0).then(|| format!("Left out because they were forgotten here: {}.", done.forgotten)),
+        (done.erased > 0).then(|| format!("Erased here because they were forgotten there: {}.", done.erased)),
         (done.redacted > 0)
             .then(|| format!("Private text and credentials were redacted in {}.", count(done.redacted, "place"))),
         (!conflicts.is_empty())

@@ -25,6 +25,7 @@ pub async fn respond(admitted: Admitted, request: Request) -> Response {
 
 impl Runner for Admitted {
     async fn run(&self, tool: Offered, arguments: Arguments) -> Result<Answer> {
-        Admitted::run(self, may_wait(&arguments), move |call| tool.call(call, arguments)).await
+        let operation = arguments.get("operation").and_then(|name| name.as_str()).unwrap_or_default();
+        Admitted::run(self, may_wait(operation, &arguments), move |call| tool.call(call, arguments)).await
     }
 }

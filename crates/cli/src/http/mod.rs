@@ -1,7 +1,9 @@
 //! The HTTP service, and the `serve` command that runs it.
 
+pub mod exchange;
 mod handler;
 mod mcp;
+mod metrics;
 mod openapi;
 mod rate;
 mod routes;
@@ -119,12 +121,18 @@ impl Serve {
     }
 }
 
-async fn listen(service: Arc<Service>, (host, port): (String, u16), as_json: bool) -> Outcome {
+/// The socket, and what completes when the process is told to stop.
+pub async fn listening(host: &str, port: u16) -> Result<(TcpListener, impl Future<Output = ()> + use<>)> {
     let stop_requested = stop_signal()?;
     let listener = TcpListener::bind((host.trim_matches(['[', ']']), port)).await.map_err(|error| {
         Error::invalid(format!("cannot listen on {host}:{port}: {error}"))
             .with_next("Choose another with --host or --port.")
     })?;
+    Ok((listener, stop_requested))
+}
+
+async fn listen(service: Arc<Service>, (host, port): (String, u16), as_json: bool) -> Outcome {
+    let (listener, stop_requested) = listening(&host, port).await?;
     let address = listener.local_addr().map_err(Error::from)?;
     if !address.ip().is_loopback() {
         tracing::warn!("other machines can reach this server, and it speaks plain HTTP; put a TLS proxy in front");

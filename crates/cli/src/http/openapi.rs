@@ -14,7 +14,11 @@ pub fn document() -> Value {
     let health = json!({"operationId": "health", "summary": "Says that the server is up.", "security": [], "responses": {
         "200": body("It is up.", &json!({"type": "object", "required": ["status", "service", "version"]})),
     }});
-    let mut paths = json!({"/health": {"get": health}});
+    let ready = json!({"operationId": "ready", "summary": "Says that the database answers.", "security": [], "responses": {
+        "200": body("It answers.", &json!({"type": "object", "required": ["status"]})),
+        "503": body("It does not.", &json!({"$ref": "#/components/schemas/Failure"})),
+    }});
+    let mut paths = json!({"/health": {"get": health}, "/ready": {"get": ready}});
     for route in routes::all() {
         paths[format!("{PREFIX}{}", route.path.trim_end_matches('/'))][route.method.to_lowercase()] =
             describe(route, &mut generator);
@@ -53,7 +57,8 @@ fn describe(route: Route, generator: &mut SchemaGenerator) -> Value {
     let writes = matches!(operation.scope, Some(Scope::Write | Scope::Share))
         && operation.name != "ensure_space"
         && !operation.name.starts_with("docs_");
-    if writes || operation.name == "workflow" {
+    let writes = writes || operation.name == "assist_read";
+    if writes || operation.takes_key || operation.name == "workflow" {
         parameters.push(json!({
             "name": "Idempotency-Key", "in": "header", "required": writes,
             "description": "Every write needs one. The same key and input again return the first reply.",

@@ -1,11 +1,13 @@
 //! The engine as a server holds it: behind tokens, a rate limit, and a bound on the work in progress.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use keepsake_engine::{Call, Caller, Code, Engine, Error, Result};
 use serde_json::{Map, Value};
 use tokio::sync::Semaphore;
 
+use super::metrics::Metrics;
 use super::rate::RateLimit;
 use crate::blocking;
 
@@ -17,6 +19,7 @@ pub struct Service {
     pub engine: Engine,
     /// The reply to `/health`.
     pub health: String,
+    pub metrics: Metrics,
     rate_limit: RateLimit,
     working: Arc<Semaphore>,
     /// Polls that wait have their own places, so that they cannot keep others from working.
@@ -33,7 +36,26 @@ pub struct Admitted {
 impl Service {
     pub fn new(engine: Engine, rate_limit: RateLimit, health: String) -> Self {
         let [working, waiting] = [MOST_WORKING, MOST_WAITING].map(|places| Arc::new(Semaphore::new(places)));
-        Self { engine, health, rate_limit, working, waiting }
+        Self { engine, health, metrics: Metrics::default(), rate_limit, working, waiting }
+    }
+
+    pub async fn ready(self: &Arc<Self>) -> Result<()> {
+        let answer = tokio::time::timeout(Duration::from_secs(3), self.run(false, Engine::ping)).await;
+        answer
+            .ok()
+            .and_then(Result::ok)
+            .ok_or_else(|| Error::new(Code::StorageBusy, "the database is busy or out of reach"))
+    }
+
+    pub fn measures(&self) -> String {
+        self.metrics.render(&[
+            ("requests_working", "Requests at work, of at most 16.", MOST_WORKING - self.working.available_permits()),
+            (
+                "requests_waiting",
+                "Requests that wait for an event or a peer.",
+                MOST_WAITING - self.waiting.available_permits(),
+            ),
+        ])
     }
 
     pub async fn admit(self: &Arc<Self>, token: String) -> Result<Admitted> {
@@ -51,8 +73,8 @@ impl Service {
             true => Arc::clone(&self.waiting).try_acquire_owned().ok(),
             false => Arc::clone(&self.working).acquire_owned().await.ok(),
         };
-        let place =
-            place.ok_or_else(|| Error::new(Code::RateLimited, format!("{MOST_WAITING} polls are already waiting")))?;
+        let place = place
+            .ok_or_else(|| Error::new(Code::RateLimited, format!("{MOST_WAITING} requests are already waiting")))?;
         let service = Arc::clone(self);
         let outcome = blocking::run(move || {
             let _held = place;
@@ -73,10 +95,12 @@ impl Admitted {
     }
 }
 
-/// Whether an operation's input, or a tool's arguments, ask to wait for an event.
-pub fn may_wait(fields: &Map<String, Value>) -> bool {
-    let wait = fields.get("wait_ms").or_else(|| fields.get("input")?.get("wait_ms"));
-    wait.and_then(Value::as_u64).is_some_and(|wait| wait > 0)
+/// Whether an operation's input, or a tool's arguments, ask to wait for an event or for peers.
+pub fn may_wait(operation: &str, fields: &Map<String, Value>) -> bool {
+    let field = |name: &str| fields.get(name).or_else(|| fields.get("input")?.get(name));
+    let asks_peers =
+        matches!(operation, "federated_retrieve" | "retrieve_cached") && field("mounts").is_some_and(Value::is_array);
+    asks_peers || field("wait_ms").and_then(Value::as_u64).is_some_and(|wait| wait > 0)
 }
 
 /// The cause of a fault in the server can name its paths and hosts, so only the log gets it.

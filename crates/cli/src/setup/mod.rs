@@ -127,6 +127,13 @@ fn store_flags(globals: &Globals) -> Result<Vec<String>> {
     if globals.home.is_some() {
         flags.extend(["--home".into(), globals.home()?.display().to_string()]);
     }
+    if let (Some(url), None) = (&globals.url, &globals.db) {
+        let file = globals.credentials_file()?.ok_or_else(|| {
+            Error::invalid("a token is not written into a host's settings")
+                .with_next("Name its file with --credentials.")
+        })?;
+        flags.extend(["--url".into(), url.clone(), "--credentials".into(), file.display().to_string()]);
+    }
     match globals.db.as_ref().map(|_| globals.store()).transpose()? {
         Some(Store::File(path)) => flags.extend(["--db".into(), path.display().to_string()]),
         Some(Store::Url(_)) => {
@@ -139,7 +146,7 @@ fn store_flags(globals: &Globals) -> Result<Vec<String>> {
             )
             .with_next(next));
         }
-        None => {}
+        Some(Store::Server(_)) | None => {}
     }
     Ok(flags)
 }
@@ -151,9 +158,9 @@ fn round_trip(globals: &Globals, host: Host) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let scratch = Globals {
         home: Some(scratch.path().display().to_string()),
-        db: None,
+        db: Some(scratch.path().join("check.db").display().to_string()),
         space: Some("check".into()),
-        json: false,
+        ..Globals::default()
     };
     let calls = mcp_input(&[
         ("memory_remember", json!({ "content": NOTE })),

@@ -12,6 +12,8 @@ use parking_lot::Mutex;
 const OPEN_SPACES: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 /// A reader's snapshot may be a little older than the newest mirror. Versions share nearly all their memory.
 const VERSIONS: usize = 4;
+/// About 200 MB. The graph that was used last stays, whatever its size.
+const OPEN_RECORDS: i64 = 100_000;
 
 #[derive(Clone, Default)]
 struct Mirror {
@@ -19,6 +21,8 @@ struct Mirror {
     seq: i64,
     /// That event's, so that a restored or replaced store is noticed.
     token: i64,
+    /// No fewer than the records that it holds.
+    size: i64,
 }
 
 pub(crate) struct Mirrors(Mutex<LruCache<String, VecDeque<Mirror>>>);
@@ -30,6 +34,10 @@ impl Default for Mirrors {
 }
 
 impl Mirrors {
+    pub fn close(&self, space_id: &str) {
+        self.0.lock().pop(space_id);
+    }
+
     /// `reader` must see committed rows only.
     pub fn of(&self, reader: &SpaceReader) -> Result<Graph> {
         if !reader.stored().exists() {
@@ -53,10 +61,15 @@ impl Mirrors {
         let is_rebuilt = caught_up.is_none();
         let graph = caught_up.map_or_else(|| catch_up(Mirror::default(), reader).map(Option::unwrap_or_default), Ok)?;
 
-        let (level, mut open) = (Mirror { graph: graph.clone(), seq: head, token: reader.token(head)? }, self.0.lock());
+        let size = reader.stored().usage.versions;
+        let (level, mut open) =
+            (Mirror { graph: graph.clone(), seq: head, token: reader.token(head)?, size }, self.0.lock());
         let versions = open.get_or_insert_mut_ref(id, VecDeque::new);
         versions.truncate(if is_rebuilt { 0 } else { VERSIONS - 1 });
         versions.push_front(level);
+        while open.len() > 1 && open.iter().filter_map(|(_, all)| Some(all.front()?.size)).sum::<i64>() > OPEN_RECORDS {
+            open.pop_lru();
+        }
         Ok(graph)
     }
 }

@@ -10,8 +10,8 @@ use crate::operation::Perform;
 use crate::{Handle, workflow};
 
 const TASKS: usize = 5;
-const DOCUMENTS: usize = 40;
-const NOTES: usize = 12;
+pub(crate) const DOCUMENTS: usize = 40;
+pub(crate) const NOTES: usize = 12;
 const GLOBAL_NOTES: usize = 8;
 /// Each costs a file read, and a hook has little time.
 const FILE_NOTES_JUDGED: usize = 100;
@@ -40,6 +40,10 @@ pub struct Briefing {
     pub more_documents: usize,
     /// How many proposals wait for review.
     pub proposals: usize,
+    /// For Keepsake's own client: the latest notes with files, which only it can judge.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub with_files: Vec<Evidence>,
 }
 
 impl Perform for Brief {
@@ -97,5 +101,9 @@ fn notes(context: &Context, reader: &SpaceReader) -> Result<Briefing> {
         [reader.shelf(Shelf::Stale, NOTES / 2)?, reader.shelf(Shelf::WithFiles, FILE_NOTES_JUDGED)?].concat();
     let out_of_date = take(suspects, &|evidence, is_stale| is_stale || has_moved(evidence))?;
     let recent = take(reader.shelf(Shelf::Recent, 4 * NOTES)?, &|_, is_stale| !is_stale)?;
-    Ok(Briefing { space: reader.space().name.clone(), pinned, out_of_date, recent, ..Briefing::default() })
+    let with_files =
+        reader.shelf(Shelf::WithFiles, if context.is_relayed { FILE_NOTES_JUDGED } else { 0 })?.into_iter();
+    let with_files = with_files.filter(|record| record.statement().validity().holds_at(now));
+    let with_files = with_files.map(|record| Evidence::of_record(record.view(&reader.space().id))).collect();
+    Ok(Briefing { space: reader.space().name.clone(), with_files, pinned, out_of_date, recent, ..Briefing::default() })
 }

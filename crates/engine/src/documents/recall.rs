@@ -18,7 +18,7 @@ use super::file::{DocFile, ROUTING, SHORT_FORM};
 use super::name::ID_PREFIX;
 use super::{DocKind, DocTarget, DocTier};
 use crate::call::{Context, LOCAL_PRINCIPAL};
-use crate::files::FileJudge;
+use crate::files::{FileJudge, Worktree};
 
 const OPEN_TARGETS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 /// A hook has no time to index more than this, so beyond it only names and front matter are searched.
@@ -126,15 +126,22 @@ impl<'a> Recall<'a> {
     pub fn of(context: &'a Context<'a>, reader: &SpaceReader) -> Result<Option<Self>> {
         let is_private = context.caller.is_none()
             || (context.principal == LOCAL_PRINCIPAL
+                && !context.is_relayed
                 && reader.space().owner_id == LOCAL_PRINCIPAL
                 && !reader.is_shared()?);
         if !is_private {
             return Ok(None);
         }
-        let cwd = FileJudge::new(context, reader)
-            .tree()
-            .map(|tree| tree.folder().to_owned())
-            .filter(|folder| folder.is_dir());
+        Self::from(context, FileJudge::new(context, reader).tree())
+    }
+
+    /// The user's and the project's, for a client of a server.
+    pub fn here(context: &'a Context<'a>) -> Result<Option<Self>> {
+        Self::from(context, context.worktree().as_ref())
+    }
+
+    fn from(context: &'a Context<'a>, tree: Option<&Worktree>) -> Result<Option<Self>> {
+        let cwd = tree.map(|tree| tree.folder().to_owned()).filter(|folder| folder.is_dir());
         let catalog = context.catalog(&DocTarget { cwd, ..DocTarget::default() }, Scope::Read)?;
         let has_any = catalog.entries().iter().any(|entry| catalog.store(entry).tier != DocTier::Builtin);
         Ok(has_any.then_some(Self { context, catalog }))

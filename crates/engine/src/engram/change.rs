@@ -314,7 +314,7 @@ impl MemReview {
         let answer = if let Some(place) = place {
             place.answer(result)
         } else {
-            Envelope { project_source: "all_projects", result, ..Envelope::default() }
+            Envelope { project_source: "all_projects".into(), result, ..Envelope::default() }
         };
         Ok(answer.with(json!({"observations": due.iter().map(|found| found.entry(now)).collect::<Vec<_>>()})))
     }

@@ -20,7 +20,7 @@ mod topic;
 
 use keepsake_model::{Audience, Millis, redact};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub(crate) use change::{MemDelete, MemPin, MemReview, MemUnpin, MemUpdate};
@@ -39,10 +39,10 @@ pub(crate) use topic::{MemSuggestTopicKey, topic_key};
 const CONTENT_BYTES: usize = 50_000;
 
 /// What most of the tools answer.
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Envelope {
     project: String,
-    project_source: &'static str,
+    project_source: String,
     project_path: String,
     /// For a person or a model to read.
     result: String,

@@ -118,7 +118,7 @@ impl Observation {
             .filter(|here| here.name == self.project || self.project.is_empty());
         let elsewhere = |result| Envelope {
             project: self.project.clone(),
-            project_source: "explicit_override",
+            project_source: "explicit_override".into(),
             result,
             ..Envelope::default()
         };

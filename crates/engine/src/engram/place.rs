@@ -166,7 +166,7 @@ impl Place {
         let (project, project_path) = (self.name.clone(), self.path.clone());
         Envelope {
             project,
-            project_source: self.source,
+            project_source: self.source.into(),
             project_path,
             result,
             warning: self.warning(),

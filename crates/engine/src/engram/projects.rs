@@ -95,7 +95,7 @@ impl Perform for MemStats {
         Ok(if let Some(place) = place {
             place.answer(result)
         } else {
-            Envelope { project_source: "all_projects", result, ..Envelope::default() }
+            Envelope { project_source: "all_projects".into(), result, ..Envelope::default() }
         })
     }
 }

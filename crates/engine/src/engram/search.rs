@@ -145,7 +145,7 @@ impl Perform for MemSearch {
                 )
             }
         };
-        let everywhere = |result| Envelope { project_source: "all_projects", result, ..Envelope::default() };
+        let everywhere = |result| Envelope { project_source: "all_projects".into(), result, ..Envelope::default() };
         let results: Vec<Value> = hits.iter().map(|hit| hit.entry(now, is_compact)).collect();
         let answer = if let Some(place) = place { place.answer(result) } else { everywhere(result) };
         Ok(answer.with(json!({"results": (!results.is_empty()).then_some(results)})))

@@ -5,12 +5,14 @@ use std::io::{BufRead, Read, Seek};
 
 use keepsake_model::{Body, Code, Error, Result, SourceState, StoredSource, redact};
 use keepsake_store::{SpaceWriter, StoredFile};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::text::{decode, not_utf8};
 use super::turns::Turns;
 use super::walk::{Naming, Walked};
-use super::{Added, Failure, Format, retire};
+use super::{AddContent, Added, Failure, Format, retire};
 use crate::call::Context;
 use crate::{Capture, Stage};
 
@@ -21,12 +23,12 @@ const BATCH_BYTES: usize = 4 << 20;
 const BATCH_FILES: usize = 500;
 const SNIFF_BYTES: u64 = 8192;
 
-#[derive(Clone)]
-struct Name {
-    stored: String,
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Name {
+    pub stored: String,
     /// None for piped content.
-    cited: Option<String>,
-    added_as: String,
+    pub cited: Option<String>,
+    pub added_as: String,
 }
 
 impl Name {
@@ -105,13 +107,20 @@ impl<'a> Intake<'a> {
         if format == Format::Jsonl {
             return self.take_turns(name, file);
         }
-        let source = self.read_text(name, file)?;
-        self.batch_bytes += source.as_ref().map_or(0, |source| source.body.text.len());
-        self.batch.push((name.clone(), source));
+        let text = self.read_text(file)?;
+        self.take_text(name.clone(), text)
+    }
+
+    pub fn take_text(&mut self, name: Name, text: Option<String>) -> Result<()> {
+        self.batch_bytes += text.as_ref().map_or(0, String::len);
+        let capture =
+            text.map(|text| Capture { content: text.into(), reference: name.cited.clone(), ..Capture::default() });
+        let source = capture.map(|capture| capture.into_source(self.context)).transpose()?;
+        self.batch.push((name, source.map(|source| StoredSource { is_file: true, ..source })));
         if self.batch_bytes >= BATCH_BYTES || self.batch.len() >= BATCH_FILES { self.commit_batch() } else { Ok(()) }
     }
 
-    fn read_text(&mut self, name: &Name, file: File) -> Result<Option<StoredSource>> {
+    fn read_text(&mut self, file: File) -> Result<Option<String>> {
         let (mut reader, mut bytes) = (decode(file), Vec::new());
         reader.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes)?;
         if bytes.contains(&0) {
@@ -127,8 +136,12 @@ impl<'a> Intake<'a> {
             self.added.skipped.empty += 1;
             return Ok(None);
         }
-        let capture = Capture { content: text.into(), reference: name.cited.clone(), ..Capture::default() };
-        Ok(Some(StoredSource { is_file: true, ..capture.into_source(self.context)? }))
+        Ok(Some(text))
+    }
+
+    fn send(&mut self, content: AddContent) -> Result<()> {
+        self.added = self.context.unkeyed().run(AddContent { added: self.added.clone(), ..content })?;
+        Ok(())
     }
 
     /// Runs one transaction. Its counts are kept only if it commits.
@@ -145,12 +158,20 @@ impl<'a> Intake<'a> {
     fn commit_batch(&mut self) -> Result<()> {
         let batch = std::mem::take(&mut self.batch);
         self.batch_bytes = 0;
+        if self.context.engine.remote.is_some() {
+            let texts = batch.into_iter().map(|(name, source)| (name, source.map(|source| source.body.text)));
+            return self.send(AddContent { texts: texts.collect(), ..AddContent::default() });
+        }
         self.commit(|writer, added| {
             batch.into_iter().try_for_each(|(name, source)| store_text(writer, &name, source, added))
         })
     }
 
-    fn take_turns(&mut self, name: &Name, mut file: File) -> Result<()> {
+    pub fn take_turns(&mut self, name: &Name, mut file: File) -> Result<()> {
+        if self.context.engine.remote.is_some() {
+            let turns = Some((name.clone(), crate::transfer::read_to_send(file)?));
+            return self.send(AddContent { turns, ..AddContent::default() });
+        }
         let hash = hash_of(&mut file)?;
         let (context, done, total) = (self.context, self.bytes_done, self.bytes_total);
         self.commit(|writer, added| {
@@ -170,14 +191,8 @@ impl<'a> Intake<'a> {
         })
     }
 
-    pub fn remove<'f>(&mut self, files: impl Iterator<Item = &'f StoredFile>) -> Result<()> {
-        for file in files {
-            self.batch.push((Name { stored: file.path.clone(), cited: None, added_as: file.added_as.clone() }, None));
-            if self.batch.len() >= BATCH_FILES {
-                self.commit_batch()?;
-            }
-        }
-        Ok(())
+    pub fn remove<'f>(&mut self, mut files: impl Iterator<Item = &'f Name>) -> Result<()> {
+        files.try_for_each(|name| self.take_text(name.clone(), None))
     }
 
     pub fn finish(mut self) -> Result<Added> {

@@ -2,6 +2,7 @@
 
 mod intake;
 mod report;
+mod sent;
 mod text;
 mod turns;
 mod walk;
@@ -11,22 +12,23 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::path::PathBuf;
 
-use keepsake_model::{Code, Error, Result, check, rules};
-use keepsake_store::{SpaceWriter, StoredFile};
+use keepsake_model::{Error, Result, check, rules};
+use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use report::{Added, Failure, Skipped};
+pub(crate) use sent::{AddContent, AddedFiles};
 pub use text::decode;
 pub(crate) use text::{each_line, json_fault};
 pub(crate) use turns::line_tombstone;
 pub use walk::{resolve, slashed};
-pub(crate) use worktree::FileJudge;
+pub(crate) use worktree::{FileJudge, Worktree};
 
-use crate::Target;
 use crate::call::Context;
 use crate::operation::Perform;
-use intake::Intake;
+use crate::{GetSpace, Target};
+use intake::{Intake, Name};
 use walk::{Naming, Walked};
 
 /// Stores files and folders. Adding them again stores only what changed.
@@ -54,7 +56,7 @@ pub enum Format {
 struct Root {
     stored_as: String,
     files: Vec<Walked>,
-    vanished: Vec<StoredFile>,
+    vanished: Vec<Name>,
 }
 
 impl Perform for Add {
@@ -80,23 +82,30 @@ impl Perform for Add {
                 for file in &root.files {
                     intake.take_file(file, &naming, &root.stored_as, is_alone)?;
                 }
-                intake.remove(root.vanished.iter().filter(|file| !seen.contains(&file.path)))?;
+                intake.remove(root.vanished.iter().filter(|file| !seen.contains(&file.stored)))?;
             }
             self.piped.map_or(Ok(()), |piped| intake.take_piped(piped, is_alone))?;
             intake.finish()
         })();
-        context.index_now();
+        context.engine.remote.is_none().then(|| context.index_now());
         taken
     }
 }
 
 fn naming(context: &Context) -> Result<Naming> {
     let Some(here) = &context.here else { return Ok(Naming { project_root: None, is_home: false }) };
-    let is_home = matches!(&context.target, Target::Project(project) if project.root() == here.root()) || {
-        let transaction = context.engine.store.read()?;
-        let own = here.find_bound(&transaction, &context.principal)?;
-        own.zip(context.own_space(&transaction).ok()).is_some_and(|(own, target)| own.space.id == target.space.id)
-    };
+    let is_home = matches!(&context.target, Target::Project(project) if project.root() == here.root())
+        || context.engine.remote.is_some() && {
+            let space_of =
+                |target| context.unkeyed().to(target).run(GetSpace::default()).ok().map(|found| found.space.id);
+            let own = space_of(Target::Project(std::sync::Arc::clone(here)));
+            own.is_some() && own == space_of(context.target.clone())
+        }
+        || context.engine.remote.is_none() && {
+            let transaction = context.engine.store.read()?;
+            let own = here.find_bound(&transaction, &context.principal)?;
+            own.zip(context.own_space(&transaction).ok()).is_some_and(|(own, target)| own.space.id == target.space.id)
+        };
     Ok(Naming { project_root: Some(here.root().to_owned()), is_home })
 }
 
@@ -113,22 +122,19 @@ fn survey(
     let mut files = walk::files_at(&path, naming, added)?;
     files.retain(|file| seen.insert(naming.stored(&file.path)));
 
-    let known = match context.read(|reader| reader.files_starting_with(&stored_as)) {
-        Err(error) if error.code() == Code::SpaceNotFound => Vec::new(),
-        known => known?,
-    };
+    let known = context.unkeyed().run(AddedFiles { prefix: stored_as.clone() })?;
     let mut vanished = Vec::new();
     let mut was_here = false;
-    for file in known.into_iter().filter(|file| file.hash.is_some() && !file.added_as.starts_with(intake::PIPED)) {
-        let on_disk = naming.on_disk(&file.path);
-        if !on_disk.starts_with(&path) || seen.contains(&file.path) {
+    for (stored, added_as) in known.into_iter().filter(|(_, added_as)| !added_as.starts_with(intake::PIPED)) {
+        let (on_disk, file) = (naming.on_disk(&stored), Name { stored, cited: None, added_as });
+        if !on_disk.starts_with(&path) || seen.contains(&file.stored) {
             continue;
         }
         was_here = true;
         match on_disk.metadata() {
             // The walk skips it, but it was once added by name or from another folder, so it is kept fresh.
             Ok(metadata) if metadata.is_file() && file.added_as != stored_as => {
-                seen.insert(file.path);
+                seen.insert(file.stored);
                 files.push(Walked {
                     path: on_disk,
                     bytes: metadata.len(),

@@ -169,6 +169,17 @@ impl Worktree<'_> {
         pins.iter().filter_map(again).collect()
     }
 
+    pub fn judge_pins(&self, pins: &[FilePin]) -> Vec<FilePremise> {
+        pins.iter().map(|pin| self.judge(&pin.path, |text| text.find(pin).is_some())).collect()
+    }
+
+    /// A file that is there but may not be read, such as an ignored one, is not judged.
+    pub fn judge_passage(&self, path: &Path, passage: &str) -> Vec<FilePremise> {
+        let path = Some(self.project.root().join(path)).filter(|path| !path.exists() || self.admit(path).is_ok());
+        let relative = path.as_ref().and_then(|path| path.strip_prefix(self.project.root()).ok()).map(slashed);
+        relative.iter().map(|relative| self.judge(relative, |text| text.holds(passage))).collect()
+    }
+
     fn judge(&self, path: &str, is_intact: impl FnOnce(&FileText) -> bool) -> FilePremise {
         let state = self
             .text(path)
@@ -196,7 +207,7 @@ impl<'a> FileJudge<'a> {
     }
 
     pub fn pins(&self, pins: &[FilePin]) -> Vec<FilePremise> {
-        pins.iter().filter_map(|pin| Some(self.tree()?.judge(&pin.path, |text| text.find(pin).is_some()))).collect()
+        (!pins.is_empty()).then(|| self.tree()).flatten().map(|tree| tree.judge_pins(pins)).unwrap_or_default()
     }
 
     /// For a passage of a file that `add` read from this tree.
@@ -208,11 +219,11 @@ impl<'a> FileJudge<'a> {
         else {
             return Ok(Vec::new());
         };
-        let path = self.reader.file_with_key(key)?.map(|file| tree.project.root().join(file.path));
-        // A file that is there but may not be read, such as an ignored one, is not judged.
-        let path = path.filter(|path| !path.exists() || tree.admit(path).is_ok());
-        let relative = path.as_ref().and_then(|path| path.strip_prefix(tree.project.root()).ok()).map(slashed);
-        Ok(relative.iter().map(|relative| tree.judge(relative, |text| text.holds(passage))).collect())
+        Ok(self
+            .reader
+            .file_with_key(key)?
+            .map(|file| tree.judge_passage(file.path.as_ref(), passage))
+            .unwrap_or_default())
     }
 
     /// For evidence whose source is not at hand.

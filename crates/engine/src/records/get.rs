@@ -23,8 +23,8 @@ pub struct Get {
     pub start: Option<usize>,
     /// For a source: the lines to read.
     pub lines: Option<Lines>,
-    /// For a source: do not stop after 16 KiB. Only for callers in the same process.
-    #[serde(skip)]
+    /// For a source: do not stop after 16 KiB.
+    #[serde(default)]
     pub whole: bool,
 }
 
@@ -83,6 +83,12 @@ pub(crate) fn version_of(reader: &SpaceReader, record: StoredRecord, version: Op
 }
 
 impl Get {
+    pub(crate) fn of_document(&self, documents: &Recall) -> Result<Got> {
+        let source = documents.source(&self.id)?;
+        let range = self.range_of(&source)?;
+        Ok(Got::Source(Box::new(SourceView::new("", source, range))))
+    }
+
     fn item(&self, context: &Context, reader: &SpaceReader) -> Result<Item> {
         existing_item(reader, &self.id).or_else(|missing| {
             let documents = Recall::is_id(&self.id).then(|| Recall::of(context, reader)).transpose()?.flatten();

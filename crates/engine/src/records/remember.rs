@@ -87,7 +87,8 @@ impl Perform for Remember {
         }
         let redacted = if self.redact { redact_record(&mut self.record) } else { 0 };
         let words = self.find_similar.then(|| (self.record.title.clone(), self.record.content.clone()));
-        let (names_files, input) = (self.record.files.is_some(), self.record.pinned(context)?);
+        let (names_files, input) =
+            (self.record.files.is_some() || self.record.file_pins.is_some(), self.record.pinned(context)?);
         let mut saved = context.write(|writer| {
             let generation = writer.space().generation;
             let scope = (writer.space().name == GLOBAL_SPACE).then_some(Audience::Global);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use keepsake_model::rules::{self, Change};
-use keepsake_model::{EventKind, Marks, Result, StoredRecord};
+use keepsake_model::{EventKind, FilePin, Marks, Result, StoredRecord};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -61,6 +61,8 @@ pub struct Reaffirm {
     pub dependency_versions: BTreeMap<String, i64>,
     /// New wording, if it needs any.
     pub content: Option<String>,
+    /// Its pins as its files are now, for a caller whose files the store cannot read.
+    pub file_pins: Option<Vec<FilePin>>,
 }
 
 impl Perform for Reaffirm {
@@ -76,8 +78,8 @@ impl Perform for Reaffirm {
             let content = self.content.unwrap_or_else(|| before.statement().content.text().into_owned());
             let dependency_versions = Some(self.dependency_versions);
             let pins = &before.statement().file_pins;
-            let file_pins =
-                (!pins.is_empty()).then(|| Some(FileJudge::new(context, writer).tree()?.pin_again(pins))).flatten();
+            let pinned_again = || Some(FileJudge::new(context, writer).tree()?.pin_again(pins));
+            let file_pins = self.file_pins.or_else(|| (!pins.is_empty()).then(pinned_again).flatten());
             let receipt = revise(
                 writer,
                 before,

@@ -85,7 +85,7 @@ impl Perform for RetrieveAcross {
     }
 }
 
-pub(super) fn strength(evidence: &Evidence) -> f32 {
+pub(crate) fn strength(evidence: &Evidence) -> f32 {
     evidence.why().map_or(0.0, |why| why.strength)
 }
 

@@ -16,8 +16,8 @@ use keepsake_model::{Evidence, Millis, Result, Space, json};
 use keepsake_search::{Corpus, keywords};
 use keepsake_store::SpaceReader;
 
-pub(crate) use across::interleave;
 pub use across::{Across, RetrieveAcross, SpaceSearched};
+pub(crate) use across::{interleave, strength};
 pub(crate) use candidates::explain;
 pub use expansion::{Expansion, ExpansionReport, Ranks};
 pub(crate) use finder::{Finder, TextQuery};
@@ -29,7 +29,6 @@ use crate::call::Context;
 use crate::documents::Recall;
 use crate::files::FileJudge;
 use crate::operation::Perform;
-use across::strength;
 use discovery::{DISCOVERY_BYTES, Discovery};
 
 pub(crate) const RETRIEVAL_SCHEMA: &str = "marina.memory.retrieval.v1";
@@ -51,7 +50,7 @@ impl Perform for Retrieve {
 /// What discovery found, before selection.
 struct Gathered {
     space: Space,
-    planner: &'static str,
+    planner: String,
     steps: Vec<Step>,
     allowance: DiscoveryBudget,
     candidates: Vec<Evidence>,
@@ -85,12 +84,55 @@ impl Retrieve {
             gathered.diagnostics.searched.units += more.diagnostics.searched.units;
             gathered.diagnostics.filtered_records += more.diagnostics.filtered_records;
         }
+        self.with_documents(gathered, documents, (budget, valid_at, now))
+    }
+
+    fn with_documents(
+        &self,
+        mut gathered: Gathered,
+        documents: Option<Recall>,
+        (budget, valid_at, now): (Budget, Millis, Millis),
+    ) -> Result<Retrieval> {
         if let Some(documents) = documents {
             let (more, searched) = self.in_documents(&documents, &gathered.space.id, budget, now)?;
             gathered.candidates = interleave(vec![gathered.candidates, more], strength);
             gathered.diagnostics.searched.units += searched;
         }
         Ok(self.conclude(gathered, budget, valid_at))
+    }
+
+    /// Selects again from a server's candidates, each with its strength, and this machine's documents.
+    pub(crate) fn among_own_documents(
+        &self,
+        context: &Context,
+        found: Retrieval,
+        strengths: Vec<f32>,
+    ) -> Result<Retrieval> {
+        let mut candidates = found.observed_candidates.unwrap_or_default();
+        for (candidate, strength) in candidates.iter_mut().zip(strengths) {
+            let why = match candidate {
+                Evidence::Record(item) => &mut item.why,
+                Evidence::Source(item) => &mut item.why,
+            };
+            why.iter_mut().for_each(|why| why.strength = strength);
+        }
+        let Retrieval {
+            space_id: id, generation, retrieval_generation, plan, known_conflicts, trace, diagnostics, ..
+        } = found;
+        let gathered = Gathered {
+            space: Space { id, generation, retrieval_generation, ..Space::default() },
+            planner: plan.planner,
+            steps: plan.steps,
+            allowance: plan.budget,
+            candidates,
+            known_conflicts,
+            trace,
+            diagnostics,
+        };
+        let documents = (self.steps.is_none() && !self.is_filtered()).then(|| Recall::here(context)).transpose()?;
+        let retrieval =
+            self.with_documents(gathered, documents.flatten(), (found.budget, found.valid_at, context.engine.now()))?;
+        Ok(Retrieval { degraded: found.degraded, ..retrieval })
     }
 
     /// Runs on an empty space, which finds every fault in the options, those inside steps too.
@@ -130,7 +172,16 @@ impl Retrieve {
         diagnostics.discovery_truncated |= room.max_results > 0;
         let words = keywords(&self.task).into_iter().take(32).map(str::to_owned).collect();
         diagnostics.searched = Searched { space: space.name.clone(), units: finder.corpus.units(), words };
-        Ok(Gathered { space, planner, steps, allowance, candidates, known_conflicts, trace, diagnostics })
+        Ok(Gathered {
+            space,
+            planner: planner.into(),
+            steps,
+            allowance,
+            candidates,
+            known_conflicts,
+            trace,
+            diagnostics,
+        })
     }
 
     fn conclude(&self, gathered: Gathered, budget: Budget, valid_at: Millis) -> Retrieval {
@@ -162,7 +213,7 @@ impl Retrieve {
                 retrieval_generation: space.retrieval_generation,
                 vocabulary_version: 0,
                 task: self.task.clone(),
-                planner: planner.into(),
+                planner,
                 assumptions: self
                     .steps
                     .is_none()
@@ -176,6 +227,7 @@ impl Retrieve {
             evidence: chosen.evidence,
             observed_candidates: (self.observe == Some(true)).then_some(candidates),
             known_conflicts,
+            degraded: Vec::new(),
             trace,
             budget,
             bytes: chosen.bytes,

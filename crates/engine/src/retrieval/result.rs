@@ -26,6 +26,9 @@ pub struct Retrieval {
     pub coverage: Vec<Coverage>,
     /// Current claims among the candidates that disagree, chosen or not.
     pub known_conflicts: Vec<Conflict>,
+    /// Why some or all of the search went by words alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub degraded: Vec<String>,
     pub trace: Vec<Trace>,
     pub budget: Budget,
     /// The size of `evidence` as compact JSON.

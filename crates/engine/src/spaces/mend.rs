@@ -6,7 +6,7 @@ use keepsake_store::StoredSpace;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{GLOBAL_SPACE, name_mark};
+use super::{GLOBAL_SPACE, name_mark, origin_mark, twin_mark};
 use crate::access::Need;
 use crate::call::Context;
 use crate::operation::Perform;
@@ -120,7 +120,12 @@ fn merge(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<Im
         return Err(Error::invalid(format!("{} is shared, and its readers would lose it", from.space.name))
             .with_next("Revoke its grants first."));
     }
-    for mark in origin.marks(principal)?.into_iter().chain([name_mark(&from.space.name)]) {
+    for mark in origin
+        .marks(principal)?
+        .into_iter()
+        .filter(|mark| !mark.starts_with(&twin_mark("")))
+        .chain([name_mark(&from.space.name), origin_mark(&from.space.id)])
+    {
         transaction.add_mark(principal, into, &mark)?;
     }
     workflow::carry_tasks(writing, from, into)?;

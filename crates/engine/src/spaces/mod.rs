@@ -17,8 +17,8 @@ pub(crate) use global::GLOBAL_SPACE;
 pub(crate) use mend::is_reserved;
 pub use mend::{LinkSpace, MergeSpace, RenameSpace};
 pub use project::Project;
-pub(crate) use project::name_mark;
 pub use project::normalise;
+pub(crate) use project::{ProjectCard, are_one_repository, is_repository_mark, name_mark, origin_mark, twin_mark};
 pub(crate) use repository::Repository;
 pub use target::Target;
 

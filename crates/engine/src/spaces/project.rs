@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use keepsake_model::check::NAME_BYTES;
 use keepsake_model::{Code, Error, Result};
-use keepsake_store::{StoredSpace, Transaction};
+use keepsake_store::{ORIGIN_MARK, StoredSpace, Transaction};
 use serde::Deserialize;
 
 use super::repository::Repository;
@@ -35,6 +35,18 @@ pub struct Project {
     suggested_name: Option<String>,
     naming: OnceLock<Naming>,
     root_mark: OnceLock<Option<String>>,
+    /// For a client's project, whose folders are not on this machine.
+    given_place: Option<String>,
+}
+
+/// What a server needs to tell a client's project.
+#[derive(serde::Serialize, Deserialize)]
+pub(crate) struct ProjectCard {
+    name: String,
+    root: String,
+    place: String,
+    remote_mark: Option<String>,
+    root_mark: Option<String>,
 }
 
 #[derive(Debug)]
@@ -57,7 +69,45 @@ impl Project {
                 repository.as_ref().map(|child| self::suggested_name(&child.work_tree)).transpose()?.flatten();
         }
         let root = repository.as_ref().map_or(&folder, |found| &found.work_tree).clone();
-        Ok(Self { folder, root, repository, suggested_name, naming: OnceLock::new(), root_mark: OnceLock::new() })
+        Ok(Self {
+            folder,
+            root,
+            repository,
+            suggested_name,
+            naming: OnceLock::new(),
+            root_mark: OnceLock::new(),
+            given_place: None,
+        })
+    }
+
+    /// A hosted repository is known by its address, which spares the walk to its root commit.
+    pub(crate) fn card(&self) -> ProjectCard {
+        let remote_mark = self.naming().remote_mark.clone();
+        let is_hosted = remote_mark.as_ref().is_some_and(|mark| mark.starts_with(HOSTED));
+        ProjectCard {
+            name: self.name().to_owned(),
+            root: self.root.display().to_string(),
+            place: self.place(),
+            root_mark: (!is_hosted).then(|| self.root_mark().clone()).flatten(),
+            remote_mark,
+        }
+    }
+
+    pub(crate) fn of_card(card: ProjectCard) -> Result<Self> {
+        let ProjectCard { name, root, place, remote_mark, root_mark } = card;
+        let marks = [&root, &place].into_iter().chain(&remote_mark).chain(&root_mark);
+        marks.into_iter().try_for_each(|mark| keepsake_model::check::text("a project's mark", mark, 2000))?;
+        let name =
+            normalise(&name).ok_or_else(|| Error::new(Code::InvalidProject, "that cannot be a project's name"))?;
+        Ok(Self {
+            folder: root.clone().into(),
+            root: root.into(),
+            repository: None,
+            suggested_name: None,
+            naming: Naming { name, remote_mark }.into(),
+            root_mark: root_mark.into(),
+            given_place: Some(place),
+        })
     }
 
     /// The projects that make `folder` ambiguous.
@@ -110,6 +160,9 @@ impl Project {
     }
 
     fn place(&self) -> String {
+        if let Some(place) = &self.given_place {
+            return place.clone();
+        }
         self.mark(
             PLACE,
             &format!("{}/{}", self.repository.as_ref().map_or(0, Repository::birth), self.home().display()),
@@ -187,11 +240,11 @@ impl Project {
             return Ok(Some(space));
         }
         // A name is enough only for a space that no repository claims, and whose folder has moved or is this one.
-        let may_have_moved = root.is_none() && self.suggested_name.is_none();
+        let may_have_moved = root.is_none() && self.suggested_name.is_none() && self.given_place.is_none();
         let by_name = [marked(&Some(name_mark(name)))?, transaction.spaces_named(principal, name)?].concat();
         first(by_name, &|mark| match mark.strip_prefix(PLACE).and_then(|place| place.splitn(3, '/').nth(2)) {
             Some(path) => Path::new(path) == self.home() || (may_have_moved && !Path::new(path).exists()),
-            None => mark.starts_with(NAME),
+            None => mark.starts_with(NAME) || mark.starts_with(ORIGIN_MARK),
         })
     }
 
@@ -233,6 +286,28 @@ impl Project {
 /// Finds a space by a name that it once had, or that its project has.
 pub(crate) fn name_mark(name: &str) -> String {
     format!("{NAME}{name}")
+}
+
+pub(crate) fn origin_mark(space_id: &str) -> String {
+    format!("{ORIGIN_MARK}{space_id}")
+}
+
+/// The other space is this one's counterpart in another store, and not merely a part of it, so they are erased together.
+pub(crate) fn twin_mark(space_id: &str) -> String {
+    origin_mark(&format!("={space_id}"))
+}
+
+pub(crate) fn is_repository_mark(mark: &str) -> bool {
+    [HOSTED, CLONED, ROOT].iter().any(|kind| mark.starts_with(kind))
+}
+
+/// False if the marks are those of two repositories. Ones made from one template share a root, but not an address.
+pub(crate) fn are_one_repository(a: &[String], b: &[String]) -> bool {
+    let agree = |kind: &str| {
+        let both_have = [a, b].iter().all(|marks| marks.iter().any(|mark| mark.starts_with(kind)));
+        both_have.then(|| a.iter().any(|mark| mark.starts_with(kind) && b.contains(mark)))
+    };
+    agree(HOSTED).or_else(|| agree(ROOT)).unwrap_or(true)
 }
 
 /// Lower case, with runs of `-` and of `_` collapsed. None for what cannot be a name.

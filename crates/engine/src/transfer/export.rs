@@ -6,18 +6,21 @@ use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT, Line, SIGNATURE};
+use super::{ExportContent, FORMAT, Line, SIGNATURE};
 use crate::call::Context;
 use crate::operation::Perform;
-use crate::spaces::require_existing;
+use crate::spaces::{is_repository_mark, origin_mark, require_existing};
 
 const VERSIONS_AT_ONCE: usize = 64;
 
-/// Writes the whole space, history included, to a file that `import` reads.
+/// Writes the whole space, or all of yours, history included, to a file that `import` reads.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Export {
     /// An earlier export there is replaced. Any other file is left alone.
     pub path: PathBuf,
+    /// Every space that you own, with its journals.
+    #[serde(default)]
+    pub all: bool,
     /// Write here instead.
     #[serde(skip)]
     pub stream: Option<Box<dyn Write + Send>>,
@@ -25,7 +28,9 @@ pub struct Export {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Exported {
+    /// Empty for `all`.
     pub space_id: String,
+    pub spaces: usize,
     pub sources: usize,
     pub records: usize,
     pub versions: usize,
@@ -35,18 +40,33 @@ impl Perform for Export {
     type Output = Exported;
 
     fn perform(self, context: &Context) -> Result<Exported> {
-        context.read(|reader| {
-            require_existing(reader)?;
-            match self.stream {
-                Some(stream) => write_space(reader, stream, false),
-                None => write_file(reader, &self.path).map_err(|error| error.at(self.path.display())),
+        let write = |out: &mut dyn Write| match (&context.engine.remote, self.all) {
+            (Some(_), all) => {
+                let (exported, text) = context.run(ExportContent { all })?;
+                Ok(out.write_all(text.as_bytes()).map(|()| exported)?)
             }
-        })
+            (None, true) => super::whole::write_all(context, out),
+            (None, false) => {
+                context.read(|reader| require_existing(reader).and_then(|()| write_space(reader, out, false)))
+            }
+        };
+        match self.stream {
+            Some(mut stream) => write(&mut stream),
+            None => write_file(&self.path, write),
+        }
     }
 }
 
 /// The file appears whole or not at all.
-fn write_file(reader: &SpaceReader, path: &Path) -> Result<Exported> {
+fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<Exported>) -> Result<Exported> {
+    let at_path = |error: Error| error.at(path.display());
+    let mut draft = draft_for(path).map_err(at_path)?;
+    let exported = write(&mut draft)?;
+    let saved = draft.as_file().sync_all().and_then(|()| draft.persist(path).map_err(|failure| failure.error));
+    saved.map(|_| exported).map_err(|error| at_path(error.into()))
+}
+
+fn draft_for(path: &Path) -> Result<tempfile::NamedTempFile> {
     if path.exists() {
         let mut start = Vec::new();
         if path.is_file() {
@@ -59,11 +79,7 @@ fn write_file(reader: &SpaceReader, path: &Path) -> Result<Exported> {
         }
     }
     let path = std::path::absolute(path)?;
-    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    let exported = write_space(reader, draft.as_file(), false)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path).map_err(|failure| failure.error)?;
-    Ok(exported)
+    Ok(tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?)
 }
 
 /// The space in a file with no name, for another space of this store to take over.
@@ -108,11 +124,18 @@ impl<W: Write> Lines<W> {
     }
 }
 
-fn write_space(reader: &SpaceReader, out: impl Write, stays_in_store: bool) -> Result<Exported> {
+pub(super) fn write_space(reader: &SpaceReader, out: impl Write, stays_in_store: bool) -> Result<Exported> {
     let space = reader.space();
     let mut lines = Lines { stays_in_store, out: BufWriter::with_capacity(1 << 16, out), count: 0 };
-    let mut exported = Exported { space_id: space.id.clone(), ..Exported::default() };
-    lines.write(Line::KeepsakeExport { format: FORMAT, space_id: space.id.clone(), name: space.name.clone() })?;
+    let mut exported = Exported { space_id: space.id.clone(), spaces: 1, ..Exported::default() };
+    let mut marks = reader.marks(&space.owner_id)?;
+    marks.retain(|mark| is_repository_mark(mark) || mark.starts_with(&origin_mark("")));
+    lines.write(Line::KeepsakeExport {
+        format: FORMAT,
+        space_id: space.id.clone(),
+        name: space.name.clone(),
+        marks,
+    })?;
     reader.each_forgotten(|id| lines.write(Line::Forgotten(id)))?;
     for file in reader.files_starting_with("")? {
         lines.write(Line::File {

@@ -9,7 +9,7 @@ use keepsake_model::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{foreign, restore};
+use super::{ImportContent, foreign, read_to_send, restore, whole};
 use crate::Stage;
 use crate::access::Need;
 use crate::call::Context;
@@ -54,7 +54,9 @@ pub struct Imported {
     pub already_present: usize,
     /// Sources and versions left out because they, or what they rest on, were forgotten here.
     pub forgotten: usize,
-    /// Records whose history here differs, and was kept; or whose key another record here has.
+    /// Items and spaces erased here because they were forgotten there.
+    pub erased: usize,
+    /// Records whose history here differs, so that the other side is kept beside each; or whose key another record here has.
     pub conflicts: BTreeSet<String>,
     /// Private spans and credentials removed from another tool's data.
     pub redacted: usize,
@@ -69,6 +71,15 @@ pub struct LeftOut {
 }
 
 impl Imported {
+    pub(super) fn absorb(&mut self, more: Imported) {
+        (self.sources, self.records) = (self.sources + more.sources, self.records + more.records);
+        (self.versions, self.sessions) = (self.versions + more.versions, self.sessions + more.sessions);
+        (self.relations, self.erased) = (self.relations + more.relations, self.erased + more.erased);
+        self.already_present += more.already_present;
+        self.forgotten += more.forgotten;
+        self.conflicts.extend(more.conflicts);
+    }
+
     /// The rows that were left out, by reason.
     pub fn rows_by_reason(&self) -> BTreeMap<&str, Vec<&str>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -79,6 +90,7 @@ impl Imported {
 
 enum Input {
     Export(File),
+    Store(File),
     Foreign(foreign::Haul),
 }
 
@@ -93,6 +105,8 @@ impl Import {
         file.rewind()?;
         if start.is_empty() {
             return Err(Error::new(Code::InvalidFile, "it is empty").with_next("Name a file that holds memory."));
+        } else if String::from_utf8_lossy(&start).contains("\"keepsake_store\"") {
+            return Ok(Input::Store(file));
         } else if String::from_utf8_lossy(&start).contains("\"keepsake_export\"") {
             return Ok(Input::Export(file));
         }
@@ -109,6 +123,20 @@ impl Perform for Import {
     type Output = Imported;
 
     fn perform(mut self, context: &Context) -> Result<Imported> {
+        if context.engine.remote.is_some() {
+            let content =
+                self.piped.map_or_else(|| File::open(&self.path), Ok).map_err(Error::from).and_then(read_to_send);
+            let content = content.map_err(|error| {
+                error
+                    .at(self.path.display())
+                    .with_next("Through a server, import one text file of up to 48 MiB. Or use --db.")
+            })?;
+            return context.run(ImportContent {
+                content,
+                dry_run: self.dry_run,
+                stay_in_project: self.stay_in_project,
+            });
+        }
         let input = self.open();
         let named = |error: Error| if error.status() < 500 { error.at(self.path.display()) } else { error };
         let input = input.map_err(named)?;
@@ -119,7 +147,11 @@ impl Perform for Import {
                     let (space, total) =
                         (context.note(writing.open(&context.target, Need::Write)?), file.metadata()?.len());
                     let progress = |read| context.report(Stage::Reading, read, total);
-                    writing.change(space, |writer| restore::restore(writer, file, progress).map_err(named))?
+                    restore::restore(writing, space, file, progress).map_err(named)?
+                }
+                Input::Store(file) => {
+                    let total = file.metadata()?.len();
+                    whole::read_all(writing, file, |read| context.report(Stage::Reading, read, total)).map_err(named)?
                 }
             };
             Ok((imported, has_erased, writing.leave_indexing_to_caller()))
@@ -132,7 +164,7 @@ impl Perform for Import {
             context.engine.indexes.update(&space_id, &|done, total| context.report(Stage::Indexing, done, total));
         }
         if has_erased {
-            crate::forget::scrub(context);
+            drop(context.engine.sweep());
         }
         Ok(imported)
     }

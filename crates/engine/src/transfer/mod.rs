@@ -1,10 +1,14 @@
 //! Moving a whole space, history included, as a stream of JSON Lines.
 
 mod bundle;
+mod copy;
 mod export;
 mod foreign;
 mod import;
 mod restore;
+mod rivals;
+mod sent;
+mod whole;
 
 use keepsake_model::{
     Edge, Marks, Millis, Plan, Proposal, Remark, Retraction, Session, SourceState, StaleReason, Version,
@@ -14,25 +18,37 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 pub use bundle::{Bundle, BundleImported, ExportBundle, ImportBundle};
+pub use copy::{Copied, CopiedTable};
 pub(crate) use export::spool;
 pub use export::{Export, Exported};
 pub use foreign::{ChunkStatus, SyncStatus};
 pub use import::{Import, Imported, LeftOut};
 pub(crate) use restore::take_over;
+pub(crate) use sent::{ExportContent, ImportContent, read_to_send, spooled};
 
 const FORMAT: u32 = 1;
 /// How every export begins.
-const SIGNATURE: &str = r#"{"keepsake_export":"#;
+const SIGNATURE: &str = r#"{"keepsake_"#;
 
 /// One line of an export. Files come before their sources, and a record's versions oldest first.
 #[skip_serializing_none]
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Line {
+    /// Opens a file of several spaces, each of which follows as an export of its own.
+    KeepsakeStore {
+        format: u32,
+        spaces: usize,
+        /// The ids of the spaces that were erased.
+        forgotten: Vec<String>,
+    },
     KeepsakeExport {
         format: u32,
         space_id: String,
         name: String,
+        /// Its repository, and the spaces that it descends from.
+        #[serde(default)]
+        marks: Vec<String>,
     },
     Forgotten(String),
     File {

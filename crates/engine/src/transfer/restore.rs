@@ -1,6 +1,6 @@
 //! Reading Keepsake's own export into a space.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 
 use keepsake_model::graph::Kind;
@@ -9,17 +9,32 @@ use keepsake_model::{
     Body, Checkpoint, Code, Edge, Error, EventKind, Millis, Plan, Proposal, Remark, Result, SourceState, StoredRecord,
     StoredSource, Version, check, json,
 };
-use keepsake_store::{SpaceWriter, StoredFile};
+use keepsake_store::{SpaceWriter, StoredFile, StoredSpace};
 
+use super::rivals;
 use super::{FORMAT, Imported, Line};
 use crate::files::{each_line, json_fault};
+use crate::spaces::origin_mark;
+use crate::writing::Writing;
 
 /// JSON can spell one byte of text as six.
-const LINE_BYTES: usize = 8 * Body::MAX_BYTES;
+pub(super) const LINE_BYTES: usize = 8 * Body::MAX_BYTES;
 
 /// Also returns whether anything had to be erased again. `progress` is given the bytes read.
-pub(super) fn restore(writer: &mut SpaceWriter, file: File, progress: impl Fn(u64)) -> Result<(Imported, bool)> {
-    Importer::default().read_all(writer, file, progress)
+pub(super) fn restore(
+    writing: &Writing,
+    space: StoredSpace,
+    file: File,
+    progress: impl Fn(u64),
+) -> Result<(Imported, bool)> {
+    let mut importer = Importer::default();
+    let outcome = writing.change(space.clone(), |writer| importer.read_all(writer, file, progress))?;
+    writing.transaction.add_mark(&writing.context.principal, &space, &origin_mark(&importer.origin)).map(|()| outcome)
+}
+
+pub(super) fn check_format(format: u32) -> Result<()> {
+    let newer = || Error::new(Code::InvalidFile, "a newer Keepsake wrote this export").with_next("Upgrade Keepsake.");
+    if format > FORMAT { Err(newer()) } else { Ok(()) }
 }
 
 /// For a space of the same store that has just been emptied. Its records keep their numbers.
@@ -28,9 +43,17 @@ pub(crate) fn take_over(writer: &mut SpaceWriter, file: File) -> Result<Imported
 }
 
 #[derive(Default)]
-struct Importer {
+pub(super) struct Importer {
     imported: Imported,
     keeps_numbers: bool,
+    /// The id of the space that was exported.
+    origin: String,
+    /// That space and this one have exchanged content before, so an id means the same in both.
+    is_kin: bool,
+    /// Items that are here, and that the export has only as forgotten.
+    to_erase: BTreeSet<String>,
+    /// The export's newest version of each record whose history differs.
+    rivals: BTreeMap<String, StoredRecord>,
     lines: u64,
     has_ended: bool,
     /// By their number in the export, and whether they were here before.
@@ -45,7 +68,7 @@ struct Importer {
     refused: Vec<Premise>,
 }
 
-fn invalid(message: &str) -> Error {
+pub(super) fn invalid(message: &str) -> Error {
     Error::new(Code::InvalidFile, message)
         .with_next("Import a whole file that `keepsake export` wrote. Nothing was imported.")
 }
@@ -75,7 +98,7 @@ fn take_proposal(writer: &mut SpaceWriter, proposal: &Proposal) -> Result<()> {
 }
 
 impl Importer {
-    fn read_all(mut self, writer: &mut SpaceWriter, file: File, progress: impl Fn(u64)) -> Result<(Imported, bool)> {
+    fn read_all(&mut self, writer: &mut SpaceWriter, file: File, progress: impl Fn(u64)) -> Result<(Imported, bool)> {
         each_line(file, LINE_BYTES, |line, read| {
             progress(read);
             self.read(writer, line)
@@ -83,14 +106,18 @@ impl Importer {
         self.finish(writer)
     }
 
-    fn read(&mut self, writer: &mut SpaceWriter, text: &str) -> Result<()> {
+    pub fn read(&mut self, writer: &mut SpaceWriter, text: &str) -> Result<()> {
         let line = serde_json::from_str(text);
         self.lines += 1;
         match line {
-            Ok(Line::KeepsakeExport { format, .. }) if format > FORMAT => {
-                Err(Error::new(Code::InvalidFile, "a newer Keepsake wrote this export").with_next("Upgrade Keepsake."))
+            Ok(Line::KeepsakeExport { format, space_id, marks, .. }) if self.lines == 1 => {
+                check::text("space_id", &space_id, check::ID_BYTES)?;
+                let (own_id, own_marks) = (&writer.space().id, writer.marks(&writer.stamp().actor)?);
+                let is_own = space_id == *own_id || marks.contains(&origin_mark(own_id));
+                self.is_kin = !self.keeps_numbers && (is_own || own_marks.contains(&origin_mark(&space_id)));
+                self.origin = space_id;
+                check_format(format)
             }
-            Ok(Line::KeepsakeExport { .. }) if self.lines == 1 => Ok(()),
             _ if self.lines == 1 => {
                 Err(invalid("this is not a Keepsake export").with_next("Use `keepsake add` for other files."))
             }
@@ -109,7 +136,7 @@ impl Importer {
 
     fn take(&mut self, writer: &mut SpaceWriter, line: Line) -> Result<()> {
         match line {
-            Line::KeepsakeExport { .. } | Line::End { .. } => Ok(()),
+            Line::KeepsakeStore { .. } | Line::KeepsakeExport { .. } | Line::End { .. } => Ok(()),
             Line::Checkpoint { name, version, after_source, data, updated_at } => {
                 check::text("a checkpoint's name", &name, check::NAME_BYTES)?;
                 // It may have been worked out from something that was forgotten here.
@@ -129,6 +156,8 @@ impl Importer {
             Line::Forgotten(id) => {
                 check::text("id", &id, check::ID_BYTES)?;
                 let is_here = writer.record(&id)?.is_some() || writer.source_state(&id)?.is_some();
+                // An id that was forgotten here too has been used again since.
+                self.to_erase.extend((is_here && self.is_kin && !writer.was_forgotten(&id)?).then(|| id.clone()));
                 if is_here { Ok(()) } else { writer.remember_forgotten(&id) }
             }
             Line::File { number, path, added_as, hash } => {
@@ -202,6 +231,7 @@ impl Importer {
 
     fn take_edge(&mut self, writer: &mut SpaceWriter, edge: &Edge) -> Result<()> {
         let is_wanted = match writer.edge(&edge.id)? {
+            None if rivals::is_copy_of_ours(writer, &edge.from)? => false,
             None => !writer.was_forgotten(&edge.from)? && !writer.was_forgotten(&edge.to)?,
             Some(here) if here.clone().into_graph_edge() == edge.clone().into_graph_edge() => false,
             Some(here) => self.advances(&edge.id, [&here, edge].map(|one| (one.created_at, one.updated_at))),
@@ -235,6 +265,7 @@ impl Importer {
 
     fn take_source(&mut self, writer: &mut SpaceWriter, mut source: StoredSource) -> Result<()> {
         source.check()?;
+        self.to_erase.remove(&source.id);
         if let Some(state) = writer.source_state(&source.id)? {
             self.imported.already_present += 1;
             if (state, source.state) == (SourceState::Current, SourceState::Superseded) {
@@ -267,7 +298,14 @@ impl Importer {
         record.statement().check()?;
         let (id, number) = (record.id.clone(), record.current.version);
         let here = writer.record(&id)?;
-        if self.diverged.contains(&id) || (here.is_none() && self.refuses(writer, Premise::Record(id.clone()))?) {
+        self.to_erase.remove(&id);
+        if self.diverged.contains(&id) {
+            self.rivals.insert(id, record);
+            return Ok(());
+        }
+        if here.is_none()
+            && (self.refuses(writer, Premise::Record(id.clone()))? || rivals::is_copy_of_ours(writer, &id)?)
+        {
             return Ok(());
         }
         let newest = here.as_ref().map_or(0, |here| here.current.version);
@@ -280,10 +318,15 @@ impl Importer {
                     if number == newest { Some(here.current) } else { writer.past_versions(&id, number + 1, 1)?.pop() };
                 // Scores change without a version, so they do not tell two histories apart.
                 let words = |version: Version| json::compact(&version.statement.without_scores());
-                if same.map(words) == Some(words(record.current)) {
+                if same.map(words) == Some(words(record.current.clone())) {
                     self.imported.already_present += 1;
+                    if let Some(retraction) = record.retraction.filter(|_| self.is_kin && number == newest) {
+                        let here = writer.existing_record(&id)?;
+                        writer.apply(rules::retract(&**writer, here, retraction.reason, writer.stamp())?)?;
+                    }
                 } else {
-                    self.diverged.insert(id);
+                    self.diverged.insert(id.clone());
+                    self.rivals.insert(id, record);
                 }
                 return Ok(());
             }
@@ -307,7 +350,7 @@ impl Importer {
     }
 
     /// Also returns whether anything had to be erased again.
-    fn finish(mut self, writer: &mut SpaceWriter) -> Result<(Imported, bool)> {
+    pub fn finish(&mut self, writer: &mut SpaceWriter) -> Result<(Imported, bool)> {
         if !self.has_ended {
             return Err(invalid(if self.lines == 0 { "the file is empty" } else { "the export is cut short" }));
         }
@@ -317,6 +360,20 @@ impl Importer {
         self.imported.forgotten += erasures.len();
         self.imported.records = self.imported.records.saturating_sub(erasures.len());
         writer.apply(erasures)?;
+        if !self.keeps_numbers {
+            std::mem::take(&mut self.rivals).into_values().try_for_each(|rival| rivals::keep(writer, rival))?;
+        }
+        let mut targets = Vec::new();
+        for id in std::mem::take(&mut self.to_erase) {
+            targets.push(if writer.source_state(&id)?.is_some() { Premise::Source(id) } else { Premise::Record(id) });
+        }
+        let has_erased = has_erased || !targets.is_empty();
+        if has_erased {
+            let erasures = crate::forget::with_assistance(writer, targets)?;
+            self.imported.erased += erasures.len();
+            writer.apply(erasures)?;
+            writer.complete_erasure()?;
+        }
 
         for id in &self.advanced {
             self.dependents.extend(writer.dependents(&Premise::Record(id.clone()), rules::Versions::Current)?);
@@ -325,7 +382,7 @@ impl Importer {
             writer.apply(rules::reassess(&**writer, id)?)?;
         }
         if self.keeps_numbers && !self.diverged.is_empty() {
-            let ids = check::preview(&Vec::from_iter(self.diverged).join(" "), 400);
+            let ids = check::preview(&Vec::from_iter(self.diverged.clone()).join(" "), 400);
             let next =
                 "Nothing was moved. Copy them with `graph export` and `graph import --re-id`, then forget the space.";
             return Err(Error::new(
@@ -341,7 +398,7 @@ impl Importer {
                 format: "keepsake".into(),
                 space_id: space.id.clone(),
                 space: space.name.clone(),
-                ..self.imported
+                ..std::mem::take(&mut self.imported)
             },
             has_erased,
         ))

@@ -46,15 +46,15 @@ impl Fixture {
         adjust: impl FnOnce(Options) -> Options,
     ) -> Self {
         let (time, folder) = (Arc::clone(&clock), place.0.path());
-        let options = match &place.1 {
-            Some(schema) => Options::postgres(&schema.url, folder.join("data/keepsake.db-index")),
-            None => Options::sqlite(folder.join("data/keepsake.db")),
-        };
-        let options = options.documents(Documents::in_home(folder.join(".keepsake")));
+        let options = options_at(&place).documents(Documents::in_home(folder.join(".keepsake")));
         let engine = Engine::open(adjust(options.clock(move || time.load(Ordering::Relaxed))));
         let project = Project::at(&folder.join("app")).map(Arc::new);
         let connection = Arc::new(Connection::new(folder.join("app"), None));
         Self { engine, clock, project, connection, place, remote: None }
+    }
+
+    pub fn options(&self) -> Options {
+        options_at(&self.place)
     }
 
     /// Another engine on the same store, as another process would have.
@@ -281,6 +281,13 @@ impl Fixture {
         let holds =
             |path: &PathBuf| std::fs::read(path).unwrap().windows(text.len()).any(|part| part == text.as_bytes());
         files_under(&self.path("data")).into_iter().filter(holds).collect()
+    }
+}
+
+fn options_at((folder, schema): &(TempDir, Option<Schema>)) -> Options {
+    match schema {
+        Some(schema) => Options::postgres(&schema.url, folder.path().join("data/keepsake.db-index")),
+        None => Options::sqlite(folder.path().join("data/keepsake.db")),
     }
 }
 

@@ -3,8 +3,10 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod access;
+mod assistance;
 mod beliefs;
 mod bundles;
+mod cache;
 mod claims;
 mod conflicts;
 mod database;
@@ -20,6 +22,7 @@ mod graph_model;
 mod index;
 mod learning;
 mod learning_checks;
+mod machines;
 mod mending;
 mod mock;
 mod observations;

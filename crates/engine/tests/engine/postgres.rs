@@ -87,7 +87,7 @@ fn a_bulk_import_does_not_scan_the_space_for_each_record() {
     let origin = crate::fixture::Fixture::sqlite();
     (0..RECORDS).for_each(|number| drop(origin.note(&format!("note {number} {}", "word ".repeat(60)))));
     let path = origin.path("export.jsonl");
-    origin.call().run(Export { path: path.clone(), stream: None }).unwrap();
+    origin.call().run(Export { all: false, path: path.clone(), stream: None }).unwrap();
 
     let schema = Schema::if_asked_for().unwrap();
     let (engine, _folder) = open(&schema.url);

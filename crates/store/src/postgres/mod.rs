@@ -210,6 +210,29 @@ impl Session for PostgresSession<'_> {
         rows.into_iter().try_for_each(|row| visit(&mut Row::new(&Fetched::new(&row)?)))
     }
 
+    fn stream(&self, sql: &str, visit: &mut dyn FnMut(&mut Row) -> Result<()>) -> Result<()> {
+        let mut visited = Ok(());
+        self.with(|connection| {
+            let mut rows = connection.client.query_raw(sql, [Value::Null; 0])?;
+            while let (Ok(()), Some(row)) = (&visited, rows.next()?) {
+                visited = Fetched::new(&row).and_then(|row| visit(&mut Row::new(&row)));
+            }
+            Ok(())
+        })?;
+        visited
+    }
+
+    fn last_key(&self, table: &str, column: &str) -> Result<i64> {
+        let sql = "SELECT pg_get_serial_sequence(?1, ?2)";
+        let sequence: String = (self as &dyn Session).scalar(sql, params![table, column])?;
+        (self as &dyn Session).scalar(&format!("SELECT last_value - CAST(NOT is_called AS INT) FROM {sequence}"), &[])
+    }
+
+    fn skip_keys(&self, table: &str, column: &str, last: i64) -> Result<()> {
+        self.execute("SELECT setval(pg_get_serial_sequence(?1, ?2), ?3, false)", params![table, column, last + 1])
+            .map(drop)
+    }
+
     fn lock(&self, name: &str) -> Result<()> {
         self.execute("SELECT pg_advisory_xact_lock(hashtextextended(?1, 0))", params![name]).map(drop)
     }

@@ -74,6 +74,10 @@ impl<'a> Fetched<'a> {
 }
 
 impl Cells for Fetched<'_> {
+    fn width(&self) -> usize {
+        self.0.len()
+    }
+
     fn cell(&self, index: usize) -> Result<Value<'_>> {
         match self.0.get(index).ok_or_else(|| damaged("a column is missing"))? {
             Cell::Plain(value) => Ok(*value),

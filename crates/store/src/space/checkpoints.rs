@@ -47,8 +47,4 @@ impl SpaceWriter<'_> {
         self.sql.execute(sql, params![self.key(), name, seq, version, source_cursor, updated_at, data])?;
         Ok(seq)
     }
-
-    pub fn erase_checkpoints(&mut self) -> Result<()> {
-        self.erase_rows("checkpoints", "data", None)
-    }
 }

@@ -62,6 +62,7 @@ impl SpaceWriter<'_> {
 
     /// Returns the event's `seq`.
     pub(super) fn log(&mut self, kind: EventKind, id: &str, version: Option<i64>, vacates: Option<i64>) -> Result<i64> {
+        self.has_erased |= matches!(kind, EventKind::ForgetCompleted | EventKind::SpaceForgotten);
         let space = &mut self.reader.stored.space;
         space.generation += 1;
         space.retrieval_generation += i64::from(kind.affects_retrieval());

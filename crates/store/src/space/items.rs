@@ -15,6 +15,7 @@ pub struct ItemFilter<'a> {
     /// Includes superseded sources and retracted records.
     pub hidden: bool,
     pub stale_only: bool,
+    pub with_files_only: bool,
     pub session_id: Option<&'a str>,
     pub author: Option<&'a str>,
     pub kind: Option<&'a str>,
@@ -87,12 +88,16 @@ impl SpaceReader<'_> {
             self.sql.all(&query.sql, &query.params, |row| read(row).map(|(position, item)| (position, summarise(item))))
         };
         let mut found = Vec::new();
-        if filter.sources && filter.kind.is_none() && !filter.stale_only {
+        if filter.sources && filter.kind.is_none() && !filter.stale_only && !filter.with_files_only {
             let own = [(!filter.hidden, "superseded = 0")];
             found.extend(run(sources::SELECT, "coalesce(said_at, created_at)", &own, source_item)?);
         }
         if filter.records {
-            let own = [(!filter.hidden, "retraction IS NULL"), (filter.stale_only, "stale IS NOT NULL")];
+            let own = [
+                (!filter.hidden, "retraction IS NULL"),
+                (filter.stale_only, "stale IS NOT NULL"),
+                (filter.with_files_only, "has_files = 1"),
+            ];
             found.extend(run(records::SELECT, "created_at", &own, record_item)?);
         }
         found.sort_by_key(|(position, _)| -position);

@@ -1,11 +1,13 @@
 //! Reading and writing inside one space.
 
+mod cache;
 mod checkpoints;
 mod edges;
 mod events;
 mod files;
 mod graph;
 mod items;
+mod jobs;
 mod proposals;
 mod receipts;
 mod records;
@@ -27,7 +29,7 @@ use crate::sql::{Param, Query, Session, params};
 use crate::{StoredSpace, Transaction, Usage};
 
 /// Every table that holds a space's content.
-const CONTENT_TABLES: &str = "sources files records past_versions premises forgotten receipts project_marks grants checkpoints resolutions edges plans remarks sessions proposals proposal_items";
+const CONTENT_TABLES: &str = "sources files records past_versions premises forgotten receipts grants checkpoints resolutions edges plans remarks sessions proposals proposal_items jobs cache";
 
 pub struct SpaceReader<'a> {
     sql: &'a dyn Session,
@@ -38,6 +40,7 @@ pub struct SpaceWriter<'a> {
     reader: SpaceReader<'a>,
     stamp: Stamp,
     first_generation: i64,
+    has_erased: bool,
 }
 
 impl Transaction<'_> {
@@ -47,7 +50,7 @@ impl Transaction<'_> {
 
     /// Call [`SpaceWriter::finish`] before committing.
     pub fn writer(&self, space: StoredSpace, stamp: Stamp) -> SpaceWriter<'_> {
-        SpaceWriter { first_generation: space.space.generation, reader: self.reader(space), stamp }
+        SpaceWriter { first_generation: space.space.generation, reader: self.reader(space), stamp, has_erased: false }
     }
 }
 
@@ -185,11 +188,22 @@ impl SpaceWriter<'_> {
         self.sql.execute(sql, params![self.key(), id]).map(drop)
     }
 
-    /// Erases all that the space holds, and its name. Its id and events remain.
+    /// Ends an erasure, by taking all that may repeat the text without resting on it.
+    pub fn complete_erasure(&mut self) -> Result<()> {
+        self.erase_rows("checkpoints", "data", None)?;
+        self.erase_rows("cache", "entry", None)?;
+        self.sql.execute("DELETE FROM jobs WHERE space = ?1", params![self.key()])?;
+        self.erase_exchanges()?;
+        self.log_about_space(EventKind::ForgetCompleted).map(drop)
+    }
+
+    /// Erases all that the space holds, and its name. Its id, its events and the ids that it had elsewhere remain.
     pub fn erase_space(&mut self) -> Result<()> {
         for table in CONTENT_TABLES.split(' ') {
             self.sql.execute(&format!("DELETE FROM {table} WHERE space = ?1"), params![self.key()])?;
         }
+        let sql = "DELETE FROM project_marks WHERE space = ?1 AND substr(mark, 1, length(?2)) <> ?2";
+        self.sql.execute(sql, params![self.key(), crate::ORIGIN_MARK])?;
         self.sql.execute("UPDATE spaces SET forgotten = 1, name = '' WHERE key = ?1", params![self.key()])?;
         self.reader.stored.space.status = SpaceStatus::Forgotten;
         self.reader.stored.usage = Usage::default();
@@ -208,6 +222,9 @@ impl SpaceWriter<'_> {
                 sql,
                 params![self.key(), space.generation, space.retrieval_generation, bytes, sources, versions],
             )?;
+        }
+        if self.has_erased {
+            self.sql.execute("UPDATE spaces SET erasure = generation WHERE key = ?1", params![self.key()])?;
         }
         Ok(self.reader.stored)
     }

@@ -61,7 +61,7 @@ impl SpaceWriter<'_> {
     }
 
     /// Clears every session's last request and reply.
-    pub fn erase_exchanges(&self) -> Result<()> {
+    pub(super) fn erase_exchanges(&self) -> Result<()> {
         let sql = "SELECT principal_id, session FROM sessions WHERE space = ?1 AND spoke_in IS NOT NULL";
         let all = self.sql.all(sql, params![self.key()], |row| Ok((row.get::<String>()?, row.json::<Session>()?)))?;
         all.into_iter().try_for_each(|(owner, session)| self.put_session_of(&owner, &session.without_exchange()))

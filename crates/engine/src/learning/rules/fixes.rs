@@ -22,7 +22,8 @@ static CAUSES: [Pattern; 3] = [
     Pattern::new(r"error|fail|panick"),
 ];
 static NOT_FOUND: Pattern = Pattern::new(r"not found|not recognized|no such file|permission denied|no module named");
-static PREAMBLE: Pattern = Pattern::new(r"^[[:punct:] \t]?(?:exit code|process exited|wall time|chunk id|output:|original token)");
+static PREAMBLE: Pattern =
+    Pattern::new(r"^[[:punct:] \t]?(?:exit code|process exited|wall time|chunk id|output:|original token)");
 
 /// `At` is a place in the transcript.
 struct Failure<At> {

@@ -14,8 +14,9 @@ const EDITORS: &str = "edit multiedit write notebookedit apply_patch patch edit_
 const FINDERS: &str = "grep glob ls websearch web_search list_dir list_files find codebase_search";
 const READERS: &str = "read read_file view view_image cat webfetch web_fetch fetch fetch_url notebookread";
 
-static EXIT_CODE: Pattern =
-    Pattern::new(r"(?m)^[[:punct:] \t]?(?:process |command )?(?:exit(?:ed)?(?: with)?(?: code| status)?|return ?code)[:= ]+-?\d+");
+static EXIT_CODE: Pattern = Pattern::new(
+    r"(?m)^[[:punct:] \t]?(?:process |command )?(?:exit(?:ed)?(?: with)?(?: code| status)?|return ?code)[:= ]+-?\d+",
+);
 /// A pipe hides the exit code, so the output is believed too.
 static FAILING: Pattern = Pattern::new(concat!(
     r"(?m)^(?:error\b|fatal:|fail(?:ed)?\b|traceback |npm err|panic:|make(?:\[\d+\])?: \*\*\*|\w+error:)",

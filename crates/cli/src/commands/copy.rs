@@ -1,0 +1,55 @@
+//! `backup` and `migrate`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use keepsake_engine::Copied;
+
+use crate::app::App;
+use crate::args::Globals;
+use crate::output::{Outcome, count, shell_word};
+use crate::progress::Bar;
+
+fn summary(copied: &Copied) -> String {
+    let rows = copied.tables.iter().map(|table| table.rows as usize).sum();
+    format!("Copied {} in {}. Their counts and hashes match.", count(rows, "row"), count(copied.tables.len(), "table"))
+}
+
+#[derive(Args)]
+pub struct Backup {
+    /// A new file, which becomes a SQLite store
+    file: PathBuf,
+}
+
+impl Backup {
+    pub fn run(self, app: &App) -> Outcome {
+        let bar = Bar::default();
+        let copied = app.engine.back_up(&self.file, &|progress| bar.show(progress))?;
+        drop(bar);
+        let file = shell_word(&self.file.display().to_string());
+        app.show(&copied, |copied| {
+            format!("{}\nTo restore it: keepsake --db {file} migrate --to PATH|URL\n", summary(copied))
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Migrate {
+    /// An empty store: a postgres:// URL, or a SQLite file
+    #[arg(long, value_name = "PATH|URL")]
+    to: String,
+}
+
+impl Migrate {
+    pub fn run(self, app: &App) -> Outcome {
+        let (target, bar) = (Globals { db: Some(self.to), url: None, ..app.globals.clone() }, Bar::default());
+        let copied = app.engine.copy_to(target.options()?, &|progress| bar.show(progress))?;
+        drop(bar);
+        app.show(&copied, |copied| {
+            format!(
+                "{}\nThis store is unchanged. To use the copy, name it with --db, or as db in config.toml.\n",
+                summary(copied)
+            )
+        })
+    }
+}

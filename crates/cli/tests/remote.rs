@@ -1,0 +1,107 @@
+//! The command line, the MCP server and the hooks, on a team's server.
+
+use serde_json::{Value, json};
+
+use crate::mock::Mock;
+use crate::sandbox::Sandbox;
+use crate::server::Server;
+
+/// A machine whose settings name the server.
+fn laptop(url: &str, token: &str) -> Sandbox {
+    let sandbox = Sandbox::sqlite();
+    sandbox.write("../.keepsake/token.json", &json!({ "token": token }).to_string());
+    sandbox.write("../.keepsake/config.toml", &format!("url = \"{url}\"\ncredentials = \"token.json\"\n"));
+    sandbox
+}
+
+#[test]
+fn commands_print_the_same_through_a_server_as_on_a_store() {
+    let server = Server::start(&[]);
+    let remote = laptop(&server.url, &server.client("dev", &[]).token);
+    let transcripts = [&remote, &Sandbox::sqlite()].map(|sandbox| {
+        sandbox.write("docs/ports.md", "Staging listens on port 8443.");
+        sandbox.write("docs/talk.jsonl", "{\"text\": \"the walrus has a port\"}");
+        sandbox.write("conf.toml", "port = 1");
+        sandbox.write("chat.json", r#"[{"role": "user", "content": "From now on, sign every commit."}]"#);
+        let run = |lines: &[&str]| {
+            lines.iter().map(|line| sandbox.session(&line.split('|').collect::<Vec<_>>())).collect::<String>()
+        };
+        let mut shown = run(&[
+            "retrieve|port",
+            "add|docs",
+            "remember|The port is set in conf.|--key|port|--type|gotcha|--file|conf.toml",
+            "docs|create|ports|--when|Before opening a port|Ask before you open a port.",
+            "start|Find the port|--id|t",
+            "run|t|1",
+            "learn|chat.json",
+            "proposals",
+        ]);
+        sandbox.write("conf.toml", "port = 2");
+        sandbox.write("docs/ports.md", "It is closed.");
+        shown += &run(&[
+            "retrieve|port",
+            "brief",
+            "resume|t",
+            "get|port",
+            "reaffirm|port",
+            "get|port",
+            "add|docs",
+            "list",
+            "get|nothing",
+        ]);
+        shown
+            + &run(&[
+                "export|out.jsonl",
+                "import|out.jsonl|--space|copy",
+                "forget|port",
+                "retrieve|port|--space|nowhere",
+            ])
+    });
+    let mask = |text: &str| {
+        let is_varying = |word: &str| {
+            word.len() >= 16 && word.contains(char::is_numeric)
+                || word.contains(':') && word.starts_with(char::is_numeric)
+        };
+        text.split_inclusive([' ', '\n']).map(|word| if is_varying(word) { "_ " } else { word }).collect::<String>()
+    };
+    assert_eq!(mask(&transcripts[0]), mask(&transcripts[1]));
+    assert_eq!(transcripts[0].matches("[exit").count(), 2, "{}", transcripts[0]);
+    assert!(transcripts[0].contains("conf.toml has changed") && !remote.path(".keepsake/keepsake.db").exists());
+    assert!(remote.session(&["credentials"]).contains("needs the store itself"));
+    assert_eq!(remote.json(&["probe"])["verdict"], "ok");
+}
+
+#[test]
+fn hooks_and_tools_share_a_linked_space_with_a_teammate() {
+    let server = Server::start(&[]);
+    let (lead, dev) = (server.client("lead", &[]), server.client("dev", &[]));
+    lead.post("S/grants", json!({"principal_id": dev.principal, "role": "writer"}));
+    lead.post("S/records", json!({"content": "Releases are cut on Tuesdays."}));
+    let sandbox = laptop(&server.url, &dev.token);
+    sandbox.stdout(&["spaces", "link", &lead.space]);
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "memory_remember", "arguments": {"content": "The walrus signs them."}}});
+    let hello = json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}});
+    sandbox.pipe(&["mcp"], format!("{hello}\n{call}\n").as_bytes());
+    assert_eq!(lead.post("S/retrieve", json!({"task": "walrus"}))["status"], "evidence");
+    // A busy machine may make a hook give up.
+    let briefs = |number: usize| {
+        let start = json!({"hook_event_name": "SessionStart", "session_id": number.to_string()}).to_string();
+        String::from_utf8(sandbox.pipe(&["hook", "claude-code"], start.as_bytes()).stdout).unwrap().contains("Tuesdays")
+    };
+    assert!((0..10).any(briefs));
+}
+
+#[test]
+fn a_write_is_retried_with_its_key() {
+    let attempts = std::sync::atomic::AtomicUsize::new(0);
+    let mock = Mock::start(move |_| match attempts.fetch_add(1, std::sync::atomic::Ordering::Relaxed) {
+        0 => ("502 Bad Gateway".into(), "<html>".into()),
+        _ => ("200 OK".into(), json!({"result": {"id": "n", "seq": 2, "version": 1}}).to_string()),
+    });
+    assert_eq!(laptop(&mock.url, "t").stdout(&["remember", "x"]), "Saved n.\n");
+    let key = |request: &String| {
+        serde_json::from_str::<Value>(request.split("\r\n\r\n").nth(1).unwrap()).unwrap()["request"]["key"].take()
+    };
+    let keys: Vec<Value> = mock.seen().iter().map(key).collect();
+    assert!(keys.len() == 2 && keys[0].is_string() && keys[0] == keys[1]);
+}

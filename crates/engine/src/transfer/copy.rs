@@ -1,0 +1,64 @@
+//! Copying a whole store, with its principals and its tokens: to another database, or to a backup.
+
+use std::path::Path;
+
+use keepsake_model::{Code, Error, Result};
+use keepsake_store::Store;
+use serde::Serialize;
+
+use crate::{Engine, Options, Progress, Stage};
+
+/// What was copied, and then read back from the copy.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Copied {
+    pub tables: Vec<CopiedTable>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CopiedTable {
+    pub name: &'static str,
+    pub rows: u64,
+    /// The same for the same rows, in any order and in either database.
+    pub hash: String,
+}
+
+impl Engine {
+    /// Copies one snapshot into an empty store. Writers need not stop, but what they write meanwhile is not copied.
+    pub fn copy_to(&self, target: Options, progress: &dyn Fn(Progress)) -> Result<Copied> {
+        self.copy(&target.store, progress)
+    }
+
+    /// Copies one snapshot into a new SQLite file, which is itself a store. It appears whole or not at all.
+    pub fn back_up(&self, path: &Path, progress: &dyn Fn(Progress)) -> Result<Copied> {
+        let path = std::path::absolute(path)?;
+        if path.symlink_metadata().is_ok() {
+            return Err(
+                Error::new(Code::AlreadyExists, format!("{} exists", path.display())).with_next("Name a new file.")
+            );
+        }
+        let at_path = |error: std::io::Error| Error::from(error).at(path.display());
+        let scratch = tempfile::tempdir_in(path.parent().unwrap_or(&path)).map_err(at_path)?;
+        let draft = scratch.path().join("backup");
+        let store = Store::sqlite(draft.clone());
+        let copied = self.copy(&store, progress)?;
+        if !store.scrub()? {
+            return Err(Error::new(Code::StorageBusy, "another process has the unfinished backup open"));
+        }
+        drop(store);
+        std::fs::rename(draft, &path).map_err(at_path)?;
+        Ok(copied)
+    }
+
+    fn copy(&self, target: &Store, progress: &dyn Fn(Progress)) -> Result<Copied> {
+        let sums =
+            self.store.copy_to(target, &|done, total| progress(Progress { stage: Stage::Copying, done, total }))?;
+        let tables = sums.into_iter().map(|sum| CopiedTable {
+            name: sum.table,
+            rows: sum.rows,
+            hash: format!("{:032x}", sum.hash),
+        });
+        Ok(Copied { tables: tables.collect() })
+    }
+}

@@ -1,0 +1,97 @@
+//! One person's store on two machines, and copies of a whole store.
+
+use keepsake_engine::{Engine, Options, Spaces, Target};
+use serde_json::{Value, json};
+
+use crate::fixture::{Fixture, each};
+
+fn carry(from: &Fixture, to: &Fixture) -> Value {
+    let file = json!({"path": from.path("all.jsonl"), "all": true});
+    from.ok("export", file.clone());
+    to.ok("import", file)
+}
+
+fn clone_of(fx: &Fixture, folder: &str, remote: &str) -> Fixture {
+    fx.repository(folder);
+    fx.git(folder, &format!("remote add origin https://example.com/{remote}/shop.git"));
+    fx.at(folder)
+}
+
+#[test]
+fn two_stores_that_diverged_meet_again() {
+    let (laptop, desktop) = (Fixture::new(), Fixture::new());
+    let (here, there) = (clone_of(&laptop, "shop", "team"), clone_of(&desktop, "elsewhere", "team"));
+    let stranger = clone_of(&laptop, "other", "others");
+    let [revised, contested, erased, retracted] =
+        ["port 1", "region a", "a walrus", "old news"].map(|text| here.note(text));
+    stranger.note("not the same shop");
+    there.note("only on the desktop");
+    here.act("start", json!({"goal": "port", "task_id": "t"}));
+    here.act("run", json!({"task_id": "t", "expected_version": 1}));
+    laptop.ok("create_space", json!({"name": "customer"}));
+    carry(&laptop, &desktop);
+    assert_eq!((there.texts("desktop"), there.texts("shop")), (vec!["only on the desktop".to_owned()], vec![]));
+
+    here.revise(&revised, "port 2");
+    here.revise(&contested, "region b");
+    there.revise(&contested, "region c");
+    here.ok("forget", json!({"ids": [erased]}));
+    here.ok("retract", json!({ "id": retracted }));
+    laptop
+        .call()
+        .to(Target::Existing("customer".into()))
+        .run(keepsake_engine::Forget { all: true, expected_generation: Some(1), ..Default::default() })
+        .unwrap();
+    let report = carry(&laptop, &desktop);
+    assert_eq!((&report["conflicts"], &report["erased"]), (&json!([contested]), &json!(2)));
+    assert_eq!((there.texts("port"), there.texts("walrus news")), (vec!["port 2".to_owned()], vec![]));
+    assert_eq!(each(&there.act("resume", json!({"task_id": "t"}))["premises"], "state"), json!(["changed"]));
+    assert!(!desktop.ok("spaces", json!({})).to_string().contains("customer"));
+
+    carry(&desktop, &laptop);
+    for side in [&here, &there] {
+        let sides = side.evidence("region", json!({}));
+        assert!(
+            sides.len() == 2 && sides.iter().all(|one| one["contradicted_by"].as_array().unwrap().len() == 1),
+            "{sides:?}"
+        );
+    }
+    assert_eq!(here.texts("desktop"), ["only on the desktop"]);
+    let before = desktop.ok("spaces", json!({}));
+    carry(&laptop, &desktop);
+    assert_eq!(desktop.ok("spaces", json!({})), before);
+}
+
+#[test]
+fn a_store_export_that_is_cut_short_imports_nothing() {
+    let (from, to) = (Fixture::new(), Fixture::new());
+    from.note("one");
+    from.act("start", json!({"goal": "two"}));
+    from.ok("export", json!({"path": from.path("all"), "all": true}));
+    let whole = std::fs::read_to_string(from.path("all")).unwrap();
+    for (end, _) in whole.trim_end().match_indices('\n') {
+        assert_eq!(to.fails("import", json!({"path": to.write("cut", &whole[..end])})), "invalid_file");
+    }
+    assert_eq!(to.ok("spaces", json!({}))["spaces"], json!([]));
+}
+
+#[test]
+fn a_copy_is_whole_and_never_reuses_a_number() {
+    let (from, to) = (Fixture::sqlite(), Fixture::new());
+    let note = from.note("a\0b");
+    from.principal("agent").note("theirs");
+    let last = from.save("Last", "erased soon", json!({}));
+    from.ok("mem_delete", json!({"id": last, "hard_delete": true}));
+    let copied = from.engine.copy_to(to.options(), &|_| {}).unwrap();
+    assert_eq!(from.engine.copy_to(to.options(), &|_| {}).unwrap_err().code().as_str(), "import_not_empty");
+    assert_eq!(
+        (to.at(from.path("app").to_str().unwrap()).get(&note), to.engine.credentials().unwrap().len()),
+        (from.get(&note), 1)
+    );
+
+    let backed_up = to.engine.back_up(&to.path("backup.db"), &|_| {}).unwrap();
+    assert_eq!(json!(backed_up), json!(copied));
+    assert!(to.save("Next", "new", json!({})).as_i64() > last.as_i64());
+    let restored = Engine::open(Options::sqlite(to.path("backup.db")));
+    assert_eq!(json!(restored.call(Target::None).run(Spaces::default()).unwrap()), from.ok("spaces", json!({})));
+}
