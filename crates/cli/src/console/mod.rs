@@ -16,8 +16,10 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files!(
-    "index.html" "style.css" "main.js" "api.js" "dom.js" "ask.js" "browse.js" "record.js" "provenance.js"
-    "attention.js" "tasks.js" "sessions.js" "documents.js"
+    "index.html" "base.css" "layout.css" "parts.css" "actions.js" "api.js" "ask.js" "attention.js" "browse.js"
+    "concerns.js" "dialog.js" "diff.js" "documents.js" "dom.js" "drawing.js" "forget.js" "keys.js" "main.js"
+    "markdown.js" "parts.js" "provenance.js" "record.js" "route.js" "sessions.js" "shell.js" "signin.js" "source.js"
+    "tasks.js" "words.js"
 );
 
 /// The page holds nothing of any store, so it needs no token.

@@ -1,0 +1,85 @@
+// Gathering what a note rests on, what rests on it, and what contradicts it.
+
+import { find, read } from "./api.js";
+import { fill, h } from "./dom.js";
+import { drawing } from "./drawing.js";
+import { problem } from "./parts.js";
+import { claimOf, count } from "./words.js";
+
+const DEPTH = 3;
+/** In one column. */
+const MOST = 8;
+
+/**
+ * @typedef {object} Web
+ * @property {Note} note
+ * @property {(Note | Source)[][]} layers Its premises, then theirs.
+ * @property {[string, string][]} links From a premise to what rests on it.
+ * @property {(Note | Source)[]} rivals
+ * @property {(Note | Source)[]} dependents
+ * @property {number} omitted
+ */
+
+/** @param {Note | Source} item */
+const premiseIds = (item) => (item.kind === "source" ? [] : [...item.depends_on, ...item.source_ids]);
+
+/** @param {Note} note */
+async function rivalIds(note) {
+  const ids = note.contradicted_by ?? [];
+  if (!note.claim || note.retracted || note.superseded_by) return ids;
+  const { subject, predicate } = note.claim;
+  const { results } = await read("query", { subject, predicate, valid_at: Date.now() });
+  return [...ids, ...results.filter((other) => claimOf(other) !== claimOf(note)).map(({ id }) => id)];
+}
+
+/** @param {Note} note @param {string[]} derivedFrom @param {string[]} dependentIds @returns {Promise<Web>} */
+async function gather(note, derivedFrom, dependentIds) {
+  /** @type {Web} */
+  const web = { note, layers: [], links: [], rivals: [], dependents: [], omitted: 0 };
+  const seen = new Set([note.id]);
+  /** @param {string[]} ids @param {number} most */
+  const take = async (ids, most = MOST) => {
+    const fresh = [...new Set(ids)].filter((id) => !seen.has(id));
+    for (const id of fresh) seen.add(id);
+    web.omitted += Math.max(0, fresh.length - most);
+    return (await Promise.all(fresh.slice(0, most).map(find))).filter((item) => item !== undefined);
+  };
+  web.rivals = await take(await rivalIds(note));
+  /** @type {[string, string][]} */
+  let links = [...premiseIds(note), ...derivedFrom].map((id) => [id, note.id]);
+  while (links.length) {
+    web.links.push(...links);
+    const layer = await take(
+      links.map(([from]) => from),
+      web.layers.length < DEPTH ? MOST : 0,
+    );
+    if (layer.length) web.layers.push(layer);
+    links = layer.flatMap((item) => premiseIds(item).map((id) => /** @type {[string, string]} */ ([id, item.id])));
+  }
+  web.dependents = await take(dependentIds);
+  for (const { id } of web.dependents) web.links.push([note.id, id]);
+  return web;
+}
+
+/** @param {Web} web */
+function show(web) {
+  if (!web.layers.length && !web.rivals.length && !web.dependents.length) {
+    return h("p", "quiet", "It rests on no other note or source, and nothing contradicts it.");
+  }
+  const rest = `Not drawn: at least ${count(web.omitted, "other")}. Open a note to follow its own premises.`;
+  return [drawing(web), web.omitted > 0 && h("p", "quiet", rest)];
+}
+
+/** @param {Note} note */
+export async function provenance(note) {
+  const place = h("div", "", show(await gather(note, [], [])));
+  // These two wait for the space's whole graph to load, so the drawing is made without them first.
+  const complete = async () => {
+    const edges = await read("graph_edges", { filter: { to: note.id, kind: "DERIVED_FROM" } });
+    const children = await read("graph_neighbours", { id: note.id, kinship: "children" });
+    const [premises, dependents] = [edges.results.map(({ from }) => from), children.results.map(({ id }) => id)];
+    if (premises.length || dependents.length) fill(place, show(await gather(note, premises, dependents)));
+  };
+  complete().catch((error) => place.append(problem(error)));
+  return place;
+}

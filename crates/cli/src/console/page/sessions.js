@@ -1,0 +1,62 @@
+// Agents' conversations, and what each left in memory.
+
+import { entries, pages, read } from "./api.js";
+import { h } from "./dom.js";
+import { badge, empty, entryRow, heading, line, meta, paged, row, section, when } from "./parts.js";
+import { href } from "./route.js";
+import { shorten } from "./words.js";
+
+/** @param {number} limit */
+function sessionPages(limit) {
+  return pages(async (offset) => {
+    const { sessions, next_offset } = await read("sessions", { limit, offset });
+    return [sessions, next_offset];
+  });
+}
+
+/** @param {Session} session */
+function standing({ ended_at, awaits_reply }) {
+  return awaits_reply ? badge("unanswered", "warn") : badge(ended_at ? "ended" : "open");
+}
+
+/** @param {Session} session */
+function sessionRow(session) {
+  const { id, host, seen_at, summary, last_request, last_reply } = session;
+  const outcome = summary || last_reply;
+  return row(
+    href("session", { id }),
+    line(shorten(last_request || id, 160), standing(session)),
+    outcome && h("p", "preview", shorten(outcome, 300)),
+    meta(host, h("code", "", id), when(seen_at)),
+  );
+}
+
+/** @type {View} */
+export async function sessions() {
+  const nothing = empty(
+    "No sessions yet",
+    "Connect an agent, and its conversations are listed here.",
+    "keepsake setup claude-code",
+  );
+  return [
+    heading("Sessions", h("p", "quiet", "Where each conversation stopped.")),
+    paged(await sessionPages(50), sessionRow, nothing),
+  ];
+}
+
+/** @type {View} */
+export async function session(params) {
+  const id = params.get("id") ?? "";
+  // Notes may name a session that was never tracked, or that is someone else's.
+  const [known, stored] = await Promise.all([sessionPages(1000), entries({ session_id: id })]);
+  const own = known.rows.find((one) => one.id === id);
+  /** @param {string} title @param {string} [text] */
+  const part = (title, text) => text && section(title, h("div", "card", h("p", "text", text)));
+  return [
+    heading("Session", meta(own && standing(own), own?.host, h("code", "", id), when(own?.seen_at))),
+    part("Summary", own?.summary),
+    part("Last request", own?.last_request),
+    part("Last reply", own?.last_reply),
+    section("What it stored", paged(stored, entryRow, h("p", "quiet", "No note or source names this session."))),
+  ];
+}

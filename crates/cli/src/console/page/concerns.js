@@ -1,0 +1,62 @@
+// Finding what needs attention, a page of each kind at a time.
+
+import { entries, pages, read, readNote } from "./api.js";
+
+const limit = 10;
+
+export function proposals() {
+  return pages(async (cursor) => {
+    const { proposals, next_cursor } = await read("learn_proposals", { limit, cursor });
+    return [proposals, next_cursor];
+  });
+}
+
+export function contradictions() {
+  return pages(
+    async (offset = 0) => {
+      const { results, total } = await read("graph_contradictions", { limit, offset });
+      const rows = results.map(async ({ a, b, edge }) => ({
+        sides: await Promise.all([a.id, b.id].map(readNote)),
+        edge,
+      }));
+      return [await Promise.all(rows), offset + limit < total ? offset + limit : undefined];
+    },
+    /** @type {number} */ (0),
+  );
+}
+
+export function competingClaims() {
+  // Every side of a contest is listed, each with the others.
+  const seen = new Set();
+  return pages(async (cursor) => {
+    const { items, next_cursor } = await read("review", { kind: "competing", limit: 2 * limit, cursor });
+    const contests = [];
+    for (const { record, competing_records } of items) {
+      const sides = [record, ...competing_records];
+      if (!seen.has(record.id)) contests.push(sides);
+      for (const { id } of sides) seen.add(id);
+    }
+    return [contests, next_cursor];
+  });
+}
+
+export function staleNotes() {
+  return pages(async (cursor) => {
+    const { items, next_cursor } = await read("review", { kind: "stale", limit, cursor });
+    return [items.map(({ record }) => record), next_cursor];
+  });
+}
+
+/** A page covers so many notes with files, changed or not, so an empty one is no answer. */
+export async function changedFiles() {
+  let page = await entries({ changed_files: true, limit: 200 });
+  while (!page.rows.length && page.next) page = await page.next();
+  return page;
+}
+
+/** For the badge beside the link: "7", or "20+" if there is more than the first pages. */
+export async function tally() {
+  const found = await Promise.all([proposals(), competingClaims(), staleNotes(), changedFiles(), contradictions()]);
+  const total = found.reduce((sum, { rows }) => sum + rows.length, 0);
+  return total ? `${total}${found.some(({ next }) => next) ? "+" : ""}` : "";
+}
