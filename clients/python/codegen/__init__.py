@@ -1,0 +1,1 @@
+"""Generates the types, routes and methods of the client."""
