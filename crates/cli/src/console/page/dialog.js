@@ -49,6 +49,7 @@ export function field(label, control) {
  * @param {{label: string, look?: string, act: () => Promise<void>}} [confirm]
  */
 export function dialog(title, body, confirm) {
+  const box = h("dialog", { "aria-label": title });
   const failure = h("div");
   const submit = h("button", { type: "submit", class: confirm?.look ?? "primary" }, confirm?.label);
   const hasFields = () => all("input:not([type=checkbox]), textarea", box).length > 0;
@@ -67,9 +68,9 @@ export function dialog(title, body, confirm) {
   };
   const foot = h("div", "actions", close, confirm && submit);
   const form = h("form", { onsubmit }, h("h2", "", title), body, failure, foot);
-  const box = h("dialog", { "aria-label": title }, form);
+
   box.onclose = () => box.remove();
-  document.body.append(box);
+  document.body.append(fill(box, form));
   box.showModal();
   if (!hasFields()) close.focus();
 }
