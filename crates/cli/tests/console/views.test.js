@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { confirm, openConsole, press, region, sees, titled, visit } from "./browser.js";
+import { confirm, newProject, openConsole, press, region, sees, titled, visit } from "./browser.js";
 import { fill } from "./project.js";
 
 test("tasks, sessions and documents", async (t) => {
@@ -28,6 +28,22 @@ test("tasks, sessions and documents", async (t) => {
   assert.match(project.api("get", { id: "doc:billing/refunds" }).text, /take \*\*five\*\* days/);
   await page.getByRole("link", { name: "keepsake/guide" }).click();
   await titled(page, "keepsake/guide");
+});
+
+test("a document is cited as evidence, and another project's folder can be opened", async (t) => {
+  const { page } = await openConsole(t, fill);
+  await visit(page, "ask?q=original card");
+  await page.locator("[data-row]", { hasText: "project knowledge" }).click();
+  await page.getByRole("link", { name: "Open the document" }).click();
+  await titled(page, "billing/refunds");
+
+  const other = newProject(t);
+  const { store_root } = other.run("docs", "create", "style", "Tabs.", "--store", "project", "--when", "When editing.");
+  await visit(page, "documents");
+  await page.getByLabel("Project folder").fill(store_root);
+  await press(page, "Open folder");
+  await sees(page, "When editing.");
+  assert.equal(await page.getByText("billing/refunds").count(), 0);
 });
 
 test("an empty project says what to do in every view, and stores nothing", async (t) => {

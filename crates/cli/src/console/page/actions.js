@@ -48,8 +48,9 @@ async function reaffirm(id) {
   const hasLost = premises.length < note.depends_on.length;
   /** @param {Note} premise */
   const show = async (premise) => {
-    const change = await changeSince(premise, note.dependency_versions[premise.id] ?? premise.version);
-    return h("div", "card", line(linkTo(premise), badge(stateOf(premise))), change);
+    const version = note.dependency_versions[premise.id] ?? premise.version;
+    const state = version < premise.version && !premise.stale_reason ? "changed" : stateOf(premise);
+    return h("div", "card", line(linkTo(premise), badge(state)), await changeSince(premise, version));
   };
   const content = h("textarea", { rows: 4, required: true, autofocus: true }, note.content);
   const act = async () => {
@@ -66,6 +67,7 @@ async function reaffirm(id) {
   const files = fileBadges(note.file_premises);
   const body = [
     premises.length > 0 && [h("p", "quiet", "It rests on:"), await Promise.all(premises.map(show))],
+    premises.some((premise) => premise.stale_reason) && notice("warn", "Reaffirm its stale premises first."),
     hasLost && notice("warn", "It will no longer rest on the premises that are retracted or missing."),
     note.stale_reason?.source_id && notice("warn", "The file of one of its sources has changed."),
     files.length > 0 && h("p", "quiet", files, " It will be pinned to the text that is there now."),

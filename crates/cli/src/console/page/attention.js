@@ -24,7 +24,7 @@ import {
 } from "./parts.js";
 import { whyStale } from "./record.js";
 import { href } from "./route.js";
-import { claimOf, count, shorten } from "./words.js";
+import { claimOf, count, nameOf, shorten } from "./words.js";
 
 const DANGERS = new Map([
   ["contains_secret", "It held a secret, which has been removed."],
@@ -68,6 +68,12 @@ function proposalCard(proposal) {
   );
 }
 
+/** Nothing, if its name says it all. @param {Note} note */
+function wording(note) {
+  const text = shorten(note.content, 600);
+  return text !== nameOf(note) && h("p", "text", text);
+}
+
 /**
  * @param {Note[]} sides
  * @param {(winner: Note, losers: string[]) => Promise<unknown>} choose
@@ -82,7 +88,7 @@ function contestCard(sides, choose, keepAll) {
       "div",
       "side",
       h("strong", "", linkTo(note)),
-      note.title && h("p", "text", shorten(note.content, 400)),
+      wording(note),
       meta(
         note.claim && h("code", "", claimOf(note)),
         note.source_ids.length > 0 && count(note.source_ids.length, "source"),
@@ -125,8 +131,12 @@ const verdicts = (id) => h("div", "actions", reaffirmButton(id, "primary"), retr
 
 /** @param {Note} note */
 function staleCard(note) {
-  const text = note.title && h("p", "text", shorten(note.content, 400));
-  return card(line(linkTo(note), badge("stale")), text, h("div", "quiet", later(whyStale(note))), verdicts(note.id));
+  return card(
+    line(linkTo(note), badge("stale")),
+    wording(note),
+    h("div", "quiet", later(whyStale(note))),
+    verdicts(note.id),
+  );
 }
 
 /** @param {Entry} entry */

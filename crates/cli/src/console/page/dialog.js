@@ -26,9 +26,11 @@ export function done(message) {
  * @param {{look?: string, key?: string}} options
  */
 export function action(label, act, { look, key } = {}) {
-  // Not `disabled`, which would drop the focus that a dialog gives back.
-  const onclick = async () => {
-    if (button.ariaDisabled) return;
+  /** @param {Event} event */
+  const onclick = async (event) => {
+    // The second half of a double click would land on the next row's button.
+    if (button.ariaDisabled || (event instanceof MouseEvent && event.detail > 1)) return;
+    // Not `disabled`, which would drop the focus that a dialog gives back.
     button.ariaDisabled = "true";
     await act().catch((error) => toast(problem(error)));
     button.ariaDisabled = null;

@@ -10,11 +10,12 @@ import { chosenSpace, go, href } from "./route.js";
 
 const folderKey = () => `folder:${chosenSpace() ?? ""}`;
 
-/** Documents belong to a folder, not to a space: the one chosen here, or else where the last session ran. */
+/** Documents belong to a folder, not to a space: the one chosen here, or else that of `ui` or of the last session. */
 async function folder() {
   const chosen = sessionStorage.getItem(folderKey());
   if (chosen || !caller.isLocal) return chosen || undefined;
-  const recorded = (await read("sessions", { limit: 1 })).sessions[0]?.directory;
+  const own = !chosenSpace() && localStorage.getItem("directory");
+  const recorded = own || (await read("sessions", { limit: 1 })).sessions[0]?.directory;
   // It may have been removed since, or be on another machine.
   return read("docs_list", { cwd: recorded, limit: 1 }).then(
     () => recorded,
@@ -58,12 +59,15 @@ export async function documents() {
     return [data, has_more ? data.at(-1)?.name : undefined];
   });
   const hasOwn = first.rows.some(({ scope }) => scope !== "builtin");
+  const advice = cwd
+    ? "Write one, and say when an agent should read it."
+    : "Give a project's folder above, or write one:";
   const command = 'keepsake docs create refunds "Refunds take 5 days." --when "When handling a refund."';
   return [
     heading("Documents", h("p", "quiet", "Markdown that people edit, and that agents read when it applies.")),
     h("form", { class: "bar", onsubmit }, path, h("button", { type: "submit" }, "Open folder")),
     paged(first, docRow, null),
-    !hasOwn && empty("No documents of your own yet", "Write one, and say when an agent should read it.", command),
+    !hasOwn && empty("No documents of your own yet", advice, command),
   ];
 }
 

@@ -51,7 +51,10 @@ function arrow(from, to) {
     to.x > x1
       ? `M${x1} ${y1}C${x1 + ACROSS / 2} ${y1} ${to.x - ACROSS / 2 - 8} ${y2} ${to.x - 8} ${y2}h6`
       : `M${x1} ${y1}C${x1 + ACROSS / 2} ${y1} ${to.x + to.width + ACROSS / 2} ${y2} ${to.x + to.width + 2} ${y2}`;
-  return svg("path", { d, class: "link", "marker-end": "url(#arrow)" });
+  const [premise, note] = [from.item, to.item];
+  const read = note.kind === "source" ? undefined : note.dependency_versions[premise.id];
+  const hasChanged = premise.kind !== "source" && premise.version > (read ?? Infinity);
+  return svg("path", { d, class: hasChanged ? "link broken" : "link", "marker-end": "url(#arrow)" });
 }
 
 /** @param {Box} rival @param {Box} subject */
@@ -81,10 +84,13 @@ export function drawing(web) {
     clashes,
     boxes.map(node),
   );
+  const frame = h("div", "", picture);
+  // On a narrow screen, the note itself is what should be in view.
+  new ResizeObserver(() => frame.scrollTo((subject?.x ?? 0) + (WIDTH - frame.clientWidth) / 2, 0)).observe(frame);
   return h(
     "figure",
     "drawing",
-    h("div", "", picture),
-    h("figcaption", "", "An arrow runs from a premise to what rests on it."),
+    frame,
+    h("figcaption", "", "An arrow runs from a premise to what rests on it. A dotted one's premise has changed since."),
   );
 }

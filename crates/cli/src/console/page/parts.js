@@ -66,7 +66,9 @@ export function notice(tone, ...children) {
 /** @param {unknown} error */
 export function problem(error) {
   const message = sentence(error instanceof Error ? error.message : String(error));
-  return h("div", { class: "notice bad", role: "alert" }, message, error instanceof Failure && ` ${error.next}`);
+  const next = error instanceof Failure ? error.next.split("`") : [];
+  const advice = next.map((part, at) => (at % 2 ? h("code", "", part) : part));
+  return h("div", { class: "notice bad", role: "alert" }, message, " ", advice);
 }
 
 /** @param {Note | Source} item */

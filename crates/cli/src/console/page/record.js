@@ -84,7 +84,7 @@ export async function record(params) {
     ? restoreButton(id)
     : [editButton(note), reaffirmButton(id, isInDoubt ? "primary" : undefined), retractButton(id)];
   const facts = meta(
-    [badge(stateOf(note)), note.pinned && badge("pinned")],
+    [badge(stateOf(note)), note.pinned && badge("pinned"), note.scope && badge(note.scope)],
     note.type,
     note.key && h("code", "", note.key),
     `version ${note.version}`,

@@ -1,8 +1,8 @@
 // The fragment, `#view?name=value`, holds all that is needed to draw the page again.
 
 export function route() {
-  const [view = "", query] = location.hash.slice(1).split("?");
-  return { view: view || "ask", params: new URLSearchParams(query) };
+  const [view, ...query] = location.hash.slice(1).split("?");
+  return { view: view || "ask", params: new URLSearchParams(query.join("?")) };
 }
 
 /** The chosen space's id. With none, the server uses the project's or the token's own. */

@@ -57,8 +57,10 @@ export async function signIn() {
   if (link) {
     history.replaceState(null, "", location.pathname);
     try {
+      const { token, directory = "" } = await post("session", link);
       // Other tabs may share this one, since it dies with `ui`. A server's token stays in its tab.
-      localStorage.setItem("token", (await post("session", link)).token);
+      localStorage.setItem("token", token);
+      localStorage.setItem("directory", directory);
       sessionStorage.removeItem("token");
     } catch (error) {
       refusal = error;

@@ -26,6 +26,7 @@ interface Note {
   session_id?: string;
   created_at: number;
   pinned?: boolean;
+  scope?: string;
   freshness: string;
   source_ids: string[];
   depends_on: string[];
