@@ -1,0 +1,25 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { KeepsakeClient } from "keepsake";
+import { reply, type Seen, startMock } from "./mock.js";
+import { startService } from "./service.js";
+
+const { client, url, owner, newSpace } = await startService();
+
+async function forward({ method, path, headers, body }: Seen) {
+  const kept = { Authorization: `${headers.authorization}`, "Idempotency-Key": `${headers["idempotency-key"]}` };
+  const response = await fetch(url + path, { method, headers: kept, body });
+  return reply(response.status, await response.text());
+}
+
+test("a write whose reply is lost is made once", async (t) => {
+  const proxy = await startMock(
+    t,
+    (response, request) => forward(request).then(() => response.destroy()),
+    (response, request) => forward(request).then((answer) => answer(response, request)),
+  );
+  const space = await newSpace();
+  const { id } = await new KeepsakeClient(proxy.url, owner.token).capture(space, "Only once");
+  assert.equal(proxy.seen.length, 2);
+  assert.equal((await client.list(space)).results.map((entry) => entry.id).join(), id);
+});
