@@ -11,24 +11,24 @@ use crate::data::{self, Set};
 use crate::timing::Times;
 use crate::{Result, mcp};
 
-const PROMPT_SETS: [(&str, &str); 3] = [
+pub const PROMPT_SETS: [(&str, &str); 3] = [
     ("tuning 1", include_str!("prompts/tuning-1.json")),
     ("tuning 2", include_str!("prompts/tuning-2.json")),
     ("held out", include_str!("prompts/held-out.json")),
 ];
 
 #[derive(Deserialize)]
-struct Prompts {
-    notes: Vec<Value>,
-    related: Vec<Related>,
-    unrelated: Vec<String>,
+pub struct Prompts {
+    pub notes: Vec<Value>,
+    pub related: Vec<Related>,
+    pub unrelated: Vec<String>,
 }
 
 #[derive(Deserialize)]
-struct Related {
-    prompt: String,
+pub struct Related {
+    pub prompt: String,
     /// Of the notes that would help.
-    keys: Vec<String>,
+    pub keys: Vec<String>,
 }
 
 /// A folder that is a project, with a Keepsake home inside it.

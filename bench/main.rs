@@ -7,9 +7,13 @@ mod documents;
 mod graph;
 mod learn;
 mod mcp;
+mod meaning;
 mod quality;
+mod scan;
+mod server;
 mod service;
 mod speed;
+mod team;
 mod timing;
 
 use std::path::PathBuf;
@@ -27,6 +31,9 @@ enum Part {
     Graph,
     Documents,
     Learn,
+    Meaning,
+    Scan,
+    Team,
 }
 
 #[derive(Parser)]
@@ -61,6 +68,18 @@ struct Options {
     /// A Python that has memex-python, to measure the graph beside it
     #[arg(long, value_name = "PATH")]
     python: Option<PathBuf>,
+    /// Folders of embedding models; the first is also used for the vector scan
+    #[arg(long, value_delimiter = ',', value_name = "FOLDERS")]
+    models: Vec<PathBuf>,
+    /// A Python that has bench/requirements-mem0.txt, to measure them beside mem0
+    #[arg(long, value_name = "PATH")]
+    mem0: Option<PathBuf>,
+    /// How many texts to time them at
+    #[arg(long, default_value_t = 10_000)]
+    embedded: usize,
+    /// How many spaces a team's servers share; ten times as many are opened to measure memory
+    #[arg(long, default_value_t = 1000)]
+    spaces: usize,
     /// Work in this empty folder, and leave the stores there for profiling
     #[arg(long)]
     keep: Option<PathBuf>,
@@ -90,6 +109,15 @@ fn main() -> Result<()> {
     }
     if runs(Part::Learn) {
         learn::run(&sets, &options.megabytes, folder)?;
+    }
+    if runs(Part::Meaning) && !options.models.is_empty() {
+        meaning::run(&sets, &options.models, options.mem0.as_deref(), options.embedded, folder)?;
+    }
+    if let Some(model) = options.models.first().filter(|_| runs(Part::Scan)) {
+        scan::run(&sets, model, &options.sizes)?;
+    }
+    if runs(Part::Team) {
+        team::run(&sets, options.spaces, options.postgres.as_deref(), folder)?;
     }
     let export = folder.join("records.jsonl");
     if runs(Part::Service) || runs(Part::Agent) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use keepsake_engine::{Add, Engine, Evidence, Options, Retrieve, Target};
+use keepsake_engine::{Add, Call, Engine, Evidence, Options, Retrieve, Target};
 
 use crate::Result;
 use crate::baseline::Baseline;
@@ -13,13 +13,13 @@ const SYSTEMS: [&str; 3] = ["Keepsake", "FTS5", "FTS5 without stop words"];
 
 /// Sums of recall@5, recall@10, reciprocal rank and nDCG@10.
 #[derive(Clone, Copy, Default)]
-struct Scores {
+pub struct Scores {
     sums: [f64; 4],
     questions: usize,
 }
 
 impl Scores {
-    fn add(&mut self, ranked: &[String], evidence: &[String]) {
+    pub fn add(&mut self, ranked: &[String], evidence: &[String]) {
         let gold: BTreeSet<&String> = evidence.iter().collect();
         let ranks: Vec<usize> =
             gold.iter().filter_map(|id| ranked.iter().take(10).position(|hit| hit == *id)).collect();
@@ -30,6 +30,20 @@ impl Scores {
         self.sums.iter_mut().zip([recall(5), recall(10), reciprocal, ndcg]).for_each(|(sum, score)| *sum += score);
         self.questions += 1;
     }
+
+    pub fn cells(&self) -> String {
+        self.sums.map(|sum| format!("{:.1}", 100.0 * sum / self.questions as f64)).join(" | ")
+    }
+}
+
+pub fn ranked_turns(space: &Call, question: &str) -> Result<Vec<String>> {
+    let found =
+        space.run(Retrieve { max_results: Some(10), max_bytes: Some(65_536), ..Retrieve::relevant(question) })?;
+    if let Some(note) = found.degraded.first() {
+        return Err(note.clone().into());
+    }
+    let reference = |item| if let Evidence::Source(source) = item { source.reference } else { None };
+    Ok(found.evidence.into_iter().filter_map(reference).collect())
 }
 
 /// Puts the turns in one space and one FTS5 table, and scores the first `systems` on the questions.
@@ -45,13 +59,7 @@ fn measure(folder: &Path, turns: &[&Turn], questions: &[&Question], scores: &mut
         .transpose()?;
 
     for Question { question, evidence, .. } in questions.iter().filter(|question| !question.evidence.is_empty()) {
-        let found =
-            space.run(Retrieve { max_results: Some(10), max_bytes: Some(65_536), ..Retrieve::relevant(question) })?;
-        let ids = found
-            .evidence
-            .into_iter()
-            .filter_map(|item| if let Evidence::Source(source) = item { source.reference } else { None });
-        scores[0].add(&ids.collect::<Vec<_>>(), evidence);
+        scores[0].add(&ranked_turns(&space, question)?, evidence);
         for (baseline, (score, drop_stop_words)) in
             baseline.iter().cycle().zip(scores[1..].iter_mut().zip([false, true]))
         {
@@ -62,9 +70,8 @@ fn measure(folder: &Path, turns: &[&Turn], questions: &[&Question], scores: &mut
 }
 
 fn print(set: &Set, layout: &str, scores: &[Scores]) {
-    for (system, Scores { sums, questions }) in SYSTEMS.iter().zip(scores) {
-        let means = sums.map(|sum| format!("{:.1}", 100.0 * sum / *questions as f64));
-        println!("| {} | {layout} | {system} | {} |", set.name, means.join(" | "));
+    for (system, scores) in SYSTEMS.iter().zip(scores) {
+        println!("| {} | {layout} | {system} | {} |", set.name, scores.cells());
     }
 }
 

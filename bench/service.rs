@@ -1,17 +1,16 @@
 //! Throughput of `keepsake serve` under many clients, beside the same requests made in process.
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use keepsake_engine::{Engine, Import, Options, Remember, RetrievalStatus, Retrieve, Selection, Target};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::Result;
 use crate::data::{self, Set};
+use crate::server::Server;
 use crate::timing::Times;
 
 const CLIENTS: usize = 32;
@@ -25,24 +24,24 @@ enum Ask<'a> {
 }
 
 /// Nine questions to each write, in a seeded order.
-struct Mix<'a> {
-    questions: Vec<&'a str>,
-    notes: Vec<data::Turn>,
+pub struct Mix<'a> {
+    pub questions: Vec<&'a str>,
+    pub notes: Vec<data::Turn>,
 }
 
 #[derive(Default)]
-struct Load {
-    reads: Times,
+pub struct Load {
+    pub reads: Times,
     writes: Times,
     failures: Vec<String>,
 }
 
 impl Load {
-    fn per_second(&self) -> f64 {
+    pub fn per_second(&self) -> f64 {
         (self.reads.0.len() + self.writes.0.len()) as f64 / MEASURED.as_secs_f64()
     }
 
-    fn print(&self, label: &str, comparison: &str) {
+    pub fn print(&self, label: &str, comparison: &str) {
         let [reads, writes] =
             [&self.reads, &self.writes].map(|times| format!("{:.1} / {:.1}", times.median(), times.percentile(99)));
         println!(
@@ -100,24 +99,15 @@ impl Mix<'_> {
         })
     }
 
-    fn over_http(&self, db: &str, home: &Path, space: &str, selection: Selection) -> Result<Load> {
-        let keepsake = || {
-            let mut command = Command::new(env!("CARGO_BIN_EXE_keepsake"));
-            command.env("KEEPSAKE_DB", db).env("KEEPSAKE_HOME", home).stdout(Stdio::piped());
-            command
-        };
-        let file = home.join("token.json");
-        keepsake().args(["init", "--owner", "--credentials"]).arg(&file).output()?;
-        let credentials: Value = serde_json::from_slice(&std::fs::read(file)?)?;
-        let token = format!("Bearer {}", credentials["token"].as_str().ok_or("there is no token")?);
-        let log = std::fs::File::create(home.join("serve.log"))?;
-        let mut server = keepsake().args(["serve", "--port", "0", "--json"]).stderr(log).spawn()?;
-        let announcement = server.stdout.take().and_then(|output| BufReader::new(output).lines().next());
-        let announcement: Value = serde_json::from_str(&announcement.ok_or("the server did not start")??)?;
-        let (url, token) =
-            (&format!("{}/v1/memory/spaces/{space}", announcement["url"].as_str().unwrap_or_default()), &token);
-
-        let load = self.drive(CLIENTS, || {
+    /// Each request goes to any of the servers, and any of the spaces.
+    pub fn over_http(
+        &self,
+        clients: usize,
+        servers: &[Server],
+        spaces: &[String],
+        selection: Selection,
+    ) -> Result<Load> {
+        self.drive(clients, || {
             let http: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
             move |ask: Ask| {
                 let (route, key, body, proof) = match ask {
@@ -129,15 +119,12 @@ impl Mix<'_> {
                         r#""status":"evidence""#,
                     ),
                 };
-                let request =
-                    http.post(format!("{url}/{route}")).header("Authorization", token).header("Idempotency-Key", key);
-                let reply = request.send(body.to_string())?.into_body().read_to_string()?;
+                let (server, space) =
+                    (&servers[rand::random_range(0..servers.len())], &spaces[rand::random_range(0..spaces.len())]);
+                let reply = server.post(&http, &format!("{space}/{route}"), &key, &body)?;
                 if reply.contains(proof) { Ok(()) } else { Err(reply.into()) }
             }
-        });
-        server.kill()?;
-        server.wait()?;
-        load
+        })
     }
 }
 
@@ -164,7 +151,8 @@ pub fn run(sets: &[Set], (records, export): (usize, &Path), postgres: Option<&st
             let label = format!("{database}, `{}`", json!(selection).as_str().unwrap_or_default());
             let peer = mix.in_process(options(), &space, selection)?;
             peer.print(&format!("{label}, in process, {PEER_THREADS} threads"), "");
-            let served = mix.over_http(db, folder, &space, selection)?;
+            let served =
+                mix.over_http(CLIENTS, &[Server::start(db, folder)?], std::slice::from_ref(&space), selection)?;
             served.print(
                 &format!("{label}, HTTP, {CLIENTS} clients"),
                 &format!("{:.2}× the throughput", served.per_second() / peer.per_second()),

@@ -4,8 +4,8 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::app::App;
 use crate::commands::{
-    access, add, api, browse, change, copy, docs, doctor, forget, graph, learn, probe, recipes, remember, retrieve,
-    spaces, tasks, transfer, watches,
+    access, add, api, browse, change, copy, docs, doctor, embeddings, forget, graph, learn, probe, recipes, remember,
+    retrieve, spaces, tasks, transfer, watches,
 };
 use crate::output::{self, Outcome};
 use crate::settings::variable;
@@ -125,6 +125,9 @@ pub enum Action {
     /// Work with the belief graph: items, edges, intents and tasks
     #[command(subcommand)]
     Graph(graph::Command),
+    /// Search by meaning too, with a small local model
+    #[command(subcommand)]
+    Embeddings(embeddings::Command),
     /// Show what a new conversation here is told
     Brief,
     /// Check the store, the sessions and each host's hooks
@@ -187,6 +190,7 @@ impl Action {
             Action::Sync(command) => command.run(app),
             Action::Graph(command) => command.run(app),
             Action::Docs(command) => command.run(app),
+            Action::Embeddings(command) => command.run(app),
             Action::Brief => browse::brief(app),
             Action::Doctor(command) => command.run(app),
             Action::Api(command) => command.run(app),

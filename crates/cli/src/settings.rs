@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use keepsake_engine::internal::{decode, json, resolve};
-use keepsake_engine::{Code, Documents, Error, Labeller, Mount, Options, Project, Result};
-use serde::Deserialize;
+use keepsake_engine::{Code, Documents, Embeddings, Error, Labeller, Mount, Options, Project, Result};
+use serde::{Deserialize, Serialize};
 
 use crate::args::Globals;
 use crate::commands::input::json_object_or_file;
@@ -143,7 +143,8 @@ impl Globals {
             Store::Url(url) => Options::postgres(&url, self.home()?.join("index")),
             Store::Server(url) => Options::server(&url, &self.token()?),
         };
-        let options = options.mounts(self.mounts()?);
+        let embeddings = self.config()?.embeddings.map(|settings| Ok::<_, Error>(settings.embeddings(&self.home()?)));
+        let options = options.mounts(self.mounts()?).embeddings(embeddings.transpose()?);
         let documents = self.home().ok().map(|home| self.config()?.documents.in_home(home)).transpose()?;
         Ok(documents.into_iter().fold(options, Options::documents))
     }
@@ -178,6 +179,7 @@ pub struct Config {
     pub serve: crate::http::Serve,
     documents: DocumentSettings,
     pub learn: LearnSettings,
+    pub embeddings: Option<EmbeddingSettings>,
 }
 
 #[derive(Deserialize)]
@@ -212,6 +214,40 @@ impl LearnSettings {
             (None, None) => Ok(None),
             _ => Err(Error::new(Code::InvalidFile, "config.toml: [learn] needs both url and model, or neither")),
         }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EmbeddingSettings {
+    /// With `url`, the endpoint's name for it. Otherwise an absolute path, or a repository that was downloaded.
+    pub model: String,
+    pub url: Option<String>,
+    api_key_env: Option<String>,
+    pub question_prefix: Option<String>,
+    pub text_prefix: Option<String>,
+}
+
+impl EmbeddingSettings {
+    pub fn new(model: String, url: Option<String>, api_key_env: Option<String>) -> Self {
+        let name = Path::new(&model).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let is_e5 = name.split(|c: char| !c.is_alphanumeric()).any(|word| word == "e5");
+        let [question_prefix, text_prefix] = ["query: ", "passage: "].map(|prefix| is_e5.then(|| prefix.to_owned()));
+        Self { model, url, api_key_env, question_prefix, text_prefix }
+    }
+
+    pub fn folder(&self, home: &Path) -> PathBuf {
+        home.join("models").join(&self.model)
+    }
+
+    /// A key that is not set must not stop commands that need no model, so the endpoint is left to refuse the call.
+    pub fn embeddings(&self, home: &Path) -> Embeddings {
+        let embeddings = match &self.url {
+            Some(url) => Embeddings::at_endpoint(url, &self.model, self.api_key_env.as_deref().and_then(variable)),
+            None => Embeddings::in_folder(self.folder(home)),
+        };
+        let [question, text] = [&self.question_prefix, &self.text_prefix].map(|prefix| prefix.as_deref().unwrap_or(""));
+        embeddings.with_prefixes(question, text)
     }
 }
 

@@ -8,6 +8,7 @@ mod concurrency;
 #[path = "../../engine/tests/engine/database.rs"]
 mod database;
 mod documents;
+mod embeddings;
 mod engram;
 mod graph;
 #[path = "../../../examples/handoff.rs"]

@@ -41,10 +41,7 @@ fn peers_share_one_budget_in_the_order_asked() {
     assert_eq!(statuses(&ask(["team", "archive"], 6, 8192)), ["ok", "ok"]);
     assert_eq!(statuses(&ask(["archive", "team"], 2, 8192)), ["ok", "budget_exhausted"]);
     let tight = ask(["archive", "team"], 6, 800);
-    assert_eq!(
-        (statuses(&tight), &tight["evidence"][0]["mount"]),
-        (vec!["truncated", "budget_exhausted"], &json!("archive"))
-    );
+    assert_eq!((statuses(&tight), &tight["evidence"][0]["mount"]), (vec!["truncated", "truncated"], &json!("archive")));
 
     let other = server.client("other", &[]);
     assert_eq!(

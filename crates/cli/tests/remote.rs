@@ -30,7 +30,6 @@ fn commands_print_the_same_through_a_server_as_on_a_store() {
             "retrieve|port",
             "add|docs",
             "remember|The port is set in conf.|--key|port|--type|gotcha|--file|conf.toml",
-            "docs|create|ports|--when|Before opening a port|Ask before you open a port.",
             "start|Find the port|--id|t",
             "run|t|1",
             "learn|chat.json",
@@ -39,9 +38,10 @@ fn commands_print_the_same_through_a_server_as_on_a_store() {
         sandbox.write("conf.toml", "port = 2");
         sandbox.write("docs/ports.md", "It is closed.");
         shown += &run(&[
+            "resume|t",
+            "docs|create|ports|--when|Before opening a port|Ask before you open a port.",
             "retrieve|port",
             "brief",
-            "resume|t",
             "get|port",
             "reaffirm|port",
             "get|port",
@@ -59,7 +59,7 @@ fn commands_print_the_same_through_a_server_as_on_a_store() {
     });
     let mask = |text: &str| {
         let is_varying = |word: &str| {
-            word.len() >= 16 && word.contains(char::is_numeric)
+            word.len() >= 16 && word.contains(|c: char| c.is_numeric() || c == '/')
                 || word.contains(':') && word.starts_with(char::is_numeric)
         };
         text.split_inclusive([' ', '\n']).map(|word| if is_varying(word) { "_ " } else { word }).collect::<String>()

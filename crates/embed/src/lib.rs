@@ -1,1 +1,23 @@
-//! Embeddings.
+//! Text embeddings: a BERT encoder that runs in process, and a scan over the vectors that it gives.
+//!
+//! This crate is internal and may change in any release. Use `keepsake-engine`.
+
+mod bert;
+mod encoder;
+mod linear;
+mod vectors;
+mod weights;
+mod wide;
+
+use keepsake_model::{Code, Error};
+
+pub use encoder::Encoder;
+pub use vectors::{Quantised, Vector, Vectors};
+
+/// What a model's folder holds.
+pub const MODEL_FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
+
+fn unusable(cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::ModelFailed, format!("the embedding model cannot be used: {cause}"))
+        .with_next("Run `keepsake embeddings enable` again, or `keepsake embeddings disable`.")
+}

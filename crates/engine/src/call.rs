@@ -31,6 +31,8 @@ pub enum Stage {
     Indexing,
     /// Counted in rows.
     Copying,
+    /// Counted in texts.
+    Embedding,
 }
 
 /// Who is asking, and in which space.
@@ -202,7 +204,8 @@ impl<'a> Context<'a> {
     /// Runs on one snapshot, with a corpus that covers exactly that snapshot's events.
     pub(crate) fn search<T>(&self, search: impl FnOnce(&SpaceReader, &Corpus) -> Result<T>) -> Result<T> {
         let find = |transaction: &Transaction| self.own_space(transaction);
-        self.engine.indexes.search(&find, &|done, total| self.report(Stage::Indexing, done, total), search)
+        let progress = |done, total| self.report(Stage::Indexing, done, total);
+        self.engine.indexes.search(&find, &progress, |log, corpus| search(&log.reader, corpus))
     }
 
     /// Brings the index of the space just written up to date. False if it could not be.

@@ -8,6 +8,7 @@ use crate::beliefs::Mirrors;
 use crate::documents::{Documents, Shelves};
 use crate::ids::TimeOrderedIds;
 use crate::indexes::{Indexes, Upkeep};
+use crate::meaning::{Embeddings, Meaning};
 use crate::remote::Remote;
 use crate::sweeper::{Sweep, Sweeper};
 use crate::waiting::Waiters;
@@ -23,6 +24,7 @@ pub struct Options {
     mounts: Vec<Mount>,
     index_folder: PathBuf,
     documents: Option<Documents>,
+    embeddings: Option<Embeddings>,
     quotas: Quotas,
     clock: Clock,
     ids: Ids,
@@ -59,6 +61,7 @@ impl Options {
             mounts: Vec::new(),
             index_folder,
             documents: None,
+            embeddings: None,
             quotas: Quotas::default(),
             clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
             ids: Box::new(move |now| ids.next(now)),
@@ -68,6 +71,11 @@ impl Options {
 
     pub fn documents(self, documents: Documents) -> Self {
         Self { documents: Some(documents), ..self }
+    }
+
+    /// Searches by meaning too, or with None by words alone, which is the default. The model is loaded on first use.
+    pub fn embeddings(self, embeddings: Option<Embeddings>) -> Self {
+        Self { embeddings, ..self }
     }
 
     /// The peers that principals may search.
@@ -93,7 +101,7 @@ impl Options {
         Self { upkeep: Upkeep::Background, ..self }
     }
 
-    /// Never stops to write an index: a search that would need to fails with `index_behind`. For hooks.
+    /// Never loads a model, or stops to write an index: a search that would need to fails with `index_behind`. For hooks.
     pub fn hurried(self) -> Self {
         Self { upkeep: Upkeep::Nobody, ..self }
     }
@@ -107,6 +115,7 @@ pub struct Engine {
     pub(crate) mounts: Vec<Mount>,
     pub(crate) indexes: Arc<Indexes>,
     pub(crate) mirrors: Arc<Mirrors>,
+    pub(crate) meaning: Option<Meaning>,
     pub(crate) documents: Option<Documents>,
     pub(crate) shelves: Shelves,
     pub(crate) quotas: Quotas,
@@ -122,8 +131,11 @@ impl Engine {
         let indexes = Arc::new(Indexes::new(Arc::clone(&store), options.index_folder, options.upkeep));
         let mirrors = Arc::<Mirrors>::default();
         let sweep = Sweep { store: Arc::clone(&store), indexes: Arc::clone(&indexes), mirrors: Arc::clone(&mirrors) };
+        let (is_local, is_long_lived) = (options.remote.is_none(), options.upkeep == Upkeep::Background);
+        let embeddings = options.embeddings.filter(|_| is_local && options.upkeep != Upkeep::Nobody);
         Self {
-            _sweeper: (options.upkeep == Upkeep::Background && options.remote.is_none()).then(|| Sweeper::start(sweep)),
+            _sweeper: (is_local && is_long_lived).then(|| Sweeper::start(sweep)),
+            meaning: embeddings.map(|settings| Meaning::new(settings, Arc::clone(&indexes), is_long_lived)),
             store,
             remote: options.remote,
             mounts: options.mounts,
@@ -152,11 +164,6 @@ impl Engine {
     pub fn sweep(&self) -> Result<bool> {
         let (store, indexes, mirrors) = (Arc::clone(&self.store), Arc::clone(&self.indexes), Arc::clone(&self.mirrors));
         Sweep { store, indexes, mirrors }.run(&mut Default::default())
-    }
-
-    /// What, beside the software and the evidence, decides a ranking.
-    pub(crate) fn ranking_policy(&self) -> String {
-        String::new()
     }
 
     /// Makes every `poll` that is waiting, and every later one, return at once. For a server that is stopping.

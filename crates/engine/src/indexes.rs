@@ -19,9 +19,9 @@ const OPEN_SPACES: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 type Report<'a> = &'a dyn Fn(u64, u64);
 
-struct SpaceLog<'a> {
+pub(crate) struct SpaceLog<'a> {
     transaction: &'a Transaction<'a>,
-    reader: SpaceReader<'a>,
+    pub reader: SpaceReader<'a>,
 }
 
 impl<'a> SpaceLog<'a> {
@@ -71,7 +71,7 @@ impl Slot {
             let Some((lock, space)) = lock.zip(transaction.space(&self.space_id)?) else { return Ok(()) };
             match space.space.status {
                 SpaceStatus::Active => lock.update(&SpaceLog::new(&transaction, space), report),
-                SpaceStatus::Forgotten => lock.delete(),
+                SpaceStatus::Forgotten => lock.delete().and(lock.delete_vectors(None)),
             }
         });
         updated.inspect_err(|error| tracing::warn!("{error}; search still works, but slowly")).is_ok()
@@ -155,7 +155,29 @@ impl Indexes {
     /// Takes what has been forgotten out of this machine's index of the space, if it has one. False if it could not.
     pub fn erase(&self, space_id: &str) -> bool {
         drop(self.slots.lock().pop(space_id));
-        !self.root.join(space_id).exists() || self.update(space_id, &|_, _| {})
+        !IndexFolder::new(self.root.join(space_id)).has_files() || self.update(space_id, &|_, _| {})
+    }
+
+    pub fn vector_file(&self, space_id: &str, model: &str) -> PathBuf {
+        IndexFolder::new(self.root.join(space_id)).vector_file(model)
+    }
+
+    /// Runs `change` with the sole right to the space's files, and a snapshot that began after it was taken.
+    pub fn locked(&self, space_id: &str, change: impl FnOnce(&IndexLock, &SpaceLog) -> Result<()>) -> Result<()> {
+        let slot = self.slot(space_id);
+        let (lock, transaction) = (slot.folder.lock()?, self.store.read()?);
+        let space = transaction.space(space_id)?.filter(|space| space.space.status == SpaceStatus::Active);
+        space.map_or(Ok(()), |space| change(&lock, &SpaceLog::new(&transaction, space)))
+    }
+
+    /// For upkeep, which no principal asks for. A space that has gone reads as empty.
+    pub fn search_log<T>(&self, space_id: &str, search: impl FnOnce(&SpaceLog, &Corpus) -> Result<T>) -> Result<T> {
+        let is_active = |space: &StoredSpace| space.space.status == SpaceStatus::Active;
+        self.search(
+            &|transaction| Ok(transaction.space(space_id)?.filter(is_active).unwrap_or_default()),
+            &|_, _| {},
+            search,
+        )
     }
 
     /// Runs `search` with a snapshot and a corpus that cover the same events.
@@ -163,13 +185,13 @@ impl Indexes {
         &self,
         find: &dyn Fn(&Transaction) -> Result<StoredSpace>,
         report: Report,
-        search: impl FnOnce(&SpaceReader, &Corpus) -> Result<T>,
+        search: impl FnOnce(&SpaceLog, &Corpus) -> Result<T>,
     ) -> Result<T> {
         let slot = {
             let transaction = self.store.read()?;
             let log = SpaceLog::new(&transaction, find(&transaction)?);
             if !log.reader.stored().exists() {
-                return search(&log.reader, &Corpus::default());
+                return search(&log, &Corpus::default());
             }
             let slot = self.slot(&log.reader.space().id);
             // Waiting here, with a connection in hand, could starve the thread that holds the lock.
@@ -177,7 +199,7 @@ impl Indexes {
                 && let Some(corpus) = open.as_ref().filter(|corpus| corpus.seq() == log.head() && !corpus.is_worn())
                 && corpus.follows(&log)?
             {
-                return search(&log.reader, corpus);
+                return search(&log, corpus);
             }
             slot
         };
@@ -212,7 +234,7 @@ impl Indexes {
             corpus.catch_up(&log)?;
             *open = Some(corpus);
             let open = RwLockWriteGuard::downgrade(open);
-            return search(&log.reader, open.as_ref().unwrap_or(&Corpus::default()));
+            return search(&log, open.as_ref().unwrap_or(&Corpus::default()));
         }
     }
 }

@@ -36,6 +36,7 @@ mod ids;
 mod indexes;
 mod learning;
 mod list;
+mod meaning;
 mod operation;
 mod peers;
 mod records;
@@ -78,6 +79,7 @@ pub use keepsake_model::{Citation, Proposal, ProposalState, ProposedChange, lear
 pub use keepsake_model::{Completion, HelperRole, Job, JobState, Quotation};
 pub use learning::*;
 pub use list::{Entry, ItemKind, List, Listing};
+pub use meaning::{EmbeddingStatus, Embeddings};
 pub use operation::{Capabilities, Described, Descriptor, Operation, Reach, Receipt, Reply, Request};
 pub use peers::*;
 pub use records::{
@@ -101,6 +103,7 @@ pub use workflow::*;
 /// Shared with the `keepsake` binary, and not part of the promised interface.
 #[doc(hidden)]
 pub mod internal {
+    pub use keepsake_embed::{Encoder, MODEL_FILES, Quantised, Vectors};
     pub use keepsake_model::check::preview;
     pub use keepsake_model::redact::{has_credential, redacted};
     pub use keepsake_model::selection::longest_fit;

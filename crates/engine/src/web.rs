@@ -80,6 +80,10 @@ impl ModelEndpoint {
         Self { url: url.trim().trim_end_matches('/').to_owned(), model: model.to_owned(), api_key, timeout }
     }
 
+    pub fn within(&self, timeout: Duration) -> Self {
+        Self { timeout, ..self.clone() }
+    }
+
     pub fn post(&self, path: &str, mut body: Value) -> Result<Value> {
         body["model"] = self.model.clone().into();
         let request = WebRequest {

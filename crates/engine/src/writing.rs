@@ -29,6 +29,7 @@ impl Context<'_> {
         self.engine.waiters.wake();
         for (space_id, before, after) in writing.changed.into_inner() {
             self.engine.indexes.written(&space_id, before, after);
+            self.engine.meaning.iter().for_each(|meaning| meaning.wake(&space_id));
         }
         Ok(output)
     }

@@ -204,6 +204,7 @@ impl PartialEq for Why {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Signal {
     /// The question names its key, its title or an identifier in it.
     Exact,
@@ -215,4 +216,6 @@ pub enum Signal {
     Date,
     /// The question asks when, and it mentions a time.
     Time,
+    /// It is near the question in meaning. With no `terms`, it was found by that alone.
+    Meaning,
 }

@@ -16,6 +16,8 @@ mod unit;
 use keepsake_model::{Item, Result};
 
 pub use corpus::Corpus;
+pub use corpus::meanings::Backlog;
+pub use index::vector_file::MOST_DIMENSIONS;
 pub use index::{IndexFolder, IndexLock};
 pub use question::Question;
 pub use rank::{Filter, Hit, Kinds, Matching, Ranking, Search};

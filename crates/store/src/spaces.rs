@@ -85,6 +85,10 @@ impl Transaction<'_> {
         self.sql().all(&sql, params![principal_id], read)
     }
 
+    pub fn active_spaces(&self) -> Result<Vec<String>> {
+        self.sql().all("SELECT id FROM spaces WHERE forgotten = 0 ORDER BY key", &[], |row| row.get())
+    }
+
     pub fn forgotten_spaces(&self, owner_id: &str) -> Result<Vec<String>> {
         let sql = "SELECT id FROM spaces WHERE owner_id = ?1 AND forgotten = 1 ORDER BY key";
         self.sql().all(sql, params![owner_id], |row| row.get())

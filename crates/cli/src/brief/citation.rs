@@ -1,7 +1,7 @@
 //! One piece of evidence, with only what a reader needs to judge it and to find it again.
 
 use keepsake_engine::internal::{Question, preview, time};
-use keepsake_engine::{Audience, Evidence, FilePremise, FileState, Lines};
+use keepsake_engine::{Audience, Evidence, FilePremise, FileState, Lines, Signal};
 use serde::Serialize;
 
 use super::quoted;
@@ -29,6 +29,8 @@ pub struct Citation {
     file_premises: Option<Vec<FilePremise>>,
     stale: Option<String>,
     scope: Option<Audience>,
+    /// It holds none of the question's words.
+    by_meaning: Option<bool>,
     /// The byte at which an excerpt of a source begins, where no lines say so.
     start: Option<usize>,
     /// There is more text than this.
@@ -44,8 +46,11 @@ impl Citation {
         let short = |text: &Option<String>| text.as_deref().map(|text| preview(text, 80));
         let moved = evidence.file_premises().iter().filter(|file| file.state != FileState::Current).take(3);
         let file_premises = Some(moved.cloned().collect::<Vec<_>>()).filter(|files| !files.is_empty());
+        let by_meaning =
+            evidence.why().filter(|why| why.terms.is_empty() && why.signals == [Signal::Meaning]).map(|_| true);
         match evidence {
             Evidence::Source(source) => Citation {
+                by_meaning,
                 file_premises,
                 kind: "source",
                 id: source.range.id.clone(),
@@ -61,6 +66,7 @@ impl Citation {
             },
             Evidence::Record(item) => Citation {
                 kind: "record",
+                by_meaning,
                 file_premises,
                 stale: item.record.stale_reason.as_ref().map(ToString::to_string),
                 scope: item.record.scope,
@@ -133,6 +139,7 @@ impl Citation {
             self.valid_until.as_ref().map(|until| format!("valid until {until}")),
             self.contradicted_by.as_ref().map(|ids| format!("contradicted by {}", ids.join(" "))),
             self.scope.map(|_| "for every project".into()),
+            self.by_meaning.map(|_| "by meaning".into()),
             self.stale.as_ref().map(|reason| format!("STALE: {reason}")),
             self.file_premises
                 .as_ref()

@@ -165,7 +165,11 @@ fn warnings(retrieval: &Retrieval, reader: &Reader) -> Vec<String> {
     let conflicts = retrieval.known_conflicts.iter().filter(|_| retrieval.selection != Selection::Relevance);
     let conflicts =
         conflicts.take(3).map(|conflict| format!("These disagree: {}.", preview(&conflict.records.join(" "), 120)));
-    conflicts.chain(uncovered).chain(out_of_date).collect()
+    conflicts
+        .chain(uncovered)
+        .chain(out_of_date)
+        .chain(retrieval.degraded.iter().map(|note| preview(note, 200)))
+        .collect()
 }
 
 /// What was searched, and what to try.

@@ -8,6 +8,7 @@ pub mod change;
 pub mod copy;
 pub mod docs;
 pub mod doctor;
+pub mod embeddings;
 pub mod forget;
 pub mod graph;
 pub mod input;

@@ -43,7 +43,7 @@ pub struct Serve {
     #[arg(hide = true, conflicts_with = "port")]
     #[serde(skip)]
     bare_port: Option<u16>,
-    /// Search by words alone, which is all that this release does
+    /// Search by words alone, even if embeddings are enabled
     #[arg(long, value_parser = ["none"])]
     #[serde(skip)]
     embeddings: Option<String>,
@@ -107,7 +107,8 @@ impl Serve {
             false => json!({"status": "ok", "service": "marina-memory", "version": 1}),
         };
 
-        let engine = Engine::open(globals.options()?.long_lived().quotas(quotas));
+        let options = globals.options()?.long_lived().quotas(quotas);
+        let engine = Engine::open(if self.embeddings.is_some() { options.embeddings(None) } else { options });
         engine.prepare()?;
         if engine.credentials()?.is_empty() {
             tracing::warn!("this store has no tokens yet; issue one with `keepsake init`");

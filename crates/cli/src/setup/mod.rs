@@ -15,7 +15,8 @@ use crate::hosts::Host;
 use crate::output::{self, Outcome, harmless};
 use crate::settings::{Store, runs_as_engram};
 use crate::subprocess::{self, mcp_input, own_command};
-use edit::{Edit, unexpected};
+pub use edit::Edit;
+use edit::unexpected;
 use layout::{Layout, hook_entry, server_entry};
 
 const SKILL: &str = include_str!("SKILL.md");

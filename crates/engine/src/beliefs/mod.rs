@@ -29,11 +29,14 @@ pub struct Paged<T> {
     pub results: Vec<T>,
     /// How many there are on all pages.
     pub total: usize,
+    /// Why a question was matched by words alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub degraded: Vec<String>,
 }
 
 fn page<A, T>(all: Vec<A>, offset: usize, limit: Option<usize>, own: impl FnMut(A) -> T) -> Result<Paged<T>> {
     let (total, limit) = (all.len(), check::number("limit", limit, 0..=1000, 100)?);
-    Ok(Paged { results: all.into_iter().skip(offset).take(limit).map(own).collect(), total })
+    Ok(Paged { results: all.into_iter().skip(offset).take(limit).map(own).collect(), total, degraded: Vec::new() })
 }
 
 /// A note's key stands for its id. An id that nothing has may still be named as a parent.

@@ -13,8 +13,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Paged, page};
 use crate::call::Context;
+use crate::meaning::Sense;
 use crate::operation::Perform;
-use crate::retrieval::{Finder, TextQuery};
+use crate::retrieval::TextQuery;
 
 /// How many of the ranker's best hits are candidates for a question.
 const MATCHES: usize = 500;
@@ -137,16 +138,15 @@ pub struct GraphRetrieve {
 }
 
 /// The graph, and each matching item's share of the best match's strength, from one snapshot.
-fn matches(context: &Context, question: &str) -> Result<(Graph, HashMap<String, f64>)> {
-    check::text("question", question, check::QUESTION_BYTES)?;
-    context.search(|reader, corpus| {
+fn matches(context: &Context, question: &str, sense: &Sense) -> Result<(Graph, HashMap<String, f64>)> {
+    context.find(sense, |finder| {
         let filter = keepsake_search::Filter { kinds: Kinds::Records, include_stale: true, ..Default::default() };
         let query =
             TextQuery { matching: Matching::Any, keeps_superseded: true, ..TextQuery::new(question, filter, MATCHES) };
-        let found = Finder::new(reader, corpus, context.engine.now()).find(&query)?.found;
+        let found = finder.find(&query)?.found;
         let best = found.iter().map(|one| one.hit.why.strength).fold(f32::MIN_POSITIVE, f32::max);
         let shares = found.iter().map(|one| (one.item.id().to_owned(), f64::from(one.hit.why.strength / best)));
-        Ok((context.engine.mirrors.of(reader)?, shares.collect()))
+        Ok((context.engine.mirrors.of(finder.reader)?, shares.collect()))
     })
 }
 
@@ -154,8 +154,10 @@ impl Perform for GraphRetrieve {
     type Output = Paged<ScoredItem>;
 
     fn perform(self, context: &Context) -> Result<Paged<ScoredItem>> {
+        self.question.iter().try_for_each(|question| check::text("question", question, check::QUESTION_BYTES))?;
+        let sense = self.question.as_deref().map(|question| context.sense(question)).unwrap_or_default();
         let (graph, relevance) = match &self.question {
-            Some(question) => matches(context, question).map(|(graph, relevance)| (graph, Some(relevance)))?,
+            Some(question) => matches(context, question, &sense).map(|(graph, relevance)| (graph, Some(relevance)))?,
             None => (context.with_graph(|graph, _| Ok(graph.clone()))?, None),
         };
         let weights = self.weights.unwrap_or(Weights {
@@ -187,6 +189,6 @@ impl Perform for GraphRetrieve {
                 one.contradicted_by = graph.rivals(&one.item.id).iter().map(|rival| rival.id.clone()).collect()
             });
         }
-        Ok(found)
+        Ok(Paged { degraded: sense.degraded(), ..found })
     }
 }

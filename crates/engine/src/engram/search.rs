@@ -14,8 +14,9 @@ use super::{Envelope, audience, given, timestamp, topic_key};
 use crate::Target;
 use crate::call::Context;
 use crate::files::FileJudge;
+use crate::meaning::Sense;
 use crate::operation::Perform;
-use crate::retrieval::{Finder, TextQuery, interleave};
+use crate::retrieval::{TextQuery, interleave};
 
 const MOST_RESULTS: usize = 20;
 const MOST_RELATIONS: usize = 5;
@@ -77,13 +78,21 @@ impl Reach {
 }
 
 impl MemSearch {
-    fn search(&self, context: &Context, matching: Matching, reach: &Reach, limit: usize) -> Result<Vec<Hit>> {
-        context.search(|reader, corpus| {
+    fn search(
+        &self,
+        context: &Context,
+        matching: Matching,
+        sense: &Sense,
+        reach: &Reach,
+        limit: usize,
+    ) -> Result<Vec<Hit>> {
+        context.find(sense, |finder| {
+            let reader = finder.reader;
             let (now, judge) = (context.engine.now(), FileJudge::new(context, reader));
             let filter =
                 Filter { kinds: Kinds::Records, kind: given(&self.kind), valid_at: Some(now), ..Filter::default() };
             let depth = if reach.scope.is_some() { GLOBAL_DEPTH } else { limit };
-            let ranked = Finder::new(reader, corpus, now)
+            let ranked = finder
                 .find(&TextQuery { matching, keeps_superseded: true, ..TextQuery::new(&self.query, filter, depth) })?
                 .found;
             let key = topic_key(&self.query);
@@ -129,9 +138,10 @@ impl Perform for MemSearch {
             }
             targets.extend(global_space(context, &transaction)?.filter(|_| reach.global).map(by_id));
         }
+        let sense = if matching == Matching::Any { context.sense(&self.query) } else { Sense::default() };
         let lists = targets
             .into_iter()
-            .map(|target| context.within(target, |context| self.search(context, matching, &reach, limit)));
+            .map(|target| context.within(target, |context| self.search(context, matching, &sense, &reach, limit)));
         let mut hits = interleave(lists.collect::<Result<_>>()?, |hit| hit.strength);
         hits.truncate(limit);
 
@@ -148,7 +158,8 @@ impl Perform for MemSearch {
         let everywhere = |result| Envelope { project_source: "all_projects".into(), result, ..Envelope::default() };
         let results: Vec<Value> = hits.iter().map(|hit| hit.entry(now, is_compact)).collect();
         let answer = if let Some(place) = place { place.answer(result) } else { everywhere(result) };
-        Ok(answer.with(json!({"results": (!results.is_empty()).then_some(results)})))
+        let answer = answer.with(json!({"results": (!results.is_empty()).then_some(results)}));
+        Ok(sense.degraded().into_iter().map(Some).fold(answer, Envelope::warn))
     }
 }
 

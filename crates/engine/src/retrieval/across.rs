@@ -35,6 +35,9 @@ pub struct Across {
     /// Claims that disagree within one space.
     pub known_conflicts: Vec<Conflict>,
     pub spaces: Vec<SpaceSearched>,
+    /// Why some texts were searched by words alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub degraded: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -56,7 +59,7 @@ impl Perform for RetrieveAcross {
             Retrieve { selection: Some(selection), valid_at: Some(valid_at), observe: Some(true), ..self.retrieval };
 
         let (mut lists, mut spaces, mut known_conflicts, mut truncated) = (Vec::new(), Vec::new(), Vec::new(), false);
-        let mut seen = HashSet::new();
+        let (mut seen, mut degraded) = (HashSet::new(), Vec::new());
         for name in self.spaces {
             let found = context.within(Target::Existing(name), |context| request.in_space_alone(context))?;
             if seen.insert(found.space_id.clone()) {
@@ -69,8 +72,10 @@ impl Perform for RetrieveAcross {
                 lists.push(list);
                 known_conflicts.extend(found.known_conflicts);
                 truncated |= found.truncated;
+                degraded.extend(found.degraded);
             }
         }
+        degraded.dedup();
         let chosen = select(&interleave(lists, strength), selection, budget.max_results, budget.max_bytes);
         Ok(Across {
             status: RetrievalStatus::of(&chosen),
@@ -81,6 +86,7 @@ impl Perform for RetrieveAcross {
             evidence: chosen.evidence,
             known_conflicts,
             spaces,
+            degraded,
         })
     }
 }

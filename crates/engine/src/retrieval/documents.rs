@@ -31,6 +31,7 @@ impl Retrieve {
             question: &question,
             filter: &Filter::default(),
             matching,
+            meaning: None,
             limit: budget.max_results + 4,
             now,
         })?;

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
+use keepsake_embed::Vector;
 use keepsake_model::{Item, Millis, Result};
 use keepsake_search::{Corpus, Filter, Hit, Matching, Question, Search, searchable_text};
 use keepsake_store::SpaceReader;
@@ -73,13 +74,19 @@ pub(crate) struct Finder<'a> {
     pub reader: &'a SpaceReader<'a>,
     pub corpus: &'a Corpus,
     now: Millis,
+    meaning: Option<Vector<'a>>,
     has_contests: OnceCell<bool>,
     loaded: RefCell<HashMap<i64, Option<Rc<Item>>>>,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(reader: &'a SpaceReader, corpus: &'a Corpus, now: Millis) -> Self {
-        Self { reader, corpus, now, has_contests: OnceCell::new(), loaded: RefCell::default() }
+        Self { reader, corpus, now, meaning: None, has_contests: OnceCell::new(), loaded: RefCell::default() }
+    }
+
+    /// `question` is the vector of the question that every query of this finder serves.
+    pub fn with_meaning(self, question: Vector<'a>) -> Self {
+        Self { meaning: Some(question), ..self }
     }
 
     fn item(&self, hit: &Hit) -> Result<Option<Rc<Item>>> {
@@ -128,6 +135,7 @@ impl<'a> Finder<'a> {
                 question: &question,
                 filter: &query.filter,
                 matching: query.matching,
+                meaning: self.meaning.filter(|_| matches!(query.matching, Matching::Related | Matching::Any)),
                 limit: depth,
                 now: self.now,
             };

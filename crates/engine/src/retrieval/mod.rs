@@ -13,8 +13,7 @@ mod text_search;
 
 use keepsake_model::selection::{Selection, select};
 use keepsake_model::{Evidence, Millis, Result, Space, json};
-use keepsake_search::{Corpus, keywords};
-use keepsake_store::SpaceReader;
+use keepsake_search::keywords;
 
 pub use across::{Across, RetrieveAcross, SpaceSearched};
 pub(crate) use across::{interleave, strength};
@@ -28,6 +27,7 @@ pub use text_search::{Excerpt, MatchMode, RankedRecord, Search, SearchResult, So
 use crate::call::Context;
 use crate::documents::Recall;
 use crate::files::FileJudge;
+use crate::meaning::Sense;
 use crate::operation::Perform;
 use discovery::{DISCOVERY_BYTES, Discovery};
 
@@ -68,23 +68,28 @@ impl Retrieve {
     fn retrieve(&self, context: &Context, looks_beyond: bool) -> Result<Retrieval> {
         let (budget, now) = (self.check()?, context.engine.now());
         let valid_at = self.valid_at.unwrap_or(now);
-        let gather = |reader: &SpaceReader, corpus: &Corpus| {
-            self.gather(&Finder::new(reader, corpus, now), &FileJudge::new(context, reader), budget, valid_at)
-        };
-        let (mut gathered, global, documents) = context.search(|reader, corpus| {
+        let is_ranked = self.selection == Some(Selection::Relevance) && self.steps.is_none();
+        let sense =
+            if is_ranked && self.only_clear != Some(true) { context.sense(&self.task) } else { Sense::default() };
+        let gather = |finder: &Finder| self.gather(finder, &FileJudge::new(context, finder.reader), budget, valid_at);
+        let (mut gathered, global, documents) = context.find(&sense, |finder| {
+            let reader = finder.reader;
             Ok((
-                gather(reader, corpus)?,
+                gather(finder)?,
                 looks_beyond.then(|| context.global_notes(reader)).transpose()?.flatten(),
                 (looks_beyond && !self.is_filtered()).then(|| Recall::of(context, reader)).transpose()?.flatten(),
             ))
         })?;
         if let Some(global) = global {
-            let more = Context::bare(&global).search(gather)?;
+            let more = Context::bare(&global).find(&sense, gather)?;
             gathered.candidates = interleave(vec![gathered.candidates, more.candidates], strength);
             gathered.diagnostics.searched.units += more.diagnostics.searched.units;
             gathered.diagnostics.filtered_records += more.diagnostics.filtered_records;
         }
-        self.with_documents(gathered, documents, (budget, valid_at, now))
+        Ok(Retrieval {
+            degraded: sense.degraded(),
+            ..self.with_documents(gathered, documents, (budget, valid_at, now))?
+        })
     }
 
     fn with_documents(

@@ -23,6 +23,7 @@ mod index;
 mod learning;
 mod learning_checks;
 mod machines;
+mod meaning;
 mod mending;
 mod mock;
 mod observations;

@@ -40,6 +40,21 @@ impl Mock {
         Self::start(move |_| reply.clone())
     }
 
+    /// An embedding model that knows two subjects, and takes every other text to be about a third.
+    pub fn embeddings() -> Self {
+        Self::start(|request| {
+            let body: serde_json::Value = serde_json::from_str(request.split_once("\r\n\r\n").unwrap().1).unwrap();
+            let embed = |(index, text): (usize, &serde_json::Value)| {
+                let about =
+                    |words: &[&str]| words.iter().any(|word| text.as_str().unwrap().to_lowercase().contains(word));
+                let subjects = [about(&["logins", "signin", "auth"]), about(&["lunch is", "dinner"])].map(f32::from);
+                serde_json::json!({"index": index, "embedding": [subjects[0], subjects[1], 0.3]})
+            };
+            let data: Vec<_> = body["input"].as_array().unwrap().iter().enumerate().map(embed).rev().collect();
+            ("200 OK".into(), serde_json::json!({ "data": data }).to_string())
+        })
+    }
+
     pub fn seen(&self) -> Vec<String> {
         self.requests.lock().unwrap().clone()
     }

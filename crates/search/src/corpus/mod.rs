@@ -1,9 +1,10 @@
 //! What a reader searches: a space's index as it was opened, plus the later events in memory.
 
 pub(crate) mod catalog;
+pub(crate) mod meanings;
 
 use keepsake_model::Result;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use crate::Log;
@@ -12,6 +13,7 @@ use crate::rank::Scratch;
 use crate::text::Analyzer;
 use crate::unit::{flag, units};
 use catalog::Catalog;
+use meanings::Meanings;
 
 /// Past this many terms in the tail, opening the index again saves more memory than it costs time.
 const TAIL_POSTINGS: usize = 200_000;
@@ -21,6 +23,7 @@ const CACHED_FREQUENCIES: usize = 14_000;
 #[derive(Default)]
 pub struct Corpus {
     pub(crate) catalog: Catalog,
+    pub(crate) meanings: RwLock<Meanings>,
     segments: Vec<Segment>,
     files: Vec<SeenFile>,
     tail: FxHashMap<Box<str>, Vec<Posting>>,

@@ -2,6 +2,7 @@
 
 mod schema;
 mod segment;
+pub(crate) mod vector_file;
 mod writer;
 
 use std::fs::{self, File, TryLockError};
@@ -147,7 +148,7 @@ impl IndexFolder {
     }
 }
 
-fn failed(error: impl std::fmt::Display) -> Error {
+pub(crate) fn failed(error: impl std::fmt::Display) -> Error {
     Error::new(Code::StorageFailed, format!("cannot use the search index: {error}"))
         .with_next("Check the free space and permissions of the index folder. It is safe to delete.")
 }

@@ -39,7 +39,7 @@ impl IndexLock<'_> {
             && open.watermark.token == log.token(open.watermark.seq)?
         {
             match self.extend(open, log, progress) {
-                Ok(()) => return Ok(()),
+                Ok(units) => return self.clean_vectors(log, units),
                 Err(error) => tracing::debug!(%error, "rebuilding the index"),
             }
         }
@@ -52,11 +52,8 @@ impl IndexLock<'_> {
         };
         let index = Index::builder().schema(Fields::build().0).settings(settings).create_in_dir(&self.folder.path);
         let watermark = Watermark { format: FORMAT, store: log.store_id()?, ..Watermark::default() };
-        self.extend(
-            OpenIndex { index: index.map_err(failed)?, watermark, readers: vec![], files: vec![] },
-            log,
-            progress,
-        )
+        let empty = OpenIndex { index: index.map_err(failed)?, watermark, readers: vec![], files: vec![] };
+        self.clean_vectors(log, self.extend(empty, log, progress)?)
     }
 
     pub fn delete(&self) -> Result<()> {
@@ -67,11 +64,12 @@ impl IndexLock<'_> {
         }
     }
 
-    fn extend(&self, open: OpenIndex, log: &impl Log, progress: &dyn Fn(u64, u64)) -> Result<()> {
+    /// Returns how many units the index then holds.
+    fn extend(&self, open: OpenIndex, log: &impl Log, progress: &dyn Fn(u64, u64)) -> Result<u64> {
         let OpenIndex { index, mut watermark, readers, .. } = open;
         let (first, head) = (watermark.seq, log.head());
         if first == head && !watermark.erasing {
-            return Ok(());
+            return Ok(watermark.units);
         }
         let fields = Fields::build().1;
         // One thread keeps the units in order of position.
@@ -108,7 +106,8 @@ impl IndexLock<'_> {
             (watermark.seq, watermark.token) = (until, log.token(until)?);
             commit(&mut writer, &watermark).map_err(failed)?;
         }
-        self.tidy(writer, watermark).map_err(failed)
+        let units = watermark.units;
+        self.tidy(writer, watermark).map(|()| units).map_err(failed)
     }
 
     fn tidy(&self, mut writer: IndexWriter, mut watermark: Watermark) -> tantivy::Result<()> {

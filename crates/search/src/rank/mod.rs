@@ -7,10 +7,12 @@ mod admission;
 mod clarity;
 mod context;
 mod first_pass;
+mod meaning;
 mod signals;
 
 use std::ops::Range;
 
+use keepsake_embed::Vector;
 use keepsake_model::{Millis, Result, Signal, Tier, Why};
 
 use crate::corpus::catalog::Totals;
@@ -21,6 +23,7 @@ use crate::{Corpus, Question};
 use admission::Admission;
 use context::Candidates;
 pub(crate) use first_pass::Scratch;
+use meaning::{MEANING, Nearness};
 use signals::Signals;
 
 const K1: f32 = 1.2;
@@ -69,6 +72,8 @@ pub struct Search<'a> {
     pub question: &'a Question,
     pub filter: &'a Filter<'a>,
     pub matching: Matching,
+    /// The question's vector, to rank by meaning too.
+    pub meaning: Option<Vector<'a>>,
     pub limit: usize,
     pub now: Millis,
 }
@@ -181,22 +186,34 @@ impl Corpus {
 
         scratch.score(&self.catalog, &found);
         let signals = Signals::new(self, search, &found, scratch)?;
-        let seeds = scratch.seeds(&self.catalog, &admission, &signals, SEEDS.max(2 * search.limit));
+        let mut seeds = scratch.seeds(&self.catalog, &admission, &signals, SEEDS.max(2 * search.limit));
+        let meanings = self.meanings.read();
+        let nearness = search.meaning.and_then(|question| Nearness::new(&self.catalog, &meanings, question));
+        let (nearest, gain) =
+            nearness.as_ref().map(|near| near.seeds(&admission, SEEDS.max(search.limit))).unwrap_or_default();
+        seeds.units.extend(nearest);
 
         let related = search.matching == Matching::Related;
         let candidates = Candidates::new(&self.catalog, &seeds.units, related, |unit| admission.admits(unit));
         let mut lexical = candidates.score_question(&found);
         let coverage = lexical.iter().copied().fold(0.0, f32::max) / perfect_score(search.question, &found, units);
         normalise(&mut lexical);
-        if candidates.units.len() > 1 {
+        if candidates.units.len() > 1 && coverage > 0.0 {
             let feedback = candidates.score_feedback(self, &lexical, |unit| read(&self.hit(unit)))?;
             lexical.iter_mut().zip(feedback).for_each(|(score, extra)| *score += FEEDBACK_WEIGHT * extra);
             normalise(&mut lexical);
         }
 
-        let mut ranked: Vec<(f32, u32)> = (candidates.units.iter().zip(lexical))
-            .map(|(unit, lexical)| (signals.total(&self.catalog, scratch, *unit, lexical), *unit))
+        let mut ranked: Vec<(f32, u32)> = (candidates.units.iter().zip(&lexical))
+            .map(|(unit, lexical)| (signals.total(&self.catalog, scratch, *unit, *lexical), *unit))
             .collect();
+        let mut confidence = coverage;
+        if let Some(nearness) = &nearness {
+            let scores = nearness.scores(&candidates.units, &lexical);
+            ranked.iter_mut().zip(scores).for_each(|((score, _), nearness)| *score += MEANING * nearness);
+            // Strengths stay on the scale of those from a search by words alone.
+            confidence = coverage.max(gain) * (1.0 + signals::THREAD) / (1.0 + signals::THREAD + MEANING);
+        }
         if search.matching == Matching::Clear {
             let clarity = clarity::Clarity::new(search.question, &found, units);
             let is_passage = |unit: u32| !self.catalog.shapes[unit as usize].has(flag::RECORD | flag::TURN);
@@ -205,8 +222,9 @@ impl Corpus {
         // Of equals, the later is the likelier to be true still.
         ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
         let hits = ranked.iter().take(search.limit).map(|(score, unit)| {
-            let why = self.why(*unit, &found, signals.reasons(&self.catalog, scratch, *unit));
-            Hit { why: Why { strength: score * coverage, ..why }, ..self.hit(*unit) }
+            let mut why = self.why(*unit, &found, signals.reasons(&self.catalog, scratch, *unit));
+            why.signals.extend(nearness.as_ref().filter(|near| near.is_near(*unit)).map(|_| Signal::Meaning));
+            Hit { why: Why { strength: score * confidence, ..why }, ..self.hit(*unit) }
         });
         Ok(Ranking { hits: hits.collect(), has_more: ranked.len() > search.limit, out_of_date: seeds.out_of_date })
     }

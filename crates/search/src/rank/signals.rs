@@ -13,7 +13,7 @@ use crate::corpus::catalog::Catalog;
 use crate::question::dates::year_of;
 use crate::unit::{Facet, flag};
 
-const THREAD: f32 = 0.3;
+pub(super) const THREAD: f32 = 0.3;
 const AUTHOR: f32 = 0.4;
 const DATE: f32 = 0.8;
 const TIME_CUE: f32 = 0.3;

@@ -1,0 +1,69 @@
+//! Many small spaces, behind one server and two.
+
+use std::path::Path;
+
+use keepsake_engine::{CreateSpace, Engine, Options, Request, Selection, Target};
+use serde_json::json;
+
+use crate::Result;
+use crate::data::{self, Set, Turn};
+use crate::server::Server;
+use crate::service::Mix;
+use crate::timing::megabytes;
+
+const CLIENTS: usize = 64;
+const TEXTS: usize = 50;
+
+/// Every space gets the same texts, so that every question has an answer in each.
+fn fill(options: Options, count: usize, texts: &[Turn]) -> Result<Vec<String>> {
+    let engine = Engine::open(options);
+    let items = json!({"items": texts.iter().map(|turn| json!({"content": turn.text})).collect::<Vec<_>>()});
+    let create = |number: usize| {
+        let id = engine.call(Target::None).run(CreateSpace { name: format!("team-{number}") })?.id;
+        let request =
+            Request { operation: "capture_batch".into(), input: items.as_object().cloned(), ..Request::default() };
+        engine.call(Target::Existing(id.clone())).request(request)?;
+        Ok(id)
+    };
+    (0..count).map(create).collect()
+}
+
+pub fn run(sets: &[Set], count: usize, postgres: Option<&str>, folder: &Path) -> Result<()> {
+    let texts = data::filler(sets, TEXTS, 1);
+    let titles: Vec<String> =
+        texts.iter().map(|turn| data::words(&turn.text).take(10).collect::<Vec<_>>().join(" ")).collect();
+    let mix = Mix { questions: titles.iter().map(String::as_str).collect(), notes: data::filler(sets, 5000, 2) };
+    let (file, mut medians) = (folder.join("team.db").display().to_string(), Vec::new());
+    println!(
+        "\n| {count} spaces of {TEXTS} texts | Requests a second | Retrieve, p50 / p99 ms | Write, p50 / p99 ms | Failed | Against SQLite |"
+    );
+    println!("|---|---|---|---|---|---|");
+    let spaces = fill(Options::sqlite(&file), 10 * count, &texts)?;
+    let in_postgres =
+        postgres.map(|url| fill(Options::postgres(url, folder.join("index")), count, &texts)).transpose()?;
+    let databases = [("SQLite", file.as_str(), &spaces[..count])].into_iter();
+    for (database, db, spaces) in
+        databases.chain(postgres.zip(in_postgres.as_deref()).map(|(url, ids)| ("PostgreSQL", url, ids)))
+    {
+        for (row, (servers, clients)) in [(1, 1), (1, CLIENTS), (2, CLIENTS)].into_iter().enumerate() {
+            let running = (0..servers).map(|number| Server::start(db, &folder.join(format!("server-{number}"))));
+            let load = mix.over_http(clients, &running.collect::<Result<Vec<_>>>()?, spaces, Selection::Relevance)?;
+            let against =
+                medians.get(row).map(|peer| format!("{:.2}× the median retrieval", load.reads.median() / peer));
+            load.print(&format!("{database}, servers: {servers}, clients: {clients}"), &against.unwrap_or_default());
+            medians.push(load.reads.median());
+        }
+    }
+
+    let (server, http) = (Server::start(&file, folder)?, ureq::Agent::config_builder().proxy(None).build().into());
+    for space in &spaces {
+        server.post(&http, &format!("{space}/retrieve"), "", &json!({"task": titles[0], "selection": "relevance"}))?;
+        server.post(&http, &format!("{space}/graph/retrieve"), "", &json!({}))?;
+    }
+    let peak = megabytes(server.process.id(), "VmHWM").unwrap_or(f64::NAN);
+    println!(
+        "\nAfter searching {} spaces and opening their graphs, the server's peak memory is {peak:.0} MB.",
+        spaces.len()
+    );
+    Ok(())
+}

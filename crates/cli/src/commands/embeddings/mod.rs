@@ -1,0 +1,148 @@
+//! `embeddings`: turning search by meaning on and off.
+
+mod download;
+
+use std::path::Path;
+
+use clap::{Args, Subcommand};
+use keepsake_engine::{EmbeddingStatus, Engine, Error, Result};
+
+use crate::app::App;
+use crate::output::{Outcome, count};
+use crate::progress::Bar;
+use crate::settings::{EmbeddingSettings, Store};
+use crate::setup::Edit;
+
+const KNOWN: [(&str, &str); 3] = [
+    ("e5", "intfloat/e5-small-v2"),
+    ("minilm", "sentence-transformers/all-MiniLM-L6-v2"),
+    ("multilingual", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
+];
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Get a model, and embed what is stored; run it again to embed what is waiting
+    Enable(Enable),
+    /// Show the model, and how much is embedded
+    Status,
+    /// Search by words alone, and delete the vectors
+    Disable,
+}
+
+#[derive(Args)]
+pub struct Enable {
+    /// e5, minilm, multilingual, OWNER/NAME on huggingface.co, or a folder [default: the model in use, or e5]
+    #[arg(value_name = "MODEL|FOLDER")]
+    named: Option<String>,
+    /// The same, as a flag
+    #[arg(long, conflicts_with = "named", value_name = "MODEL|FOLDER")]
+    model: Option<String>,
+    /// An OpenAI-compatible API that serves MODEL, such as http://localhost:11434/v1
+    #[arg(long, value_name = "URL")]
+    endpoint: Option<String>,
+    /// The variable that holds that API's key
+    #[arg(long, value_name = "NAME", requires = "endpoint")]
+    api_key_env: Option<String>,
+    /// What the model expects before a question [default: "query: " for e5 models]
+    #[arg(long, value_name = "TEXT")]
+    question_prefix: Option<String>,
+    /// What it expects before a stored text [default: "passage: " for e5 models]
+    #[arg(long, value_name = "TEXT")]
+    text_prefix: Option<String>,
+}
+
+impl Enable {
+    fn settings(self, app: &App) -> Result<EmbeddingSettings> {
+        let (named, saved) = (self.named.or(self.model), app.globals.config()?.embeddings);
+        let mut settings = match (named, self.endpoint, saved) {
+            (None, Some(_), _) => return Err(Error::invalid("--endpoint needs the name of the model that it serves")),
+            (Some(model), url @ Some(_), _) => EmbeddingSettings::new(model, url, self.api_key_env),
+            (None, None, Some(saved)) => saved,
+            (Some(folder), None, _) if Path::new(&folder).is_dir() => {
+                EmbeddingSettings::new(std::path::absolute(folder)?.display().to_string(), None, None)
+            }
+            (name, None, _) => EmbeddingSettings::new(repository(name.as_deref().unwrap_or(KNOWN[0].0))?, None, None),
+        };
+        settings.question_prefix = self.question_prefix.or(settings.question_prefix);
+        settings.text_prefix = self.text_prefix.or(settings.text_prefix);
+        Ok(settings)
+    }
+
+    fn run(self, app: &App) -> Result<EmbeddingSettings> {
+        let (settings, home) = (self.settings(app)?, app.globals.home()?);
+        let (embeddings, folder) = (settings.embeddings(&home), settings.folder(&home));
+        let mut checked = embeddings.check();
+        if checked.is_err() && settings.url.is_none() && !Path::new(&settings.model).is_absolute() {
+            let repository = repository(&settings.model)?;
+            // With every file there, one of them is damaged.
+            if keepsake_engine::internal::MODEL_FILES.iter().all(|name| folder.join(name).is_file()) {
+                std::fs::remove_dir_all(&folder)?;
+            }
+            download::download(&repository, &folder)?;
+            checked = embeddings.check();
+        }
+        checked.map(|()| settings)
+    }
+}
+
+fn repository(name: &str) -> Result<String> {
+    let known = KNOWN.iter().find(|(short, full)| {
+        [*short, full.rsplit('/').next().unwrap_or(full)].iter().any(|known| name.eq_ignore_ascii_case(known))
+    });
+    let is_part = |part: &str| {
+        part.starts_with(char::is_alphanumeric) && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    match (known, name.split_once('/')) {
+        (Some((_, full)), _) => Ok((*full).to_owned()),
+        (None, Some((owner, model))) if is_part(owner) && is_part(model) => Ok(name.to_owned()),
+        _ => Err(Error::invalid(format!("{name} is neither a model nor a folder"))
+            .with_next("Name e5, minilm, multilingual, OWNER/NAME on huggingface.co, or a folder.")),
+    }
+}
+
+fn save(app: &App, settings: Option<&EmbeddingSettings>) -> Result<()> {
+    let mut edit = Edit::of(app.globals.config_file()?)?;
+    edit.toml(|document| {
+        match settings
+            .map(toml_edit::ser::to_document)
+            .transpose()
+            .map_err(|error| Error::invalid(error.to_string()))?
+        {
+            Some(table) => document.insert("embeddings", table.into_item()),
+            None => document.remove("embeddings"),
+        };
+        Ok(())
+    })?;
+    (edit.before != edit.after).then(|| edit.apply()).transpose().map(drop)
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Outcome {
+        if let Store::Server(_) = app.globals.store()? {
+            let error = Error::new(keepsake_engine::Code::LocalOnly, "a server's operator chooses its embeddings");
+            return Err(error.with_next("Run this on the server.").into());
+        }
+        let settings = match self {
+            Command::Status => return app.show(&app.engine.embedding_status()?, |status| describe(app, status)),
+            Command::Enable(enable) => Some(enable.run(app)?),
+            Command::Disable => None,
+        };
+        save(app, settings.as_ref())?;
+        let bar = Bar::default();
+        let status = Engine::open(app.globals.options()?).update_embeddings(&|progress| bar.show(progress))?;
+        drop(bar);
+        app.show(&status, |status| {
+            describe(app, status) + "Restart any agent or server that is running, so that it follows.\n"
+        })
+    }
+}
+
+fn describe(app: &App, status: &EmbeddingStatus) -> String {
+    let enable = app.command("embeddings enable");
+    let Some(model) = &status.model else {
+        return format!("Embeddings are off, so search goes by words. To turn them on: {enable}\n");
+    };
+    let rest =
+        if status.embedded < status.texts { format!("To embed the rest now: {enable}\n") } else { String::new() };
+    format!("Embeddings are on, with {model}: {} of {} embedded.\n{rest}", status.embedded, count(status.texts, "text"))
+}

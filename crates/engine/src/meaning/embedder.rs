@@ -1,0 +1,81 @@
+//! Working through a space's backlog of texts that have no vector.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
+
+use keepsake_model::Result;
+
+use super::model::Model;
+use crate::indexes::Indexes;
+
+/// Texts between saves, which is the most that an interruption loses.
+pub(super) const STEP: usize = 128;
+
+pub(super) struct Embedder {
+    pub model: Model,
+    pub indexes: Arc<Indexes>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Count {
+    pub texts: usize,
+    pub waiting: usize,
+}
+
+impl Embedder {
+    /// Embeds as many as `share` says, given how many wait. Returns the count as it stood before.
+    pub fn step(&self, space_id: &str, share: impl Fn(usize) -> usize) -> Result<Count> {
+        let file = self.indexes.vector_file(space_id, self.model.tag()?);
+        let (count, backlog) = self.indexes.search_log(space_id, |log, corpus| {
+            let count = Count { texts: corpus.units(), waiting: corpus.follow_vectors(&file, log)? };
+            Ok((count, corpus.backlog(&file, log, share(count.waiting))?))
+        })?;
+        if !backlog.texts.is_empty() {
+            // No lock or connection is held while the model works.
+            let (background, vectors) = (self.model.background()?, self.model.texts(&backlog.texts)?);
+            self.indexes.locked(space_id, |lock, log| backlog.save(lock, log, background.view(), &vectors))?;
+        }
+        Ok(count)
+    }
+}
+
+/// Embeds the spaces that it is told of, a step of each in turn, until it is dropped.
+pub(super) struct Background(Option<(mpsc::Sender<String>, JoinHandle<()>)>);
+
+impl Background {
+    pub fn start(embedder: Arc<Embedder>) -> Self {
+        let (sender, told) = mpsc::channel::<String>();
+        let thread = std::thread::Builder::new().spawn(move || {
+            let mut queue = VecDeque::new();
+            loop {
+                let next = if queue.is_empty() { told.recv().map_err(Into::into) } else { told.try_recv() };
+                match next {
+                    Ok(space_id) => queue.extend((!queue.contains(&space_id)).then_some(space_id)),
+                    Err(mpsc::TryRecvError::Disconnected) => return,
+                    Err(mpsc::TryRecvError::Empty) => queue.pop_front().into_iter().for_each(|space_id| {
+                        // A short step lets the process stop promptly.
+                        match embedder.step(&space_id, |_| STEP / 4) {
+                            Ok(count) => queue.extend((count.waiting > STEP / 4).then_some(space_id)),
+                            Err(error) => tracing::debug!("cannot embed: {error}"),
+                        }
+                    }),
+                }
+            }
+        });
+        Self(thread.ok().map(|thread| (sender, thread)))
+    }
+
+    pub fn wake(&self, space_id: &str) {
+        self.0.iter().for_each(|(sender, _)| drop(sender.send(space_id.to_owned())));
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        if let Some((sender, thread)) = self.0.take() {
+            drop(sender);
+            drop(thread.join());
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! How near each unit's vector is to the question's.
+
+use keepsake_embed::Vector;
+
+use super::admission::Admission;
+use super::normalise;
+use crate::corpus::catalog::Catalog;
+use crate::corpus::meanings::Meanings;
+use crate::unit::flag;
+
+pub(super) const MEANING: f32 = 0.8;
+/// Some unit is always nearest. To be found with none of the question's words, it must be this much of the way from
+/// the background to the question.
+const LEAST_GAIN: f32 = 0.17;
+/// How many units stand for the rest in the mean. With under a quarter as many, the background does.
+const SAMPLE: u32 = 64;
+
+pub(super) struct Nearness<'a> {
+    catalog: &'a Catalog,
+    meanings: &'a Meanings,
+    question: Vector<'a>,
+    /// The question's cosine with the background.
+    unrelated: f32,
+}
+
+impl<'a> Nearness<'a> {
+    pub fn new(catalog: &'a Catalog, meanings: &'a Meanings, question: Vector<'a>) -> Option<Self> {
+        let background =
+            meanings.background.as_ref().filter(|_| meanings.vectors.dimensions() == question.bytes.len())?;
+        Some(Self { catalog, meanings, question, unrelated: question.cosine(background.view()) })
+    }
+
+    fn gain(&self, cosine: f32) -> f32 {
+        (cosine - self.unrelated) / (1.0 - self.unrelated).max(1e-3)
+    }
+
+    /// The nearest units, and the best one's gain.
+    pub fn seeds(&self, admission: &Admission, wanted: usize) -> (Vec<u32>, f32) {
+        let admits = |unit| !self.catalog.shape(unit).has(flag::DEAD) && admission.admits(unit);
+        let mut nearest = self.meanings.vectors.nearest(self.question, wanted, &admits);
+        nearest.retain(|(cosine, _)| self.gain(*cosine) >= least_gain());
+        let best = nearest.first().map_or(0.0, |(cosine, _)| self.gain(*cosine));
+        (nearest.into_iter().map(|(_, unit)| unit).collect(), best)
+    }
+
+    pub fn is_near(&self, unit: u32) -> bool {
+        self.meanings.vectors.get(unit).is_some_and(|own| self.gain(own.cosine(self.question)) >= least_gain())
+    }
+
+    /// A turn's vector is the weighted sum of its own and its neighbours'.
+    fn cosine_in_context(&self, unit: u32) -> Option<f32> {
+        let vectors = &self.meanings.vectors;
+        vectors.get(unit)?;
+        let parts = self.catalog.context(unit).filter_map(|(near, weight)| Some((vectors.get(near)?, weight as f32)));
+        let parts: Vec<(Vector, f32)> = parts.collect();
+        let (mut product, mut square) = (0.0, 0.0);
+        for (at, (vector, weight)) in parts.iter().enumerate() {
+            product += weight * vector.cosine(self.question);
+            let shared: f32 = parts[..at].iter().map(|(other, share)| share * vector.cosine(*other)).sum();
+            square += weight * (weight + 2.0 * shared);
+        }
+        Some(product / square.max(1e-6).sqrt())
+    }
+
+    /// From 0 to 1 for each of `units`. One with no vector yet gets its `lexical` score, so that it loses nothing.
+    pub fn scores(&self, units: &[u32], lexical: &[f32]) -> Vec<f32> {
+        let rows = self.meanings.vectors.rows();
+        let sample = (0..rows).step_by((rows / SAMPLE).max(1) as usize);
+        let sample = sample.filter(|unit| !self.catalog.shape(*unit).has(flag::DEAD));
+        let sample: Vec<f32> = sample.filter_map(|unit| self.cosine_in_context(unit)).collect();
+        let is_enough = sample.len() >= SAMPLE as usize / 4;
+        let mean = if is_enough { sample.iter().sum::<f32>() / sample.len() as f32 } else { self.unrelated };
+
+        let cosines: Vec<Option<f32>> = units.iter().map(|unit| self.cosine_in_context(*unit)).collect();
+        let mut scores: Vec<f32> = cosines.iter().map(|cosine| (cosine.unwrap_or(mean) - mean).max(0.0)).collect();
+        normalise(&mut scores);
+        let each = scores.into_iter().zip(cosines).zip(lexical);
+        each.map(|((score, cosine), lexical)| if cosine.is_some() { score } else { *lexical }).collect()
+    }
+}
+
+fn least_gain() -> f32 {
+    static TUNED: std::sync::LazyLock<f32> =
+        std::sync::LazyLock::new(|| std::env::var("LG").ok().and_then(|v| v.parse().ok()).unwrap_or(LEAST_GAIN));
+    *TUNED
+}
