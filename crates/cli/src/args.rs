@@ -1,6 +1,7 @@
 //! The command line's shape. Each command's own flags sit beside its code.
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use keepsake_engine::{Code, Error};
 
 use crate::app::App;
 use crate::commands::{
@@ -8,7 +9,7 @@ use crate::commands::{
     retrieve, spaces, tasks, transfer, watches,
 };
 use crate::output::{self, Outcome};
-use crate::settings::variable;
+use crate::settings::{Store, variable};
 
 /// Memory for AI agents: keeps what it is given, and answers questions with cited evidence.
 #[derive(Parser)]
@@ -149,6 +150,13 @@ pub enum Action {
 impl Command {
     pub fn run(self, globals: Globals) -> Outcome {
         match self {
+            // Its --credentials is the file to write, not a token for a server.
+            Command::Action(Action::Access(access::Command::Init(_)))
+                if matches!(globals.store()?, Store::Server(_)) =>
+            {
+                let error = Error::new(Code::LocalOnly, "a token is issued on the store itself, not through a server");
+                Err(error.with_next("Name the store with --db.").into())
+            }
             Command::Action(action) => action.run(&App::open(globals)?),
             Command::Mcp(command) => command.run(globals),
             Command::Ui(command) => command.run(globals),

@@ -157,7 +157,7 @@ impl Globals {
                 url.split('?').next().and_then(|address| address.rsplit('@').next()).unwrap_or_default().to_owned()
             }
         };
-        Ok(json::hash(&place)[..16].iter().map(|byte| format!("{byte:02x}")).collect())
+        Ok(json::fingerprint(&place, 16))
     }
 }
 

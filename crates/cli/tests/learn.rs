@@ -77,3 +77,15 @@ fn hooks_learn_once_setup_asks_them_to_and_a_policy_approves_by_kind() {
     assert!((0..20).any(has_learned));
     assert_eq!(sandbox.json(&["proposals"])["waiting"], 1);
 }
+
+#[test]
+fn a_broken_line_is_named_and_a_no_break_space_hides_no_rule() {
+    let sandbox = Sandbox::new();
+    let turn = |text: &str| format!("{{\"role\": \"user\", \"content\": \"{text}\"}}\n");
+    sandbox.write(
+        "chat.jsonl",
+        &(turn("Hello there.") + "{broken,}\n" + &turn("From\u{a0}now\u{a0}on, use pnpm in this repo.")),
+    );
+    let shown = sandbox.session(&["learn", "chat.jsonl"]);
+    assert!(shown.contains("line 2 is not JSON") && shown.contains("Made 1 proposal"), "{shown}");
+}

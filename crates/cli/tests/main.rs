@@ -10,21 +10,26 @@ mod database;
 mod documents;
 mod embeddings;
 mod engram;
+mod faults;
 mod graph;
 #[path = "../../../examples/handoff.rs"]
 #[allow(dead_code)]
 mod handoff;
 mod hooks;
 mod http;
+mod kills;
 mod learn;
 mod mcp;
 #[path = "../../engine/tests/engine/mock.rs"]
 mod mock;
 mod peers;
+mod portability;
 mod probe;
 mod reference;
 mod remote;
 mod sandbox;
+#[path = "../../engine/tests/engine/seeded.rs"]
+mod seeded;
 mod server;
 mod servers;
 mod setup;

@@ -87,3 +87,9 @@ fn chunks_are_pending_until_sync_imports_them() {
     assert_eq!(reasons(&sandbox), json!([]));
     assert!(sandbox.stdout(&["retrieve", "carts"]).contains("Carts of project"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_store_that_could_not_be_created_is_not_approved() {
+    assert_eq!(Sandbox::sqlite().json(&["probe", "--db", "/proc/none/keepsake.db"])["verdict"], "degraded");
+}

@@ -67,6 +67,7 @@ fn commands_print_the_same_through_a_server_as_on_a_store() {
     assert_eq!(mask(&transcripts[0]), mask(&transcripts[1]));
     assert_eq!(transcripts[0].matches("[exit").count(), 2, "{}", transcripts[0]);
     assert!(transcripts[0].contains("conf.toml has changed") && !remote.path(".keepsake/keepsake.db").exists());
+    assert!(remote.session(&["init", "--owner", "--credentials", "new.json"]).contains("local_only"));
     assert!(remote.session(&["credentials"]).contains("needs the store itself"));
     assert_eq!(remote.json(&["probe"])["verdict"], "ok");
 }

@@ -21,7 +21,7 @@ use crate::{MatchMode, SourceSearch};
 
 /// Erases records and sources for good, with their history and every record that ever rested on them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Forget {
     /// Up to 100 ids of any kind, keys, or paths of added files or transcripts. A path means all that was read from it.
     pub ids: Vec<String>,

@@ -109,6 +109,7 @@ pub mod internal {
     pub use keepsake_model::selection::longest_fit;
     pub use keepsake_model::{json, time};
     pub use keepsake_search::{Question, keywords};
+    pub use keepsake_store::create_private_folder;
 
     pub use crate::engram::{Check, Diagnosis, Health};
     pub use crate::files::{decode, resolve, slashed};

@@ -92,7 +92,11 @@ fn run<O: Operation>(call: &Call, input: Value) -> Result<Reply> {
 
 /// Reads typed input, naming the field at fault.
 pub fn parse<T: DeserializeOwned>(input: Value) -> Result<T> {
-    serde_path_to_error::deserialize(&input).map_err(|error| {
+    let read = serde_path_to_error::deserialize(&input).or_else(|error| {
+        let is_about_a_float = error.inner().to_string().contains("floating point");
+        is_about_a_float.then(|| T::deserialize(whole_numbers(input.clone())).ok()).flatten().ok_or(error)
+    });
+    read.map_err(|error| {
         let (path, cause) = (error.path().to_string(), error.inner().to_string());
         let path = Some(path).filter(|path| path != ".").or_else(|| culprit::<T>(&input, &cause)).unwrap_or(".".into());
         let cause = check::preview(&cause, 400);
@@ -106,6 +110,15 @@ pub fn parse<T: DeserializeOwned>(input: Value) -> Result<T> {
         };
         if path == "." { Error::new(code, cause) } else { Error::new(code, cause).at(check::preview(&path, 80)) }
     })
+}
+
+/// JSON Schema counts 5.0 as an integer, and some clients send no other kind.
+fn whole_numbers(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(whole_numbers).collect(),
+        Value::Object(fields) => fields.into_iter().map(|(name, value)| (name, whole_numbers(value))).collect(),
+        _ => value.as_f64().filter(|n| n.fract() == 0.0 && n.abs() < 9e15).map_or(value, |whole| (whole as i64).into()),
+    }
 }
 
 /// serde loses the path inside a flattened struct, so this finds the field without which the fault goes away.

@@ -53,7 +53,7 @@ pub(crate) struct Cursors {
 impl Cursors {
     pub fn new(reader: &SpaceReader, filter: &impl Serialize) -> Self {
         let space = reader.space();
-        Self { filter: hex::encode(&json::hash(&(&space.id, filter))[..6]), generation: space.retrieval_generation }
+        Self { filter: json::fingerprint(&(&space.id, filter), 6), generation: space.retrieval_generation }
     }
 
     pub fn after(&self, id: &str) -> String {

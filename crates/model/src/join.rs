@@ -23,6 +23,7 @@ pub struct Pattern {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
+#[schemars(inline)]
 pub enum Slot<T> {
     Variable(Variable),
     Constant(T),

@@ -59,6 +59,11 @@ pub fn hash(value: &(impl Serialize + ?Sized)) -> [u8; 32] {
     hasher.finalize().into()
 }
 
+/// The first `bytes` of [`hash`], in hexadecimal.
+pub fn fingerprint(value: &(impl Serialize + ?Sized), bytes: usize) -> String {
+    hex::encode(&hash(value)[..bytes.min(32)])
+}
+
 /// SHA-256 of the compact form, with keys sorted by UTF-16 code unit.
 pub fn canonical_hash(value: &Value) -> [u8; 32] {
     hash(&Sorted(value))

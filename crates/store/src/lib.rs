@@ -25,6 +25,7 @@ pub use foreign::read_foreign_tables;
 pub use space::{Counts, ItemFilter, RecordFilter, SavedReceipt, Shelf, SpaceReader, SpaceWriter, StoredFile};
 pub use spaces::{ORIGIN_MARK, StoredSpace, Usage};
 use sql::{Access, Backend, Session};
+pub use sqlite::create_private_folder;
 
 pub struct Store {
     backend: Box<dyn Backend>,

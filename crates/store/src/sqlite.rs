@@ -18,6 +18,7 @@ const APPLICATION_ID: i64 = 0x4B45_4550;
 const LOCK_WAIT: Duration = Duration::from_secs(120);
 const SCRUB_WAIT: Duration = Duration::from_secs(2);
 const CHECK_TIME: Duration = Duration::from_secs(4);
+const PAGE_BYTES: u64 = 4096;
 const IDLE_CONNECTIONS: usize = 32;
 const DIALECT: Dialect =
     Dialect { key: "INTEGER PRIMARY KEY AUTOINCREMENT", text: "TEXT", bytes: "BLOB", clustered: "WITHOUT ROWID" };
@@ -88,6 +89,8 @@ impl Backend for Sqlite {
 
     fn examine(&self) -> Result<&'static str> {
         let Some(connection) = self.connection(Access::Read)? else {
+            let nearest = self.path.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(Path::new("."));
+            tempfile::tempfile_in(nearest).map_err(|error| io_error(error).at(nearest.display()))?;
             return Ok("There is no store yet; the first write creates it.");
         };
         connection.busy_timeout(SCRUB_WAIT).map_err(convert)?;
@@ -98,6 +101,10 @@ impl Backend for Sqlite {
             }
             other => other,
         })?;
+        // SQLite reads the missing part of a last page as zeroes.
+        if fs::metadata(&self.path).map_err(io_error)?.len() % PAGE_BYTES != 0 {
+            return Err(damaged("its file is cut short"));
+        }
         let (interrupt, (finished, waiting)) = (connection.get_interrupt_handle(), std::sync::mpsc::channel::<()>());
         std::thread::spawn(move || (waiting.recv_timeout(CHECK_TIME), interrupt.interrupt()));
         let verdict = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0));
@@ -130,15 +137,20 @@ impl Backend for Sqlite {
     }
 }
 
+/// Creates the folder and its parents, for their owner alone.
+pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
+    let mut folder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+    folder.recursive(true).create(path)
+}
+
 /// The file's permissions are the access boundary for local use, so only its owner gets any.
 fn create_private(path: &Path) -> std::io::Result<()> {
-    let (mut folder, mut file) = (fs::DirBuilder::new(), fs::OpenOptions::new());
+    let mut file = fs::OpenOptions::new();
     #[cfg(unix)]
-    {
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-    }
-    path.parent().map_or(Ok(()), |parent| folder.recursive(true).create(parent))?;
+    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    path.parent().map_or(Ok(()), create_private_folder)?;
     // Closing a second handle on the file would drop the locks that SQLite holds for this process.
     match file.write(true).create_new(true).open(path) {
         Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),

@@ -28,7 +28,7 @@ pub enum Command {
     },
     /// Share the space with a principal, or stop sharing it
     Grant {
-        /// The principal's id, or the name given to init
+        /// The principal's id or, except through a server, the name given to init
         principal: String,
         /// reader, writer or none
         #[arg(value_parser = role)]

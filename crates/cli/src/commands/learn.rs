@@ -109,7 +109,9 @@ fn summary(app: &App, learned: &Learned) -> String {
     let redacted: usize = all.iter().filter(|one| one.kept.sources > 0).map(|one| one.redacted).sum();
     let sentences = [
         Some(format!("Read {}.", count(all.len(), "transcript"))),
-        (learned.skipped_files > 0).then(|| format!("Skipped {}.", count(learned.skipped_files, "other file"))),
+        (learned.skipped_files > 0).then(|| {
+            format!("Skipped {}: no transcript, or from a disabled folder.", count(learned.skipped_files, "file"))
+        }),
         Some(if sources == 0 {
             "Nothing new to store.".into()
         } else {

@@ -23,7 +23,7 @@ pub struct Fields {
     /// A title. A question that equals it finds the note first
     #[arg(long)]
     title: Option<String>,
-    /// Such as fact, decision or preference [default: fact]
+    /// Such as fact, decision or preference. A new note is a fact unless this says otherwise
     #[arg(long = "type", value_name = "TYPE")]
     kind: Option<String>,
     /// A stable name, such as deploy/port. Remembering it again updates the note in place

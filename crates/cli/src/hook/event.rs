@@ -114,5 +114,5 @@ impl Event {
 }
 
 pub fn fingerprint(value: &impl serde::Serialize) -> String {
-    json::hash(value)[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    json::fingerprint(value, 8)
 }

@@ -19,10 +19,8 @@ pub fn now() -> Millis {
 }
 
 fn folder(home: &Path) -> std::io::Result<PathBuf> {
-    let (folder, mut builder) = (home.join("hooks"), fs::DirBuilder::new());
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(&folder).map(|()| folder)
+    let folder = home.join("hooks");
+    keepsake_engine::internal::create_private_folder(&folder).map(|()| folder)
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -60,7 +60,9 @@ impl Route {
             return Map::new();
         }
         let schema = (self.operation.input_schema)(&mut SchemaGenerator::default()).to_value();
-        let given = form_urlencoded::parse(query.as_bytes()).filter(|(_, text)| !text.is_empty());
+        // A blank in a read means nothing was chosen. In a delete it may be a guard that failed to expand.
+        let given =
+            form_urlencoded::parse(query.as_bytes()).filter(|(_, text)| !text.is_empty() || self.method != "GET");
         given
             .map(|(name, text)| {
                 let kind = &schema["properties"][&*name]["type"];

@@ -75,6 +75,7 @@ impl Perform for Me {
 
 /// Shares your space with another principal, or stops sharing it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("required" = ["principal_id", "role"]))]
 pub struct Grant {
     /// Local commands may give the principal's name instead.
     pub principal_id: String,

@@ -5,10 +5,11 @@ use keepsake_model::{Remark, Result, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Paged, id_meant, page};
+use super::{Paged, page};
 use crate::call::Context;
 use crate::operation::Perform;
 use crate::records::find_record;
+use crate::records::id_meant;
 
 /// Lists edges.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -39,11 +39,6 @@ fn page<A, T>(all: Vec<A>, offset: usize, limit: Option<usize>, own: impl FnMut(
     Ok(Paged { results: all.into_iter().skip(offset).take(limit).map(own).collect(), total, degraded: Vec::new() })
 }
 
-/// A note's key stands for its id. An id that nothing has may still be named as a parent.
-fn id_meant(reader: &keepsake_store::SpaceReader, name: &str) -> Result<String> {
-    Ok(crate::records::find_record(reader, name)?.map_or_else(|| name.to_owned(), |record| record.id))
-}
-
 impl Context<'_> {
     fn with_graph<T>(&self, read: impl FnOnce(&Graph, Millis) -> Result<T>) -> Result<T> {
         read(&self.read(|reader| self.engine.mirrors.of(reader))?, self.engine.now())

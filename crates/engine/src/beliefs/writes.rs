@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::Durable;
 use crate::call::Context;
 use crate::operation::Perform;
+use crate::records::id_meant;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Happened {
@@ -158,7 +159,10 @@ impl Perform for GraphContradict {
 
     fn perform(self, context: &Context) -> Result<Applied> {
         let author = context.author_or_caller(self.author);
-        context.change_graph(|state, now| rules::mark_contradiction(state, [&self.a, &self.b], &author, self.meta, now))
+        context.change_graph(|state, now| {
+            let (a, b) = (id_meant(state.writer, &self.a)?, id_meant(state.writer, &self.b)?);
+            rules::mark_contradiction(state, [&a, &b], &author, self.meta, now)
+        })
     }
 }
 
@@ -178,7 +182,10 @@ impl Perform for GraphAlias {
 
     fn perform(self, context: &Context) -> Result<Applied> {
         let author = context.author_or_caller(self.author);
-        context.change_graph(|state, now| rules::mark_alias(state, [&self.a, &self.b], &author, self.meta, now))
+        context.change_graph(|state, now| {
+            let (a, b) = (id_meant(state.writer, &self.a)?, id_meant(state.writer, &self.b)?);
+            rules::mark_alias(state, [&a, &b], &author, self.meta, now)
+        })
     }
 }
 
@@ -199,10 +206,11 @@ impl Perform for GraphResolve {
     fn perform(self, context: &Context) -> Result<Applied> {
         let by = By { reason: self.reason, ..By::author(context.author_or_caller(self.author)) };
         context.change_graph(|state, now| {
-            rules::resolve_contradiction(state, [&self.winner, &self.loser], &by, now)?;
+            let (winner, loser) = (id_meant(state.writer, &self.winner)?, id_meant(state.writer, &self.loser)?);
+            rules::resolve_contradiction(state, [&winner, &loser], &by, now)?;
             // An earlier verdict the other way would leave both superseded.
-            let mut earlier = if state.events.is_empty() { Vec::new() } else { state.edges_at(&self.winner)? };
-            earlier.retain(|edge| edge.kind == Edge::SUPERSEDES && edge.from == self.loser && edge.from != edge.to);
+            let mut earlier = if state.events.is_empty() { Vec::new() } else { state.edges_at(&winner)? };
+            earlier.retain(|edge| edge.kind == Edge::SUPERSEDES && edge.from == loser && edge.from != edge.to);
             earlier
                 .into_iter()
                 .try_for_each(|edge| execute(state, Command::RetractEdge { edge_id: edge.edge_id, by: by.clone() }))
@@ -225,7 +233,7 @@ impl Perform for GraphCascadeRetract {
     fn perform(self, context: &Context) -> Result<Applied> {
         check::text("id", &self.id, check::ID_BYTES)?;
         let by = By { author: self.author, reason: self.reason, basis: None };
-        context.change_graph(|state, _| rules::cascade_retract(state, &super::id_meant(state.writer, &self.id)?, &by))
+        context.change_graph(|state, _| rules::cascade_retract(state, &id_meant(state.writer, &self.id)?, &by))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::call::Context;
 use crate::operation::Perform;
 
 pub(super) fn content_hash(file: &DocFile) -> String {
-    hex::encode(&json::hash(&file.text)[..16])
+    json::fingerprint(&file.text, 16)
 }
 
 impl Found<'_> {

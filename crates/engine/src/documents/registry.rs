@@ -63,10 +63,7 @@ impl Documents {
 
     /// One writer at a time, among all the processes that share this home.
     pub(super) fn lock(&self) -> Result<fs::File> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.home)?;
+        keepsake_store::create_private_folder(&self.home)?;
         let file = fs::File::options().append(true).create(true).read(true).open(self.home.join("documents.lock"))?;
         file.lock()?;
         Ok(file)

@@ -44,6 +44,14 @@ impl MemSessionStart {
     }
 }
 
+/// It takes no `project`, which the usual advice asks for.
+fn ask_for_directory(error: Error) -> Error {
+    match error.code() {
+        Code::AmbiguousProject => error.with_next("Ask the user which, then send its folder as directory."),
+        _ => error,
+    }
+}
+
 impl Perform for MemSessionStart {
     type Output = Envelope;
 
@@ -53,7 +61,7 @@ impl Perform for MemSessionStart {
         if redact::redacted(id) != id {
             return Err(Error::invalid("id holds private text or a credential").with_next("Choose another."));
         }
-        let (mut place, connection) = (self.place(context)?, context.connection());
+        let (mut place, connection) = (self.place(context).map_err(ask_for_directory)?, context.connection());
         let space = context.within(place.target.clone(), |context| {
             context.write_in_bulk(|writer| {
                 let now = writer.stamp().at;
@@ -172,7 +180,7 @@ impl Perform for MemSavePrompt {
 
 /// The same words in one session are kept once.
 pub(super) fn keep_prompt(writer: &mut SpaceWriter, session_id: &str, text: String) -> Result<()> {
-    let id = format!("prompt-{}", hex::encode(&json::hash(&(session_id, &text))[..8]));
+    let id = format!("prompt-{}", json::fingerprint(&(session_id, &text), 8));
     if writer.source_state(&id)?.is_none() {
         let (actor, now) = (writer.stamp().actor.clone(), writer.stamp().at);
         let (session_id, author) = (Some(session_id.to_owned()), Some("user".to_owned()));

@@ -19,7 +19,7 @@ use crate::{Capture, SaveCheckpoint};
 pub(crate) const TRANSCRIPT_PREFIX: &str = "<transcript>";
 
 pub(super) fn cursor_name(transcript: &str) -> String {
-    format!("learn:{}", hex::encode(&json::hash(transcript)[..12]))
+    format!("learn:{}", json::fingerprint(transcript, 12))
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

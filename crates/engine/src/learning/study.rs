@@ -54,7 +54,7 @@ struct At {
 }
 
 pub(super) fn digest(value: &impl Serialize) -> String {
-    hex::encode(&json::hash(value)[..8])
+    json::fingerprint(value, 8)
 }
 
 /// Tells records apart without reading through their bulk.
@@ -104,6 +104,9 @@ impl<'a> Study<'a> {
             self.latest = Mark { line: place.line, record: place.record, digest: digest_of_record(&record) };
         }
         self.pending.retain(|(_, at, ..)| place.line == 0 || at.mark.record + LONGEST_WAIT > place.record);
+        if record.is_null() && self.report.warnings.len() < 5 {
+            self.report.warnings.push(format!("line {} is not JSON, or is too long, and was skipped", place.line));
+        }
         let Reading { entries, id, time, .. } = Reading::of(record);
         self.report.skipped_records += usize::from(entries.is_none());
         let at = At {

@@ -103,7 +103,7 @@ impl Model {
             Place::Endpoint(_) => name.clone().into_bytes(),
             Place::Folder(folder) => sample_of_weights(folder.join(MODEL_FILES[2]))?,
         };
-        Ok(self.tag.get_or_init(|| hex::encode(&json::hash(&(hex::encode(identity), text_prefix))[..8])))
+        Ok(self.tag.get_or_init(|| json::fingerprint(&(hex::encode(identity), text_prefix), 8)))
     }
 
     pub fn question(&self, question: &str) -> Result<Quantised> {

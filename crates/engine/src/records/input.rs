@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use keepsake_model::rules::Draft;
 use keepsake_model::{Claim, FilePin, Result, Statement, Tier, Validity, check};
+use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -19,7 +20,7 @@ pub struct RecordInput {
     pub title: Option<String>,
     /// A name that is unique in the space, such as `deploy/port`.
     pub key: Option<String>,
-    /// `fact` (the default), `observation`, `decision`, `inference`, `skill`, `episode`, or your own word.
+    /// `fact` (the default), `observation`, `decision`, `inference`, `skill`, `episode`, or, except on the HTTP record routes, your own word.
     #[serde(rename = "type")]
     pub kind: Option<String>,
     pub tier: Option<Tier>,
@@ -27,13 +28,14 @@ pub struct RecordInput {
     pub importance: Option<usize>,
     /// Taken from the claim, if there is one.
     pub subject: Option<String>,
+    #[serde(alias = "session")]
     pub session_id: Option<String>,
     pub author: Option<String>,
     /// Up to 16 KiB.
     pub metadata: Option<Map<String, Value>>,
     /// Up to 32 sources that it rests on.
     pub source_ids: Option<Vec<String>>,
-    /// Up to 32 records that it rests on. It goes stale when one changes.
+    /// Up to 32 records that it rests on, by id or key. It goes stale when one changes.
     pub depends_on: Option<Vec<String>>,
     /// The version of each premise that you have read. Sending it clears staleness.
     pub dependency_versions: Option<BTreeMap<String, i64>>,
@@ -62,6 +64,14 @@ impl RecordInput {
     pub(crate) fn pinned(mut self, context: &Context) -> Result<Self> {
         if let Some(places) = self.files.take() {
             self.file_pins.get_or_insert_default().extend(context.pin_files(&places)?);
+        }
+        Ok(self)
+    }
+
+    /// A premise may be named by its key.
+    pub(crate) fn with_premise_ids(mut self, reader: &SpaceReader) -> Result<Self> {
+        for name in self.depends_on.iter_mut().flatten() {
+            *name = super::id_meant(reader, name)?;
         }
         Ok(self)
     }

@@ -83,3 +83,8 @@ fn commit(writer: &mut SpaceWriter, id: &str, version: i64, changes: Vec<Change>
     writer.apply(changes)?;
     Ok(Receipt { id: id.to_owned(), seq, version: Some(version) })
 }
+
+/// A note's key stands for its id. An id that nothing has may still be named as a parent.
+pub(crate) fn id_meant(reader: &SpaceReader, name: &str) -> Result<String> {
+    Ok(find_record(reader, name)?.map_or_else(|| name.to_owned(), |record| record.id))
+}

@@ -92,7 +92,7 @@ impl Perform for Remember {
         let mut saved = context.write(|writer| {
             let generation = writer.space().generation;
             let scope = (writer.space().name == GLOBAL_SPACE).then_some(Audience::Global);
-            let mut draft = input.over(Statement { scope, ..Statement::default() })?;
+            let mut draft = input.with_premise_ids(writer)?.over(Statement { scope, ..Statement::default() })?;
             context.carry_pins(writer, &mut draft.statement, |_, _| !names_files)?;
             let receipt = upsert(writer, self.id, || context.engine.new_id(), draft)?;
             Ok(Remembered { unchanged: receipt.seq == generation, receipt, redacted, similar: Vec::new() })

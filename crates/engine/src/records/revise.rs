@@ -43,6 +43,7 @@ impl Perform for Revise {
         context.write(|writer| {
             let before = record_at(writer, &self.id, self.expected_version)?;
             let has_new_words = before.statement().content.text() != input.content;
+            let input = input.with_premise_ids(writer)?;
             let receipt = revise(writer, before, input)?;
             has_new_words.then(|| crate::conflicts::reinstate(writer, &receipt.id)).transpose()?;
             Ok(receipt)
@@ -94,6 +95,7 @@ impl Perform for Reaffirm {
 
 /// Hides a record and keeps its history. What rests on it goes stale. `restore` undoes this.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Retract {
     /// The record's id or key.
     pub id: String,

@@ -145,6 +145,7 @@ pub(super) fn write_space(reader: &SpaceReader, out: impl Write, stays_in_store:
             hash: file.hash.map(hex::encode),
         })?;
     }
+    let mut standings = Vec::new();
     reader.each_item(0, space.generation, |_, item| match item {
         Item::Source(source) => {
             exported.sources += 1;
@@ -182,9 +183,13 @@ pub(super) fn write_space(reader: &SpaceReader, out: impl Write, stays_in_store:
         Item::Record(record) => {
             exported.records += 1;
             exported.versions += record.current.version as usize;
+            let standing = record.statement().claim.as_ref().map(|_| reader.standing(&record)).transpose()?.flatten();
+            standings
+                .extend(standing.map(|one| Line::Standing { record_id: record.id.clone(), standing: Box::new(one) }));
             lines.write_record(reader, *record)
         }
     })?;
+    standings.into_iter().try_for_each(|line| lines.write(line))?;
     reader.each_edge(|edge| lines.write(Line::Edge(Box::new(edge))))?;
     reader.unusual_store_order()?.into_iter().try_for_each(|ids| lines.write(Line::StoreOrder(ids)))?;
     reader.each_plan(|plan| lines.write(Line::Plan(Box::new(plan))))?;

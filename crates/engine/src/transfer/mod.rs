@@ -10,6 +10,7 @@ mod rivals;
 mod sent;
 mod whole;
 
+use keepsake_model::resolution::Standing;
 use keepsake_model::{
     Edge, Marks, Millis, Plan, Proposal, Remark, Retraction, Session, SourceState, StaleReason, Version,
 };
@@ -81,6 +82,11 @@ enum Line {
         marks: Option<Marks>,
         stale: Option<StaleReason>,
         retraction: Option<Retraction>,
+    },
+    /// A record's part in a resolution.
+    Standing {
+        record_id: String,
+        standing: Box<Standing>,
     },
     Edge(Box<Edge>),
     /// The ids of the records in the graph's order, if that is not the order that they came in.

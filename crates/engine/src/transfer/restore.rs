@@ -207,6 +207,14 @@ impl Importer {
                 let (number, marks) = (number.filter(|_| self.keeps_numbers).unwrap_or(0), marks.unwrap_or_default());
                 self.take_version(writer, StoredRecord { id, number, current: *version, marks, stale, retraction })
             }
+            Line::Standing { record_id, standing } => {
+                // Its rationale may quote something that was forgotten here.
+                let is_wanted = self.refused.is_empty() && !self.diverged.contains(&record_id);
+                match writer.record(&record_id)?.filter(|_| is_wanted) {
+                    Some(record) if writer.standing(&record)?.is_none() => writer.put_standing(&record, &standing),
+                    _ => Ok(()),
+                }
+            }
             Line::Edge(edge) => self.take_edge(writer, &edge),
             Line::StoreOrder(ids) => writer.reorder_new_records(&ids),
             Line::Plan(plan) => self.take_plan(writer, &plan),

@@ -58,13 +58,14 @@ fn open_unless_forgotten(writing: &Writing, space: Option<StoredSpace>) -> Resul
 
 fn counterpart(writing: &Writing, id: &str, name: &str, marks: &[String]) -> Result<StoredSpace> {
     let (transaction, principal) = (&writing.transaction, writing.context.principal.as_str());
-    let mut candidates = Vec::from_iter(descendant(transaction, principal, id)?);
-    for mark in marks {
-        let earlier = mark.strip_prefix(&origin_mark("")).map(|id| descendant(transaction, principal, id));
-        candidates.extend(earlier.transpose()?.flatten());
-    }
-    if let Some(known) = candidates.into_iter().next() {
-        return Ok(known);
+    // A copy made with plain `import` shares its original's origin, so only a space's twins stand for it.
+    for id in [id].into_iter().chain(marks.iter().filter_map(|mark| mark.strip_prefix(&twin_mark("")))) {
+        let mut twins = transaction.space(id)?.into_iter().chain(transaction.spaces_marked(principal, &twin_mark(id))?);
+        match twins.find(|one| one.space.owner_id == principal) {
+            Some(twin) if twin.space.status == SpaceStatus::Active => return Ok(twin),
+            Some(twin) => return Ok(descendant(transaction, principal, &twin.space.id)?.unwrap_or(twin)),
+            None => {}
+        }
     }
     let by_repository =
         marks.iter().filter(|mark| is_repository_mark(mark)).map(|mark| transaction.spaces_marked(principal, mark));
@@ -121,7 +122,7 @@ pub(super) fn read_all(writing: &Writing, file: File, progress: impl Fn(u64)) ->
                     let mut renames = Vec::from_iter(corpus);
                     if let Some(here) = &here {
                         let marks = marks.into_iter().filter(|mark| is_repository_mark(mark) && mark.len() < 2000);
-                        let is_new = transaction.spaces_marked(&context.principal, &origin_mark(&space_id))?.is_empty();
+                        let is_new = transaction.spaces_marked(&context.principal, &twin_mark(&space_id))?.is_empty();
                         let twin = (is_new && (here.space.generation == 1 || here.space.name == name))
                             .then(|| twin_mark(&space_id));
                         let marks: Vec<String> = marks.chain([origin_mark(&space_id)]).chain(twin).collect();

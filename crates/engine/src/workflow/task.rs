@@ -97,7 +97,7 @@ impl Beginning {
     /// The default id follows from the key, so a retry names the same task.
     pub fn default_id(context: &Context, prefix: &str) -> String {
         let key = context.key.clone().unwrap_or_else(|| context.engine.new_id());
-        format!("{prefix}-{}", hex::encode(&json::hash(&(&context.principal, key))[..8]))
+        format!("{prefix}-{}", json::fingerprint(&(&context.principal, key), 8))
     }
 
     pub fn check(&self) -> Result<()> {

@@ -89,3 +89,12 @@ fn review_shows_which_premise_moved_and_pages() {
     fx.note("anything");
     assert_eq!(fx.fails("review", next), "query_changed");
 }
+
+#[test]
+fn an_export_carries_resolutions() {
+    let ((fx, older, newer), copy) = (rivals(), Fixture::new());
+    resolve(&fx, &newer, &older, "keep_both");
+    copy.ok("import", json!({"path": copy.write("export.jsonl", fx.exported())}));
+    let review = |fx: &Fixture| fx.ok("review", json!({}))["items"].as_array().unwrap().len();
+    assert_eq!((review(&copy), review(&rivals().0)), (0, 2));
+}

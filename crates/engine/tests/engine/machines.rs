@@ -95,3 +95,21 @@ fn a_copy_is_whole_and_never_reuses_a_number() {
     let restored = Engine::open(Options::sqlite(to.path("backup.db")));
     assert_eq!(json!(restored.call(Target::None).run(Spaces::default()).unwrap()), from.ok("spaces", json!({})));
 }
+
+#[test]
+fn a_copy_and_its_original_stay_apart_on_both_machines() {
+    let (laptop, desktop) = (Fixture::new(), Fixture::new());
+    let id = laptop.note("walrus");
+    let import = keepsake_engine::Import { path: laptop.write("one.jsonl", laptop.exported()), ..Default::default() };
+    laptop.call().to(Target::Name("copy".into())).run(import).unwrap();
+    assert_eq!(carry(&laptop, &desktop)["space"], "app, copy");
+    desktop
+        .call()
+        .to(Target::Existing("app".into()))
+        .run(keepsake_engine::Forget { ids: vec![id], ..Default::default() })
+        .unwrap();
+    assert_eq!(carry(&desktop, &laptop)["space"], "app, copy");
+    let in_copy =
+        laptop.call().to(Target::Existing("copy".into())).run(keepsake_engine::Retrieve::relevant("walrus")).unwrap();
+    assert_eq!((laptop.texts("walrus").len(), in_copy.evidence.len()), (0, 1));
+}

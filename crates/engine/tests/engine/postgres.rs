@@ -77,7 +77,7 @@ fn tls_is_used_and_verified_when_asked_for() {
         ));
     }
     let unknown_issuer = remember(&open(&format!("{}&sslmode=verify-full", schema.url)).0).unwrap_err();
-    assert!(unknown_issuer.message().contains("certificate"), "{unknown_issuer}");
+    assert!(unknown_issuer.next().contains("sslrootcert"), "{unknown_issuer}");
 }
 
 #[test]

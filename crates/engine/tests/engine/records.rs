@@ -195,3 +195,24 @@ fn a_wrong_type_names_its_field() {
     let claim = json!({"subject": "s", "predicate": "p", "object": {"kind": "literal"}});
     assert_eq!(fx.fails("remember", json!({"content": "x", "claim": claim})), "invalid_term");
 }
+
+#[test]
+fn a_key_stands_for_an_id_in_premises_and_in_the_graph() {
+    let fx = Fixture::new();
+    let [a, b] = ["a", "b"].map(|key| fx.id("remember", json!({"content": key, "key": key})));
+    let above = fx.id("remember", json!({"content": "above", "depends_on": ["a"], "session": "s"}));
+    assert_eq!((&fx.get(&above)["depends_on"], &fx.get(&above)["session_id"]), (&json!([a]), &json!("s")));
+    fx.ok("graph_contradict", json!({"a": "a", "b": "b"}));
+    assert!(fx.ok("graph_contradictions", json!({"limit": 5.0})).to_string().contains(&b));
+    fx.ok("graph_resolve", json!({"winner": "a", "loser": "b"}));
+    assert_eq!(fx.ok("graph_contradictions", json!({}))["total"], 0);
+}
+
+#[test]
+fn a_misspelt_option_neither_erases_nor_retracts() {
+    let fx = Fixture::new();
+    let id = fx.note("kept");
+    assert_eq!(fx.fails("forget", json!({"ids": [id], "dryRun": true})), "invalid_input");
+    assert_eq!(fx.fails("retract", json!({"id": id, "undo": true})), "invalid_input");
+    assert_eq!(fx.texts("kept"), ["kept"]);
+}

@@ -260,6 +260,12 @@ impl Drop for PostgresSession<'_> {
 fn convert(error: &postgres::Error) -> Error {
     let Some(refusal) = error.as_db_error() else {
         let cause = std::error::Error::source(error).map(|cause| format!(": {cause}")).unwrap_or_default();
+        if cause.contains("invalid peer certificate") {
+            return Error::new(Code::StorageFailed, format!("PostgreSQL's certificate is not trusted{cause}"))
+                .with_next(
+                    "Name its issuer's certificate with sslrootcert=FILE in the URL, and check the host's name.",
+                );
+        }
         return Error::new(Code::StorageBusy, format!("cannot reach PostgreSQL: {error}{cause}"))
             .with_next("Check that the server is running and that the URL is right, then retry with the same key.");
     };

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use keepsake_engine::internal::{MODEL_FILES, system_tls};
+use keepsake_engine::internal::{MODEL_FILES, create_private_folder, system_tls};
 use keepsake_engine::{Code, Error, Result};
 
 use crate::settings::variable;
@@ -25,7 +25,7 @@ pub fn download(repository: &str, folder: &Path) -> Result<()> {
         let bar = ProgressBar::new(body.content_length().unwrap_or(0))
             .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
             .with_prefix(*name);
-        std::fs::create_dir_all(folder).map_err(|error| Error::from(error).at(folder.display()))?;
+        create_private_folder(folder).map_err(|error| Error::from(error).at(folder.display()))?;
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         let copied = std::io::copy(&mut bar.wrap_read(body.as_reader()), &mut draft);
         bar.finish_and_clear();

@@ -53,7 +53,11 @@ fn sentences(line: &str) -> impl Iterator<Item = &str> {
 /// Words in quotes or code marks are mentioned, not said.
 fn said(sentence: &str) -> String {
     let parts = sentence.split(['"', '`', '“', '”']).enumerate();
-    parts.map(|(at, part)| if at % 2 == 0 { part } else { "it" }).collect::<String>().replace('’', "'")
+    parts
+        .map(|(at, part)| if at % 2 == 0 { part } else { "it" })
+        .collect::<String>()
+        .replace('’', "'")
+        .replace(char::is_whitespace, " ")
 }
 
 /// Each is a part of `text`.

@@ -67,7 +67,7 @@ impl Haul {
 }
 
 fn derived_id(prefix: &str, identity: &impl serde::Serialize) -> String {
-    format!("{prefix}-{}", hex::encode(&json::hash(identity)[..8]))
+    format!("{prefix}-{}", json::fingerprint(identity, 8))
 }
 
 /// A field that is text and not blank.
