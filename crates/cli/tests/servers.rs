@@ -40,8 +40,7 @@ fn what_one_server_does_the_next_read_through_another_sees() {
     assert_eq!(guest_there.get("S").status, 404);
 
     there.post("S/workflow", json!({"action": "watch", "name": "w"}));
-    let holders = || [&first, &second].map(|server| server.sandbox.files_holding("qzjxkvw")).concat();
-    assert!(!holders().is_empty());
+    let holders = |text: &str| [&first, &second].map(|server| server.sandbox.files_holding(text)).concat();
     let polled = std::thread::scope(|scope| {
         let poll = scope.spawn(|| there.post("S/workflow", json!({"action": "poll", "name": "w", "wait_ms": 30_000})));
         std::thread::sleep(Duration::from_millis(300));
@@ -49,7 +48,12 @@ fn what_one_server_does_the_next_read_through_another_sees() {
         poll.join().unwrap()
     });
     assert!(polled.to_string().contains("memory.forgotten"), "{polled}");
-    eventually("every index is cleaned, with no request to prompt it", || holders().is_empty());
+    // Terms are compressed, so an index shows that it is clean by its watermark, and by having no deleted units.
+    let watermark = format!(r#"\"seq\":{},"#, owner.get("S").body["generation"]);
+    eventually("every index is cleaned, with no request to prompt it", || {
+        let indexes = if first.sandbox.db().contains("://") { 2 } else { 1 };
+        holders(&watermark).len() == indexes && holders("num_deleted_docs").is_empty() && holders("qzjxkvw").is_empty()
+    });
     assert_eq!(there.post("S/retrieve", json!({"task": "qzjxkvw"}))["status"], "empty");
 
     assert_eq!(there.get("/ready").body["status"], "ready");

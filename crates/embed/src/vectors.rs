@@ -7,7 +7,7 @@ const SKETCH_FROM: usize = 20_000;
 const SHORTEST_SHORTLIST: usize = 2_000;
 const ROWS_PER_SHORTLISTED: usize = 200;
 
-/// A vector of length 1, or of length 0 if it stands for nothing.
+/// A text's has length 1.
 #[derive(Clone, Copy)]
 pub struct Vector<'a> {
     pub scale: f32,
@@ -51,6 +51,14 @@ impl Quantised {
         let bytes: Vec<u8> = values.iter().map(|value| rounded_byte(value * factor)).collect();
         let unscaled = Vector { scale: 1.0, bytes: &bytes };
         Self { scale: 1.0 / unscaled.cosine(unscaled).max(1.0).sqrt(), bytes }
+    }
+
+    /// Shorter than 1, so that its product with a vector is the mean of that vector's cosines with them all.
+    pub fn mean(vectors: &[Quantised]) -> Self {
+        let mut mean = vec![0.0; vectors.first().map_or(0, |vector| vector.bytes.len())];
+        vectors.iter().for_each(|vector| vector.view().add_to(&mut mean, 1.0 / vectors.len() as f32));
+        let (unit, length) = (Self::new(&mean), mean.iter().map(|value| value * value).sum::<f32>().sqrt());
+        Self { scale: unit.scale * length, ..unit }
     }
 
     pub fn view(&self) -> Vector<'_> {

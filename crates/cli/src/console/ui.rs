@@ -109,7 +109,8 @@ async fn respond(console: Arc<Console>, request: Request) -> Result<Response> {
             console.link.lock().take_if(|link| Some(*link) == shown).ok_or_else(refused)?;
             let token = new_token();
             *console.session.lock() = Some(json::hash(&token));
-            Ok(reply(200, json!({ "token": token }).to_string()))
+            let directory = std::env::current_dir().unwrap_or_default().display().to_string();
+            Ok(reply(200, json!({"token": token, "directory": directory}).to_string()))
         }
         (&Method::POST, "/v1/memory/call") if *console.session.lock() != shown => Err(refused()),
         (&Method::POST, "/v1/memory/call") => {

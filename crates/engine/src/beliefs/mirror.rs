@@ -25,17 +25,21 @@ struct Mirror {
     size: i64,
 }
 
-pub(crate) struct Mirrors(Mutex<LruCache<String, VecDeque<Mirror>>>);
+pub(crate) struct Mirrors {
+    open: Mutex<LruCache<String, VecDeque<Mirror>>>,
+    /// Callers take turns to catch up with a space, so that its graph is read once. Spaces share these by their ids.
+    turns: [Mutex<()>; 32],
+}
 
 impl Default for Mirrors {
     fn default() -> Self {
-        Self(Mutex::new(LruCache::new(OPEN_SPACES)))
+        Self { open: Mutex::new(LruCache::new(OPEN_SPACES)), turns: Default::default() }
     }
 }
 
 impl Mirrors {
     pub fn close(&self, space_id: &str) {
-        self.0.lock().pop(space_id);
+        self.open.lock().pop(space_id);
     }
 
     /// `reader` must see committed rows only.
@@ -44,8 +48,9 @@ impl Mirrors {
             return Ok(Graph::new());
         }
         let (id, head) = (&reader.space().id, reader.space().generation);
+        let _turn = self.turns[id.bytes().map(usize::from).sum::<usize>() % self.turns.len()].lock();
         let nearest = self
-            .0
+            .open
             .lock()
             .get(id)
             .and_then(|all| all.iter().filter(|one| one.seq <= head).max_by_key(|one| one.seq).cloned());
@@ -63,7 +68,7 @@ impl Mirrors {
 
         let size = reader.stored().usage.versions;
         let (level, mut open) =
-            (Mirror { graph: graph.clone(), seq: head, token: reader.token(head)?, size }, self.0.lock());
+            (Mirror { graph: graph.clone(), seq: head, token: reader.token(head)?, size }, self.open.lock());
         let versions = open.get_or_insert_mut_ref(id, VecDeque::new);
         versions.truncate(if is_rebuilt { 0 } else { VERSIONS - 1 });
         versions.push_front(level);

@@ -20,9 +20,9 @@ const TEXTS_PER_REQUEST: usize = 32;
 
 /// Plain statements on scattered subjects. Their mean shows how alike the model finds texts that share nothing.
 const BACKGROUND: [&str; 8] = [
-    "The meeting was moved to the afternoon.",
-    "This function returns a list of values.",
-    "We walked along the river and had lunch.",
+    "The meeting was moved.",
+    "This returns a list of values.",
+    "We walked along the river.",
     "The results are shown in the second table.",
     "Prices rose slightly over the last year.",
     "Change the setting and save the file.",
@@ -121,9 +121,7 @@ impl Model {
             return Ok(background);
         }
         let vectors = self.texts(&BACKGROUND.map(str::to_owned))?;
-        let mut sum = vec![0.0; vectors.first().map_or(0, |vector| vector.view().bytes.len())];
-        vectors.iter().for_each(|vector| vector.view().add_to(&mut sum, 1.0));
-        Ok(self.background.get_or_init(|| Quantised::new(&sum)))
+        Ok(self.background.get_or_init(|| Quantised::mean(&vectors)))
     }
 
     fn embed(&self, prefix: &str, texts: &[impl AsRef<str>], timeout: Duration) -> Result<Vec<Vec<f32>>> {

@@ -47,7 +47,7 @@ impl Mock {
             let embed = |(index, text): (usize, &serde_json::Value)| {
                 let about =
                     |words: &[&str]| words.iter().any(|word| text.as_str().unwrap().to_lowercase().contains(word));
-                let subjects = [about(&["logins", "signin", "auth"]), about(&["lunch is", "dinner"])].map(f32::from);
+                let subjects = [about(&["logins", "signin", "auth"]), about(&["lunch", "dinner"])].map(f32::from);
                 serde_json::json!({"index": index, "embedding": [subjects[0], subjects[1], 0.3]})
             };
             let data: Vec<_> = body["input"].as_array().unwrap().iter().enumerate().map(embed).rev().collect();

@@ -11,7 +11,7 @@ use crate::unit::flag;
 pub(super) const MEANING: f32 = 0.8;
 /// Some unit is always nearest. To be found with none of the question's words, it must be this much of the way from
 /// the background to the question.
-const LEAST_GAIN: f32 = 0.17;
+const LEAST_GAIN: f32 = 0.15;
 /// How many units stand for the rest in the mean. With under a quarter as many, the background does.
 const SAMPLE: u32 = 64;
 
@@ -19,7 +19,7 @@ pub(super) struct Nearness<'a> {
     catalog: &'a Catalog,
     meanings: &'a Meanings,
     question: Vector<'a>,
-    /// The question's cosine with the background.
+    /// The question's mean cosine with the background's texts.
     unrelated: f32,
 }
 
@@ -38,13 +38,13 @@ impl<'a> Nearness<'a> {
     pub fn seeds(&self, admission: &Admission, wanted: usize) -> (Vec<u32>, f32) {
         let admits = |unit| !self.catalog.shape(unit).has(flag::DEAD) && admission.admits(unit);
         let mut nearest = self.meanings.vectors.nearest(self.question, wanted, &admits);
-        nearest.retain(|(cosine, _)| self.gain(*cosine) >= least_gain());
+        nearest.retain(|(cosine, _)| self.gain(*cosine) >= LEAST_GAIN);
         let best = nearest.first().map_or(0.0, |(cosine, _)| self.gain(*cosine));
         (nearest.into_iter().map(|(_, unit)| unit).collect(), best)
     }
 
     pub fn is_near(&self, unit: u32) -> bool {
-        self.meanings.vectors.get(unit).is_some_and(|own| self.gain(own.cosine(self.question)) >= least_gain())
+        self.meanings.vectors.get(unit).is_some_and(|own| self.gain(own.cosine(self.question)) >= LEAST_GAIN)
     }
 
     /// A turn's vector is the weighted sum of its own and its neighbours'.
@@ -77,10 +77,4 @@ impl<'a> Nearness<'a> {
         let each = scores.into_iter().zip(cosines).zip(lexical);
         each.map(|((score, cosine), lexical)| if cosine.is_some() { score } else { *lexical }).collect()
     }
-}
-
-fn least_gain() -> f32 {
-    static TUNED: std::sync::LazyLock<f32> =
-        std::sync::LazyLock::new(|| std::env::var("LG").ok().and_then(|v| v.parse().ok()).unwrap_or(LEAST_GAIN));
-    *TUNED
 }
