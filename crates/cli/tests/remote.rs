@@ -106,3 +106,52 @@ fn a_write_is_retried_with_its_key() {
     let keys: Vec<Value> = mock.seen().iter().map(key).collect();
     assert!(keys.len() == 2 && keys[0].is_string() && keys[0] == keys[1]);
 }
+
+/// Each tool's answer, on one connection.
+fn engram(sandbox: &Sandbox, calls: &[(&str, Value)]) -> Vec<String> {
+    let hello = json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}});
+    let call = |(name, arguments): &(&str, Value)| json!({"jsonrpc": "2.0", "id": name, "method": "tools/call", "params": {"name": name, "arguments": arguments}});
+    let lines: String = [hello].into_iter().chain(calls.iter().map(call)).map(|line| format!("{line}\n")).collect();
+    let replies = String::from_utf8(sandbox.pipe(&["mcp", "--tools=all"], lines.as_bytes()).stdout).unwrap();
+    let text = |line| {
+        serde_json::from_str::<Value>(line).unwrap()["result"]["content"][0]["text"].as_str().unwrap().to_owned()
+    };
+    replies.lines().skip(1).map(text).collect()
+}
+
+#[test]
+fn the_engram_tools_keep_their_session_and_their_files_through_a_server() {
+    let server = Server::start(&[]);
+    let [dev, stranger] = ["dev", "stranger"].map(|name| laptop(&server.url, &server.client(name, &[]).token));
+    dev.write("conf.toml", "port = 1");
+    let save = ("mem_save", json!({"title": "Port", "content": "The walrus port is set in conf.toml."}));
+    let saved = engram(&dev, &[("mem_session_start", json!({"id": "unit"})), save.clone()]);
+    let id = json!({"id": serde_json::from_str::<Value>(&saved[1]).unwrap()["id"]});
+    dev.write("conf.toml", "port = 2");
+    let read = engram(&dev, &[("mem_search", json!({"query": "walrus"})), ("mem_get_observation", id.clone())]);
+    assert!(
+        read.iter().all(|text| text.contains("conf.toml has changed")) && read[1].contains("Session: unit"),
+        "{read:?}"
+    );
+
+    let tries = [
+        ("mem_get_observation", id.clone()),
+        ("mem_delete", id),
+        ("mem_search", json!({"query": "walrus", "all_projects": true})),
+    ];
+    let refused = engram(&stranger, &tries);
+    assert!(
+        refused[..2].iter().all(|text| text.contains("not found")) && refused[2].contains("No memories"),
+        "{refused:?}"
+    );
+    let reader = laptop(&server.url, &server.client("dev", &["--scopes", "read"]).token);
+    assert!(engram(&reader, std::slice::from_ref(&save))[0].contains("scope_required"));
+
+    ["one", "two"]
+        .iter()
+        .for_each(|name| assert!(stranger.command_of("git".into(), &["init", "-q", name]).status().unwrap().success()));
+    let ambiguous: Value = serde_json::from_str(&engram(&stranger, std::slice::from_ref(&save))[0]).unwrap();
+    assert_eq!(ambiguous["available_projects"], json!(["one", "two"]));
+    let chosen = engram(&stranger, &[("mem_session_start", json!({"id": "s", "directory": "two"}))]);
+    assert!(chosen[0].contains(r#""project":"two","project_source":"git_root""#), "{chosen:?}");
+}

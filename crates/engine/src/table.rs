@@ -184,29 +184,29 @@ table! {
 table! {
     /// The operations behind the `mem_` tools, which answer as Engram does. Run them by name.
     engram_operations;
-    "mem_save": MemSave, WRITE, Local;
-    "mem_search": MemSearch, READ, Local;
-    "mem_context": MemContext, READ, Local;
-    "mem_get_observation": MemGetObservation, READ, Local;
-    "mem_current_project": MemCurrentProject, READ, Local;
-    "mem_session_start": MemSessionStart, WRITE, Local;
-    "mem_session_end": MemSessionEnd, WRITE, Local;
-    "mem_session_summary": MemSessionSummary, WRITE, Local;
-    "mem_save_prompt": MemSavePrompt, WRITE, Local;
-    "mem_capture_passive": MemCapturePassive, WRITE, Local;
-    "mem_update": MemUpdate, WRITE, Local;
-    "mem_suggest_topic_key": MemSuggestTopicKey, READ, Local;
-    "mem_pin": MemPin, WRITE, Local;
-    "mem_unpin": MemUnpin, WRITE, Local;
-    "mem_review": MemReview, WRITE, Local;
-    "mem_list_projects": MemListProjects, READ, Local;
+    "mem_save": MemSave, WRITE, Client;
+    "mem_search": MemSearch, READ, Client;
+    "mem_context": MemContext, READ, Client;
+    "mem_get_observation": MemGetObservation, READ, Client;
+    "mem_current_project": MemCurrentProject, READ, Client;
+    "mem_session_start": MemSessionStart, WRITE, Client;
+    "mem_session_end": MemSessionEnd, WRITE, Client;
+    "mem_session_summary": MemSessionSummary, WRITE, Client;
+    "mem_save_prompt": MemSavePrompt, WRITE, Client;
+    "mem_capture_passive": MemCapturePassive, WRITE, Client;
+    "mem_update": MemUpdate, WRITE, Client;
+    "mem_suggest_topic_key": MemSuggestTopicKey, READ, Client;
+    "mem_pin": MemPin, WRITE, Client;
+    "mem_unpin": MemUnpin, WRITE, Client;
+    "mem_review": MemReview, WRITE, Client;
+    "mem_list_projects": MemListProjects, READ, Client;
     "mem_doctor": MemDoctor, READ, Local;
-    "mem_judge": MemJudge, WRITE, Local;
-    "mem_compare": MemCompare, WRITE, Local;
-    "mem_delete": MemDelete, WRITE, Local;
-    "mem_timeline": MemTimeline, READ, Local;
-    "mem_stats": MemStats, READ, Local;
-    "mem_merge_projects": MemMergeProjects, WRITE, Local;
+    "mem_judge": MemJudge, WRITE, Client;
+    "mem_compare": MemCompare, WRITE, Client;
+    "mem_delete": MemDelete, WRITE, Client;
+    "mem_timeline": MemTimeline, READ, Client;
+    "mem_stats": MemStats, READ, Client;
+    "mem_merge_projects": MemMergeProjects, WRITE, Client;
 }
 
 table! {
@@ -217,4 +217,5 @@ table! {
     "export_content": ExportContent, EXPORT, Client;
     "import_content": ImportContent, WRITE, Client;
     "retrieve_ranked": RetrieveRanked, READ, Client;
+    "relay_engram": RelayEngram, ANYONE, Client;
 }

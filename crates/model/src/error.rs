@@ -168,7 +168,7 @@ pub struct Error {
     message: String,
     next: Option<String>,
     status: u16,
-    details: Vec<(&'static str, Value)>,
+    details: Vec<(String, Value)>,
 }
 
 impl Error {
@@ -186,13 +186,13 @@ impl Error {
     }
 
     /// Adds a field that a program needs in order to recover.
-    pub fn with(mut self, field: &'static str, value: impl Into<Value>) -> Self {
-        self.details.push((field, value.into()));
+    pub fn with(mut self, field: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.details.push((field.into(), value.into()));
         self
     }
 
     pub fn details(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.details.iter().map(|(field, value)| (*field, value))
+        self.details.iter().map(|(field, value)| (field.as_str(), value))
     }
 
     /// Says where the failure was found, such as a file and line.

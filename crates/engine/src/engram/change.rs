@@ -82,16 +82,11 @@ impl MemUpdate {
         let here = Place::of_caller(context, &context.engine.store.read()?).ok().filter(is_here);
         let file_pins = match (&here, &self.files) {
             (Some(here), Some(files)) => {
-                save::pins(context, here, true, files.clone(), content.as_deref().unwrap_or_default())?
+                save::pins(context, here, true, files.clone(), &[], content.as_deref().unwrap_or_default())?
             }
             // New words describe the files as they are now.
             (Some(here), None) if given(&self.content).is_some() => {
-                let mut pins = context.worktree().map(|tree| tree.pin_again(&before.file_pins)).unwrap_or_default();
-                let mut mentioned =
-                    save::pins(context, here, true, Vec::new(), content.as_deref().unwrap_or_default())?;
-                mentioned.retain(|pin| !pins.iter().any(|kept| kept.path == pin.path));
-                pins.extend(mentioned.into_iter().take(Statement::MOST_FILES - pins.len()));
-                pins
+                save::pins(context, here, true, Vec::new(), &before.file_pins, content.as_deref().unwrap_or_default())?
             }
             (None, Some(files)) if !files.is_empty() => {
                 return Err(Error::invalid("files can be pinned only from the note's own project"));

@@ -7,9 +7,12 @@ use std::sync::Arc;
 use keepsake_model::{Millis, Result, Session};
 use keepsake_store::Transaction;
 use parking_lot::{Mutex, MutexGuard};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
+use super::relay::Visitor;
 use crate::call::Context;
-use crate::{Call, Target, TrackSession};
+use crate::{Call, Project, Target, TrackSession};
 
 /// One agent's connection. It decides which session a write belongs to when the write names none.
 pub struct Connection {
@@ -17,11 +20,13 @@ pub struct Connection {
     pub(super) host_session: Option<String>,
     /// Also the id of the session that it has to itself.
     pub(super) id: String,
-    state: Mutex<State>,
+    pub(super) state: Mutex<State>,
+    /// Set on a server, whose files are not the agent's.
+    pub(super) visitor: Option<Visitor>,
 }
 
-#[derive(Default)]
-pub(super) struct State {
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct State {
     /// The sessions that it started by name, each with its space's id.
     pub started: Vec<(String, String)>,
     /// The spaces in which its own session has been used.
@@ -33,7 +38,21 @@ pub(super) struct State {
 impl Connection {
     /// `host_session` is the id that the agent's host gives this conversation, if it gives one.
     pub fn new(folder: PathBuf, host_session: Option<String>) -> Self {
-        Self { folder, host_session, id: format!("mcp-{:016x}", rand::random::<u64>()), state: Mutex::default() }
+        Self {
+            folder,
+            host_session,
+            id: format!("mcp-{:016x}", rand::random::<u64>()),
+            state: Mutex::default(),
+            visitor: None,
+        }
+    }
+
+    /// The projects that make its folder ambiguous.
+    pub(super) fn candidates(&self) -> Vec<Project> {
+        match &self.visitor {
+            Some(visitor) => visitor.candidates.iter().cloned().flat_map(Project::of_card).collect(),
+            None => Project::all_in(&self.folder),
+        }
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {

@@ -13,6 +13,7 @@ mod place;
 mod projects;
 mod recall;
 mod relations;
+mod relay;
 mod save;
 mod search;
 mod sessions;
@@ -31,6 +32,7 @@ pub(crate) use passive::MemCapturePassive;
 pub(crate) use projects::{MemCurrentProject, MemListProjects, MemMergeProjects, MemStats};
 pub(crate) use recall::{MemContext, MemGetObservation, MemTimeline};
 pub(crate) use relations::{MemCompare, MemJudge};
+pub(crate) use relay::{FileQuestion, RelayEngram};
 pub(crate) use save::MemSave;
 pub(crate) use search::MemSearch;
 pub(crate) use sessions::{MemSavePrompt, MemSessionEnd, MemSessionStart, MemSessionSummary};
@@ -109,7 +111,7 @@ impl Cleaning {
             .with(serde_json::json!({"truncation": {"original_bytes": bytes, "limit_bytes": CONTENT_BYTES, "truncated": truncated}}))
             .warn(truncated.then(|| format!("The content had {bytes} bytes and was truncated to {CONTENT_BYTES}. Save the rest separately.")))
             .warn(self.redaction_notice())
-.warn(self.has_dropped_key.then(|| "The topic_key held some, so it was not used.".into()))
+            .warn(self.has_dropped_key.then(|| "The topic_key held some, so it was not used.".into()))
     }
 
     fn redaction_notice(&self) -> Option<String> {
@@ -138,5 +140,5 @@ fn timestamp(time: Millis) -> String {
 
 /// An id in Engram's form, such as `obs-` and 16 hex digits.
 fn sync_id(context: &crate::call::Context, prefix: &str) -> String {
-    format!("{prefix}-{}", hex::encode(&keepsake_model::json::hash(&context.engine.new_id())[..8]))
+    format!("{prefix}-{}", keepsake_model::json::fingerprint(&context.engine.new_id(), 8))
 }

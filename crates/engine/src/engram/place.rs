@@ -13,7 +13,7 @@ use crate::call::Context;
 use crate::spaces::{GLOBAL_SPACE, is_reserved, normalise};
 use crate::{Project, Target};
 
-const TOKEN_LIFETIME: Millis = 300_000;
+pub(super) const TOKEN_LIFETIME: Millis = 300_000;
 const CHOSEN_BY_USER: &str = "user_selected_after_ambiguous_project";
 
 /// The arguments with which a write says where it belongs.
@@ -58,7 +58,7 @@ impl Place {
                 Self::new(context, transaction, target, "process_override")
             }
             Target::Unknown(error) if error.code() == Code::AmbiguousProject => {
-                Err(ambiguity(context, &context.connection().folder))
+                Err(ambiguity(context, &context.connection().candidates()))
             }
             other => Self::new(context, transaction, other.clone(), "process_override"),
         }
@@ -122,7 +122,7 @@ impl Place {
         }
 
         let connection = context.connection();
-        let candidates = if is_ambiguous { Project::all_in(&connection.folder) } else { Vec::new() };
+        let candidates = if is_ambiguous { connection.candidates() } else { Vec::new() };
         let names: Vec<String> = candidates.iter().map(|candidate| candidate.name().to_owned()).collect();
         let refuse = |code, message: &str| Err(Error::new(code, message).with("available_projects", names.clone()));
         let expiry = given(&asked.recovery_token).map(|token| connection.state().recovery_tokens.get(token).copied());
@@ -132,7 +132,7 @@ impl Place {
             }
             (None, _) => Err(Error::new(Code::UnknownProject, format!("there is no project named {name}"))
                 .with("available_projects", [project_names(context, transaction)?, names].concat())),
-            (Some(_), _) if !is_recovery && need == Need::Write => Err(ambiguity(context, &connection.folder)),
+            (Some(_), _) if !is_recovery && need == Need::Write => Err(ambiguity(context, &connection.candidates())),
             (Some(_), None) if is_recovery => {
                 refuse(Code::MissingRecoveryToken, "the choice of a project needs its recovery_token")
             }
@@ -182,8 +182,8 @@ pub(super) fn unknown_session(id: &str) -> Error {
 }
 
 /// Lists every candidate, with a token that lets the user's choice be written to.
-pub(super) fn ambiguity(context: &Context, folder: &std::path::Path) -> Error {
-    let names: Vec<String> = Project::all_in(folder).iter().map(|project| project.name().to_owned()).collect();
+pub(super) fn ambiguity(context: &Context, candidates: &[Project]) -> Error {
+    let names: Vec<String> = candidates.iter().map(|project| project.name().to_owned()).collect();
     let (token, now, connection) =
         (hex::encode(rand::random::<[u8; 16]>()), context.engine.now(), context.connection());
     let tokens = &mut connection.state().recovery_tokens;

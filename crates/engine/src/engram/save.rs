@@ -1,13 +1,14 @@
 //! `mem_save`.
 
 use keepsake_model::rules::{Draft, Lookup};
-use keepsake_model::{Content, Edge, FilePin, Item, Marks, Millis, Result, Statement, StoredRecord, check};
+use keepsake_model::{Content, Edge, Error, FilePin, Item, Marks, Millis, Result, Statement, StoredRecord, check};
 use keepsake_search::{Filter, Kinds, Matching, resemblance};
 use keepsake_store::{Shelf, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::FileQuestion;
 use super::observation::Observation;
 use super::place::{Destination, Place};
 use super::sessions::keep_prompt;
@@ -68,7 +69,7 @@ impl Perform for MemSave {
         let suggestion =
             key.is_none().then(|| format!("\nSuggested topic_key: {}", topic::suggest(&kind, &title, &content)));
         let names_files = self.files.as_ref().is_some_and(|files| !files.is_empty());
-        let file_pins = pins(context, &place, scope.is_none(), self.files.unwrap_or_default(), &content)?;
+        let file_pins = pins(context, &place, scope.is_none(), self.files.unwrap_or_default(), &[], &content)?;
         let home = if scope.is_some() { Target::Name(GLOBAL_SPACE.into()) } else { place.target.clone() };
         let (title, kind) = (Some(title), Some(kind));
         let statement =
@@ -115,21 +116,36 @@ pub(super) fn pins(
     place: &Place,
     is_of_project: bool,
     files: Vec<String>,
+    earlier: &[FilePin],
     content: &str,
 ) -> Result<Vec<FilePin>> {
     let is_in_tree =
         is_of_project && (matches!(place.target, Target::Project(_)) || place.source == "process_override");
     if !is_in_tree {
-        let error = keepsake_model::Error::invalid("files can be pinned only by a note of the project that you are in");
+        let error = Error::invalid("files can be pinned only by a note of the project that you are in");
         return if files.is_empty() { Ok(Vec::new()) } else { Err(error.with_next("Leave out files.")) };
     }
-    context.within(place.target.clone(), |context| {
-        let mut pins = context.pin_files(&files)?;
-        let mut mentioned = context.worktree().map(|tree| tree.pin_mentions(content)).unwrap_or_default();
-        mentioned.retain(|pin| !pins.iter().any(|named| named.path == pin.path));
-        pins.extend(mentioned.into_iter().take(Statement::MOST_FILES - pins.len()));
-        Ok(pins)
-    })
+    if context.has_visitor() {
+        let question = FileQuestion::Pin { files, earlier: earlier.to_vec(), content: content.to_owned() };
+        return context.ask_visitor(question).ok_or_else(|| Error::invalid("the client has not pinned its files"));
+    }
+    context.within(place.target.clone(), |context| pins_in_tree(context, &files, earlier, content))
+}
+
+/// The files that are named, those of the `earlier` pins as they are now, and those that the content mentions.
+pub(super) fn pins_in_tree(
+    context: &Context,
+    files: &[String],
+    earlier: &[FilePin],
+    content: &str,
+) -> Result<Vec<FilePin>> {
+    let mut pins = context.pin_files(files)?;
+    let Some(tree) = context.worktree() else { return Ok(pins) };
+    pins.extend(tree.pin_again(earlier));
+    let mut mentioned = tree.pin_mentions(content);
+    mentioned.retain(|pin| !pins.iter().any(|named| named.path == pin.path));
+    pins.extend(mentioned.into_iter().take(Statement::MOST_FILES.saturating_sub(pins.len())));
+    Ok(pins)
 }
 
 /// Updates the holder of its key, or counts a repeat, or creates a record.

@@ -30,14 +30,14 @@ pub struct MemSessionStart {
 impl MemSessionStart {
     fn place(&self, context: &Context) -> Result<Place> {
         let transaction = context.engine.store.read()?;
-        let directory =
-            given(&self.directory).filter(|_| !matches!(context.target, Target::Name(_) | Target::Existing(_)));
+        let directory = given(&self.directory)
+            .filter(|_| !context.has_visitor() && !matches!(context.target, Target::Name(_) | Target::Existing(_)));
         let Some(folder): Option<PathBuf> = directory.map(|directory| context.connection().folder.join(directory))
         else {
             return Place::of_caller(context, &transaction);
         };
         let project = Project::at(&folder).map_err(|error| {
-            if error.code() == Code::AmbiguousProject { ambiguity(context, &folder) } else { error }
+            if error.code() == Code::AmbiguousProject { ambiguity(context, &Project::all_in(&folder)) } else { error }
         })?;
         let source = project.source();
         Place::new(context, &transaction, Target::Project(Arc::new(project)), source)
@@ -45,7 +45,7 @@ impl MemSessionStart {
 }
 
 /// It takes no `project`, which the usual advice asks for.
-fn ask_for_directory(error: Error) -> Error {
+pub(super) fn ask_for_directory(error: Error) -> Error {
     match error.code() {
         Code::AmbiguousProject => error.with_next("Ask the user which, then send its folder as directory."),
         _ => error,

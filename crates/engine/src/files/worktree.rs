@@ -16,6 +16,7 @@ use keepsake_store::SpaceReader;
 use super::decode;
 use super::walk::slashed;
 use crate::call::Context;
+use crate::engram::FileQuestion;
 use crate::{Project, Target};
 
 const MOST_BYTES: u64 = keepsake_model::Body::MAX_BYTES as u64;
@@ -201,12 +202,20 @@ impl<'a> FileJudge<'a> {
     }
 
     pub fn tree(&self) -> Option<&Worktree<'a>> {
-        let suits =
-            |tree: &Worktree| self.reader.marks(&self.context.principal).is_ok_and(|marks| tree.project.suits(&marks));
-        self.tree.get_or_init(|| self.context.worktree().filter(suits)).as_ref()
+        self.tree.get_or_init(|| self.context.worktree().filter(|tree| self.suits(tree.project))).as_ref()
+    }
+
+    fn suits(&self, project: &Project) -> bool {
+        self.reader.marks(&self.context.principal).is_ok_and(|marks| project.suits(&marks))
     }
 
     pub fn pins(&self, pins: &[FilePin]) -> Vec<FilePremise> {
+        if !pins.is_empty()
+            && self.context.has_visitor()
+            && self.context.here.as_ref().is_some_and(|here| self.suits(here))
+        {
+            return self.context.ask_visitor(FileQuestion::Judge(pins.to_vec())).unwrap_or_default();
+        }
         (!pins.is_empty()).then(|| self.tree()).flatten().map(|tree| tree.judge_pins(pins)).unwrap_or_default()
     }
 

@@ -38,20 +38,14 @@ pub(crate) struct Remote {
 pub(crate) fn stays_here<O: Operation>() -> bool {
     O::NAME.starts_with("docs_")
         || matches!(O::NAME, "capabilities" | "workflow")
-        || (O::REACH == Reach::Local && !O::NAME.starts_with("mem_"))
+        || (O::REACH == Reach::Local && O::NAME != "mem_doctor")
 }
 
 impl Remote {
     pub fn perform<T: DeserializeOwned>(&self, context: &Context, operation: &str, input: Value) -> Result<T> {
         let result = match operation {
             "mem_doctor" => json::value(&diagnose(context)),
-            _ if operation.starts_with("mem_") => {
-                return Err(Error::new(
-                    Code::LocalOnly,
-                    "the mem_ tools need the store itself, not a server's address",
-                )
-                .with_next("Use the memory_ tools, or name the team's database with --db."));
-            }
+            _ if operation.starts_with("mem_") => self.run_engram(context, operation, input)?,
             _ => self.with_files(context, operation, input)?,
         };
         parse(result)
@@ -59,7 +53,7 @@ impl Remote {
     }
 
     /// Every attempt has the same key, so a write is made once however often it is sent.
-    fn send(&self, context: &Context, operation: &str, input: Value) -> Result<Value> {
+    pub(crate) fn send(&self, context: &Context, operation: &str, input: Value) -> Result<Value> {
         let project =
             if let Target::Project(project) = &context.target { Some(project) } else { context.here.as_ref() };
         let relayed = Relayed {
@@ -106,7 +100,12 @@ impl Remote {
 fn refusal(status: u16, error: &Value) -> Error {
     let text = |field: &str| error[field].as_str().unwrap_or_default();
     match Code::ALL.iter().find(|code| code.as_str() == text("code")) {
-        Some(code) => Error::new(*code, text("message")).with_next(text("next")),
+        Some(code) => {
+            let details = error.as_object().into_iter().flatten();
+            let details = details.filter(|(field, _)| !["code", "message", "next", "status"].contains(&field.as_str()));
+            let refusal = Error::new(*code, text("message")).with_next(text("next"));
+            details.fold(refusal, |refusal, (field, value)| refusal.with(field.clone(), value.clone()))
+        }
         None => Error::new(Code::ServerFailed, format!("the server answered {status}. {}", text("message")).trim()),
     }
 }

@@ -37,11 +37,14 @@ pub struct Project {
     root_mark: OnceLock<Option<String>>,
     /// For a client's project, whose folders are not on this machine.
     given_place: Option<String>,
+    given_source: Option<&'static str>,
 }
 
 /// What a server needs to tell a client's project.
-#[derive(serde::Serialize, Deserialize)]
+#[derive(Clone, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 pub(crate) struct ProjectCard {
+    #[serde(default)]
+    source: String,
     name: String,
     root: String,
     place: String,
@@ -77,6 +80,7 @@ impl Project {
             naming: OnceLock::new(),
             root_mark: OnceLock::new(),
             given_place: None,
+            given_source: None,
         })
     }
 
@@ -85,6 +89,7 @@ impl Project {
         let remote_mark = self.naming().remote_mark.clone();
         let is_hosted = remote_mark.as_ref().is_some_and(|mark| mark.starts_with(HOSTED));
         ProjectCard {
+            source: self.source().to_owned(),
             name: self.name().to_owned(),
             root: self.root.display().to_string(),
             place: self.place(),
@@ -94,7 +99,7 @@ impl Project {
     }
 
     pub(crate) fn of_card(card: ProjectCard) -> Result<Self> {
-        let ProjectCard { name, root, place, remote_mark, root_mark } = card;
+        let ProjectCard { source, name, root, place, remote_mark, root_mark } = card;
         let marks = [&root, &place].into_iter().chain(&remote_mark).chain(&root_mark);
         marks.into_iter().try_for_each(|mark| keepsake_model::check::text("a project's mark", mark, 2000))?;
         let name =
@@ -107,6 +112,7 @@ impl Project {
             naming: Naming { name, remote_mark }.into(),
             root_mark: root_mark.into(),
             given_place: Some(place),
+            given_source: ["git_child", "config", "git_remote", "git_root"].into_iter().find(|known| *known == source),
         })
     }
 
@@ -141,7 +147,7 @@ impl Project {
             _ if self.suggested_name.is_some() => "config",
             Some(_) if self.naming().remote_mark.is_some() => "git_remote",
             Some(_) => "git_root",
-            None => "dir_basename",
+            None => self.given_source.unwrap_or("dir_basename"),
         }
     }
 
