@@ -1,7 +1,7 @@
 //! Dense layers in 8 bits. Weights are scaled by output and activations by token, so no text affects another's vector.
 
 use keepsake_model::Result;
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix, QuantParams};
+use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, PackedBMatrix};
 use rten_simd::SimdOp;
 use rten_tensor::Matrix;
 use rten_vecmath::MinMax;
@@ -15,6 +15,8 @@ thread_local!(static BYTES: GemmExecutor<u8, i8, i32> = GemmExecutor::default())
 pub(crate) struct Linear {
     inputs: usize,
     weights: PackedBMatrix<i8>,
+    /// The sum of each output's weights, to take away what the activations' offset adds.
+    totals: Vec<i32>,
     scales: Vec<f32>,
     bias: Vec<f32>,
 }
@@ -37,13 +39,14 @@ impl Linear {
         }
         let weights =
             BYTES.with(|gemm| gemm.prepack_b(Matrix::from_data([scales.len(), inputs], &bytes[..]).transposed()));
-        Ok(Self { inputs, weights, scales, bias })
+        let totals = bytes.chunks(inputs).map(|row| row.iter().copied().map(i32::from).sum()).collect();
+        Ok(Self { inputs, weights, totals, scales, bias })
     }
 
     /// Each row of `input` is a token.
     pub fn apply(&self, input: &[f32]) -> Result<Vec<f32>> {
         let (tokens, outputs) = (input.len() / self.inputs, self.scales.len());
-        let (mut bytes, mut zeros, mut scales) = (vec![0; input.len()], Vec::new(), Vec::new());
+        let (mut bytes, mut scales) = (vec![0; input.len()], Vec::new());
         for (row, bytes) in input.chunks(self.inputs).zip(bytes.chunks_mut(self.inputs)) {
             let (low, high) = MinMax::new(row).dispatch();
             // One step is spare, for the rounding of zero.
@@ -53,22 +56,25 @@ impl Linear {
                 #[inline(always)]
                 || bytes.iter_mut().zip(row).for_each(|(byte, value)| *byte = rounded_byte(value * factor + zero)),
             );
-            zeros.push(zero as u8);
-            scales.push(scale);
+            scales.push((scale, zero as i32));
         }
 
-        let mut sums = vec![0; tokens * outputs];
-        let bytes = GemmInputA::Unpacked(Matrix::from_data([tokens, self.inputs], &bytes[..]));
-        let options = GemmOptions { a_quant: Some(QuantParams { zero_point: &zeros }), ..GemmOptions::default() };
-        BYTES.with(|gemm| gemm.gemm(&mut sums, bytes, GemmInputB::Packed(&self.weights), options)).map_err(unusable)?;
+        let mut room = Vec::with_capacity(tokens * outputs);
+        let sums = BYTES.with(|gemm| {
+            // Packed here, they are not packed again for each block of columns.
+            let bytes = gemm.prepack_a(Matrix::from_data([tokens, self.inputs], &bytes[..]));
+            let (bytes, weights) = (GemmInputA::Packed(&bytes), GemmInputB::Packed(&self.weights));
+            gemm.gemm_uninit(&mut room.spare_capacity_mut()[..tokens * outputs], bytes, weights, Default::default())
+        });
 
-        let mut output = vec![0.0; sums.len()];
-        for ((row, sums), scale) in output.chunks_mut(outputs).zip(sums.chunks(outputs)).zip(scales) {
+        let (sums, mut output) = (sums.map_err(unusable)?, vec![0.0; tokens * outputs]);
+        for ((row, sums), (scale, zero)) in output.chunks_mut(outputs).zip(sums.chunks(outputs)).zip(scales) {
             wide(
                 #[inline(always)]
                 || {
-                    for (((value, sum), own), bias) in row.iter_mut().zip(sums).zip(&self.scales).zip(&self.bias) {
-                        *value = *sum as f32 * scale * own + bias;
+                    let (totals, own, bias) = (&self.totals[..outputs], &self.scales[..outputs], &self.bias[..outputs]);
+                    for (at, (value, sum)) in (0..outputs).zip(row.iter_mut().zip(sums)) {
+                        *value = (sum - zero * totals[at]) as f32 * scale * own[at] + bias[at];
                     }
                 },
             );

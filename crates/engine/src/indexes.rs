@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
@@ -15,7 +16,11 @@ use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 const FLUSH_EVENTS: i64 = 128;
 /// A reader that is further behind than this brings the index up to date instead of reading the events itself.
 const LONGEST_CATCH_UP: i64 = 1024;
-const OPEN_SPACES: NonZeroUsize = NonZeroUsize::new(256).unwrap();
+/// Each segment maps a few files, of which a process may have only so many.
+const OPEN_SPACES: NonZeroUsize = NonZeroUsize::new(1536).unwrap();
+/// Past this, the least used indexes are closed, down to the last few whatever their size.
+const OPEN_BYTES: usize = 256 << 20;
+const ALWAYS_OPEN: usize = 16;
 
 type Report<'a> = &'a dyn Fn(u64, u64);
 
@@ -61,6 +66,8 @@ struct Slot {
     space_id: String,
     folder: IndexFolder,
     corpus: RwLock<Option<Corpus>>,
+    /// As of when the corpus last changed.
+    bytes: AtomicUsize,
 }
 
 impl Slot {
@@ -118,8 +125,27 @@ impl Indexes {
         let mut slots = self.slots.lock();
         Arc::clone(slots.get_or_insert_ref(space_id, || {
             let folder = IndexFolder::new(self.root.join(space_id));
-            Arc::new(Slot { space_id: space_id.to_owned(), folder, corpus: RwLock::default() })
+            Arc::new(Slot {
+                space_id: space_id.to_owned(),
+                folder,
+                corpus: RwLock::default(),
+                bytes: AtomicUsize::default(),
+            })
         }))
+    }
+
+    /// Call when a slot's corpus may have grown.
+    fn weigh(&self, slot: &Slot, corpus: &Corpus) {
+        // Adding up every slot is worth it only for a change of some size.
+        if corpus.bytes().abs_diff(slot.bytes.load(Relaxed)) < 1 << 15 {
+            return;
+        }
+        slot.bytes.store(corpus.bytes(), Relaxed);
+        let mut slots = self.slots.lock();
+        let mut total: usize = slots.iter().map(|(_, slot)| slot.bytes.load(Relaxed)).sum();
+        while total > OPEN_BYTES && slots.len() > ALWAYS_OPEN {
+            total = total.saturating_sub(slots.pop_lru().map_or(0, |(_, slot)| slot.bytes.load(Relaxed)));
+        }
     }
 
     /// Call after a commit that took a space from one generation to another.
@@ -199,7 +225,7 @@ impl Indexes {
                 && let Some(corpus) = open.as_ref().filter(|corpus| corpus.seq() == log.head() && !corpus.is_worn())
                 && corpus.follows(&log)?
             {
-                return search(&log, corpus);
+                return search(&log, corpus).inspect(|_| self.weigh(&slot, corpus));
             }
             slot
         };
@@ -232,6 +258,7 @@ impl Indexes {
             }
             let mut corpus = sound.unwrap_or_default();
             corpus.catch_up(&log)?;
+            self.weigh(&slot, &corpus);
             *open = Some(corpus);
             let open = RwLockWriteGuard::downgrade(open);
             return search(&log, open.as_ref().unwrap_or(&Corpus::default()));

@@ -7,6 +7,7 @@ use crate::{Millis, Reference};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum HelperRole {
     #[default]
     Librarian,

@@ -49,6 +49,7 @@ pub struct Variable {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum VariableType {
     Entity,
     Symbol,

@@ -42,6 +42,7 @@ pub struct FilePremise {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum FileState {
     /// The text is still there, though it may have moved or changed its line ends.
     Current,

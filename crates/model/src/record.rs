@@ -44,6 +44,7 @@ impl Content {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Tier {
     Fact,
     Skill,
@@ -218,6 +219,7 @@ pub struct Version {
 /// Why a record can no longer be taken as current.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum StaleReason {
     PremiseRevised { record_id: String, observed_version: i64 },
     PremiseRetracted { record_id: String },

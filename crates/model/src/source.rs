@@ -51,6 +51,7 @@ impl Body {
 /// Whether a source still stands for its file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum SourceState {
     #[default]
     Current,

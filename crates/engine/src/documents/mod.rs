@@ -36,6 +36,7 @@ pub use write::{DocDeleted, DocsCreate, DocsDelete, DocsUpdate};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum DocKind {
     /// To consult.
     #[default]
@@ -71,6 +72,7 @@ pub struct DocSummary {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Representation {
     LeafFile,
     DirectoryIndex,

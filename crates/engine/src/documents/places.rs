@@ -67,6 +67,7 @@ impl Documents {
 /// From the highest precedence to the lowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum DocTier {
     Node,
     Project,

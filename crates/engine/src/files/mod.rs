@@ -45,6 +45,7 @@ pub struct Add {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Format {
     /// The file is one source, searched by passage.
     Text,

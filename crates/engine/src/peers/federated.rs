@@ -84,6 +84,7 @@ pub struct PeerEvidence {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum PeerStatus {
     Ok,
     Truncated,

@@ -42,6 +42,7 @@ pub struct Retrieval {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum RetrievalStatus {
     Evidence,
     /// Something matched, but none of it fits.

@@ -18,6 +18,7 @@ const EXCERPT_BYTES: usize = 400;
 /// How much of the query a source must hold. Function words are dropped, except from a phrase.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum MatchMode {
     #[default]
     All,

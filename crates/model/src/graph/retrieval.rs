@@ -14,6 +14,7 @@ use crate::{Millis, check};
 /// Either choice also drops every item that has been superseded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum OnContradiction {
     /// Keep the side with the higher score.
     Filter,

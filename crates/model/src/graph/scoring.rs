@@ -20,6 +20,7 @@ pub enum Interval {
 /// The multiplier after n intervals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Curve {
     /// (1 − rate)ⁿ
     Exponential,

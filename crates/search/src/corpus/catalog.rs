@@ -48,6 +48,8 @@ pub(crate) struct Thread {
 pub(crate) struct Totals {
     pub units: usize,
     pub records: usize,
+    /// Those that are stale, or hold only for a time.
+    pub doubtful: usize,
     pub length: i64,
     /// In hundredths, so that removing a unit undoes adding it exactly.
     pub context_length: i64,
@@ -132,6 +134,7 @@ impl Catalog {
         if !shape.has(flag::DEAD) {
             self.totals.units += 1;
             self.totals.records += usize::from(shape.has(flag::RECORD));
+            self.totals.doubtful += usize::from(shape.has(flag::STALE | flag::BOUNDED));
             self.totals.length += i64::from(unit.length);
             self.totals.context_length += 100 * i64::from(unit.length);
             if unit.thread != 0 {
@@ -211,6 +214,7 @@ impl Catalog {
             self.resize_thread(shape, -1);
             self.totals.units -= 1;
             self.totals.records -= usize::from(shape.has(flag::RECORD));
+            self.totals.doubtful -= usize::from(shape.has(flag::STALE | flag::BOUNDED));
             self.totals.length -= i64::from(shape.length);
             self.shapes[unit as usize].flags |= flag::DEAD;
         }

@@ -51,6 +51,14 @@ impl Corpus {
         self.seq
     }
 
+    /// Roughly how much memory it holds, mapped files aside.
+    pub fn bytes(&self) -> usize {
+        let vectors = &self.meanings.read().vectors;
+        let terms = self.tail.len() + self.indexed_frequencies.lock().len();
+        let lists = 32 * self.catalog.shapes.len() + 12 * self.tail_postings + 112 * terms;
+        lists + vectors.rows() as usize * vectors.dimensions() + 32_000 * (1 + self.segments.len())
+    }
+
     /// False if the store was restored or replaced, so that this corpus describes another history.
     pub fn follows(&self, log: &impl Log) -> Result<bool> {
         Ok(log.token(self.seq)? == self.token)

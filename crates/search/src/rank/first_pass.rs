@@ -144,7 +144,7 @@ impl Scratch {
         let is_outdated = |unit: &&u32| {
             !admission.is_current(**unit) && self.scores[**unit as usize] > NOMINAL && admission.is_wanted(**unit)
         };
-        let checked = if catalog.totals.records > 0 { &self.touched[..] } else { &[] };
+        let checked = if catalog.totals.doubtful > 0 { &self.touched[..] } else { &[] };
         let mut outdated: Vec<i64> =
             checked.iter().filter(is_outdated).map(|unit| catalog.place(*unit).position).collect();
         outdated.sort_unstable();
@@ -155,6 +155,9 @@ impl Scratch {
         let scale = 1.0 / highest;
         for unit in self.touched.iter().copied() {
             let lexical = self.scores[unit as usize] * scale;
+            if lexical + signals.most(self.marks[unit as usize]) < floor {
+                continue;
+            }
             let score = signals.total(catalog, self, unit, lexical);
             if score >= floor && is_eligible(unit) {
                 best.push((score, unit));

@@ -102,6 +102,15 @@ impl<'a> Signals<'a> {
         scratch.nominate(unit);
     }
 
+    /// The most that [`Signals::total`] adds to a lexical score of up to 1. It reads nothing of the unit's.
+    #[inline]
+    pub fn most(&self, marks: u8) -> f32 {
+        const ROUNDING: f32 = 1e-3;
+        let for_any =
+            THREAD + ROUNDING + TIME_CUE * f32::from(self.asks_when) + DATE * f32::from(!self.dates.is_empty());
+        if marks & EXACT == 0 { for_any + AUTHOR * f32::from(marks & BY_AUTHOR) } else { f32::INFINITY }
+    }
+
     #[inline]
     pub fn total(&self, catalog: &Catalog, scratch: &Scratch, unit: u32, lexical: f32) -> f32 {
         let (shape, marks) = (catalog.shape(unit), scratch.marks[unit as usize]);
