@@ -23,7 +23,11 @@ def open_memory(folder: Path, stop_words: list[str]) -> Any:
 
     description = fastembed.common.model_description
     fastembed.TextEmbedding.add_custom_model(
-        MODEL, description.PoolingType.MEAN, True, description.ModelSource(hf=MODEL), DIMENSIONS
+        MODEL,
+        description.PoolingType.MEAN,
+        True,
+        description.ModelSource(hf=MODEL),
+        DIMENSIONS,
     )
     store = {"path": str(folder / "qdrant"), "embedding_model_dims": DIMENSIONS}
     memory = mem0.Memory.from_config(
@@ -37,19 +41,25 @@ def open_memory(folder: Path, stop_words: list[str]) -> Any:
     memory.embedding_model.dense_model.model.tokenizer.no_padding()
     # Its hybrid search needs only a stop list, which it would otherwise download.
     (folder / "english.txt").write_text("\n".join(stop_words), encoding="utf-8")
-    memory.vector_store._bm25_encoder = fastembed.SparseTextEmbedding("Qdrant/bm25", specific_model_path=str(folder))
+    memory.vector_store._bm25_encoder = fastembed.SparseTextEmbedding(
+        "Qdrant/bm25", specific_model_path=str(folder)
+    )
     return memory
 
 
 def measure(memory: Any, job: dict[str, Any]) -> dict[str, Any]:
     started = time.perf_counter()
     for turn in job["turns"]:
-        memory.add(turn["text"], user_id="bench", infer=False, metadata={"turn": turn["id"]})
+        memory.add(
+            turn["text"], user_id="bench", infer=False, metadata={"turn": turn["id"]}
+        )
     adding = (time.perf_counter() - started) * 1000
     ranked, times = [], []
     for question in job["questions"]:
         started = time.perf_counter()
-        found = memory.search(question, filters={"user_id": "bench"}, top_k=job["depth"])
+        found = memory.search(
+            question, filters={"user_id": "bench"}, top_k=job["depth"]
+        )
         times.append((time.perf_counter() - started) * 1000)
         ranked.append([hit["metadata"]["turn"] for hit in found["results"]])
     return {"adding": adding, "ranked": ranked, "times": times}

@@ -14,7 +14,11 @@ def rows() -> list[tuple[str, list[str]]]:
     found: list[tuple[str, list[str]]] = []
     heading = ""
     for line in (DOCS / "benchmarks.md").read_text(encoding="utf-8").splitlines():
-        cells = [cell.strip() for cell in line.strip("|").split("|")] if line.startswith("|") else []
+        cells = (
+            [cell.strip() for cell in line.strip("|").split("|")]
+            if line.startswith("|")
+            else []
+        )
         if heading and cells and cells[0] != "---":
             found.append((heading, cells))
         heading = (heading or cells[0]) if cells else ""
@@ -22,11 +26,21 @@ def rows() -> list[tuple[str, list[str]]]:
 
 
 def draw_recall(axes: Any) -> None:
-    locomo = [cells for _, cells in rows() if cells[0] == "locomo-dev" and "pooled" not in cells[1]]
-    recall = {cells[2]: float(cells[4]) for cells in locomo if cells[2].startswith("FTS5")}
+    locomo = [
+        cells
+        for _, cells in rows()
+        if cells[0] == "locomo-dev" and "pooled" not in cells[1]
+    ]
+    recall = {
+        cells[2]: float(cells[4]) for cells in locomo if cells[2].startswith("FTS5")
+    }
     recall |= {cells[1]: float(cells[3]) for cells in locomo if "space" not in cells[1]}
     names = sorted(recall, key=recall.__getitem__)
-    bars = axes.barh(names, [recall[name] for name in names], color=[OURS if "Keep" in n else PEER for n in names])
+    bars = axes.barh(
+        names,
+        [recall[name] for name in names],
+        color=[OURS if "Keep" in n else PEER for n in names],
+    )
     axes.bar_label(bars, padding=3)
     axes.set(title="Evidence found in the top 10 on LoCoMo, %", xlim=(0, 100))
 
@@ -35,10 +49,19 @@ def draw_speed(axes: Any) -> None:
     for measure, label, colour, style in [
         ("FTS5 query", "FTS5", PEER, "o-"),
         ("FTS5 query without stop words", "FTS5 without stop words", PEER, "o--"),
-        ("Warm `memory_retrieve`, sessions", "Keepsake, turns in sessions", LIGHTER, "o-"),
+        (
+            "Warm `memory_retrieve`, sessions",
+            "Keepsake, turns in sessions",
+            LIGHTER,
+            "o-",
+        ),
         ("Warm `memory_retrieve`, no sessions", "Keepsake", OURS, "o-"),
     ]:
-        points = [(int(heading.split()[0]), float(cells[1])) for heading, cells in rows() if cells[0] == measure]
+        points = [
+            (int(heading.split()[0]), float(cells[1]))
+            for heading, cells in rows()
+            if cells[0] == measure
+        ]
         axes.loglog(*zip(*points, strict=True), style, color=colour, label=label)
     axes.set(title="A warm retrieval, median ms", xlabel="texts")
     axes.legend(frameon=False)
@@ -46,7 +69,9 @@ def draw_speed(axes: Any) -> None:
 
 def main() -> None:
     pyplot.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
-    figure, (left, right) = pyplot.subplots(1, 2, figsize=(11, 3.8), layout="constrained")
+    figure, (left, right) = pyplot.subplots(
+        1, 2, figsize=(11, 3.8), layout="constrained"
+    )
     draw_recall(left)
     draw_speed(right)
     figure.savefig(DOCS / "benchmarks.png", dpi=100)

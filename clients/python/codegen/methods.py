@@ -83,6 +83,6 @@ def paging(operation: Operation) -> tuple[str, str, Schema] | None:
     properties = operation.result.get("properties", {}) if isinstance(operation.result, dict) else {}
     for field in operation.fields:
         if PAGING.get(field.name, set()) & properties.keys():
-            [items] = [name for name, shape in properties.items() if "items" in shape]
+            [items] = [name for name, shape in properties.items() if "items" in shape and name != "degraded"]
             return items, field.name, properties[items]["items"]
     return None

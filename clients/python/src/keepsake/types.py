@@ -1320,8 +1320,8 @@ class ParentsFilter(TypedDict):
 
 
 class Pattern(TypedDict):
-    subject: Slot
-    predicate: Slot
+    subject: Variable | str
+    predicate: Variable | str
     object: Variable | Term
 
 
@@ -1702,6 +1702,8 @@ class RetrieveAcrossResult(TypedDict):
     known_conflicts: list[Conflict]
     """Claims that disagree within one space."""
     spaces: list[SpaceSearched]
+    degraded: NotRequired[list[str]]
+    """Why some texts were searched by words alone."""
 
 
 class RetrieveCachedResult(TypedDict):
@@ -2201,7 +2203,7 @@ Selection: TypeAlias = Literal["sources_first", "records_first", "balanced", "re
 Requirement: TypeAlias = RequirementClaim | RequirementSource
 StepOperation: TypeAlias = Literal["source_search", "search", "query", "graph", "join"]
 RetrievalStatus: TypeAlias = Literal["evidence", "empty", "budget_exhausted"]
-Signal: TypeAlias = Literal["exact", "context", "author", "date", "time"]
+Signal: TypeAlias = Literal["exact", "context", "author", "date", "time", "meaning"]
 Evidence: TypeAlias = EvidenceRecord | EvidenceSource
 CacheMode: TypeAlias = Literal["read", "read_write", "refresh"]
 PeerEvidence: TypeAlias = PeerEvidenceRecord | PeerEvidenceSource
@@ -2215,7 +2217,6 @@ Kind: TypeAlias = Literal["item", "edge", "intent", "task"]
 MatchMode: TypeAlias = Literal["all", "any", "phrase"]
 Direction: TypeAlias = Literal["in", "both", "out"]
 VariableType: TypeAlias = Literal["entity", "symbol", "string", "number", "boolean", "null"]
-Slot: TypeAlias = Variable | str
 Binding: TypeAlias = BindingEntity | BindingSymbol | BindingLiteral
 ReviewKind: TypeAlias = Literal["all", "stale", "competing", "pending"]
 Policy: TypeAlias = Literal["last_writer_wins", "evidence_weighted", "await_confirmation", "keep_both"]

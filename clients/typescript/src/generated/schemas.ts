@@ -191,7 +191,7 @@ export interface components {
       terms: string[];
       signals?: components["schemas"]["Signal"][];
     };
-    Signal: "exact" | "context" | "author" | "date" | "time";
+    Signal: "exact" | "context" | "author" | "date" | "time" | "meaning";
     /** @description How a file that evidence rests on stands in the caller's working tree. */
     FilePremise: {
       path: string;
@@ -740,18 +740,16 @@ export interface components {
       path: string[];
     };
     Pattern: {
-      subject: components["schemas"]["Slot"];
-      predicate: components["schemas"]["Slot"];
-      object: components["schemas"]["Slot2"];
+      subject: components["schemas"]["Variable"] | string;
+      predicate: components["schemas"]["Variable"] | string;
+      object: components["schemas"]["Variable"] | components["schemas"]["Term"];
     };
-    Slot: components["schemas"]["Variable"] | string;
     Variable: {
       variable: string;
       type: components["schemas"]["VariableType"];
     };
     /** @enum {string} */
     VariableType: "entity" | "symbol" | "string" | "number" | "boolean" | "null";
-    Slot2: components["schemas"]["Variable"] | components["schemas"]["Term"];
     Match: {
       bindings: {
         [key: string]: components["schemas"]["Binding"];
@@ -2218,7 +2216,7 @@ export interface components {
         /** @description Local commands may give the principal's name instead. */
         principal_id: string;
         /** @description Null revokes. It must be given, so that a misspelling cannot revoke. */
-        role?: components["schemas"]["Role"] | null;
+        role: components["schemas"]["Role"] | null;
       };
       /** @description Stores an original exactly as given. Sources never change, and are not deduplicated. */
       capture: {
@@ -2264,7 +2262,7 @@ export interface components {
         } | null;
         /** @description Up to 32 sources that it rests on. */
         source_ids?: string[] | null;
-        /** @description Up to 32 records that it rests on. It goes stale when one changes. */
+        /** @description Up to 32 records that it rests on, by id or key. It goes stale when one changes. */
         depends_on?: string[] | null;
         /** @description The version of each premise that you have read. Sending it clears staleness. */
         dependency_versions?: {
@@ -2320,7 +2318,7 @@ export interface components {
         } | null;
         /** @description Up to 32 sources that it rests on. */
         source_ids?: string[] | null;
-        /** @description Up to 32 records that it rests on. It goes stale when one changes. */
+        /** @description Up to 32 records that it rests on, by id or key. It goes stale when one changes. */
         depends_on?: string[] | null;
         /** @description The version of each premise that you have read. Sending it clears staleness. */
         dependency_versions?: {
@@ -3537,6 +3535,8 @@ export interface components {
         /** @description Claims that disagree within one space. */
         known_conflicts: components["schemas"]["Conflict"][];
         spaces: components["schemas"]["SpaceSearched"][];
+        /** @description Why some texts were searched by words alone. */
+        degraded?: string[];
       };
       retrieve_cached: {
         retrieval: components["schemas"]["CachedRetrieval"];
@@ -3810,46 +3810,64 @@ export interface components {
         results: components["schemas"]["Item"][];
         /** @description How many there are on all pages. */
         total: number;
+        /** @description Why a question was matched by words alone. */
+        degraded?: string[];
       };
       graph_score: {
         results: components["schemas"]["ScoredItem"][];
         /** @description How many there are on all pages. */
         total: number;
+        /** @description Why a question was matched by words alone. */
+        degraded?: string[];
       };
       graph_retrieve: {
         results: components["schemas"]["ScoredItem"][];
         /** @description How many there are on all pages. */
         total: number;
+        /** @description Why a question was matched by words alone. */
+        degraded?: string[];
       };
       graph_queue: {
         results: components["schemas"]["ScoredItem"][];
         /** @description How many there are on all pages. */
         total: number;
+        /** @description Why a question was matched by words alone. */
+        degraded?: string[];
       };
       graph_edges: {
         results: components["schemas"]["Edge"][];
         /** @description How many there are on all pages. */
         total: number;
+        /** @description Why a question was matched by words alone. */
+        degraded?: string[];
       };
       graph_neighbours: {
         results: components["schemas"]["Item"][];
         /** @description How many there are on all pages. */
         total: number;
+        /** @description Why a question was matched by words alone. */
+        degraded?: string[];
       };
       graph_explain: {
         results: components["schemas"]["SupportLine"][];
         /** @description How many there are on all pages. */
         total: number;
+        /** @description Why a question was matched by words alone. */
+        degraded?: string[];
       };
       graph_contradictions: {
         results: components["schemas"]["OpenContradiction"][];
         /** @description How many there are on all pages. */
         total: number;
+        /** @description Why a question was matched by words alone. */
+        degraded?: string[];
       };
       graph_stale: {
         results: components["schemas"]["StaleItem"][];
         /** @description How many there are on all pages. */
         total: number;
+        /** @description Why a question was matched by words alone. */
+        degraded?: string[];
       };
       graph_stats: {
         items: components["schemas"]["ItemStats"];
@@ -3859,11 +3877,15 @@ export interface components {
         results: components["schemas"]["Intent"][];
         /** @description How many there are on all pages. */
         total: number;
+        /** @description Why a question was matched by words alone. */
+        degraded?: string[];
       };
       graph_tasks: {
         results: components["schemas"]["Task"][];
         /** @description How many there are on all pages. */
         total: number;
+        /** @description Why a question was matched by words alone. */
+        degraded?: string[];
       };
       graph_history: {
         remarks: components["schemas"]["Remark"][];

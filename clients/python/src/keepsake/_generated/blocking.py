@@ -62,12 +62,7 @@ class Operations(Group):
         return self._call("rename_space", locals())
 
     def grant(
-        self,
-        space: str,
-        principal_id: str,
-        *,
-        role: types.Role | Omit | None = OMIT,
-        idempotency_key: str | None = None,
+        self, space: str, principal_id: str, role: types.Role | None, *, idempotency_key: str | None = None
     ) -> types.Receipt:
         """Shares your space with another principal, or stops sharing it.
 
@@ -147,7 +142,7 @@ class Operations(Group):
             subject: Taken from the claim, if there is one.
             metadata: Up to 16 KiB.
             source_ids: Up to 32 sources that it rests on.
-            depends_on: Up to 32 records that it rests on. It goes stale when one changes.
+            depends_on: Up to 32 records that it rests on, by id or key. It goes stale when one changes.
             dependency_versions: The version of each premise that you have read. Sending it clears staleness.
             claim: An exact statement for `query`, `graph` and `join`. Null clears it.
             valid_time: When it holds. Null clears it.
@@ -198,7 +193,7 @@ class Operations(Group):
             subject: Taken from the claim, if there is one.
             metadata: Up to 16 KiB.
             source_ids: Up to 32 sources that it rests on.
-            depends_on: Up to 32 records that it rests on. It goes stale when one changes.
+            depends_on: Up to 32 records that it rests on, by id or key. It goes stale when one changes.
             dependency_versions: The version of each premise that you have read. Sending it clears staleness.
             claim: An exact statement for `query`, `graph` and `join`. Null clears it.
             valid_time: When it holds. Null clears it.
