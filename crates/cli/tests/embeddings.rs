@@ -65,6 +65,7 @@ fn the_default_model_finds_by_meaning() {
         assert!(best.to_string().contains(notes[note]), "{question}: {best}");
         assert_eq!(best["why"], json!({"terms": [], "signals": ["meaning"]}));
     }
+    assert_eq!(sandbox.json(&["retrieve", "how tall is mount everest"])["status"], "empty");
 
     std::fs::write(sandbox.path(".keepsake/models/intfloat/e5-small-v2/tokenizer.json"), "{").unwrap();
     let shown = sandbox.stdout(&["retrieve", "soup"]);

@@ -11,7 +11,7 @@ use crate::unit::flag;
 pub(super) const MEANING: f32 = 0.8;
 /// Some unit is always nearest. To be found with none of the question's words, it must be this much of the way from
 /// the background to the question.
-const LEAST_GAIN: f32 = 0.15;
+const LEAST_GAIN: f32 = 0.1;
 /// How many units stand for the rest in the mean. With under a quarter as many, the background does.
 const SAMPLE: u32 = 64;
 
