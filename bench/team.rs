@@ -41,13 +41,21 @@ pub fn run(sets: &[Set], count: usize, postgres: Option<&str>, folder: &Path) ->
     let spaces = fill(Options::sqlite(&file), 10 * count, &texts)?;
     let in_postgres =
         postgres.map(|url| fill(Options::postgres(url, folder.join("index")), count, &texts)).transpose()?;
+    let http = ureq::Agent::config_builder().proxy(None).build().into();
+    let open_index = |server: &Server, space: &str| {
+        server.post(&http, &format!("{space}/retrieve"), "", &json!({"task": titles[0], "selection": "relevance"}))
+    };
     let databases = [("SQLite", file.as_str(), &spaces[..count])].into_iter();
     for (database, db, spaces) in
         databases.chain(postgres.zip(in_postgres.as_deref()).map(|(url, ids)| ("PostgreSQL", url, ids)))
     {
         for (row, (servers, clients)) in [(1, 1), (1, CLIENTS), (2, CLIENTS)].into_iter().enumerate() {
             let running = (0..servers).map(|number| Server::start(db, &folder.join(format!("server-{number}"))));
-            let load = mix.over_http(clients, &running.collect::<Result<Vec<_>>>()?, spaces, Selection::Relevance)?;
+            let running = running.collect::<Result<Vec<_>>>()?;
+            for (server, space) in running.iter().flat_map(|server| spaces.iter().map(move |space| (server, space))) {
+                open_index(server, space)?;
+            }
+            let load = mix.over_http(clients, &running, spaces, Selection::Relevance)?;
             let against =
                 medians.get(row).map(|peer| format!("{:.2}× the median retrieval", load.reads.median() / peer));
             load.print(&format!("{database}, servers: {servers}, clients: {clients}"), &against.unwrap_or_default());
@@ -55,9 +63,9 @@ pub fn run(sets: &[Set], count: usize, postgres: Option<&str>, folder: &Path) ->
         }
     }
 
-    let (server, http) = (Server::start(&file, folder)?, ureq::Agent::config_builder().proxy(None).build().into());
+    let server = Server::start(&file, folder)?;
     for space in &spaces {
-        server.post(&http, &format!("{space}/retrieve"), "", &json!({"task": titles[0], "selection": "relevance"}))?;
+        open_index(&server, space)?;
         server.post(&http, &format!("{space}/graph/retrieve"), "", &json!({}))?;
     }
     let peak = megabytes(server.process.id(), "VmHWM").unwrap_or(f64::NAN);

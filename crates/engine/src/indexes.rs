@@ -19,7 +19,7 @@ const LONGEST_CATCH_UP: i64 = 1024;
 /// Each segment maps a few files, of which a process may have only so many.
 const OPEN_SPACES: NonZeroUsize = NonZeroUsize::new(1536).unwrap();
 /// Past this, the least used indexes are closed, down to the last few whatever their size.
-const OPEN_BYTES: usize = 256 << 20;
+const OPEN_BYTES: usize = 192 << 20;
 const ALWAYS_OPEN: usize = 16;
 
 type Report<'a> = &'a dyn Fn(u64, u64);

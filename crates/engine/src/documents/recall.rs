@@ -209,10 +209,11 @@ impl<'a> Recall<'a> {
     pub fn rank(&self, search: &Search) -> Result<(Vec<DocumentHit>, usize)> {
         let documents: Vec<Found> = self.documents().collect();
         let indexed = self.indexed(&documents)?;
-        let mut read = |hit: &Hit| {
+        let passage = |hit: &Hit| {
             let text = indexed.text(hit.position);
-            Ok(Some(text[hit.span(&text)].to_owned()))
+            text[hit.span(&text)].to_owned()
         };
+        let mut read = |hits: &[Hit]| Ok(hits.iter().map(passage).collect());
         let place = |hit: Hit| {
             let (found, span) = (&documents[hit.position as usize - 1], hit.span(&indexed.text(hit.position)));
             let (file, skipped) = (&found.file, preface(&found.file).len());

@@ -89,15 +89,21 @@ impl<'a> Finder<'a> {
         Self { meaning: Some(question), ..self }
     }
 
-    fn item(&self, hit: &Hit) -> Result<Option<Rc<Item>>> {
-        if let Some(item) = self.loaded.borrow().get(&hit.position) {
-            return Ok(item.clone());
+    fn load(&self, hits: &[Hit]) -> Result<()> {
+        let mut loaded = self.loaded.borrow_mut();
+        for are_records in [false, true] {
+            let wanted = hits.iter().filter(|hit| hit.is_record == are_records && !loaded.contains_key(&hit.position));
+            let positions: Vec<i64> = wanted.map(|hit| hit.position).collect();
+            let items = self.reader.items_at(are_records, &positions)?;
+            loaded.extend(positions.into_iter().map(|position| (position, None)));
+            loaded.extend(items.into_iter().map(|(position, item)| (position, Some(Rc::new(item)))));
         }
-        let item =
-            if hit.is_record { self.reader.record_at(hit.position) } else { self.reader.source_at(hit.position) };
-        let item = item?.map(Rc::new);
-        self.loaded.borrow_mut().insert(hit.position, item.clone());
-        Ok(item)
+        Ok(())
+    }
+
+    fn item(&self, hit: &Hit) -> Result<Option<Rc<Item>>> {
+        self.load(std::slice::from_ref(hit))?;
+        Ok(self.loaded.borrow().get(&hit.position).cloned().flatten())
     }
 
     pub fn has_contests(&self) -> Result<bool> {
@@ -123,12 +129,14 @@ impl<'a> Finder<'a> {
 
     fn find_one(&self, query: &TextQuery, text: &str, limit: usize) -> Result<Findings> {
         let question = Rc::new(Question::new(text));
-        let mut read = |hit: &Hit| {
-            Ok(self.item(hit)?.map(|item| {
+        let passage = |hit: &Hit| {
+            let text = self.item(hit)?.map(|item| {
                 let text = searchable_text(&item);
                 text[hit.span(&text)].to_owned()
-            }))
+            });
+            Ok(text.unwrap_or_default())
         };
+        let mut read = |hits: &[Hit]| self.load(hits).and_then(|()| hits.iter().map(passage).collect());
         let mut depth = limit + 1;
         loop {
             let search = Search {
@@ -149,6 +157,8 @@ impl<'a> Finder<'a> {
                 depth *= 16;
                 continue;
             }
+            // A phrase search keeps only the texts that hold it, which may be few of many large ones.
+            self.load(&hits[..if query.is_phrase { 0 } else { hits.len().min(limit + 1) }])?;
             for hit in hits {
                 if (query.one_per_item || query.is_phrase || hit.is_record) && !seen.insert(hit.position) {
                     continue;

@@ -124,7 +124,7 @@ impl Corpus {
     pub(crate) fn frequency(&self, term: &str) -> Result<usize> {
         let known = self.indexed_frequencies.lock().get(term).copied();
         let indexed = known.map_or_else(|| self.segments.iter().map(|segment| segment.frequency(term)).sum(), Ok)?;
-        if known.is_none() {
+        if known.is_none() && !self.segments.is_empty() {
             let mut cache = self.indexed_frequencies.lock();
             if cache.len() >= CACHED_FREQUENCIES {
                 cache.clear();

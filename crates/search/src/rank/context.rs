@@ -69,14 +69,16 @@ impl Candidates {
         &self,
         corpus: &Corpus,
         first: &[f32],
-        mut read: impl FnMut(u32) -> Result<Option<String>>,
+        read: impl FnOnce(&[u32]) -> Result<Vec<String>>,
     ) -> Result<Vec<f32>> {
         let mut best: Vec<(f32, u32)> = first.iter().copied().zip(self.units.iter().copied()).collect();
         best.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
         let mut shares: FxHashMap<String, f32> = FxHashMap::with_capacity_and_hasher(400, Default::default());
-        for (score, unit) in best.into_iter().take(FEEDBACK_TEXTS).filter(|(score, _)| *score > 0.0) {
+        let (firsts, units): (Vec<f32>, Vec<u32>) =
+            best.into_iter().take(FEEDBACK_TEXTS).filter(|(score, _)| *score > 0.0).unzip();
+        for ((score, text), unit) in firsts.into_iter().zip(read(&units)?).zip(units) {
             let share = score * score / f32::from(corpus.catalog.shape(unit).length.max(1));
-            analyze(&read(unit)?.unwrap_or_default(), |token| match shares.get_mut(token.term) {
+            analyze(&text, |token| match shares.get_mut(token.term) {
                 _ if !token.is_content() => {}
                 Some(sum) => *sum += share,
                 None => drop(shares.insert(token.term.to_owned(), share)),

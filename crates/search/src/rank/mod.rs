@@ -158,8 +158,8 @@ impl Corpus {
         Ok(words.into_iter().take(most).map(|(_, word)| word).collect())
     }
 
-    /// `read` gives the text of a hit, or None if it is gone. It is called for the best few.
-    pub fn rank(&self, search: &Search, read: &mut dyn FnMut(&Hit) -> Result<Option<String>>) -> Result<Ranking> {
+    /// `read` gives the text of each of the best few hits.
+    pub fn rank(&self, search: &Search, read: &mut dyn FnMut(&[Hit]) -> Result<Vec<String>>) -> Result<Ranking> {
         let mut scratch = self.scratch.lock().pop().unwrap_or_default();
         let ranking = self.rank_with(search, read, &mut scratch);
         scratch.clear();
@@ -170,7 +170,7 @@ impl Corpus {
     fn rank_with(
         &self,
         search: &Search,
-        read: &mut dyn FnMut(&Hit) -> Result<Option<String>>,
+        read: &mut dyn FnMut(&[Hit]) -> Result<Vec<String>>,
         scratch: &mut Scratch,
     ) -> Result<Ranking> {
         let Totals { units, .. } = self.catalog.totals;
@@ -199,7 +199,9 @@ impl Corpus {
         let coverage = lexical.iter().copied().fold(0.0, f32::max) / perfect_score(search.question, &found, units);
         normalise(&mut lexical);
         if candidates.units.len() > 1 && coverage > 0.0 {
-            let feedback = candidates.score_feedback(self, &lexical, |unit| read(&self.hit(unit)))?;
+            let feedback = candidates.score_feedback(self, &lexical, |units| {
+                read(&units.iter().map(|unit| self.hit(*unit)).collect::<Vec<_>>())
+            })?;
             lexical.iter_mut().zip(feedback).for_each(|(score, extra)| *score += FEEDBACK_WEIGHT * extra);
             normalise(&mut lexical);
         }

@@ -40,13 +40,19 @@ fn record_item(row: &mut Row) -> Result<(i64, Item)> {
 }
 
 impl SpaceReader<'_> {
-    pub fn source_at(&self, position: i64) -> Result<Option<Item>> {
-        let sql = format!("{} WHERE space = ?1 AND position = ?2", sources::SELECT);
-        self.sql.first(&sql, params![self.key(), position], |row| Ok(source_item(row)?.1))
-    }
-
-    pub fn record_at(&self, position: i64) -> Result<Option<Item>> {
-        Ok(self.record_where("position = ?2", &position)?.map(|record| Item::Record(Box::new(record))))
+    /// The records, or the sources, at these positions. They are asked for together, since each query is a round trip.
+    pub fn items_at(&self, are_records: bool, positions: &[i64]) -> Result<Vec<(i64, Item)>> {
+        const AT_ONCE: usize = 16;
+        const PLACES: &str = "?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17";
+        let select = if are_records { records::SELECT } else { sources::SELECT };
+        let (sql, mut items) = (format!("{select} WHERE space = ?1 AND position IN ({PLACES})"), Vec::new());
+        for some in positions.chunks(AT_ONCE) {
+            // Repeating some keeps it one prepared statement.
+            let values = [self.key()].into_iter().chain(some.iter().copied().cycle().take(AT_ONCE));
+            let values: Vec<_> = values.map(crate::sql::Value::Integer).collect();
+            items.extend(self.sql.all(&sql, &values, if are_records { record_item } else { source_item })?);
+        }
+        Ok(items)
     }
 
     /// Streams every item with a position in `(after, until]`, hidden ones too.
