@@ -63,8 +63,8 @@ def draw_speed(axes: Any) -> None:
             if cells[0] == measure
         ]
         axes.loglog(*zip(*points, strict=True), style, color=colour, label=label)
-    axes.set(title="A warm retrieval, median ms", xlabel="texts")
-    axes.legend(frameon=False)
+    axes.set(title="A warm retrieval, median ms", xlabel="texts", ylim=(0.5, 30_000))
+    axes.legend(frameon=False, loc="upper left")
 
 
 def main() -> None:
