@@ -77,7 +77,7 @@ struct Options {
     /// How many texts to time them at
     #[arg(long, default_value_t = 10_000)]
     embedded: usize,
-    /// How many spaces a team's servers share; ten times as many are opened to measure memory
+    /// How many spaces a team's servers share
     #[arg(long, default_value_t = 1000)]
     spaces: usize,
     /// Work in this empty folder, and leave the stores there for profiling

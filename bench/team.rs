@@ -13,6 +13,8 @@ use crate::timing::megabytes;
 
 const CLIENTS: usize = 64;
 const TEXTS: usize = 50;
+/// How many spaces a server opens before its memory is read.
+const OPENED: usize = 10_000;
 
 /// Every space gets the same texts, so that every question has an answer in each.
 fn fill(options: Options, count: usize, texts: &[Turn]) -> Result<Vec<String>> {
@@ -38,7 +40,7 @@ pub fn run(sets: &[Set], count: usize, postgres: Option<&str>, folder: &Path) ->
         "\n| {count} spaces of {TEXTS} texts | Requests a second | Retrieve, p50 / p99 ms | Write, p50 / p99 ms | Failed | Against SQLite |"
     );
     println!("|---|---|---|---|---|---|");
-    let spaces = fill(Options::sqlite(&file), 10 * count, &texts)?;
+    let spaces = fill(Options::sqlite(&file), count.max(OPENED), &texts)?;
     let in_postgres =
         postgres.map(|url| fill(Options::postgres(url, folder.join("index")), count, &texts)).transpose()?;
     let http = ureq::Agent::config_builder().proxy(None).build().into();

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use keepsake_engine::internal::json;
-use keepsake_engine::{Call, Connection, Engine, Operation, Options, Project, Result, Target};
+use keepsake_engine::internal::{Connection, json};
+use keepsake_engine::{Call, Engine, Operation, Options, Project, Result, Target};
 use serde::Serialize;
 
 use crate::args::Globals;

@@ -5,6 +5,7 @@ mod args;
 mod blocking;
 mod brief;
 mod commands;
+mod config;
 mod console;
 mod hook;
 mod hosts;

@@ -16,7 +16,7 @@ pub struct Bar {
 }
 
 impl Bar {
-    pub fn show(&self, Progress { stage, done, total }: Progress) {
+    pub fn show(&self, Progress { stage, done, total, .. }: Progress) {
         let started = self.started.get_or_init(|| std::io::stderr().is_terminal().then(Instant::now));
         if started.is_none_or(|started| started.elapsed() < QUIET) {
             return;

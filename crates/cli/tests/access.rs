@@ -1,6 +1,7 @@
 //! Every operation in the table, tried by everyone who must be refused, over its route and over MCP.
 
-use keepsake_engine::{Descriptor, Reach, Recipe, Scope, engram_operations, operations, workflow_actions};
+use keepsake_engine::internal::engram_operations;
+use keepsake_engine::{Descriptor, Reach, Recipe, Scope, operations, workflow_actions};
 use serde_json::{Value, json};
 
 use crate::server::{Client, Reply, Server};
@@ -286,4 +287,29 @@ fn the_owner_can_run_every_route_with_those_inputs() {
         let status = if let Reach::Route { status, .. } = row.reach { status } else { 200 };
         assert_eq!(reply.status, status, "{}: {}", row.name, reply.body);
     }
+}
+
+/// The schemas repeat the limits that the operations check, so each must be where the refusals begin.
+#[test]
+fn the_ranges_in_the_schemas_are_the_ones_enforced() {
+    let server = Server::start(&[]);
+    let owner = server.client("owner", &[]);
+    let held = Holdings::stock(&owner);
+    let mut tried = 0;
+    for row in operations().iter().filter(|row| matches!(row.reach, Reach::Route { .. }) && !needs_a_third_party(row)) {
+        let schema = (row.input_schema)(&mut schemars::SchemaGenerator::default()).to_value();
+        let fields = schema["properties"].as_object().into_iter().flatten().filter(|_| !row.name.starts_with("docs_"));
+        for (name, field) in fields {
+            let (Some(least), Some(most)) = (field["minimum"].as_i64(), field["maximum"].as_i64()) else { continue };
+            for value in [least - 1, least, most, most + 1] {
+                let mut input = held.input(row.name);
+                input[name] = value.into();
+                let reply = owner.service(&json!({"operation": row.name, "space_id": held.space, "input": input}));
+                let is_refused = reply.status == 400 && reply.body.to_string().contains(name);
+                assert_eq!(is_refused, value < least || value > most, "{} {name} {value}: {}", row.name, reply.body);
+                tried += 1;
+            }
+        }
+    }
+    assert!(tried > 100, "only {tried} values were tried");
 }

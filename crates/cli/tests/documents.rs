@@ -146,3 +146,14 @@ fn another_principal_reaches_the_guide_and_its_listed_roots_only() {
     assert_eq!(listed.send("POST", "/v1/memory/docs", &new(None)).refusal(), (403, "scope_denied"));
     assert_eq!(listed.post("/v1/memory/docs", new(Some("app/team/shop")))["scope"], "project");
 }
+
+#[test]
+fn a_body_may_start_with_a_bullet_and_a_deleted_one_is_found_as_advised() {
+    let sandbox = Sandbox::new();
+    sandbox.stdout(&["docs", "profiles", "create", "work"]);
+    let target = ["--profile", "work", "--store", "profile"];
+    sandbox.stdout(&[&["docs", "create", "steps", "- first step", "--when", "Always"][..], &target].concat());
+    let deleted = sandbox.stdout(&[&["docs", "delete", "steps"][..], &target].concat());
+    let advice: Vec<&str> = deleted.split_once("kept: keepsake ").unwrap().1.split_whitespace().collect();
+    assert!(sandbox.stdout(&advice).contains("- first step"));
+}

@@ -34,3 +34,15 @@ fn a_windows_path_finds_its_file_and_its_project() {
     sandbox.stdout(&["learn", "chat.jsonl"]);
     assert_eq!(sandbox.json(&["retrieve", "walrus", "--space", "shop"])["status"], "evidence");
 }
+
+#[test]
+fn a_piped_database_and_a_null_argument_get_sensible_answers() {
+    let sandbox = Sandbox::new();
+    let piped = sandbox.pipe(&["import", "-"], b"SQLite format 3\0");
+    assert!(String::from_utf8_lossy(&piped.stderr).contains("Name it by its path"), "{piped:?}");
+
+    let hello = serde_json::json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}});
+    let call = serde_json::json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "memory_remember", "arguments": {"content": "a walrus", "global": null}}});
+    sandbox.pipe(&["mcp"], format!("{hello}\n{call}\n").as_bytes());
+    assert!(sandbox.stdout(&["list"]).contains("a walrus"));
+}

@@ -1,6 +1,7 @@
 //! The reference pages are generated. `UPDATE_DOCS=1 cargo test reference` rewrites them.
 
-use keepsake_engine::{Code, Descriptor, Reach, engram_operations, operations, workflow_actions};
+use keepsake_engine::internal::engram_operations;
+use keepsake_engine::{Code, Descriptor, Reach, operations, workflow_actions};
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
@@ -104,6 +105,10 @@ fn operations_and_errors() {
         .iter()
         .map(|code| format!("| `{}` | {} | {} |\n", code.as_str(), code.status(), code.usual_next_step()));
     let head = "# Errors\n\nGenerated from the table of codes. An error is `{code, message, next, status}`. The code is stable, \
-        the message names the cause, and `next` is the step to take.\n\n| Code | Status | Usual next step |\n|---|---|---|\n";
+        the message names the cause, and `next` is the step to take.\n\n\
+        Some errors add fields. The graph's have `name`, which is MemEX's name for the fault, and `index`, the failing \
+        command's place from 0. A `mem_` tool fails as Engram's does: with text, which for a fault of project or \
+        session is the JSON `{error_code, message, hint, available_projects}`.\n\n\
+        | Code | Status | Usual next step |\n|---|---|---|\n";
     check("errors.md", &(head.to_owned() + &rows.collect::<String>()));
 }

@@ -107,6 +107,28 @@ fn a_write_is_retried_with_its_key() {
     assert!(keys.len() == 2 && keys[0].is_string() && keys[0] == keys[1]);
 }
 
+#[test]
+fn a_write_that_keeps_no_receipt_is_sent_once() {
+    let mock = Mock::always("502 Bad Gateway", "<html>");
+    let answers = engram(&laptop(&mock.url, "t"), &[("mem_update", json!({"id": 1, "find": "v1", "replace": "v1.1"}))]);
+    assert!(answers[0].contains("may or may not"), "{answers:?}");
+    assert_eq!(mock.seen().iter().filter(|request| request.contains("mem_update")).count(), 1);
+}
+
+#[test]
+fn a_batch_of_files_that_is_refused_fails_the_command() {
+    let refusal = json!({"error": {"code": "body_too_large", "message": "too much"}}).to_string();
+    let sent = std::sync::atomic::AtomicUsize::new(0);
+    let mock = Mock::start(move |request| match request.contains("add_content") {
+        true if sent.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == 0 => ("413 Large".into(), refusal.clone()),
+        _ => ("200 OK".into(), json!({"result": []}).to_string()),
+    });
+    let sandbox = laptop(&mock.url, "t");
+    (0..600).for_each(|number| sandbox.write(&format!("notes/{number}.md"), "text"));
+    let output = sandbox.pipe(&["add", "notes"], b"");
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("too much"), "{output:?}");
+}
+
 /// Each tool's answer, on one connection.
 fn engram(sandbox: &Sandbox, calls: &[(&str, Value)]) -> Vec<String> {
     let hello = json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}});

@@ -94,3 +94,13 @@ fn chosen_tools_and_a_hook_of_a_similar_name_are_kept() {
     sandbox.stdout(&["setup", "claude-code", "--remove"]);
     assert!(sandbox.read(".claude/settings.json").contains("keepsake-backup"));
 }
+
+#[test]
+fn flags_that_could_not_take_effect_are_refused() {
+    let sandbox = Sandbox::sqlite();
+    for (flag, cause) in [("--tools=typo", "no tool or profile named typo"), ("--space=one", "every project")] {
+        let output = sandbox.pipe(&["setup", "cursor", flag], b"");
+        assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
+    }
+    assert!(sandbox.stdout(&["setup", "cursor", "--dry-run", "--credentials", "mine.json"]).contains("mine.json"));
+}

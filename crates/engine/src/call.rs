@@ -9,13 +9,15 @@ use keepsake_search::Corpus;
 use keepsake_store::{SpaceReader, StoredSpace, Transaction};
 
 use crate::access::Need;
-use crate::{Caller, Connection, Engine, Operation, Project, Reach, Target};
+use crate::internal::Connection;
+use crate::{Caller, Engine, Operation, Project, Reach, Target};
 
 /// The principal that local commands act as. The store file's permissions decide who that is.
 pub(crate) const LOCAL_PRINCIPAL: &str = "local";
 
 /// How far a long operation has come.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Progress {
     pub stage: Stage,
     pub done: u64,
@@ -77,6 +79,7 @@ impl<'a> Call<'a> {
     }
 
     /// Refuses a write that has no key, as the HTTP routes do.
+    #[doc(hidden)]
     pub fn requiring_key(self) -> Self {
         Self { requires_key: true, ..self }
     }
@@ -97,6 +100,7 @@ impl<'a> Call<'a> {
     }
 
     /// The connection that the call came through. The `mem_` operations tell its project and its session from it.
+    #[doc(hidden)]
     pub fn through(self, connection: Arc<Connection>) -> Self {
         Self { connection: Some(connection), ..self }
     }
@@ -112,7 +116,10 @@ impl<'a> Call<'a> {
     /// Checks what the token allows. Which spaces it may use is checked when one is opened.
     pub(crate) fn permit(&self, scope: Option<Scope>, reach: Reach) -> Result<()> {
         let Some(caller) = self.caller else { return Ok(()) };
-        if reach == Reach::Local || (reach == Reach::Client && !self.is_relayed) {
+        if reach == Reach::Client && !self.is_relayed {
+            return Err(Error::new(Code::LocalOnly, "only Keepsake's own client may use this operation")
+                .with_next("Run `keepsake api` with --url."));
+        } else if reach == Reach::Local {
             return Err(Error::new(
                 Code::LocalOnly,
                 "this operation opens paths on the server, so only local commands may use it",

@@ -10,8 +10,9 @@ use crate::ids::TimeOrderedIds;
 use crate::indexes::{Indexes, Upkeep};
 use crate::meaning::{Embeddings, Meaning};
 use crate::remote::Remote;
-use crate::sweeper::{Sweep, Sweeper};
+use crate::sweeper::Sweep;
 use crate::waiting::Waiters;
+use crate::worker::Worker;
 use crate::{Call, Mount, Quotas, Target};
 
 type Clock = Box<dyn Fn() -> Millis + Send + Sync>;
@@ -102,6 +103,7 @@ impl Options {
     }
 
     /// Never loads a model, or stops to write an index: a search that would need to fails with `index_behind`. For hooks.
+    #[doc(hidden)]
     pub fn hurried(self) -> Self {
         Self { upkeep: Upkeep::Nobody, ..self }
     }
@@ -109,7 +111,7 @@ impl Options {
 
 /// An open store. Any number of engines, in any number of processes, may share one.
 pub struct Engine {
-    _sweeper: Option<Sweeper>,
+    _sweeper: Option<Worker<()>>,
     pub(crate) store: Arc<Store>,
     pub(crate) remote: Option<Remote>,
     pub(crate) mounts: Vec<Mount>,
@@ -134,7 +136,7 @@ impl Engine {
         let (is_local, is_long_lived) = (options.remote.is_none(), options.upkeep == Upkeep::Background);
         let embeddings = options.embeddings.filter(|_| is_local && options.upkeep != Upkeep::Nobody);
         Self {
-            _sweeper: (is_local && is_long_lived).then(|| Sweeper::start(sweep)),
+            _sweeper: (is_local && is_long_lived).then(|| sweep.keep_up()).flatten(),
             meaning: embeddings.map(|settings| Meaning::new(settings, Arc::clone(&indexes), is_long_lived)),
             store,
             remote: options.remote,

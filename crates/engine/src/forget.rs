@@ -24,10 +24,13 @@ use crate::{MatchMode, SourceSearch};
 #[serde(default, deny_unknown_fields)]
 pub struct Forget {
     /// Up to 100 ids of any kind, keys, or paths of added files or transcripts. A path means all that was read from it.
+    #[schemars(length(max = 100))]
     pub ids: Vec<String>,
     /// Up to 100.
+    #[schemars(length(max = 100))]
     pub record_ids: Vec<String>,
     /// Up to 100.
+    #[schemars(length(max = 100))]
     pub source_ids: Vec<String>,
     /// Erase the whole space instead.
     pub all: bool,
@@ -40,6 +43,7 @@ pub struct Forget {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Forgotten {
     /// The space.
     pub id: String,
@@ -152,7 +156,7 @@ impl Forget {
             writer.erase_space()?;
         } else {
             // The line is still in its file, and must not return when the file is added again.
-            for id in self.ids.iter().chain(&self.source_ids) {
+            for id in self.ids.iter().chain(&self.source_ids).chain(holders.iter().filter(|_| self.with_sources)) {
                 let line = writer.source(id)?.filter(|source| source.file.is_some() && !source.is_file);
                 line.map_or(Ok(()), |line| writer.remember_forgotten(&line_tombstone(&line)))?;
             }

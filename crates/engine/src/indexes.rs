@@ -2,15 +2,16 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, mpsc};
-use std::thread::JoinHandle;
 
 use keepsake_model::{Code, Error, Item, Result, SpaceStatus};
 use keepsake_search::{Corpus, IndexFolder, IndexLock, Log};
 use keepsake_store::{SpaceReader, Store, StoredSpace, Transaction};
 use lru::LruCache;
 use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
+
+use crate::worker::Worker;
 
 /// A write that crosses a multiple of this many events flushes them to the index.
 const FLUSH_EVENTS: i64 = 128;
@@ -103,16 +104,14 @@ pub(crate) struct Indexes {
     store: Arc<Store>,
     root: PathBuf,
     slots: Mutex<LruCache<String, Arc<Slot>>>,
-    background: Option<(mpsc::Sender<Arc<Slot>>, JoinHandle<()>)>,
+    background: Option<Worker<Arc<Slot>>>,
 }
 
 impl Indexes {
     pub fn new(store: Arc<Store>, root: PathBuf, upkeep: Upkeep) -> Self {
         let background = (upkeep == Upkeep::Background).then(|| {
-            let (sender, queue) = mpsc::channel::<Arc<Slot>>();
             let store = Arc::clone(&store);
-            let worker = std::thread::Builder::new().spawn(move || queue.iter().for_each(|slot| slot.flush(&store)));
-            worker.ok().map(|worker| (sender, worker))
+            Worker::<Arc<Slot>>::start(move |queue| queue.iter().for_each(|slot| slot.flush(&store)))
         });
         Self { upkeep, store, root, slots: Mutex::new(LruCache::new(OPEN_SPACES)), background: background.flatten() }
     }
@@ -154,7 +153,7 @@ impl Indexes {
             return;
         }
         match &self.background {
-            Some((queue, _)) => drop(queue.send(self.slot(space_id))),
+            Some(worker) => worker.send(self.slot(space_id)),
             None => self.slot(space_id).flush(&self.store),
         }
     }
@@ -262,15 +261,6 @@ impl Indexes {
             *open = Some(corpus);
             let open = RwLockWriteGuard::downgrade(open);
             return search(&log, open.as_ref().unwrap_or(&Corpus::default()));
-        }
-    }
-}
-
-impl Drop for Indexes {
-    fn drop(&mut self) {
-        if let Some((queue, worker)) = self.background.take() {
-            drop(queue);
-            drop(worker.join());
         }
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! An [`Engine`] is an open store. A [`Call`] says who is asking and in which space. Every
 //! [`Operation`] is a struct that the call runs; build one with `..Default::default()`, because
-//! later releases add fields.
+//! later releases add fields. They add fields to results too, so read those by name, and end
+//! patterns with `..`.
 //!
 //! ```
 //! use keepsake_engine::{Engine, Options, Remember, Retrieve, Target};
@@ -24,9 +25,11 @@ mod access;
 mod assistance;
 mod beliefs;
 mod call;
+mod capabilities;
 mod checkpoints;
 mod conflicts;
 mod conversation;
+mod cursors;
 mod documents;
 mod engine;
 mod engram;
@@ -38,6 +41,7 @@ mod learning;
 mod list;
 mod meaning;
 mod operation;
+mod parse;
 mod peers;
 mod records;
 mod remote;
@@ -50,6 +54,7 @@ mod table;
 mod transfer;
 mod waiting;
 mod web;
+mod worker;
 mod workflow;
 mod writing;
 
@@ -57,18 +62,18 @@ pub use access::{Caller, Grant, Identity, Issued, Me, NewCredential, Quotas};
 pub use assistance::*;
 pub use beliefs::*;
 pub use call::{Call, Progress, Stage};
+pub use capabilities::{Capabilities, Described};
 pub use checkpoints::{GetCheckpoint, SaveCheckpoint};
 pub use conflicts::{PremiseReview, Resolve, Resolved, Review, ReviewItem, ReviewKind, Reviewed, Superseded};
 pub use conversation::{Brief, Briefing, SessionList, Sessions, TrackSession};
 pub use documents::*;
 pub use engine::{Engine, Options};
-pub use engram::Connection;
 pub use files::{Add, Added, Failure, Format, Skipped};
 pub use forget::{Forget, Forgotten};
 pub use keepsake_model::graph;
 pub use keepsake_model::join::{Binding, Match, Pattern, PatternTrace, Slot, Variable, VariableType, Witness};
 pub use keepsake_model::resolution::{Outcome, Policy, ResolutionStatus, Standing};
-pub use keepsake_model::selection::{Selected, Selection, select};
+pub use keepsake_model::selection::Selection;
 pub use keepsake_model::traverse::{Direction, Reached};
 pub use keepsake_model::{
     Audience, Checkpoint, Claim, Code, Credential, Error, Event, Evidence, FilePin, FilePremise, FileState, Freshness,
@@ -80,7 +85,7 @@ pub use keepsake_model::{Completion, HelperRole, Job, JobState, Quotation};
 pub use learning::*;
 pub use list::{Entry, ItemKind, List, Listing};
 pub use meaning::{EmbeddingStatus, Embeddings};
-pub use operation::{Capabilities, Described, Descriptor, Operation, Reach, Receipt, Reply, Request};
+pub use operation::{Descriptor, Operation, Reach, Receipt, Reply, Request};
 pub use peers::*;
 pub use records::{
     Get, Got, History, Past, Pin, Reaffirm, RecordInput, RecordView, Remember, Remembered, Restore, Retract, Revise,
@@ -92,8 +97,9 @@ pub use spaces::{
     CreateSpace, EnsureSpace, EnsuredSpace, GetSpace, LinkSpace, MergeSpace, Project, RenameSpace, SpaceList,
     SpaceSummary, Spaces, Target,
 };
-pub use symbolic::{Graph, GraphResult, Join, JoinResult, Query, QueryResult};
-pub use table::{engram_operations, operations, workflow_actions};
+pub use symbolic::{Join, JoinResult, Query, QueryResult, Walk, Walked};
+use table::engram_operations;
+pub use table::{operations, workflow_actions};
 pub use transfer::{
     Bundle, BundleImported, ChunkStatus, Copied, CopiedTable, Export, ExportBundle, Exported, Import, ImportBundle,
     Imported, LeftOut, SyncStatus,
@@ -111,10 +117,11 @@ pub mod internal {
     pub use keepsake_search::{Question, keywords};
     pub use keepsake_store::create_private_folder;
 
-    pub use crate::engram::{Check, Diagnosis, Health};
-    pub use crate::files::{decode, resolve, slashed};
-    pub use crate::operation::parse;
+    pub use crate::engram::{Check, Connection, Diagnosis, Health};
+    pub use crate::files::{decode, read_up_to, resolve, slashed};
+    pub use crate::parse::parse;
     pub use crate::remote::Relayed;
     pub use crate::spaces::normalise;
+    pub use crate::table::engram_operations;
     pub use crate::web::system_tls;
 }

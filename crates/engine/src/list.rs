@@ -22,13 +22,14 @@ pub enum ItemKind {
 /// Lists records and sources, the most recently changed first.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct List {
     /// By default, both kinds.
     pub kind: Option<ItemKind>,
     /// Only records of this type.
     #[serde(rename = "type")]
     pub record_type: Option<String>,
+    #[serde(alias = "session")]
     pub session_id: Option<String>,
     pub author: Option<String>,
     /// Only what is from this time or later.
@@ -42,12 +43,14 @@ pub struct List {
     /// Include retracted records and superseded sources.
     pub all: bool,
     /// From 1 to 1000. Default 20.
+    #[schemars(range(min = 1, max = 1000))]
     pub limit: Option<usize>,
     /// An earlier reply's `next_cursor`.
     pub cursor: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Listing {
     pub space_id: String,
     pub results: Vec<Entry>,
@@ -56,6 +59,7 @@ pub struct Listing {
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Entry {
     pub kind: ItemKind,
     pub id: String,
@@ -129,6 +133,11 @@ impl Perform for List {
 
     fn perform(self, context: &Context) -> Result<Listing> {
         let limit = check::number("limit", self.limit, 1..=1000, 20)?;
+        if self.changed_files && context.caller.is_some() {
+            return Err(Error::new(Code::LocalOnly, "a server cannot see which of your files have changed").with_next(
+                "Leave out changed_files. `keepsake get` and `retrieve` check the files of what they show.",
+            ));
+        }
         let before_position = self.cursor.as_ref().map(|cursor| cursor.parse()).transpose();
         let filter = ItemFilter {
             sources: self.kind != Some(ItemKind::Record),

@@ -1,6 +1,6 @@
 //! What an operation is, and how one is run by name.
 
-use keepsake_model::{Code, Error, Result, Scope, Term, check, json};
+use keepsake_model::{Code, Error, Result, Scope, check, json};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use crate::call::Context;
-use crate::{Call, Target, engram_operations, operations, workflow_actions};
+use crate::parse::parse;
+use crate::{Call, Target, engram_operations, operations};
 
 /// How a remote caller reaches an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,55 +91,6 @@ fn run<O: Operation>(call: &Call, input: Value) -> Result<Reply> {
     Ok(Reply { space_id, result: json::value(&output) })
 }
 
-/// Reads typed input, naming the field at fault.
-pub fn parse<T: DeserializeOwned>(input: Value) -> Result<T> {
-    let read = serde_path_to_error::deserialize(&input).or_else(|error| {
-        let is_about_a_float = error.inner().to_string().contains("floating point");
-        is_about_a_float.then(|| T::deserialize(whole_numbers(input.clone())).ok()).flatten().ok_or(error)
-    });
-    read.map_err(|error| {
-        let (path, cause) = (error.path().to_string(), error.inner().to_string());
-        let path = Some(path).filter(|path| path != ".").or_else(|| culprit::<T>(&input, &cause)).unwrap_or(".".into());
-        let cause = check::preview(&cause, 400);
-        let code = match path.split(['.', '[']).collect::<Vec<_>>()[..] {
-            ["steps", ..] => Code::InvalidPlan,
-            ["patterns", ..] => Code::InvalidSymbolic,
-            ["policy"] => Code::InvalidPolicy,
-            ["recipe", ..] | ["recipes", ..] => Code::InvalidRecipe,
-            ["claim", "object", ..] | ["object", ..] => Code::InvalidTerm,
-            _ => Code::InvalidInput,
-        };
-        if path == "." { Error::new(code, cause) } else { Error::new(code, cause).at(check::preview(&path, 80)) }
-    })
-}
-
-/// JSON Schema counts 5.0 as an integer, and some clients send no other kind.
-fn whole_numbers(value: Value) -> Value {
-    match value {
-        Value::Array(items) => items.into_iter().map(whole_numbers).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(name, value)| (name, whole_numbers(value))).collect(),
-        _ => value.as_f64().filter(|n| n.fract() == 0.0 && n.abs() < 9e15).map_or(value, |whole| (whole as i64).into()),
-    }
-}
-
-/// serde loses the path inside a flattened struct, so this finds the field without which the fault goes away.
-fn culprit<T: DeserializeOwned>(input: &Value, cause: &str) -> Option<String> {
-    if input["claim"]
-        .get("object")
-        .is_some_and(|object| Term::deserialize(object).is_err_and(|error| error.to_string() == cause))
-    {
-        return Some("claim.object".into());
-    }
-    let fields = input.as_object().filter(|fields| fields.len() <= 64 && !cause.contains(" field `"))?;
-    let is_culprit = |name: &&String| {
-        let others = fields.iter().filter(|(other, _)| other != name).map(|(name, value)| (name.as_str(), value));
-        T::deserialize(serde::de::value::MapDeserializer::new(others))
-            .err()
-            .is_none_or(|error| error.to_string() != cause)
-    };
-    fields.keys().find(is_culprit).cloned()
-}
-
 /// Any operation, by name, with JSON input.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -155,6 +107,7 @@ pub struct Request {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Reply {
     pub space_id: Option<String>,
     pub result: Value,
@@ -169,7 +122,7 @@ pub(crate) fn descriptor(table: &'static [Descriptor], name: &str, unknown: Code
     })
 }
 
-fn find_operation(name: &str) -> Result<&'static Descriptor> {
+pub(crate) fn find_operation(name: &str) -> Result<&'static Descriptor> {
     descriptor(if name.starts_with("mem_") { engram_operations() } else { operations() }, name, Code::OperationNotFound)
 }
 
@@ -200,47 +153,10 @@ impl Call<'_> {
 /// Proof that a write is on disk.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Receipt {
     pub id: String,
     /// The write's event, or the space's newest if nothing had to change.
     pub seq: i64,
     pub version: Option<i64>,
-}
-
-/// Lists the operations, or gives one's input schema.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Capabilities {
-    /// The operation or workflow action to describe in full.
-    pub operation: Option<String>,
-}
-
-#[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Described {
-    pub schema: String,
-    pub version: String,
-    /// Each operation's name and summary.
-    pub operations: Map<String, Value>,
-    pub input_schema: Option<Value>,
-}
-
-impl Perform for Capabilities {
-    type Output = Described;
-
-    fn perform(self, _: &Context) -> Result<Described> {
-        let find = |name: &str| {
-            let action = workflow_actions().iter().find(|action| action.name == name);
-            action.map_or_else(|| find_operation(name), Ok)
-        };
-        let one = self.operation.as_deref().map(find).transpose()?;
-        let rows = one.map_or(operations(), std::slice::from_ref);
-        let mut inline =
-            schemars::generate::SchemaSettings::default().with(|s| s.inline_subschemas = true).into_generator();
-        Ok(Described {
-            schema: "marina.memory.v1".into(),
-            version: env!("CARGO_PKG_VERSION").into(),
-            operations: rows.iter().map(|row| (row.name.to_owned(), row.summary().into())).collect(),
-            input_schema: one.map(|row| (row.input_schema)(&mut inline).to_value()),
-        })
-    }
 }

@@ -25,6 +25,7 @@ pub struct Capture {
     pub author: Option<String>,
     /// When it was said or written. Text such as `2024-05-31T14:30:00Z` is accepted too.
     #[serde(default, deserialize_with = "keepsake_model::time::millis_or_text")]
+    #[schemars(extend("type" = ["integer", "string", "null"]))]
     pub time: Option<Millis>,
     /// Your own id for it.
     #[serde(rename = "ref")]
@@ -67,10 +68,12 @@ impl Perform for Capture {
 pub struct CaptureBatch {
     /// From 1 to 1000, each as for `capture`.
     #[serde(alias = "messages")]
+    #[schemars(length(min = 1, max = 1000))]
     pub items: Vec<Capture>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Captured {
     /// One for each item, in order.
     pub receipts: Vec<Receipt>,
@@ -129,6 +132,7 @@ impl Perform for SourceRange {
 /// A range of a source, with all that is known of the source.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SourceView {
     /// Always `source`.
     pub kind: String,

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread::JoinHandle;
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use keepsake_model::Result;
@@ -11,6 +10,7 @@ use keepsake_store::Store;
 
 use crate::beliefs::Mirrors;
 use crate::indexes::Indexes;
+use crate::worker::Worker;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 
@@ -49,28 +49,14 @@ impl Sweep {
         }
         Ok(is_done)
     }
-}
 
-/// Sweeps every second, until it is dropped.
-pub(crate) struct Sweeper(Option<(mpsc::Sender<()>, JoinHandle<()>)>);
-
-impl Sweeper {
-    pub fn start(sweep: Sweep) -> Self {
-        let ((alive, dropped), mut swept) = (mpsc::channel(), Swept::default());
-        let thread = std::thread::Builder::new().spawn(move || {
+    /// Sweeps every second, until the worker is dropped.
+    pub fn keep_up(self) -> Option<Worker<()>> {
+        let mut swept = Swept::default();
+        Worker::start(move |dropped| {
             while dropped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                drop(sweep.run(&mut swept).inspect_err(|error| tracing::debug!("cannot follow erasures: {error}")));
+                drop(self.run(&mut swept).inspect_err(|error| tracing::debug!("cannot follow erasures: {error}")));
             }
-        });
-        Self(thread.ok().map(|thread| (alive, thread)))
-    }
-}
-
-impl Drop for Sweeper {
-    fn drop(&mut self) {
-        if let Some((alive, thread)) = self.0.take() {
-            drop(alive);
-            drop(thread.join());
-        }
+        })
     }
 }

@@ -3,13 +3,14 @@
 use keepsake_model::check::{self, NAME_BYTES};
 use keepsake_model::join::{self, Match, Pattern, PatternTrace};
 use keepsake_model::traverse::{Direction, Reached, traverse};
-use keepsake_model::{Code, Error, Millis, Record, Result, Term, Tier, json};
+use keepsake_model::{Millis, Record, Result, Term, Tier};
 use keepsake_store::{RecordFilter, SpaceReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::call::Context;
+use crate::cursors::Cursors;
 use crate::operation::Perform;
 
 pub(crate) fn find(reader: &SpaceReader, filter: &RecordFilter, limit: usize) -> Result<Vec<Record>> {
@@ -32,44 +33,18 @@ pub struct Query {
     /// An earlier reply's `next_cursor`.
     pub cursor: Option<String>,
     /// From 1 to 100. Default 20.
+    #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct QueryResult {
     pub space_id: String,
     pub generation: i64,
     pub mode: String,
     pub results: Vec<Record>,
     pub next_cursor: Option<String>,
-}
-
-/// A place in a listing, good for one filter while the space's `retrieval_generation` stands.
-pub(crate) struct Cursors {
-    filter: String,
-    generation: i64,
-}
-
-impl Cursors {
-    pub fn new(reader: &SpaceReader, filter: &impl Serialize) -> Self {
-        let space = reader.space();
-        Self { filter: json::fingerprint(&(&space.id, filter), 6), generation: space.retrieval_generation }
-    }
-
-    pub fn after(&self, id: &str) -> String {
-        format!("{}.{}.{id}", self.filter, self.generation)
-    }
-
-    /// The id that the cursor comes after.
-    pub fn read<'a>(&self, cursor: &'a str) -> Result<&'a str> {
-        match cursor.splitn(3, '.').collect::<Vec<_>>()[..] {
-            [filter, generation, id] if filter == self.filter && generation == self.generation.to_string() => Ok(id),
-            [filter, _, _] if filter == self.filter => {
-                Err(Error::new(Code::QueryChanged, "the space has changed since this cursor was made"))
-            }
-            _ => Err(Error::new(Code::InvalidCursor, "this cursor is from another query")),
-        }
-    }
 }
 
 impl Query {
@@ -115,16 +90,20 @@ impl Perform for Query {
 /// Walks claims from an entity, breadth first.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Graph {
+pub struct Walk {
     /// The entity to start at.
+    #[schemars(length(min = 1))]
     pub subject: String,
     /// Follow only these, up to 16.
+    #[schemars(length(max = 16))]
     pub predicates: Option<Vec<String>>,
     /// Default `out`.
     pub direction: Option<Direction>,
     /// From 1 to 5. Default 2.
+    #[schemars(range(min = 1, max = 5))]
     pub max_depth: Option<usize>,
     /// From 1 to 200. Default 50.
+    #[schemars(range(min = 1, max = 200))]
     pub limit: Option<usize>,
     /// Only claims that hold at this time.
     pub valid_at: Option<Millis>,
@@ -132,7 +111,8 @@ pub struct Graph {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct GraphResult {
+#[non_exhaustive]
+pub struct Walked {
     pub space_id: String,
     pub generation: i64,
     pub root: String,
@@ -141,8 +121,8 @@ pub struct GraphResult {
     pub truncated: bool,
 }
 
-impl Graph {
-    pub(crate) fn read(&self, reader: &SpaceReader) -> Result<GraphResult> {
+impl Walk {
+    pub(crate) fn read(&self, reader: &SpaceReader) -> Result<Walked> {
         check::text("subject", &self.subject, NAME_BYTES)?;
         let max_depth = check::number("max_depth", self.max_depth, 1..=5, 2)?;
         let limit = check::number("limit", self.limit, 1..=200, 50)?;
@@ -175,7 +155,7 @@ impl Graph {
             Ok(claims)
         })?;
         let space = reader.space();
-        Ok(GraphResult {
+        Ok(Walked {
             space_id: space.id.clone(),
             generation: space.generation,
             root: self.subject.clone(),
@@ -185,10 +165,10 @@ impl Graph {
     }
 }
 
-impl Perform for Graph {
-    type Output = GraphResult;
+impl Perform for Walk {
+    type Output = Walked;
 
-    fn perform(self, context: &Context) -> Result<GraphResult> {
+    fn perform(self, context: &Context) -> Result<Walked> {
         context.read(|reader| self.read(reader))
     }
 }
@@ -199,16 +179,19 @@ impl Perform for Graph {
 #[serde(deny_unknown_fields)]
 pub struct Join {
     /// From 1 to 8. Each slot is a constant or `{variable, type}`.
+    #[schemars(length(min = 1, max = 8))]
     pub patterns: Vec<Pattern>,
     /// The variables to return. By default, all.
     pub select: Option<Vec<String>>,
     /// Only claims that hold at this time.
     pub valid_at: Option<Millis>,
     /// From 1 to 100. Default 20.
+    #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct JoinResult {
     pub space_id: String,
     pub generation: i64,

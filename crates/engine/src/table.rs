@@ -86,7 +86,7 @@ table! {
     "source_search": SourceSearch, READ, post("/spaces/{space}/source_search");
     "search": Search, READ, post("/spaces/{space}/search");
     "query": Query, READ, post("/spaces/{space}/query");
-    "graph": Graph, READ, post("/spaces/{space}/graph");
+    "graph": Walk, READ, post("/spaces/{space}/graph");
     "join": Join, READ, post("/spaces/{space}/join");
     "review": Review, READ, post("/spaces/{space}/review");
     "resolve": Resolve, WRITE, post("/spaces/{space}/resolve");

@@ -1,7 +1,7 @@
 //! A task as people and agents read it. Each interface adds its own next step.
 
 use keepsake_engine::internal::{json, preview};
-use keepsake_engine::{FileState, Handle, PremiseState, Ran, Reference, Resumed, Retrieval, TaskPremise};
+use keepsake_engine::{FileState, Handle, PremiseState, Ran, Reference, Resumed, TaskPremise};
 use serde::Serialize;
 
 use super::{Brief, Reader, quoted};
@@ -25,7 +25,8 @@ pub fn handle(handle: &Handle) -> String {
 
 pub fn ran(ran: &Ran, reader: &Reader) -> String {
     // Only what was selected became a premise, so only that is shown.
-    let selected = Retrieval { observed_candidates: None, ..ran.retrieval.retrieval.clone() };
+    let mut selected = ran.retrieval.retrieval.clone();
+    selected.observed_candidates = None;
     format!("{}\n{}", handle(&ran.handle), Brief::new(&selected, reader).to_text())
 }
 

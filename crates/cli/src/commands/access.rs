@@ -10,7 +10,7 @@ use keepsake_engine::{self as engine, Code, Credential, Error, Issued, NewCreden
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use super::input::{choice, duration, json_object_or_file};
+use super::input::{choice, duration, json_object_or_file, scope};
 use crate::app::App;
 use crate::output::{Outcome, shell_word};
 
@@ -39,12 +39,6 @@ pub enum Command {
 fn role(text: &str) -> std::result::Result<Option<Role>, String> {
     let role = (!text.eq_ignore_ascii_case("none")).then(|| choice(text));
     role.transpose().map_err(|_| "use reader, writer or none".into())
-}
-
-fn scope(text: &str) -> std::result::Result<Scope, String> {
-    let text = text.trim().to_lowercase();
-    choice(&format!("memory:{}", text.trim_start_matches("memory:")))
-        .map_err(|_| "use read, write, share or export".into())
 }
 
 impl Command {
@@ -93,7 +87,7 @@ impl Init {
         let mut file = stage(path).map_err(|error| error.at(path.display()))?;
         let name = self.name.or_else(|| app.globals.space.clone()).unwrap_or_else(|| "personal".into());
         let new = NewCredential { name, for_local_owner: self.owner, scopes: self.scopes, lifetime: self.ttl };
-        let Issued { token, credential } = app.engine.issue_credential(&new)?;
+        let Issued { token, credential, .. } = app.engine.issue_credential(&new)?;
         let Credential { id, principal_id, space_id, expires_at, .. } = credential;
         let public =
             json!({"principalId": principal_id, "spaceId": space_id, "credentialId": id, "expiresAt": expires_at});

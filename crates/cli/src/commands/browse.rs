@@ -120,7 +120,10 @@ fn retraction(retraction: &Retraction) -> String {
     joined([Some(time::show(retraction.at)), retraction.reason.clone()], ", ")
 }
 
-fn record_page(app: &App, RecordView { record, file_premises, superseded_by, contradicted_by }: &RecordView) -> String {
+fn record_page(
+    app: &App,
+    RecordView { record, file_premises, superseded_by, contradicted_by, .. }: &RecordView,
+) -> String {
     let moved =
         joined(file_premises.iter().map(|file| (file.state != FileState::Current).then(|| file.to_string())), ", ");
     let valid = record.valid_time.unwrap_or_default();
@@ -201,7 +204,7 @@ pub struct History {
 impl History {
     pub fn run(self, app: &App) -> Outcome {
         let past = app.run(engine::History { id: self.id, limit: self.limit, before: self.before })?;
-        app.show(&past, |Past { id, versions, next_before, stale_reason, retracted, remarks }| {
+        app.show(&past, |Past { id, versions, next_before, stale_reason, retracted, remarks, .. }| {
             let standing = fields([
                 ("Retracted", retracted.as_ref().map(retraction)),
                 ("Stale", stale_reason.as_ref().map(ToString::to_string)),

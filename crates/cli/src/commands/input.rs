@@ -4,14 +4,14 @@ use std::fs::File;
 use std::io::{Read, Seek};
 
 use clap::Args;
-use keepsake_engine::internal::{decode, parse, time};
-use keepsake_engine::{Code, Error, Millis, Result};
+use keepsake_engine::internal::{parse, read_up_to, time};
+use keepsake_engine::{Code, Error, Millis, Result, Scope};
 use serde::de::DeserializeOwned;
 
 use crate::app::App;
 use crate::output::shell_word;
 
-const MOST_TYPED_BYTES: u64 = 40 << 20;
+const MOST_TYPED_BYTES: usize = 40 << 20;
 
 pub fn moment(text: &str) -> std::result::Result<Millis, String> {
     time::parse(text).map_err(|error| format!("{}. {}", error.message(), error.next()))
@@ -63,12 +63,7 @@ pub fn text_or_stdin(argument: String) -> Result<String> {
 }
 
 fn read_text(input: impl Read) -> Result<String> {
-    let mut text = String::new();
-    let read = decode(input).take(MOST_TYPED_BYTES + 1).read_to_string(&mut text);
-    if read.map_err(|error| Error::from(error).with_next("Send UTF-8 text."))? as u64 > MOST_TYPED_BYTES {
-        return Err(Error::new(Code::TooLarge, "it is over 40 MiB"));
-    }
-    Ok(text.trim_end_matches(['\r', '\n']).to_owned())
+    Ok(read_up_to(input, MOST_TYPED_BYTES)?.trim_end_matches(['\r', '\n']).to_owned())
 }
 
 pub fn parse_object(text: &str) -> Result<serde_json::Map<String, serde_json::Value>> {
@@ -114,4 +109,10 @@ pub fn spool_stdin() -> Result<File> {
     std::io::copy(&mut std::io::stdin().lock(), &mut file)?;
     file.rewind()?;
     Ok(file)
+}
+
+pub fn scope(text: &str) -> std::result::Result<Scope, String> {
+    let text = text.trim().to_lowercase();
+    choice(&format!("memory:{}", text.trim_start_matches("memory:")))
+        .map_err(|_| "use read, write, share or export".into())
 }

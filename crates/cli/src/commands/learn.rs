@@ -54,7 +54,7 @@ pub struct Learn {
     #[arg(long)]
     no_model: bool,
     /// Kinds to approve without review: fix, correction, learning, procedure [default: those in config.toml]
-    #[arg(long, value_name = "KINDS", value_delimiter = ',', ignore_case = true, hide_possible_values = true, value_parser = crate::settings::KINDS)]
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', ignore_case = true, hide_possible_values = true, value_parser = crate::config::KINDS)]
     approve: Option<Vec<String>>,
 }
 
@@ -134,7 +134,7 @@ fn summary(app: &App, learned: &Learned) -> String {
     format!("{}\n{}", joined(sentences, " "), spaces.into_iter().map(review).collect::<String>())
 }
 
-fn describe(ProposalView { proposal, diffs, outdated }: &ProposalView) -> String {
+fn describe(ProposalView { proposal, diffs, outdated, .. }: &ProposalView) -> String {
     let labels = [
         Some(preview(&proposal.kind, 40)),
         (!proposal.is_waiting()).then(|| proposal.state.as_str().to_owned()),
@@ -174,7 +174,7 @@ fn listing(app: &App, list: &ProposalList, state: Option<ProposalState>) -> Stri
     list.proposals.iter().map(describe).chain(more).chain([next]).collect()
 }
 
-fn verdict(Reviewal { id, state, record_ids }: &Reviewal) -> String {
+fn verdict(Reviewal { id, state, record_ids, .. }: &Reviewal) -> String {
     match state {
         ProposalState::Approved => format!("Approved {id}, which wrote {}.\n", record_ids.join(", ")),
         _ => format!("Rejected {id}. It will not be proposed again.\n"),

@@ -18,6 +18,7 @@ pub mod recipes;
 pub mod remember;
 pub mod retrieve;
 pub mod spaces;
+pub mod switch;
 pub mod tasks;
 pub mod transfer;
 pub mod watches;

@@ -75,7 +75,9 @@ pub fn describe(app: &App, done: &Imported, verb: &str) -> String {
         (!conflicts.is_empty())
             .then(|| format!("These notes differ here, or share a key with another, so review them: {conflicts}.")),
     ];
-    let left_out = done.rows_by_reason().into_iter().map(|(reason, rows)| {
+    let mut by_reason = std::collections::BTreeMap::<&str, Vec<&str>>::new();
+    done.left_out.iter().for_each(|one| by_reason.entry(&one.reason).or_default().push(&one.row));
+    let left_out = by_reason.into_iter().map(|(reason, rows)| {
         let more =
             (rows.len() > NAMED_ROWS).then(|| format!("and {} more, which --json lists", rows.len() - NAMED_ROWS));
         let named = joined(rows.iter().take(NAMED_ROWS).map(|row| Some(preview(row, 80))).chain([more]), ", ");

@@ -8,8 +8,8 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, Method, header};
 use axum::response::Response;
 use clap::Args;
-use keepsake_engine::internal::{Relayed, json, parse};
-use keepsake_engine::{Code, Connection, Error, Project, Result};
+use keepsake_engine::internal::{Connection, Relayed, json, parse};
+use keepsake_engine::{Code, Error, Project, Result};
 use parking_lot::Mutex;
 use serde_json::json;
 

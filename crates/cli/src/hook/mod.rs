@@ -9,7 +9,8 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use keepsake_engine::{Code, Connection, Error, Project, Result};
+use keepsake_engine::internal::Connection;
+use keepsake_engine::{Code, Error, Project, Result};
 
 pub use state::Record;
 

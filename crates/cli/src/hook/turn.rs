@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use keepsake_engine::internal::preview;
-use keepsake_engine::{self as engine, Evidence, Result, Retrieval, Retrieve, TrackSession};
+use keepsake_engine::{self as engine, Evidence, Result, Retrieve, TrackSession};
 
 use super::event::{Event, Moment, fingerprint};
 use super::state::{Conversation, now};
@@ -110,7 +110,8 @@ impl Conversation {
             return Ok(String::new());
         }
         self.given.extend(evidence.iter().map(identity));
-        let mut news = Retrieval { evidence, observed_candidates: None, ..found };
+        let mut news = found;
+        (news.evidence, news.observed_candidates) = (evidence, None);
         news.diagnostics.filtered_records = 0;
         Ok(format!("Keepsake has memories that match this prompt.\n{}", Brief::new(&news, &Reader::Agent).to_text()))
     }

@@ -19,7 +19,6 @@ pub fn definition(row: &Descriptor) -> Tool {
 }
 
 pub fn call(row: &Descriptor, call: Call, mut arguments: Arguments) -> Result<Answer> {
-    arguments.retain(|_, value| !value.is_null());
     if arguments.values().any(|value| value.is_f64() || value.as_str().is_some_and(|text| text.len() < 24)) {
         let schema = flat(row.input_schema);
         arguments.iter_mut().for_each(|(name, value)| coerce(value, &schema["properties"][name]["type"]));

@@ -11,8 +11,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use keepsake_engine::internal::normalise;
-use keepsake_engine::{Code, Connection, Error, Project, Result};
+use keepsake_engine::internal::{Connection, normalise};
+use keepsake_engine::{Code, Error, Project, Result};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -41,24 +41,21 @@ pub struct Mcp {
     project: Option<String>,
 }
 
-impl Mcp {
-    fn tools(&self) -> Result<Vec<Offered>> {
-        let mut names: Vec<&str> = self.tools.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
-        names.extend(names.is_empty().then(|| if runs_as_engram() { "all" } else { "memory" }));
-        let tools: Vec<Offered> =
-            Offered::all().filter(|tool| names.iter().any(|name| tool.is_chosen_by(name))).collect();
-        let unknown: Vec<&str> = names.into_iter().filter(|name| Offered::named(name).is_empty()).collect();
-        let message = format!("there is no tool or profile named {}", unknown.join(", "));
-        if tools.is_empty() {
-            return Err(
-                Error::invalid(message).with_next("Use memory, agent, admin or all, or names such as mem_save.")
-            );
-        } else if !unknown.is_empty() {
-            warn(&format!("warning: {message}"));
-        }
-        Ok(tools)
+pub fn chosen_tools<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<Offered>> {
+    let mut names: Vec<&str> = names.map(str::trim).filter(|name| !name.is_empty()).collect();
+    names.extend(names.is_empty().then(|| if runs_as_engram() { "all" } else { "memory" }));
+    let tools: Vec<Offered> = Offered::all().filter(|tool| names.iter().any(|name| tool.is_chosen_by(name))).collect();
+    let unknown: Vec<&str> = names.into_iter().filter(|name| Offered::named(name).is_empty()).collect();
+    let message = format!("there is no tool or profile named {}", unknown.join(", "));
+    if tools.is_empty() {
+        return Err(Error::invalid(message).with_next("Use memory, agent, admin or all, or names such as mem_save."));
+    } else if !unknown.is_empty() {
+        warn(&format!("warning: {message}"));
     }
+    Ok(tools)
+}
 
+impl Mcp {
     fn open(&self, mut globals: Globals, tools: &[Offered]) -> Result<(App, bool)> {
         // A host with no folder open passes its placeholder, or nothing.
         let named =
@@ -82,7 +79,7 @@ impl Mcp {
     }
 
     pub fn run(self, globals: Globals) -> Outcome {
-        let tools = self.tools()?;
+        let tools = chosen_tools(self.tools.iter().map(String::as_str))?;
         let (app, is_disabled) = self.open(globals, &tools)?;
         // The engine blocks as it closes, so its last owner must be outside the runtime.
         let app = Arc::new(app);

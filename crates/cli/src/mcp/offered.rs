@@ -1,6 +1,7 @@
 //! The two sets of tools, and choosing among them.
 
-use keepsake_engine::{Call, Descriptor, Error, Result, engram_operations};
+use keepsake_engine::internal::engram_operations;
+use keepsake_engine::{Call, Descriptor, Error, Result};
 use rmcp::model::Tool;
 use serde_json::{Map, Value};
 
@@ -59,7 +60,9 @@ impl Offered {
         }
     }
 
-    pub fn call(self, call: Call, arguments: Arguments) -> Result<Answer> {
+    pub fn call(self, call: Call, mut arguments: Arguments) -> Result<Answer> {
+        // Some hosts send null for each field that the model left out.
+        arguments.retain(|_, value| !value.is_null());
         match self {
             Self::Memory(tool) => (tool.call)(call, arguments),
             Self::Engram(row) => engram::call(row, call, arguments),

@@ -162,8 +162,7 @@ fn describe_workflow() -> (String, Arguments, &'static [&'static str], ToolAnnot
 fn workflow(call: Call, mut arguments: Arguments) -> Result<Answer> {
     let (space_id, key) = (take_text(&mut arguments, "space_id")?, take_text(&mut arguments, "key")?);
     let mut input = take_input(&mut arguments)?.unwrap_or_default();
-    // Some hosts send null for each field that the model left out.
-    input.extend(arguments.into_iter().filter(|(_, value)| !value.is_null()));
+    input.extend(arguments);
     let action = input.get("action").cloned().unwrap_or_default();
     let elsewhere = space_id.as_ref().map(|id| format!(", each with space_id {id}")).unwrap_or_default();
     let reply = call.request(Request { operation: "workflow".into(), space_id, id: None, input: Some(input), key })?;

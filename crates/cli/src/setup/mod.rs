@@ -1,4 +1,4 @@
-//! `setup`, which connects a host to Keepsake, and the switch that turns it off for one repository.
+//! `setup`, which connects a host to Keepsake.
 
 mod edit;
 mod layout;
@@ -7,16 +7,16 @@ mod register;
 use std::time::Duration;
 
 use clap::Args;
-use keepsake_engine::{Code, Engine, Error, Project, Result, Spaces, Target};
+use keepsake_engine::{Code, Engine, Error, Result, Spaces, Target};
 use serde_json::json;
 
 use crate::args::Globals;
 use crate::hosts::Host;
+use crate::mcp::chosen_tools;
 use crate::output::{self, Outcome, harmless};
 use crate::settings::{Store, runs_as_engram};
 use crate::subprocess::{self, mcp_input, own_command};
-pub use edit::Edit;
-use edit::unexpected;
+pub use edit::{Edit, unexpected};
 use layout::{Layout, hook_entry, server_entry};
 
 const SKILL: &str = include_str!("SKILL.md");
@@ -49,6 +49,9 @@ impl Setup {
         if self.learn && !matches!(self.host, Host::ClaudeCode | Host::Codex) {
             let error = Error::invalid(format!("Keepsake cannot read the transcripts of {}", self.host.name()));
             return Err(error.with_next("Leave out --learn.").into());
+        }
+        if let Some(list) = &self.tools {
+            chosen_tools(list.split(','))?;
         }
         let layout = Layout::of(self.host, &home);
         // Every file is read, and the binary tried, before any is written.
@@ -124,6 +127,10 @@ impl Setup {
 
 /// Hosts pass on few variables, so a store that one of them names is written out as a flag.
 fn store_flags(globals: &Globals) -> Result<Vec<String>> {
+    if globals.space.is_some() {
+        return Err(Error::invalid("a host is set up for every project, and each has its own space")
+            .with_next("Leave out --space and KEEPSAKE_SPACE. `keepsake spaces link` gives a project another space."));
+    }
     let mut flags = Vec::new();
     if globals.home.is_some() {
         flags.extend(["--home".into(), globals.home()?.display().to_string()]);
@@ -134,6 +141,8 @@ fn store_flags(globals: &Globals) -> Result<Vec<String>> {
                 .with_next("Name its file with --credentials.")
         })?;
         flags.extend(["--url".into(), url.clone(), "--credentials".into(), file.display().to_string()]);
+    } else if let Some(file) = globals.credentials.as_ref().and(globals.credentials_file()?) {
+        flags.extend(["--credentials".into(), file.display().to_string()]);
     }
     match globals.db.as_ref().map(|_| globals.store()).transpose()? {
         Some(Store::File(path)) => flags.extend(["--db".into(), path.display().to_string()]),
@@ -179,30 +188,4 @@ fn round_trip(globals: &Globals, host: Host) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Adds the working directory's repository to `disabled` in `config.toml`, or takes it out.
-pub fn switch(globals: &Globals, on: bool) -> Outcome {
-    let project = Project::at(".".as_ref())?;
-    let (root, mut edit) = (project.home().display().to_string(), Edit::of(globals.config_file()?)?);
-    edit.toml(|document| {
-        let list = document.entry("disabled").or_insert(toml_edit::value(toml_edit::Array::new()));
-        let list = list.as_array_mut().ok_or_else(|| unexpected("its disabled is not a list"))?;
-        let is_listed = list.iter().any(|path| path.as_str() == Some(&root));
-        match on {
-            true => list.retain(|path| path.as_str() != Some(&root)),
-            false => list.extend((!is_listed).then_some(&root)),
-        }
-        Ok(())
-    })?;
-    (edit.before != edit.after).then(|| edit.apply()).transpose()?;
-    let (is_off, file) = (globals.config()?.disables(project.root()), edit.path.display());
-    output::print(&match (on, is_off) {
-        _ if globals.json => format!("{}\n", json!({"path": root, "disabled": is_off})),
-        (true, true) => format!("Keepsake is still off for {root}, because {file} lists a folder that holds it.\n"),
-        (_, true) => format!(
-            "Keepsake is off for {root}: hooks do nothing there, and new conversations get no tools.\nTo undo it: keepsake enable\n"
-        ),
-        (_, false) => format!("Keepsake is on for {root}.\n"),
-    })
 }

@@ -36,6 +36,7 @@ impl Default for NewCredential {
 }
 
 /// This is the only time that the token can be read.
+#[non_exhaustive]
 pub struct Issued {
     pub token: String,
     pub credential: Credential,

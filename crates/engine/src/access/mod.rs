@@ -48,6 +48,7 @@ impl Context<'_> {
 pub struct Me {}
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Identity {
     pub principal_id: String,
     /// Null for a local call.

@@ -25,6 +25,7 @@ pub struct AssistFinish {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct JobEnded {
     pub id: String,
     pub state: JobState,

@@ -28,12 +28,15 @@ pub struct AssistCreate {
     /// Up to 8,192 bytes.
     pub task: String,
     /// From 1 to 128, shared with the jobs that it delegates. Default 32.
+    #[schemars(range(min = 1, max = 128))]
     pub max_operations: Option<usize>,
     /// From 1,000 to 3,600,000. Default 600,000.
+    #[schemars(range(min = 1000, max = 3_600_000))]
     pub timeout_ms: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct JobCreated {
     pub id: String,
 }
@@ -141,12 +144,14 @@ pub struct AssistJobs {
     /// Only those that can still be worked on.
     pub open: bool,
     /// From 1 to 100. Default 100.
+    #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
     /// An earlier reply's `next_cursor`.
     pub cursor: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct JobList {
     pub jobs: Vec<Job>,
     pub next_cursor: Option<String>,
@@ -174,6 +179,7 @@ pub struct AssistGet {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct JobView {
     #[serde(flatten)]
     pub job: Job,
@@ -206,6 +212,7 @@ pub struct AssistClaim {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Lease {
     pub id: String,
     pub lease_token: String,

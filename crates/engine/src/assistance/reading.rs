@@ -8,8 +8,9 @@ use serde_json::{Map, Value, json};
 use super::{Chain, REQUEST_FORMAT, change_job};
 use crate::call::Context;
 use crate::documents::Recall;
-use crate::operation::{Perform, parse};
-use crate::{Call, Get, Graph, Query, Retrieve, Review, Search, SourceRange, SourceSearch, Target};
+use crate::operation::Perform;
+use crate::parse::parse;
+use crate::{Call, Get, Query, Retrieve, Review, Search, SourceRange, SourceSearch, Target, Walk};
 
 const RESULT_BYTES: usize = 128 << 10;
 const SPAN_BYTES: usize = 16 << 10;
@@ -66,7 +67,7 @@ impl HelperRequest {
             "retrieve" => return retrieve(context, parse(input)?),
             "search" => run::<Search>(context, input),
             "query" => run::<Query>(context, input),
-            "graph" => run::<Graph>(context, input),
+            "graph" => run::<Walk>(context, input),
             "get" => Ok(json::value(&Get { whole: false, ..parse(input)? }.perform(context)?)),
             "source_search" => run::<SourceSearch>(context, input),
             "source_range" => run::<SourceRange>(context, input),

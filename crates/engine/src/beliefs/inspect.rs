@@ -18,6 +18,7 @@ pub struct GraphEdges {
     pub filter: EdgeFilter,
     pub offset: usize,
     /// Up to 1000. Default 100.
+    #[schemars(range(max = 1000))]
     pub limit: Option<usize>,
 }
 
@@ -38,6 +39,7 @@ pub struct GraphIntents {
     pub filter: IntentFilter,
     pub offset: usize,
     /// Up to 1000. Default 100.
+    #[schemars(range(max = 1000))]
     pub limit: Option<usize>,
 }
 
@@ -62,6 +64,7 @@ pub struct GraphTasks {
     pub filter: TaskFilter,
     pub offset: usize,
     /// Up to 1000. Default 100.
+    #[schemars(range(max = 1000))]
     pub limit: Option<usize>,
 }
 
@@ -106,15 +109,20 @@ pub struct GraphNeighbours {
     #[serde(default)]
     pub offset: usize,
     /// Up to 1000. Default 100.
+    #[schemars(range(max = 1000))]
     pub limit: Option<usize>,
 }
 
 impl Perform for GraphNeighbours {
     type Output = Paged<Item>;
 
+    fn names(&self) -> Option<&str> {
+        Some(&self.id)
+    }
+
     fn perform(self, context: &Context) -> Result<Paged<Item>> {
-        let id = context.read(|reader| id_meant(reader, &self.id))?;
-        context.with_graph(|graph, _| {
+        context.read(|reader| {
+            let (graph, id) = (context.engine.mirrors.of(reader)?, id_meant(reader, &self.id)?);
             let items = match self.kinship {
                 Kinship::Related => graph.related(&id, graph::Direction::Both),
                 Kinship::Outgoing => graph.related(&id, graph::Direction::From),
@@ -140,10 +148,12 @@ pub struct GraphExplain {
     #[serde(default)]
     pub offset: usize,
     /// Up to 1000. Default 100.
+    #[schemars(range(max = 1000))]
     pub limit: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SupportLine {
     pub item: Item,
     /// 0 for the root. It supports the nearest earlier line that is one less deep.
@@ -197,10 +207,12 @@ impl Perform for GraphExplain {
 pub struct GraphContradictions {
     pub offset: usize,
     /// Up to 1000. Default 100.
+    #[schemars(range(max = 1000))]
     pub limit: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct OpenContradiction {
     pub a: Item,
     pub b: Item,
@@ -226,10 +238,12 @@ impl Perform for GraphContradictions {
 pub struct GraphStale {
     pub offset: usize,
     /// Up to 1000. Default 100.
+    #[schemars(range(max = 1000))]
     pub limit: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct StaleItem {
     pub item: Item,
     pub missing_parents: Vec<String>,
@@ -270,16 +284,22 @@ pub struct GraphHistory {
     #[serde(default)]
     pub offset: usize,
     /// Up to 1000. Default 100.
+    #[schemars(range(max = 1000))]
     pub limit: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Remarks {
     pub remarks: Vec<Remark>,
 }
 
 impl Perform for GraphHistory {
     type Output = Remarks;
+
+    fn names(&self) -> Option<&str> {
+        Some(&self.id)
+    }
 
     fn perform(self, context: &Context) -> Result<Remarks> {
         let limit = check::number("limit", self.limit, 0..=1000, 100)?;

@@ -25,6 +25,7 @@ use crate::call::Context;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Paged{T}")]
+#[non_exhaustive]
 pub struct Paged<T> {
     pub results: Vec<T>,
     /// How many there are on all pages.

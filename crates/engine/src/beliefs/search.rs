@@ -21,6 +21,7 @@ use crate::retrieval::TextQuery;
 const MATCHES: usize = 500;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ScoredItem {
     pub item: Item,
     pub score: f64,
@@ -45,6 +46,7 @@ pub struct GraphQuery {
     pub sort: Vec<Sort>,
     pub offset: usize,
     /// Up to 1000. Default 100.
+    #[schemars(range(max = 1000))]
     pub limit: Option<usize>,
 }
 
@@ -69,6 +71,7 @@ pub struct GraphScore {
     pub post: Filter,
     pub offset: usize,
     /// Up to 1000. Default 100.
+    #[schemars(range(max = 1000))]
     pub limit: Option<usize>,
 }
 
@@ -89,6 +92,7 @@ pub struct GraphQueue {
     pub filter: Filter,
     pub offset: usize,
     /// Up to 1000. Default 100.
+    #[schemars(range(max = 1000))]
     pub limit: Option<usize>,
 }
 
@@ -134,6 +138,7 @@ pub struct GraphRetrieve {
     pub costs: HashMap<String, f64>,
     pub offset: usize,
     /// Up to 1000. Default 100.
+    #[schemars(range(max = 1000))]
     pub limit: Option<usize>,
 }
 

@@ -37,6 +37,7 @@ pub struct GraphImport {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SliceImported {
     #[serde(flatten)]
     pub report: ImportReport,

@@ -13,6 +13,7 @@ use crate::operation::Perform;
 use crate::records::id_meant;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Happened {
     /// Such as `memory.created`.
     #[serde(rename = "type")]
@@ -21,6 +22,7 @@ pub struct Happened {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SkippedCommand {
     /// Its place in the input, from 0.
     pub index: usize,
@@ -31,6 +33,7 @@ pub struct SkippedCommand {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Applied {
     pub seq: i64,
     pub events: Vec<Happened>,

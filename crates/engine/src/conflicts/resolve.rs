@@ -12,23 +12,27 @@ use serde_json::{Value, json};
 use crate::RecordInput;
 use crate::call::Context;
 use crate::operation::Perform;
-use crate::records::revise;
+use crate::records::{id_meant, revise};
 
 /// Settles records whose claims share a subject and a predicate. Nothing is deleted.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Resolve {
     pub id: String,
     /// From 1 to 32 other records.
+    #[schemars(length(min = 1, max = 32))]
     pub competing: Vec<String>,
     pub policy: Policy,
+    #[schemars(length(min = 1))]
     pub rationale: String,
     /// Losers stop holding at its `from`. By default that is the winner's `from`, or else now.
     pub valid_time: Option<Validity>,
     /// For `await_confirmation`: how long a decision should take, from a second to 366 days. It is only reported.
+    #[schemars(range(min = 1000, max = 366 * DAY))]
     pub deadline_ms: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Resolved {
     /// The resolution.
     pub id: String,
@@ -46,6 +50,7 @@ pub struct Resolved {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Superseded {
     pub id: String,
     pub version: i64,
@@ -136,9 +141,20 @@ impl Resolve {
 impl Perform for Resolve {
     type Output = Resolved;
 
-    fn perform(self, context: &Context) -> Result<Resolved> {
-        let ids = self.check()?;
-        context.write(|writer| self.apply(writer, context.engine.new_id(), ids))
+    fn names(&self) -> Option<&str> {
+        Some(&self.id)
+    }
+
+    fn perform(mut self, context: &Context) -> Result<Resolved> {
+        self.check()?;
+        context.write(|writer| {
+            for name in self.competing.iter_mut().chain([&mut self.id]) {
+                *name = id_meant(writer, name)?;
+            }
+            // A key and an id may have named the same record.
+            let ids = self.check()?;
+            self.apply(writer, context.engine.new_id(), ids)
+        })
     }
 }
 

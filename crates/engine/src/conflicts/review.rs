@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::call::Context;
+use crate::cursors::Cursors;
 use crate::operation::Perform;
-use crate::symbolic::Cursors;
 
 const MOST_COMPETING: usize = 20;
 const PAGE: usize = 100;
@@ -31,12 +31,14 @@ pub struct Review {
     /// Default `all`.
     pub kind: Option<ReviewKind>,
     /// From 1 to 100. Default 20.
+    #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
     /// An earlier reply's `next_cursor`.
     pub cursor: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Reviewed {
     pub space_id: String,
     pub retrieval_generation: i64,
@@ -45,6 +47,7 @@ pub struct Reviewed {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ReviewItem {
     pub record: Record,
     pub premises: Vec<PremiseReview>,
@@ -56,6 +59,7 @@ pub struct ReviewItem {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct PremiseReview {
     pub id: String,
     pub pinned_version: Option<i64>,

@@ -24,6 +24,7 @@ pub struct Brief {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Briefing {
     /// The space's name.
     pub space: String,
@@ -43,6 +44,7 @@ pub struct Briefing {
     /// For Keepsake's own client: the latest notes with files, which only it can judge.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(skip)]
+    #[doc(hidden)]
     pub with_files: Vec<Evidence>,
 }
 

@@ -10,12 +10,15 @@ use crate::operation::Perform;
 #[serde(default)]
 pub struct Sessions {
     /// From 1 to 1000. Default 20.
+    #[schemars(range(min = 1, max = 1000))]
     pub limit: Option<usize>,
     /// Up to 100,000.
+    #[schemars(range(max = 100_000))]
     pub offset: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SessionList {
     pub sessions: Vec<Session>,
     pub next_offset: Option<usize>,

@@ -23,6 +23,7 @@ const LINE_BYTES: u64 = 16 * super::file::MOST_BYTES as u64;
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct DocRevision {
     /// Its line in the log, from 1.
     pub revision: Option<usize>,
@@ -111,6 +112,7 @@ pub struct DocsHistory {
     #[serde(flatten)]
     pub target: DocTarget,
     /// From 1 to 100, which is the default.
+    #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
     /// Add a unified diff to each.
     #[serde(default)]
@@ -121,6 +123,7 @@ pub struct DocsHistory {
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct DocHistory {
     pub name: String,
     pub scope: DocTier,

@@ -20,6 +20,7 @@ pub enum Severity {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Finding {
     /// `invalid-frontmatter`, `invalid-kind`, `missing-routing`, `dangling-link`, `long-body`, `name-collision` or
     /// `unusable-file`.
@@ -80,6 +81,7 @@ pub struct DocsLint {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Linted {
     /// How many were checked.
     pub files: usize,

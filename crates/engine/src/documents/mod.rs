@@ -15,6 +15,7 @@ mod relocate;
 mod search;
 mod store;
 mod write;
+mod writer;
 
 use keepsake_model::{Result, check};
 use schemars::JsonSchema;
@@ -48,6 +49,7 @@ pub enum DocKind {
 /// Where a document is.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct DocRef {
     pub name: String,
     pub scope: DocTier,
@@ -59,6 +61,7 @@ pub struct DocRef {
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct DocSummary {
     #[serde(flatten)]
     pub place: DocRef,
@@ -80,6 +83,7 @@ pub enum Representation {
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Doc {
     #[serde(flatten)]
     pub summary: DocSummary,
@@ -96,6 +100,7 @@ pub struct Doc {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "{T}Page")]
+#[non_exhaustive]
 pub struct DocPage<T> {
     /// Always `list`.
     pub object: String,

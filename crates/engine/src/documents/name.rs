@@ -31,11 +31,23 @@ pub(super) fn checked(field: &str, name: &str) -> Result<String> {
     Ok(name)
 }
 
+/// Documents travel with git, and one such name would break a teammate's checkout.
+fn is_refused_by_windows(segment: &str) -> bool {
+    let stem = segment.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
+    let is_device = matches!(stem.as_str(), "con" | "prn" | "aux" | "nul")
+        || matches!(stem.as_bytes(), [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9']);
+    is_device || segment.ends_with('.') || segment.contains(['<', '>', '"', '|', '?', '*'])
+}
+
 pub(super) fn checked_as_new(field: &str, name: &str) -> Result<String> {
     let (typed, name) = (name, checked(field, name)?);
     match name.rsplit('/').next() {
         _ if typed.starts_with(ID_PREFIX) || name.split('/').any(|part| part != part.trim()) => {
             Err(Error::invalid(format!("{field} may not hold a colon, nor a part that starts or ends with a space")))
+        }
+        _ if name.split('/').any(is_refused_by_windows) => {
+            Err(Error::invalid(format!("Windows cannot hold a file named {}", check::preview(&name, 100)))
+                .with_next("Leave out < > \" | ? and *, a dot at the end of a part, and device names such as con."))
         }
         Some(last @ (INDEX | "SKILL")) => Err(Error::invalid(format!("{last} is not a document's name"))),
         _ => Ok(name),

@@ -196,9 +196,7 @@ impl Context<'_> {
             Some(project) => places.stores.extend(stores(project)),
             None => places.fresh_project = stores(&cwd).into_iter().next().filter(|_| !is_home(&cwd.join(marker))),
         }
-        let inside = project
-            .and_then(|project| cwd.strip_prefix(project).ok())
-            .map(|inside| inside.to_string_lossy().replace('\\', "/"));
+        let inside = project.and_then(|project| cwd.strip_prefix(project).ok()).map(crate::files::slashed);
         places.cwd = inside.map(|inside| if inside.is_empty() { ".".into() } else { inside });
         Ok(())
     }

@@ -63,6 +63,7 @@ pub struct DocsList {
     pub target: DocTarget,
     pub kind: Option<DocKind>,
     /// From 1 to 100, which is the default.
+    #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
     /// The last name of the page before.
     pub after: Option<String>,

@@ -95,6 +95,7 @@ pub(crate) struct DocumentHit {
 
 /// A document, as the brief names it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct DocumentLine {
     /// `get` accepts it.
     pub id: String,

@@ -18,6 +18,7 @@ use crate::operation::Perform;
 /// An agent's place of work, and what it may do to documents.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Node {
     pub id: String,
     pub cwd: PathBuf,
@@ -127,6 +128,7 @@ pub struct DocsRegistry {}
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Registry {
     pub nodes: Vec<Node>,
     pub profiles: Vec<String>,

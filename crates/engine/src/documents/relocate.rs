@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::catalog::{Entry, Found};
 use super::history::Log;
-use super::write::Writer;
+use super::writer::Writer;
 use super::{DocRevision, DocTarget, DocTier, links, name};
 use crate::call::Context;
 use crate::operation::Perform;
@@ -24,6 +24,7 @@ pub struct DocsMove {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct DocMoved {
     pub from: String,
     pub to: String,

@@ -31,6 +31,7 @@ pub struct DocsSearch {
     pub grep: bool,
     pub min_score: Option<f64>,
     /// From 1 to 100, which is the default.
+    #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
     /// The last hit's name, or with `grep` its cursor.
     pub after: Option<String>,
@@ -39,6 +40,7 @@ pub struct DocsSearch {
 /// A ranked hit has `kind`, `score` and `short_form`. One of `grep` has `line`, `text` and `cursor`.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct DocHit {
     pub name: String,
     pub scope: DocTier,

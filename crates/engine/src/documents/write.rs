@@ -1,119 +1,21 @@
-//! `create`, `update` and `delete`. The log is written first, so a crash can lose neither version.
+//! `create`, `update` and `delete`.
 
-use keepsake_model::{Code, Error, Result, Scope, check, json};
+use keepsake_model::{Code, Error, Result, check, json};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::catalog::{Catalog, Found};
-use super::edit::{rewritten, tidy_body, yaml};
-use super::file::{DocFile, EXTENSIONS, KIND, MOST_BYTES, ROUTING, SHORT_FORM, is_key};
+use super::catalog::Catalog;
+use super::edit::{tidy_body, yaml};
+use super::file::{DocFile, EXTENSIONS, KIND, ROUTING, SHORT_FORM, is_key};
 use super::history::Log;
-use super::read::content_hash;
 use super::store::Store;
+use super::writer::LAST_UPDATED;
 use super::{Doc, DocKind, DocRevision, DocTarget, DocTier, name};
 use crate::call::Context;
 use crate::operation::Perform;
 
-const LAST_UPDATED: &str = "last-updated";
 const PROTECTED: [&str; 4] = [KIND, ROUTING, "origin", LAST_UPDATED];
-
-/// A write in progress, under the lock.
-pub(super) struct Writer {
-    pub catalog: Catalog,
-    at: String,
-    _lock: std::fs::File,
-}
-
-impl Context<'_> {
-    pub(super) fn document_writer(&self, target: &DocTarget) -> Result<Writer> {
-        self.places(target, Scope::Write)?;
-        let (_lock, now) =
-            (self.documents()?.lock()?, jiff::Timestamp::from_millisecond(self.engine.now()).unwrap_or_default());
-        Ok(Writer { catalog: self.catalog(target, Scope::Write)?, at: format!("{now:.3}"), _lock })
-    }
-
-    /// The file that was just written, even if another document shadows it.
-    fn written(&self, target: &DocTarget, store: &Store, relative: &str) -> Result<Doc> {
-        let catalog = self.catalog(target, Scope::Write)?;
-        let entry = catalog.entries().iter().find(|entry| {
-            name::composed(&entry.relative) == name::composed(relative) && catalog.store(entry).root == store.root
-        });
-        let entry = entry.ok_or_else(|| {
-            Error::new(
-                Code::MemoryDocumentNotFound,
-                format!("{relative} was written, and something else has since moved it"),
-            )
-        })?;
-        catalog.doc(&Found { entry, file: catalog.load(entry) })
-    }
-}
-
-impl Writer {
-    pub fn revision(&self, store: &Store, op: &str, [before, after]: [&str; 2]) -> DocRevision {
-        let (places, [before, after]) = (&self.catalog.places, [before, after].map(|text| Some(text.to_owned())));
-        let cwd = places.cwd.clone().filter(|_| store.tier == DocTier::Project);
-        DocRevision {
-            op: op.into(),
-            at: self.at.clone(),
-            node: places.node.clone(),
-            cwd,
-            before,
-            after,
-            ..DocRevision::default()
-        }
-    }
-
-    /// The file's text with these fields and this body, marked as updated now.
-    pub fn stamped(&self, file: &DocFile, mut fields: Map<String, Value>, body: Option<&str>) -> Result<String> {
-        let key = fields.keys().find(|typed| is_key(typed, LAST_UPDATED)).cloned();
-        fields.insert(key.unwrap_or(LAST_UPDATED.into()), self.at.as_str().into());
-        rewritten(file, &fields, body)
-    }
-
-    pub fn put(&self, store: &Store, relative: &str, revision: &DocRevision) -> Result<()> {
-        let text = revision.after.as_deref().unwrap_or_default();
-        check::number("the document's size", Some(text.len()), 0..=MOST_BYTES, 0)?;
-        let draft = store.draft(relative, text)?;
-        Log::of(store, name::stem(relative).unwrap_or_default()).append(revision)?;
-        draft.publish()
-    }
-
-    /// The path at which this store would keep a new document, if the name is free there.
-    pub fn vacancy(&self, store: &Store, name: &str, is_index: bool) -> Result<(String, String)> {
-        let own = store.own_part(name);
-        let canonical = if name == store.prefix { name.to_owned() } else { name::of_stem(&store.prefix, own) };
-        let relative = if is_index { format!("{own}/{}.md", name::INDEX) } else { format!("{own}.md") };
-        let is_taken = self.catalog.named(&canonical).iter().any(|entry| self.catalog.store(entry).root == store.root);
-        if is_taken || store.unlinked(&relative)?.exists() {
-            return Err(Error::new(Code::MemoryDocumentExists, format!("{canonical} exists in this store")));
-        }
-        Ok((canonical, relative))
-    }
-
-    /// The document, if it may be changed and is as the caller last saw it.
-    fn check(&self, found: &Found, expected_revision: Option<usize>, expected_hash: Option<&str>) -> Result<()> {
-        let (store, name) = (self.catalog.store(found.entry), &found.entry.name);
-        store.check_writable(name)?;
-        let conflict = |cause: String| {
-            Err(Error::new(Code::VersionConflict, cause)
-                .with_next("Read it again, and send its content_hash as expected_hash."))
-        };
-        if expected_hash.is_some_and(|hash| hash != content_hash(&found.file)) {
-            return conflict(format!("{name} has changed since that hash was read"));
-        }
-        let Some(revision) = expected_revision else { return Ok(()) };
-        match Log::of(store, found.entry.stem()).tail()? {
-            (count, _) if count != revision => conflict(format!("{name} is at revision {count}, not {revision}")),
-            (_, Some(DocRevision { after: Some(after), .. }))
-                if expected_hash.is_none() && DocFile::parse(after.clone()).text != found.file.text =>
-            {
-                conflict(format!("{name} has been edited by hand since revision {revision}"))
-            }
-            _ => Ok(()),
-        }
-    }
-}
 
 fn check_keys<'a>(keys: impl IntoIterator<Item = &'a String>) -> Result<()> {
     keys.into_iter().try_for_each(|key| {
@@ -278,6 +180,7 @@ pub struct DocsDelete {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct DocDeleted {
     pub name: String,
     pub scope: DocTier,

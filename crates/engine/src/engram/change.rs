@@ -1,15 +1,15 @@
 //! Changing an observation by its number.
 
 use keepsake_model::rules::{self, Change, Draft, Lookup, Premise, Versions};
-use keepsake_model::{Audience, Content, Error, EventKind, Marks, Result, Statement, StoredRecord, next_review};
-use keepsake_store::{Shelf, SpaceWriter};
+use keepsake_model::{Audience, Content, Error, EventKind, Marks, Result, Statement, StoredRecord};
+use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::observation::{self, Observation};
-use super::place::{Place, global_space, projects};
-use super::{Cleaning, Envelope, audience, given, save, timestamp};
+use super::place::Place;
+use super::{Cleaning, Envelope, audience, given, save};
 use crate::access::Need;
 use crate::call::Context;
 use crate::operation::Perform;
@@ -163,8 +163,9 @@ fn relocate(
         let rests = |said: &Statement| !said.source_ids().is_empty() || !said.depends_on().is_empty();
         if past.iter().chain([&record.current]).any(|one| rests(&one.statement))
             || !writer.dependents(&premise, Versions::Any)?.is_empty()
+            || writer.edges_of(&record.id)?.iter().any(|edge| !edge.is_pending())
         {
-            return Err(Error::invalid("this note is linked to premises in its space, so its scope cannot change")
+            return Err(Error::invalid("this note is linked to others in its space, so its scope cannot change")
                 .with_next("Save a new note."));
         }
         writer.apply(vec![Change::Erase(premise)]).map(|()| past)
@@ -256,80 +257,5 @@ impl Perform for MemUnpin {
 
     fn perform(self, context: &Context) -> Result<Value> {
         set_pinned(context, self.id, false)
-    }
-}
-
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum ReviewAction {
-    #[default]
-    List,
-    MarkReviewed,
-}
-
-/// Lists the decisions, policies and preferences that are due to be checked again, or marks one as checked.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
-pub struct MemReview {
-    action: ReviewAction,
-    /// For list. By default, every project.
-    project: Option<String>,
-    /// Default 10, and at most 100.
-    limit: Option<usize>,
-    /// For mark_reviewed.
-    observation_id: Option<i64>,
-    #[schemars(skip)]
-    id: Option<i64>,
-}
-
-impl MemReview {
-    fn list(&self, context: &Context) -> Result<Envelope> {
-        let (now, limit) = (context.engine.now(), self.limit.filter(|limit| *limit > 0).unwrap_or(10).min(100));
-        let place = given(&self.project).map(|_| Place::to_read(context, &self.project)).transpose()?;
-        let (transaction, mut due) = (context.engine.store.read()?, Vec::new());
-        for space in projects(context, &transaction)?.into_iter().chain(global_space(context, &transaction)?) {
-            let reader = transaction.reader(space);
-            due.extend(
-                reader.shelf(Shelf::DueBy(now), 100)?.into_iter().map(|record| Observation::new(&reader, record)),
-            );
-        }
-        due.retain(|found| place.as_ref().is_none_or(|place| place.name == found.project));
-        due.sort_by_key(|found| found.record.review_after());
-        due.truncate(limit);
-        let line = |found: &Observation| {
-            format!(
-                "\n#{} ({}) — {}, due {}",
-                found.number(),
-                found.kind(),
-                found.title(),
-                timestamp(found.record.review_after().unwrap_or(now))
-            )
-        };
-        let result =
-            format!("Found {} memories needing review.{}", due.len(), due.iter().map(line).collect::<String>());
-        let answer = if let Some(place) = place {
-            place.answer(result)
-        } else {
-            Envelope { project_source: "all_projects".into(), result, ..Envelope::default() }
-        };
-        Ok(answer.with(json!({"observations": due.iter().map(|found| found.entry(now)).collect::<Vec<_>>()})))
-    }
-}
-
-impl Perform for MemReview {
-    type Output = Envelope;
-
-    fn perform(self, context: &Context) -> Result<Envelope> {
-        if let ReviewAction::List = self.action {
-            return self.list(context);
-        }
-        let id = self.observation_id.or(self.id).ok_or_else(|| Error::invalid("mark_reviewed needs observation_id"))?;
-        let found = observation::change(context, id, |writer, found| {
-            let marks = Marks {
-                review_after: next_review(found.record.statement().kind(), writer.stamp().at),
-                ..found.record.marks
-            };
-            mark(writer, found.record, marks).map(drop)
-        })?;
-        Ok(found.answer(context, format!("Memory #{id} marked reviewed"))?.with(found.receipt(context.engine.now())))
     }
 }

@@ -14,6 +14,7 @@ mod projects;
 mod recall;
 mod relations;
 mod relay;
+mod review;
 mod save;
 mod search;
 mod sessions;
@@ -24,7 +25,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub(crate) use change::{MemDelete, MemPin, MemReview, MemUnpin, MemUpdate};
+pub(crate) use change::{MemDelete, MemPin, MemUnpin, MemUpdate};
 pub use connection::Connection;
 pub(crate) use doctor::MemDoctor;
 pub use doctor::{Check, Diagnosis, Health};
@@ -33,6 +34,7 @@ pub(crate) use projects::{MemCurrentProject, MemListProjects, MemMergeProjects, 
 pub(crate) use recall::{MemContext, MemGetObservation, MemTimeline};
 pub(crate) use relations::{MemCompare, MemJudge};
 pub(crate) use relay::{FileQuestion, RelayEngram};
+pub(crate) use review::MemReview;
 pub(crate) use save::MemSave;
 pub(crate) use search::MemSearch;
 pub(crate) use sessions::{MemSavePrompt, MemSessionEnd, MemSessionStart, MemSessionSummary};

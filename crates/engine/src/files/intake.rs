@@ -68,11 +68,11 @@ impl<'a> Intake<'a> {
         self.context.report(Stage::Reading, self.bytes_done, self.bytes_total);
         match taken {
             Err(error) if !file.is_named && format == Format::Text && error.status() < 500 => {
-                self.added.skipped.unreadable.push(Failure::new(name.shown(), &error));
-                Ok(())
+                self.added.skipped.unreadable.push(Failure::new(name.shown(), &error))
             }
-            taken => self.settle(&name, taken, is_alone && file.is_named),
+            taken => self.settle(&name, taken, is_alone && file.is_named)?,
         }
+        self.commit_if_full()
     }
 
     pub fn take_piped(&mut self, mut piped: File, is_alone: bool) -> Result<()> {
@@ -117,6 +117,11 @@ impl<'a> Intake<'a> {
             text.map(|text| Capture { content: text.into(), reference: name.cited.clone(), ..Capture::default() });
         let source = capture.map(|capture| capture.into_source(self.context)).transpose()?;
         self.batch.push((name, source.map(|source| StoredSource { is_file: true, ..source })));
+        Ok(())
+    }
+
+    /// A failure here is the whole batch's, so it must never pass for one file's.
+    fn commit_if_full(&mut self) -> Result<()> {
         if self.batch_bytes >= BATCH_BYTES || self.batch.len() >= BATCH_FILES { self.commit_batch() } else { Ok(()) }
     }
 
@@ -192,7 +197,7 @@ impl<'a> Intake<'a> {
     }
 
     pub fn remove<'f>(&mut self, mut files: impl Iterator<Item = &'f Name>) -> Result<()> {
-        files.try_for_each(|name| self.take_text(name.clone(), None))
+        files.try_for_each(|name| self.take_text(name.clone(), None).and_then(|()| self.commit_if_full()))
     }
 
     pub fn finish(mut self) -> Result<Added> {

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use report::{Added, Failure, Skipped};
 pub(crate) use sent::{AddContent, AddedFiles};
-pub use text::decode;
+pub use text::{decode, read_up_to};
 pub(crate) use text::{each_line, json_fault};
 pub(crate) use turns::line_tombstone;
 pub use walk::{resolve, slashed};

@@ -10,6 +10,15 @@ pub fn decode(bytes: impl Read) -> impl BufRead {
     BufReader::with_capacity(1 << 16, decoder)
 }
 
+/// All of the text, unless it has more than `most_bytes`.
+pub fn read_up_to(bytes: impl Read, most_bytes: usize) -> Result<String> {
+    let mut text = Vec::new();
+    if decode(bytes).take(most_bytes as u64 + 1).read_to_end(&mut text)? > most_bytes {
+        return Err(Error::new(Code::TooLarge, format!("it is over {} MiB", most_bytes >> 20)));
+    }
+    String::from_utf8(text).map_err(|_| not_utf8())
+}
+
 pub(crate) fn not_utf8() -> Error {
     Error::new(Code::InvalidFile, "the text is not UTF-8").with_next("Save the file as UTF-8.")
 }

@@ -61,6 +61,7 @@ pub struct LearnApply {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct AppliedPlan {
     pub memories: BTreeMap<String, Value>,
 }

@@ -38,13 +38,16 @@ pub struct Turn {
 /// Stores the turns and proposals that a client has read from its own transcript. Nothing is stored twice.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("required" = ["transcript"]))]
 pub struct LearnKeep {
     /// The name by which `forget` erases all of it.
     pub transcript: String,
     pub session_id: String,
     /// Up to 1,000.
+    #[schemars(length(max = 1000))]
     pub turns: Vec<Turn>,
     /// Up to 1,000. An add whose target exists becomes an update.
+    #[schemars(length(max = 1000))]
     pub proposals: Vec<Proposal>,
     /// The kinds to approve without review.
     pub approve: Vec<String>,
@@ -53,6 +56,7 @@ pub struct LearnKeep {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Kept {
     pub space_id: String,
     pub sources: usize,

@@ -52,6 +52,7 @@ pub struct Learn {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Learned {
     pub transcripts: Vec<LearnedTranscript>,
     /// Files in a folder that are no transcripts, or whose project is turned off.
@@ -61,6 +62,7 @@ pub struct Learned {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct LearnedTranscript {
     pub transcript: String,
     #[serde(flatten)]

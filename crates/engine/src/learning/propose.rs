@@ -40,6 +40,7 @@ pub struct LearnPropose {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Proposed {
     /// Null if it would change nothing, or if the same was proposed before.
     pub id: Option<String>,

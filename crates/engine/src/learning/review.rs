@@ -18,12 +18,14 @@ pub struct Proposals {
     /// By default those that wait, quarantined or not.
     pub state: Option<ProposalState>,
     /// From 1 to 1000. Default 100.
+    #[schemars(range(min = 1, max = 1000))]
     pub limit: Option<usize>,
     /// An earlier reply's `next_cursor`.
     pub cursor: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ProposalList {
     pub proposals: Vec<ProposalView>,
     /// How many wait in all.
@@ -32,6 +34,10 @@ pub struct ProposalList {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("required" = [
+    "id", "kind", "state", "reason", "changes", "citations", "quarantine_reasons", "created_at", "diffs", "outdated",
+]))]
+#[non_exhaustive]
 pub struct ProposalView {
     #[serde(flatten)]
     pub proposal: Proposal,
@@ -100,6 +106,7 @@ pub struct Reject {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Reviewal {
     pub id: String,
     pub state: ProposalState,

@@ -57,8 +57,11 @@ pub(super) fn digest(value: &impl Serialize) -> String {
     json::fingerprint(value, 8)
 }
 
-/// Tells records apart without reading through their bulk.
+/// Tells records apart without reading through their bulk, if they have anything else to go by.
 pub(super) fn digest_of_record(record: &Value) -> String {
+    if record["uuid"].is_null() && record["timestamp"].is_null() {
+        return digest(record);
+    }
     digest(&["uuid", "timestamp", "type", "role", "name"].map(|name| &record[name]))
 }
 

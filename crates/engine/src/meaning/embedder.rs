@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, mpsc};
-use std::thread::JoinHandle;
 
 use keepsake_model::Result;
 
 use super::model::Model;
 use crate::indexes::Indexes;
+use crate::worker::Worker;
 
 /// Texts between saves, which is the most that an interruption loses.
 pub(super) const STEP: usize = 128;
@@ -38,15 +38,10 @@ impl Embedder {
         }
         Ok(count)
     }
-}
 
-/// Embeds the spaces that it is told of, a step of each in turn, until it is dropped.
-pub(super) struct Background(Option<(mpsc::Sender<String>, JoinHandle<()>)>);
-
-impl Background {
-    pub fn start(embedder: Arc<Embedder>) -> Self {
-        let (sender, told) = mpsc::channel::<String>();
-        let thread = std::thread::Builder::new().spawn(move || {
+    /// Embeds the spaces that it is sent, a step of each in turn, until the worker is dropped.
+    pub fn in_background(self: Arc<Self>) -> Option<Worker<String>> {
+        Worker::<String>::start(move |told| {
             let mut queue = VecDeque::new();
             loop {
                 let next = if queue.is_empty() { told.recv().map_err(Into::into) } else { told.try_recv() };
@@ -55,27 +50,13 @@ impl Background {
                     Err(mpsc::TryRecvError::Disconnected) => return,
                     Err(mpsc::TryRecvError::Empty) => queue.pop_front().into_iter().for_each(|space_id| {
                         // A short step lets the process stop promptly.
-                        match embedder.step(&space_id, |_| STEP / 4) {
+                        match self.step(&space_id, |_| STEP / 4) {
                             Ok(count) => queue.extend((count.waiting > STEP / 4).then_some(space_id)),
                             Err(error) => tracing::debug!("cannot embed: {error}"),
                         }
                     }),
                 }
             }
-        });
-        Self(thread.ok().map(|thread| (sender, thread)))
-    }
-
-    pub fn wake(&self, space_id: &str) {
-        self.0.iter().for_each(|(sender, _)| drop(sender.send(space_id.to_owned())));
-    }
-}
-
-impl Drop for Background {
-    fn drop(&mut self) {
-        if let Some((sender, thread)) = self.0.take() {
-            drop(sender);
-            drop(thread.join());
-        }
+        })
     }
 }

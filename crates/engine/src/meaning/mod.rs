@@ -16,8 +16,9 @@ pub use model::Embeddings;
 use crate::call::Context;
 use crate::indexes::Indexes;
 use crate::retrieval::Finder;
+use crate::worker::Worker;
 use crate::{Engine, Progress, Stage};
-use embedder::{Background, Embedder, STEP};
+use embedder::{Embedder, STEP};
 use model::Model;
 
 /// How many texts a command embeds before it searches.
@@ -26,19 +27,19 @@ const COMMAND_SHARE: usize = 64;
 const SERVER_SHARE: usize = 8;
 
 pub(crate) struct Meaning {
-    background: Option<Background>,
+    background: Option<Worker<String>>,
     embedder: Arc<Embedder>,
 }
 
 impl Meaning {
     pub fn new(settings: Embeddings, indexes: Arc<Indexes>, is_long_lived: bool) -> Self {
         let embedder = Arc::new(Embedder { model: Model::new(settings), indexes });
-        Self { background: is_long_lived.then(|| Background::start(Arc::clone(&embedder))), embedder }
+        Self { background: is_long_lived.then(|| Arc::clone(&embedder).in_background()).flatten(), embedder }
     }
 
     /// Call when a space has new texts.
     pub fn wake(&self, space_id: &str) {
-        self.background.iter().for_each(|background| background.wake(space_id));
+        self.background.iter().for_each(|background| background.send(space_id.to_owned()));
     }
 
     fn share(&self, waiting: usize) -> usize {

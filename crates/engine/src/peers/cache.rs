@@ -43,6 +43,7 @@ pub struct RetrieveCached {
     #[serde(default)]
     pub cache: CacheMode,
     /// From 1,000 to 86,400,000. Default 60,000.
+    #[schemars(range(min = 1000, max = 86_400_000))]
     pub ttl_ms: Option<usize>,
 }
 
@@ -54,12 +55,14 @@ pub enum CachedRetrieval {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Cached {
     pub retrieval: CachedRetrieval,
     pub cache: CacheReport,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct CacheReport {
     pub hit: bool,
     /// `validated`, `missing`, `expired`, `memory_changed`, `basis_changed`, `peer_basis_changed`, `peer_unavailable`,

@@ -19,6 +19,7 @@ const LEAST_BYTES: usize = 256;
 pub struct FederationMounts {}
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct MountList {
     pub mounts: Vec<String>,
 }
@@ -64,6 +65,7 @@ pub struct FederatedRetrieve {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Federated {
     pub schema: String,
     pub evidence: Vec<PeerEvidence>,
@@ -76,6 +78,7 @@ pub struct Federated {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct PeerEvidence {
     #[serde(flatten)]
     pub evidence: Evidence,

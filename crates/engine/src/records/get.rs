@@ -36,6 +36,7 @@ pub enum Got {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct RecordView {
     #[serde(flatten)]
     pub record: Record,

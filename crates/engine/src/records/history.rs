@@ -26,6 +26,7 @@ pub struct History {
     /// An id, a record's key, or an added file's path.
     pub id: String,
     /// From 1 to 100. Default 20.
+    #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
     /// List only versions older than this.
     pub before: Option<i64>,
@@ -33,6 +34,7 @@ pub struct History {
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Past {
     pub id: String,
     pub versions: Vec<Revision>,
@@ -47,6 +49,7 @@ pub struct Past {
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Revision {
     pub version: i64,
     /// The record's id, or the id of this version of the file.

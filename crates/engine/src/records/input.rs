@@ -25,6 +25,7 @@ pub struct RecordInput {
     pub kind: Option<String>,
     pub tier: Option<Tier>,
     /// From 1 to 10. Default 5.
+    #[schemars(range(min = 1, max = 10))]
     pub importance: Option<usize>,
     /// Taken from the claim, if there is one.
     pub subject: Option<String>,
@@ -72,6 +73,10 @@ impl RecordInput {
     pub(crate) fn with_premise_ids(mut self, reader: &SpaceReader) -> Result<Self> {
         for name in self.depends_on.iter_mut().flatten() {
             *name = super::id_meant(reader, name)?;
+        }
+        if let Some(versions) = self.dependency_versions.take() {
+            let by_id = versions.into_iter().map(|(name, version)| Ok((super::id_meant(reader, &name)?, version)));
+            self.dependency_versions = Some(by_id.collect::<Result<_>>()?);
         }
         Ok(self)
     }

@@ -44,6 +44,7 @@ impl Remember {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Remembered {
     #[serde(flatten)]
     pub receipt: Receipt,
@@ -62,6 +63,7 @@ fn is_zero(count: &usize) -> bool {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Similar {
     pub id: String,
     pub version: i64,
@@ -76,7 +78,8 @@ impl Perform for Remember {
 
     fn perform(mut self, context: &Context) -> Result<Remembered> {
         check::text("content", &self.record.content, Content::MAX_BYTES)?;
-        if self.global && self.record.files.as_ref().is_some_and(|files| !files.is_empty()) {
+        let (files, pins) = (self.record.files.iter().flatten(), self.record.file_pins.iter().flatten());
+        if self.global && files.count() + pins.count() > 0 {
             return Err(Error::invalid("a global note belongs to no repository, so it cannot be pinned to files"));
         }
         if self.global && !matches!(&context.target, Target::Name(name) if name == GLOBAL_SPACE) {

@@ -81,11 +81,9 @@ impl Perform for Reaffirm {
             let pins = &before.statement().file_pins;
             let pinned_again = || Some(FileJudge::new(context, writer).tree()?.pin_again(pins));
             let file_pins = self.file_pins.or_else(|| (!pins.is_empty()).then(pinned_again).flatten());
-            let receipt = revise(
-                writer,
-                before,
-                RecordInput { content, dependency_versions, file_pins, ..RecordInput::default() },
-            )?;
+            let input = RecordInput { content, dependency_versions, file_pins, ..RecordInput::default() };
+            let input = input.with_premise_ids(writer)?;
+            let receipt = revise(writer, before, input)?;
             crate::conflicts::reinstate(writer, &receipt.id)?;
             crate::conflicts::confirm(writer, &receipt.id)?;
             Ok(receipt)

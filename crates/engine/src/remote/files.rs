@@ -10,7 +10,8 @@ use crate::call::Context;
 use crate::conversation::DOCUMENTS_IN_A_BRIEF;
 use crate::documents::Recall;
 use crate::files::Worktree;
-use crate::operation::{Perform, parse};
+use crate::operation::Perform;
+use crate::parse::parse;
 use crate::retrieval::strength;
 use crate::{Briefing, Get, Retrieval, Retrieve, Selection};
 
@@ -94,6 +95,7 @@ impl Remote {
         let so_far = &input[if operation == "reaffirm" { "id" } else { "key" }];
         let pins = match (parse::<Option<Vec<String>>>(named.unwrap_or_default())?, context.worktree()) {
             (Some(places), _) => context.pin_files(&places)?,
+            _ if input["global"] == true => return Ok(()),
             (None, Some(tree)) if operation != "revise" && so_far.is_string() && input["file_pins"].is_null() => {
                 let Ok(pins) = parse::<Vec<FilePin>>(self.get(context, json!({ "id": so_far }))["file_pins"].clone())
                 else {

@@ -18,9 +18,10 @@ use relay::RelayedTarget;
 
 use crate::call::Context;
 use crate::engram::{Check, Diagnosis, Health};
-use crate::operation::{Operation, Reach, parse};
+use crate::operation::{Operation, Reach};
+use crate::parse::parse;
 use crate::web::WebRequest;
-use crate::{GetSpace, Request, Target};
+use crate::{Descriptor, GetSpace, Request, Scope, Target, engram_operations};
 
 /// Longer than a poll's wait, or an import.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -54,6 +55,7 @@ impl Remote {
 
     /// Every attempt has the same key, so a write is made once however often it is sent.
     pub(crate) fn send(&self, context: &Context, operation: &str, input: Value) -> Result<Value> {
+        let is_repeatable = !keeps_no_receipt(operation, &input);
         let project =
             if let Target::Project(project) = &context.target { Some(project) } else { context.here.as_ref() };
         let relayed = Relayed {
@@ -88,6 +90,7 @@ impl Remote {
             };
             match (error.code(), &context.target, waits.next()) {
                 (Code::SpaceRequired, Target::Unknown(why), _) => return Err(why.clone()),
+                (Code::ServerFailed, ..) if !is_repeatable => return Err(error),
                 (Code::ServerFailed | Code::StorageBusy | Code::RateLimited, _, Some(wait)) => {
                     std::thread::sleep(*wait)
                 }
@@ -95,6 +98,12 @@ impl Remote {
             }
         }
     }
+}
+
+/// Writes that ignore their key, and so must not be sent again when only the reply may have been lost.
+fn keeps_no_receipt(operation: &str, input: &Value) -> bool {
+    let is_relayed_write = |row: &Descriptor| input["operation"] == row.name && row.scope == Some(Scope::Write);
+    operation == "merge_space" || (operation == "relay_engram" && engram_operations().iter().any(is_relayed_write))
 }
 
 fn refusal(status: u16, error: &Value) -> Error {

@@ -18,12 +18,14 @@ use crate::operation::Perform;
 pub struct RetrieveAcross {
     /// From 1 to 16 ids, or names of your own spaces. One that you cannot read fails the call.
     #[serde(alias = "space_ids")]
+    #[schemars(length(min = 1, max = 16))]
     pub spaces: Vec<String>,
     /// As for `retrieve`, but `selection` defaults to `relevance`.
     pub retrieval: Retrieve,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Across {
     pub status: RetrievalStatus,
     pub valid_at: Millis,
@@ -41,6 +43,7 @@ pub struct Across {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SpaceSearched {
     pub space_id: String,
     pub retrieval_generation: i64,

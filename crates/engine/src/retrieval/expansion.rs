@@ -19,6 +19,7 @@ pub struct Expansion {
     /// Your name for where the wordings came from.
     pub policy: String,
     /// Up to 4.
+    #[schemars(length(max = 4))]
     pub queries: Vec<String>,
 }
 
@@ -49,6 +50,7 @@ impl Expansion {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ExpansionReport {
     pub policy: String,
     pub queries: Vec<String>,
@@ -61,6 +63,7 @@ pub struct ExpansionReport {
 /// A hit's place, from 1, for the query and for each other wording.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Ranks {
     pub lexical: Option<usize>,
     pub expansion: Option<Vec<Option<usize>>>,

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::candidates::{Candidate, Windows};
 use super::finder::{Finder, Findings};
 use super::{Retrieve, Search, SourceSearch, Step, StepOperation};
-use crate::operation::parse;
-use crate::{Graph, Join, Query};
+use crate::parse::parse;
+use crate::{Join, Query, Walk};
 
 const PLAN_WORDS: usize = 16;
 /// The most that `max_results` could be before it was raised to 100. Beyond it, plans widen to match.
@@ -91,7 +91,7 @@ impl Step {
                 }
             }
             StepOperation::Graph => {
-                let walk = parse::<Graph>(input)?.read(reader)?;
+                let walk = parse::<Walk>(input)?.read(reader)?;
                 Hits {
                     truncated: walk.truncated,
                     hits: walk.edges.into_iter().map(|edge| vec![record(edge.record)]).collect(),

@@ -17,14 +17,18 @@ use super::Expansion;
 #[serde(deny_unknown_fields)]
 pub struct Retrieve {
     /// The question, in plain words. Nothing in it is syntax.
+    #[schemars(length(min = 1))]
     pub task: String,
     /// Default `sources_first`. `relevance` gives one list, best first, and says why each item matched.
     pub selection: Option<Selection>,
     /// From 1 to 100. Default 6.
+    #[schemars(range(min = 1, max = 100))]
     pub max_results: Option<usize>,
     /// The size of the evidence array, from 256 to 65536. Default 8192.
+    #[schemars(range(min = 256, max = 65_536))]
     pub max_bytes: Option<usize>,
     /// The most text in one window of a source, from 64 to 8192. Default 2048.
+    #[schemars(range(min = 64, max = 8192))]
     pub source_bytes: Option<usize>,
     /// The time at which records must hold. Default now.
     pub valid_at: Option<Millis>,
@@ -38,6 +42,7 @@ pub struct Retrieve {
     pub use_model: Option<bool>,
     pub expansion: Option<Expansion>,
     /// Up to 8 things to report the evidence's coverage of.
+    #[schemars(length(max = 8))]
     pub requirements: Option<Vec<Requirement>>,
     /// From 1 to 8 reads to make in place of the default plan.
     pub steps: Option<Vec<Step>>,
@@ -121,6 +126,7 @@ impl Requirement {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Budget {
     pub max_results: usize,
     pub max_bytes: usize,

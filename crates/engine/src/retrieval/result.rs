@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::{Budget, Requirement, Step};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Retrieval {
     pub schema: String,
     pub selection: Selection,
@@ -61,6 +62,7 @@ impl RetrievalStatus {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Plan {
     pub schema: String,
     pub space_id: String,
@@ -77,18 +79,21 @@ pub struct Plan {
 
 /// What the steps share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct DiscoveryBudget {
     pub max_results: usize,
     pub max_bytes: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Coverage {
     pub requirement: Requirement,
     pub covered: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Conflict {
     pub subject: String,
     pub predicate: String,
@@ -97,6 +102,7 @@ pub struct Conflict {
 
 /// One read that was made.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Trace {
     pub operation: String,
     pub input: Value,

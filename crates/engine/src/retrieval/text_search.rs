@@ -40,17 +40,21 @@ fn alternatives<'a>(expansion: &'a Option<Expansion>, query: &str) -> Vec<&'a st
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct SourceSearch {
+    #[schemars(length(min = 1))]
     pub query: String,
     /// Default `all`.
     #[serde(rename = "match")]
     pub mode: Option<MatchMode>,
+    #[serde(alias = "session")]
     pub session_id: Option<String>,
     pub expansion: Option<Expansion>,
     /// From 1 to 100. Default 10.
+    #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SourceSearchResult {
     pub space_id: String,
     pub generation: i64,
@@ -61,6 +65,7 @@ pub struct SourceSearchResult {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Excerpt {
     pub id: String,
     pub seq: i64,
@@ -132,8 +137,10 @@ fn excerpt(text: &str, focus: usize) -> &str {
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Search {
+    #[schemars(length(min = 1))]
     pub query: String,
     /// From 1 to 100. Default 10.
+    #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
     pub subject: Option<String>,
     #[serde(rename = "type")]
@@ -146,6 +153,7 @@ pub struct Search {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SearchResult {
     pub space_id: String,
     pub generation: i64,
@@ -158,6 +166,7 @@ pub struct SearchResult {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct RankedRecord {
     #[serde(flatten)]
     pub record: Record,

@@ -18,7 +18,7 @@ pub(crate) fn is_reserved(name: &str) -> bool {
     name == GLOBAL_SPACE || name.starts_with(workflow::JOURNAL_PREFIX)
 }
 
-fn check_ordinary(name: &str) -> Result<()> {
+pub(super) fn check_ordinary(name: &str) -> Result<()> {
     if is_reserved(name) {
         return Err(
             Error::invalid(format!("{name} is a name that Keepsake keeps for itself")).with_next("Name another space.")

@@ -28,6 +28,7 @@ use crate::operation::Perform;
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SpaceSummary {
     #[serde(flatten)]
     pub space: Space,
@@ -54,6 +55,7 @@ pub struct Spaces {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SpaceList {
     pub spaces: Vec<SpaceSummary>,
 }
@@ -102,10 +104,12 @@ impl Perform for CreateSpace {
 
     fn perform(self, context: &Context) -> Result<Receipt> {
         check::text("name", &self.name, NAME_BYTES)?;
+        // A second space of that name would leave no way to tell which is meant.
+        mend::check_ordinary(self.name.trim())?;
         context.writing(|writing| {
             writing.transaction.lock_principal(&context.principal)?;
             writing.once(&StoredSpace::default(), "", || {
-                let Space { id, generation, .. } = writing.create_space(&context.principal, &self.name)?.space;
+                let Space { id, generation, .. } = writing.create_space(&context.principal, self.name.trim())?.space;
                 Ok(Receipt { id, seq: generation, version: None })
             })
         })
@@ -119,6 +123,7 @@ pub struct EnsureSpace {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct EnsuredSpace {
     #[serde(flatten)]
     pub space: Space,
@@ -130,7 +135,8 @@ impl Perform for EnsureSpace {
 
     fn perform(self, context: &Context) -> Result<EnsuredSpace> {
         check::text("name", &self.name, NAME_BYTES)?;
-        let (stored, created) = context.writing(|writing| writing.ensure_space(&context.principal, &self.name))?;
+        let (stored, created) =
+            context.writing(|writing| writing.ensure_space(&context.principal, self.name.trim()))?;
         Ok(EnsuredSpace { space: context.note(stored).space, created })
     }
 }

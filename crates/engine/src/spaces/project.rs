@@ -122,6 +122,7 @@ impl Project {
     }
 
     /// Stops git at this time. What needs its answer then fails.
+    #[doc(hidden)]
     pub fn with_deadline(mut self, deadline: Instant) -> Self {
         self.repository.iter_mut().for_each(|repository| repository.deadline = Some(deadline));
         self

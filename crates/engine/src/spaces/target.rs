@@ -19,6 +19,7 @@ pub enum Target {
     /// For operations that need no space.
     None,
     /// The same, when there should have been one. An operation that needs it fails with this error.
+    #[doc(hidden)]
     Unknown(Error),
     /// An id, or an unambiguous name, of a space that exists.
     Existing(String),

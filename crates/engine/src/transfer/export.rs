@@ -27,6 +27,7 @@ pub struct Export {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Exported {
     /// Empty for `all`.
     pub space_id: String,

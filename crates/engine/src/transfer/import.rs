@@ -1,6 +1,6 @@
 //! The `import` operation, for Keepsake's exports and for other tools' data.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::PathBuf;
@@ -35,6 +35,7 @@ pub struct Import {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Imported {
     /// `keepsake`, `engram`, `mcp-memory`, `claude-memory` or `memex`.
     pub format: String,
@@ -65,6 +66,7 @@ pub struct Imported {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct LeftOut {
     pub row: String,
     pub reason: String,
@@ -79,13 +81,6 @@ impl Imported {
         self.forgotten += more.forgotten;
         self.conflicts.extend(more.conflicts);
     }
-
-    /// The rows that were left out, by reason.
-    pub fn rows_by_reason(&self) -> BTreeMap<&str, Vec<&str>> {
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        self.left_out.iter().for_each(|one| groups.entry(one.reason.as_str()).or_default().push(one.row.as_str()));
-        groups
-    }
 }
 
 enum Input {
@@ -99,6 +94,7 @@ impl Import {
         if self.piped.is_none() && self.path.is_dir() {
             return foreign::read_folder(&self.path).map(Input::Foreign);
         }
+        let is_piped = self.piped.is_some();
         let mut file = self.piped.take().map_or_else(|| File::open(&self.path), Ok)?;
         let mut start = Vec::new();
         decode(&file).take(256).read_to_end(&mut start)?;
@@ -110,10 +106,11 @@ impl Import {
         } else if String::from_utf8_lossy(&start).contains("\"keepsake_export\"") {
             return Ok(Input::Export(file));
         }
-        let haul = if start.starts_with(b"SQLite format 3") {
-            foreign::read_database(&self.path)
-        } else {
-            foreign::read_json(file)
+        let haul = match start.starts_with(b"SQLite format 3") {
+            true if is_piped => Err(Error::new(Code::InvalidFile, "a database cannot be read from a pipe")
+                .with_next("Name it by its path.")),
+            true => foreign::read_database(&self.path),
+            false => foreign::read_json(file),
         };
         haul.map(Input::Foreign)
     }

@@ -6,8 +6,8 @@ use std::fs::File;
 use keepsake_model::graph::Kind;
 use keepsake_model::rules::{self, Change, Lookup, Premise};
 use keepsake_model::{
-    Body, Checkpoint, Code, Edge, Error, EventKind, Millis, Plan, Proposal, Remark, Result, SourceState, StoredRecord,
-    StoredSource, Version, check, json,
+    Body, Checkpoint, Code, Edge, Error, EventKind, Millis, Plan, Proposal, Remark, Result, Retraction, SourceState,
+    StoredRecord, StoredSource, Version, check, json,
 };
 use keepsake_store::{SpaceWriter, StoredFile, StoredSpace};
 
@@ -66,6 +66,8 @@ pub(super) struct Importer {
     diverged: BTreeSet<String>,
     /// Left out because they were forgotten here. What rests on them goes too.
     refused: Vec<Premise>,
+    /// When retractions were undone here, read when it is first needed.
+    restorations: Option<HashMap<String, Millis>>,
 }
 
 pub(super) fn invalid(message: &str) -> Error {
@@ -329,8 +331,7 @@ impl Importer {
                 if same.map(words) == Some(words(record.current.clone())) {
                     self.imported.already_present += 1;
                     if let Some(retraction) = record.retraction.filter(|_| self.is_kin && number == newest) {
-                        let here = writer.existing_record(&id)?;
-                        writer.apply(rules::retract(&**writer, here, retraction.reason, writer.stamp())?)?;
+                        self.take_retraction(writer, &id, retraction)?;
                     }
                 } else {
                     self.diverged.insert(id.clone());
@@ -339,7 +340,9 @@ impl Importer {
                 return Ok(());
             }
             Some(here) if id != self.new_record => {
-                record.retraction = record.retraction.or(here.retraction);
+                // A version that was written after the retraction shows that it was undone.
+                let standing = here.retraction.filter(|retraction| retraction.at >= record.current.created_at);
+                record.retraction = record.retraction.or(standing);
                 record.marks.pinned |= here.marks.pinned;
                 self.advanced.insert(id.clone());
             }
@@ -355,6 +358,19 @@ impl Importer {
         self.imported.versions += 1;
         let event = if number == 1 { EventKind::MemoryCreated } else { EventKind::MemoryRevised };
         writer.apply(vec![Change::Record(event, Box::new(record))])
+    }
+
+    /// It keeps its time, so that when it comes back it cannot outweigh a later undoing.
+    fn take_retraction(&mut self, writer: &mut SpaceWriter, id: &str, retraction: Retraction) -> Result<()> {
+        let restorations = match &mut self.restorations {
+            Some(known) => known,
+            unread => unread.insert(writer.restorations()?.into_iter().collect()),
+        };
+        if restorations.get(id).is_some_and(|at| *at > retraction.at) {
+            return Ok(());
+        }
+        let (here, stamp) = (writer.existing_record(id)?, rules::Stamp { actor: retraction.actor, at: retraction.at });
+        writer.apply(rules::retract(&**writer, here, retraction.reason, &stamp)?)
     }
 
     /// Also returns whether anything had to be erased again.

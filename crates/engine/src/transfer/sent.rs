@@ -2,23 +2,21 @@
 
 use std::io::{Read, Seek, Write};
 
-use keepsake_model::{Code, Error, Result};
+use keepsake_model::{Code, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Export, Exported, Import, Imported};
 use crate::call::Context;
-use crate::files::decode;
+use crate::files::read_up_to;
 use crate::operation::Perform;
 use crate::remote::CONTENT_BYTES;
 
 pub(crate) fn read_to_send(file: impl Read) -> Result<String> {
-    let mut text = String::new();
-    if decode(file).take(CONTENT_BYTES as u64 + 1).read_to_string(&mut text)? > CONTENT_BYTES {
-        return Err(Error::new(Code::TooLarge, "it is over the 48 MiB that go through a server in one call")
-            .with_next("Split it, or name the team's database with --db."));
-    }
-    Ok(text)
+    read_up_to(file, CONTENT_BYTES).map_err(|error| match error.code() {
+        Code::TooLarge => error.with_next("No more goes through a server. Split it, or name the database with --db."),
+        _ => error,
+    })
 }
 
 pub(crate) fn spooled(text: &str) -> Result<std::fs::File> {

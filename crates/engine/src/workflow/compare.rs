@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::{Observation, Recipe, portable};
 use crate::call::Context;
-use crate::operation::{Perform, parse};
+use crate::operation::Perform;
+use crate::parse::parse;
 use crate::retrieval::{RETRIEVAL_SCHEMA, SELECTION_CONTRACT};
 use crate::{Budget, Retrieve};
 
@@ -18,6 +19,7 @@ pub struct CompareRecipes {
     /// From the `export_episode` action.
     pub observation: Observation,
     /// Up to 32.
+    #[schemars(length(max = 32))]
     pub recipes: Vec<Recipe>,
 }
 
@@ -33,6 +35,7 @@ impl Perform for CompareRecipes {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Comparison {
     pub schema: String,
     pub attribution: String,

@@ -19,6 +19,7 @@ pub struct Help {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Guide {
     pub schema: String,
     pub purpose: String,

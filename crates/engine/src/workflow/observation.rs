@@ -10,7 +10,7 @@ use super::Episode;
 use crate::Retrieval;
 use crate::call::Context;
 use crate::files::FileJudge;
-use crate::operation::parse;
+use crate::parse::parse;
 use crate::records::version_of;
 use crate::retrieval::explain;
 use crate::sources::existing_source;

@@ -12,7 +12,8 @@ use super::tasks::current_handle;
 use super::{Handle, TaskStatus, observation};
 use crate::access::Need;
 use crate::call::Context;
-use crate::operation::{Perform, parse};
+use crate::operation::Perform;
+use crate::parse::parse;
 use crate::{Capture, RecordInput, records};
 
 pub(super) const SCHEMA: &str = "marina.memory.observation.v1";

@@ -9,7 +9,8 @@ use serde_json::{Map, Value};
 
 use crate::access::Need;
 use crate::call::Context;
-use crate::operation::{Perform, parse};
+use crate::operation::Perform;
+use crate::parse::parse;
 use crate::records::version_of;
 use crate::retrieval::RETRIEVAL_SCHEMA;
 use crate::{Query, QueryResult, Receipt, RecordInput, Retrieval, Retrieve, Target, records};
@@ -72,6 +73,7 @@ impl RecipePin {
 
 /// A retrieval, and the recipe that it used, if any.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct RecipeRetrieval {
     #[serde(flatten)]
     pub retrieval: Retrieval,

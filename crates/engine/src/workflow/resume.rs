@@ -29,6 +29,7 @@ pub struct Resume {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Resumed {
     #[serde(flatten)]
     pub handle: Handle,
@@ -44,6 +45,7 @@ pub struct Resumed {
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct TaskPremise {
     pub reference: Reference,
     pub state: PremiseState,

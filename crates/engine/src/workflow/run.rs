@@ -10,7 +10,8 @@ use super::journal::Journal;
 use super::task::Task;
 use super::{Handle, RecipePin, RecipeRetrieval, RecordPin, RunError, TaskStatus, observation, recipes};
 use crate::call::Context;
-use crate::operation::{Perform, parse};
+use crate::operation::Perform;
+use crate::parse::parse;
 use crate::{Retrieval, Retrieve};
 
 /// Retrieves evidence for a task's goal, and records it as the task's premises. The version rises by two.
@@ -28,6 +29,7 @@ pub struct Run {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Ran {
     #[serde(flatten)]
     pub handle: Handle,

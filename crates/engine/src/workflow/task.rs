@@ -32,6 +32,7 @@ pub enum TaskStatus {
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Episode {
     pub schema: String,
     pub task_id: String,
@@ -58,6 +59,7 @@ pub struct Episode {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct RunError {
     pub code: String,
     pub message: String,
@@ -65,6 +67,7 @@ pub struct RunError {
 
 /// Where a task stands, and how to go on with it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Handle {
     pub task_id: String,
     pub goal: String,

@@ -103,6 +103,7 @@ pub struct Tasks {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct TaskList {
     pub tasks: Vec<Handle>,
     pub next_cursor: Option<String>,

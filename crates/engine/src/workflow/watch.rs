@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::journal::Journal;
 use crate::call::Context;
 use crate::checkpoints::existing_checkpoint;
-use crate::operation::{Perform, parse};
+use crate::operation::Perform;
+use crate::parse::parse;
 use crate::records::{check_version, find_record};
 use crate::{Receipt, SaveCheckpoint};
 
@@ -24,14 +25,17 @@ pub struct Changes {
     /// Default 0, the beginning.
     pub cursor: u64,
     /// Up to 32. Only events about these, and those about grants and forgetting.
+    #[schemars(length(max = WATCHED_IDS))]
     pub ids: Vec<String>,
     /// From 1 to 100. Default 50.
+    #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
     /// Ignored: this action keeps no state.
     pub journal_space_id: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ChangeFeed {
     pub space_id: String,
     pub events: Vec<Event>,
@@ -104,9 +108,12 @@ impl Place {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Watch {
+    #[schemars(length(min = 1))]
     pub name: String,
-    /// Up to 32 records or sources. With none, every event is reported, but no validity boundary.
+    /// Up to 32 records or sources. With none, every event is reported, but no validity boundary. An id
+    /// that names nothing is accepted, and never matches.
     #[serde(default)]
+    #[schemars(length(max = WATCHED_IDS))]
     pub ids: Vec<String>,
     pub journal_space_id: Option<String>,
 }
@@ -143,13 +150,16 @@ impl Perform for Watch {
 pub struct Poll {
     pub name: String,
     /// From 1 to 100. Default 50.
+    #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
     /// If there is nothing to report, wait up to this long for something. At most 30000.
+    #[schemars(range(max = 30_000))]
     pub wait_ms: Option<usize>,
     pub journal_space_id: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Polled {
     pub name: String,
     pub version: i64,

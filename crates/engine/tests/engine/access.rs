@@ -127,3 +127,19 @@ fn a_space_for_each_customer_is_created_once_filled_in_batches_and_searched_with
         "space_not_found"
     );
 }
+
+#[test]
+fn a_listing_refuses_filters_that_it_cannot_apply() {
+    let fx = Fixture::new();
+    fx.ok("capture", json!({"content": "one", "session": "s"}));
+    assert_eq!(fx.ok("list", json!({"session": "t"}))["results"], json!([]));
+    assert_eq!(fx.fails("list", json!({"sesion_id": "s"})), "invalid_input");
+    assert_eq!(fx.principal("agent").fails("list", json!({"changed_files": true})), "local_only");
+}
+
+#[test]
+fn a_space_is_found_by_its_name_without_the_blanks_around_it() {
+    let fx = Fixture::new();
+    let id = fx.id("create_space", json!({"name": "acme "}));
+    assert_eq!(fx.id("ensure_space", json!({"name": " acme"})), id);
+}

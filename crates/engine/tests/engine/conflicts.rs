@@ -98,3 +98,16 @@ fn an_export_carries_resolutions() {
     let review = |fx: &Fixture| fx.ok("review", json!({}))["items"].as_array().unwrap().len();
     assert_eq!((review(&copy), review(&rivals().0)), (0, 2));
 }
+
+#[test]
+fn keys_stand_for_ids_among_rivals_and_reviewed_premises() {
+    let fx = Fixture::new();
+    let say = |key: &str, port: u8| {
+        fx.id("remember", json!({"content": key, "key": key, "claim": claim("app", "port", json!(port))}))
+    };
+    let (old, new) = (say("old", 1), say("new", 2));
+    fx.ok("remember", json!({"content": "c", "depends_on": ["new"], "dependency_versions": {"new": 1}}));
+    let twice = json!({"id": "old", "competing": [old], "policy": "keep_both", "rationale": "r"});
+    assert_eq!(fx.fails("resolve", twice), "invalid_input");
+    assert_eq!(resolve(&fx, "new", "old", "keep_both")["record_id"], new);
+}

@@ -193,3 +193,12 @@ fn a_change_in_a_project_does_not_fall_on_the_users_documents() {
     assert_eq!(fx.docs("delete", json!({"name": "policy"}))["scope"], "project");
     assert_eq!(fx.docs("retrieve", json!({"name": "policy"}))["body"], "Theirs");
 }
+
+#[test]
+fn a_new_name_must_be_one_that_windows_can_hold() {
+    let fx = Fixture::new();
+    create(&fx, "console/com10", "fine", json!({}));
+    for name in ["what?", "a|b", "CON", "x./y", "notes/lpt1.old"] {
+        assert_eq!(fx.docs_fails("move", json!({"name": "console/com10", "to": name})), "invalid_request", "{name}");
+    }
+}

@@ -2,8 +2,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
+use keepsake_engine::internal::Connection;
 use keepsake_engine::{
-    Call, Caller, Connection, Documents, Engine, NewCredential, Options, Project, Quotas, Request, Result, Target,
+    Call, Caller, Documents, Engine, NewCredential, Options, Project, Quotas, Request, Result, Target,
 };
 use serde_json::{Value, json};
 use tempfile::TempDir;

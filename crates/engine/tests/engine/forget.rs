@@ -67,3 +67,14 @@ fn a_whole_space_is_forgotten_only_at_the_generation_seen() {
     assert_eq!(read.unwrap_err().code().as_str(), "space_forgotten");
     assert_eq!(fx.add("a.md")["files_added"], 1);
 }
+
+#[test]
+fn a_line_that_went_with_its_note_does_not_return_with_its_file() {
+    let fx = Fixture::new();
+    let line = json!({"text": "the walrus sleeps in the boathouse"});
+    fx.add_lines("chat.jsonl", [line.clone()]);
+    let note = fx.note("the walrus sleeps in the boathouse");
+    fx.ok("forget", json!({"ids": [note], "with_sources": true}));
+    fx.add_lines("chat.jsonl", [line, json!({"text": "another turn"})]);
+    assert_eq!((fx.texts("walrus").len(), fx.texts("another").len()), (0, 1));
+}

@@ -1,6 +1,7 @@
 //! Seeded fuzzing. Any input may be refused, but none may panic or count as Keepsake's own fault.
 
-use keepsake_engine::{Reach, engram_operations, operations, workflow_actions};
+use keepsake_engine::internal::engram_operations;
+use keepsake_engine::{Reach, operations, workflow_actions};
 use rand::RngExt;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;

@@ -40,3 +40,17 @@ fn a_global_note_is_never_visible_in_a_shared_space() {
     let grant = json!({"principal_id": reader.ok("me", json!({}))["principal_id"], "role": "reader"});
     assert_eq!(owner.within(global).fails("grant", grant), "invalid_input");
 }
+
+#[test]
+fn the_global_space_has_no_twin_and_no_files_and_its_ids_work_in_the_graph() {
+    let fx = Fixture::new();
+    fx.note("of the project");
+    let global = fx.id("remember", json!({"content": "everywhere", "global": true}));
+    fx.id("remember", json!({"content": "so here too", "global": true, "depends_on": [global]}));
+    assert_eq!(fx.fails("create_space", json!({"name": " @global"})), "invalid_input");
+    assert_eq!(fx.ok("graph_neighbours", json!({"id": global, "kinship": "children"}))["total"], 1);
+
+    fx.write("a.txt", "one\n");
+    let pins = fx.get(&fx.id("remember", json!({"content": "about a", "files": ["a.txt"]})))["file_pins"].take();
+    assert_eq!(fx.fails("remember", json!({"content": "x", "global": true, "file_pins": pins})), "invalid_input");
+}

@@ -232,3 +232,13 @@ fn a_models_labels_are_checked_and_its_failures_store_nothing_wrong() {
     fx.ok("learn_approve", json!({"id": waiting(&fx)[0]["id"]}));
     assert_eq!(fx.get("procedure:refunds")["content"], labels()["workflow"]);
 }
+
+#[test]
+fn a_file_that_now_holds_another_conversation_is_read_from_its_start() {
+    let fx = Fixture::new();
+    for subject in ["walrus", "quokka"] {
+        let turn = |number| json!({"role": "user", "content": format!("Question {number} is about the {subject}.")});
+        learn(&fx, &lines(&[turn(1), turn(2), turn(3)]));
+        assert_eq!(fx.ok("source_search", json!({ "query": subject }))["results"].as_array().unwrap().len(), 3);
+    }
+}

@@ -113,3 +113,23 @@ fn a_copy_and_its_original_stay_apart_on_both_machines() {
         laptop.call().to(Target::Existing("copy".into())).run(keepsake_engine::Retrieve::relevant("walrus")).unwrap();
     assert_eq!((laptop.texts("walrus").len(), in_copy.evidence.len()), (0, 1));
 }
+
+#[test]
+fn a_retraction_that_was_undone_does_not_come_back() {
+    let (laptop, desktop) = (Fixture::new(), Fixture::new());
+    let (here, there) = (clone_of(&laptop, "shop", "team"), clone_of(&desktop, "shop", "team"));
+    let [revised, restored] = ["port 1", "region a"].map(|text| here.note(text));
+    carry(&laptop, &desktop);
+    for operation in ["retract", "restore"] {
+        [&laptop, &desktop].iter().for_each(|machine| machine.advance(1000));
+        for id in [&revised, &restored] {
+            here.ok(operation, json!({ "id": id }));
+        }
+        desktop.advance(5000);
+        carry(&laptop, &desktop);
+    }
+    here.revise(&revised, "port 2");
+    carry(&laptop, &desktop);
+    carry(&desktop, &laptop);
+    assert_eq!([here.texts("port"), there.texts("port"), here.texts("region")], [["port 2"], ["port 2"], ["region a"]]);
+}

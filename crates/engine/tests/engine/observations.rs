@@ -233,3 +233,14 @@ fn keys_that_differ_only_in_private_text_do_not_name_one_note() {
     assert_ne!(one, two);
     assert_eq!(fx.fails("mem_session_start", json!({"id": "<private>x"})), "invalid_input");
 }
+
+#[test]
+fn a_note_with_a_verdict_keeps_its_scope() {
+    let fx = Fixture::new();
+    let [old, new] =
+        [("Port", "It is 80"), ("Listener", "Now 443")].map(|(title, text)| fx.save(title, text, json!({})));
+    let verdict =
+        json!({"memory_id_a": new, "memory_id_b": old, "relation": "supersedes", "confidence": 1, "reasoning": "r"});
+    fx.ok("mem_compare", verdict);
+    assert_eq!(fx.fails("mem_update", json!({"id": new, "scope": "personal"})), "invalid_input");
+}

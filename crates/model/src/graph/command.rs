@@ -1,6 +1,9 @@
 //! What can be asked of a graph, and what it says happened.
 
-use schemars::JsonSchema;
+use std::borrow::Cow;
+use std::marker::PhantomData;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
@@ -36,7 +39,10 @@ impl By {
 #[non_exhaustive]
 pub enum Command {
     #[serde(rename = "memory.create")]
-    CreateItem { item: Item },
+    CreateItem {
+        #[schemars(with = "New<Item>")]
+        item: Item,
+    },
     #[serde(rename = "memory.update")]
     UpdateItem {
         item_id: String,
@@ -51,7 +57,10 @@ pub enum Command {
         by: By,
     },
     #[serde(rename = "edge.create")]
-    CreateEdge { edge: Edge },
+    CreateEdge {
+        #[schemars(with = "New<Edge>")]
+        edge: Edge,
+    },
     #[serde(rename = "edge.update")]
     UpdateEdge {
         edge_id: String,
@@ -66,7 +75,10 @@ pub enum Command {
         by: By,
     },
     #[serde(rename = "intent.create")]
-    CreateIntent { intent: Intent },
+    CreateIntent {
+        #[schemars(with = "New<Intent>")]
+        intent: Intent,
+    },
     #[serde(rename = "intent.update")]
     UpdateIntent {
         intent_id: String,
@@ -99,7 +111,10 @@ pub enum Command {
         by: By,
     },
     #[serde(rename = "task.create")]
-    CreateTask { task: Task },
+    CreateTask {
+        #[schemars(with = "New<Task>")]
+        task: Task,
+    },
     #[serde(rename = "task.update")]
     UpdateTask {
         task_id: String,
@@ -135,6 +150,23 @@ pub enum Command {
         #[serde(flatten)]
         by: By,
     },
+}
+
+/// The schema of a record to create, which may lack what [`Command::from_partial_json`] fills in.
+struct New<T>(PhantomData<T>);
+
+impl<T: JsonSchema> JsonSchema for New<T> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("New{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut schema = T::json_schema(generator);
+        if let Some(Value::Array(required)) = schema.get_mut("required") {
+            required.retain(|field| !matches!(field.as_str(), Some("id" | "edge_id" | "status" | "active")));
+        }
+        schema
+    }
 }
 
 /// Each command's `type`, and that of its event.

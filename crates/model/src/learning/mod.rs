@@ -15,5 +15,9 @@ pub use evidence::{
 pub use plan::{
     MemoryDecision, MemoryOperation, Mutation, MutationPlan, apply_memory_mutations, plan_memory_mutations,
 };
-pub use step::{FamilyMap, TrajectoryStep, default_families, steps_of};
-pub use trajectory::{Phase, TrajectoryAnalysis, parse_trajectory_analysis, phases_by_rule};
+#[doc(hidden)]
+pub use step::steps_of;
+pub use step::{FamilyMap, TrajectoryStep, default_families};
+#[doc(hidden)]
+pub use trajectory::phases_by_rule;
+pub use trajectory::{Phase, TrajectoryAnalysis, parse_trajectory_analysis};

@@ -101,6 +101,7 @@ fn safe_arguments(arguments: &Value) -> Map<String, Value> {
 }
 
 impl TrajectoryStep {
+    #[doc(hidden)]
     pub fn of(ordinal: usize, event: &Value, families: &FamilyMap) -> Self {
         let folded = text(&event["name"]).to_uppercase().to_lowercase();
         let tool = Some(plain_name(&folded, 60)).filter(|tool| !tool.is_empty()).unwrap_or_else(|| "unknown".into());

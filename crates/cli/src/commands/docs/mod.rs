@@ -46,6 +46,7 @@ enum Action {
     Create {
         name: String,
         /// - is standard input
+        #[arg(allow_hyphen_values = true)]
         body: String,
         /// One sentence: when to read it, and why
         #[arg(long, alias = "when-and-why-to-read", value_name = "SENTENCE")]
@@ -60,9 +61,10 @@ enum Action {
     Update {
         name: String,
         /// - is standard input
+        #[arg(allow_hyphen_values = true)]
         body: Option<String>,
         /// Why. It goes into the history
-        #[arg(long, value_name = "TEXT")]
+        #[arg(long, visible_alias = "reason", value_name = "TEXT")]
         rationale: String,
         #[command(flatten)]
         keys: Keys,
@@ -135,7 +137,7 @@ struct Page {
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
     /// Go on from where an earlier page ended
-    #[arg(long, value_name = "CURSOR", allow_hyphen_values = true)]
+    #[arg(long, visible_alias = "cursor", value_name = "CURSOR", allow_hyphen_values = true)]
     after: Option<String>,
 }
 
@@ -170,6 +172,11 @@ impl Docs {
 
     pub fn run(self, app: &App) -> Outcome {
         let target = self.target()?;
+        let cwd = self.cwd.as_ref().map(|cwd| cwd.display().to_string());
+        let target_flags: String = [("node", &self.node), ("cwd", &cwd), ("profile", &self.profile)]
+            .iter()
+            .filter_map(|(flag, value)| Some(format!(" --{flag} {}", shell_word(value.as_ref()?))))
+            .collect();
         match self.action {
             Action::List(Page { kind, limit, after }) => {
                 app.show(&app.run(engine::DocsList { target, kind, limit, after })?, |page| show::list(app, page))
@@ -223,7 +230,7 @@ impl Docs {
                         "Deleted {}. Its text is kept: {}\n",
                         gone.path,
                         app.command(&format!(
-                            "docs history {} --diff --store {}",
+                            "docs history {} --diff --store {}{target_flags}",
                             shell_word(&gone.name),
                             crate::brief::task::word(&gone.scope)
                         ))

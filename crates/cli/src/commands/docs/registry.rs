@@ -2,7 +2,7 @@ use clap::Subcommand;
 use keepsake_engine::{self as engine, DocTarget, Node, Scope};
 
 use crate::app::App;
-use crate::commands::input::choice;
+use crate::commands::input::scope;
 use crate::output::{Outcome, joined};
 
 #[derive(Subcommand)]
@@ -12,8 +12,8 @@ pub enum Nodes {
     /// Register a node with --cwd and --profile, or replace its entry
     Register {
         id: String,
-        /// memory:read and memory:write, separated by commas [default: both]
-        #[arg(long, value_name = "LIST", value_delimiter = ',', num_args = 0..=1, value_parser = choice::<Scope>)]
+        /// read and write, separated by commas [default: both]
+        #[arg(long, value_name = "LIST", value_delimiter = ',', num_args = 0..=1, value_parser = scope)]
         scopes: Option<Vec<Scope>>,
     },
 }

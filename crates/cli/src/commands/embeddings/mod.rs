@@ -8,9 +8,10 @@ use clap::{Args, Subcommand};
 use keepsake_engine::{EmbeddingStatus, Engine, Error, Result};
 
 use crate::app::App;
+use crate::config::EmbeddingSettings;
 use crate::output::{Outcome, count};
 use crate::progress::Bar;
-use crate::settings::{EmbeddingSettings, Store};
+use crate::settings::Store;
 use crate::setup::Edit;
 
 const KNOWN: [(&str, &str); 3] = [

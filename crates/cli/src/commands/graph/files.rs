@@ -1,10 +1,9 @@
 //! Files of commands, and of slices.
 
-use std::io::Read;
 use std::path::Path;
 
 use keepsake_engine::graph::{Ids, ImportOptions};
-use keepsake_engine::internal::{decode, parse, preview};
+use keepsake_engine::internal::{parse, preview, read_up_to};
 use keepsake_engine::{self as engine, Code, Error, Result};
 use serde_json::Value;
 
@@ -12,17 +11,14 @@ use crate::app::App;
 use crate::commands::input::parse_object;
 use crate::output::{Outcome, count, joined};
 
-const MOST_BYTES: u64 = 256 << 20;
+const MOST_BYTES: usize = 256 << 20;
 const MOST_NAMED: usize = 20;
 
 fn read(file: &Path) -> Result<String> {
-    let input: Box<dyn Read> =
-        if file.as_os_str() == "-" { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(file)?) };
-    let mut text = String::new();
-    if decode(input).take(MOST_BYTES + 1).read_to_string(&mut text)? as u64 > MOST_BYTES {
-        return Err(Error::new(Code::TooLarge, "it holds over 256 MiB").with_next("Split it."));
+    match file.as_os_str() == "-" {
+        true => read_up_to(std::io::stdin(), MOST_BYTES),
+        false => read_up_to(std::fs::File::open(file)?, MOST_BYTES),
     }
-    Ok(text)
 }
 
 pub fn apply(app: &App, file: &Path, skip_bad: bool) -> Outcome {
@@ -79,7 +75,7 @@ pub fn import(app: &App, file: &Path, re_id: bool, update: bool) -> Outcome {
     });
     let options = ImportOptions { skip_existing_ids: !update, compare_existing: true, re_id_on_difference: re_id };
     let imported = app.run(engine::GraphImport { slice: slice.map_err(|error| error.at(file.display()))?, options })?;
-    app.show(&imported, |engine::SliceImported { report, forgotten }| {
+    app.show(&imported, |engine::SliceImported { report, forgotten, .. }| {
         let all = |ids: &Ids| [&ids.memories, &ids.edges, &ids.intents, &ids.tasks].map(Clone::clone).concat();
         let [created, updated, skipped, conflicts] =
             [&report.created, &report.updated, &report.skipped, &report.conflicts].map(all);

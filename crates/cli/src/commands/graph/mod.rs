@@ -49,7 +49,7 @@ pub enum Command {
         #[arg(long, value_name = "POLICY", value_parser = choice::<OnContradiction>)]
         contradictions: Option<OnContradiction>,
         /// How many items [default: 10]
-        #[arg(long, value_name = "N")]
+        #[arg(long, visible_alias = "max-results", value_name = "N")]
         budget: Option<u16>,
     },
     /// List the items that matter and are not yet trusted

@@ -1,6 +1,6 @@
 // Finding what needs attention, a page of each kind at a time.
 
-import { entries, pages, read, readNote } from "./api.js";
+import { caller, entries, pages, read, readNote } from "./api.js";
 
 const limit = 10;
 
@@ -49,7 +49,13 @@ export function staleNotes() {
 
 /** A page covers so many notes with files, changed or not, so an empty one is no answer. */
 export async function changedFiles() {
-  let page = await entries({ changed_files: true, limit: 200 });
+  const none = { rows: [], next: undefined };
+  if (!caller.isLocal) return none;
+  let page = await entries({ changed_files: true, limit: 200 }).catch((error) => {
+    // `ui --url` asks a server, which cannot see the files either.
+    if (error.status === 403) return none;
+    throw error;
+  });
   while (!page.rows.length && page.next) page = await page.next();
   return page;
 }

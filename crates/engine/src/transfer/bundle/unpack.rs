@@ -14,7 +14,8 @@ use super::{
     Bundle, BundledCheckpoint, BundledRecord, BundledSource, EXCLUDED, Origin, Payload, SCHEMA, check_capacity,
 };
 use crate::call::Context;
-use crate::operation::{Perform, parse};
+use crate::operation::Perform;
+use crate::parse::parse;
 use crate::{Receipt, RecordInput};
 
 /// Reads a bundle into an empty space that you own, all or nothing. Ids are kept, even on the server that it came from.
@@ -25,6 +26,7 @@ pub struct ImportBundle {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct BundleImported {
     #[serde(flatten)]
     pub receipt: Receipt,

@@ -61,6 +61,7 @@ pub struct SyncStatus {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ChunkStatus {
     pub listed: usize,
     pub pending: usize,

@@ -27,7 +27,7 @@ pub(super) fn read(folder: &Path) -> Result<Haul> {
         ignore::WalkBuilder::new(&folder).standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp).build()
     {
         let path = entry.map_err(std::io::Error::other)?.into_path();
-        let name = path.strip_prefix(&folder).unwrap_or(&path).to_string_lossy().replace('\\', "/");
+        let name = crate::files::slashed(path.strip_prefix(&folder).unwrap_or(&path));
         if !path.is_file() {
             continue;
         } else if !name.to_lowercase().ends_with(".md") {

@@ -1,0 +1,34 @@
+//! `enable` and `disable`: the switch for one repository.
+
+use keepsake_engine::Project;
+use serde_json::json;
+
+use crate::args::Globals;
+use crate::output::{self, Outcome};
+use crate::setup::{Edit, unexpected};
+
+/// Adds the working directory's repository to `disabled` in `config.toml`, or takes it out.
+pub fn run(globals: &Globals, on: bool) -> Outcome {
+    let project = Project::at(".".as_ref())?;
+    let (root, mut edit) = (project.home().display().to_string(), Edit::of(globals.config_file()?)?);
+    edit.toml(|document| {
+        let list = document.entry("disabled").or_insert(toml_edit::value(toml_edit::Array::new()));
+        let list = list.as_array_mut().ok_or_else(|| unexpected("its disabled is not a list"))?;
+        let is_listed = list.iter().any(|path| path.as_str() == Some(&root));
+        match on {
+            true => list.retain(|path| path.as_str() != Some(&root)),
+            false => list.extend((!is_listed).then_some(&root)),
+        }
+        Ok(())
+    })?;
+    (edit.before != edit.after).then(|| edit.apply()).transpose()?;
+    let (is_off, file) = (globals.config()?.disables(project.root()), edit.path.display());
+    output::print(&match (on, is_off) {
+        _ if globals.json => format!("{}\n", json!({"path": root, "disabled": is_off})),
+        (true, true) => format!("Keepsake is still off for {root}, because {file} lists a folder that holds it.\n"),
+        (_, true) => format!(
+            "Keepsake is off for {root}: hooks do nothing there, and new conversations get no tools.\nTo undo it: keepsake enable\n"
+        ),
+        (_, false) => format!("Keepsake is on for {root}.\n"),
+    })
+}

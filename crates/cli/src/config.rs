@@ -1,0 +1,149 @@
+//! What `config.toml` may hold.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use keepsake_engine::internal::resolve;
+use keepsake_engine::{Code, Documents, Embeddings, Error, Labeller, Project, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::settings::{expand, path_variable, variable};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub db: Option<String>,
+    pub url: Option<String>,
+    pub credentials: Option<String>,
+    pub mounts: Vec<MountSettings>,
+    /// Folders in which hooks do nothing and agents are offered no tools.
+    disabled: Vec<String>,
+    pub serve: crate::http::Serve,
+    pub documents: DocumentSettings,
+    pub learn: LearnSettings,
+    pub embeddings: Option<EmbeddingSettings>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MountSettings {
+    pub owner_principal_id: String,
+    pub alias: String,
+    pub url: String,
+    pub space_id: String,
+    /// The variable that holds the peer's token.
+    pub token_env: String,
+}
+
+pub const KINDS: [&str; 4] = ["fix", "correction", "learning", "procedure"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LearnSettings {
+    /// The kinds of proposal that need no review.
+    pub approve: Vec<String>,
+    url: Option<String>,
+    model: Option<String>,
+    api_key_env: Option<String>,
+    timeout_seconds: Option<u64>,
+}
+
+impl LearnSettings {
+    pub fn labeller(&self) -> Result<Option<Labeller>> {
+        let timeout = Duration::from_secs(self.timeout_seconds.unwrap_or(120).clamp(1, 3600));
+        match (&self.url, &self.model) {
+            (Some(url), Some(model)) => Ok(Some(Labeller::new(url, model, secret(&self.api_key_env)?, timeout))),
+            (None, None) => Ok(None),
+            _ => Err(Error::new(Code::InvalidFile, "config.toml: [learn] needs both url and model, or neither")),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EmbeddingSettings {
+    /// With `url`, the endpoint's name for it. Otherwise an absolute path, or a repository that was downloaded.
+    pub model: String,
+    pub url: Option<String>,
+    api_key_env: Option<String>,
+    pub question_prefix: Option<String>,
+    pub text_prefix: Option<String>,
+}
+
+impl EmbeddingSettings {
+    pub fn new(model: String, url: Option<String>, api_key_env: Option<String>) -> Self {
+        let name = Path::new(&model).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let is_e5 = name.split(|c: char| !c.is_alphanumeric()).any(|word| word == "e5");
+        let [question_prefix, text_prefix] = ["query: ", "passage: "].map(|prefix| is_e5.then(|| prefix.to_owned()));
+        Self { model, url, api_key_env, question_prefix, text_prefix }
+    }
+
+    pub fn folder(&self, home: &Path) -> PathBuf {
+        home.join("models").join(&self.model)
+    }
+
+    /// A key that is not set must not stop commands that need no model, so the endpoint is left to refuse the call.
+    pub fn embeddings(&self, home: &Path) -> Embeddings {
+        let embeddings = match &self.url {
+            Some(url) => Embeddings::at_endpoint(url, &self.model, self.api_key_env.as_deref().and_then(variable)),
+            None => Embeddings::in_folder(self.folder(home)),
+        };
+        let [question, text] = [&self.question_prefix, &self.text_prefix].map(|prefix| prefix.as_deref().unwrap_or(""));
+        embeddings.with_prefixes(question, text)
+    }
+}
+
+/// The value of the variable that a setting names.
+pub fn secret(name: &Option<String>) -> Result<Option<String>> {
+    let unset = |name| Error::invalid(format!("the variable {name} is not set")).with_next("Set it to the key.");
+    name.as_ref().map(|name| variable(name).ok_or_else(|| unset(name))).transpose()
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DocumentSettings {
+    /// Use crouter's stores in place of Keepsake's.
+    crouter: bool,
+    /// By a principal's name, the folders whose projects' documents it may use.
+    roots: BTreeMap<String, Vec<String>>,
+}
+
+impl DocumentSettings {
+    pub fn in_home(self, home: PathBuf) -> Result<Documents> {
+        let mut documents = Documents::in_home(home);
+        if let Some(user) = std::env::home_dir() {
+            let canvas = path_variable("CRTR_HOME").unwrap_or_else(|| user.join(".crouter").join("canvas"));
+            documents = if self.crouter {
+                documents.of_crouter(user.join(".crouter"), &canvas)
+            } else {
+                documents.ignoring(user.join(".keepsake"))
+            };
+        }
+        let mut roots =
+            self.roots.iter().flat_map(|(principal, roots)| roots.iter().map(move |root| (principal, root)));
+        roots.try_fold(documents, |documents, (principal, root)| {
+            match Path::new(root).is_absolute() || root.starts_with("~/") {
+                true => Ok(documents.with_root(principal, expand(root)?)),
+                false => {
+                    Err(Error::new(Code::InvalidFile, format!("config.toml: the root {root} is not an absolute path")))
+                }
+            }
+        })
+    }
+}
+
+impl Config {
+    pub fn disables(&self, folder: &Path) -> bool {
+        if self.disabled.is_empty() {
+            return false;
+        }
+        let project = Project::at(folder).ok();
+        let places = [Some(folder), project.as_ref().map(Project::home)].map(|place| resolve(place?).ok());
+        self.disabled_folders().iter().any(|disabled| places.iter().flatten().any(|place| place.starts_with(disabled)))
+    }
+
+    pub fn disabled_folders(&self) -> Vec<PathBuf> {
+        self.disabled.iter().filter_map(|path| resolve(&expand(path).ok()?).ok()).collect()
+    }
+}
