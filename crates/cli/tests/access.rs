@@ -301,7 +301,8 @@ fn the_ranges_in_the_schemas_are_the_ones_enforced() {
         let fields = schema["properties"].as_object().into_iter().flatten().filter(|_| !row.name.starts_with("docs_"));
         for (name, field) in fields {
             let (Some(least), Some(most)) = (field["minimum"].as_i64(), field["maximum"].as_i64()) else { continue };
-            for value in [least - 1, least, most, most + 1] {
+            // The refusals come first, while the versions that the inputs expect are still current.
+            for value in [least - 1, most + 1, least, most] {
                 let mut input = held.input(row.name);
                 input[name] = value.into();
                 let reply = owner.service(&json!({"operation": row.name, "space_id": held.space, "input": input}));

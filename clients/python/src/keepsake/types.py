@@ -150,7 +150,7 @@ class Capture(TypedDict):
     session_id: NotRequired[str | None]
     """Sources of one session are its turns, in the order captured."""
     author: NotRequired[str | None]
-    time: NotRequired[int | None]
+    time: NotRequired[int | str | None]
     """When it was said or written. Text such as `2024-05-31T14:30:00Z` is accepted too."""
     ref: NotRequired[str | None]
     """Your own id for it."""
@@ -201,7 +201,7 @@ class Claim(TypedDict):
 
 class CommandEdgeCreate(TypedDict):
     type: Literal["edge.create"]
-    edge: Edge
+    edge: NewEdge
 
 
 class CommandEdgeRetract(TypedDict):
@@ -251,7 +251,7 @@ class CommandIntentComplete(TypedDict):
 
 class CommandIntentCreate(TypedDict):
     type: Literal["intent.create"]
-    intent: Intent
+    intent: NewIntent
 
 
 class CommandIntentPause(TypedDict):
@@ -290,7 +290,7 @@ class CommandIntentUpdate(TypedDict):
 
 class CommandMemoryCreate(TypedDict):
     type: Literal["memory.create"]
-    item: Item
+    item: NewItem
 
 
 class CommandMemoryRetract(TypedDict):
@@ -342,7 +342,7 @@ class CommandTaskComplete(TypedDict):
 
 class CommandTaskCreate(TypedDict):
     type: Literal["task.create"]
-    task: Task
+    task: NewTask
 
 
 class CommandTaskFail(TypedDict):
@@ -1294,6 +1294,84 @@ class MutationPlan(TypedDict):
     noops: NotRequired[list[Mutation]]
 
 
+NewEdge = TypedDict(
+    "NewEdge",
+    {
+        "edge_id": NotRequired["str"],
+        "from": "str",
+        "to": "str",
+        "kind": "str",
+        "author": "str",
+        "source_kind": "str",
+        "authority": "float",
+        "active": NotRequired["bool"],
+        "weight": NotRequired["float | None"],
+        "meta": NotRequired["dict[str, Any] | None"],
+    },
+)
+
+
+class NewIntent(TypedDict):
+    """A goal."""
+
+    id: NotRequired[str]
+    label: str
+    priority: float
+    owner: str
+    status: NotRequired[IntentStatus]
+    parent_id: NotRequired[str | None]
+    description: NotRequired[str | None]
+    context: NotRequired[dict[str, Any] | None]
+    root_memory_ids: NotRequired[list[str] | None]
+    meta: NotRequired[dict[str, Any] | None]
+
+
+class NewItem(TypedDict):
+    """One belief. Its three scores run from 0 to 1, and are independent."""
+
+    id: NotRequired[str]
+    scope: str
+    kind: str
+    """Usually observation, assertion, assumption, hypothesis, derivation, simulation, policy or trait."""
+    content: dict[str, Any]
+    author: str
+    source_kind: str
+    """Usually user_explicit, observed, derived_deterministic, agent_inferred, simulated or imported."""
+    authority: float
+    """How far to trust it."""
+    conviction: NotRequired[float | None]
+    """How sure its author was."""
+    importance: NotRequired[float | None]
+    """How much attention it needs now."""
+    parents: NotRequired[list[str] | None]
+    """The items that it was inferred from. They need not exist."""
+    created_at: NotRequired[int | None]
+    intent_id: NotRequired[str | None]
+    task_id: NotRequired[str | None]
+    meta: NotRequired[dict[str, Any] | None]
+
+
+class NewTask(TypedDict):
+    """A unit of work towards an intent."""
+
+    id: NotRequired[str]
+    intent_id: str
+    action: str
+    status: NotRequired[GraphTaskStatus]
+    priority: float
+    parent_id: NotRequired[str | None]
+    label: NotRequired[str | None]
+    context: NotRequired[dict[str, Any] | None]
+    result: NotRequired[dict[str, Any] | None]
+    error: NotRequired[str | None]
+    input_memory_ids: NotRequired[list[str] | None]
+    output_memory_ids: NotRequired[list[str] | None]
+    agent_id: NotRequired[str | None]
+    attempt: NotRequired[int | None]
+    """How many times it has been started."""
+    meta: NotRequired[dict[str, Any] | None]
+
+
 class Observation(TypedDict):
     """A run, with the text of its evidence and candidates."""
 
@@ -1404,7 +1482,17 @@ class Proposal(TypedDict):
     created_at: NotRequired[int]
 
 
-class ProposalView(Proposal):
+class ProposalView(TypedDict):
+    id: str
+    kind: str
+    """`fix`, `correction`, `learning`, `procedure`, or the proposer's own word. A policy approves by it."""
+    state: ProposalState
+    reason: str
+    changes: list[ProposedChange]
+    citations: list[Citation]
+    quarantine_reasons: list[str]
+    """Why it was quarantined: `contains_secret`, `external_instruction`."""
+    created_at: int
     diffs: list[str]
     """A unified diff for each change."""
     outdated: bool

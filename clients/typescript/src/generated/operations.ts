@@ -337,7 +337,7 @@ export class Operations {
   }
 
   /** Stores the turns and proposals that a client has read from its own transcript. Nothing is stored twice. */
-  learnKeep(space: string, input?: Input<"learn_keep">, options?: KeyOrOptions): Promise<Result<"learn_keep">> {
+  learnKeep(space: string, input: Input<"learn_keep">, options?: KeyOrOptions): Promise<Result<"learn_keep">> {
     return send(this.#transport, { operation: "learn_keep", space_id: space, input }, options);
   }
 

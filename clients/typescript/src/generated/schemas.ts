@@ -39,7 +39,7 @@ export interface components {
       session_id?: string | null;
       author?: string | null;
       /** @description When it was said or written. Text such as `2024-05-31T14:30:00Z` is accepted too. */
-      time?: number | null;
+      time?: number | string | null;
       /** @description Your own id for it. */
       ref?: string | null;
       metadata?: {
@@ -1100,7 +1100,7 @@ export interface components {
       | {
           /** @constant */
           type: "memory.create";
-          item: components["schemas"]["Item"];
+          item: components["schemas"]["NewItem"];
         }
       | {
           /** @constant */
@@ -1128,7 +1128,7 @@ export interface components {
       | {
           /** @constant */
           type: "edge.create";
-          edge: components["schemas"]["Edge"];
+          edge: components["schemas"]["NewEdge"];
         }
       | {
           /** @constant */
@@ -1156,7 +1156,7 @@ export interface components {
       | {
           /** @constant */
           type: "intent.create";
-          intent: components["schemas"]["Intent"];
+          intent: components["schemas"]["NewIntent"];
         }
       | {
           /** @constant */
@@ -1217,7 +1217,7 @@ export interface components {
       | {
           /** @constant */
           type: "task.create";
-          task: components["schemas"]["Task"];
+          task: components["schemas"]["NewTask"];
         }
       | {
           /** @constant */
@@ -1282,8 +1282,8 @@ export interface components {
           } | null;
         };
     /** @description One belief. Its three scores run from 0 to 1, and are independent. */
-    Item: {
-      id: string;
+    NewItem: {
+      id?: string;
       scope: string;
       /** @description Usually observation, assertion, assumption, hypothesis, derivation, simulation, policy or trait. */
       kind: string;
@@ -1328,8 +1328,8 @@ export interface components {
       } | null;
     };
     /** @description A typed link. Its ends need not exist. */
-    Edge: {
-      edge_id: string;
+    NewEdge: {
+      edge_id?: string;
       from: string;
       to: string;
       /** @description Usually DERIVED_FROM, CONTRADICTS, SUPPORTS, ABOUT, SUPERSEDES or ALIAS. */
@@ -1337,7 +1337,7 @@ export interface components {
       author: string;
       source_kind: string;
       authority: number;
-      active: boolean;
+      active?: boolean;
       weight?: number | null;
       meta?: {
         [key: string]: unknown;
@@ -1356,12 +1356,12 @@ export interface components {
       } | null;
     };
     /** @description A goal. */
-    Intent: {
-      id: string;
+    NewIntent: {
+      id?: string;
       label: string;
       priority: number;
       owner: string;
-      status: components["schemas"]["IntentStatus"];
+      status?: components["schemas"]["IntentStatus"];
       parent_id?: string | null;
       description?: string | null;
       context?: {
@@ -1390,11 +1390,11 @@ export interface components {
       } | null;
     };
     /** @description A unit of work towards an intent. */
-    Task: {
-      id: string;
+    NewTask: {
+      id?: string;
       intent_id: string;
       action: string;
-      status: components["schemas"]["GraphTaskStatus"];
+      status?: components["schemas"]["GraphTaskStatus"];
       priority: number;
       parent_id?: string | null;
       label?: string | null;
@@ -1565,6 +1565,91 @@ export interface components {
       intents?: components["schemas"]["Intent"][];
       /** @default [] */
       tasks?: components["schemas"]["Task"][];
+    };
+    /** @description One belief. Its three scores run from 0 to 1, and are independent. */
+    Item: {
+      id: string;
+      scope: string;
+      /** @description Usually observation, assertion, assumption, hypothesis, derivation, simulation, policy or trait. */
+      kind: string;
+      content: {
+        [key: string]: unknown;
+      };
+      author: string;
+      /** @description Usually user_explicit, observed, derived_deterministic, agent_inferred, simulated or imported. */
+      source_kind: string;
+      /** @description How far to trust it. */
+      authority: number;
+      /** @description How sure its author was. */
+      conviction?: number | null;
+      /** @description How much attention it needs now. */
+      importance?: number | null;
+      /** @description The items that it was inferred from. They need not exist. */
+      parents?: string[] | null;
+      created_at?: number | null;
+      intent_id?: string | null;
+      task_id?: string | null;
+      meta?: {
+        [key: string]: unknown;
+      } | null;
+    };
+    /** @description A typed link. Its ends need not exist. */
+    Edge: {
+      edge_id: string;
+      from: string;
+      to: string;
+      /** @description Usually DERIVED_FROM, CONTRADICTS, SUPPORTS, ABOUT, SUPERSEDES or ALIAS. */
+      kind: string;
+      author: string;
+      source_kind: string;
+      authority: number;
+      active: boolean;
+      weight?: number | null;
+      meta?: {
+        [key: string]: unknown;
+      } | null;
+    };
+    /** @description A goal. */
+    Intent: {
+      id: string;
+      label: string;
+      priority: number;
+      owner: string;
+      status: components["schemas"]["IntentStatus"];
+      parent_id?: string | null;
+      description?: string | null;
+      context?: {
+        [key: string]: unknown;
+      } | null;
+      root_memory_ids?: string[] | null;
+      meta?: {
+        [key: string]: unknown;
+      } | null;
+    };
+    /** @description A unit of work towards an intent. */
+    Task: {
+      id: string;
+      intent_id: string;
+      action: string;
+      status: components["schemas"]["GraphTaskStatus"];
+      priority: number;
+      parent_id?: string | null;
+      label?: string | null;
+      context?: {
+        [key: string]: unknown;
+      } | null;
+      result?: {
+        [key: string]: unknown;
+      } | null;
+      error?: string | null;
+      input_memory_ids?: string[] | null;
+      output_memory_ids?: string[] | null;
+      agent_id?: string | null;
+      /** @description How many times it has been started. */
+      attempt?: number | null;
+      meta?: {
+        [key: string]: unknown;
+      } | null;
     };
     /** @description What happens to a record whose id is taken. By default it is skipped. */
     ImportOptions: {
@@ -1814,27 +1899,27 @@ export interface components {
     };
     ProposalView: {
       /** @default  */
-      id?: string;
+      id: string;
       /**
        * @description `fix`, `correction`, `learning`, `procedure`, or the proposer's own word. A policy approves by it.
        * @default
        */
-      kind?: string;
+      kind: string;
       /** @default proposed */
-      state?: components["schemas"]["ProposalState"];
+      state: components["schemas"]["ProposalState"];
       /** @default  */
-      reason?: string;
+      reason: string;
       /** @default [] */
-      changes?: components["schemas"]["ProposedChange"][];
+      changes: components["schemas"]["ProposedChange"][];
       /** @default [] */
-      citations?: components["schemas"]["Citation"][];
+      citations: components["schemas"]["Citation"][];
       /**
        * @description Why it was quarantined: `contains_secret`, `external_instruction`.
        * @default []
        */
-      quarantine_reasons?: string[];
+      quarantine_reasons: string[];
       /** @default 0 */
-      created_at?: number;
+      created_at: number;
       /** @description A unified diff for each change. */
       diffs: string[];
       /** @description A target has changed since it was planned, so it cannot be approved. */
@@ -2226,7 +2311,7 @@ export interface components {
         session_id?: string | null;
         author?: string | null;
         /** @description When it was said or written. Text such as `2024-05-31T14:30:00Z` is accepted too. */
-        time?: number | null;
+        time?: number | string | null;
         /** @description Your own id for it. */
         ref?: string | null;
         metadata?: {
@@ -3013,7 +3098,7 @@ export interface components {
          * @description The name by which `forget` erases all of it.
          * @default
          */
-        transcript?: string;
+        transcript: string;
         /** @default  */
         session_id?: string;
         /**
@@ -4295,7 +4380,8 @@ export interface components {
       watch: {
         name: string;
         /**
-         * @description Up to 32 records or sources. With none, every event is reported, but no validity boundary.
+         * @description Up to 32 records or sources. With none, every event is reported, but no validity boundary. An id
+         *     that names nothing is accepted, and never matches.
          * @default []
          */
         ids?: string[];

@@ -1,6 +1,6 @@
 //! JSON Lines: one source a line, and only the difference when a file is added again.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::Read;
 
 use keepsake_model::{Body, Code, Error, Result, SourceState, StoredSource, time};
@@ -12,11 +12,12 @@ use super::{Added, retire};
 use crate::Capture;
 use crate::call::Context;
 
+const LINE_TOMBSTONE: &str = "line:";
 const SHAPE: &str = "Give each line one JSON object with \"text\". Nothing of this file was stored.";
 
 /// The id under which a forgotten line is remembered.
 pub(crate) fn line_tombstone(source: &StoredSource) -> String {
-    format!("line:{}", hex::encode(&source.fingerprint()[..16]))
+    format!("{LINE_TOMBSTONE}{}", hex::encode(&source.fingerprint()[..16]))
 }
 
 fn parse_turn(line: &str) -> Result<Capture> {
@@ -73,9 +74,9 @@ impl Earlier {
     }
 
     /// Whether the line needs no new source. It keeps its id, and moves only if it would be out of turn.
-    fn keeps(&mut self, writer: &mut SpaceWriter, line: &StoredSource) -> Result<bool> {
+    fn keeps(&mut self, writer: &mut SpaceWriter, line: &StoredSource, is_forgotten: bool) -> Result<bool> {
         let known = self.lines.get_mut(&line.fingerprint()).and_then(VecDeque::pop_front);
-        if known.is_none() && writer.was_forgotten(&line_tombstone(line))? {
+        if known.is_none() && is_forgotten {
             return Ok(true);
         }
         if let Some(session) = &line.session_id {
@@ -104,13 +105,16 @@ impl Turns<'_> {
     /// Returns whether any line seems to hold a credential.
     pub fn store(&self, writer: &mut SpaceWriter, bytes: impl Read, added: &mut Added) -> Result<bool> {
         let mut earlier = self.was_added_before.then(|| Earlier::load(writer, self.file)).transpose()?;
+        // A file whose last line was forgotten is new again, so new files are checked too.
+        let forgotten: HashSet<String> = writer.forgotten_under(LINE_TOMBSTONE)?.into_iter().collect();
         let mut has_credential = false;
         each_line(bytes, 2 * Body::MAX_BYTES, |line, read| {
             let source = StoredSource {
                 file: (!self.is_piped).then_some(self.file),
                 ..parse_turn(line)?.into_source(self.context)?
             };
-            if !earlier.as_mut().map_or(Ok(false), |earlier| earlier.keeps(writer, &source))? {
+            let is_forgotten = !self.is_piped && !forgotten.is_empty() && forgotten.contains(&line_tombstone(&source));
+            if !earlier.as_mut().map_or(Ok(is_forgotten), |earlier| earlier.keeps(writer, &source, is_forgotten))? {
                 has_credential = has_credential || keepsake_model::redact::has_credential(&source.body.text);
                 writer.capture(&source)?;
                 added.sources_added += 1;

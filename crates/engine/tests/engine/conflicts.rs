@@ -102,9 +102,8 @@ fn an_export_carries_resolutions() {
 #[test]
 fn keys_stand_for_ids_among_rivals_and_reviewed_premises() {
     let fx = Fixture::new();
-    let say = |key: &str, port: u8| {
-        fx.id("remember", json!({"content": key, "key": key, "claim": claim("app", "port", json!(port))}))
-    };
+    let say =
+        |key: &str, port: u8| fx.id("remember", overlay(claim("app", "port", port.into()), json!({ "key": key })));
     let (old, new) = (say("old", 1), say("new", 2));
     fx.ok("remember", json!({"content": "c", "depends_on": ["new"], "dependency_versions": {"new": 1}}));
     let twice = json!({"id": "old", "competing": [old], "policy": "keep_both", "rationale": "r"});

@@ -89,6 +89,12 @@ impl SpaceReader<'_> {
         Ok(self.sql.first(sql, params![self.key(), id], |_| Ok(()))?.is_some())
     }
 
+    /// `prefix` must hold no wildcard of `LIKE`.
+    pub fn forgotten_under(&self, prefix: &'static str) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM forgotten WHERE space = ?1 AND id LIKE ?2";
+        self.sql.all(sql, params![self.key(), format!("{prefix}%").as_str()], |row| row.get())
+    }
+
     pub fn each_forgotten(&self, mut visit: impl FnMut(String) -> Result<()>) -> Result<()> {
         let sql = "SELECT id FROM forgotten WHERE space = ?1 ORDER BY id";
         self.sql.each(sql, params![self.key()], &mut |row| visit(row.get()?))

@@ -79,7 +79,7 @@ class Operations(Group):
         *,
         session_id: str | Omit | None = OMIT,
         author: str | Omit | None = OMIT,
-        time: int | Omit | None = OMIT,
+        time: int | str | Omit | None = OMIT,
         ref: str | Omit | None = OMIT,
         metadata: Mapping[str, Any] | Omit | None = OMIT,
         idempotency_key: str | None = None,
@@ -1008,8 +1008,8 @@ class Operations(Group):
     def learn_keep(
         self,
         space: str,
+        transcript: str,
         *,
-        transcript: str | Omit = OMIT,
         session_id: str | Omit = OMIT,
         turns: Sequence[types.Turn] | Omit = OMIT,
         proposals: Sequence[types.Proposal] | Omit = OMIT,
@@ -1345,7 +1345,8 @@ class Workflows(WorkflowGroup):
         """Starts following this space's changes from now.
 
         Args:
-            ids: Up to 32 records or sources. With none, every event is reported, but no validity boundary.
+            ids: Up to 32 records or sources. With none, every event is reported, but no validity boundary. An
+                id that names nothing is accepted, and never matches.
         """
         return self._call("watch", locals())
 
