@@ -83,7 +83,7 @@ impl Holdings {
             "join" => {
                 json!({"patterns": [{"subject": "app", "predicate": "port", "object": {"variable": "n", "type": "number"}}]})
             }
-            "resolve" => json!({"id": record, "competing": [rival], "policy": "keep_both", "rationale": "r"}),
+            "resolve" => json!({"id": record, "competing": [rival], "policy": "await_confirmation", "rationale": "r"}),
             "graph_apply" => json!({"commands": [{"type": "memory.retract", "item_id": record}]}),
             "graph_replay" => json!({"envelopes": []}),
             "graph_contradict" | "graph_alias" => json!({"a": record, "b": rival}),
