@@ -9,7 +9,7 @@ use keepsake_model::{Code, Error, Item, Result, SpaceStatus};
 use keepsake_search::{Corpus, IndexFolder, IndexLock, Log};
 use keepsake_store::{SpaceReader, Store, StoredSpace, Transaction};
 use lru::LruCache;
-use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
+use parking_lot::{Mutex, RwLock, RwLockUpgradableReadGuard, RwLockWriteGuard};
 
 use crate::worker::Worker;
 
@@ -33,6 +33,14 @@ pub(crate) struct SpaceLog<'a> {
 impl<'a> SpaceLog<'a> {
     fn new(transaction: &'a Transaction, space: StoredSpace) -> Self {
         Self { transaction, reader: transaction.reader(space) }
+    }
+
+    /// The corpus, if it covers exactly this snapshot and is fit to search.
+    fn level<'c>(&self, corpus: Option<&'c Corpus>) -> Result<Option<&'c Corpus>> {
+        let Some(corpus) = corpus.filter(|corpus| corpus.seq() == self.head() && !corpus.is_worn()) else {
+            return Ok(None);
+        };
+        Ok(corpus.follows(self)?.then_some(corpus))
     }
 }
 
@@ -212,7 +220,7 @@ impl Indexes {
         report: Report,
         search: impl FnOnce(&SpaceLog, &Corpus) -> Result<T>,
     ) -> Result<T> {
-        let slot = {
+        let (slot, head) = {
             let transaction = self.store.read()?;
             let log = SpaceLog::new(&transaction, find(&transaction)?);
             if !log.reader.stored().exists() {
@@ -221,15 +229,26 @@ impl Indexes {
             let slot = self.slot(&log.reader.space().id);
             // Waiting here, with a connection in hand, could starve the thread that holds the lock.
             if let Some(open) = slot.corpus.try_read()
-                && let Some(corpus) = open.as_ref().filter(|corpus| corpus.seq() == log.head() && !corpus.is_worn())
-                && corpus.follows(&log)?
+                && let Some(corpus) = log.level(open.as_ref())?
             {
                 return search(&log, corpus).inspect(|_| self.weigh(&slot, corpus));
             }
-            slot
+            (slot, log.head())
         };
 
-        let mut open = slot.corpus.write();
+        // Another search may catch up first. If those that waited for it took the write lock too, they would run one
+        // at a time, and so would all that arrive meanwhile.
+        let open = slot.corpus.upgradable_read();
+        if open.as_ref().is_some_and(|corpus| corpus.seq() >= head) {
+            let transaction = self.store.read()?;
+            let log = SpaceLog::new(&transaction, find(&transaction)?);
+            if log.level(open.as_ref())?.is_some() {
+                let open = RwLockUpgradableReadGuard::downgrade(open);
+                return search(&log, open.as_ref().unwrap_or(&Corpus::default()));
+            }
+        }
+
+        let mut open = RwLockUpgradableReadGuard::upgrade(open);
         let mut corpus = open.take().filter(|corpus| !corpus.is_worn()).or_else(|| slot.folder.read());
         let mut repaired = false;
         loop {
@@ -262,5 +281,47 @@ impl Indexes {
             let open = RwLockWriteGuard::downgrade(open);
             return search(&log, open.as_ref().unwrap_or(&Corpus::default()));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::channel;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::{CreateSpace, Engine, Options, Remember, Target};
+
+    #[test]
+    fn searches_that_waited_for_one_catch_up_run_side_by_side() {
+        let folder = tempfile::tempdir().unwrap();
+        let engine = Engine::open(Options::sqlite(folder.path().join("keepsake.db")));
+        let id = &engine.call(Target::None).run(CreateSpace { name: "busy".into() }).unwrap().id;
+        engine.call(Target::Existing(id.clone())).run(Remember::text("Staging listens on port 8443")).unwrap();
+        let (indexes, patience) = (&engine.indexes, Duration::from_secs(30));
+        let slot = indexes.slot(id);
+        let ((looking, has_looked), (searching, has_searched)) = (channel(), channel());
+        let exit = RwLock::new(());
+
+        std::thread::scope(|scope| {
+            let (_closed_exit, earlier_search) = (exit.write(), slot.corpus.read());
+            let find = |transaction: &Transaction| {
+                looking.send(()).unwrap();
+                Ok(transaction.space(id)?.unwrap())
+            };
+            let search = |_: &SpaceLog, corpus: &Corpus| {
+                searching.send(corpus.units()).unwrap();
+                drop(exit.read());
+                Ok(())
+            };
+            for _ in 0..4 {
+                scope.spawn(move || indexes.search(&find, &|_, _| {}, search).unwrap());
+                has_looked.recv_timeout(patience).unwrap();
+            }
+            drop(earlier_search);
+            for _ in 0..4 {
+                assert_eq!(has_searched.recv_timeout(patience), Ok(1));
+            }
+        });
     }
 }
