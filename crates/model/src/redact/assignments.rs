@@ -1,0 +1,244 @@
+//! A name, an operator and a value, as in configuration files, headers and source code.
+
+use super::Span;
+use super::names::{Kind, Name};
+use super::shapes::{is_expression, is_identifier, is_mixed, is_placeholder, is_random, pieces};
+use super::text::{
+    Written, is_among, last_word, line_after, line_before, line_end, next_line, run_end, skip, skip_blanks, window,
+};
+use super::values::{Place, is_candidate, is_key, is_secret_bare, is_secret_literal, passphrase_length};
+
+/// The longer come first. `:-`, `||` and `??` give a default.
+const OPERATORS: [&str; 17] =
+    ["===", "!==", "==", "!=", ":=", "=>", "?=", "||", "??", "<-", ":-", "=", ":", "：", "＝", "%3D", "or "];
+
+const SCHEMES: &str = "bearer basic token digest apikey api-key key bot negotiate ntlm ssws oauth splunk";
+
+pub fn value(text: &str, name: &Name) -> Option<Span> {
+    let name_end = skip(text, after_markup(text, name.span.end), |c| "\"'`\\*])”".contains(c));
+    let at = skip_blanks(text, name_end);
+    let rest = &text[at..];
+    if rest.starts_with("::") || rest.starts_with("://") {
+        return None;
+    }
+    let Some(mut operator) = OPERATORS.into_iter().find(|operator| rest.starts_with(operator)) else {
+        return argument(text, name, name_end).or_else(|| typed(text, name, at));
+    };
+    if operator == ":-" && !text[..name.span.start].ends_with('{') {
+        operator = ":";
+    }
+    let mut start = at + operator.len();
+    start = after_markup(text, start);
+    let is_tight = at == name_end && skip_blanks(text, start) == start;
+    start = after_markup(text, skip_blanks(text, start));
+    // A formatter may move a long literal to the next line, and YAML may tag it.
+    let below = skip(text, start, char::is_whitespace);
+    let value_below = Written::at(text, below);
+    let is_continued = text[value_below.end(text)..].chars().next().is_none_or(|c| ",;)\r\n".contains(c));
+    if matches!(value_below.closing_quote, "\"" | "'") && is_continued {
+        start = below;
+    } else if text[start..].starts_with("!!str ") {
+        start += "!!str ".len();
+    }
+    // `PASSWORD= command` sets it to nothing.
+    if operator == "="
+        && at == name_end
+        && !is_tight
+        && name.is_upper_case()
+        && !is_mixed(Written::at(text, start).text)
+    {
+        return None;
+    }
+    if name.ends_with_any("cookie") && operator == ":" {
+        return cookies(text, start);
+    }
+    if let Some(span) = after_scheme(text, start).or_else(|| block(text, name, start)) {
+        return Some(span);
+    }
+    let value = Written::at(text, start);
+    // ODBC quotes with braces.
+    if text[..name.span.start].ends_with(';')
+        && let Some((inside, _)) = line_after(text, start).strip_prefix('{').and_then(|rest| rest.split_once('}'))
+        && is_mixed(inside)
+    {
+        return Some(start..start + inside.len() + 2);
+    }
+    if value.is_quoted() {
+        return quoted(text, name, &value, start);
+    }
+    if !matches!(operator, "=" | ":" | "：" | "＝" | ":-" | ":=" | "?=" | "%3D" | "=>") {
+        return None;
+    }
+    typed(text, name, start)
+        .or_else(|| wrapped(text, name, start))
+        .or_else(|| bare(text, name, &value, operator, is_tight))
+}
+
+/// Steps over the emphasis in `**Password:** …` and `<b>Password</b>: <code>…`.
+fn after_markup(text: &str, at: usize) -> usize {
+    match ["** ", "* ", "__ ", "</b>", "</strong>", "<code>"].iter().find(|mark| text[at..].starts_with(*mark)) {
+        Some(mark) => at + mark.trim_end().len(),
+        None => at,
+    }
+}
+
+fn quoted(text: &str, name: &Name, value: &Written, quote: usize) -> Option<Span> {
+    // In `input("Password: ")` the quote closes the string that the name is in.
+    let is_inside = line_before(text, quote).matches(value.closing_quote).count() % 2 == 1;
+    if is_inside
+        && value.text.starts_with([' ', ')', ',', ';', ']', '}', '+', '.', '/', ':', '\n'])
+        && !is_key(value.text)
+    {
+        return None;
+    }
+    if let Some(span) = after_scheme(text, value.start) {
+        return Some(span);
+    }
+    let is_secret = if value.closing_quote == "`" {
+        is_secret_bare(name, value.text, Place::LineEnd)
+    } else {
+        let after_scheme = value.text.split_once(' ').filter(|(scheme, _)| is_among(scheme, SCHEMES));
+        after_scheme.is_none() && is_secret_literal(name, value.text)
+    };
+    if is_secret { Some(value.span(text)) } else { None }
+}
+
+fn bare(text: &str, name: &Name, value: &Written, operator: &str, is_tight: bool) -> Option<Span> {
+    let before = line_before(text, name.span.start);
+    let after = line_after(text, value.end(text));
+    let opens_line = before.trim_matches([' ', '\t', '-', '*', '"', '>']).is_empty();
+    let is_declared = is_among(last_word(before), "let const var val mut final pub auto string")
+        || ["self.", "this."].iter().any(|owner| name.text.starts_with(owner));
+    let is_listed = after == "," || after.starts_with(", ") || after.starts_with(')');
+    let is_setting = is_tight && operator != ":" && (name.is_upper_case() || !is_listed);
+    let ends_line = after.trim().is_empty() || after.starts_with(['"', '`', '\\']) || after.trim().starts_with('#');
+    let place = if is_declared {
+        Place::Declaration
+    } else if is_setting && (name.is_upper_case() || !is_variable_for(name, value.text)) {
+        Place::Setting
+    } else if ends_line && (opens_line || name.kind == Kind::Password) {
+        Place::LineEnd
+    } else {
+        Place::Inline
+    };
+
+    if name.kind == Kind::Password && !is_declared && name.text.len() > 4 {
+        let line = line_after(text, value.start);
+        // In a configuration file two words are a value. In a note they may be a remark.
+        let is_configuration = opens_line && operator == ":" && !name.text.starts_with('P');
+        if let Some(length) = passphrase_length(line, if is_configuration { 2 } else { 3 })
+            && (opens_line || before.trim() == "export" || length == line.len())
+            && !(is_tight && is_mixed(value.text))
+            && !is_placeholder(&line[..length])
+        {
+            return Some(value.start..value.start + length);
+        }
+    }
+    // A line of an environment file is all value, whatever punctuation it has.
+    let is_whole_line = (opens_line || before.trim() == "export") && !before.contains('"') && !after.contains(' ');
+    if place == Place::Setting && name.is_upper_case() && is_whole_line {
+        let is_cut_short = value.text.len() < 3 && is_secret_bare(name, line_after(text, value.start), place);
+        if is_cut_short || is_secret_bare(name, value.text, place) {
+            return Some(value.start..run_end(text, value.start, |c| !c.is_whitespace()));
+        }
+    }
+    if is_secret_bare(name, value.text, place) { Some(value.span(text)) } else { None }
+}
+
+/// As in the argument `password=db_password`.
+fn is_variable_for(name: &Name, value: &str) -> bool {
+    let last = pieces(value).last().unwrap_or_default();
+    is_identifier(value) && value.contains('_') && name.ends_with_any(last)
+}
+
+/// The credential in `Bearer …` or `Basic …`.
+pub fn after_scheme(text: &str, at: usize) -> Option<Span> {
+    let (scheme, _) = line_after(text, at).split_once(' ')?;
+    if !is_among(scheme, SCHEMES) {
+        return None;
+    }
+    let value = Written::at(text, at + scheme.len() + 1);
+    let is_encoded = is_mixed(value.text) || value.text.len() >= 16 || value.text.ends_with('=');
+    let is_secret = is_encoded && is_candidate(value.text) && !is_expression(value.text);
+    if is_secret && !value.is_quoted() { Some(value.span(text)) } else { None }
+}
+
+/// All of a `Cookie` header, if some cookie in it is random.
+fn cookies(text: &str, at: usize) -> Option<Span> {
+    let header = Written::at(text, at);
+    let line = line_after(text, header.start).split(['"', '\'', '`']).next()?;
+    let mut values = line.split(';').filter_map(|cookie| Some(cookie.split_once('=')?.1));
+    if !values.any(|value| (is_random(value) || value.len() >= 12 && is_mixed(value)) && is_candidate(value)) {
+        return None;
+    }
+    Some(header.start..run_end(text, header.start, |c| !"\"'`\\\r\n".contains(c)))
+}
+
+/// The indented lines of YAML's `password: |`.
+fn block(text: &str, name: &Name, at: usize) -> Option<Span> {
+    if !matches!(line_after(text, at).trim_end(), "|" | "|-" | "|+" | ">" | ">-" | ">+") {
+        return None;
+    }
+    let indent = |line: usize| skip_blanks(text, line) - line;
+    let least = line_before(text, name.span.start).len() + 1;
+    let first = next_line(text, at)?;
+    let start = first + indent(first);
+    if indent(first) < least || !is_secret_literal(name, line_after(text, start)) {
+        return None;
+    }
+    let mut end = line_end(text, start);
+    while let Some(line) = next_line(text, end)
+        && indent(line) >= least
+    {
+        end = line_end(text, line);
+    }
+    Some(start..end)
+}
+
+/// The literal after a type, as in `const API_KEY: &str = "…"` and `var password string = "…"`.
+fn typed(text: &str, name: &Name, at: usize) -> Option<Span> {
+    let end = skip(text, at, |c| c.is_ascii_alphanumeric() || "&[]<>?_'".contains(c));
+    let end = if text[end..].starts_with(" str ") { end + 4 } else { end };
+    let operator = skip_blanks(text, end);
+    if operator == end || !text[operator..].starts_with("= ") {
+        return None;
+    }
+    let value = Written::at(text, skip_blanks(text, operator + 1));
+    if value.is_quoted() && is_secret_literal(name, value.text) { Some(value.span(text)) } else { None }
+}
+
+/// The literal in `SecretStr("…")`, `[]byte("…")` or `["…"]`.
+fn wrapped(text: &str, name: &Name, at: usize) -> Option<Span> {
+    let rest = window(text, at);
+    let wrapper = &rest[..rest.find(['"', '\''])?];
+    let callee = wrapper.trim_start_matches("new ").trim_end_matches('(');
+    let wrappers = "[]byte [ some string string::from secretstr secret secret::new secretstring::from buffer.from";
+    if !is_among(callee, wrappers) {
+        return None;
+    }
+    let value = Written::at(text, at + wrapper.len());
+    let is_secret = is_secret_literal(name, value.text) && (callee != "[" || is_mixed(value.text));
+    if is_secret { Some(value.span(text)) } else { None }
+}
+
+/// The literal in `setPassword("…")`, or in `define("DB_PASSWORD", "…")`.
+fn argument(text: &str, name: &Name, name_end: usize) -> Option<Span> {
+    let is_quoted = name_end > name.span.end;
+    let callee = line_before(text, name.span.start).trim_end_matches(['"', '\'']).strip_suffix('(');
+    let verb = callee.and_then(|callee| pieces(last_word(callee)).last());
+    let follows = if is_quoted { text[name_end..].starts_with(',') } else { text[name_end..].starts_with('(') };
+    if !follows {
+        return None;
+    }
+    let value = Written::at(text, skip_blanks(text, name_end + 1));
+    if let Some(span) = after_scheme(text, value.start) {
+        return Some(span);
+    }
+    // Otherwise the literal may be a prompt, or the next in a list of names.
+    let is_setter = match verb {
+        Some(verb) if is_quoted => name.is_upper_case() || is_among(verb, "set put add property header option"),
+        _ => name.text.ends_with("setPassword"),
+    };
+    let is_secret = value.is_quoted() && (is_setter || is_mixed(value.text)) && is_secret_literal(name, value.text);
+    if is_secret { Some(value.span(text)) } else { None }
+}

@@ -1,0 +1,53 @@
+//! Finding many short strings at once, whatever the case of their ASCII letters.
+//!
+//! An Aho-Corasick automaton would do, but it takes longer to build than a hook takes to read its text.
+
+use super::Span;
+
+/// A byte's low five bits, which are the same for a letter in either case.
+fn fold(byte: u8) -> usize {
+    usize::from(byte & 31)
+}
+
+fn bucket(first: u8, second: u8) -> usize {
+    fold(first) * 32 + fold(second)
+}
+
+pub struct Finder<T> {
+    /// Each string and its meaning, by its first two bytes.
+    buckets: Vec<Vec<(String, T)>>,
+    /// For each bucket, a bit for each byte that may come third. It rules out most places in a text.
+    thirds: [u32; 1024],
+}
+
+impl<T: Copy> Finder<T> {
+    /// Each string has at least two bytes.
+    pub fn new(strings: Vec<(String, T)>) -> Self {
+        let mut finder = Self { buckets: vec![Vec::new(); 1024], thirds: [0; 1024] };
+        for (string, meaning) in strings {
+            let bytes = string.as_bytes();
+            let bucket = bucket(bytes[0], bytes[1]);
+            finder.thirds[bucket] |= bytes.get(2).map_or(u32::MAX, |third| 1 << fold(*third));
+            finder.buckets[bucket].push((string, meaning));
+        }
+        finder
+    }
+
+    /// Visits every match, overlapping or not, in the order of their starts.
+    pub fn for_each(&self, text: &str, mut visit: impl FnMut(Span, T)) {
+        let bytes = text.as_bytes();
+        for at in 0..bytes.len().saturating_sub(1) {
+            let bucket = bucket(bytes[at], bytes[at + 1]);
+            let third = bytes.get(at + 2).copied().unwrap_or_default();
+            if self.thirds[bucket] & (1 << fold(third)) == 0 {
+                continue;
+            }
+            for (string, meaning) in &self.buckets[bucket] {
+                let span = at..at + string.len();
+                if bytes.get(span.clone()).is_some_and(|here| here.eq_ignore_ascii_case(string.as_bytes())) {
+                    visit(span, *meaning);
+                }
+            }
+        }
+    }
+}

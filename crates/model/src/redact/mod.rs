@@ -1,0 +1,124 @@
+//! Finding private spans and credentials in text that is captured on a user's behalf.
+//!
+//! `scan` looks for cues, such as a secret's name, a provider's prefix or a client's command, and hands each to the
+//! module that knows the form around it. `names` and `values` hold the judgement that all forms share.
+
+mod assignments;
+mod commands;
+mod files;
+mod finder;
+mod layouts;
+mod names;
+mod private;
+mod prose;
+mod providers;
+mod scan;
+mod shapes;
+#[cfg(test)]
+mod tests;
+mod text;
+mod urls;
+mod values;
+
+use serde_json::Value;
+
+pub use self::files::is_credentials_file;
+use self::names::Name;
+
+pub const REDACTED: &str = "[REDACTED]";
+
+type Span = std::ops::Range<usize>;
+
+/// Only a text built for the purpose needs more passes than this.
+const MOST_PASSES: usize = 8;
+
+pub fn has_credential(text: &str) -> bool {
+    !scan::credentials(text).is_empty()
+}
+
+/// Replaces each `<private>` span and each recognisable credential, and counts them.
+pub fn redact(text: &mut String) -> usize {
+    let mut count = 0;
+    // A removal changes what stands next to what, so the result is read again until it is clean.
+    for _ in 0..MOST_PASSES {
+        let mut spans = private::spans(text);
+        spans.extend(scan::credentials(text));
+        if spans.is_empty() {
+            return count;
+        }
+        let spans = merged(spans);
+        count += spans.len();
+        replace(text, &spans);
+    }
+    REDACTED.clone_into(text);
+    count
+}
+
+pub fn redacted(text: &str) -> String {
+    let mut text = text.to_owned();
+    redact(&mut text);
+    text
+}
+
+/// Redacts every string, and replaces a string or number whose key names a secret. Counts the spans.
+pub fn redact_value(value: &mut Value) -> usize {
+    redact_under(None, value)
+}
+
+fn redact_under(name: Option<&Name>, value: &mut Value) -> usize {
+    let is_secret = match (name, &*value) {
+        (Some(name), Value::String(text)) => values::is_secret_literal(name, text),
+        (Some(name), Value::Number(number)) => values::is_secret_literal(name, &number.to_string()),
+        _ => false,
+    };
+    if is_secret {
+        *value = REDACTED.into();
+        return 1;
+    }
+    match value {
+        Value::String(text) => redact(text),
+        Value::Array(items) => items.iter_mut().map(|item| redact_under(name, item)).sum(),
+        Value::Object(fields) => {
+            // In `{"name": "DB_PASSWORD", "value": …}` the name is a sibling of the value.
+            let label = ["name", "key", "Name", "Key"].iter().find_map(|key| fields.get(*key)?.as_str());
+            let label = label.unwrap_or_default().to_owned();
+            let mut count = 0;
+            for (key, field) in fields {
+                let key = if key.eq_ignore_ascii_case("value") { &label } else { key };
+                count += redact_under(Name::of_key(key).as_ref(), field);
+            }
+            count
+        }
+        _ => 0,
+    }
+}
+
+/// Two keys that differ only in what is hidden must not name one note, so such a key is dropped. Counts the spans.
+pub fn drop_if_secret(key: &mut Option<String>) -> usize {
+    let spans = key.iter_mut().map(redact).sum();
+    key.take_if(|_| spans > 0);
+    spans
+}
+
+/// In order, with those that overlap joined.
+fn merged(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_by_key(|span| span.start);
+    let mut merged: Vec<Span> = Vec::new();
+    for span in spans {
+        match merged.last_mut() {
+            Some(last) if span.start < last.end => last.end = last.end.max(span.end),
+            _ => merged.push(span),
+        }
+    }
+    merged
+}
+
+fn replace(text: &mut String, spans: &[Span]) {
+    let mut kept = String::with_capacity(text.len());
+    let mut from = 0;
+    for span in spans {
+        kept.extend([&text[from..span.start], REDACTED]);
+        from = span.end;
+    }
+    *text = kept + &text[from..];
+}
