@@ -70,12 +70,18 @@ impl SaveCheckpoint {
             let error = Error::new(Code::InvalidCursor, format!("no source has the seq {}", self.source_cursor));
             return Err(error.with_next("Send the seq of a capture's receipt, or 0.").as_conflict());
         }
-        for id in self.source_ids {
-            writer.source_state(&id)?.ok_or_else(|| missing(&Premise::Source(id)).as_conflict())?;
+        for id in &self.source_ids {
+            writer.source_state(id)?.ok_or_else(|| missing(&Premise::Source(id.clone())).as_conflict())?;
         }
         let (version, updated_at) = (version + 1, writer.stamp().at);
-        let checkpoint =
-            Checkpoint { name: self.id, version, source_cursor: self.source_cursor, data: self.data, updated_at };
+        let checkpoint = Checkpoint {
+            name: self.id,
+            version,
+            source_cursor: self.source_cursor,
+            source_ids: self.source_ids,
+            data: self.data,
+            updated_at,
+        };
         Ok(Receipt { seq: writer.put_checkpoint(&checkpoint)?, id: checkpoint.name, version: Some(version) })
     }
 }

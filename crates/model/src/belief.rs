@@ -124,6 +124,9 @@ pub struct Plan {
     pub record: Subject,
     pub created_at: Millis,
     pub updated_at: Millis,
+    /// How often it has been changed, which tells the later of two stores' copies.
+    #[serde(default)]
+    pub changes: u32,
 }
 
 impl Plan {

@@ -63,6 +63,8 @@ pub struct Edge {
     pub session_id: Option<String>,
     pub created_at: Millis,
     pub updated_at: Millis,
+    /// How often it has been changed, which tells the later of two stores' copies.
+    pub changes: Option<u32>,
 }
 
 impl Edge {
@@ -89,6 +91,11 @@ impl Edge {
 
     pub fn is_pending(&self) -> bool {
         self.kind.is_none()
+    }
+
+    /// It says that one record replaces another.
+    pub fn is_verdict(&self) -> bool {
+        self.relation() == Some(Relation::Supersedes) && self.from != self.to
     }
 
     pub fn bearing(&self) -> Option<Bearing> {

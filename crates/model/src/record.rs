@@ -149,6 +149,15 @@ impl Statement {
         self.key.is_some() && (&self.key, self.scope, &self.project) == (&other.key, other.scope, &other.project)
     }
 
+    /// Whether what rests on one holds just as well on the other.
+    pub fn says_the_same_as(&self, other: &Statement) -> bool {
+        (&self.content, &self.claim, self.validity()) == (&other.content, &other.claim, other.validity())
+    }
+
+    pub fn has_premises(&self) -> bool {
+        !self.source_ids().is_empty() || !self.depends_on().is_empty()
+    }
+
     /// Equal for contents that differ only in case and spacing.
     pub fn gist(&self) -> [u8; 32] {
         json::hash(&self.content.text().to_lowercase().split_whitespace().collect::<Vec<_>>())
@@ -156,6 +165,10 @@ impl Statement {
 
     pub fn without_scores(self) -> Self {
         Self { importance: None, authority: None, conviction: None, ..self }
+    }
+
+    pub fn with_scores_of(self, other: &Statement) -> Self {
+        Self { importance: other.importance, authority: other.authority, conviction: other.conviction, ..self }
     }
 
     pub fn validity(&self) -> Validity {
@@ -223,6 +236,7 @@ pub struct Version {
 pub enum StaleReason {
     PremiseRevised { record_id: String, observed_version: i64 },
     PremiseRetracted { record_id: String },
+    PremiseSuperseded { record_id: String },
     SourceSuperseded { source_id: String },
 }
 
@@ -231,6 +245,7 @@ impl std::fmt::Display for StaleReason {
         match self {
             StaleReason::PremiseRevised { record_id, .. } => write!(f, "it rests on {record_id}, which was revised"),
             StaleReason::PremiseRetracted { record_id } => write!(f, "it rests on {record_id}, which was retracted"),
+            StaleReason::PremiseSuperseded { record_id } => write!(f, "it rests on {record_id}, which was superseded"),
             StaleReason::SourceSuperseded { source_id } => write!(f, "it rests on {source_id}, whose file changed"),
         }
     }
@@ -265,6 +280,15 @@ impl StoredRecord {
         self.marks.first_saved_at.unwrap_or(self.current.created_at)
     }
 
+    pub fn last_saved_at(&self) -> Millis {
+        self.marks.saved_again_at.unwrap_or(self.current.created_at)
+    }
+
+    /// How often it has been retracted or restored.
+    pub fn retraction_changes(&self) -> u64 {
+        2 * u64::from(self.marks.restorations.unwrap_or(0)) + u64::from(self.retraction.is_some())
+    }
+
     pub fn review_after(&self) -> Option<Millis> {
         self.marks.review_after.or_else(|| next_review(self.statement().kind(), self.current.created_at))
     }
@@ -284,7 +308,8 @@ impl StoredRecord {
     pub fn view(self, space_id: &str) -> Record {
         let freshness = self.freshness();
         let record = Record::of_version(space_id, self.id, self.current);
-        Record { freshness, pinned: self.marks.pinned, stale_reason: self.stale, retracted: self.retraction, ..record }
+        let Marks { pinned, saved_again_at, .. } = self.marks;
+        Record { freshness, pinned, saved_again_at, stale_reason: self.stale, retracted: self.retraction, ..record }
     }
 }
 
@@ -338,6 +363,9 @@ pub struct Record {
     pub vocabulary_version: i64,
     /// When this version was written.
     pub created_at: Millis,
+    /// When the same was last saved again, which makes no version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub saved_again_at: Option<Millis>,
     pub freshness: Freshness,
     pub stale_reason: Option<StaleReason>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -372,10 +400,15 @@ impl Record {
             pinned: false,
             vocabulary_version: 0,
             created_at: version.created_at,
+            saved_again_at: None,
             freshness: Freshness::Historical,
             stale_reason: None,
             retracted: None,
         }
+    }
+
+    pub fn last_saved_at(&self) -> Millis {
+        self.saved_again_at.unwrap_or(self.created_at)
     }
 
     pub fn holds_at(&self, time: Millis) -> bool {

@@ -188,7 +188,7 @@ pub(crate) fn units(analyzer: &mut Analyzer, position: i64, item: &Item, mut emi
         Item::Source(source) => {
             (describe_source(analyzer, source, &mut shared), source.time.unwrap_or(source.created_at), source.is_file)
         }
-        Item::Record(record) => (describe_record(analyzer, record, &mut shared), record.current.created_at, false),
+        Item::Record(record) => (describe_record(analyzer, record, &mut shared), record.last_saved_at(), false),
     };
 
     let text = searchable_text(item);

@@ -3,7 +3,7 @@
 use keepsake_model::{Code, Error, Result};
 use sha2::{Digest, Sha256};
 
-use crate::sql::{Session, Value};
+use crate::sql::{Session, Value, params};
 use crate::{Store, migrations};
 
 const BATCH_ROWS: usize = 256;
@@ -81,15 +81,30 @@ impl Batch {
 }
 
 impl Store {
+    /// Keeps files in a backup, each as its path and its text.
+    pub fn carry_files(&self, files: &[(String, String)]) -> Result<()> {
+        let writing = self.write()?;
+        for (path, body) in files {
+            writing.sql().execute("INSERT INTO carried_files (path, body) VALUES (?1, ?2)", params![path, body])?;
+        }
+        writing.commit()
+    }
+
+    pub fn carried_files(&self) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT path, body FROM carried_files ORDER BY path";
+        self.read()?.sql().all(sql, &[], |row| Ok((row.get()?, row.get()?)))
+    }
+
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.read()?.sql().scalar::<i64>("SELECT count(*) FROM spaces", &[])? == 0)
+    }
     /// Copies one snapshot into an empty store, and commits it only if every table reads back the same.
     /// `progress` is told how many rows are done, of how many.
     pub fn copy_to(&self, target: &Store, progress: &dyn Fn(u64, u64)) -> Result<Vec<TableSum>> {
         let reading = self.read()?;
         let from = reading.sql();
         let count = |sql: &dyn Session, table: &str| sql.scalar::<i64>(&format!("SELECT count(*) FROM {table}"), &[]);
-        if count(from, "spaces")? == 0 {
-            return Err(Error::new(Code::SpaceNotFound, "the store holds nothing").with_next("Check --db."));
-        }
+
         let writing = target.write()?;
         let to = writing.sql();
         to.lock("migration")?;

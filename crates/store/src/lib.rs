@@ -22,7 +22,10 @@ use keepsake_model::{Error, Result};
 pub use access::Principal;
 pub use copy::TableSum;
 pub use foreign::read_foreign_tables;
-pub use space::{Counts, ItemFilter, RecordFilter, SavedReceipt, Shelf, SpaceReader, SpaceWriter, StoredFile};
+pub use space::{
+    Counts, EDGE_TOMBSTONE, HeldSession, ItemFilter, RecordFilter, SavedReceipt, Shelf, SpaceReader, SpaceWriter,
+    StoredFile,
+};
 pub use spaces::{ORIGIN_MARK, StoredSpace, Usage};
 use sql::{Access, Backend, Session};
 pub use sqlite::create_private_folder;

@@ -2,7 +2,8 @@
 
 use keepsake_model::{Code, Error, Result};
 
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/001-initial.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("../migrations/001-initial.sql"), include_str!("../migrations/002-moving.sql")];
 
 pub(crate) const FORMAT: usize = MIGRATIONS.len();
 
@@ -35,10 +36,11 @@ pub(crate) fn script(format: usize, dialect: &Dialect) -> String {
     script.replace("{key}", key).replace("{text}", text).replace("{bytes}", bytes).replace("{clustered}", clustered)
 }
 
-/// Every table, with the column whose values the database assigns, if it has one.
+/// Every table of the store's own data, with the column whose values the database assigns, if it has one.
 pub(crate) fn tables() -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
     MIGRATIONS.iter().flat_map(|script| script.split("CREATE TABLE ").skip(1)).filter_map(|definition| {
         let key = definition.split_once(" {key}").and_then(|(before, _)| before.split_whitespace().next_back());
-        Some((definition.split_whitespace().next()?, key))
+        let table = definition.split_whitespace().next().filter(|table| *table != "carried_files")?;
+        Some((table, key))
     })
 }

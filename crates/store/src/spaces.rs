@@ -110,6 +110,13 @@ impl Transaction<'_> {
         self.sql().all(&sql, params![owner_id, name], read)
     }
 
+    /// The ids of the spaces, whoever owns them, that have this name or a checkpoint whose data holds `text`.
+    pub fn spaces_named_or_mentioning(&self, name: &str, text: &str) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM spaces WHERE forgotten = 0
+            AND (name = ?1 OR key IN (SELECT space FROM checkpoints WHERE data LIKE ?2)) ORDER BY key";
+        self.sql().all(sql, params![name, format!("%{text}%")], |row| row.get())
+    }
+
     pub fn spaces_marked(&self, principal_id: &str, mark: &str) -> Result<Vec<StoredSpace>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM spaces

@@ -3,7 +3,7 @@
 use keepsake_model::graph::rules::State;
 use keepsake_model::graph::{self, By, Event, Item, Kind, Object, Subject};
 use keepsake_model::rules::{self, Change, Draft, Lookup, Stamp};
-use keepsake_model::{Edge, Error, EventKind, Plan, Remark, Result, Statement, StoredRecord};
+use keepsake_model::{Edge, Error, Plan, Remark, Result, Statement, StoredRecord};
 use keepsake_store::SpaceWriter;
 use serde_json::json;
 
@@ -28,7 +28,7 @@ impl<'a, 'w> Durable<'a, 'w> {
 
     /// Only a change to more than its scores makes a version.
     fn update_item(&mut self, item: Item, remark: &mut Remark) -> Result<()> {
-        let mut record = self.writer.existing_record(&item.id)?;
+        let record = self.writer.existing_record(&item.id)?;
         let (old, read) = (record.statement().clone(), record.clone().into_item());
         let scores = |item: &Item| {
             [("authority", Some(item.authority)), ("conviction", item.conviction), ("importance", item.importance)]
@@ -39,22 +39,14 @@ impl<'a, 'w> Durable<'a, 'w> {
 
         let statement = old.clone().with_item(item, read.as_ref());
         let changes = if statement.clone().without_scores() == old.clone().without_scores() {
-            record.current.statement = statement;
-            vec![Change::Record(EventKind::MemoryMarked, Box::new(record))]
+            rules::rescore(record, &statement)
         } else {
             // The default author is whoever wrote the newest version, who is about to be someone else.
             let keeps_author = record.current.actor != self.writer.stamp().actor;
             let author = statement.author.clone().or(keeps_author.then(|| record.current.actor.clone()));
             let names_dependencies = statement.depends_on != old.depends_on;
             let (statement, reason) = (Statement { author, ..statement }, given_reason(&remark.by));
-            let draft = Draft {
-                statement,
-                reason,
-                names_dependencies,
-                spares_dependents: true,
-                may_dangle: true,
-                ..Draft::default()
-            };
+            let draft = Draft { statement, reason, names_dependencies, may_dangle: true, ..Draft::default() };
             rules::revise(&**self.writer, record, draft, self.writer.stamp())?
         };
         if let Some(Change::Record(_, record)) = changes.first() {
@@ -126,8 +118,10 @@ impl State for Durable<'_, '_> {
                 self.put_edge(edge)?;
             }
             record => {
-                let created_at = self.writer.plan(kind, record.id())?.map_or(at, |before| before.created_at);
-                self.writer.put_plan(event.name, &Plan { record, created_at, updated_at: at })?;
+                let before = self.writer.plan(kind, record.id())?;
+                let (created_at, changes) =
+                    before.map_or((at, 0), |before| (before.created_at, before.changes.saturating_add(1)));
+                self.writer.put_plan(event.name, &Plan { record, created_at, updated_at: at, changes })?;
             }
         }
         if !creates {

@@ -1,7 +1,7 @@
 //! Changing an observation by its number.
 
 use keepsake_model::rules::{self, Change, Draft, Lookup, Premise, Versions};
-use keepsake_model::{Audience, Content, Error, EventKind, Marks, Result, Statement, StoredRecord};
+use keepsake_model::{Audience, Content, Error, Result, Statement, StoredRecord};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,12 +19,7 @@ use crate::writing::Writing;
 use crate::{Forget, Target};
 
 pub(super) fn restate(writer: &mut SpaceWriter, before: StoredRecord, statement: Statement) -> Result<()> {
-    let changes = rules::revise(
-        &**writer,
-        before,
-        Draft { statement, spares_dependents: true, ..Draft::default() },
-        writer.stamp(),
-    )?;
+    let changes = rules::revise(&**writer, before, Draft { statement, ..Draft::default() }, writer.stamp())?;
     writer.apply(changes)
 }
 
@@ -158,16 +153,15 @@ fn relocate(
     record: &StoredRecord,
 ) -> Result<keepsake_store::StoredSpace> {
     let past = writing.change(from, |writer| {
-        let (premise, past) =
-            (Premise::Record(record.id.clone()), writer.past_versions(&record.id, i64::MAX, usize::MAX)?);
-        let rests = |said: &Statement| !said.source_ids().is_empty() || !said.depends_on().is_empty();
-        if past.iter().chain([&record.current]).any(|one| rests(&one.statement))
+        let (premise, mut past) = (Premise::Record(record.id.clone()), writer.versions(record)?);
+        if past.iter().any(|one| one.statement.has_premises())
             || !writer.dependents(&premise, Versions::Any)?.is_empty()
             || writer.edges_of(&record.id)?.iter().any(|edge| !edge.is_pending())
         {
             return Err(Error::invalid("this note is linked to others in its space, so its scope cannot change")
                 .with_next("Save a new note."));
         }
+        past.pop();
         writer.apply(vec![Change::Erase(premise)]).map(|()| past)
     })?;
     writing.change(writing.open(to, Need::Write)?, |writer| {
@@ -176,15 +170,7 @@ fn relocate(
                 Error::invalid("a copy of this note already has that scope").with_next("Delete one of the two.")
             );
         }
-        let versions = past.into_iter().rev().chain([record.current.clone()]);
-        let event = |number| if number == 1 { EventKind::MemoryCreated } else { EventKind::MemoryRevised };
-        writer.apply(
-            versions
-                .map(|current| {
-                    Change::Record(event(current.version), Box::new(StoredRecord { current, ..record.clone() }))
-                })
-                .collect(),
-        )
+        writer.apply(rules::receive(&**writer, past, record.clone())?)
     })?;
     writing.open(to, Need::Write)
 }
@@ -225,7 +211,7 @@ impl Perform for MemDelete {
 
 fn set_pinned(context: &Context, id: i64, pinned: bool) -> Result<Value> {
     let found = observation::change(context, id, |writer, found| {
-        let marks = Marks { pinned, ..found.record.marks };
+        let marks = found.record.marks.clone().with_pin(pinned);
         mark(writer, found.record, marks).map(drop)
     })?;
     let result = format!("Memory #{id} {}", if pinned { "pinned" } else { "unpinned" });

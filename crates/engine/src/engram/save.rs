@@ -1,7 +1,7 @@
 //! `mem_save`.
 
 use keepsake_model::rules::{Draft, Lookup};
-use keepsake_model::{Content, Edge, Error, FilePin, Item, Marks, Millis, Result, Statement, StoredRecord, check};
+use keepsake_model::{Content, Edge, Error, FilePin, Item, Millis, Result, Statement, StoredRecord, check};
 use keepsake_search::{Filter, Kinds, Matching, resemblance};
 use keepsake_store::{Shelf, SpaceWriter};
 use schemars::JsonSchema;
@@ -164,12 +164,7 @@ pub(super) fn store(context: &Context, writer: &mut SpaceWriter, statement: Stat
         writer.shelf(Shelf::WithGist(&statement.gist()), 100)?.into_iter().find(is_repeated)
     };
     let receipt = match repeated {
-        None => upsert(
-            writer,
-            None,
-            || sync_id(context, "obs"),
-            Draft { statement, spares_dependents: true, ..Draft::default() },
-        )?,
+        None => upsert(writer, None, || sync_id(context, "obs"), Draft { statement, ..Draft::default() })?,
         Some(mut record) => {
             if statement.key.is_some()
                 || (!statement.file_pins.is_empty() && statement.file_pins != record.statement().file_pins)
@@ -178,7 +173,7 @@ pub(super) fn store(context: &Context, writer: &mut SpaceWriter, statement: Stat
                 super::change::restate(writer, record, Statement { key, ..statement })?;
                 record = writer.existing_record(&id)?;
             }
-            let marks = Marks { repeats: Some(record.marks.repeats.unwrap_or(0).saturating_add(1)), ..record.marks };
+            let marks = record.marks.clone().repeated(writer.stamp().at);
             mark(writer, record, marks)?
         }
     };

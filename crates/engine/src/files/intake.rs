@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, Read, Seek};
 
-use keepsake_model::{Body, Code, Error, Result, SourceState, StoredSource, redact};
+use keepsake_model::{Body, Code, Error, Result, StoredSource, redact};
 use keepsake_store::{SpaceWriter, StoredFile};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,8 +11,9 @@ use sha2::{Digest, Sha256};
 
 use super::text::{decode, not_utf8};
 use super::turns::Turns;
+use super::versions::{Cited, retire};
 use super::walk::{Naming, Walked};
-use super::{AddContent, Added, Failure, Format, retire};
+use super::{AddContent, Added, Failure, Format};
 use crate::call::Context;
 use crate::{Capture, Stage};
 
@@ -239,7 +240,12 @@ fn register(
 }
 
 fn store_text(writer: &mut SpaceWriter, name: &Name, source: Option<StoredSource>, added: &mut Added) -> Result<()> {
-    let before = writer.file(&name.stored)?;
+    let mut before = writer.file(&name.stored)?;
+    let current = before.as_ref().map_or(Ok(Vec::new()), |file| writer.current_sources_of(file.key))?;
+    // The sources say what is stored. An import or an erasure may have left the file's own hash behind.
+    if let Some(file) = before.as_mut().filter(|file| file.hash.is_some() && name.cited.is_some()) {
+        file.hash = Some(if let [(_, hash)] = current[..] { hash } else { [0; 32] });
+    }
     let key = match (&source, before.as_ref().filter(|file| file.hash.is_some())) {
         (Some(source), _) => register(writer, name, before.as_ref(), source.body.text_hash, added)?,
         (None, Some(file)) => {
@@ -249,7 +255,8 @@ fn store_text(writer: &mut SpaceWriter, name: &Name, source: Option<StoredSource
         (None, None) => None,
     };
     let Some(key) = key else { return Ok(()) };
-    for (id, _) in writer.source_ids_of(key)?.iter().filter(|(_, state)| *state == SourceState::Current) {
+    let cited = Cited::of(writer, key)?;
+    for (id, _) in &current {
         retire(writer, id, added)?;
     }
     if let Some(source) = source {
@@ -257,5 +264,6 @@ fn store_text(writer: &mut SpaceWriter, name: &Name, source: Option<StoredSource
         added.sources_added += 1;
         writer.capture(&StoredSource { file: Some(key), ..source })?;
     }
+    added.records_stale += cited.follow(writer)?;
     Ok(())
 }

@@ -5,6 +5,7 @@ mod report;
 mod sent;
 mod text;
 mod turns;
+mod versions;
 mod walk;
 mod worktree;
 
@@ -12,8 +13,7 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::path::PathBuf;
 
-use keepsake_model::{Error, Result, check, rules};
-use keepsake_store::SpaceWriter;
+use keepsake_model::{Error, Result, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -152,11 +152,4 @@ fn survey(
         return Err(Error::from(std::io::Error::from(std::io::ErrorKind::NotFound)));
     }
     Ok(Root { stored_as, files, vanished })
-}
-
-fn retire(writer: &mut SpaceWriter, source_id: &str, added: &mut Added) -> Result<()> {
-    let changes = rules::retire_source(&**writer, source_id)?;
-    added.sources_superseded += 1;
-    added.records_stale += changes.len() - 1;
-    writer.apply(changes)
 }

@@ -7,8 +7,9 @@ use keepsake_model::{Body, Code, Error, Result, SourceState, StoredSource, time}
 use keepsake_store::SpaceWriter;
 use serde_json::{Map, Value};
 
+use super::Added;
 use super::text::{each_line, json_fault};
-use super::{Added, retire};
+use super::versions::{Cited, retire};
 use crate::Capture;
 use crate::call::Context;
 
@@ -104,6 +105,7 @@ pub(super) struct Turns<'a> {
 impl Turns<'_> {
     /// Returns whether any line seems to hold a credential.
     pub fn store(&self, writer: &mut SpaceWriter, bytes: impl Read, added: &mut Added) -> Result<bool> {
+        let cited = Cited::of(writer, self.file)?;
         let mut earlier = self.was_added_before.then(|| Earlier::load(writer, self.file)).transpose()?;
         // A file whose last line was forgotten is new again, so new files are checked too.
         let forgotten: HashSet<String> = writer.forgotten_under(LINE_TOMBSTONE)?.into_iter().collect();
@@ -125,6 +127,7 @@ impl Turns<'_> {
         let mut gone: Vec<_> = earlier.into_iter().flat_map(|earlier| earlier.lines.into_values().flatten()).collect();
         gone.sort();
         gone.iter().try_for_each(|(_, id)| retire(writer, id, added))?;
+        added.records_stale += cited.follow(writer)?;
         Ok(has_credential)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use keepsake_model::rules::{self, Change};
-use keepsake_model::{EventKind, FilePin, Marks, Result, StoredRecord};
+use keepsake_model::rules;
+use keepsake_model::{FilePin, Marks, Result, StoredRecord};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ fn record_at(writer: &SpaceWriter, name: &str, expected_version: i64) -> Result<
     Ok(record)
 }
 
-/// Writes a new version. What you leave out carries over, and what rests on the record goes stale.
+/// Writes a new version. What you leave out carries over. If it says something else, what rests on the record goes stale.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Revise {
     /// The record's id or key.
@@ -160,7 +160,7 @@ impl Perform for Pin {
     fn perform(self, context: &Context) -> Result<Receipt> {
         context.write(|writer| {
             let record = existing_record(writer, &self.id)?;
-            let marks = Marks { pinned: !self.undo, ..record.marks };
+            let marks = record.marks.clone().with_pin(!self.undo);
             mark(writer, record, marks)
         })
     }
@@ -168,7 +168,6 @@ impl Perform for Pin {
 
 pub(crate) fn mark(writer: &mut SpaceWriter, record: StoredRecord, marks: Marks) -> Result<Receipt> {
     let (id, version) = (record.id.clone(), record.current.version);
-    let change = (marks != record.marks)
-        .then(|| Change::Record(EventKind::MemoryMarked, Box::new(StoredRecord { marks, ..record })));
-    commit(writer, &id, version, change.into_iter().collect())
+    let changes = rules::mark(&**writer, record, marks)?;
+    commit(writer, &id, version, changes)
 }

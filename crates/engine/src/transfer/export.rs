@@ -137,7 +137,7 @@ pub(super) fn write_space(reader: &SpaceReader, out: impl Write, stays_in_store:
         name: space.name.clone(),
         marks,
     })?;
-    reader.each_forgotten(|id| lines.write(Line::Forgotten(id)))?;
+    reader.each_forgotten(|id, _| lines.write(Line::Forgotten(id)))?;
     for file in reader.files_starting_with("")? {
         lines.write(Line::File {
             number: file.key,
@@ -199,7 +199,7 @@ pub(super) fn write_space(reader: &SpaceReader, out: impl Write, stays_in_store:
     for session in reader.sessions(&space.owner_id, usize::MAX)? {
         lines.write(Line::Session(Box::new(if stays_in_store { session } else { session.without_exchange() })))?;
     }
-    for (_, Checkpoint { name, version, source_cursor, data, updated_at }) in
+    for (_, Checkpoint { name, version, source_cursor, data, updated_at, .. }) in
         reader.checkpoints("", i64::MAX, usize::MAX)?.into_iter().rev()
     {
         let captured = (source_cursor > 0).then(|| reader.events(source_cursor - 1, &[], 1)).transpose()?;

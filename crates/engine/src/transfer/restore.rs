@@ -66,8 +66,6 @@ pub(super) struct Importer {
     diverged: BTreeSet<String>,
     /// Left out because they were forgotten here. What rests on them goes too.
     refused: Vec<Premise>,
-    /// When retractions were undone here, read when it is first needed.
-    restorations: Option<HashMap<String, Millis>>,
 }
 
 pub(super) fn invalid(message: &str) -> Error {
@@ -149,6 +147,7 @@ impl Importer {
                         name,
                         version: version.clamp(1, 1 << 53),
                         source_cursor,
+                        source_ids: Vec::new(),
                         data,
                         updated_at,
                     })?;
@@ -279,7 +278,8 @@ impl Importer {
         if let Some(state) = writer.source_state(&source.id)? {
             self.imported.already_present += 1;
             if (state, source.state) == (SourceState::Current, SourceState::Superseded) {
-                writer.apply(rules::retire_source(&**writer, &source.id)?)?;
+                writer.apply(vec![Change::RetireSource(source.id.clone())])?;
+                writer.apply(rules::follow_source(&**writer, &source.id)?)?;
             }
             return Ok(());
         }
@@ -362,11 +362,7 @@ impl Importer {
 
     /// It keeps its time, so that when it comes back it cannot outweigh a later undoing.
     fn take_retraction(&mut self, writer: &mut SpaceWriter, id: &str, retraction: Retraction) -> Result<()> {
-        let restorations = match &mut self.restorations {
-            Some(known) => known,
-            unread => unread.insert(writer.restorations()?.into_iter().collect()),
-        };
-        if restorations.get(id).is_some_and(|at| *at > retraction.at) {
+        if writer.existing_record(id)?.marks.restorations.is_some() {
             return Ok(());
         }
         let (here, stamp) = (writer.existing_record(id)?, rules::Stamp { actor: retraction.actor, at: retraction.at });
@@ -403,7 +399,7 @@ impl Importer {
             self.dependents.extend(writer.dependents(&Premise::Record(id.clone()), rules::Versions::Current)?);
         }
         for id in &self.dependents {
-            writer.apply(rules::reassess(&**writer, id)?)?;
+            writer.apply(rules::reassess(&**writer, id, &Default::default())?)?;
         }
         if self.keeps_numbers && !self.diverged.is_empty() {
             let ids = check::preview(&Vec::from_iter(self.diverged.clone()).join(" "), 400);

@@ -3,12 +3,16 @@
 //! A lookup does not see the changes of the rule that is running.
 
 mod forget;
+mod receive;
 mod staleness;
+mod verdicts;
 mod write;
 
 pub use forget::forget;
-pub use staleness::{mark_dependents, reassess, retire_source};
-pub use write::{Draft, check_links, check_no_cycle, create, restore, retract, revise};
+pub use receive::{check_links, receive};
+pub use staleness::{follow_source, reassess};
+pub use verdicts::{Verdict, has_lost_resolution, is_defeated, is_overturned, superseder};
+pub use write::{Draft, check_no_cycle, create, mark, rescore, restore, retract, revise};
 
 use crate::{Code, Error, EventKind, Millis, Result, SourceState, Statement, StoredRecord, check};
 
@@ -39,6 +43,15 @@ pub trait Lookup {
     /// The records whose newest version has this key: live before retracted, then the latest first.
     fn records_with_key(&self, key: &str) -> Result<Vec<StoredRecord>>;
     fn source_state(&self, id: &str) -> Result<Option<SourceState>>;
+    /// What a version said, whether it is the newest or not.
+    fn statement_at(&self, id: &str, version: i64) -> Result<Option<Statement>>;
+    /// The current source that has taken a superseded one's place: one with the same text, or else its file's new text.
+    fn successor(&self, source_id: &str) -> Result<Option<String>>;
+    /// Whether the source is superseded, and its file no longer has that text.
+    fn is_outdated_source(&self, id: &str) -> Result<bool>;
+    /// The verdicts against a record, whether they are in force or not.
+    fn defeats(&self, id: &str) -> Result<Vec<Verdict>>;
+    fn wins(&self, id: &str) -> Result<Vec<Verdict>>;
     /// The ids of the records that rest directly on `premise`.
     fn dependents(&self, premise: &Premise, versions: Versions) -> Result<Vec<String>>;
 
@@ -46,6 +59,14 @@ pub trait Lookup {
     fn holder_of_key(&self, statement: &Statement) -> Result<Option<StoredRecord>> {
         let holders = statement.key.as_deref().map(|key| self.records_with_key(key)).transpose()?;
         Ok(holders.into_iter().flatten().find(|holder| holder.statement().shares_key_with(statement)))
+    }
+
+    /// Whether the record says something else than it did at that version.
+    fn has_changed_since(&self, record: &StoredRecord, version: i64) -> Result<bool> {
+        if record.current.version == version {
+            return Ok(false);
+        }
+        Ok(!self.statement_at(&record.id, version)?.is_some_and(|then| then.says_the_same_as(record.statement())))
     }
 
     fn existing_record(&self, id: &str) -> Result<StoredRecord> {

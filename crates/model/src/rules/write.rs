@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::staleness::{fault, mark_dependents, refresh_dependents};
+use super::staleness::{fault, with_dependents};
 use super::{Change, Lookup, Premise, Stamp, missing};
 use crate::check::{self, ID_BYTES};
-use crate::{
-    Code, Error, EventKind, Marks, Result, Retraction, SourceState, StaleReason, Statement, StoredRecord, Version,
-};
+use crate::marks::one_more;
+use crate::{Code, Error, EventKind, Marks, Result, Retraction, Statement, StoredRecord, Version};
 
 const REASON_BYTES: usize = 4096;
 
@@ -23,8 +22,7 @@ pub struct Draft {
     /// The versions of its premises that the writer says it has read.
     pub reviewed: Option<BTreeMap<String, i64>>,
     pub reason: Option<String>,
-    /// If only labels change, what rests on the record stays current.
-    pub spares_dependents: bool,
+
     /// The records that it names need not exist or be sound, and may lead back to it.
     pub may_dangle: bool,
 }
@@ -59,13 +57,15 @@ pub fn create(lookup: &impl Lookup, id: &str, mut draft: Draft, stamp: &Stamp) -
     }
     check_sources(lookup, &draft.statement)?;
     draft.statement.dependency_versions = pin(lookup, id, &draft)?;
-    let stale = if draft.may_dangle { fault(lookup, &draft.statement, &HashSet::new())? } else { None };
-    let current = draft.into_version(earlier.map_or(1, |record| record.current.version + 1), stamp);
-    let record = StoredRecord { stale, ..StoredRecord::new(id.to_owned(), current) };
-    Ok(vec![Change::Record(EventKind::MemoryCreated, Box::new(record))])
+    let stale = fault(lookup, id, &draft.statement)?;
+    let current = draft.into_version(earlier.as_ref().map_or(1, |record| record.current.version + 1), stamp);
+    let unpinnings = earlier.as_ref().and_then(|record| record.marks.clone().with_pin(false).unpinnings);
+    let marks = Marks { unpinnings, ..Marks::default() };
+    let record = StoredRecord { stale, marks, ..StoredRecord::new(id.to_owned(), current) };
+    with_dependents(lookup, EventKind::MemoryCreated, earlier.as_ref(), record)
 }
 
-/// Makes a version, and marks everything that rests on the record stale.
+/// Makes a version. If it says something else, everything that rests on the record goes stale.
 ///
 /// A stale record stays stale unless the writer shows that it has dealt with the cause.
 pub fn revise(lookup: &impl Lookup, before: StoredRecord, mut draft: Draft, stamp: &Stamp) -> Result<Vec<Change>> {
@@ -74,10 +74,8 @@ pub fn revise(lookup: &impl Lookup, before: StoredRecord, mut draft: Draft, stam
         return Err(Error::new(Code::MemoryRetracted, format!("record {id} is retracted")));
     }
     draft.check(lookup, &id, Some(before.statement()))?;
-    let marks = Marks { first_saved_at: Some(before.first_saved_at()), review_after: None, ..before.marks };
-    let (old, new) = (before.statement(), &draft.statement);
-    let spares = draft.spares_dependents
-        && (&old.content, &old.claim, old.valid_time) == (&new.content, &new.claim, new.valid_time);
+    let first_saved_at = Some(before.first_saved_at());
+    let marks = Marks { first_saved_at, review_after: None, saved_again_at: None, ..before.marks };
     if draft.names_sources {
         check_sources(lookup, &draft.statement)?;
     }
@@ -88,26 +86,49 @@ pub fn revise(lookup: &impl Lookup, before: StoredRecord, mut draft: Draft, stam
     if draft.names_dependencies || reviews {
         draft.statement.dependency_versions = pin(lookup, &id, &draft)?;
     }
-    let stale = match before.stale {
-        _ if draft.may_dangle && draft.names_dependencies => fault(lookup, &draft.statement, &HashSet::new())?,
+    if reviews {
+        move_to_current_sources(lookup, &mut draft.statement)?;
+    }
+    let stale = match &before.stale {
+        _ if draft.reviewed.is_some() && !draft.may_dangle => None,
+        _ if draft.names_dependencies && !reviews => fault(lookup, &id, &draft.statement)?,
         Some(_) if reviews => None,
-        Some(_) if draft.names_sources => fault(lookup, &draft.statement, &HashSet::new())?,
-        unchanged => unchanged,
+        Some(_) if draft.names_sources => fault(lookup, &id, &draft.statement)?,
+        unchanged => unchanged.clone(),
     };
 
-    let version = before.current.version + 1;
-    let record = StoredRecord {
-        number: before.number,
-        marks,
-        stale,
-        ..StoredRecord::new(id.clone(), draft.into_version(version, stamp))
-    };
-    let mut changes = vec![Change::Record(EventKind::MemoryRevised, Box::new(record))];
-    let reason = StaleReason::PremiseRevised { record_id: id.clone(), observed_version: version };
-    if !spares {
-        changes.extend(mark_dependents(lookup, Premise::Record(id), &reason)?);
+    let current = draft.into_version(before.current.version + 1, stamp);
+    let record = StoredRecord { number: before.number, marks, stale, ..StoredRecord::new(id, current) };
+    with_dependents(lookup, EventKind::MemoryRevised, Some(&before), record)
+}
+
+/// So that a record that was reviewed goes on following its files. A source whose file is gone stays.
+fn move_to_current_sources(lookup: &impl Lookup, statement: &mut Statement) -> Result<()> {
+    let Some(ids) = &mut statement.source_ids else { return Ok(()) };
+    let mut moved = Vec::new();
+    for id in ids.drain(..) {
+        match lookup.successor(&id)? {
+            Some(successor) if moved.contains(&successor) => {}
+            successor => moved.push(successor.unwrap_or(id)),
+        }
     }
-    Ok(changes)
+    *ids = moved;
+    Ok(())
+}
+
+/// Changes what is known of a record beside what it says, with no new version.
+pub fn mark(lookup: &impl Lookup, record: StoredRecord, marks: Marks) -> Result<Vec<Change>> {
+    if marks == record.marks {
+        return Ok(Vec::new());
+    }
+    with_dependents(lookup, EventKind::MemoryMarked, Some(&record), StoredRecord { marks, ..record.clone() })
+}
+
+/// Gives a record the scores of `scored`, with no new version.
+pub fn rescore(mut record: StoredRecord, scored: &Statement) -> Vec<Change> {
+    record.current.statement = record.current.statement.with_scores_of(scored);
+    record.marks.rescorings = one_more(record.marks.rescorings);
+    vec![Change::Record(EventKind::MemoryMarked, Box::new(record))]
 }
 
 /// Hides a record and keeps its history. Retracting it again changes nothing.
@@ -121,12 +142,8 @@ pub fn retract(
     if record.retraction.is_some() {
         return Ok(Vec::new());
     }
-    let id = record.id.clone();
     let retraction = Some(Retraction { at: stamp.at, actor: stamp.actor.clone(), reason });
-    let mut changes = vec![Change::Record(EventKind::MemoryRetracted, Box::new(StoredRecord { retraction, ..record }))];
-    let reason = StaleReason::PremiseRetracted { record_id: id.clone() };
-    changes.extend(mark_dependents(lookup, Premise::Record(id), &reason)?);
-    Ok(changes)
+    with_dependents(lookup, EventKind::MemoryRetracted, Some(&record), StoredRecord { retraction, ..record.clone() })
 }
 
 /// Undoes a retraction. Records that were stale only because of it become current again.
@@ -134,20 +151,20 @@ pub fn restore(lookup: &impl Lookup, record: StoredRecord) -> Result<Vec<Change>
     if record.retraction.is_none() {
         return Ok(Vec::new());
     }
-    let refreshed = if record.stale.is_none() { refresh_dependents(lookup, &record.id)? } else { Vec::new() };
-    let restored = Change::Record(EventKind::MemoryRestored, Box::new(StoredRecord { retraction: None, ..record }));
-    Ok([vec![restored], refreshed].concat())
+    let marks = Marks { restorations: one_more(record.marks.restorations), ..record.marks };
+    let restored = StoredRecord { retraction: None, marks, ..record.clone() };
+    with_dependents(lookup, EventKind::MemoryRestored, Some(&record), restored)
 }
 
 fn check_sources(lookup: &impl Lookup, statement: &Statement) -> Result<()> {
-    statement.source_ids().iter().try_for_each(|id| match lookup.source_state(id)? {
-        Some(SourceState::Current) => Ok(()),
-        Some(SourceState::Superseded) => {
-            Err(Error::new(Code::StaleDependency, format!("the file of source {id} has changed"))
-                .with_next("Retrieve the file's current text, and cite that source."))
+    for id in statement.source_ids() {
+        lookup.source_state(id)?.ok_or_else(|| missing(&Premise::Source(id.clone())))?;
+        if lookup.is_outdated_source(id)? {
+            return Err(Error::new(Code::StaleDependency, format!("the file of source {id} has changed"))
+                .with_next("Retrieve the file's current text, and cite that source."));
         }
-        None => Err(missing(&Premise::Source(id.clone()))),
-    })
+    }
+    Ok(())
 }
 
 /// The current version of each premise, which must be sound and must not lead back to `id`.
@@ -197,24 +214,6 @@ pub fn check_no_cycle(lookup: &impl Lookup, id: &str, premises: &[String]) -> Re
         }
         if seen.insert(next.clone()) {
             pending.extend(lookup.dependents(&Premise::Record(next), super::Versions::Current)?);
-        }
-    }
-    Ok(())
-}
-
-/// For a version that arrived from elsewhere: all that it rests on must have arrived too.
-pub fn check_links(lookup: &impl Lookup, record: &StoredRecord) -> Result<()> {
-    let said = record.statement();
-    for id in said.source_ids() {
-        lookup.source_state(id)?.ok_or_else(|| missing(&Premise::Source(id.clone())))?;
-    }
-    for id in said.depends_on() {
-        let newest = lookup.existing_record(id)?.current.version;
-        if said.dependency_versions.get(id).is_some_and(|pinned| !(1..=newest).contains(pinned)) {
-            return Err(Error::new(
-                Code::VersionNotFound,
-                format!("record {} rests on a version that {id} lacks", record.id),
-            ));
         }
     }
     Ok(())

@@ -82,6 +82,40 @@ pub fn content_terms(text: &str) -> FxHashSet<String> {
     terms
 }
 
+/// The same stems in order, with repeats.
+pub fn content_words(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    analyze(text, |token| {
+        if token.role == Role::Word && token.is_content() {
+            words.push(token.term.to_owned());
+        }
+    });
+    words
+}
+
+/// Whether two short statements are alike but for a few words in one place, as a fact and its correction are.
+pub fn differ_in_one_value(a: &str, b: &str) -> bool {
+    const SHORT_BYTES: usize = 200;
+    const VALUE_WORDS: usize = 3;
+    if a.len().max(b.len()) > SHORT_BYTES {
+        return false;
+    }
+    let [a, b] = [a, b].map(|text| {
+        let mut words = Vec::new();
+        analyze(text, |token| {
+            if token.role == Role::Word {
+                words.push((token.term.to_owned(), token.is_content()));
+            }
+        });
+        words
+    });
+    let before = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
+    let after = a[before..].iter().rev().zip(b[before..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let (shared, values) = (before + after, [a.len() - before - after, b.len() - before - after]);
+    let has_a_subject = a[..before].iter().chain(&a[a.len() - after..]).any(|(_, is_content)| *is_content);
+    has_a_subject && shared >= 2 && values.iter().all(|words| *words <= VALUE_WORDS.min(shared))
+}
+
 /// How alike two texts are, from 0 to 1: the Dice coefficient of their content words.
 pub fn resemblance(a: &str, b: &str) -> f32 {
     let [a, b] = [a, b].map(content_terms);

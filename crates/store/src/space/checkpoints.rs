@@ -1,9 +1,9 @@
 use keepsake_model::{Checkpoint, EventKind, Result, json};
 
 use super::{SpaceReader, SpaceWriter};
-use crate::sql::{Row, params};
+use crate::sql::{Row, params, to_json};
 
-const SELECT: &str = "SELECT seq, name, version, source_cursor, data, updated_at FROM checkpoints";
+const SELECT: &str = "SELECT seq, name, version, source_cursor, source_ids, data, updated_at FROM checkpoints";
 
 fn read(row: &mut Row) -> Result<(i64, Checkpoint)> {
     let seq = row.get()?;
@@ -13,6 +13,7 @@ fn read(row: &mut Row) -> Result<(i64, Checkpoint)> {
             name: row.get()?,
             version: row.get()?,
             source_cursor: row.get()?,
+            source_ids: row.json::<Option<Vec<String>>>()?.unwrap_or_default(),
             data: row.json()?,
             updated_at: row.get()?,
         },
@@ -35,16 +36,21 @@ impl SpaceReader<'_> {
 }
 
 impl SpaceWriter<'_> {
+    pub fn erase_checkpoint(&mut self, name: &str) -> Result<()> {
+        self.erase_rows("checkpoints", "data", Some(("name", name)))
+    }
+
     /// Returns the event's `seq`.
     pub fn put_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<i64> {
-        let Checkpoint { name, version, source_cursor, data, updated_at } = checkpoint;
+        let Checkpoint { name, version, source_cursor, source_ids, data, updated_at } = checkpoint;
         let seq = self.log(EventKind::CheckpointSaved, name, Some(*version), None)?;
-        self.erase_rows("checkpoints", "data", Some(("name", name)))?;
+        self.erase_checkpoint(name)?;
+        let source_ids = to_json(&Some(source_ids).filter(|ids| !ids.is_empty()));
         let data = json::compact(data);
         self.count_bytes(data.len() as i64);
-        let sql = "INSERT INTO checkpoints (space, name, seq, version, source_cursor, updated_at, data)
-            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)";
-        self.sql.execute(sql, params![self.key(), name, seq, version, source_cursor, updated_at, data])?;
+        let sql = "INSERT INTO checkpoints (space, name, seq, version, source_cursor, updated_at, data, source_ids)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)";
+        self.sql.execute(sql, params![self.key(), name, seq, version, source_cursor, updated_at, data, source_ids])?;
         Ok(seq)
     }
 }

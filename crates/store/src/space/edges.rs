@@ -1,6 +1,7 @@
-use keepsake_model::{Bearing, Edge, EventKind, Result, json};
+use keepsake_model::rules::{self, Lookup, Verdict};
+use keepsake_model::{Bearing, Edge, EventKind, Freshness, Result, json};
 
-use super::{SpaceReader, SpaceWriter};
+use super::{EDGE_TOMBSTONE, SpaceReader, SpaceWriter};
 use crate::sql::params;
 
 impl SpaceReader<'_> {
@@ -28,20 +29,32 @@ impl SpaceReader<'_> {
         Ok(self.sql.first(sql, params![self.key()], |_| Ok(()))?.is_some())
     }
 
-    /// A record that supersedes it. A retracted winner does not count, nor one that it has beaten since.
+    /// Those with the record at this end, the oldest first.
+    pub(super) fn verdicts(&self, end: &str, record_id: &str) -> Result<Vec<Verdict>> {
+        let sql = format!("SELECT edge, position FROM edges WHERE space = ?1 AND {end} = ?2");
+        let mut verdicts = Vec::new();
+        self.sql.each(&sql, params![self.key(), record_id], &mut |row| {
+            let (edge, position): (Edge, i64) = (row.json()?, row.get()?);
+            if edge.is_verdict() {
+                let (given, is_resolution) = ((edge.updated_at, position), edge.resolution.is_some());
+                verdicts.push(Verdict { winner: edge.from, loser: edge.to, given, is_resolution });
+            }
+            Ok(())
+        })?;
+        verdicts.sort_by_key(|verdict| verdict.given);
+        Ok(verdicts)
+    }
+
+    /// The record that hides it from search.
     pub fn superseder(&self, record_id: &str) -> Result<Option<String>> {
-        let sql = "SELECT s.from_id FROM edges s WHERE s.space = ?1 AND s.to_id = ?2 AND s.bearing IS NOT NULL AND s.bearing = ?3
-            AND NOT EXISTS (SELECT 1 FROM records w WHERE w.space = ?1 AND w.id = s.from_id AND w.retraction IS NOT NULL)
-            AND NOT EXISTS (SELECT 1 FROM edges b WHERE b.space = ?1 AND b.from_id = ?2 AND b.to_id = s.from_id
-                AND b.bearing IS NOT NULL AND b.bearing = ?3 AND b.position > s.position)";
-        Ok(self.sql.all(sql, params![self.key(), record_id, Bearing::Hides as i64], |row| row.get())?.pop())
+        rules::superseder(self, record_id)
     }
 
     pub fn is_superseded(&self, record_id: &str) -> Result<bool> {
         Ok(self.superseder(record_id)?.is_some())
     }
 
-    /// The ids of the records that it is in open contradiction with.
+    /// The ids of the records that it is in open contradiction with, then of those that beat it and have gone stale.
     pub fn contradictors(&self, record_id: &str, limit: usize) -> Result<Vec<String>> {
         let side = |own: &str, other: &str| {
             let contradicts = Bearing::Contradicts as i64;
@@ -55,15 +68,28 @@ impl SpaceReader<'_> {
             side("from_id", "to_id"),
             side("to_id", "from_id")
         );
-        self.sql.all(&sql, params![self.key(), record_id, limit], |row| row.get())
+        let mut ids: Vec<String> = self.sql.all(&sql, params![self.key(), record_id, limit], |row| row.get())?;
+        for Verdict { winner, .. } in self.defeats(record_id)? {
+            let is_stale = self.record(&winner)?.is_some_and(|winner| winner.freshness() == Freshness::Stale);
+            if is_stale && ids.len() < limit && !ids.contains(&winner) {
+                ids.push(winner);
+            }
+        }
+        Ok(ids)
     }
 }
 
 impl SpaceWriter<'_> {
-    /// A pending edge takes its place in store order when it is judged.
     pub fn put_edge(&mut self, edge: &Edge) -> Result<()> {
+        let changes = self.edge(&edge.id)?.map(|before| before.changes.unwrap_or(0).saturating_add(1));
+        self.copy_edge(&Edge { changes, ..edge.clone() })
+    }
+
+    /// Stores it as it is. A pending edge takes its place in store order when it is judged.
+    pub fn copy_edge(&mut self, edge: &Edge) -> Result<()> {
         edge.check()?;
         let before = self.edge(&edge.id)?;
+        before.iter().chain([edge]).for_each(|edge| self.unsettle(edge));
         let is_new = before.as_ref().is_none_or(Edge::is_pending);
         let seq = self.log_about(if is_new { EventKind::EdgeCreated } else { EventKind::EdgeUpdated }, &edge.id)?;
         let (text, bearing) = (json::compact(edge), edge.bearing().map(|bearing| bearing as i64));
@@ -75,12 +101,21 @@ impl SpaceWriter<'_> {
     }
 
     pub fn remove_edge(&mut self, id: &str) -> Result<()> {
+        self.edge(id)?.iter().for_each(|edge| self.unsettle(edge));
         self.delete_counted("edges", "id", id, "edge")?;
+        self.remember_forgotten(&format!("{EDGE_TOMBSTONE}{id}"))?;
         self.log_about(EventKind::EdgeRetracted, id).map(drop)
+    }
+
+    fn unsettle(&mut self, edge: &Edge) {
+        if edge.is_verdict() {
+            self.unsettled.insert(edge.to.clone());
+        }
     }
 
     /// A reason may quote either record, so it goes with either.
     pub(super) fn erase_edges_and_remarks_of(&mut self, record_id: &str) -> Result<()> {
+        self.edges_of(record_id)?.iter().for_each(|edge| self.unsettle(edge));
         let places = [
             ("edges", "from_id", "edge"),
             ("edges", "to_id", "edge"),

@@ -35,13 +35,6 @@ impl SpaceReader<'_> {
         })
     }
 
-    /// When each record's retraction was last undone.
-    pub fn restorations(&self) -> Result<Vec<(String, i64)>> {
-        let sql = "SELECT reference_id, MAX(created_at) FROM events WHERE space = ?1 AND operation = ?2 \
-            GROUP BY reference_id";
-        self.sql.all(sql, params![self.key(), EventKind::MemoryRestored.as_str()], |row| Ok((row.get()?, row.get()?)))
-    }
-
     /// The positions up to `after` that the events in `(after, until]` emptied.
     pub fn vacated(&self, after: i64, until: i64) -> Result<Vec<i64>> {
         let sql = "SELECT vacates FROM events WHERE space = ?1 AND seq > ?2 AND seq <= ?3 AND vacates <= ?2";

@@ -104,7 +104,7 @@ impl SpaceReader<'_> {
                 (filter.stale_only, "stale IS NOT NULL"),
                 (filter.with_files_only, "has_files = 1"),
             ];
-            found.extend(run(records::SELECT, "created_at", &own, record_item)?);
+            found.extend(run(records::SELECT, "saved_at", &own, record_item)?);
         }
         found.sort_by_key(|(position, _)| -position);
         found.truncate(limit);

@@ -44,6 +44,10 @@ impl SpaceReader<'_> {
 }
 
 impl SpaceWriter<'_> {
+    pub fn erase_job(&self, id: &str) -> Result<()> {
+        self.sql.execute("DELETE FROM jobs WHERE space = ?1 AND id = ?2", params![self.key(), id]).map(drop)
+    }
+
     pub fn put_job(&self, stored: &StoredJob) -> Result<()> {
         let job = &stored.job;
         let open_until = if matches!(job.state, JobState::Pending | JobState::Running) { job.deadline } else { 0 };

@@ -6,6 +6,7 @@ mod edges;
 mod events;
 mod files;
 mod graph;
+mod imports;
 mod items;
 mod jobs;
 mod proposals;
@@ -15,21 +16,26 @@ mod resolutions;
 mod sessions;
 mod shelves;
 mod sources;
+mod tombstones;
 
-use keepsake_model::rules::{Change, Lookup, Premise, Stamp, Versions};
-use keepsake_model::{EventKind, Result, Role, SourceState, Space, SpaceStatus, StoredRecord};
+use std::collections::BTreeSet;
+
+use keepsake_model::rules::{Change, Lookup, Premise, Stamp, Verdict, Versions};
+use keepsake_model::{EventKind, Result, Role, SourceState, Space, SpaceStatus, Statement, StoredRecord};
 
 pub use files::StoredFile;
 pub use items::{Counts, ItemFilter};
 pub use receipts::SavedReceipt;
 pub use records::RecordFilter;
+pub use sessions::HeldSession;
 pub use shelves::Shelf;
+pub use tombstones::EDGE_TOMBSTONE;
 
 use crate::sql::{Param, Query, Session, params};
 use crate::{StoredSpace, Transaction, Usage};
 
 /// Every table that holds a space's content.
-const CONTENT_TABLES: &str = "sources files records past_versions premises forgotten receipts grants checkpoints resolutions edges plans remarks sessions proposals proposal_items jobs cache";
+const CONTENT_TABLES: &str = "sources files records past_versions premises forgotten receipts grants checkpoints resolutions edges plans remarks sessions proposals proposal_items jobs cache imported_records";
 
 pub struct SpaceReader<'a> {
     sql: &'a dyn Session,
@@ -41,6 +47,8 @@ pub struct SpaceWriter<'a> {
     stamp: Stamp,
     first_generation: i64,
     has_erased: bool,
+    /// The records whose changes may have put a verdict in force, or out of it.
+    unsettled: BTreeSet<String>,
 }
 
 impl Transaction<'_> {
@@ -50,7 +58,13 @@ impl Transaction<'_> {
 
     /// Call [`SpaceWriter::finish`] before committing.
     pub fn writer(&self, space: StoredSpace, stamp: Stamp) -> SpaceWriter<'_> {
-        SpaceWriter { first_generation: space.space.generation, reader: self.reader(space), stamp, has_erased: false }
+        SpaceWriter {
+            first_generation: space.space.generation,
+            reader: self.reader(space),
+            stamp,
+            has_erased: false,
+            unsettled: BTreeSet::new(),
+        }
     }
 }
 
@@ -83,22 +97,6 @@ impl SpaceReader<'_> {
         let sql = "SELECT mark FROM project_marks WHERE space = ?1 AND principal_id = ?2";
         self.sql.all(sql, params![self.key(), principal_id], |row| row.get())
     }
-
-    pub fn was_forgotten(&self, id: &str) -> Result<bool> {
-        let sql = "SELECT id FROM forgotten WHERE space = ?1 AND id = ?2";
-        Ok(self.sql.first(sql, params![self.key(), id], |_| Ok(()))?.is_some())
-    }
-
-    /// `prefix` must hold no wildcard of `LIKE`.
-    pub fn forgotten_under(&self, prefix: &'static str) -> Result<Vec<String>> {
-        let sql = "SELECT id FROM forgotten WHERE space = ?1 AND id LIKE ?2";
-        self.sql.all(sql, params![self.key(), format!("{prefix}%").as_str()], |row| row.get())
-    }
-
-    pub fn each_forgotten(&self, mut visit: impl FnMut(String) -> Result<()>) -> Result<()> {
-        let sql = "SELECT id FROM forgotten WHERE space = ?1 ORDER BY id";
-        self.sql.each(sql, params![self.key()], &mut |row| visit(row.get()?))
-    }
 }
 
 impl Lookup for SpaceReader<'_> {
@@ -108,13 +106,38 @@ impl Lookup for SpaceReader<'_> {
 
     fn records_with_key(&self, key: &str) -> Result<Vec<StoredRecord>> {
         let mut holders = self.records_where("key = ?2", params![self.key(), key])?;
-        holders.sort_by_key(|holder| (holder.retraction.is_some(), -holder.current.created_at, -holder.number));
+        holders.sort_by_key(|holder| (holder.retraction.is_some(), -holder.last_saved_at(), -holder.number));
         Ok(holders)
     }
 
     fn source_state(&self, id: &str) -> Result<Option<SourceState>> {
         let sql = "SELECT superseded FROM sources WHERE space = ?1 AND id = ?2";
         self.sql.first(sql, params![self.key(), id], sources::read_state)
+    }
+
+    fn statement_at(&self, id: &str, version: i64) -> Result<Option<Statement>> {
+        let sql = "SELECT statement FROM records WHERE space = ?1 AND id = ?2 AND version = ?3
+            UNION ALL SELECT statement FROM past_versions WHERE space = ?1 AND id = ?2 AND version = ?3";
+        self.sql.first(sql, params![self.key(), id, version], |row| row.json())
+    }
+
+    fn successor(&self, source_id: &str) -> Result<Option<String>> {
+        match self.current_in_place_of(source_id, true)? {
+            Some(twin) => Ok(Some(twin)),
+            None => self.current_in_place_of(source_id, false),
+        }
+    }
+
+    fn is_outdated_source(&self, id: &str) -> Result<bool> {
+        Ok(self.source_state(id)? == Some(SourceState::Superseded) && self.current_in_place_of(id, true)?.is_none())
+    }
+
+    fn defeats(&self, id: &str) -> Result<Vec<Verdict>> {
+        self.verdicts("to_id", id)
+    }
+
+    fn wins(&self, id: &str) -> Result<Vec<Verdict>> {
+        self.verdicts("from_id", id)
     }
 
     fn dependents(&self, premise: &Premise, versions: Versions) -> Result<Vec<String>> {
@@ -147,6 +170,11 @@ impl SpaceWriter<'_> {
             Change::Erase(Premise::Source(id)) => self.erase_source(&id),
             Change::Erase(Premise::Record(id)) => self.erase_record(&id),
         })
+    }
+
+    /// The records whose verdicts should be looked at again, since this was last asked.
+    pub fn take_unsettled(&mut self) -> BTreeSet<String> {
+        std::mem::take(&mut self.unsettled)
     }
 
     fn count_usage(&mut self, change: Usage) {
@@ -189,17 +217,9 @@ impl SpaceWriter<'_> {
         self.log(if role.is_some() { EventKind::GrantSet } else { EventKind::GrantRevoked }, principal_id, None, None)
     }
 
-    pub fn remember_forgotten(&self, id: &str) -> Result<()> {
-        let sql = "INSERT INTO forgotten (space, id) VALUES (?1, ?2) ON CONFLICT DO NOTHING";
-        self.sql.execute(sql, params![self.key(), id]).map(drop)
-    }
-
-    /// Ends an erasure, by taking all that may repeat the text without resting on it.
+    /// Ends an erasure. The cache goes too, since no entry outlives a change to its space.
     pub fn complete_erasure(&mut self) -> Result<()> {
-        self.erase_rows("checkpoints", "data", None)?;
         self.erase_rows("cache", "entry", None)?;
-        self.sql.execute("DELETE FROM jobs WHERE space = ?1", params![self.key()])?;
-        self.erase_exchanges()?;
         self.log_about_space(EventKind::ForgetCompleted).map(drop)
     }
 

@@ -51,7 +51,7 @@ impl SpaceWriter<'_> {
             self.sql.execute(sql, params![space, item, proposal.id])?;
         }
         if !proposal.is_waiting() {
-            self.remember_forgotten(&proposal.tombstone())?;
+            self.know_forgotten(&proposal.tombstone(), 1)?;
         }
         let event = match proposal.state {
             ProposalState::Proposed | ProposalState::Quarantined => "proposal.created",

@@ -79,12 +79,28 @@ impl SpaceReader<'_> {
         self.sql.all(&query.sql, &query.params, |row| Ok(read(row)?.1))
     }
 
+    /// Retracted ones too.
+    pub fn records_starting_with(&self, prefix: &str) -> Result<Vec<StoredRecord>> {
+        self.records_where("id >= ?2 AND id < ?3", params![self.key(), prefix, format!("{prefix}{}", char::MAX)])
+    }
+
     /// The `seq` of the event that wrote the record's newest version.
     pub fn written_at(&self, record: &StoredRecord) -> Result<i64> {
         let sql = "SELECT seq FROM events WHERE space = ?1 AND reference_id = ?2 AND operation IN (?3, ?4)
             AND seq <= (SELECT position FROM records WHERE space = ?1 AND id = ?2) ORDER BY seq DESC LIMIT 1";
         let (created, revised) = (EventKind::MemoryCreated.as_str(), EventKind::MemoryRevised.as_str());
         self.sql.scalar(sql, params![self.key(), record.id, created, revised])
+    }
+
+    /// All its versions, the oldest first.
+    pub fn versions(&self, record: &StoredRecord) -> Result<Vec<Version>> {
+        let mut versions = Vec::new();
+        if record.current.version > 1 {
+            versions = self.past_versions(&record.id, i64::MAX, usize::MAX)?;
+            versions.reverse();
+        }
+        versions.push(record.current.clone());
+        Ok(versions)
     }
 
     /// Up to `limit` replaced versions that are older than `before`, newest first.
@@ -96,11 +112,27 @@ impl SpaceReader<'_> {
 }
 
 impl SpaceWriter<'_> {
+    /// Gives a gist to each record that an earlier format stored without one.
+    pub fn fill_in_gists(&self) -> Result<()> {
+        loop {
+            let records = self.records_where("gist IS NULL LIMIT 1000", params![self.key()])?;
+            if records.is_empty() {
+                return Ok(());
+            }
+            for record in records {
+                self.write_row(&record.id, &[("gist", &record.statement().gist())], false)?;
+            }
+        }
+    }
+
     pub(super) fn put_record(&mut self, event: EventKind, record: &StoredRecord) -> Result<()> {
         let (space, id, current, said) = (self.key(), &record.id, &record.current, record.statement());
         let sql = "SELECT position, version FROM records WHERE space = ?1 AND id = ?2";
         let before: Option<(i64, i64)> = self.sql.first(sql, params![space, id], |row| Ok((row.get()?, row.get()?)))?;
         let position = self.log(event, id, Some(current.version), before.map(|(position, _)| position))?;
+        if before.is_some() {
+            self.unsettled.insert(id.clone());
+        }
         let (stale, retraction) = (to_json(&record.stale), to_json(&record.retraction));
         let (marks, review_after) =
             (to_json(&Some(&record.marks).filter(|marks| **marks != Marks::default())), record.review_after());
@@ -111,10 +143,11 @@ impl SpaceWriter<'_> {
             ("marks", &marks),
             ("pinned", &record.marks.pinned),
             ("review_after", &review_after),
+            ("saved_at", &record.last_saved_at()),
         ];
         if before.is_some_and(|(_, version)| version == current.version) {
             // Scores are kept with the statement.
-            let statement = (event == EventKind::MemoryMarked).then(|| json::compact(said));
+            let statement = record.marks.rescorings.map(|_| json::compact(said));
             let scores: Vec<(&str, &dyn Param)> =
                 statement.iter().map(|text| ("statement", text as &dyn Param)).collect();
             return self.write_row(id, &[standing, &scores].concat(), false);
@@ -138,7 +171,7 @@ impl SpaceWriter<'_> {
             ("object", &claim.map(|claim| json::hash(&claim.object))),
             ("valid_from", &validity.from),
             ("valid_until", &validity.until),
-            ("gist", &said.title.is_some().then(|| said.gist())),
+            ("gist", &said.gist()),
             ("has_files", &!said.file_pins.is_empty()),
             ("version", &current.version),
             ("created_at", &current.created_at),
@@ -168,6 +201,9 @@ impl SpaceWriter<'_> {
         let places = (3..columns.len() + 3).map(|number| format!("?{number}")).collect::<Vec<_>>().join(", ");
         let sql = match is_new {
             true => format!("INSERT INTO records (space, id, {names}) VALUES (?1, ?2, {places})"),
+            false if columns.len() == 1 => {
+                format!("UPDATE records SET {names} = {places} WHERE space = ?1 AND id = ?2")
+            }
             false => format!("UPDATE records SET ({names}) = ({places}) WHERE space = ?1 AND id = ?2"),
         };
         let values = [Value::Integer(self.key()), Value::Text(id)]
@@ -179,6 +215,7 @@ impl SpaceWriter<'_> {
     pub(super) fn erase_record(&mut self, id: &str) -> Result<()> {
         let space = self.key();
         self.sql.execute("DELETE FROM premises WHERE space = ?1 AND record_id = ?2", params![space, id])?;
+        self.sql.execute("DELETE FROM imported_records WHERE space = ?1 AND id = ?2", params![space, id])?;
         self.erase_resolution_of(id)?;
         self.erase_proposals_about(id)?;
         self.erase_edges_and_remarks_of(id)?;

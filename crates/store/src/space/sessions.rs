@@ -6,6 +6,14 @@ use super::{SpaceReader, SpaceWriter};
 use crate::Transaction;
 use crate::sql::params;
 
+/// A session, with whose it is and where.
+pub struct HeldSession {
+    space: i64,
+    pub principal_id: String,
+    pub session: Session,
+    as_stored: String,
+}
+
 impl Transaction<'_> {
     /// The principal's sessions of this id, each with its space's id, the last used first.
     pub fn sessions_named(&self, principal_id: &str, id: &str) -> Result<Vec<(String, Session)>> {
@@ -34,6 +42,16 @@ impl SpaceReader<'_> {
         Ok(all.into_iter().filter(|(owner, _)| owner == principal_id).map(|(_, session)| session).collect())
     }
 
+    /// The sessions that keep a request, a reply or a summary: everyone's in this space, and the principal's anywhere.
+    pub fn sessions_with_words(&self, principal_id: &str) -> Result<Vec<HeldSession>> {
+        let select = "SELECT space, principal_id, session, session FROM sessions
+            WHERE (session LIKE '%\"last_re%' OR session LIKE '%\"summary\"%')";
+        let sql = format!("{select} AND space = ?1 UNION ALL {select} AND principal_id = ?2 AND space <> ?1");
+        self.sql.all(&sql, params![self.key(), principal_id], |row| {
+            Ok(HeldSession { space: row.get()?, principal_id: row.get()?, session: row.json()?, as_stored: row.get()? })
+        })
+    }
+
     pub fn count_sessions(&self) -> Result<usize> {
         self.sql.scalar("SELECT count(*) FROM sessions WHERE space = ?1", params![self.key()])
     }
@@ -41,13 +59,8 @@ impl SpaceReader<'_> {
 
 impl SpaceWriter<'_> {
     pub fn put_session(&self, session: &Session) -> Result<()> {
-        self.put_session_of(&self.stamp.actor, session)
-    }
-
-    fn put_session_of(&self, principal_id: &str, session: &Session) -> Result<()> {
         session.check()?;
-        let spoke_in =
-            session.directory.as_ref().filter(|_| session.last_request.is_some() || session.last_reply.is_some());
+        let (principal_id, spoke_in) = (&self.stamp.actor, spoke_in(session));
         let sql =
             "INSERT INTO sessions (space, principal_id, id, seen_at, spoke_in, session) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
             ON CONFLICT (space, principal_id, id) DO UPDATE
@@ -60,10 +73,16 @@ impl SpaceWriter<'_> {
             .map(drop)
     }
 
-    /// Clears every session's last request and reply.
-    pub(super) fn erase_exchanges(&self) -> Result<()> {
-        let sql = "SELECT principal_id, session FROM sessions WHERE space = ?1 AND spoke_in IS NOT NULL";
-        let all = self.sql.all(sql, params![self.key()], |row| Ok((row.get::<String>()?, row.json::<Session>()?)))?;
-        all.into_iter().try_for_each(|(owner, session)| self.put_session_of(&owner, &session.without_exchange()))
+    /// Stores a session from which words were taken. Its space may not be locked, so one that has moved on is left.
+    pub fn rewrite_session(&self, held: &HeldSession) -> Result<()> {
+        let HeldSession { space, principal_id, session, as_stored } = held;
+        let sql = "UPDATE sessions SET spoke_in = ?5, session = ?6
+            WHERE space = ?1 AND principal_id = ?2 AND id = ?3 AND session = ?4";
+        let text = json::compact(session);
+        self.sql.execute(sql, params![space, principal_id, session.id, as_stored, spoke_in(session), text]).map(drop)
     }
+}
+
+fn spoke_in(session: &Session) -> Option<&String> {
+    session.directory.as_ref().filter(|_| session.last_request.is_some() || session.last_reply.is_some())
 }

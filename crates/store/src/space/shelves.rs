@@ -29,7 +29,7 @@ impl SpaceReader<'_> {
             self.records_where(&format!("retraction IS NULL {clauses} LIMIT ?2"), params)
         };
         match shelf {
-            Shelf::Recent => read(BY_TIME, params![space, limit]),
+            Shelf::Recent => read("ORDER BY saved_at DESC, position DESC", params![space, limit]),
             Shelf::Pinned => read(&format!("AND pinned = 1 {BY_TIME}"), params![space, limit]),
             Shelf::WithFiles => read(&format!("AND has_files = 1 {BY_TIME}"), params![space, limit]),
             Shelf::Stale => read("AND stale IS NOT NULL ORDER BY position DESC", params![space, limit]),
@@ -42,6 +42,13 @@ impl SpaceReader<'_> {
                 read("AND session_id = ?3 AND number > ?4 ORDER BY number", params![space, limit, session, number])
             }
         }
+    }
+
+    /// Retracted ones too, after the others.
+    pub fn records_with_gist(&self, gist: &[u8; 32]) -> Result<Vec<StoredRecord>> {
+        let mut records = self.records_where("gist = ?2 LIMIT 100", params![self.key(), gist])?;
+        records.sort_by_key(|record| (record.retraction.is_some(), -record.last_saved_at()));
+        Ok(records)
     }
 
     /// What users said, the last stored first.

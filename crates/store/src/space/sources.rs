@@ -51,7 +51,43 @@ impl SpaceReader<'_> {
         self.sql.each(&sql, params![self.key(), file], &mut |row| visit(read(row)?.1))
     }
 
-    /// The ids and states alone of the same sources.
+    /// For a superseded source: the current one of its file that says the same, or else that is the whole file.
+    pub(super) fn current_in_place_of(&self, id: &str, says_the_same: bool) -> Result<Option<String>> {
+        let condition = match says_the_same {
+            true => {
+                "n.text_hash = o.text_hash AND (o.is_file = 1 OR (coalesce(n.author, '') = coalesce(o.author, '')
+                AND coalesce(n.session_id, '') = coalesce(o.session_id, '')))"
+            }
+            false => "o.is_file = 1 AND n.is_file = 1",
+        };
+        let sql = format!(
+            "SELECT n.id FROM sources o CROSS JOIN sources n WHERE o.space = ?1 AND o.id = ?2 AND o.superseded = 1
+            AND n.space = ?1 AND n.file = o.file AND n.superseded = 0 AND {condition} LIMIT 1"
+        );
+        self.sql.first(&sql, params![self.key(), id], |row| row.get())
+    }
+
+    /// The sources of a file that some record rests on, or has.
+    pub fn cited_sources_of(&self, file: i64) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM sources s WHERE space = ?1 AND file = ?2
+            AND EXISTS (SELECT 1 FROM premises WHERE space = ?1 AND premise_id = s.id AND is_source = 1)";
+        self.sql.all(sql, params![self.key(), file], |row| row.get())
+    }
+
+    /// Every source that some record rests on, or has.
+    pub fn cited_sources(&self) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT premise_id FROM premises WHERE space = ?1 AND is_source = 1 ORDER BY premise_id";
+        self.sql.all(sql, params![self.key()], |row| row.get())
+    }
+
+    /// The id and the text's hash of each source of the file that is current.
+    pub fn current_sources_of(&self, file: i64) -> Result<Vec<(String, [u8; 32])>> {
+        let sql =
+            "SELECT id, text_hash FROM sources WHERE space = ?1 AND file = ?2 AND superseded = 0 ORDER BY position";
+        self.sql.all(sql, params![self.key(), file], |row| Ok((row.get()?, row.get()?)))
+    }
+
+    /// The ids and states of all its sources.
     pub fn source_ids_of(&self, file: i64) -> Result<Vec<(String, SourceState)>> {
         let sql = "SELECT id, superseded FROM sources WHERE space = ?1 AND file = ?2 ORDER BY position";
         self.sql.all(sql, params![self.key(), file], |row| Ok((row.get()?, read_state(row)?)))

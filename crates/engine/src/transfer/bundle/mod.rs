@@ -3,7 +3,8 @@
 mod pack;
 mod unpack;
 
-use keepsake_model::{Code, Error, Millis, Result, Retraction, SourceState};
+use keepsake_model::resolution::Standing;
+use keepsake_model::{Code, Edge, Error, Marks, Millis, Result, Retraction, SourceState};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -35,6 +36,8 @@ struct Payload {
     vocabularies: Vec<Value>,
     #[serde(default)]
     checkpoints: Vec<BundledCheckpoint>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    edges: Vec<Edge>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,6 +79,11 @@ struct BundledRecord {
     versions: Vec<BundledVersion>,
     #[serde(skip_serializing_if = "Option::is_none")]
     retracted: Option<Retraction>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    marks: Option<Marks>,
+    /// Its part in a resolution.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    standing: Option<Standing>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,6 +91,9 @@ struct BundledVersion {
     record: Value,
     #[serde(default)]
     attributes: Value,
+    /// The fields of the stored statement that `record` does not give back as they were.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    exact: Map<String, Value>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -92,6 +103,8 @@ struct BundledCheckpoint {
     source_cursor: i64,
     /// JSON text.
     data: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    source_ids: Vec<String>,
     updated_at: Millis,
 }
 

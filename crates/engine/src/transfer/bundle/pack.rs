@@ -1,4 +1,4 @@
-use keepsake_model::{Checkpoint, Item, Record, Result, SourceState, StoredRecord, StoredSource, json};
+use keepsake_model::{Checkpoint, Item, Marks, Record, Result, SourceState, StoredRecord, StoredSource, Version, json};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,8 @@ use crate::call::Context;
 use crate::operation::Perform;
 use crate::spaces::require_existing;
 
+/// A record shows these rounded, with defaults, or not at all.
+const EXACT: [&str; 6] = ["importance", "authority", "conviction", "scope", "project", "tool"];
 const ATTRIBUTES: [&str; 8] = [
     "subject",
     "metadata",
@@ -22,7 +24,7 @@ const ATTRIBUTES: [&str; 8] = [
     "vocabulary_version",
 ];
 
-/// Returns a space of up to 1.5 MiB as one value: its sources, records with their history, and checkpoints.
+/// Returns a space of up to 1.5 MiB as one value: its sources, records with their history, edges, verdicts and checkpoints.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ExportBundle {}
 
@@ -55,7 +57,11 @@ fn pack(reader: &SpaceReader) -> Result<Payload> {
         }
         Ok(())
     })?;
-    for (_, Checkpoint { name, version, source_cursor, data, updated_at }) in
+    reader.each_edge(|edge| {
+        payload.edges.push(edge);
+        Ok(())
+    })?;
+    for (_, Checkpoint { name, version, source_cursor, source_ids, data, updated_at }) in
         reader.checkpoints("", i64::MAX, MOST_ENTRIES + 1)?.into_iter().rev()
     {
         payload.checkpoints.push(BundledCheckpoint {
@@ -63,6 +69,7 @@ fn pack(reader: &SpaceReader) -> Result<Payload> {
             version,
             source_cursor,
             data: json::compact(&data),
+            source_ids,
             updated_at,
         });
     }
@@ -96,21 +103,25 @@ fn pack_source(space_id: &str, source: StoredSource) -> BundledSource {
 
 fn pack_record(reader: &SpaceReader, record: StoredRecord) -> Result<BundledRecord> {
     let space_id = &reader.space().id;
-    let past = reader.past_versions(&record.id, i64::MAX, usize::MAX)?.into_iter().rev();
-    let views: Vec<Record> = past
-        .map(|version| Record::of_version(space_id, record.id.clone(), version))
-        .chain([record.clone().view(space_id)])
-        .collect();
-    let pack_version = |view: &Record| {
-        let record = json::value(view);
-        BundledVersion { attributes: ATTRIBUTES.iter().map(|field| (*field, record[field].clone())).collect(), record }
+    let versions = reader.versions(&record)?;
+    let pack_version = |version: &Version| {
+        let view = match version.version == record.current.version {
+            true => record.clone().view(space_id),
+            false => Record::of_version(space_id, record.id.clone(), version.clone()),
+        };
+        let (view, said) = (json::value(&view), json::value(&version.statement));
+        let exact = EXACT.iter().filter_map(|field| Some((field.to_string(), said.get(field)?.clone()))).collect();
+        let attributes = ATTRIBUTES.iter().map(|field| (*field, view[field].clone())).collect();
+        BundledVersion { record: view, attributes, exact }
     };
     Ok(BundledRecord {
         version: record.current.version,
-        created_at: views.first().map_or(0, |first| first.created_at),
+        created_at: versions.first().map_or(0, |first| first.created_at),
         stale: record.stale.is_some().into(),
         stale_reason: record.stale.as_ref().map(json::compact),
-        versions: views.iter().map(pack_version).collect(),
+        versions: versions.iter().map(pack_version).collect(),
+        standing: reader.standing(&record)?,
+        marks: Some(record.marks).filter(|marks| *marks != Marks::default()),
         retracted: record.retraction,
         id: record.id,
     })

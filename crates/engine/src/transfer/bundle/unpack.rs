@@ -1,6 +1,6 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use keepsake_model::rules::{self, Change, Lookup};
+use keepsake_model::rules::{self, Lookup};
 use keepsake_model::{
     Body, Checkpoint, Code, Error, EventKind, Millis, Result, StaleReason, Statement, StoredRecord, StoredSource,
     Version, check, json,
@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Bundle, BundledCheckpoint, BundledRecord, BundledSource, EXCLUDED, Origin, Payload, SCHEMA, check_capacity,
+    Bundle, BundledCheckpoint, BundledRecord, BundledSource, BundledVersion, EXCLUDED, Origin, Payload, SCHEMA,
+    check_capacity,
 };
 use crate::call::Context;
 use crate::operation::Perform;
@@ -85,16 +86,23 @@ fn unpack(writer: &mut SpaceWriter, payload: Payload) -> Result<()> {
     for source in payload.sources {
         cursors.insert(source.seq, unpack_source(writer, source)?);
     }
-    let versions =
+    let histories =
         payload.records.into_iter().map(|record| unpack_record(writer, record)).collect::<Result<Vec<_>>>()?;
-    for record in versions.iter().flatten() {
-        rules::check_links(&**writer, record)?;
+    payload.edges.iter().try_for_each(|edge| writer.copy_edge(edge))?;
+    for (id, versions) in &histories {
+        versions.iter().try_for_each(|version| rules::check_links(&**writer, id, version))?;
     }
-    for newest in versions.iter().filter_map(|versions| versions.last()) {
-        rules::check_no_cycle(&**writer, &newest.id, newest.statement().depends_on())?;
-        writer.apply(rules::reassess(&**writer, &newest.id)?)?;
+    for (id, _) in &histories {
+        let record = writer.existing_record(id)?;
+        let said = record.statement();
+        rules::check_no_cycle(&**writer, id, said.depends_on())?;
+        // Its writer may have reviewed it since a premise was superseded.
+        let excused: HashSet<String> = said.source_ids().iter().chain(said.depends_on()).cloned().collect();
+        if record.stale.is_none() {
+            writer.apply(rules::reassess(&**writer, id, &excused)?)?;
+        }
     }
-    for BundledCheckpoint { name, version, source_cursor, data, updated_at } in payload.checkpoints {
+    for BundledCheckpoint { name, version, source_cursor, source_ids, data, updated_at } in payload.checkpoints {
         check::text("a checkpoint's name", &name, check::NAME_BYTES)?;
         let data: Option<Map<String, Value>> =
             serde_json::from_str(&data).ok().filter(|_| (1..1 << 53).contains(&version));
@@ -102,7 +110,7 @@ fn unpack(writer: &mut SpaceWriter, payload: Payload) -> Result<()> {
             .zip(cursors.get(&source_cursor).copied())
             .ok_or_else(|| Error::invalid("a checkpoint is malformed"))?;
         data.values().try_for_each(|value| json::check_depth("a checkpoint's data", value))?;
-        writer.put_checkpoint(&Checkpoint { name, version, source_cursor, data, updated_at })?;
+        writer.put_checkpoint(&Checkpoint { name, version, source_cursor, source_ids, data, updated_at })?;
     }
     Ok(())
 }
@@ -144,8 +152,7 @@ fn unpack_source(writer: &mut SpaceWriter, source: BundledSource) -> Result<i64>
     writer.capture(&source)
 }
 
-/// Returns the record as it stood at each version.
-fn unpack_record(writer: &mut SpaceWriter, bundled: BundledRecord) -> Result<Vec<StoredRecord>> {
+fn unpack_version(bundled: BundledVersion, actor: &str) -> Result<Version> {
     #[derive(Deserialize)]
     struct Written {
         version: i64,
@@ -153,33 +160,37 @@ fn unpack_record(writer: &mut SpaceWriter, bundled: BundledRecord) -> Result<Vec
         #[serde(flatten)]
         input: RecordInput,
     }
-    let BundledRecord { id, version: newest, stale, stale_reason, versions, retracted, .. } = bundled;
+    let Written { version, created_at, input } = parse(bundled.record)?;
+    let draft = input.over(Statement::default())?;
+    let statement = Statement { dependency_versions: draft.reviewed.unwrap_or_default(), ..draft.statement };
+    let mut fields: Map<String, Value> = parse(json::value(&statement))?;
+    fields.extend(bundled.exact);
+    Ok(Version { version, created_at, actor: actor.to_owned(), reason: None, statement: parse(fields.into())? })
+}
+
+/// Returns the record's id and its versions.
+fn unpack_record(writer: &mut SpaceWriter, bundled: BundledRecord) -> Result<(String, Vec<Version>)> {
+    let BundledRecord { id, version: newest, stale, stale_reason, versions, retracted, marks, standing, .. } = bundled;
     check_unused(writer, &id)?;
-    let mut written: Vec<Written> = versions.into_iter().map(|version| parse(version.record)).collect::<Result<_>>()?;
-    written.sort_by_key(|one| one.version);
-    if written.is_empty() || !written.iter().map(|one| one.version).eq(1..=newest) {
+    let versions = versions.into_iter().map(|version| unpack_version(version, &writer.stamp().actor));
+    let mut versions: Vec<Version> = versions.collect::<Result<_>>()?;
+    versions.sort_by_key(|one| one.version);
+    let Some((current, earlier)) = versions.split_last().filter(|(current, _)| current.version == newest) else {
         return Err(Error::invalid(format!("record {id} lacks some of its versions")));
-    }
-    let unpack_version = |Written { version, created_at, input }| {
-        let draft = input.over(Statement::default())?;
-        let statement = Statement { dependency_versions: draft.reviewed.unwrap_or_default(), ..draft.statement };
-        statement.check()?;
-        let unexplained = || StaleReason::PremiseRevised {
-            record_id: statement.depends_on().first().cloned().unwrap_or_default(),
-            observed_version: 0,
-        };
-        let stale = (version == newest && stale != 0).then(|| {
-            stale_reason.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(unexplained)
-        });
-        let current = Version { version, created_at, actor: writer.stamp().actor.clone(), reason: None, statement };
-        let record = StoredRecord {
-            stale,
-            retraction: retracted.clone().filter(|_| version == newest),
-            ..StoredRecord::new(id.clone(), current)
-        };
-        let event = if version == 1 { EventKind::MemoryCreated } else { EventKind::MemoryRevised };
-        writer.apply(vec![Change::Record(event, Box::new(record.clone()))])?;
-        Ok(record)
     };
-    written.into_iter().map(unpack_version).collect()
+    let unexplained = || StaleReason::PremiseRevised {
+        record_id: current.statement.depends_on().first().cloned().unwrap_or_default(),
+        observed_version: 0,
+    };
+    let stale = (stale != 0)
+        .then(|| stale_reason.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_else(unexplained));
+    let record = StoredRecord {
+        stale,
+        retraction: retracted,
+        marks: marks.unwrap_or_default(),
+        ..StoredRecord::new(id.clone(), current.clone())
+    };
+    standing.map_or(Ok(()), |standing| writer.put_standing(&record, &standing))?;
+    writer.apply(rules::receive(&**writer, earlier.to_vec(), record)?)?;
+    Ok((id, versions))
 }

@@ -203,6 +203,7 @@ fn note(id: &str, project: Option<String>, row: &Value, mut earlier: Vec<Value>)
             repeats: repeats.filter(|repeats| *repeats > 0),
             first_saved_at: moment(row, "created_at"),
             review_after: moment(row, "review_after"),
+            ..Marks::default()
         },
         is_deleted: false,
         project,

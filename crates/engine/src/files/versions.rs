@@ -1,0 +1,39 @@
+//! Changing which of a file's sources are current, and what that does to the records that cite them.
+
+use keepsake_model::rules::{self, Change, Lookup};
+use keepsake_model::{EventKind, Result};
+use keepsake_store::{SpaceReader, SpaceWriter};
+
+use super::Added;
+
+/// The cited sources of a file before it changes, and whether the file had already lost each one's text.
+pub(crate) struct Cited(Vec<(String, bool)>);
+
+impl Cited {
+    pub fn of(reader: &SpaceReader, file: i64) -> Result<Self> {
+        let ids = reader.cited_sources_of(file)?.into_iter();
+        ids.map(|id| Ok((id.clone(), reader.is_outdated_source(&id)?))).collect::<Result<_>>().map(Self)
+    }
+
+    /// Marks what rests on text that has left the file, and refreshes what rests on text that is back.
+    /// Returns how many records went stale.
+    pub fn follow(self, writer: &mut SpaceWriter) -> Result<usize> {
+        let mut gone_stale = 0;
+        for (id, was_outdated) in self.0 {
+            // What was reviewed while its file was gone has not seen the file's new text.
+            if was_outdated == writer.is_outdated_source(&id)? && writer.successor(&id)?.is_none() {
+                continue;
+            }
+            let changes = rules::follow_source(&**writer, &id)?;
+            gone_stale += changes.iter().filter(|one| matches!(one, Change::Record(EventKind::MemoryStale, _))).count();
+            writer.apply(changes)?;
+        }
+        Ok(gone_stale)
+    }
+}
+
+/// Takes a source out of search.
+pub(super) fn retire(writer: &mut SpaceWriter, source_id: &str, added: &mut Added) -> Result<()> {
+    added.sources_superseded += 1;
+    writer.apply(vec![Change::RetireSource(source_id.to_owned())])
+}

@@ -1,0 +1,59 @@
+//! Taking in a record's history from elsewhere: another store, another space, or another tool.
+
+use super::staleness::effects;
+use super::{Change, Lookup, Premise, missing};
+use crate::check::{self, ID_BYTES};
+use crate::{Code, Error, EventKind, Result, StoredRecord, Version};
+
+/// Brings a record to the state `after`, by way of the `earlier` versions, oldest first, that this space lacks.
+///
+/// It keeps their times and authors. Their premises may arrive later, so those are for `reassess` to judge.
+pub fn receive(lookup: &impl Lookup, earlier: Vec<Version>, after: StoredRecord) -> Result<Vec<Change>> {
+    let id = &after.id;
+    check::text("id", id, ID_BYTES)?;
+    if lookup.source_state(id)?.is_some() {
+        return Err(Error::new(Code::AlreadyExists, format!("a source has the id {id}")));
+    }
+    let before = lookup.record(id)?;
+    let newest = before.as_ref().map_or(0, |before| before.current.version);
+    let effects = effects(lookup, before.as_ref(), &after)?;
+    if let Some(before) = before.filter(|_| earlier.is_empty() && after.current.version == newest) {
+        let event = match (&before.retraction, &after.retraction) {
+            _ if before == after => return Ok(Vec::new()),
+            (None, Some(_)) => EventKind::MemoryRetracted,
+            (Some(_), None) => EventKind::MemoryRestored,
+            _ => EventKind::MemoryMarked,
+        };
+        return Ok([vec![Change::Record(event, Box::new(after))], effects].concat());
+    }
+
+    let mut changes = Vec::new();
+    for (number, current) in (newest + 1..).zip(earlier.into_iter().chain([after.current.clone()])) {
+        if current.version != number {
+            return Err(Error::invalid(format!("record {id} lacks its version {number}")));
+        }
+        current.statement.check()?;
+        let event = if number == 1 { EventKind::MemoryCreated } else { EventKind::MemoryRevised };
+        changes.push(Change::Record(event, Box::new(StoredRecord { current, ..after.clone() })));
+    }
+    changes.extend(effects);
+    Ok(changes)
+}
+
+/// For a version that arrived from elsewhere: all that it rests on must have arrived too.
+pub fn check_links(lookup: &impl Lookup, id: &str, version: &Version) -> Result<()> {
+    let said = &version.statement;
+    for source in said.source_ids() {
+        lookup.source_state(source)?.ok_or_else(|| missing(&Premise::Source(source.clone())))?;
+    }
+    for premise in said.depends_on() {
+        let newest = lookup.existing_record(premise)?.current.version;
+        if said.dependency_versions.get(premise).is_some_and(|pinned| !(1..=newest).contains(pinned)) {
+            return Err(Error::new(
+                Code::VersionNotFound,
+                format!("record {id} rests on a version that {premise} lacks"),
+            ));
+        }
+    }
+    Ok(())
+}
