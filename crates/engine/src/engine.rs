@@ -24,7 +24,7 @@ pub struct Options {
     remote: Option<Remote>,
     mounts: Vec<Mount>,
     index_folder: PathBuf,
-    documents: Option<Documents>,
+    pub(crate) documents: Option<Documents>,
     embeddings: Option<Embeddings>,
     quotas: Quotas,
     clock: Clock,

@@ -114,7 +114,7 @@ fn entry(item: Item, now: Millis) -> Entry {
                 kind: ItemKind::Record,
                 preview: check::preview(&record.content, PREVIEW),
                 state: state.into(),
-                time: record.created_at,
+                time: record.last_saved_at(),
                 id: record.id,
                 version: Some(record.version),
                 record_type: Some(record.kind),

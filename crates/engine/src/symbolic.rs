@@ -3,7 +3,7 @@
 use keepsake_model::check::{self, NAME_BYTES};
 use keepsake_model::join::{self, Match, Pattern, PatternTrace};
 use keepsake_model::traverse::{Direction, Reached, traverse};
-use keepsake_model::{Millis, Record, Result, Term, Tier};
+use keepsake_model::{Millis, Record, Result, Term, Tier, rules};
 use keepsake_store::{RecordFilter, SpaceReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,8 +13,23 @@ use crate::call::Context;
 use crate::cursors::Cursors;
 use crate::operation::Perform;
 
-pub(crate) fn find(reader: &SpaceReader, filter: &RecordFilter, limit: usize) -> Result<Vec<Record>> {
-    Ok(reader.find_records(filter, limit)?.into_iter().map(|record| record.view(&reader.space().id)).collect())
+/// Leaves out what is superseded. A resolution's loser still answers for the time when it held.
+fn find(reader: &SpaceReader, filter: &RecordFilter, limit: usize) -> Result<Vec<Record>> {
+    let (mut found, mut after, has_contests) = (Vec::new(), filter.after_id.map(str::to_owned), reader.has_contests()?);
+    loop {
+        let page = reader.find_records(&RecordFilter { after_id: after.as_deref(), ..filter.clone() }, limit)?;
+        after = page.last().filter(|_| page.len() == limit).map(|last| last.id.clone());
+        for record in page {
+            let has_ended = filter.valid_at.is_none() && record.statement().validity().until.is_some();
+            let is_superseded = (has_contests && reader.is_superseded(&record.id)?)
+                || (has_ended && rules::has_lost_resolution(reader, &record.id)?);
+            found.extend((!is_superseded).then(|| record.view(&reader.space().id)));
+        }
+        if after.is_none() || found.len() >= limit {
+            found.truncate(limit);
+            return Ok(found);
+        }
+    }
 }
 
 /// Finds records by exact fields, in order of id. All that you give must match.

@@ -77,7 +77,8 @@ impl Writing<'_> {
     }
 
     /// Ends a change to the space that stood as `before`.
-    pub fn finish(&self, before: &StoredSpace, writer: SpaceWriter) -> Result<()> {
+    pub fn finish(&self, before: &StoredSpace, mut writer: SpaceWriter) -> Result<()> {
+        crate::conflicts::settle(&mut writer)?;
         let after = writer.finish()?;
         self.check_quotas(Some(before.usage), &after)?;
         self.changed.borrow_mut().push((after.space.id, before.space.generation, after.space.generation));

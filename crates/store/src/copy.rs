@@ -98,6 +98,7 @@ impl Store {
     pub fn is_empty(&self) -> Result<bool> {
         Ok(self.read()?.sql().scalar::<i64>("SELECT count(*) FROM spaces", &[])? == 0)
     }
+
     /// Copies one snapshot into an empty store, and commits it only if every table reads back the same.
     /// `progress` is told how many rows are done, of how many.
     pub fn copy_to(&self, target: &Store, progress: &dyn Fn(u64, u64)) -> Result<Vec<TableSum>> {

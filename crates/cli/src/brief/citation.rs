@@ -76,7 +76,7 @@ impl Citation {
                 record_type: Some(preview(&item.record.kind, 40)),
                 title: short(&item.record.title),
                 author: short(&item.record.author),
-                time: Some(time::show(item.record.created_at - item.record.created_at.rem_euclid(time::DAY))),
+                time: Some(time::show(item.record.last_saved_at().div_euclid(time::DAY) * time::DAY)),
                 valid_until: item.record.valid_time.and_then(|valid| valid.until).map(time::show),
                 contradicted_by: Some(item.contradicted_by.iter().take(3).cloned().collect::<Vec<_>>())
                     .filter(|ids| !ids.is_empty()),

@@ -1,6 +1,6 @@
 //! `backup` and `migrate`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use keepsake_engine::Copied;
@@ -12,7 +12,16 @@ use crate::progress::Bar;
 
 fn summary(copied: &Copied) -> String {
     let rows = copied.tables.iter().map(|table| table.rows as usize).sum();
-    format!("Copied {} in {}. Their counts and hashes match.", count(rows, "row"), count(copied.tables.len(), "table"))
+    let documents = if copied.documents > 0 {
+        format!(" With them: {}.", count(copied.documents, "document"))
+    } else {
+        String::new()
+    };
+    format!(
+        "Copied {} in {}. Their counts and hashes match.{documents}",
+        count(rows, "row"),
+        count(copied.tables.len(), "table")
+    )
 }
 
 #[derive(Args)]
@@ -42,7 +51,10 @@ pub struct Migrate {
 
 impl Migrate {
     pub fn run(self, app: &App) -> Outcome {
-        let (target, bar) = (Globals { db: Some(self.to), url: None, ..app.globals.clone() }, Bar::default());
+        // A store of the default name is a home folder's, and a backup's documents belong beside it.
+        let folder = Some(Path::new(&self.to)).filter(|path| path.ends_with("keepsake.db")).and_then(Path::parent);
+        let home = folder.map(|folder| Path::new(".").join(folder).display().to_string()).or(app.globals.home.clone());
+        let (target, bar) = (Globals { db: Some(self.to), url: None, home, ..app.globals.clone() }, Bar::default());
         let copied = app.engine.copy_to(target.options()?, &|progress| bar.show(progress))?;
         drop(bar);
         app.show(&copied, |copied| {

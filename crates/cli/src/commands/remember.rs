@@ -89,8 +89,13 @@ impl Remember {
     pub fn run(self, app: &App) -> Outcome {
         let content = text_or_stdin(self.text)?;
         let record = self.fields.with(content.clone(), Validity::default());
-        let saved =
-            app.run(engine::Remember { record, find_similar: true, global: self.global, ..Default::default() })?;
+        let saved = app.run(engine::Remember {
+            record,
+            find_similar: true,
+            reuse: true,
+            global: self.global,
+            ..Default::default()
+        })?;
         warn_of_credential(app, &content, &saved.receipt.id);
         app.show(&saved, |saved| {
             let next = match (saved.similar.first(), saved.receipt.version) {

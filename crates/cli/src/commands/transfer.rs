@@ -14,7 +14,7 @@ use crate::output::{Outcome, count, joined, shell_word};
 pub struct Export {
     /// Where to write; - is standard output
     file: PathBuf,
-    /// Every space of yours, with its tasks, for another machine
+    /// Every space of yours, with its tasks, and your documents, for another machine
     #[arg(long)]
     all: bool,
 }
@@ -31,8 +31,9 @@ impl Export {
             let (notes, versions, sources) =
                 (count(done.records, "note"), count(done.versions, "version"), count(done.sources, "source"));
             let spaces = if self.all { format!(" in {}", count(done.spaces, "space")) } else { String::new() };
-            format!(
-                "Exported {notes} ({versions}) and {sources}{spaces} to {path}.\nRead it elsewhere: keepsake import {}\n",
+            let documents = if done.documents > 0 { format!(", with {},", count(done.documents, "document")) } else { String::new() };
+format!(
+"Exported {notes} ({versions}) and {sources}{spaces}{documents} to {path}.\nRead it elsewhere: keepsake import {}\n",
                 shell_word(&path)
             )
         })
@@ -67,13 +68,14 @@ pub fn describe(app: &App, done: &Imported, verb: &str) -> String {
         (done.sessions + done.relations > 0).then(|| {
             format!("With them: {} and {}.", count(done.sessions, "session"), count(done.relations, "relation"))
         }),
+        (done.documents > 0).then(|| format!("In the home folder: {}.", count(done.documents, "document"))),
         (done.already_present > 0).then(|| format!("Already there: {}.", done.already_present)),
         (done.forgotten > 0).then(|| format!("Left out because they were forgotten here: {}.", done.forgotten)),
         (done.erased > 0).then(|| format!("Erased here because they were forgotten there: {}.", done.erased)),
         (done.redacted > 0)
             .then(|| format!("Private text and credentials were redacted in {}.", count(done.redacted, "place"))),
         (!conflicts.is_empty())
-            .then(|| format!("These notes differ here, or share a key with another, so review them: {conflicts}.")),
+            .then(|| format!("Both sides are kept where they differ, so review these: {conflicts}.")),
     ];
     let mut by_reason = std::collections::BTreeMap::<&str, Vec<&str>>::new();
     done.left_out.iter().for_each(|one| by_reason.entry(&one.reason).or_default().push(&one.row));

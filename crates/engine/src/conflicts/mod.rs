@@ -7,4 +7,4 @@ mod verdicts;
 pub(crate) use resolve::confirm;
 pub use resolve::{Resolve, Resolved, Superseded};
 pub use review::{PremiseReview, Review, ReviewItem, ReviewKind, Reviewed};
-pub(crate) use verdicts::{clear_contest, reinstate};
+pub(crate) use verdicts::{RIVAL_EDGE, clear_contest, defeat_rival, reinstate, settle};

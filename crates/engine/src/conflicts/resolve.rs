@@ -110,10 +110,11 @@ impl Resolve {
                 let mut ranked = Vec::new();
                 for member in &members {
                     let support = if policy == Policy::EvidenceWeighted { support(writer, member)? } else { 0 };
-                    ranked.push((support, writer.written_at(member)?, member.id.clone()));
+                    // A stale winner could not answer in its losers' place.
+                    ranked.push((member.stale.is_none(), support, writer.written_at(member)?, member.id.clone()));
                 }
                 evidence_counts = (policy == Policy::EvidenceWeighted)
-                    .then(|| ranked.iter().map(|(count, _, id)| (id.clone(), *count)).collect());
+                    .then(|| ranked.iter().map(|(_, count, _, id)| (id.clone(), *count)).collect());
                 let best = ranked.into_iter().max().map(|(.., id)| id).unwrap_or_default();
                 superseded = crown(writer, &best, &ids, self.valid_time.and_then(|valid| valid.from), &standing)?;
                 let losers: Vec<_> = ids.iter().filter(|id| **id != best).collect();
@@ -211,7 +212,25 @@ fn crown(
         let change = RecordInput { valid_time: Some(Some(valid_time)), ..restated(&loser) };
         Ok(Superseded { id: id.clone(), version: revise(writer, loser, change)?.version.unwrap_or(0), valid_time })
     };
-    members.iter().filter(|id| *id != winner).map(lose).collect()
+    let superseded = members.iter().filter(|id| *id != winner).map(lose).collect::<Result<_>>()?;
+    if winning.stale.is_none() {
+        keep_current(writer, winner)?;
+    }
+    Ok(superseded)
+}
+
+/// A winner that rests on its loser is not put in doubt by winning.
+fn keep_current(writer: &mut SpaceWriter, winner: &str) -> Result<()> {
+    let (record, mut versions) = (writer.existing_record(winner)?, BTreeMap::new());
+    if record.stale.is_none() {
+        return Ok(());
+    }
+    for id in record.statement().depends_on() {
+        let Some(premise) = writer.record(id)?.filter(|premise| premise.stale.is_none()) else { return Ok(()) };
+        versions.insert(premise.id, premise.current.version);
+    }
+    let change = RecordInput { dependency_versions: Some(versions), ..restated(&record) };
+    revise(writer, record, change).map(drop)
 }
 
 /// The edge takes the place of an open contradiction between the two, or of an earlier verdict.
@@ -255,5 +274,8 @@ fn annotate(writer: &mut SpaceWriter, id: &str, field: &str, value: Value) -> Re
 }
 
 fn restated(record: &StoredRecord) -> RecordInput {
-    RecordInput { reason: Some("resolved a conflict".into()), ..RecordInput::text(record.statement().content.text()) }
+    RecordInput {
+        reason: Some(super::verdicts::RESOLVED.into()),
+        ..RecordInput::text(record.statement().content.text())
+    }
 }

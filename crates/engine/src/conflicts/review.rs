@@ -118,8 +118,8 @@ fn examine(reader: &SpaceReader, record: StoredRecord) -> Result<ReviewItem> {
         let state = match premise {
             None => "missing",
             Some(_) if pinned_version.is_none() => "unbound",
-            Some(_) if pinned_version != current_version => "changed",
-            Some(premise) if premise.stale.is_some() => "stale",
+            Some(premise) if reader.has_changed_since(&premise, pinned_version.unwrap_or(0))? => "changed",
+            Some(premise) if premise.stale.is_some() || premise.marks.is_defeated => "stale",
             Some(_) => "current",
         };
         Ok(PremiseReview { id: id.clone(), pinned_version, current_version, state: state.into() })

@@ -1,7 +1,18 @@
-//! What a verdict, or a new assertion, does to the edges that were there before.
+//! What a verdict, or a new assertion, does to the edges that were there before, and to its loser.
 
-use keepsake_model::{Bearing, Edge, Relation, Result};
+use std::collections::HashSet;
+
+use keepsake_model::rules::{self, Draft, Lookup};
+use keepsake_model::{Bearing, Edge, Marks, Relation, Result, Statement, StoredRecord};
 use keepsake_store::SpaceWriter;
+
+/// The reasons of the versions that end a loser's validity, and that give it back.
+pub(super) const RESOLVED: &str = "resolved a conflict";
+const REOPENED: &str = "the record that replaced it no longer answers";
+/// Ends the id of an edge from a rival: what another store had in the place of a note here.
+pub(crate) const RIVAL_EDGE: &str = "~edge";
+/// Settling one verdict can stale the winner of another. Only records that rest on each other go on for longer.
+const MOST_ROUNDS: usize = 32;
 
 /// Removes the open contradictions and earlier verdicts between two records, but for the edge `kept`.
 pub(crate) fn clear_contest(writer: &mut SpaceWriter, [a, b]: [&str; 2], kept: &str) -> Result<()> {
@@ -14,11 +25,70 @@ pub(crate) fn clear_contest(writer: &mut SpaceWriter, [a, b]: [&str; 2], kept: &
     edges.iter().try_for_each(|edge| writer.remove_edge(&edge.id))
 }
 
-/// For a record whose writer has just vouched for it again: it was the earlier statement that lost.
+/// For a record whose writer has just vouched for it again: it was the earlier statement that lost, and its rivals lose now.
 pub(crate) fn reinstate(writer: &mut SpaceWriter, id: &str) -> Result<()> {
-    let mut defeats = if writer.has_contests()? { writer.edges_of(id)? } else { Vec::new() };
-    defeats.retain(|edge| edge.to == id && edge.bearing() == Some(Bearing::Hides));
-    defeats
-        .into_iter()
-        .try_for_each(|edge| writer.put_edge(&Edge { is_inactive: true, updated_at: writer.stamp().at, ..edge }))
+    let edges = if writer.has_contests()? { writer.edges_of(id)? } else { Vec::new() };
+    for edge in edges.into_iter().filter(|edge| edge.to == id) {
+        match edge.bearing() {
+            Some(Bearing::Hides) => {
+                writer.put_edge(&Edge { is_inactive: true, updated_at: writer.stamp().at, ..edge })?
+            }
+            Some(Bearing::Contradicts) if edge.id.ends_with(RIVAL_EDGE) => defeat_rival(writer, edge)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Turns a rival's contradiction into a verdict against it.
+pub(crate) fn defeat_rival(writer: &mut SpaceWriter, edge: Edge) -> Result<()> {
+    let (kind, updated_at) = (Some(Relation::Supersedes.kind().into()), writer.stamp().at);
+    writer.put_edge(&Edge { from: edge.to, to: edge.from, kind, updated_at, ..edge })
+}
+
+/// Brings each loser level with the verdicts that are in force, after changes to their edges or their records.
+pub(crate) fn settle(writer: &mut SpaceWriter) -> Result<()> {
+    for _ in 0..MOST_ROUNDS {
+        let mut pending = Vec::from_iter(writer.take_unsettled());
+        let mut seen = HashSet::new();
+        while let Some(id) = pending.pop() {
+            if seen.insert(id.clone()) {
+                pending.extend(writer.wins(&id)?.into_iter().map(|verdict| verdict.loser));
+                settle_loser(writer, &id)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn settle_loser(writer: &mut SpaceWriter, id: &str) -> Result<()> {
+    let Some(record) = writer.record(id)? else { return Ok(()) };
+    let is_defeated = rules::is_defeated(&**writer, &record)?;
+    if is_defeated != record.marks.is_defeated {
+        // That leaves it unsettled, so its validity is seen to in the next round.
+        return writer.apply(rules::mark(&**writer, record.clone(), Marks { is_defeated, ..record.marks })?);
+    }
+    settle_validity(writer, record)
+}
+
+/// A resolution ends its loser's validity only while the winner can answer in its place.
+fn settle_validity(writer: &mut SpaceWriter, record: StoredRecord) -> Result<()> {
+    if record.statement().claim.is_none() || record.retraction.is_some() || record.current.version == 1 {
+        return Ok(());
+    }
+    let has_lost = rules::has_lost_resolution(&**writer, &record.id)?;
+    if !has_lost && record.statement().validity().until.is_none() {
+        return Ok(());
+    }
+    let versions = writer.versions(&record)?;
+    let last_change = versions.windows(2).rfind(|pair| pair[0].statement.validity() != pair[1].statement.validity());
+    let Some([before, after]) = last_change else { return Ok(()) };
+    let reason = match after.reason.as_deref() {
+        Some(RESOLVED) if !has_lost => REOPENED,
+        Some(REOPENED) if has_lost => RESOLVED,
+        _ => return Ok(()),
+    };
+    let statement = Statement { valid_time: before.statement.valid_time, ..record.statement().clone() };
+    let draft = Draft { statement, reason: Some(reason.into()), ..Draft::default() };
+    writer.apply(rules::revise(&**writer, record, draft, writer.stamp())?)
 }

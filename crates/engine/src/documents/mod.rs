@@ -1,5 +1,6 @@
 //! Memory documents: Markdown files that people edit. The files are the truth, and nothing about them is in the store.
 
+mod carried;
 mod catalog;
 mod edit;
 mod file;
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
+pub(crate) use carried::CarriedFile;
 pub(crate) use catalog::Shelves;
 pub use history::{DocHistory, DocRevision, DocsHistory};
 pub use lint::{DocsLint, Finding, Linted, Severity};

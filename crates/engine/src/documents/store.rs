@@ -99,14 +99,14 @@ impl Store {
     }
 
     /// The new text, complete on disk, which [`Draft::publish`] puts in place in one step.
-    pub fn draft(&self, relative: &str, text: &str) -> Result<Draft> {
+    pub fn draft(&self, relative: &str, text: impl AsRef<[u8]>) -> Result<Draft> {
         let path = self.prepared(relative)?;
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let mut file = builder.tempfile_in(path.parent().unwrap_or(&self.root))?;
         path.metadata().map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
-        file.write_all(text.as_bytes())?;
+        file.write_all(text.as_ref())?;
         file.as_file().sync_all()?;
         Ok(Draft { file, path })
     }

@@ -2,7 +2,7 @@
 
 use keepsake_model::rules::{Draft, Lookup};
 use keepsake_model::{Content, Edge, Error, FilePin, Item, Millis, Result, Statement, StoredRecord, check};
-use keepsake_search::{Filter, Kinds, Matching, resemblance};
+use keepsake_search::{Filter, Kinds, Matching, differ_in_one_value, resemblance};
 use keepsake_store::{Shelf, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -191,7 +191,9 @@ fn rivals(context: &Context, new: &Statement) -> Result<Vec<(String, f32)>> {
             let Item::Record(record) = item else { return None };
             let said = record.statement();
             let by_title = resemblance(title, said.title.as_deref().unwrap_or(&said.content.text()));
-            let is_alike = by_title >= LIKE_TITLE || resemblance(&content, &said.content.text()) >= LIKE_CONTENT;
+            let is_alike = by_title >= LIKE_TITLE
+                || resemblance(&content, &said.content.text()) >= LIKE_CONTENT
+                || differ_in_one_value(&content, &said.content.text());
             (is_alike && said.scope == new.scope && said.kind() != "session_summary")
                 .then(|| (record.id.clone(), by_title))
         };

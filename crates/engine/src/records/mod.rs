@@ -4,6 +4,7 @@ mod get;
 mod history;
 mod input;
 mod remember;
+mod repeats;
 mod revise;
 
 use keepsake_model::rules::{self, Change, Lookup, Premise, missing};

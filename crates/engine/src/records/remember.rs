@@ -2,13 +2,13 @@
 
 use keepsake_model::rules::{self, Draft, Lookup};
 use keepsake_model::{Audience, Content, Error, Item, Result, Statement, StoredRecord, Term, check, redact};
-use keepsake_search::{Filter, Kinds, Matching, resemblance};
+use keepsake_search::{Filter, Kinds, Matching, differ_in_one_value, resemblance};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{RecordInput, commit};
+use super::{RecordInput, commit, repeats};
 use crate::call::Context;
 use crate::operation::Perform;
 use crate::retrieval::{Finder, TextQuery};
@@ -29,6 +29,9 @@ pub struct Remember {
     /// Name up to three current records that say nearly the same.
     #[serde(default)]
     pub find_similar: bool,
+    /// If a record already has this text, make that one the latest in place of saving another.
+    #[serde(default)]
+    pub reuse: bool,
     /// Remove `<private>` spans and recognisable credentials first.
     #[serde(default)]
     pub redact: bool,
@@ -48,7 +51,7 @@ impl Remember {
 pub struct Remembered {
     #[serde(flatten)]
     pub receipt: Receipt,
-    /// The record with this key already said the same, so nothing was written.
+    /// A record already said the same, so no version was written.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unchanged: bool,
     /// How many spans `redact` removed.
@@ -93,12 +96,22 @@ impl Perform for Remember {
         let (names_files, input) =
             (self.record.files.is_some() || self.record.file_pins.is_some(), self.record.pinned(context)?);
         let mut saved = context.write(|writer| {
-            let generation = writer.space().generation;
+            let versions = writer.stored().usage.versions;
             let scope = (writer.space().name == GLOBAL_SPACE).then_some(Audience::Global);
             let mut draft = input.with_premise_ids(writer)?.over(Statement { scope, ..Statement::default() })?;
             context.carry_pins(writer, &mut draft.statement, |_, _| !names_files)?;
-            let receipt = upsert(writer, self.id, || context.engine.new_id(), draft)?;
-            Ok(Remembered { unchanged: receipt.seq == generation, receipt, redacted, similar: Vec::new() })
+            let reuses = self.reuse && self.id.is_none();
+            let twin = reuses.then(|| repeats::twin_of(writer, &draft.statement)).transpose()?.flatten();
+            let was_live = twin.as_ref().is_none_or(|twin| twin.retraction.is_none());
+            let mut receipt = match twin {
+                Some(twin) => repeats::save_again(writer, twin, draft)?,
+                None => upsert(writer, self.id, || context.engine.new_id(), draft)?,
+            };
+            let has_new_version = writer.stored().usage.versions > versions;
+            if reuses && !has_new_version {
+                receipt = repeats::make_latest(writer, &receipt.id)?;
+            }
+            Ok(Remembered { unchanged: was_live && !has_new_version, receipt, redacted, similar: Vec::new() })
         })?;
         if let Some((title, content)) = words {
             // The note is saved, and a failure to compare it must not say otherwise.
@@ -118,6 +131,8 @@ pub(crate) fn upsert(
     new_id: impl FnOnce() -> String,
     mut draft: Draft,
 ) -> Result<Receipt> {
+    // An import by the first release may have left two records with one key.
+    draft.statement.key.as_ref().map(|key| crate::transfer::settle_key(writer, key)).transpose()?;
     let holder = writer.holder_of_key(&draft.statement)?.filter(|holder| id.as_ref().is_none_or(|id| *id == holder.id));
     let before = match holder {
         Some(holder) if holder.retraction.is_none() => holder,
@@ -193,7 +208,7 @@ pub(crate) fn find_similar(
                 title.zip(said.title.as_deref()).is_some_and(|(a, b)| a.to_lowercase() == b.to_lowercase());
             if record.id != own_id
                 && similar.len() < MOST_SIMILAR
-                && (same_title || resemblance(content, &text) >= SIMILAR)
+                && (same_title || resemblance(content, &text) >= SIMILAR || differ_in_one_value(content, &text))
             {
                 let (id, version, key) = (record.id.clone(), record.current.version, said.key.clone());
                 similar.push(Similar { id, version, key, content: check::preview(&text, 200) });

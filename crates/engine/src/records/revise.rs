@@ -135,8 +135,11 @@ impl Perform for Restore {
         context.write(|writer| {
             let record = existing_record(writer, &self.id)?;
             let (id, version) = (record.id.clone(), record.current.version);
+            let key = record.statement().key.clone();
             let changes = rules::restore(&**writer, record)?;
-            commit(writer, &id, version, changes)
+            let receipt = commit(writer, &id, version, changes)?;
+            key.map(|key| crate::transfer::settle_key(writer, &key)).transpose()?;
+            Ok(receipt)
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Mending a project that went astray.
 
 use keepsake_model::check::{self, NAME_BYTES};
-use keepsake_model::{Code, Error, Result};
+use keepsake_model::{Code, Error, JobState, Result, StoredJob};
 use keepsake_store::StoredSpace;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -120,6 +120,15 @@ fn merge(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<Im
         return Err(Error::invalid(format!("{} is shared, and its readers would lose it", from.space.name))
             .with_next("Revoke its grants first."));
     }
+    let now = writing.context.engine.now();
+    if origin
+        .jobs()?
+        .iter()
+        .any(|StoredJob { job, .. }| matches!(job.state, JobState::Pending | JobState::Running) && job.deadline > now)
+    {
+        return Err(Error::invalid(format!("a helper is at work in {}", from.space.name))
+            .with_next("Wait for its job to end, or cancel it."));
+    }
     for mark in origin
         .marks(principal)?
         .into_iter()
@@ -129,9 +138,12 @@ fn merge(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<Im
         transaction.add_mark(principal, into, &mark)?;
     }
     workflow::carry_tasks(writing, from, into)?;
-    let copy = transfer::spool(&origin)?;
+    let (copy, imports) = (transfer::spool(&origin)?, origin.origins()?);
     writing.change(from.clone(), |writer| writer.erase_space())?;
-    let merged = writing.change(into.clone(), |writer| transfer::take_over(writer, copy))?;
+    let merged = writing.change(into.clone(), |writer| {
+        imports.iter().try_for_each(|(path, id)| writer.add_origin(path, id))?;
+        transfer::take_over(writer, copy)
+    })?;
     writing.leave_indexing_to_caller();
     Ok(merged)
 }

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use keepsake_model::{Code, Error, Result};
+use keepsake_model::{Code, Error, Result, json};
 use keepsake_store::Store;
 use serde::Serialize;
 
+use crate::documents::{CarriedFile, Documents};
 use crate::{Engine, Options, Progress, Stage};
 
 /// What was copied, and then read back from the copy.
@@ -13,6 +14,8 @@ use crate::{Engine, Options, Progress, Stage};
 #[non_exhaustive]
 pub struct Copied {
     pub tables: Vec<CopiedTable>,
+    /// Those of the home folder that went into a backup, or came out of one.
+    pub documents: usize,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -26,11 +29,17 @@ pub struct CopiedTable {
 
 impl Engine {
     /// Copies one snapshot into an empty store. Writers need not stop, but what they write meanwhile is not copied.
+    /// The documents that a backup carries go to the target's home folder.
     pub fn copy_to(&self, target: Options, progress: &dyn Fn(Progress)) -> Result<Copied> {
-        self.copy(&target.store, progress)
+        let parse = |(_, body): (String, String)| crate::parse::parse(serde_json::from_str(&body).unwrap_or_default());
+        let files = self.store.carried_files()?.into_iter().map(parse).collect::<Result<Vec<CarriedFile>>>()?;
+        let copied = self.copy(&target.store, &files, progress)?;
+        let received = target.documents.map(|documents| documents.receive(&files, false)).transpose()?;
+        Ok(Copied { documents: received.map_or(0, |received| received.changed), ..copied })
     }
 
-    /// Copies one snapshot into a new SQLite file, which is itself a store. It appears whole or not at all.
+    /// Copies one snapshot, and the home folder's documents, into a new SQLite file, which is itself a store.
+    /// It appears whole or not at all.
     pub fn back_up(&self, path: &Path, progress: &dyn Fn(Progress)) -> Result<Copied> {
         let path = std::path::absolute(path)?;
         if path.symlink_metadata().is_ok() {
@@ -42,7 +51,9 @@ impl Engine {
         let scratch = tempfile::tempdir_in(path.parent().unwrap_or(&path)).map_err(at_path)?;
         let draft = scratch.path().join("backup");
         let store = Store::sqlite(draft.clone());
-        let copied = self.copy(&store, progress)?;
+        let files = self.documents.as_ref().map_or(Ok(Vec::new()), Documents::carried_files)?;
+        let copied = self.copy(&store, &files, progress)?;
+        store.carry_files(&Vec::from_iter(files.iter().map(|file| (file.path().to_owned(), json::compact(file)))))?;
         if !store.scrub()? {
             return Err(Error::new(Code::StorageBusy, "another process has the unfinished backup open"));
         }
@@ -51,7 +62,10 @@ impl Engine {
         Ok(copied)
     }
 
-    fn copy(&self, target: &Store, progress: &dyn Fn(Progress)) -> Result<Copied> {
+    fn copy(&self, target: &Store, files: &[CarriedFile], progress: &dyn Fn(Progress)) -> Result<Copied> {
+        if files.is_empty() && self.store.is_empty()? {
+            return Err(Error::new(Code::SpaceNotFound, "the store holds nothing").with_next("Check --db."));
+        }
         let sums =
             self.store.copy_to(target, &|done, total| progress(Progress { stage: Stage::Copying, done, total }))?;
         let tables = sums.into_iter().map(|sum| CopiedTable {
@@ -59,6 +73,6 @@ impl Engine {
             rows: sum.rows,
             hash: format!("{:032x}", sum.hash),
         });
-        Ok(Copied { tables: tables.collect() })
+        Ok(Copied { tables: tables.collect(), documents: files.iter().filter(|file| file.is_document()).count() })
     }
 }

@@ -1,4 +1,4 @@
-use std::io::{BufWriter, Read, Seek, Write};
+use std::io::{BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use keepsake_model::{Checkpoint, Code, Error, Item, Marks, Result, StoredRecord, StoredSource, json};
@@ -18,7 +18,7 @@ const VERSIONS_AT_ONCE: usize = 64;
 pub struct Export {
     /// An earlier export there is replaced. Any other file is left alone.
     pub path: PathBuf,
-    /// Every space that you own, with its journals.
+    /// Every space that you own, with its journals, and the documents in your home folder.
     #[serde(default)]
     pub all: bool,
     /// Write here instead.
@@ -35,6 +35,8 @@ pub struct Exported {
     pub sources: usize,
     pub records: usize,
     pub versions: usize,
+    #[serde(default)]
+    pub documents: usize,
 }
 
 impl Perform for Export {
@@ -42,11 +44,11 @@ impl Perform for Export {
 
     fn perform(self, context: &Context) -> Result<Exported> {
         let write = |out: &mut dyn Write| match (&context.engine.remote, self.all) {
-            (Some(_), all) => {
-                let (exported, text) = context.run(ExportContent { all })?;
+            (Some(_), false) => {
+                let (exported, text) = context.run(ExportContent { all: false })?;
                 Ok(out.write_all(text.as_bytes()).map(|()| exported)?)
             }
-            (None, true) => super::whole::write_all(context, out),
+            (_, true) => super::whole::write_all(context, out),
             (None, false) => {
                 context.read(|reader| require_existing(reader).and_then(|()| write_space(reader, out, false)))
             }
@@ -63,8 +65,35 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<Exported
     let at_path = |error: Error| error.at(path.display());
     let mut draft = draft_for(path).map_err(at_path)?;
     let exported = write(&mut draft)?;
+    if path.exists() && fullness(draft.path())? < fullness(path).map_err(at_path)? {
+        let error = Error::new(Code::AlreadyExists, "this export holds memory, and what would replace it is empty");
+        return Err(at_path(
+            error.with_next("To bring its memory here, run `keepsake import` on it. Or choose another path."),
+        ));
+    }
     let saved = draft.as_file().sync_all().and_then(|()| draft.persist(path).map_err(|failure| failure.error));
     saved.map(|_| exported).map_err(|error| at_path(error.into()))
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Fullness {
+    Empty,
+    OnlyDocuments,
+    /// Tombstones count: an export that says what was forgotten should replace one that holds it.
+    Memory,
+}
+
+fn fullness(export: &Path) -> Result<Fullness> {
+    let mut fullness = Fullness::Empty;
+    for line in BufReader::new(std::fs::File::open(export)?).split(b'\n') {
+        match serde_json::from_slice(&line?) {
+            Ok(Line::Document(_)) => fullness = Fullness::OnlyDocuments,
+            Ok(Line::KeepsakeStore { forgotten, .. }) if forgotten.is_empty() => {}
+            Ok(Line::KeepsakeExport { .. } | Line::Session(_) | Line::End { .. }) => {}
+            _ => return Ok(Fullness::Memory),
+        }
+    }
+    Ok(fullness)
 }
 
 fn draft_for(path: &Path) -> Result<tempfile::NamedTempFile> {
@@ -137,7 +166,7 @@ pub(super) fn write_space(reader: &SpaceReader, out: impl Write, stays_in_store:
         name: space.name.clone(),
         marks,
     })?;
-    reader.each_forgotten(|id, _| lines.write(Line::Forgotten(id)))?;
+    reader.each_forgotten(|id, times| (0..times).try_for_each(|_| lines.write(Line::Forgotten(id.clone()))))?;
     for file in reader.files_starting_with("")? {
         lines.write(Line::File {
             number: file.key,
@@ -199,12 +228,12 @@ pub(super) fn write_space(reader: &SpaceReader, out: impl Write, stays_in_store:
     for session in reader.sessions(&space.owner_id, usize::MAX)? {
         lines.write(Line::Session(Box::new(if stays_in_store { session } else { session.without_exchange() })))?;
     }
-    for (_, Checkpoint { name, version, source_cursor, data, updated_at, .. }) in
+    for (_, Checkpoint { name, version, source_cursor, source_ids, data, updated_at }) in
         reader.checkpoints("", i64::MAX, usize::MAX)?.into_iter().rev()
     {
         let captured = (source_cursor > 0).then(|| reader.events(source_cursor - 1, &[], 1)).transpose()?;
         let after_source = captured.and_then(|mut events| events.pop()?.reference_id);
-        lines.write(Line::Checkpoint { name, version, after_source, data, updated_at })?;
+        lines.write(Line::Checkpoint { name, version, after_source, source_ids, data, updated_at })?;
     }
     lines.write(Line::End { lines: lines.count })?;
     lines.out.flush()?;

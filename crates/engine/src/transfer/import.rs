@@ -13,6 +13,7 @@ use super::{ImportContent, foreign, read_to_send, restore, whole};
 use crate::Stage;
 use crate::access::Need;
 use crate::call::Context;
+use crate::documents::CarriedFile;
 use crate::files::decode;
 use crate::operation::Perform;
 use crate::writing::Writing;
@@ -51,13 +52,16 @@ pub struct Imported {
     pub versions: usize,
     pub sessions: usize,
     pub relations: usize,
+    /// Documents of the home folder that were added, changed or deleted.
+    #[serde(default)]
+    pub documents: usize,
     /// Sources and versions that were here already.
     pub already_present: usize,
     /// Sources and versions left out because they, or what they rest on, were forgotten here.
     pub forgotten: usize,
     /// Items and spaces erased here because they were forgotten there.
     pub erased: usize,
-    /// Records whose history here differs, so that the other side is kept beside each; or whose key another record here has.
+    /// Records whose history here differs, so that the other side is kept beside each; or that gave up a key which another record had first. Also checkpoints and documents kept under a new name.
     pub conflicts: BTreeSet<String>,
     /// Private spans and credentials removed from another tool's data.
     pub redacted: usize,
@@ -80,6 +84,19 @@ impl Imported {
         self.already_present += more.already_present;
         self.forgotten += more.forgotten;
         self.conflicts.extend(more.conflicts);
+    }
+}
+
+impl Imported {
+    fn with_documents(mut self, context: &Context, files: &[CarriedFile]) -> Result<Self> {
+        if let Some(documents) = context.home_documents() {
+            let received = documents.receive(files, self.dry_run).map_err(|error| {
+                error.with_next("The spaces were imported, but not all the documents. Mend this, and import again.")
+            })?;
+            self.documents = received.changed;
+            self.conflicts.extend(received.conflicts);
+        }
+        Ok(self)
     }
 }
 
@@ -128,41 +145,40 @@ impl Perform for Import {
                     .at(self.path.display())
                     .with_next("Through a server, import one text file of up to 48 MiB. Or use --db.")
             })?;
-            return context.run(ImportContent {
-                content,
-                dry_run: self.dry_run,
-                stay_in_project: self.stay_in_project,
-            });
+            let (content, files) = whole::without_documents(content)?;
+            let request = ImportContent { content, dry_run: self.dry_run, stay_in_project: self.stay_in_project };
+            return context.run(request)?.with_documents(context, &files);
         }
         let input = self.open();
         let named = |error: Error| if error.status() < 500 { error.at(self.path.display()) } else { error };
         let input = input.map_err(named)?;
         let write = |writing: &Writing| {
-            let (imported, has_erased) = match input {
-                Input::Foreign(haul) => (foreign::load(writing, haul, self.stay_in_project)?, false),
+            let (imported, files) = match input {
+                Input::Foreign(haul) => (foreign::load(writing, haul, self.stay_in_project)?, Vec::new()),
                 Input::Export(file) => {
                     let (space, total) =
                         (context.note(writing.open(&context.target, Need::Write)?), file.metadata()?.len());
                     let progress = |read| context.report(Stage::Reading, read, total);
-                    restore::restore(writing, space, file, progress).map_err(named)?
+                    (restore::restore(writing, space, file, progress).map_err(named)?, Vec::new())
                 }
                 Input::Store(file) => {
                     let total = file.metadata()?.len();
                     whole::read_all(writing, file, |read| context.report(Stage::Reading, read, total)).map_err(named)?
                 }
             };
-            Ok((imported, has_erased, writing.leave_indexing_to_caller()))
+            Ok((imported, files, writing.leave_indexing_to_caller()))
         };
         if self.dry_run {
-            return Ok(Imported { dry_run: true, ..context.rehearsing(write)?.0 });
+            let (imported, files, _) = context.rehearsing(write)?;
+            return Imported { dry_run: true, ..imported }.with_documents(context, &files);
         }
-        let (imported, has_erased, changed) = context.writing(write)?;
+        let (imported, files, changed) = context.writing(write)?;
         for space_id in changed {
             context.engine.indexes.update(&space_id, &|done, total| context.report(Stage::Indexing, done, total));
         }
-        if has_erased {
+        if imported.erased > 0 {
             drop(context.engine.sweep());
         }
-        Ok(imported)
+        imported.with_documents(context, &files)
     }
 }

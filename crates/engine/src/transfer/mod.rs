@@ -18,6 +18,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
+use crate::documents::CarriedFile;
+
 pub use bundle::{Bundle, BundleImported, ExportBundle, ImportBundle};
 pub use copy::{Copied, CopiedTable};
 pub(crate) use export::spool;
@@ -25,9 +27,10 @@ pub use export::{Export, Exported};
 pub use foreign::{ChunkStatus, SyncStatus};
 pub use import::{Import, Imported, LeftOut};
 pub(crate) use restore::take_over;
+pub(crate) use rivals::settle_key;
 pub(crate) use sent::{ExportContent, ImportContent, read_to_send, spooled};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// How every export begins.
 const SIGNATURE: &str = r#"{"keepsake_"#;
 
@@ -42,7 +45,11 @@ enum Line {
         spaces: usize,
         /// The ids of the spaces that were erased.
         forgotten: Vec<String>,
+        /// How many files of the home folder follow this line.
+        #[serde(default)]
+        documents: usize,
     },
+    Document(CarriedFile),
     KeepsakeExport {
         format: u32,
         space_id: String,
@@ -51,6 +58,7 @@ enum Line {
         #[serde(default)]
         marks: Vec<String>,
     },
+    /// One for each time that the id was erased.
     Forgotten(String),
     File {
         number: i64,
@@ -100,6 +108,8 @@ enum Line {
         name: String,
         version: i64,
         after_source: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        source_ids: Vec<String>,
         data: Map<String, Value>,
         updated_at: Millis,
     },

@@ -9,17 +9,66 @@ use keepsake_store::{StoredSpace, Transaction};
 
 use super::export::write_space;
 use super::restore::{Importer, LINE_BYTES, invalid};
-use super::{Exported, FORMAT, Imported, Line};
+use super::{ExportContent, Exported, FORMAT, Imported, Line};
 use crate::Target;
 use crate::access::Need;
 use crate::call::Context;
+use crate::documents::{CarriedFile, Documents};
 use crate::files::{each_line, json_fault};
 use crate::spaces::{are_one_repository, is_repository_mark, origin_mark, twin_mark};
 use crate::workflow::JOURNAL_PREFIX;
 use crate::writing::Writing;
 
-/// The caller's own spaces, journals last, from one snapshot.
+impl Context<'_> {
+    /// A server's own documents are not its callers'.
+    pub(super) fn home_documents(&self) -> Option<&Documents> {
+        self.engine.documents.as_ref().filter(|_| self.caller.is_none())
+    }
+}
+
+/// The home folder's documents, then the caller's spaces.
 pub(super) fn write_all(context: &Context, mut out: impl Write) -> Result<Exported> {
+    let files = context.home_documents().map_or(Ok(Vec::new()), Documents::carried_files)?;
+    let documents = files.iter().filter(|file| file.is_document()).count();
+    if context.engine.remote.is_none() {
+        return Ok(Exported { documents, ..write_spaces(context, files, out)? });
+    }
+    let (exported, text) = context.run(ExportContent { all: true })?;
+    let (first, rest) = text.split_once('\n').unwrap_or_default();
+    let Ok(Line::KeepsakeStore { spaces, forgotten, .. }) = serde_json::from_str(first) else {
+        return Err(invalid("the server did not send an export").with_next("Upgrade the server."));
+    };
+    write_opening(&mut out, spaces, forgotten, files)?;
+    out.write_all(rest.as_bytes())?;
+    Ok(Exported { documents, ..exported })
+}
+
+fn write_opening(mut out: impl Write, spaces: usize, forgotten: Vec<String>, files: Vec<CarriedFile>) -> Result<()> {
+    let first = Line::KeepsakeStore { format: FORMAT, spaces, forgotten, documents: files.len() };
+    for line in [first].into_iter().chain(files.into_iter().map(Line::Document)) {
+        writeln!(out, "{}", json::compact(&line))?;
+    }
+    Ok(())
+}
+
+/// For a server's client: takes the documents out of an export, so that they stay on this machine.
+pub(super) fn without_documents(export: String) -> Result<(String, Vec<CarriedFile>)> {
+    let mut lines = export.lines().filter(|line| !line.trim().is_empty());
+    let Some(Ok(Line::KeepsakeStore { format, spaces, forgotten, documents })) = lines.next().map(serde_json::from_str)
+    else {
+        return Ok((export, Vec::new()));
+    };
+    let file = |line: Option<&str>| match line.map(serde_json::from_str) {
+        Some(Ok(Line::Document(file))) => file.place().map(drop).map(|()| file),
+        _ => Err(invalid("lines have been added or removed")),
+    };
+    let files = (0..documents).map(|_| file(lines.next())).collect::<Result<_>>()?;
+    let first = json::compact(&Line::KeepsakeStore { format, spaces, forgotten, documents: 0 });
+    Ok(([first.as_str()].into_iter().chain(lines).collect::<Vec<_>>().join("\n"), files))
+}
+
+/// The caller's own spaces, journals last, from one snapshot.
+fn write_spaces(context: &Context, files: Vec<CarriedFile>, mut out: impl Write) -> Result<Exported> {
     let (transaction, principal) = (context.engine.store.read()?, &context.principal);
     let mut spaces = transaction.spaces(principal)?;
     spaces.retain(|one| one.space.owner_id == *principal);
@@ -35,7 +84,7 @@ pub(super) fn write_all(context: &Context, mut out: impl Write) -> Result<Export
             );
         }
     }
-    writeln!(out, "{}", json::compact(&Line::KeepsakeStore { format: FORMAT, spaces: spaces.len(), forgotten }))?;
+    write_opening(&mut out, spaces.len(), forgotten, files)?;
     let mut all = Exported::default();
     for space in spaces {
         let one = write_space(&transaction.reader(space), &mut out, false)?;
@@ -84,11 +133,12 @@ fn counterpart(writing: &Writing, id: &str, name: &str, marks: &[String]) -> Res
     writing.create_space(principal, &name)
 }
 
-/// Reads the spaces one after another. Also returns whether anything was erased.
-pub(super) fn read_all(writing: &Writing, file: File, progress: impl Fn(u64)) -> Result<(Imported, bool)> {
+/// Reads the spaces one after another. Also returns the documents, which are not the store's to keep.
+pub(super) fn read_all(writing: &Writing, file: File, progress: impl Fn(u64)) -> Result<(Imported, Vec<CarriedFile>)> {
     let (context, transaction) = (writing.context, &writing.transaction);
     transaction.lock_principal(&context.principal)?;
-    let (mut all, mut has_erased) = (Imported { format: "keepsake".into(), ..Imported::default() }, false);
+    let mut all = Imported { format: "keepsake".into(), ..Imported::default() };
+    let (mut files, mut files_listed) = (Vec::new(), 0);
     let (mut left, mut names, mut ids) = (None, Vec::new(), HashMap::<String, String>::new());
     // The space being read, unless it was forgotten here, and the ids to replace in its lines.
     let mut open = None;
@@ -96,9 +146,14 @@ pub(super) fn read_all(writing: &Writing, file: File, progress: impl Fn(u64)) ->
         progress(read);
         if open.is_none() {
             match (serde_json::from_str(text).map_err(|error| invalid(json_fault(&error).message()))?, &mut left) {
-                (Line::KeepsakeStore { format, spaces, forgotten }, None) => {
+                (Line::Document(file), Some(_)) => {
+                    file.place()?;
+                    files.push(file);
+                    return Ok(());
+                }
+                (Line::KeepsakeStore { format, spaces, forgotten, documents }, None) => {
                     super::restore::check_format(format)?;
-                    left = Some(spaces);
+                    (left, files_listed) = (Some(spaces), documents);
                     for id in forgotten {
                         let twins = transaction.spaces_marked(&context.principal, &twin_mark(&id))?;
                         let here = twins
@@ -106,8 +161,8 @@ pub(super) fn read_all(writing: &Writing, file: File, progress: impl Fn(u64)) ->
                             .chain(transaction.space(&id)?)
                             .find(|one| one.space.owner_id == context.principal);
                         if let Some(space) = open_unless_forgotten(writing, here)? {
-                            writing.change(space, |writer| writer.erase_space())?;
-                            (all.erased, has_erased) = (all.erased + 1, true);
+                            crate::forget::erase_space(writing, space)?;
+                            all.erased += 1;
                         }
                     }
                     return Ok(());
@@ -147,16 +202,15 @@ pub(super) fn read_all(writing: &Writing, file: File, progress: impl Fn(u64)) ->
         }
         let has_ended = text.len() < 64 && matches!(serde_json::from_str(text), Ok(Line::End { .. }));
         if let Some((Some((mut importer, before, mut writer)), _)) = open.take_if(|_| has_ended) {
-            let (one, erased) = importer.finish(&mut writer)?;
+            let one = importer.finish(&mut writer)?;
             writing.finish(&before, writer)?;
             names.extend((!one.space.starts_with(JOURNAL_PREFIX)).then(|| one.space.clone()));
             all.absorb(one);
-            has_erased |= erased;
         }
         Ok(())
     })?;
-    if left != Some(0) || open.is_some() {
+    if left != Some(0) || open.is_some() || files.len() != files_listed {
         return Err(invalid("the export is cut short"));
     }
-    Ok((Imported { space: names.join(", "), ..all }, has_erased))
+    Ok((Imported { space: names.join(", "), ..all }, files))
 }

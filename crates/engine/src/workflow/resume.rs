@@ -2,7 +2,7 @@
 
 use keepsake_model::rules::Lookup;
 use keepsake_model::selection::Selection;
-use keepsake_model::{Checkpoint, FilePremise, Freshness, Millis, Reference, Result, SourceState};
+use keepsake_model::{Checkpoint, FilePremise, Freshness, Millis, Reference, Result};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -63,7 +63,7 @@ pub struct TaskPremise {
 pub enum PremiseState {
     /// It was forgotten.
     Unavailable,
-    /// The record has a newer version, or the source's file has changed.
+    /// The record says something else now, or the source's file has changed.
     Changed,
     /// The record was retracted, or something that it rests on has changed.
     Stale,
@@ -114,8 +114,7 @@ fn judge(corpus: &SpaceReader, files: &FileJudge, reference: &Reference, now: Mi
         Reference::Record { id, version, .. } => (id, version),
         Reference::Source { id, start, end, .. } => {
             let Some(source) = corpus.source(id)? else { return Ok(plain(PremiseState::Unavailable)) };
-            let state =
-                if source.state == SourceState::Current { PremiseState::Current } else { PremiseState::Changed };
+            let state = if corpus.is_outdated_source(id)? { PremiseState::Changed } else { PremiseState::Current };
             return Ok(TaskPremise {
                 file_premises: files.passage(&source, &source.range(*start..*end).text)?,
                 ..plain(state)
@@ -124,7 +123,7 @@ fn judge(corpus: &SpaceReader, files: &FileJudge, reference: &Reference, now: Mi
     };
     let Some(record) = corpus.record(id)? else { return Ok(plain(PremiseState::Unavailable)) };
     let state = match record.freshness() {
-        _ if record.current.version != *version => PremiseState::Changed,
+        _ if corpus.has_changed_since(&record, *version)? => PremiseState::Changed,
         Freshness::Stale | Freshness::Retracted => PremiseState::Stale,
         _ if corpus.is_superseded(id)? => PremiseState::Stale,
         _ if !record.statement().validity().holds_at(now) => PremiseState::OutOfTime,

@@ -48,7 +48,8 @@ pub fn check_links(lookup: &impl Lookup, id: &str, version: &Version) -> Result<
     }
     for premise in said.depends_on() {
         let newest = lookup.existing_record(premise)?.current.version;
-        if said.dependency_versions.get(premise).is_some_and(|pinned| !(1..=newest).contains(pinned)) {
+        // 0 stands for words that only another store's history of the premise has.
+        if said.dependency_versions.get(premise).is_some_and(|pinned| !(0..=newest).contains(pinned)) {
             return Err(Error::new(
                 Code::VersionNotFound,
                 format!("record {id} rests on a version that {premise} lacks"),

@@ -173,10 +173,7 @@ pub fn follow_source(lookup: &impl Lookup, id: &str) -> Result<Vec<Change>> {
 /// there too, so a record that was current there has been reviewed since.
 pub fn reassess(lookup: &impl Lookup, id: &str, excused: &HashSet<String>) -> Result<Vec<Change>> {
     let Some(record) = lookup.record(id)? else { return Ok(Vec::new()) };
-    let stale = match record.stale {
-        Some(_) => fault(lookup, id, record.statement())?,
-        None => Outlook::new(lookup).fault(id, record.statement(), excused)?,
-    };
+    let stale = Outlook::new(lookup).fault(id, record.statement(), excused)?;
     let event = match (&record.stale, &stale) {
         (None, Some(_)) => EventKind::MemoryStale,
         (Some(_), None) => EventKind::MemoryRefreshed,

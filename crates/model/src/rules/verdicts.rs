@@ -23,8 +23,10 @@ pub fn superseder(lookup: &impl Lookup, id: &str) -> Result<Option<String>> {
 
 /// Whether what rests on the record should be marked. It counts a winner that only such a mark made stale, since
 /// lifting the mark would bring the verdict back, and so on for ever.
-pub fn is_defeated(lookup: &impl Lookup, id: &str) -> Result<bool> {
-    Ok(winner_over(lookup, id, false, is_sound_but_for_verdicts)?.is_some())
+pub fn is_defeated(lookup: &impl Lookup, record: &StoredRecord) -> Result<bool> {
+    let says_otherwise = |winner: &StoredRecord| !winner.statement().says_the_same_as(record.statement());
+    Ok(winner_over(lookup, &record.id, false, |winner| is_sound_but_for_verdicts(winner) && says_otherwise(winner))?
+        .is_some())
 }
 
 /// Whether a resolution that the record lost is in force. The winner may rest on the loser, whose validity it ended.

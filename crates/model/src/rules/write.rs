@@ -60,7 +60,8 @@ pub fn create(lookup: &impl Lookup, id: &str, mut draft: Draft, stamp: &Stamp) -
     let stale = fault(lookup, id, &draft.statement)?;
     let current = draft.into_version(earlier.as_ref().map_or(1, |record| record.current.version + 1), stamp);
     let unpinnings = earlier.as_ref().and_then(|record| record.marks.clone().with_pin(false).unpinnings);
-    let marks = Marks { unpinnings, ..Marks::default() };
+    let restorations = earlier.as_ref().and_then(|record| one_more(record.marks.restorations));
+    let marks = Marks { unpinnings, restorations, ..Marks::default() };
     let record = StoredRecord { stale, marks, ..StoredRecord::new(id.to_owned(), current) };
     with_dependents(lookup, EventKind::MemoryCreated, earlier.as_ref(), record)
 }

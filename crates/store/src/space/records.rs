@@ -130,7 +130,7 @@ impl SpaceWriter<'_> {
         let sql = "SELECT position, version FROM records WHERE space = ?1 AND id = ?2";
         let before: Option<(i64, i64)> = self.sql.first(sql, params![space, id], |row| Ok((row.get()?, row.get()?)))?;
         let position = self.log(event, id, Some(current.version), before.map(|(position, _)| position))?;
-        if before.is_some() {
+        if before.is_some() || record.marks.is_defeated {
             self.unsettled.insert(id.clone());
         }
         let (stale, retraction) = (to_json(&record.stale), to_json(&record.retraction));

@@ -94,6 +94,8 @@ struct BundledVersion {
     /// The fields of the stored statement that `record` does not give back as they were.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     exact: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

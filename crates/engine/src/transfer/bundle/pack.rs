@@ -112,7 +112,7 @@ fn pack_record(reader: &SpaceReader, record: StoredRecord) -> Result<BundledReco
         let (view, said) = (json::value(&view), json::value(&version.statement));
         let exact = EXACT.iter().filter_map(|field| Some((field.to_string(), said.get(field)?.clone()))).collect();
         let attributes = ATTRIBUTES.iter().map(|field| (*field, view[field].clone())).collect();
-        BundledVersion { record: view, attributes, exact }
+        BundledVersion { record: view, attributes, exact, reason: version.reason.clone() }
     };
     Ok(BundledRecord {
         version: record.current.version,

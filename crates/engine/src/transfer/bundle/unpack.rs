@@ -165,7 +165,13 @@ fn unpack_version(bundled: BundledVersion, actor: &str) -> Result<Version> {
     let statement = Statement { dependency_versions: draft.reviewed.unwrap_or_default(), ..draft.statement };
     let mut fields: Map<String, Value> = parse(json::value(&statement))?;
     fields.extend(bundled.exact);
-    Ok(Version { version, created_at, actor: actor.to_owned(), reason: None, statement: parse(fields.into())? })
+    Ok(Version {
+        version,
+        created_at,
+        actor: actor.to_owned(),
+        reason: bundled.reason,
+        statement: parse(fields.into())?,
+    })
 }
 
 /// Returns the record's id and its versions.

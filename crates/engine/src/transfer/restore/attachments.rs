@@ -1,0 +1,166 @@
+//! Taking in what goes with sources and records: edges, resolutions, plans, proposals, sessions and checkpoints.
+
+use std::collections::HashSet;
+
+use keepsake_model::graph::Kind;
+use keepsake_model::resolution::{ResolutionStatus, Standing};
+use keepsake_model::rules::Lookup;
+use keepsake_model::{Checkpoint, Edge, Plan, Proposal, Remark, Result, Session, check, json};
+use keepsake_store::{EDGE_TOMBSTONE, SpaceWriter};
+
+use super::Importer;
+use crate::conflicts::RIVAL_EDGE;
+use crate::forget::{Holder, Quotes};
+
+impl Importer {
+    fn bars_any<'a>(&self, writer: &SpaceWriter, ids: impl IntoIterator<Item = &'a String>) -> Result<bool> {
+        for id in ids {
+            if self.passed_over.contains(id) || (!self.is_merge && self.tombstones.bars(writer, id)?) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// For an edge or a plan whose id something else has here.
+    fn note_clash(&mut self, id: &str) {
+        if self.is_merge { &mut self.clashes } else { &mut self.imported.conflicts }.insert(id.to_owned());
+    }
+
+    pub(super) fn take_edge(&mut self, writer: &mut SpaceWriter, edge: &Edge) -> Result<()> {
+        let tombstone = format!("{EDGE_TOMBSTONE}{}", edge.id);
+        let replaces_ours = self.tombstones.spare(&tombstone);
+        let rank = |one: &Edge| (one.changes, one.updated_at, json::compact(one));
+        let is_wanted = match writer.edge(&edge.id)? {
+            _ if self.bars_any(writer, [&edge.from, &edge.to])? => false,
+            Some(here) if here.created_at == edge.created_at || edge.id.ends_with(RIVAL_EDGE) => {
+                rank(&here) < rank(edge)
+            }
+            _ if self.refuses(writer, &tombstone)? => false,
+            Some(here) if !replaces_ours => {
+                if here.into_graph_edge() != edge.clone().into_graph_edge() {
+                    self.note_clash(&edge.id);
+                }
+                false
+            }
+            _ => true,
+        };
+        self.imported.relations += usize::from(is_wanted);
+        if is_wanted { writer.copy_edge(edge) } else { Ok(()) }
+    }
+
+    pub(super) fn take_plan(&mut self, writer: &mut SpaceWriter, plan: &Plan) -> Result<()> {
+        let (kind, id) = (plan.record.kind(), plan.record.id());
+        let [created, updated] =
+            if kind == Kind::Intent { ["intent.created", "intent.updated"] } else { ["task.created", "task.updated"] };
+        let replaces_ours = self.tombstones.spare(id);
+        let rank = |one: &Plan| (one.changes, one.updated_at, json::compact(one));
+        match writer.plan(kind, id)? {
+            Some(here) if here.created_at == plan.created_at && !self.is_merge => {
+                if rank(&here) < rank(plan) {
+                    writer.put_plan(updated, plan)
+                } else {
+                    Ok(())
+                }
+            }
+            _ if self.refuses(writer, id)? => {
+                self.tombstones.refused.insert(id.to_owned(), crate::forget::strings_in(&json::value(&plan.record)));
+                Ok(())
+            }
+            None => writer.put_plan(created, plan),
+            Some(_) if replaces_ours => {
+                writer.erase_plans(id)?;
+                self.imported.erased += 1;
+                writer.put_plan(created, plan)
+            }
+            Some(here) => {
+                if here.record != plan.record {
+                    self.note_clash(id);
+                }
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn take_remark(&self, writer: &mut SpaceWriter, remark: &Remark) -> Result<()> {
+        check::text("id", &remark.id, check::ID_BYTES)?;
+        Remark::check(&remark.by)?;
+        if writer.has_remark(remark)? || self.bars_any(writer, remark.ends.iter().flatten().chain([&remark.id]))? {
+            return Ok(());
+        }
+        writer.add_remark(remark)
+    }
+
+    /// A review made elsewhere settles a proposal that still waits here.
+    pub(super) fn take_proposal(&self, writer: &mut SpaceWriter, proposal: &Proposal) -> Result<()> {
+        check::text("id", &proposal.id, check::ID_BYTES)?;
+        crate::learning::check_proposal(proposal)?;
+        let is_news = match writer.proposal(&proposal.id)? {
+            Some(here) => here.is_waiting() && !proposal.is_waiting(),
+            None => !proposal.is_waiting() || !writer.knows_proposal(proposal)?,
+        };
+        let items: Vec<String> = proposal.items().map(|id| id.to_string()).collect();
+        if is_news && !self.bars_any(writer, &items)? { writer.put_proposal(proposal) } else { Ok(()) }
+    }
+
+    pub(super) fn take_standings(&mut self, writer: &SpaceWriter) -> Result<()> {
+        let standings = std::mem::take(&mut self.standings);
+        // A rationale may quote any member.
+        let refused = standings.iter().filter(|(member, _)| self.tombstones.refused.contains_key(member));
+        let refused: HashSet<&String> = refused.map(|(_, standing)| &standing.id).collect();
+        let rank = |one: &Standing| (one.created_at, one.id.clone(), one.status == ResolutionStatus::Applied);
+        for (member, standing) in &standings {
+            let is_sound = !refused.contains(&standing.id) && !self.imported.conflicts.contains(member);
+            if let Some(record) = writer.record(member)?.filter(|_| is_sound)
+                && writer.standing(&record)?.is_none_or(|here| rank(&here) < rank(standing))
+            {
+                writer.put_standing(&record, standing)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves out the checkpoints and the summaries that cite or quote what was forgotten here.
+    pub(super) fn take_working_state(&mut self, writer: &mut SpaceWriter) -> Result<()> {
+        let (checkpoints, sessions) = (std::mem::take(&mut self.checkpoints), std::mem::take(&mut self.sessions));
+        let summaries = sessions.iter().map(|session| Holder::hand_over(session.summary.as_deref()));
+        let mut quotes = Quotes::new(checkpoints.iter().map(Holder::checkpoint).chain(summaries));
+        self.tombstones.refused.iter().for_each(|(id, texts)| quotes.look_for(id, texts));
+        let mut is_tainted = quotes.found().into_iter();
+        for (checkpoint, _) in checkpoints.into_iter().zip(&mut is_tainted).filter(|(_, is_tainted)| !is_tainted) {
+            self.take_checkpoint(writer, checkpoint)?;
+        }
+        for (session, is_tainted) in sessions.into_iter().zip(is_tainted) {
+            self.take_session(writer, Session { summary: session.summary.filter(|_| !is_tainted), ..session })?;
+        }
+        Ok(())
+    }
+
+    fn take_session(&mut self, writer: &SpaceWriter, session: Session) -> Result<()> {
+        let Some(here) = writer.session(&writer.stamp().actor, &session.id)? else {
+            self.imported.sessions += 1;
+            return writer.put_session(&session);
+        };
+        if !self.is_merge {
+            return Ok(());
+        }
+        let [earlier, later] = if here.seen_at < session.seen_at { [here, session] } else { [session, here] };
+        let summaries: Vec<String> = [earlier.summary, later.summary].into_iter().flatten().collect();
+        let summary = summaries.into_iter().reduce(|a, b| if a == b { a } else { format!("{a}\n\n{b}") });
+        writer.put_session(&Session { summary, ..later })
+    }
+
+    /// One that is here is kept. A merge leaves nothing behind, so it gives the other a new name.
+    fn take_checkpoint(&mut self, writer: &mut SpaceWriter, mut checkpoint: Checkpoint) -> Result<()> {
+        match writer.checkpoint(&checkpoint.name)? {
+            None => {}
+            Some(here) if self.is_merge && here.data != checkpoint.data => {
+                let stem = &checkpoint.name[..checkpoint.name.floor_char_boundary(check::NAME_BYTES / 4)];
+                checkpoint.name = format!("{stem}~{}", self.origin);
+                self.imported.conflicts.insert(checkpoint.name.clone());
+            }
+            Some(_) => return Ok(()),
+        }
+        writer.put_checkpoint(&checkpoint).map(drop)
+    }
+}

@@ -1,0 +1,260 @@
+//! Reading Keepsake's own export into a space.
+
+mod attachments;
+mod histories;
+mod records;
+mod sources;
+mod tombstones;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fs::File;
+
+use keepsake_model::resolution::Standing;
+use keepsake_model::{Body, Checkpoint, Code, Error, Result, Session, StoredRecord, StoredSource, check, json};
+use keepsake_store::{SpaceReader, SpaceWriter, StoredFile, StoredSpace};
+
+use super::{FORMAT, Imported, Line, rivals};
+use crate::files::{each_line, json_fault};
+use crate::spaces::origin_mark;
+use crate::writing::Writing;
+use histories::History;
+use sources::Listed;
+use tombstones::Tombstones;
+
+/// JSON can spell one byte of text as six.
+pub(super) const LINE_BYTES: usize = 8 * Body::MAX_BYTES;
+
+/// `progress` is given the bytes read.
+pub(super) fn restore(writing: &Writing, space: StoredSpace, file: File, progress: impl Fn(u64)) -> Result<Imported> {
+    let mut importer = Importer::default();
+    let imported = writing.change(space.clone(), |writer| importer.read_all(writer, file, progress))?;
+    writing.transaction.add_mark(&writing.context.principal, &space, &origin_mark(&importer.origin)).map(|()| imported)
+}
+
+pub(super) fn check_format(format: u32) -> Result<()> {
+    let newer = || Error::new(Code::InvalidFile, "a newer Keepsake wrote this export").with_next("Upgrade Keepsake.");
+    if format > FORMAT { Err(newer()) } else { Ok(()) }
+}
+
+/// For a space of the same store that has just been emptied. All of it goes in, or this fails. Its records keep their numbers.
+pub(crate) fn take_over(writer: &mut SpaceWriter, file: File) -> Result<Imported> {
+    Importer { is_merge: true, ..Importer::default() }.read_all(writer, file, |_| {})
+}
+
+pub(super) fn invalid(message: &str) -> Error {
+    Error::new(Code::InvalidFile, message)
+        .with_next("Import a whole file that `keepsake export` wrote. Nothing was imported.")
+}
+
+/// The parts of an export, in their order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    #[default]
+    Tombstones,
+    Items,
+    Attachments,
+}
+
+#[derive(Default)]
+pub(super) struct Importer {
+    imported: Imported,
+    is_merge: bool,
+    /// The id of the space that was exported.
+    origin: String,
+    /// That space and this one have exchanged content before, so an id means the same in both.
+    is_kin: bool,
+    /// There is nothing here to reconcile with.
+    was_empty: bool,
+    lines: u64,
+    part: Part,
+    has_ended: bool,
+    tombstones: Tombstones,
+    /// By their number in the export.
+    files: BTreeMap<i64, Listed>,
+    /// The record whose versions are being read, those that wait for the rest, and the ids of all in their order.
+    reading: Option<History>,
+    waiting: Vec<History>,
+    order: Vec<String>,
+    /// Items that were here already, and sources of files that were.
+    shared: HashSet<String>,
+    /// Records here that began as the export's did.
+    kindred: HashSet<String>,
+    /// The export's copies of our own words.
+    passed_over: HashSet<String>,
+    /// For each record whose history differs, the number here of each version there.
+    renumbered: HashMap<String, BTreeMap<i64, i64>>,
+    /// Records with new versions that rest on something: whether each was stale there, and its premises.
+    arrived: Vec<(String, bool, Vec<String>)>,
+    /// A record that was current there, on one of these, had been reviewed since.
+    superseded_there: HashSet<String>,
+    keys: BTreeSet<String>,
+    standings: Vec<(String, Standing)>,
+    checkpoints: Vec<Checkpoint>,
+    sessions: Vec<Session>,
+    /// Ids that stand for one thing here and another there, which stops a merge.
+    clashes: BTreeSet<String>,
+}
+
+impl Importer {
+    fn read_all(&mut self, writer: &mut SpaceWriter, file: File, progress: impl Fn(u64)) -> Result<Imported> {
+        each_line(file, LINE_BYTES, |line, read| {
+            progress(read);
+            self.read(writer, line)
+        })?;
+        self.finish(writer)
+    }
+
+    pub fn read(&mut self, writer: &mut SpaceWriter, text: &str) -> Result<()> {
+        let line = serde_json::from_str(text);
+        self.lines += 1;
+        match line {
+            Ok(Line::KeepsakeExport { format, space_id, marks, .. }) if self.lines == 1 => {
+                check::text("space_id", &space_id, check::ID_BYTES)?;
+                let (own_id, own_marks) = (&writer.space().id, writer.marks(&writer.stamp().actor)?);
+                let is_own = space_id == *own_id || marks.contains(&origin_mark(own_id));
+                self.is_kin = !self.is_merge && (is_own || own_marks.contains(&origin_mark(&space_id)));
+                let usage = writer.stored().usage;
+                self.was_empty = usage.sources + usage.versions == 0 && writer.forgotten_under("")?.is_empty();
+                self.origin = space_id;
+                check_format(format)
+            }
+            _ if self.lines == 1 => {
+                Err(invalid("this is not a Keepsake export").with_next("Use `keepsake add` for other files."))
+            }
+            Err(error) => Err(invalid(json_fault(&error).message())),
+            Ok(Line::End { lines }) if !self.has_ended && lines + 1 == self.lines => {
+                self.has_ended = true;
+                self.enter(writer, Part::Attachments)
+            }
+            Ok(Line::End { .. }) => Err(invalid("lines have been added or removed")),
+            Ok(line) if self.has_ended || matches!(line, Line::KeepsakeExport { .. }) => {
+                Err(invalid("two exports are joined here"))
+            }
+            Ok(line) => self.take(writer, line),
+        }
+    }
+
+    /// Finishes the parts before this one.
+    fn enter(&mut self, writer: &mut SpaceWriter, part: Part) -> Result<()> {
+        let left = std::mem::replace(&mut self.part, part);
+        if part < left {
+            return Err(invalid("its lines are out of order"));
+        }
+        if left == Part::Tombstones && part > left && self.is_kin {
+            self.tombstones.condemn(writer)?;
+        }
+        if part == Part::Attachments && left < part {
+            self.end_record(writer)?;
+            self.imported.erased += self.tombstones.erase_items(writer)?;
+            self.settle_files(writer)?;
+            self.take_waiting(writer)?;
+        }
+        Ok(())
+    }
+
+    /// Whether what has this id in the export stays out because it was erased here.
+    fn refuses(&self, reader: &SpaceReader, id: &str) -> Result<bool> {
+        Ok(!self.is_merge && self.tombstones.is_outlived(reader, id)?)
+    }
+
+    fn take(&mut self, writer: &mut SpaceWriter, line: Line) -> Result<()> {
+        let part = match line {
+            Line::Forgotten(_) => Part::Tombstones,
+            Line::File { .. } | Line::Source { .. } | Line::Record { .. } => Part::Items,
+            _ => Part::Attachments,
+        };
+        self.enter(writer, part)?;
+        match line {
+            Line::KeepsakeStore { .. } | Line::KeepsakeExport { .. } | Line::Document(_) | Line::End { .. } => {}
+            Line::Forgotten(id) => self.tombstones.count(id)?,
+            Line::File { number, path, added_as, hash } => {
+                check::text("path", &path, 4096)?;
+                let hash = hash
+                    .map(|hash| hex::FromHex::from_hex(hash).map_err(|_| invalid("a hash is malformed")))
+                    .transpose()?;
+                self.list_file(writer, number, StoredFile { key: 0, path, added_as, hash })?;
+            }
+            Line::Source {
+                id,
+                content,
+                reference,
+                session_id,
+                author,
+                time,
+                metadata,
+                file,
+                is_file,
+                state,
+                actor,
+                created_at,
+            } => {
+                json::check_depth("content", &content)?;
+                let body = Body::of_value(content);
+                let source = StoredSource {
+                    id,
+                    seq: 0,
+                    body,
+                    reference,
+                    session_id,
+                    author,
+                    time,
+                    metadata,
+                    file,
+                    is_file,
+                    state,
+                    actor,
+                    created_at,
+                };
+                self.end_record(writer)?;
+                self.take_source(writer, source)?;
+            }
+            Line::Record { id, number, version, marks, stale, retraction } => {
+                let (number, marks) = (number.filter(|_| self.is_merge).unwrap_or(0), marks.unwrap_or_default());
+                self.take_version(writer, StoredRecord { id, number, current: *version, marks, stale, retraction })?;
+            }
+            Line::Standing { record_id, standing } => self.standings.push((record_id, *standing)),
+            Line::Edge(edge) => self.take_edge(writer, &edge)?,
+            Line::StoreOrder(ids) => writer.reorder_new_records(&ids)?,
+            Line::Plan(plan) => self.take_plan(writer, &plan)?,
+            Line::Remark(remark) => self.take_remark(writer, &remark)?,
+            Line::Proposal(proposal) => self.take_proposal(writer, &proposal)?,
+            Line::Session(session) => self.sessions.push(*session),
+            Line::Checkpoint { name, version, after_source, source_ids, data, updated_at } => {
+                check::text("a checkpoint's name", &name, check::NAME_BYTES)?;
+                let cursor = after_source.map(|id| writer.source(&id)).transpose()?.flatten();
+                let (version, source_cursor) = (version.clamp(1, 1 << 53), cursor.map_or(0, |source| source.seq));
+                self.checkpoints.push(Checkpoint { name, version, source_cursor, source_ids, data, updated_at });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(&mut self, writer: &mut SpaceWriter) -> Result<Imported> {
+        if !self.has_ended {
+            return Err(invalid(if self.lines == 0 { "the file is empty" } else { "the export is cut short" }));
+        }
+        if !self.clashes.is_empty() {
+            let ids = check::preview(&Vec::from_iter(self.clashes.clone()).join(" "), 400);
+            let error =
+                Error::new(Code::AlreadyExists, format!("both spaces have these ids, for different things: {ids}"));
+            return Err(error.with_next(
+                "Nothing was moved. `export` one and `import` it into the other, which keeps both sides of each note.",
+            ));
+        }
+        self.imported.erased += self.tombstones.finish(writer)?;
+        self.take_standings(writer)?;
+        self.take_working_state(writer)?;
+        for key in &self.keys {
+            self.imported.conflicts.extend(rivals::settle_key(writer, key)?);
+        }
+        crate::conflicts::settle(writer)?;
+        self.reassess_arrivals(writer)?;
+        let space = writer.space();
+        Ok(Imported {
+            format: "keepsake".into(),
+            space_id: space.id.clone(),
+            space: space.name.clone(),
+            ..std::mem::take(&mut self.imported)
+        })
+    }
+}

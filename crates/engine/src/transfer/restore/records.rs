@@ -1,0 +1,282 @@
+//! Taking in records, each with its whole history.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use keepsake_model::rules::{self, Lookup};
+use keepsake_model::{Bearing, Result, Statement, StoredRecord, Version, check};
+use keepsake_store::SpaceWriter;
+
+use super::histories::{History, Theirs, are_alike, are_one_write, reconciled};
+use super::{Importer, invalid};
+use crate::conflicts::{RIVAL_EDGE, defeat_rival};
+use crate::transfer::rivals;
+
+/// The export's copies of other stores' words, by id.
+type Copies = HashMap<String, StoredRecord>;
+
+fn premises(history: &History) -> impl Iterator<Item = &String> {
+    let said = history.versions.iter().map(|version| &version.statement);
+    said.flat_map(|said| said.depends_on().iter().chain(said.source_ids()))
+}
+
+/// Each after those that it rests on, as far as cycles allow.
+fn premises_first(histories: Vec<History>) -> Vec<History> {
+    let mut pending: Vec<(String, Option<History>)> =
+        histories.iter().rev().map(|one| (one.record.id.clone(), None)).collect();
+    let mut waiting: HashMap<String, History> = histories.into_iter().map(|one| (one.record.id.clone(), one)).collect();
+    let mut ordered = Vec::new();
+    while let Some((id, ready)) = pending.pop() {
+        if let Some(history) = ready {
+            ordered.push(history);
+        } else if let Some(history) = waiting.remove(&id) {
+            let first: Vec<_> = premises(&history).map(|premise| (premise.clone(), None)).collect();
+            pending.push((id, Some(history)));
+            pending.extend(first);
+        }
+    }
+    ordered
+}
+
+/// Whether a side has dismissed its copy of the other's words.
+fn is_dismissed(copy: &StoredRecord) -> bool {
+    copy.marks.is_defeated || copy.retraction.is_some()
+}
+
+impl Importer {
+    /// `record` is at one of its versions, which come oldest first.
+    pub(super) fn take_version(&mut self, writer: &mut SpaceWriter, record: StoredRecord) -> Result<()> {
+        check::text("id", &record.id, check::ID_BYTES)?;
+        record.statement().check()?;
+        if self.reading.as_ref().is_some_and(|reading| reading.record.id != record.id) {
+            self.end_record(writer)?;
+        }
+        let mut versions = self.reading.take().map(|reading| reading.versions).unwrap_or_default();
+        versions.push(record.current.clone());
+        if record.current.version != versions.len() as i64 {
+            return Err(invalid("a record's versions are out of order"));
+        }
+        self.reading = Some(History { record, versions });
+        Ok(())
+    }
+
+    /// A record that touches nothing here goes in at once. The others wait until all that bears on them is known.
+    pub(super) fn end_record(&mut self, writer: &mut SpaceWriter) -> Result<()> {
+        let Some(theirs) = self.reading.take() else { return Ok(()) };
+        if self.was_empty {
+            return self.add(writer, theirs);
+        }
+        let id = &theirs.record.id;
+        self.order.push(id.clone());
+        self.superseded_there.extend(theirs.record.marks.is_defeated.then(|| id.clone()));
+        let ours = history_here(writer, id)?;
+        if ours.as_ref().is_some_and(|ours| are_one_write(&ours.versions[0], &theirs.versions[0])) {
+            // It only left the space and came back.
+            self.tombstones.spare(id);
+            self.kindred.insert(id.clone());
+        }
+        let is_entangled = self.tombstones.is_doomed(id)
+            || id.contains('~')
+            || premises(&theirs).next().is_some()
+            || ours.is_some_and(|ours| ours.compare(&theirs) == Theirs::Concurrent);
+        if is_entangled {
+            self.waiting.push(theirs);
+            return Ok(());
+        }
+        self.take_record(writer, theirs, &Copies::new())
+    }
+
+    pub(super) fn take_waiting(&mut self, writer: &mut SpaceWriter) -> Result<()> {
+        let waiting = premises_first(std::mem::take(&mut self.waiting));
+        let cited: HashSet<String> = waiting.iter().flat_map(premises).cloned().collect();
+        let copies = waiting.iter().filter(|one| one.record.id.contains('~'));
+        let copies: Copies = copies.map(|one| (one.record.id.clone(), one.record.clone())).collect();
+        for theirs in waiting {
+            let id = &theirs.record.id;
+            if !self.is_merge
+                && !cited.contains(id)
+                && writer.record(id)?.is_none()
+                && rivals::is_copy_of_ours(writer, id)?
+            {
+                self.passed_over.insert(theirs.record.id);
+            } else {
+                self.take_record(writer, theirs, &copies)?;
+            }
+        }
+        writer.reorder_new_records(&std::mem::take(&mut self.order))
+    }
+
+    fn take_record(&mut self, writer: &mut SpaceWriter, mut theirs: History, copies: &Copies) -> Result<()> {
+        let id = theirs.record.id.clone();
+        let is_outlived = !self.kindred.contains(&id) && self.refuses(writer, &id)?;
+        if is_outlived || premises(&theirs).any(|premise| self.tombstones.refused.contains_key(premise)) {
+            self.imported.forgotten += theirs.versions.len();
+            let texts = theirs.versions.iter().flat_map(|version| crate::forget::texts_of(&version.statement));
+            self.tombstones.refused.insert(id, texts.collect());
+            return Ok(());
+        }
+        theirs
+            .versions
+            .iter_mut()
+            .chain([&mut theirs.record.current])
+            .for_each(|version| self.renumber_premises(version));
+        let Some(ours) = history_here(writer, &id)? else { return self.add(writer, theirs) };
+        self.shared.insert(id.clone());
+
+        let newest = theirs.versions.len() - 1;
+        let news_from = match ours.compare(&theirs) {
+            Theirs::Known => is_reviewed_there(writer, &ours, &theirs)?.then_some(newest),
+            Theirs::Ahead(first) => Some(first),
+            Theirs::Concurrent => self.settle_concurrent(writer, &ours, &theirs, copies)?.then_some(newest),
+        };
+        let news = &theirs.versions[news_from.unwrap_or(newest + 1)..];
+        self.imported.already_present += theirs.versions.len() - news.len();
+        self.imported.versions += news.len();
+        let mut earlier: Vec<Version> = news.to_vec();
+        earlier
+            .iter_mut()
+            .zip(ours.record.current.version + 1..)
+            .for_each(|(version, number)| version.version = number);
+        let [kept, other] = if news.is_empty() { [&ours, &theirs] } else { [&theirs, &ours] };
+        let mut after = reconciled(&kept.record, &other.record);
+        after.current.version = earlier.pop().map_or(ours.record.current.version, |last| last.version);
+        // The edges are still to come, and they decide this.
+        (after.number, after.marks.is_defeated) = (ours.record.number, ours.record.marks.is_defeated);
+        // The side that retracted it had not seen these words.
+        let is_reworded =
+            kept.record.retraction.is_none() && kept.record.statement().content != other.record.statement().content;
+        if is_reworded && after.retraction.take().is_some() {
+            after.marks.restorations = Some(after.marks.restorations.unwrap_or(0).saturating_add(1));
+        }
+        self.keys.extend(after.statement().key.clone());
+        writer.apply(rules::receive(&**writer, earlier, after)?)?;
+
+        let versions = [&ours.versions[..], news].concat();
+        if !theirs.versions.iter().zip(&versions).all(|(a, b)| are_alike(a, b)) {
+            self.renumbered.insert(id.clone(), numbers_here(&theirs.versions, &versions));
+        }
+        if !news.is_empty() {
+            self.note_arrival(&theirs.record);
+            dismiss_copies(writer, &theirs)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, writer: &mut SpaceWriter, History { record, mut versions }: History) -> Result<()> {
+        self.imported.records += 1;
+        self.imported.versions += versions.len();
+        if !self.was_empty {
+            self.note_arrival(&record);
+        }
+        self.keys.extend(record.statement().key.clone());
+        versions.pop();
+        writer.apply(rules::receive(&**writer, versions, record)?)
+    }
+
+    fn note_arrival(&mut self, record: &StoredRecord) {
+        let said = record.statement();
+        if said.has_premises() {
+            let premises = [said.source_ids(), said.depends_on()].concat();
+            self.arrived.push((record.id.clone(), record.stale.is_some(), premises));
+        }
+    }
+
+    fn renumber_premises(&self, version: &mut Version) {
+        for (premise, pinned) in &mut version.statement.dependency_versions {
+            if let Some(numbers) = self.renumbered.get(premise) {
+                *pinned = numbers.get(pinned).copied().unwrap_or(0);
+            }
+        }
+    }
+
+    /// Returns whether their newest version takes the place of ours. If neither gives way, both are kept.
+    fn settle_concurrent(
+        &mut self,
+        writer: &mut SpaceWriter,
+        ours: &History,
+        theirs: &History,
+        copies: &Copies,
+    ) -> Result<bool> {
+        let (id, [our_words, their_words]) = (&ours.record.id, [ours, theirs].map(|one| one.record.statement()));
+        if self.is_merge {
+            self.clashes.insert(id.clone());
+            return Ok(false);
+        }
+        let (is_retracted, was_retracted) = (ours.record.retraction.is_some(), theirs.record.retraction.is_some());
+        let says_the_same = our_words.gist() == their_words.gist();
+        match (ours.has_only_repeated_itself(theirs), theirs.has_only_repeated_itself(ours)) {
+            (true, false) => return Ok(true),
+            (false, true) => return Ok(false),
+            _ if says_the_same || (is_retracted && was_retracted) => return Ok(theirs.rank() > ours.rank()),
+            _ if is_retracted != was_retracted => return Ok(is_retracted),
+            _ => {}
+        }
+        let their_copy = copies.get(&rivals::id_of_copy(id, our_words));
+        let has_moved_on = |copy: &StoredRecord| {
+            let seen_at = copy.statement().dependency_versions.get(id);
+            let then = theirs.versions.iter().find(|version| Some(&version.version) == seen_at);
+            then.is_some_and(|then| then.statement.content != their_words.content)
+        };
+        let is_settled_there = their_copy.is_some_and(|copy| is_dismissed(copy) || has_moved_on(copy));
+        let is_settled_here = writer.record(&rivals::id_of_copy(id, their_words))?.as_ref().is_some_and(is_dismissed);
+        if is_settled_there && !is_settled_here {
+            return Ok(true);
+        } else if is_settled_there == is_settled_here {
+            self.imported.conflicts.insert(id.clone());
+            rivals::keep_beside(writer, id, &theirs.record.current)?;
+        }
+        Ok(false)
+    }
+
+    /// Judges what has arrived by its premises here, wherever those may not be as they were there.
+    pub(super) fn reassess_arrivals(&mut self, writer: &mut SpaceWriter) -> Result<()> {
+        let none = HashSet::new();
+        for (id, was_stale, premises) in std::mem::take(&mut self.arrived) {
+            if self.shared.contains(&id) || premises.iter().any(|premise| self.shared.contains(premise)) {
+                writer.apply(rules::reassess(
+                    &**writer,
+                    &id,
+                    if was_stale { &none } else { &self.superseded_there },
+                )?)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn history_here(writer: &SpaceWriter, id: &str) -> Result<Option<History>> {
+    writer.record(id)?.map(|record| Ok(History { versions: writer.versions(&record)?, record })).transpose()
+}
+
+/// Both sides reaffirmed it, and only they did so on its premises as they now are.
+fn is_reviewed_there(writer: &SpaceWriter, ours: &History, theirs: &History) -> Result<bool> {
+    let pins = &theirs.record.statement().dependency_versions;
+    let mut is_reviewed = ours.record.stale.is_some()
+        && theirs.record.stale.is_none()
+        && are_alike(&ours.record.current, &theirs.record.current)
+        && *pins != ours.record.statement().dependency_versions;
+    for (id, pinned) in pins {
+        is_reviewed = is_reviewed
+            && writer
+                .record(id)?
+                .map_or(Ok(false), |premise| writer.has_changed_since(&premise, *pinned).map(|has| !has))?;
+    }
+    Ok(is_reviewed)
+}
+
+/// For each of their versions, the one here that says the same, if there is one.
+fn numbers_here(theirs: &[Version], ours: &[Version]) -> BTreeMap<i64, i64> {
+    let number = |said: &Statement| ours.iter().rposition(|ours| ours.statement.says_the_same_as(said));
+    theirs.iter().filter_map(|version| Some((version.version, number(&version.statement)? as i64 + 1))).collect()
+}
+
+/// The record now has their words, so a copy of what they said before is no longer a rival.
+fn dismiss_copies(writer: &mut SpaceWriter, theirs: &History) -> Result<()> {
+    let id = &theirs.record.id;
+    for edge in writer.edges_of(id)? {
+        let is_open = edge.id.ends_with(RIVAL_EDGE) && edge.bearing() == Some(Bearing::Contradicts);
+        if is_open && theirs.versions.iter().any(|version| rivals::id_of_copy(id, &version.statement) == edge.from) {
+            defeat_rival(writer, edge)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! What each side has erased. An id can be used again, so a tombstone counts the holders that it has outlived.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use keepsake_model::graph::Kind;
+use keepsake_model::rules::{Lookup, Premise};
+use keepsake_model::{Result, check};
+use keepsake_store::{EDGE_TOMBSTONE, SpaceReader, SpaceWriter};
+
+use crate::files::{FILE_TOMBSTONE, file_tombstone};
+use crate::forget::{Erasure, Targets};
+
+#[derive(Default)]
+pub(super) struct Tombstones {
+    /// How often the export has seen each id erased.
+    there: HashMap<String, i64>,
+    /// Erased there, and to be erased here unless the export still has the very same thing.
+    doomed: BTreeSet<String>,
+    /// The items left out, each with its texts, which nothing that comes in may quote.
+    pub refused: HashMap<String, Vec<String>>,
+}
+
+impl Tombstones {
+    pub fn count(&mut self, id: String) -> Result<()> {
+        check::text("id", id.strip_prefix(EDGE_TOMBSTONE).unwrap_or(&id), check::ID_BYTES)?;
+        *self.there.entry(id).or_default() += 1;
+        Ok(())
+    }
+
+    /// For a space in which an id means what it means in the export. Call it once all are counted.
+    pub fn condemn(&mut self, reader: &SpaceReader) -> Result<()> {
+        for (id, times) in &self.there {
+            if *times > reader.times_forgotten(id)? {
+                self.doomed.insert(id.clone());
+            }
+        }
+        if self.doomed.iter().any(|id| id.starts_with(FILE_TOMBSTONE)) {
+            for file in reader.files_starting_with("")? {
+                if self.doomed.contains(&file_tombstone(&file.path)) {
+                    self.doomed.extend(reader.source_ids_of(file.key)?.into_iter().map(|(id, _)| id));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_doomed(&self, id: &str) -> bool {
+        self.doomed.contains(id)
+    }
+
+    /// Returns whether it was doomed.
+    pub fn spare(&mut self, id: &str) -> bool {
+        self.doomed.remove(id)
+    }
+
+    /// Whether what has this id in the export was erased here.
+    pub fn is_outlived(&self, reader: &SpaceReader, id: &str) -> Result<bool> {
+        Ok(reader.times_forgotten(id)? > self.there.get(id).copied().unwrap_or(0))
+    }
+
+    /// Whether something that names this item must be left out with it.
+    pub fn bars(&self, reader: &SpaceReader, id: &str) -> Result<bool> {
+        if self.refused.contains_key(id) {
+            return Ok(true);
+        }
+        Ok(self.is_outlived(reader, id)? && reader.record(id)?.is_none() && reader.source_state(id)?.is_none())
+    }
+
+    /// Returns how many items were erased.
+    pub fn erase_items(&mut self, writer: &mut SpaceWriter) -> Result<usize> {
+        let (mut targets, mut done) = (Targets::default(), HashSet::new());
+        for id in &self.doomed {
+            if writer.source_state(id)?.is_some() {
+                targets.items.push(Premise::Source(id.clone()));
+            } else if writer.record(id)?.is_some() {
+                targets.items.push(Premise::Record(id.clone()));
+            } else {
+                continue;
+            }
+            done.insert(id.clone());
+        }
+        self.doomed.retain(|id| !done.contains(id));
+        erase(writer, targets)
+    }
+
+    /// Removes the edges and erases the plans that are still doomed, then takes on the export's counts.
+    pub fn finish(&mut self, writer: &mut SpaceWriter) -> Result<usize> {
+        let mut targets = Targets::default();
+        for id in std::mem::take(&mut self.doomed) {
+            if let Some(edge) = id.strip_prefix(EDGE_TOMBSTONE).map(|id| writer.edge(id)).transpose()?.flatten() {
+                writer.remove_edge(&edge.id)?;
+            } else if writer.plan(Kind::Intent, &id)?.or(writer.plan(Kind::Task, &id)?).is_some() {
+                targets.plan_ids.push(id);
+            }
+        }
+        let erased = erase(writer, targets)?;
+        self.there.iter().try_for_each(|(id, times)| writer.know_forgotten(id, *times))?;
+        Ok(erased)
+    }
+}
+
+fn erase(writer: &mut SpaceWriter, targets: Targets) -> Result<usize> {
+    if targets.items.is_empty() && targets.plan_ids.is_empty() {
+        return Ok(0);
+    }
+    let erasure = Erasure::of(writer, targets, &writer.stamp().actor)?;
+    let erased = erasure.items.len() + erasure.plan_ids.len();
+    erasure.apply(writer).map(|()| erased)
+}
