@@ -67,6 +67,11 @@ impl App {
 
     /// A command to suggest, with the flags that keep it in this store and space.
     pub fn command(&self, arguments: &str) -> String {
+        format!("keepsake {arguments}{}", self.flags())
+    }
+
+    /// Each after a space.
+    pub fn flags(&self) -> String {
         let flag = |name: &str, variable: &str, value: &Option<String>| match value {
             Some(value) if std::env::var(variable).ok().as_ref() != Some(value) => {
                 // A URL may hold a password.
@@ -78,7 +83,7 @@ impl App {
             _ => String::new(),
         };
         format!(
-            "keepsake {arguments}{}{}{}{}{}",
+            "{}{}{}{}{}",
             flag("space", "KEEPSAKE_SPACE", &self.globals.space),
             flag("db", "KEEPSAKE_DB", &self.globals.db),
             flag("url", "KEEPSAKE_URL", &self.globals.url),

@@ -139,11 +139,18 @@ impl Config {
             return false;
         }
         let project = Project::at(folder).ok();
-        let places = [Some(folder), project.as_ref().map(Project::home)].map(|place| resolve(place?).ok());
-        self.disabled_folders().iter().any(|disabled| places.iter().flatten().any(|place| place.starts_with(disabled)))
+        let inner = project.iter().flat_map(Project::submodules).map(|submodule| submodule.home());
+        let homes = project.iter().map(Project::home).chain(inner);
+        let places: Vec<PathBuf> = homes.chain([folder]).flat_map(resolve).collect();
+        self.disabled_folders().iter().any(|disabled| places.iter().any(|place| place.starts_with(disabled)))
     }
 
     pub fn disabled_folders(&self) -> Vec<PathBuf> {
-        self.disabled.iter().filter_map(|path| resolve(&expand(path).ok()?).ok()).collect()
+        self.disabled.iter().filter_map(|entry| listed_folder(entry)).collect()
     }
+}
+
+/// The folder that an entry of `disabled` means, however it is spelled.
+pub fn listed_folder(entry: &str) -> Option<PathBuf> {
+    resolve(&expand(entry).ok()?).ok()
 }

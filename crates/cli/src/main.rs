@@ -38,7 +38,9 @@ fn main() -> ExitCode {
         std::env::var("KEEPSAKE_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(usual_level),
     );
     let as_json = globals.json || matches!(command, Command::Action(Action::Api(_)));
-    command.run(globals.without_blanks()).map_or_else(|failure| failure.report(as_json), |()| ExitCode::SUCCESS)
+    let globals = globals.without_blanks();
+    globals.guard_home();
+    command.run(globals).map_or_else(|failure| failure.report(as_json), |()| ExitCode::SUCCESS)
 }
 
 /// A host takes a hook's exit code 2, which is also that of bad usage, as an order to block the prompt.

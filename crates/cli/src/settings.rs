@@ -34,12 +34,28 @@ pub fn expand(path: &str) -> Result<PathBuf> {
     }
 }
 
+fn default_home() -> Option<PathBuf> {
+    std::env::home_dir().map(|home| home.join(".keepsake"))
+}
+
 impl Globals {
     pub fn home(&self) -> Result<PathBuf> {
         let missing = || Error::invalid("there is no home folder").with_next("Set KEEPSAKE_HOME.");
-        self.home
-            .as_deref()
-            .map_or_else(|| std::env::home_dir().map(|home| home.join(".keepsake")).ok_or_else(missing), expand)
+        self.home.as_deref().map_or_else(|| default_home().ok_or_else(missing), expand)
+    }
+
+    /// Closes `~/.keepsake` to other users, whatever made it. A folder elsewhere may be open on purpose.
+    pub fn guard_home(&self) {
+        #[cfg(unix)]
+        if let Some(home) = default_home().filter(|default| self.home().is_ok_and(|home| home == *default))
+            && let Ok(metadata) = home.metadata()
+        {
+            use std::os::unix::fs::PermissionsExt;
+            let mode = metadata.permissions().mode();
+            if metadata.is_dir() && mode & 0o077 != 0 {
+                drop(std::fs::set_permissions(home, PermissionsExt::from_mode(mode & !0o077)));
+            }
+        }
     }
 
     pub fn config_file(&self) -> Result<PathBuf> {

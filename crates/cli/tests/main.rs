@@ -25,6 +25,7 @@ mod mock;
 mod peers;
 mod portability;
 mod probe;
+mod projects;
 mod reference;
 mod remote;
 mod sandbox;

@@ -94,7 +94,7 @@ pub use records::{
 pub use retrieval::*;
 pub use sources::{Capture, CaptureBatch, Captured, SourceRange, SourceView};
 pub use spaces::{
-    CreateSpace, EnsureSpace, EnsuredSpace, GetSpace, LinkSpace, MergeSpace, Project, RenameSpace, SpaceList,
+    CreateSpace, EnsureSpace, EnsuredSpace, GetSpace, LinkSpace, MergeSpace, Project, RenameSpace, Sibling, SpaceList,
     SpaceSummary, Spaces, Target,
 };
 pub use symbolic::{Join, JoinResult, Query, QueryResult, Walk, Walked};

@@ -110,11 +110,11 @@ impl Transaction<'_> {
         self.sql().all(&sql, params![owner_id, name], read)
     }
 
-    /// The ids of the spaces, whoever owns them, that have this name or a checkpoint whose data holds `text`.
-    pub fn spaces_named_or_mentioning(&self, name: &str, text: &str) -> Result<Vec<String>> {
-        let sql = "SELECT id FROM spaces WHERE forgotten = 0
-            AND (name = ?1 OR key IN (SELECT space FROM checkpoints WHERE data LIKE ?2)) ORDER BY key";
-        self.sql().all(sql, params![name, format!("%{text}%")], |row| row.get())
+    /// Each with its space's id, from the oldest space.
+    pub fn marks_starting_with(&self, principal_id: &str, prefix: &str) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT mark, id FROM project_marks CROSS JOIN spaces
+            WHERE principal_id = ?1 AND substr(mark, 1, length(CAST(?2 AS TEXT))) = ?2 AND key = space ORDER BY key";
+        self.sql().all(sql, params![principal_id, prefix], |row| Ok((row.get()?, row.get()?)))
     }
 
     pub fn spaces_marked(&self, principal_id: &str, mark: &str) -> Result<Vec<StoredSpace>> {

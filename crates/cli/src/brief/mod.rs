@@ -21,14 +21,14 @@ const SHORTEST_EXCERPT: usize = 160;
 
 /// Who reads the brief. It decides the advice, and which forms must fit.
 pub enum Reader {
-    /// Holds the command that reads an id.
+    /// Holds the flags that keep a command in this store and space.
     Person(String),
     Agent,
 }
 
 impl Reader {
     pub fn person(app: &App) -> Self {
-        Reader::Person(app.command("get ID"))
+        Reader::Person(app.flags())
     }
 }
 
@@ -73,7 +73,7 @@ impl Brief {
             notes: warnings(retrieval, reader),
         };
         brief.notes.push(match reader {
-            Reader::Person(command) => format!("Read more: {command}"),
+            Reader::Person(flags) => format!("Read more: keepsake get ID{flags}"),
             Reader::Agent => "Read more: memory_service, operation get, with an id.".into(),
         });
         while brief.notes.iter().map(String::len).sum::<usize>() > budget.max_bytes.saturating_sub(ROOMY_BYTES / 2) / 2
@@ -168,8 +168,20 @@ fn warnings(retrieval: &Retrieval, reader: &Reader) -> Vec<String> {
     conflicts
         .chain(uncovered)
         .chain(out_of_date)
+        .chain(sibling(retrieval, reader))
         .chain(retrieval.degraded.iter().map(|note| preview(note, 200)))
         .collect()
+}
+
+fn sibling(retrieval: &Retrieval, reader: &Reader) -> Option<String> {
+    let sibling = retrieval.diagnostics.searched.sibling.as_ref()?;
+    let (name, joining) = (preview(&sibling.name, 40), sibling.joining(&retrieval.space_id));
+    Some(match reader {
+        Reader::Person(flags) => format!("The space {name} may be this project's. If it is: keepsake {joining}{flags}"),
+        Reader::Agent => {
+            format!("The space {name} may be this project's. If it is, the user can run: keepsake {joining}")
+        }
+    })
 }
 
 /// What was searched, and what to try.
@@ -183,7 +195,8 @@ fn miss(retrieval: &Retrieval, reader: &Reader) -> Vec<String> {
             }
             Reader::Agent => "Save facts with memory_remember, or name another space with space_id.",
         };
-        return vec![format!("No evidence: nothing is stored in {space} yet."), advice.into()];
+        let summary = format!("No evidence: nothing is stored in {space} yet.");
+        return [summary].into_iter().chain(sibling(retrieval, reader)).chain([advice.into()]).collect();
     }
     let words = preview(&searched.words.join(", "), 100);
     let summary = format!("No evidence in {space}. Searched {} for: {words}.", count(searched.units, "stored text"));

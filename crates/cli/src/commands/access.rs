@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use keepsake_engine::internal::{preview, time};
+use keepsake_engine::internal::{create_private_folder, preview, time};
 use keepsake_engine::{self as engine, Code, Credential, Error, Issued, NewCredential, Result, Role, Scope};
 use serde_json::json;
 use tempfile::NamedTempFile;
@@ -123,7 +123,7 @@ fn stage(path: &Path) -> Result<NamedTempFile> {
     }
     let path = std::path::absolute(path)?;
     let folder = path.parent().unwrap_or(&path);
-    std::fs::create_dir_all(folder)?;
+    create_private_folder(folder)?;
     Ok(NamedTempFile::new_in(folder)?)
 }
 

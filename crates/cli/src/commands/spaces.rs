@@ -89,7 +89,10 @@ fn create(app: &App, name: String) -> Outcome {
 }
 
 fn link(app: &App, name: String) -> Outcome {
-    let before = app.call().to(engine::Target::Project(app.project.clone()?)).run(GetSpace::default()).ok();
+    let project = app.project.clone()?;
+    // A submodule leaves its superproject's space, which stays in use.
+    let project = project.submodules().first().unwrap_or(&project).clone();
+    let before = app.call().to(engine::Target::Project(project)).run(GetSpace::default()).ok();
     app.show(&app.run_in(Some(name.clone()), engine::LinkSpace {})?, |linked| {
         let left = before.filter(|before| before.space.id != linked.id).map(|before| {
             let merge = app.command(&format!("spaces merge {} {}", before.space.id, linked.id));

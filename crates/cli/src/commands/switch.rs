@@ -4,19 +4,24 @@ use keepsake_engine::Project;
 use serde_json::json;
 
 use crate::args::Globals;
+use crate::config::listed_folder;
 use crate::output::{self, Outcome};
 use crate::setup::{Edit, unexpected};
 
 /// Adds the working directory's repository to `disabled` in `config.toml`, or takes it out.
 pub fn run(globals: &Globals, on: bool) -> Outcome {
-    let project = Project::at(".".as_ref())?;
+    let outermost = Project::at(".".as_ref())?;
+    let project = outermost.submodules().first().map_or(&outermost, |submodule| submodule);
     let (root, mut edit) = (project.home().display().to_string(), Edit::of(globals.config_file()?)?);
     edit.toml(|document| {
         let list = document.entry("disabled").or_insert(toml_edit::value(toml_edit::Array::new()));
         let list = list.as_array_mut().ok_or_else(|| unexpected("its disabled is not a list"))?;
-        let is_listed = list.iter().any(|path| path.as_str() == Some(&root));
+        let means = |entry: &toml_edit::Value, folder: &std::path::Path| {
+            entry.as_str().and_then(listed_folder).is_some_and(|listed| listed == folder)
+        };
+        let is_listed = list.iter().any(|entry| means(entry, project.home()));
         match on {
-            true => list.retain(|path| path.as_str() != Some(&root)),
+            true => list.retain(|entry| !means(entry, project.home()) && !means(entry, project.root())),
             false => list.extend((!is_listed).then_some(&root)),
         }
         Ok(())

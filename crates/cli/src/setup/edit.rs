@@ -94,7 +94,7 @@ impl Edit {
             };
             let path = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
             let folder = path.parent().unwrap_or(Path::new("."));
-            std::fs::create_dir_all(folder)?;
+            keepsake_engine::internal::create_private_folder(folder)?;
             let mut draft = tempfile::NamedTempFile::new_in(folder)?;
             draft.write_all(text.as_bytes())?;
             path.metadata().map_or(Ok(()), |old| draft.as_file().set_permissions(old.permissions()))?;

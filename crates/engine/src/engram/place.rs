@@ -44,15 +44,22 @@ impl Place {
             (Err(error), Target::Name(name)) if error.code() == Code::SpaceNotFound => context.unborn(name),
             (found, _) => found?,
         };
-        let path =
-            if let Target::Project(project) = &target { project.root().display().to_string() } else { String::new() };
+        let path = match &target {
+            Target::Project(project) => {
+                project.in_effect(transaction, &context.principal)?.root().display().to_string()
+            }
+            _ => String::new(),
+        };
         Ok(Self { name: space.space.name.clone(), source, path, target, space })
     }
 
     /// Where the call is, whatever its arguments say.
     pub fn of_caller(context: &Context, transaction: &Transaction) -> Result<Self> {
         match &context.target {
-            Target::Project(project) => Self::new(context, transaction, context.target.clone(), project.source()),
+            Target::Project(project) => {
+                let source = project.in_effect(transaction, &context.principal)?.source();
+                Self::new(context, transaction, context.target.clone(), source)
+            }
             Target::Name(name) => {
                 let target = context.project_named(transaction, name)?.unwrap_or_else(|| context.target.clone());
                 Self::new(context, transaction, target, "process_override")
@@ -109,7 +116,7 @@ impl Place {
             Error::new(Code::InvalidProject, format!("{} cannot be a project's name", check::preview(typed, 80)))
                 .with_next("Send a name with no slash, or leave out project.")
         };
-        let name = normalise(typed).filter(|name| !is_reserved(name)).ok_or_else(invalid)?;
+        let name = normalise(typed).ok_or_else(invalid)?;
         let is_ambiguous = matches!(&context.target, Target::Unknown(error) if error.code() == Code::AmbiguousProject);
         let is_recovery = is_ambiguous && given(&asked.project_choice_reason) == Some(CHOSEN_BY_USER);
         let mut known = context.project_named(transaction, &name)?;
@@ -155,6 +162,15 @@ impl Place {
             return context.within(self.target.clone(), |context| context.read(read));
         }
         read(&context.engine.store.read()?.reader(self.space.clone()))
+    }
+
+    /// Says where the memory may be, if there is none here.
+    pub fn sibling_hint(&self, context: &Context) -> Result<Option<String>> {
+        let sibling = context.within(self.target.clone(), |context| context.likely_sibling())?;
+        Ok(sibling.map(|sibling| {
+            let (name, command) = (check::preview(&sibling.name, 40), sibling.joining(&self.space.space.id));
+            format!("This project has no memory, but {name} has. If they are one, the user can run: keepsake {command}")
+        }))
     }
 
     pub fn warning(&self) -> Option<String> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::observation::{self, Observation};
-use super::place::{Place, global_space};
+use super::place::Place;
 use super::search::Reach;
 use super::{Envelope, timestamp};
 use crate::call::Context;
@@ -71,14 +71,12 @@ impl Perform for MemContext {
             let stats = format!("Memory stats: {all} sessions, {notes} observations in project {}", place.name);
             Ok((sessions.collect::<Result<Vec<_>>>()?, prompts.collect::<Vec<_>>(), stats))
         })?;
-        let transaction = context.engine.store.read()?;
-        global_space(context, &transaction)?
-            .filter(|_| reach.global)
-            .map(|space| gather(&transaction.reader(space)))
-            .transpose()?;
+        if let Some(global) = reach.global_notes(context, Some(&place))? {
+            context.within(global, |context| context.read(gather))?;
+        }
 
         let [pinned, recent] = shelves.map(|mut found| {
-            found.sort_by_key(|one: &Observation| -one.record.current.created_at);
+            found.sort_by_key(|one: &Observation| -one.record.last_saved_at());
             found.iter().take(NOTES).map(|one| note_line(one, is_compact)).collect::<Vec<_>>()
         });
         let sections = [

@@ -52,7 +52,7 @@ struct Hit {
 /// Which notes a read's `scope` and `project` ask for.
 pub(super) struct Reach {
     pub project: bool,
-    pub global: bool,
+    global: bool,
     scope: Option<&'static str>,
     saved_from: Option<String>,
 }
@@ -68,6 +68,17 @@ impl Reach {
             saved_from: place
                 .filter(|place| place.source == "explicit_override" && audience.is_some())
                 .map(|place| place.name.clone()),
+        }
+    }
+
+    /// Global notes join a project's by the rule of `retrieve`. Asking for their scope is like naming their space.
+    pub fn global_notes(&self, context: &Context, place: Option<&Place>) -> Result<Option<Target>> {
+        match place {
+            _ if !self.global => Ok(None),
+            Some(place) if self.project => {
+                Ok(place.read(context, |reader| context.global_notes(reader))?.map(|global| global.target))
+            }
+            _ => Ok(global_space(context, &context.engine.store.read()?)?.map(|one| Target::Existing(one.space.id))),
         }
     }
 
@@ -128,16 +139,15 @@ impl Perform for MemSearch {
         let reach = Reach::new(&self.scope, place.as_ref());
 
         let mut targets = Vec::new();
-        {
-            let (transaction, by_id) =
-                (context.engine.store.read()?, |one: keepsake_store::StoredSpace| Target::Existing(one.space.id));
-            match &place {
-                _ if !reach.project => {}
-                Some(place) => targets.extend(place.exists().then(|| place.target.clone())),
-                None => targets.extend(projects(context, &transaction)?.into_iter().map(by_id)),
+        match &place {
+            _ if !reach.project => {}
+            Some(place) => targets.extend(place.exists().then(|| place.target.clone())),
+            None => {
+                let all = projects(context, &context.engine.store.read()?)?;
+                targets.extend(all.into_iter().map(|one| Target::Existing(one.space.id)));
             }
-            targets.extend(global_space(context, &transaction)?.filter(|_| reach.global).map(by_id));
         }
+        targets.extend(reach.global_notes(context, place.as_ref())?);
         let sense = if matching == Matching::Any { context.sense(&self.query) } else { Sense::default() };
         let lists = targets
             .into_iter()
@@ -157,7 +167,10 @@ impl Perform for MemSearch {
         };
         let everywhere = |result| Envelope { project_source: "all_projects".into(), result, ..Envelope::default() };
         let results: Vec<Value> = hits.iter().map(|hit| hit.entry(now, is_compact)).collect();
-        let answer = if let Some(place) = place { place.answer(result) } else { everywhere(result) };
+        let answer = match place {
+            Some(place) => place.answer(result).warn(place.sibling_hint(context)?),
+            None => everywhere(result),
+        };
         let answer = answer.with(json!({"results": (!results.is_empty()).then_some(results)}));
         Ok(sense.degraded().into_iter().map(Some).fold(answer, Envelope::warn))
     }

@@ -1,5 +1,6 @@
 //! `add`: keeping files, and following them as they change.
 
+mod checkout;
 mod intake;
 mod report;
 mod sent;
@@ -25,9 +26,10 @@ pub(crate) use turns::line_tombstone;
 pub use walk::{resolve, slashed};
 pub(crate) use worktree::{FileJudge, Worktree};
 
+use crate::Target;
 use crate::call::Context;
 use crate::operation::Perform;
-use crate::{GetSpace, Target};
+use checkout::Checkout;
 use intake::{Intake, Name};
 use walk::{Naming, Walked};
 
@@ -68,9 +70,9 @@ impl Perform for Add {
         let naming = naming(context)?;
         let mut added = Added::default();
         // Every path is looked at before any is stored, so that a mistyped one changes nothing.
-        let mut seen = HashSet::new();
+        let (mut seen, checkout) = (HashSet::new(), Checkout::default());
         let roots = self.paths.iter().map(|path| {
-            survey(context, path, &naming, &mut seen, &mut added).map_err(|error| error.at(path.display()))
+            survey(context, path, &naming, &checkout, &mut seen, &mut added).map_err(|error| error.at(path.display()))
         });
         let roots: Vec<Root> = roots.collect::<Result<_>>()?;
 
@@ -96,24 +98,17 @@ impl Perform for Add {
 fn naming(context: &Context) -> Result<Naming> {
     let Some(here) = &context.here else { return Ok(Naming { project_root: None, is_home: false }) };
     let is_home = matches!(&context.target, Target::Project(project) if project.root() == here.root())
-        || context.engine.remote.is_some() && {
-            let space_of =
-                |target| context.unkeyed().to(target).run(GetSpace::default()).ok().map(|found| found.space.id);
-            let own = space_of(Target::Project(std::sync::Arc::clone(here)));
-            own.is_some() && own == space_of(context.target.clone())
-        }
-        || context.engine.remote.is_none() && {
-            let transaction = context.engine.store.read()?;
-            let own = here.find_bound(&transaction, &context.principal)?;
-            own.zip(context.own_space(&transaction).ok()).is_some_and(|(own, target)| own.space.id == target.space.id)
-        };
-    Ok(Naming { project_root: Some(here.root().to_owned()), is_home })
+        || context
+            .space_of(Target::Project(std::sync::Arc::clone(here)))
+            .is_some_and(|own| Some(own) == context.space_of(context.target.clone()));
+    Ok(Naming { project_root: Some(context.in_effect(here)?.root().to_owned()), is_home })
 }
 
 fn survey(
     context: &Context,
     path: &std::path::Path,
     naming: &Naming,
+    checkout: &Checkout,
     seen: &mut HashSet<String>,
     added: &mut Added,
 ) -> Result<Root> {
@@ -145,6 +140,7 @@ fn survey(
             }
             // A folder that could not be read may still hold it.
             _ if added.failed.len() > failures => {}
+            _ if checkout.leaves_out(&on_disk) => {}
             _ => vanished.push(file),
         }
     }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Component, Path};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use ignore::IncrementalIgnore;
 use keepsake_model::rules::Lookup;
@@ -13,10 +14,12 @@ use keepsake_model::{
 };
 use keepsake_store::SpaceReader;
 
+use super::checkout::Checkout;
 use super::decode;
 use super::walk::slashed;
 use crate::call::Context;
 use crate::engram::FileQuestion;
+use crate::spaces::dotfiles_above;
 use crate::{Project, Target};
 
 const MOST_BYTES: u64 = keepsake_model::Body::MAX_BYTES as u64;
@@ -24,7 +27,11 @@ const MOST_BYTES: u64 = keepsake_model::Body::MAX_BYTES as u64;
 const MOST_MENTIONS: usize = 200;
 
 pub(crate) struct Worktree<'a> {
-    project: &'a Project,
+    context: &'a Context<'a>,
+    outermost: &'a Arc<Project>,
+    /// In a submodule it takes the store to say which project paths start from, so that waits until one is needed.
+    project: OnceCell<&'a Project>,
+    checkout: Checkout,
     ignored: OnceCell<RefCell<Vec<IncrementalIgnore>>>,
     texts: RefCell<HashMap<String, Option<Rc<FileText>>>>,
 }
@@ -33,7 +40,14 @@ impl Context<'_> {
     /// None for a remote caller, whose paths mean nothing on this machine.
     pub(crate) fn worktree(&self) -> Option<Worktree<'_>> {
         let project = if let Target::Project(project) = &self.target { project } else { self.here.as_ref()? };
-        self.caller.is_none().then(|| Worktree { project, ignored: OnceCell::new(), texts: RefCell::default() })
+        self.caller.is_none().then(|| Worktree {
+            context: self,
+            outermost: project,
+            project: OnceCell::new(),
+            checkout: Checkout::until(project.deadline()),
+            ignored: OnceCell::new(),
+            texts: RefCell::default(),
+        })
     }
 
     /// Gives a keyed update those pins of the note it replaces that `keeps` chooses, as their files are now.
@@ -89,22 +103,36 @@ fn split_lines(place: &str) -> (&str, Option<Lines>) {
 impl Worktree<'_> {
     /// Where the caller is.
     pub fn folder(&self) -> &Path {
-        self.project.folder()
+        self.outermost.folder()
+    }
+
+    fn project(&self) -> &Project {
+        self.project.get_or_init(|| self.context.in_effect(self.outermost).unwrap_or(self.outermost))
+    }
+
+    /// A file that this checkout does without is neither missing nor changed.
+    fn leaves_out(&self, relative: &str) -> bool {
+        self.checkout.leaves_out(&self.project().root().join(relative))
     }
 
     /// The file's path from the root, once links are resolved, if it may be read.
     fn admit(&self, path: &Path) -> Result<String> {
         let real = dunce::canonicalize(path)?;
-        let relative = real.strip_prefix(self.project.root()).map_err(|_| unpinnable("it is outside the project"))?;
+        let relative = real.strip_prefix(self.project().root()).map_err(|_| unpinnable("it is outside the project"))?;
         let metadata = real.metadata()?;
         if !metadata.is_file() || metadata.len() > MOST_BYTES {
             return Err(unpinnable("it is not a regular file of at most 32 MiB"));
         }
-        let mut rules = ignore::WalkBuilder::new(self.project.root());
-        rules.hidden(false).ignore(false).require_git(self.project.is_repository());
-        let mut ignored = self.ignored.get_or_init(|| rules.build_matchers().into()).borrow_mut();
+        let rules = || {
+            let (root, is_repository) = (self.project().root(), self.project().is_repository());
+            let inherits = is_repository || dotfiles_above(root).is_none();
+            let mut rules = ignore::WalkBuilder::new(root);
+            rules.hidden(false).ignore(false).require_git(is_repository).parents(inherits).build_matchers().into()
+        };
+        let mut ignored = self.ignored.get_or_init(rules).borrow_mut();
         if relative.iter().any(|part| part.eq_ignore_ascii_case(".git"))
-            || ignored.iter_mut().any(|rules| rules.matched(relative, false).is_ignore())
+            || (ignored.iter_mut().any(|rules| rules.matched(relative, false).is_ignore())
+                && !self.checkout.tracks_ignored(&real))
         {
             return Err(unpinnable("git ignores it"));
         }
@@ -116,7 +144,7 @@ impl Worktree<'_> {
         if !Path::new(relative).components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(unpinnable("it is outside the project"));
         }
-        let root = self.project.root();
+        let root = self.project().root();
         let mut bytes = Vec::new();
         decode(std::fs::File::open(root.join(self.admit(&root.join(relative))?))?).read_to_end(&mut bytes)?;
         Ok(FileText::new(&String::from_utf8_lossy(&bytes)))
@@ -133,10 +161,7 @@ impl Worktree<'_> {
     /// A relative path starts from where the caller is, or else from the root.
     fn pin(&self, place: &str) -> Result<FilePin> {
         let existing = |path: &str| {
-            [self.project.folder(), self.project.root()]
-                .map(|base| base.join(path))
-                .into_iter()
-                .find(|path| path.exists())
+            [self.folder(), self.project().root()].map(|base| base.join(path)).into_iter().find(|path| path.exists())
         };
         let (path, lines) = if existing(place).is_some() { (place, None) } else { split_lines(place) };
         let relative = self.admit(&existing(path).ok_or(std::io::Error::from(std::io::ErrorKind::NotFound))?)?;
@@ -164,28 +189,31 @@ impl Worktree<'_> {
     /// Pins the same text where it now is, or else the same lines. A pin whose file is missing is dropped.
     pub fn pin_again(&self, pins: &[FilePin]) -> Vec<FilePin> {
         let again = |pin: &FilePin| {
-            let text = self.text(&pin.path)?;
+            let Some(text) = self.text(&pin.path) else { return self.leaves_out(&pin.path).then(|| pin.clone()) };
             text.find(pin).or_else(|| text.pin(&pin.path, pin.lines).or_else(|_| text.pin(&pin.path, None)).ok())
         };
         pins.iter().filter_map(again).collect()
     }
 
     pub fn judge_pins(&self, pins: &[FilePin]) -> Vec<FilePremise> {
-        pins.iter().map(|pin| self.judge(&pin.path, |text| text.find(pin).is_some())).collect()
+        pins.iter().filter_map(|pin| self.judge(&pin.path, |text| text.find(pin).is_some())).collect()
     }
 
     /// A file that is there but may not be read, such as an ignored one, is not judged.
     pub fn judge_passage(&self, path: &Path, passage: &str) -> Vec<FilePremise> {
-        let path = Some(self.project.root().join(path)).filter(|path| !path.exists() || self.admit(path).is_ok());
-        let relative = path.as_ref().and_then(|path| path.strip_prefix(self.project.root()).ok()).map(slashed);
-        relative.iter().map(|relative| self.judge(relative, |text| text.holds(passage))).collect()
+        let path = Some(self.project().root().join(path)).filter(|path| !path.exists() || self.admit(path).is_ok());
+        let relative = path.as_ref().and_then(|path| path.strip_prefix(self.project().root()).ok()).map(slashed);
+        relative.iter().filter_map(|relative| self.judge(relative, |text| text.holds(passage))).collect()
     }
 
-    fn judge(&self, path: &str, is_intact: impl FnOnce(&FileText) -> bool) -> FilePremise {
-        let state = self
-            .text(path)
-            .map_or(FileState::Missing, |text| if is_intact(&text) { FileState::Current } else { FileState::Changed });
-        FilePremise { path: path.to_owned(), state }
+    fn judge(&self, path: &str, is_intact: impl FnOnce(&FileText) -> bool) -> Option<FilePremise> {
+        let state = match self.text(path).map(|text| is_intact(&text)) {
+            Some(true) => FileState::Current,
+            Some(false) => FileState::Changed,
+            None if self.leaves_out(path) => return None,
+            None => FileState::Missing,
+        };
+        Some(FilePremise { path: path.to_owned(), state })
     }
 }
 
@@ -202,7 +230,7 @@ impl<'a> FileJudge<'a> {
     }
 
     pub fn tree(&self) -> Option<&Worktree<'a>> {
-        self.tree.get_or_init(|| self.context.worktree().filter(|tree| self.suits(tree.project))).as_ref()
+        self.tree.get_or_init(|| self.context.worktree().filter(|tree| self.suits(tree.project()))).as_ref()
     }
 
     fn suits(&self, project: &Project) -> bool {

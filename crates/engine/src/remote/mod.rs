@@ -58,6 +58,9 @@ impl Remote {
         let is_repeatable = !keeps_no_receipt(operation, &input);
         let project =
             if let Target::Project(project) = &context.target { Some(project) } else { context.here.as_ref() };
+        if let Target::Project(project) = &context.target {
+            project.check_trusted()?;
+        }
         let relayed = Relayed {
             request: Request {
                 operation: operation.into(),
@@ -66,7 +69,7 @@ impl Remote {
                 ..Request::default()
             },
             target: RelayedTarget::of(&context.target),
-            project: project.map(|project| project.card()),
+            project: project.filter(|project| project.check_trusted().is_ok()).map(|project| project.card()),
             trusts_name: context.trusts_name,
         };
         let request = WebRequest {

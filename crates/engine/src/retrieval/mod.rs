@@ -43,7 +43,12 @@ impl Perform for Retrieve {
     type Output = Retrieval;
 
     fn perform(self, context: &Context) -> Result<Retrieval> {
-        self.retrieve(context, self.selection == Some(Selection::Relevance) && self.steps.is_none())
+        let mut found = self.retrieve(context, self.selection == Some(Selection::Relevance) && self.steps.is_none())?;
+        // What is said unasked has no use for advice.
+        if self.only_clear != Some(true) {
+            found.diagnostics.searched.sibling = context.likely_sibling()?;
+        }
+        Ok(found)
     }
 }
 
@@ -176,7 +181,8 @@ impl Retrieve {
         }
         diagnostics.discovery_truncated |= room.max_results > 0;
         let words = keywords(&self.task).into_iter().take(32).map(str::to_owned).collect();
-        diagnostics.searched = Searched { space: space.name.clone(), units: finder.corpus.units(), words };
+        diagnostics.searched =
+            Searched { space: space.name.clone(), units: finder.corpus.units(), words, sibling: None };
         Ok(Gathered {
             space,
             planner: planner.into(),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Budget, Requirement, Step};
+use crate::Sibling;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -134,4 +135,7 @@ pub struct Searched {
     /// How many notes, turns and passages it holds.
     pub units: usize,
     pub words: Vec<String>,
+    /// Where the memory may be, if this is a project's space and it is empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sibling: Option<Sibling>,
 }

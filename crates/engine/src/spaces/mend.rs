@@ -15,6 +15,8 @@ use crate::{Imported, Receipt, Target, transfer, workflow};
 
 /// Journals and global notes are found by their names, and belong to no one project.
 pub(crate) fn is_reserved(name: &str) -> bool {
+    // A name is looked up trimmed, and in lower case too.
+    let name = name.trim().to_lowercase();
     name == GLOBAL_SPACE || name.starts_with(workflow::JOURNAL_PREFIX)
 }
 
@@ -77,10 +79,7 @@ impl Perform for LinkSpace {
             transaction.lock_principal(principal)?;
             let space = context.note(writing.open(&context.target, Need::Read)?);
             check_ordinary(&space.space.name)?;
-            for mark in project.marks() {
-                transaction.remove_mark(principal, &mark)?;
-                transaction.add_mark(principal, &space, &mark)?;
-            }
+            project.link(transaction, principal, &space)?;
             Ok(Receipt { id: space.space.id, seq: space.space.generation, version: None })
         })
     }

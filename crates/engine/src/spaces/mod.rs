@@ -1,9 +1,14 @@
 //! Spaces: listing and creating them, and finding the one that a call means.
 
+mod address;
+mod binding;
+mod git;
 mod global;
+mod marks;
 mod mend;
 mod project;
 mod repository;
+mod sibling;
 mod target;
 
 use keepsake_model::check::{self, NAME_BYTES};
@@ -14,12 +19,14 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 pub(crate) use global::GLOBAL_SPACE;
+pub(crate) use marks::{are_one_repository, is_repository_mark, name_mark, origin_mark, twin_mark};
 pub(crate) use mend::is_reserved;
 pub use mend::{LinkSpace, MergeSpace, RenameSpace};
 pub use project::Project;
+pub(crate) use project::ProjectCard;
 pub use project::normalise;
-pub(crate) use project::{ProjectCard, are_one_repository, is_repository_mark, name_mark, origin_mark, twin_mark};
-pub(crate) use repository::Repository;
+pub(crate) use repository::{Repository, dotfiles_above};
+pub use sibling::Sibling;
 pub use target::Target;
 
 use crate::Receipt;

@@ -1,26 +1,19 @@
-//! Projects: the space that belongs to a working directory.
-//!
-//! A space carries *marks* for the places where its project has been seen, and for its repository's
-//! remote and root commit. The place is checked first, so git runs only in a folder not seen before.
+//! Projects: the repository or plain folder that a working directory belongs to, its name and its marks.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use keepsake_model::check::NAME_BYTES;
+use keepsake_model::check::{self, NAME_BYTES};
 use keepsake_model::{Code, Error, Result};
-use keepsake_store::{ORIGIN_MARK, StoredSpace, Transaction};
 use serde::Deserialize;
 
+use super::is_reserved;
+use super::marks::{CLONED, HOSTED, PLACE, ROOT, hosted};
 use super::repository::Repository;
 
-const PLACE: &str = "place:";
-const HOSTED: &str = "hosted:";
-const CLONED: &str = "cloned:";
-const ROOT: &str = "root:";
-const NAME: &str = "name:";
-
+const MOST_NESTED: usize = 16;
 const CHILDREN_SCANNED: usize = 2000;
 const NOT_PROJECTS: [&str; 6] = ["node_modules", "vendor", "target", "build", "dist", "venv"];
 
@@ -31,10 +24,13 @@ pub struct Project {
     folder: PathBuf,
     root: PathBuf,
     repository: Option<Repository>,
+    /// Those that the caller is in, from the innermost. Each is part of this project until it is bound itself.
+    submodules: Vec<Arc<Project>>,
     /// The name that a file in the project asks for.
     suggested_name: Option<String>,
     naming: OnceLock<Naming>,
     root_mark: OnceLock<Option<String>>,
+    trust: OnceLock<Result<()>>,
     /// For a client's project, whose folders are not on this machine.
     given_place: Option<String>,
     given_source: Option<&'static str>,
@@ -50,6 +46,8 @@ pub(crate) struct ProjectCard {
     place: String,
     remote_mark: Option<String>,
     root_mark: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    submodules: Vec<ProjectCard>,
 }
 
 #[derive(Debug)]
@@ -59,60 +57,88 @@ struct Naming {
 }
 
 impl Project {
-    /// The repository around `folder`; else the one repository directly inside it; else the folder itself.
+    /// The repository around `folder`, or its superproject; else the one repository directly inside it; else the folder.
     pub fn at(folder: &Path) -> Result<Self> {
         let folder = dunce::canonicalize(folder).map_err(|error| Error::from(error).at(folder.display()))?;
-        let mut repository = Repository::containing(&folder);
-        let top = repository.as_ref().map_or(&folder, |found| &found.work_tree);
-        let levels = folder.ancestors().take_while(|level| level.starts_with(top));
-        let mut suggested_name = levels.map(suggested_name).find_map(Result::transpose).transpose()?;
-        if repository.is_none() && suggested_name.is_none() {
-            repository = only_child(&folder)?;
-            suggested_name =
-                repository.as_ref().map(|child| self::suggested_name(&child.work_tree)).transpose()?.flatten();
+        let Some(repository) = Repository::containing(&folder) else { return Self::outside_repositories(folder) };
+        // A folder that names itself has a memory of its own already, whatever the repository makes of it.
+        let mut levels = folder.ancestors().take_while(|level| *level != repository.work_tree);
+        if !levels.any(|level| suggested_name(level).is_ok_and(|name| name.is_some())) && !repository.owns(&folder)? {
+            return Self::outside_repositories(folder);
         }
-        let root = repository.as_ref().map_or(&folder, |found| &found.work_tree).clone();
-        Ok(Self {
+        let (mut project, mut submodules) = (Self::within(repository, &folder)?, Vec::new());
+        // A submodule that names itself is a project of its own.
+        while let Some(outer) = project.repository.as_ref().and_then(Repository::superproject)
+            && project.suggested_name.is_none()
+            && submodules.len() < MOST_NESTED
+        {
+            submodules.push(Arc::new(std::mem::replace(&mut project, Self::within(outer, &folder)?)));
+        }
+        Ok(Self { submodules, ..project })
+    }
+
+    fn within(repository: Repository, folder: &Path) -> Result<Self> {
+        let levels = folder.ancestors().take_while(|level| level.starts_with(&repository.work_tree));
+        let suggested_name = levels.map(suggested_name).find_map(Result::transpose).transpose()?;
+        Ok(Self::new(folder.to_owned(), Some(repository), suggested_name))
+    }
+
+    fn outside_repositories(folder: PathBuf) -> Result<Self> {
+        if let Some(name) = suggested_name(&folder)? {
+            return Ok(Self::new(folder, None, Some(name)));
+        }
+        let repository = only_child(&folder)?.or_else(|| Repository::bare(&folder));
+        let name = repository.as_ref().map(|found| suggested_name(&found.work_tree)).transpose()?.flatten();
+        Ok(Self::new(folder, repository, name))
+    }
+
+    fn new(folder: PathBuf, repository: Option<Repository>, suggested_name: Option<String>) -> Self {
+        Self {
+            root: repository.as_ref().map_or(&folder, |found| &found.work_tree).clone(),
             folder,
-            root,
             repository,
+            submodules: Vec::new(),
             suggested_name,
             naming: OnceLock::new(),
             root_mark: OnceLock::new(),
+            trust: OnceLock::new(),
             given_place: None,
             given_source: None,
-        })
+        }
     }
 
-    /// A hosted repository is known by its address, which spares the walk to its root commit.
+    /// A repository on a real host is known by its address, which spares the walk to its root commit.
     pub(crate) fn card(&self) -> ProjectCard {
-        let remote_mark = self.naming().remote_mark.clone();
-        let is_hosted = remote_mark.as_ref().is_some_and(|mark| mark.starts_with(HOSTED));
+        let has_address =
+            self.remote_mark().as_deref().and_then(hosted).is_some_and(|(_, address)| !address.is_alias());
         ProjectCard {
             source: self.source().to_owned(),
             name: self.name().to_owned(),
             root: self.root.display().to_string(),
             place: self.place(),
-            root_mark: (!is_hosted).then(|| self.root_mark().clone()).flatten(),
-            remote_mark,
+            remote_mark: self.remote_mark().clone(),
+            root_mark: (!has_address).then(|| self.root_mark().clone()).flatten(),
+            submodules: self.submodules.iter().map(|submodule| submodule.card()).collect(),
         }
     }
 
     pub(crate) fn of_card(card: ProjectCard) -> Result<Self> {
-        let ProjectCard { source, name, root, place, remote_mark, root_mark } = card;
+        let ProjectCard { source, name, root, place, remote_mark, root_mark, submodules } = card;
         let marks = [&root, &place].into_iter().chain(&remote_mark).chain(&root_mark);
-        marks.into_iter().try_for_each(|mark| keepsake_model::check::text("a project's mark", mark, 2000))?;
-        let name =
-            normalise(&name).ok_or_else(|| Error::new(Code::InvalidProject, "that cannot be a project's name"))?;
+        marks.into_iter().try_for_each(|mark| check::text("a project's mark", mark, 2000))?;
+        check::count("submodules", &submodules, 0..=MOST_NESTED)?;
+        let name = normalise(&name).ok_or_else(|| {
+            Error::new(Code::InvalidProject, format!("{} cannot be a project's name", check::preview(&name, 80)))
+                .with_next("Name a space with --space.")
+        })?;
+        let submodules = submodules.into_iter().map(|card| Self::of_card(card).map(Arc::new));
         Ok(Self {
-            folder: root.clone().into(),
-            root: root.into(),
-            repository: None,
-            suggested_name: None,
+            submodules: submodules.collect::<Result<_>>()?,
             naming: Naming { name, remote_mark }.into(),
             root_mark: root_mark.into(),
             given_place: Some(place),
             given_source: ["git_child", "config", "git_remote", "git_root"].into_iter().find(|known| *known == source),
+            ..Self::new(root.into(), None, None)
         })
     }
 
@@ -125,7 +151,23 @@ impl Project {
     #[doc(hidden)]
     pub fn with_deadline(mut self, deadline: Instant) -> Self {
         self.repository.iter_mut().for_each(|repository| repository.deadline = Some(deadline));
+        let inner = self.submodules.iter_mut().filter_map(Arc::get_mut).flat_map(|submodule| &mut submodule.repository);
+        inner.for_each(|repository| repository.deadline = Some(deadline));
         self
+    }
+
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.repository.as_ref()?.deadline
+    }
+
+    pub(super) fn is_past_deadline(&self) -> bool {
+        self.repository.as_ref().is_some_and(Repository::is_past_deadline)
+    }
+
+    /// Those that the caller is in, from the innermost.
+    #[doc(hidden)]
+    pub fn submodules(&self) -> &[Arc<Project>] {
+        &self.submodules
     }
 
     pub fn root(&self) -> &Path {
@@ -156,30 +198,61 @@ impl Project {
         self.repository.is_some()
     }
 
-    /// The root of its first worktree, which all of them share.
+    /// On this machine, and no repository.
+    pub(super) fn is_plain_folder(&self) -> bool {
+        self.repository.is_none() && self.given_place.is_none()
+    }
+
+    /// So nothing but its name can find it once it has moved.
+    pub(super) fn is_known_by_folder_alone(&self) -> bool {
+        self.root_mark().is_none() && self.suggested_name.is_none() && self.given_place.is_none()
+    }
+
+    /// Fails if git refuses the repository, which would otherwise pass for one with no remote and no history.
+    pub(crate) fn check_trusted(&self) -> Result<()> {
+        let unidentified = self.repository.as_ref().filter(|_| self.remote_mark().is_none());
+        self.trust.get_or_init(|| unidentified.map_or(Ok(()), Repository::check_trusted)).clone()
+    }
+
+    /// The folder that all its worktrees share: the first of them, or that of a bare repository.
     pub fn home(&self) -> &Path {
-        self.repository.as_ref().map_or(&self.root, Repository::home)
+        self.repository.as_ref().map_or(&self.root, |repository| &repository.home)
     }
 
     /// Folders of one repository that suggest different names are different projects.
-    fn mark(&self, kind: &str, value: &str) -> String {
+    pub(super) fn mark(&self, kind: &str, value: &str) -> String {
         format!("{kind}{}/{value}", self.suggested_name.as_deref().unwrap_or_default())
     }
 
-    fn place(&self) -> String {
-        if let Some(place) = &self.given_place {
-            return place.clone();
-        }
-        self.mark(
-            PLACE,
-            &format!("{}/{}", self.repository.as_ref().map_or(0, Repository::birth), self.home().display()),
-        )
+    fn place_at(&self, birth: u128, folder: &Path) -> String {
+        self.mark(PLACE, &format!("{birth}/{}", folder.display()))
+    }
+
+    pub(super) fn place(&self) -> String {
+        let birth = || self.repository.as_ref().map_or(0, Repository::birth);
+        self.given_place.clone().unwrap_or_else(|| self.place_at(birth(), self.home()))
+    }
+
+    /// Where it may be bound. Stores hold bindings of a bare repository's single worktrees, and those come first.
+    pub(super) fn places(&self) -> impl Iterator<Item = String> {
+        let worktree = self.repository.as_ref().filter(|found| found.work_tree != found.home);
+        worktree.map(|found| self.place_at(found.birth(), &found.work_tree)).into_iter().chain([self.place()])
+    }
+
+    /// The place that it had while it was no repository.
+    pub(super) fn plain_place(&self) -> Option<String> {
+        let place = self.place();
+        let (suggested, rest) = place.split_once('/')?;
+        Some(format!("{suggested}/0/{}", rest.split_once('/')?.1)).filter(|plain| *plain != place)
     }
 
     fn naming(&self) -> &Naming {
         self.naming.get_or_init(|| {
             let remote = self.repository.as_ref().and_then(Repository::remote);
-            let folder_name = self.home().file_name().map(|name| name.to_string_lossy());
+            let folder_name = match &self.repository {
+                Some(repository) => repository.name(),
+                None => self.root.file_name().map(|name| name.to_string_lossy().into_owned()),
+            };
             let names =
                 [self.suggested_name.as_deref(), remote.as_ref().map(|remote| remote.name()), folder_name.as_deref()];
             Naming {
@@ -191,8 +264,12 @@ impl Project {
         })
     }
 
+    pub(super) fn remote_mark(&self) -> &Option<String> {
+        &self.naming().remote_mark
+    }
+
     /// It walks the whole history, so it is asked for last.
-    fn root_mark(&self) -> &Option<String> {
+    pub(super) fn root_mark(&self) -> &Option<String> {
         self.root_mark.get_or_init(|| Some(self.mark(ROOT, &self.repository.as_ref()?.root_commit()?)))
     }
 
@@ -200,130 +277,16 @@ impl Project {
     pub(super) fn marks(&self) -> impl Iterator<Item = String> {
         [self.place()].into_iter().chain(self.naming().remote_mark.clone()).chain(self.root_mark().clone())
     }
-
-    /// Whether a space with these marks is this project's, or no project's.
-    pub(crate) fn suits(&self, marks: &[String]) -> bool {
-        !marks.iter().any(|mark| mark.starts_with(PLACE))
-            || marks.contains(&self.place())
-            || self.marks().any(|mark| marks.contains(&mark))
-    }
-
-    /// The space that has been written to from this very place.
-    pub(crate) fn find_bound(&self, transaction: &Transaction, principal: &str) -> Result<Option<StoredSpace>> {
-        Ok(transaction.spaces_marked(principal, &self.place())?.into_iter().next())
-    }
-
-    pub(crate) fn find(&self, transaction: &Transaction, principal: &str) -> Result<Option<StoredSpace>> {
-        match self.find_bound(transaction, principal)? {
-            Some(space) => Ok(Some(space)),
-            None => self.recognise(transaction, principal),
-        }
-    }
-
-    /// Finds the space of a project that has not been seen in this place.
-    fn recognise(&self, transaction: &Transaction, principal: &str) -> Result<Option<StoredSpace>> {
-        let Naming { name, remote_mark: remote } = self.naming();
-        let marked =
-            |mark: &Option<String>| mark.as_ref().map_or(Ok(vec![]), |mark| transaction.spaces_marked(principal, mark));
-        let first = |spaces: Vec<StoredSpace>, suits: &dyn Fn(&String) -> bool| -> Result<Option<StoredSpace>> {
-            for space in spaces {
-                if transaction.reader(space.clone()).marks(principal)?.iter().all(suits) {
-                    return Ok(Some(space));
-                }
-            }
-            Ok(None)
-        };
-        if let Some(space) = marked(remote)?.into_iter().next() {
-            return Ok(Some(space));
-        }
-        // Repositories made from one template share a root commit, but not a host address.
-        let is_hosted = remote.as_ref().is_some_and(|mark| mark.starts_with(HOSTED));
-        let root = self.root_mark();
-        if root.is_none() && !is_hosted && self.repository.as_ref().is_some_and(Repository::is_past_deadline) {
-            return Err(Error::new(Code::InvalidProject, "git took too long to say which repository this is")
-                .with_next("Run `keepsake remember` here once; the project is known from then on."));
-        }
-        if let Some(space) = first(marked(root)?, &|mark| !(is_hosted && mark.starts_with(HOSTED)))? {
-            return Ok(Some(space));
-        }
-        // A name is enough only for a space that no repository claims, and whose folder has moved or is this one.
-        let may_have_moved = root.is_none() && self.suggested_name.is_none() && self.given_place.is_none();
-        let by_name = [marked(&Some(name_mark(name)))?, transaction.spaces_named(principal, name)?].concat();
-        first(by_name, &|mark| match mark.strip_prefix(PLACE).and_then(|place| place.splitn(3, '/').nth(2)) {
-            Some(path) => Path::new(path) == self.home() || (may_have_moved && !Path::new(path).exists()),
-            None => mark.starts_with(NAME) || mark.starts_with(ORIGIN_MARK),
-        })
-    }
-
-    /// Finds or creates the project's space, and leaves the marks by which it is found again.
-    pub(crate) fn bind(
-        &self,
-        transaction: &Transaction,
-        principal: &str,
-        create: impl FnOnce(&str) -> Result<StoredSpace>,
-    ) -> Result<StoredSpace> {
-        if self.find_bound(transaction, principal)?.is_none() {
-            transaction.lock_principal(principal)?;
-        }
-        let space = match self.find(transaction, principal)? {
-            Some(space) => space,
-            None => {
-                let mut name = self.name().to_owned();
-                for number in 2.. {
-                    if transaction.spaces_named(principal, &name)?.is_empty() {
-                        break;
-                    }
-                    name = format!("{}-{number}", self.name());
-                }
-                create(&name)?
-            }
-        };
-        let marks = transaction.reader(space.clone()).marks(principal)?;
-        // With a deadline, a history too long to walk would be tried again by every write.
-        let has_time = self.repository.as_ref().is_some_and(|repository| repository.deadline.is_none());
-        if !marks.contains(&self.place()) || (has_time && !marks.iter().any(|mark| mark.starts_with(ROOT))) {
-            self.marks()
-                .chain([name_mark(self.name())])
-                .try_for_each(|mark| transaction.add_mark(principal, &space, &mark))?;
-        }
-        Ok(space)
-    }
 }
 
-/// Finds a space by a name that it once had, or that its project has.
-pub(crate) fn name_mark(name: &str) -> String {
-    format!("{NAME}{name}")
-}
-
-pub(crate) fn origin_mark(space_id: &str) -> String {
-    format!("{ORIGIN_MARK}{space_id}")
-}
-
-/// The other space is this one's counterpart in another store, and not merely a part of it, so they are erased together.
-pub(crate) fn twin_mark(space_id: &str) -> String {
-    origin_mark(&format!("={space_id}"))
-}
-
-pub(crate) fn is_repository_mark(mark: &str) -> bool {
-    [HOSTED, CLONED, ROOT].iter().any(|kind| mark.starts_with(kind))
-}
-
-/// False if the marks are those of two repositories. Ones made from one template share a root, but not an address.
-pub(crate) fn are_one_repository(a: &[String], b: &[String]) -> bool {
-    let agree = |kind: &str| {
-        let both_have = [a, b].iter().all(|marks| marks.iter().any(|mark| mark.starts_with(kind)));
-        both_have.then(|| a.iter().any(|mark| mark.starts_with(kind) && b.contains(mark)))
-    };
-    agree(HOSTED).or_else(|| agree(ROOT)).unwrap_or(true)
-}
-
-/// Lower case, with runs of `-` and of `_` collapsed. None for what cannot be a name.
+/// Lower case, with runs of `-` and of `_` collapsed. None for what cannot be a project's name.
 pub fn normalise(name: &str) -> Option<String> {
     let mut characters: Vec<char> = name.trim().to_lowercase().chars().collect();
     characters.dedup_by(|a, b| a == b && matches!(a, '-' | '_'));
     let name: String = characters.into_iter().collect();
     let is_valid = !name.is_empty() && !name.contains(|c: char| c.is_control() || matches!(c, '/' | '\\'));
-    is_valid.then(|| name[..name.floor_char_boundary(NAME_BYTES - 8)].to_owned())
+    let name = name[..name.floor_char_boundary(NAME_BYTES - 8)].trim_end();
+    (is_valid && !is_reserved(name)).then(|| name.to_owned())
 }
 
 fn suggested_name(folder: &Path) -> Result<Option<String>> {
@@ -338,7 +301,11 @@ fn suggested_name(folder: &Path) -> Result<Option<String>> {
         Error::new(Code::InvalidProjectConfig, "expected {\"project_name\": NAME}, with no slash in NAME")
             .at(path.display())
     };
-    config.and_then(|config| normalise(&config.project_name)).map(Some).ok_or_else(fault)
+    match config {
+        // The project's other names are left, so it still gets a space of its own.
+        Some(config) if is_reserved(&config.project_name) => Ok(None),
+        config => config.and_then(|config| normalise(&config.project_name)).map(Some).ok_or_else(fault),
+    }
 }
 
 fn children(folder: &Path) -> Vec<Repository> {

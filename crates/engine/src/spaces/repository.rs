@@ -1,117 +1,133 @@
-//! Git repositories: finding one, and what identifies it wherever it is cloned.
+//! Git repositories as they lie on disk. Every command looks for one, and starting git is slow, so files are read instead.
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
+
+use keepsake_model::Result;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Repository {
     pub work_tree: PathBuf,
+    /// This worktree's own git folder.
+    pub(super) git_folder: PathBuf,
     /// The git folder that all of a clone's worktrees share.
-    pub common: PathBuf,
+    pub(super) common: PathBuf,
+    /// The folder that stands for the whole clone: its first worktree, or where it is kept if it is bare.
+    pub(super) home: PathBuf,
     pub deadline: Option<Instant>,
 }
 
 impl Repository {
-    /// Looks at the file system alone, because every command does this and starting git is slow.
     pub fn containing(folder: &Path) -> Option<Self> {
         folder.ancestors().find_map(Self::at)
     }
 
-    pub fn at(work_tree: &Path) -> Option<Self> {
-        let mut git = work_tree.join(".git");
-        if git.is_file() {
-            git = work_tree.join(fs::read_to_string(&git).ok()?.strip_prefix("gitdir:")?.trim());
-        }
-        git.join("HEAD").exists().then_some(())?;
-        let common = fs::read_to_string(git.join("commondir")).map_or(git.clone(), |path| git.join(path.trim()));
-        Some(Self { work_tree: work_tree.to_owned(), common: dunce::canonicalize(common).ok()?, deadline: None })
+    /// False if this is a repository of dotfiles, and `folder` merely lies beneath it.
+    pub fn owns(&self, folder: &Path) -> Result<bool> {
+        let holds_home = user_home().is_some_and(|home| home.starts_with(&self.work_tree));
+        let is_dotfiles = || {
+            let rules = [self.work_tree.join(".gitignore"), self.common.join("info").join("exclude")];
+            holds_home || rules.iter().any(|file| ignores_everything(file))
+        };
+        // Elsewhere a project may list what it keeps, and a new folder that the list allows is its own.
+        Ok(folder == self.work_tree || !is_dotfiles() || self.has_files_in(folder, !holds_home)?)
     }
 
-    /// The first worktree's folder.
-    pub fn home(&self) -> &Path {
-        self.common.parent().filter(|_| self.common.ends_with(".git")).unwrap_or(&self.work_tree)
+    pub fn at(work_tree: &Path) -> Option<Self> {
+        let git_folder = git_folder_of(work_tree)?;
+        let shared = fs::read_to_string(git_folder.join("commondir")).map(|path| git_folder.join(path.trim()));
+        let common = dunce::canonicalize(shared.as_ref().unwrap_or(&git_folder)).ok()?;
+        let home = match common.parent() {
+            Some(parent) if common.ends_with(".git") => parent,
+            _ if shared.is_err() || !is_bare(&common) => work_tree,
+            Some(parent) if common.ends_with(".bare") || git_folder_of(parent).as_ref() == Some(&common) => parent,
+            _ => &common,
+        };
+        Some(Self { work_tree: work_tree.to_owned(), home: home.to_owned(), git_folder, common, deadline: None })
+    }
+
+    /// A bare repository, seen from its own folder.
+    pub(super) fn bare(folder: &Path) -> Option<Self> {
+        let [work_tree, git_folder, common, home] = [folder; 4].map(Path::to_owned);
+        (folder.join("HEAD").is_file() && is_bare(folder)).then_some(Self {
+            work_tree,
+            git_folder,
+            common,
+            home,
+            deadline: None,
+        })
     }
 
     /// Tells this clone from one that was later made at the same path.
-    pub fn birth(&self) -> u128 {
+    pub(super) fn birth(&self) -> u128 {
         let created = fs::metadata(&self.common).and_then(|metadata| metadata.created()).ok();
         created.and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok()).map_or(0, |age| age.as_nanos())
     }
 
-    pub fn remote(&self) -> Option<Remote> {
-        self.git(&["config", "--get", "remote.origin.url"]).map(|url| Remote::parse(&url))
+    /// Its folder's name, without the ending that bare repositories are given.
+    pub(super) fn name(&self) -> Option<String> {
+        let name = self.home.file_name()?.to_string_lossy();
+        Some(name.strip_suffix(".git").filter(|_| self.home == self.common).unwrap_or(&name).to_owned())
     }
 
-    pub fn root_commit(&self) -> Option<String> {
-        self.git(&["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"])
+    /// Their folders, checked out or not.
+    pub fn submodules(&self) -> Vec<PathBuf> {
+        values_of("path", &self.work_tree.join(".gitmodules")).iter().map(|path| self.work_tree.join(path)).collect()
     }
 
-    pub fn is_past_deadline(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-    }
-
-    /// The first line of output; None if git is missing or has no answer.
-    fn git(&self, arguments: &[&str]) -> Option<String> {
-        let mut command = Command::new("git");
-        // Inside a git hook these name the hook's repository.
-        command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").current_dir(&self.work_tree);
-        command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut git = (!self.is_past_deadline()).then(|| command.spawn())?.ok()?;
-        while self.deadline.is_some() && git.try_wait().is_ok_and(|status| status.is_none()) {
-            if self.is_past_deadline() {
-                drop((git.kill(), git.wait()));
-                return None;
-            }
-            std::thread::sleep(Duration::from_micros(200));
-        }
-        let output = git.wait_with_output().ok().filter(|output| output.status.success())?;
-        String::from_utf8_lossy(&output.stdout).lines().next().map(str::to_owned)
+    pub(super) fn superproject(&self) -> Option<Self> {
+        Self::containing(self.work_tree.parent()?).filter(|outer| outer.submodules().contains(&self.work_tree))
     }
 }
 
-/// A remote's address, the same for its SSH and HTTPS forms, without credentials.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Remote {
-    pub address: String,
-    pub is_hosted: bool,
+/// The folder above `plain`, which no repository owns, whose ignore rules are for the user's dotfiles.
+pub(crate) fn dotfiles_above(plain: &Path) -> Option<PathBuf> {
+    // Their repository is often kept elsewhere, and then only its rules show.
+    let home = || {
+        user_home()
+            .filter(|home| plain != home && plain.starts_with(home) && ignores_everything(&home.join(".gitignore")))
+    };
+    Repository::containing(plain).map(|found| found.work_tree).or_else(home)
 }
 
-impl Remote {
-    fn parse(url: &str) -> Self {
-        let url = url.trim().replace('\\', "/");
-        let url = url.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/');
-        let hosted = match url.split_once("://") {
-            Some(("file", _)) => None,
-            Some((_, rest)) => rest.split_once('/'),
-            None => url.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/')),
-        };
-        let Some((authority, path)) = hosted else {
-            return Self { address: url.trim_start_matches("file://").to_owned(), is_hosted: false };
-        };
-        let host = authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
-        Self { address: format!("{host}/{}", path.trim_start_matches('/')).to_lowercase(), is_hosted: true }
-    }
-
-    pub fn name(&self) -> &str {
-        self.address.rsplit('/').next().unwrap_or_default()
-    }
+fn user_home() -> Option<PathBuf> {
+    dunce::canonicalize(std::env::home_dir()?).ok()
 }
 
-#[cfg(test)]
-mod tests {
-    use super::Remote;
-
-    #[test]
-    fn forms_of_one_remote_agree() {
-        for url in [
-            "git@example.com:Team/App.git",
-            "https://me:pw@example.com/team/app/",
-            "ssh://git@example.com:22/team/app.git",
-        ] {
-            assert_eq!(Remote::parse(url), Remote { address: "example.com/team/app".into(), is_hosted: true });
-        }
-        assert_eq!(Remote::parse(r"C:\code\app\.git"), Remote { address: "C:/code/app".into(), is_hosted: false });
+fn git_folder_of(work_tree: &Path) -> Option<PathBuf> {
+    let mut git = work_tree.join(".git");
+    if git.is_file() {
+        git = work_tree.join(fs::read_to_string(&git).ok()?.strip_prefix("gitdir:")?.trim());
     }
+    git.join("HEAD").exists().then(|| dunce::canonicalize(git).ok())?
+}
+
+/// Git moves the setting to the second file once a worktree has settings of its own.
+fn is_bare(git_folder: &Path) -> bool {
+    let mut values =
+        ["config", "config.worktree"].into_iter().flat_map(|file| values_of("bare", &git_folder.join(file)));
+    values.any(|value| value.eq_ignore_ascii_case("true"))
+}
+
+fn ignores_everything(rules: &Path) -> bool {
+    text_of(rules).lines().any(|line| matches!(line.trim_end().trim_start_matches('/'), "*" | "**" | "*/" | "**/*"))
+}
+
+/// A key's values in any section of one of git's settings files.
+fn values_of(key: &str, file: &Path) -> Vec<String> {
+    let text = text_of(file);
+    let pairs = text.lines().filter_map(|line| line.split_once('='));
+    let values = pairs.filter(|(name, _)| name.trim().eq_ignore_ascii_case(key));
+    values.map(|(_, value)| value.trim().trim_matches('"').to_owned()).collect()
+}
+
+/// Empty if it is no regular file, or cannot be read.
+fn text_of(path: &Path) -> String {
+    let mut bytes = Vec::new();
+    if let Some(Ok(file)) = path.is_file().then(|| fs::File::open(path)) {
+        drop(crate::files::decode(file.take(1 << 20)).read_to_end(&mut bytes));
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -6,7 +6,7 @@ use keepsake_model::check::{self, NAME_BYTES};
 use keepsake_model::{Code, Error, EventKind, Result, Space};
 use keepsake_store::{SpaceReader, StoredSpace, Transaction};
 
-use super::{Project, name_mark};
+use super::{Project, is_reserved, name_mark};
 use crate::access::Need;
 use crate::call::Context;
 use crate::operation::nearest;
@@ -49,8 +49,10 @@ impl Context<'_> {
     /// What a project's name means: the caller's own project, a space of that name, or one that had it.
     pub(crate) fn project_named(&self, transaction: &Transaction, name: &str) -> Result<Option<Target>> {
         if let Some(here) = &self.here
-            && (here.name() == name
-                || here.find(transaction, &self.principal)?.is_some_and(|own| own.space.name == name))
+            && (here.in_effect(transaction, &self.principal)?.name() == name
+                || here
+                    .find(transaction, &self.principal)
+                    .is_ok_and(|own| own.is_some_and(|own| own.space.name == name)))
         {
             return Ok(Some(Target::Project(Arc::clone(here))));
         }
@@ -58,7 +60,7 @@ impl Context<'_> {
             Some(space) => Some(space),
             None => transaction.spaces_marked(&self.principal, &name_mark(name))?.into_iter().next(),
         };
-        Ok(found.map(|found| Target::Existing(found.space.id)))
+        Ok(found.filter(|found| !is_reserved(&found.space.name)).map(|found| Target::Existing(found.space.id)))
     }
 
     /// Stands for a space that the first write will create.

@@ -7,6 +7,7 @@ mod assistance;
 mod beliefs;
 mod bundles;
 mod cache;
+mod checkouts;
 mod claims;
 mod conflicts;
 mod database;

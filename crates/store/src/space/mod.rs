@@ -88,6 +88,13 @@ impl SpaceReader<'_> {
         self.sql.first(sql, params![self.space().owner_id, name, self.key()], |row| row.get())
     }
 
+    /// It holds no record and no source.
+    pub fn is_empty(&self) -> Result<bool> {
+        let sql = "SELECT 1 WHERE EXISTS (SELECT 1 FROM records WHERE space = ?1)
+            OR EXISTS (SELECT 1 FROM sources WHERE space = ?1)";
+        Ok(self.sql.first(sql, params![self.key()], |_| Ok(()))?.is_none())
+    }
+
     pub fn is_shared(&self) -> Result<bool> {
         Ok(self.sql.first("SELECT 1 FROM grants WHERE space = ?1 LIMIT 1", params![self.key()], |_| Ok(()))?.is_some())
     }
