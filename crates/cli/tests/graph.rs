@@ -69,6 +69,15 @@ fn a_log_of_envelopes_is_replayed_in_order_of_time() {
 }
 
 #[test]
+fn a_log_of_the_events_that_apply_printed_is_replayed() {
+    let (sandbox, copy) = (Sandbox::new(), Sandbox::new());
+    sandbox.write("commands", &create("a", "First", &[]).to_string());
+    copy.write("log", &sandbox.json(&["graph", "apply", "commands"])["events"][0].to_string());
+    copy.stdout(&["graph", "apply", "log"]);
+    assert_eq!(copy.json(&["graph", "query"]), sandbox.json(&["graph", "query"]));
+}
+
+#[test]
 fn a_server_sees_what_another_process_writes() {
     let server = Server::start(&[]);
     let owner = server.client("owner", &["--owner"]);

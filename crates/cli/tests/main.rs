@@ -35,3 +35,4 @@ mod server;
 mod servers;
 mod setup;
 mod tasks;
+mod warnings;

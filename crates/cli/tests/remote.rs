@@ -7,7 +7,7 @@ use crate::sandbox::Sandbox;
 use crate::server::Server;
 
 /// A machine whose settings name the server.
-fn laptop(url: &str, token: &str) -> Sandbox {
+pub fn laptop(url: &str, token: &str) -> Sandbox {
     let sandbox = Sandbox::sqlite();
     sandbox.write("../.keepsake/token.json", &json!({ "token": token }).to_string());
     sandbox.write("../.keepsake/config.toml", &format!("url = \"{url}\"\ncredentials = \"token.json\"\n"));

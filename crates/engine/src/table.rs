@@ -3,7 +3,7 @@
 use crate::Reach::{Client, Local, Workflow as Action};
 use crate::engram::*;
 use crate::files::{AddContent, AddedFiles};
-use crate::remote::RetrieveRanked;
+use crate::remote::{RetrieveRanked, SourcePaths};
 use crate::transfer::{ExportContent, ImportContent};
 use crate::*;
 
@@ -217,5 +217,6 @@ table! {
     "export_content": ExportContent, EXPORT, Client;
     "import_content": ImportContent, WRITE, Client;
     "retrieve_ranked": RetrieveRanked, READ, Client;
+    "source_paths": SourcePaths, READ, Client;
     "relay_engram": RelayEngram, ANYONE, Client;
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{FilePremise, Millis, Range, Record};
+use crate::{FilePremise, FileState, Millis, Range, Record};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -53,6 +53,15 @@ impl Evidence {
         }
     }
 
+    /// Only `relevance`, whose evidence says why it matched, also lists the files that are unchanged.
+    pub fn set_file_premises(&mut self, mut files: Vec<FilePremise>) {
+        files.retain(|file| self.why().is_some() || file.state != FileState::Current);
+        match self {
+            Evidence::Record(item) => item.file_premises = files,
+            Evidence::Source(item) => item.file_premises = files,
+        }
+    }
+
     pub fn reference(&self) -> Reference {
         match self {
             Evidence::Record(item) => {
@@ -68,7 +77,7 @@ impl Evidence {
     }
 }
 
-/// A record. The fields after it appear only under the `relevance` selection.
+/// A record. `ref` and `why` appear only under the `relevance` selection.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RecordEvidence {
@@ -81,12 +90,12 @@ pub struct RecordEvidence {
     /// Current records that claim another object for the same subject and predicate.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub contradicted_by: Vec<String>,
-    /// The files that it rests on, judged against the caller's working tree.
+    /// The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub file_premises: Vec<FilePremise>,
 }
 
-/// A range. The fields after `space_id` appear only under the `relevance` selection.
+/// A range. The fields from `ref` to `why` appear only under the `relevance` selection.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SourceEvidence {
@@ -102,7 +111,7 @@ pub struct SourceEvidence {
     /// If it is a memory document: its tier and its kind, such as `project preference`.
     pub document: Option<String>,
     pub why: Option<Why>,
-    /// The files that it rests on, judged against the caller's working tree.
+    /// The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub file_premises: Vec<FilePremise>,
 }

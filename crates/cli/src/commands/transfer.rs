@@ -72,6 +72,7 @@ pub fn describe(app: &App, done: &Imported, verb: &str) -> String {
         (done.already_present > 0).then(|| format!("Already there: {}.", done.already_present)),
         (done.forgotten > 0).then(|| format!("Left out because they were forgotten here: {}.", done.forgotten)),
         (done.erased > 0).then(|| format!("Erased here because they were forgotten there: {}.", done.erased)),
+        (done.retracted > 0).then(|| format!("Retracted here because they are gone from there: {}.", done.retracted)),
         (done.redacted > 0)
             .then(|| format!("Private text and credentials were redacted in {}.", count(done.redacted, "place"))),
         (!conflicts.is_empty())

@@ -1,6 +1,6 @@
 //! The `mem_` tools. Each is the operation of its name, and answers in one block of text, as Engram does.
 
-use keepsake_engine::internal::json;
+use keepsake_engine::internal::{json, preview};
 use keepsake_engine::{Call, Code, Descriptor, Error, Request, Result, Scope};
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 use super::schema::flat;
 use super::{Answer, Arguments};
 use crate::output::describe;
+
+/// Engram's other names for an argument, which work but are not offered.
+const ALIASES: [(&str, &str); 2] = [("mem_save", "observation"), ("mem_review", "id")];
 
 pub fn definition(row: &Descriptor) -> Tool {
     let mut schema = flat(row.input_schema).as_object().cloned().unwrap_or_default();
@@ -19,13 +22,44 @@ pub fn definition(row: &Descriptor) -> Tool {
 }
 
 pub fn call(row: &Descriptor, call: Call, mut arguments: Arguments) -> Result<Answer> {
-    if arguments.values().any(|value| value.is_f64() || value.as_str().is_some_and(|text| text.len() < 24)) {
-        let schema = flat(row.input_schema);
-        arguments.iter_mut().for_each(|(name, value)| coerce(value, &schema["properties"][name]["type"]));
-    }
-    let result =
-        call.request(Request { operation: row.name.into(), input: Some(arguments), ..Request::default() })?.result;
+    let schema = flat(row.input_schema);
+    arguments.iter_mut().for_each(|(name, value)| coerce(value, &schema["properties"][name]["type"]));
+    let warning = unknown_arguments(row.name, &schema["properties"], &arguments);
+    let request = Request { operation: row.name.into(), input: Some(arguments), ..Request::default() };
+    let result = match (call.request(request), warning) {
+        (Ok(reply), Some(warning)) => warned(row.name, reply.result, &warning),
+        // A misspelt name is the likely cause.
+        (Err(error), Some(warning)) => {
+            let next = format!("{} {warning}", error.next());
+            return Err(error.with_next(next.trim_start()));
+        }
+        (reply, None) => reply?.result,
+    };
     Ok(Answer { text: result.as_str().map_or_else(|| json::compact(&result), str::to_owned), structured: None })
+}
+
+/// Not an error, since a workflow may send what another version of Engram takes.
+fn unknown_arguments(tool: &str, known: &Value, arguments: &Arguments) -> Option<String> {
+    let is_unknown = |name: &&String| known.get(name).is_none() && !ALIASES.contains(&(tool, name.as_str()));
+    let unknown: Vec<String> = arguments.keys().filter(is_unknown).take(16).map(|name| preview(name, 40)).collect();
+    let known: Vec<&str> = known.as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
+    let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+    (!unknown.is_empty())
+        .then(|| format!("Unknown arguments were ignored: {}. {tool} takes {known}.", unknown.join(", ")))
+}
+
+fn warned(tool: &str, mut reply: Value, warning: &str) -> Value {
+    let text = if reply.is_string() { Some(&mut reply) } else { reply.get_mut("result") };
+    // Callers read that tool's counts from the end of its text.
+    if let Some(Value::String(text)) = text.filter(|_| tool != "mem_capture_passive") {
+        *text += &format!("\nWarning: {warning}");
+    }
+    if let Value::Object(fields) = &mut reply {
+        let earlier = fields.get("warning").and_then(Value::as_str).unwrap_or_default();
+        let all = format!("{earlier} {warning}");
+        fields.insert("warning".into(), all.trim_start().into());
+    }
+    reply
 }
 
 /// Models send `"#12"` or `12.0` for 12, and `"true"` for true.

@@ -7,11 +7,9 @@ use keepsake_model::{Edge, Error, Plan, Remark, Result, Statement, StoredRecord}
 use keepsake_store::SpaceWriter;
 use serde_json::json;
 
-use super::Happened;
-
 pub(crate) struct Durable<'a, 'w> {
     pub(super) writer: &'a mut SpaceWriter<'w>,
-    pub(super) events: Vec<Happened>,
+    pub(super) events: Vec<Event>,
 }
 
 impl<'a, 'w> Durable<'a, 'w> {
@@ -98,7 +96,7 @@ impl State for Durable<'_, '_> {
             if let Subject::Edge(edge) = &event.subject { Some([edge.from.clone(), edge.to.clone()]) } else { None };
         let mut remark =
             Remark { kind, id, event: event.name.into(), at, actor, by, version: None, scores: None, ends };
-        match event.subject {
+        match event.subject.clone() {
             Subject::Item(item) if removes => {
                 let record = self.writer.existing_record(&item.id)?;
                 self.writer.apply(rules::retract(
@@ -127,7 +125,7 @@ impl State for Durable<'_, '_> {
         if !creates {
             self.writer.add_remark(&remark)?;
         }
-        self.events.push(Happened { name: remark.event, id: remark.id });
+        self.events.push(event);
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The belief graph of a space. Writes run the library's reducer against SQL, and reads run its queries on a mirror.
 
 mod durable;
+mod happened;
 mod inspect;
 mod mirror;
 mod search;
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use durable::Durable;
+pub use happened::Happened;
 pub use inspect::*;
 pub(crate) use mirror::Mirrors;
 pub use search::*;

@@ -7,19 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Durable;
+use super::{Durable, Happened};
 use crate::call::Context;
 use crate::operation::Perform;
 use crate::records::id_meant;
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Happened {
-    /// Such as `memory.created`.
-    #[serde(rename = "type")]
-    pub name: String,
-    pub id: String,
-}
+use crate::{Reach, Scope};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -36,6 +28,7 @@ pub struct SkippedCommand {
 #[non_exhaustive]
 pub struct Applied {
     pub seq: i64,
+    /// `graph_replay` takes them as they are.
     pub events: Vec<Happened>,
     pub skipped: Vec<SkippedCommand>,
 }
@@ -49,7 +42,8 @@ impl Context<'_> {
         &self,
         change: impl FnOnce(&mut Durable, Millis) -> Result<Vec<(usize, Error)>>,
     ) -> Result<Applied> {
-        let mut failures = Vec::new();
+        // Text is added to the reply only once its receipt has been made.
+        let (mut failures, mut fresh) = (Vec::new(), None);
         let mut applied = self.write(|writer| {
             let (now, mut state) = (writer.stamp().at, Durable::new(writer));
             failures = change(&mut state, now)?;
@@ -61,8 +55,20 @@ impl Context<'_> {
                     message: String::new(),
                 }
             });
-            Ok(Applied { seq: state.writer.space().generation, events: state.events, skipped: skipped.collect() })
+            let events = fresh.insert(state.events).iter().map(|event| Happened::without_record(event, now)).collect();
+            Ok(Applied { seq: state.writer.space().generation, events, skipped: skipped.collect() })
         })?;
+        // An event shows the whole record, which a token that can only write may not see.
+        if self.permit(Some(Scope::Read), Reach::Workflow).is_ok() {
+            match fresh {
+                Some(fresh) => {
+                    applied.events.iter_mut().zip(fresh).for_each(|(shown, event)| shown.show(event.subject))
+                }
+                None => {
+                    self.read(|reader| applied.events.iter_mut().try_for_each(|shown| shown.show_as_it_stands(reader)))?
+                }
+            }
+        }
         applied
             .skipped
             .iter_mut()
@@ -126,11 +132,20 @@ impl Perform for GraphApply {
     }
 }
 
-/// Applies a log of envelopes in order of time, and lists those that it had to skip.
+/// Only its schema is used: an entry that fits neither form is skipped, not refused.
+#[derive(JsonSchema)]
+#[schemars(untagged, description = "An envelope, or an event as a write returned it.")]
+#[allow(dead_code, clippy::large_enum_variant)]
+enum LogEntry {
+    Envelope(keepsake_model::graph::Envelope),
+    Event(Happened),
+}
+
+/// Applies a log of envelopes or events in order of time, and lists those that it had to skip.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GraphReplay {
-    #[schemars(with = "Vec<keepsake_model::graph::Envelope>")]
+    #[schemars(with = "Vec<LogEntry>")]
     pub envelopes: Vec<Value>,
 }
 

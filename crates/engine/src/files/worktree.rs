@@ -265,13 +265,14 @@ impl<'a> FileJudge<'a> {
 
     /// For evidence whose source is not at hand.
     pub fn flag(&self, evidence: &mut Evidence) -> Result<()> {
-        match evidence {
-            Evidence::Record(item) => item.file_premises = self.pins(&item.record.file_pins),
+        let files = match &*evidence {
+            Evidence::Record(item) => self.pins(&item.record.file_pins),
             Evidence::Source(item) => {
                 let source = self.reader.source(&item.range.id)?;
-                item.file_premises = source.map_or(Ok(Vec::new()), |source| self.passage(&source, &item.range.text))?;
+                source.map_or(Ok(Vec::new()), |source| self.passage(&source, &item.range.text))?
             }
-        }
+        };
+        evidence.set_file_premises(files);
         Ok(())
     }
 }

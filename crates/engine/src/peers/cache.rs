@@ -106,7 +106,7 @@ fn peers_agree(mounts: &[&Mount], seals: &[(String, String)], found: &Federated)
 /// Files change with no event.
 fn files_agree(context: &Context, reader: &SpaceReader, found: &Retrieval) -> Result<bool> {
     let (judge, mut now) = (FileJudge::new(context, reader), found.evidence.clone());
-    now.iter_mut().filter(|item| item.why().is_some()).try_for_each(|item| judge.flag(item))?;
+    now.iter_mut().try_for_each(|item| judge.flag(item))?;
     Ok(now == found.evidence)
 }
 

@@ -1,5 +1,7 @@
 //! What a server cannot do for its client: pin and judge the client's files, and search its documents.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use keepsake_model::{Evidence, FilePin, FileState, Result, json};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,7 +14,7 @@ use crate::documents::Recall;
 use crate::files::Worktree;
 use crate::operation::Perform;
 use crate::parse::parse;
-use crate::retrieval::strength;
+use crate::retrieval::{RETRIEVAL_SCHEMA, strength};
 use crate::{Briefing, Get, Retrieval, Retrieve, Selection};
 
 /// Retrieves with each candidate's strength, so that a client can rank its own documents among them.
@@ -28,6 +30,36 @@ impl Perform for RetrieveRanked {
         let found = Retrieve { observe: Some(true), ..self.retrieval }.perform(context)?;
         let strengths = found.observed_candidates.iter().flatten().map(strength).collect();
         Ok((found, strengths))
+    }
+}
+
+/// The path of each of these sources that is the text of a file, since only `relevance` puts it in evidence.
+/// Null if the space is another project's.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct SourcePaths {
+    ids: BTreeSet<String>,
+}
+
+impl Perform for SourcePaths {
+    type Output = Option<BTreeMap<String, String>>;
+
+    fn perform(self, context: &Context) -> Result<Self::Output> {
+        keepsake_model::check::number("the number of ids", Some(self.ids.len()), 0..=10_000, 0)?;
+        context.read(|reader| {
+            let marks = reader.marks(&context.principal)?;
+            if context.here.as_ref().is_some_and(|here| !here.suits(&marks)) {
+                return Ok(None);
+            }
+            let mut paths = BTreeMap::new();
+            for id in self.ids {
+                let source = reader.source(&id)?.filter(|source| source.is_file && source.reference.is_some());
+                if let Some(key) = source.and_then(|source| source.file) {
+                    paths.extend(reader.file_with_key(key)?.map(|file| (id, file.path)));
+                }
+            }
+            Ok(Some(paths))
+        })
     }
 }
 
@@ -59,10 +91,9 @@ impl Remote {
             "brief" => return self.brief(context, input).map(|briefing| json::value(&briefing)),
             "retrieve" => {
                 let request: Retrieve = parse(input.clone())?;
-                if request.selection != Some(Selection::Relevance) {
-                    return self.send(context, operation, input);
+                if request.selection == Some(Selection::Relevance) {
+                    return self.retrieve(context, request).map(|retrieval| json::value(&retrieval));
                 }
-                return self.retrieve(context, request).map(|retrieval| json::value(&retrieval));
             }
             "get" if input["id"].as_str().is_some_and(Recall::is_id) => {
                 if let Some(documents) = Recall::here(context)? {
@@ -73,7 +104,18 @@ impl Remote {
         }
         let mut result = self.send(context, operation, input)?;
         match &tree {
-            Some(tree) if matches!(operation, "get" | "run" | "use_recipe") => judge_all(tree, &mut result),
+            Some(tree) if operation == "get" => judge_all(tree, &mut result),
+            Some(tree)
+                if matches!(operation, "retrieve" | "retrieve_cached" | "run" | "use_recipe" | "export_episode") =>
+            {
+                let is_retrieval = |value: &Value| value["schema"] == RETRIEVAL_SCHEMA;
+                let at =
+                    ["", "/retrieval", "/result"].into_iter().find(|at| result.pointer(at).is_some_and(is_retrieval));
+                if let Some(Value::Object(fields)) = at.and_then(|at| result.pointer_mut(at)) {
+                    let judged = self.judge_retrieval(context, tree, parse(fields.clone().into())?)?;
+                    fields.extend(json::value(&judged).as_object().cloned().unwrap_or_default());
+                }
+            }
             Some(tree) if operation == "resume" => {
                 judge_all(tree, &mut result);
                 for premise in result.get_mut("premises").and_then(Value::as_array_mut).into_iter().flatten() {
@@ -107,6 +149,28 @@ impl Remote {
         };
         input["file_pins"] = json::value(&pins);
         Ok(())
+    }
+
+    fn judge_retrieval(&self, context: &Context, tree: &Worktree, mut found: Retrieval) -> Result<Retrieval> {
+        let mut all: Vec<_> = found.evidence.iter_mut().chain(found.observed_candidates.iter_mut().flatten()).collect();
+        all.retain(|item| !matches!(item, Evidence::Record(item) if item.record.file_pins.is_empty()));
+        if all.is_empty() {
+            return Ok(found);
+        }
+        let ids = all.iter().filter(|item| !item.is_record()).map(|item| item.id().to_owned()).collect();
+        let paths = self.send(&Context::bare(&context.unkeyed()), "source_paths", json::value(&SourcePaths { ids }))?;
+        if paths.is_null() {
+            return Ok(found);
+        }
+        for item in all {
+            let files = match (&*item, paths[item.id()].as_str()) {
+                (Evidence::Record(item), _) => tree.judge_pins(&item.record.file_pins),
+                (_, path) => path.map(|path| tree.judge_passage(path.as_ref(), item.text())).unwrap_or_default(),
+            };
+            item.set_file_premises(files);
+        }
+        found.make_room_for_flags();
+        Ok(found)
     }
 
     fn judge_premise(&self, context: &Context, tree: &Worktree, premise: &mut Value) {

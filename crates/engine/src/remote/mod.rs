@@ -12,7 +12,7 @@ use keepsake_model::{Code, Error, Result, json};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub(crate) use files::RetrieveRanked;
+pub(crate) use files::{RetrieveRanked, SourcePaths};
 pub use relay::Relayed;
 use relay::RelayedTarget;
 

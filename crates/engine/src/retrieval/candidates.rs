@@ -91,14 +91,14 @@ impl Candidate {
             Candidate::Window { item, span, why } => {
                 let Item::Source(source) = &*item else { return Ok(None) };
                 let plain = SourceEvidence::new(&reader.space().id, source.range(span));
-                Some(Evidence::Source(Box::new(if explained_at.is_some() {
-                    SourceEvidence {
-                        file_premises: judge.passage(source, &plain.range.text)?,
-                        ..explain(source, plain, why)
-                    }
+                let files = judge.passage(source, &plain.range.text)?;
+                let mut evidence = Evidence::Source(Box::new(if explained_at.is_some() {
+                    explain(source, plain, why)
                 } else {
                     plain
-                })))
+                }));
+                evidence.set_file_premises(files);
+                Some(evidence)
             }
             Candidate::Record { record, why } => {
                 // A step that reads claims does not pass through the finder.
@@ -113,9 +113,9 @@ impl Candidate {
                     let mut by_claim = contradictions(finder, &item.record, valid_at)?;
                     by_claim.retain(|id| !item.contradicted_by.contains(id));
                     item.contradicted_by.extend(by_claim);
-                    item.file_premises = judge.pins(&item.record.file_pins);
                     (item.reference, item.why) = (item.record.key.clone(), Some(why.unwrap_or_default()));
                 }
+                judge.flag(&mut evidence)?;
                 Some(evidence)
             }
         })

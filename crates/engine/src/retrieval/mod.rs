@@ -200,10 +200,8 @@ impl Retrieve {
             gathered;
         let selection = self.selection.unwrap_or_default();
         let chosen = select(&candidates, selection, budget.max_results, budget.max_bytes);
-        let is_partial =
-            |item: &&Evidence| matches!(item, Evidence::Source(s) if s.range.text.len() < s.range.total_bytes);
         diagnostics.budget_limited = chosen.omitted + chosen.clipped > 0;
-        diagnostics.partial_sources = chosen.evidence.iter().filter(is_partial).count();
+        diagnostics.partial_sources = result::partial_sources(&chosen.evidence);
         let status = RetrievalStatus::of(&chosen);
         diagnostics.next_actions = self.next_actions(status, &diagnostics, !known_conflicts.is_empty());
 

@@ -1,7 +1,7 @@
 //! What `retrieve` returns.
 
-use keepsake_model::selection::{Selected, Selection};
-use keepsake_model::{Evidence, Millis};
+use keepsake_model::selection::{Selected, Selection, select};
+use keepsake_model::{Evidence, Millis, json};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -40,6 +40,31 @@ pub struct Retrieval {
     pub answer_sufficiency: String,
     pub diagnostics: Diagnostics,
     pub limitations: Vec<String>,
+}
+
+impl Retrieval {
+    /// For evidence whose files were judged after it was chosen: it is chosen again if the flags leave it too large.
+    pub(crate) fn make_room_for_flags(&mut self) {
+        self.bytes = json::size(&self.evidence);
+        if self.bytes <= self.budget.max_bytes || self.evidence.iter().all(|item| item.file_premises().is_empty()) {
+            return;
+        }
+        let candidates = self.observed_candidates.as_ref().unwrap_or(&self.evidence);
+        let chosen = select(candidates, self.selection, self.budget.max_results, self.budget.max_bytes);
+        for Coverage { requirement, covered } in &mut self.coverage {
+            *covered = chosen.evidence.iter().any(|item| requirement.is_met_by(item));
+        }
+        self.diagnostics.partial_sources = partial_sources(&chosen.evidence);
+        (self.status, self.truncated, self.diagnostics.budget_limited) = (RetrievalStatus::of(&chosen), true, true);
+        (self.evidence, self.bytes) = (chosen.evidence, chosen.bytes);
+    }
+}
+
+pub(super) fn partial_sources(evidence: &[Evidence]) -> usize {
+    evidence
+        .iter()
+        .filter(|item| matches!(item, Evidence::Source(s) if s.range.text.len() < s.range.total_bytes))
+        .count()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -61,7 +61,11 @@ pub struct Imported {
     pub forgotten: usize,
     /// Items and spaces erased here because they were forgotten there.
     pub erased: usize,
-    /// Records whose history here differs, so that the other side is kept beside each; or that gave up a key which another record had first. Also checkpoints and documents kept under a new name.
+    /// Another tool's notes and relations that were retracted here because they have gone from there.
+    #[serde(default)]
+    pub retracted: usize,
+    /// Records whose history here differs, so that the other side is kept beside each; or that gave up a key which
+    /// another record had first. Also checkpoints and documents kept under a new name.
     pub conflicts: BTreeSet<String>,
     /// Private spans and credentials removed from another tool's data.
     pub redacted: usize,
@@ -127,7 +131,7 @@ impl Import {
             true if is_piped => Err(Error::new(Code::InvalidFile, "a database cannot be read from a pipe")
                 .with_next("Name it by its path.")),
             true => foreign::read_database(&self.path),
-            false => foreign::read_json(file),
+            false => foreign::read_json(file, (!is_piped).then_some(&self.path)),
         };
         haul.map(Input::Foreign)
     }

@@ -63,9 +63,7 @@ pub(super) fn restore(context: &Context, corpus: &SpaceReader, episode: &Episode
             if let Evidence::Record(item) = &mut evidence {
                 item.contradicted_by = contradicted_by;
             }
-            if evidence.why().is_some() {
-                judge.flag(&mut evidence)?;
-            }
+            judge.flag(&mut evidence)?;
             Ok(evidence)
         });
         fields.insert(name.into(), json::value(&evidence.collect::<Result<Vec<_>>>()?));
@@ -73,9 +71,10 @@ pub(super) fn restore(context: &Context, corpus: &SpaceReader, episode: &Episode
     let conflicts = fields.get("known_conflicts").and_then(Value::as_array).into_iter().flatten();
     let conflicts = conflicts.filter_map(|conflict| with_topic(conflict, &fields["observed_candidates"])).collect();
     fields.insert("known_conflicts".into(), conflicts);
-    let retrieval: Retrieval = parse(fields.into()).map_err(altered)?;
-    // A record that has since gone stale or been revised says so, which changes its size.
-    Ok(Retrieval { bytes: json::size(&retrieval.evidence), ..retrieval })
+    let mut retrieval: Retrieval = parse(fields.into()).map_err(altered)?;
+    // This also measures it again: a record that has since gone stale or been revised says so.
+    retrieval.make_room_for_flags();
+    Ok(retrieval)
 }
 
 /// A conflict's subject and predicate are those of any of its records, which are among the candidates.

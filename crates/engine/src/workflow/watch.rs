@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use keepsake_model::rules::Lookup;
-use keepsake_model::{Code, Error, Event, Millis, Result, check};
+use keepsake_model::{Code, Error, Event, Item, Millis, Result, check};
 use keepsake_store::{SpaceReader, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use crate::call::Context;
 use crate::checkpoints::existing_checkpoint;
 use crate::operation::Perform;
 use crate::parse::parse;
-use crate::records::{check_version, find_record};
+use crate::records::{check_version, existing_item};
 use crate::{Receipt, SaveCheckpoint};
 
 const WATCHED_IDS: usize = 32;
@@ -110,12 +110,24 @@ impl Place {
 pub struct Watch {
     #[schemars(length(min = 1))]
     pub name: String,
-    /// Up to 32 records or sources. With none, every event is reported, but no validity boundary. An id
-    /// that names nothing is accepted, and never matches.
+    /// Up to 32 records or sources of this space, which must exist. With none, every event is reported, but no
+    /// validity boundary.
     #[serde(default)]
     #[schemars(length(max = WATCHED_IDS))]
     pub ids: Vec<String>,
     pub journal_space_id: Option<String>,
+}
+
+/// Events name ids, so a key or a path would never match one. Nor would the id of nothing.
+fn watched_id(corpus: &SpaceReader, name: String) -> Result<String> {
+    match existing_item(corpus, &name) {
+        Ok(Item::Record(record)) => Ok(record.id),
+        Ok(Item::Source(source)) => Ok(source.id),
+        Err(error) if error.code() != Code::MemoryNotFound => Err(error),
+        // An edge, a plan, a proposal or a job.
+        Err(_) if corpus.has_event_about(&name)? && !corpus.was_forgotten(&name)? => Ok(name),
+        Err(error) => Err(error.with_next("Save it first, name the space that holds it, or watch with no ids.")),
+    }
 }
 
 impl Perform for Watch {
@@ -129,8 +141,7 @@ impl Perform for Watch {
             if before.as_ref().is_some_and(|checkpoint| checkpoint.data.get("active") == Some(&true.into())) {
                 return Err(Error::new(Code::WatchExists, format!("watch {} is already active", self.name)));
             }
-            // Events name ids, so a key would never match one.
-            let ids = self.ids.into_iter().map(|id| Ok(find_record(corpus, &id)?.map_or(id, |record| record.id)));
+            let ids = self.ids.into_iter().map(|name| watched_id(corpus, name));
             let (space, ids) = (corpus.space(), ids.collect::<Result<_>>()?);
             let place = Place {
                 corpus: space.id.clone(),

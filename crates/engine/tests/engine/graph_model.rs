@@ -83,12 +83,12 @@ proptest! {
                     "graph_update_many",
                     json!({"filter": roots, "transform": {"adjust": delta}}),
                 ),
-                _ => (graph.apply(Command::from_json(step).unwrap()), "graph_apply", json!({"commands": [step]})),
+                _ => (graph.apply(Command::from_partial_json(step, START).unwrap()), "graph_apply", json!({"commands": [step]})),
             };
             match (expected, fx.try_with_key(operation, input, None)) {
                 (Ok(outcome), Ok(applied)) => {
-                    let events: Value = outcome.events.iter().map(|event| json!({"type": event.name, "id": event.subject.id()})).collect();
-                    prop_assert_eq!(&applied["events"], &events);
+                    let events = applied["events"].as_array().unwrap().iter().map(|event| keepsake_engine::graph::Event::from_json(event).unwrap());
+                    prop_assert_eq!(events.collect::<Vec<_>>(), outcome.events);
                     graph = outcome.graph;
                 }
                 (Err(expected), Err(actual)) => prop_assert!(actual.message().ends_with(&expected.to_string())),

@@ -99,3 +99,21 @@ fn changes_pages_through_the_log() {
     assert_eq!((each(&filtered["events"], "seq"), &filtered["cursor"]), (json!([2]), &json!(4)));
     assert_eq!(fx.act_fails("changes", json!({"cursor": 5})), "cursor_ahead");
 }
+
+#[test]
+fn a_watch_that_could_never_fire_is_refused() {
+    let fx = Fixture::new();
+    let (note, erased) = (fx.id("remember", json!({"content": "kept", "key": "k"})), fx.note("erased"));
+    fx.ok("forget", json!({"record_ids": [erased]}));
+    for name in ["unknown", &erased] {
+        assert_eq!(fx.act_fails("watch", json!({"name": "w", "ids": [note, name]})), "memory_not_found");
+    }
+    let intent = json!({"type": "intent.create", "intent": {"id": "i", "label": "l", "priority": 1, "owner": "o"}});
+    fx.ok("graph_apply", json!({ "commands": [intent] }));
+    fx.write("a.md", "before");
+    fx.add("a.md");
+    fx.act("watch", json!({"name": "w", "ids": ["k", "i", "a.md"]}));
+    fx.write("a.md", "after");
+    fx.add("a.md");
+    assert_eq!(poll(&fx)["changes"]["events"].as_array().unwrap().len(), 1);
+}

@@ -224,7 +224,7 @@ impl Command {
     }
 
     /// Reads a command as a program without the factories sends it: a record that it creates may lack its id and
-    /// status, or `active`. One with no id is stamped.
+    /// status, or `active`. One with no id is stamped, and a task counts its attempts from 0.
     pub fn from_partial_json(value: &Value, now: Millis) -> Result<Self> {
         let mut value = value.clone();
         let defaults: [(&str, &[(&str, Value)]); 4] = [
@@ -243,7 +243,7 @@ impl Command {
             Self::CreateItem { item } if item.id.is_empty() => Self::create(item.stamped(now)?),
             Self::CreateEdge { edge } => Self::create(edge.stamped(now)?),
             Self::CreateIntent { intent } => Self::create(intent.stamped(now)),
-            Self::CreateTask { task } if task.id.is_empty() => Self::create(task.stamped(now)),
+            Self::CreateTask { task } => Self::create(task.stamped(now)),
             other => other,
         })
     }
@@ -328,6 +328,11 @@ impl Event {
     pub(super) fn new((cause_type, name): (&'static str, &'static str), subject: impl Into<Subject>) -> Self {
         let subject = subject.into();
         Self { namespace: ["memory", "memory", "intent", "task"][subject.kind() as usize], name, subject, cause_type }
+    }
+
+    /// Whether an entry of a log is an event by itself, in no envelope.
+    pub fn is_bare(entry: &Value) -> bool {
+        entry.get("payload").is_none() && NAMES.iter().any(|(_, name)| entry["type"] == *name)
     }
 
     /// Reads an event back from its JSON.

@@ -27,12 +27,11 @@ pub struct Envelope {
 impl Envelope {
     /// In the namespace `memory`, with a new id.
     pub fn new(name: &str, payload: impl Serialize, now: Millis) -> Self {
-        let ts = format!("{:.3}", jiff::Timestamp::from_millisecond(now).unwrap_or_default());
         Self {
             id: new_id(now),
             namespace: "memory".into(),
             name: name.into(),
-            ts,
+            ts: timestamp(now),
             trace_id: None,
             payload: json::value(&payload),
         }
@@ -55,6 +54,11 @@ impl Envelope {
     pub fn time(&self) -> Result<Millis> {
         instant(&self.ts)
     }
+}
+
+/// A time in the form of `ts`.
+pub fn timestamp(time: Millis) -> String {
+    format!("{:.3}", jiff::Timestamp::from_millisecond(time).unwrap_or_default())
 }
 
 pub(super) fn instant(ts: &str) -> Result<Millis> {

@@ -68,6 +68,7 @@ pub use state::{Graph, Outcome};
 #[doc(hidden)]
 pub mod rules {
     pub use super::bulk::apply_to_each;
+    pub use super::envelope::timestamp;
     pub use super::integrity::{cascade_retract, mark_alias, mark_contradiction, resolve_contradiction};
     pub use super::query::one_or_many;
     pub use super::reducer::{State, execute};

@@ -35,6 +35,11 @@ impl SpaceReader<'_> {
         })
     }
 
+    pub fn has_event_about(&self, id: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM events WHERE space = ?1 AND reference_id = ?2 LIMIT 1";
+        Ok(self.sql.first(sql, params![self.key(), id], |_| Ok(()))?.is_some())
+    }
+
     /// The positions up to `after` that the events in `(after, until]` emptied.
     pub fn vacated(&self, after: i64, until: i64) -> Result<Vec<i64>> {
         let sql = "SELECT vacates FROM events WHERE space = ?1 AND seq > ?2 AND seq <= ?3 AND vacates <= ?2";

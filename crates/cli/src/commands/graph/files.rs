@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use keepsake_engine::graph::{Ids, ImportOptions};
+use keepsake_engine::graph::{Event, Ids, ImportOptions};
 use keepsake_engine::internal::{parse, preview, read_up_to};
 use keepsake_engine::{self as engine, Code, Error, Result};
 use serde_json::Value;
@@ -27,7 +27,8 @@ pub fn apply(app: &App, file: &Path, skip_bad: bool) -> Outcome {
         (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).unzip();
     let at_line = |error: Error, index: usize| error.at(format_args!("{}, line {}", file.display(), numbers[index]));
     let parsed: Vec<Result<Value>> = lines.iter().map(|line| parse_object(line).map(Value::Object)).collect();
-    let is_log = parsed.iter().flatten().next().is_some_and(|first| first.get("payload").is_some());
+    let is_log =
+        parsed.iter().flatten().next().is_some_and(|first| first.get("payload").is_some() || Event::is_bare(first));
     let keep = |(index, line): (usize, Result<Value>)| {
         line.or_else(|error| if skip_bad || is_log { Ok(Value::Null) } else { Err(at_line(error, index)) })
     };

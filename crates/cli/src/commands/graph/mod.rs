@@ -18,7 +18,7 @@ use crate::output::{Outcome, count};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Apply JSON Lines of commands, all or none; or replay JSON Lines of envelopes
+    /// Apply JSON Lines of commands, all or none; or replay JSON Lines of envelopes or events
     Apply {
         /// - is standard input
         file: PathBuf,

@@ -46,7 +46,7 @@ pub(super) fn read(folder: &Path) -> Result<Haul> {
                 all.haul.chunks.push(id);
             }
             Err(error) if error.code() == Code::TooLarge => return Err(error),
-            Err(error) => all.haul.leave_out(format!("chunk {id}"), format!("it cannot be read: {error}")),
+            Err(error) => all.haul.cannot_read(format!("chunk {id}"), format!("it cannot be read: {error}")),
         }
         check_size(bytes)?;
     }

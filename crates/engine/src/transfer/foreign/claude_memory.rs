@@ -4,12 +4,15 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use keepsake_model::{Content, Millis, Result, Statement, time};
-use serde_json::Value;
+use keepsake_model::check::NAME_BYTES;
+use keepsake_model::{Content, Millis, Result, Statement, StoredRecord, time};
 
-use super::{Haul, Note, derived_id, read_text, text};
+use super::front_matter::FrontMatter;
+use super::{Haul, Note, Place, derived_id, read_text};
 use crate::Project;
 
+pub(super) const ID_PREFIX: &str = "claude";
+const KEY_PREFIX: &str = "claude/";
 const INDEX: &str = "MEMORY.md";
 
 pub(super) fn is_in(folder: &Path) -> bool {
@@ -20,9 +23,8 @@ pub(super) fn is_in(folder: &Path) -> bool {
 pub(super) fn read(folder: &Path) -> Result<Haul> {
     let folder = dunce::canonicalize(folder)?;
     let slug = folder.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-    let origin = folder.ancestors().last().and_then(|root| folder_of_slug(root, &slug, 0));
-    let origin = origin.and_then(|origin| Project::at(&origin).ok()).map(Arc::new);
-    let mut haul = Haul { format: "claude-memory", origin, ..Haul::default() };
+    let place = Place::of(&folder, false).map(|place| place.named(&slug));
+    let mut haul = Haul { format: "claude-memory", place, projects: projects(&folder, &slug), ..Haul::default() };
     for entry in
         ignore::WalkBuilder::new(&folder).standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp).build()
     {
@@ -35,11 +37,12 @@ pub(super) fn read(folder: &Path) -> Result<Haul> {
             continue;
         }
         match File::open(&path).map_err(Into::into).and_then(read_text) {
+            Ok(file) if file.trim().is_empty() => haul.leave_out(name, "it is empty"),
             Ok(file) if name == INDEX && file.lines().all(is_index_line) => {
                 haul.leave_out(name, "it only lists the other files")
             }
             Ok(file) => haul.notes.push(note(&slug, &name, &file.replace("\r\n", "\n"), modified(&path))),
-            Err(error) => haul.leave_out(name, format!("it cannot be read: {error}")),
+            Err(error) => haul.cannot_read(name, format!("it cannot be read: {error}")),
         }
     }
     Ok(haul)
@@ -53,43 +56,58 @@ fn modified(path: &Path) -> Option<Millis> {
     Some(jiff::Timestamp::try_from(path.metadata().ok()?.modified().ok()?).ok()?.as_millisecond())
 }
 
-/// The folder's name is its project's path with a dash for each other character, so the disk has to say which.
-fn folder_of_slug(folder: &Path, slug: &str, depth: usize) -> Option<PathBuf> {
-    let own = folder.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    if own == slug {
-        return Some(folder.to_owned());
-    }
-    slug.strip_prefix(&own).filter(|rest| depth == 0 || rest.starts_with('-'))?;
-    let children = std::fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
-    children.filter_map(|child| folder_of_slug(&child, slug, depth + 1)).find(|found| found.is_dir())
+/// Those that the name can stand for. Two folders of one repository are one project.
+fn projects(folder: &Path, slug: &str) -> Vec<Arc<Project>> {
+    let folders = folder.ancestors().last().map(|root| folders_of_slug(root, slug, 0)).unwrap_or_default();
+    let mut projects: Vec<_> = folders.iter().filter_map(|folder| Project::at(folder).ok()).map(Arc::new).collect();
+    projects.sort_by(|a, b| (a.home(), a.root()).cmp(&(b.home(), b.root())));
+    projects.dedup_by(|a, b| a.home() == b.home() && a.name() == b.name());
+    projects
 }
 
-/// Claude Code writes values with colons in them and no quotes, which YAML refuses.
-fn front_matter(text: &str) -> Option<Value> {
-    serde_saphyr::from_str(text).ok().or_else(|| {
-        let fields = text.lines().filter(|line| !line.trim().is_empty()).map(|line| line.split_once(':'));
-        fields.map(|field| field.map(|(name, value)| (name.trim(), value.trim()))).collect()
-    })
+/// The folder's name is its project's path with a dash for each other UTF-16 unit, so the disk has to say which.
+fn folders_of_slug(folder: &Path, slug: &str, depth: usize) -> Vec<PathBuf> {
+    let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    let own: String = folder.to_string_lossy().encode_utf16().map(plain).collect();
+    match slug.strip_prefix(&own) {
+        Some("") if folder.is_dir() => vec![folder.to_owned()],
+        Some(rest) if depth == 0 || rest.starts_with('-') => {
+            let children = std::fs::read_dir(folder).into_iter().flatten().flatten();
+            children.flat_map(|child| folders_of_slug(&child.path(), slug, depth + 1)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Whether the note's id is that of a file in the folder of this name.
+pub(super) fn is_from(slug: &str, note: &StoredRecord) -> bool {
+    let stem = note.statement().key.as_deref().and_then(|key| key.strip_prefix(KEY_PREFIX));
+    stem.is_some_and(|stem| derived_id(ID_PREFIX, &(slug, format!("{stem}.md"))) == note.id)
 }
 
 fn note(slug: &str, name: &str, file: &str, file_time: Option<Millis>) -> Note {
-    let parts = file.trim_start().strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
-    let parsed = parts.and_then(|(matter, body)| Some((front_matter(matter)?, body)));
-    let (matter, body) = parsed.filter(|(matter, _)| matter.is_object()).unwrap_or((Value::Null, file));
-    let field = |name: &str| text(&matter, name).or(text(&matter["metadata"], name));
+    let (mut matter, body) = FrontMatter::split(file);
     let stem = &name[..name.len() - ".md".len()];
-    let content = [field("description"), Some(body.trim()).filter(|body| !body.is_empty())].into_iter().flatten();
+    let words = |value: &str| Some(value.to_owned()).filter(|value| !value.is_empty());
+    let short = |value: &str| words(value).filter(|value| value.len() <= NAME_BYTES && !value.contains('\n'));
+    let (title, description) = (matter.take("name", words), matter.take("description", words));
+    let (kind, session_id) = (matter.take_word("type", short), matter.take_word("originSessionId", short));
+    let modified = matter.take_word("modified", |value| time::parse(value).ok());
+    // Claude Code writes this into every file.
+    matter.take("node_type", |value| (value == "memory").then_some(()));
+    let parts = [description.unwrap_or_default(), body.trim().into(), matter.rest()];
+    let content = parts.into_iter().filter(|part| !part.is_empty()).reduce(|all, part| format!("{all}\n\n{part}"));
     Note {
-        id: derived_id("claude", &(slug, name)),
+        id: derived_id(ID_PREFIX, &(slug, name)),
         statement: Statement {
-            content: Content::Text(content.collect::<Vec<_>>().join("\n\n")),
-            title: Some(field("name").unwrap_or(stem).into()),
-            key: Some(format!("claude/{stem}")),
-            kind: field("type").map(str::to_lowercase),
-            session_id: field("originSessionId").map(Into::into),
+            content: Content::Text(content.or(title.clone()).unwrap_or_default()),
+            title: Some(title.unwrap_or_else(|| stem.into())),
+            key: Some(format!("{KEY_PREFIX}{stem}")),
+            kind: kind.map(|kind| kind.to_lowercase()),
+            session_id,
             ..Statement::default()
         },
-        updated_at: field("modified").and_then(|text| time::parse(text).ok()).or(file_time),
+        updated_at: modified.or(file_time),
         ..Note::default()
     }
 }

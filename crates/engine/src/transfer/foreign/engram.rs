@@ -9,6 +9,7 @@ use super::{Haul, Note, Prompt, derived_id, rows, text};
 use crate::engram::{audience, topic_key};
 use crate::spaces::normalise;
 
+pub(super) const FORMAT: &str = "engram";
 pub(super) const TABLES: [&str; 8] = [
     "sessions",
     "observations",
@@ -83,7 +84,7 @@ impl Rows {
                     row["updated_at"] = text(&row, "updated_at").or(text(change, "occurred_at")).into();
                     self.put(entity, row);
                 }
-                _ => self.haul.leave_out(format!("mutation {}", change["seq"]), "it cannot be read"),
+                _ => self.haul.cannot_read(format!("mutation {}", change["seq"]), "it cannot be read"),
             }
         }
         rows(&data["prompt_tombstones"])
@@ -109,7 +110,7 @@ impl Rows {
             (entity != "session" && row.is_object())
                 .then(|| derived_id(prefix, &[&row["id"], &row["session_id"], &row["created_at"]]))
         }) else {
-            return self.haul.leave_out(format!("a {entity} with no id"), "it cannot be read");
+            return self.haul.cannot_read(format!("a {entity} with no id"), "it cannot be read");
         };
         // Old files have null and repeated ids, so different rows can get the same one.
         if named.is_none()
@@ -139,7 +140,7 @@ impl Rows {
 
     pub fn into_haul(self) -> Haul {
         let Rows { latest, mut versions, mut haul } = self;
-        haul.format = "engram";
+        haul.format = FORMAT;
         let of_session =
             |row: &Value| project(row).or_else(|| project(&latest.get(&("session", owned(row, "session_id")?))?.1));
         let mut in_order: Vec<_> = latest.iter().collect();
@@ -205,8 +206,8 @@ fn note(id: &str, project: Option<String>, row: &Value, mut earlier: Vec<Value>)
             review_after: moment(row, "review_after"),
             ..Marks::default()
         },
-        is_deleted: false,
         project,
+        ..Note::default()
     }
 }
 

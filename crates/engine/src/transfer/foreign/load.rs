@@ -1,23 +1,21 @@
 //! Storing a haul: each row in its project, with its own dates.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use keepsake_model::graph::{self, Kind, Subject};
-use keepsake_model::rules::{self, Change, Draft, Lookup, Stamp};
-use keepsake_model::{
-    Body, Content, Edge, Error, EventKind, Marks, Millis, Result, Session, Statement, StoredSource, check, redact,
-};
-use keepsake_store::SpaceWriter;
+use keepsake_model::rules::{Lookup, Stamp};
+use keepsake_model::{Body, Code, Edge, Error, Result, Session, StoredSource, check, redact};
+use keepsake_store::{SpaceWriter, StoredSpace};
 
-use super::{Haul, Note, Prompt, derived_id};
-use crate::Target;
+use super::origin::{Origin, edge_entry};
+use super::{Haul, Note, Prompt, engram};
 use crate::access::Need;
 use crate::beliefs::{Durable, touches_forgotten};
 use crate::spaces::{GLOBAL_SPACE, is_reserved};
 use crate::transfer::{Imported, LeftOut};
 use crate::writing::Writing;
-
-const REASON: &str = "imported";
+use crate::{Project, Target};
 
 /// What goes to one space.
 #[derive(Default)]
@@ -45,8 +43,37 @@ fn is_of_caller(writing: &Writing, target: &Target) -> Result<bool> {
     Ok(writing.context.here.as_ref().is_some_and(|project| project.suits(&marks)))
 }
 
-pub(in crate::transfer) fn load(writing: &Writing, haul: Haul, stay_in_project: bool) -> Result<Imported> {
+/// Where rows that name no project belong.
+fn usual_target(called: &Target, projects: &[Arc<Project>]) -> Result<Target> {
+    match (called, projects) {
+        (Target::Name(_) | Target::Existing(_), _) | (_, []) => Ok(called.clone()),
+        (_, [project]) => Ok(Target::Project(project.clone())),
+        (_, several) => {
+            let paths: Vec<_> = several.iter().map(|project| project.root().display().to_string()).collect();
+            Err(Error::new(
+                Code::AmbiguousProject,
+                format!("this folder's name stands for {}", paths.join(" and for ")),
+            )
+            .with_next("Import it again with --space and the name of the project that it belongs to."))
+        }
+    }
+}
+
+/// The spaces that an earlier import of the same may have written to.
+fn earlier_homes(writing: &Writing, usual: &Target, is_in_reach: impl Fn(&str) -> bool) -> Result<Vec<StoredSpace>> {
     let (context, transaction) = (writing.context, &writing.transaction);
+    let usual = context.find_space(transaction, usual, Need::Write).ok().map(|found| found.space.id);
+    let mut spaces = transaction.spaces(&context.principal)?;
+    spaces.retain(|StoredSpace { space, .. }| {
+        usual.as_ref() == Some(&space.id) || (space.owner_id == context.principal && is_in_reach(&space.name))
+    });
+    Ok(spaces)
+}
+
+pub(in crate::transfer) fn load(writing: &Writing, mut haul: Haul, stay_in_project: bool) -> Result<Imported> {
+    let (context, transaction) = (writing.context, &writing.transaction);
+    let usual = usual_target(&context.target, &haul.projects)?;
+    let (origin, is_engram) = (Origin::of(&mut haul, &context.principal), haul.format == engram::FORMAT);
     let mut report = Imported { format: haul.format.into(), left_out: haul.left_out, ..Imported::default() };
     let is_space_named = matches!(context.target, Target::Name(_) | Target::Existing(_));
     let home = |project: &Option<String>| project.clone().filter(|name| !is_space_named && !is_reserved(name));
@@ -82,10 +109,9 @@ pub(in crate::transfer) fn load(writing: &Writing, haul: Haul, stay_in_project: 
     transaction.lock_principal(&context.principal)?;
     let (mut spaces, has_named_homes) = (BTreeMap::new(), batches.keys().any(Option::is_some));
     for (home, batch) in batches {
-        let target = match (home, &context.target, &haul.origin) {
-            (Some(name), ..) => context.project_named(transaction, &name)?.unwrap_or(Target::Name(name)),
-            (None, _, Some(origin)) if !is_space_named => Target::Project(origin.clone()),
-            (None, target, _) => target.clone(),
+        let target = match home {
+            Some(name) => context.project_named(transaction, &name)?.unwrap_or(Target::Name(name)),
+            None => usual.clone(),
         };
         let refusal = match &target {
             Target::Unknown(_) if has_named_homes => {
@@ -102,16 +128,36 @@ pub(in crate::transfer) fn load(writing: &Writing, haul: Haul, stay_in_project: 
         }
         let space = writing.open(&target, Need::Write)?;
         spaces.insert(space.space.name.clone(), space.space.id.clone());
-        writing.change(space, |writer| Loader { writer, report: &mut report }.load(batch))?;
+        writing.change(space, |writer| {
+            if let Some(origin) = &origin {
+                report.retracted += origin.retract_what_has_gone(writer, &context.principal)?;
+            }
+            Loader { writer, report: &mut report, origin: origin.as_ref(), trusts_dates: is_engram }.load(batch)
+        })?;
+    }
+    // A project whose last row has gone gets no batch.
+    if let Some(origin) = origin.as_ref().filter(|_| !stay_in_project) {
+        for space in earlier_homes(writing, &usual, |name| is_engram && (!is_space_named || name == GLOBAL_SPACE))? {
+            let (name, id) = (space.space.name.clone(), space.space.id.clone());
+            if !spaces.values().any(|done| *done == id) && origin.has_left(&transaction.reader(space))? {
+                let space = writing.open(&Target::Existing(id.clone()), Need::Write)?;
+                report.retracted +=
+                    writing.change(space, |writer| origin.retract_what_has_gone(writer, &context.principal))?;
+                spaces.insert(name, id);
+            }
+        }
     }
     haul.chunks.iter().try_for_each(|id| transaction.add_imported_chunk(&context.principal, id))?;
     let space_id = spaces.values().next().filter(|_| spaces.len() == 1).cloned().unwrap_or_default();
     Ok(Imported { space_id, space: spaces.into_keys().collect::<Vec<_>>().join(", "), ..report })
 }
 
-struct Loader<'a, 'w> {
-    writer: &'a mut SpaceWriter<'w>,
-    report: &'a mut Imported,
+pub(super) struct Loader<'a, 'w> {
+    pub writer: &'a mut SpaceWriter<'w>,
+    pub report: &'a mut Imported,
+    pub origin: Option<&'a Origin>,
+    /// Each row says when it last changed, so an older copy can be told from a newer one.
+    pub trusts_dates: bool,
 }
 
 impl Loader<'_, '_> {
@@ -139,7 +185,7 @@ impl Loader<'_, '_> {
     }
 
     /// False if it is here already, or was forgotten here.
-    fn is_wanted(&mut self, id: &str, is_here: bool) -> Result<bool> {
+    pub(super) fn is_wanted(&mut self, id: &str, is_here: bool) -> Result<bool> {
         check::text("its id", id, check::ID_BYTES)?;
         let was_forgotten = !is_here && self.writer.was_forgotten(id)?;
         self.report.already_present += usize::from(is_here);
@@ -173,154 +219,60 @@ impl Loader<'_, '_> {
         Ok(())
     }
 
-    fn capture(&mut self, source: StoredSource) -> Result<()> {
+    pub(super) fn capture(&mut self, source: StoredSource) -> Result<()> {
         let Stamp { actor, at } = self.writer.stamp().clone();
         source.check()?;
         self.report.sources += 1;
         self.writer.capture(&StoredSource { actor, created_at: at, ..source }).map(drop)
     }
 
-    fn note(&mut self, Note { id, statement, earlier, updated_at, marks, is_deleted, .. }: Note) -> Result<()> {
-        let here = self.writer.record(&id)?;
-        if is_deleted {
-            let is_untouched = |here: &keepsake_model::StoredRecord| here.current.reason.as_deref() == Some(REASON);
-            if let Some(here) = here.filter(is_untouched) {
-                let changes = rules::retract(
-                    &**self.writer,
-                    here,
-                    Some("deleted where it came from".into()),
-                    self.writer.stamp(),
-                )?;
-                self.writer.apply(changes)?;
-            }
-            return Err(Error::invalid("it was deleted"));
-        }
-        let (newest, time) = (Fitted::new(statement)?, updated_at.unwrap_or(self.writer.stamp().at));
-        let is_news = here.as_ref().is_some_and(|here| {
-            let (said, since) = (here.statement(), here.current.created_at);
-            let differs = (&said.content, &said.title, &said.kind)
-                != (&newest.statement.content, &newest.statement.title, &newest.statement.kind);
-            differs
-                && here.retraction.is_none()
-                && (updated_at > Some(since)
-                    || (updated_at == Some(since) && here.current.reason.as_deref() == Some(REASON)))
-        });
-        if !is_news && !self.is_wanted(&id, here.is_some())? {
-            return Ok(());
-        }
-        if here.is_none() {
-            if self.writer.source_state(&id)?.is_some() {
-                return Err(Error::invalid("a prompt has the same id"));
-            }
-            self.report.records += 1;
-            for (then, statement) in earlier {
-                Fitted::new(statement)
-                    .map_or(Ok(()), |old| self.version(&id, old, then.unwrap_or(time).min(time), &Marks::default()))?;
-            }
-        }
-        self.version(&id, newest, time, &marks)
+    pub(super) fn keep_origin(&self, id: &str) -> Result<()> {
+        self.origin.map_or(Ok(()), |origin| self.writer.add_origin(&origin.id, id))
     }
 
-    fn version(
-        &mut self,
-        id: &str,
-        Fitted { mut statement, whole, redacted }: Fitted,
-        at: Millis,
-        marks: &Marks,
-    ) -> Result<()> {
-        if let Some(text) = whole {
-            let source_id = derived_id("whole", &text);
-            if self.writer.source_state(&source_id)?.is_none() {
-                self.capture(StoredSource {
-                    id: source_id.clone(),
-                    reference: statement.title.clone(),
-                    body: Body::of_text(text),
-                    ..Default::default()
-                })?;
-            }
-            statement.source_ids = Some(vec![source_id]);
-        }
-        // Two live rows may share a key, which the rules would refuse. Both are kept, and the later answers to it.
-        let rival = self.writer.holder_of_key(&statement)?.filter(|holder| holder.id != id);
-        self.report.conflicts.extend(rival.map(|_| id.to_owned()));
-        let key = statement.key.take();
-        let (draft, stamp) = (
-            Draft { statement, reason: Some(REASON.into()), ..Draft::default() },
-            Stamp { at, ..self.writer.stamp().clone() },
-        );
-        let mut changes = match self.writer.record(id)? {
-            Some(before) => rules::revise(&**self.writer, before, draft, &stamp)?,
-            None => rules::create(&**self.writer, id, draft, &stamp)?,
-        };
-        if let Some(Change::Record(EventKind::MemoryCreated | EventKind::MemoryRevised, record)) = changes.first_mut() {
-            record.current.statement.key = key;
-            let first_saved_at = marks.first_saved_at.or(record.marks.first_saved_at);
-            record.marks = Marks { pinned: marks.pinned || record.marks.pinned, first_saved_at, ..*marks };
-        }
-        self.report.versions += 1;
-        self.report.redacted += redacted;
-        self.writer.apply(changes)
-    }
-
+    /// What was retracted here stays so.
     fn of_graph(&mut self, record: Subject) -> Result<()> {
-        let (is_item, is_forgotten) = (record.kind() == Kind::Item, touches_forgotten(self.writer, &record)?);
-        // One that was retracted here stays so.
-        let is_here =
-            if is_item { self.writer.record(record.id())?.is_some() } else { self.writer.edge(record.id())?.is_some() };
-        self.report.forgotten += usize::from(is_forgotten);
-        self.report.already_present += usize::from(is_here);
-        if !is_here && !is_forgotten {
+        let (is_item, id) = (record.kind() == Kind::Item, record.id().to_owned());
+        let entry = if is_item { id.clone() } else { edge_entry(&id) };
+        if touches_forgotten(self.writer, &record)? {
+            self.report.forgotten += 1;
+            return Ok(());
+        } else if is_item && let Some(here) = self.writer.record(&id)? {
+            let (_, is_back) = self.bring_back(here, None)?;
+            self.report.already_present += usize::from(!is_back);
+        } else if !is_item && self.writer.edge(&id)?.is_some() {
+            self.report.already_present += 1;
+        } else if !is_item && self.was_removed(&id)? {
+            return Ok(());
+        } else {
             graph::rules::execute(&mut Durable::new(self.writer), graph::Command::create(record))?;
             self.report.records += usize::from(is_item);
             self.report.versions += usize::from(is_item);
             self.report.relations += usize::from(!is_item);
         }
-        Ok(())
+        self.keep_origin(&entry)
+    }
+
+    fn was_removed(&mut self, edge_id: &str) -> Result<bool> {
+        let was_removed = self.writer.was_forgotten(&edge_entry(edge_id))?;
+        self.report.forgotten += usize::from(was_removed);
+        Ok(was_removed)
     }
 
     fn edge(&mut self, mut edge: Edge) -> Result<()> {
         if self.writer.record(&edge.from)?.is_none() || self.writer.record(&edge.to)?.is_none() {
             return Err(Error::invalid("one of its notes was left out"));
         }
-        if self.writer.edge(&edge.id)?.is_none_or(|here| here.updated_at < edge.updated_at) {
+        let here = self.writer.edge(&edge.id)?;
+        if here.is_none() && self.was_removed(&edge.id)? {
+            return Ok(());
+        }
+        if here.is_none_or(|here| here.updated_at < edge.updated_at) {
             self.report.redacted +=
                 [&mut edge.reason, &mut edge.evidence].into_iter().flatten().map(redact::redact).sum::<usize>();
             self.writer.put_edge(&edge)?;
             self.report.relations += 1;
         }
-        Ok(())
-    }
-}
-
-/// A statement that has been redacted, and made to fit a record.
-struct Fitted {
-    statement: Statement,
-    /// All of a text that was too long. It becomes a source that the record rests on.
-    whole: Option<String>,
-    redacted: usize,
-}
-
-impl Fitted {
-    fn new(mut statement: Statement) -> Result<Self> {
-        let mut text = statement.content.text().into_owned();
-        let redacted = [&mut statement.title, &mut statement.key]
-            .into_iter()
-            .flatten()
-            .chain([&mut text])
-            .map(redact::redact)
-            .sum();
-        if let Some(title) = statement.title.as_mut().filter(|title| title.len() > 1024) {
-            text = format!("{title}\n\n{text}");
-            *title = check::preview(title, 200);
-        }
-        check::text("content", &text, Body::MAX_BYTES)?;
-        let whole = (text.len() > Content::MAX_BYTES).then(|| text.clone());
-        if whole.is_some() {
-            text.truncate(text.floor_char_boundary(Content::MAX_BYTES / 2));
-            text += "\n[The whole text is in the source that this note rests on.]";
-        }
-        statement.content = Content::Text(text);
-        statement.check()?;
-        Ok(Self { statement, whole, redacted })
+        self.keep_origin(&edge_entry(&edge.id))
     }
 }

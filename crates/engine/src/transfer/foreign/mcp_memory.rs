@@ -1,52 +1,183 @@
-//! The MCP memory server's `memory.jsonl`. Each observation and each relation becomes a note.
+//! The `memory.jsonl` of the MCP memory server and its forks. Each observation and each relation becomes a note.
 
-use keepsake_model::{Content, Statement};
+use std::collections::HashMap;
+
+use keepsake_model::{Content, Millis, Statement, Validity, time};
 use serde_json::Value;
 
-use super::{Haul, Note, derived_id, rows, text};
+use super::{Haul, Note, derived_id, rows};
 
-/// None if no line is an entity or a relation.
-pub(super) fn read(file: &str) -> Option<Haul> {
-    let mut haul = Haul { format: "mcp-memory", ..Haul::default() };
-    for (number, line) in (1..).zip(file.lines()) {
-        for row in serde_json::Deserializer::from_str(line).into_iter::<Value>() {
-            match row.ok().and_then(|row| notes(&row)) {
-                Some(notes) => haul.notes.extend(notes),
-                None => haul.leave_out(format!("line {number}"), "it is not a whole entity or relation"),
+pub(super) const FORMAT: &str = "mcp-memory";
+pub(super) const ID_PREFIX: &str = "mem";
+
+const CREATED: &[&str] =
+    &["createdat", "created", "creationdate", "datecreated", "addedat", "timestamp", "date", "time", "ts"];
+const UPDATED: &[&str] = &["updatedat", "updated", "lastupdated", "modifiedat", "modified", "lastmodified"];
+const OBSERVATIONS: &[&str] = &["observations", "contents"];
+const WORDS: &[&str] = &["content", "text", "observation", "value", "fact", "description"];
+
+/// Also the whole graph as one JSON value, as `read_graph` returns it. None if there is no entity or relation.
+pub(super) fn read(file: &str, whole: Option<&Value>) -> Option<Haul> {
+    let mut haul = Haul { format: FORMAT, ..Haul::default() };
+    match whole {
+        Some(Value::Array(list)) => (1..).zip(list).for_each(|(number, row)| take(&mut haul, "row", number, row)),
+        Some(graph) if graph["entities"].is_array() => {
+            let list = ["entities", "relations"].into_iter().flat_map(|list| rows(&graph[list]));
+            (1..).zip(list).for_each(|(number, row)| take(&mut haul, "row", number, row));
+        }
+        Some(row) => take(&mut haul, "line", 1, row),
+        None => {
+            for (number, line) in (1..).zip(file.lines()) {
+                for row in serde_json::Deserializer::from_str(line).into_iter::<Value>() {
+                    take(&mut haul, "line", number, &row.unwrap_or_default());
+                }
             }
         }
     }
+    haul.notes = latest_of_each(haul.notes);
     (!haul.notes.is_empty()).then_some(haul)
 }
 
+fn take(haul: &mut Haul, unit: &str, number: usize, row: &Value) {
+    let place = || format!("{unit} {number}");
+    match (notes(row), label(row)) {
+        (Some(notes), _) => haul.notes.extend(notes),
+        // Some forks open the file with a line that names the program.
+        (None, Some(label)) if !is_role(label) => haul.leave_out(place(), "it is not an entity or a relation"),
+        (None, _) => haul.cannot_read(place(), "it is not a whole entity or relation"),
+    }
+}
+
+/// Some forks append an entity again when it changes.
+fn latest_of_each(notes: Vec<Note>) -> Vec<Note> {
+    let (mut kept, mut places) = (Vec::<Note>::new(), HashMap::new());
+    for note in notes {
+        let place = *places.entry(note.id.clone()).or_insert(kept.len());
+        match kept.get_mut(place) {
+            Some(first) => first.statement = note.statement,
+            None => kept.push(note),
+        }
+    }
+    kept
+}
+
+/// The values of these fields, in that order, however they are spelt: `createdAt`, `created_at` or `_CreatedAt`.
+fn fields<'a>(row: &'a Value, names: &'a [&str]) -> impl Iterator<Item = &'a Value> {
+    names.iter().flat_map(move |name| {
+        let is_named = move |key: &str| {
+            key.bytes().filter(|c| !b"_- ".contains(c)).map(|c| c.to_ascii_lowercase()).eq(name.bytes())
+        };
+        row.as_object().into_iter().flatten().filter(move |(key, _)| is_named(key)).map(|(_, value)| value)
+    })
+}
+
+fn texts<'a>(row: &'a Value, names: &'a [&str]) -> impl Iterator<Item = &'a str> {
+    fields(row, names).filter_map(Value::as_str).map(str::trim).filter(|text| !text.is_empty())
+}
+
+fn text<'a>(row: &'a Value, names: &'a [&str]) -> Option<&'a str> {
+    texts(row, names).next()
+}
+
+fn moment(row: &Value, names: &[&str]) -> Option<Millis> {
+    let mut values = fields(row, names).chain(fields(&row["metadata"], names));
+    values.find_map(|value| time::parse(&value.as_str().map_or_else(|| value.to_string(), Into::into)).ok())
+}
+
+/// A list, or one value that stands for a list of one.
+fn listed(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(list) => list,
+        Value::Null => &[],
+        one => std::slice::from_ref(one),
+    }
+}
+
+fn is_role(word: &str) -> bool {
+    ["entity", "relation", "relationship", "observation"].iter().any(|role| role.eq_ignore_ascii_case(word))
+}
+
+fn label(row: &Value) -> Option<&str> {
+    text(row, &["type", "kind"])
+}
+
+/// Where `_type` or nothing says what a row is, `type` may say what kind.
+fn kind<'a>(row: &'a Value, names: &'a [&str]) -> Option<&'a str> {
+    text(row, names).or_else(|| texts(row, &["type"]).find(|word| !is_role(word)))
+}
+
+pub(super) fn is_row(row: &Value) -> bool {
+    notes(row).is_some()
+}
+
 fn notes(row: &Value) -> Option<Vec<Note>> {
-    let note = |name: &str, kind: Option<&str>, content: String| Note {
-        id: derived_id("mem", &(name, &content)),
+    let has_role = texts(row, &["type", "kind"]).any(is_role);
+    let row =
+        Some(&row["data"]).filter(|data| has_role && data.is_object() && row.get("name").is_none()).unwrap_or(row);
+    let from = text(row, &["from", "fromentity", "source"]);
+    let to = text(row, &["to", "toentity", "target"]);
+    // Not a claim: two relations of one type would be reported as contradicting each other.
+    if let (Some(from), Some(to), Some(how)) = (from, to, relation_type(row, has_role)) {
+        let words = format!("{from} {} {to}", how.replace('_', " "));
+        return Some(vec![note(from, Some("relation"), &words, &[row])]);
+    }
+    if !has_role && fields(row, &["observations", "entitytype"]).next().is_none() {
+        return None;
+    }
+    let (name, kind) = (text(row, &["name", "entityname", "entity"])?, kind(row, &["entitytype"]));
+    let fact = |fact: &Value| match (fact.as_str(), text(fact, WORDS)) {
+        (Some(words), _) => note(name, kind, words, &[row]),
+        (_, Some(words)) => {
+            let former_id = Some(derived_id(ID_PREFIX, &(name, fact.to_string())));
+            Note { former_id, ..note(name, kind, words, &[fact, row]) }
+        }
+        _ => note(name, kind, &fact.to_string(), &[row]),
+    };
+    let mut notes: Vec<Note> = fields(row, OBSERVATIONS).flat_map(listed).map(fact).collect();
+    notes.extend(text(row, WORDS).map(|words| note(name, kind, words, &[row])));
+    if notes.is_empty() {
+        notes.push(note(name, kind, &kind.map_or_else(|| name.to_owned(), |kind| format!("{name} ({kind})")), &[row]));
+    }
+    Some(notes)
+}
+
+fn relation_type(row: &Value, has_role: bool) -> Option<&str> {
+    const NAMES: &[&str] = &["relationtype", "relationshiptype", "relation"];
+    if has_role { kind(row, NAMES) } else { text(row, NAMES) }
+}
+
+/// `holders` are the objects that may date and tag it, the innermost first.
+fn note(name: &str, kind: Option<&str>, words: &str, holders: &[&Value]) -> Note {
+    let mut tags: Vec<&str> = Vec::new();
+    for holder in holders.iter().flat_map(|holder| [*holder, &holder["metadata"]]) {
+        for tag in fields(holder, &["tags", "labels", "keywords"]).flat_map(listed) {
+            let tag = tag.as_str().or_else(|| text(tag, &["name"])).map(str::trim);
+            tags.extend(tag.filter(|tag| !tag.is_empty() && !tags.contains(tag)));
+        }
+    }
+    let content = match tags.is_empty() || words.trim().is_empty() {
+        true => words.to_owned(),
+        false => format!("{words}\n\ntags: {}", tags.join(", ")),
+    };
+    let dates = |holder: &&Value| {
+        let created = moment(holder, CREATED);
+        Some((created, moment(holder, UPDATED).max(created).or_else(|| moment(holder, &["savedat"]))?))
+    };
+    let (first_saved_at, updated_at) = holders.iter().find_map(dates).unzip();
+    let bound = |names| holders.iter().find_map(|holder| moment(holder, names));
+    let validity = Validity { from: bound(&["validfrom"]), until: bound(&["validto", "validuntil"]) };
+    let mut note = Note {
+        id: derived_id(ID_PREFIX, &(name, words)),
         statement: Statement {
             title: Some(name.into()),
             kind: kind.map(Into::into),
             content: Content::Text(content),
+            valid_time: Some(validity).filter(|validity| *validity != Validity::default() && validity.check().is_ok()),
             ..Statement::default()
         },
+        updated_at,
         ..Note::default()
     };
-    match text(row, "type")?.to_lowercase().as_str() {
-        "entity" => {
-            let (name, kind) = (text(row, "name")?, text(row, "entityType"));
-            let mut facts: Vec<String> = rows(&row["observations"])
-                .iter()
-                .map(|fact| fact.as_str().map_or_else(|| fact.to_string(), Into::into))
-                .collect();
-            facts.extend(
-                facts.is_empty().then(|| kind.map_or_else(|| name.to_owned(), |kind| format!("{name} ({kind})"))),
-            );
-            Some(facts.into_iter().map(|fact| note(name, kind, fact)).collect())
-        }
-        // Not a claim: two relations of one type would be reported as contradicting each other.
-        "relation" => {
-            let (from, to, how) = (text(row, "from")?, text(row, "to")?, text(row, "relationType")?);
-            Some(vec![note(from, Some("relation"), format!("{from} {} {to}", how.replace('_', " ")))])
-        }
-        _ => None,
-    }
+    note.marks.first_saved_at = first_saved_at.flatten();
+    note
 }

@@ -17,7 +17,7 @@ pub(super) fn read(file: &Value) -> Haul {
     {
         match record {
             Ok(record) => haul.graph.push(record),
-            Err(error) => haul.leave_out(pair[0].as_str().unwrap_or("a row with no id"), error.to_string()),
+            Err(error) => haul.cannot_read(pair[0].as_str().unwrap_or("a row with no id"), error.to_string()),
         }
     }
     haul

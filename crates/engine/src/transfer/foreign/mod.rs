@@ -3,9 +3,12 @@
 mod chunks;
 mod claude_memory;
 mod engram;
+mod front_matter;
 mod load;
 mod mcp_memory;
 mod memex;
+mod notes;
+mod origin;
 
 use std::io::Read;
 use std::path::Path;
@@ -21,6 +24,7 @@ pub(super) use load::load;
 use super::LeftOut;
 use crate::Project;
 use crate::files::decode;
+use origin::Place;
 
 /// These formats are read whole.
 const MOST_BYTES: u64 = 1 << 30;
@@ -28,8 +32,12 @@ const MOST_BYTES: u64 = 1 << 30;
 #[derive(Default)]
 pub(super) struct Haul {
     format: &'static str,
-    /// Where rows that name no project belong, if the data says.
-    origin: Option<Arc<Project>>,
+    /// None if it came through a pipe.
+    place: Option<Place>,
+    /// Where rows that name no project belong, if the data says. More than one is an ambiguity.
+    projects: Vec<Arc<Project>>,
+    /// Some of it could not be read.
+    is_partial: bool,
     notes: Vec<Note>,
     prompts: Vec<Prompt>,
     sessions: Vec<(Option<String>, Session)>,
@@ -43,6 +51,8 @@ pub(super) struct Haul {
 #[derive(Default)]
 struct Note {
     id: String,
+    /// The id that an earlier release gave the same row.
+    former_id: Option<String>,
     project: Option<String>,
     statement: Statement,
     /// Oldest first.
@@ -63,6 +73,11 @@ struct Prompt {
 impl Haul {
     fn leave_out(&mut self, row: impl Into<String>, reason: impl Into<String>) {
         self.left_out.push(LeftOut { row: row.into(), reason: reason.into() });
+    }
+
+    fn cannot_read(&mut self, row: impl Into<String>, reason: impl Into<String>) {
+        self.is_partial = true;
+        self.leave_out(row, reason);
     }
 }
 
@@ -105,7 +120,7 @@ pub(super) fn read_folder(folder: &Path) -> Result<Haul> {
         if folder.join("engram.db").is_file() {
             return read_database(&folder.join("engram.db"));
         } else if chunks::are_in(&folder) {
-            return chunks::read(&folder);
+            return Ok(Haul { place: Place::of(&folder, false), ..chunks::read(&folder)? });
         } else if claude_memory::is_in(&folder) {
             return claude_memory::read(&folder);
         }
@@ -119,15 +134,21 @@ pub(super) fn read_database(path: &Path) -> Result<Haul> {
     if !tables["observations"].is_array() {
         return Err(unknown("this database is not Engram's"));
     }
-    Ok(engram::Rows::of(tables).into_haul())
+    Ok(Haul { place: Place::of(path, false), ..engram::Rows::of(tables).into_haul() })
 }
 
-pub(super) fn read_json(file: std::fs::File) -> Result<Haul> {
+pub(super) fn read_json(file: std::fs::File, path: Option<&Path>) -> Result<Haul> {
     check_size(file.metadata()?.len())?;
-    let text = read_text(file)?;
-    match serde_json::from_str::<Value>(&text) {
+    let haul = parse_json(&read_text(file)?)?;
+    Ok(Haul { place: path.and_then(|path| Place::of(path, haul.format != mcp_memory::FORMAT)), ..haul })
+}
+
+fn parse_json(text: &str) -> Result<Haul> {
+    match serde_json::from_str::<Value>(text) {
         Ok(whole)
             if whole.get("type").is_none()
+                && whole.get("entities").is_none()
+                && !mcp_memory::is_row(&whole)
                 && ["observations", "sessions"].iter().any(|list| whole.get(list).is_some()) =>
         {
             Ok(engram::Rows::of(whole).into_haul())
@@ -136,7 +157,7 @@ pub(super) fn read_json(file: std::fs::File) -> Result<Haul> {
         Ok(whole) if whole["memories"].is_array() && whole["edges"].is_array() => {
             Err(unknown("this is a slice of a graph").with_next("Use `keepsake graph import`."))
         }
-        whole => mcp_memory::read(&text).ok_or_else(|| match whole {
+        whole => mcp_memory::read(text, whole.as_ref().ok()).ok_or_else(|| match whole {
             Err(error) => unknown(&format!("this is not an export, or it is damaged: {error}")),
             Ok(_) => unknown("this is not an export that Keepsake knows"),
         }),
