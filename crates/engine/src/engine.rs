@@ -9,6 +9,7 @@ use crate::documents::{Documents, Shelves};
 use crate::ids::TimeOrderedIds;
 use crate::indexes::{Indexes, Upkeep};
 use crate::meaning::{Embeddings, Meaning};
+use crate::orphans::IndexRoot;
 use crate::remote::Remote;
 use crate::sweeper::Sweep;
 use crate::waiting::Waiters;
@@ -23,7 +24,7 @@ pub struct Options {
     pub(crate) store: Store,
     remote: Option<Remote>,
     mounts: Vec<Mount>,
-    index_folder: PathBuf,
+    index_folder: IndexRoot,
     pub(crate) documents: Option<Documents>,
     embeddings: Option<Embeddings>,
     quotas: Quotas,
@@ -38,12 +39,12 @@ impl Options {
         let database = path.into();
         let mut index_folder = database.clone().into_os_string();
         index_folder.push("-index");
-        Self::new(Store::sqlite(database), index_folder.into())
+        Self::new(Store::sqlite(database), IndexRoot::exclusive(index_folder.into()))
     }
 
     /// A store in PostgreSQL, which any number of machines may share. Each keeps its own search indexes.
     pub fn postgres(url: &str, index_folder: impl Into<PathBuf>) -> Self {
-        Self::new(Store::postgres(url), index_folder.into())
+        Self::new(Store::postgres(url), IndexRoot::shared(index_folder.into(), url))
     }
 
     /// A team's server in place of a store. Calls act as the token's principal, and files are still read here.
@@ -51,10 +52,10 @@ impl Options {
         let error = Error::new(Code::LocalOnly, "this needs the store itself, not a server's address")
             .with_next("Name the store with --db.");
         let remote = Remote { url: crate::web::server_url(url), token: token.to_owned() };
-        Self { remote: Some(remote), ..Self::new(Store::absent(error), PathBuf::new()) }
+        Self { remote: Some(remote), ..Self::new(Store::absent(error), IndexRoot::default()) }
     }
 
-    fn new(store: Store, index_folder: PathBuf) -> Self {
+    fn new(store: Store, index_folder: IndexRoot) -> Self {
         let ids = TimeOrderedIds::default();
         Self {
             store,

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use keepsake_model::{Code, Error, Item, Result, SpaceStatus};
@@ -11,6 +11,7 @@ use keepsake_store::{SpaceReader, Store, StoredSpace, Transaction};
 use lru::LruCache;
 use parking_lot::{Mutex, RwLock, RwLockUpgradableReadGuard, RwLockWriteGuard};
 
+use crate::orphans::IndexRoot;
 use crate::worker::Worker;
 
 /// A write that crosses a multiple of this many events flushes them to the index.
@@ -110,18 +111,33 @@ pub(crate) enum Upkeep {
 pub(crate) struct Indexes {
     upkeep: Upkeep,
     store: Arc<Store>,
-    root: PathBuf,
+    root: IndexRoot,
     slots: Mutex<LruCache<String, Arc<Slot>>>,
     background: Option<Worker<Arc<Slot>>>,
+    looked_for_orphans: Once,
 }
 
 impl Indexes {
-    pub fn new(store: Arc<Store>, root: PathBuf, upkeep: Upkeep) -> Self {
+    pub fn new(store: Arc<Store>, root: IndexRoot, upkeep: Upkeep) -> Self {
         let background = (upkeep == Upkeep::Background).then(|| {
             let store = Arc::clone(&store);
             Worker::<Arc<Slot>>::start(move |queue| queue.iter().for_each(|slot| slot.flush(&store)))
         });
-        Self { upkeep, store, root, slots: Mutex::new(LruCache::new(OPEN_SPACES)), background: background.flatten() }
+        Self { upkeep, store, root, slots: Mutex::new(LruCache::new(OPEN_SPACES)), background: background.flatten(), looked_for_orphans: Once::new() }
+    }
+
+    /// False if some could not be removed.
+    pub fn remove_orphans(&self) -> bool {
+        self.root.remove_orphans(&self.store).inspect_err(|error| tracing::warn!("{error}")).is_ok()
+    }
+
+    /// Call with no transaction open.
+    pub fn look_for_orphans(&self) {
+        self.looked_for_orphans.call_once(|| {
+            if !self.is_hurried() && self.root.may_have_orphans(&self.store) {
+                self.remove_orphans();
+            }
+        });
     }
 
     pub fn is_hurried(&self) -> bool {
@@ -131,7 +147,7 @@ impl Indexes {
     fn slot(&self, space_id: &str) -> Arc<Slot> {
         let mut slots = self.slots.lock();
         Arc::clone(slots.get_or_insert_ref(space_id, || {
-            let folder = IndexFolder::new(self.root.join(space_id));
+            let folder = IndexFolder::new(self.root.path.join(space_id));
             Arc::new(Slot {
                 space_id: space_id.to_owned(),
                 folder,
@@ -188,11 +204,11 @@ impl Indexes {
     /// Takes what has been forgotten out of this machine's index of the space, if it has one. False if it could not.
     pub fn erase(&self, space_id: &str) -> bool {
         drop(self.slots.lock().pop(space_id));
-        !IndexFolder::new(self.root.join(space_id)).has_files() || self.update(space_id, &|_, _| {})
+        !IndexFolder::new(self.root.path.join(space_id)).has_files() || self.update(space_id, &|_, _| {})
     }
 
     pub fn vector_file(&self, space_id: &str, model: &str) -> PathBuf {
-        IndexFolder::new(self.root.join(space_id)).vector_file(model)
+        IndexFolder::new(self.root.path.join(space_id)).vector_file(model)
     }
 
     /// Runs `change` with the sole right to the space's files, and a snapshot that began after it was taken.
@@ -220,6 +236,7 @@ impl Indexes {
         report: Report,
         search: impl FnOnce(&SpaceLog, &Corpus) -> Result<T>,
     ) -> Result<T> {
+        self.look_for_orphans();
         let (slot, head) = {
             let transaction = self.store.read()?;
             let log = SpaceLog::new(&transaction, find(&transaction)?);

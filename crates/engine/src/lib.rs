@@ -41,6 +41,7 @@ mod learning;
 mod list;
 mod meaning;
 mod operation;
+mod orphans;
 mod parse;
 mod peers;
 mod records;

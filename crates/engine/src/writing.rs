@@ -27,6 +27,7 @@ impl Context<'_> {
         let output = write(&writing)?;
         writing.transaction.commit()?;
         self.engine.waiters.wake();
+        self.engine.indexes.look_for_orphans();
         for (space_id, before, after) in writing.changed.into_inner() {
             self.engine.indexes.written(&space_id, before, after);
             self.engine.meaning.iter().for_each(|meaning| meaning.wake(&space_id));

@@ -84,10 +84,10 @@ codes! {
     CredentialNotFound "credential_not_found" 404 "`keepsake credentials` lists them.";
     ProposalNotFound "proposal_not_found" 404 "`keepsake proposals` lists them. One goes when something that it cites is forgotten.";
     MountNotFound "mount_not_found" 404 "federation_mounts lists yours. Only the operator can add one.";
-    AssistanceNotFound "assistance_not_found" 404 "assist_jobs lists yours. Forgetting anything in a space deletes its jobs.";
-    CheckpointNotFound "checkpoint_not_found" 404 "Check the name. Forgetting anything in a space deletes its checkpoints.";
+    AssistanceNotFound "assistance_not_found" 404 "assist_jobs lists yours. One goes when something that it cites or quotes is forgotten.";
+    CheckpointNotFound "checkpoint_not_found" 404 "Check the name. One goes when something that it cites or quotes is forgotten.";
     JournalNotFound "journal_not_found" 404 "Start a task first, or send the journal_space_id of the one who did.";
-    TaskNotFound "task_not_found" 404 "The tasks action lists them. If its journal has had something forgotten, start a new task.";
+    TaskNotFound "task_not_found" 404 "The tasks action lists them. One goes when it, or something that it quotes, is forgotten.";
     UnknownProject "unknown_project" 404 "Use one of available_projects, or leave out project to use the working directory's.";
     UnknownSession "unknown_session" 404 "Start it with mem_session_start, or leave out session_id. Nothing was written.";
     JudgmentNotFound "judgment_not_found" 404 "Use a judgment_id that mem_save returned.";

@@ -110,6 +110,15 @@ impl Transaction<'_> {
         self.sql().all(&sql, params![owner_id, name], read)
     }
 
+    /// Everyone's active spaces of this name, and those that hold a task about the corpus.
+    pub fn journals(&self, name: &str, corpus_id: &str) -> Result<Vec<StoredSpace>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM spaces WHERE forgotten = 0 AND (name = ?1 OR EXISTS (SELECT 1 FROM checkpoints c
+             WHERE c.space = spaces.key AND c.name > 'task:' AND c.name < 'task;' AND c.data LIKE ?2)) ORDER BY key"
+        );
+        self.sql().all(&sql, params![name, format!("%{corpus_id}%")], read)
+    }
+
     /// Each with its space's id, from the oldest space.
     pub fn marks_starting_with(&self, principal_id: &str, prefix: &str) -> Result<Vec<(String, String)>> {
         let sql = "SELECT mark, id FROM project_marks CROSS JOIN spaces

@@ -5,7 +5,7 @@ use keepsake_engine::{self as engine, Added, Format, Result};
 
 use super::input::{choice, spool_stdin};
 use crate::app::App;
-use crate::output::{Failure, Outcome, count, joined, warn};
+use crate::output::{Failure, Outcome, count, joined, shell_word, warn};
 
 const NAMED_FILES: usize = 10;
 
@@ -35,6 +35,15 @@ pub fn add(app: &App, mut paths: Vec<PathBuf>, format: Option<Format>) -> Result
     let added = app.run(engine::Add { paths, format, piped })?;
     for file in added.skipped.unreadable.iter().take(NAMED_FILES) {
         warn(&format!("warning: skipped {}: {}", file.path, file.message));
+    }
+    let skipped = [(&added.skipped.credentials, "it holds credentials"), (&added.skipped.forgotten, "it was forgotten")];
+    for (paths, reason) in skipped {
+        for path in paths.iter().take(NAMED_FILES) {
+            warn(&format!("skipped {path}: {reason}. To store it: {}", app.command(&format!("add {}", shell_word(path)))));
+        }
+        if let Some(more @ 1..) = paths.len().checked_sub(NAMED_FILES) {
+            warn(&format!("skipped {} like it; --json lists them", count(more, "more file")));
+        }
     }
     for path in added.with_credentials.iter().take(NAMED_FILES) {
         warn(&format!(
@@ -73,6 +82,8 @@ pub fn summary(added: &Added) -> String {
         (skipped.empty, "empty"),
         (skipped.links, "linked"),
         (skipped.unreadable.len(), "unreadable"),
+        (skipped.credentials.len(), "with credentials"),
+        (skipped.forgotten.len(), "forgotten"),
     ];
     let sentences = [
         Some(match added.sources_added {

@@ -9,7 +9,7 @@ const NAMED_ITEMS: usize = 50;
 
 #[derive(Args)]
 pub struct Forget {
-    /// Ids, keys of notes, or paths of added files or transcripts. A path means all that was read from it
+    /// Ids of notes, sources or tasks, keys, or paths of files, folders or transcripts. A file goes with every version
     #[arg(required = true, value_name = "ID")]
     ids: Vec<String>,
     /// Also erase the sources that hold the words of these notes
@@ -23,22 +23,21 @@ pub struct Forget {
 impl Forget {
     pub fn run(self, app: &App) -> Outcome {
         let (with_sources, dry_run) = (self.with_sources, self.dry_run);
-        let forget = |ids| app.run(engine::Forget { ids, with_sources, dry_run, ..Default::default() });
-        let forgotten = forget(self.ids.clone()).or_else(|error| match error.code() {
-            Code::MemoryNotFound => forget(self.ids.iter().map(|id| full_path(id)).collect()).map_err(|_| error),
-            _ => Err(error),
-        })?;
+        let forgotten = app.run(engine::Forget { ids: self.ids.clone(), with_sources, dry_run, ..Default::default() })?;
         app.show(&forgotten, |forgotten| {
             let (notes, sources) = (&forgotten.record_ids, &forgotten.source_ids);
             let verb = if self.dry_run { "Would erase" } else { "Erased" };
-            let mut text = format!("{verb} {} and {}:\n", count(notes.len(), "note"), count(sources.len(), "source"));
+            let mut text = match notes.len() + sources.len() {
+                0 => format!("{verb}:\n"),
+                _ => format!("{verb} {} and {}:\n", count(notes.len(), "note"), count(sources.len(), "source")),
+            };
             for id in sources.iter().chain(notes).take(NAMED_ITEMS) {
                 text += &format!("[{id}]{}\n", if self.dry_run { glimpse(app, id) } else { String::new() });
             }
             if let Some(more @ 1..) = (notes.len() + sources.len()).checked_sub(NAMED_ITEMS) {
                 text += &format!("and {more} more; --json lists them all.\n");
             }
-            text.extend(forgotten.plan_ids.iter().map(|id| format!("[{id}] an intent or a task of the graph\n")));
+            text += &working_state(forgotten);
             if self.dry_run {
                 let ids: Vec<String> = self.ids.iter().map(|id| shell_word(id)).collect();
                 let flag = if with_sources { " --with-sources" } else { "" };
@@ -56,10 +55,16 @@ impl Forget {
     }
 }
 
-/// A transcript is known by its full path.
-fn full_path(id: &str) -> String {
-    let is_path = [".jsonl", ".json", ".ndjson"].iter().any(|kind| id.to_lowercase().ends_with(kind));
-    is_path.then(|| resolve(id.as_ref()).ok()).flatten().map_or_else(|| id.to_owned(), |path| slashed(&path))
+/// What goes besides notes and sources, one to a line.
+pub fn working_state(forgotten: &engine::Forgotten) -> String {
+    let kinds = [
+        (&forgotten.plan_ids, "an intent or a task of the graph"),
+        (&forgotten.task_ids, "a task"),
+        (&forgotten.checkpoint_names, "a checkpoint that cites or quotes it"),
+        (&forgotten.job_ids, "a helper's job that cites or quotes it"),
+        (&forgotten.session_ids, "a conversation's last request, last reply or summary that quotes it"),
+    ];
+    kinds.iter().flat_map(|(ids, kind)| ids.iter().map(move |id| format!("[{}] {kind}\n", preview(id, 256)))).collect()
 }
 
 fn glimpse(app: &App, id: &str) -> String {

@@ -2,7 +2,7 @@ use clap::{Args, Subcommand};
 use keepsake_engine::internal::preview;
 use keepsake_engine::{self as engine, Code, Error, GetSpace, SpaceSummary};
 
-use super::forget::pending_note;
+use super::forget::{pending_note, working_state};
 use crate::app::App;
 use crate::output::{Outcome, count, shell_word};
 
@@ -112,10 +112,10 @@ fn forget(app: &App, name: String, confirmed: bool) -> Outcome {
         ..Default::default()
     };
     app.show(&app.run_in(Some(space.id.clone()), request)?, |forgotten| match confirmed {
-        true => format!("Erased {} ({}).\n{}", space.name, holdings(&summary), pending_note(forgotten)),
+        true => format!("Erased {} ({}).\n{}{}", space.name, holdings(&summary), working_state(forgotten), pending_note(forgotten)),
         false => {
             let command = app.command(&format!("spaces forget {} --yes", space.id));
-            format!("Would erase {} ({}).\nTo erase it for good: {command}\n", space.name, holdings(&summary))
+            format!("Would erase {} ({}).\n{}To erase it for good: {command}\n", space.name, holdings(&summary), working_state(forgotten))
         }
     })
 }

@@ -11,14 +11,14 @@ use sha2::{Digest, Sha256};
 
 use super::text::{decode, not_utf8};
 use super::turns::Turns;
-use super::versions::{Cited, retire};
+use super::versions::{Cited, file_tombstone, retire};
 use super::walk::{Naming, Walked};
 use super::{AddContent, Added, Failure, Format};
 use crate::call::Context;
 use crate::{Capture, Stage};
 
 /// Starts the stored path of piped content, which is its hash, so that piping it again adds nothing.
-pub(super) const PIPED: &str = "<stdin>";
+pub(crate) const PIPED: &str = "<stdin>";
 /// A batch holds the store's write lock, so it stays small enough for other writers not to notice.
 const BATCH_BYTES: usize = 4 << 20;
 const BATCH_FILES: usize = 500;
@@ -30,9 +30,20 @@ pub(super) struct Name {
     /// None for piped content.
     pub cited: Option<String>,
     pub added_as: String,
+    /// The caller named only a folder above it.
+    #[serde(default)]
+    pub is_in_folder: bool,
 }
 
 impl Name {
+    /// Whether it was forgotten and has not been named since, in which case it is reported.
+    fn stays_forgotten(&self, writer: &SpaceWriter, added: &mut Added) -> Result<bool> {
+        let stays = self.is_in_folder
+            && writer.was_forgotten(&file_tombstone(&self.stored))?
+            && writer.file(&self.stored)?.is_none();
+        added.skipped.forgotten.extend(stays.then(|| self.shown()));
+        Ok(stays)
+    }
     fn shown(&self) -> String {
         self.cited.clone().unwrap_or_else(|| "standard input".into())
     }
@@ -57,7 +68,9 @@ impl<'a> Intake<'a> {
     /// A bad file fails the operation if it was all that was asked for. Otherwise it is reported.
     pub fn take_file(&mut self, file: &Walked, naming: &Naming, root: &str, is_alone: bool) -> Result<()> {
         let added_as = file.added_as.clone().unwrap_or_else(|| root.to_owned());
-        let name = Name { stored: naming.stored(&file.path), cited: Some(naming.cited(&file.path)), added_as };
+        let (stored, cited) = (naming.stored(&file.path), Some(naming.cited(&file.path)));
+        // One that was once added by name counts as named ever after.
+        let name = Name { is_in_folder: !file.is_named && !file.was_named, stored, cited, added_as };
         let extension = file.path.extension().unwrap_or_default().to_ascii_lowercase();
         let format = self.format.unwrap_or(if extension == "jsonl" || extension == "ndjson" {
             Format::Jsonl
@@ -78,7 +91,7 @@ impl<'a> Intake<'a> {
 
     pub fn take_piped(&mut self, mut piped: File, is_alone: bool) -> Result<()> {
         let stored = format!("{PIPED}{}", hex::encode(&hash_of(&mut piped)?[..16]));
-        let name = Name { stored, cited: None, added_as: PIPED.into() };
+        let name = Name { stored, cited: None, added_as: PIPED.into(), is_in_folder: false };
         // An object that opens and goes on in the same line; indented JSON is text.
         let first_line = decode(piped.by_ref().take(SNIFF_BYTES))
             .split(b'\n')
@@ -108,7 +121,10 @@ impl<'a> Intake<'a> {
         if format == Format::Jsonl {
             return self.take_turns(name, file);
         }
-        let text = self.read_text(file)?;
+        let mut text = self.read_text(file)?;
+        if text.take_if(|text| name.is_in_folder && redact::is_credentials_file(&name.stored, text)).is_some() {
+            self.added.skipped.credentials.push(name.shown());
+        }
         self.take_text(name.clone(), text)
     }
 
@@ -181,6 +197,9 @@ impl<'a> Intake<'a> {
         let hash = hash_of(&mut file)?;
         let (context, done, total) = (self.context, self.bytes_done, self.bytes_total);
         self.commit(|writer, added| {
+            if name.stays_forgotten(writer, added)? {
+                return Ok(());
+            }
             let before = writer.file(&name.stored)?;
             let Some(key) = register(writer, name, before.as_ref(), hash, added)? else { return Ok(()) };
             let progress = &|read| context.report(Stage::Reading, done + read, total);
@@ -240,6 +259,9 @@ fn register(
 }
 
 fn store_text(writer: &mut SpaceWriter, name: &Name, source: Option<StoredSource>, added: &mut Added) -> Result<()> {
+    if source.is_some() && name.stays_forgotten(writer, added)? {
+        return Ok(());
+    }
     let mut before = writer.file(&name.stored)?;
     let current = before.as_ref().map_or(Ok(Vec::new()), |file| writer.current_sources_of(file.key))?;
     // The sources say what is stored. An import or an erasure may have left the file's own hash behind.
@@ -256,10 +278,12 @@ fn store_text(writer: &mut SpaceWriter, name: &Name, source: Option<StoredSource
     };
     let Some(key) = key else { return Ok(()) };
     let cited = Cited::of(writer, key)?;
-    for (id, _) in &current {
+    // Two stores that meet may each bring a current version, and the one that is on disk stays.
+    let kept = source.as_ref().and_then(|source| current.iter().position(|(_, hash)| *hash == source.body.text_hash));
+    for (_, (id, _)) in current.iter().enumerate().filter(|(place, _)| Some(*place) != kept) {
         retire(writer, id, added)?;
     }
-    if let Some(source) = source {
+    if let Some(source) = source.filter(|_| kept.is_none()) {
         added.with_credentials.extend(redact::has_credential(&source.body.text).then(|| name.shown()));
         added.sources_added += 1;
         writer.capture(&StoredSource { file: Some(key), ..source })?;

@@ -23,6 +23,8 @@ pub(crate) use sent::{AddContent, AddedFiles};
 pub use text::{decode, read_up_to};
 pub(crate) use text::{each_line, json_fault};
 pub(crate) use turns::line_tombstone;
+pub(crate) use intake::PIPED;
+pub(crate) use versions::{Cited, FILE_TOMBSTONE, file_tombstone};
 pub use walk::{resolve, slashed};
 pub(crate) use worktree::{FileJudge, Worktree};
 
@@ -36,7 +38,7 @@ use walk::{Naming, Walked};
 /// Stores files and folders. Adding them again stores only what changed.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Add {
-    /// Files and folders. A folder's hidden, ignored and binary files are skipped.
+    /// Files and folders. In a folder, files that are hidden, ignored, binary, credentials or forgotten are skipped.
     pub paths: Vec<PathBuf>,
     /// By default, `.jsonl` and `.ndjson` files are JSON Lines and the rest are text.
     pub format: Option<Format>,
@@ -119,10 +121,15 @@ fn survey(
     files.retain(|file| seen.insert(naming.stored(&file.path)));
 
     let known = context.unkeyed().run(AddedFiles { prefix: stored_as.clone() })?;
+    let named: HashSet<&String> =
+        known.iter().filter(|(stored, added_as)| stored == added_as).map(|(stored, _)| stored).collect();
+    for file in files.iter_mut().filter(|file| named.contains(&naming.stored(&file.path))) {
+        (file.was_named, file.added_as) = (true, Some(naming.stored(&file.path)));
+    }
     let mut vanished = Vec::new();
     let mut was_here = false;
     for (stored, added_as) in known.into_iter().filter(|(_, added_as)| !added_as.starts_with(intake::PIPED)) {
-        let (on_disk, file) = (naming.on_disk(&stored), Name { stored, cited: None, added_as });
+        let (on_disk, file) = (naming.on_disk(&stored), Name { stored, cited: None, added_as, is_in_folder: true });
         if !on_disk.starts_with(&path) || seen.contains(&file.stored) {
             continue;
         }
@@ -130,11 +137,13 @@ fn survey(
         match on_disk.metadata() {
             // The walk skips it, but it was once added by name or from another folder, so it is kept fresh.
             Ok(metadata) if metadata.is_file() && file.added_as != stored_as => {
+                let was_named = file.stored == file.added_as;
                 seen.insert(file.stored);
                 files.push(Walked {
                     path: on_disk,
                     bytes: metadata.len(),
                     is_named: false,
+                    was_named,
                     added_as: Some(file.added_as),
                 });
             }

@@ -38,6 +38,12 @@ pub struct Skipped {
     pub links: usize,
     /// Files in a folder that are over 32 MiB or not UTF-8.
     pub unreadable: Vec<Failure>,
+    /// Files in a folder that are keys or passwords. Naming one stores it.
+    #[serde(default)]
+    pub credentials: Vec<String>,
+    /// Files in a folder that were forgotten. Naming one stores it again.
+    #[serde(default)]
+    pub forgotten: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,10 +1,17 @@
 //! Changing which of a file's sources are current, and what that does to the records that cite them.
 
 use keepsake_model::rules::{self, Change, Lookup};
-use keepsake_model::{EventKind, Result};
+use keepsake_model::{EventKind, Result, json};
 use keepsake_store::{SpaceReader, SpaceWriter};
 
 use super::Added;
+
+pub(crate) const FILE_TOMBSTONE: &str = "file:";
+
+/// The id under which a forgotten file is remembered. A path may be as private as the text, so it is a hash.
+pub(crate) fn file_tombstone(path: &str) -> String {
+    format!("{FILE_TOMBSTONE}{}", json::fingerprint(path, 16))
+}
 
 /// The cited sources of a file before it changes, and whether the file had already lost each one's text.
 pub(crate) struct Cited(Vec<(String, bool)>);

@@ -55,13 +55,15 @@ pub(super) struct Walked {
     pub bytes: u64,
     /// The caller named it, rather than a folder above it.
     pub is_named: bool,
+    /// An earlier `add` named it.
+    pub was_named: bool,
     /// The path that first led to it, if not the one being walked.
     pub added_as: Option<String>,
 }
 
 impl Walked {
     fn found(path: PathBuf, metadata: &std::fs::Metadata) -> Self {
-        Self { path, bytes: metadata.len(), is_named: false, added_as: None }
+        Self { path, bytes: metadata.len(), is_named: false, was_named: false, added_as: None }
     }
 }
 
@@ -72,7 +74,7 @@ pub(super) fn files_at(root: &Path, naming: &Naming, added: &mut Added) -> Resul
         other => other?,
     };
     if metadata.is_file() {
-        return Ok(vec![Walked { path: root.to_owned(), bytes: metadata.len(), is_named: true, added_as: None }]);
+        return Ok(vec![Walked { path: root.to_owned(), bytes: metadata.len(), is_named: true, was_named: false, added_as: None }]);
     }
     if !metadata.is_dir() {
         return Err(Error::new(Code::InvalidFile, "it is neither a file nor a folder")

@@ -18,7 +18,7 @@ use crate::{Capture, SaveCheckpoint};
 /// Starts a transcript's name among the added files, where `add` then leaves it alone.
 pub(crate) const TRANSCRIPT_PREFIX: &str = "<transcript>";
 
-pub(super) fn cursor_name(transcript: &str) -> String {
+pub(crate) fn cursor_name(transcript: &str) -> String {
     format!("learn:{}", json::fingerprint(transcript, 12))
 }
 

@@ -17,7 +17,7 @@ pub use checks::{
     AppliedPlan, LearnAdmit, LearnApply, LearnCheckChangeset, LearnCheckEvidence, LearnEvaluateWrite, LearnParse,
     LearnPlan,
 };
-pub(crate) use keep::TRANSCRIPT_PREFIX;
+pub(crate) use keep::{TRANSCRIPT_PREFIX, cursor_name};
 pub use keep::{Kept, LearnKeep, Turn};
 pub use labeller::Labeller;
 pub use learn::{Learn, LearnTranscript, Learned, LearnedTranscript};

@@ -43,6 +43,9 @@ pub(crate) struct ProjectCard {
     source: String,
     name: String,
     root: String,
+    /// Where the client stands, which its relative paths start from.
+    #[serde(default)]
+    folder: Option<String>,
     place: String,
     remote_mark: Option<String>,
     root_mark: Option<String>,
@@ -115,6 +118,7 @@ impl Project {
             source: self.source().to_owned(),
             name: self.name().to_owned(),
             root: self.root.display().to_string(),
+            folder: Some(self.folder.display().to_string()),
             place: self.place(),
             remote_mark: self.remote_mark().clone(),
             root_mark: (!has_address).then(|| self.root_mark().clone()).flatten(),
@@ -123,8 +127,8 @@ impl Project {
     }
 
     pub(crate) fn of_card(card: ProjectCard) -> Result<Self> {
-        let ProjectCard { source, name, root, place, remote_mark, root_mark, submodules } = card;
-        let marks = [&root, &place].into_iter().chain(&remote_mark).chain(&root_mark);
+        let ProjectCard { source, name, root, folder, place, remote_mark, root_mark, submodules } = card;
+        let marks = [&root, &place].into_iter().chain(&folder).chain(&remote_mark).chain(&root_mark);
         marks.into_iter().try_for_each(|mark| check::text("a project's mark", mark, 2000))?;
         check::count("submodules", &submodules, 0..=MOST_NESTED)?;
         let name = normalise(&name).ok_or_else(|| {
@@ -138,6 +142,7 @@ impl Project {
             root_mark: root_mark.into(),
             given_place: Some(place),
             given_source: ["git_child", "config", "git_remote", "git_root"].into_iter().find(|known| *known == source),
+            folder: folder.unwrap_or_else(|| root.clone()).into(),
             ..Self::new(root.into(), None, None)
         })
     }
@@ -271,6 +276,11 @@ impl Project {
     /// It walks the whole history, so it is asked for last.
     pub(super) fn root_mark(&self) -> &Option<String> {
         self.root_mark.get_or_init(|| Some(self.mark(ROOT, &self.repository.as_ref()?.root_commit()?)))
+    }
+
+    pub(crate) fn is_clone_of(&self, other: &Project) -> bool {
+        let [ours, theirs] = [self, other].map(|project| project.marks().collect::<Vec<_>>());
+        ours.iter().any(|mark| theirs.contains(mark)) && super::are_one_repository(&ours, &theirs)
     }
 
     /// All that it is recognised by, but its name.

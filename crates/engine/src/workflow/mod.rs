@@ -12,6 +12,7 @@ mod portable;
 mod recipes;
 mod resume;
 mod run;
+mod stored;
 mod task;
 mod tasks;
 mod watch;
@@ -32,6 +33,9 @@ pub use run::{Ran, Run};
 pub use task::{Episode, Handle, RunError, TaskStatus};
 pub use tasks::{Ending, Finish, Start, TaskList, Tasks};
 pub(crate) use tasks::{carry_tasks, unfinished_tasks};
+pub(crate) use stored::StoredTask;
+pub(crate) use task::TASK_PREFIX;
+pub(crate) use watch::WATCH_PREFIX;
 pub use watch::{Ack, Acknowledgement, ChangeFeed, Changes, Poll, Polled, Unwatch, Watch};
 
 use crate::call::Context;

@@ -13,7 +13,7 @@ use crate::call::Context;
 use crate::{Capture, RecordInput, Request, SaveCheckpoint, records};
 
 const SCHEMA: &str = "marina.experience.episode.v1";
-pub(super) const CHECKPOINT_PREFIX: &str = "task:";
+pub(crate) const TASK_PREFIX: &str = "task:";
 const TASK_ID_BYTES: usize = 100;
 pub(super) const NEXT_ACTION_BYTES: usize = 4096;
 
@@ -118,7 +118,7 @@ impl Beginning {
         references: Vec<Reference>,
     ) -> Result<String> {
         let Beginning { task_id, goal, next_action, status } = self;
-        let name = format!("{CHECKPOINT_PREFIX}{task_id}");
+        let name = format!("{TASK_PREFIX}{task_id}");
         if journal.checkpoint(&name)?.is_some() {
             return Err(Error::new(Code::TaskExists, format!("this journal already has a task {task_id}")));
         }
@@ -161,7 +161,7 @@ impl Beginning {
 impl Task {
     pub fn load(corpus: &SpaceReader, journal: &SpaceReader, task_id: &str) -> Result<Self> {
         check::text("task_id", task_id, TASK_ID_BYTES)?;
-        let checkpoint = journal.checkpoint(&format!("{CHECKPOINT_PREFIX}{task_id}"))?;
+        let checkpoint = journal.checkpoint(&format!("{TASK_PREFIX}{task_id}"))?;
         let checkpoint =
             checkpoint.ok_or_else(|| Error::new(Code::TaskNotFound, format!("this journal has no task {task_id}")))?;
         let task = Self::of(corpus, journal, checkpoint)?;

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::journal::{Journal, default_name};
-use super::task::{Beginning, CHECKPOINT_PREFIX, NEXT_ACTION_BYTES, Task};
+use super::task::{Beginning, TASK_PREFIX, NEXT_ACTION_BYTES, Task};
 use super::{Handle, TaskStatus};
 use crate::call::Context;
 use crate::operation::Perform;
@@ -119,7 +119,7 @@ impl Perform for Tasks {
             let mut list = TaskList::default();
             let Some(journal) = journal else { return Ok(list) };
             // A shared journal may also hold other spaces' tasks, which are passed over.
-            while let page @ [_, ..] = &journal.checkpoints(CHECKPOINT_PREFIX, before, 2 * PAGE)?[..] {
+            while let page @ [_, ..] = &journal.checkpoints(TASK_PREFIX, before, 2 * PAGE)?[..] {
                 for (seq, checkpoint) in page {
                     if let Some(task) = Task::of(corpus, journal, checkpoint.clone())? {
                         if list.tasks.len() == PAGE {
@@ -140,7 +140,7 @@ pub(crate) fn unfinished_tasks(context: &Context) -> Result<Vec<Handle>> {
     Journal::new(context, &None).read_if_any(|corpus, journal| {
         let Some(journal) = journal else { return Ok(Vec::new()) };
         let mut tasks = Vec::new();
-        for (_, checkpoint) in journal.checkpoints(CHECKPOINT_PREFIX, i64::MAX, 100)? {
+        for (_, checkpoint) in journal.checkpoints(TASK_PREFIX, i64::MAX, 100)? {
             tasks.extend(
                 Task::of(corpus, journal, checkpoint)?.filter(|task| task.episode.status != TaskStatus::Completed),
             );
@@ -159,12 +159,12 @@ pub(crate) fn carry_tasks(writing: &Writing, from: &StoredSpace, into: &StoredSp
     let (corpus, old) = (transaction.reader(from.clone()), transaction.reader(old));
     let new = writing.ensure_space(&context.principal, &default_name(into))?.0.space.id;
     writing.change(writing.open(&Target::Existing(new), Need::Write)?, |journal| {
-        for (_, checkpoint) in old.checkpoints(CHECKPOINT_PREFIX, i64::MAX, usize::MAX)?.into_iter().rev() {
+        for (_, checkpoint) in old.checkpoints(TASK_PREFIX, i64::MAX, usize::MAX)?.into_iter().rev() {
             let Some(Task { mut episode, .. }) = Task::of(&corpus, &old, checkpoint)? else { continue };
             for Reference::Record { space_id, .. } | Reference::Source { space_id, .. } in &mut episode.references {
                 space_id.clone_from(&into.space.id);
             }
-            let is_taken = journal.checkpoint(&format!("{CHECKPOINT_PREFIX}{}", episode.task_id))?.is_some();
+            let is_taken = journal.checkpoint(&format!("{TASK_PREFIX}{}", episode.task_id))?.is_some();
             let task_id = if is_taken { format!("task-{}", context.engine.new_id()) } else { episode.task_id };
             let status = if episode.status == TaskStatus::Running { TaskStatus::Interrupted } else { episode.status };
             let beginning = Beginning { task_id, goal: episode.goal, next_action: episode.next_action, status };

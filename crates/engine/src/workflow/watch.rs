@@ -77,8 +77,10 @@ struct Place {
     active: bool,
 }
 
+pub(crate) const WATCH_PREFIX: &str = "watch:";
+
 fn checkpoint_name(name: &str) -> Result<String> {
-    check::text("name", name, 100).map(|()| format!("watch:{name}"))
+    check::text("name", name, 100).map(|()| format!("{WATCH_PREFIX}{name}"))
 }
 
 impl Place {

@@ -82,6 +82,12 @@ impl IndexFolder {
         self.open().and_then(Corpus::load).inspect_err(|error| tracing::debug!(%error, "cannot read the index")).ok()
     }
 
+    /// The store that it was made from, if it says.
+    pub fn store_id(&self) -> Option<String> {
+        let meta = Index::open_in_dir(&self.path).ok()?.load_metas().ok()?;
+        serde_json::from_str::<Watermark>(&meta.payload?).ok().map(|watermark| watermark.store)
+    }
+
     /// Waits for the right to change the index.
     pub fn lock(&self) -> Result<IndexLock<'_>> {
         let file = self.lock_file()?;

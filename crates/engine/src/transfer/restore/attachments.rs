@@ -64,7 +64,7 @@ impl Importer {
                 }
             }
             _ if self.refuses(writer, id)? => {
-                self.tombstones.refused.insert(id.to_owned(), crate::forget::strings_in(&json::value(&plan.record)));
+                self.tombstones.refused.insert(id.to_owned(), crate::forget::texts_of_plan(&json::value(&plan.record)));
                 Ok(())
             }
             None => writer.put_plan(created, plan),
@@ -123,7 +123,7 @@ impl Importer {
     /// Leaves out the checkpoints and the summaries that cite or quote what was forgotten here.
     pub(super) fn take_working_state(&mut self, writer: &mut SpaceWriter) -> Result<()> {
         let (checkpoints, sessions) = (std::mem::take(&mut self.checkpoints), std::mem::take(&mut self.sessions));
-        let summaries = sessions.iter().map(|session| Holder::hand_over(session.summary.as_deref()));
+        let summaries = sessions.iter().map(|session| Holder::summary(session.summary.as_deref()));
         let mut quotes = Quotes::new(checkpoints.iter().map(Holder::checkpoint).chain(summaries));
         self.tombstones.refused.iter().for_each(|(id, texts)| quotes.look_for(id, texts));
         let mut is_tainted = quotes.found().into_iter();

@@ -1,0 +1,49 @@
+//! What a task keeps in its journal, for those who erase it.
+
+use keepsake_model::rules::{Lookup, Premise};
+use keepsake_model::{Checkpoint, Result, Statement};
+use keepsake_store::SpaceReader;
+
+use super::Episode;
+use super::task::TASK_PREFIX;
+
+pub(crate) struct StoredTask {
+    pub id: String,
+    pub corpus: String,
+    pub goal: String,
+    /// Its episode, and the source that holds its goal.
+    pub items: Vec<Premise>,
+    /// What people and agents have written in any version of it.
+    pub texts: Vec<String>,
+}
+
+impl StoredTask {
+    pub fn all(journal: &SpaceReader) -> Result<Vec<Self>> {
+        let checkpoints = journal.checkpoints(TASK_PREFIX, i64::MAX, usize::MAX)?;
+        checkpoints.iter().filter_map(|(_, checkpoint)| Self::of(journal, checkpoint).transpose()).collect()
+    }
+
+    /// None unless the checkpoint leads to an episode.
+    pub fn of(journal: &SpaceReader, checkpoint: &Checkpoint) -> Result<Option<Self>> {
+        let episode_id = checkpoint.data.get("episode_id").and_then(|id| id.as_str());
+        let Some((id, episode_id)) = checkpoint.name.strip_prefix(TASK_PREFIX).zip(episode_id) else { return Ok(None) };
+        let Some(record) = journal.record(episode_id)? else { return Ok(None) };
+        let Some(Episode { corpus, goal, .. }) = episode_of(record.statement()) else { return Ok(None) };
+        let mut texts: Vec<String> =
+            journal.versions(&record)?.iter().flat_map(|version| Self::texts_of(&version.statement)).collect();
+        texts.sort();
+        texts.dedup();
+        let wording = record.statement().source_ids().iter().cloned().map(Premise::Source);
+        let items = wording.chain([Premise::Record(record.id.clone())]).collect();
+        Ok(Some(Self { id: id.to_owned(), corpus, goal, items, texts }))
+    }
+
+    /// Nothing unless it is an episode.
+    pub fn texts_of(said: &Statement) -> Vec<String> {
+        episode_of(said).map_or(Vec::new(), |episode| vec![episode.goal, episode.next_action])
+    }
+}
+
+fn episode_of(said: &Statement) -> Option<Episode> {
+    serde_json::from_str(&said.content.text()).ok()
+}
