@@ -10,6 +10,7 @@ use keepsake_store::{SpaceReader, StoredSpace, Transaction};
 
 use crate::access::Need;
 use crate::internal::Connection;
+use crate::redaction::Redacted;
 use crate::{Caller, Engine, Operation, Project, Reach, Target};
 
 /// The principal that local commands act as. The store file's permissions decide who that is.
@@ -48,6 +49,10 @@ pub struct Call<'a> {
     pub(crate) trusts_name: bool,
     /// It came from Keepsake's own client.
     pub(crate) is_relayed: bool,
+    /// It came from an agent's tool.
+    pub(crate) redacts: bool,
+    /// What was removed from the request before it became an operation.
+    pub(crate) redacted: Redacted,
     pub(crate) target: Target,
     pub(crate) here: Option<Arc<Project>>,
     pub(crate) connection: Option<Arc<Connection>>,
@@ -65,6 +70,8 @@ impl<'a> Call<'a> {
             requires_key: false,
             trusts_name: false,
             is_relayed: false,
+            redacts: false,
+            redacted: Redacted::default(),
             target,
             here,
             connection: None,
@@ -82,6 +89,11 @@ impl<'a> Call<'a> {
     #[doc(hidden)]
     pub fn requiring_key(self) -> Self {
         Self { requires_key: true, ..self }
+    }
+
+    /// Removes `<private>` spans and recognisable credentials from every [`crate::Request`] that writes.
+    pub fn redacting(self) -> Self {
+        Self { redacts: true, ..self }
     }
 
     /// The same caller in another space.

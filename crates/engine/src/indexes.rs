@@ -2,8 +2,8 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::{Arc, Once};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Once};
 
 use keepsake_model::{Code, Error, Item, Result, SpaceStatus};
 use keepsake_search::{Corpus, IndexFolder, IndexLock, Log};
@@ -123,7 +123,14 @@ impl Indexes {
             let store = Arc::clone(&store);
             Worker::<Arc<Slot>>::start(move |queue| queue.iter().for_each(|slot| slot.flush(&store)))
         });
-        Self { upkeep, store, root, slots: Mutex::new(LruCache::new(OPEN_SPACES)), background: background.flatten(), looked_for_orphans: Once::new() }
+        Self {
+            upkeep,
+            store,
+            root,
+            slots: Mutex::new(LruCache::new(OPEN_SPACES)),
+            background: background.flatten(),
+            looked_for_orphans: Once::new(),
+        }
     }
 
     /// False if some could not be removed.

@@ -45,6 +45,7 @@ mod orphans;
 mod parse;
 mod peers;
 mod records;
+mod redaction;
 mod remote;
 mod retrieval;
 mod sources;
@@ -112,7 +113,7 @@ pub use workflow::*;
 pub mod internal {
     pub use keepsake_embed::{Encoder, MODEL_FILES, Quantised, Vectors};
     pub use keepsake_model::check::preview;
-    pub use keepsake_model::redact::{has_credential, redacted};
+    pub use keepsake_model::redact::{has_credential, redacted, redacted_part};
     pub use keepsake_model::selection::longest_fit;
     pub use keepsake_model::{json, time};
     pub use keepsake_search::{Question, keywords};
@@ -121,6 +122,7 @@ pub mod internal {
     pub use crate::engram::{Check, Connection, Diagnosis, Health};
     pub use crate::files::{decode, read_up_to, resolve, slashed};
     pub use crate::parse::parse;
+    pub use crate::redaction::redact_reply;
     pub use crate::remote::Relayed;
     pub use crate::spaces::normalise;
     pub use crate::table::engram_operations;

@@ -9,6 +9,7 @@ use serde_with::skip_serializing_none;
 
 use crate::call::Context;
 use crate::parse::parse;
+use crate::redaction::Redacted;
 use crate::{Call, Target, engram_operations, operations};
 
 /// How a remote caller reaches an operation.
@@ -146,7 +147,17 @@ impl Call<'_> {
         }
         let mut input = request.input.unwrap_or_default();
         input.extend(request.id.map(|id| ("id".into(), id.into())));
-        (row.run)(&call, input.into())
+        // Engram's tools say in their own words what was removed, so for them it is done where they are answered.
+        let is_engram = row.name.starts_with("mem_");
+        let writes = matches!(row.scope, Some(Scope::Write | Scope::Share)) || row.takes_key || row.name == "workflow";
+        if writes && if is_engram { self.engine.remote.is_none() } else { self.redacts } {
+            call.redacted = Redacted::from_fields(&mut input);
+        }
+        let mut reply = (row.run)(&call, input.into())?;
+        if let Some(result) = reply.result.as_object_mut().filter(|_| call.redacted.spans > 0 && !is_engram) {
+            result.insert("redacted".into(), call.redacted.spans.into());
+        }
+        Ok(reply)
     }
 }
 

@@ -36,10 +36,14 @@ pub fn add(app: &App, mut paths: Vec<PathBuf>, format: Option<Format>) -> Result
     for file in added.skipped.unreadable.iter().take(NAMED_FILES) {
         warn(&format!("warning: skipped {}: {}", file.path, file.message));
     }
-    let skipped = [(&added.skipped.credentials, "it holds credentials"), (&added.skipped.forgotten, "it was forgotten")];
+    let skipped =
+        [(&added.skipped.credentials, "it holds credentials"), (&added.skipped.forgotten, "it was forgotten")];
     for (paths, reason) in skipped {
         for path in paths.iter().take(NAMED_FILES) {
-            warn(&format!("skipped {path}: {reason}. To store it: {}", app.command(&format!("add {}", shell_word(path)))));
+            warn(&format!(
+                "skipped {path}: {reason}. To store it: {}",
+                app.command(&format!("add {}", shell_word(path)))
+            ));
         }
         if let Some(more @ 1..) = paths.len().checked_sub(NAMED_FILES) {
             warn(&format!("skipped {} like it; --json lists them", count(more, "more file")));

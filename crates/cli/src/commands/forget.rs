@@ -1,6 +1,6 @@
 use clap::Args;
-use keepsake_engine::internal::{preview, resolve, slashed};
-use keepsake_engine::{self as engine, Code, Forgotten, Got};
+use keepsake_engine::internal::preview;
+use keepsake_engine::{self as engine, Forgotten, Got};
 
 use crate::app::App;
 use crate::output::{Outcome, count, shell_word};
@@ -23,7 +23,8 @@ pub struct Forget {
 impl Forget {
     pub fn run(self, app: &App) -> Outcome {
         let (with_sources, dry_run) = (self.with_sources, self.dry_run);
-        let forgotten = app.run(engine::Forget { ids: self.ids.clone(), with_sources, dry_run, ..Default::default() })?;
+        let forgotten =
+            app.run(engine::Forget { ids: self.ids.clone(), with_sources, dry_run, ..Default::default() })?;
         app.show(&forgotten, |forgotten| {
             let (notes, sources) = (&forgotten.record_ids, &forgotten.source_ids);
             let verb = if self.dry_run { "Would erase" } else { "Erased" };

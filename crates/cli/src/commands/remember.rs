@@ -120,11 +120,16 @@ pub fn describe(saved: &Remembered) -> String {
         1 => format!("Saved {id}.\n"),
         _ => format!("Updated {id} to version {version}.\n"),
     };
-    if saved.redacted > 0 {
-        text += &format!("Private text and credentials were redacted in {}.\n", count(saved.redacted, "place"));
-    }
+    text += &redaction_notice(saved.redacted);
     for similar in &saved.similar {
         text += &format!("Very similar to [{}]:\n> {}\n", similar.id, similar.content);
     }
     text
+}
+
+pub fn redaction_notice(spans: usize) -> String {
+    match spans {
+        0 => String::new(),
+        _ => format!("Private text and credentials were redacted in {}.\n", count(spans, "place")),
+    }
 }

@@ -112,10 +112,21 @@ fn forget(app: &App, name: String, confirmed: bool) -> Outcome {
         ..Default::default()
     };
     app.show(&app.run_in(Some(space.id.clone()), request)?, |forgotten| match confirmed {
-        true => format!("Erased {} ({}).\n{}{}", space.name, holdings(&summary), working_state(forgotten), pending_note(forgotten)),
+        true => format!(
+            "Erased {} ({}).\n{}{}",
+            space.name,
+            holdings(&summary),
+            working_state(forgotten),
+            pending_note(forgotten)
+        ),
         false => {
             let command = app.command(&format!("spaces forget {} --yes", space.id));
-            format!("Would erase {} ({}).\n{}To erase it for good: {command}\n", space.name, holdings(&summary), working_state(forgotten))
+            format!(
+                "Would erase {} ({}).\n{}To erase it for good: {command}\n",
+                space.name,
+                holdings(&summary),
+                working_state(forgotten)
+            )
         }
     })
 }

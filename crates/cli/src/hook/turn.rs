@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use keepsake_engine::internal::preview;
-use keepsake_engine::{self as engine, Evidence, Result, Retrieve, TrackSession};
+use keepsake_engine::internal::{preview, redact_reply, redacted_part};
+use keepsake_engine::{self as engine, Evidence, Get, Got, Result, Retrieve, TrackSession};
 
 use super::event::{Event, Moment, fingerprint};
 use super::state::{Conversation, now};
@@ -12,6 +12,8 @@ use crate::brief::{self, Brief, Reader, opening};
 
 const RECALLED: usize = 3;
 const RECALLED_BYTES: usize = 700;
+/// More than a private key takes.
+const SURROUNDING_BYTES: usize = 8192;
 /// The same start or prompt again within this time is a second delivery.
 const ECHO: engine::Millis = 5000;
 /// Where compaction cannot be seen, the brief is repeated at most this often.
@@ -25,6 +27,21 @@ fn identity(evidence: &Evidence) -> String {
             format!("{}@{}@{}", item.range.id, item.range.start, item.range.text_hash.get(..8).unwrap_or_default())
         }
     }
+}
+
+/// None if it cannot be made safe. A passage is judged within its surroundings, since it may begin inside a secret.
+fn redacted(app: &App, mut evidence: Evidence) -> Option<Evidence> {
+    if let Evidence::Source(item) = &mut evidence
+        && item.range.end - item.range.start < item.range.total_bytes
+    {
+        let read = |start| app.call().run(Get { id: item.range.id.clone(), start: Some(start), ..Get::default() }).ok();
+        // One of any four bytes in a row starts a character.
+        let mut starts = (0..4).map(|back| item.range.start.saturating_sub(SURROUNDING_BYTES + back));
+        let Got::Source(around) = starts.find_map(read)? else { return None };
+        let part = item.range.start - around.range.start..item.range.end - around.range.start;
+        item.range.text = redacted_part(&around.range.text, part);
+    }
+    redact_reply(&mut evidence).ok().map(|()| evidence)
 }
 
 impl Conversation {
@@ -104,8 +121,8 @@ impl Conversation {
         let was_said_here = |item: &Evidence| matches!(item, Evidence::Source(turn) if turn.range.session_id.as_ref() == Some(&event.conversation));
         let is_news =
             |item: &&Evidence| !self.given.contains(&identity(item)) && !is_prompt(item) && !was_said_here(item);
-        let evidence: Vec<Evidence> =
-            found.observed_candidates.iter().flatten().filter(is_news).take(RECALLED).cloned().collect();
+        let news = found.observed_candidates.iter().flatten().filter(is_news).take(RECALLED);
+        let evidence: Vec<Evidence> = news.filter_map(|item| redacted(app, item.clone())).collect();
         if evidence.is_empty() {
             return Ok(String::new());
         }

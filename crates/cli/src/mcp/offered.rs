@@ -64,7 +64,7 @@ impl Offered {
         // Some hosts send null for each field that the model left out.
         arguments.retain(|_, value| !value.is_null());
         match self {
-            Self::Memory(tool) => (tool.call)(call, arguments),
+            Self::Memory(tool) => (tool.call)(call.redacting(), arguments),
             Self::Engram(row) => engram::call(row, call, arguments),
         }
     }

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::schema::properties;
 use super::{Answer, Arguments};
 use crate::brief::{self, Brief, Reader, task};
-use crate::commands::remember::describe;
+use crate::commands::remember::{describe, redaction_notice};
 use crate::output::{self, harmless};
 
 impl Answer {
@@ -124,7 +124,7 @@ fn describe_remember() -> (String, Arguments, &'static [&'static str], ToolAnnot
 
 fn remember(call: Call, mut arguments: Arguments) -> Result<Answer> {
     let space_id = take_text(&mut arguments, "space_id")?;
-    arguments.extend([("redact".into(), true.into()), ("find_similar".into(), true.into())]);
+    arguments.extend([("reuse".into(), true.into()), ("find_similar".into(), true.into())]);
     let mut reply =
         call.request(Request { operation: "remember".into(), space_id, input: Some(arguments), ..Request::default() })?;
     let saved: Remembered = parse(reply.result.clone())?;
@@ -173,6 +173,7 @@ fn workflow(call: Call, mut arguments: Arguments) -> Result<Answer> {
         Some("resume") => task::resumed(&parse(result())?, &Reader::Agent),
         _ => return Ok(Answer::new(json::compact(&reply.result), reply)),
     };
+    text += &redaction_notice(reply.result["redacted"].as_u64().unwrap_or(0) as usize);
     text += &format!("Next calls to memory_workflow{elsewhere}:\n");
     text.extend(
         reply.result["next_calls"].as_array().into_iter().flatten().map(|next| json::compact(&next["input"]) + "\n"),

@@ -7,6 +7,7 @@ use crate::call::Context;
 use crate::documents::{DocumentLine, Recall};
 use crate::files::FileJudge;
 use crate::operation::Perform;
+use crate::redaction::redact_reply;
 use crate::{Handle, workflow};
 
 const TASKS: usize = 5;
@@ -72,7 +73,7 @@ impl Perform for Brief {
             briefing.global = recent.into_iter().take(GLOBAL_NOTES).collect();
         }
         briefing.tasks = workflow::unfinished_tasks(context)?.into_iter().take(TASKS).collect();
-        Ok(briefing)
+        redact_reply(&mut briefing).map(|()| briefing)
     }
 }
 

@@ -61,10 +61,16 @@ impl MemUpdate {
 
     fn restated(&self, context: &Context, found: &Observation, cleaning: &mut Cleaning) -> Result<Statement> {
         let before = found.record.statement().clone();
-        let content =
-            self.new_content(&before)?.map(|content| cleaning.content("content", Some(content))).transpose()?;
-        let ([title, kind], key) =
-            ([&self.title, &self.kind].map(|label| cleaning.label(label.clone())), cleaning.key(&self.topic_key));
+        let content = self.new_content(&before)?.map(|mut content| {
+            // A replacement can complete a secret that neither text held alone.
+            cleaning.redacted += keepsake_model::redact::redact(&mut content);
+            cleaning.content("content", Some(content))
+        });
+        let content = content.transpose()?;
+        let ([title, kind], key) = (
+            [&self.title, &self.kind].map(|text| super::label(text.clone())),
+            super::given(&self.topic_key).map(super::topic_key),
+        );
         if [&content, &title, &kind, &key].iter().all(|field| field.is_none())
             && given(&self.scope).is_none()
             && self.files.is_none()
@@ -106,7 +112,7 @@ impl Perform for MemUpdate {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let (found, mut cleaning) = (observation::read(context, self.id, |_, found| Ok(found))?, Cleaning::default());
+        let (found, mut cleaning) = (observation::read(context, self.id, |_, found| Ok(found))?, Cleaning::of(context));
         found.check_project(&self.expected_project)?;
         let statement = self.restated(context, &found, &mut cleaning)?;
         let origin = Target::Existing(found.space_id.clone());

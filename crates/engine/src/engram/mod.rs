@@ -20,7 +20,7 @@ mod search;
 mod sessions;
 mod topic;
 
-use keepsake_model::{Audience, Millis, redact};
+use keepsake_model::{Audience, Millis};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -74,7 +74,6 @@ impl Envelope {
 }
 
 /// What was taken out of a call's text before it was stored.
-#[derive(Default)]
 struct Cleaning {
     redacted: usize,
     has_dropped_key: bool,
@@ -82,22 +81,12 @@ struct Cleaning {
 }
 
 impl Cleaning {
-    /// None for text that is blank.
-    fn label(&mut self, text: Option<String>) -> Option<String> {
-        let mut text = given(&text)?.to_owned();
-        self.redacted += redact::redact(&mut text);
-        Some(text)
-    }
-
-    fn key(&mut self, key: &Option<String>) -> Option<String> {
-        let mut key = given(key).map(str::to_owned);
-        let spans = redact::drop_if_secret(&mut key);
-        (self.redacted, self.has_dropped_key) = (self.redacted + spans, spans > 0);
-        key.as_deref().map(topic_key)
+    fn of(context: &crate::call::Context) -> Self {
+        Self { redacted: context.redacted.spans, has_dropped_key: context.redacted.has_dropped_key, original_bytes: 0 }
     }
 
     fn content(&mut self, field: &str, text: Option<String>) -> keepsake_model::Result<String> {
-        let mut text = self.label(text).unwrap_or_default();
+        let mut text = label(text).unwrap_or_default();
         keepsake_model::check::text(field, &text, usize::MAX)?;
         self.original_bytes = text.len();
         if text.len() > CONTENT_BYTES {
@@ -124,6 +113,11 @@ impl Cleaning {
             )
         })
     }
+}
+
+/// None for text that is blank.
+fn label(text: Option<String>) -> Option<String> {
+    given(&text).map(str::to_owned)
 }
 
 /// Models send empty text for what they mean to leave out.

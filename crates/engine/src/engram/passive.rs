@@ -28,11 +28,10 @@ impl Perform for MemCapturePassive {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let mut cleaning = Cleaning::default();
-        let text = cleaning.label(Some(self.content)).unwrap_or_default();
+        let cleaning = Cleaning::of(context);
+        let text = super::label(Some(self.content)).unwrap_or_default();
         check::text("content", &text, usize::MAX)?;
-        let (items, tool) =
-            (learnings(&text), Some(cleaning.label(self.source).unwrap_or_else(|| "mcp-passive".into())));
+        let (items, tool) = (learnings(&text), Some(super::label(self.source).unwrap_or_else(|| "mcp-passive".into())));
         check::count("the list of learnings", &items, 0..=MOST_ITEMS)?;
         let mut place =
             Place::to_write(context, &Destination { session_id: self.session_id.clone(), ..Destination::default() })?;

@@ -1,5 +1,6 @@
 //! Reading without a question: the recent context, one observation, and its neighbours.
 
+use keepsake_model::redact::redacted;
 use keepsake_model::{Millis, Result, Session, check};
 use keepsake_store::{Shelf, SpaceReader};
 use schemars::JsonSchema;
@@ -13,6 +14,7 @@ use super::{Envelope, timestamp};
 use crate::call::Context;
 use crate::files::FileJudge;
 use crate::operation::Perform;
+use crate::redaction::redact_reply;
 
 const NOTES: usize = 20;
 const CUT: &str = "\n[truncated]";
@@ -64,7 +66,7 @@ impl Perform for MemContext {
                 format!(
                     "- {}: {}",
                     timestamp(prompt.time.unwrap_or(prompt.created_at)),
-                    check::preview(&prompt.body.text, 200)
+                    check::preview(&redacted(&prompt.body.text), 200)
                 )
             });
             let (all, notes) = (reader.count_sessions()?, reader.count_records()?);
@@ -75,6 +77,9 @@ impl Perform for MemContext {
             context.within(global, |context| context.read(gather))?;
         }
 
+        for found in shelves.iter_mut().flatten() {
+            redact_reply(&mut found.record.current.statement)?;
+        }
         let [pinned, recent] = shelves.map(|mut found| {
             found.sort_by_key(|one: &Observation| -one.record.last_saved_at());
             found.iter().take(NOTES).map(|one| note_line(one, is_compact)).collect::<Vec<_>>()
@@ -107,8 +112,11 @@ fn session_line(reader: &SpaceReader, session: &Session, now: Millis) -> Result<
         None if session.is_open(now) => "open",
         None => "aged out",
     };
-    let summary =
-        session.summary.as_ref().map(|summary| format!(": {}", check::preview(summary, 200))).unwrap_or_default();
+    let summary = session
+        .summary
+        .as_ref()
+        .map(|summary| format!(": {}", check::preview(&redacted(summary), 200)))
+        .unwrap_or_default();
     let (id, notes) = (check::preview(&session.id, 256), reader.count_records_of(&session.id)?);
     Ok(format!("- **{id}** ({}, {state}){summary} [{notes} observations]", timestamp(session.started_at)))
 }

@@ -53,9 +53,9 @@ impl Perform for MemJudge {
                 home = home.or(transaction.reader(space.clone()).edge(id)?.map(|_| space.space.id));
             }
         }
-        let mut cleaning = Cleaning::default();
+        let cleaning = Cleaning::of(context);
         let [reason, evidence, session_id] =
-            [self.reason, self.evidence, self.session_id].map(|text| cleaning.label(text));
+            [self.reason, self.evidence, self.session_id].map(|text| super::label(text));
         let judged = context.within(Target::Existing(home.ok_or_else(missing)?), |context| {
             context.writing(|writing| {
                 writing.change(writing.open(&context.target, crate::access::Need::Write)?, |writer| {
@@ -111,10 +111,10 @@ impl Perform for MemCompare {
 
     fn perform(self, context: &Context) -> Result<Value> {
         check::number("the length of reasoning", Some(self.reasoning.trim().chars().count()), 1..=200, 0)?;
-        let (other, mut cleaning) =
-            (observation::read(context, self.memory_id_b, |_, found| Ok(found))?, Cleaning::default());
+        let (other, cleaning) =
+            (observation::read(context, self.memory_id_b, |_, found| Ok(found))?, Cleaning::of(context));
         let (reason, model, mut id) =
-            (cleaning.label(Some(self.reasoning)), cleaning.label(self.model), sync_id(context, "rel"));
+            (super::label(Some(self.reasoning)), super::label(self.model), sync_id(context, "rel"));
         observation::change(context, self.memory_id_a, |writer, found| {
             if self.memory_id_a == self.memory_id_b {
                 return Err(Error::invalid("a note cannot be compared with itself"));

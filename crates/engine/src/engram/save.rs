@@ -59,12 +59,15 @@ impl Perform for MemSave {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let mut cleaning = Cleaning::default();
-        let title = cleaning.label(Some(self.title)).unwrap_or_default();
+        let mut cleaning = Cleaning::of(context);
+        let title = super::label(Some(self.title)).unwrap_or_default();
         check::text("title", &title, 1024)?;
         let content =
             cleaning.content("content", self.content.filter(|text| !text.trim().is_empty()).or(self.observation))?;
-        let (kind, key) = (cleaning.label(self.kind).unwrap_or_else(|| "manual".into()), cleaning.key(&self.topic_key));
+        let (kind, key) = (
+            super::label(self.kind).unwrap_or_else(|| "manual".into()),
+            super::given(&self.topic_key).map(super::topic_key),
+        );
         let (scope, mut place) = (audience(self.scope.as_deref()), Place::to_write(context, &self.destination)?);
         let suggestion =
             key.is_none().then(|| format!("\nSuggested topic_key: {}", topic::suggest(&kind, &title, &content)));

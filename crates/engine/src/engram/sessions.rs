@@ -96,7 +96,7 @@ impl Perform for MemSessionEnd {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let (id, mut cleaning) = (self.id.trim(), Cleaning::default());
+        let (id, mut cleaning) = (self.id.trim(), Cleaning::of(context));
         check::text("id", id, check::NAME_BYTES)?;
         let summary =
             given(&self.summary).map(|summary| cleaning.content("summary", Some(summary.into()))).transpose()?;
@@ -138,7 +138,7 @@ impl Perform for MemSessionSummary {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let mut cleaning = Cleaning::default();
+        let mut cleaning = Cleaning::of(context);
         let content = Content::Text(cleaning.content("content", Some(self.content))?);
         let mut place = Place::to_write(context, &self.destination)?;
         let saved = place.write(context, &self.destination.session_id, |write| {
@@ -167,7 +167,7 @@ impl Perform for MemSavePrompt {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let mut cleaning = Cleaning::default();
+        let mut cleaning = Cleaning::of(context);
         let content = cleaning.content("content", Some(self.content))?;
         let result = format!("Prompt saved: \"{}\"", check::preview(&content, 80));
         let mut place = Place::to_write(context, &self.destination)?;

@@ -18,12 +18,12 @@ use keepsake_model::{Error, Result, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use intake::PIPED;
 pub use report::{Added, Failure, Skipped};
 pub(crate) use sent::{AddContent, AddedFiles};
 pub use text::{decode, read_up_to};
 pub(crate) use text::{each_line, json_fault};
 pub(crate) use turns::line_tombstone;
-pub(crate) use intake::PIPED;
 pub(crate) use versions::{Cited, FILE_TOMBSTONE, file_tombstone};
 pub use walk::{resolve, slashed};
 pub(crate) use worktree::{FileJudge, Worktree};

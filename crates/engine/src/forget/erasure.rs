@@ -187,7 +187,7 @@ fn without_found(sessions: Vec<HeldSession>, found: &[bool]) -> Vec<HeldSession>
 /// The principal's sessions in other spaces, without what they quote of this one.
 pub(super) fn sessions_quoting_space(reader: &SpaceReader, principal: &str) -> Result<Vec<HeldSession>> {
     let mut sessions = reader.sessions_with_words(principal)?;
-    sessions.retain(|held| held.space != reader.stored().key);
+    sessions.retain(|held| !held.is_in(reader.stored()));
     let mut quotes = Quotes::new(sessions.iter().flat_map(fields_of));
     let mut items = Vec::new();
     if !sessions.is_empty() {

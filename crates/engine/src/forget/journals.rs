@@ -25,7 +25,7 @@ pub(super) fn journals_of(transaction: &Transaction, corpus: &SpaceReader) -> Re
     let mut journals = Vec::new();
     for id in corpora.iter().filter(|_| corpus.stored().exists()) {
         let name = format!("{JOURNAL_PREFIX}{id}");
-        for space in transaction.journals(&name, id)?.into_iter().filter(|one| one.key != corpus.stored().key) {
+        for space in transaction.journals(&name, id)?.into_iter().filter(|one| one.space.id != corpus.space().id) {
             let mut tasks = StoredTask::all(&transaction.reader(space.clone()))?;
             tasks.retain(|task| task.corpus == *id);
             journals.push(Journal { is_default: space.space.name == name, space, tasks });

@@ -144,7 +144,13 @@ impl Forget {
         Ok((targets, named_tasks))
     }
 
-    fn plan(&self, context: &Context, transaction: &Transaction, reader: &SpaceReader, holders: &[String]) -> Result<Plan> {
+    fn plan(
+        &self,
+        context: &Context,
+        transaction: &Transaction,
+        reader: &SpaceReader,
+        holders: &[String],
+    ) -> Result<Plan> {
         let (space, principal) = (reader.space(), &context.principal);
         let mut plan = Plan::default();
         (plan.list.id, plan.list.seq, plan.list.dry_run) = (space.id.clone(), space.generation, self.dry_run);

@@ -72,7 +72,9 @@ impl Paths<'_> {
     fn at(&self, path: &str) -> Result<Vec<StoredFile>> {
         let mut files = self.reader.files_starting_with(path)?;
         files.retain(|file| match path {
-            "" => !is_absolute(&file.path) && ![TRANSCRIPT_PREFIX, PIPED].iter().any(|kind| file.path.starts_with(kind)),
+            "" => {
+                !is_absolute(&file.path) && ![TRANSCRIPT_PREFIX, PIPED].iter().any(|kind| file.path.starts_with(kind))
+            }
             _ => is_under(&file.path, path),
         });
         Ok(files)

@@ -139,7 +139,8 @@ fn codes_in(text: &str) -> impl Iterator<Item = String> {
 fn names_in(text: &str) -> Vec<String> {
     let words: Vec<&str> = text.split_whitespace().collect();
     let is_capitalised = |word: &str| word.starts_with(char::is_uppercase) && word.chars().all(char::is_alphabetic);
-    let pairs = words.windows(2).map(|pair| [pair[0], pair[1].split(|c: char| !c.is_alphabetic()).next().unwrap_or("")]);
+    let pairs =
+        words.windows(2).map(|pair| [pair[0], pair[1].split(|c: char| !c.is_alphabetic()).next().unwrap_or("")]);
     let names = pairs.filter(|pair| pair.iter().all(|word| is_capitalised(word))).map(|pair| pair.join(" "));
     names.filter(|name| content_words(name).len() == 2).collect()
 }

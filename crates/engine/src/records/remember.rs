@@ -1,16 +1,16 @@
 //! Saving a note, and naming the notes that it may be correcting.
 
 use keepsake_model::rules::{self, Draft, Lookup};
-use keepsake_model::{Audience, Content, Error, Item, Result, Statement, StoredRecord, Term, check, redact};
+use keepsake_model::{Audience, Content, Error, Item, Result, Statement, StoredRecord, check};
 use keepsake_search::{Filter, Kinds, Matching, differ_in_one_value, resemblance};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{RecordInput, commit, repeats};
 use crate::call::Context;
 use crate::operation::Perform;
+use crate::redaction::Redacted;
 use crate::retrieval::{Finder, TextQuery};
 use crate::spaces::GLOBAL_SPACE;
 use crate::{Receipt, Target};
@@ -91,7 +91,7 @@ impl Perform for Remember {
             context.space_id.replace(space_id);
             return Ok(saved);
         }
-        let redacted = if self.redact { redact_record(&mut self.record) } else { 0 };
+        let redacted = if self.redact { Redacted::from_typed(&mut self.record)?.spans } else { 0 };
         let words = self.find_similar.then(|| (self.record.title.clone(), self.record.content.clone()));
         let (names_files, input) =
             (self.record.files.is_some() || self.record.file_pins.is_some(), self.record.pinned(context)?);
@@ -166,26 +166,6 @@ pub(crate) fn upsert(
     let receipt = commit(writer, &id, version, changes)?;
     has_new_words.then(|| crate::conflicts::reinstate(writer, &id)).transpose()?;
     Ok(receipt)
-}
-
-fn redact_record(record: &mut RecordInput) -> usize {
-    fn in_value(value: &mut Value) -> usize {
-        match value {
-            Value::String(text) => redact::redact(text),
-            Value::Array(items) => items.iter_mut().map(in_value).sum(),
-            Value::Object(map) => map.values_mut().map(in_value).sum(),
-            _ => 0,
-        }
-    }
-    let RecordInput { content, title, key, kind, subject, session_id, author, reason, metadata, claim, .. } = record;
-    let in_key = redact::drop_if_secret(key);
-    let labels = [title, kind, subject, session_id, author, reason].into_iter().flatten();
-    let literal = claim.iter_mut().flatten().filter_map(|claim| match &mut claim.object {
-        Term::Literal { value } => Some(value),
-        Term::Entity { .. } => None,
-    });
-    let values = metadata.iter_mut().flat_map(|map| map.values_mut()).chain(literal);
-    in_key + labels.chain([content]).map(redact::redact).sum::<usize>() + values.map(in_value).sum::<usize>()
 }
 
 pub(crate) fn find_similar(

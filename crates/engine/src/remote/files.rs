@@ -209,6 +209,6 @@ impl Remote {
         if let Some(documents) = Recall::here(context)? {
             (briefing.documents, briefing.more_documents) = documents.lines(DOCUMENTS_IN_A_BRIEF);
         }
-        Ok(briefing)
+        crate::redaction::redact_reply(&mut briefing).map(|()| briefing)
     }
 }

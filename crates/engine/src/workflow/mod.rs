@@ -30,11 +30,11 @@ pub use portable::{ExportEpisode, ImportEpisode, Observation};
 pub use recipes::{Recipe, RecipePin, RecipeRetrieval, Recipes, RecordPin, SaveRecipe, UseRecipe};
 pub use resume::{PremiseState, Resume, Resumed, TaskPremise};
 pub use run::{Ran, Run};
+pub(crate) use stored::StoredTask;
+pub(crate) use task::TASK_PREFIX;
 pub use task::{Episode, Handle, RunError, TaskStatus};
 pub use tasks::{Ending, Finish, Start, TaskList, Tasks};
 pub(crate) use tasks::{carry_tasks, unfinished_tasks};
-pub(crate) use stored::StoredTask;
-pub(crate) use task::TASK_PREFIX;
 pub(crate) use watch::WATCH_PREFIX;
 pub use watch::{Ack, Acknowledgement, ChangeFeed, Changes, Poll, Polled, Unwatch, Watch};
 

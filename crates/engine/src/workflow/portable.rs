@@ -131,7 +131,8 @@ impl Carried {
         let here = corpus.space().id.clone();
         match self {
             Carried::Source { space_id, id, start, end, text_hash, text } => {
-                if text.len() > 8192 || end.checked_sub(start) != Some(text.len()) {
+                let is_whole = end.checked_sub(start) == Some(text.len()) || context.redacted.spans > 0;
+                if text.len() > 8192 || !is_whole {
                     return Err(Error::invalid("a source's text must have end - start bytes, and at most 8192"));
                 }
                 let origin = json!({"space_id": space_id, "id": id, "attribution": attribution, "start": start, "end": end, "text_hash": text_hash});

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::journal::{Journal, default_name};
-use super::task::{Beginning, TASK_PREFIX, NEXT_ACTION_BYTES, Task};
+use super::task::{Beginning, NEXT_ACTION_BYTES, TASK_PREFIX, Task};
 use super::{Handle, TaskStatus};
 use crate::call::Context;
 use crate::operation::Perform;

@@ -60,6 +60,17 @@ pub fn redacted(text: &str) -> String {
     text
 }
 
+/// A part of a text, redacted with an eye on the rest: what marks a secret may lie outside the part.
+pub fn redacted_part(text: &str, part: Span) -> String {
+    let mut kept = text.get(part.clone()).unwrap_or(REDACTED).to_owned();
+    let spans = [private::spans(text), scan::credentials(text)].concat().into_iter();
+    let inside = spans.map(|span| span.start.max(part.start)..span.end.min(part.end)).filter(|span| !span.is_empty());
+    if text.get(part.clone()).is_some() {
+        replace(&mut kept, &merged(inside.map(|span| span.start - part.start..span.end - part.start).collect()));
+    }
+    redacted(&kept)
+}
+
 /// Redacts every string, and replaces a string or number whose key names a secret. Counts the spans.
 pub fn redact_value(value: &mut Value) -> usize {
     redact_under(None, value)
@@ -91,13 +102,6 @@ fn redact_under(name: Option<&Name>, value: &mut Value) -> usize {
         }
         _ => 0,
     }
-}
-
-/// Two keys that differ only in what is hidden must not name one note, so such a key is dropped. Counts the spans.
-pub fn drop_if_secret(key: &mut Option<String>) -> usize {
-    let spans = key.iter_mut().map(redact).sum();
-    key.take_if(|_| spans > 0);
-    spans
 }
 
 /// In order, with those that overlap joined.

@@ -14,6 +14,12 @@ pub struct HeldSession {
     as_stored: String,
 }
 
+impl HeldSession {
+    pub fn is_in(&self, space: &crate::StoredSpace) -> bool {
+        self.space == space.key
+    }
+}
+
 impl Transaction<'_> {
     /// The principal's sessions of this id, each with its space's id, the last used first.
     pub fn sessions_named(&self, principal_id: &str, id: &str) -> Result<Vec<(String, Session)>> {

@@ -2,12 +2,13 @@
 
 use keepsake_model::rules::{self, Lookup};
 use keepsake_model::{
-    Body, Content, Error, Marks, Millis, Result, Statement, StoredRecord, StoredSource, Version, check, redact,
+    Body, Content, Error, Marks, Millis, Result, Statement, StoredRecord, StoredSource, Version, check,
 };
 
 use super::load::Loader;
 use super::origin::GONE;
 use super::{Note, derived_id};
+use crate::redaction::Redacted;
 
 const REASON: &str = "imported";
 const DELETED: &str = "deleted where it came from";
@@ -170,13 +171,8 @@ struct Fitted {
 
 impl Fitted {
     fn new(mut statement: Statement) -> Result<Self> {
+        let redacted = Redacted::from_typed(&mut statement)?.spans;
         let mut text = statement.content.text().into_owned();
-        let redacted = [&mut statement.title, &mut statement.key]
-            .into_iter()
-            .flatten()
-            .chain([&mut text])
-            .map(redact::redact)
-            .sum();
         if let Some(title) = statement.title.as_mut().filter(|title| title.len() > 1024) {
             text = format!("{title}\n\n{text}");
             *title = check::preview(title, 200);

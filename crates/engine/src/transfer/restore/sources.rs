@@ -124,7 +124,7 @@ fn drop_repeats(writer: &mut SpaceWriter, file: i64, overlap: &Overlap) -> Resul
                 is_whole &= source.is_file;
                 current.entry(likeness(&source)).or_default().push(source.id);
             }
-            SourceState::Superseded => drop(replaced.insert(likeness(&source))),
+            _ => drop(replaced.insert(likeness(&source))),
         }
         Ok(())
     })?;
