@@ -32,6 +32,7 @@ mod machines;
 mod meaning;
 mod mending;
 mod mock;
+mod moving;
 mod observations;
 mod pins;
 mod postgres;
