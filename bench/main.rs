@@ -10,6 +10,7 @@ mod mcp;
 mod meaning;
 mod quality;
 mod scan;
+mod secrets;
 mod server;
 mod service;
 mod speed;
@@ -34,6 +35,7 @@ enum Part {
     Meaning,
     Scan,
     Team,
+    Secrets,
 }
 
 #[derive(Parser)]
@@ -80,6 +82,9 @@ struct Options {
     /// How many spaces a team's servers share
     #[arg(long, default_value_t = 1000)]
     spaces: usize,
+    /// A folder of real transcripts, to list what redaction removes from them
+    #[arg(long, value_name = "FOLDER")]
+    transcripts: Option<PathBuf>,
     /// Work in this empty folder, and leave the stores there for profiling
     #[arg(long)]
     keep: Option<PathBuf>,
@@ -97,6 +102,9 @@ fn main() -> Result<()> {
     let runs = |part| options.only.is_none_or(|only| only == part);
     if runs(Part::Graph) {
         graph::run(&options.items, options.python.as_deref(), folder)?;
+    }
+    if runs(Part::Secrets) {
+        secrets::run(options.transcripts.as_deref(), folder)?;
     }
     if runs(Part::Quality) {
         quality::run(&sets, options.filler, folder)?;

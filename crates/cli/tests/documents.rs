@@ -157,3 +157,18 @@ fn a_body_may_start_with_a_bullet_and_a_deleted_one_is_found_as_advised() {
     let advice: Vec<&str> = deleted.split_once("kept: keepsake ").unwrap().1.split_whitespace().collect();
     assert!(sandbox.stdout(&advice).contains("- first step"));
 }
+
+#[test]
+fn a_backup_and_an_export_carry_the_home_folders_documents() {
+    let sandbox = Sandbox::new();
+    sandbox.stdout(&["docs", "create", "tabs", "Use tabs.", "--when", "When indenting, read this because it varies"]);
+    let [backup, export] = ["backup.db", "all.jsonl"].map(|name| sandbox.path(name).display().to_string());
+    sandbox.stdout(&["backup", &backup]);
+    sandbox.stdout(&["export", "--all", &export]);
+    let (restored, imported) = (Sandbox::new(), Sandbox::new());
+    restored.stdout(&["--db", &backup, "migrate", "--to", &restored.db()]);
+    imported.stdout(&["import", &export]);
+    for copy in [restored, imported] {
+        assert_eq!(copy.read(".keepsake/memory/tabs.md"), sandbox.read(".keepsake/memory/tabs.md"));
+    }
+}

@@ -29,6 +29,7 @@ mod projects;
 mod reference;
 mod remote;
 mod sandbox;
+mod secrets;
 #[path = "../../engine/tests/engine/seeded.rs"]
 mod seeded;
 mod server;

@@ -8,7 +8,7 @@ use keepsake_model::{Item, Relation, Result, SourceState, StoredJob, json};
 use keepsake_search::content_words;
 use keepsake_store::{HeldSession, SpaceReader, SpaceWriter, StoredFile};
 
-use super::quotes::{Holder, Quotes, Worth, strings_in, texts_of, words_of};
+use super::quotes::{Holder, Quotes, Worth, cursor_id, strings_in, texts_of, words_of};
 use crate::conflicts::RIVAL_EDGE;
 use crate::files::file_tombstone;
 use crate::learning::{TRANSCRIPT_PREFIX, cursor_name};
@@ -220,6 +220,7 @@ fn show(reader: &SpaceReader, item: &Premise, quotes: &mut Quotes) -> Result<()>
         }
         Premise::Source(id) => {
             let Some(source) = reader.source(id)? else { return Ok(()) };
+            quotes.look_for_id(&cursor_id(source.seq));
             let is_request = source.file.is_none() && source.state == SourceState::Superseded;
             let text = match source.body.value()["task"].as_str().filter(|_| is_request) {
                 Some(task) => task.to_owned(),

@@ -259,7 +259,10 @@ impl Forgotten {
         let own_sessions = erasure.sessions.iter().filter(|held| held.principal_id == principal);
         self.session_ids.extend(own_sessions.map(|held| held.session.id.clone()));
         self.task_ids.extend(erasure.task_ids.clone());
-        self.checkpoint_names.extend(erasure.checkpoint_names.clone());
+        // How far `learn` has read is nobody's work, and is found again.
+        let checkpoints =
+            erasure.checkpoint_names.iter().filter(|name| !name.starts_with(crate::learning::CURSOR_PREFIX));
+        self.checkpoint_names.extend(checkpoints.cloned());
         self.job_ids.extend(erasure.job_ids.clone());
         for list in [&mut self.session_ids, &mut self.task_ids, &mut self.checkpoint_names, &mut self.job_ids] {
             list.sort();

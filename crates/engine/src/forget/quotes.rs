@@ -61,19 +61,23 @@ impl Holder {
     }
 
     pub fn checkpoint(checkpoint: &Checkpoint) -> Self {
-        let strings = strings_in(&Value::Object(checkpoint.data.clone()));
-        let mut texts = strings.clone();
         // A watch holds only ids, and is there to tell that they have gone.
         if checkpoint.name.starts_with(crate::workflow::WATCH_PREFIX) {
             return Self::new(Worth::Lasting, Vec::new(), Vec::new());
         }
-        texts.extend(checkpoint.data.values().flat_map(labels_in));
-        Self::new(Worth::Lasting, texts, [strings, checkpoint.source_ids.clone()].concat())
+        let data = Value::Object(checkpoint.data.clone());
+        let cited = [strings_in(&data), checkpoint.source_ids.clone(), vec![cursor_id(checkpoint.source_cursor)]];
+        Self::new(Worth::Lasting, [strings_in(&data), labels_in(&data)].concat(), cited.concat())
     }
 
     pub fn summary(summary: Option<&str>) -> Self {
         Self::new(Worth::Lasting, summary.map(str::to_owned).into_iter().collect(), Vec::new())
     }
+}
+
+/// What a cursor cites a source by. No id has a line break.
+pub(super) fn cursor_id(seq: i64) -> String {
+    format!("\n{seq}")
 }
 
 /// Every string and number in a value.
@@ -218,6 +222,9 @@ impl Quotes {
             let whole = spaced(text);
             // Scripts that have no spaces put none around a quotation.
             let whole = if whole.is_ascii() { &whole } else { whole.trim() };
+            // A goal is the question that found its evidence, so it may well share all of two plain words.
+            let is_telling = words.len() > 2 || !names_in(text).is_empty();
+            let is_exposed = |worth| is_exposed(worth) && (is_telling || worth != Worth::Task);
             self.mark(Clue::Run(&words), |worth, said| is_exposed(worth) && said.contains(whole));
         }
         if is_short {

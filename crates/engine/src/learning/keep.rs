@@ -18,8 +18,10 @@ use crate::{Capture, SaveCheckpoint};
 /// Starts a transcript's name among the added files, where `add` then leaves it alone.
 pub(crate) const TRANSCRIPT_PREFIX: &str = "<transcript>";
 
+pub(crate) const CURSOR_PREFIX: &str = "learn:";
+
 pub(crate) fn cursor_name(transcript: &str) -> String {
-    format!("learn:{}", json::fingerprint(transcript, 12))
+    format!("{CURSOR_PREFIX}{}", json::fingerprint(transcript, 12))
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

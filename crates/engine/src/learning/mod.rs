@@ -17,8 +17,8 @@ pub use checks::{
     AppliedPlan, LearnAdmit, LearnApply, LearnCheckChangeset, LearnCheckEvidence, LearnEvaluateWrite, LearnParse,
     LearnPlan,
 };
+pub(crate) use keep::{CURSOR_PREFIX, TRANSCRIPT_PREFIX, cursor_name};
 pub use keep::{Kept, LearnKeep, Turn};
-pub(crate) use keep::{TRANSCRIPT_PREFIX, cursor_name};
 pub use labeller::Labeller;
 pub use learn::{Learn, LearnTranscript, Learned, LearnedTranscript};
 pub(crate) use propose::check_proposal;

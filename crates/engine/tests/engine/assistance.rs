@@ -77,7 +77,13 @@ fn an_answer_cites_what_was_read_and_rests_on_all_of_it() {
     assert_eq!(worker.within(&owner.space_id()).fails("get", json!({ "id": note })), "space_not_found");
 
     let other = owner.note("unrelated");
-    assert!(owner.ok("forget", json!({"ids": [other]}))["record_ids"].as_array().unwrap().contains(&result["id"]));
+    assert_eq!(owner.ok("forget", json!({"ids": [other]}))["record_ids"], json!([other]));
+    owner.ok("assist_get", json!({"id": lease["id"]}));
+    let forgotten = owner.ok("forget", json!({"ids": [note]}));
+    assert_eq!(
+        (&forgotten["record_ids"], &forgotten["job_ids"]),
+        (&json!([note, result["id"]]), &json!([lease["id"]]))
+    );
     assert_eq!(owner.fails("assist_get", lease), "assistance_not_found");
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::fixture::{Fixture, claim, overlay};
 
 #[test]
-fn a_checkpoint_is_swapped_by_version_and_goes_with_any_forget() {
+fn a_checkpoint_is_swapped_by_version_and_goes_with_its_source() {
     let fx = Fixture::new();
     let source = fx.ok("capture", json!({"content": "turn"}));
     let save = |version: i64, more: Value| {
@@ -21,7 +21,7 @@ fn a_checkpoint_is_swapped_by_version_and_goes_with_any_forget() {
         let error = fx.try_with_key("save_checkpoint", save(1, fault), None).unwrap_err();
         assert_eq!((error.code().as_str(), error.status()), (code, 409));
     }
-    fx.ok("save_checkpoint", save(1, json!({})));
+    fx.ok("save_checkpoint", save(1, json!({"source_cursor": source["seq"]})));
     assert_eq!(fx.ok("checkpoint", json!({"id": "a/b"}))["data"], json!({"at": 1}));
     assert_eq!(fx.ok("space", json!({}))["retrieval_generation"], before);
     fx.ok("forget", json!({"source_ids": [source["id"]]}));
@@ -95,4 +95,15 @@ fn a_bundle_that_was_altered_imports_nothing() {
     assert_eq!(origin.within(&copy.space_id()).fails("import_bundle", bundle), "owner_required");
     origin.ok("capture", json!({"content": "x".repeat(1_600_000)}));
     assert_eq!(origin.fails("export_bundle", json!({})), "bundle_capacity");
+}
+
+#[test]
+fn a_bundle_keeps_verdicts_and_edges() {
+    let (fx, copy) = (Fixture::new(), Fixture::new());
+    let [new, old, rival] = ["port new", "port old", "port rival"].map(|text| fx.note(text));
+    fx.ok("graph_contradict", json!({"a": new, "b": old}));
+    fx.ok("graph_resolve", json!({"winner": new, "loser": old}));
+    fx.ok("graph_contradict", json!({"a": new, "b": rival}));
+    copy.ok("import_bundle", fx.ok("export_bundle", json!({})));
+    assert_eq!(json!([copy.get(&old)["superseded_by"], copy.get(&new)["contradicted_by"]]), json!([new, [rival]]));
 }

@@ -4,7 +4,7 @@ use keepsake_engine::Embeddings;
 use serde_json::{Value, json};
 
 use crate::everything::stock;
-use crate::fixture::{Fixture, each};
+use crate::fixture::{Fixture, each, files_under};
 use crate::mock::Mock;
 
 const WORD: &str = "qzjxkv";
@@ -16,6 +16,7 @@ fn stocked(mock: &Mock) -> (Fixture, Fixture) {
     stock(&fx, WORD);
     fx.add_lines("filler.jsonl", (0..200).map(|number| json!({"text": format!("filler {number}")})));
     assert!(!server.texts(WORD).is_empty() && server.ok("graph_query", json!({})).to_string().contains(WORD));
+    assert!(!fx.segments_holding(WORD).is_empty());
     (fx, server)
 }
 
@@ -50,5 +51,18 @@ fn a_reader_delays_an_erasure_and_it_is_finished_later() {
     assert!(fx.texts(WORD).is_empty());
     reader.execute_batch("COMMIT").unwrap();
     assert!(fx.another().engine.sweep().unwrap());
+    assert_eq!(fx.files_holding(WORD), Vec::<std::path::PathBuf>::new());
+}
+
+#[test]
+fn the_indexes_of_a_replaced_store_go() {
+    let old = Fixture::sqlite();
+    old.add_lines("chat.jsonl", [json!({ "text": WORD })]);
+    assert!(!old.segments_holding(WORD).is_empty());
+    let fx = old.restart();
+    for file in files_under(&fx.path("data")).iter().filter(|file| file.parent() == Some(&fx.path("data"))) {
+        std::fs::remove_file(file).unwrap();
+    }
+    fx.note("A fresh start");
     assert_eq!(fx.files_holding(WORD), Vec::<std::path::PathBuf>::new());
 }

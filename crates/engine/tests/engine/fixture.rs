@@ -281,7 +281,24 @@ impl Fixture {
     pub fn files_holding(&self, text: &str) -> Vec<PathBuf> {
         let holds =
             |path: &PathBuf| std::fs::read(path).unwrap().windows(text.len()).any(|part| part == text.as_bytes());
-        files_under(&self.path("data")).into_iter().filter(holds).collect()
+        files_under(&self.path("data")).into_iter().filter(holds).chain(self.segments_holding(text)).collect()
+    }
+
+    /// The index files that have `word` as a term. They are compressed, so a search of their bytes would miss it.
+    ///
+    /// A segment that its index no longer lists cannot be read, and counts as holding every word.
+    pub fn segments_holding(&self, word: &str) -> Vec<PathBuf> {
+        let holds = |path: &PathBuf| {
+            let index = tantivy::Index::open_in_dir(path.parent().unwrap()).unwrap();
+            let is_its_segment = |one: &tantivy::Segment| path.file_stem().unwrap() == &*one.id().uuid_string();
+            index.searchable_segments().unwrap().into_iter().find(is_its_segment).is_none_or(|segment| {
+                let (reader, schema) = (tantivy::SegmentReader::open(&segment).unwrap(), index.schema());
+                let mut fields = schema.fields().filter(|(_, entry)| entry.is_indexed());
+                fields.any(|(field, _)| reader.inverted_index(field).unwrap().terms().get(word).unwrap().is_some())
+            })
+        };
+        let dictionaries = files_under(&self.path("data")).into_iter();
+        dictionaries.filter(|path| path.extension().is_some_and(|kind| kind == "term")).filter(holds).collect()
     }
 }
 

@@ -239,7 +239,7 @@ fn a_project_that_has_lost_its_last_row_loses_its_note() {
         INSERT INTO observations VALUES ('a', 'A', 'Ash', 'app', 1, '2023-01-01'), ('b', 'B', 'Beech', 'wood', 0, NULL);";
     database.execute_batch(rows).unwrap();
     import(&fx, "engram.db");
-    fx.ok("pin", json!({"id": "a", "pinned": false}));
+    fx.ok("pin", json!({"id": "a", "undo": true}));
     let later = "DELETE FROM observations WHERE sync_id = 'b'; UPDATE observations SET content = 'Alder', updated_at = '2023-02-01';";
     database.execute_batch(later).unwrap();
     assert_eq!(changes(&import(&fx, "engram.db")), [0, 1, 1]);

@@ -133,3 +133,67 @@ fn a_retraction_that_was_undone_does_not_come_back() {
     carry(&desktop, &laptop);
     assert_eq!([here.texts("port"), there.texts("port"), here.texts("region")], [["port 2"], ["port 2"], ["region a"]]);
 }
+
+fn sync(a: &Fixture, b: &Fixture) {
+    carry(a, b);
+    carry(b, a);
+}
+
+#[test]
+fn one_key_made_on_both_becomes_one_note_with_its_conflict_marked() {
+    let (a, b) = (Fixture::new(), Fixture::new());
+    a.ok("remember", json!({"content": "Staging on 8080", "key": "port"}));
+    b.ok("remember", json!({"content": "Staging on 8443", "key": "port"}));
+    sync(&a, &b);
+    assert_eq!(a.get("port")["id"], b.get("port")["id"]);
+    assert!([&a, &b].iter().all(|side| side.get("port")["contradicted_by"].as_array().unwrap().len() == 1));
+    b.ok("remember", json!({"content": "Staging on 9000", "key": "port"}));
+    sync(&b, &a);
+    assert_eq!([a.texts("staging"), b.texts("staging")], [["Staging on 9000"]; 2]);
+    a.ok("forget", json!({"ids": ["port"]}));
+    assert!(!a.exported().contains("Staging"));
+}
+
+#[test]
+fn adding_a_file_that_came_from_the_other_machine_changes_nothing() {
+    let (a, b) = (Fixture::new(), Fixture::new());
+    for text in ["limit 10", "limit 20"] {
+        for side in [&a, &b] {
+            side.write("f.md", text);
+        }
+        a.add("f.md");
+        let note = a.id("remember", json!({"content": "Stay under it", "source_ids": [a.get("f.md")["id"]]}));
+        carry(&a, &b);
+        assert_eq!(b.add("f.md")["files_unchanged"], 1);
+        carry(&b, &a);
+        assert_eq!(a.get(&note)["freshness"], "current");
+    }
+}
+
+#[test]
+fn a_forgotten_file_stays_out_on_the_other_machine() {
+    let (a, b) = (Fixture::new(), Fixture::new());
+    for (side, text) in [(&a, "heron one"), (&b, "heron two")] {
+        side.write("d/f.md", text);
+        side.add("d");
+    }
+    sync(&a, &b);
+    a.ok("forget", json!({"ids": ["d/f.md"]}));
+    sync(&b, &a);
+    for side in [&a, &b] {
+        assert_eq!(side.add("d")["skipped"]["forgotten"], json!(["d/f.md"]));
+        assert!(!side.exported().contains("heron"));
+    }
+}
+
+#[test]
+fn an_empty_store_never_replaces_a_full_export() {
+    let (full, empty) = (Fixture::new(), Fixture::new());
+    full.note("precious");
+    let file = json!({"path": full.path("all.jsonl"), "all": true});
+    full.ok("export", file.clone());
+    assert_eq!(empty.fails("export", file.clone()), "already_exists");
+    empty.ok("create_space", json!({"name": "bare"}));
+    assert_eq!(empty.fails("export", file), "already_exists");
+    assert!(std::fs::read_to_string(full.path("all.jsonl")).unwrap().contains("precious"));
+}

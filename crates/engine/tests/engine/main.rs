@@ -48,4 +48,6 @@ mod sessions;
 mod store;
 mod tasks;
 mod transfer;
+mod unchanged;
+mod verdicts;
 mod watches;

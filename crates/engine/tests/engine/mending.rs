@@ -66,3 +66,16 @@ fn link_joins_a_repository_to_anothers_space() {
         assert_eq!(fx.at(folder).texts("halves apart"), ["Both halves share this"]);
     }
 }
+
+#[test]
+fn a_merge_that_cannot_carry_everything_changes_nothing() {
+    let fx = Fixture::new();
+    let stray = fx.at("stray");
+    for (space, text) in [(&fx, "ours"), (&stray, "theirs")] {
+        space.ok("remember", json!({"id": "same", "content": text}));
+    }
+    stray.note("also theirs");
+    let before = fx.ok("spaces", json!({}));
+    assert_eq!(fx.fails("merge_space", json!({"from": "stray"})), "already_exists");
+    assert_eq!((fx.ok("spaces", json!({})), stray.texts("theirs").len()), (before, 2));
+}

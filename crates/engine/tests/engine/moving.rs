@@ -110,24 +110,35 @@ impl Actor {
                 let claims = self.run(fx, "query", json!({ "subject": name }))["results"].clone();
                 let ids: Vec<&Value> = claims.as_array().into_iter().flatten().map(|one| &one["id"]).collect();
                 let competing = ids.iter().skip(1).take(2).collect::<Vec<_>>();
-                ("resolve", json!({"id": ids.first(), "competing": competing, "policy": "last_writer_wins", "rationale": "r"}))
+                (
+                    "resolve",
+                    json!({"id": ids.first(), "competing": competing, "policy": "last_writer_wins", "rationale": "r"}),
+                )
             }
             // The file has one of few texts, so it often changes back.
             15 => ("add", json!({"paths": [fx.write(&file, format!("text {slot}"))]})),
-            16 => ("remember", json!({"content": text, "source_ids": [self.run(fx, "get", json!({"id": file}))["id"]]})),
+            16 => {
+                ("remember", json!({"content": text, "source_ids": [self.run(fx, "get", json!({"id": file}))["id"]]}))
+            }
             17 => ("mem_save", json!({"title": text, "content": text, "topic_key": key})),
             18 => {
                 let relation = ["supersedes", "conflicts_with", "not_conflict"][slot];
-                ("mem_compare", json!({"memory_id_a": a["number"], "memory_id_b": b["number"], "relation": relation, "confidence": 1, "reasoning": "r"}))
+                (
+                    "mem_compare",
+                    json!({"memory_id_a": a["number"], "memory_id_b": b["number"], "relation": relation, "confidence": 1, "reasoning": "r"}),
+                )
             }
             19 => {
                 let there = self.run(fx, "mem_update", json!({"id": a["number"], "scope": "global"}));
                 ("mem_update", json!({"id": there["id"], "scope": "project"}))
             }
             // Few ids, so that one is used again after it was forgotten.
-            20 => ("graph_apply", json!({"commands": [{"type": "memory.create", "item": item(&format!("{name}-{slot}"))}]})),
+            20 => (
+                "graph_apply",
+                json!({"commands": [{"type": "memory.create", "item": item(&format!("{name}-{slot}"))}]}),
+            ),
             21 => ("graph_contradict", json!({"a": id, "b": b["id"]})),
-            22 => ("graph_resolve", json!({"winner_id": id, "loser_id": b["id"], "author": "a"})),
+            22 => ("graph_resolve", json!({"winner": id, "loser": b["id"]})),
             23 => {
                 let source = self.run(fx, "capture", json!({ "content": text }))["id"].clone();
                 let plan = json!({"candidates": {&key: text}, "decisions": {&key: {"operation": "add"}}, "citations": [{"source_id": source}], "reason": "r"});
@@ -135,7 +146,7 @@ impl Actor {
             }
             24 => {
                 let document = json!({"name": format!("{name}-{}", self.steps), "kind": "knowledge", "when_and_why_to_read": "always", "body": text});
-                ("docs_create", overlay(document, json!({"cwd": fx.path("app"), "target": {"tier": "user"}})))
+                ("docs_create", overlay(document, json!({"cwd": fx.path("app"), "store": "user"})))
             }
             25 => ("mem_delete", json!({"id": a["number"]})),
             _ => ("remember", json!({ "content": text })),
@@ -150,7 +161,7 @@ impl Actor {
 }
 
 fn documents(fx: &Fixture) -> BTreeSet<String> {
-    let listed = fx.docs("list", json!({}))["items"].clone();
+    let listed = fx.docs("list", json!({}))["data"].clone();
     listed.as_array().unwrap().iter().map(|item| item["name"].to_string()).collect()
 }
 
@@ -187,7 +198,8 @@ fn export_backup_and_merge_keep_every_note_as_it_stood() {
         succeeded.append(&mut actor.succeeded);
     }
     // The sequences reach every state that the views tell apart.
-    let states = [r#""stale""#, r#""pinned":true"#, r#""superseded_by":""#, r#""contradicted_by":[""#, r#"retracted":true"#];
+    let states =
+        [r#""stale""#, r#""pinned":true"#, r#""superseded_by":""#, r#""contradicted_by":[""#, r#"retracted":true"#];
     assert_eq!(states.iter().find(|state| !seen.contains(**state)), None);
     let operations = "restore reaffirm resolve forget mem_update mem_compare graph_resolve learn_approve docs_create";
     assert_eq!(operations.split(' ').find(|operation| !succeeded.contains(*operation)), None);
@@ -232,7 +244,8 @@ fn two_machines_that_change_the_same_notes_lose_no_words_and_come_to_rest() {
         let machines = two_machines();
         let mut actor = Actor { may_forget: false, ..Actor::new("ash", 300 + round) };
         for turn in 0..4 {
-            let before: BTreeSet<String> = machines.iter().flat_map(view).map(|(_, note)| note["content"].to_string()).collect();
+            let before: BTreeSet<String> =
+                machines.iter().flat_map(view).map(|(_, note)| note["content"].to_string()).collect();
             for (place, fx) in machines.iter().enumerate() {
                 actor.log.push(format!("# turn {turn}, machine {place}"));
                 actor.work(fx, 10);
@@ -249,7 +262,10 @@ fn two_machines_that_change_the_same_notes_lose_no_words_and_come_to_rest() {
             let at_rest = [view(a), view(b)];
             carry(b, a);
             carry(a, b);
-            machines.iter().zip(&at_rest).for_each(|(fx, view_then)| assert_same(&view(fx), view_then, "again", &actor.log));
+            machines
+                .iter()
+                .zip(&at_rest)
+                .for_each(|(fx, view_then)| assert_same(&view(fx), view_then, "again", &actor.log));
         }
     }
 }

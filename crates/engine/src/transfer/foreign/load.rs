@@ -139,7 +139,9 @@ pub(in crate::transfer) fn load(writing: &Writing, mut haul: Haul, stay_in_proje
     if let Some(origin) = origin.as_ref().filter(|_| !stay_in_project) {
         for space in earlier_homes(writing, &usual, |name| is_engram && (!is_space_named || name == GLOBAL_SPACE))? {
             let (name, id) = (space.space.name.clone(), space.space.id.clone());
-            if !spaces.values().any(|done| *done == id) && origin.has_left(&transaction.reader(space))? {
+            if !spaces.values().any(|done| *done == id)
+                && origin.has_left(&transaction.reader(space), &context.principal)?
+            {
                 let space = writing.open(&Target::Existing(id.clone()), Need::Write)?;
                 report.retracted +=
                     writing.change(space, |writer| origin.retract_what_has_gone(writer, &context.principal))?;

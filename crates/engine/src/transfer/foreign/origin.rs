@@ -60,9 +60,14 @@ impl Origin {
     }
 
     /// Whether a space that gets no rows this time has lost any.
-    pub fn has_left(&self, reader: &SpaceReader) -> Result<bool> {
+    pub fn has_left(&self, reader: &SpaceReader, principal: &str) -> Result<bool> {
         let may_retract = !self.is_partial && !self.place.is_export;
-        Ok(may_retract && reader.imported_from(&self.id)?.iter().any(|id| !self.held.contains(id)))
+        Ok(may_retract && self.imported_before(reader, principal)?.iter().any(|id| !self.held.contains(id)))
+    }
+
+    fn imported_before(&self, reader: &SpaceReader, principal: &str) -> Result<Vec<String>> {
+        let before = reader.imported_from(&self.id)?;
+        if before.is_empty() { self.recognise(reader, principal) } else { Ok(before) }
     }
 
     /// Returns how many notes and edges it took back.

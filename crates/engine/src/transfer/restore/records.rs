@@ -166,8 +166,8 @@ impl Importer {
         self.imported.versions += versions.len();
         if !self.was_empty {
             self.note_arrival(&record);
+            self.keys.extend(record.statement().key.clone());
         }
-        self.keys.extend(record.statement().key.clone());
         versions.pop();
         writer.apply(rules::receive(&**writer, versions, record)?)
     }
