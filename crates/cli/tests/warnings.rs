@@ -8,7 +8,7 @@ use crate::sandbox::Sandbox;
 use crate::server::Server;
 
 fn api(sandbox: &Sandbox, operation: &str, input: Value) -> Value {
-    sandbox.json(&["api", &json!({"operation": operation, "input": input}).to_string()])["result"].take()
+    sandbox.json(&["api", &json!({"operation": operation, "input": input}).to_string()])
 }
 
 fn states(retrieval: &Value) -> Vec<&str> {

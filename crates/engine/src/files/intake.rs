@@ -224,6 +224,7 @@ impl<'a> Intake<'a> {
         if !self.batch.is_empty() {
             self.commit_batch()?;
         }
+        self.added.skipped.forgotten.sort();
         Ok(self.added)
     }
 }

@@ -18,12 +18,15 @@ pub(super) fn id_of_copy(id: &str, said: &Statement) -> String {
     format!("{}~{}", stem(id), hex::encode(&said.gist()[..4]))
 }
 
-/// Whether `id` is the other store's copy of something that a record here says, or has said.
-pub(super) fn is_copy_of_ours(reader: &SpaceReader, id: &str) -> Result<bool> {
+/// Whether it is the other store's copy of something that a record here says or has said, and has no words of its own.
+pub(super) fn is_copy_of_ours(reader: &SpaceReader, copy: &StoredRecord) -> Result<bool> {
+    let id = &copy.id;
     let Some(original) = id.rsplit_once('~').map(|(original, _)| reader.record(original)).transpose()?.flatten() else {
         return Ok(false);
     };
-    Ok(reader.versions(&original)?.iter().any(|version| id_of_copy(&original.id, &version.statement) == id))
+    let is_copied =
+        |said: &Statement| id_of_copy(&original.id, said) == *id && said.content == copy.statement().content;
+    Ok(reader.versions(&original)?.iter().any(|version| is_copied(&version.statement)))
 }
 
 fn link(id: &str, [from, to]: [&str; 2], relation: Relation, stamp: &Stamp) -> Edge {

@@ -87,6 +87,11 @@ impl Actor {
         let (text, key) = (format!("{name} says {}", self.steps), format!("{name}/{slot}"));
         let own: Vec<String> = view(fx).into_iter().filter(|(_, note)| self.owns(note)).map(|(id, _)| id).collect();
         let [a, b] = [(); 2].map(|()| own.choose(&mut self.random).map_or(json!({}), |id| fx.get(id)));
+        let number = |note: &Value| {
+            let found = fx.ok("mem_search", json!({"query": format!("{name} {}", note["content"]), "limit": 20}));
+            let mut hits = found["results"].as_array().into_iter().flatten();
+            hits.find(|hit| hit["sync_id"] == note["id"]).map_or(json!(0), |hit| hit["id"].clone())
+        };
         let (id, version, file) = (&a["id"], &a["version"], format!("{name}.md"));
         let item = |id: &str| json!({"id": id, "scope": "s", "kind": "fact", "content": {"text": text}, "author": "a", "source_kind": "observed", "authority": 1});
         let (operation, input) = match self.random.random_range(0..27) {
@@ -125,11 +130,11 @@ impl Actor {
                 let relation = ["supersedes", "conflicts_with", "not_conflict"][slot];
                 (
                     "mem_compare",
-                    json!({"memory_id_a": a["number"], "memory_id_b": b["number"], "relation": relation, "confidence": 1, "reasoning": "r"}),
+                    json!({"memory_id_a": number(&a), "memory_id_b": number(&b), "relation": relation, "confidence": 1, "reasoning": "r"}),
                 )
             }
             19 => {
-                let there = self.run(fx, "mem_update", json!({"id": a["number"], "scope": "global"}));
+                let there = self.run(fx, "mem_update", json!({"id": number(&a), "scope": "global"}));
                 ("mem_update", json!({"id": there["id"], "scope": "project"}))
             }
             // Few ids, so that one is used again after it was forgotten.
@@ -138,7 +143,10 @@ impl Actor {
                 json!({"commands": [{"type": "memory.create", "item": item(&format!("{name}-{slot}"))}]}),
             ),
             21 => ("graph_contradict", json!({"a": id, "b": b["id"]})),
-            22 => ("graph_resolve", json!({"winner": id, "loser": b["id"]})),
+            22 => {
+                self.run(fx, "graph_contradict", json!({"a": id, "b": b["id"]}));
+                ("graph_resolve", json!({"winner": id, "loser": b["id"]}))
+            }
             23 => {
                 let source = self.run(fx, "capture", json!({ "content": text }))["id"].clone();
                 let plan = json!({"candidates": {&key: text}, "decisions": {&key: {"operation": "add"}}, "citations": [{"source_id": source}], "reason": "r"});
@@ -148,7 +156,7 @@ impl Actor {
                 let document = json!({"name": format!("{name}-{}", self.steps), "kind": "knowledge", "when_and_why_to_read": "always", "body": text});
                 ("docs_create", overlay(document, json!({"cwd": fx.path("app"), "store": "user"})))
             }
-            25 => ("mem_delete", json!({"id": a["number"]})),
+            25 => ("mem_delete", json!({"id": number(&a)})),
             _ => ("remember", json!({ "content": text })),
         };
         self.run(fx, operation, input);

@@ -17,7 +17,7 @@ fn a_title_a_reaffirmation_and_the_same_text_stale_nothing() {
     let fx = Fixture::new();
     let port = fx.id("remember", json!({"content": "port is 8443", "key": "p"}));
     let resting = fx.id("remember", json!({"content": "the firewall opens it", "depends_on": [port]}));
-    fx.ok("mem_update", json!({"id": fx.get(&port)["number"], "title": "Port"}));
+    fx.ok("mem_update", json!({"id": fx.found("8443", json!({}))[0], "title": "Port"}));
     reaffirm(&fx, &port);
     fx.revise(&port, "port is 8443");
     fx.ok("remember", json!({"content": "port is 8443", "key": "p"}));
@@ -57,5 +57,6 @@ fn the_same_text_is_the_same_note_and_becomes_the_latest() {
     assert_eq!(each(&correction["similar"], "id"), json!([first["id"]]));
     assert_eq!(again["id"], first["id"]);
     assert_eq!(each(&fx.ok("brief", json!({}))["recent"], "id"), json!([first["id"], correction["id"]]));
+
     assert_eq!(fx.texts("my name"), ["My name is Ana", "My name is Bea"]);
 }

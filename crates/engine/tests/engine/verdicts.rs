@@ -19,18 +19,18 @@ fn a_superseded_claim_leaves_query_graph_and_join() {
     let [old, new] = ["host:old", "host:new"].map(|host| fx.id("remember", claim("app:z", "runs_on", host.into())));
     supersede(&fx, &new, &old);
     assert_eq!(answers(&fx), json!([new]));
-    let pattern = json!({"subject": "app:z", "predicate": "runs_on", "object": {"variable": "host"}});
+    let pattern = json!({"subject": "app:z", "predicate": "runs_on", "object": {"variable": "host", "type": "entity"}});
     for found in [fx.ok("graph", json!({"subject": "app:z"})), fx.ok("join", json!({"patterns": [pattern]}))] {
         assert!(found.to_string().contains("host:new") && !found.to_string().contains("host:old"), "{found}");
     }
 }
 
 #[test]
-fn a_cycle_of_verdicts_leaves_the_last_winner() {
+fn a_cycle_of_verdicts_loses_its_oldest() {
     let fx = Fixture::new();
     let [a, b, c] = ["a", "b", "c"].map(|name| fx.note(&format!("Staging opinion {name}")));
     [(&a, &b), (&b, &c), (&c, &a)].iter().for_each(|(winner, loser)| supersede(&fx, winner, loser));
-    assert_eq!(fx.texts("staging"), ["Staging opinion c"]);
+    assert_eq!(fx.texts("staging"), ["Staging opinion b"]);
 }
 
 #[test]

@@ -134,6 +134,13 @@ impl Corpus {
         Ok(indexed + self.tail_postings(term).len())
     }
 
+    /// The same without the dead, where they tell: a note that is saved again would make its own rare words seem common.
+    pub(crate) fn living_frequency(&self, term: &str) -> Result<usize> {
+        const RARE: usize = 128;
+        let (frequency, has_dead) = (self.frequency(term)?, self.catalog.totals.units < self.catalog.shapes.len());
+        Ok(if has_dead && frequency <= RARE { self.postings(term)?.len() } else { frequency })
+    }
+
     /// Sets `counts` to how often each of `units`, which are in order, holds `term`.
     pub(crate) fn seek_counts(&self, term: &str, units: &[u32], counts: &mut [f32]) -> Result<()> {
         look_up_counts(self.tail_postings(term), units, counts);

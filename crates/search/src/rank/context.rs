@@ -88,16 +88,17 @@ impl Candidates {
         let mut terms = Vec::with_capacity(shares.len());
         for (term, share) in shares {
             let idf = idf(corpus.frequency(&term)?, corpus.catalog.shapes.len());
-            terms.push((idf * share, idf, term));
+            terms.push((idf * share, share, term));
         }
         if terms.len() > FEEDBACK_TERMS {
             terms.select_nth_unstable_by(FEEDBACK_TERMS, |a, b| b.0.total_cmp(&a.0).then_with(|| a.2.cmp(&b.2)));
         }
 
         let (mut scores, mut counts) = (vec![0.0; self.units.len()], vec![0.0; self.needed.len()]);
-        for (weight, idf, term) in terms.iter().take(FEEDBACK_TERMS) {
+        for (_, share, term) in terms.iter().take(FEEDBACK_TERMS) {
+            let idf = idf(corpus.living_frequency(term)?, corpus.catalog.shapes.len());
             corpus.seek_counts(term, &self.needed, &mut counts)?;
-            self.add_term(weight * idf, &counts, &mut scores);
+            self.add_term(idf * share * idf, &counts, &mut scores);
         }
         normalise(&mut scores);
         Ok(scores)

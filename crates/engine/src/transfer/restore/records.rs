@@ -63,6 +63,7 @@ impl Importer {
     pub(super) fn end_record(&mut self, writer: &mut SpaceWriter) -> Result<()> {
         let Some(theirs) = self.reading.take() else { return Ok(()) };
         if self.was_empty {
+            self.tombstones.spare(&theirs.record.id);
             return self.add(writer, theirs);
         }
         let id = &theirs.record.id;
@@ -95,7 +96,7 @@ impl Importer {
             if !self.is_merge
                 && !cited.contains(id)
                 && writer.record(id)?.is_none()
-                && rivals::is_copy_of_ours(writer, id)?
+                && rivals::is_copy_of_ours(writer, &theirs.record)?
             {
                 self.passed_over.insert(theirs.record.id);
             } else {
