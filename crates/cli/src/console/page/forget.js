@@ -21,14 +21,26 @@ function amount({ record_ids, source_ids }) {
   return parts.filter(Boolean).join(" and ");
 }
 
+/** What goes because it cites or quotes the rest. @param {Forgotten} plan */
+function workingState({ task_ids = [], checkpoint_names = [], job_ids = [], session_ids = [] }) {
+  return [
+    ...task_ids.map((id) => `The task ${id}`),
+    ...checkpoint_names.map((name) => `The checkpoint ${name}`),
+    ...job_ids.map((id) => `The helper's job ${id}`),
+    ...session_ids.map((id) => `The last words or the summary of the conversation ${id}`),
+  ];
+}
+
 /** @param {Forgotten} plan */
 async function describe(plan) {
   const ids = idsOf(plan);
   const named = await Promise.all(ids.slice(0, NAMED).map(find));
   const names = named.map((item) => item && h("li", "", nameOf(item)));
+  const state = workingState(plan).map((what) => h("li", "", what));
   return [
     h("p", "", "This erases ", h("strong", "", amount(plan)), ", with every version:"),
     h("ul", "", names, ids.length > NAMED && h("li", "quiet", `and ${ids.length - NAMED} more`)),
+    state.length > 0 && [h("p", "", "These cite or quote it, and go too:"), h("ul", "", state)],
   ];
 }
 
@@ -43,7 +55,7 @@ async function forget(item) {
   const preview = async () => {
     const plan = await read("forget", { ...input(), dry_run: true }, space);
     fill(list, await describe(plan));
-    shown = idsOf(plan).join();
+    shown = [...idsOf(plan), ...workingState(plan)].join();
     return plan;
   };
   withSources.onchange = () => preview().catch((error) => fill(list, problem(error)));
@@ -60,7 +72,7 @@ async function forget(item) {
   const body = [
     list,
     echoes > 0 && h("label", "check", withSources, `Also erase the ${count(echoes, "source")} with the same words`),
-    notice("bad", "It cannot be undone. The space's checkpoints are deleted too."),
+    notice("bad", "It cannot be undone."),
   ];
   dialog("Forget for good?", body, { label: "Forget", look: "primary danger", act });
 }

@@ -16,14 +16,15 @@ async function named(id) {
   return item ? linkTo(item) : id;
 }
 
+const FATES = new Map([
+  ["premise_retracted", "which was retracted"],
+  ["premise_superseded", "which was superseded"],
+]);
+
 /** @param {Note} note @returns {Promise<Child>} */
 export async function whyStale({ stale_reason: cause }) {
   if (!cause) return null;
-  const what = cause.source_id
-    ? "whose file has changed"
-    : cause.kind === "premise_retracted"
-      ? "which was retracted"
-      : "which has changed";
+  const what = cause.source_id ? "whose file has changed" : (FATES.get(cause.kind) ?? "which has changed");
   return ["It rests on ", await named(cause.record_id ?? cause.source_id ?? ""), `, ${what}.`];
 }
 

@@ -143,6 +143,10 @@ interface Doc {
 interface Forgotten {
   record_ids: string[];
   source_ids: string[];
+  task_ids?: string[];
+  checkpoint_names?: string[];
+  job_ids?: string[];
+  session_ids?: string[];
   sources_with_its_words?: string[];
   erasure_pending: boolean;
 }
