@@ -47,7 +47,14 @@ fn made_up(set: &str) -> Result<()> {
 fn real(transcripts: &Path, folder: &Path) -> Result<()> {
     let engine = Engine::open(Options::sqlite(folder.join("secrets.db")));
     let space = engine.call(Target::Name("bench".into()));
-    space.run(Learn { paths: vec![transcripts.into()], ..Learn::default() })?;
+    // Some conversations speak of redaction, and their markers must not pass for ours.
+    let copies = tempfile::tempdir_in(folder)?;
+    for entry in std::fs::read_dir(transcripts)? {
+        let entry = entry?;
+        let text = String::from_utf8_lossy(&std::fs::read(entry.path())?).replace("[REDACTED]", "REDACTED");
+        std::fs::write(copies.path().join(entry.file_name()), text)?;
+    }
+    space.run(Learn { paths: vec![copies.path().into()], ..Learn::default() })?;
     let (mut turns, mut changed, mut cursor) = (0, 0, None);
     loop {
         let page = space.run(List { limit: Some(1000), cursor, ..List::default() })?;
@@ -66,11 +73,11 @@ fn real(transcripts: &Path, folder: &Path) -> Result<()> {
             break;
         }
     }
-    println!("secrets, transcripts: {changed} of {turns} turns hold [REDACTED]");
+    println!("secrets, transcripts: {changed} of {turns} turns were changed");
     Ok(())
 }
 
 pub fn run(transcripts: Option<&Path>, folder: &Path) -> Result<()> {
-    made_up("held-out")?;
+    ["tuning", "held-out"].into_iter().try_for_each(made_up)?;
     transcripts.map_or(Ok(()), |transcripts| real(transcripts, folder))
 }

@@ -179,6 +179,8 @@ class Checkpoint(TypedDict):
     version: int
     source_cursor: int
     """The `seq` of the last source that it accounts for, or 0."""
+    source_ids: NotRequired[list[str]]
+    """The sources that it was saved with. It is erased with any of them."""
     data: dict[str, Any]
     updated_at: int
 
@@ -790,6 +792,8 @@ class Record(TypedDict):
     vocabulary_version: int
     created_at: int
     """When this version was written."""
+    saved_again_at: NotRequired[int | None]
+    """When the same was last saved again, which makes no version."""
     freshness: Freshness
     stale_reason: NotRequired[StaleReason | None]
     retracted: NotRequired[Retraction | None]
@@ -802,7 +806,7 @@ class EvidenceRecord(Record):
     contradicted_by: NotRequired[list[str]]
     """Current records that claim another object for the same subject and predicate."""
     file_premises: NotRequired[list[FilePremise]]
-    """The files that it rests on, judged against the caller's working tree."""
+    """The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones."""
     kind: Literal["record"]
 
 
@@ -835,7 +839,7 @@ class EvidenceSource(SourceRangeResult):
     """If it is a memory document: its tier and its kind, such as `project preference`."""
     why: NotRequired[Why | None]
     file_premises: NotRequired[list[FilePremise]]
-    """The files that it rests on, judged against the caller's working tree."""
+    """The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones."""
     kind: Literal["source"]
 
 
@@ -950,6 +954,14 @@ class ForgetResult(TypedDict):
     source_ids: list[str]
     plan_ids: NotRequired[list[str]]
     """Intents and tasks of the graph."""
+    task_ids: NotRequired[list[str]]
+    """Tasks of the workflow that were named, or that quote what is erased."""
+    checkpoint_names: NotRequired[list[str]]
+    """Checkpoints that cite or quote what is erased."""
+    job_ids: NotRequired[list[str]]
+    """Helpers' jobs that cite or quote it."""
+    session_ids: NotRequired[list[str]]
+    """Your sessions, in any space, that lose a last request, a last reply or a summary that quotes it."""
     sources_with_its_words: NotRequired[list[str]]
     """Sources that are kept, although they hold the words of a record that was named."""
     dry_run: bool
@@ -960,6 +972,7 @@ class ForgetResult(TypedDict):
 class GraphApplyResult(TypedDict):
     seq: int
     events: list[Happened]
+    """`graph_replay` takes them as they are."""
     skipped: list[SkippedCommand]
 
 
@@ -1006,9 +1019,24 @@ class Handle(TypedDict):
 
 
 class Happened(TypedDict):
+    """What a command did, with the record as it stood afterwards, or when it was removed. In the reply to a
+    repeated key, the record is as it stands now, or absent if it is gone.
+    """
+
+    namespace: NotRequired[str]
+    """`memory`, which covers edges, `intent` or `task`."""
     type: str
     """Such as `memory.created`."""
     id: str
+    """The record's."""
+    ts: NotRequired[str | None]
+    """When, as in an envelope."""
+    cause_type: NotRequired[str | None]
+    """The type of the command."""
+    item: NotRequired[Item | None]
+    edge: NotRequired[Edge | None]
+    intent: NotRequired[Intent | None]
+    task: NotRequired[Task | None]
 
 
 class HelperRequest(TypedDict):
@@ -1681,7 +1709,7 @@ class RememberResult(TypedDict):
     """The write's event, or the space's newest if nothing had to change."""
     version: NotRequired[int | None]
     unchanged: NotRequired[bool]
-    """The record with this key already said the same, so nothing was written."""
+    """A record already said the same, so no version was written."""
     redacted: NotRequired[int]
     """How many spans `redact` removed."""
     similar: NotRequired[list[Similar]]
@@ -1864,6 +1892,8 @@ class Searched(TypedDict):
     units: int
     """How many notes, turns and passages it holds."""
     words: list[str]
+    sibling: NotRequired[Sibling | None]
+    """Where the memory may be, if this is a project's space and it is empty."""
 
 
 class Session(TypedDict):
@@ -1885,6 +1915,13 @@ class Session(TypedDict):
     last_reply: NotRequired[str | None]
     awaits_reply: NotRequired[bool]
     """The last request came after the last reply."""
+
+
+class Sibling(TypedDict):
+    """A space that is not empty, and whose project has the same history, a folder nearby or a like name."""
+
+    id: str
+    name: str
 
 
 class Signals(TypedDict):
@@ -2015,6 +2052,11 @@ class StaleReasonPremiseRevised(TypedDict):
     kind: Literal["premise_revised"]
     record_id: str
     observed_version: int
+
+
+class StaleReasonPremiseSuperseded(TypedDict):
+    kind: Literal["premise_superseded"]
+    record_id: str
 
 
 class StaleReasonSourceSuperseded(TypedDict):
@@ -2283,7 +2325,9 @@ Tier: TypeAlias = Literal["fact", "skill", "reflection"]
 Term: TypeAlias = TermEntity | TermLiteral
 Audience: TypeAlias = Literal["personal", "global"]
 Freshness: TypeAlias = Literal["current", "retracted", "stale", "historical"]
-StaleReason: TypeAlias = StaleReasonPremiseRevised | StaleReasonPremiseRetracted | StaleReasonSourceSuperseded
+StaleReason: TypeAlias = (
+    StaleReasonPremiseRevised | StaleReasonPremiseRetracted | StaleReasonPremiseSuperseded | StaleReasonSourceSuperseded
+)
 FileState: TypeAlias = Literal["changed", "missing", "current"]
 SourceState: TypeAlias = Literal["current", "superseded"]
 GetResult: TypeAlias = RecordView | SourceView
@@ -2344,6 +2388,7 @@ Command: TypeAlias = (
     | CommandTaskFail
     | CommandTaskCancel
 )
+LogEntry: TypeAlias = Envelope | Happened
 GraphReplayResult: TypeAlias = GraphApplyResult
 GraphContradictResult: TypeAlias = GraphApplyResult
 GraphAliasResult: TypeAlias = GraphApplyResult

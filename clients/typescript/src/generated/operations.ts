@@ -45,7 +45,7 @@ export class Operations {
     return send(this.#transport, { operation: "remember", space_id: space, input }, options);
   }
 
-  /** Writes a new version. What you leave out carries over, and what rests on the record goes stale. */
+  /** Writes a new version. What you leave out carries over. If it says something else, what rests on the record goes stale. */
   revise(space: string, id: string, input: Input<"revise">, options?: KeyOrOptions): Promise<Result<"revise">> {
     return send(this.#transport, { operation: "revise", space_id: space, id, input }, options);
   }
@@ -194,7 +194,7 @@ export class Operations {
     return send(this.#transport, { operation: "graph_apply", space_id: space, input }, options);
   }
 
-  /** Applies a log of envelopes in order of time, and lists those that it had to skip. */
+  /** Applies a log of envelopes or events in order of time, and lists those that it had to skip. */
   graphReplay(space: string, input: Input<"graph_replay">, options?: KeyOrOptions): Promise<Result<"graph_replay">> {
     return send(this.#transport, { operation: "graph_replay", space_id: space, input }, options);
   }
@@ -414,7 +414,7 @@ export class Operations {
     return send(this.#transport, { operation: "learn_evaluate_write", input }, options);
   }
 
-  /** Returns a space of up to 1.5 MiB as one value: its sources, records with their history, and checkpoints. */
+  /** Returns a space of up to 1.5 MiB as one value: its sources, records with their history, edges, verdicts and checkpoints. */
   exportBundle(space: string, options?: KeyOrOptions): Promise<Result<"export_bundle">> {
     return send(this.#transport, { operation: "export_bundle", space_id: space }, options);
   }

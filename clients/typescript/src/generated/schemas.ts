@@ -177,6 +177,11 @@ export interface components {
         }
       | {
           /** @constant */
+          kind: "premise_superseded";
+          record_id: string;
+        }
+      | {
+          /** @constant */
           kind: "source_superseded";
           source_id: string;
         };
@@ -198,7 +203,7 @@ export interface components {
       state: components["schemas"]["FileState"];
     };
     FileState: ("changed" | "missing") | "current";
-    /** @description A record. The fields after it appear only under the `relevance` selection. */
+    /** @description A record. `ref` and `why` appear only under the `relevance` selection. */
     RecordEvidence: {
       id: string;
       space_id: string;
@@ -232,6 +237,8 @@ export interface components {
       vocabulary_version: number;
       /** @description When this version was written. */
       created_at: number;
+      /** @description When the same was last saved again, which makes no version. */
+      saved_again_at?: number | null;
       freshness: components["schemas"]["Freshness"];
       stale_reason?: components["schemas"]["StaleReason"] | null;
       retracted?: components["schemas"]["Retraction"] | null;
@@ -240,10 +247,10 @@ export interface components {
       why?: components["schemas"]["Why"] | null;
       /** @description Current records that claim another object for the same subject and predicate. */
       contradicted_by?: string[];
-      /** @description The files that it rests on, judged against the caller's working tree. */
+      /** @description The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones. */
       file_premises?: components["schemas"]["FilePremise"][];
     };
-    /** @description A range. The fields after `space_id` appear only under the `relevance` selection. */
+    /** @description A range. The fields from `ref` to `why` appear only under the `relevance` selection. */
     SourceEvidence: {
       id: string;
       session_id?: string | null;
@@ -267,7 +274,7 @@ export interface components {
       /** @description If it is a memory document: its tier and its kind, such as `project preference`. */
       document?: string | null;
       why?: components["schemas"]["Why"] | null;
-      /** @description The files that it rests on, judged against the caller's working tree. */
+      /** @description The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones. */
       file_premises?: components["schemas"]["FilePremise"][];
     };
     Coverage: {
@@ -312,6 +319,13 @@ export interface components {
       /** @description How many notes, turns and passages it holds. */
       units: number;
       words: string[];
+      /** @description Where the memory may be, if this is a project's space and it is empty. */
+      sibling?: components["schemas"]["Sibling"] | null;
+    };
+    /** @description A space that is not empty, and whose project has the same history, a folder nearby or a like name. */
+    Sibling: {
+      id: string;
+      name: string;
     };
     /** @description Answers a plain question with cited evidence, inside a byte budget. */
     Retrieve: {
@@ -526,6 +540,8 @@ export interface components {
       vocabulary_version: number;
       /** @description When this version was written. */
       created_at: number;
+      /** @description When the same was last saved again, which makes no version. */
+      saved_again_at?: number | null;
       freshness: components["schemas"]["Freshness"];
       stale_reason?: components["schemas"]["StaleReason"] | null;
       retracted?: components["schemas"]["Retraction"] | null;
@@ -689,6 +705,8 @@ export interface components {
       vocabulary_version: number;
       /** @description When this version was written. */
       created_at: number;
+      /** @description When the same was last saved again, which makes no version. */
+      saved_again_at?: number | null;
       freshness: components["schemas"]["Freshness"];
       stale_reason?: components["schemas"]["StaleReason"] | null;
       retracted?: components["schemas"]["Retraction"] | null;
@@ -729,6 +747,8 @@ export interface components {
       vocabulary_version: number;
       /** @description When this version was written. */
       created_at: number;
+      /** @description When the same was last saved again, which makes no version. */
+      saved_again_at?: number | null;
       freshness: components["schemas"]["Freshness"];
       stale_reason?: components["schemas"]["StaleReason"] | null;
       retracted?: components["schemas"]["Retraction"] | null;
@@ -921,6 +941,8 @@ export interface components {
       version: number;
       /** @description The `seq` of the last source that it accounts for, or 0. */
       source_cursor: number;
+      /** @description The sources that it was saved with. It is erased with any of them. */
+      source_ids?: string[];
       data: {
         [key: string]: unknown;
       };
@@ -1438,10 +1460,113 @@ export interface components {
         [key: string]: unknown;
       } | null;
     };
+    /**
+     * @description What a command did, with the record as it stood afterwards, or when it was removed. In the reply to a repeated
+     *     key, the record is as it stands now, or absent if it is gone.
+     */
     Happened: {
+      /**
+       * @description `memory`, which covers edges, `intent` or `task`.
+       * @default
+       */
+      namespace?: string;
       /** @description Such as `memory.created`. */
       type: string;
+      /** @description The record's. */
       id: string;
+      /** @description When, as in an envelope. */
+      ts?: string | null;
+      /** @description The type of the command. */
+      cause_type?: string | null;
+      item?: components["schemas"]["Item"] | null;
+      edge?: components["schemas"]["Edge"] | null;
+      intent?: components["schemas"]["Intent"] | null;
+      task?: components["schemas"]["Task"] | null;
+    };
+    /** @description One belief. Its three scores run from 0 to 1, and are independent. */
+    Item: {
+      id: string;
+      scope: string;
+      /** @description Usually observation, assertion, assumption, hypothesis, derivation, simulation, policy or trait. */
+      kind: string;
+      content: {
+        [key: string]: unknown;
+      };
+      author: string;
+      /** @description Usually user_explicit, observed, derived_deterministic, agent_inferred, simulated or imported. */
+      source_kind: string;
+      /** @description How far to trust it. */
+      authority: number;
+      /** @description How sure its author was. */
+      conviction?: number | null;
+      /** @description How much attention it needs now. */
+      importance?: number | null;
+      /** @description The items that it was inferred from. They need not exist. */
+      parents?: string[] | null;
+      created_at?: number | null;
+      intent_id?: string | null;
+      task_id?: string | null;
+      meta?: {
+        [key: string]: unknown;
+      } | null;
+    };
+    /** @description A typed link. Its ends need not exist. */
+    Edge: {
+      edge_id: string;
+      from: string;
+      to: string;
+      /** @description Usually DERIVED_FROM, CONTRADICTS, SUPPORTS, ABOUT, SUPERSEDES or ALIAS. */
+      kind: string;
+      author: string;
+      source_kind: string;
+      authority: number;
+      active: boolean;
+      weight?: number | null;
+      meta?: {
+        [key: string]: unknown;
+      } | null;
+    };
+    /** @description A goal. */
+    Intent: {
+      id: string;
+      label: string;
+      priority: number;
+      owner: string;
+      status: components["schemas"]["IntentStatus"];
+      parent_id?: string | null;
+      description?: string | null;
+      context?: {
+        [key: string]: unknown;
+      } | null;
+      root_memory_ids?: string[] | null;
+      meta?: {
+        [key: string]: unknown;
+      } | null;
+    };
+    /** @description A unit of work towards an intent. */
+    Task: {
+      id: string;
+      intent_id: string;
+      action: string;
+      status: components["schemas"]["GraphTaskStatus"];
+      priority: number;
+      parent_id?: string | null;
+      label?: string | null;
+      context?: {
+        [key: string]: unknown;
+      } | null;
+      result?: {
+        [key: string]: unknown;
+      } | null;
+      error?: string | null;
+      input_memory_ids?: string[] | null;
+      output_memory_ids?: string[] | null;
+      agent_id?: string | null;
+      /** @description How many times it has been started. */
+      attempt?: number | null;
+      meta?: {
+        [key: string]: unknown;
+      } | null;
     };
     SkippedCommand: {
       /** @description Its place in the input, from 0. */
@@ -1451,6 +1576,8 @@ export interface components {
       /** @description Empty in the reply to a repeated key, since a receipt holds no text. */
       message: string;
     };
+    /** @description An envelope, or an event as a write returned it. */
+    LogEntry: components["schemas"]["Envelope"] | components["schemas"]["Happened"];
     /**
      * @description An entry for a log. [`replay_envelopes`](super::replay_envelopes) folds those that hold an item or edge command, an
      *     event about one, or one's state.
@@ -1565,91 +1692,6 @@ export interface components {
       intents?: components["schemas"]["Intent"][];
       /** @default [] */
       tasks?: components["schemas"]["Task"][];
-    };
-    /** @description One belief. Its three scores run from 0 to 1, and are independent. */
-    Item: {
-      id: string;
-      scope: string;
-      /** @description Usually observation, assertion, assumption, hypothesis, derivation, simulation, policy or trait. */
-      kind: string;
-      content: {
-        [key: string]: unknown;
-      };
-      author: string;
-      /** @description Usually user_explicit, observed, derived_deterministic, agent_inferred, simulated or imported. */
-      source_kind: string;
-      /** @description How far to trust it. */
-      authority: number;
-      /** @description How sure its author was. */
-      conviction?: number | null;
-      /** @description How much attention it needs now. */
-      importance?: number | null;
-      /** @description The items that it was inferred from. They need not exist. */
-      parents?: string[] | null;
-      created_at?: number | null;
-      intent_id?: string | null;
-      task_id?: string | null;
-      meta?: {
-        [key: string]: unknown;
-      } | null;
-    };
-    /** @description A typed link. Its ends need not exist. */
-    Edge: {
-      edge_id: string;
-      from: string;
-      to: string;
-      /** @description Usually DERIVED_FROM, CONTRADICTS, SUPPORTS, ABOUT, SUPERSEDES or ALIAS. */
-      kind: string;
-      author: string;
-      source_kind: string;
-      authority: number;
-      active: boolean;
-      weight?: number | null;
-      meta?: {
-        [key: string]: unknown;
-      } | null;
-    };
-    /** @description A goal. */
-    Intent: {
-      id: string;
-      label: string;
-      priority: number;
-      owner: string;
-      status: components["schemas"]["IntentStatus"];
-      parent_id?: string | null;
-      description?: string | null;
-      context?: {
-        [key: string]: unknown;
-      } | null;
-      root_memory_ids?: string[] | null;
-      meta?: {
-        [key: string]: unknown;
-      } | null;
-    };
-    /** @description A unit of work towards an intent. */
-    Task: {
-      id: string;
-      intent_id: string;
-      action: string;
-      status: components["schemas"]["GraphTaskStatus"];
-      priority: number;
-      parent_id?: string | null;
-      label?: string | null;
-      context?: {
-        [key: string]: unknown;
-      } | null;
-      result?: {
-        [key: string]: unknown;
-      } | null;
-      error?: string | null;
-      input_memory_ids?: string[] | null;
-      output_memory_ids?: string[] | null;
-      agent_id?: string | null;
-      /** @description How many times it has been started. */
-      attempt?: number | null;
-      meta?: {
-        [key: string]: unknown;
-      } | null;
     };
     /** @description What happens to a record whose id is taken. By default it is skipped. */
     ImportOptions: {
@@ -2369,6 +2411,11 @@ export interface components {
          */
         find_similar?: boolean;
         /**
+         * @description If a record already has this text, make that one the latest in place of saving another.
+         * @default false
+         */
+        reuse?: boolean;
+        /**
          * @description Remove `<private>` spans and recognisable credentials first.
          * @default false
          */
@@ -2379,7 +2426,7 @@ export interface components {
          */
         global?: boolean;
       };
-      /** @description Writes a new version. What you leave out carries over, and what rests on the record goes stale. */
+      /** @description Writes a new version. What you leave out carries over. If it says something else, what rests on the record goes stale. */
       revise: {
         /** @description The version that you read. */
         expected_version: number;
@@ -2461,7 +2508,8 @@ export interface components {
       /** @description Erases records and sources for good, with their history and every record that ever rested on them. */
       forget: {
         /**
-         * @description Up to 100 ids of any kind, keys, or paths of added files or transcripts. A path means all that was read from it.
+         * @description Up to 100 keys, ids of any kind, or paths of added files, folders or transcripts. A path, or the id of a file's
+         *     current version, means every version.
          * @default []
          */
         ids?: string[];
@@ -2807,9 +2855,9 @@ export interface components {
          */
         skip_bad?: boolean;
       };
-      /** @description Applies a log of envelopes in order of time, and lists those that it had to skip. */
+      /** @description Applies a log of envelopes or events in order of time, and lists those that it had to skip. */
       graph_replay: {
-        envelopes: components["schemas"]["Envelope"][];
+        envelopes: components["schemas"]["LogEntry"][];
       };
       /** @description Records that two items contradict each other. */
       graph_contradict: {
@@ -3525,7 +3573,7 @@ export interface components {
         /** @description The write's event, or the space's newest if nothing had to change. */
         seq: number;
         version?: number | null;
-        /** @description The record with this key already said the same, so nothing was written. */
+        /** @description A record already said the same, so no version was written. */
         unchanged?: boolean;
         /** @description How many spans `redact` removed. */
         redacted?: number;
@@ -3575,6 +3623,14 @@ export interface components {
         source_ids: string[];
         /** @description Intents and tasks of the graph. */
         plan_ids?: string[];
+        /** @description Tasks of the workflow that were named, or that quote what is erased. */
+        task_ids?: string[];
+        /** @description Checkpoints that cite or quote what is erased. */
+        checkpoint_names?: string[];
+        /** @description Helpers' jobs that cite or quote it. */
+        job_ids?: string[];
+        /** @description Your sessions, in any space, that lose a last request, a last reply or a summary that quotes it. */
+        session_ids?: string[];
         /** @description Sources that are kept, although they hold the words of a record that was named. */
         sources_with_its_words?: string[];
         dry_run: boolean;
@@ -3760,6 +3816,8 @@ export interface components {
         version: number;
         /** @description The `seq` of the last source that it accounts for, or 0. */
         source_cursor: number;
+        /** @description The sources that it was saved with. It is erased with any of them. */
+        source_ids?: string[];
         data: {
           [key: string]: unknown;
         };
@@ -3840,36 +3898,43 @@ export interface components {
       };
       graph_apply: {
         seq: number;
+        /** @description `graph_replay` takes them as they are. */
         events: components["schemas"]["Happened"][];
         skipped: components["schemas"]["SkippedCommand"][];
       };
       graph_replay: {
         seq: number;
+        /** @description `graph_replay` takes them as they are. */
         events: components["schemas"]["Happened"][];
         skipped: components["schemas"]["SkippedCommand"][];
       };
       graph_contradict: {
         seq: number;
+        /** @description `graph_replay` takes them as they are. */
         events: components["schemas"]["Happened"][];
         skipped: components["schemas"]["SkippedCommand"][];
       };
       graph_alias: {
         seq: number;
+        /** @description `graph_replay` takes them as they are. */
         events: components["schemas"]["Happened"][];
         skipped: components["schemas"]["SkippedCommand"][];
       };
       graph_resolve: {
         seq: number;
+        /** @description `graph_replay` takes them as they are. */
         events: components["schemas"]["Happened"][];
         skipped: components["schemas"]["SkippedCommand"][];
       };
       graph_cascade_retract: {
         seq: number;
+        /** @description `graph_replay` takes them as they are. */
         events: components["schemas"]["Happened"][];
         skipped: components["schemas"]["SkippedCommand"][];
       };
       graph_update_many: {
         seq: number;
+        /** @description `graph_replay` takes them as they are. */
         events: components["schemas"]["Happened"][];
         skipped: components["schemas"]["SkippedCommand"][];
       };
@@ -4380,8 +4445,8 @@ export interface components {
       watch: {
         name: string;
         /**
-         * @description Up to 32 records or sources. With none, every event is reported, but no validity boundary. An id
-         *     that names nothing is accepted, and never matches.
+         * @description Up to 32 records or sources of this space, which must exist. With none, every event is reported, but no
+         *     validity boundary.
          * @default []
          */
         ids?: string[];

@@ -117,8 +117,10 @@ test("forgetting erases only what its preview showed", async (t) => {
 
   const { id } = project.api("get", { id: "webhooks/dedupe" });
   project.api("remember", { content: "A late arrival", depends_on: [id] });
+  project.api("save_checkpoint", { id: "plan", expected_version: 0, data: { from: id } });
   await press(dialog, "Forget");
   await sees(dialog, "The list has changed");
+  await sees(dialog, "The checkpoint plan");
   assert.equal(project.api("get", { id }).freshness, "current");
   await confirm(page, "Forget");
   await sees(page, "Forgot 3 notes.");

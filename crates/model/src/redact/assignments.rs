@@ -122,11 +122,38 @@ fn bare(text: &str, name: &Name, value: &Written, operator: &str, is_tight: bool
         Place::Inline
     };
 
-    if name.kind == Kind::Password && !is_declared && name.text.len() > 4 {
+    // In a connection string, only a semicolon ends a value.
+    if is_setting
+        && before.ends_with(';')
+        && before.contains('=')
+        && name.kind == Kind::Password
+        && let Some((inside, _)) = line_after(text, value.start).split_once(';')
+        && inside.contains(' ')
+        && !inside.contains(['=', '"', '`'])
+        && is_secret_bare(name, inside, place)
+    {
+        return Some(value.start..value.start + inside.len());
+    }
+    // `-e "NAME=two words"` quotes the name with its value.
+    if let Some(quote) = before.chars().last().filter(|c| "\"'".contains(*c) && is_setting && name.is_upper_case())
+        && let Some((inside, _)) = line_after(text, value.start).split_once(quote)
+        && !inside.contains(['=', ';'])
+        && is_secret_bare(name, inside, place)
+    {
+        return Some(value.start..value.start + inside.len());
+    }
+    if name.kind == Kind::Password && !is_declared && (name.text.len() > 4 || opens_line && is_tight) {
         let line = line_after(text, value.start);
         // In a configuration file two words are a value. In a note they may be a remark.
+        // No command follows a setting whose name is in lower case, so its words are the value, whichever they are.
+        let is_setting_line = before.is_empty()
+            && is_setting
+            && !name.is_upper_case()
+            && line.contains(' ')
+            && line.chars().all(|c| c.is_alphanumeric() || c == ' ');
         let is_configuration = opens_line && operator == ":" && !name.text.starts_with('P');
         if let Some(length) = passphrase_length(line, if is_configuration { 2 } else { 3 })
+            .or_else(|| is_setting_line.then_some(line.len()))
             && (opens_line || before.trim() == "export" || length == line.len())
             && !(is_tight && is_mixed(value.text))
             && !is_placeholder(&line[..length])
@@ -141,6 +168,12 @@ fn bare(text: &str, name: &Name, value: &Written, operator: &str, is_tight: bool
         if is_cut_short || is_secret_bare(name, value.text, place) {
             return Some(value.start..run_end(text, value.start, |c| !c.is_whitespace()));
         }
+    }
+    // So is one of a configuration file, though it has a comma or a semicolon inside.
+    let line = line_after(text, value.start).trim_end();
+    let is_split = is_whole_line && after.len() > 1 && after.starts_with([';', ',']) && !line.ends_with([';', ',']);
+    if is_split && !is_tight && name.kind == Kind::Password && is_mixed(line) && is_candidate(line) {
+        return Some(value.start..value.start + line.len());
     }
     if is_secret_bare(name, value.text, place) { Some(value.span(text)) } else { None }
 }
@@ -164,7 +197,7 @@ pub fn after_scheme(text: &str, at: usize) -> Option<Span> {
 }
 
 /// All of a `Cookie` header, if some cookie in it is random.
-fn cookies(text: &str, at: usize) -> Option<Span> {
+pub fn cookies(text: &str, at: usize) -> Option<Span> {
     let header = Written::at(text, at);
     let line = line_after(text, header.start).split(['"', '\'', '`']).next()?;
     let mut values = line.split(';').filter_map(|cookie| Some(cookie.split_once('=')?.1));

@@ -5,7 +5,7 @@ use super::scan::Form;
 use super::shapes::{is_mixed, is_number, is_slug};
 use super::text::{Written, is_among, line_after, line_before, skip, skip_blanks, starts_word, window};
 use super::values::{is_candidate, is_sentence};
-use super::{Span, prose, urls};
+use super::{Span, assignments, prose, urls};
 
 /// How many bytes of a command are read.
 const LONGEST_COMMAND: usize = 512;
@@ -87,6 +87,10 @@ pub const FORMS: &[(&str, Form)] = &[
     ("jwt.sign(", last_argument),
     ("jwt.verify(", last_argument),
     ("jwt.encode(", last_argument),
+    (" -b ", cookie_flag),
+    (" --cookie ", cookie_flag),
+    ("unlock", opened_with),
+    ("decrypt", opened_with),
     ("log in", account),
     ("sign in", account),
     ("Zugangsdaten", account),
@@ -163,7 +167,7 @@ fn arguments<'a>(text: &'a str, start: usize, until: &str) -> Vec<Written<'a>> {
     let mut arguments = Vec::new();
     let mut at = start;
     while at - start < LONGEST_COMMAND {
-        at = skip_blanks(text, at);
+        at = skip(text, at, |c| " \t,".contains(c));
         if text[at..].starts_with("\\\n") || text[at..].starts_with("\\\r\n") {
             at = skip(text, at + 1, char::is_whitespace);
         }
@@ -226,6 +230,19 @@ fn last_argument(text: &str, cue: Span) -> Option<Span> {
         |value: &Written| [")", ", {", ", algorithm"].iter().any(|end| text[value.end(text)..].starts_with(end));
     let value = literals.find(|value| value.is_quoted() && is_last(value))?;
     if is_candidate(value.text) { Some(value.span(text)) } else { None }
+}
+
+fn cookie_flag(text: &str, cue: Span) -> Option<Span> {
+    line_before(text, cue.end).contains("curl ").then(|| assignments::cookies(text, cue.end))?
+}
+
+/// "Unlock the archive with '…'".
+fn opened_with(text: &str, cue: Span) -> Option<Span> {
+    let (between, _) = line_after(text, cue.end).split_once(" with ")?;
+    let value = Written::at(text, cue.end + between.len() + " with ".len());
+    let is_literal = matches!(value.closing_quote, "'" | "\"") && !value.text.starts_with('-');
+    let is_secret = is_literal && between.split(' ').count() <= 4 && value.text.len() >= 8 && is_candidate(value.text);
+    is_secret.then(|| value.span(text))
 }
 
 fn account(text: &str, cue: Span) -> Option<Span> {

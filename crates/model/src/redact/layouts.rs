@@ -26,7 +26,7 @@ fn element(text: &str, name: &Name) -> Option<Span> {
     } else if rest.starts_with("</") {
         at = skip(text, at, char::is_whitespace);
         at += ["<string>", "<value>", "<td>"].iter().find(|tag| text[at..].starts_with(*tag))?.len();
-    } else if !is_tag_name && !rest.starts_with("\">") {
+    } else if !(is_tag_name || rest.starts_with("\">") || in_tag.ends_with("name=\"") && rest.starts_with("\" ")) {
         return None;
     }
     let start = skip(text, at, char::is_whitespace);
@@ -64,10 +64,15 @@ fn pair(text: &str, name: &Name) -> Option<Span> {
         // The value may come first, in the same element or object.
         let before = line_before(text, name.span.start);
         let fields = before.rsplit(['<', '{']).next()?;
-        if !fields.ends_with("name=\"") && !fields.ends_with("\"name\": \"") {
+        let label = fields.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '/').to_ascii_lowercase();
+        if !["name=\"", "\"name\": \"", "\"name\":\""].iter().any(|end| label.ends_with(end)) {
             return None;
         }
-        field_end = name.span.start - fields.len() + fields.find("value")? + "value".len();
+        field_end = match fields.find("value") {
+            Some(at) => name.span.start - fields.len() + at + "value".len(),
+            // Or other fields may stand between the two.
+            None => label_end + window(text, label_end).split('}').next()?.to_ascii_lowercase().find("\"value\"")? + 6,
+        };
     }
     let operator = skip(text, field_end, |c| "\"'\\ ".contains(c));
     let start = match text[operator..].chars().next()? {

@@ -21,8 +21,9 @@ pub enum Kind {
 pub const STEMS: &str = "pass pw psk pin secret token key auth cred bearer cookie sess sig salt pepper mnemonic phrase \
     login _pat community code appid";
 
-const PASSWORD_ENDINGS: [&str; 12] = [
+const PASSWORD_ENDINGS: [&str; 13] = [
     "password",
+    "pwd",
     "passwd",
     "passphrase",
     "passcode",
@@ -215,6 +216,7 @@ fn kind_of_word(word: &str, qualifier: &str) -> Option<Kind> {
         "pass" | "pwd" | "pw" | "psk" | "mnemonic" => Kind::Password,
         "phrase" if is_among(qualifier, "pass seed recovery secret backup mnemonic") => Kind::Password,
         "word" if qualifier == "pass" => Kind::Password,
+        "material" if qualifier == "key" => Kind::Secret,
         "code" if is_among(qualifier, "pass pin recovery backup access door") => Kind::Ambiguous,
         "key" | "token" | "keys" | "tokens" if is_qualified() => {
             if word.ends_with('s') {

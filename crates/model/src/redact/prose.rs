@@ -125,7 +125,7 @@ fn judged(text: &str, name: &Name, value: &Written, tie: Tie, distance: usize) -
         return None;
     }
     // Spanish has one word for a key and a password.
-    let is_password = name.kind == Kind::Password || name.text.eq_ignore_ascii_case("clave") && tie == Tie::Firm;
+    let is_password = name.kind == Kind::Password || name.text.eq_ignore_ascii_case("clave") && tie >= Tie::Loose;
     let is_said =
         name.kind == Kind::Password && name.text.len() > 4 && (distance > 0 || value.start > name.span.end + 2);
     let is_secret = if is_said && tie >= Tie::Loose && value.is_quoted() && value.closing_quote != "`" {
@@ -202,6 +202,16 @@ fn in_plain_words(text: &str, name: &Name, value: &Written) -> Option<Span> {
         && !line[..length].split(' ').take(2).any(is_participle)
     {
         return Some(value.start..value.start + length);
+    }
+    // A passphrase may be a sentence, but one that is about it starts with "not", "in" or "stored".
+    let phrase = line.split(['.', ',', ';']).next()?.trim_end();
+    let opens_as_value = !phrase.split(' ').take(2).any(|word| is_sentence(word) || is_participle(word));
+    if name.ends_with_any("passphrase")
+        && link == "is"
+        && opens_as_value
+        && (4..=8).contains(&phrase.split(' ').count())
+    {
+        return Some(value.start..value.start + phrase.len());
     }
     let word = value.text;
     let after = line_after(text, value.end(text)).trim_start_matches(' ');

@@ -128,6 +128,7 @@ class Operations(Group):
         file_pins: Sequence[types.FilePin] | Omit | None = OMIT,
         reason: str | Omit | None = OMIT,
         find_similar: bool | Omit = OMIT,
+        reuse: bool | Omit = OMIT,
         redact: bool | Omit = OMIT,
         global_: bool | Omit = OMIT,
         idempotency_key: str | None = None,
@@ -151,6 +152,7 @@ class Operations(Group):
             file_pins: Pins as a record shows them, for a caller whose files the store cannot read.
             reason: Why this version was written, for the history.
             find_similar: Name up to three current records that say nearly the same.
+            reuse: If a record already has this text, make that one the latest in place of saving another.
             redact: Remove `<private>` spans and recognisable credentials first.
             global_: Keep it with your global notes, which reach every project and nobody else.
         """
@@ -182,7 +184,8 @@ class Operations(Group):
         reason: str | Omit | None = OMIT,
         idempotency_key: str | None = None,
     ) -> types.Receipt:
-        """Writes a new version. What you leave out carries over, and what rests on the record goes stale.
+        """Writes a new version. What you leave out carries over. If it says something else, what rests on the
+        record goes stale.
 
         Args:
             id: The record's id or key.
@@ -291,8 +294,8 @@ class Operations(Group):
         """Erases records and sources for good, with their history and every record that ever rested on them.
 
         Args:
-            ids: Up to 100 ids of any kind, keys, or paths of added files or transcripts. A path means all that
-                was read from it.
+            ids: Up to 100 keys, ids of any kind, or paths of added files, folders or transcripts. A path, or
+                the id of a file's current version, means every version.
             record_ids: Up to 100.
             source_ids: Up to 100.
             all: Erase the whole space instead.
@@ -678,9 +681,9 @@ class Operations(Group):
         return self._call("graph_apply", locals())
 
     def graph_replay(
-        self, space: str, envelopes: Sequence[types.Envelope], *, idempotency_key: str | None = None
+        self, space: str, envelopes: Sequence[types.LogEntry], *, idempotency_key: str | None = None
     ) -> types.GraphReplayResult:
-        """Applies a log of envelopes in order of time, and lists those that it had to skip."""
+        """Applies a log of envelopes or events in order of time, and lists those that it had to skip."""
         return self._call("graph_replay", locals())
 
     def graph_contradict(
@@ -1162,7 +1165,9 @@ class Operations(Group):
         return self._call("learn_evaluate_write", locals())
 
     def export_bundle(self, space: str) -> types.ExportBundleResult:
-        """Returns a space of up to 1.5 MiB as one value: its sources, records with their history, and checkpoints."""
+        """Returns a space of up to 1.5 MiB as one value: its sources, records with their history, edges, verdicts
+        and checkpoints.
+        """
         return self._call("export_bundle", locals())
 
     def import_bundle(
@@ -1345,8 +1350,8 @@ class Workflows(WorkflowGroup):
         """Starts following this space's changes from now.
 
         Args:
-            ids: Up to 32 records or sources. With none, every event is reported, but no validity boundary. An
-                id that names nothing is accepted, and never matches.
+            ids: Up to 32 records or sources of this space, which must exist. With none, every event is
+                reported, but no validity boundary.
         """
         return self._call("watch", locals())
 

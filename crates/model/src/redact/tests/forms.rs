@@ -10,6 +10,11 @@ const MIXED: [&str; 6] =
 /// These take any value, even one with spaces.
 const QUOTED: &str = r#"export SMTP_PASSWORD='§'
 PASSWORD="§
+{"Name":"/prod/db/password","Type":"SecureString","Value":"§"}
+Server=db;Password=§;Encrypt=True
+Environment="SYNC_PASSPHRASE=§"
+<string name="api_secret" translatable="false">§</string>
+<keyMaterial>§</keyMaterial>
 {"password":"§","user":"a"}
 "{\"password\":\"§\"}"
 "password":⏎  "§",
@@ -46,6 +51,8 @@ I set my password to "§"
 /// These take any one word.
 const BARE: &str = r#"DB_PASSWORD=§
 MYSQL_PWD=§
+set SQLPWD=§
+ldapsearch -D cn=a,dc=b -w §
 JWT_SECRET=§
 PGPASSWORD=§ psql -h db
 spring.datasource.password=§
@@ -99,6 +106,7 @@ ${DB_PASSWORD:-§}
 <b>Password:</b> <code>§</code>
 <add value="§" name="password"/>
 cargo login --token §
+Entra con la clave §
 Zugangsdaten: me / §
 Password:⏎```⏎§⏎```
 The root password on the bastion is §, keep it safe
@@ -111,6 +119,7 @@ sunucu şifresi §"#;
 
 const KEYS: &str = r#"Authorization: Bearer §
 "Authorization": "Basic §"
+Unlock the archive with "§".
 curl -H "X-API-Key: §" https://x
 request.Header.Set("X-Api-Key", "§")
 https://x/v1?key=§&page=2
