@@ -5,7 +5,7 @@ use keepsake_engine::{self as engine, Added, Format, Result};
 
 use super::input::{choice, spool_stdin};
 use crate::app::App;
-use crate::output::{Failure, Outcome, count, joined, shell_word, warn};
+use crate::output::{Failure, Outcome, count, joined, warn};
 
 const NAMED_FILES: usize = 10;
 
@@ -40,10 +40,7 @@ pub fn add(app: &App, mut paths: Vec<PathBuf>, format: Option<Format>) -> Result
         [(&added.skipped.credentials, "it holds credentials"), (&added.skipped.forgotten, "it was forgotten")];
     for (paths, reason) in skipped {
         for path in paths.iter().take(NAMED_FILES) {
-            warn(&format!(
-                "skipped {path}: {reason}. To store it: {}",
-                app.command(&format!("add {}", shell_word(path)))
-            ));
+            warn(&format!("skipped {path}: {reason}. Name the file to store it."));
         }
         if let Some(more @ 1..) = paths.len().checked_sub(NAMED_FILES) {
             warn(&format!("skipped {} like it; --json lists them", count(more, "more file")));

@@ -139,14 +139,17 @@ fn codes_in(text: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// Two capitalised words in a row, as in a person's name.
-fn names_in(text: &str) -> Vec<String> {
-    let words: Vec<&str> = text.split_whitespace().collect();
-    let is_capitalised = |word: &str| word.starts_with(char::is_uppercase) && word.chars().all(char::is_alphabetic);
-    let pairs =
-        words.windows(2).map(|pair| [pair[0], pair[1].split(|c: char| !c.is_alphabetic()).next().unwrap_or("")]);
-    let names = pairs.filter(|pair| pair.iter().all(|word| is_capitalised(word))).map(|pair| pair.join(" "));
-    names.filter(|name| content_words(name).len() == 2).collect()
+/// The capitalised words inside sentences, and the numbers that are too long for counts and are no years.
+fn particulars_in(text: &str) -> Vec<String> {
+    let is_name =
+        |word: &str| word.len() > 3 && word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
+    let is_number =
+        |word: &str| word.len() > 3 && word.parse::<u64>().is_ok_and(|number| !(1900..2100).contains(&number));
+    let sentences = text.split(['.', '!', '?', ':', '\n']);
+    let words =
+        sentences.flat_map(|one| one.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).enumerate());
+    let particulars = words.filter(|(place, word)| (*place > 0 && is_name(word)) || is_number(word));
+    particulars.flat_map(|(_, word)| content_words(word)).collect()
 }
 
 fn spaced(text: &str) -> String {
@@ -158,7 +161,6 @@ enum Clue<'a> {
     Id(&'a str),
     Run(&'a [String]),
     Code(&'a str),
-    Name(&'a str),
 }
 
 pub(crate) struct Quotes {
@@ -173,13 +175,12 @@ impl Quotes {
     pub fn new(holders: impl IntoIterator<Item = Holder>) -> Self {
         let (hasher, mut holders_by_clue, mut kept) = (RandomState::new(), HashMap::<_, Vec<_>>::new(), Vec::new());
         for (number, Holder { worth, text, cited }) in holders.into_iter().enumerate() {
-            let (words, codes, names) = (content_words(&text), codes_in(&text).collect::<Vec<_>>(), names_in(&text));
+            let (words, codes) = (content_words(&text), codes_in(&text).collect::<Vec<_>>());
             let tokens = text.split(|c: char| !c.is_alphanumeric() && !"-_~".contains(c));
             let ids = cited.iter().map(String::as_str).chain(tokens.filter(|token| token.len() >= TELLING_ID_BYTES));
             let clues = (ids.map(Clue::Id))
                 .chain((1..=LONGEST_RUN).flat_map(|length| words.windows(length)).map(Clue::Run))
-                .chain(codes.iter().map(|code| Clue::Code(code)))
-                .chain(names.iter().map(|name| Clue::Name(name)));
+                .chain(codes.iter().map(|code| Clue::Code(code)));
             for clue in clues.map(|clue| hasher.hash_one(clue)).collect::<HashSet<u64>>() {
                 holders_by_clue.entry(clue).or_default().push(number);
             }
@@ -223,7 +224,7 @@ impl Quotes {
             // Scripts that have no spaces put none around a quotation.
             let whole = if whole.is_ascii() { &whole } else { whole.trim() };
             // A goal is the question that found its evidence, so it may well share all of two plain words.
-            let is_telling = words.len() > 2 || !names_in(text).is_empty();
+            let is_telling = words.len() > 2 || !particulars_in(text).is_empty();
             let is_exposed = |worth| is_exposed(worth) && (is_telling || worth != Worth::Task);
             self.mark(Clue::Run(&words), |worth, said| is_exposed(worth) && said.contains(whole));
         }
@@ -234,8 +235,8 @@ impl Quotes {
 
     /// A request or a reply puts a note in its own words.
     fn look_for_retelling(&mut self, text: &str, words: &[String]) {
-        for name in names_in(text) {
-            self.mark(Clue::Name(&name), |worth, _| worth == Worth::HandOver);
+        for word in particulars_in(text).windows(1) {
+            self.mark(Clue::Run(word), |worth, _| worth == Worth::HandOver);
         }
         let distinct: HashSet<&[String]> = words.windows(1).collect();
         let mut shared = HashMap::<usize, usize>::new();

@@ -218,3 +218,16 @@ fn a_space_takes_its_journals_and_its_words_from_other_projects() {
     assert_eq!(fx.files_holding("qzjxkv"), Vec::<std::path::PathBuf>::new());
     elsewhere.act("resume", json!({"task_id": "kept", "journal_space_id": shared}));
 }
+
+#[test]
+fn a_reply_that_repeats_only_a_name_or_a_number_loses_it() {
+    let fx = Fixture::new();
+    for (reply, is_kept) in
+        [("Her pay is 91000.", false), ("what about initech?", false), ("The 2024 salary table is done.", true)]
+    {
+        let note = fx.note("The salary at Initech has been 91000 since 2024, before the bonus");
+        fx.ok("track_session", json!({"id": "s", "request": "go on", "reply": reply}));
+        fx.ok("forget", json!({"ids": [note]}));
+        assert_eq!(fx.ok("brief", json!({}))["last_conversation"]["last_reply"] == reply, is_kept, "{reply}");
+    }
+}
