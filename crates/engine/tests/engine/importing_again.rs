@@ -48,7 +48,7 @@ fn a_value_in_front_matter_is_kept_as_it_was_typed() {
     ];
     for (number, (typed, _)) in cases.iter().enumerate() {
         let file = format!("\u{feff}---\nName: 0{number}\ndescription: {typed}\ntype: User\n--- \nBody\n");
-        fx.write(&format!("memory/{number}.md"), file.replace('\n', "\r\n"));
+        fx.write(&format!("memory/{number}.md"), file.replace('\n', ["\r\n", "\r"][number % 2]));
     }
     import(&fx, "memory");
     for (number, (_, kept)) in cases.iter().enumerate() {

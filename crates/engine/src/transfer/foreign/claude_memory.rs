@@ -41,7 +41,9 @@ pub(super) fn read(folder: &Path) -> Result<Haul> {
             Ok(file) if name == INDEX && file.lines().all(is_index_line) => {
                 haul.leave_out(name, "it only lists the other files")
             }
-            Ok(file) => haul.notes.push(note(&slug, &name, &file.replace("\r\n", "\n"), modified(&path))),
+            Ok(file) => {
+                haul.notes.push(note(&slug, &name, &file.replace("\r\n", "\n").replace('\r', "\n"), modified(&path)))
+            }
             Err(error) => haul.cannot_read(name, format!("it cannot be read: {error}")),
         }
     }
