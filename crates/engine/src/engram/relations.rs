@@ -54,8 +54,7 @@ impl Perform for MemJudge {
             }
         }
         let cleaning = Cleaning::of(context);
-        let [reason, evidence, session_id] =
-            [self.reason, self.evidence, self.session_id].map(|text| super::label(text));
+        let [reason, evidence, session_id] = [self.reason, self.evidence, self.session_id].map(super::label);
         let judged = context.within(Target::Existing(home.ok_or_else(missing)?), |context| {
             context.writing(|writing| {
                 writing.change(writing.open(&context.target, crate::access::Need::Write)?, |writer| {

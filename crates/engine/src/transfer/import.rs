@@ -107,13 +107,13 @@ impl Imported {
 enum Input {
     Export(File),
     Store(File),
-    Foreign(foreign::Haul),
+    Foreign(Box<foreign::Haul>),
 }
 
 impl Import {
     fn open(&mut self) -> Result<Input> {
         if self.piped.is_none() && self.path.is_dir() {
-            return foreign::read_folder(&self.path).map(Input::Foreign);
+            return foreign::read_folder(&self.path).map(Box::new).map(Input::Foreign);
         }
         let is_piped = self.piped.is_some();
         let mut file = self.piped.take().map_or_else(|| File::open(&self.path), Ok)?;
@@ -133,7 +133,7 @@ impl Import {
             true => foreign::read_database(&self.path),
             false => foreign::read_json(file, (!is_piped).then_some(&self.path)),
         };
-        haul.map(Input::Foreign)
+        haul.map(Box::new).map(Input::Foreign)
     }
 }
 
@@ -158,7 +158,7 @@ impl Perform for Import {
         let input = input.map_err(named)?;
         let write = |writing: &Writing| {
             let (imported, files) = match input {
-                Input::Foreign(haul) => (foreign::load(writing, haul, self.stay_in_project)?, Vec::new()),
+                Input::Foreign(haul) => (foreign::load(writing, *haul, self.stay_in_project)?, Vec::new()),
                 Input::Export(file) => {
                     let (space, total) =
                         (context.note(writing.open(&context.target, Need::Write)?), file.metadata()?.len());
