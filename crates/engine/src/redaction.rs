@@ -2,7 +2,7 @@
 //!
 //! Every string does, whatever its operation, unless it is an address. A new field is thus safe by default.
 
-use keepsake_model::redact::{redact, redact_value};
+use keepsake_model::redact::{redact, redact_titled, redact_value};
 use keepsake_model::{Result, json};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -56,6 +56,7 @@ impl Redacted {
 
     fn fields(&mut self, fields: &mut Map<String, Value>) {
         self.claim(fields);
+        self.titled(fields);
         fields.retain(|name, value| {
             let is_id = (name.ends_with("_id") || name.ends_with("_ids")) && name != "session_id";
             let before = self.spans;
@@ -68,6 +69,17 @@ impl Redacted {
             self.has_dropped_key |= is_dropped;
             !is_dropped
         });
+    }
+
+    /// A note may be nothing but the value that its title or key names.
+    fn titled(&mut self, fields: &mut Map<String, Value>) {
+        for label in ["title", "key", "topic_key"] {
+            if let Some(Value::String(title)) = fields.get(label).cloned()
+                && let Some(Value::String(content)) = fields.get_mut("content")
+            {
+                self.spans += usize::from(redact_titled(&title, content));
+            }
+        }
     }
 
     /// In a claim, the predicate is the value's name.

@@ -36,7 +36,9 @@ pub fn is_credentials_file(path: &str, text: &str) -> bool {
         // Such a file may hold a bare value and nothing else.
         let word = text.trim();
         let is_bare = is_mixed(word) && !word.contains(['=', ':']) || is_key(word);
-        return is_named && is_bare && is_candidate(word);
+        let is_keyed = is_key(word) && !is_written && has_word(file, "key apikey");
+        let is_table = is_named && extension == "csv" && is_password_table(text);
+        return is_table || (is_named || is_keyed) && is_bare && is_candidate(word);
     }
     let is_known_format = text.contains("\"service_account\"") || text.contains("client-key-data:");
     if is_named || is_known_format && !text.contains("```") {
@@ -56,7 +58,16 @@ fn has_credentials_name(path: &str, file: &str, extension: &str) -> bool {
         return true;
     }
     let is_data = extension.is_empty() || is_among(extension, DATA_EXTENSIONS);
-    let is_compound =
-        file.split(['-', '_', '.']).any(|word| is_among(word, "credentials secrets secret passwords creds"));
-    is_data && (is_among(stem, NAMES) || is_compound)
+    is_data
+        && (is_among(stem, NAMES) || has_word(file, "credentials secrets secret password passwords passwd token creds"))
+}
+
+fn has_word(file: &str, words: &str) -> bool {
+    file.split(['-', '_', '.', ' ']).any(|word| is_among(word, words))
+}
+
+/// What browsers and password managers export.
+fn is_password_table(text: &str) -> bool {
+    let Some((header, rows)) = text.split_once(['\r', '\n']) else { return false };
+    header.split(|c: char| !c.is_alphabetic()).any(|word| is_among(word, "password")) && rows.contains([',', ';'])
 }

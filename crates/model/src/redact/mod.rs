@@ -71,6 +71,17 @@ pub fn redacted_part(text: &str, part: Span) -> String {
     redacted(&kept)
 }
 
+/// Replaces a text that is one word, if its title or key names a secret. Returns whether it did.
+pub fn redact_titled(title: &str, text: &mut String) -> bool {
+    let key = title.trim().replace([' ', '/'], "_");
+    let is_value = shapes::is_mixed(text.trim()) || shapes::is_joined_words(text.trim());
+    let is_secret = is_value && Name::of_key(&key).is_some_and(|name| values::is_secret_literal(&name, text));
+    if is_secret {
+        REDACTED.clone_into(text);
+    }
+    is_secret
+}
+
 /// Redacts every string, and replaces a string or number whose key names a secret. Counts the spans.
 pub fn redact_value(value: &mut Value) -> usize {
     redact_under(None, value)
@@ -88,7 +99,17 @@ fn redact_under(name: Option<&Name>, value: &mut Value) -> usize {
     }
     match value {
         Value::String(text) => redact(text),
-        Value::Array(items) => items.iter_mut().map(|item| redact_under(name, item)).sum(),
+        Value::Array(items) => {
+            // In a command's arguments, a flag names the item after it.
+            let (mut flag, mut count) = (None::<String>, 0);
+            for item in items {
+                let own = item.as_str().filter(|text| text.starts_with("--") && !text.contains('=')).map(str::to_owned);
+                let named = flag.as_deref().filter(|_| own.is_none()).and_then(Name::of_key);
+                count += redact_under(named.as_ref().or(name), item);
+                flag = own;
+            }
+            count
+        }
         Value::Object(fields) => {
             // In `{"name": "DB_PASSWORD", "value": …}` the name is a sibling of the value.
             let label = ["name", "key", "Name", "Key"].iter().find_map(|key| fields.get(*key)?.as_str());

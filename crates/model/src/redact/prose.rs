@@ -2,7 +2,8 @@
 
 use super::names::{Kind, Name};
 use super::shapes::{
-    is_expression, is_identifier, is_mixed, is_number, is_random, is_slug, is_versioned_name, mentions_secret, pieces,
+    is_expression, is_identifier, is_joined_words, is_mixed, is_number, is_random, is_slug, is_versioned_name,
+    mentions_secret, pieces,
 };
 use super::text::{WINDOW, Written, is_among, is_other_script, last_word, line_after, line_before, skip, skip_blanks};
 use super::values::{is_candidate, is_key, is_participle, is_secret_literal, is_sentence, passphrase_length};
@@ -160,7 +161,12 @@ fn is_chosen(word: &str) -> bool {
     // "base64-encoded" and "auth/v2", but not "tiger-lily99".
     let ends_in_number = word.len() >= 10 && word.ends_with(|c: char| c.is_ascii_digit());
     let is_term = is_slug(word) && (word.contains('/') || word.split(['-', '_']).count() < 3 && !ends_in_number);
-    is_mixed(word) && !is_expression(word) && !word.starts_with("--") && !is_measure && !is_address && !is_term
+    (is_mixed(word) || is_joined_words(word))
+        && !is_expression(word)
+        && !word.starts_with("--")
+        && !is_measure
+        && !is_address
+        && !is_term
 }
 
 fn is_strong(word: &str) -> bool {

@@ -15,7 +15,7 @@ const NOT_VALUES: &str = "true false null nil none undefined yes no not on off o
     wrong incorrect invalid valid correct weak strong short long bad good fine safe secure set unchanged the same \
     sent shown kept known lost reset different plaintext mandatory sensitive case-sensitive private public \
     below above there here it that what ready gone stale old present absent right necessary too also \
-    enabled disabled expired missing random description";
+    enabled disabled expired missing random description bcrypt scrypt argon2 argon2id pbkdf2";
 
 const ALGORITHMS: &str = "sha md base utf argon pbkdf aes rsa hs rs es ed oauth http tls ssl ipv x v u i int uint \
     python wpa log bip pkcs";
@@ -117,6 +117,14 @@ pub fn is_mixed(value: &str) -> bool {
     is_random(value) || (has_digit(value) || has_symbol) && !is_algorithm
 }
 
+/// Such as `Blue_Walrus`, which is seldom a name in code.
+pub fn is_joined_words(value: &str) -> bool {
+    let is_word = |word: &str| {
+        word.len() > 2 && word.starts_with(char::is_uppercase) && word.chars().skip(1).all(char::is_lowercase)
+    };
+    value.contains('_') && value.split('_').all(is_word) && !mentions_secret(value)
+}
+
 pub fn is_common_word(value: &str) -> bool {
     value.len() <= 16 && is_among(value.trim_end_matches(['?', '!', ':', '.']), NOT_VALUES)
 }
@@ -142,7 +150,8 @@ pub fn is_placeholder(value: &str) -> bool {
     let is_masked = ["***", "xxxx", "XXXX", "...", "…", "••"].iter().any(|mask| value.contains(mask))
         || value.chars().all(|c| matches!(c, 'x' | 'X') || !c.is_alphanumeric())
         || pieces(value).last().is_some_and(|last| last.eq_ignore_ascii_case("xxx"));
-    if value.contains(REDACTED) || is_template || is_masked || is_variable(value) {
+    let is_pattern = [".*", ".+", "[^", "\\S+", "(.*"].iter().any(|start| value.starts_with(start));
+    if value.contains(REDACTED) || is_template || is_pattern || is_masked || is_variable(value) {
         return true;
     }
     if is_random(value) {
@@ -195,6 +204,9 @@ pub fn is_expression(value: &str) -> bool {
     let value = value.trim_start_matches(['&', '*', '!', '(', '[', '@', ':', '.', '|', '-']);
     let after_path = value.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.:?".contains(c));
     let path = &value[..value.len() - after_path.len()];
+    if has_idle_brackets(path, after_path) {
+        return false;
+    }
     let is_call = path.contains('.') && after_path.starts_with('(');
     let is_generic = after_path.starts_with('<') && after_path.ends_with(['<', '>']);
     let is_noise =
@@ -215,4 +227,14 @@ pub fn is_expression(value: &str) -> bool {
     let is_path = path.trim_end_matches(['.', ':']).contains('.') || path.contains("::");
     let has_symbols = after_path.contains(['@', '#', '$', '&', '+']) || has_digit(value) && after_path.contains('!');
     is_path && !is_chosen && !has_symbols
+}
+
+/// `Winter(2024)` and `Kq7v<Lm2x>` have the brackets of code, and nothing else of it.
+fn has_idle_brackets(path: &str, after_path: &str) -> bool {
+    let inside =
+        after_path.strip_prefix(['(', '<']).and_then(|rest| rest.trim_end_matches('!').strip_suffix([')', '>']));
+    let Some(inside) = inside else { return false };
+    let is_year = inside.parse::<u32>().is_ok_and(|number| (1900..2040).contains(&number));
+    let is_drawn = |part: &str| part.len() <= 8 && pieces(part).count() > 2 && has_digit(part);
+    is_year && pieces(path).count() == 1 || is_drawn(path) && is_drawn(inside)
 }

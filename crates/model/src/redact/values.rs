@@ -2,8 +2,8 @@
 
 use super::names::{Kind, Name, is_translation};
 use super::shapes::{
-    has_digit, is_common_word, is_expression, is_identifier, is_location, is_mixed, is_number, is_placeholder,
-    is_random, is_slug, is_versioned_name, mentions_secret, pieces,
+    has_digit, is_common_word, is_expression, is_identifier, is_joined_words, is_location, is_mixed, is_number,
+    is_placeholder, is_random, is_slug, is_versioned_name, mentions_secret, pieces,
 };
 use super::text::is_among;
 
@@ -107,7 +107,7 @@ pub fn is_secret_bare(name: &Name, value: &str, place: Place) -> bool {
     if place == Place::Declaration {
         return is_key(value);
     }
-    if is_random(value) && value.len() > 8 {
+    if is_random(value) && value.len() > 8 || name.kind == Kind::Password && is_joined_words(value) {
         return true;
     }
     let is_variable = is_identifier(value.trim_start_matches(['&', '*']).trim_end_matches(['?', '!', ':']));

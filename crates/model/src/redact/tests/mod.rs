@@ -74,6 +74,11 @@ fn a_file_is_credentials_by_its_name_or_by_most_of_its_content() {
         (".kube/config", &format!("users:\n- name: a\n  user:\n    token: {}", noise(40))),
         ("config/master.key", &noise(32)),
         ("id_rsa", &key),
+        ("db_password.txt", "hunter2x\n"),
+        ("secrets/db_root_password", "Tr0ub4dor&3"),
+        ("api_token.txt", &noise(32)),
+        ("stripe-key.txt", &noise(32)),
+        ("Chrome Passwords.csv", "name,url,username,password,note\r\nshop,https://a.example,ann,sunshine,\r\n"),
         ("notes/backup.txt", &key),
         ("project-4711.json", &account),
         ("list.txt", "mail password: hunter2\nbank password: hunter3\n"),
@@ -87,6 +92,8 @@ fn a_file_is_credentials_by_its_name_or_by_most_of_its_content() {
         ("docs/credentials.md", &format!("# Keys\n\nOne looks like this:\n\n{key}")),
         ("compose.yaml", settings),
         ("empty.env", ""),
+        ("password-policy.txt", "Passwords have twelve characters, and expire."),
+        ("cache_key.txt", "v2-linux"),
     ] {
         assert!(!is_credentials_file(path, text), "{path}");
     }
@@ -127,5 +134,34 @@ proptest! {
         prop_assert_eq!((redact(&mut twice), twice), (0, once));
         is_credentials_file(&text, &text);
         redact_value(&mut json!({&text: &text}));
+    }
+}
+
+#[test]
+fn a_chosen_password_may_look_like_code() {
+    for secret in ["Winter(2024)", "Blue_Walrus", "Kq7v<Lm2x>"] {
+        for before in ["DB_PASSWORD=", "password: ", "my password is "] {
+            assert_removed(before, secret, "");
+        }
+    }
+    for text in
+        ["password: bcrypt", "sed 's/password=.*/password=x/' app.ini", "password = String(255)", "token: Vec<u8>"]
+    {
+        assert_eq!(redacted(text), text);
+    }
+}
+
+#[test]
+fn a_flag_or_a_title_can_name_a_secret() {
+    let mut command = json!(["psql", "--password", "sunshine", "--token", "--verbose", "--user", "ann"]);
+    assert_eq!((redact_value(&mut command), &command[2]), (1, &json!(REDACTED)));
+    for (title, text, is_secret) in [
+        ("Staging DB password", "hunter2x", true),
+        ("db/password", "Tr0ub4dor&3", true),
+        ("Password", "argon2id", false),
+        ("Password", "Rotated every 90 days", false),
+        ("Release", "v2.10.1-rc1", false),
+    ] {
+        assert_eq!(redact_titled(title, &mut text.to_owned()), is_secret, "{title}: {text}");
     }
 }
