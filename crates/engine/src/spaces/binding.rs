@@ -3,7 +3,7 @@
 use keepsake_model::{Code, Error, Result};
 use keepsake_store::{ORIGIN_MARK, StoredSpace, Transaction};
 
-use super::marks::{HOSTED, NAME, PLACE, ROOT, hosted, name_mark, place_of, share_an_address};
+use super::marks::{HOSTED, NAME, PLACE, ROOT, hosted, is_repository_mark, name_mark, place_of, share_an_address};
 use super::{Project, Repository, is_reserved};
 use crate::call::Context;
 use crate::{GetSpace, Target};
@@ -84,7 +84,29 @@ impl Bindings<'_> {
         if let Some(space) = self.first(project.plain_place(), |marks| !marks.iter().any(is_taken))? {
             return Ok(Some(space));
         }
-        self.by_name(project)
+        match self.of_unwritten_original(project)? {
+            Some(space) => Ok(Some(space)),
+            None => self.by_name(project),
+        }
+    }
+
+    /// The space of a folder that has since become this one's repository, and has not written since.
+    fn of_unwritten_original(&self, project: &Project) -> Result<Option<StoredSpace>> {
+        if !project.is_repository() {
+            return Ok(None);
+        }
+        let plain_places = self.transaction.marks_starting_with(self.principal, &project.mark(PLACE, "0/"))?;
+        for (mark, _) in plain_places {
+            let Some((_, path)) = place_of(&mark).filter(|(_, path)| Repository::at(path).is_some()) else { continue };
+            if let Some(space) =
+                self.first([mark.clone()], |marks| !marks.iter().any(|mark| is_repository_mark(mark)))?
+                && let Ok(original) = Project::at(path)
+                && project.deadline().into_iter().fold(original, Project::with_deadline).is_clone_of(project)
+            {
+                return Ok(Some(space));
+            }
+        }
+        Ok(None)
     }
 
     fn by_repository(&self, project: &Project) -> Result<Option<StoredSpace>> {

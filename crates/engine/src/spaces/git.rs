@@ -23,6 +23,10 @@ impl Repository {
         self.first_line(&["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"])
     }
 
+    pub(super) fn is_shallow(&self) -> bool {
+        self.common.join("shallow").exists()
+    }
+
     /// `git config` does not complain of a repository that it refuses to read. It only finds no remote.
     pub(super) fn check_trusted(&self) -> Result<()> {
         self.git(&self.work_tree, &["rev-parse", "--git-dir"]).map(drop)

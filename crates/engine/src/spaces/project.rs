@@ -275,7 +275,12 @@ impl Project {
 
     /// It walks the whole history, so it is asked for last.
     pub(super) fn root_mark(&self) -> &Option<String> {
-        self.root_mark.get_or_init(|| Some(self.mark(ROOT, &self.repository.as_ref()?.root_commit()?)))
+        self.root_mark.get_or_init(|| {
+            // A shallow clone's oldest commit is no root, and would belie its address.
+            let has_address = || self.remote_mark().as_deref().and_then(hosted).is_some();
+            let repository = self.repository.as_ref().filter(|one| !(one.is_shallow() && has_address()))?;
+            Some(self.mark(ROOT, &repository.root_commit()?))
+        })
     }
 
     pub(crate) fn is_clone_of(&self, other: &Project) -> bool {

@@ -82,6 +82,26 @@ fn a_plain_folder_keeps_its_space_when_it_becomes_a_repository() {
     assert_eq!(space_read(&fx, "elsewhere").as_deref(), Some("notes"));
 }
 
+#[test]
+fn a_clone_finds_the_space_of_a_folder_that_has_not_written_as_a_repository() {
+    let fx = Fixture::new();
+    assert_eq!(space_written(&fx, "notes"), "notes");
+    fx.repository("notes");
+    fx.git("", "clone notes elsewhere");
+    assert_eq!(space_written(&fx, "elsewhere"), "notes");
+    assert_eq!(space_read(&fx, "notes").as_deref(), Some("notes"));
+}
+
+#[test]
+fn a_shallow_clone_is_known_by_its_address() {
+    let fx = Fixture::new();
+    fx.repository("seed");
+    fx.git("seed", "commit --allow-empty -m second");
+    clone_as(&fx, "seed", "first", "https://code.example.com/team/mill.git");
+    clone_as(&fx, "--no-local --depth 1 seed", "shallow", "office:team/mill");
+    assert_eq!([space_written(&fx, "first"), space_written(&fx, "shallow")], ["mill"; 2]);
+}
+
 fn clone_as(fx: &Fixture, origin: &str, folder: &str, url: &str) {
     fx.git("", &format!("clone {origin} {folder}"));
     fx.git(folder, &format!("remote set-url origin {url}"));
