@@ -60,3 +60,15 @@ fn the_same_text_is_the_same_note_and_becomes_the_latest() {
 
     assert_eq!(fx.texts("my name"), ["My name is Ana", "My name is Bea"]);
 }
+
+#[test]
+fn a_terse_or_announced_correction_names_what_it_may_replace() {
+    for (first, correction) in
+        [("My name is Ana", "Actually, my name is Bea"), ("Editor: vim", "Editor: emacs"), ("Use tabs", "Use spaces")]
+    {
+        let fx = Fixture::new();
+        let id = fx.note(first);
+        let saved = fx.ok("remember", json!({"content": correction, "find_similar": true}));
+        assert_eq!(saved["similar"][0]["id"], id, "{correction}");
+    }
+}

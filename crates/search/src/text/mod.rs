@@ -101,6 +101,8 @@ pub fn differ_in_one_value(a: &str, b: &str) -> bool {
         return false;
     }
     let [a, b] = [a, b].map(|text| {
+        // "Actually," and "Sorry," announce a correction, and are no part of it.
+        let text = text.split_once(", ").filter(|(opening, _)| !opening.contains(' ')).map_or(text, |(_, rest)| rest);
         let mut words = Vec::new();
         analyze(text, |token| {
             if token.role == Role::Word {
@@ -113,7 +115,9 @@ pub fn differ_in_one_value(a: &str, b: &str) -> bool {
     let after = a[before..].iter().rev().zip(b[before..].iter().rev()).take_while(|(a, b)| a == b).count();
     let (shared, values) = (before + after, [a.len() - before - after, b.len() - before - after]);
     let has_a_subject = a[..before].iter().chain(&a[a.len() - after..]).any(|(_, is_content)| *is_content);
-    has_a_subject && shared >= 2 && values.iter().all(|words| *words <= VALUE_WORDS.min(shared))
+    // "Editor: vim" has only the one word to share.
+    let is_setting = (before, after) == (1, 0) && values == [1, 1];
+    has_a_subject && (is_setting || shared >= 2) && values.iter().all(|words| *words <= VALUE_WORDS.min(shared))
 }
 
 /// How alike two texts are, from 0 to 1: the Dice coefficient of their content words.
