@@ -1,6 +1,6 @@
 //! Changing an observation by its number.
 
-use keepsake_model::rules::{self, Change, Draft, Lookup, Premise, Versions};
+use keepsake_model::rules::{self, Change, Draft, Lookup, Premise};
 use keepsake_model::{Audience, Content, Error, Result, Statement, StoredRecord};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
@@ -12,6 +12,7 @@ use super::place::Place;
 use super::{Cleaning, Envelope, audience, given, save};
 use crate::access::Need;
 use crate::call::Context;
+use crate::forget::{is_relied_on, remember_moved};
 use crate::operation::Perform;
 use crate::records::mark;
 use crate::spaces::GLOBAL_SPACE;
@@ -160,13 +161,11 @@ fn relocate(
 ) -> Result<keepsake_store::StoredSpace> {
     let past = writing.change(from, |writer| {
         let (premise, mut past) = (Premise::Record(record.id.clone()), writer.versions(record)?);
-        if past.iter().any(|one| one.statement.has_premises())
-            || !writer.dependents(&premise, Versions::Any)?.is_empty()
-            || writer.edges_of(&record.id)?.iter().any(|edge| !edge.is_pending())
-        {
+        if past.iter().any(|one| one.statement.has_premises()) || is_relied_on(writer, &record.id)? {
             return Err(Error::invalid("this note is linked to others in its space, so its scope cannot change")
                 .with_next("Save a new note."));
         }
+        remember_moved(writer, &record.id, &past)?;
         past.pop();
         writer.apply(vec![Change::Erase(premise)]).map(|()| past)
     })?;
@@ -211,7 +210,11 @@ impl Perform for MemDelete {
         })?;
         let others = forgotten.record_ids.get(1..).filter(|ids| !ids.is_empty());
         let others = others.map(|ids| format!(", with what rested on it: {}", ids.join(", "))).unwrap_or_default();
-        Ok(format!("Memory #{} permanently deleted{others}", self.id))
+        let kept = match forgotten.sources_with_its_words.join(" ") {
+            ids if ids.is_empty() => ids,
+            ids => format!(". Its words are still in sources, which `keepsake forget {ids}` erases"),
+        };
+        Ok(format!("Memory #{} permanently deleted{others}{kept}", self.id))
     }
 }
 

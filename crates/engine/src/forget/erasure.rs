@@ -8,6 +8,7 @@ use keepsake_model::{Item, Relation, Result, SourceState, StoredJob, json};
 use keepsake_search::content_words;
 use keepsake_store::{HeldSession, SpaceReader, SpaceWriter, StoredFile};
 
+use super::holders::remember_erased;
 use super::quotes::{Holder, Quotes, Worth, cursor_id, strings_in, texts_of, words_of};
 use crate::conflicts::RIVAL_EDGE;
 use crate::files::file_tombstone;
@@ -118,6 +119,11 @@ impl Erasure {
     }
 
     pub fn apply(self, writer: &mut SpaceWriter) -> Result<()> {
+        for item in &self.items {
+            if let Premise::Record(id) = item {
+                remember_erased(writer, id)?;
+            }
+        }
         writer.apply(self.items.into_iter().map(Change::Erase).collect())?;
         self.plan_ids.iter().try_for_each(|id| writer.erase_plans(id))?;
         let tasks = self.task_ids.iter().map(|id| format!("{TASK_PREFIX}{id}"));

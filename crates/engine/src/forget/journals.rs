@@ -4,6 +4,7 @@ use keepsake_model::{Result, SpaceStatus};
 use keepsake_store::{ORIGIN_MARK, SpaceReader, StoredSpace, Transaction};
 
 use super::erasure::{Erasure, Targets, sessions_quoting_space};
+use crate::spaces::erased_mark;
 use crate::workflow::{JOURNAL_PREFIX, StoredTask};
 use crate::writing::Writing;
 
@@ -47,6 +48,7 @@ pub(super) fn erase_tasks(writing: &Writing, journal_id: &str, targets: Targets)
 
 /// Erases a space that is locked, with its journals.
 pub(crate) fn erase_space(writing: &Writing, space: StoredSpace) -> Result<()> {
+    writing.transaction.add_mark(&space.space.owner_id, &space, &erased_mark())?;
     let journals = writing.change(space, |writer| {
         let journals = journals_of(&writing.transaction, writer)?;
         let sessions = sessions_quoting_space(writer, &writing.context.principal)?;

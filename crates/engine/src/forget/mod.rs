@@ -1,6 +1,7 @@
 //! Erasing, down to the bytes on disk.
 
 mod erasure;
+mod holders;
 mod journals;
 mod paths;
 mod quotes;
@@ -16,6 +17,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use erasure::{Erasure, Targets, texts_of_plan};
+pub(crate) use holders::{Fate, is_relied_on, remember_moved};
 pub(crate) use journals::erase_space;
 pub(crate) use quotes::{Holder, Quotes, texts_of};
 
@@ -24,7 +26,7 @@ use crate::call::Context;
 use crate::files::line_tombstone;
 use crate::operation::Perform;
 use crate::records::find_record;
-use crate::spaces::require_existing;
+use crate::spaces::{GLOBAL_SPACE, require_existing};
 use crate::workflow::StoredTask;
 use crate::writing::Writing;
 use crate::{MatchMode, SourceSearch};
@@ -155,6 +157,12 @@ impl Forget {
         let mut plan = Plan::default();
         (plan.list.id, plan.list.seq, plan.list.dry_run) = (space.id.clone(), space.generation, self.dry_run);
         let mut journals = journals_of(transaction, reader)?;
+        // A global note is read in every project.
+        if space.name == GLOBAL_SPACE && !self.all {
+            for other in transaction.spaces(principal)?.into_iter().filter(|other| other.space.id != space.id) {
+                journals.extend(journals_of(transaction, &transaction.reader(other))?);
+            }
+        }
         // Others' journals are private to them, so their tasks are neither named nor listed.
         journals.retain(|journal| context.admit(transaction, journal.space.clone(), Need::Write).is_ok());
         let tasks: Vec<&StoredTask> = journals.iter().flat_map(|journal| &journal.tasks).collect();

@@ -139,17 +139,21 @@ fn codes_in(text: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// The capitalised words inside sentences, and the numbers that are too long for counts and are no years.
-fn particulars_in(text: &str) -> Vec<String> {
+/// The runs of capitalised words inside sentences, and the numbers that are too long for counts and are no years.
+fn particulars_in(text: &str) -> Vec<Vec<String>> {
     let is_name =
-        |word: &str| word.len() > 3 && word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
+        |word: &str| word.len() > 2 && word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
     let is_number =
-        |word: &str| word.len() > 3 && word.parse::<u64>().is_ok_and(|number| !(1900..2100).contains(&number));
-    let sentences = text.split(['.', '!', '?', ':', '\n']);
-    let words =
-        sentences.flat_map(|one| one.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).enumerate());
-    let particulars = words.filter(|(place, word)| (*place > 0 && is_name(word)) || is_number(word));
-    particulars.flat_map(|(_, word)| content_words(word)).collect()
+        |word: &&&str| word.len() > 3 && word.parse::<u64>().is_ok_and(|number| !(1900..2100).contains(&number));
+    let mut particulars = Vec::new();
+    for sentence in text.split(['.', '!', '?', ':', '\n']) {
+        let words: Vec<&str> = sentence.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let names = words.get(1..).unwrap_or_default().split(|word| !is_name(word));
+        particulars.extend(names.map(|name| content_words(&name.join(" "))));
+        particulars.extend(words.iter().filter(is_number).map(|number| content_words(number)));
+    }
+    particulars.retain(|words| !words.is_empty());
+    particulars
 }
 
 fn spaced(text: &str) -> String {
@@ -219,7 +223,10 @@ impl Quotes {
         for code in codes_in(text) {
             self.mark(Clue::Code(&code), |worth, _| is_exposed(worth) && worth.is_told_by(&code, is_short));
         }
-        if words.len() < LONGEST_RUN {
+        if text.trim().bytes().all(|byte| byte.is_ascii_lowercase()) && text.trim().len() < TELLING_ID_BYTES {
+            // A short, plain word turns up anywhere. It is quoted only by a field that is all of it.
+            self.mark(Clue::Id(text.trim()), |worth, _| is_exposed(worth) && !words.is_empty());
+        } else if words.len() < LONGEST_RUN {
             let whole = spaced(text);
             // Scripts that have no spaces put none around a quotation.
             let whole = if whole.is_ascii() { &whole } else { whole.trim() };
@@ -235,8 +242,10 @@ impl Quotes {
 
     /// A request or a reply puts a note in its own words.
     fn look_for_retelling(&mut self, text: &str, words: &[String]) {
-        for word in particulars_in(text).windows(1) {
-            self.mark(Clue::Run(word), |worth, _| worth == Worth::HandOver);
+        for particular in particulars_in(text) {
+            // One capitalised word is as often a tool's name, which any conversation may have.
+            let length = if particular[0].starts_with(|c: char| c.is_ascii_digit()) { 1 } else { 2 };
+            particular.windows(length).for_each(|run| self.mark(Clue::Run(run), |worth, _| worth == Worth::HandOver));
         }
         let distinct: HashSet<&[String]> = words.windows(1).collect();
         let mut shared = HashMap::<usize, usize>::new();

@@ -29,6 +29,16 @@ pub(crate) fn twin_mark(space_id: &str) -> String {
     origin_mark(&format!("={space_id}"))
 }
 
+/// Borne by a space that is gone because it was merged into another.
+pub(crate) fn merged_mark() -> String {
+    origin_mark("!merged")
+}
+
+/// Borne by a space that was forgotten, whatever copies of it remain.
+pub(crate) fn erased_mark() -> String {
+    origin_mark("!erased")
+}
+
 pub(crate) fn is_repository_mark(mark: &str) -> bool {
     [HOSTED, CLONED, ROOT].iter().any(|kind| mark.starts_with(kind))
 }

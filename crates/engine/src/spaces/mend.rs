@@ -6,7 +6,7 @@ use keepsake_store::StoredSpace;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{GLOBAL_SPACE, name_mark, origin_mark, twin_mark};
+use super::{GLOBAL_SPACE, merged_mark, name_mark, origin_mark, twin_mark};
 use crate::access::Need;
 use crate::call::Context;
 use crate::operation::Perform;
@@ -100,7 +100,10 @@ impl Perform for MergeSpace {
             writing.transaction.lock_principal(&context.principal)?;
             let from = writing.open(&Target::Existing(self.from), Need::Own)?;
             let into = context.note(writing.open(&context.target, Need::Own)?);
-            Ok((merge(writing, &from, &into)?, from.space.id))
+            check_mergeable(writing, &from, &into)?;
+            let merged = merge(writing, &from, &into)?;
+            writing.leave_indexing_to_caller();
+            Ok((merged, from.space.id))
         })?;
         context.engine.indexes.update(&emptied, &|_, _| {});
         context.index_now();
@@ -108,10 +111,9 @@ impl Perform for MergeSpace {
     }
 }
 
-fn merge(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<Imported> {
-    let (transaction, principal) = (&writing.transaction, &writing.context.principal);
+pub(crate) fn check_mergeable(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<()> {
     [&from.space.name, &into.space.name].into_iter().try_for_each(|name| check_ordinary(name))?;
-    let origin = transaction.reader(from.clone());
+    let origin = writing.transaction.reader(from.clone());
     if from.space.id == into.space.id {
         return Err(Error::invalid("a space cannot be merged into itself").with_next("Name two spaces."));
     }
@@ -128,6 +130,13 @@ fn merge(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<Im
         return Err(Error::invalid(format!("a helper is at work in {}", from.space.name))
             .with_next("Wait for its job to end, or cancel it."));
     }
+    Ok(())
+}
+
+/// For two spaces that are locked, and have passed [`check_mergeable`].
+pub(crate) fn merge(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<Imported> {
+    let (transaction, principal) = (&writing.transaction, &writing.context.principal);
+    let origin = transaction.reader(from.clone());
     for mark in origin
         .marks(principal)?
         .into_iter()
@@ -139,10 +148,9 @@ fn merge(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<Im
     workflow::carry_tasks(writing, from, into)?;
     let (copy, imports) = (transfer::spool(&origin)?, origin.origins()?);
     writing.change(from.clone(), |writer| writer.erase_space())?;
-    let merged = writing.change(into.clone(), |writer| {
+    transaction.add_mark(principal, from, &merged_mark())?;
+    writing.change(into.clone(), |writer| {
         imports.iter().try_for_each(|(path, id)| writer.add_origin(path, id))?;
         transfer::take_over(writer, copy)
-    })?;
-    writing.leave_indexing_to_caller();
-    Ok(merged)
+    })
 }

@@ -19,9 +19,11 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 pub(crate) use global::GLOBAL_SPACE;
-pub(crate) use marks::{are_one_repository, is_repository_mark, name_mark, origin_mark, twin_mark};
-pub(crate) use mend::is_reserved;
+pub(crate) use marks::{
+    are_one_repository, erased_mark, is_repository_mark, merged_mark, name_mark, origin_mark, twin_mark,
+};
 pub use mend::{LinkSpace, MergeSpace, RenameSpace};
+pub(crate) use mend::{check_mergeable, is_reserved, merge};
 pub use project::Project;
 pub(crate) use project::ProjectCard;
 pub use project::normalise;

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
@@ -6,7 +7,7 @@ use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ExportContent, FORMAT, Line, SIGNATURE};
+use super::{ExportContent, FORMAT, Line, Opening, SIGNATURE};
 use crate::call::Context;
 use crate::operation::Perform;
 use crate::spaces::{is_repository_mark, origin_mark, require_existing};
@@ -65,7 +66,7 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<Exported
     let at_path = |error: Error| error.at(path.display());
     let mut draft = draft_for(path).map_err(at_path)?;
     let exported = write(&mut draft)?;
-    if path.exists() && fullness(draft.path())? < fullness(path).map_err(at_path)? {
+    if path.exists() && !Contents::of(draft.path())?.may_replace(path).map_err(at_path)? {
         let error = Error::new(Code::AlreadyExists, "this export holds memory, and what would replace it is empty");
         return Err(at_path(
             error.with_next("To bring its memory here, run `keepsake import` on it. Or choose another path."),
@@ -75,25 +76,60 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<Exported
     saved.map(|_| exported).map_err(|error| at_path(error.into()))
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Fullness {
+    #[default]
     Empty,
     OnlyDocuments,
-    /// Tombstones count: an export that says what was forgotten should replace one that holds it.
+    OnlyTombstones,
     Memory,
 }
 
-fn fullness(export: &Path) -> Result<Fullness> {
-    let mut fullness = Fullness::Empty;
-    for line in BufReader::new(std::fs::File::open(export)?).split(b'\n') {
-        match serde_json::from_slice(&line?) {
-            Ok(Line::Document(_)) => fullness = Fullness::OnlyDocuments,
-            Ok(Line::KeepsakeStore { forgotten, .. }) if forgotten.is_empty() => {}
-            Ok(Line::KeepsakeExport { .. } | Line::Session(_) | Line::End { .. }) => {}
-            _ => return Ok(Fullness::Memory),
-        }
+#[derive(Default)]
+struct Contents {
+    fullness: Fullness,
+    /// The origin marks of the spaces that it holds, descends from or has forgotten.
+    origins: HashSet<String>,
+}
+
+impl Contents {
+    /// Reads only as far as it takes to tell its fullness.
+    fn of(export: &Path) -> Result<Self> {
+        Self::read(export, |contents| contents.fullness == Fullness::Memory)
     }
-    Ok(fullness)
+
+    fn read(export: &Path, is_enough: impl Fn(&Self) -> bool) -> Result<Self> {
+        let mut contents = Self::default();
+        for line in BufReader::new(std::fs::File::open(export)?).split(b'\n') {
+            let fullness = match serde_json::from_slice(&line?) {
+                Ok(Line::KeepsakeStore(Opening { forgotten, .. })) if !forgotten.is_empty() => {
+                    contents.origins.extend(forgotten.iter().map(|id| origin_mark(id)));
+                    Fullness::OnlyTombstones
+                }
+                Ok(Line::KeepsakeExport { space_id, marks, .. }) => {
+                    let origins = marks.into_iter().filter(|mark| !is_repository_mark(mark));
+                    contents.origins.extend(origins.chain([origin_mark(&space_id)]));
+                    Fullness::Empty
+                }
+                Ok(Line::KeepsakeStore(_) | Line::Session(_) | Line::End { .. }) => Fullness::Empty,
+                Ok(Line::Document(_)) => Fullness::OnlyDocuments,
+                Ok(Line::Forgotten(_)) => Fullness::OnlyTombstones,
+                _ => Fullness::Memory,
+            };
+            contents.fullness = contents.fullness.max(fullness);
+            if is_enough(&contents) {
+                break;
+            }
+        }
+        Ok(contents)
+    }
+
+    /// An export that says what was forgotten should replace the one that holds it, but no other.
+    fn may_replace(&self, earlier: &Path) -> Result<bool> {
+        let is_kin = |other: &Self| !self.origins.is_disjoint(&other.origins);
+        Ok(self.fullness >= Self::of(earlier)?.fullness
+            || self.fullness == Fullness::OnlyTombstones && is_kin(&Self::read(earlier, is_kin)?))
+    }
 }
 
 fn draft_for(path: &Path) -> Result<tempfile::NamedTempFile> {

@@ -17,6 +17,7 @@ use keepsake_model::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
+use std::collections::BTreeMap;
 
 use crate::documents::CarriedFile;
 
@@ -40,15 +41,7 @@ const SIGNATURE: &str = r#"{"keepsake_"#;
 #[serde(rename_all = "snake_case")]
 enum Line {
     /// Opens a file of several spaces, each of which follows as an export of its own.
-    KeepsakeStore {
-        format: u32,
-        spaces: usize,
-        /// The ids of the spaces that were erased.
-        forgotten: Vec<String>,
-        /// How many files of the home folder follow this line.
-        #[serde(default)]
-        documents: usize,
-    },
+    KeepsakeStore(Opening),
     Document(CarriedFile),
     KeepsakeExport {
         format: u32,
@@ -117,4 +110,18 @@ enum Line {
     End {
         lines: u64,
     },
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Opening {
+    format: u32,
+    spaces: usize,
+    /// The ids of the spaces that were erased.
+    forgotten: Vec<String>,
+    /// The ids of those that were merged away, each with that of the space that now holds them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    merged: BTreeMap<String, String>,
+    /// How many files of the home folder follow this line.
+    #[serde(default)]
+    documents: usize,
 }

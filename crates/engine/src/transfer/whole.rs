@@ -9,13 +9,15 @@ use keepsake_store::{StoredSpace, Transaction};
 
 use super::export::write_space;
 use super::restore::{Importer, LINE_BYTES, invalid};
-use super::{ExportContent, Exported, FORMAT, Imported, Line};
+use super::{ExportContent, Exported, FORMAT, Imported, Line, Opening};
 use crate::Target;
 use crate::access::Need;
 use crate::call::Context;
 use crate::documents::{CarriedFile, Documents};
 use crate::files::{each_line, json_fault};
-use crate::spaces::{are_one_repository, is_repository_mark, origin_mark, twin_mark};
+use crate::spaces::{
+    are_one_repository, check_mergeable, erased_mark, is_repository_mark, merge, merged_mark, origin_mark, twin_mark,
+};
 use crate::workflow::JOURNAL_PREFIX;
 use crate::writing::Writing;
 
@@ -35,16 +37,16 @@ pub(super) fn write_all(context: &Context, mut out: impl Write) -> Result<Export
     }
     let (exported, text) = context.run(ExportContent { all: true })?;
     let (first, rest) = text.split_once('\n').unwrap_or_default();
-    let Ok(Line::KeepsakeStore { spaces, forgotten, .. }) = serde_json::from_str(first) else {
+    let Ok(Line::KeepsakeStore(opening)) = serde_json::from_str(first) else {
         return Err(invalid("the server did not send an export").with_next("Upgrade the server."));
     };
-    write_opening(&mut out, spaces, forgotten, files)?;
+    write_opening(&mut out, opening, files)?;
     out.write_all(rest.as_bytes())?;
     Ok(Exported { documents, ..exported })
 }
 
-fn write_opening(mut out: impl Write, spaces: usize, forgotten: Vec<String>, files: Vec<CarriedFile>) -> Result<()> {
-    let first = Line::KeepsakeStore { format: FORMAT, spaces, forgotten, documents: files.len() };
+fn write_opening(mut out: impl Write, opening: Opening, files: Vec<CarriedFile>) -> Result<()> {
+    let first = Line::KeepsakeStore(Opening { format: FORMAT, documents: files.len(), ..opening });
     for line in [first].into_iter().chain(files.into_iter().map(Line::Document)) {
         writeln!(out, "{}", json::compact(&line))?;
     }
@@ -54,16 +56,15 @@ fn write_opening(mut out: impl Write, spaces: usize, forgotten: Vec<String>, fil
 /// For a server's client: takes the documents out of an export, so that they stay on this machine.
 pub(super) fn without_documents(export: String) -> Result<(String, Vec<CarriedFile>)> {
     let mut lines = export.lines().filter(|line| !line.trim().is_empty());
-    let Some(Ok(Line::KeepsakeStore { format, spaces, forgotten, documents })) = lines.next().map(serde_json::from_str)
-    else {
+    let Some(Ok(Line::KeepsakeStore(opening))) = lines.next().map(serde_json::from_str) else {
         return Ok((export, Vec::new()));
     };
     let file = |line: Option<&str>| match line.map(serde_json::from_str) {
         Some(Ok(Line::Document(file))) => file.place().map(drop).map(|()| file),
         _ => Err(invalid("lines have been added or removed")),
     };
-    let files = (0..documents).map(|_| file(lines.next())).collect::<Result<_>>()?;
-    let first = json::compact(&Line::KeepsakeStore { format, spaces, forgotten, documents: 0 });
+    let files = (0..opening.documents).map(|_| file(lines.next())).collect::<Result<_>>()?;
+    let first = json::compact(&Line::KeepsakeStore(Opening { documents: 0, ..opening }));
     Ok(([first.as_str()].into_iter().chain(lines).collect::<Vec<_>>().join("\n"), files))
 }
 
@@ -73,18 +74,20 @@ fn write_spaces(context: &Context, files: Vec<CarriedFile>, mut out: impl Write)
     let mut spaces = transaction.spaces(principal)?;
     spaces.retain(|one| one.space.owner_id == *principal);
     spaces.sort_by_key(|one| one.space.name.starts_with(JOURNAL_PREFIX));
-    let mut forgotten = Vec::new();
+    let mut opening = Opening { spaces: spaces.len(), ..Opening::default() };
     for id in transaction.forgotten_spaces(principal)? {
-        // A space that was merged into another lives on there.
-        let heir = descendant(&transaction, principal, &id)?.filter(|one| one.space.status == SpaceStatus::Active);
-        if let (None, Some(erased)) = (heir, transaction.space(&id)?) {
-            let origins = transaction.reader(erased).marks(principal)?;
-            forgotten.extend(
-                origins.iter().filter_map(|mark| mark.strip_prefix(&twin_mark(""))).map(str::to_owned).chain([id]),
-            );
+        let Some(gone) = transaction.space(&id)? else { continue };
+        let (heir, marks) = (heir_of(&transaction, principal, &gone)?, transaction.reader(gone).marks(principal)?);
+        let ids = marks.iter().filter_map(|mark| mark.strip_prefix(&twin_mark(""))).map(str::to_owned).chain([id]);
+        match heir {
+            None => opening.forgotten.extend(ids),
+            Some(heir) if marks.contains(&merged_mark()) => {
+                opening.merged.extend(ids.map(|id| (id, heir.space.id.clone())))
+            }
+            Some(_) => {}
         }
     }
-    write_opening(&mut out, spaces.len(), forgotten, files)?;
+    write_opening(&mut out, opening, files)?;
     let mut all = Exported::default();
     for space in spaces {
         let one = write_space(&transaction.reader(space), &mut out, false)?;
@@ -94,10 +97,31 @@ fn write_spaces(context: &Context, files: Vec<CarriedFile>, mut out: impl Write)
     Ok(all)
 }
 
-/// The caller's space that is, or has taken in, the one with this id.
-fn descendant(transaction: &Transaction, principal: &str, id: &str) -> Result<Option<StoredSpace>> {
-    let kin = transaction.spaces_marked(principal, &origin_mark(id))?.into_iter().chain(transaction.space(id)?);
-    Ok(kin.filter(|one| one.space.owner_id == principal).min_by_key(|one| one.space.status != SpaceStatus::Active))
+/// The caller's space in which one that was merged away lives on.
+fn heir_of(transaction: &Transaction, principal: &str, gone: &StoredSpace) -> Result<Option<StoredSpace>> {
+    if transaction.reader(gone.clone()).marks(principal)?.contains(&erased_mark()) {
+        return Ok(None);
+    }
+    let mut kin = transaction.spaces_marked(principal, &origin_mark(&gone.space.id))?.into_iter();
+    Ok(kin.find(|one| one.space.owner_id == principal && one.space.status == SpaceStatus::Active))
+}
+
+/// The caller's space that stands for the one with this id in the export, unless it is gone too.
+fn open_twin(writing: &Writing, id: &str) -> Result<Option<StoredSpace>> {
+    let (transaction, principal) = (&writing.transaction, &writing.context.principal);
+    let mut twins = transaction.spaces_marked(principal, &twin_mark(id))?.into_iter().chain(transaction.space(id)?);
+    open_unless_forgotten(writing, twins.find(|one| one.space.owner_id == *principal))
+}
+
+/// Repeats here the merges that made the export's space with this id, so that what it has since erased goes here too.
+fn repeat_merges(writing: &Writing, opening: &Opening, id: &str, mut into: StoredSpace) -> Result<StoredSpace> {
+    for (merged, _) in opening.merged.iter().filter(|(_, heir)| *heir == id) {
+        if let Some(from) = open_twin(writing, merged)?.filter(|from| check_mergeable(writing, from, &into).is_ok()) {
+            merge(writing, &from, &into)?;
+            into = writing.open(&Target::Existing(into.space.id), Need::Own)?;
+        }
+    }
+    Ok(into)
 }
 
 fn open_unless_forgotten(writing: &Writing, space: Option<StoredSpace>) -> Result<Option<StoredSpace>> {
@@ -112,7 +136,7 @@ fn counterpart(writing: &Writing, id: &str, name: &str, marks: &[String]) -> Res
         let mut twins = transaction.space(id)?.into_iter().chain(transaction.spaces_marked(principal, &twin_mark(id))?);
         match twins.find(|one| one.space.owner_id == principal) {
             Some(twin) if twin.space.status == SpaceStatus::Active => return Ok(twin),
-            Some(twin) => return Ok(descendant(transaction, principal, &twin.space.id)?.unwrap_or(twin)),
+            Some(twin) => return Ok(heir_of(transaction, principal, &twin)?.unwrap_or(twin)),
             None => {}
         }
     }
@@ -138,7 +162,7 @@ pub(super) fn read_all(writing: &Writing, file: File, progress: impl Fn(u64)) ->
     let (context, transaction) = (writing.context, &writing.transaction);
     transaction.lock_principal(&context.principal)?;
     let mut all = Imported { format: "keepsake".into(), ..Imported::default() };
-    let (mut files, mut files_listed) = (Vec::new(), 0);
+    let (mut files, mut opening) = (Vec::new(), Opening::default());
     let (mut left, mut names, mut ids) = (None, Vec::new(), HashMap::<String, String>::new());
     // The space being read, unless it was forgotten here, and the ids to replace in its lines.
     let mut open = None;
@@ -151,16 +175,11 @@ pub(super) fn read_all(writing: &Writing, file: File, progress: impl Fn(u64)) ->
                     files.push(file);
                     return Ok(());
                 }
-                (Line::KeepsakeStore { format, spaces, forgotten, documents }, None) => {
-                    super::restore::check_format(format)?;
-                    (left, files_listed) = (Some(spaces), documents);
-                    for id in forgotten {
-                        let twins = transaction.spaces_marked(&context.principal, &twin_mark(&id))?;
-                        let here = twins
-                            .into_iter()
-                            .chain(transaction.space(&id)?)
-                            .find(|one| one.space.owner_id == context.principal);
-                        if let Some(space) = open_unless_forgotten(writing, here)? {
+                (Line::KeepsakeStore(first), None) => {
+                    super::restore::check_format(first.format)?;
+                    (left, opening) = (Some(first.spaces), first);
+                    for id in &opening.forgotten {
+                        if let Some(space) = open_twin(writing, id)? {
                             crate::forget::erase_space(writing, space)?;
                             all.erased += 1;
                         }
@@ -174,12 +193,13 @@ pub(super) fn read_all(writing: &Writing, file: File, progress: impl Fn(u64)) ->
                         name.strip_prefix(JOURNAL_PREFIX).and_then(|id| Some((id.to_owned(), ids.get(id)?.clone())));
                     let name = corpus.as_ref().map_or(name, |(_, here)| format!("{JOURNAL_PREFIX}{here}"));
                     let here = open_unless_forgotten(writing, Some(counterpart(writing, &space_id, &name, &marks)?))?;
+                    let is_fresh = here.as_ref().is_some_and(|here| here.space.generation == 1);
+                    let here = here.map(|here| repeat_merges(writing, &opening, &space_id, here)).transpose()?;
                     let mut renames = Vec::from_iter(corpus);
                     if let Some(here) = &here {
                         let marks = marks.into_iter().filter(|mark| is_repository_mark(mark) && mark.len() < 2000);
                         let is_new = transaction.spaces_marked(&context.principal, &twin_mark(&space_id))?.is_empty();
-                        let twin = (is_new && (here.space.generation == 1 || here.space.name == name))
-                            .then(|| twin_mark(&space_id));
+                        let twin = (is_new && (is_fresh || here.space.name == name)).then(|| twin_mark(&space_id));
                         let marks: Vec<String> = marks.chain([origin_mark(&space_id)]).chain(twin).collect();
                         marks.iter().try_for_each(|mark| transaction.add_mark(&context.principal, here, mark))?;
                         renames.extend((!renames.is_empty()).then(|| (space_id.clone(), here.space.id.clone())));
@@ -209,7 +229,7 @@ pub(super) fn read_all(writing: &Writing, file: File, progress: impl Fn(u64)) ->
         }
         Ok(())
     })?;
-    if left != Some(0) || open.is_some() || files.len() != files_listed {
+    if left != Some(0) || open.is_some() || files.len() != opening.documents {
         return Err(invalid("the export is cut short"));
     }
     Ok((Imported { space: names.join(", "), ..all }, files))

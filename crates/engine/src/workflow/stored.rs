@@ -1,11 +1,11 @@
-//! What a task keeps in its journal, for those who erase it.
+//! What a task keeps in its journal, for those who erase or import it.
 
 use keepsake_model::rules::{Lookup, Premise};
-use keepsake_model::{Checkpoint, Result, Statement};
+use keepsake_model::{Checkpoint, Result, Statement, json};
 use keepsake_store::SpaceReader;
 
 use super::Episode;
-use super::task::TASK_PREFIX;
+use super::task::{TASK_ID_BYTES, TASK_PREFIX};
 
 pub(crate) struct StoredTask {
     pub id: String,
@@ -36,6 +36,22 @@ impl StoredTask {
         let wording = record.statement().source_ids().iter().cloned().map(Premise::Source);
         let items = wording.chain([Premise::Record(record.id.clone())]).collect();
         Ok(Some(Self { id: id.to_owned(), corpus, goal, items, texts }))
+    }
+
+    /// The name for its checkpoint in a journal where another task may have its id. None if it is there already.
+    pub fn free_name(&self, journal: &SpaceReader) -> Result<Option<String>> {
+        let suffix = format!("~{}", json::fingerprint(&self.goal, 6));
+        let id = self.id.strip_suffix(&suffix).unwrap_or(&self.id);
+        let longer = format!("{}{suffix}", &id[..id.floor_char_boundary(TASK_ID_BYTES - suffix.len())]);
+        for id in [id, &longer] {
+            let holder = journal.checkpoint(&format!("{TASK_PREFIX}{id}"))?;
+            let holder = holder.map(|holder| Self::of(journal, &holder)).transpose()?.flatten();
+            if holder.is_some_and(|holder| holder.goal == self.goal) {
+                return Ok(None);
+            }
+        }
+        let name = format!("{TASK_PREFIX}{}", self.id);
+        Ok(Some(if journal.checkpoint(&name)?.is_none() { name } else { format!("{TASK_PREFIX}{longer}") }))
     }
 
     /// Nothing unless it is an episode.

@@ -14,7 +14,7 @@ use crate::{Capture, RecordInput, Request, SaveCheckpoint, records};
 
 const SCHEMA: &str = "marina.experience.episode.v1";
 pub(crate) const TASK_PREFIX: &str = "task:";
-const TASK_ID_BYTES: usize = 100;
+pub(super) const TASK_ID_BYTES: usize = 100;
 pub(super) const NEXT_ACTION_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -179,6 +179,9 @@ impl Task {
         let Some(record) = episode_id.map(|id| journal.record(id)).transpose()?.flatten() else { return Ok(None) };
         let episode = serde_json::from_str::<Episode>(&record.statement().content.text()).ok();
         let episode = episode.filter(|episode| episode.schema == SCHEMA && episode.corpus == corpus.space().id);
+        // An import renames a task whose id is taken.
+        let task_id = checkpoint.name.strip_prefix(TASK_PREFIX).unwrap_or_default().to_owned();
+        let episode = episode.map(|episode| Episode { task_id, ..episode });
         Ok(episode.map(|episode| Self { episode, record, checkpoint, journal_id: journal.space().id.clone() }))
     }
 

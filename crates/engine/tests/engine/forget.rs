@@ -222,12 +222,36 @@ fn a_space_takes_its_journals_and_its_words_from_other_projects() {
 #[test]
 fn a_reply_that_repeats_only_a_name_or_a_number_loses_it() {
     let fx = Fixture::new();
-    for (reply, is_kept) in
-        [("Her pay is 91000.", false), ("what about initech?", false), ("The 2024 salary table is done.", true)]
-    {
-        let note = fx.note("The salary at Initech has been 91000 since 2024, before the bonus");
+    for (reply, is_kept) in [
+        ("Her pay is 91000.", false),
+        ("what about acme holdings?", false),
+        ("The 2024 salary table is in Postgres.", true),
+    ] {
+        let note = fx.note("The salary at Acme Holdings has been 91000 since 2024, says Postgres");
         fx.ok("track_session", json!({"id": "s", "request": "go on", "reply": reply}));
         fx.ok("forget", json!({"ids": [note]}));
         assert_eq!(fx.ok("brief", json!({}))["last_conversation"]["last_reply"] == reply, is_kept, "{reply}");
     }
+}
+
+#[test]
+fn forgetting_a_global_note_takes_the_tasks_that_quote_it() {
+    let fx = Fixture::new();
+    let id = fx.save("Locker", "The locker is zq81xk44", json!({"scope": "global"}));
+    fx.note("anything");
+    fx.act("start", json!({"goal": "Empty zq81xk44", "task_id": "locker"}));
+    fx.act("start", json!({"goal": "Paint the wall", "task_id": "wall"}));
+    fx.ok("mem_delete", json!({"id": id, "hard_delete": true}));
+    let tasks = fx.act("tasks", json!({})).to_string();
+    assert!(tasks.contains("Paint") && !tasks.contains("zq81xk44"), "{tasks}");
+}
+
+#[test]
+fn a_plain_word_takes_only_the_checkpoint_that_is_all_of_it() {
+    let fx = Fixture::new();
+    let note = fx.note("deploy");
+    for (name, text) in [("same", "deploy"), ("other", "deploy the shop on Monday")] {
+        fx.ok("save_checkpoint", json!({"id": name, "expected_version": 0, "data": {"next": text}}));
+    }
+    assert_eq!(fx.ok("forget", json!({"ids": [note]}))["checkpoint_names"], json!(["same"]));
 }

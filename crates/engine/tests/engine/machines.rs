@@ -194,6 +194,103 @@ fn an_empty_store_never_replaces_a_full_export() {
     full.ok("export", file.clone());
     assert_eq!(empty.fails("export", file.clone()), "already_exists");
     empty.ok("create_space", json!({"name": "bare"}));
+    assert_eq!(empty.fails("export", file.clone()), "already_exists");
+    empty.ok("forget", json!({"ids": [empty.note("a trial")]}));
     assert_eq!(empty.fails("export", file), "already_exists");
     assert!(std::fs::read_to_string(full.path("all.jsonl")).unwrap().contains("precious"));
+}
+
+#[test]
+fn a_change_of_scope_does_not_erase_what_the_other_machine_did_meanwhile() {
+    for is_mover_first in [true, false] {
+        let (a, b) = (Fixture::new(), Fixture::new());
+        let numbers = ["heron", "otter", "stoat"].map(|word| a.save(word, &format!("{word} one"), json!({})));
+        carry(&a, &b);
+        let [edited, relied_on] = ["heron", "otter"].map(|word| b.evidence(word, json!({}))[0]["id"].clone());
+        b.revise(edited.as_str().unwrap(), "heron two");
+        b.ok("remember", json!({"content": "A conclusion", "depends_on": [relied_on]}));
+        for id in numbers {
+            a.ok("mem_update", json!({"id": id, "scope": "global"}));
+        }
+        if is_mover_first {
+            sync(&a, &b)
+        } else {
+            sync(&b, &a)
+        }
+        carry(&b, &a);
+        for side in [&a, &b] {
+            let project = side.exported();
+            assert!(project.contains("heron two") && project.contains("A conclusion") && !project.contains("stoat"));
+        }
+    }
+}
+
+#[test]
+fn forgetting_an_id_spares_another_machines_note_of_that_id() {
+    for is_forgetter_first in [true, false] {
+        let (a, b) = (Fixture::new(), Fixture::new());
+        a.note("shared");
+        sync(&a, &b);
+        a.ok("remember", json!({"id": "todo", "content": "Feed the heron"}));
+        b.ok("remember", json!({"id": "todo", "content": "Wash the otter"}));
+        a.ok("forget", json!({"ids": ["todo"]}));
+        if is_forgetter_first {
+            sync(&a, &b)
+        } else {
+            sync(&b, &a)
+        }
+        assert_eq!([&a, &b].map(|side| side.texts("heron otter")), [["Wash the otter"]; 2]);
+    }
+}
+
+#[test]
+fn a_merge_travels_and_so_does_what_is_forgotten_after_it() {
+    let (a, b) = (Fixture::new(), Fixture::new());
+    let (old_here, old_there) = (clone_of(&a, "shop", "team"), clone_of(&b, "shop", "team"));
+    let erased = old_here.note("heron");
+    old_here.act("start", json!({"goal": "port", "task_id": "t"}));
+    a.note("otter");
+    sync(&a, &b);
+    old_there.note("stoat");
+    b.note("a note that binds its folder");
+    a.ok("merge_space", json!({"from": "shop"}));
+    a.ok("forget", json!({"ids": [erased]}));
+    sync(&a, &b);
+    for side in [&a, &b, &old_there] {
+        assert_eq!(["heron", "otter", "stoat"].map(|word| side.texts(word).len()), [0, 1, 1]);
+        assert_eq!(side.act("tasks", json!({}))["tasks"].as_array().unwrap().len(), 1);
+    }
+}
+
+#[test]
+fn a_space_that_is_forgotten_goes_on_the_other_machine_although_a_copy_remains() {
+    let (a, b) = (Fixture::new(), Fixture::new());
+    a.note("walrus");
+    let import = keepsake_engine::Import { path: a.write("one.jsonl", a.exported()), ..Default::default() };
+    a.call().to(Target::Name("copy".into())).run(import).unwrap();
+    a.note("heron");
+    sync(&a, &b);
+    let generation = a.ok("forget", json!({"all": true, "dry_run": true}))["seq"].clone();
+    a.ok("forget", json!({"all": true, "expected_generation": generation}));
+    sync(&b, &a);
+    carry(&b, &a);
+    assert!(!std::fs::read_to_string(b.path("all.jsonl")).unwrap().contains("heron"));
+}
+
+#[test]
+fn two_tasks_of_one_id_are_both_kept() {
+    let (a, b) = (Fixture::new(), Fixture::new());
+    for (side, goal) in [(&a, "Feed the heron"), (&b, "Wash the otter")] {
+        side.note(goal);
+        side.act("start", json!({"goal": goal, "task_id": "t"}));
+    }
+    sync(&a, &b);
+    sync(&a, &b);
+    for side in [&a, &b] {
+        let tasks = side.act("tasks", json!({}))["tasks"].as_array().unwrap().clone();
+        let goals = tasks.iter().map(|task| side.act("resume", json!({"task_id": task["task_id"]}))["goal"].clone());
+        let mut goals: Vec<String> = goals.map(|goal| goal.as_str().unwrap().to_owned()).collect();
+        goals.sort();
+        assert_eq!(goals, ["Feed the heron", "Wash the otter"]);
+    }
 }

@@ -11,6 +11,7 @@ use keepsake_store::{EDGE_TOMBSTONE, SpaceWriter};
 use super::Importer;
 use crate::conflicts::RIVAL_EDGE;
 use crate::forget::{Holder, Quotes};
+use crate::workflow::StoredTask;
 
 impl Importer {
     fn bars_any<'a>(&self, writer: &SpaceWriter, ids: impl IntoIterator<Item = &'a String>) -> Result<bool> {
@@ -150,8 +151,13 @@ impl Importer {
         writer.put_session(&Session { summary, ..later })
     }
 
-    /// One that is here is kept. A merge leaves nothing behind, so it gives the other a new name.
+    /// One that is here is kept. The other gets a new name if it is a task, or in a merge, which leaves nothing behind.
     fn take_checkpoint(&mut self, writer: &mut SpaceWriter, mut checkpoint: Checkpoint) -> Result<()> {
+        if let Some(task) = StoredTask::of(writer, &checkpoint)?.filter(|_| !self.is_merge) {
+            let Some(name) = task.free_name(writer)? else { return Ok(()) };
+            self.imported.conflicts.extend((name != checkpoint.name).then(|| name.clone()));
+            checkpoint.name = name;
+        }
         match writer.checkpoint(&checkpoint.name)? {
             None => {}
             Some(here) if self.is_merge && here.data != checkpoint.data => {

@@ -165,7 +165,7 @@ impl Importer {
         };
         self.enter(writer, part)?;
         match line {
-            Line::KeepsakeStore { .. } | Line::KeepsakeExport { .. } | Line::Document(_) | Line::End { .. } => {}
+            Line::KeepsakeStore(_) | Line::KeepsakeExport { .. } | Line::Document(_) | Line::End { .. } => {}
             Line::Forgotten(id) => self.tombstones.count(id)?,
             Line::File { number, path, added_as, hash } => {
                 check::text("path", &path, 4096)?;

@@ -9,6 +9,7 @@ use keepsake_store::SpaceWriter;
 use super::histories::{History, Theirs, are_alike, are_one_write, reconciled};
 use super::{Importer, invalid};
 use crate::conflicts::{RIVAL_EDGE, defeat_rival};
+use crate::forget::Fate;
 use crate::transfer::rivals;
 
 /// The export's copies of other stores' words, by id.
@@ -76,6 +77,7 @@ impl Importer {
             self.kindred.insert(id.clone());
         }
         let is_entangled = self.tombstones.is_doomed(id)
+            || self.refuses(writer, id)?
             || id.contains('~')
             || premises(&theirs).next().is_some()
             || ours.is_some_and(|ours| ours.compare(&theirs) == Theirs::Concurrent);
@@ -108,7 +110,8 @@ impl Importer {
 
     fn take_record(&mut self, writer: &mut SpaceWriter, mut theirs: History, copies: &Copies) -> Result<()> {
         let id = theirs.record.id.clone();
-        let is_outlived = !self.kindred.contains(&id) && self.refuses(writer, &id)?;
+        let is_outlived =
+            !self.kindred.contains(&id) && self.refuses(writer, &id)? && !is_another(writer, &theirs, copies)?;
         if is_outlived || premises(&theirs).any(|premise| self.tombstones.refused.contains_key(premise)) {
             self.imported.forgotten += theirs.versions.len();
             let texts = theirs.versions.iter().flat_map(|version| crate::forget::texts_of(&version.statement));
@@ -242,6 +245,16 @@ impl Importer {
         }
         Ok(())
     }
+}
+
+/// Whether our tombstone for its id is for a record that this one has outgrown, or never was.
+fn is_another(writer: &SpaceWriter, theirs: &History, copies: &Copies) -> Result<bool> {
+    let id = &theirs.record.id;
+    Ok(match Fate::of(id, &theirs.versions, |prefix| writer.forgotten_under(prefix))? {
+        Fate::Forgotten | Fate::Moved => false,
+        Fate::Namesake => !copies.values().any(|copy| copy.statement().depends_on().contains(id)),
+        Fate::Overtaken => true,
+    })
 }
 
 fn history_here(writer: &SpaceWriter, id: &str) -> Result<Option<History>> {

@@ -1,19 +1,20 @@
 //! What each side has erased. An id can be used again, so a tombstone counts the holders that it has outlived.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use keepsake_model::graph::Kind;
 use keepsake_model::rules::{Lookup, Premise};
-use keepsake_model::{Result, check};
+use keepsake_model::{Result, StoredRecord, check};
 use keepsake_store::{EDGE_TOMBSTONE, SpaceReader, SpaceWriter};
 
+use crate::conflicts::RIVAL_EDGE;
 use crate::files::{FILE_TOMBSTONE, file_tombstone};
-use crate::forget::{Erasure, Targets};
+use crate::forget::{Erasure, Fate, Targets, is_relied_on};
 
 #[derive(Default)]
 pub(super) struct Tombstones {
     /// How often the export has seen each id erased.
-    there: HashMap<String, i64>,
+    there: BTreeMap<String, i64>,
     /// Erased there, and to be erased here unless the export still has the very same thing.
     doomed: BTreeSet<String>,
     /// The items left out, each with its texts, which nothing that comes in may quote.
@@ -66,14 +67,29 @@ impl Tombstones {
         Ok(self.is_outlived(reader, id)? && reader.record(id)?.is_none() && reader.source_state(id)?.is_none())
     }
 
+    /// Whether the export's tombstone for its id is for this record, and not for one that it has outgrown or never was.
+    fn is_meant(&self, reader: &SpaceReader, record: &StoredRecord) -> Result<bool> {
+        let under = |prefix: &str| {
+            let from = self.there.range(prefix.to_owned()..).map(|(id, _)| id);
+            Ok(from.take_while(|id| id.starts_with(prefix)).cloned().collect())
+        };
+        Ok(match Fate::of(&record.id, &reader.versions(record)?, under)? {
+            Fate::Forgotten => true,
+            Fate::Moved => !is_relied_on(reader, &record.id)?,
+            // Once the two have met, they are one note to the user.
+            Fate::Namesake => reader.edges_of(&record.id)?.iter().any(|edge| edge.id.ends_with(RIVAL_EDGE)),
+            Fate::Overtaken => false,
+        })
+    }
+
     /// Returns how many items were erased.
     pub fn erase_items(&mut self, writer: &mut SpaceWriter) -> Result<usize> {
         let (mut targets, mut done) = (Targets::default(), HashSet::new());
         for id in &self.doomed {
             if writer.source_state(id)?.is_some() {
                 targets.items.push(Premise::Source(id.clone()));
-            } else if writer.record(id)?.is_some() {
-                targets.items.push(Premise::Record(id.clone()));
+            } else if let Some(record) = writer.record(id)? {
+                targets.items.extend(self.is_meant(writer, &record)?.then_some(Premise::Record(record.id)));
             } else {
                 continue;
             }
