@@ -92,7 +92,7 @@ impl RecordInput {
             names_sources: self.source_ids.is_some(),
             reviewed: self.dependency_versions,
             reason: self.reason,
-
+            is_said_anew: false,
             may_dangle: base.is_item && self.depends_on.is_none(),
             statement: Statement {
                 content: base.content.reworded(self.content),

@@ -1,7 +1,7 @@
 //! Saving a note, and naming the notes that it may be correcting.
 
 use keepsake_model::rules::{self, Draft, Lookup};
-use keepsake_model::{Audience, Content, Error, Item, Result, Statement, StoredRecord, check};
+use keepsake_model::{Audience, Content, Error, Item, Result, Statement, check};
 use keepsake_search::{Filter, Kinds, Matching, differ_in_one_value, resemblance};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
@@ -161,7 +161,7 @@ pub(crate) fn upsert(
     }
     let changes = match before.stale {
         None if draft.statement == (Statement { dependency_versions: Default::default(), ..old }) => Vec::new(),
-        _ => rules::revise(&**writer, StoredRecord { stale: None, ..before }, draft, writer.stamp())?,
+        _ => rules::revise(&**writer, before, Draft { is_said_anew: true, ..draft }, writer.stamp())?,
     };
     let receipt = commit(writer, &id, version, changes)?;
     has_new_words.then(|| crate::conflicts::reinstate(writer, &id)).transpose()?;

@@ -64,7 +64,7 @@ pub(super) fn save_again(writer: &mut SpaceWriter, twin: StoredRecord, mut draft
         Vec::new()
     } else {
         draft.names_dependencies |= !is_current;
-        rules::revise(&**writer, StoredRecord { stale: None, ..twin }, draft, writer.stamp())?
+        rules::revise(&**writer, twin, Draft { is_said_anew: true, ..draft }, writer.stamp())?
     };
     let receipt = commit(writer, &id, version, changes)?;
     key.map(|key| crate::transfer::settle_key(writer, &key)).transpose()?;

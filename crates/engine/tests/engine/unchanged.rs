@@ -72,3 +72,18 @@ fn a_terse_or_announced_correction_names_what_it_may_replace() {
         assert_eq!(saved["similar"][0]["id"], id, "{correction}");
     }
 }
+
+#[test]
+fn a_stale_note_that_is_saved_again_takes_its_dependents_with_it() {
+    for again in [json!({"content": "Use the pool", "reuse": true}), json!({"content": "Use the pool", "key": "pool"})]
+    {
+        let fx = Fixture::new();
+        let premise = fx.note("Connections are scarce");
+        let note = fx.id("remember", json!({"content": "Use the pool", "key": "pool", "depends_on": [premise]}));
+        let dependent = fx.id("remember", json!({"content": "Size it at 8", "depends_on": [note]}));
+        fx.ok("retract", json!({ "id": premise }));
+        assert_eq!(fx.get(&dependent)["freshness"], "stale");
+        fx.ok("remember", again);
+        assert_eq!(fx.get(&dependent)["freshness"], "current");
+    }
+}

@@ -25,6 +25,8 @@ pub struct Draft {
 
     /// The records that it names need not exist or be sound, and may lead back to it.
     pub may_dangle: bool,
+    /// The writer says it anew, so whatever made the record stale no longer counts.
+    pub is_said_anew: bool,
 }
 
 impl Draft {
@@ -81,7 +83,8 @@ pub fn revise(lookup: &impl Lookup, before: StoredRecord, mut draft: Draft, stam
         check_sources(lookup, &draft.statement)?;
     }
     let reviews = draft.reviewed.is_some() || (draft.names_dependencies && draft.statement.depends_on().is_empty());
-    if before.stale.is_some() && draft.names_dependencies && !reviews && !draft.may_dangle {
+    let was_stale = before.stale.clone().filter(|_| !draft.is_said_anew);
+    if was_stale.is_some() && draft.names_dependencies && !reviews && !draft.may_dangle {
         return Err(Error::new(Code::DependencyReviewRequired, format!("record {id} is stale")));
     }
     if draft.names_dependencies || reviews {
@@ -90,12 +93,12 @@ pub fn revise(lookup: &impl Lookup, before: StoredRecord, mut draft: Draft, stam
     if reviews {
         move_to_current_sources(lookup, &mut draft.statement)?;
     }
-    let stale = match &before.stale {
+    let stale = match was_stale {
         _ if draft.reviewed.is_some() && !draft.may_dangle => None,
         _ if draft.names_dependencies && !reviews => fault(lookup, &id, &draft.statement)?,
         Some(_) if reviews => None,
         Some(_) if draft.names_sources => fault(lookup, &id, &draft.statement)?,
-        unchanged => unchanged.clone(),
+        unchanged => unchanged,
     };
 
     let current = draft.into_version(before.current.version + 1, stamp);
