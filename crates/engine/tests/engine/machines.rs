@@ -294,3 +294,17 @@ fn two_tasks_of_one_id_are_both_kept() {
         assert_eq!(goals, ["Feed the heron", "Wash the otter"]);
     }
 }
+
+#[test]
+fn a_winner_that_rests_on_its_loser_at_one_remove_arrives_current() {
+    let (a, b) = (Fixture::new(), Fixture::new());
+    let loser = a.note("The port is 80");
+    let between = a.id("remember", json!({"content": "It needs root", "depends_on": [loser]}));
+    let winner = a.id("remember", json!({"content": "The port is 8080", "depends_on": [between]}));
+    carry(&a, &b);
+    a.ok("graph_contradict", json!({"a": winner, "b": loser}));
+    a.ok("graph_resolve", json!({"winner": winner, "loser": loser}));
+    a.revise(&winner, "The port is 8081");
+    carry(&a, &b);
+    assert_eq!([&a, &b].map(|side| side.get(&winner)["freshness"].clone()), ["current"; 2]);
+}

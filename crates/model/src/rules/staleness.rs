@@ -87,17 +87,20 @@ impl<'a, L: Lookup> Outlook<'a, L> {
             if premise.retraction.is_some() {
                 return Ok(Some(StaleReason::PremiseRetracted { record_id }));
             }
-            if premise.stale.is_some() {
-                return Ok(premise.stale);
+            match &premise.stale {
+                Some(StaleReason::PremiseSuperseded { record_id }) if self.has_beaten(own_id, record_id)? => {}
+                Some(_) => return Ok(premise.stale),
+                None => {}
             }
-            if premise.marks.is_defeated
-                && !excused.contains(id)
-                && !self.lookup.defeats(id)?.iter().any(|verdict| verdict.winner == own_id)
-            {
+            if premise.marks.is_defeated && !excused.contains(id) && !self.has_beaten(own_id, id)? {
                 return Ok(Some(StaleReason::PremiseSuperseded { record_id }));
             }
         }
         Ok(None)
+    }
+
+    fn has_beaten(&self, winner: &str, loser: &str) -> Result<bool> {
+        Ok(self.lookup.defeats(loser)?.iter().any(|verdict| verdict.winner == winner))
     }
 
     fn follow(&mut self, before: &StoredRecord, after: &StoredRecord) -> Result<()> {
