@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use keepsake_model::rules::{self, Draft, Lookup};
-use keepsake_model::{Bearing, Edge, Marks, Relation, Result, Statement, StoredRecord};
+use keepsake_model::{Bearing, Edge, Marks, Relation, Result, StaleReason, Statement, StoredRecord};
 use keepsake_store::SpaceWriter;
 
 /// The reasons of the versions that end a loser's validity, and that give it back.
@@ -62,6 +62,7 @@ pub(crate) fn settle(writer: &mut SpaceWriter) -> Result<()> {
 }
 
 fn settle_loser(writer: &mut SpaceWriter, id: &str) -> Result<()> {
+    refresh_winners(writer, id)?;
     let Some(record) = writer.record(id)? else { return Ok(()) };
     let is_defeated = rules::is_defeated(&**writer, &record)?;
     if is_defeated != record.marks.is_defeated {
@@ -69,6 +70,17 @@ fn settle_loser(writer: &mut SpaceWriter, id: &str) -> Result<()> {
         return writer.apply(rules::mark(&**writer, record.clone(), Marks { is_defeated, ..record.marks })?);
     }
     settle_validity(writer, record)
+}
+
+/// A note is not stale for resting on one that it has beaten, even if another beat that one first.
+fn refresh_winners(writer: &mut SpaceWriter, loser: &str) -> Result<()> {
+    let reason = Some(StaleReason::PremiseSuperseded { record_id: loser.to_owned() });
+    for verdict in writer.defeats(loser)? {
+        if writer.record(&verdict.winner)?.is_some_and(|winner| winner.stale == reason) {
+            writer.apply(rules::reassess(&**writer, &verdict.winner, &HashSet::new())?)?;
+        }
+    }
+    Ok(())
 }
 
 /// A resolution ends its loser's validity only while the winner can answer in its place.

@@ -64,3 +64,15 @@ fn what_rests_on_a_loser_is_flagged() {
     supersede(&fx, &new, &old);
     assert_eq!(fx.get(&resting)["freshness"], "stale");
 }
+
+#[test]
+fn a_note_that_beats_its_premise_is_current_although_another_beat_that_first() {
+    let fx = Fixture::new();
+    let (loser, first) = (fx.note("The port is 80"), fx.note("Nothing listens on 80"));
+    let second = fx.id("remember", json!({"content": "The port is 8080", "depends_on": [loser]}));
+    for (winner, freshness) in [(&first, "stale"), (&second, "current")] {
+        fx.ok("graph_contradict", json!({"a": winner, "b": loser}));
+        fx.ok("graph_resolve", json!({"winner": winner, "loser": loser}));
+        assert_eq!(fx.get(&second)["freshness"], freshness);
+    }
+}
