@@ -44,6 +44,7 @@ impl Name {
         added.skipped.forgotten.extend(stays.then(|| self.shown()));
         Ok(stays)
     }
+
     fn shown(&self) -> String {
         self.cited.clone().unwrap_or_else(|| "standard input".into())
     }

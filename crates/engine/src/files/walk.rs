@@ -74,13 +74,7 @@ pub(super) fn files_at(root: &Path, naming: &Naming, added: &mut Added) -> Resul
         other => other?,
     };
     if metadata.is_file() {
-        return Ok(vec![Walked {
-            path: root.to_owned(),
-            bytes: metadata.len(),
-            is_named: true,
-            was_named: false,
-            added_as: None,
-        }]);
+        return Ok(vec![Walked { is_named: true, ..Walked::found(root.to_owned(), &metadata) }]);
     }
     if !metadata.is_dir() {
         return Err(Error::new(Code::InvalidFile, "it is neither a file nor a folder")

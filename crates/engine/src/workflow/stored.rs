@@ -28,7 +28,7 @@ impl StoredTask {
         let episode_id = checkpoint.data.get("episode_id").and_then(|id| id.as_str());
         let Some((id, episode_id)) = checkpoint.name.strip_prefix(TASK_PREFIX).zip(episode_id) else { return Ok(None) };
         let Some(record) = journal.record(episode_id)? else { return Ok(None) };
-        let Some(Episode { corpus, goal, .. }) = episode_of(record.statement()) else { return Ok(None) };
+        let Some(Episode { corpus, goal, .. }) = Episode::of(record.statement()) else { return Ok(None) };
         let mut texts: Vec<String> =
             journal.versions(&record)?.iter().flat_map(|version| Self::texts_of(&version.statement)).collect();
         texts.sort();
@@ -56,10 +56,6 @@ impl StoredTask {
 
     /// Nothing unless it is an episode.
     pub fn texts_of(said: &Statement) -> Vec<String> {
-        episode_of(said).map_or(Vec::new(), |episode| vec![episode.goal, episode.next_action])
+        Episode::of(said).map_or(Vec::new(), |episode| vec![episode.goal, episode.next_action])
     }
-}
-
-fn episode_of(said: &Statement) -> Option<Episode> {
-    serde_json::from_str(&said.content.text()).ok()
 }

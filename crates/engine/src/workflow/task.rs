@@ -158,6 +158,12 @@ impl Beginning {
     }
 }
 
+impl Episode {
+    pub(super) fn of(said: &Statement) -> Option<Self> {
+        serde_json::from_str(&said.content.text()).ok()
+    }
+}
+
 impl Task {
     pub fn load(corpus: &SpaceReader, journal: &SpaceReader, task_id: &str) -> Result<Self> {
         check::text("task_id", task_id, TASK_ID_BYTES)?;
@@ -177,7 +183,7 @@ impl Task {
     pub fn of(corpus: &SpaceReader, journal: &SpaceReader, checkpoint: Checkpoint) -> Result<Option<Self>> {
         let episode_id = checkpoint.data.get("episode_id").and_then(Value::as_str);
         let Some(record) = episode_id.map(|id| journal.record(id)).transpose()?.flatten() else { return Ok(None) };
-        let episode = serde_json::from_str::<Episode>(&record.statement().content.text()).ok();
+        let episode = Episode::of(record.statement());
         let episode = episode.filter(|episode| episode.schema == SCHEMA && episode.corpus == corpus.space().id);
         // An import renames a task whose id is taken.
         let task_id = checkpoint.name.strip_prefix(TASK_PREFIX).unwrap_or_default().to_owned();

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, each};
 
-fn carry(from: &Fixture, to: &Fixture) -> Value {
+pub fn carry(from: &Fixture, to: &Fixture) -> Value {
     let file = json!({"path": from.path("all.jsonl"), "all": true});
     from.ok("export", file.clone());
     to.ok("import", file)

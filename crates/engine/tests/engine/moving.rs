@@ -9,6 +9,7 @@ use rand::seq::IndexedRandom;
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, claim, overlay};
+use crate::machines::carry;
 use crate::seeded::{random, rounds};
 
 /// Each note by its id, with all that a reader is told of its standing.
@@ -42,12 +43,6 @@ fn assert_same(got: &View, expected: &View, what: &str, log: &[String]) {
         let [got, expected] = [got, expected].map(|view| json!(view.get(id)));
         assert!(got == expected, "{}\n{what}, {id}\n     got: {got}\nexpected: {expected}", log.join("\n"));
     }
-}
-
-fn carry(from: &Fixture, to: &Fixture) -> Value {
-    let file = json!({"path": from.path("all.jsonl"), "all": true});
-    from.ok("export", file.clone());
-    to.ok("import", file)
 }
 
 /// Does random things to the notes whose text starts with its name, and to no others.

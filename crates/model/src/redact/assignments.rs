@@ -122,35 +122,21 @@ fn bare(text: &str, name: &Name, value: &Written, operator: &str, is_tight: bool
         Place::Inline
     };
 
-    // In a connection string, only a semicolon ends a value.
     if is_setting
-        && before.ends_with(';')
-        && before.contains('=')
-        && name.kind == Kind::Password
-        && let Some((inside, _)) = line_after(text, value.start).split_once(';')
-        && inside.contains(' ')
-        && !inside.contains(['=', '"', '`'])
-        && is_secret_bare(name, inside, place)
-    {
-        return Some(value.start..value.start + inside.len());
-    }
-    // `-e "NAME=two words"` quotes the name with its value.
-    if let Some(quote) = before.chars().last().filter(|c| "\"'".contains(*c) && is_setting && name.is_upper_case())
-        && let Some((inside, _)) = line_after(text, value.start).split_once(quote)
-        && !inside.contains(['=', ';'])
+        && let Some(inside) = enclosed(name, before, line_after(text, value.start))
         && is_secret_bare(name, inside, place)
     {
         return Some(value.start..value.start + inside.len());
     }
     if name.kind == Kind::Password && !is_declared && (name.text.len() > 4 || opens_line && is_tight) {
         let line = line_after(text, value.start);
-        // In a configuration file two words are a value. In a note they may be a remark.
         // No command follows a setting whose name is in lower case, so its words are the value, whichever they are.
         let is_setting_line = before.is_empty()
             && is_setting
             && !name.is_upper_case()
             && line.contains(' ')
             && line.chars().all(|c| c.is_alphanumeric() || c == ' ');
+        // In a configuration file two words are a value. In a note they may be a remark.
         let is_configuration = opens_line && operator == ":" && !name.text.starts_with('P');
         if let Some(length) = passphrase_length(line, if is_configuration { 2 } else { 3 })
             .or_else(|| is_setting_line.then_some(line.len()))
@@ -176,6 +162,24 @@ fn bare(text: &str, name: &Name, value: &Written, operator: &str, is_tight: bool
         return Some(value.start..value.start + line.len());
     }
     if is_secret_bare(name, value.text, place) { Some(value.span(text)) } else { None }
+}
+
+/// The value of a setting that ends at a mark like the one before its name, and so may have spaces.
+fn enclosed<'a>(name: &Name, before: &str, line: &'a str) -> Option<&'a str> {
+    let mark = before.chars().last().filter(|c| ";\"'".contains(*c))?;
+    let (inside, _) = line.split_once(mark)?;
+    let is_value = match mark {
+        // In a connection string, only a semicolon ends a value.
+        ';' => {
+            name.kind == Kind::Password
+                && before.contains('=')
+                && inside.contains(' ')
+                && !inside.contains(['=', '"', '`'])
+        }
+        // `-e "NAME=two words"` quotes the name with its value.
+        _ => name.is_upper_case() && !inside.contains(['=', ';']),
+    };
+    is_value.then_some(inside)
 }
 
 /// As in the argument `password=db_password`.

@@ -62,12 +62,10 @@ pub fn redacted(text: &str) -> String {
 
 /// A part of a text, redacted with an eye on the rest: what marks a secret may lie outside the part.
 pub fn redacted_part(text: &str, part: Span) -> String {
-    let mut kept = text.get(part.clone()).unwrap_or(REDACTED).to_owned();
+    let Some(mut kept) = text.get(part.clone()).map(str::to_owned) else { return REDACTED.to_owned() };
     let spans = [private::spans(text), scan::credentials(text)].concat().into_iter();
     let inside = spans.map(|span| span.start.max(part.start)..span.end.min(part.end)).filter(|span| !span.is_empty());
-    if text.get(part.clone()).is_some() {
-        replace(&mut kept, &merged(inside.map(|span| span.start - part.start..span.end - part.start).collect()));
-    }
+    replace(&mut kept, &merged(inside.map(|span| span.start - part.start..span.end - part.start).collect()));
     redacted(&kept)
 }
 

@@ -153,7 +153,9 @@ impl Importer {
 
     /// One that is here is kept. The other gets a new name if it is a task, or in a merge, which leaves nothing behind.
     fn take_checkpoint(&mut self, writer: &mut SpaceWriter, mut checkpoint: Checkpoint) -> Result<()> {
-        if let Some(task) = StoredTask::of(writer, &checkpoint)?.filter(|_| !self.is_merge) {
+        if !self.is_merge
+            && let Some(task) = StoredTask::of(writer, &checkpoint)?
+        {
             let Some(name) = task.free_name(writer)? else { return Ok(()) };
             self.imported.conflicts.extend((name != checkpoint.name).then(|| name.clone()));
             checkpoint.name = name;

@@ -77,7 +77,7 @@ impl Importer {
             self.kindred.insert(id.clone());
         }
         let is_entangled = self.tombstones.is_doomed(id)
-            || self.refuses(writer, id)?
+            || self.meets_tombstone(writer, id)?
             || id.contains('~')
             || premises(&theirs).next().is_some()
             || ours.is_some_and(|ours| ours.compare(&theirs) == Theirs::Concurrent);
@@ -108,10 +108,14 @@ impl Importer {
         writer.reorder_new_records(&std::mem::take(&mut self.order))
     }
 
+    /// Whether a record of this id was erased here, and the export's is not one that we still have.
+    fn meets_tombstone(&self, writer: &SpaceWriter, id: &str) -> Result<bool> {
+        Ok(!self.kindred.contains(id) && self.refuses(writer, id)?)
+    }
+
     fn take_record(&mut self, writer: &mut SpaceWriter, mut theirs: History, copies: &Copies) -> Result<()> {
         let id = theirs.record.id.clone();
-        let is_outlived =
-            !self.kindred.contains(&id) && self.refuses(writer, &id)? && !is_another(writer, &theirs, copies)?;
+        let is_outlived = self.meets_tombstone(writer, &id)? && !is_another(writer, &theirs, copies)?;
         if is_outlived || premises(&theirs).any(|premise| self.tombstones.refused.contains_key(premise)) {
             self.imported.forgotten += theirs.versions.len();
             let texts = theirs.versions.iter().flat_map(|version| crate::forget::texts_of(&version.statement));
