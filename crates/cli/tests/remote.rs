@@ -119,7 +119,7 @@ fn a_write_that_keeps_no_receipt_is_sent_once() {
 fn a_batch_of_files_that_is_refused_fails_the_command() {
     let refusal = json!({"error": {"code": "body_too_large", "message": "too much"}}).to_string();
     let sent = std::sync::atomic::AtomicUsize::new(0);
-    let mock = Mock::start(move |request| match request.contains("add_content") {
+    let mock = Mock::start(move |request| match request.contains("add_texts") {
         true if sent.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == 0 => ("413 Large".into(), refusal.clone()),
         _ => ("200 OK".into(), json!({"result": []}).to_string()),
     });

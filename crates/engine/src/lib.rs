@@ -21,57 +21,23 @@
 //! The engine is synchronous and can be shared between threads. It is handed its clock, its ids
 //! and its folders.
 
-mod access;
-mod assistance;
-mod beliefs;
-mod call;
-mod capabilities;
-mod checkpoints;
-mod conflicts;
-mod conversation;
-mod cursors;
-mod documents;
-mod engine;
-mod engram;
-mod files;
-mod forget;
-mod ids;
-mod indexes;
-mod learning;
-mod list;
-mod meaning;
-mod operation;
-mod orphans;
-mod parse;
-mod peers;
-mod records;
-mod redaction;
-mod remote;
-mod retrieval;
-mod sources;
-mod spaces;
-mod sweeper;
-mod symbolic;
-mod table;
-mod transfer;
-mod waiting;
-mod web;
-mod worker;
-mod workflow;
-mod writing;
+// The layers, from the lowest. Each imports only from those before it.
+mod support;
 
-pub use access::{Caller, Grant, Identity, Issued, Me, NewCredential, Quotas};
-pub use assistance::*;
-pub use beliefs::*;
-pub use call::{Call, Progress, Stage};
-pub use capabilities::{Capabilities, Described};
-pub use checkpoints::{GetCheckpoint, SaveCheckpoint};
-pub use conflicts::{PremiseReview, Resolve, Resolved, Review, ReviewItem, ReviewKind, Reviewed, Superseded};
-pub use conversation::{Brief, Briefing, SessionList, Sessions, TrackSession};
-pub use documents::*;
-pub use engine::{Engine, Options};
-pub use files::{Add, Added, Failure, Format, Skipped};
-pub use forget::{Forget, Forgotten};
+mod core;
+
+mod documents;
+
+mod memory;
+
+mod features;
+
+mod transfer;
+
+mod engram;
+
+mod api;
+
 pub use keepsake_model::graph;
 pub use keepsake_model::join::{Binding, Match, Pattern, PatternTrace, Slot, Variable, VariableType, Witness};
 pub use keepsake_model::resolution::{Outcome, Policy, ResolutionStatus, Standing};
@@ -84,29 +50,75 @@ pub use keepsake_model::{
 };
 pub use keepsake_model::{Citation, Proposal, ProposalState, ProposedChange, learning as checks};
 pub use keepsake_model::{Completion, HelperRole, Job, JobState, Quotation};
-pub use learning::*;
-pub use list::{Entry, ItemKind, List, Listing};
-pub use meaning::{EmbeddingStatus, Embeddings};
-pub use operation::{Descriptor, Operation, Reach, Receipt, Reply, Request};
-pub use peers::*;
-pub use records::{
+
+pub use crate::api::{Capabilities, Described, Guide, Help, Workflow, operations, workflow_actions};
+pub use crate::core::access::{Caller, Issued, NewCredential, Quotas};
+pub use crate::core::call::{Call, Progress, Stage};
+pub use crate::core::derived::{DocKind, EmbeddingStatus, Embeddings};
+pub use crate::core::document_folders::Documents;
+pub use crate::core::engine::{Engine, Options};
+pub use crate::core::mount::Mount;
+pub use crate::core::operation::{Descriptor, KeyUse, Operation, Reach, Receipt, Reply, Request};
+pub use crate::core::place::{Project, Sibling, Target};
+pub use crate::documents::{
+    Doc, DocDeleted, DocHistory, DocHit, DocMoved, DocPage, DocRef, DocRevision, DocSummary, DocTarget, DocTier,
+    DocsCreate, DocsCreateProfile, DocsDelete, DocsHistory, DocsLint, DocsList, DocsMove, DocsRegisterNode,
+    DocsRegistry, DocsResolve, DocsRetrieve, DocsSearch, DocsUpdate, DocumentLine, Finding, Linted, Node, Registry,
+    Representation, Severity,
+};
+pub use crate::features::assistance::{
+    AssistCancel, AssistClaim, AssistCreate, AssistDelegate, AssistFinish, AssistGet, AssistHeartbeat, AssistJobs,
+    AssistRead, HelperRequest, JobCreated, JobEnded, JobList, JobView, Lease,
+};
+pub use crate::features::beliefs::{
+    Applied, Cost, GraphAlias, GraphApply, GraphCascadeRetract, GraphContradict, GraphContradictions, GraphEdges,
+    GraphExplain, GraphExport, GraphHistory, GraphImport, GraphIntents, GraphNeighbours, GraphQuery, GraphQueue,
+    GraphReplay, GraphResolve, GraphRetrieve, GraphScore, GraphStale, GraphStats, GraphTasks, GraphUpdateMany,
+    Happened, Kinship, OpenContradiction, Paged, Remarks, ScoredItem, SkippedCommand, SliceImported, StaleItem,
+    SupportLine,
+};
+pub use crate::features::conversations::{Brief, Briefing, SessionList, Sessions, TrackSession};
+pub use crate::features::learning::{
+    AppliedPlan, Approve, Kept, Labeller, Learn, LearnAdmit, LearnApply, LearnCheckChangeset, LearnCheckEvidence,
+    LearnEvaluateWrite, LearnKeep, LearnParse, LearnPlan, LearnPropose, LearnTranscript, Learned, LearnedTranscript,
+    ProposalList, ProposalView, Proposals, Proposed, Reject, Reviewal, Turn,
+};
+pub use crate::features::peers::{
+    CacheMode, CacheReport, Cached, CachedRetrieval, Federated, FederatedRetrieve, FederationMounts, MountList,
+    PeerEvidence, PeerReport, PeerStatus, RetrieveCached,
+};
+pub use crate::features::workflow::{
+    Ack, Acknowledgement, ChangeFeed, Changes, CompareRecipes, Compared, Comparison, ComparisonContext, Ending,
+    Episode, ExportEpisode, Feedback, Finish, Handle, ImportEpisode, Metrics, Observation, Poll, Polled, PremiseState,
+    Ran, Recipe, RecipePin, RecipeRetrieval, Recipes, RecordPin, Resume, Resumed, Run, RunError, SaveRecipe, Start,
+    TaskList, TaskPremise, TaskStatus, Tasks, Unwatch, UseRecipe, Verdict, Watch, compare_recipes,
+};
+pub use crate::memory::checkpoints::{GetCheckpoint, SaveCheckpoint};
+pub use crate::memory::claims::{Join, JoinResult, Query, QueryResult, Walk, Walked};
+pub use crate::memory::conflicts::{
+    PremiseReview, Resolve, Resolved, Review, ReviewItem, ReviewKind, Reviewed, Superseded,
+};
+pub use crate::memory::files::{Add, Added, Failure, Format, Skipped};
+pub use crate::memory::forget::{Forget, Forgotten};
+pub use crate::memory::list::{Entry, ItemKind, List, Listing};
+pub use crate::memory::records::{
     Get, Got, History, Past, Pin, Reaffirm, RecordInput, RecordView, Remember, Remembered, Restore, Retract, Revise,
     Revision, Similar,
 };
-pub use retrieval::*;
-pub use sources::{Capture, CaptureBatch, Captured, SourceRange, SourceView};
-pub use spaces::{
-    CreateSpace, EnsureSpace, EnsuredSpace, GetSpace, LinkSpace, MergeSpace, Project, RenameSpace, Sibling, SpaceList,
-    SpaceSummary, Spaces, Target,
+pub use crate::memory::retrieval::{
+    Across, Budget, Conflict, Coverage, Diagnostics, DiscoveryBudget, Excerpt, Expansion, ExpansionReport, MatchMode,
+    Plan, RankedRecord, Ranks, Requirement, Retrieval, RetrievalStatus, Retrieve, RetrieveAcross, Search, SearchResult,
+    Searched, SourceSearch, SourceSearchResult, SpaceSearched, Step, StepOperation, Trace,
 };
-pub use symbolic::{Join, JoinResult, Query, QueryResult, Walk, Walked};
-use table::engram_operations;
-pub use table::{operations, workflow_actions};
-pub use transfer::{
+pub use crate::memory::sharing::{Grant, Identity, Me};
+pub use crate::memory::sources::{Capture, CaptureBatch, Captured, SourceRange, SourceView};
+pub use crate::memory::spaces::{
+    CreateSpace, EnsureSpace, EnsuredSpace, GetSpace, LinkSpace, RenameSpace, SpaceList, SpaceSummary, Spaces,
+};
+pub use crate::transfer::{
     Bundle, BundleImported, ChunkStatus, Copied, CopiedTable, Export, ExportBundle, Exported, Import, ImportBundle,
-    Imported, LeftOut, SyncStatus,
+    Imported, LeftOut, MergeSpace, SyncStatus,
 };
-pub use workflow::*;
 
 /// Shared with the `keepsake` binary, and not part of the promised interface.
 #[doc(hidden)]
@@ -119,12 +131,14 @@ pub mod internal {
     pub use keepsake_search::{Question, keywords};
     pub use keepsake_store::create_private_folder;
 
-    pub use crate::engram::{Check, Connection, Diagnosis, Health};
-    pub use crate::files::{decode, read_up_to, resolve, slashed};
-    pub use crate::parse::parse;
-    pub use crate::redaction::redact_reply;
-    pub use crate::remote::Relayed;
-    pub use crate::spaces::normalise;
-    pub use crate::table::engram_operations;
-    pub use crate::web::system_tls;
+    pub use crate::api::{Relayed, RelayedReply, engram_operations};
+    pub use crate::core::connection::Connection;
+    pub use crate::core::place::normalise;
+    pub use crate::engram::{Check, Diagnosis, Health};
+    pub use crate::features::conversations::close_connection;
+    pub use crate::support::parse::parse;
+    pub use crate::support::paths::{resolve, slashed};
+    pub use crate::support::redaction::redact_reply;
+    pub use crate::support::text::{decode, read_up_to};
+    pub use crate::support::web::system_tls;
 }

@@ -7,6 +7,7 @@ mod belief;
 pub mod check;
 mod checkpoint;
 mod claim;
+pub mod compat;
 mod edge;
 mod error;
 mod event;
@@ -27,6 +28,7 @@ pub mod selection;
 mod session;
 mod source;
 mod space;
+mod space_mark;
 pub mod time;
 pub mod traverse;
 
@@ -48,6 +50,7 @@ pub use record::{
 pub use session::Session;
 pub use source::{Body, Range, SourceState, StoredSource};
 pub use space::{Space, SpaceStatus};
+pub use space_mark::{Location, MarkFilter, RepositoryMark, SpaceMark};
 pub use time::Millis;
 
 /// Anything that a space holds and that search can find.

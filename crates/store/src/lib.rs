@@ -26,7 +26,7 @@ pub use space::{
     Counts, EDGE_TOMBSTONE, HeldSession, ItemFilter, RecordFilter, SavedReceipt, Shelf, SpaceReader, SpaceWriter,
     StoredFile,
 };
-pub use spaces::{ORIGIN_MARK, StoredSpace, Usage};
+pub use spaces::{StoredSpace, Usage};
 use sql::{Access, Backend, Session};
 pub use sqlite::create_private_folder;
 

@@ -1,15 +1,12 @@
 //! The list of spaces, and the marks by which a project finds its space.
 
-use keepsake_model::{Result, Space, SpaceStatus};
+use keepsake_model::{MarkFilter, Result, Space, SpaceMark, SpaceStatus};
 
 use crate::Transaction;
 use crate::sql::{Row, params};
 
 const COLUMNS: &str =
     "key, id, owner_id, name, generation, retrieval_generation, forgotten, created_at, bytes, sources, versions";
-
-/// Starts a mark that holds the id of a space whose content was imported or merged into this one.
-pub const ORIGIN_MARK: &str = "origin:";
 
 /// The default stands for a project that has no space yet: it holds nothing.
 #[derive(Clone, Debug, Default)]
@@ -120,24 +117,27 @@ impl Transaction<'_> {
     }
 
     /// Each with its space's id, from the oldest space.
-    pub fn marks_starting_with(&self, principal_id: &str, prefix: &str) -> Result<Vec<(String, String)>> {
+    pub fn marks_of_principal(&self, principal_id: &str, filter: MarkFilter) -> Result<Vec<(SpaceMark, String)>> {
         let sql = "SELECT mark, id FROM project_marks CROSS JOIN spaces
             WHERE principal_id = ?1 AND substr(mark, 1, length(CAST(?2 AS TEXT))) = ?2 AND key = space ORDER BY key";
-        self.sql().all(sql, params![principal_id, prefix], |row| Ok((row.get()?, row.get()?)))
+        self.sql().all(sql, params![principal_id, filter.prefix()], |row| Ok((row.get::<String>()?.into(), row.get()?)))
     }
 
-    pub fn spaces_marked(&self, principal_id: &str, mark: &str) -> Result<Vec<StoredSpace>> {
+    pub fn spaces_marked(&self, principal_id: &str, mark: &SpaceMark) -> Result<Vec<StoredSpace>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM spaces
              WHERE key IN (SELECT space FROM project_marks WHERE principal_id = ?1 AND mark = ?2) ORDER BY key"
         );
-        self.sql().all(&sql, params![principal_id, mark], read)
+        self.sql().all(&sql, params![principal_id, mark.to_string()], read)
     }
 
     /// Takes a mark from every space that has it.
-    pub fn remove_mark(&self, principal_id: &str, mark: &str) -> Result<()> {
+    pub fn remove_mark(&self, principal_id: &str, mark: &SpaceMark) -> Result<()> {
         self.sql()
-            .execute("DELETE FROM project_marks WHERE principal_id = ?1 AND mark = ?2", params![principal_id, mark])
+            .execute(
+                "DELETE FROM project_marks WHERE principal_id = ?1 AND mark = ?2",
+                params![principal_id, mark.to_string()],
+            )
             .map(drop)
     }
 
@@ -162,9 +162,9 @@ impl Transaction<'_> {
         self.sql().execute(sql, params![principal_id, id]).map(drop)
     }
 
-    pub fn add_mark(&self, principal_id: &str, space: &StoredSpace, mark: &str) -> Result<()> {
+    pub fn add_mark(&self, principal_id: &str, space: &StoredSpace, mark: &SpaceMark) -> Result<()> {
         let sql = "INSERT INTO project_marks (principal_id, mark, space) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
-        self.sql().execute(sql, params![principal_id, mark, space.key]).map(drop)
+        self.sql().execute(sql, params![principal_id, mark.to_string(), space.key]).map(drop)
     }
 
     /// Adds the row alone; its first event is for a [`crate::SpaceWriter`] to log.

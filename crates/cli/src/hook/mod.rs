@@ -124,5 +124,5 @@ fn consult(
 
 fn open(globals: Globals, folder: &Path, git_deadline: Instant) -> Result<App> {
     let project = Project::at(folder).map(|project| project.with_deadline(git_deadline));
-    Ok(App::new(globals.options()?.hurried(), globals, project, Connection::new(folder.to_owned(), None)))
+    Ok(App::new(globals.options()?.under_deadline(), globals, project, Connection::new(folder.to_owned(), None)))
 }

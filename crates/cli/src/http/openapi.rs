@@ -1,6 +1,6 @@
 //! The OpenAPI 3.1 document, made from the operation table.
 
-use keepsake_engine::{Code, Descriptor, Scope, workflow_actions};
+use keepsake_engine::{Code, Descriptor, KeyUse, workflow_actions};
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
@@ -54,13 +54,9 @@ fn describe(route: Route, generator: &mut SchemaGenerator) -> Value {
     if route.writes_record() {
         input["properties"]["type"] = json!({"type": "string", "enum": RECORD_TYPES});
     }
-    let writes = matches!(operation.scope, Some(Scope::Write | Scope::Share))
-        && operation.name != "ensure_space"
-        && !operation.name.starts_with("docs_");
-    let writes = writes || operation.name == "assist_read";
-    if writes || operation.takes_key || operation.name == "workflow" {
+    if matches!(operation.key, KeyUse::Required | KeyUse::SometimesRequired) {
         parameters.push(json!({
-            "name": "Idempotency-Key", "in": "header", "required": writes,
+            "name": "Idempotency-Key", "in": "header", "required": operation.key == KeyUse::Required,
             "description": "Every write needs one. The same key and input again return the first reply.",
             "schema": {"type": "string", "minLength": 1, "maxLength": 128},
         }));

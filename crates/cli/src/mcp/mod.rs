@@ -96,7 +96,8 @@ impl Mcp {
         });
         // A read of standard input cannot be cancelled, and waiting for it could take for ever.
         runtime.shutdown_timeout(std::time::Duration::from_millis(100));
-        app.connection.close(app.call()).unwrap_or_else(|error| tracing::warn!("cannot end the session: {error}"));
+        keepsake_engine::internal::close_connection(app.call())
+            .unwrap_or_else(|error| tracing::warn!("cannot end the session: {error}"));
         Ok(served.map_err(|cause| {
             Error::new(Code::InvalidJson, cause).with_next("Start this command from an MCP client.")
         })?)

@@ -6,12 +6,14 @@ use std::fs;
 use keepsake_model::{Code, Error, Result, json};
 use serde::{Deserialize, Serialize};
 
-use super::file::DocFile;
 use super::history::Log;
 use super::registry::folders_in;
 use super::store::Store;
-use super::{DocRevision, DocTier, Documents, name};
-use crate::files::read_up_to;
+use super::{DocRevision, DocTier, name};
+use crate::core::derived::DocFile;
+use crate::core::document_folders::Documents;
+use crate::support::paths::slashed;
+use crate::support::text::read_up_to;
 
 const HISTORY: &str = ".history/";
 const NODE: &str = "node.json";
@@ -114,7 +116,7 @@ impl Documents {
             paths.extend(store.walk(|_, _| {}).iter().map(|relative| format!("{root}/{relative}")));
             let logs = ignore::WalkBuilder::new(store.root.join(HISTORY)).standard_filters(false).build().flatten();
             let logs = logs.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-            paths.extend(logs.filter_map(|log| log.path().strip_prefix(&self.home).ok().map(crate::files::slashed)));
+            paths.extend(logs.filter_map(|log| log.path().strip_prefix(&self.home).ok().map(slashed)));
         }
         paths.sort();
         for path in paths {

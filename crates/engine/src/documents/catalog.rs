@@ -1,59 +1,15 @@
 //! The documents in a target's reach, as they are now. Folders are listed on every call, and a file is parsed only
 //! when it is needed and has changed.
 
-use std::collections::HashMap;
-use std::fs::{self, Metadata};
-use std::io::Read;
-use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
 use keepsake_model::{Code, Error, Result, Scope};
-use lru::LruCache;
-use parking_lot::Mutex;
 
-use super::file::{DocFile, MOST_BYTES};
-use super::places::Places;
-use super::recall::Corpora;
+use super::places::{Places, resolve_target};
 use super::store::{GUIDE, Store};
 use super::{DocRef, DocTarget, DocTier, name};
-use crate::call::Context;
-use crate::files::decode;
-
-const OPEN_STORES: NonZeroUsize = NonZeroUsize::new(64).unwrap();
-/// Some disks keep time this coarsely, so a file this fresh could change again and look the same.
-const SETTLING: Duration = Duration::from_secs(2);
-
-#[derive(PartialEq)]
-struct Stamp(u64, Option<SystemTime>, (u64, i64, i64));
-
-impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
-        #[cfg(unix)]
-        let identity = {
-            use std::os::unix::fs::MetadataExt;
-            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
-        };
-        #[cfg(not(unix))]
-        let identity = Default::default();
-        Self(metadata.len(), metadata.modified().ok(), identity)
-    }
-}
-
-/// One store's parsed files, by their path in it. A file has no stamp until it has settled.
-type Shelf = Mutex<HashMap<String, (Option<Stamp>, Arc<DocFile>)>>;
-
-pub(crate) struct Shelves {
-    parsed: Mutex<LruCache<PathBuf, Arc<Shelf>>>,
-    pub(super) corpora: Corpora,
-}
-
-impl Default for Shelves {
-    fn default() -> Self {
-        Self { parsed: Mutex::new(LruCache::new(OPEN_STORES)), corpora: Corpora::default() }
-    }
-}
+use crate::core::context::Context;
+use crate::core::derived::{DocFile, ParsedFiles};
 
 pub(super) struct Entry {
     pub name: String,
@@ -76,70 +32,40 @@ pub(super) struct Found<'a> {
 
 pub(super) struct Catalog {
     pub places: Places,
-    shelves: Vec<Arc<Shelf>>,
+    /// For each of its stores.
+    parsed: Vec<Arc<ParsedFiles>>,
     /// By name, and then by precedence.
     entries: Vec<Entry>,
 }
 
-fn read(path: &Path) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    fs::File::open(path)?.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MOST_BYTES {
-        return Err(std::io::Error::other("it has over 4 MiB"));
-    }
-    // A UTF-8 mark is kept, so that a write can keep it.
-    String::from_utf8(bytes).or_else(|other| std::io::read_to_string(decode(other.as_bytes())))
-}
-
-fn load(store: &Store, shelf: &Shelf, relative: &str) -> Arc<DocFile> {
+fn load(store: &Store, parsed: &ParsedFiles, relative: &str) -> Arc<DocFile> {
     if store.tier == DocTier::Builtin {
         return Arc::new(DocFile::parse(GUIDE.1.into()));
     }
-    let path = store.root.join(relative);
-    let stamp = path.metadata().ok().as_ref().map(Stamp::of);
-    let known = match shelf.lock().get(relative) {
-        Some((then, file)) if then.is_some() && *then == stamp => return Arc::clone(file),
-        known => known.map(|(_, file)| Arc::clone(file)),
-    };
-    let has_settled =
-        |Stamp(_, modified, _): &Stamp| modified.and_then(|time| time.elapsed().ok()).is_some_and(|age| age > SETTLING);
-    let stamp = stamp.filter(has_settled);
-    let file = match (read(&path), known) {
-        (Ok(raw), Some(known)) if known.raw == raw && !raw.is_empty() => known,
-        (Ok(raw), _) => Arc::new(DocFile::parse(raw)),
-        (Err(error), _) => Arc::new(DocFile::unreadable(format!("it cannot be read: {error}"))),
-    };
-    shelf.lock().insert(relative.to_owned(), (stamp, Arc::clone(&file)));
-    file
+    parsed.load(&store.root, relative)
 }
 
-impl Context<'_> {
-    pub(super) fn catalog(&self, target: &DocTarget, need: Scope) -> Result<Catalog> {
-        let (mut places, mut shelves, mut entries) = (self.places(target, need)?, Vec::new(), Vec::new());
-        for (at, store) in places.stores.iter_mut().enumerate() {
-            let files = store.walk(|_, _| {});
-            let shelf = Arc::clone(self.engine.shelves.parsed.lock().get_or_insert_ref(&store.root, Arc::default));
-            if shelf.lock().len() > files.len() {
-                let present: std::collections::HashSet<&String> = files.iter().collect();
-                shelf.lock().retain(|relative, _| present.contains(relative));
-            }
-            let root_index = files.iter().find(|relative| name::stem(relative) == Some(name::INDEX));
-            if let Some(index) = root_index.filter(|_| store.tier == DocTier::Project && store.plugin.is_none()) {
-                store.prefix =
-                    name::checked("namespace", &load(store, &shelf, index).words("namespace")).unwrap_or_default();
-            }
-            let entry = |relative: String| {
-                Some(Entry { name: name::of_stem(&store.prefix, name::stem(&relative)?), store: at, relative })
-            };
-            entries.extend(files.into_iter().filter_map(entry));
-            shelves.push(shelf);
+pub(super) fn open_catalog(context: &Context, target: &DocTarget, need: Scope) -> Result<Catalog> {
+    let (mut places, mut parsed, mut entries) = (resolve_target(context, target, need)?, Vec::new(), Vec::new());
+    for (at, store) in places.stores.iter_mut().enumerate() {
+        let files = store.walk(|_, _| {});
+        let files_of_store = context.engine.document_cache.parsed_files(&store.root, &files);
+        let root_index = files.iter().find(|relative| name::stem(relative) == Some(name::INDEX));
+        if let Some(index) = root_index.filter(|_| store.tier == DocTier::Project && store.plugin.is_none()) {
+            store.prefix =
+                name::checked("namespace", &load(store, &files_of_store, index).words("namespace")).unwrap_or_default();
         }
-        let precedence = |entry: &Entry| (entry.store, name::is_index(entry.stem()));
-        entries.sort_unstable_by(|a, b| {
-            a.name.cmp(&b.name).then_with(|| (precedence(a), &a.relative).cmp(&(precedence(b), &b.relative)))
-        });
-        Ok(Catalog { places, shelves, entries })
+        let entry = |relative: String| {
+            Some(Entry { name: name::of_stem(&store.prefix, name::stem(&relative)?), store: at, relative })
+        };
+        entries.extend(files.into_iter().filter_map(entry));
+        parsed.push(files_of_store);
     }
+    let precedence = |entry: &Entry| (entry.store, name::is_index(entry.stem()));
+    entries.sort_unstable_by(|a, b| {
+        a.name.cmp(&b.name).then_with(|| (precedence(a), &a.relative).cmp(&(precedence(b), &b.relative)))
+    });
+    Ok(Catalog { places, parsed, entries })
 }
 
 pub(super) fn not_found(name: &str) -> Error {
@@ -152,7 +78,7 @@ impl Catalog {
     }
 
     pub fn load(&self, entry: &Entry) -> Arc<DocFile> {
-        load(self.store(entry), &self.shelves[entry.store], &entry.relative)
+        load(self.store(entry), &self.parsed[entry.store], &entry.relative)
     }
 
     pub fn is_asked_for(&self, store: &Store) -> bool {

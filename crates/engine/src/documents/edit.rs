@@ -3,7 +3,7 @@
 use keepsake_model::{Error, Result, json, with_plain_line_ends};
 use serde_json::{Map, Value, json};
 
-use super::file::{DocFile, parse_yaml};
+use crate::core::derived::{DocFile, parse_yaml};
 
 pub(super) fn yaml(fields: &Value) -> Result<String> {
     let options = serde_saphyr::ser_options! { prefer_block_scalars: false };

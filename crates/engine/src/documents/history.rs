@@ -9,15 +9,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::catalog::{Catalog, not_found};
+use super::catalog::{Catalog, not_found, open_catalog};
 use super::store::Store;
 use super::{DocTarget, DocTier, name};
-use crate::call::Context;
-use crate::files::decode;
-use crate::operation::Perform;
+use crate::core::context::Context;
+use crate::core::derived::MOST_BYTES;
+use crate::core::operation::Perform;
+use crate::support::text::decode;
 
 /// Two whole files, in which JSON may spell a byte as six.
-const LINE_BYTES: u64 = 16 * super::file::MOST_BYTES as u64;
+const LINE_BYTES: u64 = 16 * MOST_BYTES as u64;
 
 /// In a log, a line has no `revision` and no `diff`.
 #[skip_serializing_none]
@@ -156,7 +157,7 @@ impl Perform for DocsHistory {
 
     fn perform(self, context: &Context) -> Result<DocHistory> {
         let (catalog, limit) =
-            (context.catalog(&self.target, Scope::Read)?, check::number("limit", self.limit, 1..=100, 100)?);
+            (open_catalog(context, &self.target, Scope::Read)?, check::number("limit", self.limit, 1..=100, 100)?);
         check::number("revision", self.revision, 1..=usize::MAX, 1)?;
         let ((name, log, deleted), mut latest) = (locate(&catalog, &self.name)?, VecDeque::new());
         let count = log.each(|number, line| {
@@ -178,7 +179,7 @@ impl Perform for DocsHistory {
         }
         let shown = |entry: DocRevision| {
             let [before, after] = [&entry.before, &entry.after].map(|text| text.as_deref().unwrap_or_default());
-            let diff = self.diff.then(|| crate::records::diff(before, after));
+            let diff = self.diff.then(|| crate::support::diff::diff(before, after));
             let [before, after] =
                 [entry.before, entry.after].map(|text| self.revision.map(|_| text.unwrap_or_default()));
             DocRevision { diff, before, after, ..entry }

@@ -2,12 +2,12 @@ use keepsake_model::{Error, Result, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::catalog::{Catalog, Entry};
-use super::file::{DocFile, ROUTING};
+use super::catalog::{Catalog, Entry, open_catalog};
 use super::store::Store;
 use super::{DocTarget, DocTier, links, name};
-use crate::call::Context;
-use crate::operation::Perform;
+use crate::core::context::Context;
+use crate::core::derived::{DocFile, ROUTING};
+use crate::core::operation::Perform;
 
 const MOST_WORDS: usize = 1000;
 
@@ -92,7 +92,7 @@ impl Perform for DocsLint {
     type Output = Linted;
 
     fn perform(self, context: &Context) -> Result<Linted> {
-        let catalog = context.catalog(&self.target, Scope::Read)?;
+        let catalog = open_catalog(context, &self.target, Scope::Read)?;
         let is_wanted = |store: &Store| {
             catalog.is_asked_for(store) && (store.tier != DocTier::Builtin || self.target.store.is_some())
         };

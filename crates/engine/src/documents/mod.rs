@@ -3,7 +3,6 @@
 mod carried;
 mod catalog;
 mod edit;
-mod file;
 mod history;
 mod links;
 mod lint;
@@ -18,35 +17,25 @@ mod store;
 mod write;
 mod writer;
 
+pub(crate) use carried::CarriedFile;
+pub use history::{DocHistory, DocRevision, DocsHistory};
+pub use lint::{DocsLint, Finding, Linted, Severity};
+pub use places::{DocTarget, DocTier};
+pub use read::{DocsList, DocsResolve, DocsRetrieve};
+pub use recall::DocumentLine;
+pub(crate) use recall::{DocumentHit, DocumentReach, Recall};
+pub use registry::{DocsCreateProfile, DocsRegisterNode, DocsRegistry, Node, Registry};
+pub use relocate::{DocMoved, DocsMove};
+pub use search::{DocHit, DocsSearch};
+pub use write::{DocDeleted, DocsCreate, DocsDelete, DocsUpdate};
+
 use keepsake_model::{Result, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
-pub(crate) use carried::CarriedFile;
-pub(crate) use catalog::Shelves;
-pub use history::{DocHistory, DocRevision, DocsHistory};
-pub use lint::{DocsLint, Finding, Linted, Severity};
-pub use places::{DocTarget, DocTier, Documents};
-pub use read::{DocsList, DocsResolve, DocsRetrieve};
-pub use recall::DocumentLine;
-pub(crate) use recall::{DocumentHit, Recall};
-pub use registry::{DocsCreateProfile, DocsRegisterNode, DocsRegistry, Node, Registry};
-pub use relocate::{DocMoved, DocsMove};
-pub use search::{DocHit, DocsSearch};
-pub use write::{DocDeleted, DocsCreate, DocsDelete, DocsUpdate};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum DocKind {
-    /// To consult.
-    #[default]
-    Knowledge,
-    /// How someone wants things done.
-    Preference,
-}
+use crate::core::derived::DocKind;
 
 /// Where a document is.
 #[skip_serializing_none]

@@ -1,6 +1,5 @@
 //! From a request's target to the stores that it may use, in order of precedence.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use keepsake_model::{Code, Error, Result, Scope};
@@ -11,58 +10,10 @@ use serde_with::skip_serializing_none;
 use super::name;
 use super::registry::folders_in;
 use super::store::Store;
-use crate::call::{Context, LOCAL_PRINCIPAL};
-
-/// Where memory documents are kept. An engine that is given none has only projects' documents, to read, and its guide.
-#[derive(Clone, Debug)]
-pub struct Documents {
-    /// Holds the register of nodes, and the lock for writes.
-    pub(super) home: PathBuf,
-    /// Holds the user's documents, plugins and profiles.
-    pub(super) base: PathBuf,
-    nodes: PathBuf,
-    /// The folder that marks a project.
-    marker: &'static str,
-    /// Folders of that name that are someone's home, and no project's.
-    homes: Vec<PathBuf>,
-    roots: BTreeMap<String, Vec<PathBuf>>,
-}
-
-impl Documents {
-    /// In Keepsake's home, and in projects' `.keepsake` folders.
-    pub fn in_home(home: impl Into<PathBuf>) -> Self {
-        let home: PathBuf = home.into();
-        Self {
-            base: home.clone(),
-            nodes: home.join("nodes"),
-            marker: ".keepsake",
-            homes: vec![home.clone()],
-            roots: BTreeMap::new(),
-            home,
-        }
-    }
-
-    /// Uses crouter's stores instead: the user's `.crouter`, the home of its nodes, and projects' `.crouter` folders.
-    pub fn of_crouter(self, base: PathBuf, canvas: &Path) -> Self {
-        Self { nodes: canvas.join("nodes"), marker: ".crouter", homes: vec![base.clone()], base, ..self }
-    }
-
-    /// A folder that is named like a project's, and is none.
-    pub fn ignoring(mut self, folder: PathBuf) -> Self {
-        self.homes.push(folder);
-        self
-    }
-
-    /// Lets the principal of this name use the documents of projects under this folder.
-    pub fn with_root(mut self, principal: &str, root: PathBuf) -> Self {
-        self.roots.entry(principal.to_owned()).or_default().push(root);
-        self
-    }
-
-    pub(super) fn profiles(&self) -> PathBuf {
-        self.base.join("profiles")
-    }
-}
+use crate::core::call::LOCAL_PRINCIPAL;
+use crate::core::context::Context;
+use crate::core::document_folders::Documents;
+use crate::support::paths::slashed;
 
 /// From the highest precedence to the lowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -117,87 +68,86 @@ fn with_plugins(tier: DocTier, folder: &Path, within: Option<&Path>) -> Vec<Stor
     [Store::new(tier, folder.join("memory"))].into_iter().chain(plugins).filter(is_plain).collect()
 }
 
-impl Context<'_> {
-    pub(super) fn documents(&self) -> Result<&Documents> {
-        self.engine.documents.as_ref().ok_or_else(|| {
-            Error::invalid("this engine has no home for documents").with_next("Give it one with Options::documents.")
+pub(super) fn document_folders<'a>(context: &'a Context) -> Result<&'a Documents> {
+    context.engine.documents.as_ref().ok_or_else(|| {
+        Error::invalid("this engine has no home for documents").with_next("Give it one with Options::documents.")
+    })
+}
+
+/// None for the store's owner, who reaches everything.
+fn listed_roots(context: &Context) -> Result<Option<Vec<PathBuf>>> {
+    if context.principal == LOCAL_PRINCIPAL {
+        return Ok(None);
+    }
+    let name = context.engine.store.read()?.principal(&context.principal)?.and_then(|principal| principal.name);
+    let roots = context.engine.documents.as_ref().zip(name).and_then(|(documents, name)| documents.roots.get(&name));
+    Ok(Some(roots.into_iter().flatten().filter_map(|root| dunce::canonicalize(root).ok()).collect()))
+}
+
+pub(super) fn resolve_target(context: &Context, target: &DocTarget, need: Scope) -> Result<Places> {
+    let DocTarget { node, mut cwd, mut profile, store: only } = target.clone();
+    if node.is_some() && (cwd.is_some() || profile.is_some()) {
+        return Err(Error::invalid("node excludes cwd and profile"));
+    } else if only == Some(DocTier::Node) && node.is_none() {
+        return Err(Error::invalid("the store node needs a node"));
+    } else if cwd.as_ref().is_some_and(|cwd| !cwd.is_absolute()) {
+        return Err(Error::invalid("cwd must be an absolute path"));
+    }
+    let (roots, mut stores) = (listed_roots(context)?, Vec::new());
+    if roots.is_some() && (node.is_some() || profile.is_some() || only == Some(DocTier::User)) {
+        return Err(denied("nodes, profiles and the user's documents are for the store's owner alone"));
+    }
+    if let Some(id) = &node {
+        let found = document_folders(context)?.node(id)?;
+        if !found.scopes.contains(&need) {
+            return Err(denied(&format!("node {id} lacks the scope {}", need.as_str())));
+        }
+        stores
+            .push(Store::new(DocTier::Node, document_folders(context)?.nodes.join(id).join("context").join("memory")));
+        (cwd, profile) = (Some(found.cwd), found.profile);
+    }
+    if only == Some(DocTier::Profile) && profile.is_none() {
+        return Err(Error::invalid("the store profile needs a profile, or a node that has one"));
+    }
+
+    let mut places = Places { stores, only, node, cwd: None, fresh_project: None };
+    cwd.map(|cwd| add_project(context, &mut places, &cwd, roots.as_deref())).transpose()?;
+    if let Some(profile) = profile {
+        places.stores.push(Store::new(DocTier::Profile, document_folders(context)?.profile(&profile)?.join("memory")));
+    }
+    let own = context.engine.documents.iter().filter(|_| roots.is_none());
+    places.stores.extend(own.flat_map(|documents| with_plugins(DocTier::User, &documents.base, None)));
+    places.stores.push(Store::new(DocTier::Builtin, "builtin:".into()));
+    Ok(places)
+}
+
+fn add_project(context: &Context, places: &mut Places, cwd: &Path, roots: Option<&[PathBuf]>) -> Result<()> {
+    let is_allowed = |folder: &Path| roots.is_none_or(|roots| roots.iter().any(|root| folder.starts_with(root)));
+    let cwd = match dunce::canonicalize(cwd).ok().filter(|cwd| cwd.is_dir() && is_allowed(cwd)) {
+        Some(cwd) => cwd,
+        // The same whether or not it exists, so that a stranger learns nothing.
+        None if roots.is_some() => return Err(denied("cwd is not a folder under a root that is listed for you")),
+        None if places.node.is_some() => return Ok(()),
+        None => return Err(Error::invalid(format!("cwd {} is not a folder", cwd.display()))),
+    };
+    let documents = context.engine.documents.as_ref();
+    let marker = documents.map_or(".keepsake", |documents| documents.marker);
+    let is_home = |folder: &Path| {
+        let mut homes = documents.into_iter().flat_map(|documents| &documents.homes);
+        homes.any(|home| {
+            home == folder
+                || dunce::canonicalize(home)
+                    .is_ok_and(|home| dunce::canonicalize(folder).is_ok_and(|folder| folder == home))
         })
+    };
+    let is_project = |folder: &&Path| folder.join(marker).is_dir() && !is_home(&folder.join(marker));
+    let project = cwd.ancestors().take_while(|folder| is_allowed(folder)).find(is_project);
+    let stores = |project: &Path| with_plugins(DocTier::Project, &project.join(marker), Some(project));
+    match project {
+        Some(project) => places.stores.extend(stores(project)),
+        None => places.fresh_project = stores(&cwd).into_iter().next().filter(|_| !is_home(&cwd.join(marker))),
     }
-
-    /// None for the store's owner, who reaches everything.
-    fn listed_roots(&self) -> Result<Option<Vec<PathBuf>>> {
-        if self.principal == LOCAL_PRINCIPAL {
-            return Ok(None);
-        }
-        let name = self.engine.store.read()?.principal(&self.principal)?.and_then(|principal| principal.name);
-        let roots = self.engine.documents.as_ref().zip(name).and_then(|(documents, name)| documents.roots.get(&name));
-        Ok(Some(roots.into_iter().flatten().filter_map(|root| dunce::canonicalize(root).ok()).collect()))
-    }
-
-    pub(super) fn places(&self, target: &DocTarget, need: Scope) -> Result<Places> {
-        let DocTarget { node, mut cwd, mut profile, store: only } = target.clone();
-        if node.is_some() && (cwd.is_some() || profile.is_some()) {
-            return Err(Error::invalid("node excludes cwd and profile"));
-        } else if only == Some(DocTier::Node) && node.is_none() {
-            return Err(Error::invalid("the store node needs a node"));
-        } else if cwd.as_ref().is_some_and(|cwd| !cwd.is_absolute()) {
-            return Err(Error::invalid("cwd must be an absolute path"));
-        }
-        let (roots, mut stores) = (self.listed_roots()?, Vec::new());
-        if roots.is_some() && (node.is_some() || profile.is_some() || only == Some(DocTier::User)) {
-            return Err(denied("nodes, profiles and the user's documents are for the store's owner alone"));
-        }
-        if let Some(id) = &node {
-            let found = self.documents()?.node(id)?;
-            if !found.scopes.contains(&need) {
-                return Err(denied(&format!("node {id} lacks the scope {}", need.as_str())));
-            }
-            stores.push(Store::new(DocTier::Node, self.documents()?.nodes.join(id).join("context").join("memory")));
-            (cwd, profile) = (Some(found.cwd), found.profile);
-        }
-        if only == Some(DocTier::Profile) && profile.is_none() {
-            return Err(Error::invalid("the store profile needs a profile, or a node that has one"));
-        }
-
-        let mut places = Places { stores, only, node, cwd: None, fresh_project: None };
-        cwd.map(|cwd| self.add_project(&mut places, &cwd, roots.as_deref())).transpose()?;
-        if let Some(profile) = profile {
-            places.stores.push(Store::new(DocTier::Profile, self.documents()?.profile(&profile)?.join("memory")));
-        }
-        let own = self.engine.documents.iter().filter(|_| roots.is_none());
-        places.stores.extend(own.flat_map(|documents| with_plugins(DocTier::User, &documents.base, None)));
-        places.stores.push(Store::new(DocTier::Builtin, "builtin:".into()));
-        Ok(places)
-    }
-
-    fn add_project(&self, places: &mut Places, cwd: &Path, roots: Option<&[PathBuf]>) -> Result<()> {
-        let is_allowed = |folder: &Path| roots.is_none_or(|roots| roots.iter().any(|root| folder.starts_with(root)));
-        let cwd = match dunce::canonicalize(cwd).ok().filter(|cwd| cwd.is_dir() && is_allowed(cwd)) {
-            Some(cwd) => cwd,
-            // The same whether or not it exists, so that a stranger learns nothing.
-            None if roots.is_some() => return Err(denied("cwd is not a folder under a root that is listed for you")),
-            None if places.node.is_some() => return Ok(()),
-            None => return Err(Error::invalid(format!("cwd {} is not a folder", cwd.display()))),
-        };
-        let documents = self.engine.documents.as_ref();
-        let marker = documents.map_or(".keepsake", |documents| documents.marker);
-        let is_home = |folder: &Path| {
-            let mut homes = documents.into_iter().flat_map(|documents| &documents.homes);
-            homes.any(|home| {
-                home == folder
-                    || dunce::canonicalize(home)
-                        .is_ok_and(|home| dunce::canonicalize(folder).is_ok_and(|folder| folder == home))
-            })
-        };
-        let is_project = |folder: &&Path| folder.join(marker).is_dir() && !is_home(&folder.join(marker));
-        let project = cwd.ancestors().take_while(|folder| is_allowed(folder)).find(is_project);
-        let stores = |project: &Path| with_plugins(DocTier::Project, &project.join(marker), Some(project));
-        match project {
-            Some(project) => places.stores.extend(stores(project)),
-            None => places.fresh_project = stores(&cwd).into_iter().next().filter(|_| !is_home(&cwd.join(marker))),
-        }
-        let inside = project.and_then(|project| cwd.strip_prefix(project).ok()).map(crate::files::slashed);
-        places.cwd = inside.map(|inside| if inside.is_empty() { ".".into() } else { inside });
-        Ok(())
-    }
+    let inside = project.and_then(|project| cwd.strip_prefix(project).ok()).map(slashed);
+    places.cwd = inside.map(|inside| if inside.is_empty() { ".".into() } else { inside });
+    Ok(())
 }

@@ -4,12 +4,12 @@ use keepsake_model::{Result, Scope, json};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::catalog::{Catalog, Found};
-use super::file::{DocFile, ROUTING, SHORT_FORM};
+use super::catalog::{Catalog, Found, open_catalog};
 use super::history::Log;
-use super::{Doc, DocKind, DocPage, DocRef, DocSummary, DocTarget, Representation, links, name};
-use crate::call::Context;
-use crate::operation::Perform;
+use super::{Doc, DocPage, DocRef, DocSummary, DocTarget, Representation, links, name};
+use crate::core::context::Context;
+use crate::core::derived::{DocFile, DocKind, ROUTING, SHORT_FORM};
+use crate::core::operation::Perform;
 
 pub(super) fn content_hash(file: &DocFile) -> String {
     json::fingerprint(&file.text, 16)
@@ -74,7 +74,7 @@ impl Perform for DocsList {
 
     fn perform(self, context: &Context) -> Result<Self::Output> {
         let (catalog, after) =
-            (context.catalog(&self.target, Scope::Read)?, name::composed(&self.after.unwrap_or_default()));
+            (open_catalog(context, &self.target, Scope::Read)?, name::composed(&self.after.unwrap_or_default()));
         let wanted = catalog
             .winners(&after)
             .filter(|found| found.entry.name != after && self.kind.is_none_or(|kind| kind == found.kind()));
@@ -98,7 +98,7 @@ impl Perform for DocsRetrieve {
     type Output = Doc;
 
     fn perform(self, context: &Context) -> Result<Doc> {
-        let catalog = context.catalog(&self.target, Scope::Read)?;
+        let catalog = open_catalog(context, &self.target, Scope::Read)?;
         let found = catalog.find(&self.name)?;
         let doc = catalog.doc(&found)?;
         Ok(if self.frontmatter { Doc { body: found.file.text.clone(), ..doc } } else { doc })
@@ -118,7 +118,7 @@ impl Perform for DocsResolve {
     type Output = DocRef;
 
     fn perform(self, context: &Context) -> Result<DocRef> {
-        let catalog = context.catalog(&self.target, Scope::Read)?;
+        let catalog = open_catalog(context, &self.target, Scope::Read)?;
         Ok(catalog.place(catalog.find(&self.name)?.entry))
     }
 }

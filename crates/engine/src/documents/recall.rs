@@ -1,88 +1,24 @@
 //! Documents in ordinary retrieval, in `get` and in the brief. The ranker reads them from an index in memory.
 
-use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use keepsake_model::{Body, Item, Result, Scope, StoredSource, Why, json};
-use keepsake_search::{Corpus, Hit, Log, Search};
+use keepsake_model::{Body, Result, Scope, StoredSource, Why, json};
+use keepsake_search::{Hit, Search};
 use keepsake_store::SpaceReader;
-use lru::LruCache;
-use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::catalog::{Catalog, Found};
-use super::file::{DocFile, ROUTING, SHORT_FORM};
+use super::catalog::{Catalog, Found, open_catalog};
 use super::name::ID_PREFIX;
-use super::{DocKind, DocTarget, DocTier};
-use crate::call::{Context, LOCAL_PRINCIPAL};
-use crate::files::{FileJudge, Worktree};
+use super::{DocTarget, DocTier};
+use crate::core::call::LOCAL_PRINCIPAL;
+use crate::core::context::Context;
+use crate::core::derived::{DocFile, DocKind, DocumentIndex, ROUTING, preface};
+use crate::core::place::FileJudge;
 
-const OPEN_TARGETS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 /// A hook has no time to index more than this, so beyond it only names and front matter are searched.
-const HURRIED_BYTES: usize = 2 << 20;
-
-/// The documents of one target, and their index. A document's position is its place here, from 1.
-struct Indexed {
-    documents: Vec<(String, Arc<DocFile>)>,
-    has_bodies: bool,
-    corpus: Corpus,
-}
-
-pub(super) struct Corpora(Mutex<LruCache<Vec<PathBuf>, Arc<Indexed>>>);
-
-impl Default for Corpora {
-    fn default() -> Self {
-        Self(Mutex::new(LruCache::new(OPEN_TARGETS)))
-    }
-}
-
-/// What is searched before the body. The other keys would match every question about reading or updating.
-fn preface(file: &DocFile) -> String {
-    format!("{}\n{}\n", file.words(ROUTING), file.words(SHORT_FORM))
-}
-
-impl Indexed {
-    fn text(&self, position: i64) -> String {
-        let (_, file) = &self.documents[position as usize - 1];
-        preface(file) + if self.has_bodies { file.body() } else { "" }
-    }
-}
-
-impl Log for Indexed {
-    fn store_id(&self) -> Result<String> {
-        Ok(String::new())
-    }
-
-    fn head(&self) -> i64 {
-        self.documents.len() as i64
-    }
-
-    fn token(&self, _: i64) -> Result<i64> {
-        Ok(0)
-    }
-
-    fn vacated(&self, _: i64, _: i64) -> Result<Vec<i64>> {
-        Ok(Vec::new())
-    }
-
-    fn has_erased(&self, _: i64, _: i64) -> Result<bool> {
-        Ok(false)
-    }
-
-    fn each_item(&self, after: i64, until: i64, visit: &mut dyn FnMut(i64, Item) -> Result<()>) -> Result<()> {
-        (after + 1..=until).try_for_each(|position| {
-            let reference = Some(format!("{}.md", self.documents[position as usize - 1].0));
-            let body = Body { text: self.text(position), ..Body::default() };
-            visit(
-                position,
-                Item::Source(Box::new(StoredSource { body, reference, is_file: true, ..StoredSource::default() })),
-            )
-        })
-    }
-}
+const BYTES_UNDER_DEADLINE: usize = 2 << 20;
 
 /// A passage of a document, whose whole file is the source.
 pub(crate) struct DocumentHit {
@@ -104,6 +40,23 @@ pub struct DocumentLine {
     pub when_and_why_to_read: String,
 }
 
+/// What a space says about the documents that may be shown with it.
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct DocumentReach {
+    /// What a token retrieves from a shared space may be meant for others, so it gets no documents.
+    is_private: bool,
+    /// The space is not another project's.
+    includes_project: bool,
+}
+
+impl DocumentReach {
+    pub fn of(context: &Context, reader: &SpaceReader) -> Result<Self> {
+        let is_owners = context.principal == LOCAL_PRINCIPAL && reader.space().owner_id == LOCAL_PRINCIPAL;
+        let is_private = context.caller.is_none() || (is_owners && !reader.is_shared()?);
+        Ok(Self { is_private, includes_project: FileJudge::new(context, reader).has_files() })
+    }
+}
+
 /// The documents that go with a call in a space.
 pub(crate) struct Recall<'a> {
     context: &'a Context<'a>,
@@ -122,28 +75,18 @@ fn as_source(found: &Found) -> StoredSource {
 }
 
 impl<'a> Recall<'a> {
-    /// The user's, and those of the project that a local caller is in, unless the space is another project's.
-    /// What a token retrieves from a shared space may be meant for others, so it gets none.
-    pub fn of(context: &'a Context<'a>, reader: &SpaceReader) -> Result<Option<Self>> {
-        let is_private = context.caller.is_none()
-            || (context.principal == LOCAL_PRINCIPAL
-                && !context.is_relayed
-                && reader.space().owner_id == LOCAL_PRINCIPAL
-                && !reader.is_shared()?);
-        if !is_private {
+    /// The user's, and those of the project that the caller is in. None if there are none, or none may be shown.
+    pub fn open(context: &'a Context<'a>, reach: DocumentReach) -> Result<Option<Self>> {
+        let is_on_callers_machine = context.caller.is_none();
+        let is_owners_request = reach.is_private && !context.is_relayed;
+        if !is_on_callers_machine && !is_owners_request {
             return Ok(None);
         }
-        Self::from(context, FileJudge::new(context, reader).tree())
-    }
-
-    /// The user's and the project's, for a client of a server.
-    pub fn here(context: &'a Context<'a>) -> Result<Option<Self>> {
-        Self::from(context, context.worktree().as_ref())
-    }
-
-    fn from(context: &'a Context<'a>, tree: Option<&Worktree>) -> Result<Option<Self>> {
-        let cwd = tree.map(|tree| tree.folder().to_owned()).filter(|folder| folder.is_dir());
-        let catalog = context.catalog(&DocTarget { cwd, ..DocTarget::default() }, Scope::Read)?;
+        let cwd = match context.project() {
+            Some(project) if reach.includes_project && project.folder().is_dir() => Some(project.folder().to_owned()),
+            _ => None,
+        };
+        let catalog = open_catalog(context, &DocTarget { cwd, ..DocTarget::default() }, Scope::Read)?;
         let has_any = catalog.entries().iter().any(|entry| catalog.store(entry).tier != DocTier::Builtin);
         Ok(has_any.then_some(Self { context, catalog }))
     }
@@ -182,34 +125,30 @@ impl<'a> Recall<'a> {
         Ok(StoredSource { created_at, ..as_source(&found) })
     }
 
-    fn indexed(&self, documents: &[Found]) -> Result<Arc<Indexed>> {
-        let (open, roots) = (
-            &self.context.engine.shelves.corpora.0,
-            Vec::from_iter(self.catalog.places.stores.iter().map(|store| store.root.clone())),
-        );
+    fn index(&self, documents: &[Found]) -> Result<Arc<DocumentIndex>> {
+        let engine = self.context.engine;
+        let roots = Vec::from_iter(self.catalog.places.stores.iter().map(|store| store.root.clone()));
         let is_same = |((name, file), found): (&(String, Arc<DocFile>), &Found)| {
             *name == found.entry.name && Arc::ptr_eq(file, &found.file)
         };
-        let known = open.lock().get(&roots).cloned();
-        if let Some(known) = known.filter(|known| {
-            known.documents.len() == documents.len() && known.documents.iter().zip(documents).all(is_same)
-        }) {
+        if let Some(known) = engine.document_cache.index(&roots)
+            && known.documents.len() == documents.len()
+            && known.documents.iter().zip(documents).all(is_same)
+        {
             return Ok(known);
         }
-        let has_bodies = !self.context.engine.indexes.is_hurried()
-            || documents.iter().map(|found| found.file.body.len()).sum::<usize>() <= HURRIED_BYTES;
+        let has_bodies = !engine.has_deadline()
+            || documents.iter().map(|found| found.file.body.len()).sum::<usize>() <= BYTES_UNDER_DEADLINE;
         let documents = documents.iter().map(|found| (found.entry.name.clone(), Arc::clone(&found.file))).collect();
-        let (draft, mut corpus) = (Indexed { documents, has_bodies, corpus: Corpus::default() }, Corpus::default());
-        corpus.catch_up(&draft)?;
-        let indexed = Arc::new(Indexed { corpus, ..draft });
-        open.lock().put(roots, Arc::clone(&indexed));
-        Ok(indexed)
+        let index = Arc::new(DocumentIndex::build(documents, has_bodies)?);
+        engine.document_cache.keep_index(roots, Arc::clone(&index));
+        Ok(index)
     }
 
     /// The best passages, and how many were searched.
     pub fn rank(&self, search: &Search) -> Result<(Vec<DocumentHit>, usize)> {
         let documents: Vec<Found> = self.documents().collect();
-        let indexed = self.indexed(&documents)?;
+        let indexed = self.index(&documents)?;
         let passage = |hit: &Hit| {
             let text = indexed.text(hit.position);
             text[hit.span(&text)].to_owned()

@@ -9,11 +9,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::places::document_folders;
 use super::store::Store;
-use super::{DocTier, Documents, name};
-use crate::call::Context;
-use crate::files::decode;
-use crate::operation::Perform;
+use super::{DocTier, name};
+use crate::core::context::Context;
+use crate::core::document_folders::Documents;
+use crate::core::operation::Perform;
+use crate::support::text::decode;
 
 /// An agent's place of work, and what it may do to documents.
 #[skip_serializing_none]
@@ -89,7 +91,7 @@ impl Perform for DocsRegisterNode {
     fn perform(self, context: &Context) -> Result<Node> {
         let Self { id, cwd, profile, scopes } = self;
         check_name("id", &id)?;
-        let (documents, scopes) = (context.documents()?, scopes.unwrap_or(vec![Scope::Read, Scope::Write]));
+        let (documents, scopes) = (document_folders(context)?, scopes.unwrap_or(vec![Scope::Read, Scope::Write]));
         if !cwd.is_absolute() || !cwd.is_dir() {
             return Err(Error::invalid("cwd must be the absolute path of a folder"));
         } else if scopes.iter().any(|scope| !matches!(scope, Scope::Read | Scope::Write)) {
@@ -116,8 +118,8 @@ impl Perform for DocsCreateProfile {
 
     fn perform(self, context: &Context) -> Result<Registry> {
         check_name("name", &self.name)?;
-        let _lock = context.documents()?.lock()?;
-        fs::create_dir_all(context.documents()?.profiles().join(self.name).join("memory"))?;
+        let _lock = document_folders(context)?.lock()?;
+        fs::create_dir_all(document_folders(context)?.profiles().join(self.name).join("memory"))?;
         DocsRegistry {}.perform(context)
     }
 }
@@ -138,7 +140,7 @@ impl Perform for DocsRegistry {
     type Output = Registry;
 
     fn perform(self, context: &Context) -> Result<Registry> {
-        let documents = context.documents()?;
+        let documents = document_folders(context)?;
         let nodes = folders_in(&documents.home.join("nodes")).into_iter().filter_map(|id| documents.node(&id).ok());
         Ok(Registry { nodes: nodes.collect(), profiles: folders_in(&documents.profiles()) })
     }

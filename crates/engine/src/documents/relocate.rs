@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::catalog::{Entry, Found};
 use super::history::Log;
-use super::writer::Writer;
+use super::writer::{Writer, document_writer};
 use super::{DocRevision, DocTarget, DocTier, links, name};
-use crate::call::Context;
-use crate::operation::Perform;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
 
 /// Renames a document within its store, and rewrites the links to it in the stores that can be written.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -75,7 +75,7 @@ impl Perform for DocsMove {
     type Output = DocMoved;
 
     fn perform(self, context: &Context) -> Result<DocMoved> {
-        let (to, writer) = (name::checked_as_new("to", &self.to)?, context.document_writer(&self.target)?);
+        let (to, writer) = (name::checked_as_new("to", &self.to)?, document_writer(context, &self.target)?);
         let Found { entry, file } = writer.catalog.find_to_change(&self.name)?;
         let (store, from) = (writer.catalog.store(entry), entry.name.clone());
         store.check_writable(&from)?;

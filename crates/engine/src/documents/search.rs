@@ -7,11 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::catalog::{Catalog, Found};
-use super::file::SHORT_FORM;
-use super::{DocKind, DocPage, DocTarget, DocTier, name};
-use crate::call::Context;
-use crate::operation::Perform;
+use super::catalog::{Catalog, Found, open_catalog};
+use super::{DocPage, DocTarget, DocTier, name};
+use crate::core::context::Context;
+use crate::core::derived::{DocKind, SHORT_FORM};
+use crate::core::operation::Perform;
 
 /// For a term in the name, the routing sentence, the short form and the body.
 const POINTS: [u32; 4] = [10, 5, 3, 1];
@@ -145,7 +145,7 @@ impl Perform for DocsSearch {
         if self.grep && (self.body || self.min_score.is_some()) {
             return Err(Error::invalid("grep excludes body and min_score"));
         }
-        let catalog = context.catalog(&self.target, Scope::Read)?;
+        let catalog = open_catalog(context, &self.target, Scope::Read)?;
         if self.grep { self.lines(&catalog) } else { self.ranked(&catalog) }
     }
 }

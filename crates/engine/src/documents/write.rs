@@ -7,13 +7,13 @@ use serde_json::{Map, Value, json};
 
 use super::catalog::Catalog;
 use super::edit::{tidy_body, yaml};
-use super::file::{DocFile, EXTENSIONS, KIND, ROUTING, SHORT_FORM, is_key};
 use super::history::Log;
 use super::store::Store;
-use super::writer::LAST_UPDATED;
-use super::{Doc, DocKind, DocRevision, DocTarget, DocTier, name};
-use crate::call::Context;
-use crate::operation::Perform;
+use super::writer::{LAST_UPDATED, document_writer, written_document};
+use super::{Doc, DocRevision, DocTarget, DocTier, name};
+use crate::core::context::Context;
+use crate::core::derived::{DocFile, DocKind, EXTENSIONS, KIND, ROUTING, SHORT_FORM, is_key};
+use crate::core::operation::Perform;
 
 const PROTECTED: [&str; 4] = [KIND, ROUTING, "origin", LAST_UPDATED];
 
@@ -94,7 +94,7 @@ impl Perform for DocsCreate {
         check::text("when_and_why_to_read", &self.when_and_why_to_read, 4096)?;
         let mut given = Map::new();
         lay_over(&mut given, self.frontmatter, self.extensions)?;
-        let writer = context.document_writer(&self.target)?;
+        let writer = document_writer(context, &self.target)?;
         let store = home_of_new(&writer.catalog, &name)?;
         let (_, relative) = writer.vacancy(store, &name, false)?;
 
@@ -113,7 +113,7 @@ impl Perform for DocsCreate {
         let file = DocFile::parse(format!("---\n{}---\n{}", yaml(&json!(fields))?, tidy_body(&self.body)));
         file.kind.clone().map_err(|(_, cause)| Error::invalid(cause))?;
         writer.put(store, &relative, &writer.revision(store, "create", ["", &file.raw]))?;
-        context.written(&self.target, store, &relative)
+        written_document(context, &self.target, store, &relative)
     }
 }
 
@@ -148,7 +148,7 @@ impl Perform for DocsUpdate {
     fn perform(self, context: &Context) -> Result<Doc> {
         check::text("rationale", &self.rationale, 4096)?;
         check_keys(self.unset.iter().chain(self.frontmatter.keys()))?;
-        let writer = context.document_writer(&self.target)?;
+        let writer = document_writer(context, &self.target)?;
         let found = writer.catalog.find_to_change(&self.name)?;
         writer.check(&found, self.expected_revision, self.expected_hash.as_deref())?;
         let (store, file, mut fields) = (writer.catalog.store(found.entry), &found.file, found.file.fields.clone());
@@ -163,7 +163,7 @@ impl Perform for DocsUpdate {
         let revision =
             DocRevision { rationale: Some(self.rationale), ..writer.revision(store, "edit", [&file.raw, &text]) };
         writer.put(store, &found.entry.relative, &revision)?;
-        context.written(&self.target, store, &found.entry.relative)
+        written_document(context, &self.target, store, &found.entry.relative)
     }
 }
 
@@ -192,7 +192,7 @@ impl Perform for DocsDelete {
     type Output = DocDeleted;
 
     fn perform(self, context: &Context) -> Result<DocDeleted> {
-        let writer = context.document_writer(&self.target)?;
+        let writer = document_writer(context, &self.target)?;
         // The log could not keep the text of a file that cannot be read.
         let found = writer.catalog.find_file(&self.name).and_then(|found| {
             if found.file.raw.is_empty() { writer.catalog.find_to_change(&self.name) } else { Ok(found) }

@@ -3,14 +3,15 @@
 use keepsake_model::{Code, Error, Result, Scope, check};
 use serde_json::{Map, Value};
 
-use super::catalog::{Catalog, Found};
+use super::catalog::{Catalog, Found, open_catalog};
 use super::edit::rewritten;
-use super::file::{DocFile, MOST_BYTES, is_key};
 use super::history::Log;
+use super::places::{document_folders, resolve_target};
 use super::read::content_hash;
 use super::store::Store;
 use super::{Doc, DocRevision, DocTarget, DocTier, name};
-use crate::call::Context;
+use crate::core::context::Context;
+use crate::core::derived::{DocFile, MOST_BYTES, is_key};
 
 pub(super) const LAST_UPDATED: &str = "last-updated";
 
@@ -21,31 +22,31 @@ pub(super) struct Writer {
     _lock: std::fs::File,
 }
 
-impl Context<'_> {
-    pub(super) fn document_writer(&self, target: &DocTarget) -> Result<Writer> {
-        self.places(target, Scope::Write)?;
-        let (_lock, now) =
-            (self.documents()?.lock()?, jiff::Timestamp::from_millisecond(self.engine.now()).unwrap_or_default());
-        Ok(Writer { catalog: self.catalog(target, Scope::Write)?, at: format!("{now:.3}"), _lock })
-    }
+pub(super) fn document_writer(context: &Context, target: &DocTarget) -> Result<Writer> {
+    resolve_target(context, target, Scope::Write)?;
+    let (_lock, now) = (
+        document_folders(context)?.lock()?,
+        jiff::Timestamp::from_millisecond(context.engine.now()).unwrap_or_default(),
+    );
+    Ok(Writer { catalog: open_catalog(context, target, Scope::Write)?, at: format!("{now:.3}"), _lock })
+}
 
-    /// The file that was just written, even if another document shadows it.
-    pub(super) fn written(&self, target: &DocTarget, store: &Store, relative: &str) -> Result<Doc> {
-        let catalog = self.catalog(target, Scope::Write)?;
-        let find = |spelling: fn(&str) -> String| {
-            let mut own = catalog.entries().iter().filter(|entry| catalog.store(entry).root == store.root);
-            own.find(|entry| spelling(&entry.relative) == spelling(relative))
-        };
-        // A disk that ignores case puts `Deploy/x` into a folder `deploy`.
-        let entry = find(name::composed).or_else(|| find(|path| name::composed(path).to_lowercase()));
-        let entry = entry.ok_or_else(|| {
-            Error::new(
-                Code::MemoryDocumentNotFound,
-                format!("{relative} was written, and something else has since moved it"),
-            )
-        })?;
-        catalog.doc(&Found { entry, file: catalog.load(entry) })
-    }
+/// The file that was just written, even if another document shadows it.
+pub(super) fn written_document(context: &Context, target: &DocTarget, store: &Store, relative: &str) -> Result<Doc> {
+    let catalog = open_catalog(context, target, Scope::Write)?;
+    let find = |spelling: fn(&str) -> String| {
+        let mut own = catalog.entries().iter().filter(|entry| catalog.store(entry).root == store.root);
+        own.find(|entry| spelling(&entry.relative) == spelling(relative))
+    };
+    // A disk that ignores case puts `Deploy/x` into a folder `deploy`.
+    let entry = find(name::composed).or_else(|| find(|path| name::composed(path).to_lowercase()));
+    let entry = entry.ok_or_else(|| {
+        Error::new(
+            Code::MemoryDocumentNotFound,
+            format!("{relative} was written, and something else has since moved it"),
+        )
+    })?;
+    catalog.doc(&Found { entry, file: catalog.load(entry) })
 }
 
 impl Writer {

@@ -5,10 +5,11 @@ use keepsake_store::StoredSpace;
 
 use super::given;
 use super::place::{Place, unknown_session};
-use crate::Target;
-use crate::access::Need;
-use crate::call::Context;
-use crate::writing::Writing;
+use crate::core::access::Need;
+use crate::core::connection::Connection;
+use crate::core::context::Context;
+use crate::core::place::Target;
+use crate::core::writing::Writing;
 
 /// A write that has its session, and its project's space locked.
 pub(super) struct Attributed<'a> {
@@ -18,13 +19,18 @@ pub(super) struct Attributed<'a> {
 }
 
 impl Place {
+    /// `also` is another space that `write` will open.
     pub fn write<T>(
         &mut self,
         context: &Context,
         session_id: &Option<String>,
+        also: Option<Target>,
         write: impl FnOnce(Attributed) -> Result<T>,
     ) -> Result<T> {
         context.writing(|writing| {
+            let mut spaces = vec![self.target.clone()];
+            spaces.extend(also.into_iter().chain(session_homes(writing, session_id)?));
+            writing.lock_in_order(&spaces)?;
             let space = context.note(writing.open(&self.target, Need::Write)?);
             // A new project's space may have had to take another name.
             self.name.clone_from(&space.space.name);
@@ -46,8 +52,8 @@ impl Place {
     /// The one that the connection started; else the one that its host names; else its own. With its space's id.
     fn implied(&self, writing: &Writing, space: &StoredSpace) -> Result<(String, Session)> {
         let (context, transaction) = (writing.context, &writing.transaction);
-        let (connection, now, here) = (context.connection(), context.engine.now(), &space.space.id);
-        let mut open = connection.started_sessions(context, transaction)?;
+        let (connection, now, here) = (Connection::of(context), context.engine.now(), &space.space.id);
+        let mut open = connection.started_sessions(&context.principal, transaction)?;
         open.retain(|(_, session)| session.is_open(now));
         if open.len() > 1 {
             let ids: Vec<&str> = open.iter().map(|(_, session)| session.id.as_str()).collect();
@@ -71,6 +77,18 @@ impl Place {
         own_in.extend((!own_in.contains(here)).then(|| here.clone()));
         Ok((here.clone(), Session { ended_at: None, ..in_space(&connection.id)? }))
     }
+}
+
+/// The spaces that may hold the write's session, apart from its own.
+fn session_homes(writing: &Writing, session_id: &Option<String>) -> Result<Vec<Target>> {
+    let context = writing.context;
+    let sessions = match given(session_id) {
+        Some(id) => writing.transaction.sessions_named(&context.principal, id)?,
+        None => Connection::of(context).started_sessions(&context.principal, &writing.transaction)?,
+    };
+    let homes =
+        sessions.into_iter().filter(|(_, session)| session.ended_at.is_none()).map(|(home, _)| Target::Existing(home));
+    Ok(homes.filter(|home| context.find_space(&writing.transaction, home, Need::Write).is_ok()).collect())
 }
 
 /// Prefers the one of this space. One that has aged out is taken up again.

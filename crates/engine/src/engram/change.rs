@@ -1,5 +1,6 @@
 //! Changing an observation by its number.
 
+use keepsake_model::compat::{audience, topic_key};
 use keepsake_model::rules::{self, Change, Draft, Lookup, Premise};
 use keepsake_model::{Audience, Content, Error, Result, Statement, StoredRecord};
 use keepsake_store::SpaceWriter;
@@ -9,15 +10,15 @@ use serde_json::{Value, json};
 
 use super::observation::{self, Observation};
 use super::place::Place;
-use super::{Cleaning, Envelope, audience, given, save};
-use crate::access::Need;
-use crate::call::Context;
-use crate::forget::{is_relied_on, remember_moved};
-use crate::operation::Perform;
-use crate::records::mark;
-use crate::spaces::GLOBAL_SPACE;
-use crate::writing::Writing;
-use crate::{Forget, Target};
+use super::{Cleaning, Envelope, given, save};
+use crate::core::access::Need;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::place::{GLOBAL_SPACE, Target};
+use crate::core::writing::Writing;
+use crate::memory::conflicts::reinstate;
+use crate::memory::forget::{Forget, is_relied_on, remember_moved};
+use crate::memory::records::{check_version, mark};
 
 pub(super) fn restate(writer: &mut SpaceWriter, before: StoredRecord, statement: Statement) -> Result<()> {
     let changes = rules::revise(&**writer, before, Draft { statement, ..Draft::default() }, writer.stamp())?;
@@ -70,7 +71,7 @@ impl MemUpdate {
         let content = content.transpose()?;
         let ([title, kind], key) = (
             [&self.title, &self.kind].map(|text| super::label(text.clone())),
-            super::given(&self.topic_key).map(super::topic_key),
+            super::given(&self.topic_key).map(topic_key),
         );
         if [&content, &title, &kind, &key].iter().all(|field| field.is_none())
             && given(&self.scope).is_none()
@@ -124,9 +125,12 @@ impl Perform for MemUpdate {
         };
         let updated = context.writing(|writing| {
             let (id, version) = (&found.record.id, found.record.current.version);
+            if let Some(home) = &home {
+                writing.lock_in_order(&[origin.clone(), home.clone()])?;
+            }
             let space = writing.open(&origin, Need::Write)?;
             let now = observation::live(&writing.transaction.reader(space.clone()), id, self.id)?;
-            crate::records::check_version(&format!("observation #{}", self.id), now.record.current.version, version)?;
+            check_version(&format!("observation #{}", self.id), now.record.current.version, version)?;
             let space = match &home {
                 Some(home) => relocate(writing, space, home, &now.record)?,
                 None => space,
@@ -134,7 +138,7 @@ impl Perform for MemUpdate {
             writing.change(space, |writer| {
                 let has_new_words = now.record.statement().content != statement.content;
                 restate(writer, now.record, statement)?;
-                has_new_words.then(|| crate::conflicts::reinstate(writer, id)).transpose()?;
+                has_new_words.then(|| reinstate(writer, id)).transpose()?;
                 observation::live(writer, id, self.id)
             })
         })?;

@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 
 use super::given;
 use super::place::{Place, projects};
-use crate::Target;
-use crate::access::Need;
-use crate::call::Context;
-use crate::operation::Perform;
+use crate::core::access::Need;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::place::Target;
+use crate::memory::spaces::GetSpace;
 
 /// A connection whose sessions have not been used for this long has probably gone.
 const LEASE: Millis = 30 * 60_000;
@@ -110,6 +111,9 @@ impl Perform for MemDoctor {
     type Output = Diagnosis;
 
     fn perform(self, context: &Context) -> Result<Diagnosis> {
+        if context.engine.relay.is_some() {
+            return Ok(Diagnosis::new(String::new(), vec![check_server(context)]));
+        }
         let place = match Place::to_read(context, &self.project) {
             Err(error) if matches!(error.code(), Code::UnknownProject | Code::InvalidProject) => return Err(error),
             place => place.ok(),
@@ -129,6 +133,20 @@ impl Perform for MemDoctor {
             )));
         }
         Ok(Diagnosis::new(place.map(|place| place.name).unwrap_or_default(), checks))
+    }
+}
+
+/// A server's store is its operator's to examine.
+fn check_server(context: &Context) -> Check {
+    const WHY: &str = "Nothing is saved or recalled unless the server answers and takes the token.";
+    match context.run(GetSpace::default()) {
+        Ok(found) => {
+            Check::passed("server", WHY, format!("The server answers. Writes go to the space {}.", found.space.name))
+        }
+        Err(error) if matches!(error.status(), 400 | 404) => {
+            Check::passed("server", WHY, format!("The server answers, but {error}."))
+        }
+        Err(error) => Check::failed("server", WHY, Health::Error, &error),
     }
 }
 

@@ -5,7 +5,6 @@
 
 mod attribution;
 mod change;
-mod connection;
 mod doctor;
 mod observation;
 mod passive;
@@ -13,32 +12,31 @@ mod place;
 mod projects;
 mod recall;
 mod relations;
-mod relay;
 mod review;
 mod save;
 mod search;
 mod sessions;
 mod topic;
 
-use keepsake_model::{Audience, Millis};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-
 pub(crate) use change::{MemDelete, MemPin, MemUnpin, MemUpdate};
-pub use connection::Connection;
 pub(crate) use doctor::MemDoctor;
 pub use doctor::{Check, Diagnosis, Health};
 pub(crate) use passive::MemCapturePassive;
 pub(crate) use projects::{MemCurrentProject, MemListProjects, MemMergeProjects, MemStats};
 pub(crate) use recall::{MemContext, MemGetObservation, MemTimeline};
 pub(crate) use relations::{MemCompare, MemJudge};
-pub(crate) use relay::{FileQuestion, RelayEngram};
 pub(crate) use review::MemReview;
 pub(crate) use save::MemSave;
 pub(crate) use search::MemSearch;
-pub(crate) use sessions::{MemSavePrompt, MemSessionEnd, MemSessionStart, MemSessionSummary};
-pub(crate) use topic::{MemSuggestTopicKey, topic_key};
+pub(crate) use sessions::{MemSavePrompt, MemSessionEnd, MemSessionStart, MemSessionSummary, StartSession};
+pub(crate) use topic::MemSuggestTopicKey;
+
+use keepsake_model::Millis;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::core::context::Context;
 
 const CONTENT_BYTES: usize = 50_000;
 
@@ -81,7 +79,7 @@ struct Cleaning {
 }
 
 impl Cleaning {
-    fn of(context: &crate::call::Context) -> Self {
+    fn of(context: &Context) -> Self {
         Self { redacted: context.redacted.spans, has_dropped_key: context.redacted.has_dropped_key, original_bytes: 0 }
     }
 
@@ -125,16 +123,11 @@ fn given(text: &Option<String>) -> Option<&str> {
     text.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
 
-/// Any other word means the project.
-pub(crate) fn audience(scope: Option<&str>) -> Option<Audience> {
-    serde_json::from_value(scope?.trim().to_lowercase().into()).ok()
-}
-
 fn timestamp(time: Millis) -> String {
     jiff::Timestamp::from_millisecond(time).unwrap_or_default().strftime("%Y-%m-%d %H:%M:%S").to_string()
 }
 
 /// An id in Engram's form, such as `obs-` and 16 hex digits.
-fn sync_id(context: &crate::call::Context, prefix: &str) -> String {
+fn sync_id(context: &Context, prefix: &str) -> String {
     format!("{prefix}-{}", keepsake_model::json::fingerprint(&context.engine.new_id(), 8))
 }

@@ -7,11 +7,9 @@ use serde_json::{Value, json};
 
 use super::place::Place;
 use super::{Envelope, given, timestamp};
-use crate::Target;
-use crate::access::Need;
-use crate::call::Context;
-use crate::files::FileJudge;
-use crate::spaces::{GLOBAL_SPACE, normalise};
+use crate::core::access::{Need, admit};
+use crate::core::context::Context;
+use crate::core::place::{FileJudge, GLOBAL_SPACE, Target, normalise};
 
 pub(super) const PREVIEW: usize = 300;
 
@@ -144,7 +142,7 @@ pub(super) fn not_found(number: i64) -> Error {
 /// A number grants nothing: a record in a space that the caller may not use is not found.
 pub(super) fn locate(context: &Context, transaction: &Transaction, number: i64) -> Result<(StoredSpace, String)> {
     let (space, id) = transaction.record_numbered(number)?.ok_or_else(|| not_found(number))?;
-    Ok((context.admit(transaction, space, Need::Read).map_err(|_| not_found(number))?, id))
+    Ok((admit(context, transaction, space, Need::Read).map_err(|_| not_found(number))?, id))
 }
 
 pub(super) fn live(reader: &SpaceReader, id: &str, number: i64) -> Result<Observation> {

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::place::{Destination, Place};
 use super::{Cleaning, Envelope, save};
-use crate::call::Context;
-use crate::operation::Perform;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
 
 const HEADINGS: [&str; 6] =
     ["learning", "learnings", "key learning", "key learnings", "aprendizajes", "aprendizajes clave"];
@@ -37,7 +37,7 @@ impl Perform for MemCapturePassive {
             Place::to_write(context, &Destination { session_id: self.session_id.clone(), ..Destination::default() })?;
         let (extracted, mut saved) = (items.len(), 0);
         if extracted > 0 {
-            place.write(context, &self.session_id, |write| {
+            place.write(context, &self.session_id, None, |write| {
                 write.writing.change(write.space, |writer| {
                     for item in items {
                         let title = if item.len() > 60 {

@@ -2,18 +2,17 @@
 
 use std::sync::Arc;
 
-use keepsake_model::{Code, Error, Millis, Result, check};
+use keepsake_model::{Code, Error, Result, check};
 use keepsake_store::{SpaceReader, StoredSpace, Transaction};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Envelope, given};
-use crate::access::Need;
-use crate::call::Context;
-use crate::spaces::{GLOBAL_SPACE, is_reserved, normalise};
-use crate::{Project, Target};
+use crate::core::access::Need;
+use crate::core::connection::Connection;
+use crate::core::context::Context;
+use crate::core::place::{GLOBAL_SPACE, NameSource, Project, Target, is_reserved, likely_sibling, normalise};
 
-pub(super) const TOKEN_LIFETIME: Millis = 300_000;
 const CHOSEN_BY_USER: &str = "user_selected_after_ambiguous_project";
 
 /// The arguments with which a write says where it belongs.
@@ -57,7 +56,7 @@ impl Place {
     pub fn of_caller(context: &Context, transaction: &Transaction) -> Result<Self> {
         match &context.target {
             Target::Project(project) => {
-                let source = project.in_effect(transaction, &context.principal)?.source();
+                let source = source_word(project.in_effect(transaction, &context.principal)?.name_source());
                 Self::new(context, transaction, context.target.clone(), source)
             }
             Target::Name(name) => {
@@ -65,7 +64,7 @@ impl Place {
                 Self::new(context, transaction, target, "process_override")
             }
             Target::Unknown(error) if error.code() == Code::AmbiguousProject => {
-                Err(ambiguity(context, &context.connection().candidates()))
+                Err(ambiguity(context, &Connection::of(context).candidates()))
             }
             other => Self::new(context, transaction, other.clone(), "process_override"),
         }
@@ -117,7 +116,7 @@ impl Place {
                 .with_next("Send a name with no slash, or leave out project.")
         };
         let name = normalise(typed).ok_or_else(invalid)?;
-        let is_ambiguous = matches!(&context.target, Target::Unknown(error) if error.code() == Code::AmbiguousProject);
+        let is_ambiguous = context.target.is_ambiguous();
         let is_recovery = is_ambiguous && given(&asked.project_choice_reason) == Some(CHOSEN_BY_USER);
         let mut known = context.project_named(transaction, &name)?;
         if known.is_none() {
@@ -128,7 +127,7 @@ impl Place {
             return Self::new(context, transaction, target, "explicit_override");
         }
 
-        let connection = context.connection();
+        let connection = Connection::of(context);
         let candidates = if is_ambiguous { connection.candidates() } else { Vec::new() };
         let names: Vec<String> = candidates.iter().map(|candidate| candidate.name().to_owned()).collect();
         let refuse = |code, message: &str| Err(Error::new(code, message).with("available_projects", names.clone()));
@@ -166,7 +165,7 @@ impl Place {
 
     /// Says where the memory may be, if there is none here.
     pub fn sibling_hint(&self, context: &Context) -> Result<Option<String>> {
-        let sibling = context.within(self.target.clone(), |context| context.likely_sibling())?;
+        let sibling = context.within(self.target.clone(), |context| likely_sibling(context))?;
         Ok(sibling.map(|sibling| {
             let (name, command) = (check::preview(&sibling.name, 40), sibling.joining(&self.space.space.id));
             format!("This project has no memory, but {name} has. If they are one, the user can run: keepsake {command}")
@@ -191,6 +190,16 @@ impl Place {
     }
 }
 
+fn source_word(source: NameSource) -> &'static str {
+    match source {
+        NameSource::InnerRepository => "git_child",
+        NameSource::ConfigFile => "config",
+        NameSource::Remote => "git_remote",
+        NameSource::RepositoryFolder => "git_root",
+        NameSource::PlainFolder => "dir_basename",
+    }
+}
+
 pub(super) fn unknown_session(id: &str) -> Error {
     Error::new(Code::UnknownSession, format!("there is no session {}", check::preview(id, 256)))
         .with("invalid_session_id", id)
@@ -200,19 +209,14 @@ pub(super) fn unknown_session(id: &str) -> Error {
 /// Lists every candidate, with a token that lets the user's choice be written to.
 pub(super) fn ambiguity(context: &Context, candidates: &[Project]) -> Error {
     let names: Vec<String> = candidates.iter().map(|project| project.name().to_owned()).collect();
-    let (token, now, connection) =
-        (hex::encode(rand::random::<[u8; 16]>()), context.engine.now(), context.connection());
-    let tokens = &mut connection.state().recovery_tokens;
-    tokens.retain(|_, expiry| *expiry >= now);
-    tokens.insert(token.clone(), now + TOKEN_LIFETIME);
-    Error::new(Code::AmbiguousProject, format!("this folder holds several projects: {}", names.join(", ")))
-        .with_next(format!(
-            "Ask the user which, then send it as project. If it has no memory yet, also send recovery_token, and \
+    let refusal =
+        Error::new(Code::AmbiguousProject, format!("this folder holds several projects: {}", names.join(", ")))
+            .with_next(format!(
+                "Ask the user which, then send it as project. If it has no memory yet, also send recovery_token, and \
              project_choice_reason={CHOSEN_BY_USER}."
-        ))
-        .with("available_projects", names)
-        .with("recovery_token", token)
-        .with("token_ttl_seconds", TOKEN_LIFETIME / 1000)
+            ))
+            .with("available_projects", names);
+    Connection::of(context).offer_recovery(refusal, context.engine.now())
 }
 
 /// Every space that the caller can read, but for journals and global notes.

@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 
 use super::place::{Place, global_space, project_names, projects};
 use super::{Envelope, given};
-use crate::call::Context;
-use crate::operation::Perform;
-use crate::spaces::normalise;
-use crate::{MergeSpace, Target};
+use crate::core::connection::Connection;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::place::{Target, normalise};
+use crate::transfer::MergeSpace;
 
 /// Says which project the working directory is, or lists the candidates if it holds several.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -22,7 +23,7 @@ impl Perform for MemCurrentProject {
     type Output = Value;
 
     fn perform(self, context: &Context) -> Result<Value> {
-        let cwd = context.connection().folder.display().to_string();
+        let cwd = Connection::of(context).folder.display().to_string();
         let mut reply =
             json!({"project": "", "project_source": "", "project_path": cwd, "cwd": cwd, "available_projects": null});
         match context.engine.store.read().and_then(|transaction| Place::of_caller(context, &transaction)) {

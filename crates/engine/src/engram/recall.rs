@@ -11,10 +11,10 @@ use super::observation::{self, Observation};
 use super::place::Place;
 use super::search::Reach;
 use super::{Envelope, timestamp};
-use crate::call::Context;
-use crate::files::FileJudge;
-use crate::operation::Perform;
-use crate::redaction::redact_reply;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::place::FileJudge;
+use crate::support::redaction::redact_reply;
 
 const NOTES: usize = 20;
 const CUT: &str = "\n[truncated]";

@@ -8,9 +8,11 @@ use serde_json::{Value, json};
 
 use super::place::{global_space, projects};
 use super::{Cleaning, observation, sync_id, timestamp};
-use crate::Target;
-use crate::call::Context;
-use crate::operation::Perform;
+use crate::core::access::Need;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::place::Target;
+use crate::memory::conflicts::clear_contest;
 
 pub(super) fn row(edge: &Edge) -> Value {
     let mut row = json!({
@@ -57,7 +59,7 @@ impl Perform for MemJudge {
         let [reason, evidence, session_id] = [self.reason, self.evidence, self.session_id].map(super::label);
         let judged = context.within(Target::Existing(home.ok_or_else(missing)?), |context| {
             context.writing(|writing| {
-                writing.change(writing.open(&context.target, crate::access::Need::Write)?, |writer| {
+                writing.change(writing.open(&context.target, Need::Write)?, |writer| {
                     let (kind, confidence) = (Some(self.relation.kind().into()), self.confidence.or(Some(1.0)));
                     let (actor, updated_at) = (context.principal.clone(), writer.stamp().at);
                     let edge = Edge {
@@ -81,7 +83,7 @@ impl Perform for MemJudge {
 
 fn record_verdict(writer: &mut SpaceWriter, edge: &Edge) -> Result<()> {
     if edge.relation() == Some(Relation::Supersedes) {
-        crate::conflicts::clear_contest(writer, [&edge.from, &edge.to], &edge.id)?;
+        clear_contest(writer, [&edge.from, &edge.to], &edge.id)?;
     }
     writer.put_edge(edge)
 }

@@ -9,9 +9,9 @@ use serde_json::json;
 use super::observation::{self, Observation};
 use super::place::{Place, global_space, projects};
 use super::{Envelope, given, timestamp};
-use crate::call::Context;
-use crate::operation::Perform;
-use crate::records::mark;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::memory::records::mark;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

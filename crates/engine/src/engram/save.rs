@@ -1,32 +1,29 @@
 //! `mem_save`.
 
+use keepsake_model::compat::{audience, topic_key};
 use keepsake_model::rules::{Draft, Lookup};
-use keepsake_model::{Content, Edge, Error, FilePin, Item, Millis, Result, Statement, StoredRecord, check};
-use keepsake_search::{Filter, Kinds, Matching, differ_in_one_value, resemblance};
+use keepsake_model::{Content, Edge, Error, FilePin, Millis, Result, Statement, StoredRecord, check};
+use keepsake_search::resemblance;
 use keepsake_store::{Shelf, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::FileQuestion;
 use super::observation::Observation;
 use super::place::{Destination, Place};
 use super::sessions::keep_prompt;
-use super::{Cleaning, Envelope, audience, sync_id, topic};
-use crate::Target;
-use crate::access::Need;
-use crate::call::Context;
-use crate::operation::Perform;
-use crate::records::{mark, upsert};
-use crate::retrieval::{Finder, TextQuery};
-use crate::spaces::GLOBAL_SPACE;
+use super::{Cleaning, Envelope, sync_id, topic};
+use crate::core::access::Need;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::place::{GLOBAL_SPACE, Target, caller_files, carry_pins, pin_files};
+use crate::memory::records::{Neighbour, mark, nearest_notes, upsert};
 
 /// The same note within this time is a repeat, not a second note.
 const REPEAT_WINDOW: Millis = 15 * 60_000;
 const MOST_CANDIDATES: usize = 3;
-/// The overlap of content words at which two titles, or two contents, may be about the same thing.
+/// The overlap of content words at which two titles may be about the same thing.
 const LIKE_TITLE: f32 = 0.3;
-const LIKE_CONTENT: f32 = 0.55;
 
 /// Saves a decision, fix, discovery or convention for later sessions. Give a topic_key to what may change: saving it
 /// again updates the note and keeps its history. Files that the content names are pinned, and the note is flagged when
@@ -64,10 +61,8 @@ impl Perform for MemSave {
         check::text("title", &title, 1024)?;
         let content =
             cleaning.content("content", self.content.filter(|text| !text.trim().is_empty()).or(self.observation))?;
-        let (kind, key) = (
-            super::label(self.kind).unwrap_or_else(|| "manual".into()),
-            super::given(&self.topic_key).map(super::topic_key),
-        );
+        let (kind, key) =
+            (super::label(self.kind).unwrap_or_else(|| "manual".into()), super::given(&self.topic_key).map(topic_key));
         let (scope, mut place) = (audience(self.scope.as_deref()), Place::to_write(context, &self.destination)?);
         let suggestion =
             key.is_none().then(|| format!("\nSuggested topic_key: {}", topic::suggest(&kind, &title, &content)));
@@ -80,7 +75,8 @@ impl Perform for MemSave {
         // A failure to compare the note must not lose it.
         let rivals = context.within(home.clone(), |context| rivals(context, &statement)).unwrap_or_default();
 
-        let (saved, candidates) = place.write(context, &self.destination.session_id, |write| {
+        let global = scope.map(|_| home.clone());
+        let (saved, candidates) = place.write(context, &self.destination.session_id, global, |write| {
             let project = scope.map(|_| write.space.space.name.clone());
             let mut statement = Statement { session_id: Some(write.session.id.clone()), project, ..statement };
             if let Some(prompt) = write.session.last_request.clone().filter(|_| self.capture_prompt != Some(false)) {
@@ -91,7 +87,7 @@ impl Perform for MemSave {
             }
             write.writing.change(write.writing.open(&home, Need::Write)?, |writer| {
                 // A pin that came from the old words goes with them.
-                context.carry_pins(writer, &mut statement, |old, pin| {
+                carry_pins(context, writer, &mut statement, |old, pin| {
                     !names_files && !old.content.text().contains(&pin.path)
                 })?;
                 let saved = store(context, writer, statement)?;
@@ -128,26 +124,20 @@ pub(super) fn pins(
         let error = Error::invalid("files can be pinned only by a note of the project that you are in");
         return if files.is_empty() { Ok(Vec::new()) } else { Err(error.with_next("Leave out files.")) };
     }
-    if context.has_visitor() {
-        let question = FileQuestion::Pin { files, earlier: earlier.to_vec(), content: content.to_owned() };
-        return context.ask_visitor(question).ok_or_else(|| Error::invalid("the client has not pinned its files"));
-    }
-    context.within(place.target.clone(), |context| pins_in_tree(context, &files, earlier, content))
+    context.within(place.target.clone(), |context| pins_in_project(context, &files, earlier, content))
 }
 
 /// The files that are named, those of the `earlier` pins as they are now, and those that the content mentions.
-pub(super) fn pins_in_tree(
-    context: &Context,
-    files: &[String],
-    earlier: &[FilePin],
-    content: &str,
-) -> Result<Vec<FilePin>> {
-    let mut pins = context.pin_files(files)?;
-    let Some(tree) = context.worktree() else { return Ok(pins) };
-    pins.extend(tree.pin_again(earlier));
-    let mut mentioned = tree.pin_mentions(content);
+fn pins_in_project(context: &Context, named: &[String], earlier: &[FilePin], content: &str) -> Result<Vec<FilePin>> {
+    let mut pins = pin_files(context, named)?;
+    let Some(files) = caller_files(context) else { return Ok(pins) };
+    if !earlier.is_empty() {
+        pins.extend(files.pin_again(earlier));
+    }
+    let mut mentioned = files.pin_mentions(content);
     mentioned.retain(|pin| !pins.iter().any(|named| named.path == pin.path));
-    pins.extend(mentioned.into_iter().take(Statement::MOST_FILES.saturating_sub(pins.len())));
+    mentioned.truncate(Statement::MOST_FILES.saturating_sub(pins.len()));
+    pins.extend(mentioned);
     Ok(pins)
 }
 
@@ -183,25 +173,18 @@ pub(super) fn store(context: &Context, writer: &mut SpaceWriter, statement: Stat
     writer.existing_record(&receipt.id)
 }
 
-/// The ids of current notes that may be about the same thing, the likeliest first, with how alike they are.
+/// The ids of current notes that may be about the same thing, the likeliest first, with how alike their titles are.
 fn rivals(context: &Context, new: &Statement) -> Result<Vec<(String, f32)>> {
-    let (title, content) = (new.title.as_deref().unwrap_or_default(), new.content.text());
-    context.search(|reader, corpus| {
-        let now = context.engine.now();
-        let filter = Filter { kinds: Kinds::Records, valid_at: Some(now), ..Filter::default() };
-        let query = TextQuery { matching: Matching::Any, ..TextQuery::new(title, filter, 8) };
-        let judge = |item: &Item| {
-            let Item::Record(record) = item else { return None };
-            let said = record.statement();
-            let by_title = resemblance(title, said.title.as_deref().unwrap_or(&said.content.text()));
-            let is_alike = by_title >= LIKE_TITLE
-                || resemblance(&content, &said.content.text()) >= LIKE_CONTENT
-                || differ_in_one_value(&content, &said.content.text());
-            (is_alike && said.scope == new.scope && said.kind() != "session_summary")
-                .then(|| (record.id.clone(), by_title))
-        };
-        Ok(Finder::new(reader, corpus, now).find(&query)?.found.iter().filter_map(|found| judge(&found.item)).collect())
-    })
+    let title = new.title.as_deref().unwrap_or_default();
+    let mut rivals = Vec::new();
+    for Neighbour { record, has_like_content } in nearest_notes(context, Some(title), &new.content.text())? {
+        let said = record.statement();
+        let by_title = resemblance(title, said.title.as_deref().unwrap_or(&said.content.text()));
+        if (by_title >= LIKE_TITLE || has_like_content) && said.scope == new.scope && said.kind() != "session_summary" {
+            rivals.push((record.id, by_title));
+        }
+    }
+    Ok(rivals)
 }
 
 /// Opens a pending relation to each rival that the note has none with yet.

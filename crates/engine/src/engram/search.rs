@@ -1,5 +1,6 @@
 //! `mem_search`, over the one ranker.
 
+use keepsake_model::compat::{audience, topic_key};
 use keepsake_model::rules::Lookup;
 use keepsake_model::{Edge, Error, Item, Relation, Result, check};
 use keepsake_search::{Filter, Kinds, Matching};
@@ -10,13 +11,12 @@ use serde_json::{Value, json};
 
 use super::observation::Observation;
 use super::place::{Place, global_space, projects};
-use super::{Envelope, audience, given, timestamp, topic_key};
-use crate::Target;
-use crate::call::Context;
-use crate::files::FileJudge;
-use crate::meaning::Sense;
-use crate::operation::Perform;
-use crate::retrieval::{TextQuery, interleave};
+use super::{Envelope, given, timestamp};
+use crate::core::context::Context;
+use crate::core::derived::QueryEmbedding;
+use crate::core::operation::Perform;
+use crate::core::place::{FileJudge, Target, global_notes};
+use crate::memory::retrieval::{Finder, TextQuery, interleave};
 
 const MOST_RESULTS: usize = 20;
 const MOST_RELATIONS: usize = 5;
@@ -76,7 +76,7 @@ impl Reach {
         match place {
             _ if !self.global => Ok(None),
             Some(place) if self.project => {
-                Ok(place.read(context, |reader| context.global_notes(reader))?.map(|global| global.target))
+                Ok(place.read(context, |reader| global_notes(context, reader))?.map(|global| global.target))
             }
             _ => Ok(global_space(context, &context.engine.store.read()?)?.map(|one| Target::Existing(one.space.id))),
         }
@@ -93,11 +93,11 @@ impl MemSearch {
         &self,
         context: &Context,
         matching: Matching,
-        sense: &Sense,
+        embedding: &QueryEmbedding,
         reach: &Reach,
         limit: usize,
     ) -> Result<Vec<Hit>> {
-        context.find(sense, |finder| {
+        Finder::open(context, &embedding, |finder| {
             let reader = finder.reader;
             let (now, judge) = (context.engine.now(), FileJudge::new(context, reader));
             let filter =
@@ -148,10 +148,14 @@ impl Perform for MemSearch {
             }
         }
         targets.extend(reach.global_notes(context, place.as_ref())?);
-        let sense = if matching == Matching::Any { context.sense(&self.query) } else { Sense::default() };
+        let embedding = if matching == Matching::Any {
+            QueryEmbedding::new(context.engine, &self.query)
+        } else {
+            QueryEmbedding::default()
+        };
         let lists = targets
             .into_iter()
-            .map(|target| context.within(target, |context| self.search(context, matching, &sense, &reach, limit)));
+            .map(|target| context.within(target, |context| self.search(context, matching, &embedding, &reach, limit)));
         let mut hits = interleave(lists.collect::<Result<_>>()?, |hit| hit.strength);
         hits.truncate(limit);
 
@@ -172,7 +176,7 @@ impl Perform for MemSearch {
             None => everywhere(result),
         };
         let answer = answer.with(json!({"results": (!results.is_empty()).then_some(results)}));
-        Ok(sense.degraded().into_iter().map(Some).fold(answer, Envelope::warn))
+        Ok(embedding.degraded().into_iter().map(Some).fold(answer, Envelope::warn))
     }
 }
 

@@ -1,6 +1,5 @@
 //! Starting and ending sessions, and saving what was said in them.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use keepsake_model::rules::Lookup;
@@ -13,10 +12,11 @@ use super::attribution::check_not_ended;
 use super::observation::Observation;
 use super::place::{Destination, Place, ambiguity, unknown_session};
 use super::{Cleaning, Envelope, given, save};
-use crate::access::Need;
-use crate::call::Context;
-use crate::operation::Perform;
-use crate::{Project, Target};
+use crate::core::access::Need;
+use crate::core::connection::Connection;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::place::{Project, Target};
 
 /// Starts a session. Writes through this connection that name no session then belong to it.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -25,31 +25,6 @@ pub struct MemSessionStart {
     id: String,
     /// By default, the working directory.
     directory: Option<String>,
-}
-
-impl MemSessionStart {
-    fn place(&self, context: &Context) -> Result<Place> {
-        let transaction = context.engine.store.read()?;
-        let directory = given(&self.directory)
-            .filter(|_| !context.has_visitor() && !matches!(context.target, Target::Name(_) | Target::Existing(_)));
-        let Some(folder): Option<PathBuf> = directory.map(|directory| context.connection().folder.join(directory))
-        else {
-            return Place::of_caller(context, &transaction);
-        };
-        let project = Project::at(&folder).map_err(|error| {
-            if error.code() == Code::AmbiguousProject { ambiguity(context, &Project::all_in(&folder)) } else { error }
-        })?;
-        let source = project.source();
-        Place::new(context, &transaction, Target::Project(Arc::new(project)), source)
-    }
-}
-
-/// It takes no `project`, which the usual advice asks for.
-pub(super) fn ask_for_directory(error: Error) -> Error {
-    match error.code() {
-        Code::AmbiguousProject => error.with_next("Ask the user which, then send its folder as directory."),
-        _ => error,
-    }
 }
 
 impl Perform for MemSessionStart {
@@ -61,7 +36,44 @@ impl Perform for MemSessionStart {
         if redact::redacted(id) != id {
             return Err(Error::invalid("id holds private text or a credential").with_next("Choose another."));
         }
-        let (mut place, connection) = (self.place(context).map_err(ask_for_directory)?, context.connection());
+        let mut target = context.target.clone();
+        if let Some(directory) = given(&self.directory)
+            && !matches!(target, Target::Name(_) | Target::Existing(_))
+        {
+            let folder = Connection::of(context).folder.join(directory);
+            target = match Project::at(&folder) {
+                Ok(project) => Target::Project(Arc::new(project)),
+                Err(error) if error.code() == Code::AmbiguousProject => {
+                    return Err(ask_for_directory(ambiguity(context, &Project::all_in(&folder))));
+                }
+                Err(error) => return Err(error),
+            };
+        }
+        context.within(target, |context| context.at_store(StartSession { id: id.to_owned() }))
+    }
+}
+
+/// The part of `mem_session_start` that needs the store.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct StartSession {
+    id: String,
+}
+
+/// It takes no `project`, which the usual advice asks for.
+fn ask_for_directory(error: Error) -> Error {
+    match error.code() {
+        Code::AmbiguousProject => error.with_next("Ask the user which, then send its folder as directory."),
+        _ => error,
+    }
+}
+
+impl Perform for StartSession {
+    type Output = Envelope;
+
+    fn perform(self, context: &Context) -> Result<Envelope> {
+        let id = self.id.as_str();
+        let mut place = Place::of_caller(context, &context.engine.store.read()?).map_err(ask_for_directory)?;
+        let connection = Connection::of(context);
         let space = context.within(place.target.clone(), |context| {
             context.write_in_bulk(|writer| {
                 let now = writer.stamp().at;
@@ -100,7 +112,7 @@ impl Perform for MemSessionEnd {
         check::text("id", id, check::NAME_BYTES)?;
         let summary =
             given(&self.summary).map(|summary| cleaning.content("summary", Some(summary.into()))).transpose()?;
-        let started = context.connection().started_sessions(context, &context.engine.store.read()?)?;
+        let started = Connection::of(context).started_sessions(&context.principal, &context.engine.store.read()?)?;
         let place = match started.into_iter().find(|(_, session)| session.id == id) {
             Some((space, _)) => Place::new(context, &context.engine.store.read()?, Target::Existing(space), "session")?,
             None => Place::to_write(context, &Destination { session_id: Some(id.into()), ..Destination::default() })
@@ -141,7 +153,7 @@ impl Perform for MemSessionSummary {
         let mut cleaning = Cleaning::of(context);
         let content = Content::Text(cleaning.content("content", Some(self.content))?);
         let mut place = Place::to_write(context, &self.destination)?;
-        let saved = place.write(context, &self.destination.session_id, |write| {
+        let saved = place.write(context, &self.destination.session_id, None, |write| {
             let (title, kind) =
                 (Some(format!("Session summary: {}", write.space.space.name)), Some("session_summary".into()));
             let statement =
@@ -171,7 +183,7 @@ impl Perform for MemSavePrompt {
         let content = cleaning.content("content", Some(self.content))?;
         let result = format!("Prompt saved: \"{}\"", check::preview(&content, 80));
         let mut place = Place::to_write(context, &self.destination)?;
-        place.write(context, &self.destination.session_id, |write| {
+        place.write(context, &self.destination.session_id, None, |write| {
             write.writing.change(write.space, |writer| keep_prompt(writer, &write.session.id, content))
         })?;
         Ok(cleaning.report(place.answer(result)))

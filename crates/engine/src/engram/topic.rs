@@ -6,10 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::given;
-use crate::call::Context;
-use crate::operation::Perform;
-
-const KEY_BYTES: usize = 120;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
 
 /// A family, then the types and words that suggest it.
 const FAMILIES: [&str; 8] = [
@@ -22,19 +20,6 @@ const FAMILIES: [&str; 8] = [
     "learning learn learned",
     "session session_summary",
 ];
-
-/// Lower case, with dashes for spaces. One that is too long ends in a hash of itself, so that two never meet.
-pub(crate) fn topic_key(typed: &str) -> String {
-    let key = typed.to_lowercase().split_whitespace().collect::<Vec<_>>().join("-");
-    if key.len() <= KEY_BYTES {
-        return key;
-    }
-    format!(
-        "{}~{}",
-        &key[..key.floor_char_boundary(KEY_BYTES - 9)],
-        hex::encode(&keepsake_model::json::hash(&key)[..4])
-    )
-}
 
 fn slug(text: &str) -> String {
     let text = text.to_lowercase();

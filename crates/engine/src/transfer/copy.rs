@@ -6,8 +6,10 @@ use keepsake_model::{Code, Error, Result, json};
 use keepsake_store::Store;
 use serde::Serialize;
 
-use crate::documents::{CarriedFile, Documents};
-use crate::{Engine, Options, Progress, Stage};
+use crate::core::call::{Progress, Stage};
+use crate::core::document_folders::Documents;
+use crate::core::engine::{Engine, Options};
+use crate::documents::CarriedFile;
 
 /// What was copied, and then read back from the copy.
 #[derive(Clone, Debug, Serialize)]
@@ -31,7 +33,8 @@ impl Engine {
     /// Copies one snapshot into an empty store. Writers need not stop, but what they write meanwhile is not copied.
     /// The documents that a backup carries go to the target's home folder.
     pub fn copy_to(&self, target: Options, progress: &dyn Fn(Progress)) -> Result<Copied> {
-        let parse = |(_, body): (String, String)| crate::parse::parse(serde_json::from_str(&body).unwrap_or_default());
+        let parse =
+            |(_, body): (String, String)| crate::support::parse::parse(serde_json::from_str(&body).unwrap_or_default());
         let files = self.store.carried_files()?.into_iter().map(parse).collect::<Result<Vec<CarriedFile>>>()?;
         let copied = self.copy(&target.store, &files, progress)?;
         let received = target.documents.map(|documents| documents.receive(&files, false)).transpose()?;

@@ -2,15 +2,17 @@ use std::collections::HashSet;
 use std::io::{BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use keepsake_model::{Checkpoint, Code, Error, Item, Marks, Result, StoredRecord, StoredSource, json};
+use keepsake_model::{Checkpoint, Code, Error, Item, Marks, Result, SpaceMark, StoredRecord, StoredSource, json};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ExportContent, FORMAT, Line, Opening, SIGNATURE};
-use crate::call::Context;
-use crate::operation::Perform;
-use crate::spaces::{is_repository_mark, origin_mark, require_existing};
+use super::whole::{WithDocuments, home_documents, write_spaces};
+use super::{FORMAT, Line, Opening, SIGNATURE};
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::place::require_existing;
+use crate::support::attachment::read_to_send;
 
 const VERSIONS_AT_ONCE: usize = 64;
 
@@ -44,20 +46,61 @@ impl Perform for Export {
     type Output = Exported;
 
     fn perform(self, context: &Context) -> Result<Exported> {
-        let write = |out: &mut dyn Write| match (&context.engine.remote, self.all) {
-            (Some(_), false) => {
-                let (exported, text) = context.run(ExportContent { all: false })?;
-                Ok(out.write_all(text.as_bytes()).map(|()| exported)?)
-            }
-            (_, true) => super::whole::write_all(context, out),
-            (None, false) => {
-                context.read(|reader| require_existing(reader).and_then(|()| write_space(reader, out, false)))
-            }
+        let write = |out: &mut dyn Write| {
+            if self.all { write_with_documents(context, out) } else { write_stored(context, false, out) }
         };
         match self.stream {
             Some(mut stream) => write(&mut stream),
             None => write_file(&self.path, write),
         }
+    }
+}
+
+fn write_with_documents(context: &Context, out: &mut dyn Write) -> Result<Exported> {
+    let files = match home_documents(context) {
+        Some(home) => home.carried_files()?,
+        None => Vec::new(),
+    };
+    let documents = files.iter().filter(|file| file.is_document()).count();
+    let exported = write_stored(context, true, &mut WithDocuments::new(out, files))?;
+    Ok(Exported { documents, ..exported })
+}
+
+fn write_stored(context: &Context, all: bool, out: &mut dyn Write) -> Result<Exported> {
+    let (exported, sent) = context.at_store(ExportContent { all, out: Some(out) })?;
+    out.write_all(sent.as_bytes())?;
+    Ok(exported)
+}
+
+/// The part of `export` that needs the store.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ExportContent<'a> {
+    all: bool,
+    /// A server has none, and sends the text in its result.
+    #[serde(skip)]
+    out: Option<&'a mut dyn Write>,
+}
+
+impl Perform for ExportContent<'_> {
+    type Output = (Exported, String);
+
+    fn perform(self, context: &Context) -> Result<Self::Output> {
+        let write = |out: &mut dyn Write| {
+            if self.all {
+                return write_spaces(context, out);
+            }
+            context.read(|reader| {
+                require_existing(reader)?;
+                write_space(reader, out, false)
+            })
+        };
+        if let Some(out) = self.out {
+            return Ok((write(out)?, String::new()));
+        }
+        let mut file = tempfile::tempfile()?;
+        let exported = write(&mut file)?;
+        file.rewind()?;
+        Ok((exported, read_to_send(file)?))
     }
 }
 
@@ -89,7 +132,7 @@ enum Fullness {
 struct Contents {
     fullness: Fullness,
     /// The origin marks of the spaces that it holds, descends from or has forgotten.
-    origins: HashSet<String>,
+    origins: HashSet<SpaceMark>,
 }
 
 impl Contents {
@@ -103,12 +146,12 @@ impl Contents {
         for line in BufReader::new(std::fs::File::open(export)?).split(b'\n') {
             let fullness = match serde_json::from_slice(&line?) {
                 Ok(Line::KeepsakeStore(Opening { forgotten, .. })) if !forgotten.is_empty() => {
-                    contents.origins.extend(forgotten.iter().map(|id| origin_mark(id)));
+                    contents.origins.extend(forgotten.iter().map(|id| SpaceMark::Origin(id.to_owned())));
                     Fullness::OnlyTombstones
                 }
                 Ok(Line::KeepsakeExport { space_id, marks, .. }) => {
-                    let origins = marks.into_iter().filter(|mark| !is_repository_mark(mark));
-                    contents.origins.extend(origins.chain([origin_mark(&space_id)]));
+                    let origins = marks.into_iter().filter(|mark| !mark.is_repository());
+                    contents.origins.extend(origins.chain([SpaceMark::Origin(space_id.to_owned())]));
                     Fullness::Empty
                 }
                 Ok(Line::KeepsakeStore(_) | Line::Session(_) | Line::End { .. }) => Fullness::Empty,
@@ -149,7 +192,7 @@ fn draft_for(path: &Path) -> Result<tempfile::NamedTempFile> {
 }
 
 /// The space in a file with no name, for another space of this store to take over.
-pub(crate) fn spool(reader: &SpaceReader) -> Result<std::fs::File> {
+pub(super) fn spool(reader: &SpaceReader) -> Result<std::fs::File> {
     let mut file = tempfile::tempfile()?;
     write_space(reader, &file, true)?;
     file.rewind()?;
@@ -195,7 +238,7 @@ pub(super) fn write_space(reader: &SpaceReader, out: impl Write, stays_in_store:
     let mut lines = Lines { stays_in_store, out: BufWriter::with_capacity(1 << 16, out), count: 0 };
     let mut exported = Exported { space_id: space.id.clone(), spaces: 1, ..Exported::default() };
     let mut marks = reader.marks(&space.owner_id)?;
-    marks.retain(|mark| is_repository_mark(mark) || mark.starts_with(&origin_mark("")));
+    marks.retain(|mark| mark.is_repository() || mark.is_descent());
     lines.write(Line::KeepsakeExport {
         format: FORMAT,
         space_id: space.id.clone(),

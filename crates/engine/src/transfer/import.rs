@@ -9,14 +9,16 @@ use keepsake_model::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ImportContent, foreign, read_to_send, restore, whole};
-use crate::Stage;
-use crate::access::Need;
-use crate::call::Context;
+use super::whole::home_documents;
+use super::{foreign, restore, whole};
+use crate::core::access::Need;
+use crate::core::call::Stage;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::writing::Writing;
 use crate::documents::CarriedFile;
-use crate::files::decode;
-use crate::operation::Perform;
-use crate::writing::Writing;
+use crate::support::attachment::{read_to_send, temporary_file};
+use crate::support::text::decode;
 
 /// Reads a Keepsake export, or another memory tool's data, in one transaction. Nothing is added twice.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -93,7 +95,7 @@ impl Imported {
 
 impl Imported {
     fn with_documents(mut self, context: &Context, files: &[CarriedFile]) -> Result<Self> {
-        if let Some(documents) = context.home_documents() {
+        if let Some(documents) = home_documents(context) {
             let received = documents.receive(files, self.dry_run).map_err(|error| {
                 error.with_next("The spaces were imported, but not all the documents. Mend this, and import again.")
             })?;
@@ -110,79 +112,128 @@ enum Input {
     Foreign(Box<foreign::Haul>),
 }
 
-impl Import {
-    fn open(&mut self) -> Result<Input> {
-        if self.piped.is_none() && self.path.is_dir() {
-            return foreign::read_folder(&self.path).map(Box::new).map(Input::Foreign);
-        }
-        let is_piped = self.piped.is_some();
-        let mut file = self.piped.take().map_or_else(|| File::open(&self.path), Ok)?;
-        let mut start = Vec::new();
-        decode(&file).take(256).read_to_end(&mut start)?;
-        file.rewind()?;
-        if start.is_empty() {
-            return Err(Error::new(Code::InvalidFile, "it is empty").with_next("Name a file that holds memory."));
-        } else if String::from_utf8_lossy(&start).contains("\"keepsake_store\"") {
-            return Ok(Input::Store(file));
-        } else if String::from_utf8_lossy(&start).contains("\"keepsake_export\"") {
-            return Ok(Input::Export(file));
-        }
-        let haul = match start.starts_with(b"SQLite format 3") {
-            true if is_piped => Err(Error::new(Code::InvalidFile, "a database cannot be read from a pipe")
-                .with_next("Name it by its path.")),
-            true => foreign::read_database(&self.path),
-            false => foreign::read_json(file, (!is_piped).then_some(&self.path)),
-        };
-        haul.map(Box::new).map(Input::Foreign)
-    }
-}
-
 impl Perform for Import {
     type Output = Imported;
 
-    fn perform(mut self, context: &Context) -> Result<Imported> {
-        if context.engine.remote.is_some() {
-            let content =
-                self.piped.map_or_else(|| File::open(&self.path), Ok).map_err(Error::from).and_then(read_to_send);
-            let content = content.map_err(|error| {
-                error
-                    .at(self.path.display())
-                    .with_next("Through a server, import one text file of up to 48 MiB. Or use --db.")
-            })?;
-            let (content, files) = whole::without_documents(content)?;
-            let request = ImportContent { content, dry_run: self.dry_run, stay_in_project: self.stay_in_project };
-            return context.run(request)?.with_documents(context, &files);
+    fn perform(self, context: &Context) -> Result<Imported> {
+        let Self { path, dry_run, stay_in_project, piped } = self;
+        let mut documents = Vec::new();
+        let local = Some(LocalInput { path, piped, documents: &mut documents });
+        let imported = context.at_store(ImportContent { local, text: String::new(), dry_run, stay_in_project })?;
+        imported.with_documents(context, &documents)
+    }
+}
+
+/// The part of `import` that needs the store.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ImportContent<'a> {
+    /// A server has none, and reads `text`.
+    #[serde(skip)]
+    local: Option<LocalInput<'a>>,
+    text: String,
+    dry_run: bool,
+    stay_in_project: bool,
+}
+
+struct LocalInput<'a> {
+    path: PathBuf,
+    piped: Option<File>,
+    /// Takes the export's documents, which are not the store's to keep.
+    documents: &'a mut Vec<CarriedFile>,
+}
+
+impl LocalInput<'_> {
+    fn file(&mut self) -> Result<File> {
+        match self.piped.take() {
+            Some(piped) => Ok(piped),
+            None => Ok(File::open(&self.path)?),
         }
-        let input = self.open();
-        let named = |error: Error| if error.status() < 500 { error.at(self.path.display()) } else { error };
+    }
+
+    fn open(&mut self) -> Result<Input> {
+        let is_piped = self.piped.is_some();
+        if !is_piped && self.path.is_dir() {
+            return Ok(Input::Foreign(Box::new(foreign::read_folder(&self.path)?)));
+        }
+        let mut file = self.file()?;
+        let mut start = Vec::new();
+        decode(&file).take(256).read_to_end(&mut start)?;
+        file.rewind()?;
+        let start = String::from_utf8_lossy(&start);
+        if start.is_empty() {
+            Err(Error::new(Code::InvalidFile, "it is empty").with_next("Name a file that holds memory."))
+        } else if start.contains("\"keepsake_store\"") {
+            Ok(Input::Store(file))
+        } else if start.contains("\"keepsake_export\"") {
+            Ok(Input::Export(file))
+        } else if !start.starts_with("SQLite format 3") {
+            Ok(Input::Foreign(Box::new(foreign::read_json(file, (!is_piped).then_some(&self.path))?)))
+        } else if is_piped {
+            Err(Error::new(Code::InvalidFile, "a database cannot be read from a pipe")
+                .with_next("Name it by its path."))
+        } else {
+            Ok(Input::Foreign(Box::new(foreign::read_database(&self.path)?)))
+        }
+    }
+}
+
+impl Perform for ImportContent<'_> {
+    type Output = Imported;
+
+    fn load_attachments(&mut self) -> Result<()> {
+        let Some(mut local) = self.local.take() else { return Ok(()) };
+        let export = local.file().and_then(read_to_send).map_err(|error| {
+            error
+                .at(local.path.display())
+                .with_next("Through a server, import one text file of up to 48 MiB. Or use --db.")
+        })?;
+        let (text, documents) = whole::without_documents(export)?;
+        self.text = text;
+        *local.documents = documents;
+        Ok(())
+    }
+
+    fn perform(self, context: &Context) -> Result<Imported> {
+        let mut unwanted = Vec::new();
+        let mut local = match self.local {
+            Some(local) => local,
+            None => {
+                LocalInput { path: PathBuf::new(), piped: Some(temporary_file(&self.text)?), documents: &mut unwanted }
+            }
+        };
+        let input = local.open();
+        let named = |error: Error| if error.status() < 500 { error.at(local.path.display()) } else { error };
         let input = input.map_err(named)?;
         let write = |writing: &Writing| {
-            let (imported, files) = match input {
-                Input::Foreign(haul) => (foreign::load(writing, *haul, self.stay_in_project)?, Vec::new()),
+            let imported = match input {
+                Input::Foreign(parsed) => foreign::load(writing, *parsed, self.stay_in_project)?,
                 Input::Export(file) => {
-                    let (space, total) =
-                        (context.note(writing.open(&context.target, Need::Write)?), file.metadata()?.len());
+                    let space = context.note(writing.open(&context.target, Need::Write)?);
+                    let total = file.metadata()?.len();
                     let progress = |read| context.report(Stage::Reading, read, total);
-                    (restore::restore(writing, space, file, progress).map_err(named)?, Vec::new())
+                    restore::restore(writing, space, file, progress).map_err(named)?
                 }
                 Input::Store(file) => {
                     let total = file.metadata()?.len();
-                    whole::read_all(writing, file, |read| context.report(Stage::Reading, read, total)).map_err(named)?
+                    let progress = |read| context.report(Stage::Reading, read, total);
+                    let (imported, documents) = whole::read_all(writing, file, progress).map_err(named)?;
+                    *local.documents = documents;
+                    imported
                 }
             };
-            Ok((imported, files, writing.leave_indexing_to_caller()))
+            Ok((imported, writing.leave_indexing_to_caller()))
         };
         if self.dry_run {
-            let (imported, files, _) = context.rehearsing(write)?;
-            return Imported { dry_run: true, ..imported }.with_documents(context, &files);
+            let (imported, _) = context.rehearsing(write)?;
+            return Ok(Imported { dry_run: true, ..imported });
         }
-        let (imported, files, changed) = context.writing(write)?;
+        let (imported, changed) = context.writing(write)?;
         for space_id in changed {
             context.engine.indexes.update(&space_id, &|done, total| context.report(Stage::Indexing, done, total));
         }
         if imported.erased > 0 {
             drop(context.engine.sweep());
         }
-        imported.with_documents(context, &files)
+        Ok(imported)
     }
 }

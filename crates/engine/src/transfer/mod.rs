@@ -5,31 +5,30 @@ mod copy;
 mod export;
 mod foreign;
 mod import;
+mod merge;
 mod restore;
-mod rivals;
-mod sent;
 mod whole;
+
+pub use bundle::{Bundle, BundleImported, ExportBundle, ImportBundle};
+pub use copy::{Copied, CopiedTable};
+pub(crate) use export::ExportContent;
+pub use export::{Export, Exported};
+pub use foreign::{ChunkStatus, SyncStatus};
+pub(crate) use import::ImportContent;
+pub use import::{Import, Imported, LeftOut};
+pub use merge::MergeSpace;
+
+use std::collections::BTreeMap;
 
 use keepsake_model::resolution::Standing;
 use keepsake_model::{
-    Edge, Marks, Millis, Plan, Proposal, Remark, Retraction, Session, SourceState, StaleReason, Version,
+    Edge, Marks, Millis, Plan, Proposal, Remark, Retraction, Session, SourceState, SpaceMark, StaleReason, Version,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
-use std::collections::BTreeMap;
 
 use crate::documents::CarriedFile;
-
-pub use bundle::{Bundle, BundleImported, ExportBundle, ImportBundle};
-pub use copy::{Copied, CopiedTable};
-pub(crate) use export::spool;
-pub use export::{Export, Exported};
-pub use foreign::{ChunkStatus, SyncStatus};
-pub use import::{Import, Imported, LeftOut};
-pub(crate) use restore::take_over;
-pub(crate) use rivals::settle_key;
-pub(crate) use sent::{ExportContent, ImportContent, read_to_send, spooled};
 
 const FORMAT: u32 = 2;
 /// How every export begins.
@@ -49,7 +48,7 @@ enum Line {
         name: String,
         /// Its repository, and the spaces that it descends from.
         #[serde(default)]
-        marks: Vec<String>,
+        marks: Vec<SpaceMark>,
     },
     /// One for each time that the id was erased.
     Forgotten(String),

@@ -2,55 +2,69 @@
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::io;
 use std::io::Write;
 
-use keepsake_model::{Result, SpaceStatus, json};
+use keepsake_model::compat::JOURNAL_PREFIX;
+use keepsake_model::{Result, SpaceMark, SpaceStatus, json};
 use keepsake_store::{StoredSpace, Transaction};
 
 use super::export::write_space;
+use super::merge::{check_mergeable, merge};
 use super::restore::{Importer, LINE_BYTES, invalid};
-use super::{ExportContent, Exported, FORMAT, Imported, Line, Opening};
-use crate::Target;
-use crate::access::Need;
-use crate::call::Context;
-use crate::documents::{CarriedFile, Documents};
-use crate::files::{each_line, json_fault};
-use crate::spaces::{
-    are_one_repository, check_mergeable, erased_mark, is_repository_mark, merge, merged_mark, origin_mark, twin_mark,
-};
-use crate::workflow::JOURNAL_PREFIX;
-use crate::writing::Writing;
+use super::{Exported, FORMAT, Imported, Line, Opening};
+use crate::core::access::Need;
+use crate::core::context::Context;
+use crate::core::document_folders::Documents;
+use crate::core::place::{Target, are_one_repository};
+use crate::core::writing::Writing;
+use crate::documents::CarriedFile;
+use crate::memory::forget::erase_space;
+use crate::support::text::{each_line, json_fault};
 
-impl Context<'_> {
-    /// A server's own documents are not its callers'.
-    pub(super) fn home_documents(&self) -> Option<&Documents> {
-        self.engine.documents.as_ref().filter(|_| self.caller.is_none())
+/// A server's own documents are not its callers'.
+pub(super) fn home_documents<'a>(context: &'a Context) -> Option<&'a Documents> {
+    context.engine.documents.as_ref().filter(|_| context.caller.is_none())
+}
+
+/// Puts the home folder's documents after the first line of an export of every space, as it is written.
+pub(super) struct WithDocuments<'a> {
+    out: &'a mut dyn Write,
+    first_line: Vec<u8>,
+    /// None once they are written.
+    files: Option<Vec<CarriedFile>>,
+}
+
+impl<'a> WithDocuments<'a> {
+    pub fn new(out: &'a mut dyn Write, files: Vec<CarriedFile>) -> Self {
+        Self { out, first_line: Vec::new(), files: Some(files) }
     }
 }
 
-/// The home folder's documents, then the caller's spaces.
-pub(super) fn write_all(context: &Context, mut out: impl Write) -> Result<Exported> {
-    let files = context.home_documents().map_or(Ok(Vec::new()), Documents::carried_files)?;
-    let documents = files.iter().filter(|file| file.is_document()).count();
-    if context.engine.remote.is_none() {
-        return Ok(Exported { documents, ..write_spaces(context, files, out)? });
+impl Write for WithDocuments<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.files.is_none() {
+            return self.out.write(bytes);
+        }
+        let Some(end) = bytes.iter().position(|byte| *byte == b'\n') else {
+            self.first_line.extend_from_slice(bytes);
+            return Ok(bytes.len());
+        };
+        self.first_line.extend_from_slice(&bytes[..end]);
+        let Ok(Line::KeepsakeStore(opening)) = serde_json::from_slice(&self.first_line) else {
+            return Err(io::Error::other("the store did not send an export"));
+        };
+        let files = self.files.take().unwrap_or_default();
+        let first = Line::KeepsakeStore(Opening { documents: files.len(), ..opening });
+        for line in [first].into_iter().chain(files.into_iter().map(Line::Document)) {
+            writeln!(self.out, "{}", json::compact(&line))?;
+        }
+        Ok(end + 1)
     }
-    let (exported, text) = context.run(ExportContent { all: true })?;
-    let (first, rest) = text.split_once('\n').unwrap_or_default();
-    let Ok(Line::KeepsakeStore(opening)) = serde_json::from_str(first) else {
-        return Err(invalid("the server did not send an export").with_next("Upgrade the server."));
-    };
-    write_opening(&mut out, opening, files)?;
-    out.write_all(rest.as_bytes())?;
-    Ok(Exported { documents, ..exported })
-}
 
-fn write_opening(mut out: impl Write, opening: Opening, files: Vec<CarriedFile>) -> Result<()> {
-    let first = Line::KeepsakeStore(Opening { format: FORMAT, documents: files.len(), ..opening });
-    for line in [first].into_iter().chain(files.into_iter().map(Line::Document)) {
-        writeln!(out, "{}", json::compact(&line))?;
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
-    Ok(())
 }
 
 /// For a server's client: takes the documents out of an export, so that they stay on this machine.
@@ -69,25 +83,25 @@ pub(super) fn without_documents(export: String) -> Result<(String, Vec<CarriedFi
 }
 
 /// The caller's own spaces, journals last, from one snapshot.
-fn write_spaces(context: &Context, files: Vec<CarriedFile>, mut out: impl Write) -> Result<Exported> {
+pub(super) fn write_spaces(context: &Context, mut out: &mut dyn Write) -> Result<Exported> {
     let (transaction, principal) = (context.engine.store.read()?, &context.principal);
     let mut spaces = transaction.spaces(principal)?;
     spaces.retain(|one| one.space.owner_id == *principal);
     spaces.sort_by_key(|one| one.space.name.starts_with(JOURNAL_PREFIX));
-    let mut opening = Opening { spaces: spaces.len(), ..Opening::default() };
+    let mut opening = Opening { format: FORMAT, spaces: spaces.len(), ..Opening::default() };
     for id in transaction.forgotten_spaces(principal)? {
         let Some(gone) = transaction.space(&id)? else { continue };
         let (heir, marks) = (heir_of(&transaction, principal, &gone)?, transaction.reader(gone).marks(principal)?);
-        let ids = marks.iter().filter_map(|mark| mark.strip_prefix(&twin_mark(""))).map(str::to_owned).chain([id]);
+        let ids = marks.iter().filter_map(|mark| mark.twin()).map(str::to_owned).chain([id]);
         match heir {
             None => opening.forgotten.extend(ids),
-            Some(heir) if marks.contains(&merged_mark()) => {
+            Some(heir) if marks.contains(&SpaceMark::Merged) => {
                 opening.merged.extend(ids.map(|id| (id, heir.space.id.clone())))
             }
             Some(_) => {}
         }
     }
-    write_opening(&mut out, opening, files)?;
+    writeln!(out, "{}", json::compact(&Line::KeepsakeStore(opening)))?;
     let mut all = Exported::default();
     for space in spaces {
         let one = write_space(&transaction.reader(space), &mut out, false)?;
@@ -99,17 +113,20 @@ fn write_spaces(context: &Context, files: Vec<CarriedFile>, mut out: impl Write)
 
 /// The caller's space in which one that was merged away lives on.
 fn heir_of(transaction: &Transaction, principal: &str, gone: &StoredSpace) -> Result<Option<StoredSpace>> {
-    if transaction.reader(gone.clone()).marks(principal)?.contains(&erased_mark()) {
+    if transaction.reader(gone.clone()).marks(principal)?.contains(&SpaceMark::Erased) {
         return Ok(None);
     }
-    let mut kin = transaction.spaces_marked(principal, &origin_mark(&gone.space.id))?.into_iter();
+    let mut kin = transaction.spaces_marked(principal, &SpaceMark::Origin(gone.space.id.to_owned()))?.into_iter();
     Ok(kin.find(|one| one.space.owner_id == principal && one.space.status == SpaceStatus::Active))
 }
 
 /// The caller's space that stands for the one with this id in the export, unless it is gone too.
 fn open_twin(writing: &Writing, id: &str) -> Result<Option<StoredSpace>> {
     let (transaction, principal) = (&writing.transaction, &writing.context.principal);
-    let mut twins = transaction.spaces_marked(principal, &twin_mark(id))?.into_iter().chain(transaction.space(id)?);
+    let mut twins = transaction
+        .spaces_marked(principal, &SpaceMark::Twin(id.to_owned()))?
+        .into_iter()
+        .chain(transaction.space(id)?);
     open_unless_forgotten(writing, twins.find(|one| one.space.owner_id == *principal))
 }
 
@@ -129,11 +146,14 @@ fn open_unless_forgotten(writing: &Writing, space: Option<StoredSpace>) -> Resul
     active.map(|one| writing.open(&Target::Existing(one.space.id), Need::Own)).transpose()
 }
 
-fn counterpart(writing: &Writing, id: &str, name: &str, marks: &[String]) -> Result<StoredSpace> {
+fn counterpart(writing: &Writing, id: &str, name: &str, marks: &[SpaceMark]) -> Result<StoredSpace> {
     let (transaction, principal) = (&writing.transaction, writing.context.principal.as_str());
     // A copy made with plain `import` shares its original's origin, so only a space's twins stand for it.
-    for id in [id].into_iter().chain(marks.iter().filter_map(|mark| mark.strip_prefix(&twin_mark("")))) {
-        let mut twins = transaction.space(id)?.into_iter().chain(transaction.spaces_marked(principal, &twin_mark(id))?);
+    for id in [id].into_iter().chain(marks.iter().filter_map(|mark| mark.twin())) {
+        let mut twins = transaction
+            .space(id)?
+            .into_iter()
+            .chain(transaction.spaces_marked(principal, &SpaceMark::Twin(id.to_owned()))?);
         match twins.find(|one| one.space.owner_id == principal) {
             Some(twin) if twin.space.status == SpaceStatus::Active => return Ok(twin),
             Some(twin) => return Ok(heir_of(transaction, principal, &twin)?.unwrap_or(twin)),
@@ -141,7 +161,7 @@ fn counterpart(writing: &Writing, id: &str, name: &str, marks: &[String]) -> Res
         }
     }
     let by_repository =
-        marks.iter().filter(|mark| is_repository_mark(mark)).map(|mark| transaction.spaces_marked(principal, mark));
+        marks.iter().filter(|mark| mark.is_repository()).map(|mark| transaction.spaces_marked(principal, mark));
     let namesakes = transaction.spaces_named(principal, name)?;
     for candidate in by_repository.collect::<Result<Vec<_>>>()?.concat().into_iter().chain(namesakes.clone()) {
         let own_marks = transaction.reader(candidate.clone()).marks(principal)?;
@@ -180,7 +200,7 @@ pub(super) fn read_all(writing: &Writing, file: File, progress: impl Fn(u64)) ->
                     (left, opening) = (Some(first.spaces), first);
                     for id in &opening.forgotten {
                         if let Some(space) = open_twin(writing, id)? {
-                            crate::forget::erase_space(writing, space)?;
+                            erase_space(writing, space)?;
                             all.erased += 1;
                         }
                     }
@@ -197,10 +217,15 @@ pub(super) fn read_all(writing: &Writing, file: File, progress: impl Fn(u64)) ->
                     let here = here.map(|here| repeat_merges(writing, &opening, &space_id, here)).transpose()?;
                     let mut renames = Vec::from_iter(corpus);
                     if let Some(here) = &here {
-                        let marks = marks.into_iter().filter(|mark| is_repository_mark(mark) && mark.len() < 2000);
-                        let is_new = transaction.spaces_marked(&context.principal, &twin_mark(&space_id))?.is_empty();
-                        let twin = (is_new && (is_fresh || here.space.name == name)).then(|| twin_mark(&space_id));
-                        let marks: Vec<String> = marks.chain([origin_mark(&space_id)]).chain(twin).collect();
+                        let marks =
+                            marks.into_iter().filter(|mark| mark.is_repository() && mark.to_string().len() < 2000);
+                        let is_new = transaction
+                            .spaces_marked(&context.principal, &SpaceMark::Twin(space_id.to_owned()))?
+                            .is_empty();
+                        let twin = (is_new && (is_fresh || here.space.name == name))
+                            .then(|| SpaceMark::Twin(space_id.to_owned()));
+                        let marks: Vec<SpaceMark> =
+                            marks.chain([SpaceMark::Origin(space_id.to_owned())]).chain(twin).collect();
                         marks.iter().try_for_each(|mark| transaction.add_mark(&context.principal, here, mark))?;
                         renames.extend((!renames.is_empty()).then(|| (space_id.clone(), here.space.id.clone())));
                         ids.insert(space_id, here.space.id.clone());

@@ -85,7 +85,7 @@ fn a_backlog_is_found_by_its_words_and_embedded_once() {
 fn a_server_embeds_in_the_background_and_a_hook_never_does() {
     let (plain, mock) = (Fixture::new(), Mock::embeddings());
     let model = || Some(Embeddings::at_endpoint(&mock.url, "m", None));
-    let hook = plain.another_with(|options| options.embeddings(model()).hurried());
+    let hook = plain.another_with(|options| options.embeddings(model()).under_deadline());
     hook.note(ANSWER);
     assert!(hook.texts(QUESTION).is_empty() && mock.seen().is_empty());
 

@@ -21,7 +21,7 @@ mod tombstones;
 use std::collections::BTreeSet;
 
 use keepsake_model::rules::{Change, Lookup, Premise, Stamp, Verdict, Versions};
-use keepsake_model::{EventKind, Result, Role, SourceState, Space, SpaceStatus, Statement, StoredRecord};
+use keepsake_model::{EventKind, Result, Role, SourceState, Space, SpaceMark, SpaceStatus, Statement, StoredRecord};
 
 pub use files::StoredFile;
 pub use items::{Counts, ItemFilter};
@@ -100,9 +100,9 @@ impl SpaceReader<'_> {
     }
 
     /// What a principal's projects recognise this space by.
-    pub fn marks(&self, principal_id: &str) -> Result<Vec<String>> {
+    pub fn marks(&self, principal_id: &str) -> Result<Vec<SpaceMark>> {
         let sql = "SELECT mark FROM project_marks WHERE space = ?1 AND principal_id = ?2";
-        self.sql.all(sql, params![self.key(), principal_id], |row| row.get())
+        self.sql.all(sql, params![self.key(), principal_id], |row| Ok(row.get::<String>()?.into()))
     }
 }
 
@@ -236,7 +236,7 @@ impl SpaceWriter<'_> {
             self.sql.execute(&format!("DELETE FROM {table} WHERE space = ?1"), params![self.key()])?;
         }
         let sql = "DELETE FROM project_marks WHERE space = ?1 AND substr(mark, 1, length(?2)) <> ?2";
-        self.sql.execute(sql, params![self.key(), crate::ORIGIN_MARK])?;
+        self.sql.execute(sql, params![self.key(), SpaceMark::DESCENT_PREFIX])?;
         self.sql.execute("UPDATE spaces SET forgotten = 1, name = '' WHERE key = ?1", params![self.key()])?;
         self.reader.stored.space.status = SpaceStatus::Forgotten;
         self.reader.stored.usage = Usage::default();

@@ -12,7 +12,6 @@ use serde_json::{Map, Value};
 pub use pack::ExportBundle;
 pub use unpack::{BundleImported, ImportBundle};
 
-const SCHEMA: &str = "marina.memory.bundle.v2";
 const EXCLUDED: [&str; 5] = ["credentials", "grants", "receipts", "indexes", "cached_results"];
 const MOST_BYTES: usize = 3 << 19;
 const MOST_ENTRIES: usize = 2000;

@@ -1,3 +1,4 @@
+use keepsake_model::compat::schema;
 use keepsake_model::{Checkpoint, Item, Marks, Record, Result, SourceState, StoredRecord, StoredSource, Version, json};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
@@ -5,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Bundle, BundledCheckpoint, BundledRecord, BundledSource, BundledVersion, EXCLUDED, MOST_ENTRIES, Origin, Payload,
-    SCHEMA, check_capacity,
+    check_capacity,
 };
-use crate::call::Context;
-use crate::operation::Perform;
-use crate::spaces::require_existing;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::place::require_existing;
 
 /// A record shows these rounded, with defaults, or not at all.
 const EXACT: [&str; 6] = ["importance", "authority", "conviction", "scope", "project", "tool"];
@@ -36,7 +37,8 @@ impl Perform for ExportBundle {
         let lists = [payload.sources.len(), payload.records.len(), payload.checkpoints.len()];
         let payload = json::value(&payload);
         let sha256 = hex::encode(json::canonical_hash(&payload));
-        let bundle = Bundle { schema: SCHEMA.into(), sha256, payload, excluded: EXCLUDED.map(str::to_owned).to_vec() };
+        let bundle =
+            Bundle { schema: schema::BUNDLE.into(), sha256, payload, excluded: EXCLUDED.map(str::to_owned).to_vec() };
         check_capacity(json::size(&bundle), lists).map(|()| bundle)
     }
 }

@@ -1,5 +1,6 @@
 use std::collections::{HashMap, HashSet};
 
+use keepsake_model::compat::schema;
 use keepsake_model::rules::{self, Lookup};
 use keepsake_model::{
     Body, Checkpoint, Code, Error, EventKind, Millis, Result, StaleReason, Statement, StoredRecord, StoredSource,
@@ -11,13 +12,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Bundle, BundledCheckpoint, BundledRecord, BundledSource, BundledVersion, EXCLUDED, Origin, Payload, SCHEMA,
-    check_capacity,
+    Bundle, BundledCheckpoint, BundledRecord, BundledSource, BundledVersion, EXCLUDED, Origin, Payload, check_capacity,
 };
-use crate::call::Context;
-use crate::operation::Perform;
-use crate::parse::parse;
-use crate::{Receipt, RecordInput};
+use crate::core::context::Context;
+use crate::core::operation::{Perform, Receipt};
+use crate::memory::records::RecordInput;
+use crate::support::parse::parse;
 
 /// Reads a bundle into an empty space that you own, all or nothing. Ids are kept, even on the server that it came from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -57,7 +57,7 @@ impl Perform for ImportBundle {
                 bytes,
                 ["sources", "records", "checkpoints"].map(|list| payload[list].as_array().map_or(0, Vec::len)),
             )?;
-            if schema != SCHEMA || sha256 != hex::encode(json::canonical_hash(&payload)) {
+            if schema != schema::BUNDLE || sha256 != hex::encode(json::canonical_hash(&payload)) {
                 return Err(invalid("its schema or its digest is wrong"));
             }
             let payload: Payload = parse(payload).map_err(invalid)?;

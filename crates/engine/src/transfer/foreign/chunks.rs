@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::engram::Rows;
 use super::{Haul, check_size, read_text, rows, text};
-use crate::call::Context;
-use crate::operation::Perform;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
 
 pub(super) fn are_in(folder: &Path) -> bool {
     folder.join("manifest.json").is_file()

@@ -8,8 +8,10 @@ use keepsake_model::check::NAME_BYTES;
 use keepsake_model::{Content, Millis, Result, Statement, StoredRecord, time};
 
 use super::front_matter::FrontMatter;
-use super::{Haul, Note, Place, derived_id, read_text};
-use crate::Project;
+use super::origin::Place;
+use super::{Haul, Note, derived_id, read_text};
+use crate::core::place::Project;
+use crate::support::paths::slashed;
 
 pub(super) const ID_PREFIX: &str = "claude";
 const KEY_PREFIX: &str = "claude/";
@@ -29,7 +31,7 @@ pub(super) fn read(folder: &Path) -> Result<Haul> {
         ignore::WalkBuilder::new(&folder).standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp).build()
     {
         let path = entry.map_err(std::io::Error::other)?.into_path();
-        let name = crate::files::slashed(path.strip_prefix(&folder).unwrap_or(&path));
+        let name = slashed(path.strip_prefix(&folder).unwrap_or(&path));
         if !path.is_file() {
             continue;
         } else if !name.to_lowercase().ends_with(".md") {

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use keepsake_model::compat::{audience, topic_key};
 use keepsake_model::{Content, Edge, Marks, Millis, Relation, Session, Statement, time};
 use serde_json::Value;
 
 use super::{Haul, Note, Prompt, derived_id, rows, text};
-use crate::engram::{audience, topic_key};
-use crate::spaces::normalise;
+use crate::core::place::normalise;
 
 pub(super) const FORMAT: &str = "engram";
 pub(super) const TABLES: [&str; 8] = [

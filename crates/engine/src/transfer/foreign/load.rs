@@ -10,12 +10,11 @@ use keepsake_store::{SpaceWriter, StoredSpace};
 
 use super::origin::{Origin, edge_entry};
 use super::{Haul, Note, Prompt, engram};
-use crate::access::Need;
-use crate::beliefs::{Durable, touches_forgotten};
-use crate::spaces::{GLOBAL_SPACE, is_reserved};
+use crate::core::access::Need;
+use crate::core::place::{GLOBAL_SPACE, Project, Target, is_reserved};
+use crate::core::writing::Writing;
+use crate::features::beliefs::{Durable, touches_forgotten};
 use crate::transfer::{Imported, LeftOut};
-use crate::writing::Writing;
-use crate::{Project, Target};
 
 /// What goes to one space.
 #[derive(Default)]
@@ -108,6 +107,7 @@ pub(in crate::transfer) fn load(writing: &Writing, mut haul: Haul, stay_in_proje
 
     transaction.lock_principal(&context.principal)?;
     let (mut spaces, has_named_homes) = (BTreeMap::new(), batches.keys().any(Option::is_some));
+    let mut accepted = Vec::new();
     for (home, batch) in batches {
         let target = match home {
             Some(name) => context.project_named(transaction, &name)?.unwrap_or(Target::Name(name)),
@@ -126,6 +126,12 @@ pub(in crate::transfer) fn load(writing: &Writing, mut haul: Haul, stay_in_proje
             report.left_out.extend(batch.ids().map(|row| LeftOut { row, reason: reason.into() }));
             continue;
         }
+        // Opened now, so that the next name finds a space that this one makes.
+        writing.open(&target, Need::Read)?;
+        accepted.push((target, batch));
+    }
+    writing.lock_in_order(&Vec::from_iter(accepted.iter().map(|(target, _)| target.clone())))?;
+    for (target, batch) in accepted {
         let space = writing.open(&target, Need::Write)?;
         spaces.insert(space.space.name.clone(), space.space.id.clone());
         writing.change(space, |writer| {

@@ -10,6 +10,9 @@ mod memex;
 mod notes;
 mod origin;
 
+pub use chunks::{ChunkStatus, SyncStatus};
+pub(super) use load::load;
+
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
@@ -18,12 +21,9 @@ use keepsake_model::graph::Subject;
 use keepsake_model::{Code, Edge, Error, Marks, Millis, Result, Session, Statement, json};
 use serde_json::Value;
 
-pub use chunks::{ChunkStatus, SyncStatus};
-pub(super) use load::load;
-
 use super::LeftOut;
-use crate::Project;
-use crate::files::decode;
+use crate::core::place::Project;
+use crate::support::text::decode;
 use origin::Place;
 
 /// These formats are read whole.

@@ -8,7 +8,7 @@ use keepsake_model::{
 use super::load::Loader;
 use super::origin::GONE;
 use super::{Note, derived_id};
-use crate::redaction::Redacted;
+use crate::support::redaction::Redacted;
 
 const REASON: &str = "imported";
 const DELETED: &str = "deleted where it came from";

@@ -6,7 +6,7 @@ use std::path::Path;
 use keepsake_model::graph::Kind;
 use keepsake_model::rules::{self, Lookup};
 use keepsake_model::{Result, StoredRecord, json};
-use keepsake_store::{EDGE_TOMBSTONE, ORIGIN_MARK, SpaceReader, SpaceWriter};
+use keepsake_store::{EDGE_TOMBSTONE, SpaceReader, SpaceWriter};
 
 use super::notes::is_as_imported;
 use super::{Haul, claude_memory, mcp_memory};
@@ -114,7 +114,7 @@ impl Origin {
     /// The notes that came from here before origins were kept, as far as they show it.
     fn recognise(&self, reader: &SpaceReader, principal: &str) -> Result<Vec<String>> {
         // What arrived in a Keepsake export may have been read from another machine's disk.
-        if reader.marks(principal)?.iter().any(|mark| mark.starts_with(ORIGIN_MARK)) {
+        if reader.marks(principal)?.iter().any(|mark| mark.is_descent()) {
             return Ok(Vec::new());
         }
         let unclaimed = |prefix: &str| -> Result<Vec<StoredRecord>> {

@@ -9,9 +9,10 @@ use keepsake_model::{Checkpoint, Edge, Plan, Proposal, Remark, Result, Session, 
 use keepsake_store::{EDGE_TOMBSTONE, SpaceWriter};
 
 use super::Importer;
-use crate::conflicts::RIVAL_EDGE;
-use crate::forget::{Holder, Quotes};
-use crate::workflow::StoredTask;
+use crate::features::learning::check_proposal;
+use crate::memory::conflicts::RIVAL_EDGE;
+use crate::memory::forget::{Holder, Quotes, texts_of_plan};
+use crate::memory::working_state::StoredTask;
 
 impl Importer {
     fn bars_any<'a>(&self, writer: &SpaceWriter, ids: impl IntoIterator<Item = &'a String>) -> Result<bool> {
@@ -65,7 +66,7 @@ impl Importer {
                 }
             }
             _ if self.refuses(writer, id)? => {
-                self.tombstones.refused.insert(id.to_owned(), crate::forget::texts_of_plan(&json::value(&plan.record)));
+                self.tombstones.refused.insert(id.to_owned(), texts_of_plan(&json::value(&plan.record)));
                 Ok(())
             }
             None => writer.put_plan(created, plan),
@@ -95,7 +96,7 @@ impl Importer {
     /// A review made elsewhere settles a proposal that still waits here.
     pub(super) fn take_proposal(&self, writer: &mut SpaceWriter, proposal: &Proposal) -> Result<()> {
         check::text("id", &proposal.id, check::ID_BYTES)?;
-        crate::learning::check_proposal(proposal)?;
+        check_proposal(proposal)?;
         let is_news = match writer.proposal(&proposal.id)? {
             Some(here) => here.is_waiting() && !proposal.is_waiting(),
             None => !proposal.is_waiting() || !writer.knows_proposal(proposal)?,

@@ -10,13 +10,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::File;
 
 use keepsake_model::resolution::Standing;
-use keepsake_model::{Body, Checkpoint, Code, Error, Result, Session, StoredRecord, StoredSource, check, json};
+use keepsake_model::{
+    Body, Checkpoint, Code, Error, Result, Session, SpaceMark, StoredRecord, StoredSource, check, json,
+};
 use keepsake_store::{SpaceReader, SpaceWriter, StoredFile, StoredSpace};
 
-use super::{FORMAT, Imported, Line, rivals};
-use crate::files::{each_line, json_fault};
-use crate::spaces::origin_mark;
-use crate::writing::Writing;
+use super::{FORMAT, Imported, Line};
+use crate::core::verdicts::settle;
+use crate::core::writing::Writing;
+use crate::memory::conflicts::settle_key;
+use crate::support::text::{each_line, json_fault};
 use histories::History;
 use sources::Listed;
 use tombstones::Tombstones;
@@ -28,7 +31,10 @@ pub(super) const LINE_BYTES: usize = 8 * Body::MAX_BYTES;
 pub(super) fn restore(writing: &Writing, space: StoredSpace, file: File, progress: impl Fn(u64)) -> Result<Imported> {
     let mut importer = Importer::default();
     let imported = writing.change(space.clone(), |writer| importer.read_all(writer, file, progress))?;
-    writing.transaction.add_mark(&writing.context.principal, &space, &origin_mark(&importer.origin)).map(|()| imported)
+    writing
+        .transaction
+        .add_mark(&writing.context.principal, &space, &SpaceMark::Origin(importer.origin.to_owned()))
+        .map(|()| imported)
 }
 
 pub(super) fn check_format(format: u32) -> Result<()> {
@@ -111,8 +117,8 @@ impl Importer {
             Ok(Line::KeepsakeExport { format, space_id, marks, .. }) if self.lines == 1 => {
                 check::text("space_id", &space_id, check::ID_BYTES)?;
                 let (own_id, own_marks) = (&writer.space().id, writer.marks(&writer.stamp().actor)?);
-                let is_own = space_id == *own_id || marks.contains(&origin_mark(own_id));
-                self.is_kin = !self.is_merge && (is_own || own_marks.contains(&origin_mark(&space_id)));
+                let is_own = space_id == *own_id || marks.contains(&SpaceMark::Origin(own_id.to_owned()));
+                self.is_kin = !self.is_merge && (is_own || own_marks.contains(&SpaceMark::Origin(space_id.to_owned())));
                 let usage = writer.stored().usage;
                 self.was_empty = usage.sources + usage.versions == 0 && writer.forgotten_under("")?.is_empty();
                 self.origin = space_id;
@@ -245,9 +251,9 @@ impl Importer {
         self.take_standings(writer)?;
         self.take_working_state(writer)?;
         for key in &self.keys {
-            self.imported.conflicts.extend(rivals::settle_key(writer, key)?);
+            self.imported.conflicts.extend(settle_key(writer, key)?);
         }
-        crate::conflicts::settle(writer)?;
+        settle(writer)?;
         self.reassess_arrivals(writer)?;
         let space = writer.space();
         Ok(Imported {

@@ -8,9 +8,8 @@ use keepsake_store::SpaceWriter;
 
 use super::histories::{History, Theirs, are_alike, are_one_write, reconciled};
 use super::{Importer, invalid};
-use crate::conflicts::{RIVAL_EDGE, defeat_rival};
-use crate::forget::Fate;
-use crate::transfer::rivals;
+use crate::memory::conflicts::{RIVAL_EDGE, defeat_rival, id_of_copy, is_copy_of_ours, keep_beside};
+use crate::memory::forget::{Fate, texts_of};
 
 /// The export's copies of other stores' words, by id.
 type Copies = HashMap<String, StoredRecord>;
@@ -98,7 +97,7 @@ impl Importer {
             if !self.is_merge
                 && !cited.contains(id)
                 && writer.record(id)?.is_none()
-                && rivals::is_copy_of_ours(writer, &theirs.record)?
+                && is_copy_of_ours(writer, &theirs.record)?
             {
                 self.passed_over.insert(theirs.record.id);
             } else {
@@ -118,7 +117,7 @@ impl Importer {
         let is_outlived = self.meets_tombstone(writer, &id)? && !is_another(writer, &theirs, copies)?;
         if is_outlived || premises(&theirs).any(|premise| self.tombstones.refused.contains_key(premise)) {
             self.imported.forgotten += theirs.versions.len();
-            let texts = theirs.versions.iter().flat_map(|version| crate::forget::texts_of(&version.statement));
+            let texts = theirs.versions.iter().flat_map(|version| texts_of(&version.statement));
             self.tombstones.refused.insert(id, texts.collect());
             return Ok(());
         }
@@ -218,19 +217,19 @@ impl Importer {
             _ if is_retracted != was_retracted => return Ok(is_retracted),
             _ => {}
         }
-        let their_copy = copies.get(&rivals::id_of_copy(id, our_words));
+        let their_copy = copies.get(&id_of_copy(id, our_words));
         let has_moved_on = |copy: &StoredRecord| {
             let seen_at = copy.statement().dependency_versions.get(id);
             let then = theirs.versions.iter().find(|version| Some(&version.version) == seen_at);
             then.is_some_and(|then| then.statement.content != their_words.content)
         };
         let is_settled_there = their_copy.is_some_and(|copy| is_dismissed(copy) || has_moved_on(copy));
-        let is_settled_here = writer.record(&rivals::id_of_copy(id, their_words))?.as_ref().is_some_and(is_dismissed);
+        let is_settled_here = writer.record(&id_of_copy(id, their_words))?.as_ref().is_some_and(is_dismissed);
         if is_settled_there && !is_settled_here {
             return Ok(true);
         } else if is_settled_there == is_settled_here {
             self.imported.conflicts.insert(id.clone());
-            rivals::keep_beside(writer, id, &theirs.record.current)?;
+            keep_beside(writer, id, &theirs.record.current)?;
         }
         Ok(false)
     }
@@ -292,7 +291,7 @@ fn dismiss_copies(writer: &mut SpaceWriter, theirs: &History) -> Result<()> {
     let id = &theirs.record.id;
     for edge in writer.edges_of(id)? {
         let is_open = edge.id.ends_with(RIVAL_EDGE) && edge.bearing() == Some(Bearing::Contradicts);
-        if is_open && theirs.versions.iter().any(|version| rivals::id_of_copy(id, &version.statement) == edge.from) {
+        if is_open && theirs.versions.iter().any(|version| id_of_copy(id, &version.statement) == edge.from) {
             defeat_rival(writer, edge)?;
         }
     }

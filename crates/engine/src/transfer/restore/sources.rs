@@ -7,7 +7,7 @@ use keepsake_model::{Result, SourceState, StoredSource};
 use keepsake_store::{SpaceWriter, StoredFile};
 
 use super::{Importer, invalid};
-use crate::files::{Cited, file_tombstone};
+use crate::memory::files::{Cited, file_tombstone};
 
 type Hash = [u8; 32];
 

@@ -7,9 +7,9 @@ use keepsake_model::rules::{Lookup, Premise};
 use keepsake_model::{Result, StoredRecord, check};
 use keepsake_store::{EDGE_TOMBSTONE, SpaceReader, SpaceWriter};
 
-use crate::conflicts::RIVAL_EDGE;
-use crate::files::{FILE_TOMBSTONE, file_tombstone};
-use crate::forget::{Erasure, Fate, Targets, is_relied_on};
+use crate::memory::conflicts::RIVAL_EDGE;
+use crate::memory::files::{FILE_TOMBSTONE, file_tombstone};
+use crate::memory::forget::{Erasure, Fate, Targets, is_relied_on};
 
 #[derive(Default)]
 pub(super) struct Tombstones {

@@ -1,0 +1,43 @@
+//! Who is calling, and which spaces they may use.
+
+mod credentials;
+mod quotas;
+
+pub(crate) use credentials::authenticate_again;
+pub use credentials::{Caller, Issued, NewCredential};
+pub use quotas::Quotas;
+
+use keepsake_model::{Code, Error, Result, Role, SpaceStatus};
+use keepsake_store::{StoredSpace, Transaction};
+
+use crate::core::context::Context;
+
+/// What an operation must be allowed to do in a space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Need {
+    Read,
+    Write,
+    Own,
+}
+
+/// The one access check. A grant that is too weak reads as no space at all.
+pub(crate) fn admit(
+    context: &Context,
+    transaction: &Transaction,
+    found: StoredSpace,
+    need: Need,
+) -> Result<StoredSpace> {
+    let space = &found.space;
+    if space.owner_id == context.principal {
+        return match space.status {
+            SpaceStatus::Active => Ok(found),
+            SpaceStatus::Forgotten => {
+                Err(Error::new(Code::SpaceForgotten, format!("space {} was forgotten", space.id)))
+            }
+        };
+    }
+    match (transaction.role(&found, &context.principal)?, need) {
+        (Some(_), Need::Read) | (Some(Role::Writer), Need::Write) => Ok(found),
+        _ => Err(context.no_such_space(transaction, &space.id)),
+    }
+}

@@ -1,0 +1,45 @@
+use keepsake_model::{Code, Error, Result};
+use keepsake_store::{StoredSpace, Usage};
+
+use crate::core::writing::Writing;
+
+/// The most that one principal's spaces may hold in all. They bind calls made with a token, never local ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Quotas {
+    /// Of sources, record versions and checkpoints.
+    pub bytes: u64,
+    pub sources: u64,
+    /// Record versions.
+    pub versions: u64,
+    pub spaces: u64,
+}
+
+impl Default for Quotas {
+    fn default() -> Self {
+        Self { bytes: 100 << 30, sources: 100_000_000, versions: 100_000_000, spaces: 100_000 }
+    }
+}
+
+impl Writing<'_> {
+    /// Only what a write made larger can refuse it, so forgetting and revoking always pass. `before` is None for a new space.
+    pub fn check_quotas(&self, before: Option<Usage>, after: &StoredSpace) -> Result<()> {
+        let (old, new) = (before.unwrap_or_default(), after.usage);
+        let grew = [before.is_none(), new.bytes > old.bytes, new.sources > old.sources, new.versions > old.versions];
+        if self.context.caller.is_none() || !grew.contains(&true) {
+            return Ok(());
+        }
+        let (quotas, (spaces, used)) = (self.context.engine.quotas, self.transaction.usage(&after.space.owner_id)?);
+        let totals = [
+            (spaces, quotas.spaces, "spaces"),
+            (used.bytes, quotas.bytes, "bytes"),
+            (used.sources, quotas.sources, "sources"),
+            (used.versions, quotas.versions, "record versions"),
+        ];
+        match totals.into_iter().zip(grew).find(|((used, quota, _), grew)| *grew && used.unsigned_abs() > *quota) {
+            Some(((_, quota, what), _)) => {
+                Err(Error::new(Code::QuotaExceeded, format!("the owner's quota of {quota} {what} is used up")))
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use keepsake_model::{Code, Error, Millis, Result};
+use keepsake_store::Store;
+
+use crate::core::access::Quotas;
+use crate::core::call::Call;
+use crate::core::derived::{DocumentCache, Embeddings, IndexRoot, Indexes, Mirrors, SemanticSearch, Sweep, Upkeep};
+use crate::core::document_folders::Documents;
+use crate::core::mount::Mount;
+use crate::core::place::Target;
+use crate::core::relay::Relay;
+use crate::support::ids::TimeOrderedIds;
+use crate::support::waiting::Waiters;
+use crate::support::worker::Worker;
+
+type Clock = Box<dyn Fn() -> Millis + Send + Sync>;
+type Ids = Box<dyn Fn(Millis) -> String + Send + Sync>;
+
+/// Where an engine keeps its data, and what it is handed.
+pub struct Options {
+    pub(crate) store: Store,
+    relay: Option<Box<dyn Relay>>,
+    mounts: Vec<Mount>,
+    index_folder: IndexRoot,
+    pub(crate) documents: Option<Documents>,
+    embeddings: Option<Embeddings>,
+    quotas: Quotas,
+    clock: Clock,
+    ids: Ids,
+    upkeep: Upkeep,
+}
+
+impl Options {
+    /// A store in one SQLite file, with its search indexes in a folder beside it.
+    pub fn sqlite(path: impl Into<PathBuf>) -> Self {
+        let database = path.into();
+        let mut index_folder = database.clone().into_os_string();
+        index_folder.push("-index");
+        Self::new(Store::sqlite(database), IndexRoot::exclusive(index_folder.into()))
+    }
+
+    /// A store in PostgreSQL, which any number of machines may share. Each keeps its own search indexes.
+    pub fn postgres(url: &str, index_folder: impl Into<PathBuf>) -> Self {
+        Self::new(Store::postgres(url), IndexRoot::shared(index_folder.into(), url))
+    }
+
+    pub(crate) fn relayed(relay: Box<dyn Relay>) -> Self {
+        let error = Error::new(Code::LocalOnly, "this needs the store itself, not a server's address")
+            .with_next("Name the store with --db.");
+        Self { relay: Some(relay), ..Self::new(Store::absent(error), IndexRoot::default()) }
+    }
+
+    fn new(store: Store, index_folder: IndexRoot) -> Self {
+        let ids = TimeOrderedIds::default();
+        Self {
+            store,
+            relay: None,
+            mounts: Vec::new(),
+            index_folder,
+            documents: None,
+            embeddings: None,
+            quotas: Quotas::default(),
+            clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
+            ids: Box::new(move |now| ids.next(now)),
+            upkeep: Upkeep::Caller,
+        }
+    }
+
+    pub fn documents(self, documents: Documents) -> Self {
+        Self { documents: Some(documents), ..self }
+    }
+
+    /// Searches by meaning too, or with None by words alone, which is the default. The model is loaded on first use.
+    pub fn embeddings(self, embeddings: Option<Embeddings>) -> Self {
+        Self { embeddings, ..self }
+    }
+
+    /// The peers that principals may search.
+    pub fn mounts(self, mounts: Vec<Mount>) -> Self {
+        Self { mounts, ..self }
+    }
+
+    pub fn quotas(self, quotas: Quotas) -> Self {
+        Self { quotas, ..self }
+    }
+
+    pub fn clock(self, now: impl Fn() -> Millis + Send + Sync + 'static) -> Self {
+        Self { clock: Box::new(now), ..self }
+    }
+
+    /// `next` is given the time. Its ids must be unique, and usable as file names.
+    pub fn ids(self, next: impl Fn(Millis) -> String + Send + Sync + 'static) -> Self {
+        Self { ids: Box::new(next), ..self }
+    }
+
+    /// Indexes on a thread of its own, so that no write waits for it, and follows other processes' erasures. For servers.
+    pub fn long_lived(self) -> Self {
+        Self { upkeep: Upkeep::Background, ..self }
+    }
+
+    /// Never loads a model, or stops to write an index: a search that would need to fails with `index_behind`. For hooks.
+    #[doc(hidden)]
+    pub fn under_deadline(self) -> Self {
+        Self { upkeep: Upkeep::Nobody, ..self }
+    }
+}
+
+/// An open store. Any number of engines, in any number of processes, may share one.
+pub struct Engine {
+    _sweeper: Option<Worker<()>>,
+    pub(crate) store: Arc<Store>,
+    /// Set if a server holds the store.
+    pub(crate) relay: Option<Box<dyn Relay>>,
+    pub(crate) mounts: Vec<Mount>,
+    pub(crate) indexes: Arc<Indexes>,
+    pub(crate) mirrors: Arc<Mirrors>,
+    pub(crate) semantic_search: Option<SemanticSearch>,
+    pub(crate) documents: Option<Documents>,
+    pub(crate) document_cache: DocumentCache,
+    pub(crate) quotas: Quotas,
+    pub(crate) waiters: Waiters,
+    clock: Clock,
+    ids: Ids,
+}
+
+impl Engine {
+    /// Touches nothing yet. The first write creates the store, and a read creates nothing.
+    pub fn open(options: Options) -> Self {
+        let store = Arc::new(options.store);
+        let indexes = Arc::new(Indexes::new(Arc::clone(&store), options.index_folder, options.upkeep));
+        let mirrors = Arc::<Mirrors>::default();
+        let sweep = Sweep { store: Arc::clone(&store), indexes: Arc::clone(&indexes), mirrors: Arc::clone(&mirrors) };
+        let mut sweeper = None;
+        let mut semantic_search = None;
+        if options.relay.is_none() {
+            let is_long_lived = options.upkeep == Upkeep::Background;
+            if is_long_lived {
+                sweeper = sweep.keep_up();
+            }
+            if let Some(model) = options.embeddings
+                && options.upkeep != Upkeep::Nobody
+            {
+                semantic_search = Some(SemanticSearch::new(model, Arc::clone(&indexes), is_long_lived));
+            }
+        }
+        Self {
+            _sweeper: sweeper,
+            semantic_search,
+            store,
+            relay: options.relay,
+            mounts: options.mounts,
+            indexes,
+            quotas: options.quotas,
+            mirrors,
+            documents: options.documents,
+            document_cache: DocumentCache::default(),
+            waiters: Waiters::default(),
+            clock: options.clock,
+            ids: options.ids,
+        }
+    }
+
+    /// Creates or migrates the store now, so that a server finds a fault before it takes requests.
+    pub fn prepare(&self) -> Result<()> {
+        self.store.write()?.commit()
+    }
+
+    /// Fails unless the store answers.
+    pub fn ping(&self) -> Result<()> {
+        self.store.read()?.store_id().map(drop)
+    }
+
+    /// Finishes every erasure that a reader delayed, or that another process made. False if some still wait.
+    pub fn sweep(&self) -> Result<bool> {
+        let (store, indexes, mirrors) = (Arc::clone(&self.store), Arc::clone(&self.indexes), Arc::clone(&self.mirrors));
+        Sweep { store, indexes, mirrors }.run(&mut Default::default())
+    }
+
+    /// Makes every `poll` that is waiting, and every later one, return at once. For a server that is stopping.
+    pub fn stop_waiting(&self) {
+        self.waiters.stop();
+    }
+
+    /// A call by the store's local owner.
+    pub fn call(&self, target: Target) -> Call<'_> {
+        Call::local(self, target)
+    }
+
+    pub fn now(&self) -> Millis {
+        (self.clock)()
+    }
+
+    /// See [`Options::under_deadline`].
+    pub(crate) fn has_deadline(&self) -> bool {
+        self.indexes.has_deadline()
+    }
+
+    pub(crate) fn new_id(&self) -> String {
+        (self.ids)(self.now())
+    }
+}

@@ -1,0 +1,30 @@
+//! Which space, project, repository and working tree a call means.
+
+mod address;
+mod binding;
+mod checkout;
+mod git;
+mod global;
+mod judge;
+mod marks;
+mod project;
+mod repository;
+mod reserved;
+mod sibling;
+mod target;
+mod worktree;
+
+pub(crate) use binding::{BoundSubmodule, project_in_effect};
+pub(crate) use checkout::Checkout;
+pub(crate) use global::{global_notes, where_global};
+pub(crate) use judge::{CallerFiles, FileJudge, caller_files, carry_pins, pin_files};
+pub(crate) use marks::are_one_repository;
+pub(crate) use project::{NameSource, ProjectCard};
+pub use project::{Project, normalise};
+pub(crate) use repository::{Repository, dotfiles_above};
+pub(crate) use reserved::{GLOBAL_SPACE, check_ordinary, is_reserved};
+pub use sibling::Sibling;
+pub(crate) use sibling::likely_sibling;
+pub use target::Target;
+pub(crate) use target::require_existing;
+pub(crate) use worktree::Worktree;

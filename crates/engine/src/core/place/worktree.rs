@@ -1,0 +1,189 @@
+//! The caller's working tree, when it is on this machine.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::{Component, Path};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ignore::IncrementalIgnore;
+use keepsake_model::{Code, Error, FilePin, FilePremise, FileState, FileText, Lines, Result, Statement, check};
+
+use super::binding::project_in_effect;
+use super::checkout::Checkout;
+use super::judge::CallerFiles;
+use super::project::Project;
+use super::repository::dotfiles_above;
+use crate::core::context::Context;
+use crate::support::paths::slashed;
+use crate::support::text::decode;
+
+const MOST_BYTES: u64 = keepsake_model::Body::MAX_BYTES as u64;
+/// How many words of a note are tried as paths.
+const MOST_MENTIONS: usize = 200;
+
+pub(crate) struct Worktree<'a> {
+    context: &'a Context<'a>,
+    outermost: &'a Arc<Project>,
+    /// In a submodule it takes the store to say which project paths start from, so that waits until one is needed.
+    project: OnceCell<&'a Project>,
+    checkout: Checkout,
+    ignored: OnceCell<RefCell<Vec<IncrementalIgnore>>>,
+    texts: RefCell<HashMap<String, Option<Rc<FileText>>>>,
+}
+
+fn unpinnable(cause: &str) -> Error {
+    Error::new(Code::InvalidFile, cause).with_next("Pin a regular file of this repository that git does not ignore.")
+}
+
+fn split_lines(place: &str) -> (&str, Option<Lines>) {
+    let ranged = place.rsplit_once([':', '#']).and_then(|(path, range)| {
+        let (from, to) = range.split_once('-').unwrap_or((range, range));
+        let [from, to] = [from, to].map(|number| number.trim().trim_start_matches('L').parse().ok());
+        Some((path, Some(Lines { from: from?, to: to? })))
+    });
+    ranged.unwrap_or((place, None))
+}
+
+impl<'a> Worktree<'a> {
+    /// None for a remote caller, whose paths mean nothing on this machine.
+    pub fn of(context: &'a Context) -> Option<Self> {
+        if context.caller.is_some() {
+            return None;
+        }
+        let outermost = context.project()?;
+        Some(Self {
+            context,
+            outermost,
+            project: OnceCell::new(),
+            checkout: Checkout::until(outermost.deadline()),
+            ignored: OnceCell::new(),
+            texts: RefCell::default(),
+        })
+    }
+
+    /// A file that this checkout does without is neither missing nor changed.
+    fn leaves_out(&self, relative: &str) -> bool {
+        self.checkout.leaves_out(&self.project().root().join(relative))
+    }
+
+    /// The file's path from the root, once links are resolved, if it may be read.
+    fn admit(&self, path: &Path) -> Result<String> {
+        let real = dunce::canonicalize(path)?;
+        let relative = real.strip_prefix(self.project().root()).map_err(|_| unpinnable("it is outside the project"))?;
+        let metadata = real.metadata()?;
+        if !metadata.is_file() || metadata.len() > MOST_BYTES {
+            return Err(unpinnable("it is not a regular file of at most 32 MiB"));
+        }
+        let rules = || {
+            let (root, is_repository) = (self.project().root(), self.project().is_repository());
+            let inherits = is_repository || dotfiles_above(root).is_none();
+            let mut rules = ignore::WalkBuilder::new(root);
+            rules.hidden(false).ignore(false).require_git(is_repository).parents(inherits).build_matchers().into()
+        };
+        let mut ignored = self.ignored.get_or_init(rules).borrow_mut();
+        if relative.iter().any(|part| part.eq_ignore_ascii_case(".git"))
+            || (ignored.iter_mut().any(|rules| rules.matched(relative, false).is_ignore())
+                && !self.checkout.tracks_ignored(&real))
+        {
+            return Err(unpinnable("git ignores it"));
+        }
+        Ok(slashed(relative))
+    }
+
+    fn read(&self, relative: &str) -> Result<FileText> {
+        // A stored path may have come from another machine.
+        if !Path::new(relative).components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(unpinnable("it is outside the project"));
+        }
+        let root = self.project().root();
+        let mut bytes = Vec::new();
+        decode(std::fs::File::open(root.join(self.admit(&root.join(relative))?))?).read_to_end(&mut bytes)?;
+        Ok(FileText::new(&String::from_utf8_lossy(&bytes)))
+    }
+
+    fn text(&self, relative: &str) -> Option<Rc<FileText>> {
+        self.texts
+            .borrow_mut()
+            .entry(relative.to_owned())
+            .or_insert_with(|| self.read(relative).ok().map(Rc::new))
+            .clone()
+    }
+
+    /// A relative path starts from where the caller is, or else from the root.
+    fn pin_one(&self, place: &str) -> Result<FilePin> {
+        let existing = |path: &str| {
+            [self.outermost.folder(), self.project().root()]
+                .map(|base| base.join(path))
+                .into_iter()
+                .find(|path| path.exists())
+        };
+        let (path, lines) = if existing(place).is_some() { (place, None) } else { split_lines(place) };
+        let relative = self.admit(&existing(path).ok_or(std::io::Error::from(std::io::ErrorKind::NotFound))?)?;
+        self.read(&relative)?.pin(&relative, lines)
+    }
+
+    fn judge(&self, path: &str, is_intact: impl FnOnce(&FileText) -> bool) -> Option<FilePremise> {
+        let state = match self.text(path).map(|text| is_intact(&text)) {
+            Some(true) => FileState::Current,
+            Some(false) => FileState::Changed,
+            None if self.leaves_out(path) => return None,
+            None => FileState::Missing,
+        };
+        Some(FilePremise { path: path.to_owned(), state })
+    }
+}
+
+impl CallerFiles for Worktree<'_> {
+    fn project(&self) -> &Project {
+        self.project.get_or_init(|| project_in_effect(self.context, self.outermost).unwrap_or(self.outermost))
+    }
+
+    fn pin(&self, places: &[String]) -> Result<Vec<FilePin>> {
+        places.iter().map(|place| self.pin_one(place).map_err(|error| error.at(check::preview(place, 200)))).collect()
+    }
+
+    fn pin_mentions(&self, text: &str) -> Vec<FilePin> {
+        let words = text.split(|c: char| c.is_whitespace() || "`'\"()[]{}<>,;*|=".contains(c));
+        let words = words.map(|word| word.trim_end_matches(['.', ':', '!', '?']));
+        let is_path = |word: &&str| {
+            (word.contains(['.', '/']) || word.ends_with("file")) && !word.contains("//") && !word.starts_with("\\\\")
+        };
+        let mut pins: Vec<FilePin> = Vec::new();
+        for word in words.filter(is_path).take(MOST_MENTIONS) {
+            let (path, lines) = split_lines(word);
+            // One line number points at a place; it does not say how far the subject reaches.
+            let ranged = lines.filter(|lines| lines.from < lines.to).and_then(|_| self.pin_one(word).ok());
+            if let Some(pin) = ranged.or_else(|| self.pin_one(split_lines(path).0).ok())
+                && !pins.contains(&pin)
+                && pins.len() < Statement::MOST_FILES
+            {
+                pins.push(pin);
+            }
+        }
+        pins
+    }
+
+    fn pin_again(&self, pins: &[FilePin]) -> Vec<FilePin> {
+        let again = |pin: &FilePin| {
+            let Some(text) = self.text(&pin.path) else { return self.leaves_out(&pin.path).then(|| pin.clone()) };
+            text.find(pin).or_else(|| text.pin(&pin.path, pin.lines).or_else(|_| text.pin(&pin.path, None)).ok())
+        };
+        pins.iter().filter_map(again).collect()
+    }
+
+    fn judge_pins(&self, pins: &[FilePin]) -> Vec<FilePremise> {
+        pins.iter().filter_map(|pin| self.judge(&pin.path, |text| text.find(pin).is_some())).collect()
+    }
+
+    fn judge_passage(&self, path: &str, passage: &str) -> Vec<FilePremise> {
+        let root = self.project().root();
+        let path = root.join(path);
+        if path.exists() && self.admit(&path).is_err() {
+            return Vec::new();
+        }
+        let Ok(relative) = path.strip_prefix(root) else { return Vec::new() };
+        Vec::from_iter(self.judge(&slashed(relative), |text| text.holds(passage)))
+    }
+}

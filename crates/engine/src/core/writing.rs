@@ -1,0 +1,130 @@
+//! The one path by which every operation writes: changes, events and receipt in one transaction.
+
+use std::cell::RefCell;
+
+use keepsake_model::{Code, Error, Result, json};
+use keepsake_store::{SavedReceipt, SpaceWriter, StoredSpace, Transaction};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::core::access::Need;
+use crate::core::context::Context;
+use crate::core::verdicts::settle;
+
+const KEY_CHARACTERS: usize = 128;
+
+/// A write transaction, which may change several spaces.
+pub(crate) struct Writing<'a> {
+    pub context: &'a Context<'a>,
+    pub transaction: Transaction<'a>,
+    /// Each space that changed, with its generations before and after.
+    changed: RefCell<Vec<(String, i64, i64)>>,
+}
+
+impl Context<'_> {
+    /// Commits if `write` succeeds.
+    pub(crate) fn writing<T>(&self, write: impl FnOnce(&Writing) -> Result<T>) -> Result<T> {
+        let writing = Writing { context: self, transaction: self.engine.store.write()?, changed: RefCell::default() };
+        let output = write(&writing)?;
+        if self.remote_client.as_ref().is_some_and(|client| client.has_open_questions()) {
+            return Err(Error::invalid("the client has not answered about its files"));
+        }
+        writing.transaction.commit()?;
+        self.engine.waiters.wake();
+        self.engine.indexes.look_for_orphans();
+        for (space_id, before, after) in writing.changed.into_inner() {
+            self.engine.indexes.written(&space_id, before, after);
+            if let Some(semantic_search) = &self.engine.semantic_search {
+                semantic_search.wake(&space_id);
+            }
+        }
+        Ok(output)
+    }
+
+    /// Changes the call's own space, once for each key. `T` is kept as the receipt, so it holds ids and never text.
+    pub(crate) fn write<T: Serialize + DeserializeOwned>(
+        &self,
+        write: impl FnOnce(&mut SpaceWriter) -> Result<T>,
+    ) -> Result<T> {
+        self.write_as(Need::Write, write)
+    }
+
+    pub(crate) fn write_as<T: Serialize + DeserializeOwned>(
+        &self,
+        need: Need,
+        write: impl FnOnce(&mut SpaceWriter) -> Result<T>,
+    ) -> Result<T> {
+        self.writing(|writing| {
+            let space = self.note(writing.open(&self.target, need)?);
+            writing.once(&space, "", || writing.change(space.clone(), write))
+        })
+    }
+
+    /// Runs `write` and then undoes it.
+    pub(crate) fn rehearsing<T>(&self, write: impl FnOnce(&Writing) -> Result<T>) -> Result<T> {
+        write(&Writing { context: self, transaction: self.engine.store.rehearse()?, changed: RefCell::default() })
+    }
+
+    /// For operations that are safe to repeat as they are, and that call [`Context::index_now`] at their end.
+    pub(crate) fn write_in_bulk<T>(&self, write: impl FnOnce(&mut SpaceWriter) -> Result<T>) -> Result<T> {
+        self.writing(|writing| {
+            let output = writing.change(self.note(writing.open(&self.target, Need::Write)?), write)?;
+            writing.leave_indexing_to_caller();
+            Ok(output)
+        })
+    }
+}
+
+impl Writing<'_> {
+    /// `space` must have been opened for writing in this transaction, and not changed since.
+    pub fn change<T>(&self, space: StoredSpace, write: impl FnOnce(&mut SpaceWriter) -> Result<T>) -> Result<T> {
+        let mut writer = self.transaction.writer(space.clone(), self.context.stamp());
+        let output = write(&mut writer)?;
+        self.finish(&space, writer).map(|()| output)
+    }
+
+    /// Ends a change to the space that stood as `before`.
+    pub fn finish(&self, before: &StoredSpace, mut writer: SpaceWriter) -> Result<()> {
+        settle(&mut writer)?;
+        let after = writer.finish()?;
+        self.check_quotas(Some(before.usage), &after)?;
+        self.changed.borrow_mut().push((after.space.id, before.space.generation, after.space.generation));
+        Ok(())
+    }
+
+    /// For bulk changes, whose indexing shows progress. Returns the ids of the spaces that changed.
+    pub fn leave_indexing_to_caller(&self) -> Vec<String> {
+        self.changed.take().into_iter().map(|(id, ..)| id).collect()
+    }
+
+    /// Runs `write` unless the call's key has a receipt in `scope`, whose lock must be held.
+    /// Keys with different `family` names never meet.
+    pub fn once<T: Serialize + DeserializeOwned>(
+        &self,
+        scope: &StoredSpace,
+        family: &str,
+        write: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let context = self.context;
+        let (key, digest) = match context.key.as_ref().zip(context.digest) {
+            Some((key, digest)) if (1..=KEY_CHARACTERS).contains(&key.chars().count()) => {
+                (format!("{family}:{key}"), digest)
+            }
+            None if !context.requires_key => return write(),
+            _ => return Err(Error::new(Code::IdempotencyRequired, "a write needs a key of 1 to 128 characters")),
+        };
+        if let Some(saved) = self.transaction.receipt(scope, &context.principal, &key)? {
+            let replay = (saved.digest == digest).then(|| serde_json::from_str(&saved.reply).ok()).flatten();
+            return replay
+                .ok_or_else(|| Error::new(Code::IdempotencyConflict, "this key was used for another request"));
+        }
+        let output = write()?;
+        self.transaction.save_receipt(
+            scope,
+            &context.principal,
+            &key,
+            &SavedReceipt { digest, reply: json::compact(&output) },
+        )?;
+        Ok(output)
+    }
+}

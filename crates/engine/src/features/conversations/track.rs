@@ -1,0 +1,88 @@
+use keepsake_model::{Result, Session, redact};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::core::call::Call;
+use crate::core::connection::Connection;
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::place::Target;
+
+const KEPT_BYTES: usize = 2000;
+/// Older conversations in a worktree lose their last words, which no brief would show.
+const KEPT_CONVERSATIONS: usize = 8;
+
+/// Notes where a conversation in this worktree stands, so that the next can go on from there.
+///
+/// Only the last request and the last reply are kept, redacted, and shortened in the middle if long.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct TrackSession {
+    /// The session's id. A request or a reply starts the session, or opens it again.
+    pub id: String,
+    /// The program that runs the agent.
+    pub host: Option<String>,
+    /// What the user has just asked.
+    pub request: Option<String>,
+    /// What the agent has just answered.
+    pub reply: Option<String>,
+    pub ended: bool,
+}
+
+fn to_keep(text: Option<String>) -> Option<String> {
+    let mut text = text.filter(|text| !text.trim().is_empty())?;
+    redact::redact(&mut text);
+    let text = text.trim();
+    if text.len() <= KEPT_BYTES {
+        return Some(text.to_owned());
+    }
+    let (head, tail) = (text.floor_char_boundary(KEPT_BYTES / 2), text.ceil_char_boundary(text.len() - KEPT_BYTES / 2));
+    Some(format!("{} […] {}", &text[..head], &text[tail..]))
+}
+
+impl Perform for TrackSession {
+    /// The session as it then stands, or null if there is none.
+    type Output = Option<Session>;
+
+    fn perform(self, context: &Context) -> Result<Option<Session>> {
+        let (request, reply, principal) = (to_keep(self.request), to_keep(self.reply), &context.principal);
+        let has_spoken = request.is_some() || reply.is_some();
+        if !has_spoken {
+            let known = context.read(|reader| reader.session(principal, &self.id))?;
+            if known.is_none() || !self.ended {
+                return Ok(known);
+            }
+        }
+        let directory = context.here.as_ref().map(|project| project.root().display().to_string());
+        context.write_in_bulk(|writer| {
+            let now = writer.stamp().at;
+            let before = writer.session(principal, &self.id)?.unwrap_or_else(|| Session::new(&self.id, now));
+            let session = Session {
+                host: self.host.or(before.host),
+                directory: directory.or(before.directory),
+                // Closing an old window must not make its conversation the latest.
+                seen_at: if has_spoken { now } else { before.seen_at },
+                ended_at: self.ended.then_some(now),
+                awaits_reply: if has_spoken { reply.is_none() } else { before.awaits_reply },
+                last_request: request.or(before.last_request),
+                last_reply: reply.or(before.last_reply),
+                ..before
+            };
+            writer.put_session(&session)?;
+            let all = writer.conversations(principal, session.directory.as_deref().unwrap_or_default())?;
+            all.into_iter().skip(KEPT_CONVERSATIONS).try_for_each(|old| writer.put_session(&old.without_exchange()))?;
+            Ok(Some(session))
+        })
+    }
+}
+
+/// Ends the session that the call's connection had to itself.
+pub fn close_connection(call: Call) -> Result<()> {
+    let connection = Connection::of(&call);
+    let spaces = std::mem::take(&mut connection.state().own_in);
+    for space in spaces {
+        let end = TrackSession { id: connection.id.clone(), ended: true, ..TrackSession::default() };
+        call.clone().to(Target::Existing(space)).run(end)?;
+    }
+    Ok(())
+}

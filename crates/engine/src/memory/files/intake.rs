@@ -1,0 +1,168 @@
+//! Reading files where the caller is, and handing them to the store.
+
+use std::fs::File;
+use std::io::{BufRead, Read, Seek};
+
+use keepsake_model::{Body, Code, Error, Result, redact};
+
+use super::store::{AddTexts, AddTurns, Name, UpdateIndex, hash_of};
+use super::walk::{Naming, Walked};
+use super::{Added, Failure, Format};
+use crate::core::call::Stage;
+use crate::core::context::Context;
+use crate::support::attachment::Attachment;
+use crate::support::text::{decode, not_utf8};
+
+/// Starts the stored path of piped content, which is its hash, so that piping it again adds nothing.
+pub(crate) const PIPED: &str = "<stdin>";
+/// A batch holds the store's write lock, so it stays small enough for other writers not to notice.
+const BATCH_BYTES: usize = 4 << 20;
+const BATCH_FILES: usize = 500;
+const SNIFF_BYTES: u64 = 8192;
+
+pub(super) struct Intake<'a> {
+    context: &'a Context<'a>,
+    format: Option<Format>,
+    /// Text files, and None for those that no longer hold any text.
+    batch: Vec<(Name, Option<String>)>,
+    batch_bytes: usize,
+    bytes_done: u64,
+    bytes_total: u64,
+    added: Added,
+}
+
+impl<'a> Intake<'a> {
+    pub fn new(context: &'a Context, format: Option<Format>, bytes_total: u64, added: Added) -> Self {
+        Self { context, format, batch: Vec::new(), batch_bytes: 0, bytes_done: 0, bytes_total, added }
+    }
+
+    /// A bad file fails the operation if it was all that was asked for. Otherwise it is reported.
+    pub fn take_file(&mut self, file: &Walked, naming: &Naming, root: &str, is_alone: bool) -> Result<()> {
+        let added_as = file.added_as.clone().unwrap_or_else(|| root.to_owned());
+        let (stored, cited) = (naming.stored(&file.path), Some(naming.cited(&file.path)));
+        // One that was once added by name counts as named ever after.
+        let name = Name { is_in_folder: !file.is_named && !file.was_named, stored, cited, added_as };
+        let extension = file.path.extension().unwrap_or_default().to_ascii_lowercase();
+        let format = self.format.unwrap_or(if extension == "jsonl" || extension == "ndjson" {
+            Format::Jsonl
+        } else {
+            Format::Text
+        });
+        let taken = File::open(&file.path).map_err(Error::from).and_then(|opened| self.take(&name, opened, format));
+        self.bytes_done += file.bytes;
+        self.context.report(Stage::Reading, self.bytes_done, self.bytes_total);
+        match taken {
+            Err(error) if !file.is_named && format == Format::Text && error.status() < 500 => {
+                self.added.skipped.unreadable.push(Failure::new(name.shown(), &error))
+            }
+            taken => self.settle(&name, taken, is_alone && file.is_named)?,
+        }
+        self.commit_if_full()
+    }
+
+    pub fn take_piped(&mut self, mut piped: File, is_alone: bool) -> Result<()> {
+        let stored = format!("{PIPED}{}", hex::encode(&hash_of(&mut piped)?[..16]));
+        let name = Name { stored, cited: None, added_as: PIPED.into(), is_in_folder: false };
+        // An object that opens and goes on in the same line; indented JSON is text.
+        let first_line = decode(piped.by_ref().take(SNIFF_BYTES))
+            .split(b'\n')
+            .map_while(|line| line.ok())
+            .find(|line| !line.trim_ascii().is_empty());
+        let is_jsonl = first_line.is_some_and(|line| matches!(line.trim_ascii(), [b'{', _, ..]));
+        piped.rewind()?;
+        let taken = self.take(&name, piped, self.format.unwrap_or(if is_jsonl { Format::Jsonl } else { Format::Text }));
+        self.settle(&name, taken, is_alone)
+    }
+
+    fn settle(&mut self, name: &Name, taken: Result<()>, is_fatal: bool) -> Result<()> {
+        let Err(error) = taken else { return Ok(()) };
+        match error.code() {
+            Code::InvalidFile | Code::InvalidInput | Code::TooLarge | Code::FileNotFound if is_fatal => {
+                Err(error.at(name.shown()))
+            }
+            Code::InvalidFile | Code::InvalidInput | Code::TooLarge | Code::FileNotFound => {
+                self.added.failed.push(Failure::new(name.shown(), &error));
+                Ok(())
+            }
+            _ => Err(error),
+        }
+    }
+
+    fn take(&mut self, name: &Name, file: File, format: Format) -> Result<()> {
+        if format == Format::Jsonl {
+            return self.take_turns(name, file);
+        }
+        let mut text = self.read_text(file)?;
+        if text.take_if(|text| name.is_in_folder && redact::is_credentials_file(&name.stored, text)).is_some() {
+            self.added.skipped.credentials.push(name.shown());
+        }
+        self.take_text(name.clone(), text);
+        Ok(())
+    }
+
+    fn take_text(&mut self, name: Name, text: Option<String>) {
+        self.batch_bytes += text.as_ref().map_or(0, String::len);
+        self.batch.push((name, text));
+    }
+
+    /// A failure here is the whole batch's, so it must never pass for one file's.
+    fn commit_if_full(&mut self) -> Result<()> {
+        if self.batch_bytes >= BATCH_BYTES || self.batch.len() >= BATCH_FILES { self.commit_batch() } else { Ok(()) }
+    }
+
+    fn read_text(&mut self, file: File) -> Result<Option<String>> {
+        let (mut reader, mut bytes) = (decode(file), Vec::new());
+        reader.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes)?;
+        if bytes.contains(&0) {
+            self.added.skipped.binary += 1;
+            return Ok(None);
+        }
+        reader.take(Body::MAX_BYTES as u64).read_to_end(&mut bytes)?;
+        if bytes.len() > Body::MAX_BYTES {
+            return Err(Error::new(Code::TooLarge, "it is over the limit of 32 MiB for one text"));
+        }
+        let text = String::from_utf8(bytes).map_err(|_| not_utf8())?;
+        if text.trim().is_empty() {
+            self.added.skipped.empty += 1;
+            return Ok(None);
+        }
+        Ok(Some(text))
+    }
+
+    fn commit_batch(&mut self) -> Result<()> {
+        let texts = std::mem::take(&mut self.batch);
+        self.batch_bytes = 0;
+        self.added = self.context.at_store(AddTexts { texts, added: self.added.clone() })?;
+        Ok(())
+    }
+
+    fn take_turns(&mut self, name: &Name, file: File) -> Result<()> {
+        self.added = self.context.at_store(AddTurns {
+            name: name.clone(),
+            lines: Attachment::new(file),
+            added: self.added.clone(),
+            bytes_done: self.bytes_done,
+            bytes_total: self.bytes_total,
+        })?;
+        Ok(())
+    }
+
+    pub fn remove(&mut self, file: &Name) -> Result<()> {
+        self.take_text(file.clone(), None);
+        self.commit_if_full()
+    }
+
+    /// `taken` is how reading the files went. What was stored before a failure is indexed all the same.
+    pub fn finish(mut self, mut taken: Result<()>) -> Result<Added> {
+        if taken.is_ok() && !self.batch.is_empty() {
+            taken = self.commit_batch();
+        }
+        let has_stored = !self.added.space_id.is_empty();
+        if has_stored && let Err(error) = self.context.at_store(UpdateIndex {}) {
+            tracing::warn!("cannot index what was added: {error}");
+        }
+        taken?;
+        self.added.skipped.forgotten.sort();
+        Ok(self.added)
+    }
+}

@@ -1,0 +1,159 @@
+//! `add`: keeping files, and following them as they change.
+
+mod intake;
+mod report;
+mod store;
+mod turns;
+mod versions;
+mod walk;
+
+pub(crate) use intake::PIPED;
+pub use report::{Added, Failure, Skipped};
+pub(crate) use store::{AddTexts, AddTurns, AddedFiles, UpdateIndex};
+pub(crate) use turns::line_tombstone;
+pub(crate) use versions::{Cited, FILE_TOMBSTONE, file_tombstone};
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use keepsake_model::{Error, Result, check};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::place::{Checkout, Target, project_in_effect};
+use crate::memory::spaces::GetSpace;
+use crate::support::paths::resolve;
+use intake::Intake;
+use store::Name;
+use walk::{Naming, Walked};
+
+/// Stores files and folders. Adding them again stores only what changed.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Add {
+    /// Files and folders. In a folder, files that are hidden, ignored, binary, credentials or forgotten are skipped.
+    pub paths: Vec<PathBuf>,
+    /// By default, `.jsonl` and `.ndjson` files are JSON Lines and the rest are text.
+    pub format: Option<Format>,
+    /// Content that has no path, such as a copy of standard input.
+    #[serde(skip)]
+    pub piped: Option<File>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Format {
+    /// The file is one source, searched by passage.
+    Text,
+    /// Each line is a source: an object with `text`, and optionally `id`, `session`, `author` and `time`.
+    Jsonl,
+}
+
+/// One of the caller's paths, with the files there now and those stored from there before.
+struct Root {
+    stored_as: String,
+    files: Vec<Walked>,
+    vanished: Vec<Name>,
+}
+
+impl Perform for Add {
+    type Output = Added;
+
+    fn perform(self, context: &Context) -> Result<Added> {
+        check::count("paths", &self.paths, usize::from(self.piped.is_none())..=100_000)?;
+        let naming = naming(context)?;
+        let mut added = Added::default();
+        // Every path is looked at before any is stored, so that a mistyped one changes nothing.
+        let (mut seen, checkout) = (HashSet::new(), Checkout::default());
+        let roots = self.paths.iter().map(|path| {
+            survey(context, path, &naming, &checkout, &mut seen, &mut added).map_err(|error| error.at(path.display()))
+        });
+        let roots: Vec<Root> = roots.collect::<Result<_>>()?;
+
+        let piped_bytes = self.piped.iter().flat_map(File::metadata).map(|metadata| metadata.len());
+        let total = roots.iter().flat_map(|root| &root.files).map(|file| file.bytes).chain(piped_bytes).sum();
+        let is_alone = self.paths.len() + usize::from(self.piped.is_some()) == 1;
+        let mut intake = Intake::new(context, self.format, total, added);
+        let take_all = || {
+            for root in &roots {
+                for file in &root.files {
+                    intake.take_file(file, &naming, &root.stored_as, is_alone)?;
+                }
+                for file in root.vanished.iter().filter(|file| !seen.contains(&file.stored)) {
+                    intake.remove(file)?;
+                }
+            }
+            if let Some(piped) = self.piped {
+                intake.take_piped(piped, is_alone)?;
+            }
+            Ok(())
+        };
+        let taken = take_all();
+        intake.finish(taken)
+    }
+}
+
+fn naming(context: &Context) -> Result<Naming> {
+    let Some(here) = &context.here else { return Ok(Naming { project_root: None, is_home: false }) };
+    let space_id = |target: Target| Some(context.unkeyed().to(target).run(GetSpace::default()).ok()?.space.id);
+    let is_home = matches!(&context.target, Target::Project(project) if project.root() == here.root())
+        || space_id(Target::Project(Arc::clone(here))).is_some_and(|own| Some(own) == space_id(context.target.clone()));
+    Ok(Naming { project_root: Some(project_in_effect(context, here)?.root().to_owned()), is_home })
+}
+
+fn survey(
+    context: &Context,
+    path: &std::path::Path,
+    naming: &Naming,
+    checkout: &Checkout,
+    seen: &mut HashSet<String>,
+    added: &mut Added,
+) -> Result<Root> {
+    let path = resolve(path)?;
+    let stored_as = naming.stored(&path);
+    let failures = added.failed.len();
+    let mut files = walk::files_at(&path, naming, added)?;
+    files.retain(|file| seen.insert(naming.stored(&file.path)));
+
+    let known = context.at_store(AddedFiles { prefix: stored_as.clone() })?;
+    let named: HashSet<&String> =
+        known.iter().filter(|(stored, added_as)| stored == added_as).map(|(stored, _)| stored).collect();
+    for file in files.iter_mut().filter(|file| named.contains(&naming.stored(&file.path))) {
+        (file.was_named, file.added_as) = (true, Some(naming.stored(&file.path)));
+    }
+    let mut vanished = Vec::new();
+    let mut was_here = false;
+    for (stored, added_as) in known.into_iter().filter(|(_, added_as)| !added_as.starts_with(intake::PIPED)) {
+        let (on_disk, file) = (naming.on_disk(&stored), Name { stored, cited: None, added_as, is_in_folder: true });
+        if !on_disk.starts_with(&path) || seen.contains(&file.stored) {
+            continue;
+        }
+        was_here = true;
+        match on_disk.metadata() {
+            // The walk skips it, but it was once added by name or from another folder, so it is kept fresh.
+            Ok(metadata) if metadata.is_file() && file.added_as != stored_as => {
+                let was_named = file.stored == file.added_as;
+                seen.insert(file.stored);
+                files.push(Walked {
+                    path: on_disk,
+                    bytes: metadata.len(),
+                    is_named: false,
+                    was_named,
+                    added_as: Some(file.added_as),
+                });
+            }
+            // A folder that could not be read may still hold it.
+            _ if added.failed.len() > failures => {}
+            _ if checkout.leaves_out(&on_disk) => {}
+            _ => vanished.push(file),
+        }
+    }
+    if !was_here && !path.exists() {
+        return Err(Error::from(std::io::Error::from(std::io::ErrorKind::NotFound)));
+    }
+    Ok(Root { stored_as, files, vanished })
+}

@@ -1,0 +1,133 @@
+//! JSON Lines: one source a line, and only the difference when a file is added again.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::io::Read;
+
+use keepsake_model::{Body, Code, Error, Result, SourceState, StoredSource, time};
+use keepsake_store::SpaceWriter;
+use serde_json::{Map, Value};
+
+use super::Added;
+use super::versions::{Cited, retire};
+use crate::core::context::Context;
+use crate::memory::sources::Capture;
+use crate::support::text::{each_line, json_fault};
+
+const LINE_TOMBSTONE: &str = "line:";
+const SHAPE: &str = "Give each line one JSON object with \"text\". Nothing of this file was stored.";
+
+/// The id under which a forgotten line is remembered.
+pub(crate) fn line_tombstone(source: &StoredSource) -> String {
+    format!("{LINE_TOMBSTONE}{}", hex::encode(&source.fingerprint()[..16]))
+}
+
+fn parse_turn(line: &str) -> Result<Capture> {
+    let fault = |message: String| Error::new(Code::InvalidFile, message).with_next(SHAPE);
+    let value = serde_json::from_str(line).map_err(|error| json_fault(&error).with_next(SHAPE))?;
+    let Value::Object(mut fields) = value else { return Err(fault("it is not a JSON object".into())) };
+    let Some(content @ Value::String(_)) = take(&mut fields, "text") else {
+        return Err(fault("it has no \"text\" that is a string".into()));
+    };
+    let mut label = |name: &str| match take(&mut fields, name) {
+        None | Some(Value::Null) => Ok(None),
+        Some(Value::String(text)) => Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty())),
+        Some(Value::Number(number)) => Ok(Some(keepsake_model::json::compact(&number))),
+        Some(_) => Err(fault(format!("its \"{name}\" is neither a string nor a number"))),
+    };
+    Ok(Capture {
+        content,
+        reference: label("id")?,
+        session_id: label("session")?,
+        author: label("author")?,
+        time: label("time")?.map(|text| time::parse(&text)).transpose()?,
+        metadata: (!fields.is_empty()).then_some(fields),
+    })
+}
+
+/// Spreadsheets capitalise and pad column names.
+fn take(fields: &mut Map<String, Value>, name: &str) -> Option<Value> {
+    fields.shift_remove(name).or_else(|| {
+        let spelled = fields.keys().find(|key| key.trim().eq_ignore_ascii_case(name))?.clone();
+        fields.shift_remove(&spelled)
+    })
+}
+
+/// The lines of a file that are stored already.
+#[derive(Default)]
+struct Earlier {
+    /// Each line's place in the file and its id, by fingerprint.
+    lines: HashMap<[u8; 32], VecDeque<(usize, String)>>,
+    /// For each session, the place of the last line left where it was; `usize::MAX` once one has been added.
+    kept_up_to: HashMap<String, usize>,
+}
+
+impl Earlier {
+    fn load(writer: &SpaceWriter, file: i64) -> Result<Self> {
+        let (mut earlier, mut place) = (Self::default(), 0);
+        writer.each_source_of(file, |source| {
+            place += 1;
+            if source.state == SourceState::Current {
+                earlier.lines.entry(source.fingerprint()).or_default().push_back((place, source.id));
+            }
+            Ok(())
+        })?;
+        Ok(earlier)
+    }
+
+    /// Whether the line needs no new source. It keeps its id, and moves only if it would be out of turn.
+    fn keeps(&mut self, writer: &mut SpaceWriter, line: &StoredSource, is_forgotten: bool) -> Result<bool> {
+        let known = self.lines.get_mut(&line.fingerprint()).and_then(VecDeque::pop_front);
+        if known.is_none() && is_forgotten {
+            return Ok(true);
+        }
+        if let Some(session) = &line.session_id {
+            let kept_up_to = self.kept_up_to.entry(session.clone()).or_default();
+            match &known {
+                Some((place, _)) if place > kept_up_to => *kept_up_to = *place,
+                Some((_, id)) => (*kept_up_to, ()) = (usize::MAX, writer.move_source_last(id)?),
+                None => *kept_up_to = usize::MAX,
+            }
+        }
+        Ok(known.is_some())
+    }
+}
+
+pub(super) struct Turns<'a> {
+    pub context: &'a Context<'a>,
+    pub file: i64,
+    /// Piped lines belong to no file, so that their sessions can go on in a later call.
+    pub is_piped: bool,
+    pub was_added_before: bool,
+    /// Told how many bytes have been read.
+    pub progress: &'a dyn Fn(u64),
+}
+
+impl Turns<'_> {
+    /// Returns whether any line seems to hold a credential.
+    pub fn store(&self, writer: &mut SpaceWriter, bytes: impl Read, added: &mut Added) -> Result<bool> {
+        let cited = Cited::of(writer, self.file)?;
+        let mut earlier = self.was_added_before.then(|| Earlier::load(writer, self.file)).transpose()?;
+        // A file whose last line was forgotten is new again, so new files are checked too.
+        let forgotten: HashSet<String> = writer.forgotten_under(LINE_TOMBSTONE)?.into_iter().collect();
+        let mut has_credential = false;
+        each_line(bytes, 2 * Body::MAX_BYTES, |line, read| {
+            let source = StoredSource {
+                file: (!self.is_piped).then_some(self.file),
+                ..parse_turn(line)?.into_source(self.context)?
+            };
+            let is_forgotten = !self.is_piped && !forgotten.is_empty() && forgotten.contains(&line_tombstone(&source));
+            if !earlier.as_mut().map_or(Ok(is_forgotten), |earlier| earlier.keeps(writer, &source, is_forgotten))? {
+                has_credential = has_credential || keepsake_model::redact::has_credential(&source.body.text);
+                writer.capture(&source)?;
+                added.sources_added += 1;
+            }
+            (self.progress)(read);
+            Ok(())
+        })?;
+        let mut gone: Vec<_> = earlier.into_iter().flat_map(|earlier| earlier.lines.into_values().flatten()).collect();
+        gone.sort();
+        gone.iter().try_for_each(|(_, id)| retire(writer, id, added))?;
+        added.records_stale += cited.follow(writer)?;
+        Ok(has_credential)
+    }
+}

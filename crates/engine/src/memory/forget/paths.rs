@@ -1,0 +1,176 @@
+//! The stored files that a path means, from whichever clone they were added.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use keepsake_model::{Error, Result};
+use keepsake_store::{SpaceReader, StoredFile};
+
+use crate::core::context::Context;
+use crate::core::place::Project;
+use crate::memory::files::PIPED;
+use crate::memory::working_state::TRANSCRIPT_PREFIX;
+use crate::support::paths::{resolve, slashed};
+
+pub(super) struct Paths<'a> {
+    pub context: &'a Context<'a>,
+    pub reader: &'a SpaceReader<'a>,
+    /// The caller's, if it is in one.
+    pub project: Option<&'a Project>,
+}
+
+impl Paths<'_> {
+    /// What the path is from where the caller stands, or else what evidence cites by it.
+    pub fn files(&self, typed: &str) -> Result<Vec<StoredFile>> {
+        let (mut files, mut cited) = (Vec::new(), None);
+        if let Some(absolute) = self.absolute(typed)? {
+            files.extend(self.at(&absolute)?);
+            files.extend(self.at(&format!("{TRANSCRIPT_PREFIX}{absolute}"))?);
+            let around = self.project_around(&absolute);
+            let marks = self.reader.marks(&self.context.principal)?;
+            for project in self.project.into_iter().chain(&around) {
+                let Some(relative) = within(project, &absolute) else { continue };
+                if project.suits(&marks) {
+                    files.extend(self.at(&relative)?);
+                }
+                files.extend(self.in_clones(&relative, Some(project), &files)?);
+                cited = Some(relative);
+            }
+        }
+        let as_given = tidy(typed);
+        for cited in [Some(as_given), cited].into_iter().flatten().filter(|path| !path.is_empty()) {
+            if files.is_empty() {
+                files = self.at(&cited)?;
+                files.extend(self.in_clones(&cited, None, &files)?);
+            }
+        }
+        files.sort_by_key(|file| file.key);
+        files.dedup_by_key(|file| file.key);
+        Ok(files)
+    }
+
+    /// A server never looks at its own disk for a client.
+    fn is_local(&self) -> bool {
+        self.context.caller.is_none()
+    }
+
+    fn absolute(&self, typed: &str) -> Result<Option<String>> {
+        let joined = match self.project {
+            _ if is_absolute(typed) => typed.to_owned(),
+            Some(project) => format!("{}/{typed}", project.folder().display()),
+            None if self.is_local() => typed.to_owned(),
+            None => return Ok(None),
+        };
+        Ok(Some(tidy(&if self.is_local() { slashed(&resolve(joined.as_ref())?) } else { joined })))
+    }
+
+    fn project_around(&self, absolute: &str) -> Option<Project> {
+        let folder = Path::new(absolute).ancestors().find(|folder| self.is_local() && folder.is_dir())?;
+        Project::at(folder).ok().filter(Project::is_repository)
+    }
+
+    /// The file of this path, or those in the folder. The empty path is the root of the space's own project.
+    fn at(&self, path: &str) -> Result<Vec<StoredFile>> {
+        let mut files = self.reader.files_starting_with(path)?;
+        files.retain(|file| match path {
+            "" => {
+                !is_absolute(&file.path) && ![TRANSCRIPT_PREFIX, PIPED].iter().any(|kind| file.path.starts_with(kind))
+            }
+            _ => is_under(&file.path, path),
+        });
+        Ok(files)
+    }
+
+    /// Files that are cited by this path, but were added from a project that is not the space's own.
+    ///
+    /// Another project's `README.md` is another file, so one counts only if it is from a clone of `project`, has had
+    /// the same text as one of `known`, or, with neither to go by, is the only one.
+    fn in_clones(&self, cited: &str, project: Option<&Project>, known: &[StoredFile]) -> Result<Vec<StoredFile>> {
+        let mut by_root = BTreeMap::<String, Vec<StoredFile>>::new();
+        for file in self.reader.files_starting_with("")? {
+            if !is_absolute(&file.path) || !file.path.contains(cited) {
+                continue;
+            }
+            let first = self.reader.source_ids_of(file.key)?.into_iter().next();
+            let reference = first.map(|(id, _)| self.reader.source(&id)).transpose()?.flatten();
+            let reference = reference.and_then(|source| source.reference).filter(|path| !is_absolute(path));
+            let reference = reference.filter(|path| cited.is_empty() || is_under(path, cited));
+            if let Some(root) = reference.and_then(|path| file.path.strip_suffix(&path).map(str::to_owned)) {
+                by_root.entry(root).or_default().push(file);
+            }
+        }
+        if project.is_none() && known.is_empty() {
+            return self.the_only_one(cited, by_root);
+        }
+        let (texts, mut files) = (if by_root.is_empty() { BTreeSet::new() } else { self.texts(known)? }, Vec::new());
+        for (root, theirs) in by_root {
+            let clone = self.project_around(&root).filter(|clone| tidy(&slashed(clone.root())) == tidy(&root));
+            match clone.zip(project.filter(|project| project.is_repository())) {
+                Some((clone, project)) if project.is_clone_of(&clone) => files.extend(theirs),
+                Some(_) => {}
+                None => {
+                    for file in theirs {
+                        let is_the_same = !self.texts(std::slice::from_ref(&file))?.is_disjoint(&texts);
+                        files.extend(is_the_same.then_some(file));
+                    }
+                }
+            }
+        }
+        Ok(files)
+    }
+
+    fn the_only_one(&self, cited: &str, by_root: BTreeMap<String, Vec<StoredFile>>) -> Result<Vec<StoredFile>> {
+        let texts = by_root.values().map(|files| self.texts(files)).collect::<Result<Vec<_>>>()?;
+        if texts.iter().any(|these| texts.first().is_some_and(|first| first.is_disjoint(these))) {
+            let paths: Vec<String> = by_root.keys().take(10).map(|root| format!("{root}{cited}")).collect();
+            let error = Error::invalid(format!("several projects have added {cited}: {}", paths.join(", ")));
+            return Err(error.with_next("Name one by its full path. Nothing was erased."));
+        }
+        Ok(by_root.into_values().flatten().collect())
+    }
+
+    /// The hashes of all that the files have held.
+    fn texts(&self, files: &[StoredFile]) -> Result<BTreeSet<[u8; 32]>> {
+        let mut hashes = BTreeSet::new();
+        for file in files {
+            self.reader.each_source_of(file.key, |source| {
+                hashes.insert(source.body.text_hash);
+                Ok(())
+            })?;
+        }
+        Ok(hashes)
+    }
+}
+
+/// The path as the project cites it. A folder above the project means all of it.
+fn within(project: &Project, absolute: &str) -> Option<String> {
+    let root = tidy(&project.root().display().to_string());
+    match is_under(absolute, &root) {
+        true => Some(absolute[root.len()..].trim_start_matches('/').to_owned()),
+        false => is_under(&root, absolute).then(String::new),
+    }
+}
+
+fn is_under(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || folder.ends_with('/'))
+}
+
+/// On any system, since a store holds the paths of every machine that has used it.
+fn is_absolute(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', b'/' | b'\\', ..])
+}
+
+/// With forward slashes, and without `.`, `..` or a slash at its end.
+fn tidy(path: &str) -> String {
+    let is_windows = cfg!(windows) || (is_absolute(path) && !path.starts_with('/'));
+    let path = if is_windows { path.replace('\\', "/") } else { path.to_owned() };
+    let mut parts = Vec::new();
+    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        match (part, parts.last()) {
+            ("..", Some(&last)) if last != ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    let top = &path[..path.len() - path.trim_start_matches('/').len()];
+    format!("{top}{}", parts.join("/"))
+}

@@ -1,0 +1,176 @@
+//! Browsing a space without a question.
+
+use keepsake_model::rules::Lookup;
+use keepsake_model::{Code, Error, FilePremise, FileState, Freshness, Item, Millis, Result, SourceState, check};
+use keepsake_store::ItemFilter;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::core::context::Context;
+use crate::core::operation::Perform;
+use crate::core::place::FileJudge;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ItemKind {
+    Record,
+    Source,
+}
+
+/// Lists records and sources, the most recently changed first.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct List {
+    /// By default, both kinds.
+    pub kind: Option<ItemKind>,
+    /// Only records of this type.
+    #[serde(rename = "type")]
+    pub record_type: Option<String>,
+    #[serde(alias = "session")]
+    pub session_id: Option<String>,
+    pub author: Option<String>,
+    /// Only what is from this time or later.
+    pub since: Option<Millis>,
+    /// Only what is from before this time.
+    pub until: Option<Millis>,
+    /// Only stale records.
+    pub stale: bool,
+    /// Only records whose files have changed in your working tree. A page may be short, or empty, and not the last.
+    pub changed_files: bool,
+    /// Include retracted records and superseded sources.
+    pub all: bool,
+    /// From 1 to 1000. Default 20.
+    #[schemars(range(min = 1, max = 1000))]
+    pub limit: Option<usize>,
+    /// An earlier reply's `next_cursor`.
+    pub cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Listing {
+    pub space_id: String,
+    pub results: Vec<Entry>,
+    pub next_cursor: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Entry {
+    pub kind: ItemKind,
+    pub id: String,
+    pub version: Option<i64>,
+    #[serde(rename = "type")]
+    pub record_type: Option<String>,
+    /// A record's key, or a source's path or caller's id.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    pub title: Option<String>,
+    pub session_id: Option<String>,
+    pub author: Option<String>,
+    /// When it was said or written, or else when it was stored.
+    pub time: Millis,
+    /// `current`, `stale`, `expired`, `upcoming`, `retracted` or `superseded`.
+    pub state: String,
+    /// Its first 160 characters.
+    pub preview: String,
+    /// Under `changed_files`: those that have changed or are missing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_premises: Vec<FilePremise>,
+}
+
+const PREVIEW: usize = 160;
+
+fn entry(item: Item, now: Millis) -> Entry {
+    match item {
+        Item::Source(source) => Entry {
+            kind: ItemKind::Source,
+            preview: check::preview(&source.body.text, PREVIEW),
+            state: if source.state == SourceState::Current { "current" } else { "superseded" }.into(),
+            time: source.time.unwrap_or(source.created_at),
+            id: source.id,
+            version: None,
+            record_type: None,
+            reference: source.reference,
+            title: None,
+            session_id: source.session_id,
+            author: source.author,
+            file_premises: Vec::new(),
+        },
+        Item::Record(record) => {
+            let record = record.view("");
+            let state = match record.freshness {
+                Freshness::Retracted => "retracted",
+                Freshness::Stale => "stale",
+                _ if record.holds_at(now) => "current",
+                _ if record.valid_time.is_some_and(|valid| valid.from > Some(now)) => "upcoming",
+                _ => "expired",
+            };
+            Entry {
+                kind: ItemKind::Record,
+                preview: check::preview(&record.content, PREVIEW),
+                state: state.into(),
+                time: record.last_saved_at(),
+                id: record.id,
+                version: Some(record.version),
+                record_type: Some(record.kind),
+                reference: record.key,
+                title: record.title,
+                session_id: record.session_id,
+                author: record.author,
+                file_premises: Vec::new(),
+            }
+        }
+    }
+}
+
+impl Perform for List {
+    type Output = Listing;
+
+    fn perform(self, context: &Context) -> Result<Listing> {
+        let limit = check::number("limit", self.limit, 1..=1000, 20)?;
+        if self.changed_files && context.caller.is_some() {
+            return Err(Error::new(Code::LocalOnly, "a server cannot see which of your files have changed").with_next(
+                "Leave out changed_files. `keepsake get` and `retrieve` check the files of what they show.",
+            ));
+        }
+        let before_position = self.cursor.as_ref().map(|cursor| cursor.parse()).transpose();
+        let filter = ItemFilter {
+            sources: self.kind != Some(ItemKind::Record),
+            records: self.kind != Some(ItemKind::Source),
+            hidden: self.all,
+            stale_only: self.stale,
+            with_files_only: self.changed_files,
+            session_id: self.session_id.as_deref(),
+            author: self.author.as_deref(),
+            kind: self.record_type.as_deref(),
+            since: self.since,
+            until: self.until,
+            before_position: before_position
+                .map_err(|_| Error::new(Code::InvalidCursor, "this cursor is not from list"))?,
+        };
+        let now = context.engine.now();
+        context.read(|reader| {
+            let found = reader.latest(&filter, limit + 1, |item| entry(item, now))?;
+            let next_cursor = (found.len() > limit).then(|| found[limit - 1].0.to_string());
+            let mut results: Vec<Entry> = found.into_iter().take(limit).map(|(_, entry)| entry).collect();
+            let judge = FileJudge::new(context, reader);
+            for entry in results.iter_mut().filter(|_| self.changed_files) {
+                entry.file_premises = judge.pins(&reader.existing_record(&entry.id)?.statement().file_pins);
+                entry.file_premises.retain(|file| file.state != FileState::Current);
+            }
+            results.retain(|entry| !self.changed_files || !entry.file_premises.is_empty());
+            let has_contests = reader.has_contests()?;
+            for entry in results.iter_mut().filter(|entry| has_contests && entry.state == "current") {
+                if reader.is_superseded(&entry.id)? {
+                    entry.state = "superseded".into();
+                }
+            }
+            Ok(Listing { space_id: reader.space().id.clone(), results, next_cursor })
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! The versions of a record or of a file, each with its difference from the one before.
+
+use keepsake_model::graph::Kind;
+use keepsake_model::{
+    Item, Millis, Remark, Result, Retraction, SourceState, StaleReason, StoredRecord, StoredSource, Version, check,
+    json,
+};
+use keepsake_store::SpaceReader;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+
+use crate::core::context::Context;
+use crate::core::lookup::existing_item;
+use crate::core::operation::Perform;
+use crate::memory::sources::existing_source;
+use crate::support::diff::diff;
+
+/// Lists the versions of a record or an added file, newest first, with diffs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct History {
+    /// An id, a record's key, or an added file's path.
+    pub id: String,
+    /// From 1 to 100. Default 20.
+    #[schemars(range(min = 1, max = 100))]
+    pub limit: Option<usize>,
+    /// List only versions older than this.
+    pub before: Option<i64>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Past {
+    pub id: String,
+    pub versions: Vec<Revision>,
+    /// Send this as `before` to read older versions.
+    pub next_before: Option<i64>,
+    pub stale_reason: Option<StaleReason>,
+    pub retracted: Option<Retraction>,
+    /// The latest changes made through the graph, each with its author and reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<Remark>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Revision {
+    pub version: i64,
+    /// The record's id, or the id of this version of the file.
+    pub id: String,
+    pub created_at: Millis,
+    pub actor: String,
+    pub reason: Option<String>,
+    /// A record's whole content.
+    pub content: Option<String>,
+    /// A unified diff against the version before, of up to 16 KiB.
+    pub diff: String,
+}
+
+impl Perform for History {
+    type Output = Past;
+
+    fn names(&self) -> Option<&str> {
+        Some(&self.id)
+    }
+
+    fn perform(self, context: &Context) -> Result<Past> {
+        let limit = check::number("limit", self.limit, 1..=100, 20)?;
+        let before = self.before.unwrap_or(i64::MAX);
+        context.read(|reader| {
+            let item = existing_item(reader, &self.id)?;
+            let id = item.id().to_owned();
+            // One more than the limit is read, for the oldest to be compared with.
+            let (pages, stale_reason, retracted) = match item {
+                Item::Record(record) => {
+                    (of_record(reader, &record, before, limit + 1)?, record.stale, record.retraction)
+                }
+                Item::Source(source) => (of_file(reader, &source, before, limit + 1)?, None, None),
+            };
+            let versions: Vec<Revision> = (pages.iter().enumerate().take(limit))
+                .map(|(at, (revision, text))| {
+                    let older = pages.get(at + 1).map_or("", |(_, text)| text);
+                    Revision { diff: diff(older, text), ..revision.clone() }
+                })
+                .collect();
+            let next_before = versions.last().map(|oldest| oldest.version).filter(|_| pages.len() > limit);
+            Ok(Past {
+                remarks: reader.remarks(Kind::Item, &id, 0, limit)?,
+                id,
+                versions,
+                next_before,
+                stale_reason,
+                retracted,
+            })
+        })
+    }
+}
+
+fn of_record(
+    reader: &SpaceReader,
+    record: &StoredRecord,
+    before: i64,
+    limit: usize,
+) -> Result<Vec<(Revision, String)>> {
+    let current = (record.current.version < before).then(|| record.current.clone());
+    let versions = current.into_iter().chain(reader.past_versions(&record.id, before, limit)?).take(limit);
+    let page = |Version { version, created_at, actor, reason, statement }| {
+        let content = statement.content.text().into_owned();
+        let mut text = format!("{}\n", content.trim_end_matches('\n'));
+        for (field, value) in json::value(&statement)
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(field, _)| !["content", "is_item", "authority", "conviction"].contains(&field.as_str()))
+        {
+            let value = if let Value::String(text) = value { text.clone() } else { json::compact(value) };
+            text += &format!("[{field}: {value}]\n");
+        }
+        let id = record.id.clone();
+        (Revision { version, id, created_at, actor, reason, content: Some(content), diff: String::new() }, text)
+    };
+    Ok(versions.map(page).collect())
+}
+
+fn of_file(reader: &SpaceReader, source: &StoredSource, before: i64, limit: usize) -> Result<Vec<(Revision, String)>> {
+    let mut ids = match source.file.filter(|_| source.is_file) {
+        Some(file) => reader.source_ids_of(file)?,
+        None => vec![(source.id.clone(), source.state)],
+    };
+    ids.sort_by_key(|(_, state)| *state == SourceState::Current);
+    let numbered: Vec<_> = (1..before).zip(ids).collect();
+    let page = |(version, (id, _)): (i64, (String, _))| {
+        let StoredSource { created_at, actor, body, .. } = existing_source(reader, &id)?;
+        Ok((Revision { version, id, created_at, actor, reason: None, content: None, diff: String::new() }, body.text))
+    };
+    numbered.into_iter().rev().take(limit).map(page).collect()
+}

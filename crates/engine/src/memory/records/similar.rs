@@ -1,0 +1,40 @@
+//! The one search for the notes that a new one may repeat or correct.
+
+use keepsake_model::{Item, Result, StoredRecord};
+use keepsake_search::{Filter, Kinds, Matching, differ_in_one_value, resemblance};
+
+use crate::core::context::Context;
+use crate::memory::retrieval::{Finder, TextQuery};
+
+/// The least overlap of content words at which two notes say nearly the same.
+const LIKE_CONTENT: f32 = 0.55;
+/// The rarest words find a near copy as well as all of them would, and far sooner.
+const RARE_WORDS: usize = 12;
+const NEAREST: usize = 10;
+
+pub(crate) struct Neighbour {
+    pub record: StoredRecord,
+    pub has_like_content: bool,
+}
+
+/// The current notes that share most with these words, the nearest first.
+pub(crate) fn nearest_notes(context: &Context, title: Option<&str>, content: &str) -> Result<Vec<Neighbour>> {
+    context.search(|reader, corpus| {
+        let now = context.engine.now();
+        // A title's words count however common they are.
+        let mut words = corpus.rarest_words(title.unwrap_or_default(), RARE_WORDS)?;
+        words.extend(corpus.rarest_words(content, RARE_WORDS)?);
+        let words = words.join(", ");
+        let filter = Filter { kinds: Kinds::Records, valid_at: Some(now), ..Filter::default() };
+        let query =
+            TextQuery { matching: Matching::Any, one_per_item: true, ..TextQuery::new(&words, filter, NEAREST) };
+        let mut neighbours = Vec::new();
+        for found in Finder::new(reader, corpus, now).find(&query)?.found {
+            let Item::Record(record) = &*found.item else { continue };
+            let text = record.statement().content.text();
+            let has_like_content = resemblance(content, &text) >= LIKE_CONTENT || differ_in_one_value(content, &text);
+            neighbours.push(Neighbour { record: (**record).clone(), has_like_content });
+        }
+        Ok(neighbours)
+    })
+}

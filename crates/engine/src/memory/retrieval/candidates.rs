@@ -1,0 +1,165 @@
+//! The candidates that selection chooses from: windows of sources, and whole records.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use keepsake_model::{Evidence, Item, Millis, Record, Result, SourceEvidence, StoredRecord, StoredSource, Why};
+use keepsake_store::RecordFilter;
+
+use super::Conflict;
+use super::finder::{Finder, Found};
+use crate::core::place::FileJudge;
+use crate::memory::sources::file_lines;
+
+const MOST_CONTRADICTIONS: usize = 20;
+
+pub(super) enum Candidate {
+    Window { item: Rc<Item>, span: Range<usize>, why: Why },
+    Record { record: Box<Record>, why: Option<Why> },
+}
+
+/// How a hit in a source becomes a window.
+#[derive(Clone, Copy)]
+pub(super) struct Windows {
+    pub bytes: usize,
+    /// Show the passage that was ranked, if it fits, rather than what surrounds the match.
+    pub by_passage: bool,
+}
+
+impl Windows {
+    pub fn candidate(self, found: Found, space_id: &str) -> Candidate {
+        let text = match &*found.item {
+            Item::Source(source) => &source.body.text,
+            Item::Record(record) => {
+                return Candidate::Record { record: Box::new(record.clone().view(space_id)), why: Some(found.hit.why) };
+            }
+        };
+        let (passage, lead) = (found.hit.span(text), self.bytes / 4);
+        let within = if self.by_passage { passage } else { 0..text.len() };
+        let span = if within.len() <= if self.by_passage { self.bytes } else { lead } {
+            within
+        } else {
+            let start = found.focus(text, self.bytes - lead).saturating_sub(lead);
+            let start = if self.by_passage { start.clamp(within.start, within.end - self.bytes) } else { start };
+            let start = text.ceil_char_boundary(start);
+            start..text.floor_char_boundary(within.end.min(start + self.bytes))
+        };
+        Candidate::Window { item: Rc::clone(&found.item), span, why: found.hit.why }
+    }
+
+    /// Drops repeated records, and joins windows of one source that touch and fit together.
+    pub fn merge(self, candidates: Vec<Candidate>) -> Vec<Candidate> {
+        let mut merged: Vec<Candidate> = Vec::with_capacity(candidates.len());
+        for candidate in candidates {
+            if !merged.iter_mut().any(|earlier| self.absorb(earlier, &candidate)) {
+                merged.push(candidate);
+            }
+        }
+        merged
+    }
+
+    fn absorb(self, earlier: &mut Candidate, later: &Candidate) -> bool {
+        match (earlier, later) {
+            (Candidate::Record { record, .. }, Candidate::Record { record: other, .. }) => record.id == other.id,
+            (Candidate::Window { item, span, why }, Candidate::Window { item: other, span: next, why: more }) => {
+                let union = span.start.min(next.start)..span.end.max(next.end);
+                let touch = span.start <= next.end && next.start <= span.end;
+                let joins = item.id() == other.id() && touch && union.len() <= self.bytes;
+                if joins {
+                    *span = union;
+                    let terms: Vec<_> = more.terms.iter().filter(|term| !why.terms.contains(term)).cloned().collect();
+                    why.terms.extend(terms);
+                }
+                joins
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Candidate {
+    /// `explained_at` is the time at which claims are compared, if the evidence is to say where it is from and why.
+    pub fn into_evidence(
+        self,
+        finder: &Finder,
+        judge: &FileJudge,
+        explained_at: Option<Millis>,
+    ) -> Result<Option<Evidence>> {
+        let reader = finder.reader;
+        Ok(match self {
+            Candidate::Window { item, span, why } => {
+                let Item::Source(source) = &*item else { return Ok(None) };
+                let plain = SourceEvidence::new(&reader.space().id, source.range(span));
+                let files = judge.passage(source, &plain.range.text)?;
+                let mut evidence = Evidence::Source(Box::new(if explained_at.is_some() {
+                    explain(source, plain, why)
+                } else {
+                    plain
+                }));
+                evidence.set_file_premises(files);
+                Some(evidence)
+            }
+            Candidate::Record { record, why } => {
+                // A step that reads claims does not pass through the finder.
+                if why.is_none() && finder.is_superseded(&record.id)? {
+                    return Ok(None);
+                }
+                let mut evidence = Evidence::of_record(*record);
+                if let (Evidence::Record(item), true) = (&mut evidence, finder.has_contests()?) {
+                    item.contradicted_by = reader.contradictors(&item.record.id, MOST_CONTRADICTIONS)?;
+                }
+                if let (Evidence::Record(item), Some(valid_at)) = (&mut evidence, explained_at) {
+                    let mut by_claim = contradictions(finder, &item.record, valid_at)?;
+                    by_claim.retain(|id| !item.contradicted_by.contains(id));
+                    item.contradicted_by.extend(by_claim);
+                    (item.reference, item.why) = (item.record.key.clone(), Some(why.unwrap_or_default()));
+                }
+                judge.flag(&mut evidence)?;
+                Some(evidence)
+            }
+        })
+    }
+}
+
+pub(crate) fn explain(source: &StoredSource, plain: SourceEvidence, why: Why) -> SourceEvidence {
+    SourceEvidence {
+        lines: file_lines(source, &plain.range),
+        reference: source.reference.clone(),
+        author: source.author.clone(),
+        time: source.time,
+        why: Some(why),
+        ..plain
+    }
+}
+
+fn contradictions(finder: &Finder, record: &Record, valid_at: Millis) -> Result<Vec<String>> {
+    let Some(claim) = &record.claim else { return Ok(Vec::new()) };
+    let (subject, predicate) = (Some(claim.subject.as_str()), Some(claim.predicate.as_str()));
+    let rivals = finder
+        .reader
+        .find_records(&RecordFilter { subject, predicate, valid_at: Some(valid_at), ..Default::default() }, 100)?;
+    let differing = rivals.into_iter().filter(|rival| rival.statement().claim.as_ref() != Some(claim));
+    let standing =
+        |rival: StoredRecord| finder.is_superseded(&rival.id).map(|is_gone| (!is_gone).then_some(rival.id)).transpose();
+    differing.filter_map(standing).take(MOST_CONTRADICTIONS).collect()
+}
+
+pub(super) fn conflicts(candidates: &[Candidate]) -> Vec<Conflict> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for candidate in candidates {
+        if let Candidate::Record { record, .. } = candidate
+            && let Some(claim) = &record.claim
+        {
+            groups.entry((&claim.subject, &claim.predicate)).or_default().push((&record.id, &claim.object));
+        }
+    }
+    let disagreeing = groups.into_iter().filter(|(_, claims)| claims.iter().any(|(_, object)| *object != claims[0].1));
+    disagreeing
+        .map(|((subject, predicate), claims)| Conflict {
+            subject: subject.clone(),
+            predicate: predicate.clone(),
+            records: claims.into_iter().map(|(id, _)| id.clone()).collect(),
+        })
+        .collect()
+}
