@@ -1,6 +1,6 @@
 //! The command line's shape. Each command's own flags sit beside its code.
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use keepsake_engine::{Code, Error};
 
 use crate::app::App;
@@ -9,7 +9,7 @@ use crate::commands::{
     retrieve, spaces, tasks, transfer, watches,
 };
 use crate::output::{self, Outcome};
-use crate::settings::{Store, variable};
+use crate::settings::{Globals, Store};
 
 /// Memory for AI agents: keeps what it is given, and answers questions with cited evidence.
 #[derive(Parser)]
@@ -22,39 +22,6 @@ pub struct Cli {
     pub globals: Globals,
     #[command(subcommand)]
     pub command: Command,
-}
-
-#[derive(Args, Clone, Default)]
-#[command(next_help_heading = "Options for every command")]
-pub struct Globals {
-    /// Keepsake's own folder [default: ~/.keepsake]
-    #[arg(long, global = true, env = "KEEPSAKE_HOME", hide_env_values = true, value_name = "PATH")]
-    pub home: Option<String>,
-    /// A SQLite file or a postgres:// URL [default: keepsake.db in that folder]
-    #[arg(long, global = true, env = "KEEPSAKE_DB", hide_env_values = true, value_name = "PATH|URL")]
-    pub db: Option<String>,
-    /// A team's server, in place of a store
-    #[arg(long, global = true, env = "KEEPSAKE_URL", hide_env_values = true)]
-    pub url: Option<String>,
-    /// The file that holds your token for that server [default: the token in $KEEPSAKE_TOKEN]
-    #[arg(long, global = true, value_name = "FILE")]
-    pub credentials: Option<std::path::PathBuf>,
-    /// A space's name or id [default: the project of the working directory]
-    #[arg(long, global = true, env = "KEEPSAKE_SPACE", hide_env_values = true, value_name = "NAME")]
-    pub space: Option<String>,
-    /// Print the operation's result as JSON
-    #[arg(long, global = true)]
-    pub json: bool,
-}
-
-impl Globals {
-    /// A variable that is set to nothing counts as unset.
-    pub fn without_blanks(self) -> Self {
-        let [home, db, url, space] =
-            [self.home, self.db, self.url, self.space].map(|value| value.filter(|value| !value.is_empty()));
-        let url = url.or_else(|| variable("MARINA_MEMORY_URL"));
-        Self { home, db, url, space: space.or_else(|| variable("MARINA_MEMORY_SPACE")), ..self }
-    }
 }
 
 #[derive(Subcommand)]

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::Args;
 use keepsake_engine::internal::resolve;
 use keepsake_engine::{Code, Documents, Embeddings, Error, Labeller, Project, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::settings::{expand, path_variable, variable};
+use crate::environment::{expand, path_variable, runs_as_engram, variable};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,7 +20,7 @@ pub struct Config {
     pub mounts: Vec<MountSettings>,
     /// Folders in which hooks do nothing and agents are offered no tools.
     disabled: Vec<String>,
-    pub serve: crate::http::Serve,
+    pub serve: ServeSettings,
     pub documents: DocumentSettings,
     pub learn: LearnSettings,
     pub embeddings: Option<EmbeddingSettings>,
@@ -34,6 +35,58 @@ pub struct MountSettings {
     pub space_id: String,
     /// The variable that holds the peer's token.
     pub token_env: String,
+}
+
+/// The `[serve]` table. Each setting is also a flag of `serve`.
+#[derive(Args, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServeSettings {
+    /// The address to listen on [default: 127.0.0.1]
+    #[arg(long)]
+    pub host: Option<String>,
+    /// 0 chooses a free one [default: 3301]
+    #[arg(long)]
+    pub port: Option<u16>,
+    /// Requests a second for each principal; 0 is no limit [default: 5000]
+    #[arg(long, value_name = "N")]
+    pub rate_limit: Option<u32>,
+    /// Requests that may come at once [default: twice the rate limit]
+    #[arg(long, value_name = "N")]
+    pub rate_burst: Option<u32>,
+    /// Bytes that one principal's spaces may hold [default: 100 GiB]
+    #[arg(long, value_name = "N")]
+    pub quota_bytes: Option<u64>,
+    /// Sources that they may hold [default: 100 million]
+    #[arg(long, value_name = "N")]
+    pub quota_sources: Option<u64>,
+    /// Record versions that they may hold [default: 100 million]
+    #[arg(long, value_name = "N")]
+    pub quota_versions: Option<u64>,
+    /// Spaces that one principal may own [default: 100,000]
+    #[arg(long, value_name = "N")]
+    pub quota_spaces: Option<u64>,
+}
+
+pub fn usual_port() -> u16 {
+    if runs_as_engram() { 7437 } else { 3301 }
+}
+
+pub fn engram_port() -> Option<u16> {
+    variable("ENGRAM_PORT").filter(|_| runs_as_engram())?.trim().parse().ok()
+}
+
+impl ServeSettings {
+    /// Where the server that these settings describe can be reached, if they name an address at all.
+    pub fn configured_url(&self) -> Option<String> {
+        let port =
+            engram_port().or(self.port).or(self.host.as_ref().map(|_| usual_port())).filter(|port| *port != 0)?;
+        Some(match self.host.as_deref().map(|host| host.trim_matches(['[', ']'])) {
+            None | Some("0.0.0.0") => format!("http://127.0.0.1:{port}"),
+            Some("::") => format!("http://[::1]:{port}"),
+            Some(host) if host.contains(':') => format!("http://[{host}]:{port}"),
+            Some(host) => format!("http://{host}:{port}"),
+        })
+    }
 }
 
 pub const KINDS: [&str; 4] = ["fix", "correction", "learning", "procedure"];

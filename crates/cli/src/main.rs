@@ -1,21 +1,43 @@
 //! The `keepsake` binary: the command line, the MCP server and the HTTP service, all thin layers over the engine.
+//!
+//! The modules are listed in layers, the lowest first. Each uses only those of earlier layers.
 
-mod app;
-mod args;
+// Foundations, which know nothing of each other.
 mod blocking;
-mod brief;
-mod commands;
-mod config;
-mod console;
-mod hook;
+mod environment;
 mod hosts;
-mod http;
-mod mcp;
+mod input;
 mod output;
 mod progress;
+
+// The configuration file, and what both servers need of HTTP.
+mod config;
+mod web;
+
+// The flags, the environment and that file, taken together.
 mod settings;
-mod setup;
+
+// An engine and a space, in this process or in a child.
+mod app;
 mod subprocess;
+
+// Results, as people and agents read them.
+mod brief;
+
+// The interfaces that stand alone.
+mod console;
+mod hook;
+mod mcp;
+
+// The service, which offers the console and the tools, and the set-up that registers the tools.
+mod http;
+mod setup;
+
+// The other commands.
+mod commands;
+
+// The command line as a whole.
+mod args;
 
 use std::process::ExitCode;
 

@@ -1,44 +1,53 @@
 //! Where settings come from: flags, the environment, and `config.toml` in Keepsake's home. Never a repository.
 
 use std::io::{ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use clap::Args;
 use keepsake_engine::internal::{decode, json};
 use keepsake_engine::{Code, Error, Mount, Options, Result};
 use serde::Deserialize;
 
-use crate::args::Globals;
-use crate::commands::input::json_object_or_file;
 use crate::config::{Config, MountSettings};
-
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
-}
-
-pub fn path_variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-/// Under this name the defaults are Engram's, so that a link can stand in for it.
-pub fn runs_as_engram() -> bool {
-    std::env::args_os()
-        .next()
-        .is_some_and(|name| Path::new(&name).file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("engram")))
-}
-
-/// A host's configuration file, and ours, are not read by a shell.
-pub fn expand(path: &str) -> Result<PathBuf> {
-    match path.strip_prefix("~/").zip(std::env::home_dir()) {
-        Some((rest, home)) => Ok(home.join(rest)),
-        None => Ok(std::path::absolute(path)?),
-    }
-}
+use crate::environment::{expand, path_variable, variable};
+use crate::input::json_object_or_file;
 
 fn default_home() -> Option<PathBuf> {
     std::env::home_dir().map(|home| home.join(".keepsake"))
 }
 
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Globals {
+    /// Keepsake's own folder [default: ~/.keepsake]
+    #[arg(long, global = true, env = "KEEPSAKE_HOME", hide_env_values = true, value_name = "PATH")]
+    pub home: Option<String>,
+    /// A SQLite file or a postgres:// URL [default: keepsake.db in that folder]
+    #[arg(long, global = true, env = "KEEPSAKE_DB", hide_env_values = true, value_name = "PATH|URL")]
+    pub db: Option<String>,
+    /// A team's server, in place of a store
+    #[arg(long, global = true, env = "KEEPSAKE_URL", hide_env_values = true)]
+    pub url: Option<String>,
+    /// The file that holds your token for that server [default: the token in $KEEPSAKE_TOKEN]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub credentials: Option<PathBuf>,
+    /// A space's name or id [default: the project of the working directory]
+    #[arg(long, global = true, env = "KEEPSAKE_SPACE", hide_env_values = true, value_name = "NAME")]
+    pub space: Option<String>,
+    /// Print the operation's result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
 impl Globals {
+    /// A variable that is set to nothing counts as unset.
+    pub fn without_blanks(self) -> Self {
+        let [home, db, url, space] =
+            [self.home, self.db, self.url, self.space].map(|value| value.filter(|value| !value.is_empty()));
+        let url = url.or_else(|| variable("MARINA_MEMORY_URL"));
+        Self { home, db, url, space: space.or_else(|| variable("MARINA_MEMORY_SPACE")), ..self }
+    }
+
     pub fn home(&self) -> Result<PathBuf> {
         let missing = || Error::invalid("there is no home folder").with_next("Set KEEPSAKE_HOME.");
         self.home.as_deref().map_or_else(|| default_home().ok_or_else(missing), expand)

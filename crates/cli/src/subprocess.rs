@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::args::Globals;
+use crate::settings::Globals;
 
 pub enum Stopped {
     NotStarted(std::io::Error),

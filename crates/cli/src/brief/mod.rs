@@ -1,6 +1,7 @@
 //! A retrieval as people and agents read it. Here `max_bytes` bounds the whole reply, not only the evidence.
 
 mod citation;
+pub mod note;
 pub mod opening;
 pub mod task;
 

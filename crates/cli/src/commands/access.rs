@@ -10,8 +10,8 @@ use keepsake_engine::{self as engine, Code, Credential, Error, Issued, NewCreden
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use super::input::{choice, duration, json_object_or_file, scope};
 use crate::app::App;
+use crate::input::{choice, duration, json_object_or_file, scope};
 use crate::output::{Outcome, shell_word};
 
 #[derive(Subcommand)]

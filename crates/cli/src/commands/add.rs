@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use clap::Args;
 use keepsake_engine::{self as engine, Added, Format, Result};
 
-use super::input::{choice, spool_stdin};
 use crate::app::App;
+use crate::input::{choice, spool_stdin};
 use crate::output::{Failure, Outcome, count, joined, warn};
 
 const NAMED_FILES: usize = 10;

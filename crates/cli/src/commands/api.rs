@@ -1,8 +1,8 @@
 use clap::Args;
 use keepsake_engine::internal::json;
 
-use super::input::json_object;
 use crate::app::App;
+use crate::input::json_object;
 use crate::output::{self, Outcome};
 
 #[derive(Args)]

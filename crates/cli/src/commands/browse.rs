@@ -7,7 +7,7 @@ use keepsake_engine::{
     SourceView,
 };
 
-use super::input::Filters;
+use super::flags::Filters;
 use crate::app::App;
 use crate::output::{Outcome, joined};
 

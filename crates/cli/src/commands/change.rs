@@ -4,9 +4,9 @@ use clap::Args;
 use keepsake_engine::{self as engine, Code, Error, Freshness, Got, Record, Result};
 
 use super::browse::places;
-use super::input::text_or_stdin;
 use super::remember::{Fields, warn_of_credential};
 use crate::app::App;
+use crate::input::text_or_stdin;
 use crate::output::Outcome;
 
 pub fn current(app: &App, id: &str) -> Result<Record> {

@@ -6,9 +6,9 @@ use clap::Args;
 use keepsake_engine::Copied;
 
 use crate::app::App;
-use crate::args::Globals;
 use crate::output::{Outcome, count, shell_word};
 use crate::progress::Bar;
+use crate::settings::Globals;
 
 fn summary(copied: &Copied) -> String {
     let rows = copied.tables.iter().map(|table| table.rows as usize).sum();

@@ -7,8 +7,8 @@ use clap::{Args, Subcommand};
 use keepsake_engine::internal::preview;
 use keepsake_engine::{self as engine, Kept, Learned, ProposalList, ProposalState, ProposalView, Reviewal};
 
-use super::input::{choice, json_object_or_file, spool_stdin};
 use crate::app::App;
+use crate::input::{choice, json_object_or_file, spool_stdin};
 use crate::output::{Failure, Outcome, count, joined, warn};
 
 #[derive(Subcommand)]

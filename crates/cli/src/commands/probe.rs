@@ -6,10 +6,9 @@ use keepsake_engine::internal::{Diagnosis, Health, preview, system_tls};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::args::Globals;
 use crate::mcp::DISABLED;
 use crate::output::{self, Outcome};
-use crate::settings::Store;
+use crate::settings::{Globals, Store};
 use crate::subprocess::{self, Finished, Stopped, mcp_input, own_command};
 
 const SHORT: Duration = Duration::from_secs(4);

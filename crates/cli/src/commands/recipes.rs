@@ -4,9 +4,9 @@ use clap::Subcommand;
 use keepsake_engine::internal::{json, parse, preview};
 use keepsake_engine::{self as engine, Compared, Recipe, Record, Result};
 
-use super::input::{json_object_or_file, text_or_stdin};
 use crate::app::App;
 use crate::brief::{Brief, Reader};
+use crate::input::{json_object_or_file, text_or_stdin};
 use crate::output::{Outcome, count, shell_word};
 
 #[derive(Subcommand)]

@@ -1,10 +1,11 @@
 use clap::Args;
 use keepsake_engine::internal::has_credential;
-use keepsake_engine::{self as engine, Millis, RecordInput, Remembered, Validity};
+use keepsake_engine::{self as engine, Millis, RecordInput, Validity};
 
-use super::input::{moment, text_or_stdin};
 use crate::app::App;
-use crate::output::{Outcome, count, warn};
+use crate::brief::note;
+use crate::input::{moment, text_or_stdin};
+use crate::output::{Outcome, warn};
 
 #[derive(Args)]
 pub struct Remember {
@@ -108,28 +109,7 @@ impl Remember {
                 }
                 (None, _) => String::new(),
             };
-            describe(saved) + &next
+            note::describe(saved) + &next
         })
-    }
-}
-
-pub fn describe(saved: &Remembered) -> String {
-    let (id, version) = (&saved.receipt.id, saved.receipt.version.unwrap_or(1));
-    let mut text = match version {
-        _ if saved.unchanged => format!("Unchanged: {id} already says this, at version {version}.\n"),
-        1 => format!("Saved {id}.\n"),
-        _ => format!("Updated {id} to version {version}.\n"),
-    };
-    text += &redaction_notice(saved.redacted);
-    for similar in &saved.similar {
-        text += &format!("Very similar to [{}]:\n> {}\n", similar.id, similar.content);
-    }
-    text
-}
-
-pub fn redaction_notice(spans: usize) -> String {
-    match spans {
-        0 => String::new(),
-        _ => format!("Private text and credentials were redacted in {}.\n", count(spans, "place")),
     }
 }

@@ -4,9 +4,10 @@ use clap::Args;
 use keepsake_engine::{self as engine, Expansion, Millis, Requirement, Selection, Step};
 
 use super::add;
-use super::input::{Filters, choice, json, moment, text_or_stdin};
+use super::flags::Filters;
 use crate::app::App;
 use crate::brief::{self, Brief, Reader};
+use crate::input::{choice, json, moment, text_or_stdin};
 use crate::output::{self, Outcome};
 
 #[derive(Args)]

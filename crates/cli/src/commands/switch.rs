@@ -3,9 +3,9 @@
 use keepsake_engine::Project;
 use serde_json::json;
 
-use crate::args::Globals;
 use crate::config::listed_folder;
 use crate::output::{self, Outcome};
+use crate::settings::Globals;
 use crate::setup::{Edit, unexpected};
 
 /// Adds the working directory's repository to `disabled` in `config.toml`, or takes it out.

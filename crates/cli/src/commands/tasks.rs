@@ -5,9 +5,10 @@ use keepsake_engine::internal::{json, preview};
 use keepsake_engine::{self as engine, Ending, Handle, Selection, TaskStatus, Verdict};
 use serde_json::{Map, Value};
 
-use super::input::{Journal, choice, json_object_or_file, text_or_stdin};
+use super::flags::Journal;
 use crate::app::App;
 use crate::brief::{Reader, task};
+use crate::input::{choice, json_object_or_file, text_or_stdin};
 use crate::output::{self, Outcome, shell_word};
 
 const RUBRIC: &str = "Whether the retrieved memory served the task, as judged by the person at the command line";

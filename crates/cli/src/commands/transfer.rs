@@ -6,8 +6,8 @@ use clap::Args;
 use keepsake_engine::internal::preview;
 use keepsake_engine::{self as engine, Error, Imported};
 
-use super::input::spool_stdin;
 use crate::app::App;
+use crate::input::spool_stdin;
 use crate::output::{Outcome, count, joined, shell_word};
 
 #[derive(Args)]

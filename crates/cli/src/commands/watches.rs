@@ -6,8 +6,9 @@ use clap::Subcommand;
 use keepsake_engine::internal::{preview, time};
 use keepsake_engine::{self as engine, Acknowledgement, ChangeFeed, Event, Millis, Polled};
 
-use super::input::{Journal, duration};
+use super::flags::Journal;
 use crate::app::App;
+use crate::input::duration;
 use crate::output::{Outcome, joined, shell_word};
 
 #[derive(Subcommand)]

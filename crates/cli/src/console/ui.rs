@@ -14,11 +14,10 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use crate::app::App;
-use crate::args::Globals;
 use crate::blocking;
-use crate::http::exchange::{BODY_BYTES, bearer_token, failure, input_of_body, read_body, reply};
-use crate::http::listening;
 use crate::output::{self, Outcome};
+use crate::settings::Globals;
+use crate::web::{BODY_BYTES, bearer_token, failure, input_of_body, listening, read_body, reply};
 
 #[derive(Args)]
 pub struct Ui {

@@ -15,9 +15,9 @@ use keepsake_engine::{Code, Error, Project, Result};
 pub use state::Record;
 
 use crate::app::App;
-use crate::args::Globals;
 use crate::hosts::Host;
 use crate::output::{self, Outcome};
+use crate::settings::Globals;
 use event::{Event, Moment};
 use state::{Conversation, Held};
 

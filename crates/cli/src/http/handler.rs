@@ -11,10 +11,10 @@ use keepsake_engine::internal::{Relayed, json, parse};
 use keepsake_engine::{self as engine, Result};
 use serde_json::json;
 
-use super::exchange::{BODY_BYTES, bearer_token, discard, failure, input_of_body, read_body, reply};
 use super::routes::{self, PREFIX};
 use super::service::{Service, may_wait};
 use super::{mcp, openapi};
+use crate::web::{BODY_BYTES, bearer_token, discard, failure, input_of_body, read_body, reply};
 
 /// Keepsake's own client sends whole files.
 const RELAYED_BYTES: usize = 64 << 20;

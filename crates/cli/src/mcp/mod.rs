@@ -21,10 +21,10 @@ pub use offered::{Answer, Arguments, Offered};
 pub use server::{DISABLED, Runner, Server};
 
 use crate::app::App;
-use crate::args::Globals;
 use crate::blocking;
+use crate::environment::{path_variable, runs_as_engram, variable};
 use crate::output::{Outcome, warn};
-use crate::settings::{path_variable, runs_as_engram, variable};
+use crate::settings::Globals;
 
 const MESSAGE_BYTES: usize = 40 << 20;
 

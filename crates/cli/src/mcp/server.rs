@@ -9,7 +9,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::{Answer, Arguments, Offered};
-use crate::settings::runs_as_engram;
+use crate::environment::runs_as_engram;
 
 const INSTRUCTIONS: &str = "Keepsake is this project's memory across conversations. Call memory_retrieve with a plain \
     question before you start a task or ask the user something they may have said before. Call memory_remember when \

@@ -9,8 +9,8 @@ use serde_json::{Map, Value, json};
 
 use super::schema::properties;
 use super::{Answer, Arguments};
+use crate::brief::note::{describe, redaction_notice};
 use crate::brief::{self, Brief, Reader, task};
-use crate::commands::remember::{describe, redaction_notice};
 use crate::output::{self, harmless};
 
 impl Answer {

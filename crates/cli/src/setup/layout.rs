@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::environment::path_variable;
 use crate::hosts::Host;
-use crate::settings::path_variable;
 
 pub struct Layout {
     pub server_file: PathBuf,

@@ -10,11 +10,11 @@ use clap::Args;
 use keepsake_engine::{Code, Engine, Error, Result, Spaces, Target};
 use serde_json::json;
 
-use crate::args::Globals;
+use crate::environment::runs_as_engram;
 use crate::hosts::Host;
 use crate::mcp::chosen_tools;
 use crate::output::{self, Outcome, harmless};
-use crate::settings::{Store, runs_as_engram};
+use crate::settings::{Globals, Store};
 use crate::subprocess::{self, mcp_input, own_command};
 pub use edit::{Edit, unexpected};
 use layout::{Layout, hook_entry, server_entry};

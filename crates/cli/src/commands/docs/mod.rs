@@ -9,8 +9,8 @@ use clap::{Args, Subcommand};
 use keepsake_engine::{self as engine, DocKind, DocTarget, DocTier, Error, Result, Severity};
 use serde_json::{Map, Value};
 
-use super::input::{choice, json, text_or_stdin};
 use crate::app::App;
+use crate::input::{choice, json, text_or_stdin};
 use crate::output::{Failure, Outcome, count, shell_word};
 
 #[derive(Args)]

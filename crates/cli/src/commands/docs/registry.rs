@@ -2,7 +2,7 @@ use clap::Subcommand;
 use keepsake_engine::{self as engine, DocTarget, Node, Scope};
 
 use crate::app::App;
-use crate::commands::input::scope;
+use crate::input::scope;
 use crate::output::{Outcome, joined};
 
 #[derive(Subcommand)]

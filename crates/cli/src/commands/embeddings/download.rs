@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use keepsake_engine::internal::{MODEL_FILES, create_private_folder, system_tls};
 use keepsake_engine::{Code, Error, Result};
 
-use crate::settings::variable;
+use crate::environment::variable;
 
 /// A file is renamed into place once it is whole, so one that is there is not fetched again.
 pub fn download(repository: &str, folder: &Path) -> Result<()> {

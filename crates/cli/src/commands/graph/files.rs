@@ -8,7 +8,7 @@ use keepsake_engine::{self as engine, Code, Error, Result};
 use serde_json::Value;
 
 use crate::app::App;
-use crate::commands::input::parse_object;
+use crate::input::parse_object;
 use crate::output::{Outcome, count, joined};
 
 const MOST_BYTES: usize = 256 << 20;

@@ -12,8 +12,8 @@ use keepsake_engine::{self as engine, Applied};
 pub use show::remark_line;
 
 use super::change::current;
-use super::input::{choice, json};
 use crate::app::App;
+use crate::input::{choice, json};
 use crate::output::{Outcome, count};
 
 #[derive(Subcommand)]

@@ -1,4 +1,4 @@
-//! Reading a request's token and body, and writing a reply.
+//! What the service and the console share: listening, reading a request's token and body, and writing a reply.
 
 use std::io::Read;
 use std::time::Duration;
@@ -10,8 +10,9 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use keepsake_engine::internal::decode;
 use keepsake_engine::{Code, Error, Result};
 use serde_json::{Map, Value, json};
+use tokio::net::TcpListener;
 
-use crate::commands::input::parse_object;
+use crate::input::parse_object;
 
 pub const BODY_BYTES: usize = 2 << 20;
 const BODY_WAIT: Duration = Duration::from_secs(30);
@@ -61,4 +62,31 @@ pub fn failure(error: &Error) -> Response {
     headers.extend(error.retry_after().map(|wait| (header::RETRY_AFTER, HeaderValue::from(wait.as_secs()))));
     headers.extend((error.status() == 401).then(|| (header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))));
     response
+}
+
+/// The socket, and what completes when the process is told to stop.
+pub async fn listening(host: &str, port: u16) -> Result<(TcpListener, impl Future<Output = ()> + use<>)> {
+    let stop_requested = stop_signal()?;
+    let listener = TcpListener::bind((host.trim_matches(['[', ']']), port)).await.map_err(|error| {
+        Error::invalid(format!("cannot listen on {host}:{port}: {error}"))
+            .with_next("Choose another with --host or --port.")
+    })?;
+    Ok((listener, stop_requested))
+}
+
+/// Listens from the moment it is called, so that a signal sent just after the announcement is not fatal.
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    let (mut first, mut second) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?)
+    };
+    #[cfg(windows)]
+    let (mut first, mut second) = (tokio::signal::windows::ctrl_break()?, tokio::signal::windows::ctrl_c()?);
+    Ok(async move {
+        tokio::select! {
+            _ = first.recv() => {}
+            _ = second.recv() => {}
+        }
+    })
 }

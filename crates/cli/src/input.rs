@@ -3,13 +3,9 @@
 use std::fs::File;
 use std::io::{Read, Seek};
 
-use clap::Args;
 use keepsake_engine::internal::{parse, read_up_to, time};
 use keepsake_engine::{Code, Error, Millis, Result, Scope};
 use serde::de::DeserializeOwned;
-
-use crate::app::App;
-use crate::output::shell_word;
 
 const MOST_TYPED_BYTES: usize = 40 << 20;
 
@@ -32,26 +28,6 @@ pub fn choice<T: DeserializeOwned>(text: &str) -> std::result::Result<T, String>
 
 pub fn json<T: DeserializeOwned>(text: &str) -> std::result::Result<T, String> {
     serde_json::from_str(text).map_err(|error| error.to_string())
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Filters")]
-pub struct Filters {
-    /// Only this session
-    #[arg(long, value_name = "ID")]
-    pub session: Option<String>,
-    /// Only this author
-    #[arg(long, value_name = "NAME")]
-    pub author: Option<String>,
-    /// Only notes of this type
-    #[arg(long = "type", value_name = "TYPE")]
-    pub kind: Option<String>,
-    /// Only from this time on, such as 2024-05-31 or 2024-05-31T14:30:00Z
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    pub since: Option<Millis>,
-    /// Only from before this time
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    pub until: Option<Millis>,
 }
 
 /// The argument itself, or standard input for `-`.
@@ -86,21 +62,6 @@ pub fn json_object_or_file<T: DeserializeOwned>(argument: String) -> Result<T> {
     }
     let read = || parse(parse_object(&read_text(File::open(&argument)?)?)?.into());
     read().map_err(|error| error.at(&argument))
-}
-
-#[derive(Args)]
-pub struct Journal {
-    /// A shared journal's id, in place of your own
-    #[arg(long = "journal", id = "journal", value_name = "SPACE")]
-    pub id: Option<String>,
-}
-
-impl Journal {
-    /// A command to suggest, which stays in this journal.
-    pub fn command(&self, app: &App, arguments: &str) -> String {
-        let flag = self.id.as_ref().map(|id| format!(" --journal {}", shell_word(id))).unwrap_or_default();
-        app.command(&format!("{arguments}{flag}"))
-    }
 }
 
 /// A copy of standard input in a file with no name, so that a slow pipe never holds the store's lock.
