@@ -1,6 +1,6 @@
 //! The command line's shape. Each command's own flags sit beside its code.
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use keepsake_engine::{Code, Error};
 
 use crate::app::App;
@@ -8,33 +8,44 @@ use crate::commands::{
     access, add, api, browse, change, copy, docs, doctor, embeddings, forget, graph, learn, probe, recipes, remember,
     retrieve, spaces, tasks, transfer, watches,
 };
+use crate::help;
 use crate::output::{self, Outcome};
 use crate::settings::{Globals, Store};
 
-/// Memory for AI agents: keeps what it is given, and answers questions with cited evidence.
+/// Memory for AI agents: keeps what it is given, and answers with cited evidence.
 #[derive(Parser)]
 #[command(name = "keepsake", version, max_term_width = 110)]
-#[command(
-    after_help = "Try it:\n  keepsake remember \"Staging listens on port 8443\"\n  keepsake retrieve \"which port is staging on?\""
-)]
 pub struct Cli {
     #[command(flatten)]
     pub globals: Globals,
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Option<Command>,
+}
+
+impl Cli {
+    /// The derived definition, with the overview as its help.
+    pub fn definition() -> clap::Command {
+        let cli = Self::command();
+        let overview = help::overview(&cli);
+        cli.override_help(overview)
+    }
+
+    pub fn from_arguments() -> Result<Self, clap::Error> {
+        Self::from_arg_matches_mut(&mut Self::definition().try_get_matches()?)
+    }
 }
 
 #[derive(Subcommand)]
 pub enum Command {
     #[command(flatten)]
     Action(Action),
-    /// Serve the memory tools to an agent, over MCP on standard input and output
+    /// Serve the memory tools over MCP, on standard input and output
     Mcp(crate::mcp::Mcp),
     /// Serve HTTP and MCP to holders of a token
     Serve(crate::http::Serve),
     /// Open the console, to see and review what is remembered
     Ui(crate::console::Ui),
-    /// Connect a coding agent: register the MCP server, hooks and a skill
+    /// Connect a coding agent: add the MCP server, hooks and a skill
     Setup(crate::setup::Setup),
     /// Turn hooks and tools off for this repository
     Disable,
@@ -42,10 +53,10 @@ pub enum Command {
     Enable,
     /// Answer one of a host's events, given on standard input; always exits 0
     Hook(crate::hook::Hook),
-    /// Say quickly whether memory can be trusted now; writes nothing, and always exits 0
+    /// Say quickly whether memory can be trusted now
+    #[command(after_help = "It writes nothing, and always exits 0.")]
     Probe,
     /// Print an id for the store
-    #[command(hide = true)]
     InstanceId,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
@@ -54,11 +65,12 @@ pub enum Command {
 /// The commands that do one thing in the store, and exit.
 #[derive(Subcommand)]
 pub enum Action {
-    /// Store files, folders or JSON Lines; adding them again stores only what changed
+    /// Store files, folders or JSON Lines, or what has changed in them
     Add(add::Add),
     /// Save a note
     Remember(remember::Remember),
     /// Answer a question with cited evidence
+    #[command(visible_alias = "search")]
     Retrieve(Box<retrieve::Retrieve>),
     /// List notes and sources, newest first
     List(browse::List),
@@ -74,21 +86,21 @@ pub enum Action {
     Retract(change::Retract),
     /// Show a note at the start of every conversation, or undo that
     Pin(change::Pin),
-    /// Erase notes, sources or files for good, with everything that rests on them
+    /// Erase notes, sources or files for good, and what rests on them
     Forget(forget::Forget),
     /// List, create, rename, merge, link or forget spaces
     Spaces(spaces::Spaces),
-    /// Write the whole space, or every space, history included, to a file
+    /// Write the space, or every space, to a file, history included
     Export(transfer::Export),
-    /// Read an export, or the data of Engram, the MCP memory server, Claude Code or MemEX
+    /// Read an export, or another memory tool's data
     Import(transfer::Import),
-    /// Copy the whole store into a new file, while others go on writing
+    /// Copy the store into a new file, while others go on writing
     Backup(copy::Backup),
-    /// Copy the whole store into an empty database, and verify the copy
+    /// Copy the store into an empty database, and verify the copy
     Migrate(copy::Migrate),
     /// Count or import the chunks in the repository's .engram folder
     Sync(transfer::Sync),
-    /// Work with memory documents: Markdown that people edit, and that travels with git
+    /// Work with documents: Markdown that people edit and git carries
     Docs(Box<docs::Docs>),
     /// Work with the belief graph: items, edges, intents and tasks
     #[command(subcommand)]

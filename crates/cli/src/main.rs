@@ -5,6 +5,7 @@
 // Foundations, which know nothing of each other.
 mod blocking;
 mod environment;
+mod help;
 mod hosts;
 mod input;
 mod output;
@@ -41,19 +42,26 @@ mod args;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use tracing::Level;
 
 use args::{Action, Cli, Command};
 
+/// The exit code that clap gives too.
+const BAD_USAGE: u8 = 2;
+
 fn main() -> ExitCode {
-    let Cli { globals, command } = match Cli::try_parse() {
+    let Cli { globals, command } = match Cli::from_arguments() {
         Ok(cli) => cli,
         Err(error) if must_not_fail() => {
             drop(error.print());
             return ExitCode::SUCCESS;
         }
         Err(error) => error.exit(),
+    };
+    let Some(command) = command else {
+        output::warn(Cli::definition().render_help().to_string().trim_end());
+        return ExitCode::from(BAD_USAGE);
     };
     let usual_level = if matches!(command, Command::Serve(_)) { Level::INFO } else { Level::WARN };
     output::log_to_stderr(

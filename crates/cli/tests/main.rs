@@ -15,6 +15,7 @@ mod graph;
 #[path = "../../../examples/handoff.rs"]
 #[allow(dead_code)]
 mod handoff;
+mod help;
 mod hooks;
 mod http;
 mod kills;

@@ -5,6 +5,7 @@ use keepsake_engine::{Code, Descriptor, Reach, operations, workflow_actions};
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
+use crate::help::listed_commands;
 use crate::sandbox::Sandbox;
 
 fn check(name: &str, generated: &str) {
@@ -24,10 +25,7 @@ fn commands() {
     let help = |arguments: &[&str]| sandbox.stdout(&[arguments, &["-h"]].concat()).replace("keepsake.exe", "keepsake");
     let overview = help(&[]);
     let mut page = format!("# Commands\n\nGenerated from `keepsake --help`.\n\n```text\n{overview}```\n");
-    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    for command in
-        listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| !["", "help"].contains(name))
-    {
+    for command in listed_commands(&overview) {
         let own: Vec<_> = help(&[command])
             .split("\n\n")
             .filter(|part| !part.starts_with("Options for every"))

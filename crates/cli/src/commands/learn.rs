@@ -13,7 +13,7 @@ use crate::output::{Failure, Outcome, count, joined, warn};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Read agents' transcripts: keep what was said, and propose what the events prove
+    /// Store agents' transcripts, and propose what their events prove
     Learn(Learn),
     /// Show what waits for review, each as a diff beside its evidence
     Proposals {

@@ -19,9 +19,9 @@ pub enum Command {
     Guide,
     /// Save a goal as a task that can be resumed
     Start(Start),
-    /// Retrieve evidence for a task, and keep it as the task's premises
+    /// Retrieve evidence for a task, and keep it as its premises
     Run(Run),
-    /// Pick a task up: its next step, the premises that changed, and fresh evidence
+    /// Pick a task up: its next step, what changed, and fresh evidence
     Resume(Resume),
     /// Record how work on a task ended, and what comes next
     Finish(Finish),
