@@ -1,9 +1,7 @@
 //! The tools: what agents are told about each, and how its arguments become an operation.
 
 use keepsake_engine::internal::{json, parse, time};
-use keepsake_engine::{
-    Call, Error, Remember, Remembered, Reply, Request, Result, Retrieve, Target, operations, workflow_actions,
-};
+use keepsake_engine::{Call, Error, Remember, Remembered, Reply, Request, Result, Retrieve, Target, workflow_actions};
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
 
@@ -182,14 +180,11 @@ fn workflow(call: Call, mut arguments: Arguments) -> Result<Answer> {
 }
 
 fn describe_service() -> (String, Arguments, &'static [&'static str], ToolAnnotations) {
-    let names: Vec<&str> = operations().iter().map(|operation| operation.name).collect();
-    let description = format!(
-        "Run any memory operation: {}. get, history, retract and restore need only id. For the input of another, run \
-         capabilities with input {{\"operation\": NAME}}.",
-        names.join(", ")
-    );
+    let description = "Run any memory operation, such as get, list, history, revise, reaffirm, retract, restore, \
+        forget or pin. get, history, retract, restore and pin need only id. capabilities lists the others, and with \
+        input {\"operation\": NAME} gives the input of any one.";
     (
-        description,
+        description.into(),
         properties::<Request>(&["operation", "id", "input", "key"]),
         &["operation"],
         ToolAnnotations::new().read_only(false).destructive(true),
