@@ -7,6 +7,7 @@ use keepsake_engine::internal::{Connection, json};
 use keepsake_engine::{Call, Engine, Operation, Options, Project, Result, Target};
 use serde::Serialize;
 
+use crate::compat;
 use crate::output::{self, Outcome};
 use crate::progress::Bar;
 use crate::settings::Globals;
@@ -37,8 +38,7 @@ impl App {
     pub fn call(&self) -> Call<'_> {
         let call = self.engine.call(match &self.globals.space {
             Some(name) => Target::Name(name.clone()),
-            // That client's convention is the token's own space.
-            None if crate::environment::variable("MARINA_MEMORY_URL").is_some() => Target::None,
+            None if compat::uses_space_of_token() => Target::None,
             None => self.project.clone().map_or_else(Target::Unknown, Target::Project),
         });
         self.project.iter().cloned().fold(call, Call::from_project).through(Arc::clone(&self.connection))

@@ -6,7 +6,7 @@ use keepsake_engine::{Code, Error};
 use crate::app::App;
 use crate::commands::{
     access, add, api, browse, change, copy, docs, doctor, embeddings, forget, graph, learn, probe, recipes, remember,
-    retrieve, spaces, tasks, transfer, watches,
+    retrieve, spaces, sync, tasks, transfer, watches,
 };
 use crate::help;
 use crate::output::{self, Outcome};
@@ -99,7 +99,7 @@ pub enum Action {
     /// Copy the store into an empty database, and verify the copy
     Migrate(copy::Migrate),
     /// Count or import the chunks in the repository's .engram folder
-    Sync(transfer::Sync),
+    Sync(sync::Sync),
     /// Work with documents: Markdown that people edit and git carries
     Docs(Box<docs::Docs>),
     /// Work with the belief graph: items, edges, intents and tasks

@@ -9,7 +9,8 @@ use keepsake_engine::internal::resolve;
 use keepsake_engine::{Code, Documents, Embeddings, Error, Labeller, Project, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::environment::{expand, path_variable, runs_as_engram, variable};
+use crate::compat;
+use crate::environment::{expand, variable};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -67,19 +68,13 @@ pub struct ServeSettings {
     pub quota_spaces: Option<u64>,
 }
 
-pub fn usual_port() -> u16 {
-    if runs_as_engram() { 7437 } else { 3301 }
-}
-
-pub fn engram_port() -> Option<u16> {
-    variable("ENGRAM_PORT").filter(|_| runs_as_engram())?.trim().parse().ok()
-}
-
 impl ServeSettings {
     /// Where the server that these settings describe can be reached, if they name an address at all.
     pub fn configured_url(&self) -> Option<String> {
-        let port =
-            engram_port().or(self.port).or(self.host.as_ref().map(|_| usual_port())).filter(|port| *port != 0)?;
+        let port = compat::port_override()
+            .or(self.port)
+            .or(self.host.as_ref().map(|_| compat::default_port()))
+            .filter(|port| *port != 0)?;
         Some(match self.host.as_deref().map(|host| host.trim_matches(['[', ']'])) {
             None | Some("0.0.0.0") => format!("http://127.0.0.1:{port}"),
             Some("::") => format!("http://[::1]:{port}"),
@@ -166,9 +161,8 @@ impl DocumentSettings {
     pub fn in_home(self, home: PathBuf) -> Result<Documents> {
         let mut documents = Documents::in_home(home);
         if let Some(user) = std::env::home_dir() {
-            let canvas = path_variable("CRTR_HOME").unwrap_or_else(|| user.join(".crouter").join("canvas"));
             documents = if self.crouter {
-                documents.of_crouter(user.join(".crouter"), &canvas)
+                compat::with_foreign_stores(documents, &user)
             } else {
                 documents.ignoring(user.join(".keepsake"))
             };

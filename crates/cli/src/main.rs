@@ -11,6 +11,9 @@ mod input;
 mod output;
 mod progress;
 
+// Other programs' names.
+mod compat;
+
 // The configuration file, and what both servers need of HTTP.
 mod config;
 mod web;

@@ -8,8 +8,9 @@ use keepsake_engine::internal::{decode, json};
 use keepsake_engine::{Code, Error, Mount, Options, Result};
 use serde::Deserialize;
 
+use crate::compat;
 use crate::config::{Config, MountSettings};
-use crate::environment::{expand, path_variable, variable};
+use crate::environment::{expand, variable};
 use crate::input::json_object_or_file;
 
 fn default_home() -> Option<PathBuf> {
@@ -44,8 +45,8 @@ impl Globals {
     pub fn without_blanks(self) -> Self {
         let [home, db, url, space] =
             [self.home, self.db, self.url, self.space].map(|value| value.filter(|value| !value.is_empty()));
-        let url = url.or_else(|| variable("MARINA_MEMORY_URL"));
-        Self { home, db, url, space: space.or_else(|| variable("MARINA_MEMORY_SPACE")), ..self }
+        let url = url.or_else(compat::server_url);
+        Self { home, db, url, space: space.or_else(compat::space), ..self }
     }
 
     pub fn home(&self) -> Result<PathBuf> {
@@ -123,9 +124,7 @@ impl Globals {
         struct Credentials {
             token: String,
         }
-        let set = variable("KEEPSAKE_TOKEN")
-            .or_else(|| variable("MARINA_MEMORY_TOKEN"))
-            .filter(|_| self.credentials.is_none());
+        let set = variable("KEEPSAKE_TOKEN").or_else(compat::token).filter(|_| self.credentials.is_none());
         let token = match (set, self.credentials_file()?) {
             (Some(token), _) => token,
             (None, Some(file)) => json_object_or_file::<Credentials>(file.display().to_string())?.token,
@@ -139,7 +138,7 @@ impl Globals {
 
     fn mounts(&self) -> Result<Vec<Mount>> {
         let mut listed = self.config()?.mounts;
-        if let Some(path) = path_variable("MARINA_MEMORY_FEDERATION_CONFIG") {
+        if let Some(path) = compat::mounts_file() {
             let read = || {
                 let list: Vec<MountSettings> = serde_json::from_reader(decode(std::fs::File::open(&path)?))
                     .map_err(|error| Error::new(Code::InvalidFile, format!("it is not a list of mounts: {error}")))?;

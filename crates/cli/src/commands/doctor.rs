@@ -5,6 +5,7 @@ use serde_json::json;
 
 use crate::app::App;
 use crate::brief::task::word;
+use crate::compat;
 use crate::hook::Record;
 use crate::hosts::Host;
 use crate::output::{Outcome, joined};
@@ -31,7 +32,9 @@ impl Doctor {
             false => {
                 let input = json!({"project": self.project, "check": self.check}).as_object().cloned();
                 parse(
-                    app.call().request(Request { operation: "mem_doctor".into(), input, ..Request::default() })?.result,
+                    app.call()
+                        .request(Request { operation: compat::DOCTOR_OPERATION.into(), input, ..Request::default() })?
+                        .result,
                 )?
             }
         };

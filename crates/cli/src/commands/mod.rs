@@ -19,6 +19,7 @@ pub mod remember;
 pub mod retrieve;
 pub mod spaces;
 pub mod switch;
+pub mod sync;
 pub mod tasks;
 pub mod transfer;
 pub mod watches;

@@ -6,6 +6,7 @@ use keepsake_engine::internal::{Diagnosis, Health, preview, system_tls};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::compat;
 use crate::mcp::DISABLED;
 use crate::output::{self, Outcome};
 use crate::settings::{Globals, Store};
@@ -164,8 +165,8 @@ fn sync_staleness(globals: &Globals) -> Verdict {
 
 /// The store's own faults are reported here too. A hook that failed does not make memory untrustworthy.
 fn doctor(globals: &Globals) -> Verdict {
-    let output =
-        ask(globals, &["api", r#"{"operation": "mem_doctor"}"#], "", LONG, ["binary-missing", "doctor-unreadable"])?;
+    let request = format!(r#"{{"operation": "{}"}}"#, compat::DOCTOR_OPERATION);
+    let output = ask(globals, &["api", &request], "", LONG, ["binary-missing", "doctor-unreadable"])?;
     let Diagnosis { status, checks, .. } =
         serde_json::from_str(&output).map_err(|error| ("doctor-unreadable", error.to_string()))?;
     let findings = checks

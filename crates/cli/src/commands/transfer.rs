@@ -1,10 +1,10 @@
-//! `export`, `import` and `sync`.
+//! `export` and `import`.
 
 use std::path::PathBuf;
 
 use clap::Args;
 use keepsake_engine::internal::preview;
-use keepsake_engine::{self as engine, Error, Imported};
+use keepsake_engine::{self as engine, Imported};
 
 use crate::app::App;
 use crate::input::spool_stdin;
@@ -92,41 +92,4 @@ pub fn describe(app: &App, done: &Imported, verb: &str) -> String {
         false => format!("See them: {}", app.command(if is_here { "list" } else { "spaces" })),
     };
     format!("{}\n{}{next}\n", joined(sentences, " "), left_out.collect::<String>())
-}
-
-#[derive(Args)]
-pub struct Sync {
-    /// Count the chunks that have not been imported
-    #[arg(long, conflicts_with = "import")]
-    status: bool,
-    /// Import them, leaving out personal and global notes, and other repositories' projects
-    #[arg(long)]
-    import: bool,
-    /// With --import: leave nothing out
-    #[arg(long)]
-    all: bool,
-}
-
-impl Sync {
-    pub fn run(self, app: &App) -> Outcome {
-        let root = app.project.as_ref().ok().map(|project| project.root().join(".engram"));
-        let path = root
-            .filter(|_| !std::path::Path::new(".engram/manifest.json").exists())
-            .unwrap_or_else(|| ".engram".into());
-        let status = app.run(engine::SyncStatus { path: path.clone() })?;
-        match (self.status, self.import) {
-            (true, _) => app.show(&status, |status| {
-                let next = if status.pending > 0 { format!("Next: {}\n", app.command("sync --import")) } else { String::new() };
-                let (local, remote, pending) = (status.listed - status.pending, status.listed, status.pending);
-                format!("Sync status:\n  Local chunks: {local}\n  Remote chunks: {remote}\n  Pending import: {pending}\n{next}")
-            }),
-            (_, true) if status.pending == 0 && (!self.all || status.listed == 0) => app.show(&Imported::default(), |_| "There are no new chunks to import.\n".into()),
-            (_, true) => {
-                app.show(&app.run(engine::Import { path, stay_in_project: !self.all, ..Default::default() })?, |done| describe(app, done, "Imported"))
-            }
-            _ => Err(Error::invalid("Keepsake reads Engram's chunks, and does not write them")
-                .with_next("Use --status or --import. To share a space, use `keepsake export`, or a server.")
-                .into()),
-        }
-    }
 }

@@ -18,8 +18,8 @@ use keepsake_engine::{Engine, Error, Quotas};
 use serde_json::json;
 use tokio::sync::Notify;
 
-use crate::config::{ServeSettings, engram_port, usual_port};
-use crate::environment::runs_as_engram;
+use crate::compat::{self, PortArgument};
+use crate::config::ServeSettings;
 use crate::output::{self, Outcome};
 use crate::settings::Globals;
 use crate::web::listening;
@@ -33,8 +33,8 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct Serve {
     #[command(flatten)]
     settings: ServeSettings,
-    #[arg(hide = true, conflicts_with = "port")]
-    bare_port: Option<u16>,
+    #[command(flatten)]
+    argument: PortArgument,
     /// Search by words alone, even if embeddings are enabled
     #[arg(long, value_parser = ["none"])]
     embeddings: Option<String>,
@@ -52,13 +52,14 @@ impl Serve {
         let rate = self.settings.rate_limit.or(saved.rate_limit).unwrap_or(5000);
         let burst = self.settings.rate_burst.or(saved.rate_burst).unwrap_or(rate.saturating_mul(2));
         let host = self.settings.host.or(saved.host).unwrap_or_else(|| "127.0.0.1".into());
-        let port = self.settings.port.or(self.bare_port).or(engram_port()).or(saved.port).unwrap_or_else(usual_port);
-        let health = match runs_as_engram() {
-            true => {
-                json!({"status": "ok", "service": "engram", "version": env!("CARGO_PKG_VERSION"), "instance_id": globals.instance_id()?})
-            }
-            false => json!({"status": "ok", "service": "marina-memory", "version": 1}),
-        };
+        let port = self
+            .settings
+            .port
+            .or(self.argument.bare_port)
+            .or(compat::port_override())
+            .or(saved.port)
+            .unwrap_or_else(compat::default_port);
+        let health = compat::health(&|| globals.instance_id())?;
 
         let options = globals.options()?.long_lived().quotas(quotas);
         let engine = Engine::open(if self.embeddings.is_some() { options.embeddings(None) } else { options });

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use keepsake_engine::internal::{Connection, normalise};
+use keepsake_engine::internal::Connection;
 use keepsake_engine::{Code, Error, Project, Result};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
@@ -22,7 +22,8 @@ pub use server::{DISABLED, Runner, Server};
 
 use crate::app::App;
 use crate::blocking;
-use crate::environment::{path_variable, runs_as_engram, variable};
+use crate::compat::{self, ProjectFlag};
+use crate::environment::{path_variable, variable};
 use crate::output::{Outcome, warn};
 use crate::settings::Globals;
 
@@ -36,14 +37,15 @@ pub struct Mcp {
     /// The folder that the agent works in [default: $CLAUDE_PROJECT_DIR, or the working directory]
     #[arg(long, value_name = "PATH")]
     dir: Option<PathBuf>,
-    /// Engram's name for --space
-    #[arg(long, value_name = "NAME")]
-    project: Option<String>,
+    #[command(flatten)]
+    project: ProjectFlag,
 }
 
 pub fn chosen_tools<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<Offered>> {
     let mut names: Vec<&str> = names.map(str::trim).filter(|name| !name.is_empty()).collect();
-    names.extend(names.is_empty().then(|| if runs_as_engram() { "all" } else { "memory" }));
+    if names.is_empty() {
+        names.push(compat::default_tools());
+    }
     let tools: Vec<Offered> = Offered::all().filter(|tool| names.iter().any(|name| tool.is_chosen_by(name))).collect();
     let unknown: Vec<&str> = names.into_iter().filter(|name| Offered::named(name).is_empty()).collect();
     let message = format!("there is no tool or profile named {}", unknown.join(", "));
@@ -62,15 +64,8 @@ impl Mcp {
             self.dir.clone().into_iter().chain(path_variable("CLAUDE_PROJECT_DIR")).find(|folder| folder.is_dir());
         let folder = std::path::absolute(named.unwrap_or_else(|| ".".into()))?;
         let speaks_engram = tools.iter().any(|tool| matches!(tool, Offered::Engram(_)));
-        if let Some(name) = self
-            .project
-            .clone()
-            .or_else(|| variable("ENGRAM_PROJECT").filter(|_| speaks_engram && globals.space.is_none()))
-        {
-            globals.space = Some(
-                normalise(&name)
-                    .ok_or_else(|| Error::new(Code::InvalidProject, format!("{name} cannot be a project's name")))?,
-            );
+        if let Some(space) = self.project.space(speaks_engram && globals.space.is_none())? {
+            globals.space = Some(space);
         }
         let is_disabled = globals.config()?.disables(&folder);
         let host_session = variable("KEEPSAKE_SESSION_ID").or_else(|| variable("CLAUDE_CODE_SESSION_ID"));

@@ -22,8 +22,6 @@ pub enum Offered {
     Engram(&'static Descriptor),
 }
 
-const ADMIN: [&str; 4] = ["mem_delete", "mem_stats", "mem_timeline", "mem_merge_projects"];
-
 impl Offered {
     pub fn all() -> impl Iterator<Item = Self> {
         TOOLS.iter().map(Self::Memory).chain(engram_operations().iter().map(Self::Engram))
@@ -35,11 +33,11 @@ impl Offered {
     }
 
     pub fn is_chosen_by(self, name: &str) -> bool {
-        match (name, self) {
-            ("memory", Self::Memory(_)) | ("all", Self::Engram(_)) => true,
-            ("admin" | "agent", Self::Engram(row)) => ADMIN.contains(&row.name) == (name == "admin"),
-            _ => self.answers_to(name),
-        }
+        let is_in_profile = match self {
+            Self::Memory(_) => name == "memory",
+            Self::Engram(row) => engram::is_in_profile(row, name),
+        };
+        is_in_profile || self.answers_to(name)
     }
 
     pub fn name(self) -> &'static str {

@@ -9,6 +9,7 @@ use super::schema::properties;
 use super::{Answer, Arguments};
 use crate::brief::note::{describe, redaction_notice};
 use crate::brief::{self, Brief, Reader, task};
+use crate::compat;
 use crate::output::{self, harmless};
 
 impl Answer {
@@ -39,7 +40,7 @@ pub const TOOLS: &[MemoryTool] = &[
     MemoryTool { name: "memory_workflow", alias: None, describe: describe_workflow, call: workflow },
     MemoryTool {
         name: "memory_service",
-        alias: Some("marina_memory_service"),
+        alias: Some(compat::SERVICE_TOOL_ALIAS),
         describe: describe_service,
         call: service,
     },

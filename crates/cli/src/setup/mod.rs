@@ -10,7 +10,7 @@ use clap::Args;
 use keepsake_engine::{Code, Engine, Error, Result, Spaces, Target};
 use serde_json::json;
 
-use crate::environment::runs_as_engram;
+use crate::compat;
 use crate::hosts::Host;
 use crate::mcp::chosen_tools;
 use crate::output::{self, Outcome, harmless};
@@ -98,8 +98,7 @@ impl Setup {
         let (host, binary) = (self.host, std::env::current_exe()?.to_string_lossy().into_owned());
         let mut edits = vec![Edit::of(layout.server_file.clone())?];
         let tools = self.tools.clone().or_else(|| register::tools_offered(&edits[0], layout.servers));
-        let tools =
-            tools.or_else(|| runs_as_engram().then(|| "memory,all".into())).map(|list| format!("--tools={list}"));
+        let tools = tools.or_else(compat::tools_to_register).map(|list| format!("--tools={list}"));
         let entry = (!self.remove).then(|| server_entry(host, &binary, &[tools.as_slice(), flags].concat()));
         match host {
             Host::Codex => {
