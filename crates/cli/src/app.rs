@@ -1,14 +1,14 @@
-//! From flags and the environment to an engine and a space. Nothing below this reads either.
+//! From the settings to an engine and a space. The engine itself reads neither flags nor the environment.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use keepsake_engine::internal::{Connection, json};
+use keepsake_engine::internal::Connection;
 use keepsake_engine::{Call, Engine, Operation, Options, Project, Result, Target};
 use serde::Serialize;
 
 use crate::compat;
-use crate::output::{self, Outcome};
+use crate::output::{self, Outcome, shell_word};
 use crate::progress::Bar;
 use crate::settings::Globals;
 
@@ -23,7 +23,8 @@ pub struct App {
 impl App {
     pub fn open(globals: Globals) -> Result<Self> {
         let folder = std::env::current_dir().unwrap_or_default();
-        Ok(Self::new(globals.options()?, globals, Project::at(Path::new(".")), Connection::new(folder, None)))
+        let options = globals.options()?;
+        Ok(Self::new(options, globals, Project::at(Path::new(".")), Connection::new(folder, None)))
     }
 
     pub fn new(options: Options, globals: Globals, project: Result<Project>, connection: Connection) -> Self {
@@ -36,12 +37,19 @@ impl App {
     }
 
     pub fn call(&self) -> Call<'_> {
-        let call = self.engine.call(match &self.globals.space {
+        let target = match &self.globals.space {
             Some(name) => Target::Name(name.clone()),
             None if compat::uses_space_of_token() => Target::None,
-            None => self.project.clone().map_or_else(Target::Unknown, Target::Project),
-        });
-        self.project.iter().cloned().fold(call, Call::from_project).through(Arc::clone(&self.connection))
+            None => match self.project.clone() {
+                Ok(project) => Target::Project(project),
+                Err(error) => Target::Unknown(error),
+            },
+        };
+        let mut call = self.engine.call(target);
+        if let Ok(project) = &self.project {
+            call = call.from_project(Arc::clone(project));
+        }
+        call.through(Arc::clone(&self.connection))
     }
 
     pub fn run<O: Operation>(&self, operation: O) -> Result<O::Output> {
@@ -52,14 +60,17 @@ impl App {
     pub fn run_in<O: Operation>(&self, space: Option<String>, operation: O) -> Result<O::Output> {
         let bar = Bar::default();
         let show = |progress| bar.show(progress);
-        let call = space.into_iter().fold(self.call(), |call, space| call.to(Target::Existing(space)));
+        let mut call = self.call();
+        if let Some(space) = space {
+            call = call.to(Target::Existing(space));
+        }
         call.on_progress(&show).run(operation)
     }
 
     /// Prints `result` as JSON under `--json`, and otherwise as `for_people` words it.
     pub fn show<T: Serialize>(&self, result: &T, for_people: impl FnOnce(&T) -> String) -> Outcome {
         if self.globals.json {
-            output::print(&(json::compact(result) + "\n"))
+            output::print_json(result)
         } else {
             output::print(&output::harmless(&for_people(result)))
         }
@@ -72,32 +83,32 @@ impl App {
 
     /// Each after a space.
     pub fn flags(&self) -> String {
-        let flag = |name: &str, variable: &str, value: &Option<String>| match value {
-            Some(value) if std::env::var(variable).ok().as_ref() != Some(value) => {
-                // A URL may hold a password.
-                format!(
-                    " --{name} {}",
-                    if name == "db" && value.contains("://") { "URL".into() } else { output::shell_word(value) }
-                )
-            }
-            _ => String::new(),
-        };
-        format!(
-            "{}{}{}{}{}",
-            flag("space", "KEEPSAKE_SPACE", &self.globals.space),
-            flag("db", "KEEPSAKE_DB", &self.globals.db),
-            flag("url", "KEEPSAKE_URL", &self.globals.url),
-            flag(
-                "credentials",
-                "",
-                &self
-                    .globals
-                    .url
-                    .as_ref()
-                    .and(self.globals.credentials.as_ref())
-                    .map(|file| file.display().to_string())
-            ),
-            flag("home", "KEEPSAKE_HOME", &self.globals.home)
-        )
+        let globals = &self.globals;
+        let mut flags = String::new();
+        if let Some(space) = unless_inherited(&globals.space, "KEEPSAKE_SPACE") {
+            flags += &format!(" --space {}", shell_word(space));
+        }
+        if let Some(db) = unless_inherited(&globals.db, "KEEPSAKE_DB") {
+            // A URL may hold a password.
+            let shown = if db.contains("://") { "URL".into() } else { shell_word(db) };
+            flags += &format!(" --db {shown}");
+        }
+        if let Some(url) = unless_inherited(&globals.url, "KEEPSAKE_URL") {
+            flags += &format!(" --url {}", shell_word(url));
+        }
+        if globals.url.is_some()
+            && let Some(file) = &globals.credentials
+        {
+            flags += &format!(" --credentials {}", shell_word(&file.display().to_string()));
+        }
+        if let Some(home) = unless_inherited(&globals.home, "KEEPSAKE_HOME") {
+            flags += &format!(" --home {}", shell_word(home));
+        }
+        flags
     }
+}
+
+/// A value that came from `variable` needs no flag, since the next command inherits it.
+fn unless_inherited<'a>(value: &'a Option<String>, variable: &str) -> Option<&'a str> {
+    value.as_deref().filter(|value| std::env::var(variable).ok().as_deref() != Some(value))
 }

@@ -71,10 +71,12 @@ pub struct ServeSettings {
 impl ServeSettings {
     /// Where the server that these settings describe can be reached, if they name an address at all.
     pub fn configured_url(&self) -> Option<String> {
-        let port = compat::port_override()
-            .or(self.port)
-            .or(self.host.as_ref().map(|_| compat::default_port()))
-            .filter(|port| *port != 0)?;
+        let port = match compat::port_override().or(self.port) {
+            Some(0) => return None,
+            Some(port) => port,
+            None if self.host.is_some() => compat::default_port(),
+            None => return None,
+        };
         Some(match self.host.as_deref().map(|host| host.trim_matches(['[', ']'])) {
             None | Some("0.0.0.0") => format!("http://127.0.0.1:{port}"),
             Some("::") => format!("http://[::1]:{port}"),
@@ -84,7 +86,8 @@ impl ServeSettings {
     }
 }
 
-pub const KINDS: [&str; 4] = ["fix", "correction", "learning", "procedure"];
+/// The kinds of proposal that `learn` makes.
+pub const PROPOSAL_KINDS: [&str; 4] = ["fix", "correction", "learning", "procedure"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -123,7 +126,8 @@ impl EmbeddingSettings {
     pub fn new(model: String, url: Option<String>, api_key_env: Option<String>) -> Self {
         let name = Path::new(&model).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let is_e5 = name.split(|c: char| !c.is_alphanumeric()).any(|word| word == "e5");
-        let [question_prefix, text_prefix] = ["query: ", "passage: "].map(|prefix| is_e5.then(|| prefix.to_owned()));
+        let question_prefix = is_e5.then(|| "query: ".into());
+        let text_prefix = is_e5.then(|| "passage: ".into());
         Self { model, url, api_key_env, question_prefix, text_prefix }
     }
 
@@ -137,15 +141,19 @@ impl EmbeddingSettings {
             Some(url) => Embeddings::at_endpoint(url, &self.model, self.api_key_env.as_deref().and_then(variable)),
             None => Embeddings::in_folder(self.folder(home)),
         };
-        let [question, text] = [&self.question_prefix, &self.text_prefix].map(|prefix| prefix.as_deref().unwrap_or(""));
-        embeddings.with_prefixes(question, text)
+        let question_prefix = self.question_prefix.as_deref().unwrap_or("");
+        let text_prefix = self.text_prefix.as_deref().unwrap_or("");
+        embeddings.with_prefixes(question_prefix, text_prefix)
     }
 }
 
 /// The value of the variable that a setting names.
-pub fn secret(name: &Option<String>) -> Result<Option<String>> {
-    let unset = |name| Error::invalid(format!("the variable {name} is not set")).with_next("Set it to the key.");
-    name.as_ref().map(|name| variable(name).ok_or_else(|| unset(name))).transpose()
+fn secret(name: &Option<String>) -> Result<Option<String>> {
+    let Some(name) = name else { return Ok(None) };
+    match variable(name) {
+        Some(value) => Ok(Some(value)),
+        None => Err(Error::invalid(format!("the variable {name} is not set")).with_next("Set it to the key.")),
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -167,16 +175,16 @@ impl DocumentSettings {
                 documents.ignoring(user.join(".keepsake"))
             };
         }
-        let mut roots =
-            self.roots.iter().flat_map(|(principal, roots)| roots.iter().map(move |root| (principal, root)));
-        roots.try_fold(documents, |documents, (principal, root)| {
-            match Path::new(root).is_absolute() || root.starts_with("~/") {
-                true => Ok(documents.with_root(principal, expand(root)?)),
-                false => {
-                    Err(Error::new(Code::InvalidFile, format!("config.toml: the root {root} is not an absolute path")))
+        for (principal, roots) in &self.roots {
+            for root in roots {
+                if !Path::new(root).is_absolute() && !root.starts_with("~/") {
+                    let message = format!("config.toml: the root {root} is not an absolute path");
+                    return Err(Error::new(Code::InvalidFile, message));
                 }
+                documents = documents.with_root(principal, expand(root)?);
             }
-        })
+        }
+        Ok(documents)
     }
 }
 
@@ -185,10 +193,12 @@ impl Config {
         if self.disabled.is_empty() {
             return false;
         }
-        let project = Project::at(folder).ok();
-        let inner = project.iter().flat_map(Project::submodules).map(|submodule| submodule.home());
-        let homes = project.iter().map(Project::home).chain(inner);
-        let places: Vec<PathBuf> = homes.chain([folder]).flat_map(resolve).collect();
+        let mut places = vec![folder.to_owned()];
+        if let Ok(project) = Project::at(folder) {
+            places.push(project.home().to_owned());
+            places.extend(project.submodules().iter().map(|submodule| submodule.home().to_owned()));
+        }
+        let places: Vec<PathBuf> = places.iter().filter_map(|place| resolve(place).ok()).collect();
         self.disabled_folders().iter().any(|disabled| places.iter().any(|place| place.starts_with(disabled)))
     }
 

@@ -14,8 +14,10 @@ pub fn path_variable(name: &str) -> Option<PathBuf> {
 
 /// A host's configuration file, and ours, are not read by a shell.
 pub fn expand(path: &str) -> Result<PathBuf> {
-    match path.strip_prefix("~/").zip(std::env::home_dir()) {
-        Some((rest, home)) => Ok(home.join(rest)),
-        None => Ok(std::path::absolute(path)?),
+    if let Some(rest) = path.strip_prefix("~/")
+        && let Some(home) = std::env::home_dir()
+    {
+        return Ok(home.join(rest));
     }
+    Ok(std::path::absolute(path)?)
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::path::PathBuf;
 
 use keepsake_engine::internal::{parse, read_up_to, time};
 use keepsake_engine::{Code, Error, Millis, Result, Scope};
@@ -60,8 +61,11 @@ pub fn json_object_or_file<T: DeserializeOwned>(argument: String) -> Result<T> {
     if argument == "-" || argument.trim_start().starts_with('{') {
         return json_object(argument);
     }
-    let read = || parse(parse_object(&read_text(File::open(&argument)?)?)?.into());
-    read().map_err(|error| error.at(&argument))
+    read_object(&argument).and_then(|object| parse(object.into())).map_err(|error| error.at(&argument))
+}
+
+fn read_object(path: &str) -> Result<serde_json::Map<String, serde_json::Value>> {
+    parse_object(&read_text(File::open(path)?)?)
 }
 
 /// A copy of standard input in a file with no name, so that a slow pipe never holds the store's lock.
@@ -70,6 +74,13 @@ pub fn spool_stdin() -> Result<File> {
     std::io::copy(&mut std::io::stdin().lock(), &mut file)?;
     file.rewind()?;
     Ok(file)
+}
+
+/// Takes `-` out of `paths`, and says whether it was there.
+pub fn take_stdin(paths: &mut Vec<PathBuf>) -> bool {
+    let before = paths.len();
+    paths.retain(|path| path.as_os_str() != "-");
+    paths.len() < before
 }
 
 pub fn scope(text: &str) -> std::result::Result<Scope, String> {

@@ -57,7 +57,7 @@ fn main() -> ExitCode {
     let Cli { globals, command } = match Cli::from_arguments() {
         Ok(cli) => cli,
         Err(error) if must_not_fail() => {
-            drop(error.print());
+            let _ = error.print();
             return ExitCode::SUCCESS;
         }
         Err(error) => error.exit(),
@@ -66,14 +66,19 @@ fn main() -> ExitCode {
         output::warn(Cli::definition().render_help().to_string().trim_end());
         return ExitCode::from(BAD_USAGE);
     };
-    let usual_level = if matches!(command, Command::Serve(_)) { Level::INFO } else { Level::WARN };
-    output::log_to_stderr(
-        std::env::var("KEEPSAKE_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(usual_level),
-    );
+    output::log_to_stderr(log_level(&command));
     let as_json = globals.json || matches!(command, Command::Action(Action::Api(_)));
     let globals = globals.without_blanks();
     globals.guard_home();
-    command.run(globals).map_or_else(|failure| failure.report(as_json), |()| ExitCode::SUCCESS)
+    match command.run(globals) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => error.report(as_json),
+    }
+}
+
+fn log_level(command: &Command) -> Level {
+    let default = if matches!(command, Command::Serve(_)) { Level::INFO } else { Level::WARN };
+    std::env::var("KEEPSAKE_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(default)
 }
 
 /// A host takes a hook's exit code 2, which is also that of bad usage, as an order to block the prompt.

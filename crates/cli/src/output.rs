@@ -6,10 +6,11 @@ use std::process::ExitCode;
 
 use keepsake_engine::Error;
 use keepsake_engine::internal::json;
+use serde::Serialize;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-pub type Outcome<T = ()> = Result<T, Failure>;
+pub type Outcome = Result<(), Failure>;
 
 pub enum Failure {
     Error(Error),
@@ -33,7 +34,7 @@ impl Failure {
             Failure::Error(error) => {
                 warn(&describe(&error));
                 if as_json {
-                    drop(print(&(json::compact(&serde_json::json!({ "error": error })) + "\n")));
+                    let _ = print_json(&serde_json::json!({ "error": error }));
                 }
             }
         }
@@ -53,18 +54,19 @@ pub fn print(text: &str) -> Outcome {
     })
 }
 
+pub fn print_json(value: &impl Serialize) -> Outcome {
+    print(&(json::compact(value) + "\n"))
+}
+
 pub fn warn(text: &str) {
-    drop(writeln!(std::io::stderr(), "{}", harmless(text)));
+    let _ = writeln!(std::io::stderr(), "{}", harmless(text));
 }
 
 /// Only Keepsake's own logs: those of libraries can quote stored text.
 pub fn log_to_stderr(level: tracing::Level) {
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    drop(
-        tracing_subscriber::registry()
-            .with(lines.with_filter(Targets::new().with_target("keepsake", level)))
-            .try_init(),
-    );
+    let filter = Targets::new().with_target("keepsake", level);
+    let _ = tracing_subscriber::registry().with(lines.with_filter(filter)).try_init();
 }
 
 /// Stored text must not move a terminal's cursor or recolour it. The result is never longer.
@@ -94,4 +96,9 @@ pub fn count(number: usize, noun: &str) -> String {
 /// Joins the parts that are there.
 pub fn joined(parts: impl IntoIterator<Item = Option<String>>, separator: &str) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(separator)
+}
+
+/// An enum value's name in JSON.
+pub fn json_name(value: &impl Serialize) -> String {
+    json::value(value).as_str().unwrap_or_default().to_owned()
 }

@@ -1,7 +1,7 @@
 //! Where settings come from: flags, the environment, and `config.toml` in Keepsake's home. Never a repository.
 
 use std::io::{ErrorKind, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use keepsake_engine::internal::{decode, json};
@@ -43,27 +43,36 @@ pub struct Globals {
 impl Globals {
     /// A variable that is set to nothing counts as unset.
     pub fn without_blanks(self) -> Self {
-        let [home, db, url, space] =
-            [self.home, self.db, self.url, self.space].map(|value| value.filter(|value| !value.is_empty()));
-        let url = url.or_else(compat::server_url);
-        Self { home, db, url, space: space.or_else(compat::space), ..self }
+        let non_blank = |value: Option<String>| value.filter(|value| !value.is_empty());
+        Self {
+            home: non_blank(self.home),
+            db: non_blank(self.db),
+            url: non_blank(self.url).or_else(compat::server_url),
+            space: non_blank(self.space).or_else(compat::space),
+            ..self
+        }
     }
 
     pub fn home(&self) -> Result<PathBuf> {
-        let missing = || Error::invalid("there is no home folder").with_next("Set KEEPSAKE_HOME.");
-        self.home.as_deref().map_or_else(|| default_home().ok_or_else(missing), expand)
+        match &self.home {
+            Some(home) => expand(home),
+            None => {
+                default_home().ok_or_else(|| Error::invalid("there is no home folder").with_next("Set KEEPSAKE_HOME."))
+            }
+        }
     }
 
     /// Closes `~/.keepsake` to other users, whatever made it. A folder elsewhere may be open on purpose.
     pub fn guard_home(&self) {
         #[cfg(unix)]
-        if let Some(home) = default_home().filter(|default| self.home().is_ok_and(|home| home == *default))
+        if let Some(home) = default_home()
+            && self.home().is_ok_and(|chosen| chosen == home)
             && let Ok(metadata) = home.metadata()
         {
             use std::os::unix::fs::PermissionsExt;
             let mode = metadata.permissions().mode();
             if metadata.is_dir() && mode & 0o077 != 0 {
-                drop(std::fs::set_permissions(home, PermissionsExt::from_mode(mode & !0o077)));
+                let _ = std::fs::set_permissions(home, PermissionsExt::from_mode(mode & !0o077));
             }
         }
     }
@@ -83,8 +92,8 @@ impl Globals {
             Err(error) => Err(Error::from(error).at(path.display())),
             // The library's own wording quotes the line, which may hold a password.
             Ok(_) => toml_edit::de::from_str(&text).map_err(|error| {
-                let line =
-                    text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default().matches('\n').count() + 1;
+                let offset = error.span().map_or(0, |span| span.start);
+                let line = text.get(..offset).unwrap_or_default().matches('\n').count() + 1;
                 Error::new(Code::InvalidFile, error.message()).at(format_args!("{}, line {line}", path.display()))
             }),
         }
@@ -105,18 +114,20 @@ impl Globals {
             },
         };
         match db.split_once("://") {
-            Some(("postgres" | "postgresql", _)) => Ok(Store::Url(db)),
+            Some(("postgres" | "postgresql", _)) => Ok(Store::Postgres(db)),
             Some(_) => Err(Error::invalid("--db takes the path of a file, or a URL that starts with postgres://")),
             None => expand(&db).map(Store::File),
         }
     }
 
     pub fn credentials_file(&self) -> Result<Option<PathBuf>> {
-        let saved = self
-            .config()?
-            .credentials
-            .map(|file| if file.starts_with("~/") { expand(&file) } else { Ok(self.home()?.join(file)) });
-        self.credentials.as_ref().map(|file| expand(&file.display().to_string())).or(saved).transpose()
+        let file = match (&self.credentials, self.config()?.credentials) {
+            (Some(flag), _) => expand(&flag.display().to_string())?,
+            (None, Some(saved)) if saved.starts_with("~/") => expand(&saved)?,
+            (None, Some(saved)) => self.home()?.join(saved),
+            (None, None) => return Ok(None),
+        };
+        Ok(Some(file))
     }
 
     fn token(&self) -> Result<String> {
@@ -124,8 +135,11 @@ impl Globals {
         struct Credentials {
             token: String,
         }
-        let set = variable("KEEPSAKE_TOKEN").or_else(compat::token).filter(|_| self.credentials.is_none());
-        let token = match (set, self.credentials_file()?) {
+        let from_environment = match self.credentials {
+            Some(_) => None,
+            None => variable("KEEPSAKE_TOKEN").or_else(compat::token),
+        };
+        let token = match (from_environment, self.credentials_file()?) {
             (Some(token), _) => token,
             (None, Some(file)) => json_object_or_file::<Credentials>(file.display().to_string())?.token,
             (None, None) => {
@@ -139,44 +153,38 @@ impl Globals {
     fn mounts(&self) -> Result<Vec<Mount>> {
         let mut listed = self.config()?.mounts;
         if let Some(path) = compat::mounts_file() {
-            let read = || {
-                let list: Vec<MountSettings> = serde_json::from_reader(decode(std::fs::File::open(&path)?))
-                    .map_err(|error| Error::new(Code::InvalidFile, format!("it is not a list of mounts: {error}")))?;
-                Ok(list)
-            };
-            listed.extend(read().map_err(|error: Error| error.at(path.display()))?);
+            listed.extend(read_mounts(&path).map_err(|error| error.at(path.display()))?);
         }
-        let mount = |(at, one): (usize, &MountSettings)| {
-            let mut earlier = listed[..at].iter().filter(|other| other.owner_principal_id == one.owner_principal_id);
-            if earlier.clone().count() == 8 || earlier.any(|other| other.alias == one.alias) {
-                return Err(Error::new(Code::InvalidFile, "a principal has up to 8 mounts, each with its own alias"));
-            }
-            Mount::new(&one.owner_principal_id, &one.alias, &one.url, &one.space_id, variable(&one.token_env))
-        };
-        listed
-            .iter()
-            .enumerate()
-            .map(|one| mount(one).map_err(|error| error.at(format_args!("the mount {}", one.1.alias))))
-            .collect()
+        let mut mounts = Vec::new();
+        for (index, settings) in listed.iter().enumerate() {
+            let mount = checked_mount(settings, &listed[..index]);
+            mounts.push(mount.map_err(|error| error.at(format_args!("the mount {}", settings.alias)))?);
+        }
+        Ok(mounts)
     }
 
     pub fn options(&self) -> Result<Options> {
         let options = match self.store()? {
             Store::File(path) => Options::sqlite(path),
-            Store::Url(url) => Options::postgres(&url, self.home()?.join("index")),
+            Store::Postgres(url) => Options::postgres(&url, self.home()?.join("index")),
             Store::Server(url) => Options::server(&url, &self.token()?),
         };
-        let embeddings = self.config()?.embeddings.map(|settings| Ok::<_, Error>(settings.embeddings(&self.home()?)));
-        let options = options.mounts(self.mounts()?).embeddings(embeddings.transpose()?);
-        let documents = self.home().ok().map(|home| self.config()?.documents.in_home(home)).transpose()?;
-        Ok(documents.into_iter().fold(options, Options::documents))
+        let embeddings = match self.config()?.embeddings {
+            Some(settings) => Some(settings.embeddings(&self.home()?)),
+            None => None,
+        };
+        let mut options = options.mounts(self.mounts()?).embeddings(embeddings);
+        if let Ok(home) = self.home() {
+            options = options.documents(self.config()?.documents.in_home(home)?);
+        }
+        Ok(options)
     }
 
     /// Stands for the store's place, so it is the same before the store exists.
     pub fn instance_id(&self) -> Result<String> {
         let place = match self.store()? {
             Store::File(path) => path.display().to_string(),
-            Store::Url(url) | Store::Server(url) => {
+            Store::Postgres(url) | Store::Server(url) => {
                 url.split('?').next().and_then(|address| address.rsplit('@').next()).unwrap_or_default().to_owned()
             }
         };
@@ -186,6 +194,20 @@ impl Globals {
 
 pub enum Store {
     File(PathBuf),
-    Url(String),
+    Postgres(String),
     Server(String),
+}
+
+fn read_mounts(path: &Path) -> Result<Vec<MountSettings>> {
+    serde_json::from_reader(decode(std::fs::File::open(path)?))
+        .map_err(|error| Error::new(Code::InvalidFile, format!("it is not a list of mounts: {error}")))
+}
+
+fn checked_mount(settings: &MountSettings, earlier: &[MountSettings]) -> Result<Mount> {
+    let MountSettings { owner_principal_id, alias, url, space_id, token_env } = settings;
+    let siblings: Vec<_> = earlier.iter().filter(|other| other.owner_principal_id == *owner_principal_id).collect();
+    if siblings.len() == 8 || siblings.iter().any(|other| other.alias == *alias) {
+        return Err(Error::new(Code::InvalidFile, "a principal has up to 8 mounts, each with its own alias"));
+    }
+    Mount::new(owner_principal_id, alias, url, space_id, variable(token_env))
 }

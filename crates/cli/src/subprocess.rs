@@ -28,8 +28,13 @@ pub fn own_command(globals: &Globals, arguments: &[&str]) -> Command {
         ("KEEPSAKE_URL", &globals.url),
         ("KEEPSAKE_SPACE", &globals.space),
     ];
-    globals.credentials.iter().for_each(|file| _ = command.arg("--credentials").arg(file));
-    command.args(arguments).envs(settings.map(|(name, value)| (name, value.clone().unwrap_or_default())));
+    for (name, value) in settings {
+        command.env(name, value.as_deref().unwrap_or_default());
+    }
+    if let Some(file) = &globals.credentials {
+        command.arg("--credentials").arg(file);
+    }
+    command.args(arguments);
     command
 }
 
@@ -42,16 +47,23 @@ pub fn run(mut command: Command, input: &str, limit: Duration) -> Result<Finishe
         .stderr(Stdio::piped())
         .spawn()
         .map_err(Stopped::NotStarted)?;
-    child.stdin.take().into_iter().for_each(|mut stdin| drop(stdin.write_all(input.as_bytes())));
-    let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
+    if let Some(mut stdin) = child.stdin.take() {
+        let _ = stdin.write_all(input.as_bytes());
+    }
+    let stdout = drain(child.stdout.take());
+    let stderr = drain(child.stderr.take());
     while Instant::now() < deadline {
         if let Some(status) = child.try_wait().map_err(Stopped::NotStarted)? {
-            let [stdout, stderr] = [stdout, stderr].map(|reader| reader.join().unwrap_or_default());
-            return Ok(Finished { succeeded: status.success(), stdout, stderr });
+            return Ok(Finished {
+                succeeded: status.success(),
+                stdout: stdout.join().unwrap_or_default(),
+                stderr: stderr.join().unwrap_or_default(),
+            });
         }
         std::thread::sleep(Duration::from_millis(2));
     }
-    drop((child.kill(), child.wait()));
+    let _ = child.kill();
+    let _ = child.wait();
     Err(Stopped::TimedOut)
 }
 
@@ -61,11 +73,15 @@ fn drain(pipe: Option<impl Read + Send + 'static>) -> std::thread::JoinHandle<St
 
 /// An MCP client's opening, then a call to each tool.
 pub fn mcp_input(calls: &[(&str, Value)]) -> String {
-    let hello = json!({"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "keepsake", "version": "1"}});
-    let opening = [
-        Some(json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})),
-        (!calls.is_empty()).then(|| json!({"jsonrpc": "2.0", "method": "notifications/initialized"})),
-    ];
-    let calls = (1..).zip(calls).map(|(id, (name, arguments))| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": name, "arguments": arguments}}));
-    opening.into_iter().flatten().chain(calls).map(|message| format!("{message}\n")).collect()
+    let client = json!({"name": "keepsake", "version": "1"});
+    let hello = json!({"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": client});
+    let mut messages = vec![json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})];
+    if !calls.is_empty() {
+        messages.push(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+    }
+    for (id, (name, arguments)) in (1..).zip(calls) {
+        let params = json!({"name": name, "arguments": arguments});
+        messages.push(json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}));
+    }
+    messages.iter().map(|message| format!("{message}\n")).collect()
 }

@@ -18,16 +18,19 @@ pub const BODY_BYTES: usize = 2 << 20;
 const BODY_WAIT: Duration = Duration::from_secs(30);
 
 pub fn bearer_token(headers: &HeaderMap) -> String {
-    let parts = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    parts.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map_or("", |(_, token)| token.trim()).to_owned()
+    let value = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    match value.split_once(' ') {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim().to_owned(),
+        _ => String::new(),
+    }
 }
 
-pub async fn read_body(body: &mut Body, most_bytes: usize) -> Result<Bytes> {
-    let too_large = || Error::new(Code::TooLarge, format!("the body is over {} MiB", most_bytes >> 20));
-    if axum::body::HttpBody::size_hint(body).lower() > most_bytes as u64 {
+pub async fn read_body(body: &mut Body, max_bytes: usize) -> Result<Bytes> {
+    let too_large = || Error::new(Code::TooLarge, format!("the body is over {} MiB", max_bytes >> 20));
+    if axum::body::HttpBody::size_hint(body).lower() > max_bytes as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(BODY_WAIT, Limited::new(body, most_bytes).collect()).await {
+    match tokio::time::timeout(BODY_WAIT, Limited::new(body, max_bytes).collect()).await {
         Ok(Ok(collected)) => Ok(collected.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
         _ => Err(Error::new(Code::InvalidJson, "the body was cut short, or took over 30 seconds to arrive")),
@@ -38,7 +41,7 @@ pub async fn read_body(body: &mut Body, most_bytes: usize) -> Result<Bytes> {
 pub async fn discard(body: Body) {
     let mut rest = Limited::new(body, 32 * BODY_BYTES);
     let drained = async { while let Some(Ok(_)) = rest.frame().await {} };
-    tokio::time::timeout(BODY_WAIT, drained).await.unwrap_or_default();
+    let _ = tokio::time::timeout(BODY_WAIT, drained).await;
 }
 
 pub fn input_of_body(bytes: &[u8]) -> Result<Map<String, Value>> {
@@ -59,8 +62,12 @@ pub fn reply(status: u16, body: String) -> Response {
 pub fn failure(error: &Error) -> Response {
     let mut response = reply(error.status(), json!({ "error": error }).to_string());
     let headers = response.headers_mut();
-    headers.extend(error.retry_after().map(|wait| (header::RETRY_AFTER, HeaderValue::from(wait.as_secs()))));
-    headers.extend((error.status() == 401).then(|| (header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))));
+    if let Some(wait) = error.retry_after() {
+        headers.insert(header::RETRY_AFTER, HeaderValue::from(wait.as_secs()));
+    }
+    if error.status() == 401 {
+        headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    }
     response
 }
 

@@ -43,46 +43,51 @@ pub struct Citation {
 
 impl Citation {
     pub fn new(evidence: &Evidence) -> Self {
+        let changed_files: Vec<FilePremise> =
+            evidence.file_premises().iter().filter(|file| file.state != FileState::Current).take(3).cloned().collect();
+        let file_premises = (!changed_files.is_empty()).then_some(changed_files);
+        let is_by_meaning = evidence.why().is_some_and(|why| why.terms.is_empty() && why.signals == [Signal::Meaning]);
+        let common = Citation { file_premises, by_meaning: is_by_meaning.then_some(true), ..Citation::default() };
         let short = |text: &Option<String>| text.as_deref().map(|text| preview(text, 80));
-        let moved = evidence.file_premises().iter().filter(|file| file.state != FileState::Current).take(3);
-        let file_premises = Some(moved.cloned().collect::<Vec<_>>()).filter(|files| !files.is_empty());
-        let by_meaning =
-            evidence.why().filter(|why| why.terms.is_empty() && why.signals == [Signal::Meaning]).map(|_| true);
         match evidence {
-            Evidence::Source(source) => Citation {
-                by_meaning,
-                file_premises,
-                kind: "source",
-                id: source.range.id.clone(),
-                reference: source.reference.as_deref().map(|path| preview(path, 300)),
-                lines: source.lines,
-                document: source.document.clone(),
-                start: Some(source.range.start).filter(|start| *start > 0 && source.lines.is_none()),
-                author: short(&source.author),
-                time: source.time.map(time::show),
-                partial: (source.lines.is_none() && source.range.text.len() < source.range.total_bytes).then_some(true),
-                text: Some(source.range.text.clone()),
-                ..Citation::default()
-            },
-            Evidence::Record(item) => Citation {
-                kind: "record",
-                by_meaning,
-                file_premises,
-                stale: item.record.stale_reason.as_ref().map(ToString::to_string),
-                scope: item.record.scope,
-                id: item.record.id.clone(),
-                version: Some(item.record.version),
-                reference: short(&item.record.key),
-                record_type: Some(preview(&item.record.kind, 40)),
-                title: short(&item.record.title),
-                author: short(&item.record.author),
-                time: Some(time::show(item.record.last_saved_at().div_euclid(time::DAY) * time::DAY)),
-                valid_until: item.record.valid_time.and_then(|valid| valid.until).map(time::show),
-                contradicted_by: Some(item.contradicted_by.iter().take(3).cloned().collect::<Vec<_>>())
-                    .filter(|ids| !ids.is_empty()),
-                content: Some(item.record.content.clone()),
-                ..Citation::default()
-            },
+            Evidence::Source(source) => {
+                let range = &source.range;
+                let is_by_byte = source.lines.is_none();
+                Citation {
+                    kind: "source",
+                    id: range.id.clone(),
+                    reference: source.reference.as_deref().map(|path| preview(path, 300)),
+                    lines: source.lines,
+                    document: source.document.clone(),
+                    start: (is_by_byte && range.start > 0).then_some(range.start),
+                    author: short(&source.author),
+                    time: source.time.map(time::show),
+                    partial: (is_by_byte && range.text.len() < range.total_bytes).then_some(true),
+                    text: Some(range.text.clone()),
+                    ..common
+                }
+            }
+            Evidence::Record(item) => {
+                let record = &item.record;
+                let day_saved = record.last_saved_at().div_euclid(time::DAY) * time::DAY;
+                let contradicted_by: Vec<String> = item.contradicted_by.iter().take(3).cloned().collect();
+                Citation {
+                    kind: "record",
+                    stale: record.stale_reason.as_ref().map(ToString::to_string),
+                    scope: record.scope,
+                    id: record.id.clone(),
+                    version: Some(record.version),
+                    reference: short(&record.key),
+                    record_type: Some(preview(&record.kind, 40)),
+                    title: short(&record.title),
+                    author: short(&record.author),
+                    time: Some(time::show(day_saved)),
+                    valid_until: record.valid_time.and_then(|valid| valid.until).map(time::show),
+                    contradicted_by: (!contradicted_by.is_empty()).then_some(contradicted_by),
+                    content: Some(record.content.clone()),
+                    ..common
+                }
+            }
         }
     }
 
@@ -102,20 +107,14 @@ impl Citation {
         if words.len() <= length {
             return self.clone();
         }
-        let focus = question.focus(words, length * 3 / 4);
-        let earliest = words.ceil_char_boundary(focus.saturating_sub(length / 4).min(words.len() - length));
-        let break_after = |pattern: char| words.get(earliest..focus)?.find(pattern).map(|at| earliest + at + 1);
-        let start = if earliest == 0 { 0 } else { break_after('\n').or_else(|| break_after(' ')).unwrap_or(earliest) };
-        let part = &words[start..words.floor_char_boundary(start + length)];
-        let whole_words =
-            part.rfind([' ', '\n']).filter(|at| *at > part.len() * 3 / 4 && start + part.len() < words.len());
-        let part = whole_words.map_or(part, |end| &part[..end]);
+        let (start, part) = excerpt(words, question, length);
         let replace = |field: &Option<String>| field.as_ref().map(|_| part.to_owned());
         let lines = self.lines.map(|lines| Lines::of(lines.from, &words[..start], part));
         let is_by_byte = self.text.is_some() && lines.is_none();
+        let start_in_source = self.start.unwrap_or(0) + start;
         Citation {
             lines,
-            start: Some(self.start.unwrap_or(0) + start).filter(|start| is_by_byte && *start > 0),
+            start: (is_by_byte && start_in_source > 0).then_some(start_in_source),
             partial: Some(true),
             content: replace(&self.content),
             text: replace(&self.text),
@@ -125,10 +124,18 @@ impl Citation {
 
     /// A line that cites it, then its words.
     pub fn to_text(&self) -> String {
-        let place = self
-            .reference
-            .as_ref()
-            .map(|path| self.lines.map_or_else(|| path.clone(), |lines| format!("{path}:{lines}")));
+        let place = match (&self.reference, self.lines) {
+            (Some(path), Some(lines)) => Some(format!("{path}:{lines}")),
+            (reference, _) => reference.clone(),
+        };
+        let changed_files = self.file_premises.as_ref().map(|files| {
+            let files: Vec<String> = files.iter().map(ToString::to_string).collect();
+            format!("CHECK: {}", files.join(" and "))
+        });
+        let excerpt = self.partial.map(|_| match self.start {
+            Some(start) => format!("excerpt from byte {start}"),
+            None => "excerpt".into(),
+        });
         let labels = [
             self.record_type.as_ref().zip(self.version).map(|(kind, version)| format!("{kind} v{version}")),
             place,
@@ -141,12 +148,24 @@ impl Citation {
             self.scope.map(|_| "for every project".into()),
             self.by_meaning.map(|_| "by meaning".into()),
             self.stale.as_ref().map(|reason| format!("STALE: {reason}")),
-            self.file_premises
-                .as_ref()
-                .map(|files| format!("CHECK: {}", joined(files.iter().map(|file| Some(file.to_string())), " and "))),
-            self.partial.map(|_| self.start.map_or("excerpt".into(), |start| format!("excerpt from byte {start}"))),
+            changed_files,
+            excerpt,
         ];
         let heading = format!("[{}] {}", preview(&self.id, 1100), joined(labels, ", "));
         harmless(&format!("{}\n{}", heading.trim_end(), quoted(self.words()))).into_owned()
+    }
+}
+
+/// At most `length` bytes from around the best match, and where they start. It breaks between words if it can.
+fn excerpt<'a>(text: &'a str, question: &Question, length: usize) -> (usize, &'a str) {
+    let focus = question.focus(text, length * 3 / 4);
+    let earliest = text.ceil_char_boundary(focus.saturating_sub(length / 4).min(text.len() - length));
+    let break_after = |pattern: char| text.get(earliest..focus)?.find(pattern).map(|at| earliest + at + 1);
+    let start = if earliest == 0 { 0 } else { break_after('\n').or_else(|| break_after(' ')).unwrap_or(earliest) };
+    let part = &text[start..text.floor_char_boundary(start + length)];
+    let reaches_the_end = start + part.len() == text.len();
+    match part.rfind([' ', '\n']) {
+        Some(end) if !reaches_the_end && end > part.len() * 3 / 4 => (start, &part[..end]),
+        _ => (start, part),
     }
 }

@@ -5,11 +5,14 @@ use keepsake_engine::Remembered;
 use crate::output::count;
 
 pub fn describe(saved: &Remembered) -> String {
-    let (id, version) = (&saved.receipt.id, saved.receipt.version.unwrap_or(1));
-    let mut text = match version {
-        _ if saved.unchanged => format!("Unchanged: {id} already says this, at version {version}.\n"),
-        1 => format!("Saved {id}.\n"),
-        _ => format!("Updated {id} to version {version}.\n"),
+    let id = &saved.receipt.id;
+    let version = saved.receipt.version.unwrap_or(1);
+    let mut text = if saved.unchanged {
+        format!("Unchanged: {id} already says this, at version {version}.\n")
+    } else if version == 1 {
+        format!("Saved {id}.\n")
+    } else {
+        format!("Updated {id} to version {version}.\n")
     };
     text += &redaction_notice(saved.redacted);
     for similar in &saved.similar {

@@ -2,23 +2,23 @@
 
 use keepsake_engine::internal::{json, preview};
 use keepsake_engine::{FileState, Handle, PremiseState, Ran, Reference, Resumed, TaskPremise};
-use serde::Serialize;
 
 use super::{Brief, Reader, quoted};
-use crate::output::count;
-
-/// An enum value's name in JSON.
-pub fn word(value: &impl Serialize) -> String {
-    json::value(value).as_str().unwrap_or_default().to_owned()
-}
+use crate::output::{count, json_name};
 
 pub fn handle(handle: &Handle) -> String {
-    let mut text =
-        format!("Task {} is {}, at version {}.\n", preview(&handle.task_id, 100), word(&handle.status), handle.version);
+    let mut text = format!(
+        "Task {} is {}, at version {}.\n",
+        preview(&handle.task_id, 100),
+        json_name(&handle.status),
+        handle.version
+    );
     text += &format!("Goal:\n{}", quoted(&handle.goal));
     if let Some((saved, advice)) = handle.next_actions.split_first() {
         text += &format!("Saved next step:\n{}", quoted(saved));
-        text.extend(advice.iter().map(|advice| format!("{advice}\n")));
+        for line in advice {
+            text += &format!("{line}\n");
+        }
     }
     text
 }
@@ -35,11 +35,11 @@ pub fn resumed(resumed: &Resumed, reader: &Reader) -> String {
     if let Some(error) = &resumed.episode.error {
         text += &format!("Its last run failed with {}: {}\n", preview(&error.code, 40), preview(&error.message, 300));
     }
-    let moved: Vec<String> = resumed.premises.iter().filter_map(out_of_date).collect();
-    text += &match (resumed.premises.len(), moved.len()) {
+    let outdated: Vec<String> = resumed.premises.iter().filter_map(out_of_date).collect();
+    text += &match (resumed.premises.len(), outdated.len()) {
         (0, _) => "It has no premises.\n".to_owned(),
         (all, 0) => format!("Premises: {all}, all current.\n"),
-        (all, some) => format!("Out of date, {some} of {}:\n{}", count(all, "premise"), moved.concat()),
+        (all, some) => format!("Out of date, {some} of {}:\n{}", count(all, "premise"), outdated.concat()),
     };
     if let Some(checkpoint) = &resumed.resident_checkpoint {
         text += &format!(
@@ -48,7 +48,9 @@ pub fn resumed(resumed: &Resumed, reader: &Reader) -> String {
             quoted(&json::compact(&checkpoint.data))
         );
     }
-    text.extend(resumed.retrieval.iter().map(|retrieval| format!("\n{}", Brief::new(retrieval, reader).to_text())));
+    if let Some(retrieval) = &resumed.retrieval {
+        text += &format!("\n{}", Brief::new(retrieval, reader).to_text());
+    }
     text
 }
 
@@ -61,8 +63,10 @@ fn out_of_date(premise: &TaskPremise) -> Option<String> {
                 .filter(|file| file.state != FileState::Current)
                 .map(ToString::to_string)
                 .collect();
-            return (!files.is_empty())
-                .then(|| format!("  [{}] check: {}\n", preview(premise.reference.id(), 128), files.join(", ")));
+            if files.is_empty() {
+                return None;
+            }
+            return Some(format!("  [{}] check: {}\n", preview(premise.reference.id(), 128), files.join(", ")));
         }
         (PremiseState::Changed, Reference::Record { version, .. }, Some(now)) => {
             format!("the run read version {version}, and it is now at {now}")
@@ -72,5 +76,5 @@ fn out_of_date(premise: &TaskPremise) -> Option<String> {
         (PremiseState::OutOfTime, ..) => "it does not hold now".into(),
         (PremiseState::Unavailable, ..) => "it was forgotten".into(),
     };
-    Some(format!("  [{}] {}: {cause}\n", preview(premise.reference.id(), 128), word(&premise.state)))
+    Some(format!("  [{}] {}: {cause}\n", preview(premise.reference.id(), 128), json_name(&premise.state)))
 }

@@ -37,8 +37,10 @@ pub enum Command {
 }
 
 fn role(text: &str) -> std::result::Result<Option<Role>, String> {
-    let role = (!text.eq_ignore_ascii_case("none")).then(|| choice(text));
-    role.transpose().map_err(|_| "use reader, writer or none".into())
+    if text.eq_ignore_ascii_case("none") {
+        return Ok(None);
+    }
+    choice(text).map(Some).map_err(|_| "use reader, writer or none".into())
 }
 
 impl Command {
@@ -77,14 +79,15 @@ pub struct Init {
     #[arg(long, value_name = "TIME", default_value = "30d", value_parser = duration)]
     ttl: Duration,
     /// What it allows, separated by commas
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "read,write,share,export", value_parser = scope)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(default_value = "read,write,share,export", value_parser = scope)]
     scopes: Vec<Scope>,
 }
 
 impl Init {
     fn run(self, app: &App) -> Outcome {
         let path = &self.credentials;
-        let mut file = stage(path).map_err(|error| error.at(path.display()))?;
+        let file = temporary_file_for(path).map_err(|error| error.at(path.display()))?;
         let name = self.name.or_else(|| app.globals.space.clone()).unwrap_or_else(|| "personal".into());
         let new = NewCredential { name, for_local_owner: self.owner, scopes: self.scopes, lifetime: self.ttl };
         let Issued { token, credential, .. } = app.engine.issue_credential(&new)?;
@@ -93,15 +96,13 @@ impl Init {
             json!({"principalId": principal_id, "spaceId": space_id, "credentialId": id, "expiresAt": expires_at});
         let mut secret = public.clone();
         secret["token"] = token.into();
-        let written = writeln!(file, "{secret:#}")
-            .and_then(|()| file.as_file().sync_all())
-            .and_then(|()| Ok(file.persist(path)?));
-        if let Err(error) = written {
+        if let Err(error) = write_credentials(file, path, &secret) {
             app.engine.revoke_credential(&id)?;
             return Err(Error::from(error).at(path.display()).into());
         }
         app.show(&public, |_| {
-            let (path, until) = (shell_word(&path.display().to_string()), time::show(expires_at));
+            let path = shell_word(&path.display().to_string());
+            let until = time::show(expires_at);
             format!(
                 "Wrote a token to {path}. It works until {until} UTC.\n\
                  Principal {principal_id}, private space {space_id}, credential {id}.\nNext: {}\n",
@@ -112,7 +113,7 @@ impl Init {
 }
 
 /// A private file beside `path`, made before the token is, so that a bad path issues nothing.
-fn stage(path: &Path) -> Result<NamedTempFile> {
+fn temporary_file_for(path: &Path) -> Result<NamedTempFile> {
     let holds_token = || {
         json_object_or_file::<serde_json::Value>(path.display().to_string()).is_ok_and(|old| old["token"].is_string())
     };
@@ -127,30 +128,40 @@ fn stage(path: &Path) -> Result<NamedTempFile> {
     Ok(NamedTempFile::new_in(folder)?)
 }
 
+fn write_credentials(mut file: NamedTempFile, path: &Path, content: &serde_json::Value) -> std::io::Result<()> {
+    writeln!(file, "{content:#}")?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
+
+#[derive(serde::Serialize)]
+struct NamedCredential {
+    #[serde(flatten)]
+    credential: Credential,
+    name: Option<String>,
+}
+
 fn list(app: &App) -> Outcome {
-    #[derive(serde::Serialize)]
-    struct Named {
-        #[serde(flatten)]
-        credential: Credential,
-        name: Option<String>,
-    }
-    let all: Vec<Named> =
-        app.engine.credentials()?.into_iter().map(|(credential, name)| Named { credential, name }).collect();
-    let line = |Named { credential, name }: &Named| {
-        let state = match credential.revoked_at {
-            Some(_) => "revoked".to_owned(),
-            None if credential.is_valid_at(app.engine.now()) => format!("until {}", time::show(credential.expires_at)),
-            None => "expired".to_owned(),
-        };
-        let scopes: Vec<&str> =
-            credential.scopes.iter().map(|scope| scope.as_str().trim_start_matches("memory:")).collect();
-        let name = preview(name.as_deref().unwrap_or("the owner"), 256);
-        format!("{}  {name} ({})  {}  {state}\n", credential.id, credential.principal_id, scopes.join(","))
-    };
-    app.show(&json!({ "credentials": all }), |_| match all.is_empty() {
-        true => format!("There are no tokens yet.\nNext: {}\n", app.command("init --name NAME --credentials FILE")),
-        false => {
-            all.iter().map(line).chain([format!("To stop one: {}\n", app.command("revoke --credential ID"))]).collect()
+    let all: Vec<_> =
+        app.engine.credentials()?.into_iter().map(|(credential, name)| NamedCredential { credential, name }).collect();
+    app.show(&json!({ "credentials": all }), |_| {
+        if all.is_empty() {
+            return format!("There are no tokens yet.\nNext: {}\n", app.command("init --name NAME --credentials FILE"));
         }
+        let lines: String = all.iter().map(|named| credential_line(app, named)).collect();
+        format!("{lines}To stop one: {}\n", app.command("revoke --credential ID"))
     })
+}
+
+fn credential_line(app: &App, NamedCredential { credential, name }: &NamedCredential) -> String {
+    let state = match credential.revoked_at {
+        Some(_) => "revoked".to_owned(),
+        None if credential.is_valid_at(app.engine.now()) => format!("until {}", time::show(credential.expires_at)),
+        None => "expired".to_owned(),
+    };
+    let scopes: Vec<&str> =
+        credential.scopes.iter().map(|scope| scope.as_str().trim_start_matches("memory:")).collect();
+    let name = preview(name.as_deref().unwrap_or("the owner"), 256);
+    format!("{}  {name} ({})  {}  {state}\n", credential.id, credential.principal_id, scopes.join(","))
 }

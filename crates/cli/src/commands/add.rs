@@ -4,8 +4,8 @@ use clap::Args;
 use keepsake_engine::{self as engine, Added, Format, Result};
 
 use crate::app::App;
-use crate::input::{choice, spool_stdin};
-use crate::output::{Failure, Outcome, count, joined, warn};
+use crate::input::{choice, spool_stdin, take_stdin};
+use crate::output::{Failure, Outcome, count, warn};
 
 const NAMED_FILES: usize = 10;
 
@@ -31,8 +31,13 @@ impl Add {
 
 /// Also warns of the files that need attention.
 pub fn add(app: &App, mut paths: Vec<PathBuf>, format: Option<Format>) -> Result<Added> {
-    let piped = paths.extract_if(.., |path| path.as_os_str() == "-").last().map(|_| spool_stdin()).transpose()?;
+    let piped = if take_stdin(&mut paths) { Some(spool_stdin()?) } else { None };
     let added = app.run(engine::Add { paths, format, piped })?;
+    warn_of_problems(&added);
+    Ok(added)
+}
+
+fn warn_of_problems(added: &Added) {
     for file in added.skipped.unreadable.iter().take(NAMED_FILES) {
         warn(&format!("warning: skipped {}: {}", file.path, file.message));
     }
@@ -42,7 +47,8 @@ pub fn add(app: &App, mut paths: Vec<PathBuf>, format: Option<Format>) -> Result
         for path in paths.iter().take(NAMED_FILES) {
             warn(&format!("skipped {path}: {reason}. Name the file to store it."));
         }
-        if let Some(more @ 1..) = paths.len().checked_sub(NAMED_FILES) {
+        if paths.len() > NAMED_FILES {
+            let more = paths.len() - NAMED_FILES;
             warn(&format!("skipped {} like it; --json lists them", count(more, "more file")));
         }
     }
@@ -51,13 +57,13 @@ pub fn add(app: &App, mut paths: Vec<PathBuf>, format: Option<Format>) -> Result
             "warning: {path} seems to hold a credential, and was stored as given; `keepsake forget` erases it"
         ));
     }
-    if let Some(more @ 1..) = added.with_credentials.len().checked_sub(NAMED_FILES) {
+    if added.with_credentials.len() > NAMED_FILES {
+        let more = added.with_credentials.len() - NAMED_FILES;
         warn(&format!("warning: so do {}; --json lists them", count(more, "more file")));
     }
     for file in &added.failed {
         warn(&format!("error[{}]: {}: {}\n{}", file.code, file.path, file.message, file.next));
     }
-    Ok(added)
 }
 
 pub fn outcome(added: &Added) -> Outcome {
@@ -65,10 +71,6 @@ pub fn outcome(added: &Added) -> Outcome {
 }
 
 pub fn summary(added: &Added) -> String {
-    let tally = |parts: &[(usize, &str)]| {
-        let nonzero = parts.iter().map(|(number, what)| (*number > 0).then(|| format!("{number} {what}")));
-        Some(joined(nonzero, ", ")).filter(|text| !text.is_empty())
-    };
     let Added { files_added, files_changed, files_unchanged, files_removed, skipped, .. } = added;
     let files = [
         (*files_added, "new"),
@@ -86,17 +88,24 @@ pub fn summary(added: &Added) -> String {
         (skipped.credentials.len(), "with credentials"),
         (skipped.forgotten.len(), "forgotten"),
     ];
-    let sentences = [
-        Some(match added.sources_added {
-            0 => "Nothing new to store.".into(),
-            sources => format!("Stored {} in {}.", count(sources, "source"), added.space),
-        }),
-        tally(&files).map(|files| format!("Files: {files}.")),
-        tally(&skips).map(|skips| format!("Skipped: {skips}.")),
-        (added.sources_superseded > 0)
-            .then(|| format!("{} left search.", count(added.sources_superseded, "old source"))),
-        (added.records_stale > 0)
-            .then(|| format!("{} went stale; see `keepsake list --stale`.", count(added.records_stale, "note"))),
-    ];
-    joined(sentences, " ")
+    let mut text = match added.sources_added {
+        0 => "Nothing new to store.".into(),
+        sources => format!("Stored {} in {}.", count(sources, "source"), added.space),
+    };
+    text += &tally("Files", &files);
+    text += &tally("Skipped", &skips);
+    if added.sources_superseded > 0 {
+        text += &format!(" {} left search.", count(added.sources_superseded, "old source"));
+    }
+    if added.records_stale > 0 {
+        text += &format!(" {} went stale; see `keepsake list --stale`.", count(added.records_stale, "note"));
+    }
+    text
+}
+
+/// Such as " Files: 2 new, 1 changed.", or nothing if every count is 0.
+fn tally(label: &str, counts: &[(usize, &str)]) -> String {
+    let parts: Vec<String> =
+        counts.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}")).collect();
+    if parts.is_empty() { String::new() } else { format!(" {label}: {}.", parts.join(", ")) }
 }

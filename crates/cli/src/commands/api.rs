@@ -1,5 +1,4 @@
 use clap::Args;
-use keepsake_engine::internal::json;
 
 use crate::app::App;
 use crate::input::json_object;
@@ -15,6 +14,7 @@ pub struct Api {
 
 impl Api {
     pub fn run(self, app: &App) -> Outcome {
-        output::print(&(json::compact(&app.call().request(json_object(self.request)?)?.result) + "\n"))
+        let reply = app.call().request(json_object(self.request)?)?;
+        output::print_json(&reply.result)
     }
 }

@@ -9,6 +9,7 @@ use keepsake_engine::{
 
 use super::flags::Filters;
 use crate::app::App;
+use crate::brief::opening;
 use crate::output::{Outcome, joined};
 
 #[derive(Args)]
@@ -38,8 +39,13 @@ pub struct List {
 impl List {
     pub fn run(self, app: &App) -> Outcome {
         let Filters { session, author, kind: record_type, since, until } = self.filters;
-        let kind = self.notes.then_some(ItemKind::Record).or(self.sources.then_some(ItemKind::Source));
-        let (stale, all, limit, cursor) = (self.stale, self.all, self.limit, self.cursor);
+        let kind = if self.notes {
+            Some(ItemKind::Record)
+        } else if self.sources {
+            Some(ItemKind::Source)
+        } else {
+            None
+        };
         let listing = app.run(engine::List {
             changed_files: false,
             kind,
@@ -48,10 +54,10 @@ impl List {
             author,
             since,
             until,
-            stale,
-            all,
-            limit,
-            cursor,
+            stale: self.stale,
+            all: self.all,
+            limit: self.limit,
+            cursor: self.cursor,
         })?;
         app.show(&listing, |listing| {
             let next = match &listing.next_cursor {
@@ -61,7 +67,7 @@ impl List {
                 }
                 None => format!("Read one: {}\n", app.command("get ID")),
             };
-            listing.results.iter().map(entry_line).chain([next]).collect()
+            listing.results.iter().map(entry_line).collect::<String>() + &next
         })
     }
 }
@@ -69,7 +75,7 @@ impl List {
 fn entry_line(entry: &Entry) -> String {
     let short = |text: &Option<String>| text.as_deref().map(|text| preview(text, 80));
     let labels = [
-        Some(entry.state.to_uppercase()).filter(|_| entry.state != "current"),
+        (entry.state != "current").then(|| entry.state.to_uppercase()),
         entry
             .record_type
             .as_ref()
@@ -97,8 +103,8 @@ pub struct Get {
 
 fn lines(text: &str) -> Result<Lines, &'static str> {
     let (from, to) = text.split_once('-').unwrap_or((text, text));
-    let [from, to] = [from, to].map(|number| number.trim().parse().map_err(|_| "write it as 10-40"));
-    Ok(Lines { from: from?, to: to? })
+    let number = |text: &str| text.trim().parse().map_err(|_| "write it as 10-40");
+    Ok(Lines { from: number(from)?, to: number(to)? })
 }
 
 impl Get {
@@ -112,62 +118,74 @@ impl Get {
     }
 }
 
-fn fields<const N: usize>(fields: [(&str, Option<String>); N]) -> String {
-    fields.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}\n", preview(&value?, 1000)))).collect()
+/// A line for each field that has a value.
+fn fields(fields: &[(&str, Option<String>)]) -> String {
+    let mut text = String::new();
+    for (name, value) in fields {
+        if let Some(value) = value {
+            text += &format!("{name}: {}\n", preview(value, 1000));
+        }
+    }
+    text
+}
+
+fn non_empty(text: String) -> Option<String> {
+    (!text.is_empty()).then_some(text)
 }
 
 fn retraction(retraction: &Retraction) -> String {
     joined([Some(time::show(retraction.at)), retraction.reason.clone()], ", ")
 }
 
-fn record_page(
-    app: &App,
-    RecordView { record, file_premises, superseded_by, contradicted_by, .. }: &RecordView,
-) -> String {
-    let moved =
-        joined(file_premises.iter().map(|file| (file.state != FileState::Current).then(|| file.to_string())), ", ");
+fn record_details(view: &RecordView) -> String {
+    let RecordView { record, file_premises, superseded_by, contradicted_by, .. } = view;
+    let changed_files: Vec<String> =
+        file_premises.iter().filter(|file| file.state != FileState::Current).map(ToString::to_string).collect();
     let valid = record.valid_time.unwrap_or_default();
-    let rests_on = joined(record.depends_on.iter().chain(&record.source_ids).cloned().map(Some), " ");
-    let details = fields([
+    let rests_on: Vec<&str> = record.depends_on.iter().chain(&record.source_ids).map(String::as_str).collect();
+    let claim =
+        record.claim.as_ref().map(|claim| format!("{} {} {}", claim.subject, claim.predicate, claim.object.words()));
+    fields(&[
         ("Title", record.title.clone()),
         ("Key", record.key.clone()),
         ("Author", record.author.clone()),
         ("Session", record.session_id.clone()),
-        (
-            "Claim",
-            record
-                .claim
-                .as_ref()
-                .map(|claim| format!("{} {} {}", claim.subject, claim.predicate, claim.object.words())),
-        ),
+        ("Claim", claim),
         ("Valid from", valid.from.map(time::show)),
         ("Valid until", valid.until.map(time::show)),
-        ("Rests on", Some(rests_on).filter(|ids| !ids.is_empty())),
-        ("Files", (!record.file_pins.is_empty()).then(|| places(&record.file_pins))),
-        ("Check", Some(moved.clone()).filter(|moved| !moved.is_empty())),
+        ("Rests on", non_empty(rests_on.join(" "))),
+        ("Files", non_empty(places(&record.file_pins))),
+        ("Check", non_empty(changed_files.join(", "))),
         ("Superseded by", superseded_by.clone()),
-        ("Contradicted by", Some(contradicted_by.join(" ")).filter(|ids| !ids.is_empty())),
+        ("Contradicted by", non_empty(contradicted_by.join(" "))),
         ("Scope", record.scope.map(|_| "every project".into())),
         ("Metadata", (!record.metadata.is_empty()).then(|| json::compact(&record.metadata))),
         ("Stale", record.stale_reason.as_ref().map(ToString::to_string)),
         ("Retracted", record.retracted.as_ref().map(retraction)),
-    ]);
+    ])
+}
+
+fn record_page(app: &App, view: &RecordView) -> String {
+    let record = &view.record;
+    let heading =
+        format!("[{}] {} v{}, {}", record.id, preview(&record.kind, 40), record.version, time::show(record.created_at));
+    let mut page = format!("{heading}\n{}\n{}\n", record_details(view), record.content.trim_end());
+    let files_are_current = view.file_premises.iter().all(|file| file.state == FileState::Current);
     let next = match record.freshness {
-        Freshness::Current if moved.is_empty() && superseded_by.is_none() => None,
+        Freshness::Current if files_are_current && view.superseded_by.is_none() => None,
         Freshness::Current | Freshness::Stale => Some(("If it still holds", "reaffirm")),
         Freshness::Retracted => Some(("To bring it back", "retract --undo")),
         Freshness::Historical => Some(("A later version exists", "history")),
     };
-    let next =
-        next.map(|(advice, command)| format!("\n{advice}: {}\n", app.command(&format!("{command} {}", record.id))));
-    let heading =
-        format!("[{}] {} v{}, {}", record.id, preview(&record.kind, 40), record.version, time::show(record.created_at));
-    format!("{heading}\n{details}\n{}\n{}", record.content.trim_end(), next.unwrap_or_default())
+    if let Some((advice, command)) = next {
+        page += &format!("\n{advice}: {}\n", app.command(&format!("{command} {}", record.id)));
+    }
+    page
 }
 
 fn source_page(app: &App, source: &SourceView) -> String {
     let id = &source.range.id;
-    let details = fields([
+    let details = fields(&[
         ("Ref", source.reference.clone()),
         ("Lines", source.lines.map(|lines| lines.to_string())),
         ("Author", source.author.clone()),
@@ -175,18 +193,13 @@ fn source_page(app: &App, source: &SourceView) -> String {
         ("Time", source.time.map(time::show)),
         ("Metadata", source.metadata.as_ref().map(json::compact)),
     ]);
-    let next = (source.state == SourceState::Superseded).then(|| {
-        format!(
-            "\nThis is superseded: its file has changed or gone. See how: {}\n",
-            app.command(&format!("history {id}"))
-        )
-    });
-    format!(
-        "[{id}] source, stored {}\n{details}\n{}\n{}",
-        time::show(source.created_at),
-        source.range.text.trim_end(),
-        next.unwrap_or_default()
-    )
+    let stored = time::show(source.created_at);
+    let mut page = format!("[{id}] source, stored {stored}\n{details}\n{}\n", source.range.text.trim_end());
+    if source.state == SourceState::Superseded {
+        let history = app.command(&format!("history {id}"));
+        page += &format!("\nThis is superseded: its file has changed or gone. See how: {history}\n");
+    }
+    page
 }
 
 #[derive(Args)]
@@ -204,36 +217,41 @@ pub struct History {
 impl History {
     pub fn run(self, app: &App) -> Outcome {
         let past = app.run(engine::History { id: self.id, limit: self.limit, before: self.before })?;
-        app.show(&past, |Past { id, versions, next_before, stale_reason, retracted, remarks, .. }| {
-            let standing = fields([
-                ("Retracted", retracted.as_ref().map(retraction)),
-                ("Stale", stale_reason.as_ref().map(ToString::to_string)),
-            ]);
-            let versions = versions.iter().map(|one| {
-                let labels =
-                    [Some(time::show(one.created_at)), one.reason.as_deref().map(|reason| preview(reason, 400))];
-                format!("[{}] version {}, {}\n{}", one.id, one.version, joined(labels, ", "), one.diff)
-            });
-            let next = next_before
-                .map(|version| format!("Older: {}\n", app.command(&format!("history {id} --before {version}"))));
-            standing
-                + &remarks.iter().map(super::graph::remark_line).collect::<String>()
-                + &versions.chain(next).collect::<Vec<_>>().join("\n")
-        })
+        app.show(&past, |past| history_page(app, past))
     }
 }
 
+fn history_page(app: &App, past: &Past) -> String {
+    let mut page = fields(&[
+        ("Retracted", past.retracted.as_ref().map(retraction)),
+        ("Stale", past.stale_reason.as_ref().map(ToString::to_string)),
+    ]);
+    page.extend(past.remarks.iter().map(super::graph::remark_line));
+    let mut paragraphs = Vec::new();
+    for one in &past.versions {
+        let labels = [Some(time::show(one.created_at)), one.reason.as_deref().map(|reason| preview(reason, 400))];
+        paragraphs.push(format!("[{}] version {}, {}\n{}", one.id, one.version, joined(labels, ", "), one.diff));
+    }
+    if let Some(version) = past.next_before {
+        paragraphs.push(format!("Older: {}\n", app.command(&format!("history {} --before {version}", past.id))));
+    }
+    page + &paragraphs.join("\n")
+}
+
 pub fn places(pins: &[engine::FilePin]) -> String {
-    joined(
-        pins.iter()
-            .map(|pin| Some(pin.lines.map_or_else(|| pin.path.clone(), |lines| format!("{}:{lines}", pin.path)))),
-        ", ",
-    )
+    let place = |pin: &engine::FilePin| match pin.lines {
+        Some(lines) => format!("{}:{lines}", pin.path),
+        None => pin.path.clone(),
+    };
+    pins.iter().map(place).collect::<Vec<_>>().join(", ")
 }
 
 pub fn brief(app: &App) -> Outcome {
-    app.show(&app.run(engine::Brief::default())?, |briefing| match crate::brief::opening::render(briefing).0 {
-        text if text.is_empty() => format!("There is nothing to tell yet.\nNext: {}\n", app.command("remember TEXT")),
-        text => text,
+    app.show(&app.run(engine::Brief::default())?, |briefing| {
+        let (text, _) = opening::render(briefing);
+        if text.is_empty() {
+            return format!("There is nothing to tell yet.\nNext: {}\n", app.command("remember TEXT"));
+        }
+        text
     })
 }

@@ -1,6 +1,7 @@
 //! Changing a note that exists.
 
 use clap::Args;
+use keepsake_engine::internal::json;
 use keepsake_engine::{self as engine, Code, Error, Freshness, Got, Record, Result};
 
 use super::browse::places;
@@ -34,11 +35,13 @@ pub struct Revise {
 impl Revise {
     pub fn run(self, app: &App) -> Outcome {
         let before = current(app, &self.id)?;
-        let content = self.text.clone().map_or_else(|| Ok(before.content.clone()), text_or_stdin)?;
+        let content = match self.text.clone() {
+            Some(text) => text_or_stdin(text)?,
+            None => before.content.clone(),
+        };
         let record = self.fields.with(content.clone(), before.valid_time.unwrap_or_default());
-        if self.text.is_none()
-            && engine::internal::json::value(&record).as_object().is_some_and(|fields| fields.len() == 1)
-        {
+        let has_only_content = json::value(&record).as_object().is_some_and(|fields| fields.len() == 1);
+        if self.text.is_none() && has_only_content {
             return Err(Error::invalid("there is nothing to change")
                 .with_next("Give the new text, or a flag such as --title.")
                 .into());
@@ -71,27 +74,33 @@ pub struct Reaffirm {
 impl Reaffirm {
     pub fn run(self, app: &App) -> Outcome {
         let before = current(app, &self.id)?;
-        // An item of the graph may name a parent that does not exist.
-        let premises = before.depends_on.iter().filter_map(|id| match current(app, id) {
-            Err(error) if error.code() == Code::MemoryNotFound => None,
-            found => Some(found.map(|premise| (id.clone(), premise.version))),
-        });
+        let mut premises = Vec::new();
+        for id in &before.depends_on {
+            match current(app, id) {
+                Ok(premise) => premises.push((id.clone(), premise.version)),
+                // An item of the graph may name a parent that does not exist.
+                Err(error) if error.code() == Code::MemoryNotFound => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
         let saved = app.run(engine::Reaffirm {
             file_pins: None,
             id: before.id,
             expected_version: before.version,
-            dependency_versions: premises.collect::<Result<_>>()?,
+            dependency_versions: premises.into_iter().collect(),
             content: self.text.map(text_or_stdin).transpose()?,
         })?;
-        let (pins, was_pinned) = (current(app, &saved.id)?.file_pins, !before.file_pins.is_empty());
+        let pins = current(app, &saved.id)?.file_pins;
+        let was_pinned = !before.file_pins.is_empty();
         app.show(&saved, |saved| {
-            let elsewhere = app.command(&format!("revise {} --file PATH:FROM-TO", saved.id));
-            let files = match pins.is_empty() {
-                true if was_pinned => "Its files are gone, so it is pinned to none.\n".to_owned(),
-                true => String::new(),
-                false => format!("It is pinned to {}. To pin other lines: {elsewhere}\n", places(&pins)),
-            };
-            format!("Reaffirmed {}. It is current, at version {}.\n{files}", saved.id, before.version + 1)
+            let mut text = format!("Reaffirmed {}. It is current, at version {}.\n", saved.id, before.version + 1);
+            if !pins.is_empty() {
+                let elsewhere = app.command(&format!("revise {} --file PATH:FROM-TO", saved.id));
+                text += &format!("It is pinned to {}. To pin other lines: {elsewhere}\n", places(&pins));
+            } else if was_pinned {
+                text += "Its files are gone, so it is pinned to none.\n";
+            }
+            text
         })
     }
 }

@@ -12,16 +12,12 @@ use crate::settings::Globals;
 
 fn summary(copied: &Copied) -> String {
     let rows = copied.tables.iter().map(|table| table.rows as usize).sum();
-    let documents = if copied.documents > 0 {
-        format!(" With them: {}.", count(copied.documents, "document"))
-    } else {
-        String::new()
-    };
-    format!(
-        "Copied {} in {}. Their counts and hashes match.{documents}",
-        count(rows, "row"),
-        count(copied.tables.len(), "table")
-    )
+    let tables = count(copied.tables.len(), "table");
+    let mut text = format!("Copied {} in {tables}. Their counts and hashes match.", count(rows, "row"));
+    if copied.documents > 0 {
+        text += &format!(" With them: {}.", count(copied.documents, "document"));
+    }
+    text
 }
 
 #[derive(Args)]
@@ -52,9 +48,13 @@ pub struct Migrate {
 impl Migrate {
     pub fn run(self, app: &App) -> Outcome {
         // A store of the default name is a home folder's, and a backup's documents belong beside it.
-        let folder = Some(Path::new(&self.to)).filter(|path| path.ends_with("keepsake.db")).and_then(Path::parent);
-        let home = folder.map(|folder| Path::new(".").join(folder).display().to_string()).or(app.globals.home.clone());
-        let (target, bar) = (Globals { db: Some(self.to), url: None, home, ..app.globals.clone() }, Bar::default());
+        let path = Path::new(&self.to);
+        let home = match path.parent() {
+            Some(folder) if path.ends_with("keepsake.db") => Some(Path::new(".").join(folder).display().to_string()),
+            _ => app.globals.home.clone(),
+        };
+        let target = Globals { db: Some(self.to), url: None, home, ..app.globals.clone() };
+        let bar = Bar::default();
         let copied = app.engine.copy_to(target.options()?, &|progress| bar.show(progress))?;
         drop(bar);
         app.show(&copied, |copied| {

@@ -22,37 +22,46 @@ pub struct Forget {
 
 impl Forget {
     pub fn run(self, app: &App) -> Outcome {
-        let (with_sources, dry_run) = (self.with_sources, self.dry_run);
-        let forgotten =
-            app.run(engine::Forget { ids: self.ids.clone(), with_sources, dry_run, ..Default::default() })?;
-        app.show(&forgotten, |forgotten| {
-            let (notes, sources) = (&forgotten.record_ids, &forgotten.source_ids);
-            let verb = if self.dry_run { "Would erase" } else { "Erased" };
-            let mut text = match notes.len() + sources.len() {
-                0 => format!("{verb}:\n"),
-                _ => format!("{verb} {} and {}:\n", count(notes.len(), "note"), count(sources.len(), "source")),
-            };
-            for id in sources.iter().chain(notes).take(NAMED_ITEMS) {
-                text += &format!("[{id}]{}\n", if self.dry_run { glimpse(app, id) } else { String::new() });
+        let forgotten = app.run(engine::Forget {
+            ids: self.ids.clone(),
+            with_sources: self.with_sources,
+            dry_run: self.dry_run,
+            ..Default::default()
+        })?;
+        app.show(&forgotten, |forgotten| self.describe(app, forgotten))
+    }
+
+    fn describe(&self, app: &App, forgotten: &Forgotten) -> String {
+        let notes = &forgotten.record_ids;
+        let sources = &forgotten.source_ids;
+        let total = notes.len() + sources.len();
+        let verb = if self.dry_run { "Would erase" } else { "Erased" };
+        let mut text = match total {
+            0 => format!("{verb}:\n"),
+            _ => format!("{verb} {} and {}:\n", count(notes.len(), "note"), count(sources.len(), "source")),
+        };
+        for id in sources.iter().chain(notes).take(NAMED_ITEMS) {
+            text += &format!("[{id}]{}\n", if self.dry_run { item_preview(app, id) } else { String::new() });
+        }
+        if total > NAMED_ITEMS {
+            text += &format!("and {} more; --json lists them all.\n", total - NAMED_ITEMS);
+        }
+        text += &working_state(forgotten);
+        if self.dry_run {
+            let ids: Vec<String> = self.ids.iter().map(|id| shell_word(id)).collect();
+            let flag = if self.with_sources { " --with-sources" } else { "" };
+            text += &format!("To erase them for good: {}\n", app.command(&format!("forget {}{flag}", ids.join(" "))));
+        }
+        let holders = &forgotten.sources_with_its_words;
+        if !holders.is_empty() {
+            text += "These sources still hold its words:\n";
+            for id in holders.iter().take(NAMED_ITEMS) {
+                text += &format!("[{id}]{}\n", item_preview(app, id));
             }
-            if let Some(more @ 1..) = (notes.len() + sources.len()).checked_sub(NAMED_ITEMS) {
-                text += &format!("and {more} more; --json lists them all.\n");
-            }
-            text += &working_state(forgotten);
-            if self.dry_run {
-                let ids: Vec<String> = self.ids.iter().map(|id| shell_word(id)).collect();
-                let flag = if with_sources { " --with-sources" } else { "" };
-                text +=
-                    &format!("To erase them for good: {}\n", app.command(&format!("forget {}{flag}", ids.join(" "))));
-            }
-            if let holders @ [_, ..] = &forgotten.sources_with_its_words[..] {
-                text += "These sources still hold its words:\n";
-                text.extend(holders.iter().take(NAMED_ITEMS).map(|id| format!("[{id}]{}\n", glimpse(app, id))));
-                let ids: Vec<String> = holders.iter().take(100).map(|id| shell_word(id)).collect();
-                text += &format!("To erase them too: {}\n", app.command(&format!("forget {}", ids.join(" "))));
-            }
-            text + pending_note(forgotten)
-        })
+            let ids: Vec<String> = holders.iter().take(100).map(|id| shell_word(id)).collect();
+            text += &format!("To erase them too: {}\n", app.command(&format!("forget {}", ids.join(" "))));
+        }
+        text + pending_note(forgotten)
     }
 }
 
@@ -65,10 +74,16 @@ pub fn working_state(forgotten: &engine::Forgotten) -> String {
         (&forgotten.job_ids, "a helper's job that cites or quotes it"),
         (&forgotten.session_ids, "a conversation's last request, last reply or summary that quotes it"),
     ];
-    kinds.iter().flat_map(|(ids, kind)| ids.iter().map(move |id| format!("[{}] {kind}\n", preview(id, 256)))).collect()
+    let mut text = String::new();
+    for (ids, kind) in kinds {
+        for id in ids {
+            text += &format!("[{}] {kind}\n", preview(id, 256));
+        }
+    }
+    text
 }
 
-fn glimpse(app: &App, id: &str) -> String {
+fn item_preview(app: &App, id: &str) -> String {
     match app.run(engine::Get { id: id.to_owned(), ..Default::default() }) {
         Ok(Got::Record(view)) => format!(" {}", preview(&view.record.content, 80)),
         Ok(Got::Source(source)) => {
@@ -79,10 +94,9 @@ fn glimpse(app: &App, id: &str) -> String {
 }
 
 pub fn pending_note(forgotten: &Forgotten) -> &'static str {
-    match forgotten.erasure_pending {
-        true => {
-            "Nothing can read it now, but another process holds its bytes on disk. They go when that process ends.\n"
-        }
-        false => "",
+    if forgotten.erasure_pending {
+        "Nothing can read it now, but another process holds its bytes on disk. They go when that process ends.\n"
+    } else {
+        ""
     }
 }

@@ -8,8 +8,9 @@ use keepsake_engine::internal::preview;
 use keepsake_engine::{self as engine, Kept, Learned, ProposalList, ProposalState, ProposalView, Reviewal};
 
 use crate::app::App;
-use crate::input::{choice, json_object_or_file, spool_stdin};
-use crate::output::{Failure, Outcome, count, joined, warn};
+use crate::config::PROPOSAL_KINDS;
+use crate::input::{choice, json_object_or_file, spool_stdin, take_stdin};
+use crate::output::{Failure, Outcome, count, joined, json_name, warn};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -54,7 +55,8 @@ pub struct Learn {
     #[arg(long)]
     no_model: bool,
     /// Kinds to approve without review: fix, correction, learning, procedure [default: those in config.toml]
-    #[arg(long, value_name = "KINDS", value_delimiter = ',', ignore_case = true, hide_possible_values = true, value_parser = crate::config::KINDS)]
+    #[arg(long, value_name = "KINDS", value_delimiter = ',')]
+    #[arg(ignore_case = true, hide_possible_values = true, value_parser = PROPOSAL_KINDS)]
     approve: Option<Vec<String>>,
 }
 
@@ -66,10 +68,16 @@ impl Command {
                 app.show(&app.run(engine::Proposals { state, limit, cursor })?, |list| listing(app, list, state))
             }
             Command::Approve { ids, force } => {
-                ids.into_iter().try_for_each(|id| app.show(&app.run(engine::Approve { id, force })?, verdict))
+                for id in ids {
+                    app.show(&app.run(engine::Approve { id, force })?, describe_review)?;
+                }
+                Ok(())
             }
             Command::Reject { ids } => {
-                ids.into_iter().try_for_each(|id| app.show(&app.run(engine::Reject { id })?, verdict))
+                for id in ids {
+                    app.show(&app.run(engine::Reject { id })?, describe_review)?;
+                }
+                Ok(())
             }
         }
     }
@@ -78,12 +86,12 @@ impl Command {
 impl Learn {
     fn run(mut self, app: &App) -> Outcome {
         let config = app.globals.config()?;
-        let piped = self.paths.extract_if(.., |path| path.as_os_str() == "-").last();
+        let reads_stdin = take_stdin(&mut self.paths);
         let learned = app.run(engine::Learn {
             paths: self.paths,
             by_project: app.globals.space.is_none(),
             labels: self.labels.map(json_object_or_file).transpose()?,
-            piped: piped.map(|_| spool_stdin()).transpose()?,
+            piped: if reads_stdin { Some(spool_stdin()?) } else { None },
             labeller: if self.no_model { None } else { config.learn.labeller()? },
             except_folders: config.disabled_folders(),
             approve: self.approve.unwrap_or(config.learn.approve),
@@ -93,45 +101,64 @@ impl Learn {
             warn(&format!("error[{}]: {}: {}\n{}", file.code, file.path, file.message, file.next));
         }
         for transcript in &learned.transcripts {
-            transcript.warnings.iter().for_each(|text| warn(&format!("warning: {}: {text}", transcript.transcript)));
+            for text in &transcript.warnings {
+                warn(&format!("warning: {}: {text}", transcript.transcript));
+            }
         }
-        app.show(&learned, |learned| summary(app, learned))?;
+        app.show(&learned, |learned| summary(learned) + &review_commands(app, learned))?;
         if learned.failed.is_empty() { Ok(()) } else { Err(Failure::Partial) }
     }
 }
 
-fn summary(app: &App, learned: &Learned) -> String {
+fn summary(learned: &Learned) -> String {
     let all = &learned.transcripts;
     let total = |part: fn(&Kept) -> usize| all.iter().map(|one| part(&one.kept)).sum::<usize>();
-    let (waiting, held) =
-        (total(|kept| kept.proposed.len() + kept.quarantined.len()), total(|kept| kept.quarantined.len()));
-    let (sources, approved) = (total(|kept| kept.sources), total(|kept| kept.approved.len()));
+    let sources = total(|kept| kept.sources);
+    let approved = total(|kept| kept.approved.len());
+    let quarantined = total(|kept| kept.quarantined.len());
+    let waiting = total(|kept| kept.proposed.len()) + quarantined;
     let redacted: usize = all.iter().filter(|one| one.kept.sources > 0).map(|one| one.redacted).sum();
-    let sentences = [
-        Some(format!("Read {}.", count(all.len(), "transcript"))),
-        (learned.skipped_files > 0).then(|| {
-            format!("Skipped {}: no transcript, or from a disabled folder.", count(learned.skipped_files, "file"))
-        }),
-        Some(if sources == 0 {
-            "Nothing new to store.".into()
-        } else {
-            format!("Stored {}.", count(sources, "source"))
-        }),
-        (redacted > 0).then(|| format!("Private text and credentials were redacted in {}.", count(redacted, "place"))),
-        (approved > 0).then(|| format!("Approved {} by your policy.", count(approved, "proposal"))),
-        (waiting > 0).then(|| format!("Made {} to review.", count(waiting, "proposal"))),
-        (held > 0).then(|| format!("Quarantined: {held}.")),
-    ];
-    let to_review = all.iter().filter(|one| one.kept.proposed.len() + one.kept.quarantined.len() > 0);
-    let here = app.run(engine::GetSpace::default()).map(|here| here.space.id).ok();
-    let review = |id: &String| match app.run_in(Some(id.clone()), engine::GetSpace::default()) {
-        Ok(other) if here.as_ref() != Some(id) => {
-            format!("For {}: {}\n", other.space.name, app.command(&format!("proposals --space {id}")))
-        }
-        _ => format!("Next: {}\n", app.command("proposals")),
-    };
+
+    let mut text = format!("Read {}.", count(all.len(), "transcript"));
+    if learned.skipped_files > 0 {
+        text +=
+            &format!(" Skipped {}: no transcript, or from a disabled folder.", count(learned.skipped_files, "file"));
+    }
+    if sources == 0 {
+        text += " Nothing new to store.";
+    } else {
+        text += &format!(" Stored {}.", count(sources, "source"));
+    }
+    if redacted > 0 {
+        text += &format!(" Private text and credentials were redacted in {}.", count(redacted, "place"));
+    }
+    if approved > 0 {
+        text += &format!(" Approved {} by your policy.", count(approved, "proposal"));
+    }
+    if waiting > 0 {
+        text += &format!(" Made {} to review.", count(waiting, "proposal"));
+    }
+    if quarantined > 0 {
+        text += &format!(" Quarantined: {quarantined}.");
+    }
+    text + "\n"
+}
+
+/// A line for each space that now has proposals to review.
+fn review_commands(app: &App, learned: &Learned) -> String {
+    let to_review = learned.transcripts.iter().filter(|one| one.kept.proposed.len() + one.kept.quarantined.len() > 0);
     let spaces: BTreeSet<&String> = to_review.map(|one| &one.kept.space_id).collect();
-    format!("{}\n{}", joined(sentences, " "), spaces.into_iter().map(review).collect::<String>())
+    let here = app.run(engine::GetSpace::default()).map(|here| here.space.id).ok();
+    let mut text = String::new();
+    for id in spaces {
+        text += &match app.run_in(Some(id.clone()), engine::GetSpace::default()) {
+            Ok(other) if here.as_ref() != Some(id) => {
+                format!("For {}: {}\n", other.space.name, app.command(&format!("proposals --space {id}")))
+            }
+            _ => format!("Next: {}\n", app.command("proposals")),
+        };
+    }
+    text
 }
 
 fn describe(ProposalView { proposal, diffs, outdated, .. }: &ProposalView) -> String {
@@ -144,11 +171,9 @@ fn describe(ProposalView { proposal, diffs, outdated, .. }: &ProposalView) -> St
     ];
     let mut text = format!("[{}] {}\n{}\n", proposal.id, joined(labels, ", "), preview(&proposal.reason, 400));
     for (change, diff) in proposal.changes.iter().zip(diffs) {
-        let target = change
-            .target_id
-            .as_ref()
-            .map(|id| format!("{} {}\n", crate::brief::task::word(&change.operation), preview(id, 128)));
-        text.extend(target);
+        if let Some(id) = &change.target_id {
+            text += &format!("{} {}\n", json_name(&change.operation), preview(id, 128));
+        }
         text.extend(diff.split_inclusive('\n').filter(|line| !line.starts_with("@@")));
         text.extend(change.file_pins.iter().map(|pin| format!("  pinned to {}\n", preview(&pin.path, 200))));
     }
@@ -160,21 +185,21 @@ fn describe(ProposalView { proposal, diffs, outdated, .. }: &ProposalView) -> St
 }
 
 fn listing(app: &App, list: &ProposalList, state: Option<ProposalState>) -> String {
-    let flag = state.map(|state| format!(" --state {}", state.as_str())).unwrap_or_default();
-    let more = list
-        .next_cursor
-        .as_ref()
-        .map(|id| format!("More: {}\n", app.command(&format!("proposals{flag} --cursor {id}"))));
+    let mut text: String = list.proposals.iter().map(describe).collect();
+    if let Some(id) = &list.next_cursor {
+        let flag = state.map(|state| format!(" --state {}", state.as_str())).unwrap_or_default();
+        text += &format!("More: {}\n", app.command(&format!("proposals{flag} --cursor {id}")));
+    }
     let next = match list.waiting {
         0 => format!("Nothing waits for review. To find more: {}\n", app.command("learn PATH")),
         waiting => {
             format!("Waiting: {waiting}. Next: {}, or {}\n", app.command("approve ID"), app.command("reject ID"))
         }
     };
-    list.proposals.iter().map(describe).chain(more).chain([next]).collect()
+    text + &next
 }
 
-fn verdict(Reviewal { id, state, record_ids, .. }: &Reviewal) -> String {
+fn describe_review(Reviewal { id, state, record_ids, .. }: &Reviewal) -> String {
     match state {
         ProposalState::Approved => format!("Approved {id}, which wrote {}.\n", record_ids.join(", ")),
         _ => format!("Rejected {id}. It will not be proposed again.\n"),

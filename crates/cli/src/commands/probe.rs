@@ -1,6 +1,7 @@
 //! `probe`: five bounded checks, run at once, each through the interface that a workflow would use.
 
-use std::time::Duration;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 use keepsake_engine::internal::{Diagnosis, Health, preview, system_tls};
 use serde::Serialize;
@@ -16,8 +17,18 @@ const SHORT: Duration = Duration::from_secs(4);
 const LONG: Duration = Duration::from_secs(10);
 const CEILING: Duration = Duration::from_secs(30);
 
-/// A detail, or else a reason and a detail.
-type Verdict = Result<String, (&'static str, String)>;
+/// What a check found, in words.
+type Verdict = Result<String, ProbeFailure>;
+
+struct ProbeFailure {
+    /// A stable code, for scripts.
+    reason: &'static str,
+    detail: String,
+}
+
+fn failure(reason: &'static str, detail: impl Into<String>) -> ProbeFailure {
+    ProbeFailure { reason, detail: detail.into() }
+}
 
 type Examine = fn(&Globals) -> Verdict;
 
@@ -38,55 +49,72 @@ struct Check {
     detail: String,
 }
 
-pub fn run(globals: &Globals) -> Outcome {
-    let deadline = std::time::Instant::now() + CEILING;
-    let running = CHECKS.map(|(id, check)| {
-        let ((sender, verdict), globals) = (std::sync::mpsc::channel(), globals.clone());
-        std::thread::spawn(move || sender.send(check(&globals)));
-        (id, verdict)
-    });
-    let checks = running.map(|(id, verdict)| {
-        let verdict = verdict
-            .recv_timeout(deadline.saturating_duration_since(std::time::Instant::now()))
-            .unwrap_or_else(|error| {
-                Err((
-                    if error == std::sync::mpsc::RecvTimeoutError::Timeout { "timeout" } else { "probe-error" },
-                    "the check did not finish".into(),
-                ))
-            });
-        match verdict {
-            Ok(detail) => Check { id, status: "ok", reason: None, detail: preview(&detail, 400) },
-            Err((reason, detail)) => {
-                Check { id, status: "failed", reason: Some(reason), detail: preview(&detail, 400) }
+impl Check {
+    fn new(id: &'static str, result: Verdict) -> Self {
+        match result {
+            Ok(detail) => Self { id, status: "ok", reason: None, detail: preview(&detail, 400) },
+            Err(ProbeFailure { reason, detail }) => {
+                Self { id, status: "failed", reason: Some(reason), detail: preview(&detail, 400) }
             }
         }
-    });
+    }
+
+    fn line(&self) -> String {
+        match self.reason {
+            Some(reason) => format!("{} · failed:{reason} · {}\n", self.id, self.detail),
+            None => format!("{} · ok · {}\n", self.id, self.detail),
+        }
+    }
+}
+
+pub fn run(globals: &Globals) -> Outcome {
+    let deadline = Instant::now() + CEILING;
+    let checks = run_checks(globals, deadline);
     let degraded: Vec<&str> = checks.iter().filter(|check| check.reason.is_some()).map(|check| check.id).collect();
-    let (verdict, ceiling_hit) =
-        (if degraded.is_empty() { "ok" } else { "degraded" }, std::time::Instant::now() >= deadline);
+    let verdict = if degraded.is_empty() { "ok" } else { "degraded" };
     let report = if globals.json {
-        format!(
-            "{}\n",
-            json!({"schema": "memory-probe@1", "verdict": verdict, "checks": checks, "degraded": degraded, "ceilingHit": ceiling_hit})
-        )
+        let report = json!({
+            "schema": "memory-probe@1",
+            "verdict": verdict,
+            "checks": checks,
+            "degraded": degraded,
+            "ceilingHit": Instant::now() >= deadline,
+        });
+        format!("{report}\n")
     } else {
-        let line = |check: &Check| {
-            format!(
-                "{} · {} · {}\n",
-                check.id,
-                check.reason.map_or("ok".into(), |reason| format!("failed:{reason}")),
-                check.detail
-            )
-        };
-        let last = if degraded.is_empty() { String::new() } else { format!("Degraded: {}\n", degraded.join(", ")) };
-        format!("MEMORY PROBE — {verdict}\n{}{last}", checks.iter().map(line).collect::<String>())
+        let mut text = format!("MEMORY PROBE — {verdict}\n");
+        text.extend(checks.iter().map(Check::line));
+        if !degraded.is_empty() {
+            text += &format!("Degraded: {}\n", degraded.join(", "));
+        }
+        text
     };
-    drop(output::print(&output::harmless(&report)));
+    let _ = output::print(&output::harmless(&report));
     Ok(())
 }
 
+fn run_checks(globals: &Globals, deadline: Instant) -> Vec<Check> {
+    let mut running = Vec::new();
+    for (id, check) in CHECKS {
+        let (sender, receiver) = mpsc::channel();
+        let globals = globals.clone();
+        std::thread::spawn(move || sender.send(check(&globals)));
+        running.push((id, receiver));
+    }
+    let mut checks = Vec::new();
+    for (id, receiver) in running {
+        let result = match receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(result) => result,
+            Err(RecvTimeoutError::Timeout) => Err(failure("timeout", "the check did not finish")),
+            Err(RecvTimeoutError::Disconnected) => Err(failure("probe-error", "the check did not finish")),
+        };
+        checks.push(Check::new(id, result));
+    }
+    checks
+}
+
 fn http_health(globals: &Globals) -> Verdict {
-    let own = globals.config().map_err(|error| ("probe-error", error.to_string()))?.serve.configured_url();
+    let own = globals.config().map_err(|error| failure("probe-error", error.to_string()))?.serve.configured_url();
     let team =
         if let Ok(Store::Server(url)) = globals.store() { Some(url.trim_end_matches('/').to_owned()) } else { None };
     let Some(url) = team.or(own) else {
@@ -98,77 +126,83 @@ fn http_health(globals: &Globals) -> Verdict {
         .http_status_as_error(false)
         .tls_config(system_tls())
         .proxy(None);
-    let failure = |error: ureq::Error| {
-        (
-            if matches!(error, ureq::Error::Timeout(_)) { "timeout" } else { "http-unreachable" },
-            format!("{url}: {error}"),
-        )
+    let unreachable = |error: ureq::Error| {
+        let reason = if matches!(error, ureq::Error::Timeout(_)) { "timeout" } else { "http-unreachable" };
+        failure(reason, format!("{url}: {error}"))
     };
-    let mut response = ureq::Agent::from(settings.build()).get(format!("{url}/health")).call().map_err(failure)?;
+    let mut response = ureq::Agent::from(settings.build()).get(format!("{url}/health")).call().map_err(unreachable)?;
     if !response.status().is_success() {
-        return Err(("http-status", format!("{url} answered {}", response.status())));
+        return Err(failure("http-status", format!("{url} answered {}", response.status())));
     }
-    match serde_json::from_str::<Value>(&response.body_mut().read_to_string().map_err(failure)?) {
+    match serde_json::from_str::<Value>(&response.body_mut().read_to_string().map_err(unreachable)?) {
         Ok(health) if health["status"] == "ok" => Ok(format!("{url} is up")),
-        Ok(_) => Err(("http-unhealthy", format!("{url} does not say that it is ok"))),
-        Err(_) => Err(("http-unparseable", format!("{url} did not answer with JSON"))),
+        Ok(_) => Err(failure("http-unhealthy", format!("{url} does not say that it is ok"))),
+        Err(_) => Err(failure("http-unparseable", format!("{url} did not answer with JSON"))),
     }
 }
 
-fn ask(
+/// This binary's output. `missing` is the reason if it cannot be started, and `failed` if it exits with an error.
+fn run_self(
     globals: &Globals,
     arguments: &[&str],
     input: &str,
     limit: Duration,
     [missing, failed]: [&'static str; 2],
-) -> Result<String, (&'static str, String)> {
+) -> Verdict {
     match subprocess::run(own_command(globals, arguments), input, limit) {
         Ok(Finished { succeeded: true, stdout, .. }) => Ok(stdout),
-        Ok(Finished { stderr, .. }) => Err((failed, stderr)),
-        Err(Stopped::NotStarted(error)) => Err((missing, error.to_string())),
+        Ok(Finished { stderr, .. }) => Err(failure(failed, stderr)),
+        Err(Stopped::NotStarted(error)) => Err(failure(missing, error.to_string())),
         Err(Stopped::TimedOut) => {
-            Err(("timeout", format!("`{}` took over {} seconds", arguments.join(" "), limit.as_secs())))
+            Err(failure("timeout", format!("`{}` took over {} seconds", arguments.join(" "), limit.as_secs())))
         }
     }
 }
 
 fn mcp_runner(globals: &Globals) -> Verdict {
-    let output = ask(globals, &["mcp", "--tools=agent"], &mcp_input(&[]), SHORT, ["runner-missing", "runner-error"])?;
+    let output =
+        run_self(globals, &["mcp", "--tools=agent"], &mcp_input(&[]), SHORT, ["runner-missing", "runner-error"])?;
     let first: Value = output.lines().next().and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default();
     if first["result"]["instructions"] == DISABLED {
-        return Err(("runner-error", DISABLED.into()));
+        return Err(failure("runner-error", DISABLED));
     }
-    let name = first["result"]["serverInfo"]["name"].as_str();
-    name.map(|name| format!("{name} answered, and exited"))
-        .ok_or(("runner-silent", "the server did not answer initialize".into()))
+    match first["result"]["serverInfo"]["name"].as_str() {
+        Some(name) => Ok(format!("{name} answered, and exited")),
+        None => Err(failure("runner-silent", "the server did not answer initialize")),
+    }
 }
 
 fn binary_version(globals: &Globals) -> Verdict {
-    let output = ask(globals, &["--version"], "", SHORT, ["binary-missing", "binary-unreadable"])?;
+    let output = run_self(globals, &["--version"], "", SHORT, ["binary-missing", "binary-unreadable"])?;
     let is_version = |word: &&str| {
         word.split('.').take(3).filter(|part| part.starts_with(|c: char| c.is_ascii_digit())).count() == 3
     };
-    output.split_whitespace().find(is_version).map(str::to_owned).ok_or(("binary-unreadable", output.clone()))
+    match output.split_whitespace().find(is_version) {
+        Some(version) => Ok(version.to_owned()),
+        None => Err(failure("binary-unreadable", output)),
+    }
 }
 
 fn sync_staleness(globals: &Globals) -> Verdict {
     if let Ok(Store::Server(_)) = globals.store() {
         return Ok("chunks are not imported through a server".into());
     }
-    let output = ask(globals, &["sync", "--status", "--json"], "", LONG, ["binary-missing", "sync-unreadable"])?;
+    let output = run_self(globals, &["sync", "--status", "--json"], "", LONG, ["binary-missing", "sync-unreadable"])?;
     match serde_json::from_str::<Value>(&output).unwrap_or_default()["pending"].as_u64() {
         Some(0) => Ok("Pending import: 0".into()),
-        Some(pending) => Err(("sync-pending", format!("Pending import: {pending}; run `keepsake sync --import`"))),
-        None => Err(("sync-unreadable", output)),
+        Some(pending) => {
+            Err(failure("sync-pending", format!("Pending import: {pending}; run `keepsake sync --import`")))
+        }
+        None => Err(failure("sync-unreadable", output)),
     }
 }
 
 /// The store's own faults are reported here too. A hook that failed does not make memory untrustworthy.
 fn doctor(globals: &Globals) -> Verdict {
     let request = format!(r#"{{"operation": "{}"}}"#, compat::DOCTOR_OPERATION);
-    let output = ask(globals, &["api", &request], "", LONG, ["binary-missing", "doctor-unreadable"])?;
+    let output = run_self(globals, &["api", &request], "", LONG, ["binary-missing", "doctor-unreadable"])?;
     let Diagnosis { status, checks, .. } =
-        serde_json::from_str(&output).map_err(|error| ("doctor-unreadable", error.to_string()))?;
+        serde_json::from_str(&output).map_err(|error| failure("doctor-unreadable", error.to_string()))?;
     let findings = checks
         .iter()
         .filter(|check| check.result != Health::Ok)
@@ -179,5 +213,5 @@ fn doctor(globals: &Globals) -> Verdict {
         Health::Blocked => "doctor-blocked",
         Health::Error => "doctor-error",
     };
-    Err((reason, findings.collect::<Vec<_>>().join("; ")))
+    Err(failure(reason, findings.collect::<Vec<_>>().join("; ")))
 }

@@ -66,10 +66,10 @@ fn read_recipe(argument: String) -> Result<Recipe> {
 }
 
 fn describe(record: &Record) -> String {
-    let summary = serde_json::from_str::<Recipe>(&record.content).map_or_else(
-        |_| "(no longer a valid recipe)".to_owned(),
-        |recipe| format!("{}: {}  {}", recipe.name, recipe.description, json::compact(&recipe.retrieval)),
-    );
+    let summary = match serde_json::from_str::<Recipe>(&record.content) {
+        Ok(recipe) => format!("{}: {}  {}", recipe.name, recipe.description, json::compact(&recipe.retrieval)),
+        Err(_) => "(no longer a valid recipe)".to_owned(),
+    };
     format!("{} v{}  {}\n", preview(&record.id, 128), record.version, preview(&summary, 300))
 }
 
@@ -78,12 +78,11 @@ fn list(app: &App, cursor: Option<String>) -> Outcome {
         if page.results.is_empty() {
             return format!("There are no recipes here.\nNext: {}\n", app.command("recipe-save JSON"));
         }
-        let more = page
-            .next_cursor
-            .iter()
-            .map(|cursor| format!("More: {}\n", app.command(&format!("recipes {}", shell_word(cursor)))));
-        let next = format!("Next: {}\n", app.command("recipe ID VERSION QUESTION"));
-        page.results.iter().map(describe).chain(more).chain([next]).collect()
+        let mut text: String = page.results.iter().map(describe).collect();
+        if let Some(cursor) = &page.next_cursor {
+            text += &format!("More: {}\n", app.command(&format!("recipes {}", shell_word(cursor))));
+        }
+        text + &format!("Next: {}\n", app.command("recipe ID VERSION QUESTION"))
     })
 }
 
@@ -91,19 +90,22 @@ fn compare(app: &App, episode: String, recipes: Vec<String>) -> Outcome {
     let observation = json_object_or_file(episode)?;
     let recipes = recipes.into_iter().map(read_recipe).collect::<Result<_>>()?;
     app.show(&app.run(engine::CompareRecipes { observation, recipes })?, |comparison| {
-        let lines = comparison.candidates.iter().map(|candidate| match candidate {
-            Compared::Unsupported { name, reason } => format!("{}: unsupported: {reason}.\n", preview(name, 128)),
-            Compared::ObservedOnly { name, selected, .. } => {
-                let ids: String =
-                    selected.evidence.iter().map(|item| format!(" [{}]", preview(item.id(), 128))).collect();
-                let (name, results) = (preview(name, 128), count(selected.evidence.len(), "result"));
-                format!(
-                    "{name}: {results} in {} bytes, {} left out, {} cut.{ids}\n",
-                    selected.bytes, selected.omitted, selected.clipped
-                )
-            }
-        });
-        let next = format!("{}\nNext: {}\n", comparison.limitations.join(" "), app.command("recipe-save JSON"));
-        lines.chain([next]).collect()
+        let lines: String = comparison.candidates.iter().map(candidate_line).collect();
+        format!("{lines}{}\nNext: {}\n", comparison.limitations.join(" "), app.command("recipe-save JSON"))
     })
+}
+
+fn candidate_line(candidate: &Compared) -> String {
+    match candidate {
+        Compared::Unsupported { name, reason } => format!("{}: unsupported: {reason}.\n", preview(name, 128)),
+        Compared::ObservedOnly { name, selected, .. } => {
+            let ids: String = selected.evidence.iter().map(|item| format!(" [{}]", preview(item.id(), 128))).collect();
+            let name = preview(name, 128);
+            let results = count(selected.evidence.len(), "result");
+            format!(
+                "{name}: {results} in {} bytes, {} left out, {} cut.{ids}\n",
+                selected.bytes, selected.omitted, selected.clipped
+            )
+        }
+    }
 }

@@ -67,14 +67,19 @@ impl Fields {
             key: self.key,
             session_id: self.session,
             author: self.author,
-            files: Some(self.file).filter(|files| !files.is_empty()),
-            source_ids: Some(self.source).filter(|ids| !ids.is_empty()),
-            depends_on: Some(self.depends_on).filter(|ids| !ids.is_empty()),
+            files: non_empty(self.file),
+            source_ids: non_empty(self.source),
+            depends_on: non_empty(self.depends_on),
             valid_time: (validity != so_far).then_some(Some(validity)),
             reason: self.reason,
             ..RecordInput::default()
         }
     }
+}
+
+/// A list that is not given keeps its value, whereas an empty one would clear it.
+fn non_empty(list: Vec<String>) -> Option<Vec<String>> {
+    (!list.is_empty()).then_some(list)
 }
 
 pub fn warn_of_credential(app: &App, content: &str, id: &str) {
@@ -99,17 +104,14 @@ impl Remember {
         })?;
         warn_of_credential(app, &content, &saved.receipt.id);
         app.show(&saved, |saved| {
-            let next = match (saved.similar.first(), saved.receipt.version) {
-                (Some(older), _) => format!(
-                    "If this corrects it, retire the old one: {}\n",
-                    app.command(&format!("retract {}", older.id))
-                ),
-                (None, Some(2..)) => {
-                    format!("See what changed: {}\n", app.command(&format!("history {}", saved.receipt.id)))
-                }
-                (None, _) => String::new(),
-            };
-            note::describe(saved) + &next
+            let mut text = note::describe(saved);
+            if let Some(older) = saved.similar.first() {
+                let retract = app.command(&format!("retract {}", older.id));
+                text += &format!("If this corrects it, retire the old one: {retract}\n");
+            } else if saved.receipt.version.is_some_and(|version| version > 1) {
+                text += &format!("See what changed: {}\n", app.command(&format!("history {}", saved.receipt.id)));
+            }
+            text
         })
     }
 }

@@ -74,15 +74,17 @@ impl Retrieve {
             since: self.filters.since,
             until: self.filters.until,
         };
-        let added = (!self.add.is_empty()).then(|| add::add(app, self.add, None)).transpose()?;
-        if let Some(added) = added
-            .as_ref()
-            .filter(|added| added.sources_added + added.sources_superseded > 0 || added.files_unchanged == 0)
+        let added = if self.add.is_empty() { None } else { Some(add::add(app, self.add, None)?) };
+        if let Some(added) = &added
+            && (added.sources_added + added.sources_superseded > 0 || added.files_unchanged == 0)
         {
             output::warn(&add::summary(added));
         }
         let retrieval = app.run(if app.globals.json { request } else { brief::request(request) })?;
         app.show(&retrieval, |retrieval| Brief::new(retrieval, &Reader::person(app)).to_text())?;
-        added.as_ref().map_or(Ok(()), add::outcome)
+        match &added {
+            Some(added) => add::outcome(added),
+            None => Ok(()),
+        }
     }
 }

@@ -41,7 +41,7 @@ enum Action {
     },
 }
 
-fn holdings(summary: &SpaceSummary) -> String {
+fn contents(summary: &SpaceSummary) -> String {
     format!("{}, {}", count(summary.records.unwrap_or(0), "note"), count(summary.sources.unwrap_or(0), "source"))
 }
 
@@ -69,11 +69,12 @@ fn list(app: &App) -> Outcome {
             return format!("There are no spaces yet. The first write makes one: {}\n", app.command("remember TEXT"));
         }
         let here = app.run(GetSpace::default()).map(|here| here.space.id).ok();
-        let lines = list.spaces.iter().map(|one| {
+        let mut text = String::new();
+        for one in &list.spaces {
             let mark = if Some(&one.space.id) == here.as_ref() { '*' } else { ' ' };
-            format!("{mark} {}  {}  ({})\n", one.space.id, preview(&one.space.name, 256), holdings(one))
-        });
-        lines.chain(["Use one with --space NAME. A * marks the one in use here.\n".to_owned()]).collect()
+            text += &format!("{mark} {}  {}  ({})\n", one.space.id, preview(&one.space.name, 256), contents(one));
+        }
+        text + "Use one with --space NAME. A * marks the one in use here.\n"
     })
 }
 
@@ -94,11 +95,14 @@ fn link(app: &App, name: String) -> Outcome {
     let project = project.submodules().first().unwrap_or(&project).clone();
     let before = app.call().to(engine::Target::Project(project)).run(GetSpace::default()).ok();
     app.show(&app.run_in(Some(name.clone()), engine::LinkSpace {})?, |linked| {
-        let left = before.filter(|before| before.space.id != linked.id).map(|before| {
+        let mut text = format!("This project now uses {name}.\n");
+        if let Some(before) = before
+            && before.space.id != linked.id
+        {
             let merge = app.command(&format!("spaces merge {} {}", before.space.id, linked.id));
-            format!("What it saved so far is still in {}. To bring that along: {merge}\n", before.space.name)
-        });
-        format!("This project now uses {name}.\n{}", left.unwrap_or_default())
+            text += &format!("What it saved so far is still in {}. To bring that along: {merge}\n", before.space.name);
+        }
+        text
     })
 }
 
@@ -111,22 +115,13 @@ fn forget(app: &App, name: String, confirmed: bool) -> Outcome {
         dry_run: !confirmed,
         ..Default::default()
     };
-    app.show(&app.run_in(Some(space.id.clone()), request)?, |forgotten| match confirmed {
-        true => format!(
-            "Erased {} ({}).\n{}{}",
-            space.name,
-            holdings(&summary),
-            working_state(forgotten),
-            pending_note(forgotten)
-        ),
-        false => {
+    app.show(&app.run_in(Some(space.id.clone()), request)?, |forgotten| {
+        let what = format!("{} ({}).\n{}", space.name, contents(&summary), working_state(forgotten));
+        if confirmed {
+            format!("Erased {what}{}", pending_note(forgotten))
+        } else {
             let command = app.command(&format!("spaces forget {} --yes", space.id));
-            format!(
-                "Would erase {} ({}).\n{}To erase it for good: {command}\n",
-                space.name,
-                holdings(&summary),
-                working_state(forgotten)
-            )
+            format!("Would erase {what}To erase it for good: {command}\n")
         }
     })
 }

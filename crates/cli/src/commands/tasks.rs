@@ -3,13 +3,13 @@
 use clap::{Args, Subcommand};
 use keepsake_engine::internal::{json, preview};
 use keepsake_engine::{self as engine, Ending, Handle, Selection, TaskStatus, Verdict};
-use serde_json::{Map, Value};
+use serde_json::Map;
 
 use super::flags::Journal;
 use crate::app::App;
 use crate::brief::{Reader, task};
 use crate::input::{choice, json_object_or_file, text_or_stdin};
-use crate::output::{self, Outcome, shell_word};
+use crate::output::{self, Outcome, json_name, shell_word};
 
 const RUBRIC: &str = "Whether the retrieved memory served the task, as judged by the person at the command line";
 
@@ -52,7 +52,8 @@ impl Command {
 }
 
 fn next_command(app: &App, journal: &Journal, handle: &Handle) -> String {
-    let (id, version) = (shell_word(&handle.task_id), handle.version);
+    let id = shell_word(&handle.task_id);
+    let version = handle.version;
     let next = match handle.status {
         TaskStatus::Open | TaskStatus::Interrupted | TaskStatus::Failed => format!("run {id} {version}"),
         TaskStatus::Running => format!("finish {id} {version} interrupted NEXT_STEP"),
@@ -74,8 +75,8 @@ fn show_handle(app: &App, journal: &Journal, handle: &Handle) -> Outcome {
 
 fn guide(app: &App) -> Outcome {
     app.show(&engine::Guide::default(), |guide| {
-        let steps = guide.quickstart.iter().zip(1..).map(|(step, number)| format!("{number}. {step}\n"));
-        let (steps, boundaries) = (steps.collect::<String>(), guide.boundaries.join("\n"));
+        let steps: String = (1..).zip(&guide.quickstart).map(|(number, step)| format!("{number}. {step}\n")).collect();
+        let boundaries = guide.boundaries.join("\n");
         format!("{}\n\n{steps}\n{boundaries}\n\nNext: {}\n", guide.purpose, app.command("start GOAL"))
     })
 }
@@ -97,7 +98,8 @@ pub struct Start {
 
 impl Start {
     fn run(self, app: &App) -> Outcome {
-        let (goal, journal_space_id) = (text_or_stdin(self.goal.join(" "))?, self.journal.id.clone());
+        let goal = text_or_stdin(self.goal.join(" "))?;
+        let journal_space_id = self.journal.id.clone();
         let handle = app.run(engine::Start { goal, task_id: self.id, next_action: self.next, journal_space_id })?;
         show_handle(app, &self.journal, &handle)
     }
@@ -133,17 +135,29 @@ pub struct Run {
 impl Run {
     fn run(self, app: &App) -> Outcome {
         let recipe = self.recipe.zip(self.recipe_version).map(|(id, version)| engine::RecipePin { id, version });
-        let selection = self.selection.or(recipe.is_none().then_some(Selection::Relevance));
-        let options = [
-            ("selection", json::value(&selection)),
-            ("max_results", self.max_results.into()),
-            ("max_bytes", self.max_bytes.into()),
-        ];
-        let given = options.into_iter().filter(|(_, value)| !value.is_null());
-        let ran = self.key.into_iter().fold(app.call(), engine::Call::key).run(engine::Run {
+        let selection = match self.selection {
+            None if recipe.is_none() => Some(Selection::Relevance),
+            chosen => chosen,
+        };
+        // Only what is given, so that the rest is the recipe's.
+        let mut options = Map::new();
+        if let Some(selection) = selection {
+            options.insert("selection".into(), json::value(&selection));
+        }
+        if let Some(max_results) = self.max_results {
+            options.insert("max_results".into(), max_results.into());
+        }
+        if let Some(max_bytes) = self.max_bytes {
+            options.insert("max_bytes".into(), max_bytes.into());
+        }
+        let mut call = app.call();
+        if let Some(key) = self.key {
+            call = call.key(key);
+        }
+        let ran = call.run(engine::Run {
             task_id: self.task_id,
             expected_version: self.version,
-            retrieval: Some(given.map(|(name, value)| (name.to_owned(), value)).collect::<Map<String, Value>>()),
+            retrieval: Some(options),
             recipe,
             journal_space_id: self.journal.id.clone(),
         })?;
@@ -249,12 +263,16 @@ impl Tasks {
             if list.tasks.is_empty() {
                 return format!("There are no tasks here.\nNext: {}\n", command("start GOAL"));
             }
-            let lines = list.tasks.iter().map(|one| {
-                let (id, status) = (preview(&one.task_id, 100), task::word(&one.status));
-                format!("{id}  {status} v{}  {}\n", one.version, preview(&one.goal, 100))
-            });
-            let more = list.next_cursor.iter().map(|cursor| format!("More: {}\n", command(&format!("tasks {cursor}"))));
-            lines.chain(more).chain([format!("Next: {}\n", command("resume TASK_ID"))]).collect()
+            let mut text = String::new();
+            for one in &list.tasks {
+                let id = preview(&one.task_id, 100);
+                let status = json_name(&one.status);
+                text += &format!("{id}  {status} v{}  {}\n", one.version, preview(&one.goal, 100));
+            }
+            if let Some(cursor) = &list.next_cursor {
+                text += &format!("More: {}\n", command(&format!("tasks {cursor}")));
+            }
+            text + &format!("Next: {}\n", command("resume TASK_ID"))
         })
     }
 }
@@ -270,7 +288,7 @@ impl EpisodeExport {
     fn run(self, app: &App) -> Outcome {
         let observation =
             app.run(engine::ExportEpisode { task_id: self.task_id, journal_space_id: self.journal.id })?;
-        output::print(&(json::compact(&observation) + "\n"))
+        output::print_json(&observation)
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::Subcommand;
 use keepsake_engine::internal::{preview, time};
-use keepsake_engine::{self as engine, Acknowledgement, ChangeFeed, Event, Millis, Polled};
+use keepsake_engine::{self as engine, Acknowledgement, ChangeFeed, Millis, Polled};
 
 use super::flags::Journal;
 use crate::app::App;
@@ -104,29 +104,32 @@ fn describe_feed(feed: &ChangeFeed) -> String {
     if feed.events.is_empty() {
         return "No new events.\n".into();
     }
-    let line = |event: &Event| {
+    let mut text = String::new();
+    for event in &feed.events {
         let id = event.reference_id.as_deref().map(|id| preview(id, 128));
         let what = joined([Some(event.operation.clone()), id, event.version.map(|version| format!("v{version}"))], " ");
-        format!("{}  {}  {what}\n", event.seq, time::show(event.created_at))
-    };
-    feed.events.iter().map(line).chain(feed.has_more.then(|| "There are more.\n".to_owned())).collect()
+        text += &format!("{}  {}  {what}\n", event.seq, time::show(event.created_at));
+    }
+    if feed.has_more {
+        text += "There are more.\n";
+    }
+    text
 }
 
 fn describe_poll(app: &App, journal: &Journal, polled: &Polled) -> String {
     let Acknowledgement { cursor, expected_version, observed_at } = polled.acknowledgement;
     let name = shell_word(&polled.name);
-    let next = match polled.changes.events.is_empty() && !polled.temporal_due {
-        true => format!("poll {name} --wait 30s"),
-        false => format!("ack {name} {expected_version} {cursor} {observed_at}"),
+    let mut text = format!("Watch {name} is at version {}.\n{}", polled.version, describe_feed(&polled.changes));
+    if polled.temporal_due {
+        text += "A watched note has started or stopped holding.\n";
+    }
+    if let Some(at) = polled.next_validity_boundary {
+        text += &format!("A watched note starts or stops holding at {}.\n", time::show(at));
+    }
+    let next = if polled.changes.events.is_empty() && !polled.temporal_due {
+        format!("poll {name} --wait 30s")
+    } else {
+        format!("ack {name} {expected_version} {cursor} {observed_at}")
     };
-    let lines = [
-        Some(format!("Watch {name} is at version {}.\n", polled.version)),
-        Some(describe_feed(&polled.changes)),
-        polled.temporal_due.then(|| "A watched note has started or stopped holding.\n".into()),
-        polled
-            .next_validity_boundary
-            .map(|at| format!("A watched note starts or stops holding at {}.\n", time::show(at))),
-        Some(format!("Next: {}\n", journal.command(app, &next))),
-    ];
-    joined(lines, "")
+    text + &format!("Next: {}\n", journal.command(app, &next))
 }

@@ -44,17 +44,20 @@ fn new_token() -> String {
 
 impl Ui {
     pub fn run(self, globals: Globals) -> Outcome {
-        let (folder, options) = (std::env::current_dir().unwrap_or_default(), globals.options()?.long_lived());
+        let folder = std::env::current_dir().unwrap_or_default();
+        let options = globals.options()?.long_lived();
         let app = App::new(options, globals, Project::at(".".as_ref()), Connection::new(folder, None));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::from)?;
         let (listener, stop_requested) = runtime.block_on(listening("127.0.0.1", self.port.unwrap_or(0)))?;
-        let (host, token) = (listener.local_addr().map_err(Error::from)?.to_string(), new_token());
+        let host = listener.local_addr().map_err(Error::from)?.to_string();
+        let token = new_token();
         // A fragment is never sent to a server.
         let url = format!("http://{host}/console/#token={token}");
-        output::print(&match app.globals.json {
-            true => format!("{}\n", json!({ "url": url })),
-            false => format!("The console is at {url}\nThe link works once. Press Ctrl-C to stop.\n"),
-        })?;
+        if app.globals.json {
+            output::print_json(&json!({ "url": url }))?;
+        } else {
+            output::print(&format!("The console is at {url}\nThe link works once. Press Ctrl-C to stop.\n"))?;
+        }
         if !self.no_open && !app.globals.json {
             open_browser(&url);
         }
@@ -77,7 +80,7 @@ fn open_browser(url: &str) {
     };
     let mut command = Command::new(program);
     command.args(arguments).arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    drop(std::thread::Builder::new().spawn(move || command.status()));
+    let _ = std::thread::Builder::new().spawn(move || command.status());
 }
 
 async fn handle(State(console): State<Arc<Console>>, request: Request) -> Response {
@@ -116,8 +119,11 @@ async fn respond(console: Arc<Console>, request: Request) -> Result<Response> {
             let relayed: Relayed = parse(input_of_body(&read_body(&mut body, BODY_BYTES).await?)?.into())?;
             Ok(reply(200, json::compact(&blocking::run(move || relayed.run(console.app.call())).await?)))
         }
-        (method, path) => super::file(path)
-            .filter(|_| method == Method::GET)
-            .ok_or_else(|| Error::new(Code::RouteNotFound, "there is no such page").with_next("Open /console/.")),
+        (&Method::GET, path) => super::file(path).ok_or_else(no_such_page),
+        _ => Err(no_such_page()),
     }
+}
+
+fn no_such_page() -> Error {
+    Error::new(Code::RouteNotFound, "there is no such page").with_next("Open /console/.")
 }

@@ -22,10 +22,32 @@ pub enum Moment {
     MaybeCompacting,
     Prompt(String),
     Reply(String),
-    /// Of no interest, except as a chance to speak.
+    /// Of no interest, except as a chance to add context.
     ToolUsed,
     End,
     Other,
+}
+
+impl Moment {
+    fn of(name: &str, fields: &Value) -> Self {
+        let is_from_subagent = !first_text(fields, &["agent_id"]).is_empty();
+        if is_from_subagent {
+            return Self::Other;
+        }
+        match name.to_lowercase().as_str() {
+            "sessionstart" if fields["source"] == "compact" || fields["source"] == "compress" => Self::Compacted,
+            "sessionstart" => Self::Start,
+            "precompress" if fields["trigger"] == "auto" => Self::MaybeCompacting,
+            "precompact" | "precompress" => Self::Compacting,
+            "userpromptsubmit" | "beforesubmitprompt" | "beforeagent" => Self::Prompt(first_text(fields, &["prompt"])),
+            "stop" | "afteragentresponse" | "afteragent" => {
+                Self::Reply(first_text(fields, &["last_assistant_message", "text", "prompt_response"]))
+            }
+            "posttooluse" | "aftertool" => Self::ToolUsed,
+            "sessionend" => Self::End,
+            _ => Self::Other,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -42,53 +64,26 @@ pub struct Event {
 impl Event {
     /// Reads one object, and does not wait for the input to close.
     pub fn read(host: Host, learns: bool, input: impl Read) -> Result<Self> {
-        let first = serde_json::Deserializer::from_reader(decode(input.take(MOST_BYTES)))
-            .into_iter::<Map<String, Value>>()
-            .next();
-        let fields = first.and_then(std::result::Result::ok).map(Value::Object).ok_or_else(|| {
-            Error::new(Code::InvalidJson, "the event is not a JSON object")
-                .with_next("Run `keepsake setup` again for this host.")
-        })?;
-        let text = |names: &[&str]| {
-            names
-                .iter()
-                .find_map(|name| fields[name].as_str().filter(|text| !text.is_empty()))
-                .unwrap_or_default()
-                .to_owned()
+        let mut objects =
+            serde_json::Deserializer::from_reader(decode(input.take(MOST_BYTES))).into_iter::<Map<String, Value>>();
+        let Some(Ok(fields)) = objects.next() else {
+            return Err(Error::new(Code::InvalidJson, "the event is not a JSON object")
+                .with_next("Run `keepsake setup` again for this host."));
         };
+        let fields = Value::Object(fields);
         // Cursor also runs the hooks in Claude Code's settings.
         let host = if fields.get("cursor_version").is_some() { Host::Cursor } else { host };
-        let name = text(&["hook_event_name", "hookEventName"]);
-        let moment = match name.to_lowercase().as_str() {
-            _ if !text(&["agent_id"]).is_empty() => Moment::Other,
-            "sessionstart" if ["compact", "compress"].contains(&text(&["source"]).as_str()) => Moment::Compacted,
-            "sessionstart" => Moment::Start,
-            "precompress" if fields["trigger"] == "auto" => Moment::MaybeCompacting,
-            "precompact" | "precompress" => Moment::Compacting,
-            "userpromptsubmit" | "beforesubmitprompt" | "beforeagent" => Moment::Prompt(text(&["prompt"])),
-            "stop" | "afteragentresponse" | "afteragent" => {
-                Moment::Reply(text(&["last_assistant_message", "text", "prompt_response"]))
-            }
-            "posttooluse" | "aftertool" => Moment::ToolUsed,
-            "sessionend" => Moment::End,
-            _ => Moment::Other,
-        };
-        let root = fields["workspace_roots"][0].as_str().filter(|_| host == Host::Cursor);
-        // Cursor writes a Windows root as /c:/code.
-        let root = root.map(|root| {
-            root.strip_prefix('/').filter(|rest| cfg!(windows) && rest.get(1..2) == Some(":")).unwrap_or(root)
-        });
-        let folder = root
-            .map(str::to_owned)
-            .or(Some(text(&["cwd"])))
-            .filter(|folder| !folder.is_empty())
-            .unwrap_or_else(|| ".".into());
-        let conversation = Some(text(&["conversation_id", "session_id", "sessionId"])).filter(|id| !id.is_empty());
-        let conversation = conversation.unwrap_or_else(|| format!("{}-{}", host.name(), fingerprint(&folder)));
+        let name = first_text(&fields, &["hook_event_name", "hookEventName"]);
+        let moment = Moment::of(&name, &fields);
+        let folder = working_folder(host, &fields);
+        let mut conversation = first_text(&fields, &["conversation_id", "session_id", "sessionId"]);
+        if conversation.is_empty() {
+            conversation = format!("{}-{}", host.name(), fingerprint(&folder));
+        }
         // A turn is whole once it is answered. Other hosts' transcripts are in formats that are not read.
         let is_due = matches!(moment, Moment::Reply(_) | Moment::End) && matches!(host, Host::ClaudeCode | Host::Codex);
-        let transcript =
-            Some(PathBuf::from(text(&["transcript_path"]))).filter(|path| learns && is_due && path.is_file());
+        let path = PathBuf::from(first_text(&fields, &["transcript_path"]));
+        let transcript = (learns && is_due && path.is_file()).then_some(path);
         Ok(Self { host, name, moment, conversation, folder: folder.into(), transcript })
     }
 
@@ -111,6 +106,24 @@ impl Event {
         };
         format!("{answer}\n")
     }
+}
+
+/// The first of these fields that holds any text, since each host has its own name for it.
+fn first_text(fields: &Value, names: &[&str]) -> String {
+    let mut texts = names.iter().filter_map(|name| fields[name].as_str());
+    texts.find(|text| !text.is_empty()).unwrap_or_default().to_owned()
+}
+
+fn working_folder(host: Host, fields: &Value) -> String {
+    let folder = match fields["workspace_roots"][0].as_str() {
+        Some(root) if host == Host::Cursor => match root.strip_prefix('/') {
+            // Cursor writes a Windows root as /c:/code.
+            Some(rest) if cfg!(windows) && rest.get(1..2) == Some(":") => rest,
+            _ => root,
+        },
+        _ => fields["cwd"].as_str().unwrap_or_default(),
+    };
+    if folder.is_empty() { ".".into() } else { folder.to_owned() }
 }
 
 pub fn fingerprint(value: &impl serde::Serialize) -> String {

@@ -41,29 +41,29 @@ fn too_slow() -> Error {
         .with_next("It may be locked by a long write; `keepsake doctor` checks.")
 }
 
+fn gave_up() -> Error {
+    Error::new(Code::Internal, "the hook gave up before it had read and answered the event")
+}
+
 impl Hook {
     pub fn run(self, globals: Globals) -> Outcome {
-        let (started, home) = (Instant::now(), globals.home().ok());
-        let record = move |host: Host, failure: Option<&Error>| {
-            failure.into_iter().for_each(|error| output::warn(&output::describe(error)));
-            home.iter().for_each(|home| drop(Record::write(home, host, failure)));
-        };
-        let (finished, outcome) = mpsc::channel();
+        let started = Instant::now();
+        let home = globals.home().ok();
         let Hook { host, learn } = self;
+        let (sender, receiver) = mpsc::channel();
         // On a thread, so that neither a panic nor an input that never comes can hold up the host.
-        drop(std::thread::Builder::new().spawn(move || {
-            finished.send(
-                Event::read(host, learn, std::io::stdin()).map(|event| (event.host, handle(&globals, &event, started))),
-            )
-        }));
-        match outcome.recv_timeout(FOR_EVERYTHING) {
-            Ok(Ok((_, None))) => {}
-            Ok(Ok((host, Some(outcome)))) => record(host, outcome.as_ref().err()),
-            Ok(Err(error)) => record(host, Some(&error)),
-            Err(_) => record(
-                host,
-                Some(&Error::new(Code::Internal, "the hook gave up before it had read and answered the event")),
-            ),
+        let _ = std::thread::Builder::new().spawn(move || match Event::read(host, learn, std::io::stdin()) {
+            Ok(event) => sender.send((event.host, handle(&globals, &event, started))),
+            Err(error) => sender.send((host, Some(Err(error)))),
+        });
+        let (host, outcome) = receiver.recv_timeout(FOR_EVERYTHING).unwrap_or_else(|_| (host, Some(Err(gave_up()))));
+
+        let Some(outcome) = outcome else { return Ok(()) };
+        if let Err(error) = &outcome {
+            output::warn(&output::describe(error));
+        }
+        if let Some(home) = &home {
+            let _ = Record::write(home, host, outcome.as_ref().err());
         }
         Ok(())
     }
@@ -73,28 +73,38 @@ impl Hook {
 fn handle(globals: &Globals, event: &Event, started: Instant) -> Option<Result<()>> {
     let config = globals.config();
     if event.moment == Moment::Other || config.as_ref().is_ok_and(|config| config.disables(&event.folder)) {
-        drop(output::print(&event.answer("")));
+        let _ = output::print(&event.answer(""));
         return None;
     }
     let home = globals.home().ok();
-    let (held, conversation) =
-        home.as_ref().and_then(|home| Held::open(home, &event.conversation, started + FOR_GIT)).unzip();
-    let (mut conversation, mut context) = (conversation.unwrap_or_default(), String::new());
-    let outcome = conversation
-        .hear(event)
-        .then(|| config.and_then(|_| consult(globals, event, started, &mut conversation, &mut context)));
+    let opened = home.as_ref().and_then(|home| Held::open(home, &event.conversation, started + FOR_GIT));
+    let (file, mut conversation) = match opened {
+        Some((file, conversation)) => (Some(file), conversation),
+        None => (None, Conversation::default()),
+    };
+    let mut context = String::new();
+    let mut outcome = None;
+    if conversation.hear(event) {
+        outcome = Some(config.and_then(|_| consult(globals, event, started, &mut conversation, &mut context)));
+    }
 
     // With nowhere to note that it was said, it is said only at the start.
     let may_tell =
-        event.can_speak() && !conversation.was_told_of_failure && (held.is_some() || event.moment == Moment::Start);
-    if let Some(Err(error)) = outcome.as_ref().filter(|_| may_tell) {
+        event.can_speak() && !conversation.was_told_of_failure && (file.is_some() || event.moment == Moment::Start);
+    if may_tell && let Some(Err(error)) = &outcome {
         conversation.was_told_of_failure = true;
         context +=
             &format!("Keepsake's memory is not working here: {error}. {} This is said only once.\n", error.next());
     }
-    drop(output::print(&event.answer(&context)));
-    held.into_iter().for_each(|held| drop(held.save(&conversation)));
-    home.iter().filter(|_| event.moment == Moment::End).for_each(|home| state::sweep(home));
+    let _ = output::print(&event.answer(&context));
+    if let Some(file) = file {
+        let _ = file.save(&conversation);
+    }
+    if event.moment == Moment::End
+        && let Some(home) = &home
+    {
+        state::sweep(home);
+    }
     outcome
 }
 
@@ -106,18 +116,30 @@ fn consult(
     conversation: &mut Conversation,
     context: &mut String,
 ) -> Result<()> {
-    let ((spoke, words), (tracked, outcome)) = (mpsc::channel(), mpsc::channel());
-    let (globals, event, mut draft) = (globals.clone(), event.clone(), conversation.clone());
-    std::thread::Builder::new().spawn(move || {
-        let worked = open(globals, &event.folder, started + FOR_GIT).and_then(|app| {
-            let said = draft.speak(&app, &event).map(|text| drop(spoke.send((text, draft))));
-            turn::track(&app, &event).and(said).and(turn::learn(&app, &event, started + FOR_READING))
-        });
-        tracked.send(worked)
-    })?;
-    let outcome = outcome.recv_timeout((started + FOR_THE_STORE).saturating_duration_since(Instant::now()));
-    if let Ok(said) = words.try_recv() {
-        (*context, *conversation) = said;
+    let (context_sender, context_receiver) = mpsc::channel();
+    let (outcome_sender, outcome_receiver) = mpsc::channel();
+    let globals = globals.clone();
+    let event = event.clone();
+    let mut updated = conversation.clone();
+    let work = move || {
+        let app = open(globals, &event.folder, started + FOR_GIT)?;
+        let read = match updated.speak(&app, &event) {
+            Ok(text) => {
+                let _ = context_sender.send((text, updated));
+                Ok(())
+            }
+            Err(error) => Err(error),
+        };
+        // Each step runs even if an earlier one failed.
+        let tracked = turn::track(&app, &event);
+        let learned = turn::learn(&app, &event, started + FOR_READING);
+        tracked.and(read).and(learned)
+    };
+    std::thread::Builder::new().spawn(move || outcome_sender.send(work()))?;
+    let outcome = outcome_receiver.recv_timeout((started + FOR_THE_STORE).saturating_duration_since(Instant::now()));
+    if let Ok((text, updated)) = context_receiver.try_recv() {
+        *context = text;
+        *conversation = updated;
     }
     outcome.unwrap_or_else(|_| Err(too_slow()))
 }

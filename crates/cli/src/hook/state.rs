@@ -20,7 +20,8 @@ pub fn now() -> Millis {
 
 fn folder(home: &Path) -> std::io::Result<PathBuf> {
     let folder = home.join("hooks");
-    keepsake_engine::internal::create_private_folder(&folder).map(|()| folder)
+    keepsake_engine::internal::create_private_folder(&folder)?;
+    Ok(folder)
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -61,16 +62,18 @@ impl Held {
 }
 
 pub fn sweep(home: &Path) {
-    let is_old = |path: &PathBuf| {
-        path.metadata()
-            .and_then(|file| file.modified())
-            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR))
-    };
-    let files = fs::read_dir(home.join("hooks")).into_iter().flatten().flatten().map(|entry| entry.path());
-    files
-        .filter(|path| path.extension().is_some_and(|kind| kind == "conversation"))
-        .filter(is_old)
-        .for_each(|path| drop(fs::remove_file(path)));
+    let Ok(entries) = fs::read_dir(home.join("hooks")) else { return };
+    for entry in entries.flatten() {
+        let path = entry.path();
+        if path.extension().is_some_and(|kind| kind == "conversation") && is_expired(&path) {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+fn is_expired(path: &Path) -> bool {
+    let modified = path.metadata().and_then(|file| file.modified());
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR))
 }
 
 /// How one host's hooks last fared.
@@ -98,14 +101,10 @@ impl Record {
 
     pub fn write(home: &Path, host: Host, failure: Option<&Error>) -> std::io::Result<()> {
         let (kind, text) = match failure {
-            Some(error) => (
-                "failure",
-                serde_json::to_string(&Failure {
-                    at: now(),
-                    message: error.message().into(),
-                    next: error.next().into(),
-                })?,
-            ),
+            Some(error) => {
+                let failure = Failure { at: now(), message: error.message().into(), next: error.next().into() };
+                ("failure", serde_json::to_string(&failure)?)
+            }
             None => ("success", now().to_string()),
         };
         fs::write(folder(home)?.join(format!("{}.{kind}", host.name())), text)

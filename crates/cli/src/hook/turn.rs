@@ -41,7 +41,8 @@ fn redacted(app: &App, mut evidence: Evidence) -> Option<Evidence> {
         let part = item.range.start - around.range.start..item.range.end - around.range.start;
         item.range.text = redacted_part(&around.range.text, part);
     }
-    redact_reply(&mut evidence).ok().map(|()| evidence)
+    redact_reply(&mut evidence).ok()?;
+    Some(evidence)
 }
 
 impl Conversation {
@@ -51,7 +52,8 @@ impl Conversation {
             Moment::MaybeCompacting if self.prompts_since_brief < PROMPTS_BETWEEN_BRIEFS => {}
             Moment::Start | Moment::Compacted | Moment::Compacting | Moment::MaybeCompacting => self.owes_brief = true,
             Moment::Prompt(_) => {
-                (self.owes_recall, self.prompts_since_brief) = (true, self.prompts_since_brief.saturating_add(1))
+                self.owes_recall = true;
+                self.prompts_since_brief = self.prompts_since_brief.saturating_add(1);
             }
             _ => {}
         }
@@ -69,19 +71,15 @@ impl Conversation {
         let mut parts = Vec::new();
         if event.can_speak() && self.owes_brief {
             parts.push(self.brief(app, event)?);
-            (self.owes_brief, self.prompts_since_brief) = (false, 0);
+            self.owes_brief = false;
+            self.prompts_since_brief = 0;
         }
-        if event.can_speak() && std::mem::take(&mut self.owes_recall) {
+        if event.can_speak() && self.owes_recall {
+            self.owes_recall = false;
             parts.push(match &event.moment {
                 Moment::Prompt(prompt) if self.is_echo(prompt) => String::new(),
                 Moment::Prompt(prompt) => self.recall(app, event, prompt)?,
-                Moment::ToolUsed => {
-                    let session = app
-                        .call()
-                        .trusting_name()
-                        .run(TrackSession { id: event.conversation.clone(), ..Default::default() })?;
-                    self.recall(app, event, &session.and_then(|session| session.last_request).unwrap_or_default())?
-                }
+                Moment::ToolUsed => self.recall(app, event, &last_prompt(app, event)?)?,
                 _ => String::new(),
             });
         }
@@ -115,23 +113,35 @@ impl Conversation {
             source_bytes: Some(RECALLED_BYTES),
             ..Retrieve::relevant(task)
         };
-        let found = app.call().trusting_name().run(brief::request(request))?;
-        // An old prompt resembles a new one more than its answer does, and says nothing.
-        let is_prompt = |item: &Evidence| item.id().starts_with("prompt-");
-        let was_said_here = |item: &Evidence| matches!(item, Evidence::Source(turn) if turn.range.session_id.as_ref() == Some(&event.conversation));
-        let is_news =
-            |item: &&Evidence| !self.given.contains(&identity(item)) && !is_prompt(item) && !was_said_here(item);
-        let news = found.observed_candidates.iter().flatten().filter(is_news).take(RECALLED);
+        let mut found = app.call().trusting_name().run(brief::request(request))?;
+        let news = found.observed_candidates.iter().flatten().filter(|item| self.is_new(item, event)).take(RECALLED);
         let evidence: Vec<Evidence> = news.filter_map(|item| redacted(app, item.clone())).collect();
         if evidence.is_empty() {
             return Ok(String::new());
         }
         self.given.extend(evidence.iter().map(identity));
-        let mut news = found;
-        (news.evidence, news.observed_candidates) = (evidence, None);
-        news.diagnostics.filtered_records = 0;
-        Ok(format!("Keepsake has memories that match this prompt.\n{}", Brief::new(&news, &Reader::Agent).to_text()))
+        found.evidence = evidence;
+        found.observed_candidates = None;
+        found.diagnostics.filtered_records = 0;
+        Ok(format!("Keepsake has memories that match this prompt.\n{}", Brief::new(&found, &Reader::Agent).to_text()))
     }
+
+    /// Whether it would tell this conversation anything.
+    fn is_new(&self, evidence: &Evidence, event: &Event) -> bool {
+        // An old prompt resembles a new one more than its answer does, and says nothing.
+        let is_prompt = evidence.id().starts_with("prompt-");
+        let was_said_here = match evidence {
+            Evidence::Source(turn) => turn.range.session_id.as_ref() == Some(&event.conversation),
+            Evidence::Record(_) => false,
+        };
+        !is_prompt && !was_said_here && !self.given.contains(&identity(evidence))
+    }
+}
+
+fn last_prompt(app: &App, event: &Event) -> Result<String> {
+    let request = TrackSession { id: event.conversation.clone(), ..Default::default() };
+    let session = app.call().trusting_name().run(request)?;
+    Ok(session.and_then(|session| session.last_request).unwrap_or_default())
 }
 
 pub fn track(app: &App, event: &Event) -> Result<()> {
@@ -143,7 +153,8 @@ pub fn track(app: &App, event: &Event) -> Result<()> {
         Moment::End => TrackSession { ended: true, ..session },
         _ => return Ok(()),
     };
-    app.call().trusting_name().run(session).map(drop)
+    app.call().trusting_name().run(session)?;
+    Ok(())
 }
 
 pub fn learn(app: &App, event: &Event, deadline: Instant) -> Result<()> {
@@ -153,6 +164,7 @@ pub fn learn(app: &App, event: &Event, deadline: Instant) -> Result<()> {
     match app.call().trusting_name().run(learn) {
         // The host has written no message yet.
         Err(error) if error.code() == engine::Code::InvalidFile => Ok(()),
-        learned => learned.map(drop),
+        Err(error) => Err(error),
+        Ok(_) => Ok(()),
     }
 }

@@ -29,7 +29,9 @@ struct LogEntry {
 }
 
 pub async fn handle(State(service): State<Arc<Service>>, request: Request) -> Response {
-    let (started, method, mut entry) = (Instant::now(), request.method().clone(), LogEntry::default());
+    let started = Instant::now();
+    let method = request.method().clone();
+    let mut entry = LogEntry::default();
     let (head, mut body) = request.into_parts();
     let outcome = respond(&service, Request::from_parts(head, &mut body), &mut entry).await;
     let error = outcome.as_ref().err().map(|error| error.code().as_str());
@@ -37,7 +39,8 @@ pub async fn handle(State(service): State<Arc<Service>>, request: Request) -> Re
         tokio::spawn(discard(body));
     }
     let response = outcome.unwrap_or_else(|error| failure(&error));
-    let (LogEntry { route, operation, principal, space }, status) = (entry, response.status().as_u16());
+    let LogEntry { route, operation, principal, space } = entry;
+    let status = response.status().as_u16();
     service.metrics.record(operation.unwrap_or(route.trim_start_matches('/')), status, started.elapsed());
     let ms = started.elapsed().as_micros() as f64 / 1000.0;
     tracing::info!(%method, route, status, ms, principal, space, error);
@@ -45,33 +48,17 @@ pub async fn handle(State(service): State<Arc<Service>>, request: Request) -> Re
 }
 
 async fn respond(service: &Arc<Service>, request: Request<&mut Body>, entry: &mut LogEntry) -> Result<Response> {
-    static OPENAPI: LazyLock<String> = LazyLock::new(|| json::compact(&openapi::document()));
     let (head, body) = request.into_parts();
     let path = head.uri.path().trim_end_matches('/');
-    // These few answer with the prefix or without it.
+    // The paths that are not operations answer with the prefix or without it.
     let short_path = path.strip_prefix(PREFIX).unwrap_or(path);
-    match (&head.method, short_path) {
-        (&Method::OPTIONS, _) => return Ok(StatusCode::NO_CONTENT.into_response()),
-        (&Method::GET | &Method::HEAD, "/health") => {
-            entry.route = "/health";
-            return Ok(reply(200, service.health.clone()));
-        }
-        (&Method::GET | &Method::HEAD, "/ready") => {
-            entry.route = "/ready";
-            return service.ready().await.map(|()| reply(200, json!({"status": "ready"}).to_string()));
-        }
-        (&Method::GET, "/metrics") => {
-            entry.route = "/metrics";
-            return Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], service.measures()).into_response());
-        }
-        (&Method::GET, "/openapi.json") => {
-            entry.route = "/openapi.json";
-            return Ok(reply(200, OPENAPI.clone()));
-        }
-        _ => {}
+    if let Some(response) = respond_without_token(service, &head.method, short_path, entry).await? {
+        return Ok(response);
     }
 
-    if let Some(file) = crate::console::file(head.uri.path()).filter(|_| head.method == Method::GET) {
+    if head.method == Method::GET
+        && let Some(file) = crate::console::file(head.uri.path())
+    {
         entry.route = "/console";
         return Ok(file);
     }
@@ -92,20 +79,54 @@ async fn respond(service: &Arc<Service>, request: Request<&mut Body>, entry: &mu
         return Ok(reply(200, json::compact(&answer)));
     }
     let (route, mut request) = routes::find(head.method.as_str(), path)?;
-    (entry.route, entry.operation) = (route.path, Some(route.operation.name));
-    let mut input = match route.takes_query() {
-        true => route.input_of_query(head.uri.query().unwrap_or_default()),
-        false => input_of_body(&read_body(body, BODY_BYTES).await?)?,
+    entry.route = route.path;
+    entry.operation = Some(route.operation.name);
+    let mut input = if route.takes_query() {
+        route.input_of_query(head.uri.query().unwrap_or_default())
+    } else {
+        input_of_body(&read_body(body, BODY_BYTES).await?)?
     };
     input.extend(request.input.take().unwrap_or_default());
     route.check(&input)?;
     let key = head.headers.get("idempotency-key").map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
-    let (may_wait, request) =
-        (may_wait(route.operation.name, &input), engine::Request { input: Some(input), key, ..request });
+    let may_wait = may_wait(route.operation.name, &input);
+    let request = engine::Request { input: Some(input), key, ..request };
     let answered = admitted.run(may_wait, |call| {
         call.requiring_key().request(request).map(|reply| (json::compact(&reply.result), reply.space_id))
     });
     let (result, space_id) = answered.await?;
     entry.space = space_id;
     Ok(reply(route.status, result))
+}
+
+/// None if the request is for anything else.
+async fn respond_without_token(
+    service: &Arc<Service>,
+    method: &Method,
+    path: &str,
+    entry: &mut LogEntry,
+) -> Result<Option<Response>> {
+    static OPENAPI: LazyLock<String> = LazyLock::new(|| json::compact(&openapi::document()));
+    let response = match (method, path) {
+        (&Method::OPTIONS, _) => StatusCode::NO_CONTENT.into_response(),
+        (&Method::GET | &Method::HEAD, "/health") => {
+            entry.route = "/health";
+            reply(200, service.health.clone())
+        }
+        (&Method::GET | &Method::HEAD, "/ready") => {
+            entry.route = "/ready";
+            service.ready().await?;
+            reply(200, json!({"status": "ready"}).to_string())
+        }
+        (&Method::GET, "/metrics") => {
+            entry.route = "/metrics";
+            ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], service.render_metrics()).into_response()
+        }
+        (&Method::GET, "/openapi.json") => {
+            entry.route = "/openapi.json";
+            reply(200, OPENAPI.clone())
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(response))
 }

@@ -19,22 +19,25 @@ pub struct Metrics(Mutex<BTreeMap<&'static str, Series>>);
 
 impl Metrics {
     pub fn record(&self, operation: &'static str, status: u16, took: Duration) {
-        let (mut all, seconds) = (self.0.lock(), took.as_secs_f64());
+        let mut all = self.0.lock();
+        let seconds = took.as_secs_f64();
         let series = all.entry(operation).or_default();
         *series.by_status.entry(status).or_default() += 1;
         series.seconds += seconds;
-        series.within_bound.iter_mut().zip(BOUNDS).for_each(|(count, bound)| *count += u64::from(seconds <= bound));
+        for (count, bound) in series.within_bound.iter_mut().zip(BOUNDS) {
+            if seconds <= bound {
+                *count += 1;
+            }
+        }
     }
 
     /// Each gauge has a name, what it means, and its value.
     pub fn render(&self, gauges: &[(&str, &str, usize)]) -> String {
-        let heading = |name: &str, kind: &str, help: &str| {
-            format!("# HELP keepsake_{name} {help}\n# TYPE keepsake_{name} {kind}\n")
-        };
         let mut counts = heading("requests_total", "counter", "Requests answered.");
         let mut times = heading("request_duration_seconds", "histogram", "The time taken to answer.");
         for (operation, series) in self.0.lock().iter() {
-            let (label, total) = (format!("operation=\"{operation}\""), series.by_status.values().sum::<u64>());
+            let label = format!("operation=\"{operation}\"");
+            let total = series.by_status.values().sum::<u64>();
             for (status, count) in &series.by_status {
                 counts += &format!("keepsake_requests_total{{{label},status=\"{status}\"}} {count}\n");
             }
@@ -45,9 +48,15 @@ impl Metrics {
             times += &format!("keepsake_request_duration_seconds_sum{{{label}}} {}\n", series.seconds);
             times += &format!("keepsake_request_duration_seconds_count{{{label}}} {total}\n");
         }
-        let gauge = |(name, help, value): &(&str, &str, usize)| {
-            format!("{}keepsake_{name} {value}\n", heading(name, "gauge", help))
-        };
-        [counts, times].into_iter().chain(gauges.iter().map(gauge)).collect()
+        let mut text = counts + &times;
+        for (name, help, value) in gauges {
+            text += &heading(name, "gauge", help);
+            text += &format!("keepsake_{name} {value}\n");
+        }
+        text
     }
+}
+
+fn heading(name: &str, kind: &str, help: &str) -> String {
+    format!("# HELP keepsake_{name} {help}\n# TYPE keepsake_{name} {kind}\n")
 }

@@ -42,18 +42,19 @@ pub struct Serve {
 
 impl Serve {
     pub fn run(self, globals: &Globals) -> Outcome {
-        let (saved, usual) = (globals.config()?.serve, Quotas::default());
+        let flags = self.settings;
+        let saved = globals.config()?.serve;
+        let default = Quotas::default();
         let quotas = Quotas {
-            bytes: self.settings.quota_bytes.or(saved.quota_bytes).unwrap_or(usual.bytes),
-            sources: self.settings.quota_sources.or(saved.quota_sources).unwrap_or(usual.sources),
-            versions: self.settings.quota_versions.or(saved.quota_versions).unwrap_or(usual.versions),
-            spaces: self.settings.quota_spaces.or(saved.quota_spaces).unwrap_or(usual.spaces),
+            bytes: flags.quota_bytes.or(saved.quota_bytes).unwrap_or(default.bytes),
+            sources: flags.quota_sources.or(saved.quota_sources).unwrap_or(default.sources),
+            versions: flags.quota_versions.or(saved.quota_versions).unwrap_or(default.versions),
+            spaces: flags.quota_spaces.or(saved.quota_spaces).unwrap_or(default.spaces),
         };
-        let rate = self.settings.rate_limit.or(saved.rate_limit).unwrap_or(5000);
-        let burst = self.settings.rate_burst.or(saved.rate_burst).unwrap_or(rate.saturating_mul(2));
-        let host = self.settings.host.or(saved.host).unwrap_or_else(|| "127.0.0.1".into());
-        let port = self
-            .settings
+        let rate = flags.rate_limit.or(saved.rate_limit).unwrap_or(5000);
+        let burst = flags.rate_burst.or(saved.rate_burst).unwrap_or(rate.saturating_mul(2));
+        let host = flags.host.or(saved.host).unwrap_or_else(|| "127.0.0.1".into());
+        let port = flags
             .port
             .or(self.argument.bare_port)
             .or(compat::port_override())
@@ -61,8 +62,11 @@ impl Serve {
             .unwrap_or_else(compat::default_port);
         let health = compat::health(&|| globals.instance_id())?;
 
-        let options = globals.options()?.long_lived().quotas(quotas);
-        let engine = Engine::open(if self.embeddings.is_some() { options.embeddings(None) } else { options });
+        let mut options = globals.options()?.long_lived().quotas(quotas);
+        if self.embeddings.is_some() {
+            options = options.embeddings(None);
+        }
+        let engine = Engine::open(options);
         engine.prepare()?;
         if engine.credentials()?.is_empty() {
             tracing::warn!("this store has no tokens yet; issue one with `keepsake init`");
@@ -70,14 +74,14 @@ impl Serve {
         // The engine blocks as it closes, so its last owner must be outside the runtime.
         let service = Arc::new(Service::new(engine, RateLimit::new(rate, burst), health.to_string()));
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(Error::from)?;
-        let served = runtime.block_on(listen(Arc::clone(&service), (host, port), globals.json));
+        let served = runtime.block_on(listen(Arc::clone(&service), &host, port, globals.json));
         runtime.shutdown_timeout(GRACE);
         served
     }
 }
 
-async fn listen(service: Arc<Service>, (host, port): (String, u16), as_json: bool) -> Outcome {
-    let (listener, stop_requested) = listening(&host, port).await?;
+async fn listen(service: Arc<Service>, host: &str, port: u16, as_json: bool) -> Outcome {
+    let (listener, stop_requested) = listening(host, port).await?;
     let address = listener.local_addr().map_err(Error::from)?;
     if !address.ip().is_loopback() {
         tracing::warn!("other machines can reach this server, and it speaks plain HTTP; put a TLS proxy in front");
@@ -85,11 +89,14 @@ async fn listen(service: Arc<Service>, (host, port): (String, u16), as_json: boo
     let url = format!("http://{address}");
     let announcement = if as_json { json!({ "url": url }).to_string() } else { format!("Listening on {url}") };
     // A service manager may have closed standard output, which is no reason to stop.
-    drop(output::print(&(announcement + "\n")));
+    let _ = output::print(&(announcement + "\n"));
 
     let stopping = Arc::new(Notify::new());
     let router = Router::new().fallback(handler::handle).with_state(Arc::clone(&service));
-    let server = axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router);
+    let listener = listener.tap_io(|stream| {
+        let _ = stream.set_nodelay(true);
+    });
+    let server = axum::serve(listener, router);
     let server = tokio::spawn(server.with_graceful_shutdown(Arc::clone(&stopping).notified_owned()).into_future());
     stop_requested.await;
     stopping.notify_one();

@@ -3,7 +3,7 @@
 use keepsake_engine::{Code, Descriptor, Scope, workflow_actions};
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::routes::{self, PREFIX, RECORD_TYPES, Route};
 
@@ -107,7 +107,8 @@ fn workflow(generator: &mut SchemaGenerator) -> (Value, Value) {
         input["properties"]["action"] = json!({"type": "string", "const": action.name});
         input["required"] =
             input["required"].as_array().into_iter().flatten().cloned().chain(["action".into()]).collect();
-        (input["title"], output["title"]) = (action.name.into(), format!("{} result", action.name).into());
+        input["title"] = action.name.into();
+        output["title"] = format!("{} result", action.name).into();
         (input, output)
     };
     let (inputs, outputs): (Vec<Value>, Vec<Value>) = workflow_actions().iter().map(one_action).unzip();
@@ -115,15 +116,10 @@ fn workflow(generator: &mut SchemaGenerator) -> (Value, Value) {
 }
 
 fn take_field(schema: &mut Value, name: &str) -> Option<Value> {
-    schema
-        .get_mut("required")
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .for_each(|all| all.retain(|field| field != name));
-    schema
-        .get_mut("properties")
-        .and_then(Value::as_object_mut)
-        .and_then(|fields: &mut Map<_, _>| fields.shift_remove(name))
+    if let Some(Value::Array(required)) = schema.get_mut("required") {
+        required.retain(|field| field != name);
+    }
+    schema.get_mut("properties")?.as_object_mut()?.shift_remove(name)
 }
 
 fn failure() -> Value {

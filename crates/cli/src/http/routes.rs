@@ -27,25 +27,35 @@ pub fn all() -> impl Iterator<Item = Route> {
 
 /// `path` has no trailing slash. The request that is returned has only the input that the path gives.
 pub fn find(method: &str, path: &str) -> Result<(Route, Request)> {
-    let matching = |route: Route| {
-        let (given, wanted) = (path.strip_prefix(PREFIX)?.split('/'), route.path.trim_end_matches('/').split('/'));
-        (route.method == method && given.clone().count() == wanted.clone().count()).then_some(())?;
-        let mut request = Request { operation: route.operation.name.into(), ..Request::default() };
+    for route in all().filter(|route| route.method == method) {
+        if let Some(request) = route.match_path(path) {
+            return Ok((route, request));
+        }
+    }
+    Err(Error::new(Code::RouteNotFound, "no route has this method and path"))
+}
+
+impl Route {
+    fn match_path(&self, path: &str) -> Option<Request> {
+        let given = path.strip_prefix(PREFIX)?.split('/');
+        let wanted = self.path.trim_end_matches('/').split('/');
+        if given.clone().count() != wanted.clone().count() {
+            return None;
+        }
+        let mut request = Request { operation: self.operation.name.into(), ..Request::default() };
         for (given, wanted) in given.zip(wanted) {
             let given = percent_decode_str(given).decode_utf8().ok()?;
             match wanted {
                 "{space}" => request.space_id = Some(given.into_owned()),
                 "{id}" => request.id = Some(given.into_owned()),
                 "{name}" => request.input = Some(Map::from_iter([("name".into(), given.into_owned().into())])),
-                fixed => (given == fixed).then_some(())?,
+                fixed if given == fixed => {}
+                _ => return None,
             }
         }
-        Some((route, request))
-    };
-    all().find_map(matching).ok_or_else(|| Error::new(Code::RouteNotFound, "no route has this method and path"))
-}
+        Some(request)
+    }
 
-impl Route {
     pub fn takes_query(&self) -> bool {
         matches!(self.method, "GET" | "DELETE")
     }
@@ -60,22 +70,25 @@ impl Route {
             return Map::new();
         }
         let schema = (self.operation.input_schema)(&mut SchemaGenerator::default()).to_value();
-        // A blank in a read means nothing was chosen. In a delete it may be a guard that failed to expand.
-        let given =
-            form_urlencoded::parse(query.as_bytes()).filter(|(_, text)| !text.is_empty() || self.method != "GET");
-        given
-            .map(|(name, text)| {
-                let kind = &schema["properties"][&*name]["type"];
-                let is_text = kind == "string" || kind[0] == "string";
-                let value = (!is_text).then(|| serde_json::from_str(&text).ok()).flatten();
-                (name.into_owned(), value.unwrap_or_else(|| text.into()))
-            })
-            .collect()
+        let mut input = Map::new();
+        for (name, text) in form_urlencoded::parse(query.as_bytes()) {
+            // A blank in a read means nothing was chosen. In a delete it may be a guard that failed to expand.
+            if text.is_empty() && self.method == "GET" {
+                continue;
+            }
+            let kind = &schema["properties"][&*name]["type"];
+            let is_text = kind == "string" || kind[0] == "string";
+            let value = if is_text { text.into() } else { serde_json::from_str(&text).unwrap_or_else(|_| text.into()) };
+            input.insert(name.into_owned(), value);
+        }
+        input
     }
 
     pub fn check(&self, input: &Map<String, Value>) -> Result<()> {
-        let kind = input.get("type").and_then(Value::as_str).filter(|_| self.writes_record());
-        if kind.is_some_and(|kind| !RECORD_TYPES.contains(&kind)) {
+        if self.writes_record()
+            && let Some(kind) = input.get("type").and_then(Value::as_str)
+            && !RECORD_TYPES.contains(&kind)
+        {
             return Err(Error::invalid(format!("type must be one of {}", RECORD_TYPES.join(", "))));
         }
         Ok(())

@@ -22,7 +22,7 @@ pub struct Service {
     pub metrics: Metrics,
     rate_limit: RateLimit,
     working: Arc<Semaphore>,
-    /// Polls that wait have their own places, so that they cannot keep others from working.
+    /// Polls that wait have their own permits, so that they cannot keep others from working.
     waiting: Arc<Semaphore>,
 }
 
@@ -35,19 +35,19 @@ pub struct Admitted {
 
 impl Service {
     pub fn new(engine: Engine, rate_limit: RateLimit, health: String) -> Self {
-        let [working, waiting] = [MOST_WORKING, MOST_WAITING].map(|places| Arc::new(Semaphore::new(places)));
+        let working = Arc::new(Semaphore::new(MOST_WORKING));
+        let waiting = Arc::new(Semaphore::new(MOST_WAITING));
         Self { engine, health, metrics: Metrics::default(), rate_limit, working, waiting }
     }
 
     pub async fn ready(self: &Arc<Self>) -> Result<()> {
-        let answer = tokio::time::timeout(Duration::from_secs(3), self.run(false, Engine::ping)).await;
-        answer
-            .ok()
-            .and_then(Result::ok)
-            .ok_or_else(|| Error::new(Code::StorageBusy, "the database is busy or out of reach"))
+        match tokio::time::timeout(Duration::from_secs(3), self.run(false, Engine::ping)).await {
+            Ok(Ok(())) => Ok(()),
+            _ => Err(Error::new(Code::StorageBusy, "the database is busy or out of reach")),
+        }
     }
 
-    pub fn measures(&self) -> String {
+    pub fn render_metrics(&self) -> String {
         self.metrics.render(&[
             ("requests_working", "Requests at work, of at most 16.", MOST_WORKING - self.working.available_permits()),
             (
@@ -69,15 +69,16 @@ impl Service {
         may_wait: bool,
         work: impl FnOnce(&Engine) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let place = match may_wait {
-            true => Arc::clone(&self.waiting).try_acquire_owned().ok(),
-            false => Arc::clone(&self.working).acquire_owned().await.ok(),
+        let permit = if may_wait {
+            Arc::clone(&self.waiting).try_acquire_owned().ok()
+        } else {
+            Arc::clone(&self.working).acquire_owned().await.ok()
         };
-        let place = place
+        let permit = permit
             .ok_or_else(|| Error::new(Code::RateLimited, format!("{MOST_WAITING} requests are already waiting")))?;
         let service = Arc::clone(self);
         let outcome = blocking::run(move || {
-            let _held = place;
+            let _held = permit;
             work(&service.engine)
         });
         outcome.await.map_err(for_remote_caller)

@@ -39,11 +39,13 @@ pub fn definition(row: &Descriptor) -> Tool {
 
 pub fn call(row: &Descriptor, call: Call, mut arguments: Arguments) -> Result<Answer> {
     let schema = flat(row.input_schema);
-    arguments.iter_mut().for_each(|(name, value)| coerce(value, &schema["properties"][name]["type"]));
+    for (name, value) in &mut arguments {
+        coerce(value, &schema["properties"][name]["type"]);
+    }
     let warning = unknown_arguments(row.name, &schema["properties"], &arguments);
     let request = Request { operation: row.name.into(), input: Some(arguments), ..Request::default() };
     let result = match (call.request(request), warning) {
-        (Ok(reply), Some(warning)) => warned(row.name, reply.result, &warning),
+        (Ok(reply), Some(warning)) => with_warning(row.name, reply.result, &warning),
         // A misspelt name is the likely cause.
         (Err(error), Some(warning)) => {
             let next = format!("{} {warning}", error.next());
@@ -51,23 +53,31 @@ pub fn call(row: &Descriptor, call: Call, mut arguments: Arguments) -> Result<An
         }
         (reply, None) => reply?.result,
     };
-    Ok(Answer { text: result.as_str().map_or_else(|| json::compact(&result), str::to_owned), structured: None })
+    let text = match result {
+        Value::String(text) => text,
+        other => json::compact(&other),
+    };
+    Ok(Answer { text, structured: None })
 }
 
 /// Not an error, since a workflow may send what another version of Engram takes.
 fn unknown_arguments(tool: &str, known: &Value, arguments: &Arguments) -> Option<String> {
     let is_unknown = |name: &&String| known.get(name).is_none() && !ALIASES.contains(&(tool, name.as_str()));
     let unknown: Vec<String> = arguments.keys().filter(is_unknown).take(16).map(|name| preview(name, 40)).collect();
+    if unknown.is_empty() {
+        return None;
+    }
     let known: Vec<&str> = known.as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
     let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-    (!unknown.is_empty())
-        .then(|| format!("Unknown arguments were ignored: {}. {tool} takes {known}.", unknown.join(", ")))
+    Some(format!("Unknown arguments were ignored: {}. {tool} takes {known}.", unknown.join(", ")))
 }
 
-fn warned(tool: &str, mut reply: Value, warning: &str) -> Value {
+fn with_warning(tool: &str, mut reply: Value, warning: &str) -> Value {
     let text = if reply.is_string() { Some(&mut reply) } else { reply.get_mut("result") };
     // Callers read that tool's counts from the end of its text.
-    if let Some(Value::String(text)) = text.filter(|_| tool != "mem_capture_passive") {
+    if tool != "mem_capture_passive"
+        && let Some(Value::String(text)) = text
+    {
         *text += &format!("\nWarning: {warning}");
     }
     if let Value::Object(fields) = &mut reply {
@@ -85,7 +95,11 @@ fn coerce(value: &mut Value, kind: &Value) {
     {
         *value = parsed;
     }
-    if let Some(number) = value.as_f64().filter(|number| kind == "integer" && value.is_f64() && number.fract() == 0.0) {
+    if kind == "integer"
+        && value.is_f64()
+        && let Some(number) = value.as_f64()
+        && number.fract() == 0.0
+    {
         *value = (number as i64).into();
     }
 }
@@ -106,7 +120,17 @@ pub fn failure(error: &Error) -> Answer {
             | Code::SessionAlreadyEnded
             | Code::SessionProjectMismatch
     );
-    let mut fields = json!({"error_code": error.code().as_str(), "message": error.message(), "available_projects": null, "hint": error.next()});
-    error.details().for_each(|(field, value)| fields[field] = value.clone());
-    Answer { text: if is_recoverable { json::compact(&fields) } else { describe(error) }, structured: None }
+    if !is_recoverable {
+        return Answer { text: describe(error), structured: None };
+    }
+    let mut fields = json!({
+        "error_code": error.code().as_str(),
+        "message": error.message(),
+        "available_projects": null,
+        "hint": error.next(),
+    });
+    for (field, value) in error.details() {
+        fields[field] = value.clone();
+    }
+    Answer { text: json::compact(&fields), structured: None }
 }

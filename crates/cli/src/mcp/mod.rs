@@ -51,17 +51,19 @@ pub fn chosen_tools<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<Offe
     let message = format!("there is no tool or profile named {}", unknown.join(", "));
     if tools.is_empty() {
         return Err(Error::invalid(message).with_next("Use memory, agent, admin or all, or names such as mem_save."));
-    } else if !unknown.is_empty() {
+    }
+    if !unknown.is_empty() {
         warn(&format!("warning: {message}"));
     }
     Ok(tools)
 }
 
 impl Mcp {
+    /// Also says whether Keepsake is turned off in the agent's folder.
     fn open(&self, mut globals: Globals, tools: &[Offered]) -> Result<(App, bool)> {
         // A host with no folder open passes its placeholder, or nothing.
-        let named =
-            self.dir.clone().into_iter().chain(path_variable("CLAUDE_PROJECT_DIR")).find(|folder| folder.is_dir());
+        let candidates = [self.dir.clone(), path_variable("CLAUDE_PROJECT_DIR")];
+        let named = candidates.into_iter().flatten().find(|folder| folder.is_dir());
         let folder = std::path::absolute(named.unwrap_or_else(|| ".".into()))?;
         let speaks_engram = tools.iter().any(|tool| matches!(tool, Offered::Engram(_)));
         if let Some(space) = self.project.space(speaks_engram && globals.space.is_none())? {
@@ -69,7 +71,8 @@ impl Mcp {
         }
         let is_disabled = globals.config()?.disables(&folder);
         let host_session = variable("KEEPSAKE_SESSION_ID").or_else(|| variable("CLAUDE_CODE_SESSION_ID"));
-        let (options, project) = (globals.options()?.long_lived(), Project::at(&folder));
+        let options = globals.options()?.long_lived();
+        let project = Project::at(&folder);
         Ok((App::new(options, globals, project, Connection::new(folder, host_session)), is_disabled))
     }
 
@@ -80,22 +83,28 @@ impl Mcp {
         let app = Arc::new(app);
         let server = Server { runner: Arc::clone(&app), tools: if is_disabled { Vec::new() } else { tools } };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::from)?;
-        let served = runtime.block_on(async {
-            let (input, output) = rmcp::transport::io::stdio_pipes();
-            let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(MESSAGE_BYTES);
-            match server.serve(sequential::Sequential::new(transport)).await {
-                Ok(running) => running.waiting().await.map(drop).map_err(|error| error.to_string()),
-                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-                Err(_) => Err("the client did not begin with an initialize request".to_owned()),
-            }
-        });
+        let served = runtime.block_on(serve_on_stdio(server));
         // A read of standard input cannot be cancelled, and waiting for it could take for ever.
         runtime.shutdown_timeout(std::time::Duration::from_millis(100));
-        app.connection.close(app.call()).unwrap_or_else(|error| tracing::warn!("cannot end the session: {error}"));
-        Ok(served.map_err(|cause| {
-            Error::new(Code::InvalidJson, cause).with_next("Start this command from an MCP client.")
-        })?)
+        if let Err(error) = app.connection.close(app.call()) {
+            tracing::warn!("cannot end the session: {error}");
+        }
+        Ok(served?)
     }
+}
+
+async fn serve_on_stdio(server: Server<Arc<App>>) -> Result<()> {
+    let (input, output) = rmcp::transport::io::stdio_pipes();
+    let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(MESSAGE_BYTES);
+    let cause = match server.serve(sequential::Sequential::new(transport)).await {
+        Ok(running) => match running.waiting().await {
+            Ok(_) => return Ok(()),
+            Err(error) => error.to_string(),
+        },
+        Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+        Err(_) => "the client did not begin with an initialize request".to_owned(),
+    };
+    Err(Error::new(Code::InvalidJson, cause).with_next("Start this command from an MCP client."))
 }
 
 impl Runner for Arc<App> {

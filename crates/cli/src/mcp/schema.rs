@@ -11,10 +11,8 @@ pub fn properties<T: JsonSchema>(names: &[&str]) -> Map<String, Value> {
 }
 
 pub fn flat(schema: fn(&mut SchemaGenerator) -> Schema) -> Value {
-    flatten(
-        schema(&mut SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator())
-            .as_value(),
-    )
+    let mut generator = SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
+    flatten(schema(&mut generator).as_value())
 }
 
 fn flatten(schema: &Value) -> Value {
@@ -27,15 +25,17 @@ fn flatten(schema: &Value) -> Value {
     };
     if let Some(flat) = flat.as_object_mut() {
         flat.shift_remove("description");
-        flat.extend(schema["description"].as_str().map(|text| ("description".into(), text.replace('\n', " ").into())));
+        if let Some(text) = schema["description"].as_str() {
+            flat.insert("description".into(), text.replace('\n', " ").into());
+        }
     }
     flat
 }
 
 fn plain(schema: &Value) -> Value {
     let types = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
-    let mut flat =
-        json!({ "type": types.iter().find(|name| name.is_string() && **name != "null").unwrap_or(&json!("string")) });
+    let kind = types.iter().filter_map(Value::as_str).find(|name| *name != "null").unwrap_or("string");
+    let mut flat = json!({ "type": kind });
     let choices = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const"));
     let choices: Vec<&Value> = choices.filter(|choice| !choice.is_null()).collect();
     if !choices.is_empty() {
@@ -55,7 +55,8 @@ fn plain(schema: &Value) -> Value {
 
 /// One schema that admits what either does.
 fn merge(mut into: Value, other: Value) -> Value {
-    if let (Some(choices), Some(more)) = (into.get_mut("enum").and_then(Value::as_array_mut), other["enum"].as_array())
+    if let Some(Value::Array(choices)) = into.get_mut("enum")
+        && let Some(more) = other["enum"].as_array()
     {
         choices.extend(more.iter().cloned());
     }

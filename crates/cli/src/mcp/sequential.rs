@@ -34,7 +34,8 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Sequential<T> {
             JsonRpcMessage::Error(error) => error.id.clone(),
             _ => None,
         };
-        let (sending, unanswered) = (self.inner.send(message), Arc::clone(&self.unanswered));
+        let sending = self.inner.send(message);
+        let unanswered = Arc::clone(&self.unanswered);
         async move {
             let sent = sending.await;
             unanswered.send_if_modified(|call| call.take_if(|id| Some(&*id) == answers.as_ref()).is_some());
@@ -43,7 +44,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Sequential<T> {
     }
 
     async fn receive(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {
-        self.unanswered.subscribe().wait_for(Option::is_none).await.map(drop).ok()?;
+        self.unanswered.subscribe().wait_for(Option::is_none).await.ok()?;
         let message = self.inner.receive().await?;
         if let JsonRpcMessage::Request(request) = &message
             && matches!(request.request, ClientRequest::CallToolRequest(_))

@@ -56,19 +56,18 @@ impl<R: Runner> ServerHandler for Server<R> {
     ) -> std::result::Result<CallToolResponse, ErrorData> {
         let Some(tool) = self.tools.iter().find(|tool| tool.answers_to(&request.name)) else {
             let names: Vec<&str> = self.tools.iter().map(|tool| tool.name()).collect();
-            return Err(ErrorData::invalid_params(
-                if names.is_empty() {
-                    DISABLED.into()
-                } else {
-                    format!("there is no such tool; use one of {}", names.join(", "))
-                },
-                None,
-            ));
+            let message = if names.is_empty() {
+                DISABLED.into()
+            } else {
+                format!("there is no such tool; use one of {}", names.join(", "))
+            };
+            return Err(ErrorData::invalid_params(message, None));
         };
         let outcome = self.runner.run(*tool, request.arguments.unwrap_or_default()).await;
-        let conclude = if outcome.is_ok() { CallToolResult::success } else { CallToolResult::error };
+        let succeeded = outcome.is_ok();
         let Answer { text, structured } = outcome.unwrap_or_else(|error| tool.failure(&error));
-        let mut result = conclude(vec![ContentBlock::text(text)]);
+        let content = vec![ContentBlock::text(text)];
+        let mut result = if succeeded { CallToolResult::success(content) } else { CallToolResult::error(content) };
         result.structured_content = structured;
         Ok(result.into())
     }

@@ -30,8 +30,16 @@ pub struct MemoryTool {
     pub name: &'static str,
     /// Accepted in a call, but not listed.
     pub alias: Option<&'static str>,
-    describe: fn() -> (String, Arguments, &'static [&'static str], ToolAnnotations),
+    describe: fn() -> ToolSpec,
     pub call: fn(Call, Arguments) -> Result<Answer>,
+}
+
+/// What agents are told about a tool.
+struct ToolSpec {
+    description: &'static str,
+    fields: Arguments,
+    required: &'static [&'static str],
+    annotations: ToolAnnotations,
 }
 
 pub const TOOLS: &[MemoryTool] = &[
@@ -48,14 +56,14 @@ pub const TOOLS: &[MemoryTool] = &[
 
 impl MemoryTool {
     pub fn definition(&self) -> Tool {
-        let (description, mut properties, required, annotations) = (self.describe)();
-        properties.insert(
+        let ToolSpec { description, mut fields, required, annotations } = (self.describe)();
+        fields.insert(
             "space_id".into(),
             json!({"type": "string", "description": "Another space's id or name. Default: this project's."}),
         );
         let schema = Map::from_iter([
             ("type".into(), "object".into()),
-            ("properties".into(), properties.into()),
+            ("properties".into(), fields.into()),
             ("required".into(), json!(required)),
         ]);
         Tool::new(self.name, description, schema).with_annotations(annotations.open_world(false))
@@ -73,7 +81,7 @@ fn take_input(arguments: &mut Arguments) -> Result<Option<Arguments>> {
     parse(unwrapped.unwrap_or(input)).map_err(|error| error.at("input"))
 }
 
-fn describe_retrieve() -> (String, Arguments, &'static [&'static str], ToolAnnotations) {
+fn describe_retrieve() -> ToolSpec {
     let description = "Search this project's long-term memory with a plain question. Returns the best notes and \
         passages, quoted, each with an id. Stale and expired notes are left out. Use it before you ask the user \
         something that they may have said before, or work out again what an earlier conversation found.";
@@ -98,32 +106,38 @@ fn describe_retrieve() -> (String, Arguments, &'static [&'static str], ToolAnnot
     fields["valid_at"]["description"] = "When notes must hold, in epoch milliseconds. Default now.".into();
     fields["since"] = json!({"type": "string", "description": "Only from this time on, such as 2024-05-31."});
     fields["until"] = json!({"type": "string", "description": "Only from before this time."});
-    (description.into(), fields, &["task"], ToolAnnotations::new().read_only(true))
+    let annotations = ToolAnnotations::new().read_only(true);
+    ToolSpec { description, fields, required: &["task"], annotations }
 }
 
-fn retrieve(call: Call, mut arguments: Arguments) -> Result<Answer> {
-    let call = take_text(&mut arguments, "space_id")?.map(Target::Existing).into_iter().fold(call, Call::to);
+fn retrieve(mut call: Call, mut arguments: Arguments) -> Result<Answer> {
+    if let Some(space) = take_text(&mut arguments, "space_id")? {
+        call = call.to(Target::Existing(space));
+    }
     for field in ["since", "until", "valid_at"] {
         if let Some(Value::String(text)) = arguments.get(field) {
             arguments[field] = time::parse(text).map_err(|error| error.at(field))?.into();
         }
     }
-    let brief = Brief::new(&call.run(brief::request(parse(arguments.into())?))?, &Reader::Agent);
+    let request = brief::request(parse(arguments.into())?);
+    let brief = Brief::new(&call.run(request)?, &Reader::Agent);
     Ok(Answer { text: brief.to_text(), structured: Some(brief.to_structured()) })
 }
 
-fn describe_remember() -> (String, Arguments, &'static [&'static str], ToolAnnotations) {
+fn describe_remember() -> ToolSpec {
     let description = "Save one fact, decision or lesson for later conversations, written to stand alone. Give a key \
         to anything that may change: saving that key again updates the note and keeps its history. The reply names \
         very similar notes; retract one that you have just corrected. <private> spans and credentials are removed.";
     let fields =
         properties::<Remember>(&["content", "title", "type", "key", "files", "global", "source_ids", "depends_on"]);
-    (description.into(), fields, &["content"], ToolAnnotations::new().read_only(false).destructive(false))
+    let annotations = ToolAnnotations::new().read_only(false).destructive(false);
+    ToolSpec { description, fields, required: &["content"], annotations }
 }
 
 fn remember(call: Call, mut arguments: Arguments) -> Result<Answer> {
     let space_id = take_text(&mut arguments, "space_id")?;
-    arguments.extend([("reuse".into(), true.into()), ("find_similar".into(), true.into())]);
+    arguments.insert("reuse".into(), true.into());
+    arguments.insert("find_similar".into(), true.into());
     let mut reply =
         call.request(Request { operation: "remember".into(), space_id, input: Some(arguments), ..Request::default() })?;
     let saved: Remembered = parse(reply.result.clone())?;
@@ -137,7 +151,7 @@ fn remember(call: Call, mut arguments: Arguments) -> Result<Answer> {
     Ok(Answer::new(text, reply))
 }
 
-fn describe_workflow() -> (String, Arguments, &'static [&'static str], ToolAnnotations) {
+fn describe_workflow() -> ToolSpec {
     let description = "Keep a task for a later conversation or another agent. start saves a goal; run records its \
         evidence; finish saves how it ended and what comes next; resume says which evidence has changed since; tasks \
         lists them. watch, poll and ack follow corrections. help explains the rest.";
@@ -155,11 +169,13 @@ fn describe_workflow() -> (String, Arguments, &'static [&'static str], ToolAnnot
         ("input", json!({"type": "object", "description": "The action's other fields, such as {\"retrieve\": true}."})),
     ];
     let fields = fields.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
-    (description.into(), fields, &["action"], ToolAnnotations::new().read_only(false).destructive(false))
+    let annotations = ToolAnnotations::new().read_only(false).destructive(false);
+    ToolSpec { description, fields, required: &["action"], annotations }
 }
 
 fn workflow(call: Call, mut arguments: Arguments) -> Result<Answer> {
-    let (space_id, key) = (take_text(&mut arguments, "space_id")?, take_text(&mut arguments, "key")?);
+    let space_id = take_text(&mut arguments, "space_id")?;
+    let key = take_text(&mut arguments, "key")?;
     let mut input = take_input(&mut arguments)?.unwrap_or_default();
     input.extend(arguments);
     let action = input.get("action").cloned().unwrap_or_default();
@@ -174,22 +190,19 @@ fn workflow(call: Call, mut arguments: Arguments) -> Result<Answer> {
     };
     text += &redaction_notice(reply.result["redacted"].as_u64().unwrap_or(0) as usize);
     text += &format!("Next calls to memory_workflow{elsewhere}:\n");
-    text.extend(
-        reply.result["next_calls"].as_array().into_iter().flatten().map(|next| json::compact(&next["input"]) + "\n"),
-    );
+    for next in reply.result["next_calls"].as_array().into_iter().flatten() {
+        text += &(json::compact(&next["input"]) + "\n");
+    }
     Ok(Answer::new(harmless(&text).into_owned(), reply))
 }
 
-fn describe_service() -> (String, Arguments, &'static [&'static str], ToolAnnotations) {
+fn describe_service() -> ToolSpec {
     let description = "Run any memory operation, such as get, list, history, revise, reaffirm, retract, restore, \
         forget or pin. get, history, retract, restore and pin need only id. capabilities lists the others, and with \
         input {\"operation\": NAME} gives the input of any one.";
-    (
-        description.into(),
-        properties::<Request>(&["operation", "id", "input", "key"]),
-        &["operation"],
-        ToolAnnotations::new().read_only(false).destructive(true),
-    )
+    let fields = properties::<Request>(&["operation", "id", "input", "key"]);
+    let annotations = ToolAnnotations::new().read_only(false).destructive(true);
+    ToolSpec { description, fields, required: &["operation"], annotations }
 }
 
 fn service(call: Call, mut arguments: Arguments) -> Result<Answer> {

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use keepsake_engine::internal::{create_private_folder, redacted};
 use keepsake_engine::{Code, Error, Result};
 use serde_json::Value;
 use toml_edit::DocumentMut;
@@ -34,21 +35,27 @@ impl Edit {
     /// What the file said before, if it could be parsed.
     pub fn settings(&self) -> Option<Value> {
         let text = self.before.as_deref()?.trim_start_matches(BOM);
-        match self.path.extension().is_some_and(|kind| kind == "toml") {
-            true => toml_edit::de::from_str(text).ok(),
-            false => CstRootNode::parse(text, &Default::default()).ok()?.value()?.to_serde_value(),
+        if self.path.extension().is_some_and(|kind| kind == "toml") {
+            toml_edit::de::from_str(text).ok()
+        } else {
+            CstRootNode::parse(text, &Default::default()).ok()?.value()?.to_serde_value()
         }
     }
 
     /// Keeps the byte order mark and the line ends. `rewrite` returns the text before and after its change.
     fn change(&mut self, rewrite: impl FnOnce(&str) -> Result<(String, String)>) -> Result<()> {
         let whole = self.after.as_deref().unwrap_or_default();
-        let (old, new) = rewrite(whole.trim_start_matches(BOM)).map_err(|error| error.at(self.path.display()))?;
-        if old != new {
-            let new = if whole.contains("\r\n") { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new };
-            self.after =
-                Some(whole.matches(BOM).take(usize::from(whole.starts_with(BOM))).chain([new.as_str()]).collect());
+        let (old, mut new) = rewrite(whole.trim_start_matches(BOM)).map_err(|error| error.at(self.path.display()))?;
+        if old == new {
+            return Ok(());
         }
+        if whole.contains("\r\n") {
+            new = new.replace("\r\n", "\n").replace('\n', "\r\n");
+        }
+        if whole.starts_with(BOM) {
+            new.insert(0, BOM);
+        }
+        self.after = Some(new);
         Ok(())
     }
 
@@ -58,7 +65,8 @@ impl Edit {
                 .map_err(|error| unexpected(format_args!("it is not valid JSON: {error}")))?;
             let object = root.object_value_or_create().ok_or_else(|| unexpected("it is not a JSON object"))?;
             let old = root.to_string();
-            change(&object).map(|()| (old, root.to_string()))
+            change(&object)?;
+            Ok((old, root.to_string()))
         })
     }
 
@@ -68,41 +76,59 @@ impl Edit {
                 .parse::<DocumentMut>()
                 .map_err(|error| unexpected(format_args!("it is not valid TOML: {}", error.message())))?;
             let old = document.to_string();
-            change(&mut document).map(|()| (old, document.to_string()))
+            change(&mut document)?;
+            Ok((old, document.to_string()))
         })
     }
 
     /// Without the lines around a change, which may hold other servers' secrets.
     pub fn diff(&self) -> String {
-        let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
-        let diff = similar::TextDiff::from_lines(before, after);
-        let changes = diff.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal);
-        changes
-            .map(|change| {
-                format!("  {}{}\n", change.tag(), keepsake_engine::internal::redacted(change.value().trim_end()))
-            })
-            .collect()
+        let before = self.before.as_deref().unwrap_or_default();
+        let after = self.after.as_deref().unwrap_or_default();
+        let mut text = String::new();
+        for change in similar::TextDiff::from_lines(before, after).iter_all_changes() {
+            if change.tag() != similar::ChangeTag::Equal {
+                text += &format!("  {}{}\n", change.tag(), redacted(change.value().trim_end()));
+            }
+        }
+        text
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.before != self.after
     }
 
     /// The file is replaced whole or not at all. A link is followed, and permissions are kept.
     pub fn apply(&self) -> Result<()> {
-        let write = || -> std::io::Result<()> {
-            let Some(text) = &self.after else {
-                std::fs::remove_file(&self.path)?;
-                self.path.parent().into_iter().for_each(|folder| drop(std::fs::remove_dir(folder)));
-                return Ok(());
-            };
-            let path = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
-            let folder = path.parent().unwrap_or(Path::new("."));
-            keepsake_engine::internal::create_private_folder(folder)?;
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-            draft.write_all(text.as_bytes())?;
-            path.metadata().map_or(Ok(()), |old| draft.as_file().set_permissions(old.permissions()))?;
-            draft.as_file().sync_all()?;
-            Ok(draft.persist(path).map(drop)?)
+        let applied = match &self.after {
+            Some(text) => replace_file(&self.path, text),
+            None => remove_file(&self.path),
         };
-        write().map_err(|error| Error::from(error).at(self.path.display()))
+        applied.map_err(|error| Error::from(error).at(self.path.display()))
     }
+}
+
+fn replace_file(path: &Path, text: &str) -> std::io::Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().unwrap_or(Path::new("."));
+    create_private_folder(folder)?;
+    let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
+    temporary.write_all(text.as_bytes())?;
+    if let Ok(old) = path.metadata() {
+        temporary.as_file().set_permissions(old.permissions())?;
+    }
+    temporary.as_file().sync_all()?;
+    temporary.persist(path)?;
+    Ok(())
+}
+
+/// Its folder goes too, if that is now empty.
+fn remove_file(path: &Path) -> std::io::Result<()> {
+    std::fs::remove_file(path)?;
+    if let Some(folder) = path.parent() {
+        let _ = std::fs::remove_dir(folder);
+    }
+    Ok(())
 }
 
 pub fn input(value: &Value) -> CstInputValue {
@@ -136,7 +162,9 @@ pub fn merge(object: &CstObject, fields: &Value) {
         match object.get(name) {
             Some(field) if field.to_serde_value().as_ref() == Some(value) => {}
             Some(field) => field.set_value(input(value)),
-            None => drop(object.append(name, input(value))),
+            None => {
+                object.append(name, input(value));
+            }
         }
     }
 }
@@ -146,5 +174,9 @@ pub fn prune(parent: &CstObject, name: &str) {
     let is_bare = |value: CstNode| {
         value.children().iter().all(|child| child.is_token() || (child.is_trivia() && !child.is_comment()))
     };
-    parent.get(name).filter(|field| field.value().is_some_and(is_bare)).into_iter().for_each(|field| field.remove());
+    if let Some(field) = parent.get(name)
+        && field.value().is_some_and(is_bare)
+    {
+        field.remove();
+    }
 }

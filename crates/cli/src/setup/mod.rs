@@ -55,72 +55,105 @@ impl Setup {
         }
         let layout = Layout::of(self.host, &home);
         // Every file is read, and the binary tried, before any is written.
-        let mut edits = self.plan(&layout, &if self.remove { Vec::new() } else { store_flags(globals)? })?;
+        let flags = if self.remove { Vec::new() } else { store_flags(globals)? };
+        let mut edits = self.plan(&layout, &flags)?;
         let hooks_are_off = edits.iter().filter_map(Edit::settings).any(|settings| settings["disableAllHooks"] == true);
-        edits.retain(|edit| edit.before != edit.after);
+        edits.retain(Edit::has_changes);
         let connects = !self.remove && !self.dry_run;
-        connects.then(|| round_trip(globals, self.host)).transpose()?;
-        edits.iter().filter(|_| !self.dry_run).try_for_each(Edit::apply)?;
+        if connects {
+            round_trip(globals, self.host)?;
+        }
+        if !self.dry_run {
+            for edit in &edits {
+                edit.apply()?;
+            }
+        }
 
         let first = if hooks_are_off { "Take disableAllHooks out of the settings, or no hook will run. " } else { "" };
         let left_to_do = connects.then(|| format!("{first}{}", layout.left_to_do));
-        if globals.json {
-            let changes: Vec<_> =
-                edits.iter().map(|edit| json!({"path": edit.path.to_string_lossy(), "diff": edit.diff()})).collect();
-            let report = json!({"host": self.host.name(), "dry_run": self.dry_run, "changes": changes, "left_to_do": left_to_do});
-            return output::print(&format!("{report}\n"));
-        }
+        if globals.json { self.report_as_json(&edits, left_to_do) } else { self.report(&edits, left_to_do) }
+    }
+
+    fn report_as_json(&self, edits: &[Edit], left_to_do: Option<String>) -> Outcome {
+        let changes: Vec<_> =
+            edits.iter().map(|edit| json!({"path": edit.path.to_string_lossy(), "diff": edit.diff()})).collect();
+        let report =
+            json!({"host": self.host.name(), "dry_run": self.dry_run, "changes": changes, "left_to_do": left_to_do});
+        output::print(&format!("{report}\n"))
+    }
+
+    fn report(&self, edits: &[Edit], left_to_do: Option<String>) -> Outcome {
         let mut text: String = edits.iter().map(|edit| self.describe(edit)).collect();
-        text += match (edits.is_empty(), self.dry_run) {
-            (true, _) => "There was nothing to change.\n",
-            (false, true) => "Nothing was changed. Run it again without --dry-run.\n",
-            (false, false) => "",
-        };
-        text.extend(left_to_do.map(|step| format!("Round trip: a note saved over MCP, in a scratch store, came back in a search and in a brief.\nLeft to do: {step}\n")));
+        if edits.is_empty() {
+            text += "There was nothing to change.\n";
+        } else if self.dry_run {
+            text += "Nothing was changed. Run it again without --dry-run.\n";
+        }
+        if let Some(step) = left_to_do {
+            text += "Round trip: a note saved over MCP, in a scratch store, came back in a search and in a brief.\n";
+            text += &format!("Left to do: {step}\n");
+        }
         output::print(&harmless(&text))
     }
 
     fn describe(&self, edit: &Edit) -> String {
-        let verbs = match (&edit.before, &edit.after) {
-            (None, _) => ["Created", "Would create"],
-            (_, None) => ["Removed", "Would remove"],
-            _ => ["Changed", "Would change"],
+        let (done, planned) = match (&edit.before, &edit.after) {
+            (None, _) => ("Created", "Would create"),
+            (_, None) => ("Removed", "Would remove"),
+            _ => ("Changed", "Would change"),
         };
+        let verb = if self.dry_run { planned } else { done };
         let detail = if edit.path.ends_with("SKILL.md") {
             "  (a skill that teaches the workflow)\n".into()
         } else {
             edit.diff()
         };
-        format!("{} {}\n{detail}", verbs[usize::from(self.dry_run)], edit.path.display())
+        format!("{verb} {}\n{detail}", edit.path.display())
     }
 
     fn plan(&self, layout: &Layout, flags: &[String]) -> Result<Vec<Edit>> {
-        let (host, binary) = (self.host, std::env::current_exe()?.to_string_lossy().into_owned());
-        let mut edits = vec![Edit::of(layout.server_file.clone())?];
-        let tools = self.tools.clone().or_else(|| register::tools_offered(&edits[0], layout.servers));
-        let tools = tools.or_else(compat::tools_to_register).map(|list| format!("--tools={list}"));
-        let entry = (!self.remove).then(|| server_entry(host, &binary, &[tools.as_slice(), flags].concat()));
-        match host {
-            Host::Codex => {
-                edits[0].toml(|document| register::server_in_toml(document, layout.servers, entry.as_ref()))?
-            }
-            _ => edits[0].json(|root| register::server_in_json(root, layout.servers, entry.as_ref()))?,
-        }
+        let binary = std::env::current_exe()?.to_string_lossy().into_owned();
+        let mut server_file = Edit::of(layout.server_file.clone())?;
+        self.edit_server(&mut server_file, layout.servers, &binary, flags)?;
+        let mut edits = vec![server_file];
         if let Some((path, events)) = &layout.hooks {
-            edits.extend((*path != layout.server_file).then(|| Edit::of(path.clone())).transpose()?);
+            // Gemini CLI keeps both in one file.
+            if *path != layout.server_file {
+                edits.push(Edit::of(path.clone())?);
+            }
             let last = edits.len() - 1;
-            let learned_so_far = edits[last].settings().is_some_and(|settings| {
-                settings["hooks"].to_string().contains(&format!(" hook {} --learn", host.name()))
-            });
-            let learns = (self.learn || (learned_so_far && !self.no_learn)).then(|| "--learn".to_owned());
-            let entry = hook_entry(host, &binary, &[learns.as_slice(), flags].concat());
-            edits[last].json(|root| register::hooks(root, host, events, &entry, !self.remove))?;
+            self.edit_hooks(&mut edits[last], events, &binary, flags)?;
         }
-        edits.push(Edit {
-            after: (!self.remove).then(|| SKILL.into()),
-            ..Edit::of(layout.skills.join("keepsake").join("SKILL.md"))?
-        });
+        let mut skill = Edit::of(layout.skills.join("keepsake").join("SKILL.md"))?;
+        skill.after = if self.remove { None } else { Some(SKILL.into()) };
+        edits.push(skill);
         Ok(edits)
+    }
+
+    fn edit_server(&self, file: &mut Edit, servers: &str, binary: &str, flags: &[String]) -> Result<()> {
+        let tools =
+            self.tools.clone().or_else(|| register::tools_offered(file, servers)).or_else(compat::tools_to_register);
+        let mut flags = flags.to_vec();
+        if let Some(list) = tools {
+            flags.insert(0, format!("--tools={list}"));
+        }
+        let entry = if self.remove { None } else { Some(server_entry(self.host, binary, &flags)) };
+        match self.host {
+            Host::Codex => file.toml(|document| register::server_in_toml(document, servers, entry.as_ref())),
+            _ => file.json(|root| register::server_in_json(root, servers, entry.as_ref())),
+        }
+    }
+
+    fn edit_hooks(&self, file: &mut Edit, events: &[&str], binary: &str, flags: &[String]) -> Result<()> {
+        let learning_hook = format!(" hook {} --learn", self.host.name());
+        let learned_so_far =
+            file.settings().is_some_and(|settings| settings["hooks"].to_string().contains(&learning_hook));
+        let mut flags = flags.to_vec();
+        if self.learn || (learned_so_far && !self.no_learn) {
+            flags.insert(0, "--learn".into());
+        }
+        let entry = hook_entry(self.host, binary, &flags);
+        file.json(|root| register::hooks(root, self.host, events, &entry, !self.remove))
     }
 }
 
@@ -140,12 +173,17 @@ fn store_flags(globals: &Globals) -> Result<Vec<String>> {
                 .with_next("Name its file with --credentials.")
         })?;
         flags.extend(["--url".into(), url.clone(), "--credentials".into(), file.display().to_string()]);
-    } else if let Some(file) = globals.credentials.as_ref().and(globals.credentials_file()?) {
+    } else if let Some(file) = globals.credentials_file()?
+        && globals.credentials.is_some()
+    {
         flags.extend(["--credentials".into(), file.display().to_string()]);
     }
-    match globals.db.as_ref().map(|_| globals.store()).transpose()? {
-        Some(Store::File(path)) => flags.extend(["--db".into(), path.display().to_string()]),
-        Some(Store::Url(_)) => {
+    if globals.db.is_none() {
+        return Ok(flags);
+    }
+    match globals.store()? {
+        Store::File(path) => flags.extend(["--db".into(), path.display().to_string()]),
+        Store::Postgres(_) => {
             let next = format!(
                 "Put db = \"URL\" in {}, and run this without --db or KEEPSAKE_DB.",
                 globals.config_file()?.display()
@@ -155,7 +193,7 @@ fn store_flags(globals: &Globals) -> Result<Vec<String>> {
             )
             .with_next(next));
         }
-        Some(Store::Server(_)) | None => {}
+        Store::Server(_) => {}
     }
     Ok(flags)
 }
@@ -177,14 +215,13 @@ fn round_trip(globals: &Globals, host: Host) -> Result<()> {
     ]);
     let start = json!({"hook_event_name": "SessionStart", "session_id": "check"}).to_string();
     for (arguments, input) in [(&["mcp"][..], calls), (&["hook", host.name()], start)] {
-        let finished = subprocess::run(own_command(&scratch, arguments), &input, Duration::from_secs(20)).ok();
-        if !finished.as_ref().is_some_and(|finished| finished.stdout.contains(NOTE)) {
-            let cause = finished.map_or("it did not finish".into(), |finished| finished.stderr);
-            return Err(Error::new(
-                Code::Internal,
-                format!("`keepsake {}` failed its round trip: {}", arguments[0], cause.trim()),
-            ));
-        }
+        let cause = match subprocess::run(own_command(&scratch, arguments), &input, Duration::from_secs(20)) {
+            Ok(finished) if finished.stdout.contains(NOTE) => continue,
+            Ok(finished) => finished.stderr,
+            Err(_) => "it did not finish".into(),
+        };
+        let message = format!("`keepsake {}` failed its round trip: {}", arguments[0], cause.trim());
+        return Err(Error::new(Code::Internal, message));
     }
     Ok(())
 }

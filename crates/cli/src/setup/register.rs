@@ -20,19 +20,20 @@ pub fn tools_offered(file: &Edit, servers: &str) -> Option<String> {
 }
 
 pub fn server_in_json(root: &CstObject, servers: &str, entry: Option<&Value>) -> Result<()> {
-    match entry {
-        Some(entry) => merge(&object_in(&object_in(root, servers)?, NAME)?, entry),
-        None => root.object_value(servers).and_then(|all| all.get(NAME)).into_iter().for_each(|own| {
-            own.remove();
-            prune(root, servers);
-        }),
+    if let Some(entry) = entry {
+        merge(&object_in(&object_in(root, servers)?, NAME)?, entry);
+    } else if let Some(own) = root.object_value(servers).and_then(|all| all.get(NAME)) {
+        own.remove();
+        prune(root, servers);
     }
     Ok(())
 }
 
 pub fn server_in_toml(document: &mut DocumentMut, servers: &str, entry: Option<&Value>) -> Result<()> {
     let Some(entry) = entry else {
-        document.get_mut(servers).and_then(Item::as_table_like_mut).map(|all| all.remove(NAME));
+        if let Some(all) = document.get_mut(servers).and_then(Item::as_table_like_mut) {
+            all.remove(NAME);
+        }
         return Ok(());
     };
     let mut implicit = Table::new();
@@ -40,23 +41,15 @@ pub fn server_in_toml(document: &mut DocumentMut, servers: &str, entry: Option<&
     let not_a_table = || unexpected(format_args!("its {servers} is not a table of tables"));
     let all = document.entry(servers).or_insert(implicit.into());
     let fresh = if all.is_table() { toml_edit::table() } else { toml_edit::value(toml_edit::InlineTable::new()) };
-    let own = all
-        .as_table_like_mut()
-        .ok_or_else(not_a_table)?
-        .entry(NAME)
-        .or_insert(fresh)
-        .as_table_like_mut()
-        .ok_or_else(not_a_table)?;
-    let (command, arguments) =
-        (entry["command"].as_str(), entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str));
+    let all = all.as_table_like_mut().ok_or_else(not_a_table)?;
+    let own = all.entry(NAME).or_insert(fresh).as_table_like_mut().ok_or_else(not_a_table)?;
+    let command = entry["command"].as_str();
+    let arguments = entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
     if own.get("command").and_then(Item::as_str) != command {
         own.insert("command", toml_edit::value(command.unwrap_or_default()));
     }
-    if !own
-        .get("args")
-        .and_then(Item::as_array)
-        .is_some_and(|old| old.iter().filter_map(|word| word.as_str()).eq(arguments.clone()))
-    {
+    let old_arguments = own.get("args").and_then(Item::as_array);
+    if !old_arguments.is_some_and(|old| old.iter().filter_map(|word| word.as_str()).eq(arguments.clone())) {
         own.insert("args", toml_edit::value(arguments.collect::<toml_edit::Array>()));
     }
     Ok(())
@@ -64,52 +57,29 @@ pub fn server_in_toml(document: &mut DocumentMut, servers: &str, entry: Option<&
 
 /// `entry` is how this binary's hook reads, by which it is known even if the binary has another name.
 pub fn hooks(root: &CstObject, host: Host, events: &[&str], entry: &Value, is_wanted: bool) -> Result<()> {
-    let is_own = |handler: &CstObject| {
-        let command = handler.get("command").and_then(|field| field.to_serde_value()).unwrap_or_default();
-        let program = command
-            .as_str()
-            .and_then(|command| command.split_once(&format!(" hook {}", host.name())))
-            .map(|(program, _)| program);
-        command == entry["command"]
-            || program
-                .and_then(|program| program.rsplit(['/', '\\']).next())
-                .is_some_and(|name| name.trim_end_matches(['"', '\'']).trim_end_matches(".exe") == NAME)
-    };
     // Cursor lists handlers directly, and the others in groups.
     let is_flat = host == Host::Cursor;
     if is_wanted && is_flat && root.get("version").is_none() {
         root.append("version", 1.into());
     }
-    let Some(all) = (if is_wanted { Some(object_in(root, "hooks")?) } else { root.object_value("hooks") }) else {
-        return Ok(());
+    let all = match root.object_value("hooks") {
+        Some(all) => all,
+        None if is_wanted => object_in(root, "hooks")?,
+        None => return Ok(()),
     };
     let mut has_removed = false;
     for event in events {
-        let groups = objects(all.array_value(event)).into_iter();
-        let mut own: Vec<(Option<CstObject>, CstObject)> = match is_flat {
-            true => groups.map(|handler| (None, handler)).collect(),
-            false => groups
-                .flat_map(|group| {
-                    objects(group.array_value("hooks")).into_iter().map(move |handler| (Some(group.clone()), handler))
-                })
-                .collect(),
-        };
-        own.retain(|(_, handler)| is_own(handler));
-        match own.first() {
-            Some((_, handler)) if is_wanted => merge(handler, &json!({"command": entry["command"]})),
-            None if is_wanted => drop(array_in(&all, event)?.append(input(&if is_flat {
-                entry.clone()
-            } else {
-                json!({ "hooks": [entry] })
-            }))),
-            _ => {}
+        let mut own = handlers(&all, event, is_flat);
+        own.retain(|handler| handler.is_own(host, entry));
+        if is_wanted && own.is_empty() {
+            let new = if is_flat { entry.clone() } else { json!({ "hooks": [entry] }) };
+            array_in(&all, event)?.append(input(&new));
+        } else if is_wanted {
+            // The first is kept, with whatever the user has added to it.
+            merge(&own.remove(0).object, &json!({"command": entry["command"]}));
         }
-        for (group, handler) in own.into_iter().skip(usize::from(is_wanted)) {
+        for handler in own {
             handler.remove();
-            group
-                .filter(|group| group.array_value("hooks").is_some_and(|rest| rest.elements().is_empty()))
-                .into_iter()
-                .for_each(CstObject::remove);
             prune(&all, event);
             has_removed = true;
         }
@@ -118,4 +88,47 @@ pub fn hooks(root: &CstObject, host: Host, events: &[&str], entry: &Value, is_wa
         prune(root, "hooks");
     }
     Ok(())
+}
+
+/// One hook in a host's settings.
+struct Handler {
+    object: CstObject,
+    group: Option<CstObject>,
+}
+
+fn handlers(all: &CstObject, event: &str, is_flat: bool) -> Vec<Handler> {
+    let mut handlers = Vec::new();
+    for element in objects(all.array_value(event)) {
+        if is_flat {
+            handlers.push(Handler { object: element, group: None });
+            continue;
+        }
+        for object in objects(element.array_value("hooks")) {
+            handlers.push(Handler { object, group: Some(element.clone()) });
+        }
+    }
+    handlers
+}
+
+impl Handler {
+    fn is_own(&self, host: Host, entry: &Value) -> bool {
+        let command = self.object.get("command").and_then(|field| field.to_serde_value()).unwrap_or_default();
+        if command == entry["command"] {
+            return true;
+        }
+        let command = command.as_str().unwrap_or_default();
+        let Some((program, _)) = command.split_once(&format!(" hook {}", host.name())) else { return false };
+        let file_name = program.rsplit(['/', '\\']).next().unwrap_or(program);
+        file_name.trim_end_matches(['"', '\'']).trim_end_matches(".exe") == NAME
+    }
+
+    /// Its group goes too, if that is now empty.
+    fn remove(self) {
+        self.object.remove();
+        if let Some(group) = self.group
+            && group.array_value("hooks").is_some_and(|rest| rest.elements().is_empty())
+        {
+            group.remove();
+        }
+    }
 }

@@ -6,12 +6,12 @@ mod show;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use keepsake_engine::{self as engine, DocKind, DocTarget, DocTier, Error, Result, Severity};
+use keepsake_engine::{self as engine, DocKind, DocTarget, DocTier, Result, Severity};
 use serde_json::{Map, Value};
 
 use crate::app::App;
 use crate::input::{choice, json, text_or_stdin};
-use crate::output::{Failure, Outcome, count, shell_word};
+use crate::output::{Failure, Outcome, count, json_name, shell_word};
 
 #[derive(Args)]
 pub struct Docs {
@@ -43,41 +43,9 @@ enum Action {
         frontmatter: bool,
     },
     /// Create a document. It goes to the project if that has a store, which --store project makes
-    Create {
-        name: String,
-        /// - is standard input
-        #[arg(allow_hyphen_values = true)]
-        body: String,
-        /// One sentence: when to read it, and why
-        #[arg(long, alias = "when-and-why-to-read", value_name = "SENTENCE")]
-        when: String,
-        /// knowledge or preference
-        #[arg(long, default_value = "knowledge", value_parser = choice::<DocKind>)]
-        kind: DocKind,
-        #[command(flatten)]
-        keys: Keys,
-    },
+    Create(CreateArgs),
     /// Change a document's body or keys
-    Update {
-        name: String,
-        /// - is standard input
-        #[arg(allow_hyphen_values = true)]
-        body: Option<String>,
-        /// Why. It goes into the history
-        #[arg(long, visible_alias = "reason", value_name = "TEXT")]
-        rationale: String,
-        #[command(flatten)]
-        keys: Keys,
-        /// Remove this key
-        #[arg(long, value_name = "KEY")]
-        unset: Vec<String>,
-        /// Refuse unless this is the latest revision
-        #[arg(long, value_name = "N")]
-        expected_revision: Option<usize>,
-        /// Refuse unless this is its content_hash
-        #[arg(long, value_name = "HASH")]
-        expected_hash: Option<String>,
-    },
+    Update(UpdateArgs),
     /// Delete a document, and keep its history
     Delete { name: String },
     /// Rename a document, and the links to it
@@ -129,6 +97,44 @@ enum Action {
 }
 
 #[derive(Args)]
+struct CreateArgs {
+    name: String,
+    /// - is standard input
+    #[arg(allow_hyphen_values = true)]
+    body: String,
+    /// One sentence: when to read it, and why
+    #[arg(long, alias = "when-and-why-to-read", value_name = "SENTENCE")]
+    when: String,
+    /// knowledge or preference
+    #[arg(long, default_value = "knowledge", value_parser = choice::<DocKind>)]
+    kind: DocKind,
+    #[command(flatten)]
+    keys: Keys,
+}
+
+#[derive(Args)]
+struct UpdateArgs {
+    name: String,
+    /// - is standard input
+    #[arg(allow_hyphen_values = true)]
+    body: Option<String>,
+    /// Why. It goes into the history
+    #[arg(long, visible_alias = "reason", value_name = "TEXT")]
+    rationale: String,
+    #[command(flatten)]
+    keys: Keys,
+    /// Remove this key
+    #[arg(long, value_name = "KEY")]
+    unset: Vec<String>,
+    /// Refuse unless this is the latest revision
+    #[arg(long, value_name = "N")]
+    expected_revision: Option<usize>,
+    /// Refuse unless this is its content_hash
+    #[arg(long, value_name = "HASH")]
+    expected_hash: Option<String>,
+}
+
+#[derive(Args)]
 struct Page {
     /// Only knowledge, or only preference
     #[arg(long, value_parser = choice::<DocKind>)]
@@ -160,23 +166,30 @@ fn assignment(text: &str) -> std::result::Result<(String, Value), &'static str> 
 
 impl Docs {
     fn target(&self) -> Result<DocTarget> {
-        let cwd = self
-            .cwd
-            .clone()
-            .or(self.node.is_none().then(|| ".".into()))
-            .map(std::path::absolute)
-            .transpose()
-            .map_err(Error::from)?;
+        let cwd = match (&self.cwd, &self.node) {
+            (Some(cwd), _) => Some(std::path::absolute(cwd)?),
+            (None, None) => Some(std::path::absolute(".")?),
+            // A node has a directory of its own.
+            (None, Some(_)) => None,
+        };
         Ok(DocTarget { node: self.node.clone(), cwd, profile: self.profile.clone(), store: self.store })
+    }
+
+    /// The flags that keep a suggested command on this target, each after a space.
+    fn target_flags(&self) -> String {
+        let cwd = self.cwd.as_ref().map(|cwd| cwd.display().to_string());
+        let mut flags = String::new();
+        for (flag, value) in [("node", &self.node), ("cwd", &cwd), ("profile", &self.profile)] {
+            if let Some(value) = value {
+                flags += &format!(" --{flag} {}", shell_word(value));
+            }
+        }
+        flags
     }
 
     pub fn run(self, app: &App) -> Outcome {
         let target = self.target()?;
-        let cwd = self.cwd.as_ref().map(|cwd| cwd.display().to_string());
-        let target_flags: String = [("node", &self.node), ("cwd", &cwd), ("profile", &self.profile)]
-            .iter()
-            .filter_map(|(flag, value)| Some(format!(" --{flag} {}", shell_word(value.as_ref()?))))
-            .collect();
+        let target_flags = self.target_flags();
         match self.action {
             Action::List(Page { kind, limit, after }) => {
                 app.show(&app.run(engine::DocsList { target, kind, limit, after })?, |page| show::list(app, page))
@@ -186,57 +199,9 @@ impl Docs {
                     if frontmatter { doc.body.clone() } else { show::doc(doc) }
                 })
             }
-            Action::Create { name, body, when, kind, keys } => {
-                let (frontmatter, extensions, is_by_default) =
-                    (Map::from_iter(keys.set), keys.extensions.unwrap_or_default(), target.store.is_none());
-                let body = text_or_stdin(body)?;
-                let doc = app.run(engine::DocsCreate {
-                    name,
-                    kind,
-                    when_and_why_to_read: when,
-                    body,
-                    frontmatter,
-                    extensions,
-                    target,
-                })?;
-                let hint = "It reaches all your projects. For one that travels with a repository, add --store project in its root.\n";
-                app.show(&doc, |doc| {
-                    show::written("Created", doc)
-                        + if is_by_default && doc.summary.place.scope == DocTier::User { hint } else { "" }
-                })
-            }
-            Action::Update { name, body, rationale, keys, unset, expected_revision, expected_hash } => {
-                let (body, frontmatter, extensions) = (
-                    body.map(text_or_stdin).transpose()?,
-                    Map::from_iter(keys.set),
-                    keys.extensions.unwrap_or_default(),
-                );
-                let request = engine::DocsUpdate {
-                    name,
-                    rationale,
-                    body,
-                    frontmatter,
-                    extensions,
-                    unset,
-                    expected_revision,
-                    expected_hash,
-                    target,
-                };
-                app.show(&app.run(request)?, |doc| show::written("Updated", doc))
-            }
-            Action::Delete { name } => {
-                app.show(&app.run(engine::DocsDelete { name, target, ..Default::default() })?, |gone| {
-                    format!(
-                        "Deleted {}. Its text is kept: {}\n",
-                        gone.path,
-                        app.command(&format!(
-                            "docs history {} --diff --store {}{target_flags}",
-                            shell_word(&gone.name),
-                            crate::brief::task::word(&gone.scope)
-                        ))
-                    )
-                })
-            }
+            Action::Create(args) => args.run(app, target),
+            Action::Update(args) => args.run(app, target),
+            Action::Delete { name } => delete(app, name, target, &target_flags),
             Action::Move { name, to } => app.show(&app.run(engine::DocsMove { name, to, target })?, |moved| {
                 format!("Moved {} to {}, and rewrote {}.\n", moved.from, moved.to, count(moved.links_rewritten, "link"))
             }),
@@ -251,14 +216,66 @@ impl Docs {
             Action::Resolve { name } => {
                 app.show(&app.run(engine::DocsResolve { name, target })?, |place| format!("{}\n", place.path))
             }
-            Action::Lint { strict } => {
-                let linted = app.run(engine::DocsLint { target })?;
-                app.show(&linted, show::lint)?;
-                let fails = linted.findings.iter().any(|finding| strict || finding.severity == Severity::Error);
-                if fails { Err(Failure::Partial) } else { Ok(()) }
-            }
+            Action::Lint { strict } => lint(app, target, strict),
             Action::Nodes { action } => registry::nodes(app, action, target),
             Action::Profiles { action } => registry::profiles(app, action),
         }
     }
+}
+
+impl CreateArgs {
+    fn run(self, app: &App, target: DocTarget) -> Outcome {
+        let is_store_named = target.store.is_some();
+        let doc = app.run(engine::DocsCreate {
+            name: self.name,
+            kind: self.kind,
+            when_and_why_to_read: self.when,
+            body: text_or_stdin(self.body)?,
+            frontmatter: Map::from_iter(self.keys.set),
+            extensions: self.keys.extensions.unwrap_or_default(),
+            target,
+        })?;
+        app.show(&doc, |doc| {
+            let mut text = show::written("Created", doc);
+            if !is_store_named && doc.summary.place.scope == DocTier::User {
+                text += "It reaches all your projects. \
+                    For one that travels with a repository, add --store project in its root.\n";
+            }
+            text
+        })
+    }
+}
+
+impl UpdateArgs {
+    fn run(self, app: &App, target: DocTarget) -> Outcome {
+        let doc = app.run(engine::DocsUpdate {
+            name: self.name,
+            rationale: self.rationale,
+            body: self.body.map(text_or_stdin).transpose()?,
+            frontmatter: Map::from_iter(self.keys.set),
+            extensions: self.keys.extensions.unwrap_or_default(),
+            unset: self.unset,
+            expected_revision: self.expected_revision,
+            expected_hash: self.expected_hash,
+            target,
+        })?;
+        app.show(&doc, |doc| show::written("Updated", doc))
+    }
+}
+
+fn delete(app: &App, name: String, target: DocTarget, target_flags: &str) -> Outcome {
+    let deleted = app.run(engine::DocsDelete { name, target, ..Default::default() })?;
+    app.show(&deleted, |deleted| {
+        let name = shell_word(&deleted.name);
+        let store = json_name(&deleted.scope);
+        let history = app.command(&format!("docs history {name} --diff --store {store}{target_flags}"));
+        format!("Deleted {}. Its text is kept: {history}\n", deleted.path)
+    })
+}
+
+fn lint(app: &App, target: DocTarget, strict: bool) -> Outcome {
+    let linted = app.run(engine::DocsLint { target })?;
+    app.show(&linted, show::lint)?;
+    let fails = linted.findings.iter().any(|finding| strict || finding.severity == Severity::Error);
+    if fails { Err(Failure::Partial) } else { Ok(()) }
 }

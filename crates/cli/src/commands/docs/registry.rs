@@ -3,7 +3,7 @@ use keepsake_engine::{self as engine, DocTarget, Node, Scope};
 
 use crate::app::App;
 use crate::input::scope;
-use crate::output::{Outcome, joined};
+use crate::output::Outcome;
 
 #[derive(Subcommand)]
 pub enum Nodes {
@@ -28,12 +28,11 @@ pub enum Profiles {
 }
 
 fn line(node: &Node) -> String {
-    let labels = node
-        .scopes
-        .iter()
-        .map(|scope| Some(scope.as_str().to_owned()))
-        .chain([node.profile.as_ref().map(|name| format!("profile {name}"))]);
-    format!("{}  {}  {}\n", node.id, node.cwd.display(), joined(labels, ", "))
+    let mut labels: Vec<String> = node.scopes.iter().map(|scope| scope.as_str().to_owned()).collect();
+    if let Some(name) = &node.profile {
+        labels.push(format!("profile {name}"));
+    }
+    format!("{}  {}  {}\n", node.id, node.cwd.display(), labels.join(", "))
 }
 
 pub fn nodes(app: &App, action: Option<Nodes>, target: DocTarget) -> Outcome {
@@ -46,9 +45,12 @@ pub fn nodes(app: &App, action: Option<Nodes>, target: DocTarget) -> Outcome {
         })?;
         return app.show(&node, |node| format!("Registered {}Use it with --node.\n", line(node)));
     }
-    app.show(&app.run(engine::DocsRegistry {})?, |all| match all.nodes.is_empty() {
-        true => format!("There are no nodes. To add one: {}\n", app.command("docs nodes register ID")),
-        false => all.nodes.iter().map(line).collect(),
+    app.show(&app.run(engine::DocsRegistry {})?, |all| {
+        if all.nodes.is_empty() {
+            format!("There are no nodes. To add one: {}\n", app.command("docs nodes register ID"))
+        } else {
+            all.nodes.iter().map(line).collect()
+        }
     })
 }
 
@@ -57,8 +59,11 @@ pub fn profiles(app: &App, action: Option<Profiles>) -> Outcome {
         Some(Profiles::Create { name }) => app.run(engine::DocsCreateProfile { name })?,
         _ => app.run(engine::DocsRegistry {})?,
     };
-    app.show(&all, |all| match all.profiles.is_empty() {
-        true => format!("There are no profiles. To add one: {}\n", app.command("docs profiles create NAME")),
-        false => format!("{}\nUse one with --profile.\n", all.profiles.join("\n")),
+    app.show(&all, |all| {
+        if all.profiles.is_empty() {
+            format!("There are no profiles. To add one: {}\n", app.command("docs profiles create NAME"))
+        } else {
+            format!("{}\nUse one with --profile.\n", all.profiles.join("\n"))
+        }
     })
 }

@@ -4,34 +4,32 @@ use keepsake_engine::internal::preview;
 use keepsake_engine::{Doc, DocHistory, DocHit, DocPage, DocRevision, DocSummary, Finding, Linted, Severity};
 
 use crate::app::App;
-use crate::brief::task::word;
-use crate::output::{count, joined, shell_word};
+use crate::output::{count, joined, json_name, shell_word};
 
 fn heading(summary: &DocSummary) -> String {
-    let shadowed = joined(summary.candidates.iter().map(|other| Some(word(&other.scope))), " and ");
+    let shadowed = summary.candidates.iter().map(|other| json_name(&other.scope)).collect::<Vec<_>>().join(" and ");
     let labels = [
-        Some(format!("{} {}", word(&summary.place.scope), word(&summary.kind))),
+        Some(format!("{} {}", json_name(&summary.place.scope), json_name(&summary.kind))),
         summary.place.plugin.as_ref().map(|plugin| format!("of the plugin {plugin}")),
         (!shadowed.is_empty()).then(|| format!("shadows {shadowed}")),
     ];
     format!("[{}] {}\n> {}\n", summary.place.name, joined(labels, ", "), preview(&summary.when_and_why_to_read, 400))
 }
 
-fn more(cursor: Option<&String>) -> Option<String> {
-    cursor.map(|cursor| format!("For more, repeat this command with --after {}\n", shell_word(cursor)))
+fn more(cursor: &str) -> String {
+    format!("For more, repeat this command with --after {}\n", shell_word(cursor))
 }
 
 pub fn list(app: &App, page: &DocPage<DocSummary>) -> String {
-    let last = more(page.data.last().filter(|_| page.has_more).map(|last| &last.place.name)).unwrap_or_else(|| {
-        match page.data.is_empty() {
-            true => format!(
-                "There are no such documents. A broken file is not listed; to see those: {}\n",
-                app.command("docs lint")
-            ),
-            false => format!("Read one: {}\n", app.command("docs get NAME")),
+    let next = match page.data.last() {
+        Some(last) if page.has_more => more(&last.place.name),
+        Some(_) => format!("Read one: {}\n", app.command("docs get NAME")),
+        None => {
+            let lint = app.command("docs lint");
+            format!("There are no such documents. A broken file is not listed; to see those: {lint}\n")
         }
-    });
-    page.data.iter().map(heading).chain([last]).collect()
+    };
+    page.data.iter().map(heading).collect::<String>() + &next
 }
 
 fn finding(finding: &Finding) -> String {
@@ -40,7 +38,7 @@ fn finding(finding: &Finding) -> String {
     format!(
         "{}: {}[{}]: {}\n",
         path.strip_prefix(here).unwrap_or(path).display(),
-        word(&finding.severity),
+        json_name(&finding.severity),
         finding.rule,
         finding.error
     )
@@ -60,45 +58,48 @@ pub fn written(verb: &str, doc: &Doc) -> String {
 }
 
 pub fn hits(page: &DocPage<DocHit>, has_read_bodies: bool) -> String {
-    let line = |hit: &DocHit| match hit.line.zip(hit.text.as_ref()) {
-        Some((line, text)) => format!("{}:{line}: {}\n", hit.name, preview(text, 400)),
-        None => {
-            let labels = [
-                Some(format!("score {}", hit.score.unwrap_or(0))),
-                hit.short_form.as_deref().filter(|text| !text.is_empty()).map(|text| preview(text, 200)),
-            ];
-            format!("[{}] {}, {}\n", hit.name, word(&hit.scope), joined(labels, ", "))
-        }
-    };
-    let none = page.data.is_empty().then(|| {
-        if has_read_bodies {
-            "No document matches.\n"
-        } else {
-            "No document matches. --body also searches their bodies.\n"
-        }
-        .into()
-    });
-    let cursor = page.data.last().filter(|_| page.has_more).map(|last| last.cursor.as_ref().unwrap_or(&last.name));
-    page.data.iter().map(line).chain(none).chain(more(cursor)).collect()
+    let mut text: String = page.data.iter().map(hit_line).collect();
+    match page.data.last() {
+        Some(last) if page.has_more => text += &more(last.cursor.as_ref().unwrap_or(&last.name)),
+        Some(_) => {}
+        None if has_read_bodies => text += "No document matches.\n",
+        None => text += "No document matches. --body also searches their bodies.\n",
+    }
+    text
+}
+
+fn hit_line(hit: &DocHit) -> String {
+    if let (Some(line), Some(text)) = (hit.line, &hit.text) {
+        return format!("{}:{line}: {}\n", hit.name, preview(text, 400));
+    }
+    let labels = [
+        Some(format!("score {}", hit.score.unwrap_or(0))),
+        hit.short_form.as_deref().filter(|text| !text.is_empty()).map(|text| preview(text, 200)),
+    ];
+    format!("[{}] {}, {}\n", hit.name, json_name(&hit.scope), joined(labels, ", "))
+}
+
+fn revision(one: &DocRevision) -> String {
+    let labels = [
+        Some(format!("{} {}", one.op, one.at)),
+        one.node.as_ref().map(|node| format!("by node {node}")),
+        one.from.as_ref().map(|from| format!("from {from}")),
+        one.rationale.clone(),
+    ];
+    let mut text = format!("{}. {}\n", one.revision.unwrap_or(0), preview(&joined(labels, ", "), 600));
+    if let Some(before) = &one.before {
+        text += &format!("Before:\n{before}");
+    }
+    if let Some(after) = &one.after {
+        text += &format!("After:\n{after}");
+    }
+    if let Some(diff) = &one.diff {
+        text += diff;
+    }
+    text
 }
 
 pub fn history(history: &DocHistory) -> String {
-    let entry = |one: &DocRevision| {
-        let labels = [
-            Some(format!("{} {}", one.op, one.at)),
-            one.node.as_ref().map(|node| format!("by node {node}")),
-            one.from.as_ref().map(|from| format!("from {from}")),
-            one.rationale.clone(),
-        ];
-        let texts = [("Before", &one.before), ("After", &one.after)]
-            .map(|(label, text)| text.as_ref().map(|text| format!("{label}:\n{text}")));
-        format!(
-            "{}. {}\n{}",
-            one.revision.unwrap_or(0),
-            preview(&joined(labels, ", "), 600),
-            joined(texts.into_iter().chain([one.diff.clone()]), "")
-        )
-    };
     let state = if history.deleted {
         ", deleted"
     } else if history.revisions.is_empty() {
@@ -109,8 +110,8 @@ pub fn history(history: &DocHistory) -> String {
     format!(
         "[{}] {}{state}\n{}",
         history.name,
-        word(&history.scope),
-        history.revisions.iter().map(entry).collect::<String>()
+        json_name(&history.scope),
+        history.revisions.iter().map(revision).collect::<String>()
     )
 }
 
@@ -122,5 +123,5 @@ pub fn lint(linted: &Linted) -> String {
         count(errors, "error"),
         count(linted.findings.len() - errors, "warning")
     );
-    linted.findings.iter().map(finding).chain([summary]).collect()
+    linted.findings.iter().map(finding).collect::<String>() + &summary
 }

@@ -26,11 +26,11 @@ pub fn download(repository: &str, folder: &Path) -> Result<()> {
             .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
             .with_prefix(*name);
         create_private_folder(folder).map_err(|error| Error::from(error).at(folder.display()))?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        let copied = std::io::copy(&mut bar.wrap_read(body.as_reader()), &mut draft);
+        let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
+        let copied = std::io::copy(&mut bar.wrap_read(body.as_reader()), &mut temporary);
         bar.finish_and_clear();
-        copied.and_then(|_| draft.as_file().sync_all()).map_err(|error| failed(&error))?;
-        draft.persist(folder.join(name)).map_err(|error| error.error)?;
+        copied.and_then(|_| temporary.as_file().sync_all()).map_err(|error| failed(&error))?;
+        temporary.persist(folder.join(name)).map_err(|error| error.error)?;
     }
     Ok(())
 }

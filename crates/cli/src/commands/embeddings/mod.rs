@@ -54,7 +54,8 @@ pub struct Enable {
 
 impl Enable {
     fn settings(self, app: &App) -> Result<EmbeddingSettings> {
-        let (named, saved) = (self.named.or(self.model), app.globals.config()?.embeddings);
+        let named = self.named.or(self.model);
+        let saved = app.globals.config()?.embeddings;
         let mut settings = match (named, self.endpoint, saved) {
             (None, Some(_), _) => return Err(Error::invalid("--endpoint needs the name of the model that it serves")),
             (Some(model), url @ Some(_), _) => EmbeddingSettings::new(model, url, self.api_key_env),
@@ -70,32 +71,39 @@ impl Enable {
     }
 
     fn run(self, app: &App) -> Result<EmbeddingSettings> {
-        let (settings, home) = (self.settings(app)?, app.globals.home()?);
-        let (embeddings, folder) = (settings.embeddings(&home), settings.folder(&home));
-        let mut checked = embeddings.check();
-        if checked.is_err() && settings.url.is_none() && !Path::new(&settings.model).is_absolute() {
-            let repository = repository(&settings.model)?;
-            // With every file there, one of them is damaged.
-            if keepsake_engine::internal::MODEL_FILES.iter().all(|name| folder.join(name).is_file()) {
-                std::fs::remove_dir_all(&folder)?;
-            }
-            download::download(&repository, &folder)?;
-            checked = embeddings.check();
+        let settings = self.settings(app)?;
+        let home = app.globals.home()?;
+        let embeddings = settings.embeddings(&home);
+        let folder = settings.folder(&home);
+        let is_from_the_hub = settings.url.is_none() && !Path::new(&settings.model).is_absolute();
+        match embeddings.check() {
+            Ok(()) => return Ok(settings),
+            Err(error) if !is_from_the_hub => return Err(error),
+            Err(_) => {}
         }
-        checked.map(|()| settings)
+        let repository = repository(&settings.model)?;
+        // With every file there, one of them is damaged.
+        if keepsake_engine::internal::MODEL_FILES.iter().all(|name| folder.join(name).is_file()) {
+            std::fs::remove_dir_all(&folder)?;
+        }
+        download::download(&repository, &folder)?;
+        embeddings.check()?;
+        Ok(settings)
     }
 }
 
 fn repository(name: &str) -> Result<String> {
-    let known = KNOWN.iter().find(|(short, full)| {
-        [*short, full.rsplit('/').next().unwrap_or(full)].iter().any(|known| name.eq_ignore_ascii_case(known))
-    });
+    for (short, full) in KNOWN {
+        let model = full.rsplit('/').next().unwrap_or(full);
+        if name.eq_ignore_ascii_case(short) || name.eq_ignore_ascii_case(model) {
+            return Ok(full.to_owned());
+        }
+    }
     let is_part = |part: &str| {
         part.starts_with(char::is_alphanumeric) && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
-    match (known, name.split_once('/')) {
-        (Some((_, full)), _) => Ok((*full).to_owned()),
-        (None, Some((owner, model))) if is_part(owner) && is_part(model) => Ok(name.to_owned()),
+    match name.split_once('/') {
+        Some((owner, model)) if is_part(owner) && is_part(model) => Ok(name.to_owned()),
         _ => Err(Error::invalid(format!("{name} is neither a model nor a folder"))
             .with_next("Name e5, minilm, multilingual, OWNER/NAME on huggingface.co, or a folder.")),
     }
@@ -104,17 +112,18 @@ fn repository(name: &str) -> Result<String> {
 fn save(app: &App, settings: Option<&EmbeddingSettings>) -> Result<()> {
     let mut edit = Edit::of(app.globals.config_file()?)?;
     edit.toml(|document| {
-        match settings
-            .map(toml_edit::ser::to_document)
-            .transpose()
-            .map_err(|error| Error::invalid(error.to_string()))?
-        {
-            Some(table) => document.insert("embeddings", table.into_item()),
-            None => document.remove("embeddings"),
-        };
+        if let Some(settings) = settings {
+            let table = toml_edit::ser::to_document(settings).map_err(|error| Error::invalid(error.to_string()))?;
+            document.insert("embeddings", table.into_item());
+        } else {
+            document.remove("embeddings");
+        }
         Ok(())
     })?;
-    (edit.before != edit.after).then(|| edit.apply()).transpose().map(drop)
+    if edit.has_changes() {
+        edit.apply()?;
+    }
+    Ok(())
 }
 
 impl Command {
