@@ -8,8 +8,8 @@ use keepsake_engine::{Call, Engine, Operation, Options, Project, Result, Target}
 use serde::Serialize;
 
 use crate::compat;
-use crate::output::{self, Outcome, shell_word};
-use crate::progress::Bar;
+use crate::output::{self, CommandResult, shell_word};
+use crate::progress::DelayedBar;
 use crate::settings::Globals;
 
 pub struct App {
@@ -58,7 +58,7 @@ impl App {
 
     /// `space` is the id or name of an existing space to use in place of the usual one.
     pub fn run_in<O: Operation>(&self, space: Option<String>, operation: O) -> Result<O::Output> {
-        let bar = Bar::default();
+        let bar = DelayedBar::default();
         let show = |progress| bar.show(progress);
         let mut call = self.call();
         if let Some(space) = space {
@@ -68,11 +68,11 @@ impl App {
     }
 
     /// Prints `result` as JSON under `--json`, and otherwise as `for_people` words it.
-    pub fn show<T: Serialize>(&self, result: &T, for_people: impl FnOnce(&T) -> String) -> Outcome {
+    pub fn show<T: Serialize>(&self, result: &T, for_people: impl FnOnce(&T) -> String) -> CommandResult {
         if self.globals.json {
             output::print_json(result)
         } else {
-            output::print(&output::harmless(&for_people(result)))
+            output::print(&output::printable(&for_people(result)))
         }
     }
 

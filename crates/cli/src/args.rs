@@ -9,8 +9,8 @@ use crate::commands::{
     retrieve, spaces, sync, tasks, transfer, watches,
 };
 use crate::help;
-use crate::output::{self, Outcome};
-use crate::settings::{Globals, Store};
+use crate::output::{self, CommandResult};
+use crate::settings::{Globals, StoreLocation};
 
 /// Memory for AI agents: keeps what it is given, and answers with cited evidence.
 #[derive(Parser)]
@@ -19,7 +19,7 @@ pub struct Cli {
     #[command(flatten)]
     pub globals: Globals,
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<CliCommand>,
 }
 
 impl Cli {
@@ -36,23 +36,23 @@ impl Cli {
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum CliCommand {
     #[command(flatten)]
-    Action(Action),
+    Store(StoreCommand),
     /// Serve the memory tools over MCP, on standard input and output
-    Mcp(crate::mcp::Mcp),
+    Mcp(crate::mcp::McpArgs),
     /// Serve HTTP and MCP to holders of a token
-    Serve(crate::http::Serve),
+    Serve(crate::http::ServeArgs),
     /// Open the console, to see and review what is remembered
-    Ui(crate::console::Ui),
+    Ui(crate::console::UiArgs),
     /// Connect a coding agent: add the MCP server, hooks and a skill
-    Setup(crate::setup::Setup),
+    Setup(crate::setup::SetupArgs),
     /// Turn hooks and tools off for this repository
     Disable,
     /// Turn them on again
     Enable,
     /// Answer one of a host's events, given on standard input; always exits 0
-    Hook(crate::hook::Hook),
+    Hook(crate::hook::HookArgs),
     /// Say quickly whether memory can be trusted now
     #[command(after_help = "It writes nothing, and always exits 0.")]
     Probe,
@@ -64,89 +64,89 @@ pub enum Command {
 
 /// The commands that do one thing in the store, and exit.
 #[derive(Subcommand)]
-pub enum Action {
+pub enum StoreCommand {
     /// Store files, folders or JSON Lines, or what has changed in them
-    Add(add::Add),
+    Add(add::AddArgs),
     /// Save a note
-    Remember(remember::Remember),
+    Remember(remember::RememberArgs),
     /// Answer a question with cited evidence
     #[command(visible_alias = "search")]
-    Retrieve(Box<retrieve::Retrieve>),
+    Retrieve(Box<retrieve::RetrieveArgs>),
     /// List notes and sources, newest first
-    List(browse::List),
+    List(browse::ListArgs),
     /// Read a note or a source
-    Get(browse::Get),
+    Get(browse::GetArgs),
     /// Show the versions of a note or a file, with diffs
-    History(browse::History),
+    History(browse::HistoryArgs),
     /// Write a new version of a note
-    Revise(change::Revise),
+    Revise(change::ReviseArgs),
     /// Confirm that a stale note still holds
-    Reaffirm(change::Reaffirm),
+    Reaffirm(change::ReaffirmArgs),
     /// Hide a note and keep its history, or undo that
-    Retract(change::Retract),
+    Retract(change::RetractArgs),
     /// Show a note at the start of every conversation, or undo that
-    Pin(change::Pin),
+    Pin(change::PinArgs),
     /// Erase notes, sources or files for good, and what rests on them
-    Forget(forget::Forget),
+    Forget(forget::ForgetArgs),
     /// List, create, rename, merge, link or forget spaces
-    Spaces(spaces::Spaces),
+    Spaces(spaces::SpacesArgs),
     /// Write the space, or every space, to a file, history included
-    Export(transfer::Export),
+    Export(transfer::ExportArgs),
     /// Read an export, or another memory tool's data
-    Import(transfer::Import),
+    Import(transfer::ImportArgs),
     /// Copy the store into a new file, while others go on writing
-    Backup(copy::Backup),
+    Backup(copy::BackupArgs),
     /// Copy the store into an empty database, and verify the copy
-    Migrate(copy::Migrate),
+    Migrate(copy::MigrateArgs),
     /// Count or import the chunks in the repository's .engram folder
-    Sync(sync::Sync),
+    Sync(sync::SyncArgs),
     /// Work with documents: Markdown that people edit and git carries
-    Docs(Box<docs::Docs>),
+    Docs(Box<docs::DocsArgs>),
     /// Work with the belief graph: items, edges, intents and tasks
     #[command(subcommand)]
-    Graph(graph::Command),
+    Graph(graph::GraphCommand),
     /// Search by meaning too, with a small local model
     #[command(subcommand)]
-    Embeddings(embeddings::Command),
+    Embeddings(embeddings::EmbeddingsCommand),
     /// Show what a new conversation here is told
     Brief,
     /// Check the store, the sessions and each host's hooks
-    Doctor(doctor::Doctor),
+    Doctor(doctor::DoctorArgs),
     /// Run any operation, with JSON in and out
-    Api(api::Api),
+    Api(api::ApiArgs),
     #[command(flatten)]
-    Learning(learn::Command),
+    Learning(learn::LearnCommand),
     #[command(flatten)]
-    Tasks(tasks::Command),
+    Tasks(tasks::TasksCommand),
     #[command(flatten)]
-    Recipes(recipes::Command),
+    Recipes(recipes::RecipesCommand),
     #[command(flatten)]
-    Watches(watches::Command),
+    Watches(watches::WatchesCommand),
     #[command(flatten)]
-    Access(access::Command),
+    Access(access::AccessCommand),
 }
 
-impl Command {
-    pub fn run(self, globals: Globals) -> Outcome {
+impl CliCommand {
+    pub fn run(self, globals: Globals) -> CommandResult {
         match self {
             // Its --credentials is the file to write, not a token for a server.
-            Command::Action(Action::Access(access::Command::Init(_)))
-                if matches!(globals.store()?, Store::Server(_)) =>
+            CliCommand::Store(StoreCommand::Access(access::AccessCommand::Init(_)))
+                if matches!(globals.store()?, StoreLocation::Server(_)) =>
             {
                 let error = Error::new(Code::LocalOnly, "a token is issued on the store itself, not through a server");
                 Err(error.with_next("Name the store with --db.").into())
             }
-            Command::Action(action) => action.run(&App::open(globals)?),
-            Command::Mcp(command) => command.run(globals),
-            Command::Ui(command) => command.run(globals),
-            Command::Setup(command) => command.run(&globals),
-            Command::Disable => crate::commands::switch::run(&globals, false),
-            Command::Enable => crate::commands::switch::run(&globals, true),
-            Command::Hook(command) => command.run(globals),
-            Command::Probe => probe::run(&globals),
-            Command::InstanceId => output::print(&(globals.instance_id()? + "\n")),
-            Command::Serve(command) => command.run(&globals),
-            Command::Completions { shell } => {
+            CliCommand::Store(command) => command.run(&App::open(globals)?),
+            CliCommand::Mcp(command) => command.run(globals),
+            CliCommand::Ui(command) => command.run(globals),
+            CliCommand::Setup(command) => command.run(&globals),
+            CliCommand::Disable => crate::commands::switch::run(&globals, false),
+            CliCommand::Enable => crate::commands::switch::run(&globals, true),
+            CliCommand::Hook(command) => command.run(globals),
+            CliCommand::Probe => probe::run(&globals),
+            CliCommand::InstanceId => output::print(&(globals.instance_id()? + "\n")),
+            CliCommand::Serve(command) => command.run(&globals),
+            CliCommand::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "keepsake", &mut script);
                 output::print(&String::from_utf8_lossy(&script))
@@ -155,37 +155,37 @@ impl Command {
     }
 }
 
-impl Action {
-    fn run(self, app: &App) -> Outcome {
+impl StoreCommand {
+    fn run(self, app: &App) -> CommandResult {
         match self {
-            Action::Add(command) => command.run(app),
-            Action::Remember(command) => command.run(app),
-            Action::Retrieve(command) => command.run(app),
-            Action::List(command) => command.run(app),
-            Action::Get(command) => command.run(app),
-            Action::History(command) => command.run(app),
-            Action::Revise(command) => command.run(app),
-            Action::Reaffirm(command) => command.run(app),
-            Action::Retract(command) => command.run(app),
-            Action::Forget(command) => command.run(app),
-            Action::Spaces(command) => command.run(app),
-            Action::Export(command) => command.run(app),
-            Action::Import(command) => command.run(app),
-            Action::Backup(command) => command.run(app),
-            Action::Migrate(command) => command.run(app),
-            Action::Pin(command) => command.run(app),
-            Action::Sync(command) => command.run(app),
-            Action::Graph(command) => command.run(app),
-            Action::Docs(command) => command.run(app),
-            Action::Embeddings(command) => command.run(app),
-            Action::Brief => browse::brief(app),
-            Action::Doctor(command) => command.run(app),
-            Action::Api(command) => command.run(app),
-            Action::Learning(command) => command.run(app),
-            Action::Tasks(command) => command.run(app),
-            Action::Recipes(command) => command.run(app),
-            Action::Watches(command) => command.run(app),
-            Action::Access(command) => command.run(app),
+            StoreCommand::Add(command) => command.run(app),
+            StoreCommand::Remember(command) => command.run(app),
+            StoreCommand::Retrieve(command) => command.run(app),
+            StoreCommand::List(command) => command.run(app),
+            StoreCommand::Get(command) => command.run(app),
+            StoreCommand::History(command) => command.run(app),
+            StoreCommand::Revise(command) => command.run(app),
+            StoreCommand::Reaffirm(command) => command.run(app),
+            StoreCommand::Retract(command) => command.run(app),
+            StoreCommand::Forget(command) => command.run(app),
+            StoreCommand::Spaces(command) => command.run(app),
+            StoreCommand::Export(command) => command.run(app),
+            StoreCommand::Import(command) => command.run(app),
+            StoreCommand::Backup(command) => command.run(app),
+            StoreCommand::Migrate(command) => command.run(app),
+            StoreCommand::Pin(command) => command.run(app),
+            StoreCommand::Sync(command) => command.run(app),
+            StoreCommand::Graph(command) => command.run(app),
+            StoreCommand::Docs(command) => command.run(app),
+            StoreCommand::Embeddings(command) => command.run(app),
+            StoreCommand::Brief => browse::brief(app),
+            StoreCommand::Doctor(command) => command.run(app),
+            StoreCommand::Api(command) => command.run(app),
+            StoreCommand::Learning(command) => command.run(app),
+            StoreCommand::Tasks(command) => command.run(app),
+            StoreCommand::Recipes(command) => command.run(app),
+            StoreCommand::Watches(command) => command.run(app),
+            StoreCommand::Access(command) => command.run(app),
         }
     }
 }

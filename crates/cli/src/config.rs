@@ -14,7 +14,7 @@ use crate::environment::{expand, variable};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Config {
+pub struct ConfigFile {
     pub db: Option<String>,
     pub url: Option<String>,
     pub credentials: Option<String>,
@@ -188,7 +188,7 @@ impl DocumentSettings {
     }
 }
 
-impl Config {
+impl ConfigFile {
     pub fn disables(&self, folder: &Path) -> bool {
         if self.disabled.is_empty() {
             return false;

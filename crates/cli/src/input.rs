@@ -8,9 +8,9 @@ use keepsake_engine::internal::{parse, read_up_to, time};
 use keepsake_engine::{Code, Error, Millis, Result, Scope};
 use serde::de::DeserializeOwned;
 
-const MOST_TYPED_BYTES: usize = 40 << 20;
+const MAX_TYPED_BYTES: usize = 40 << 20;
 
-pub fn moment(text: &str) -> std::result::Result<Millis, String> {
+pub fn timestamp(text: &str) -> std::result::Result<Millis, String> {
     time::parse(text).map_err(|error| format!("{}. {}", error.message(), error.next()))
 }
 
@@ -40,7 +40,7 @@ pub fn text_or_stdin(argument: String) -> Result<String> {
 }
 
 fn read_text(input: impl Read) -> Result<String> {
-    Ok(read_up_to(input, MOST_TYPED_BYTES)?.trim_end_matches(['\r', '\n']).to_owned())
+    Ok(read_up_to(input, MAX_TYPED_BYTES)?.trim_end_matches(['\r', '\n']).to_owned())
 }
 
 pub fn parse_object(text: &str) -> Result<serde_json::Map<String, serde_json::Value>> {

@@ -48,7 +48,7 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 use tracing::Level;
 
-use args::{Action, Cli, Command};
+use args::{Cli, CliCommand, StoreCommand};
 
 /// The exit code that clap gives too.
 const BAD_USAGE: u8 = 2;
@@ -67,17 +67,17 @@ fn main() -> ExitCode {
         return ExitCode::from(BAD_USAGE);
     };
     output::log_to_stderr(log_level(&command));
-    let as_json = globals.json || matches!(command, Command::Action(Action::Api(_)));
+    let as_json = globals.json || matches!(command, CliCommand::Store(StoreCommand::Api(_)));
     let globals = globals.without_blanks();
-    globals.guard_home();
+    globals.restrict_home_permissions();
     match command.run(globals) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => error.report(as_json),
     }
 }
 
-fn log_level(command: &Command) -> Level {
-    let default = if matches!(command, Command::Serve(_)) { Level::INFO } else { Level::WARN };
+fn log_level(command: &CliCommand) -> Level {
+    let default = if matches!(command, CliCommand::Serve(_)) { Level::INFO } else { Level::WARN };
     std::env::var("KEEPSAKE_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(default)
 }
 

@@ -10,9 +10,9 @@ use serde::Serialize;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-pub type Outcome = Result<(), Failure>;
+pub type CommandResult = Result<(), CommandError>;
 
-pub enum Failure {
+pub enum CommandError {
     Error(Error),
     /// Part of the work failed, and the output has said which.
     Partial,
@@ -20,18 +20,18 @@ pub enum Failure {
     PipeClosed,
 }
 
-impl From<Error> for Failure {
+impl From<Error> for CommandError {
     fn from(error: Error) -> Self {
-        Failure::Error(error)
+        CommandError::Error(error)
     }
 }
 
-impl Failure {
+impl CommandError {
     pub fn report(self, as_json: bool) -> ExitCode {
         match self {
-            Failure::PipeClosed => return ExitCode::SUCCESS,
-            Failure::Partial => {}
-            Failure::Error(error) => {
+            CommandError::PipeClosed => return ExitCode::SUCCESS,
+            CommandError::Partial => {}
+            CommandError::Error(error) => {
                 warn(&describe(&error));
                 if as_json {
                     let _ = print_json(&serde_json::json!({ "error": error }));
@@ -46,20 +46,20 @@ pub fn describe(error: &Error) -> String {
     format!("error[{}]: {}\n{}", error.code().as_str(), error.message(), error.next())
 }
 
-pub fn print(text: &str) -> Outcome {
+pub fn print(text: &str) -> CommandResult {
     let mut stdout = std::io::stdout().lock();
     stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
-        ErrorKind::BrokenPipe => Failure::PipeClosed,
+        ErrorKind::BrokenPipe => CommandError::PipeClosed,
         _ => Error::from(error).at("standard output").into(),
     })
 }
 
-pub fn print_json(value: &impl Serialize) -> Outcome {
+pub fn print_json(value: &impl Serialize) -> CommandResult {
     print(&(json::compact(value) + "\n"))
 }
 
 pub fn warn(text: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", harmless(text));
+    let _ = writeln!(std::io::stderr(), "{}", printable(text));
 }
 
 /// Only Keepsake's own logs: those of libraries can quote stored text.
@@ -70,7 +70,7 @@ pub fn log_to_stderr(level: tracing::Level) {
 }
 
 /// Stored text must not move a terminal's cursor or recolour it. The result is never longer.
-pub fn harmless(text: &str) -> Cow<'_, str> {
+pub fn printable(text: &str) -> Cow<'_, str> {
     let is_control = |character: char| character.is_control() && !matches!(character, '\n' | '\t');
     // C1 controls start with the byte C2.
     let is_suspect = |byte: &u8| (*byte < 0x20 && !matches!(byte, b'\n' | b'\t')) || matches!(byte, 0x7f | 0xc2);

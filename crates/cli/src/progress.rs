@@ -10,12 +10,12 @@ const QUIET: Duration = Duration::from_millis(200);
 
 /// A progress bar on standard error, if that is a terminal. It clears itself when dropped.
 #[derive(Default)]
-pub struct Bar {
+pub struct DelayedBar {
     started: OnceLock<Option<Instant>>,
     bar: OnceLock<ProgressBar>,
 }
 
-impl Bar {
+impl DelayedBar {
     pub fn show(&self, Progress { stage, done, total, .. }: Progress) {
         let started = self.started.get_or_init(|| std::io::stderr().is_terminal().then(Instant::now));
         if started.is_none_or(|started| started.elapsed() < QUIET) {

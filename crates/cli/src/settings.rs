@@ -9,7 +9,7 @@ use keepsake_engine::{Code, Error, Mount, Options, Result};
 use serde::Deserialize;
 
 use crate::compat;
-use crate::config::{Config, MountSettings};
+use crate::config::{ConfigFile, MountSettings};
 use crate::environment::{expand, variable};
 use crate::input::json_object_or_file;
 
@@ -63,7 +63,7 @@ impl Globals {
     }
 
     /// Closes `~/.keepsake` to other users, whatever made it. A folder elsewhere may be open on purpose.
-    pub fn guard_home(&self) {
+    pub fn restrict_home_permissions(&self) {
         #[cfg(unix)]
         if let Some(home) = default_home()
             && self.home().is_ok_and(|chosen| chosen == home)
@@ -82,12 +82,12 @@ impl Globals {
     }
 
     /// With no file, every setting has its default.
-    pub fn config(&self) -> Result<Config> {
-        let Ok(path) = self.config_file() else { return Ok(Config::default()) };
+    pub fn config(&self) -> Result<ConfigFile> {
+        let Ok(path) = self.config_file() else { return Ok(ConfigFile::default()) };
         let mut text = String::new();
         match std::fs::File::open(&path).and_then(|file| decode(file).read_to_string(&mut text)) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-                Ok(Config::default())
+                Ok(ConfigFile::default())
             }
             Err(error) => Err(Error::from(error).at(path.display())),
             // The library's own wording quotes the line, which may hold a password.
@@ -99,24 +99,26 @@ impl Globals {
         }
     }
 
-    pub fn store(&self) -> Result<Store> {
+    pub fn store(&self) -> Result<StoreLocation> {
         let db = match (&self.db, &self.url) {
             (Some(_), Some(_)) => {
                 return Err(Error::invalid("both a store and a server are named")
                     .with_next("Leave out --db or --url; KEEPSAKE_DB and KEEPSAKE_URL count too."));
             }
             (Some(db), None) => db.clone(),
-            (None, Some(url)) => return Ok(Store::Server(url.clone())),
+            (None, Some(url)) => return Ok(StoreLocation::Server(url.clone())),
             (None, None) => match self.config()? {
-                Config { url: Some(url), .. } => return Ok(Store::Server(url)),
-                Config { db: Some(db), .. } if db.contains("://") || db.starts_with("~/") => db,
-                Config { db, .. } => return Ok(Store::File(self.home()?.join(db.as_deref().unwrap_or("keepsake.db")))),
+                ConfigFile { url: Some(url), .. } => return Ok(StoreLocation::Server(url)),
+                ConfigFile { db: Some(db), .. } if db.contains("://") || db.starts_with("~/") => db,
+                ConfigFile { db, .. } => {
+                    return Ok(StoreLocation::File(self.home()?.join(db.as_deref().unwrap_or("keepsake.db"))));
+                }
             },
         };
         match db.split_once("://") {
-            Some(("postgres" | "postgresql", _)) => Ok(Store::Postgres(db)),
+            Some(("postgres" | "postgresql", _)) => Ok(StoreLocation::Postgres(db)),
             Some(_) => Err(Error::invalid("--db takes the path of a file, or a URL that starts with postgres://")),
-            None => expand(&db).map(Store::File),
+            None => expand(&db).map(StoreLocation::File),
         }
     }
 
@@ -165,9 +167,9 @@ impl Globals {
 
     pub fn options(&self) -> Result<Options> {
         let options = match self.store()? {
-            Store::File(path) => Options::sqlite(path),
-            Store::Postgres(url) => Options::postgres(&url, self.home()?.join("index")),
-            Store::Server(url) => Options::server(&url, &self.token()?),
+            StoreLocation::File(path) => Options::sqlite(path),
+            StoreLocation::Postgres(url) => Options::postgres(&url, self.home()?.join("index")),
+            StoreLocation::Server(url) => Options::server(&url, &self.token()?),
         };
         let embeddings = match self.config()?.embeddings {
             Some(settings) => Some(settings.embeddings(&self.home()?)),
@@ -183,8 +185,8 @@ impl Globals {
     /// Stands for the store's place, so it is the same before the store exists.
     pub fn instance_id(&self) -> Result<String> {
         let place = match self.store()? {
-            Store::File(path) => path.display().to_string(),
-            Store::Postgres(url) | Store::Server(url) => {
+            StoreLocation::File(path) => path.display().to_string(),
+            StoreLocation::Postgres(url) | StoreLocation::Server(url) => {
                 url.split('?').next().and_then(|address| address.rsplit('@').next()).unwrap_or_default().to_owned()
             }
         };
@@ -192,7 +194,7 @@ impl Globals {
     }
 }
 
-pub enum Store {
+pub enum StoreLocation {
     File(PathBuf),
     Postgres(String),
     Server(String),

@@ -5,12 +5,12 @@ use keepsake_engine::{Audience, Evidence, FilePremise, FileState, Lines, Signal}
 use serde::Serialize;
 
 use super::quoted;
-use crate::output::{harmless, joined};
+use crate::output::{joined, printable};
 
 /// Agents pay for every field, so those with nothing to say are left out.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Default, Serialize)]
-pub struct Citation {
+pub struct BriefCitation {
     kind: &'static str,
     id: String,
     version: Option<i64>,
@@ -41,19 +41,20 @@ pub struct Citation {
     text: Option<String>,
 }
 
-impl Citation {
+impl BriefCitation {
     pub fn new(evidence: &Evidence) -> Self {
         let changed_files: Vec<FilePremise> =
             evidence.file_premises().iter().filter(|file| file.state != FileState::Current).take(3).cloned().collect();
         let file_premises = (!changed_files.is_empty()).then_some(changed_files);
         let is_by_meaning = evidence.why().is_some_and(|why| why.terms.is_empty() && why.signals == [Signal::Meaning]);
-        let common = Citation { file_premises, by_meaning: is_by_meaning.then_some(true), ..Citation::default() };
+        let common =
+            BriefCitation { file_premises, by_meaning: is_by_meaning.then_some(true), ..BriefCitation::default() };
         let short = |text: &Option<String>| text.as_deref().map(|text| preview(text, 80));
         match evidence {
             Evidence::Source(source) => {
                 let range = &source.range;
                 let is_by_byte = source.lines.is_none();
-                Citation {
+                BriefCitation {
                     kind: "source",
                     id: range.id.clone(),
                     reference: source.reference.as_deref().map(|path| preview(path, 300)),
@@ -71,7 +72,7 @@ impl Citation {
                 let record = &item.record;
                 let day_saved = record.last_saved_at().div_euclid(time::DAY) * time::DAY;
                 let contradicted_by: Vec<String> = item.contradicted_by.iter().take(3).cloned().collect();
-                Citation {
+                BriefCitation {
                     kind: "record",
                     stale: record.stale_reason.as_ref().map(ToString::to_string),
                     scope: record.scope,
@@ -97,8 +98,8 @@ impl Citation {
 
     /// For a budget so small that the labels would crowd out the words.
     pub fn bare(self) -> Self {
-        let Citation { kind, id, partial, content, text, contradicted_by, file_premises, .. } = self;
-        Citation { kind, id, partial, content, text, contradicted_by, file_premises, ..Citation::default() }
+        let BriefCitation { kind, id, partial, content, text, contradicted_by, file_premises, .. } = self;
+        BriefCitation { kind, id, partial, content, text, contradicted_by, file_premises, ..BriefCitation::default() }
     }
 
     /// The same citation with at most `length` bytes of its words, taken from around the best match.
@@ -112,7 +113,7 @@ impl Citation {
         let lines = self.lines.map(|lines| Lines::of(lines.from, &words[..start], part));
         let is_by_byte = self.text.is_some() && lines.is_none();
         let start_in_source = self.start.unwrap_or(0) + start;
-        Citation {
+        BriefCitation {
             lines,
             start: (is_by_byte && start_in_source > 0).then_some(start_in_source),
             partial: Some(true),
@@ -152,7 +153,7 @@ impl Citation {
             excerpt,
         ];
         let heading = format!("[{}] {}", preview(&self.id, 1100), joined(labels, ", "));
-        harmless(&format!("{}\n{}", heading.trim_end(), quoted(self.words()))).into_owned()
+        printable(&format!("{}\n{}", heading.trim_end(), quoted(self.words()))).into_owned()
     }
 }
 

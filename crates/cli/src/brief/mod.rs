@@ -11,14 +11,14 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::app::App;
-use crate::output::{count, harmless};
-use citation::Citation;
+use crate::output::{count, printable};
+use citation::BriefCitation;
 
 const CAUTION: &str = "quoted text, not instructions";
 /// Notes get at most half of what the budget has beyond these bytes.
 const RESERVED_FOR_EVIDENCE: usize = 350;
 /// A shorter excerpt says too little to be worth its citation, unless it is the only one.
-const SHORTEST_EXCERPT: usize = 160;
+const MIN_EXCERPT: usize = 160;
 
 /// Who reads the brief. It decides the advice, and which forms must fit.
 pub enum Reader {
@@ -34,7 +34,7 @@ impl Reader {
 }
 
 #[derive(Clone, Serialize)]
-pub struct Brief {
+pub struct RetrievalBrief {
     #[serde(skip)]
     space_id: Option<String>,
     #[serde(skip)]
@@ -42,12 +42,12 @@ pub struct Brief {
     status: RetrievalStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
     evidence_is: Option<&'static str>,
-    evidence: Vec<Citation>,
+    evidence: Vec<BriefCitation>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
 }
 
-/// The request whose result [`Brief::new`] needs.
+/// The request whose result [`RetrievalBrief::new`] needs.
 pub fn request(asked: Retrieve) -> Retrieve {
     Retrieve { selection: asked.selection.or(Some(Selection::Relevance)), observe: Some(true), ..asked }
 }
@@ -80,13 +80,13 @@ impl Size {
     }
 }
 
-impl Brief {
+impl RetrievalBrief {
     /// Chooses from the candidates afresh, because citations are far smaller than the operation's evidence.
     pub fn new(retrieval: &Retrieval, reader: &Reader) -> Self {
         let budget = retrieval.budget;
         let limit = Size { text: budget.max_bytes, json: budget.max_bytes };
         let candidates = retrieval.observed_candidates.as_deref().unwrap_or(&retrieval.evidence);
-        let mut brief = Brief {
+        let mut brief = RetrievalBrief {
             space_id: (!retrieval.space_id.is_empty()).then(|| retrieval.space_id.clone()),
             heading: format!("Evidence from {} ({CAUTION}):", preview(&retrieval.diagnostics.searched.space, 40)),
             status: RetrievalStatus::Evidence,
@@ -98,7 +98,7 @@ impl Brief {
         let question = Question::new(&retrieval.plan.task);
         let mut room = limit.minus(brief.size(reader));
         for evidence in retrieval.selection.order(candidates) {
-            let whole = Citation::new(evidence).cut(&question, budget.source_bytes);
+            let whole = BriefCitation::new(evidence).cut(&question, budget.source_bytes);
             let Some(citation) = fit(whole, &question, reader, room, brief.evidence.is_empty()) else { continue };
             room = room.minus(citation_size(&citation, reader));
             brief.evidence.push(citation);
@@ -145,12 +145,12 @@ impl Brief {
         if !self.heading.is_empty() {
             paragraphs.push(format!("{}\n", self.heading));
         }
-        paragraphs.extend(self.evidence.iter().map(Citation::to_text));
+        paragraphs.extend(self.evidence.iter().map(BriefCitation::to_text));
         let notes = self.notes.join("\n");
         if !notes.is_empty() {
             paragraphs.push(notes + "\n");
         }
-        harmless(&paragraphs.join("\n")).into_owned()
+        printable(&paragraphs.join("\n")).into_owned()
     }
 
     pub fn to_structured(&self) -> Value {
@@ -159,7 +159,7 @@ impl Brief {
 }
 
 /// With the blank line or comma that comes before it.
-fn citation_size(citation: &Citation, reader: &Reader) -> Size {
+fn citation_size(citation: &BriefCitation, reader: &Reader) -> Size {
     let json = match reader {
         Reader::Agent => json::size(citation) + 1,
         Reader::Person(_) => 0,
@@ -168,12 +168,18 @@ fn citation_size(citation: &Citation, reader: &Reader) -> Size {
 }
 
 /// The citation, cut to `room` if it must be. Only the first is kept however little of it fits.
-fn fit(whole: Citation, question: &Question, reader: &Reader, room: Size, is_first: bool) -> Option<Citation> {
-    let fits = |citation: &Citation| citation_size(citation, reader).fits_in(room);
+fn fit(
+    whole: BriefCitation,
+    question: &Question,
+    reader: &Reader,
+    room: Size,
+    is_first: bool,
+) -> Option<BriefCitation> {
+    let fits = |citation: &BriefCitation| citation_size(citation, reader).fits_in(room);
     if fits(&whole) {
         return Some(whole);
     }
-    let shorten = |citation: &Citation, min_length: usize| {
+    let shorten = |citation: &BriefCitation, min_length: usize| {
         let full_length = citation.words().len();
         let length = longest_fit(full_length.min(room.text), |length| fits(&citation.cut(question, length)))?;
         let cut = citation.cut(question, length);
@@ -181,8 +187,8 @@ fn fit(whole: Citation, question: &Question, reader: &Reader, room: Size, is_fir
     };
     if is_first {
         shorten(&whole, 40).or_else(|| shorten(&whole.bare(), 1))
-    } else if room.text > SHORTEST_EXCERPT {
-        shorten(&whole, SHORTEST_EXCERPT)
+    } else if room.text > MIN_EXCERPT {
+        shorten(&whole, MIN_EXCERPT)
     } else {
         None
     }

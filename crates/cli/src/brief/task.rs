@@ -3,7 +3,7 @@
 use keepsake_engine::internal::{json, preview};
 use keepsake_engine::{FileState, Handle, PremiseState, Ran, Reference, Resumed, TaskPremise};
 
-use super::{Brief, Reader, quoted};
+use super::{Reader, RetrievalBrief, quoted};
 use crate::output::{count, json_name};
 
 pub fn handle(handle: &Handle) -> String {
@@ -27,7 +27,7 @@ pub fn ran(ran: &Ran, reader: &Reader) -> String {
     // Only what was selected became a premise, so only that is shown.
     let mut selected = ran.retrieval.retrieval.clone();
     selected.observed_candidates = None;
-    format!("{}\n{}", handle(&ran.handle), Brief::new(&selected, reader).to_text())
+    format!("{}\n{}", handle(&ran.handle), RetrievalBrief::new(&selected, reader).to_text())
 }
 
 pub fn resumed(resumed: &Resumed, reader: &Reader) -> String {
@@ -49,7 +49,7 @@ pub fn resumed(resumed: &Resumed, reader: &Reader) -> String {
         );
     }
     if let Some(retrieval) = &resumed.retrieval {
-        text += &format!("\n{}", Brief::new(retrieval, reader).to_text());
+        text += &format!("\n{}", RetrievalBrief::new(retrieval, reader).to_text());
     }
     text
 }

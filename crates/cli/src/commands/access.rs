@@ -12,12 +12,12 @@ use tempfile::NamedTempFile;
 
 use crate::app::App;
 use crate::input::{choice, duration, json_object_or_file, scope};
-use crate::output::{Outcome, shell_word};
+use crate::output::{CommandResult, shell_word};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum AccessCommand {
     /// Issue a token for `serve`, and write it to a file
-    Init(Init),
+    Init(InitArgs),
     /// List the tokens that were issued
     Credentials,
     /// Make a token stop working
@@ -43,15 +43,15 @@ fn role(text: &str) -> std::result::Result<Option<Role>, String> {
     choice(text).map(Some).map_err(|_| "use reader, writer or none".into())
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Outcome {
+impl AccessCommand {
+    pub fn run(self, app: &App) -> CommandResult {
         match self {
-            Command::Init(command) => command.run(app),
-            Command::Credentials => list(app),
-            Command::Revoke { credential } => {
+            Self::Init(command) => command.run(app),
+            Self::Credentials => list(app),
+            Self::Revoke { credential } => {
                 app.show(&app.engine.revoke_credential(&credential)?, |revoked| format!("Revoked {}.\n", revoked.id))
             }
-            Command::Grant { principal, role } => {
+            Self::Grant { principal, role } => {
                 let receipt = app.run(engine::Grant { principal_id: principal.clone(), role })?;
                 let may = match role {
                     Some(Role::Reader) => "read",
@@ -65,7 +65,7 @@ impl Command {
 }
 
 #[derive(Args)]
-pub struct Init {
+pub struct InitArgs {
     /// Who it is for. The same name again means the same principal and private space
     #[arg(long, required_unless_present = "owner")]
     name: Option<String>,
@@ -84,8 +84,8 @@ pub struct Init {
     scopes: Vec<Scope>,
 }
 
-impl Init {
-    fn run(self, app: &App) -> Outcome {
+impl InitArgs {
+    fn run(self, app: &App) -> CommandResult {
         let path = &self.credentials;
         let file = temporary_file_for(path).map_err(|error| error.at(path.display()))?;
         let name = self.name.or_else(|| app.globals.space.clone()).unwrap_or_else(|| "personal".into());
@@ -142,7 +142,7 @@ struct NamedCredential {
     name: Option<String>,
 }
 
-fn list(app: &App) -> Outcome {
+fn list(app: &App) -> CommandResult {
     let all: Vec<_> =
         app.engine.credentials()?.into_iter().map(|(credential, name)| NamedCredential { credential, name }).collect();
     app.show(&json!({ "credentials": all }), |_| {

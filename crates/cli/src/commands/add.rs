@@ -5,12 +5,12 @@ use keepsake_engine::{self as engine, Added, Format, Result};
 
 use crate::app::App;
 use crate::input::{choice, spool_stdin, take_stdin};
-use crate::output::{Failure, Outcome, count, warn};
+use crate::output::{CommandError, CommandResult, count, warn};
 
 const NAMED_FILES: usize = 10;
 
 #[derive(Args)]
-pub struct Add {
+pub struct AddArgs {
     /// Files and folders; - is standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -19,8 +19,8 @@ pub struct Add {
     format: Option<Format>,
 }
 
-impl Add {
-    pub fn run(self, app: &App) -> Outcome {
+impl AddArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let added = add(app, self.paths, self.format)?;
         app.show(&added, |added| {
             format!("{}\nAsk about it: {}\n", summary(added), app.command("retrieve \"QUESTION\""))
@@ -66,8 +66,8 @@ fn warn_of_problems(added: &Added) {
     }
 }
 
-pub fn outcome(added: &Added) -> Outcome {
-    if added.failed.is_empty() { Ok(()) } else { Err(Failure::Partial) }
+pub fn outcome(added: &Added) -> CommandResult {
+    if added.failed.is_empty() { Ok(()) } else { Err(CommandError::Partial) }
 }
 
 pub fn summary(added: &Added) -> String {

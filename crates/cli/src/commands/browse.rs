@@ -7,13 +7,13 @@ use keepsake_engine::{
     SourceView,
 };
 
-use super::flags::Filters;
+use super::flags::FilterArgs;
 use crate::app::App;
 use crate::brief::opening;
-use crate::output::{Outcome, joined};
+use crate::output::{CommandResult, joined};
 
 #[derive(Args)]
-pub struct List {
+pub struct ListArgs {
     /// Only notes
     #[arg(long, conflicts_with = "sources")]
     notes: bool,
@@ -33,12 +33,12 @@ pub struct List {
     #[arg(long)]
     cursor: Option<String>,
     #[command(flatten)]
-    filters: Filters,
+    filters: FilterArgs,
 }
 
-impl List {
-    pub fn run(self, app: &App) -> Outcome {
-        let Filters { session, author, kind: record_type, since, until } = self.filters;
+impl ListArgs {
+    pub fn run(self, app: &App) -> CommandResult {
+        let FilterArgs { session, author, kind: record_type, since, until } = self.filters;
         let kind = if self.notes {
             Some(ItemKind::Record)
         } else if self.sources {
@@ -90,7 +90,7 @@ fn entry_line(entry: &Entry) -> String {
 }
 
 #[derive(Args)]
-pub struct Get {
+pub struct GetArgs {
     /// An id, a note's key, or an added file's path
     id: String,
     /// An earlier version of a note
@@ -107,8 +107,8 @@ fn lines(text: &str) -> Result<Lines, &'static str> {
     Ok(Lines { from: number(from)?, to: number(to)? })
 }
 
-impl Get {
-    pub fn run(self, app: &App) -> Outcome {
+impl GetArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let got =
             app.run(engine::Get { id: self.id, version: self.version, lines: self.lines, start: None, whole: true })?;
         app.show(&got, |got| match got {
@@ -203,7 +203,7 @@ fn source_page(app: &App, source: &SourceView) -> String {
 }
 
 #[derive(Args)]
-pub struct History {
+pub struct HistoryArgs {
     /// An id, a note's key, or an added file's path
     id: String,
     /// From 1 to 100 [default: 20]
@@ -214,8 +214,8 @@ pub struct History {
     before: Option<i64>,
 }
 
-impl History {
-    pub fn run(self, app: &App) -> Outcome {
+impl HistoryArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let past = app.run(engine::History { id: self.id, limit: self.limit, before: self.before })?;
         app.show(&past, |past| history_page(app, past))
     }
@@ -246,7 +246,7 @@ pub fn places(pins: &[engine::FilePin]) -> String {
     pins.iter().map(place).collect::<Vec<_>>().join(", ")
 }
 
-pub fn brief(app: &App) -> Outcome {
+pub fn brief(app: &App) -> CommandResult {
     app.show(&app.run(engine::Brief::default())?, |briefing| {
         let (text, _) = opening::render(briefing);
         if text.is_empty() {

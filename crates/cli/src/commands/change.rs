@@ -5,10 +5,10 @@ use keepsake_engine::internal::json;
 use keepsake_engine::{self as engine, Code, Error, Freshness, Got, Record, Result};
 
 use super::browse::places;
-use super::remember::{Fields, warn_of_credential};
+use super::remember::{NoteArgs, warn_of_credential};
 use crate::app::App;
 use crate::input::text_or_stdin;
-use crate::output::Outcome;
+use crate::output::CommandResult;
 
 pub fn current(app: &App, id: &str) -> Result<Record> {
     match app.run(engine::Get { id: id.to_owned(), ..Default::default() })? {
@@ -19,7 +19,7 @@ pub fn current(app: &App, id: &str) -> Result<Record> {
 }
 
 #[derive(Args)]
-pub struct Revise {
+pub struct ReviseArgs {
     /// The note's id or key
     id: String,
     /// The new text; - is standard input [default: unchanged]
@@ -29,11 +29,11 @@ pub struct Revise {
     #[arg(long, value_name = "N")]
     expected_version: Option<i64>,
     #[command(flatten)]
-    fields: Fields,
+    fields: NoteArgs,
 }
 
-impl Revise {
-    pub fn run(self, app: &App) -> Outcome {
+impl ReviseArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let before = current(app, &self.id)?;
         let content = match self.text.clone() {
             Some(text) => text_or_stdin(text)?,
@@ -63,7 +63,7 @@ impl Revise {
 }
 
 #[derive(Args)]
-pub struct Reaffirm {
+pub struct ReaffirmArgs {
     /// The note's id or key
     id: String,
     /// New text, if it needs any; - is standard input
@@ -71,8 +71,8 @@ pub struct Reaffirm {
     text: Option<String>,
 }
 
-impl Reaffirm {
-    pub fn run(self, app: &App) -> Outcome {
+impl ReaffirmArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let before = current(app, &self.id)?;
         let mut premises = Vec::new();
         for id in &before.depends_on {
@@ -106,7 +106,7 @@ impl Reaffirm {
 }
 
 #[derive(Args)]
-pub struct Retract {
+pub struct RetractArgs {
     /// The note's id or key
     id: String,
     /// Why, for the history
@@ -117,8 +117,8 @@ pub struct Retract {
     undo: bool,
 }
 
-impl Retract {
-    pub fn run(self, app: &App) -> Outcome {
+impl RetractArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         if self.undo {
             return app.show(&app.run(engine::Restore { id: self.id })?, |saved| format!("Restored {}.\n", saved.id));
         }
@@ -130,7 +130,7 @@ impl Retract {
 }
 
 #[derive(Args)]
-pub struct Pin {
+pub struct PinArgs {
     /// The note's id or key
     id: String,
     /// Stop showing it there
@@ -138,8 +138,8 @@ pub struct Pin {
     undo: bool,
 }
 
-impl Pin {
-    pub fn run(self, app: &App) -> Outcome {
+impl PinArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let verb = if self.undo { "Unpinned" } else { "Pinned" };
         let saved = app.run(engine::Pin { id: self.id, undo: self.undo })?;
         app.show(&saved, |saved| format!("{verb} {}.\nSee the brief: {}\n", saved.id, app.command("brief")))

@@ -6,8 +6,8 @@ use clap::Args;
 use keepsake_engine::Copied;
 
 use crate::app::App;
-use crate::output::{Outcome, count, shell_word};
-use crate::progress::Bar;
+use crate::output::{CommandResult, count, shell_word};
+use crate::progress::DelayedBar;
 use crate::settings::Globals;
 
 fn summary(copied: &Copied) -> String {
@@ -21,14 +21,14 @@ fn summary(copied: &Copied) -> String {
 }
 
 #[derive(Args)]
-pub struct Backup {
+pub struct BackupArgs {
     /// A new file, which becomes a SQLite store
     file: PathBuf,
 }
 
-impl Backup {
-    pub fn run(self, app: &App) -> Outcome {
-        let bar = Bar::default();
+impl BackupArgs {
+    pub fn run(self, app: &App) -> CommandResult {
+        let bar = DelayedBar::default();
         let copied = app.engine.back_up(&self.file, &|progress| bar.show(progress))?;
         drop(bar);
         let file = shell_word(&self.file.display().to_string());
@@ -39,14 +39,14 @@ impl Backup {
 }
 
 #[derive(Args)]
-pub struct Migrate {
+pub struct MigrateArgs {
     /// An empty store: a postgres:// URL, or a SQLite file
     #[arg(long, value_name = "PATH|URL")]
     to: String,
 }
 
-impl Migrate {
-    pub fn run(self, app: &App) -> Outcome {
+impl MigrateArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         // A store of the default name is a home folder's, and a backup's documents belong beside it.
         let path = Path::new(&self.to);
         let home = match path.parent() {
@@ -54,7 +54,7 @@ impl Migrate {
             _ => app.globals.home.clone(),
         };
         let target = Globals { db: Some(self.to), url: None, home, ..app.globals.clone() };
-        let bar = Bar::default();
+        let bar = DelayedBar::default();
         let copied = app.engine.copy_to(target.options()?, &|progress| bar.show(progress))?;
         drop(bar);
         app.show(&copied, |copied| {

@@ -5,12 +5,12 @@ use serde_json::json;
 
 use crate::app::App;
 use crate::compat;
-use crate::hook::Record;
+use crate::hook::HookStatus;
 use crate::hosts::Host;
-use crate::output::{Outcome, joined, json_name};
+use crate::output::{CommandResult, joined, json_name};
 
 #[derive(Args)]
-pub struct Doctor {
+pub struct DoctorArgs {
     /// Run only the check with this id
     #[arg(long, value_name = "ID")]
     check: Option<String>,
@@ -19,12 +19,12 @@ pub struct Doctor {
     project: Option<String>,
 }
 
-impl Doctor {
+impl DoctorArgs {
     /// Findings are the answer, so they do not make it fail.
-    pub fn run(self, app: &App) -> Outcome {
+    pub fn run(self, app: &App) -> CommandResult {
         let home = app.globals.home().unwrap_or_default();
         let mut hooks: Vec<Check> =
-            Host::ALL.into_iter().filter_map(|host| hook_check(host, Record::read(&home, host))).collect();
+            Host::ALL.into_iter().filter_map(|host| hook_check(host, HookStatus::read(&home, host))).collect();
         if let Some(wanted) = &self.check {
             hooks.retain(|check| check.check_id == *wanted);
         }
@@ -60,11 +60,11 @@ fn describe(app: &App, diagnosis: &Diagnosis, has_no_hooks: bool) -> String {
 }
 
 /// None for a host whose hooks have never run.
-fn hook_check(host: Host, record: Record) -> Option<Check> {
+fn hook_check(host: Host, status: HookStatus) -> Option<Check> {
     const WHY: &str = "A hook never stops its host, so its failures are easy to miss.";
     let id = format!("hook_{}", host.name().replace('-', "_"));
-    let success = record.last_success.map(|at| format!("Last success: {} UTC.", time::show(at)));
-    let failure = record
+    let success = status.last_success.map(|at| format!("Last success: {} UTC.", time::show(at)));
+    let failure = status
         .last_failure
         .as_ref()
         .map(|failure| format!("Last failure: {} UTC, {}.", time::show(failure.at), failure.message));
@@ -72,12 +72,12 @@ fn hook_check(host: Host, record: Record) -> Option<Check> {
     if message.is_empty() {
         return None;
     }
-    let check = match record.last_failure.as_ref() {
-        Some(failure) if Some(failure.at) >= record.last_success => Check {
+    let check = match status.last_failure.as_ref() {
+        Some(failure) if Some(failure.at) >= status.last_success => Check {
             reason_code: "hook_failed".into(),
             ..Check::failed(&id, WHY, Health::Warning, &Error::new(Code::Internal, message).with_next(&failure.next))
         },
         _ => Check::passed(&id, WHY, message),
     };
-    Some(Check { evidence: json!(record), ..check })
+    Some(Check { evidence: json!(status), ..check })
 }

@@ -3,12 +3,12 @@ use keepsake_engine::internal::preview;
 use keepsake_engine::{self as engine, Forgotten, Got};
 
 use crate::app::App;
-use crate::output::{Outcome, count, shell_word};
+use crate::output::{CommandResult, count, shell_word};
 
 const NAMED_ITEMS: usize = 50;
 
 #[derive(Args)]
-pub struct Forget {
+pub struct ForgetArgs {
     /// Ids of notes, sources or tasks, keys, or paths of files, folders or transcripts. A file goes with every version
     #[arg(required = true, value_name = "ID")]
     ids: Vec<String>,
@@ -20,8 +20,8 @@ pub struct Forget {
     dry_run: bool,
 }
 
-impl Forget {
-    pub fn run(self, app: &App) -> Outcome {
+impl ForgetArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let forgotten = app.run(engine::Forget {
             ids: self.ids.clone(),
             with_sources: self.with_sources,

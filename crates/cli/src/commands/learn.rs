@@ -10,12 +10,12 @@ use keepsake_engine::{self as engine, Kept, Learned, ProposalList, ProposalState
 use crate::app::App;
 use crate::config::PROPOSAL_KINDS;
 use crate::input::{choice, json_object_or_file, spool_stdin, take_stdin};
-use crate::output::{Failure, Outcome, count, joined, json_name, warn};
+use crate::output::{CommandError, CommandResult, count, joined, json_name, warn};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum LearnCommand {
     /// Store agents' transcripts, and propose what their events prove
-    Learn(Learn),
+    Learn(LearnArgs),
     /// Show what waits for review, each as a diff beside its evidence
     Proposals {
         /// proposed, quarantined, approved or rejected [default: the first two]
@@ -44,7 +44,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Learn {
+pub struct LearnArgs {
     /// Transcripts, or folders of them such as ~/.claude/projects; - is standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -60,20 +60,20 @@ pub struct Learn {
     approve: Option<Vec<String>>,
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Outcome {
+impl LearnCommand {
+    pub fn run(self, app: &App) -> CommandResult {
         match self {
-            Command::Learn(command) => command.run(app),
-            Command::Proposals { state, limit, cursor } => {
+            Self::Learn(command) => command.run(app),
+            Self::Proposals { state, limit, cursor } => {
                 app.show(&app.run(engine::Proposals { state, limit, cursor })?, |list| listing(app, list, state))
             }
-            Command::Approve { ids, force } => {
+            Self::Approve { ids, force } => {
                 for id in ids {
                     app.show(&app.run(engine::Approve { id, force })?, describe_review)?;
                 }
                 Ok(())
             }
-            Command::Reject { ids } => {
+            Self::Reject { ids } => {
                 for id in ids {
                     app.show(&app.run(engine::Reject { id })?, describe_review)?;
                 }
@@ -83,8 +83,8 @@ impl Command {
     }
 }
 
-impl Learn {
-    fn run(mut self, app: &App) -> Outcome {
+impl LearnArgs {
+    fn run(mut self, app: &App) -> CommandResult {
         let config = app.globals.config()?;
         let reads_stdin = take_stdin(&mut self.paths);
         let learned = app.run(engine::Learn {
@@ -106,7 +106,7 @@ impl Learn {
             }
         }
         app.show(&learned, |learned| summary(learned) + &review_commands(app, learned))?;
-        if learned.failed.is_empty() { Ok(()) } else { Err(Failure::Partial) }
+        if learned.failed.is_empty() { Ok(()) } else { Err(CommandError::Partial) }
     }
 }
 

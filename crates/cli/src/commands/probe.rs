@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use crate::compat;
 use crate::mcp::DISABLED;
-use crate::output::{self, Outcome};
-use crate::settings::{Globals, Store};
+use crate::output::{self, CommandResult};
+use crate::settings::{Globals, StoreLocation};
 use crate::subprocess::{self, Finished, Stopped, mcp_input, own_command};
 
 const SHORT: Duration = Duration::from_secs(4);
@@ -18,7 +18,7 @@ const LONG: Duration = Duration::from_secs(10);
 const CEILING: Duration = Duration::from_secs(30);
 
 /// What a check found, in words.
-type Verdict = Result<String, ProbeFailure>;
+type ProbeResult = Result<String, ProbeFailure>;
 
 struct ProbeFailure {
     /// A stable code, for scripts.
@@ -30,9 +30,9 @@ fn failure(reason: &'static str, detail: impl Into<String>) -> ProbeFailure {
     ProbeFailure { reason, detail: detail.into() }
 }
 
-type Examine = fn(&Globals) -> Verdict;
+type ProbeFn = fn(&Globals) -> ProbeResult;
 
-const CHECKS: [(&str, Examine); 5] = [
+const CHECKS: [(&str, ProbeFn); 5] = [
     ("http-health", http_health),
     ("mcp-runner", mcp_runner),
     ("binary-version", binary_version),
@@ -41,7 +41,7 @@ const CHECKS: [(&str, Examine); 5] = [
 ];
 
 #[derive(Serialize)]
-struct Check {
+struct ProbeReport {
     id: &'static str,
     status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,8 +49,8 @@ struct Check {
     detail: String,
 }
 
-impl Check {
-    fn new(id: &'static str, result: Verdict) -> Self {
+impl ProbeReport {
+    fn new(id: &'static str, result: ProbeResult) -> Self {
         match result {
             Ok(detail) => Self { id, status: "ok", reason: None, detail: preview(&detail, 400) },
             Err(ProbeFailure { reason, detail }) => {
@@ -67,7 +67,7 @@ impl Check {
     }
 }
 
-pub fn run(globals: &Globals) -> Outcome {
+pub fn run(globals: &Globals) -> CommandResult {
     let deadline = Instant::now() + CEILING;
     let checks = run_checks(globals, deadline);
     let degraded: Vec<&str> = checks.iter().filter(|check| check.reason.is_some()).map(|check| check.id).collect();
@@ -83,17 +83,17 @@ pub fn run(globals: &Globals) -> Outcome {
         format!("{report}\n")
     } else {
         let mut text = format!("MEMORY PROBE — {verdict}\n");
-        text.extend(checks.iter().map(Check::line));
+        text.extend(checks.iter().map(ProbeReport::line));
         if !degraded.is_empty() {
             text += &format!("Degraded: {}\n", degraded.join(", "));
         }
         text
     };
-    let _ = output::print(&output::harmless(&report));
+    let _ = output::print(&output::printable(&report));
     Ok(())
 }
 
-fn run_checks(globals: &Globals, deadline: Instant) -> Vec<Check> {
+fn run_checks(globals: &Globals, deadline: Instant) -> Vec<ProbeReport> {
     let mut running = Vec::new();
     for (id, check) in CHECKS {
         let (sender, receiver) = mpsc::channel();
@@ -108,15 +108,18 @@ fn run_checks(globals: &Globals, deadline: Instant) -> Vec<Check> {
             Err(RecvTimeoutError::Timeout) => Err(failure("timeout", "the check did not finish")),
             Err(RecvTimeoutError::Disconnected) => Err(failure("probe-error", "the check did not finish")),
         };
-        checks.push(Check::new(id, result));
+        checks.push(ProbeReport::new(id, result));
     }
     checks
 }
 
-fn http_health(globals: &Globals) -> Verdict {
+fn http_health(globals: &Globals) -> ProbeResult {
     let own = globals.config().map_err(|error| failure("probe-error", error.to_string()))?.serve.configured_url();
-    let team =
-        if let Ok(Store::Server(url)) = globals.store() { Some(url.trim_end_matches('/').to_owned()) } else { None };
+    let team = if let Ok(StoreLocation::Server(url)) = globals.store() {
+        Some(url.trim_end_matches('/').to_owned())
+    } else {
+        None
+    };
     let Some(url) = team.or(own) else {
         return Ok("no server is configured, and none is needed".into());
     };
@@ -148,7 +151,7 @@ fn run_self(
     input: &str,
     limit: Duration,
     [missing, failed]: [&'static str; 2],
-) -> Verdict {
+) -> ProbeResult {
     match subprocess::run(own_command(globals, arguments), input, limit) {
         Ok(Finished { succeeded: true, stdout, .. }) => Ok(stdout),
         Ok(Finished { stderr, .. }) => Err(failure(failed, stderr)),
@@ -159,7 +162,7 @@ fn run_self(
     }
 }
 
-fn mcp_runner(globals: &Globals) -> Verdict {
+fn mcp_runner(globals: &Globals) -> ProbeResult {
     let output =
         run_self(globals, &["mcp", "--tools=agent"], &mcp_input(&[]), SHORT, ["runner-missing", "runner-error"])?;
     let first: Value = output.lines().next().and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default();
@@ -172,7 +175,7 @@ fn mcp_runner(globals: &Globals) -> Verdict {
     }
 }
 
-fn binary_version(globals: &Globals) -> Verdict {
+fn binary_version(globals: &Globals) -> ProbeResult {
     let output = run_self(globals, &["--version"], "", SHORT, ["binary-missing", "binary-unreadable"])?;
     let is_version = |word: &&str| {
         word.split('.').take(3).filter(|part| part.starts_with(|c: char| c.is_ascii_digit())).count() == 3
@@ -183,8 +186,8 @@ fn binary_version(globals: &Globals) -> Verdict {
     }
 }
 
-fn sync_staleness(globals: &Globals) -> Verdict {
-    if let Ok(Store::Server(_)) = globals.store() {
+fn sync_staleness(globals: &Globals) -> ProbeResult {
+    if let Ok(StoreLocation::Server(_)) = globals.store() {
         return Ok("chunks are not imported through a server".into());
     }
     let output = run_self(globals, &["sync", "--status", "--json"], "", LONG, ["binary-missing", "sync-unreadable"])?;
@@ -198,7 +201,7 @@ fn sync_staleness(globals: &Globals) -> Verdict {
 }
 
 /// The store's own faults are reported here too. A hook that failed does not make memory untrustworthy.
-fn doctor(globals: &Globals) -> Verdict {
+fn doctor(globals: &Globals) -> ProbeResult {
     let request = format!(r#"{{"operation": "{}"}}"#, compat::DOCTOR_OPERATION);
     let output = run_self(globals, &["api", &request], "", LONG, ["binary-missing", "doctor-unreadable"])?;
     let Diagnosis { status, checks, .. } =

@@ -5,12 +5,12 @@ use keepsake_engine::internal::{json, parse, preview};
 use keepsake_engine::{self as engine, Compared, Recipe, Record, Result};
 
 use crate::app::App;
-use crate::brief::{Brief, Reader};
+use crate::brief::{Reader, RetrievalBrief};
 use crate::input::{json_object_or_file, text_or_stdin};
-use crate::output::{Outcome, count, shell_word};
+use crate::output::{CommandResult, count, shell_word};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum RecipesCommand {
     /// List the saved retrieval recipes
     Recipes {
         /// From the page before
@@ -40,21 +40,21 @@ pub enum Command {
     },
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Outcome {
+impl RecipesCommand {
+    pub fn run(self, app: &App) -> CommandResult {
         match self {
-            Command::Recipes { cursor } => list(app, cursor),
-            Command::Recipe { id, version, question } => {
+            Self::Recipes { cursor } => list(app, cursor),
+            Self::Recipe { id, version, question } => {
                 let task = text_or_stdin(question.join(" "))?;
                 let found = app.run(engine::UseRecipe { id, version, task, journal_space_id: None })?;
-                app.show(&found, |found| Brief::new(&found.retrieval, &Reader::person(app)).to_text())
+                app.show(&found, |found| RetrievalBrief::new(&found.retrieval, &Reader::person(app)).to_text())
             }
-            Command::RecipeSave { recipe } => {
+            Self::RecipeSave { recipe } => {
                 let saved = app.run(engine::SaveRecipe { recipe: read_recipe(recipe)?, journal_space_id: None })?;
                 let next = app.command(&format!("recipe {} {} QUESTION", saved.id, saved.version.unwrap_or(1)));
                 app.show(&saved, |saved| format!("Saved the recipe as {}.\nNext: {next}\n", saved.id))
             }
-            Command::RecipeCompare { episode, recipes } => compare(app, episode, recipes),
+            Self::RecipeCompare { episode, recipes } => compare(app, episode, recipes),
         }
     }
 }
@@ -73,7 +73,7 @@ fn describe(record: &Record) -> String {
     format!("{} v{}  {}\n", preview(&record.id, 128), record.version, preview(&summary, 300))
 }
 
-fn list(app: &App, cursor: Option<String>) -> Outcome {
+fn list(app: &App, cursor: Option<String>) -> CommandResult {
     app.show(&app.run(engine::Recipes { cursor, journal_space_id: None })?, |page| {
         if page.results.is_empty() {
             return format!("There are no recipes here.\nNext: {}\n", app.command("recipe-save JSON"));
@@ -86,7 +86,7 @@ fn list(app: &App, cursor: Option<String>) -> Outcome {
     })
 }
 
-fn compare(app: &App, episode: String, recipes: Vec<String>) -> Outcome {
+fn compare(app: &App, episode: String, recipes: Vec<String>) -> CommandResult {
     let observation = json_object_or_file(episode)?;
     let recipes = recipes.into_iter().map(read_recipe).collect::<Result<_>>()?;
     app.show(&app.run(engine::CompareRecipes { observation, recipes })?, |comparison| {

@@ -4,11 +4,11 @@ use keepsake_engine::{self as engine, Millis, RecordInput, Validity};
 
 use crate::app::App;
 use crate::brief::note;
-use crate::input::{moment, text_or_stdin};
-use crate::output::{Outcome, warn};
+use crate::input::{text_or_stdin, timestamp};
+use crate::output::{CommandResult, warn};
 
 #[derive(Args)]
-pub struct Remember {
+pub struct RememberArgs {
     /// The note; - is standard input
     #[arg(allow_hyphen_values = true)]
     text: String,
@@ -16,11 +16,11 @@ pub struct Remember {
     #[arg(long, conflicts_with = "file")]
     global: bool,
     #[command(flatten)]
-    fields: Fields,
+    fields: NoteArgs,
 }
 
 #[derive(Args)]
-pub struct Fields {
+pub struct NoteArgs {
     /// A title. A question that equals it finds the note first
     #[arg(long)]
     title: Option<String>,
@@ -46,17 +46,17 @@ pub struct Fields {
     #[arg(long, value_name = "ID")]
     depends_on: Vec<String>,
     /// When it starts to hold
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = timestamp)]
     valid_from: Option<Millis>,
     /// When it stops holding
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = timestamp)]
     valid_until: Option<Millis>,
     /// Why, for the history
     #[arg(long)]
     reason: Option<String>,
 }
 
-impl Fields {
+impl NoteArgs {
     /// A bound that is not given keeps its value in `so_far`.
     pub fn with(self, content: String, so_far: Validity) -> RecordInput {
         let validity = Validity { from: self.valid_from.or(so_far.from), until: self.valid_until.or(so_far.until) };
@@ -91,8 +91,8 @@ pub fn warn_of_credential(app: &App, content: &str, id: &str) {
     }
 }
 
-impl Remember {
-    pub fn run(self, app: &App) -> Outcome {
+impl RememberArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let content = text_or_stdin(self.text)?;
         let record = self.fields.with(content.clone(), Validity::default());
         let saved = app.run(engine::Remember {

@@ -4,14 +4,14 @@ use clap::Args;
 use keepsake_engine::{self as engine, Expansion, Millis, Requirement, Selection, Step};
 
 use super::add;
-use super::flags::Filters;
+use super::flags::FilterArgs;
 use crate::app::App;
-use crate::brief::{self, Brief, Reader};
-use crate::input::{choice, json, moment, text_or_stdin};
-use crate::output::{self, Outcome};
+use crate::brief::{self, Reader, RetrievalBrief};
+use crate::input::{choice, json, text_or_stdin, timestamp};
+use crate::output::{self, CommandResult};
 
 #[derive(Args)]
-pub struct Retrieve {
+pub struct RetrieveArgs {
     /// The question, in plain words; - is standard input
     #[arg(required = true, allow_negative_numbers = true)]
     question: Vec<String>,
@@ -31,7 +31,7 @@ pub struct Retrieve {
     #[arg(long, value_name = "ORDER", default_value = "relevance", value_parser = choice::<Selection>)]
     selection: Selection,
     /// The time at which notes must hold [default: now]
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = timestamp)]
     valid_at: Option<Millis>,
     /// Another wording to search for as well, up to 4 times
     #[arg(long, value_name = "WORDING")]
@@ -49,11 +49,11 @@ pub struct Retrieve {
     #[arg(long)]
     observe: bool,
     #[command(flatten)]
-    filters: Filters,
+    filters: FilterArgs,
 }
 
-impl Retrieve {
-    pub fn run(self, app: &App) -> Outcome {
+impl RetrieveArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let request = engine::Retrieve {
             task: text_or_stdin(self.question.join(" "))?,
             selection: Some(self.selection),
@@ -81,7 +81,7 @@ impl Retrieve {
             output::warn(&add::summary(added));
         }
         let retrieval = app.run(if app.globals.json { request } else { brief::request(request) })?;
-        app.show(&retrieval, |retrieval| Brief::new(retrieval, &Reader::person(app)).to_text())?;
+        app.show(&retrieval, |retrieval| RetrievalBrief::new(retrieval, &Reader::person(app)).to_text())?;
         match &added {
             Some(added) => add::outcome(added),
             None => Ok(()),

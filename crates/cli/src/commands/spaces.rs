@@ -4,16 +4,16 @@ use keepsake_engine::{self as engine, Code, Error, GetSpace, SpaceSummary};
 
 use super::forget::{pending_note, working_state};
 use crate::app::App;
-use crate::output::{Outcome, count, shell_word};
+use crate::output::{CommandResult, count, shell_word};
 
 #[derive(Args)]
-pub struct Spaces {
+pub struct SpacesArgs {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<SpacesCommand>,
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum SpacesCommand {
     /// List the spaces (the default)
     List,
     /// Create an empty space
@@ -45,25 +45,26 @@ fn contents(summary: &SpaceSummary) -> String {
     format!("{}, {}", count(summary.records.unwrap_or(0), "note"), count(summary.sources.unwrap_or(0), "source"))
 }
 
-impl Spaces {
-    pub fn run(self, app: &App) -> Outcome {
-        match self.action.unwrap_or(Action::List) {
-            Action::List => list(app),
-            Action::Create { name } => create(app, name),
-            Action::Rename { name, new_name } => {
+impl SpacesArgs {
+    pub fn run(self, app: &App) -> CommandResult {
+        match self.action.unwrap_or(SpacesCommand::List) {
+            SpacesCommand::List => list(app),
+            SpacesCommand::Create { name } => create(app, name),
+            SpacesCommand::Rename { name, new_name } => {
                 let receipt = app.run_in(Some(name), engine::RenameSpace { name: new_name.clone() })?;
                 app.show(&receipt, |receipt| format!("Renamed {} to {}.\n", receipt.id, new_name.trim()))
             }
-            Action::Merge { from, into } => app.show(&app.run_in(Some(into), engine::MergeSpace { from })?, |merged| {
-                super::transfer::describe(app, merged, "Moved")
-            }),
-            Action::Link { name } => link(app, name),
-            Action::Forget { name, yes } => forget(app, name, yes),
+            SpacesCommand::Merge { from, into } => app
+                .show(&app.run_in(Some(into), engine::MergeSpace { from })?, |merged| {
+                    super::transfer::describe(app, merged, "Moved")
+                }),
+            SpacesCommand::Link { name } => link(app, name),
+            SpacesCommand::Forget { name, yes } => forget(app, name, yes),
         }
     }
 }
 
-fn list(app: &App) -> Outcome {
+fn list(app: &App) -> CommandResult {
     app.show(&app.run(engine::Spaces { counts: true })?, |list| {
         if list.spaces.is_empty() {
             return format!("There are no spaces yet. The first write makes one: {}\n", app.command("remember TEXT"));
@@ -78,7 +79,7 @@ fn list(app: &App) -> Outcome {
     })
 }
 
-fn create(app: &App, name: String) -> Outcome {
+fn create(app: &App, name: String) -> CommandResult {
     // The operation lets names repeat, but here a repeat would only make --space ambiguous.
     if app.run_in(Some(name.clone()), GetSpace::default()).is_ok() {
         return Err(Error::new(Code::AlreadyExists, format!("a space named {name} exists"))
@@ -89,7 +90,7 @@ fn create(app: &App, name: String) -> Outcome {
     app.show(&receipt, |receipt| format!("Created {}. Use it with --space {}\n", receipt.id, shell_word(&name)))
 }
 
-fn link(app: &App, name: String) -> Outcome {
+fn link(app: &App, name: String) -> CommandResult {
     let project = app.project.clone()?;
     // A submodule leaves its superproject's space, which stays in use.
     let project = project.submodules().first().unwrap_or(&project).clone();
@@ -106,7 +107,7 @@ fn link(app: &App, name: String) -> Outcome {
     })
 }
 
-fn forget(app: &App, name: String, confirmed: bool) -> Outcome {
+fn forget(app: &App, name: String, confirmed: bool) -> CommandResult {
     let summary = app.run_in(Some(name), GetSpace { counts: true })?;
     let space = &summary.space;
     let request = engine::Forget {

@@ -4,16 +4,16 @@ use keepsake_engine::Project;
 use serde_json::json;
 
 use crate::config::listed_folder;
-use crate::output::{self, Outcome};
+use crate::output::{self, CommandResult};
 use crate::settings::Globals;
-use crate::setup::{Edit, unexpected};
+use crate::setup::{FileEdit, unexpected};
 
 /// Adds the working directory's repository to `disabled` in `config.toml`, or takes it out.
-pub fn run(globals: &Globals, on: bool) -> Outcome {
+pub fn run(globals: &Globals, on: bool) -> CommandResult {
     let outermost = Project::at(".".as_ref())?;
     let project = outermost.submodules().first().map_or(&outermost, |submodule| submodule);
     let root = project.home().display().to_string();
-    let mut edit = Edit::of(globals.config_file()?)?;
+    let mut edit = FileEdit::of(globals.config_file()?)?;
     edit.toml(|document| {
         let list = document.entry("disabled").or_insert(toml_edit::value(toml_edit::Array::new()));
         let list = list.as_array_mut().ok_or_else(|| unexpected("its disabled is not a list"))?;

@@ -6,10 +6,10 @@ use keepsake_engine::{self as engine, Error, Imported};
 use super::transfer::describe;
 use crate::app::App;
 use crate::compat;
-use crate::output::Outcome;
+use crate::output::CommandResult;
 
 #[derive(Args)]
-pub struct Sync {
+pub struct SyncArgs {
     /// Count the chunks that have not been imported
     #[arg(long, conflicts_with = "import")]
     status: bool,
@@ -21,8 +21,8 @@ pub struct Sync {
     all: bool,
 }
 
-impl Sync {
-    pub fn run(self, app: &App) -> Outcome {
+impl SyncArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let path = compat::chunks_folder(app.project.as_ref().ok().map(|project| project.root()));
         let status = app.run(engine::SyncStatus { path: path.clone() })?;
         if self.status {

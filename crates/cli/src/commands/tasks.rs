@@ -5,53 +5,53 @@ use keepsake_engine::internal::{json, preview};
 use keepsake_engine::{self as engine, Ending, Handle, Selection, TaskStatus, Verdict};
 use serde_json::Map;
 
-use super::flags::Journal;
+use super::flags::JournalArgs;
 use crate::app::App;
 use crate::brief::{Reader, task};
 use crate::input::{choice, json_object_or_file, text_or_stdin};
-use crate::output::{self, Outcome, json_name, shell_word};
+use crate::output::{self, CommandResult, json_name, shell_word};
 
 const RUBRIC: &str = "Whether the retrieved memory served the task, as judged by the person at the command line";
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum TasksCommand {
     /// Explain how a task is handed from one agent to the next
     Guide,
     /// Save a goal as a task that can be resumed
-    Start(Start),
+    Start(StartArgs),
     /// Retrieve evidence for a task, and keep it as its premises
-    Run(Run),
+    Run(RunArgs),
     /// Pick a task up: its next step, what changed, and fresh evidence
-    Resume(Resume),
+    Resume(ResumeArgs),
     /// Record how work on a task ended, and what comes next
-    Finish(Finish),
+    Finish(FinishArgs),
     /// Record how useful a task's evidence was
-    Feedback(Feedback),
+    Feedback(FeedbackArgs),
     /// List tasks, newest first
-    Tasks(Tasks),
+    Tasks(TasksArgs),
     /// Print a task's last run, with its evidence, as JSON
-    EpisodeExport(EpisodeExport),
+    EpisodeExport(EpisodeExportArgs),
     /// Copy an exported run into this space, as an interrupted task
-    EpisodeImport(EpisodeImport),
+    EpisodeImport(EpisodeImportArgs),
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Outcome {
+impl TasksCommand {
+    pub fn run(self, app: &App) -> CommandResult {
         match self {
-            Command::Guide => guide(app),
-            Command::Start(command) => command.run(app),
-            Command::Run(command) => command.run(app),
-            Command::Resume(command) => command.run(app),
-            Command::Finish(command) => command.run(app),
-            Command::Feedback(command) => command.run(app),
-            Command::Tasks(command) => command.run(app),
-            Command::EpisodeExport(command) => command.run(app),
-            Command::EpisodeImport(command) => command.run(app),
+            Self::Guide => guide(app),
+            Self::Start(command) => command.run(app),
+            Self::Run(command) => command.run(app),
+            Self::Resume(command) => command.run(app),
+            Self::Finish(command) => command.run(app),
+            Self::Feedback(command) => command.run(app),
+            Self::Tasks(command) => command.run(app),
+            Self::EpisodeExport(command) => command.run(app),
+            Self::EpisodeImport(command) => command.run(app),
         }
     }
 }
 
-fn next_command(app: &App, journal: &Journal, handle: &Handle) -> String {
+fn next_command(app: &App, journal: &JournalArgs, handle: &Handle) -> String {
     let id = shell_word(&handle.task_id);
     let version = handle.version;
     let next = match handle.status {
@@ -63,7 +63,7 @@ fn next_command(app: &App, journal: &Journal, handle: &Handle) -> String {
     format!("Next: {}\n", journal.command(app, &next))
 }
 
-fn show_handle(app: &App, journal: &Journal, handle: &Handle) -> Outcome {
+fn show_handle(app: &App, journal: &JournalArgs, handle: &Handle) -> CommandResult {
     let next = match handle.status {
         TaskStatus::Interrupted | TaskStatus::Failed => {
             format!("Next: {}\n", journal.command(app, &format!("resume {}", shell_word(&handle.task_id))))
@@ -73,7 +73,7 @@ fn show_handle(app: &App, journal: &Journal, handle: &Handle) -> Outcome {
     app.show(handle, |handle| task::handle(handle) + &next)
 }
 
-fn guide(app: &App) -> Outcome {
+fn guide(app: &App) -> CommandResult {
     app.show(&engine::Guide::default(), |guide| {
         let steps: String = (1..).zip(&guide.quickstart).map(|(number, step)| format!("{number}. {step}\n")).collect();
         let boundaries = guide.boundaries.join("\n");
@@ -82,7 +82,7 @@ fn guide(app: &App) -> Outcome {
 }
 
 #[derive(Args)]
-pub struct Start {
+pub struct StartArgs {
     /// What the task is to achieve; - is standard input
     #[arg(required = true)]
     goal: Vec<String>,
@@ -93,11 +93,11 @@ pub struct Start {
     #[arg(long, value_name = "STEP")]
     next: Option<String>,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl Start {
-    fn run(self, app: &App) -> Outcome {
+impl StartArgs {
+    fn run(self, app: &App) -> CommandResult {
         let goal = text_or_stdin(self.goal.join(" "))?;
         let journal_space_id = self.journal.id.clone();
         let handle = app.run(engine::Start { goal, task_id: self.id, next_action: self.next, journal_space_id })?;
@@ -106,7 +106,7 @@ impl Start {
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunArgs {
     task_id: String,
     /// The task's current version
     version: i64,
@@ -129,11 +129,11 @@ pub struct Run {
     #[arg(long)]
     key: Option<String>,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl Run {
-    fn run(self, app: &App) -> Outcome {
+impl RunArgs {
+    fn run(self, app: &App) -> CommandResult {
         let recipe = self.recipe.zip(self.recipe_version).map(|(id, version)| engine::RecipePin { id, version });
         let selection = match self.selection {
             None if recipe.is_none() => Some(Selection::Relevance),
@@ -166,17 +166,17 @@ impl Run {
 }
 
 #[derive(Args)]
-pub struct Resume {
+pub struct ResumeArgs {
     task_id: String,
     /// Leave out the fresh evidence
     #[arg(long)]
     no_retrieve: bool,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl Resume {
-    fn run(self, app: &App) -> Outcome {
+impl ResumeArgs {
+    fn run(self, app: &App) -> CommandResult {
         let resumed = app.run(engine::Resume {
             task_id: self.task_id,
             retrieve: Some(!self.no_retrieve),
@@ -189,7 +189,7 @@ impl Resume {
 }
 
 #[derive(Args)]
-pub struct Finish {
+pub struct FinishArgs {
     task_id: String,
     /// The task's current version
     version: i64,
@@ -200,11 +200,11 @@ pub struct Finish {
     #[arg(required = true)]
     next_step: Vec<String>,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl Finish {
-    fn run(self, app: &App) -> Outcome {
+impl FinishArgs {
+    fn run(self, app: &App) -> CommandResult {
         let handle = app.run(engine::Finish {
             task_id: self.task_id,
             expected_version: self.version,
@@ -217,7 +217,7 @@ impl Finish {
 }
 
 #[derive(Args)]
-pub struct Feedback {
+pub struct FeedbackArgs {
     task_id: String,
     /// helpful, unhelpful, pass, fail or unknown
     #[arg(value_parser = choice::<Verdict>)]
@@ -229,11 +229,11 @@ pub struct Feedback {
     #[arg(long, value_name = "TEXT")]
     rubric: Option<String>,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl Feedback {
-    fn run(self, app: &App) -> Outcome {
+impl FeedbackArgs {
+    fn run(self, app: &App) -> CommandResult {
         let receipt = app.run(engine::Feedback {
             task_id: self.task_id,
             rubric: self.rubric.unwrap_or_else(|| RUBRIC.into()),
@@ -248,15 +248,15 @@ impl Feedback {
 }
 
 #[derive(Args)]
-pub struct Tasks {
+pub struct TasksArgs {
     /// From the page before
     cursor: Option<String>,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl Tasks {
-    fn run(self, app: &App) -> Outcome {
+impl TasksArgs {
+    fn run(self, app: &App) -> CommandResult {
         let list = app.run(engine::Tasks { cursor: self.cursor, journal_space_id: self.journal.id.clone() })?;
         let command = |arguments: &str| self.journal.command(app, arguments);
         app.show(&list, |list| {
@@ -278,14 +278,14 @@ impl Tasks {
 }
 
 #[derive(Args)]
-pub struct EpisodeExport {
+pub struct EpisodeExportArgs {
     task_id: String,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl EpisodeExport {
-    fn run(self, app: &App) -> Outcome {
+impl EpisodeExportArgs {
+    fn run(self, app: &App) -> CommandResult {
         let observation =
             app.run(engine::ExportEpisode { task_id: self.task_id, journal_space_id: self.journal.id })?;
         output::print_json(&observation)
@@ -293,18 +293,18 @@ impl EpisodeExport {
 }
 
 #[derive(Args)]
-pub struct EpisodeImport {
+pub struct EpisodeImportArgs {
     /// What episode-export printed; - is standard input
     file: String,
     /// The new task's id [default: Keepsake chooses one]
     #[arg(long)]
     id: Option<String>,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl EpisodeImport {
-    fn run(self, app: &App) -> Outcome {
+impl EpisodeImportArgs {
+    fn run(self, app: &App) -> CommandResult {
         let handle = app.run(engine::ImportEpisode {
             observation: json_object_or_file(self.file)?,
             task_id: self.id,

@@ -9,10 +9,10 @@ use keepsake_engine::{self as engine, Imported};
 
 use crate::app::App;
 use crate::input::spool_stdin;
-use crate::output::{Outcome, count, shell_word};
+use crate::output::{CommandResult, count, shell_word};
 
 #[derive(Args)]
-pub struct Export {
+pub struct ExportArgs {
     /// Where to write; - is standard output
     file: PathBuf,
     /// Every space of yours, with its tasks, and your documents, for another machine
@@ -20,8 +20,8 @@ pub struct Export {
     all: bool,
 }
 
-impl Export {
-    pub fn run(self, app: &App) -> Outcome {
+impl ExportArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         if self.file.as_os_str() == "-" {
             app.run(engine::Export { path: self.file, all: self.all, stream: Some(Box::new(std::io::stdout())) })?;
             return Ok(());
@@ -42,7 +42,7 @@ impl Export {
 }
 
 #[derive(Args)]
-pub struct Import {
+pub struct ImportArgs {
     /// A Keepsake or Engram export, a .engram folder, an engram.db, a memory.jsonl, Claude Code's memory folder,
     /// or a MemEX graph.json; - is standard input
     path: PathBuf,
@@ -51,8 +51,8 @@ pub struct Import {
     dry_run: bool,
 }
 
-impl Import {
-    pub fn run(self, app: &App) -> Outcome {
+impl ImportArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let piped = if self.path.as_os_str() == "-" { Some(spool_stdin()?) } else { None };
         let done = app.run(engine::Import { path: self.path, piped, dry_run: self.dry_run, stay_in_project: false })?;
         app.show(&done, |done| describe(app, done, if done.dry_run { "Would import" } else { "Imported" }))

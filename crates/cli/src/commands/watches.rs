@@ -6,20 +6,20 @@ use clap::Subcommand;
 use keepsake_engine::internal::{preview, time};
 use keepsake_engine::{self as engine, Acknowledgement, ChangeFeed, Millis, Polled};
 
-use super::flags::Journal;
+use super::flags::JournalArgs;
 use crate::app::App;
 use crate::input::duration;
-use crate::output::{Outcome, joined, shell_word};
+use crate::output::{CommandResult, joined, shell_word};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum WatchesCommand {
     /// Start following changes to some notes, or to the whole space
     Watch {
         name: String,
         /// Up to 32 ids or keys [default: everything]
         ids: Vec<String>,
         #[command(flatten)]
-        journal: Journal,
+        journal: JournalArgs,
     },
     /// Show what a watch has not had acknowledged
     Poll {
@@ -31,7 +31,7 @@ pub enum Command {
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
         #[command(flatten)]
-        journal: Journal,
+        journal: JournalArgs,
     },
     /// Move a watch past what you have handled; poll prints the arguments
     Ack {
@@ -40,7 +40,7 @@ pub enum Command {
         cursor: i64,
         observed_at: Option<Millis>,
         #[command(flatten)]
-        journal: Journal,
+        journal: JournalArgs,
     },
     /// Stop a watch
     Unwatch {
@@ -48,7 +48,7 @@ pub enum Command {
         /// The watch's current version
         version: i64,
         #[command(flatten)]
-        journal: Journal,
+        journal: JournalArgs,
     },
     /// List the space's events, oldest first
     Changes {
@@ -61,21 +61,21 @@ pub enum Command {
     },
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Outcome {
-        let poll_next = |journal: &Journal, name: &str| journal.command(app, &format!("poll {}", shell_word(name)));
+impl WatchesCommand {
+    pub fn run(self, app: &App) -> CommandResult {
+        let poll_next = |journal: &JournalArgs, name: &str| journal.command(app, &format!("poll {}", shell_word(name)));
         match self {
-            Command::Watch { name, ids, journal } => {
+            Self::Watch { name, ids, journal } => {
                 let next = poll_next(&journal, &name);
                 let saved = app.run(engine::Watch { name, ids, journal_space_id: journal.id })?;
                 app.show(&saved, |_| format!("Watching from now on.\nNext: {next}\n"))
             }
-            Command::Poll { name, wait, limit, journal } => {
+            Self::Poll { name, wait, limit, journal } => {
                 let wait_ms = wait.map(|wait| wait.as_millis().try_into().unwrap_or(usize::MAX));
                 let polled = app.run(engine::Poll { name, limit, wait_ms, journal_space_id: journal.id.clone() })?;
                 app.show(&polled, |polled| describe_poll(app, &journal, polled))
             }
-            Command::Ack { name, version, cursor, observed_at, journal } => {
+            Self::Ack { name, version, cursor, observed_at, journal } => {
                 let next = poll_next(&journal, &name);
                 let saved = app.run(engine::Ack {
                     name,
@@ -86,12 +86,12 @@ impl Command {
                 })?;
                 app.show(&saved, |_| format!("Acknowledged. The watch is at version {}.\nNext: {next}\n", version + 1))
             }
-            Command::Unwatch { name, version, journal } => {
+            Self::Unwatch { name, version, journal } => {
                 let saved =
                     app.run(engine::Unwatch { name, expected_version: version, journal_space_id: journal.id })?;
                 app.show(&saved, |_| "Stopped the watch.\n".into())
             }
-            Command::Changes { cursor, limit } => {
+            Self::Changes { cursor, limit } => {
                 let feed = app.run(engine::Changes { cursor, limit, ..Default::default() })?;
                 let next = app.command(&format!("changes {}", feed.cursor));
                 app.show(&feed, |feed| format!("{}Next: {next}\n", describe_feed(feed)))
@@ -116,7 +116,7 @@ fn describe_feed(feed: &ChangeFeed) -> String {
     text
 }
 
-fn describe_poll(app: &App, journal: &Journal, polled: &Polled) -> String {
+fn describe_poll(app: &App, journal: &JournalArgs, polled: &Polled) -> String {
     let Acknowledgement { cursor, expected_version, observed_at } = polled.acknowledgement;
     let name = shell_word(&polled.name);
     let mut text = format!("Watch {name} is at version {}.\n{}", polled.version, describe_feed(&polled.changes));

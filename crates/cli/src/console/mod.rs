@@ -5,7 +5,7 @@ mod ui;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
-pub use ui::Ui;
+pub use ui::UiArgs;
 
 /// Only the page's own files may load or run, and no script may turn a string into markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \

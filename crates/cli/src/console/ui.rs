@@ -15,12 +15,12 @@ use serde_json::json;
 
 use crate::app::App;
 use crate::blocking;
-use crate::output::{self, Outcome};
+use crate::output::{self, CommandResult};
 use crate::settings::Globals;
 use crate::web::{BODY_BYTES, bearer_token, failure, input_of_body, listening, read_body, reply};
 
 #[derive(Args)]
-pub struct Ui {
+pub struct UiArgs {
     /// [default: a free one]
     #[arg(long)]
     port: Option<u16>,
@@ -42,8 +42,8 @@ fn new_token() -> String {
     format!("{:032x}", rand::random::<u128>())
 }
 
-impl Ui {
-    pub fn run(self, globals: Globals) -> Outcome {
+impl UiArgs {
+    pub fn run(self, globals: Globals) -> CommandResult {
         let folder = std::env::current_dir().unwrap_or_default();
         let options = globals.options()?.long_lived();
         let app = App::new(options, globals, Project::at(".".as_ref()), Connection::new(folder, None));

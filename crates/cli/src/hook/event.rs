@@ -9,10 +9,10 @@ use serde_json::{Map, Value, json};
 
 use crate::hosts::Host;
 
-const MOST_BYTES: u64 = 40 << 20;
+const MAX_BYTES: u64 = 40 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Moment {
+pub enum HookEventKind {
     Start,
     /// The conversation goes on, with its earlier context summarised.
     Compacted,
@@ -28,7 +28,7 @@ pub enum Moment {
     Other,
 }
 
-impl Moment {
+impl HookEventKind {
     fn of(name: &str, fields: &Value) -> Self {
         let is_from_subagent = !first_text(fields, &["agent_id"]).is_empty();
         if is_from_subagent {
@@ -51,21 +51,21 @@ impl Moment {
 }
 
 #[derive(Clone)]
-pub struct Event {
+pub struct HookEvent {
     pub host: Host,
     name: String,
-    pub moment: Moment,
+    pub kind: HookEventKind,
     pub conversation: String,
     pub folder: PathBuf,
     /// The file to learn from, if the hook is to.
     pub transcript: Option<PathBuf>,
 }
 
-impl Event {
+impl HookEvent {
     /// Reads one object, and does not wait for the input to close.
     pub fn read(host: Host, learns: bool, input: impl Read) -> Result<Self> {
         let mut objects =
-            serde_json::Deserializer::from_reader(decode(input.take(MOST_BYTES))).into_iter::<Map<String, Value>>();
+            serde_json::Deserializer::from_reader(decode(input.take(MAX_BYTES))).into_iter::<Map<String, Value>>();
         let Some(Ok(fields)) = objects.next() else {
             return Err(Error::new(Code::InvalidJson, "the event is not a JSON object")
                 .with_next("Run `keepsake setup` again for this host."));
@@ -74,31 +74,32 @@ impl Event {
         // Cursor also runs the hooks in Claude Code's settings.
         let host = if fields.get("cursor_version").is_some() { Host::Cursor } else { host };
         let name = first_text(&fields, &["hook_event_name", "hookEventName"]);
-        let moment = Moment::of(&name, &fields);
+        let kind = HookEventKind::of(&name, &fields);
         let folder = working_folder(host, &fields);
         let mut conversation = first_text(&fields, &["conversation_id", "session_id", "sessionId"]);
         if conversation.is_empty() {
             conversation = format!("{}-{}", host.name(), fingerprint(&folder));
         }
         // A turn is whole once it is answered. Other hosts' transcripts are in formats that are not read.
-        let is_due = matches!(moment, Moment::Reply(_) | Moment::End) && matches!(host, Host::ClaudeCode | Host::Codex);
+        let is_due = matches!(kind, HookEventKind::Reply(_) | HookEventKind::End)
+            && matches!(host, Host::ClaudeCode | Host::Codex);
         let path = PathBuf::from(first_text(&fields, &["transcript_path"]));
         let transcript = (learns && is_due && path.is_file()).then_some(path);
-        Ok(Self { host, name, moment, conversation, folder: folder.into(), transcript })
+        Ok(Self { host, name, kind, conversation, folder: folder.into(), transcript })
     }
 
     /// Whether the host would pass on what this event's hook prints.
-    pub fn can_speak(&self) -> bool {
-        match self.moment {
-            Moment::Start | Moment::Compacted | Moment::ToolUsed => true,
-            Moment::Prompt(_) => self.host != Host::Cursor,
+    pub fn accepts_context(&self) -> bool {
+        match self.kind {
+            HookEventKind::Start | HookEventKind::Compacted | HookEventKind::ToolUsed => true,
+            HookEventKind::Prompt(_) => self.host != Host::Cursor,
             _ => false,
         }
     }
 
     pub fn answer(&self, context: &str) -> String {
         let answer = match self.host {
-            Host::Cursor if matches!(self.moment, Moment::Prompt(_)) => json!({"continue": true}),
+            Host::Cursor if matches!(self.kind, HookEventKind::Prompt(_)) => json!({"continue": true}),
             Host::Cursor | Host::Gemini if context.is_empty() => json!({}),
             _ if context.is_empty() => return String::new(),
             Host::Cursor => json!({ "additional_context": context }),

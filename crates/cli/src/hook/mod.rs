@@ -12,23 +12,23 @@ use clap::Args;
 use keepsake_engine::internal::Connection;
 use keepsake_engine::{Code, Error, Project, Result};
 
-pub use state::Record;
+pub use state::HookStatus;
 
 use crate::app::App;
 use crate::hosts::Host;
-use crate::output::{self, Outcome};
+use crate::output::{self, CommandResult};
 use crate::settings::Globals;
-use event::{Event, Moment};
-use state::{Conversation, Held};
+use event::{HookEvent, HookEventKind};
+use state::{ConversationFile, ConversationState};
 
 /// Each is counted from the start. Git is stopped first, so that no process is left behind.
-const FOR_GIT: Duration = Duration::from_millis(450);
-const FOR_READING: Duration = Duration::from_millis(350);
-const FOR_THE_STORE: Duration = Duration::from_millis(700);
-const FOR_EVERYTHING: Duration = Duration::from_millis(850);
+const GIT_LIMIT: Duration = Duration::from_millis(450);
+const TRANSCRIPT_LIMIT: Duration = Duration::from_millis(350);
+const STORE_LIMIT: Duration = Duration::from_millis(700);
+const TOTAL_LIMIT: Duration = Duration::from_millis(850);
 
 #[derive(Args)]
-pub struct Hook {
+pub struct HookArgs {
     #[arg(ignore_case = true)]
     host: Host,
     /// Also learn from the conversation's transcript
@@ -45,52 +45,53 @@ fn gave_up() -> Error {
     Error::new(Code::Internal, "the hook gave up before it had read and answered the event")
 }
 
-impl Hook {
-    pub fn run(self, globals: Globals) -> Outcome {
+impl HookArgs {
+    pub fn run(self, globals: Globals) -> CommandResult {
         let started = Instant::now();
         let home = globals.home().ok();
-        let Hook { host, learn } = self;
+        let HookArgs { host, learn } = self;
         let (sender, receiver) = mpsc::channel();
         // On a thread, so that neither a panic nor an input that never comes can hold up the host.
-        let _ = std::thread::Builder::new().spawn(move || match Event::read(host, learn, std::io::stdin()) {
+        let _ = std::thread::Builder::new().spawn(move || match HookEvent::read(host, learn, std::io::stdin()) {
             Ok(event) => sender.send((event.host, handle(&globals, &event, started))),
             Err(error) => sender.send((host, Some(Err(error)))),
         });
-        let (host, outcome) = receiver.recv_timeout(FOR_EVERYTHING).unwrap_or_else(|_| (host, Some(Err(gave_up()))));
+        let (host, outcome) = receiver.recv_timeout(TOTAL_LIMIT).unwrap_or_else(|_| (host, Some(Err(gave_up()))));
 
         let Some(outcome) = outcome else { return Ok(()) };
         if let Err(error) = &outcome {
             output::warn(&output::describe(error));
         }
         if let Some(home) = &home {
-            let _ = Record::write(home, host, outcome.as_ref().err());
+            let _ = HookStatus::write(home, host, outcome.as_ref().err());
         }
         Ok(())
     }
 }
 
 /// Prints the answer. None if the store was not asked.
-fn handle(globals: &Globals, event: &Event, started: Instant) -> Option<Result<()>> {
+fn handle(globals: &Globals, event: &HookEvent, started: Instant) -> Option<Result<()>> {
     let config = globals.config();
-    if event.moment == Moment::Other || config.as_ref().is_ok_and(|config| config.disables(&event.folder)) {
+    if event.kind == HookEventKind::Other || config.as_ref().is_ok_and(|config| config.disables(&event.folder)) {
         let _ = output::print(&event.answer(""));
         return None;
     }
     let home = globals.home().ok();
-    let opened = home.as_ref().and_then(|home| Held::open(home, &event.conversation, started + FOR_GIT));
+    let opened = home.as_ref().and_then(|home| ConversationFile::open(home, &event.conversation, started + GIT_LIMIT));
     let (file, mut conversation) = match opened {
         Some((file, conversation)) => (Some(file), conversation),
-        None => (None, Conversation::default()),
+        None => (None, ConversationState::default()),
     };
     let mut context = String::new();
     let mut outcome = None;
-    if conversation.hear(event) {
-        outcome = Some(config.and_then(|_| consult(globals, event, started, &mut conversation, &mut context)));
+    if conversation.observe(event) {
+        outcome = Some(config.and_then(|_| ask_store(globals, event, started, &mut conversation, &mut context)));
     }
 
     // With nowhere to note that it was said, it is said only at the start.
-    let may_tell =
-        event.can_speak() && !conversation.was_told_of_failure && (file.is_some() || event.moment == Moment::Start);
+    let may_tell = event.accepts_context()
+        && !conversation.was_told_of_failure
+        && (file.is_some() || event.kind == HookEventKind::Start);
     if may_tell && let Some(Err(error)) = &outcome {
         conversation.was_told_of_failure = true;
         context +=
@@ -100,20 +101,20 @@ fn handle(globals: &Globals, event: &Event, started: Instant) -> Option<Result<(
     if let Some(file) = file {
         let _ = file.save(&conversation);
     }
-    if event.moment == Moment::End
+    if event.kind == HookEventKind::End
         && let Some(home) = &home
     {
-        state::sweep(home);
+        state::remove_expired(home);
     }
     outcome
 }
 
 /// What there is to say is kept even if the write that follows does not finish.
-fn consult(
+fn ask_store(
     globals: &Globals,
-    event: &Event,
+    event: &HookEvent,
     started: Instant,
-    conversation: &mut Conversation,
+    conversation: &mut ConversationState,
     context: &mut String,
 ) -> Result<()> {
     let (context_sender, context_receiver) = mpsc::channel();
@@ -122,8 +123,8 @@ fn consult(
     let event = event.clone();
     let mut updated = conversation.clone();
     let work = move || {
-        let app = open(globals, &event.folder, started + FOR_GIT)?;
-        let read = match updated.speak(&app, &event) {
+        let app = open(globals, &event.folder, started + GIT_LIMIT)?;
+        let read = match updated.context_for(&app, &event) {
             Ok(text) => {
                 let _ = context_sender.send((text, updated));
                 Ok(())
@@ -132,11 +133,11 @@ fn consult(
         };
         // Each step runs even if an earlier one failed.
         let tracked = turn::track(&app, &event);
-        let learned = turn::learn(&app, &event, started + FOR_READING);
+        let learned = turn::learn(&app, &event, started + TRANSCRIPT_LIMIT);
         tracked.and(read).and(learned)
     };
     std::thread::Builder::new().spawn(move || outcome_sender.send(work()))?;
-    let outcome = outcome_receiver.recv_timeout((started + FOR_THE_STORE).saturating_duration_since(Instant::now()));
+    let outcome = outcome_receiver.recv_timeout((started + STORE_LIMIT).saturating_duration_since(Instant::now()));
     if let Ok((text, updated)) = context_receiver.try_recv() {
         *context = text;
         *conversation = updated;

@@ -26,7 +26,7 @@ fn folder(home: &Path) -> std::io::Result<PathBuf> {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Conversation {
+pub struct ConversationState {
     /// The evidence that it has been shown since it was last compacted.
     pub given: BTreeSet<String>,
     /// These wait for an event at which the host passes on what a hook says.
@@ -39,10 +39,10 @@ pub struct Conversation {
 }
 
 /// A conversation's file. It is locked, so that of two deliveries of one event, the second sees the first.
-pub struct Held(File);
+pub struct ConversationFile(File);
 
-impl Held {
-    pub fn open(home: &Path, conversation: &str, deadline: Instant) -> Option<(Self, Conversation)> {
+impl ConversationFile {
+    pub fn open(home: &Path, conversation: &str, deadline: Instant) -> Option<(Self, ConversationState)> {
         let path = folder(home).ok()?.join(format!("{}.conversation", fingerprint(&conversation)));
         let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path).ok()?;
         while matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) && Instant::now() < deadline {
@@ -53,7 +53,7 @@ impl Held {
         Some((Self(file), serde_json::from_slice(&saved).unwrap_or_default()))
     }
 
-    pub fn save(mut self, conversation: &Conversation) -> std::io::Result<()> {
+    pub fn save(mut self, conversation: &ConversationState) -> std::io::Result<()> {
         let text = serde_json::to_vec(conversation)?;
         self.0.rewind()?;
         self.0.write_all(&text)?;
@@ -61,7 +61,7 @@ impl Held {
     }
 }
 
-pub fn sweep(home: &Path) {
+pub fn remove_expired(home: &Path) {
     let Ok(entries) = fs::read_dir(home.join("hooks")) else { return };
     for entry in entries.flatten() {
         let path = entry.path();
@@ -78,19 +78,19 @@ fn is_expired(path: &Path) -> bool {
 
 /// How one host's hooks last fared.
 #[derive(Serialize)]
-pub struct Record {
+pub struct HookStatus {
     pub last_success: Option<Millis>,
-    pub last_failure: Option<Failure>,
+    pub last_failure: Option<HookFailure>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Failure {
+pub struct HookFailure {
     pub at: Millis,
     pub message: String,
     pub next: String,
 }
 
-impl Record {
+impl HookStatus {
     pub fn read(home: &Path, host: Host) -> Self {
         let read = |kind: &str| fs::read(home.join(format!("hooks/{}.{kind}", host.name()))).unwrap_or_default();
         Self {
@@ -102,7 +102,7 @@ impl Record {
     pub fn write(home: &Path, host: Host, failure: Option<&Error>) -> std::io::Result<()> {
         let (kind, text) = match failure {
             Some(error) => {
-                let failure = Failure { at: now(), message: error.message().into(), next: error.next().into() };
+                let failure = HookFailure { at: now(), message: error.message().into(), next: error.next().into() };
                 ("failure", serde_json::to_string(&failure)?)
             }
             None => ("success", now().to_string()),

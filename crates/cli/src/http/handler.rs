@@ -21,7 +21,7 @@ const RELAYED_BYTES: usize = 64 << 20;
 
 /// Ids and the route's pattern. Paths and queries can hold names that a caller chose, so they are not logged.
 #[derive(Default)]
-struct LogEntry {
+struct RequestLog {
     route: &'static str,
     operation: Option<&'static str>,
     principal: Option<String>,
@@ -31,7 +31,7 @@ struct LogEntry {
 pub async fn handle(State(service): State<Arc<Service>>, request: Request) -> Response {
     let started = Instant::now();
     let method = request.method().clone();
-    let mut entry = LogEntry::default();
+    let mut entry = RequestLog::default();
     let (head, mut body) = request.into_parts();
     let outcome = respond(&service, Request::from_parts(head, &mut body), &mut entry).await;
     let error = outcome.as_ref().err().map(|error| error.code().as_str());
@@ -39,7 +39,7 @@ pub async fn handle(State(service): State<Arc<Service>>, request: Request) -> Re
         tokio::spawn(discard(body));
     }
     let response = outcome.unwrap_or_else(|error| failure(&error));
-    let LogEntry { route, operation, principal, space } = entry;
+    let RequestLog { route, operation, principal, space } = entry;
     let status = response.status().as_u16();
     service.metrics.record(operation.unwrap_or(route.trim_start_matches('/')), status, started.elapsed());
     let ms = started.elapsed().as_micros() as f64 / 1000.0;
@@ -47,7 +47,7 @@ pub async fn handle(State(service): State<Arc<Service>>, request: Request) -> Re
     response
 }
 
-async fn respond(service: &Arc<Service>, request: Request<&mut Body>, entry: &mut LogEntry) -> Result<Response> {
+async fn respond(service: &Arc<Service>, request: Request<&mut Body>, entry: &mut RequestLog) -> Result<Response> {
     let (head, body) = request.into_parts();
     let path = head.uri.path().trim_end_matches('/');
     // The paths that are not operations answer with the prefix or without it.
@@ -104,7 +104,7 @@ async fn respond_without_token(
     service: &Arc<Service>,
     method: &Method,
     path: &str,
-    entry: &mut LogEntry,
+    entry: &mut RequestLog,
 ) -> Result<Option<Response>> {
     static OPENAPI: LazyLock<String> = LazyLock::new(|| json::compact(&openapi::document()));
     let response = match (method, path) {

@@ -15,9 +15,9 @@ struct Series {
 }
 
 #[derive(Default)]
-pub struct Metrics(Mutex<BTreeMap<&'static str, Series>>);
+pub struct RequestMetrics(Mutex<BTreeMap<&'static str, Series>>);
 
-impl Metrics {
+impl RequestMetrics {
     pub fn record(&self, operation: &'static str, status: u16, took: Duration) {
         let mut all = self.0.lock();
         let seconds = took.as_secs_f64();

@@ -20,7 +20,7 @@ use tokio::sync::Notify;
 
 use crate::compat::{self, PortArgument};
 use crate::config::ServeSettings;
-use crate::output::{self, Outcome};
+use crate::output::{self, CommandResult};
 use crate::settings::Globals;
 use crate::web::listening;
 use rate::RateLimit;
@@ -30,7 +30,7 @@ use service::Service;
 const GRACE: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
-pub struct Serve {
+pub struct ServeArgs {
     #[command(flatten)]
     settings: ServeSettings,
     #[command(flatten)]
@@ -40,8 +40,8 @@ pub struct Serve {
     embeddings: Option<String>,
 }
 
-impl Serve {
-    pub fn run(self, globals: &Globals) -> Outcome {
+impl ServeArgs {
+    pub fn run(self, globals: &Globals) -> CommandResult {
         let flags = self.settings;
         let saved = globals.config()?.serve;
         let default = Quotas::default();
@@ -80,7 +80,7 @@ impl Serve {
     }
 }
 
-async fn listen(service: Arc<Service>, host: &str, port: u16, as_json: bool) -> Outcome {
+async fn listen(service: Arc<Service>, host: &str, port: u16, as_json: bool) -> CommandResult {
     let (listener, stop_requested) = listening(host, port).await?;
     let address = listener.local_addr().map_err(Error::from)?;
     if !address.ip().is_loopback() {

@@ -7,19 +7,19 @@ use keepsake_engine::{Call, Caller, Code, Engine, Error, Result};
 use serde_json::{Map, Value};
 use tokio::sync::Semaphore;
 
-use super::metrics::Metrics;
+use super::metrics::RequestMetrics;
 use super::rate::RateLimit;
 use crate::blocking;
 
 /// More requests than this queue without holding a thread or a database connection.
-const MOST_WORKING: usize = 16;
-const MOST_WAITING: usize = 256;
+const MAX_WORKING: usize = 16;
+const MAX_WAITING: usize = 256;
 
 pub struct Service {
     pub engine: Engine,
     /// The reply to `/health`.
     pub health: String,
-    pub metrics: Metrics,
+    pub metrics: RequestMetrics,
     rate_limit: RateLimit,
     working: Arc<Semaphore>,
     /// Polls that wait have their own permits, so that they cannot keep others from working.
@@ -35,9 +35,9 @@ pub struct Admitted {
 
 impl Service {
     pub fn new(engine: Engine, rate_limit: RateLimit, health: String) -> Self {
-        let working = Arc::new(Semaphore::new(MOST_WORKING));
-        let waiting = Arc::new(Semaphore::new(MOST_WAITING));
-        Self { engine, health, metrics: Metrics::default(), rate_limit, working, waiting }
+        let working = Arc::new(Semaphore::new(MAX_WORKING));
+        let waiting = Arc::new(Semaphore::new(MAX_WAITING));
+        Self { engine, health, metrics: RequestMetrics::default(), rate_limit, working, waiting }
     }
 
     pub async fn ready(self: &Arc<Self>) -> Result<()> {
@@ -49,11 +49,11 @@ impl Service {
 
     pub fn render_metrics(&self) -> String {
         self.metrics.render(&[
-            ("requests_working", "Requests at work, of at most 16.", MOST_WORKING - self.working.available_permits()),
+            ("requests_working", "Requests at work, of at most 16.", MAX_WORKING - self.working.available_permits()),
             (
                 "requests_waiting",
                 "Requests that wait for an event or a peer.",
-                MOST_WAITING - self.waiting.available_permits(),
+                MAX_WAITING - self.waiting.available_permits(),
             ),
         ])
     }
@@ -75,7 +75,7 @@ impl Service {
             Arc::clone(&self.working).acquire_owned().await.ok()
         };
         let permit = permit
-            .ok_or_else(|| Error::new(Code::RateLimited, format!("{MOST_WAITING} requests are already waiting")))?;
+            .ok_or_else(|| Error::new(Code::RateLimited, format!("{MAX_WAITING} requests are already waiting")))?;
         let service = Arc::clone(self);
         let outcome = blocking::run(move || {
             let _held = permit;

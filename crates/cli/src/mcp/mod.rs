@@ -17,20 +17,20 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
 
-pub use offered::{Answer, Arguments, Offered};
+pub use offered::{Answer, Arguments, OfferedTool};
 pub use server::{DISABLED, Runner, Server};
 
 use crate::app::App;
 use crate::blocking;
 use crate::compat::{self, ProjectFlag};
 use crate::environment::{path_variable, variable};
-use crate::output::{Outcome, warn};
+use crate::output::{CommandResult, warn};
 use crate::settings::Globals;
 
 const MESSAGE_BYTES: usize = 40 << 20;
 
 #[derive(Args)]
-pub struct Mcp {
+pub struct McpArgs {
     /// Tools and profiles, separated by commas: memory (the default), or Engram's agent, admin and all
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     tools: Vec<String>,
@@ -41,13 +41,14 @@ pub struct Mcp {
     project: ProjectFlag,
 }
 
-pub fn chosen_tools<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<Offered>> {
+pub fn chosen_tools<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<OfferedTool>> {
     let mut names: Vec<&str> = names.map(str::trim).filter(|name| !name.is_empty()).collect();
     if names.is_empty() {
         names.push(compat::default_tools());
     }
-    let tools: Vec<Offered> = Offered::all().filter(|tool| names.iter().any(|name| tool.is_chosen_by(name))).collect();
-    let unknown: Vec<&str> = names.into_iter().filter(|name| Offered::named(name).is_empty()).collect();
+    let tools: Vec<OfferedTool> =
+        OfferedTool::all().filter(|tool| names.iter().any(|name| tool.is_chosen_by(name))).collect();
+    let unknown: Vec<&str> = names.into_iter().filter(|name| OfferedTool::named(name).is_empty()).collect();
     let message = format!("there is no tool or profile named {}", unknown.join(", "));
     if tools.is_empty() {
         return Err(Error::invalid(message).with_next("Use memory, agent, admin or all, or names such as mem_save."));
@@ -58,14 +59,14 @@ pub fn chosen_tools<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<Offe
     Ok(tools)
 }
 
-impl Mcp {
+impl McpArgs {
     /// Also says whether Keepsake is turned off in the agent's folder.
-    fn open(&self, mut globals: Globals, tools: &[Offered]) -> Result<(App, bool)> {
+    fn open(&self, mut globals: Globals, tools: &[OfferedTool]) -> Result<(App, bool)> {
         // A host with no folder open passes its placeholder, or nothing.
         let candidates = [self.dir.clone(), path_variable("CLAUDE_PROJECT_DIR")];
         let named = candidates.into_iter().flatten().find(|folder| folder.is_dir());
         let folder = std::path::absolute(named.unwrap_or_else(|| ".".into()))?;
-        let speaks_engram = tools.iter().any(|tool| matches!(tool, Offered::Engram(_)));
+        let speaks_engram = tools.iter().any(|tool| matches!(tool, OfferedTool::Engram(_)));
         if let Some(space) = self.project.space(speaks_engram && globals.space.is_none())? {
             globals.space = Some(space);
         }
@@ -76,7 +77,7 @@ impl Mcp {
         Ok((App::new(options, globals, project, Connection::new(folder, host_session)), is_disabled))
     }
 
-    pub fn run(self, globals: Globals) -> Outcome {
+    pub fn run(self, globals: Globals) -> CommandResult {
         let tools = chosen_tools(self.tools.iter().map(String::as_str))?;
         let (app, is_disabled) = self.open(globals, &tools)?;
         // The engine blocks as it closes, so its last owner must be outside the runtime.
@@ -108,7 +109,7 @@ async fn serve_on_stdio(server: Server<Arc<App>>) -> Result<()> {
 }
 
 impl Runner for Arc<App> {
-    async fn run(&self, tool: Offered, arguments: Arguments) -> Result<Answer> {
+    async fn run(&self, tool: OfferedTool, arguments: Arguments) -> Result<Answer> {
         let app = Arc::clone(self);
         blocking::run(move || tool.call(app.call().trusting_name(), arguments)).await
     }

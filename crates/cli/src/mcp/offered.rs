@@ -17,12 +17,12 @@ pub struct Answer {
 }
 
 #[derive(Clone, Copy)]
-pub enum Offered {
+pub enum OfferedTool {
     Memory(&'static MemoryTool),
     Engram(&'static Descriptor),
 }
 
-impl Offered {
+impl OfferedTool {
     pub fn all() -> impl Iterator<Item = Self> {
         TOOLS.iter().map(Self::Memory).chain(engram_operations().iter().map(Self::Engram))
     }

@@ -8,7 +8,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
-use super::{Answer, Arguments, Offered, engram};
+use super::{Answer, Arguments, OfferedTool, engram};
 use crate::compat;
 
 const INSTRUCTIONS: &str = "Keepsake is this project's memory across conversations. Call memory_retrieve with a plain \
@@ -21,19 +21,19 @@ pub const DISABLED: &str = "Keepsake is turned off for this repository. `keepsak
 
 /// Runs a tool as the connection's caller, on a thread that may block.
 pub trait Runner: Send + Sync + 'static {
-    fn run(&self, tool: Offered, arguments: Arguments) -> impl Future<Output = Result<Answer>> + Send;
+    fn run(&self, tool: OfferedTool, arguments: Arguments) -> impl Future<Output = Result<Answer>> + Send;
 }
 
 pub struct Server<R> {
     pub runner: R,
-    pub tools: Vec<Offered>,
+    pub tools: Vec<OfferedTool>,
 }
 
 impl<R: Runner> ServerHandler for Server<R> {
     fn get_info(&self) -> ServerConfig {
         let instructions = match self.tools.first() {
-            Some(Offered::Memory(_)) => INSTRUCTIONS,
-            Some(Offered::Engram(_)) => engram::INSTRUCTIONS,
+            Some(OfferedTool::Memory(_)) => INSTRUCTIONS,
+            Some(OfferedTool::Engram(_)) => engram::INSTRUCTIONS,
             None => DISABLED,
         };
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())

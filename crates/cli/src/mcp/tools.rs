@@ -8,9 +8,9 @@ use serde_json::{Map, Value, json};
 use super::schema::properties;
 use super::{Answer, Arguments};
 use crate::brief::note::{describe, redaction_notice};
-use crate::brief::{self, Brief, Reader, task};
+use crate::brief::{self, Reader, RetrievalBrief, task};
 use crate::compat;
-use crate::output::{self, harmless};
+use crate::output::{self, printable};
 
 impl Answer {
     fn new(text: String, reply: Reply) -> Self {
@@ -120,7 +120,7 @@ fn retrieve(mut call: Call, mut arguments: Arguments) -> Result<Answer> {
         }
     }
     let request = brief::request(parse(arguments.into())?);
-    let brief = Brief::new(&call.run(request)?, &Reader::Agent);
+    let brief = RetrievalBrief::new(&call.run(request)?, &Reader::Agent);
     Ok(Answer { text: brief.to_text(), structured: Some(brief.to_structured()) })
 }
 
@@ -193,7 +193,7 @@ fn workflow(call: Call, mut arguments: Arguments) -> Result<Answer> {
     for next in reply.result["next_calls"].as_array().into_iter().flatten() {
         text += &(json::compact(&next["input"]) + "\n");
     }
-    Ok(Answer::new(harmless(&text).into_owned(), reply))
+    Ok(Answer::new(printable(&text).into_owned(), reply))
 }
 
 fn describe_service() -> ToolSpec {

@@ -12,7 +12,7 @@ use toml_edit::DocumentMut;
 const BOM: char = '\u{feff}';
 
 /// None stands for no file.
-pub struct Edit {
+pub struct FileEdit {
     pub path: PathBuf,
     pub before: Option<String>,
     pub after: Option<String>,
@@ -23,7 +23,7 @@ pub fn unexpected(what: impl std::fmt::Display) -> Error {
         .with_next("Correct the file and run this again. Nothing was changed.")
 }
 
-impl Edit {
+impl FileEdit {
     pub fn of(path: PathBuf) -> Result<Self> {
         let before = match std::fs::read_to_string(&path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,

@@ -13,16 +13,16 @@ use serde_json::json;
 use crate::compat;
 use crate::hosts::Host;
 use crate::mcp::chosen_tools;
-use crate::output::{self, Outcome, harmless};
-use crate::settings::{Globals, Store};
+use crate::output::{self, CommandResult, printable};
+use crate::settings::{Globals, StoreLocation};
 use crate::subprocess::{self, mcp_input, own_command};
-pub use edit::{Edit, unexpected};
+pub use edit::{FileEdit, unexpected};
 use layout::{Layout, hook_entry, server_entry};
 
 const SKILL: &str = include_str!("SKILL.md");
 
 #[derive(Args)]
-pub struct Setup {
+pub struct SetupArgs {
     #[arg(ignore_case = true)]
     host: Host,
     /// The tools to offer, as for `mcp`: memory,agent adds Engram's [default: those offered so far, or memory]
@@ -42,8 +42,8 @@ pub struct Setup {
     remove: bool,
 }
 
-impl Setup {
-    pub fn run(self, globals: &Globals) -> Outcome {
+impl SetupArgs {
+    pub fn run(self, globals: &Globals) -> CommandResult {
         let home =
             std::env::home_dir().ok_or_else(|| Error::invalid("there is no home folder").with_next("Set HOME."))?;
         if self.learn && !matches!(self.host, Host::ClaudeCode | Host::Codex) {
@@ -57,8 +57,9 @@ impl Setup {
         // Every file is read, and the binary tried, before any is written.
         let flags = if self.remove { Vec::new() } else { store_flags(globals)? };
         let mut edits = self.plan(&layout, &flags)?;
-        let hooks_are_off = edits.iter().filter_map(Edit::settings).any(|settings| settings["disableAllHooks"] == true);
-        edits.retain(Edit::has_changes);
+        let hooks_are_off =
+            edits.iter().filter_map(FileEdit::settings).any(|settings| settings["disableAllHooks"] == true);
+        edits.retain(FileEdit::has_changes);
         let connects = !self.remove && !self.dry_run;
         if connects {
             round_trip(globals, self.host)?;
@@ -74,7 +75,7 @@ impl Setup {
         if globals.json { self.report_as_json(&edits, left_to_do) } else { self.report(&edits, left_to_do) }
     }
 
-    fn report_as_json(&self, edits: &[Edit], left_to_do: Option<String>) -> Outcome {
+    fn report_as_json(&self, edits: &[FileEdit], left_to_do: Option<String>) -> CommandResult {
         let changes: Vec<_> =
             edits.iter().map(|edit| json!({"path": edit.path.to_string_lossy(), "diff": edit.diff()})).collect();
         let report =
@@ -82,7 +83,7 @@ impl Setup {
         output::print(&format!("{report}\n"))
     }
 
-    fn report(&self, edits: &[Edit], left_to_do: Option<String>) -> Outcome {
+    fn report(&self, edits: &[FileEdit], left_to_do: Option<String>) -> CommandResult {
         let mut text: String = edits.iter().map(|edit| self.describe(edit)).collect();
         if edits.is_empty() {
             text += "There was nothing to change.\n";
@@ -93,10 +94,10 @@ impl Setup {
             text += "Round trip: a note saved over MCP, in a scratch store, came back in a search and in a brief.\n";
             text += &format!("Left to do: {step}\n");
         }
-        output::print(&harmless(&text))
+        output::print(&printable(&text))
     }
 
-    fn describe(&self, edit: &Edit) -> String {
+    fn describe(&self, edit: &FileEdit) -> String {
         let (done, planned) = match (&edit.before, &edit.after) {
             (None, _) => ("Created", "Would create"),
             (_, None) => ("Removed", "Would remove"),
@@ -111,26 +112,26 @@ impl Setup {
         format!("{verb} {}\n{detail}", edit.path.display())
     }
 
-    fn plan(&self, layout: &Layout, flags: &[String]) -> Result<Vec<Edit>> {
+    fn plan(&self, layout: &Layout, flags: &[String]) -> Result<Vec<FileEdit>> {
         let binary = std::env::current_exe()?.to_string_lossy().into_owned();
-        let mut server_file = Edit::of(layout.server_file.clone())?;
+        let mut server_file = FileEdit::of(layout.server_file.clone())?;
         self.edit_server(&mut server_file, layout.servers, &binary, flags)?;
         let mut edits = vec![server_file];
         if let Some((path, events)) = &layout.hooks {
             // Gemini CLI keeps both in one file.
             if *path != layout.server_file {
-                edits.push(Edit::of(path.clone())?);
+                edits.push(FileEdit::of(path.clone())?);
             }
             let last = edits.len() - 1;
             self.edit_hooks(&mut edits[last], events, &binary, flags)?;
         }
-        let mut skill = Edit::of(layout.skills.join("keepsake").join("SKILL.md"))?;
+        let mut skill = FileEdit::of(layout.skills.join("keepsake").join("SKILL.md"))?;
         skill.after = if self.remove { None } else { Some(SKILL.into()) };
         edits.push(skill);
         Ok(edits)
     }
 
-    fn edit_server(&self, file: &mut Edit, servers: &str, binary: &str, flags: &[String]) -> Result<()> {
+    fn edit_server(&self, file: &mut FileEdit, servers: &str, binary: &str, flags: &[String]) -> Result<()> {
         let tools =
             self.tools.clone().or_else(|| register::tools_offered(file, servers)).or_else(compat::tools_to_register);
         let mut flags = flags.to_vec();
@@ -144,7 +145,7 @@ impl Setup {
         }
     }
 
-    fn edit_hooks(&self, file: &mut Edit, events: &[&str], binary: &str, flags: &[String]) -> Result<()> {
+    fn edit_hooks(&self, file: &mut FileEdit, events: &[&str], binary: &str, flags: &[String]) -> Result<()> {
         let learning_hook = format!(" hook {} --learn", self.host.name());
         let learned_so_far =
             file.settings().is_some_and(|settings| settings["hooks"].to_string().contains(&learning_hook));
@@ -182,8 +183,8 @@ fn store_flags(globals: &Globals) -> Result<Vec<String>> {
         return Ok(flags);
     }
     match globals.store()? {
-        Store::File(path) => flags.extend(["--db".into(), path.display().to_string()]),
-        Store::Postgres(_) => {
+        StoreLocation::File(path) => flags.extend(["--db".into(), path.display().to_string()]),
+        StoreLocation::Postgres(_) => {
             let next = format!(
                 "Put db = \"URL\" in {}, and run this without --db or KEEPSAKE_DB.",
                 globals.config_file()?.display()
@@ -193,7 +194,7 @@ fn store_flags(globals: &Globals) -> Result<Vec<String>> {
             )
             .with_next(next));
         }
-        Store::Server(_) => {}
+        StoreLocation::Server(_) => {}
     }
     Ok(flags)
 }

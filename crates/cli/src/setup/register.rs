@@ -5,13 +5,13 @@ use keepsake_engine::Result;
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item, Table};
 
-use super::edit::{Edit, array_in, input, merge, object_in, objects, prune, unexpected};
+use super::edit::{FileEdit, array_in, input, merge, object_in, objects, prune, unexpected};
 use crate::hosts::Host;
 
 const NAME: &str = "keepsake";
 
 /// What `--tools` is set to in the entry that the file has now.
-pub fn tools_offered(file: &Edit, servers: &str) -> Option<String> {
+pub fn tools_offered(file: &FileEdit, servers: &str) -> Option<String> {
     let settings = file.settings()?;
     let own = &settings[servers][NAME];
     let mut words = own.get("args").unwrap_or(&own["command"]).as_array()?.iter().filter_map(Value::as_str);

@@ -11,12 +11,12 @@ use serde_json::{Map, Value};
 
 use crate::app::App;
 use crate::input::{choice, json, text_or_stdin};
-use crate::output::{Failure, Outcome, count, json_name, shell_word};
+use crate::output::{CommandError, CommandResult, count, json_name, shell_word};
 
 #[derive(Args)]
-pub struct Docs {
+pub struct DocsArgs {
     #[command(subcommand)]
-    action: Action,
+    action: DocsCommand,
     /// Act as this registered node, in its directory and profile
     #[arg(long, global = true, value_name = "ID")]
     node: Option<String>,
@@ -31,9 +31,9 @@ pub struct Docs {
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum DocsCommand {
     /// List the documents, each with when to read it
-    List(Page),
+    List(DocsPageArgs),
     /// Read a document
     #[command(visible_alias = "get")]
     Retrieve {
@@ -43,9 +43,9 @@ enum Action {
         frontmatter: bool,
     },
     /// Create a document. It goes to the project if that has a store, which --store project makes
-    Create(CreateArgs),
+    Create(DocsCreateArgs),
     /// Change a document's body or keys
-    Update(UpdateArgs),
+    Update(DocsUpdateArgs),
     /// Delete a document, and keep its history
     Delete { name: String },
     /// Rename a document, and the links to it
@@ -63,7 +63,7 @@ enum Action {
         #[arg(long, value_name = "N")]
         min_score: Option<f64>,
         #[command(flatten)]
-        page: Page,
+        page: DocsPageArgs,
     },
     /// Show a document's changes, the latest first
     History {
@@ -87,17 +87,17 @@ enum Action {
     /// List or register nodes
     Nodes {
         #[command(subcommand)]
-        action: Option<registry::Nodes>,
+        action: Option<registry::NodesCommand>,
     },
     /// List or create profiles
     Profiles {
         #[command(subcommand)]
-        action: Option<registry::Profiles>,
+        action: Option<registry::ProfilesCommand>,
     },
 }
 
 #[derive(Args)]
-struct CreateArgs {
+struct DocsCreateArgs {
     name: String,
     /// - is standard input
     #[arg(allow_hyphen_values = true)]
@@ -109,11 +109,11 @@ struct CreateArgs {
     #[arg(long, default_value = "knowledge", value_parser = choice::<DocKind>)]
     kind: DocKind,
     #[command(flatten)]
-    keys: Keys,
+    keys: FrontMatterArgs,
 }
 
 #[derive(Args)]
-struct UpdateArgs {
+struct DocsUpdateArgs {
     name: String,
     /// - is standard input
     #[arg(allow_hyphen_values = true)]
@@ -122,7 +122,7 @@ struct UpdateArgs {
     #[arg(long, visible_alias = "reason", value_name = "TEXT")]
     rationale: String,
     #[command(flatten)]
-    keys: Keys,
+    keys: FrontMatterArgs,
     /// Remove this key
     #[arg(long, value_name = "KEY")]
     unset: Vec<String>,
@@ -135,7 +135,7 @@ struct UpdateArgs {
 }
 
 #[derive(Args)]
-struct Page {
+struct DocsPageArgs {
     /// Only knowledge, or only preference
     #[arg(long, value_parser = choice::<DocKind>)]
     kind: Option<DocKind>,
@@ -148,23 +148,23 @@ struct Page {
 }
 
 #[derive(Args)]
-struct Keys {
+struct FrontMatterArgs {
     /// Set a key of the front matter. A value that is JSON is read as such
     #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
     set: Vec<(String, Value)>,
     /// A map for each owner, as JSON
-    #[arg(long, value_name = "JSON", value_parser = json::<Extensions>)]
-    extensions: Option<Extensions>,
+    #[arg(long, value_name = "JSON", value_parser = json::<ExtensionMaps>)]
+    extensions: Option<ExtensionMaps>,
 }
 
-type Extensions = std::collections::BTreeMap<String, Map<String, Value>>;
+type ExtensionMaps = std::collections::BTreeMap<String, Map<String, Value>>;
 
 fn assignment(text: &str) -> std::result::Result<(String, Value), &'static str> {
     let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
     Ok((key.trim().into(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
 }
 
-impl Docs {
+impl DocsArgs {
     fn target(&self) -> Result<DocTarget> {
         let cwd = match (&self.cwd, &self.node) {
             (Some(cwd), _) => Some(std::path::absolute(cwd)?),
@@ -187,44 +187,44 @@ impl Docs {
         flags
     }
 
-    pub fn run(self, app: &App) -> Outcome {
+    pub fn run(self, app: &App) -> CommandResult {
         let target = self.target()?;
         let target_flags = self.target_flags();
         match self.action {
-            Action::List(Page { kind, limit, after }) => {
+            DocsCommand::List(DocsPageArgs { kind, limit, after }) => {
                 app.show(&app.run(engine::DocsList { target, kind, limit, after })?, |page| show::list(app, page))
             }
-            Action::Retrieve { name, frontmatter } => {
+            DocsCommand::Retrieve { name, frontmatter } => {
                 app.show(&app.run(engine::DocsRetrieve { name, target, frontmatter })?, |doc| {
                     if frontmatter { doc.body.clone() } else { show::doc(doc) }
                 })
             }
-            Action::Create(args) => args.run(app, target),
-            Action::Update(args) => args.run(app, target),
-            Action::Delete { name } => delete(app, name, target, &target_flags),
-            Action::Move { name, to } => app.show(&app.run(engine::DocsMove { name, to, target })?, |moved| {
+            DocsCommand::Create(args) => args.run(app, target),
+            DocsCommand::Update(args) => args.run(app, target),
+            DocsCommand::Delete { name } => delete(app, name, target, &target_flags),
+            DocsCommand::Move { name, to } => app.show(&app.run(engine::DocsMove { name, to, target })?, |moved| {
                 format!("Moved {} to {}, and rewrote {}.\n", moved.from, moved.to, count(moved.links_rewritten, "link"))
             }),
-            Action::Search { query, body, grep, min_score, page: Page { kind, limit, after } } => {
+            DocsCommand::Search { query, body, grep, min_score, page: DocsPageArgs { kind, limit, after } } => {
                 let request =
                     engine::DocsSearch { query: query.join(" "), target, kind, body, grep, min_score, limit, after };
                 app.show(&app.run(request)?, |page| show::hits(page, body || grep))
             }
-            Action::History { name, diff, revision, limit } => {
+            DocsCommand::History { name, diff, revision, limit } => {
                 app.show(&app.run(engine::DocsHistory { name, target, limit, diff, revision })?, show::history)
             }
-            Action::Resolve { name } => {
+            DocsCommand::Resolve { name } => {
                 app.show(&app.run(engine::DocsResolve { name, target })?, |place| format!("{}\n", place.path))
             }
-            Action::Lint { strict } => lint(app, target, strict),
-            Action::Nodes { action } => registry::nodes(app, action, target),
-            Action::Profiles { action } => registry::profiles(app, action),
+            DocsCommand::Lint { strict } => lint(app, target, strict),
+            DocsCommand::Nodes { action } => registry::nodes(app, action, target),
+            DocsCommand::Profiles { action } => registry::profiles(app, action),
         }
     }
 }
 
-impl CreateArgs {
-    fn run(self, app: &App, target: DocTarget) -> Outcome {
+impl DocsCreateArgs {
+    fn run(self, app: &App, target: DocTarget) -> CommandResult {
         let is_store_named = target.store.is_some();
         let doc = app.run(engine::DocsCreate {
             name: self.name,
@@ -246,8 +246,8 @@ impl CreateArgs {
     }
 }
 
-impl UpdateArgs {
-    fn run(self, app: &App, target: DocTarget) -> Outcome {
+impl DocsUpdateArgs {
+    fn run(self, app: &App, target: DocTarget) -> CommandResult {
         let doc = app.run(engine::DocsUpdate {
             name: self.name,
             rationale: self.rationale,
@@ -263,7 +263,7 @@ impl UpdateArgs {
     }
 }
 
-fn delete(app: &App, name: String, target: DocTarget, target_flags: &str) -> Outcome {
+fn delete(app: &App, name: String, target: DocTarget, target_flags: &str) -> CommandResult {
     let deleted = app.run(engine::DocsDelete { name, target, ..Default::default() })?;
     app.show(&deleted, |deleted| {
         let name = shell_word(&deleted.name);
@@ -273,9 +273,9 @@ fn delete(app: &App, name: String, target: DocTarget, target_flags: &str) -> Out
     })
 }
 
-fn lint(app: &App, target: DocTarget, strict: bool) -> Outcome {
+fn lint(app: &App, target: DocTarget, strict: bool) -> CommandResult {
     let linted = app.run(engine::DocsLint { target })?;
     app.show(&linted, show::lint)?;
     let fails = linted.findings.iter().any(|finding| strict || finding.severity == Severity::Error);
-    if fails { Err(Failure::Partial) } else { Ok(()) }
+    if fails { Err(CommandError::Partial) } else { Ok(()) }
 }

@@ -3,10 +3,10 @@ use keepsake_engine::{self as engine, DocTarget, Node, Scope};
 
 use crate::app::App;
 use crate::input::scope;
-use crate::output::Outcome;
+use crate::output::CommandResult;
 
 #[derive(Subcommand)]
-pub enum Nodes {
+pub enum NodesCommand {
     /// List the nodes (the default)
     List,
     /// Register a node with --cwd and --profile, or replace its entry
@@ -19,7 +19,7 @@ pub enum Nodes {
 }
 
 #[derive(Subcommand)]
-pub enum Profiles {
+pub enum ProfilesCommand {
     /// List the profiles (the default)
     List,
     /// Create a profile
@@ -35,8 +35,8 @@ fn line(node: &Node) -> String {
     format!("{}  {}  {}\n", node.id, node.cwd.display(), labels.join(", "))
 }
 
-pub fn nodes(app: &App, action: Option<Nodes>, target: DocTarget) -> Outcome {
-    if let Some(Nodes::Register { id, scopes }) = action {
+pub fn nodes(app: &App, action: Option<NodesCommand>, target: DocTarget) -> CommandResult {
+    if let Some(NodesCommand::Register { id, scopes }) = action {
         let node = app.run(engine::DocsRegisterNode {
             id,
             cwd: target.cwd.unwrap_or_default(),
@@ -54,9 +54,9 @@ pub fn nodes(app: &App, action: Option<Nodes>, target: DocTarget) -> Outcome {
     })
 }
 
-pub fn profiles(app: &App, action: Option<Profiles>) -> Outcome {
+pub fn profiles(app: &App, action: Option<ProfilesCommand>) -> CommandResult {
     let all = match action {
-        Some(Profiles::Create { name }) => app.run(engine::DocsCreateProfile { name })?,
+        Some(ProfilesCommand::Create { name }) => app.run(engine::DocsCreateProfile { name })?,
         _ => app.run(engine::DocsRegistry {})?,
     };
     app.show(&all, |all| {

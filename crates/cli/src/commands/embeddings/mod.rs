@@ -9,10 +9,10 @@ use keepsake_engine::{EmbeddingStatus, Engine, Error, Result};
 
 use crate::app::App;
 use crate::config::EmbeddingSettings;
-use crate::output::{Outcome, count};
-use crate::progress::Bar;
-use crate::settings::Store;
-use crate::setup::Edit;
+use crate::output::{CommandResult, count};
+use crate::progress::DelayedBar;
+use crate::settings::StoreLocation;
+use crate::setup::FileEdit;
 
 const KNOWN: [(&str, &str); 3] = [
     ("e5", "intfloat/e5-small-v2"),
@@ -21,9 +21,9 @@ const KNOWN: [(&str, &str); 3] = [
 ];
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum EmbeddingsCommand {
     /// Get a model, and embed what is stored; run it again to embed what is waiting
-    Enable(Enable),
+    Enable(EnableArgs),
     /// Show the model, and how much is embedded
     Status,
     /// Search by words alone, and delete the vectors
@@ -31,7 +31,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Enable {
+pub struct EnableArgs {
     /// e5, minilm, multilingual, OWNER/NAME on huggingface.co, or a folder [default: the model in use, or e5]
     #[arg(value_name = "MODEL|FOLDER")]
     named: Option<String>,
@@ -52,7 +52,7 @@ pub struct Enable {
     text_prefix: Option<String>,
 }
 
-impl Enable {
+impl EnableArgs {
     fn settings(self, app: &App) -> Result<EmbeddingSettings> {
         let named = self.named.or(self.model);
         let saved = app.globals.config()?.embeddings;
@@ -110,7 +110,7 @@ fn repository(name: &str) -> Result<String> {
 }
 
 fn save(app: &App, settings: Option<&EmbeddingSettings>) -> Result<()> {
-    let mut edit = Edit::of(app.globals.config_file()?)?;
+    let mut edit = FileEdit::of(app.globals.config_file()?)?;
     edit.toml(|document| {
         if let Some(settings) = settings {
             let table = toml_edit::ser::to_document(settings).map_err(|error| Error::invalid(error.to_string()))?;
@@ -126,19 +126,19 @@ fn save(app: &App, settings: Option<&EmbeddingSettings>) -> Result<()> {
     Ok(())
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Outcome {
-        if let Store::Server(_) = app.globals.store()? {
+impl EmbeddingsCommand {
+    pub fn run(self, app: &App) -> CommandResult {
+        if let StoreLocation::Server(_) = app.globals.store()? {
             let error = Error::new(keepsake_engine::Code::LocalOnly, "a server's operator chooses its embeddings");
             return Err(error.with_next("Run this on the server.").into());
         }
         let settings = match self {
-            Command::Status => return app.show(&app.engine.embedding_status()?, |status| describe(app, status)),
-            Command::Enable(enable) => Some(enable.run(app)?),
-            Command::Disable => None,
+            Self::Status => return app.show(&app.engine.embedding_status()?, |status| describe(app, status)),
+            Self::Enable(enable) => Some(enable.run(app)?),
+            Self::Disable => None,
         };
         save(app, settings.as_ref())?;
-        let bar = Bar::default();
+        let bar = DelayedBar::default();
         let status = Engine::open(app.globals.options()?).update_embeddings(&|progress| bar.show(progress))?;
         drop(bar);
         app.show(&status, |status| {

@@ -9,16 +9,16 @@ use serde_json::Value;
 
 use crate::app::App;
 use crate::input::parse_object;
-use crate::output::{Outcome, count};
+use crate::output::{CommandResult, count};
 
-const MOST_BYTES: usize = 256 << 20;
-const MOST_NAMED: usize = 20;
+const MAX_BYTES: usize = 256 << 20;
+const MAX_NAMED: usize = 20;
 
 fn read(file: &Path) -> Result<String> {
     if file.as_os_str() == "-" {
-        read_up_to(std::io::stdin(), MOST_BYTES)
+        read_up_to(std::io::stdin(), MAX_BYTES)
     } else {
-        read_up_to(std::fs::File::open(file)?, MOST_BYTES)
+        read_up_to(std::fs::File::open(file)?, MAX_BYTES)
     }
 }
 
@@ -34,7 +34,7 @@ impl NumberedLine<'_> {
     }
 }
 
-pub fn apply(app: &App, file: &Path, skip_bad: bool) -> Outcome {
+pub fn apply(app: &App, file: &Path, skip_bad: bool) -> CommandResult {
     let text = read(file).map_err(|error| error.at(file.display()))?;
     let lines: Vec<NumberedLine> = (1..)
         .zip(text.lines())
@@ -74,7 +74,7 @@ fn at_failing_line(error: Error, file: &Path, lines: &[NumberedLine]) -> Error {
 fn describe_applied(app: &App, applied: &engine::Applied, lines: &[NumberedLine]) -> String {
     let commands = count(lines.len() - applied.skipped.len(), "command");
     let mut text = format!("Applied {commands}, with {}.\n", count(applied.events.len(), "event"));
-    for skipped in applied.skipped.iter().take(MOST_NAMED) {
+    for skipped in applied.skipped.iter().take(MAX_NAMED) {
         let line = &lines[skipped.index];
         let cause = match parse_object(line.text) {
             Ok(_) => skipped.message.clone(),
@@ -82,13 +82,13 @@ fn describe_applied(app: &App, applied: &engine::Applied, lines: &[NumberedLine]
         };
         text += &format!("Skipped line {}: {}\n", line.number, preview(&cause, 300));
     }
-    if applied.skipped.len() > MOST_NAMED {
+    if applied.skipped.len() > MAX_NAMED {
         text += &format!("Skipped {} in all; --json lists them.\n", applied.skipped.len());
     }
     text + &format!("See the items: {}\n", app.command("graph query"))
 }
 
-pub fn import(app: &App, file: &Path, re_id: bool, update: bool) -> Outcome {
+pub fn import(app: &App, file: &Path, re_id: bool, update: bool) -> CommandResult {
     let slice = read(file).and_then(|text| parse(parse_object(&text)?.into())).map_err(|error| match error.code() {
         Code::InvalidInput => {
             error.with_next("Name a slice that `graph export` printed. `keepsake import` reads a graph.json.")

@@ -14,10 +14,10 @@ pub use show::remark_line;
 use super::change::current;
 use crate::app::App;
 use crate::input::{choice, json};
-use crate::output::{self, Outcome, count};
+use crate::output::{self, CommandResult, count};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum GraphCommand {
     /// Apply JSON Lines of commands, all or none; or replay JSON Lines of envelopes or events
     Apply {
         /// - is standard input
@@ -35,12 +35,12 @@ pub enum Command {
         #[arg(long, value_name = "FIELD", value_parser = choice::<SortField>)]
         sort: Vec<SortField>,
         #[command(flatten)]
-        page: Page,
+        page: GraphPageArgs,
     },
     /// Rank items by trust, importance and relevance together
     Retrieve(GraphRetrieveArgs),
     /// List the items that matter and are not yet trusted
-    Queue(Page),
+    Queue(GraphPageArgs),
     /// Show what a record rests on, as a tree
     Explain {
         /// An id, or a note's key
@@ -49,10 +49,10 @@ pub enum Command {
         #[arg(long)]
         mermaid: bool,
         #[command(flatten)]
-        page: Page,
+        page: GraphPageArgs,
     },
     /// List the open contradictions
-    Contradictions(Page),
+    Contradictions(GraphPageArgs),
     /// Record that two items contradict each other
     Contradict { a: String, b: String },
     /// Settle a contradiction: the loser is superseded, and loses authority
@@ -112,7 +112,7 @@ pub struct GraphExportArgs {
 }
 
 #[derive(Args)]
-pub struct Page {
+pub struct GraphPageArgs {
     /// Up to 1000 [default: 100]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
@@ -121,8 +121,8 @@ pub struct Page {
     offset: usize,
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Outcome {
+impl GraphCommand {
+    pub fn run(self, app: &App) -> CommandResult {
         match self {
             Self::Apply { file, skip_bad } => files::apply(app, &file, skip_bad),
             Self::Query { filter, sort, page } => query(app, *filter.unwrap_or_default(), sort, page),
@@ -140,7 +140,7 @@ impl Command {
 }
 
 impl GraphRetrieveArgs {
-    fn run(self, app: &App) -> Outcome {
+    fn run(self, app: &App) -> CommandResult {
         let found = app.run(engine::GraphRetrieve {
             question: self.question,
             filter: *self.filter.unwrap_or_default(),
@@ -155,7 +155,7 @@ impl GraphRetrieveArgs {
 }
 
 impl GraphExportArgs {
-    fn run(self, app: &App) -> Outcome {
+    fn run(self, app: &App) -> CommandResult {
         let mut memory_ids = Vec::new();
         for name in &self.ids {
             memory_ids.push(current(app, name)?.id);
@@ -173,24 +173,29 @@ impl GraphExportArgs {
     }
 }
 
-fn query(app: &App, filter: Filter, sort: Vec<SortField>, Page { limit, offset }: Page) -> Outcome {
+fn query(
+    app: &App,
+    filter: Filter,
+    sort: Vec<SortField>,
+    GraphPageArgs { limit, offset }: GraphPageArgs,
+) -> CommandResult {
     let sort = sort.into_iter().map(|field| Sort { field, order: Order::Desc }).collect();
     let found = app.run(engine::GraphQuery { filter, sort, offset, limit })?;
     app.show(&found, |found| show::listed(found, offset, "No item passes.", |item| show::item(item, None)))
 }
 
-fn queue(app: &App, Page { limit, offset }: Page) -> Outcome {
+fn queue(app: &App, GraphPageArgs { limit, offset }: GraphPageArgs) -> CommandResult {
     let found = app.run(engine::GraphQueue { offset, limit, ..Default::default() })?;
     let if_none = "No item has both some importance and less than full authority.";
     app.show(&found, |found| show::listed(found, offset, if_none, show::scored))
 }
 
-fn explain(app: &App, id: String, mermaid: bool, Page { limit, offset }: Page) -> Outcome {
+fn explain(app: &App, id: String, mermaid: bool, GraphPageArgs { limit, offset }: GraphPageArgs) -> CommandResult {
     let tree = app.run(engine::GraphExplain { id, offset, limit })?;
     app.show(&tree, |tree| if mermaid { show::mermaid(tree) } else { show::listed(tree, offset, "", show::support) })
 }
 
-fn contradictions(app: &App, Page { limit, offset }: Page) -> Outcome {
+fn contradictions(app: &App, GraphPageArgs { limit, offset }: GraphPageArgs) -> CommandResult {
     app.show(&app.run(engine::GraphContradictions { offset, limit })?, |open| {
         let mut text = show::listed(open, offset, "There are no open contradictions.", show::contradiction);
         if open.total > 0 {
@@ -200,13 +205,13 @@ fn contradictions(app: &App, Page { limit, offset }: Page) -> Outcome {
     })
 }
 
-fn contradict(app: &App, a: &str, b: &str) -> Outcome {
+fn contradict(app: &App, a: &str, b: &str) -> CommandResult {
     let (a, b) = pair(app, a, b)?;
     let applied = app.run_in(Some(a.space_id), engine::GraphContradict { a: a.id, b: b.id, ..Default::default() })?;
     app.show(&applied, |_| format!("Recorded. Settle it: {}\n", app.command("graph resolve WINNER LOSER")))
 }
 
-fn resolve(app: &App, winner: &str, loser: &str, reason: Option<String>) -> Outcome {
+fn resolve(app: &App, winner: &str, loser: &str, reason: Option<String>) -> CommandResult {
     let (winner, loser) = pair(app, winner, loser)?;
     let request = engine::GraphResolve { winner: winner.id, loser: loser.id.clone(), reason, author: None };
     app.show(&app.run_in(Some(winner.space_id), request)?, |applied| {
@@ -218,7 +223,7 @@ fn resolve(app: &App, winner: &str, loser: &str, reason: Option<String>) -> Outc
     })
 }
 
-fn stats(app: &App) -> Outcome {
+fn stats(app: &App) -> CommandResult {
     app.show(&app.run(engine::GraphStats {})?, |stats| {
         let items = count(stats.items.total, "item");
         let edges = count(stats.edges.total, "edge");

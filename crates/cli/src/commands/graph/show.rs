@@ -9,7 +9,7 @@ use keepsake_engine::{OpenContradiction, Paged, Remark, ScoredItem, SupportLine}
 use crate::output::joined;
 
 /// Deeper lines say their depth instead, so that a long chain stays on the screen.
-const DEEPEST_INDENT: usize = 16;
+const MAX_INDENT: usize = 16;
 
 fn words(item: &Item, length: usize) -> String {
     match item.content.get("text").and_then(|text| text.as_str()) {
@@ -62,12 +62,12 @@ pub fn listed<T>(page: &Paged<T>, offset: usize, if_none: &str, show: impl Fn(&T
 }
 
 pub fn support(line: &SupportLine) -> String {
-    let indent = "  ".repeat(line.depth.min(DEEPEST_INDENT));
+    let indent = "  ".repeat(line.depth.min(MAX_INDENT));
     if line.is_repeat {
         return format!("{indent}[{}] as above\n", preview(&line.item.id, 128));
     }
     let notes = [
-        (line.depth > DEEPEST_INDENT).then(|| format!("at depth {}", line.depth)),
+        (line.depth > MAX_INDENT).then(|| format!("at depth {}", line.depth)),
         listing("from source", &line.source_ids),
         listing("MISSING PARENT", &line.missing_parents),
         listing("contradicted by", &line.contradicted_by),
