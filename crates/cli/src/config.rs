@@ -4,22 +4,24 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::Args;
 use keepsake_engine::internal::resolve;
 use keepsake_engine::{Code, Documents, Embeddings, Error, Labeller, Project, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::settings::{expand, path_variable, variable};
+use crate::compat;
+use crate::environment::{expand, variable};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Config {
+pub struct ConfigFile {
     pub db: Option<String>,
     pub url: Option<String>,
     pub credentials: Option<String>,
     pub mounts: Vec<MountSettings>,
     /// Folders in which hooks do nothing and agents are offered no tools.
     disabled: Vec<String>,
-    pub serve: crate::http::Serve,
+    pub serve: ServeSettings,
     pub documents: DocumentSettings,
     pub learn: LearnSettings,
     pub embeddings: Option<EmbeddingSettings>,
@@ -36,7 +38,56 @@ pub struct MountSettings {
     pub token_env: String,
 }
 
-pub const KINDS: [&str; 4] = ["fix", "correction", "learning", "procedure"];
+/// The `[serve]` table. Each setting is also a flag of `serve`.
+#[derive(Args, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServeSettings {
+    /// The address to listen on [default: 127.0.0.1]
+    #[arg(long)]
+    pub host: Option<String>,
+    /// 0 chooses a free one [default: 3301]
+    #[arg(long)]
+    pub port: Option<u16>,
+    /// Requests a second for each principal; 0 is no limit [default: 5000]
+    #[arg(long, value_name = "N")]
+    pub rate_limit: Option<u32>,
+    /// Requests that may come at once [default: twice the rate limit]
+    #[arg(long, value_name = "N")]
+    pub rate_burst: Option<u32>,
+    /// Bytes that one principal's spaces may hold [default: 100 GiB]
+    #[arg(long, value_name = "N")]
+    pub quota_bytes: Option<u64>,
+    /// Sources that they may hold [default: 100 million]
+    #[arg(long, value_name = "N")]
+    pub quota_sources: Option<u64>,
+    /// Record versions that they may hold [default: 100 million]
+    #[arg(long, value_name = "N")]
+    pub quota_versions: Option<u64>,
+    /// Spaces that one principal may own [default: 100,000]
+    #[arg(long, value_name = "N")]
+    pub quota_spaces: Option<u64>,
+}
+
+impl ServeSettings {
+    /// Where the server that these settings describe can be reached, if they name an address at all.
+    pub fn configured_url(&self) -> Option<String> {
+        let port = match compat::port_override().or(self.port) {
+            Some(0) => return None,
+            Some(port) => port,
+            None if self.host.is_some() => compat::default_port(),
+            None => return None,
+        };
+        Some(match self.host.as_deref().map(|host| host.trim_matches(['[', ']'])) {
+            None | Some("0.0.0.0") => format!("http://127.0.0.1:{port}"),
+            Some("::") => format!("http://[::1]:{port}"),
+            Some(host) if host.contains(':') => format!("http://[{host}]:{port}"),
+            Some(host) => format!("http://{host}:{port}"),
+        })
+    }
+}
+
+/// The kinds of proposal that `learn` makes.
+pub const PROPOSAL_KINDS: [&str; 4] = ["fix", "correction", "learning", "procedure"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -75,7 +126,8 @@ impl EmbeddingSettings {
     pub fn new(model: String, url: Option<String>, api_key_env: Option<String>) -> Self {
         let name = Path::new(&model).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let is_e5 = name.split(|c: char| !c.is_alphanumeric()).any(|word| word == "e5");
-        let [question_prefix, text_prefix] = ["query: ", "passage: "].map(|prefix| is_e5.then(|| prefix.to_owned()));
+        let question_prefix = is_e5.then(|| "query: ".into());
+        let text_prefix = is_e5.then(|| "passage: ".into());
         Self { model, url, api_key_env, question_prefix, text_prefix }
     }
 
@@ -89,15 +141,19 @@ impl EmbeddingSettings {
             Some(url) => Embeddings::at_endpoint(url, &self.model, self.api_key_env.as_deref().and_then(variable)),
             None => Embeddings::in_folder(self.folder(home)),
         };
-        let [question, text] = [&self.question_prefix, &self.text_prefix].map(|prefix| prefix.as_deref().unwrap_or(""));
-        embeddings.with_prefixes(question, text)
+        let question_prefix = self.question_prefix.as_deref().unwrap_or("");
+        let text_prefix = self.text_prefix.as_deref().unwrap_or("");
+        embeddings.with_prefixes(question_prefix, text_prefix)
     }
 }
 
 /// The value of the variable that a setting names.
-pub fn secret(name: &Option<String>) -> Result<Option<String>> {
-    let unset = |name| Error::invalid(format!("the variable {name} is not set")).with_next("Set it to the key.");
-    name.as_ref().map(|name| variable(name).ok_or_else(|| unset(name))).transpose()
+fn secret(name: &Option<String>) -> Result<Option<String>> {
+    let Some(name) = name else { return Ok(None) };
+    match variable(name) {
+        Some(value) => Ok(Some(value)),
+        None => Err(Error::invalid(format!("the variable {name} is not set")).with_next("Set it to the key.")),
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -113,35 +169,36 @@ impl DocumentSettings {
     pub fn in_home(self, home: PathBuf) -> Result<Documents> {
         let mut documents = Documents::in_home(home);
         if let Some(user) = std::env::home_dir() {
-            let canvas = path_variable("CRTR_HOME").unwrap_or_else(|| user.join(".crouter").join("canvas"));
             documents = if self.crouter {
-                documents.of_crouter(user.join(".crouter"), &canvas)
+                compat::with_foreign_stores(documents, &user)
             } else {
                 documents.ignoring(user.join(".keepsake"))
             };
         }
-        let mut roots =
-            self.roots.iter().flat_map(|(principal, roots)| roots.iter().map(move |root| (principal, root)));
-        roots.try_fold(documents, |documents, (principal, root)| {
-            match Path::new(root).is_absolute() || root.starts_with("~/") {
-                true => Ok(documents.with_root(principal, expand(root)?)),
-                false => {
-                    Err(Error::new(Code::InvalidFile, format!("config.toml: the root {root} is not an absolute path")))
+        for (principal, roots) in &self.roots {
+            for root in roots {
+                if !Path::new(root).is_absolute() && !root.starts_with("~/") {
+                    let message = format!("config.toml: the root {root} is not an absolute path");
+                    return Err(Error::new(Code::InvalidFile, message));
                 }
+                documents = documents.with_root(principal, expand(root)?);
             }
-        })
+        }
+        Ok(documents)
     }
 }
 
-impl Config {
+impl ConfigFile {
     pub fn disables(&self, folder: &Path) -> bool {
         if self.disabled.is_empty() {
             return false;
         }
-        let project = Project::at(folder).ok();
-        let inner = project.iter().flat_map(Project::submodules).map(|submodule| submodule.home());
-        let homes = project.iter().map(Project::home).chain(inner);
-        let places: Vec<PathBuf> = homes.chain([folder]).flat_map(resolve).collect();
+        let mut places = vec![folder.to_owned()];
+        if let Ok(project) = Project::at(folder) {
+            places.push(project.home().to_owned());
+            places.extend(project.submodules().iter().map(|submodule| submodule.home().to_owned()));
+        }
+        let places: Vec<PathBuf> = places.iter().filter_map(|place| resolve(place).ok()).collect();
         self.disabled_folders().iter().any(|disabled| places.iter().any(|place| place.starts_with(disabled)))
     }
 

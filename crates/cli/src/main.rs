@@ -1,46 +1,84 @@
 //! The `keepsake` binary: the command line, the MCP server and the HTTP service, all thin layers over the engine.
+//!
+//! The modules are listed in layers, the lowest first. Each uses only those of earlier layers.
 
-mod app;
-mod args;
+// Foundations, which know nothing of each other.
 mod blocking;
-mod brief;
-mod commands;
-mod config;
-mod console;
-mod hook;
+mod environment;
+mod help;
 mod hosts;
-mod http;
-mod mcp;
+mod input;
 mod output;
 mod progress;
+
+// Other programs' names.
+mod compat;
+
+// The configuration file, and what both servers need of HTTP.
+mod config;
+mod web;
+
+// The flags, the environment and that file, taken together.
 mod settings;
-mod setup;
+
+// An engine and a space, in this process or in a child.
+mod app;
 mod subprocess;
+
+// Results, as people and agents read them.
+mod brief;
+
+// The interfaces that stand alone.
+mod console;
+mod hook;
+mod mcp;
+
+// The service, which offers the console and the tools, and the set-up that registers the tools.
+mod http;
+mod setup;
+
+// The other commands.
+mod commands;
+
+// The command line as a whole.
+mod args;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use tracing::Level;
 
-use args::{Action, Cli, Command};
+use args::{Cli, CliCommand, StoreCommand};
+
+/// The exit code that clap gives too.
+const BAD_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
-    let Cli { globals, command } = match Cli::try_parse() {
+    let Cli { globals, command } = match Cli::from_arguments() {
         Ok(cli) => cli,
         Err(error) if must_not_fail() => {
-            drop(error.print());
+            let _ = error.print();
             return ExitCode::SUCCESS;
         }
         Err(error) => error.exit(),
     };
-    let usual_level = if matches!(command, Command::Serve(_)) { Level::INFO } else { Level::WARN };
-    output::log_to_stderr(
-        std::env::var("KEEPSAKE_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(usual_level),
-    );
-    let as_json = globals.json || matches!(command, Command::Action(Action::Api(_)));
+    let Some(command) = command else {
+        output::warn(Cli::definition().render_help().to_string().trim_end());
+        return ExitCode::from(BAD_USAGE);
+    };
+    output::log_to_stderr(log_level(&command));
+    let as_json = globals.json || matches!(command, CliCommand::Store(StoreCommand::Api(_)));
     let globals = globals.without_blanks();
-    globals.guard_home();
-    command.run(globals).map_or_else(|failure| failure.report(as_json), |()| ExitCode::SUCCESS)
+    globals.restrict_home_permissions();
+    match command.run(globals) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => error.report(as_json),
+    }
+}
+
+fn log_level(command: &CliCommand) -> Level {
+    let default = if matches!(command, CliCommand::Serve(_)) { Level::INFO } else { Level::WARN };
+    std::env::var("KEEPSAKE_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(default)
 }
 
 /// A host takes a hook's exit code 2, which is also that of bad usage, as an order to block the prompt.

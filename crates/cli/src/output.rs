@@ -6,12 +6,13 @@ use std::process::ExitCode;
 
 use keepsake_engine::Error;
 use keepsake_engine::internal::json;
+use serde::Serialize;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-pub type Outcome<T = ()> = Result<T, Failure>;
+pub type CommandResult = Result<(), CommandError>;
 
-pub enum Failure {
+pub enum CommandError {
     Error(Error),
     /// Part of the work failed, and the output has said which.
     Partial,
@@ -19,21 +20,21 @@ pub enum Failure {
     PipeClosed,
 }
 
-impl From<Error> for Failure {
+impl From<Error> for CommandError {
     fn from(error: Error) -> Self {
-        Failure::Error(error)
+        CommandError::Error(error)
     }
 }
 
-impl Failure {
+impl CommandError {
     pub fn report(self, as_json: bool) -> ExitCode {
         match self {
-            Failure::PipeClosed => return ExitCode::SUCCESS,
-            Failure::Partial => {}
-            Failure::Error(error) => {
+            CommandError::PipeClosed => return ExitCode::SUCCESS,
+            CommandError::Partial => {}
+            CommandError::Error(error) => {
                 warn(&describe(&error));
                 if as_json {
-                    drop(print(&(json::compact(&serde_json::json!({ "error": error })) + "\n")));
+                    let _ = print_json(&serde_json::json!({ "error": error }));
                 }
             }
         }
@@ -45,30 +46,31 @@ pub fn describe(error: &Error) -> String {
     format!("error[{}]: {}\n{}", error.code().as_str(), error.message(), error.next())
 }
 
-pub fn print(text: &str) -> Outcome {
+pub fn print(text: &str) -> CommandResult {
     let mut stdout = std::io::stdout().lock();
     stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
-        ErrorKind::BrokenPipe => Failure::PipeClosed,
+        ErrorKind::BrokenPipe => CommandError::PipeClosed,
         _ => Error::from(error).at("standard output").into(),
     })
 }
 
+pub fn print_json(value: &impl Serialize) -> CommandResult {
+    print(&(json::compact(value) + "\n"))
+}
+
 pub fn warn(text: &str) {
-    drop(writeln!(std::io::stderr(), "{}", harmless(text)));
+    let _ = writeln!(std::io::stderr(), "{}", printable(text));
 }
 
 /// Only Keepsake's own logs: those of libraries can quote stored text.
 pub fn log_to_stderr(level: tracing::Level) {
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    drop(
-        tracing_subscriber::registry()
-            .with(lines.with_filter(Targets::new().with_target("keepsake", level)))
-            .try_init(),
-    );
+    let filter = Targets::new().with_target("keepsake", level);
+    let _ = tracing_subscriber::registry().with(lines.with_filter(filter)).try_init();
 }
 
 /// Stored text must not move a terminal's cursor or recolour it. The result is never longer.
-pub fn harmless(text: &str) -> Cow<'_, str> {
+pub fn printable(text: &str) -> Cow<'_, str> {
     let is_control = |character: char| character.is_control() && !matches!(character, '\n' | '\t');
     // C1 controls start with the byte C2.
     let is_suspect = |byte: &u8| (*byte < 0x20 && !matches!(byte, b'\n' | b'\t')) || matches!(byte, 0x7f | 0xc2);
@@ -94,4 +96,9 @@ pub fn count(number: usize, noun: &str) -> String {
 /// Joins the parts that are there.
 pub fn joined(parts: impl IntoIterator<Item = Option<String>>, separator: &str) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(separator)
+}
+
+/// An enum value's name in JSON.
+pub fn json_name(value: &impl Serialize) -> String {
+    json::value(value).as_str().unwrap_or_default().to_owned()
 }

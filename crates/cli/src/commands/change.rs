@@ -1,13 +1,14 @@
 //! Changing a note that exists.
 
 use clap::Args;
+use keepsake_engine::internal::json;
 use keepsake_engine::{self as engine, Code, Error, Freshness, Got, Record, Result};
 
 use super::browse::places;
-use super::input::text_or_stdin;
-use super::remember::{Fields, warn_of_credential};
+use super::remember::{NoteArgs, warn_of_credential};
 use crate::app::App;
-use crate::output::Outcome;
+use crate::input::text_or_stdin;
+use crate::output::CommandResult;
 
 pub fn current(app: &App, id: &str) -> Result<Record> {
     match app.run(engine::Get { id: id.to_owned(), ..Default::default() })? {
@@ -18,7 +19,7 @@ pub fn current(app: &App, id: &str) -> Result<Record> {
 }
 
 #[derive(Args)]
-pub struct Revise {
+pub struct ReviseArgs {
     /// The note's id or key
     id: String,
     /// The new text; - is standard input [default: unchanged]
@@ -28,17 +29,19 @@ pub struct Revise {
     #[arg(long, value_name = "N")]
     expected_version: Option<i64>,
     #[command(flatten)]
-    fields: Fields,
+    fields: NoteArgs,
 }
 
-impl Revise {
-    pub fn run(self, app: &App) -> Outcome {
+impl ReviseArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let before = current(app, &self.id)?;
-        let content = self.text.clone().map_or_else(|| Ok(before.content.clone()), text_or_stdin)?;
+        let content = match self.text.clone() {
+            Some(text) => text_or_stdin(text)?,
+            None => before.content.clone(),
+        };
         let record = self.fields.with(content.clone(), before.valid_time.unwrap_or_default());
-        if self.text.is_none()
-            && engine::internal::json::value(&record).as_object().is_some_and(|fields| fields.len() == 1)
-        {
+        let has_only_content = json::value(&record).as_object().is_some_and(|fields| fields.len() == 1);
+        if self.text.is_none() && has_only_content {
             return Err(Error::invalid("there is nothing to change")
                 .with_next("Give the new text, or a flag such as --title.")
                 .into());
@@ -60,7 +63,7 @@ impl Revise {
 }
 
 #[derive(Args)]
-pub struct Reaffirm {
+pub struct ReaffirmArgs {
     /// The note's id or key
     id: String,
     /// New text, if it needs any; - is standard input
@@ -68,36 +71,42 @@ pub struct Reaffirm {
     text: Option<String>,
 }
 
-impl Reaffirm {
-    pub fn run(self, app: &App) -> Outcome {
+impl ReaffirmArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let before = current(app, &self.id)?;
-        // An item of the graph may name a parent that does not exist.
-        let premises = before.depends_on.iter().filter_map(|id| match current(app, id) {
-            Err(error) if error.code() == Code::MemoryNotFound => None,
-            found => Some(found.map(|premise| (id.clone(), premise.version))),
-        });
+        let mut premises = Vec::new();
+        for id in &before.depends_on {
+            match current(app, id) {
+                Ok(premise) => premises.push((id.clone(), premise.version)),
+                // An item of the graph may name a parent that does not exist.
+                Err(error) if error.code() == Code::MemoryNotFound => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
         let saved = app.run(engine::Reaffirm {
             file_pins: None,
             id: before.id,
             expected_version: before.version,
-            dependency_versions: premises.collect::<Result<_>>()?,
+            dependency_versions: premises.into_iter().collect(),
             content: self.text.map(text_or_stdin).transpose()?,
         })?;
-        let (pins, was_pinned) = (current(app, &saved.id)?.file_pins, !before.file_pins.is_empty());
+        let pins = current(app, &saved.id)?.file_pins;
+        let was_pinned = !before.file_pins.is_empty();
         app.show(&saved, |saved| {
-            let elsewhere = app.command(&format!("revise {} --file PATH:FROM-TO", saved.id));
-            let files = match pins.is_empty() {
-                true if was_pinned => "Its files are gone, so it is pinned to none.\n".to_owned(),
-                true => String::new(),
-                false => format!("It is pinned to {}. To pin other lines: {elsewhere}\n", places(&pins)),
-            };
-            format!("Reaffirmed {}. It is current, at version {}.\n{files}", saved.id, before.version + 1)
+            let mut text = format!("Reaffirmed {}. It is current, at version {}.\n", saved.id, before.version + 1);
+            if !pins.is_empty() {
+                let elsewhere = app.command(&format!("revise {} --file PATH:FROM-TO", saved.id));
+                text += &format!("It is pinned to {}. To pin other lines: {elsewhere}\n", places(&pins));
+            } else if was_pinned {
+                text += "Its files are gone, so it is pinned to none.\n";
+            }
+            text
         })
     }
 }
 
 #[derive(Args)]
-pub struct Retract {
+pub struct RetractArgs {
     /// The note's id or key
     id: String,
     /// Why, for the history
@@ -108,8 +117,8 @@ pub struct Retract {
     undo: bool,
 }
 
-impl Retract {
-    pub fn run(self, app: &App) -> Outcome {
+impl RetractArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         if self.undo {
             return app.show(&app.run(engine::Restore { id: self.id })?, |saved| format!("Restored {}.\n", saved.id));
         }
@@ -121,7 +130,7 @@ impl Retract {
 }
 
 #[derive(Args)]
-pub struct Pin {
+pub struct PinArgs {
     /// The note's id or key
     id: String,
     /// Stop showing it there
@@ -129,8 +138,8 @@ pub struct Pin {
     undo: bool,
 }
 
-impl Pin {
-    pub fn run(self, app: &App) -> Outcome {
+impl PinArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let verb = if self.undo { "Unpinned" } else { "Pinned" };
         let saved = app.run(engine::Pin { id: self.id, undo: self.undo })?;
         app.show(&saved, |saved| format!("{verb} {}.\nSee the brief: {}\n", saved.id, app.command("brief")))

@@ -4,13 +4,13 @@ use clap::Subcommand;
 use keepsake_engine::internal::{json, parse, preview};
 use keepsake_engine::{self as engine, Compared, Recipe, Record, Result};
 
-use super::input::{json_object_or_file, text_or_stdin};
 use crate::app::App;
-use crate::brief::{Brief, Reader};
-use crate::output::{Outcome, count, shell_word};
+use crate::brief::{Reader, RetrievalBrief};
+use crate::input::{json_object_or_file, text_or_stdin};
+use crate::output::{CommandResult, count, shell_word};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum RecipesCommand {
     /// List the saved retrieval recipes
     Recipes {
         /// From the page before
@@ -40,21 +40,21 @@ pub enum Command {
     },
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Outcome {
+impl RecipesCommand {
+    pub fn run(self, app: &App) -> CommandResult {
         match self {
-            Command::Recipes { cursor } => list(app, cursor),
-            Command::Recipe { id, version, question } => {
+            Self::Recipes { cursor } => list(app, cursor),
+            Self::Recipe { id, version, question } => {
                 let task = text_or_stdin(question.join(" "))?;
                 let found = app.run(engine::UseRecipe { id, version, task, journal_space_id: None })?;
-                app.show(&found, |found| Brief::new(&found.retrieval, &Reader::person(app)).to_text())
+                app.show(&found, |found| RetrievalBrief::new(&found.retrieval, &Reader::person(app)).to_text())
             }
-            Command::RecipeSave { recipe } => {
+            Self::RecipeSave { recipe } => {
                 let saved = app.run(engine::SaveRecipe { recipe: read_recipe(recipe)?, journal_space_id: None })?;
                 let next = app.command(&format!("recipe {} {} QUESTION", saved.id, saved.version.unwrap_or(1)));
                 app.show(&saved, |saved| format!("Saved the recipe as {}.\nNext: {next}\n", saved.id))
             }
-            Command::RecipeCompare { episode, recipes } => compare(app, episode, recipes),
+            Self::RecipeCompare { episode, recipes } => compare(app, episode, recipes),
         }
     }
 }
@@ -66,44 +66,46 @@ fn read_recipe(argument: String) -> Result<Recipe> {
 }
 
 fn describe(record: &Record) -> String {
-    let summary = serde_json::from_str::<Recipe>(&record.content).map_or_else(
-        |_| "(no longer a valid recipe)".to_owned(),
-        |recipe| format!("{}: {}  {}", recipe.name, recipe.description, json::compact(&recipe.retrieval)),
-    );
+    let summary = match serde_json::from_str::<Recipe>(&record.content) {
+        Ok(recipe) => format!("{}: {}  {}", recipe.name, recipe.description, json::compact(&recipe.retrieval)),
+        Err(_) => "(no longer a valid recipe)".to_owned(),
+    };
     format!("{} v{}  {}\n", preview(&record.id, 128), record.version, preview(&summary, 300))
 }
 
-fn list(app: &App, cursor: Option<String>) -> Outcome {
+fn list(app: &App, cursor: Option<String>) -> CommandResult {
     app.show(&app.run(engine::Recipes { cursor, journal_space_id: None })?, |page| {
         if page.results.is_empty() {
             return format!("There are no recipes here.\nNext: {}\n", app.command("recipe-save JSON"));
         }
-        let more = page
-            .next_cursor
-            .iter()
-            .map(|cursor| format!("More: {}\n", app.command(&format!("recipes {}", shell_word(cursor)))));
-        let next = format!("Next: {}\n", app.command("recipe ID VERSION QUESTION"));
-        page.results.iter().map(describe).chain(more).chain([next]).collect()
+        let mut text: String = page.results.iter().map(describe).collect();
+        if let Some(cursor) = &page.next_cursor {
+            text += &format!("More: {}\n", app.command(&format!("recipes {}", shell_word(cursor))));
+        }
+        text + &format!("Next: {}\n", app.command("recipe ID VERSION QUESTION"))
     })
 }
 
-fn compare(app: &App, episode: String, recipes: Vec<String>) -> Outcome {
+fn compare(app: &App, episode: String, recipes: Vec<String>) -> CommandResult {
     let observation = json_object_or_file(episode)?;
     let recipes = recipes.into_iter().map(read_recipe).collect::<Result<_>>()?;
     app.show(&app.run(engine::CompareRecipes { observation, recipes })?, |comparison| {
-        let lines = comparison.candidates.iter().map(|candidate| match candidate {
-            Compared::Unsupported { name, reason } => format!("{}: unsupported: {reason}.\n", preview(name, 128)),
-            Compared::ObservedOnly { name, selected, .. } => {
-                let ids: String =
-                    selected.evidence.iter().map(|item| format!(" [{}]", preview(item.id(), 128))).collect();
-                let (name, results) = (preview(name, 128), count(selected.evidence.len(), "result"));
-                format!(
-                    "{name}: {results} in {} bytes, {} left out, {} cut.{ids}\n",
-                    selected.bytes, selected.omitted, selected.clipped
-                )
-            }
-        });
-        let next = format!("{}\nNext: {}\n", comparison.limitations.join(" "), app.command("recipe-save JSON"));
-        lines.chain([next]).collect()
+        let lines: String = comparison.candidates.iter().map(candidate_line).collect();
+        format!("{lines}{}\nNext: {}\n", comparison.limitations.join(" "), app.command("recipe-save JSON"))
     })
+}
+
+fn candidate_line(candidate: &Compared) -> String {
+    match candidate {
+        Compared::Unsupported { name, reason } => format!("{}: unsupported: {reason}.\n", preview(name, 128)),
+        Compared::ObservedOnly { name, selected, .. } => {
+            let ids: String = selected.evidence.iter().map(|item| format!(" [{}]", preview(item.id(), 128))).collect();
+            let name = preview(name, 128);
+            let results = count(selected.evidence.len(), "result");
+            format!(
+                "{name}: {results} in {} bytes, {} left out, {} cut.{ids}\n",
+                selected.bytes, selected.omitted, selected.clipped
+            )
+        }
+    }
 }

@@ -1,13 +1,14 @@
 use clap::Args;
 use keepsake_engine::internal::has_credential;
-use keepsake_engine::{self as engine, Millis, RecordInput, Remembered, Validity};
+use keepsake_engine::{self as engine, Millis, RecordInput, Validity};
 
-use super::input::{moment, text_or_stdin};
 use crate::app::App;
-use crate::output::{Outcome, count, warn};
+use crate::brief::note;
+use crate::input::{text_or_stdin, timestamp};
+use crate::output::{CommandResult, warn};
 
 #[derive(Args)]
-pub struct Remember {
+pub struct RememberArgs {
     /// The note; - is standard input
     #[arg(allow_hyphen_values = true)]
     text: String,
@@ -15,11 +16,11 @@ pub struct Remember {
     #[arg(long, conflicts_with = "file")]
     global: bool,
     #[command(flatten)]
-    fields: Fields,
+    fields: NoteArgs,
 }
 
 #[derive(Args)]
-pub struct Fields {
+pub struct NoteArgs {
     /// A title. A question that equals it finds the note first
     #[arg(long)]
     title: Option<String>,
@@ -45,17 +46,17 @@ pub struct Fields {
     #[arg(long, value_name = "ID")]
     depends_on: Vec<String>,
     /// When it starts to hold
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = timestamp)]
     valid_from: Option<Millis>,
     /// When it stops holding
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = timestamp)]
     valid_until: Option<Millis>,
     /// Why, for the history
     #[arg(long)]
     reason: Option<String>,
 }
 
-impl Fields {
+impl NoteArgs {
     /// A bound that is not given keeps its value in `so_far`.
     pub fn with(self, content: String, so_far: Validity) -> RecordInput {
         let validity = Validity { from: self.valid_from.or(so_far.from), until: self.valid_until.or(so_far.until) };
@@ -66,14 +67,19 @@ impl Fields {
             key: self.key,
             session_id: self.session,
             author: self.author,
-            files: Some(self.file).filter(|files| !files.is_empty()),
-            source_ids: Some(self.source).filter(|ids| !ids.is_empty()),
-            depends_on: Some(self.depends_on).filter(|ids| !ids.is_empty()),
+            files: non_empty(self.file),
+            source_ids: non_empty(self.source),
+            depends_on: non_empty(self.depends_on),
             valid_time: (validity != so_far).then_some(Some(validity)),
             reason: self.reason,
             ..RecordInput::default()
         }
     }
+}
+
+/// A list that is not given keeps its value, whereas an empty one would clear it.
+fn non_empty(list: Vec<String>) -> Option<Vec<String>> {
+    (!list.is_empty()).then_some(list)
 }
 
 pub fn warn_of_credential(app: &App, content: &str, id: &str) {
@@ -85,8 +91,8 @@ pub fn warn_of_credential(app: &App, content: &str, id: &str) {
     }
 }
 
-impl Remember {
-    pub fn run(self, app: &App) -> Outcome {
+impl RememberArgs {
+    pub fn run(self, app: &App) -> CommandResult {
         let content = text_or_stdin(self.text)?;
         let record = self.fields.with(content.clone(), Validity::default());
         let saved = app.run(engine::Remember {
@@ -98,38 +104,14 @@ impl Remember {
         })?;
         warn_of_credential(app, &content, &saved.receipt.id);
         app.show(&saved, |saved| {
-            let next = match (saved.similar.first(), saved.receipt.version) {
-                (Some(older), _) => format!(
-                    "If this corrects it, retire the old one: {}\n",
-                    app.command(&format!("retract {}", older.id))
-                ),
-                (None, Some(2..)) => {
-                    format!("See what changed: {}\n", app.command(&format!("history {}", saved.receipt.id)))
-                }
-                (None, _) => String::new(),
-            };
-            describe(saved) + &next
+            let mut text = note::describe(saved);
+            if let Some(older) = saved.similar.first() {
+                let retract = app.command(&format!("retract {}", older.id));
+                text += &format!("If this corrects it, retire the old one: {retract}\n");
+            } else if saved.receipt.version.is_some_and(|version| version > 1) {
+                text += &format!("See what changed: {}\n", app.command(&format!("history {}", saved.receipt.id)));
+            }
+            text
         })
-    }
-}
-
-pub fn describe(saved: &Remembered) -> String {
-    let (id, version) = (&saved.receipt.id, saved.receipt.version.unwrap_or(1));
-    let mut text = match version {
-        _ if saved.unchanged => format!("Unchanged: {id} already says this, at version {version}.\n"),
-        1 => format!("Saved {id}.\n"),
-        _ => format!("Updated {id} to version {version}.\n"),
-    };
-    text += &redaction_notice(saved.redacted);
-    for similar in &saved.similar {
-        text += &format!("Very similar to [{}]:\n> {}\n", similar.id, similar.content);
-    }
-    text
-}
-
-pub fn redaction_notice(spans: usize) -> String {
-    match spans {
-        0 => String::new(),
-        _ => format!("Private text and credentials were redacted in {}.\n", count(spans, "place")),
     }
 }

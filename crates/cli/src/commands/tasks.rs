@@ -3,55 +3,57 @@
 use clap::{Args, Subcommand};
 use keepsake_engine::internal::{json, preview};
 use keepsake_engine::{self as engine, Ending, Handle, Selection, TaskStatus, Verdict};
-use serde_json::{Map, Value};
+use serde_json::Map;
 
-use super::input::{Journal, choice, json_object_or_file, text_or_stdin};
+use super::flags::JournalArgs;
 use crate::app::App;
 use crate::brief::{Reader, task};
-use crate::output::{self, Outcome, shell_word};
+use crate::input::{choice, json_object_or_file, text_or_stdin};
+use crate::output::{self, CommandResult, json_name, shell_word};
 
 const RUBRIC: &str = "Whether the retrieved memory served the task, as judged by the person at the command line";
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum TasksCommand {
     /// Explain how a task is handed from one agent to the next
     Guide,
     /// Save a goal as a task that can be resumed
-    Start(Start),
-    /// Retrieve evidence for a task, and keep it as the task's premises
-    Run(Run),
-    /// Pick a task up: its next step, the premises that changed, and fresh evidence
-    Resume(Resume),
+    Start(StartArgs),
+    /// Retrieve evidence for a task, and keep it as its premises
+    Run(RunArgs),
+    /// Pick a task up: its next step, what changed, and fresh evidence
+    Resume(ResumeArgs),
     /// Record how work on a task ended, and what comes next
-    Finish(Finish),
+    Finish(FinishArgs),
     /// Record how useful a task's evidence was
-    Feedback(Feedback),
+    Feedback(FeedbackArgs),
     /// List tasks, newest first
-    Tasks(Tasks),
+    Tasks(TasksArgs),
     /// Print a task's last run, with its evidence, as JSON
-    EpisodeExport(EpisodeExport),
+    EpisodeExport(EpisodeExportArgs),
     /// Copy an exported run into this space, as an interrupted task
-    EpisodeImport(EpisodeImport),
+    EpisodeImport(EpisodeImportArgs),
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Outcome {
+impl TasksCommand {
+    pub fn run(self, app: &App) -> CommandResult {
         match self {
-            Command::Guide => guide(app),
-            Command::Start(command) => command.run(app),
-            Command::Run(command) => command.run(app),
-            Command::Resume(command) => command.run(app),
-            Command::Finish(command) => command.run(app),
-            Command::Feedback(command) => command.run(app),
-            Command::Tasks(command) => command.run(app),
-            Command::EpisodeExport(command) => command.run(app),
-            Command::EpisodeImport(command) => command.run(app),
+            Self::Guide => guide(app),
+            Self::Start(command) => command.run(app),
+            Self::Run(command) => command.run(app),
+            Self::Resume(command) => command.run(app),
+            Self::Finish(command) => command.run(app),
+            Self::Feedback(command) => command.run(app),
+            Self::Tasks(command) => command.run(app),
+            Self::EpisodeExport(command) => command.run(app),
+            Self::EpisodeImport(command) => command.run(app),
         }
     }
 }
 
-fn next_command(app: &App, journal: &Journal, handle: &Handle) -> String {
-    let (id, version) = (shell_word(&handle.task_id), handle.version);
+fn next_command(app: &App, journal: &JournalArgs, handle: &Handle) -> String {
+    let id = shell_word(&handle.task_id);
+    let version = handle.version;
     let next = match handle.status {
         TaskStatus::Open | TaskStatus::Interrupted | TaskStatus::Failed => format!("run {id} {version}"),
         TaskStatus::Running => format!("finish {id} {version} interrupted NEXT_STEP"),
@@ -61,7 +63,7 @@ fn next_command(app: &App, journal: &Journal, handle: &Handle) -> String {
     format!("Next: {}\n", journal.command(app, &next))
 }
 
-fn show_handle(app: &App, journal: &Journal, handle: &Handle) -> Outcome {
+fn show_handle(app: &App, journal: &JournalArgs, handle: &Handle) -> CommandResult {
     let next = match handle.status {
         TaskStatus::Interrupted | TaskStatus::Failed => {
             format!("Next: {}\n", journal.command(app, &format!("resume {}", shell_word(&handle.task_id))))
@@ -71,16 +73,16 @@ fn show_handle(app: &App, journal: &Journal, handle: &Handle) -> Outcome {
     app.show(handle, |handle| task::handle(handle) + &next)
 }
 
-fn guide(app: &App) -> Outcome {
+fn guide(app: &App) -> CommandResult {
     app.show(&engine::Guide::default(), |guide| {
-        let steps = guide.quickstart.iter().zip(1..).map(|(step, number)| format!("{number}. {step}\n"));
-        let (steps, boundaries) = (steps.collect::<String>(), guide.boundaries.join("\n"));
+        let steps: String = (1..).zip(&guide.quickstart).map(|(number, step)| format!("{number}. {step}\n")).collect();
+        let boundaries = guide.boundaries.join("\n");
         format!("{}\n\n{steps}\n{boundaries}\n\nNext: {}\n", guide.purpose, app.command("start GOAL"))
     })
 }
 
 #[derive(Args)]
-pub struct Start {
+pub struct StartArgs {
     /// What the task is to achieve; - is standard input
     #[arg(required = true)]
     goal: Vec<String>,
@@ -91,19 +93,20 @@ pub struct Start {
     #[arg(long, value_name = "STEP")]
     next: Option<String>,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl Start {
-    fn run(self, app: &App) -> Outcome {
-        let (goal, journal_space_id) = (text_or_stdin(self.goal.join(" "))?, self.journal.id.clone());
+impl StartArgs {
+    fn run(self, app: &App) -> CommandResult {
+        let goal = text_or_stdin(self.goal.join(" "))?;
+        let journal_space_id = self.journal.id.clone();
         let handle = app.run(engine::Start { goal, task_id: self.id, next_action: self.next, journal_space_id })?;
         show_handle(app, &self.journal, &handle)
     }
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunArgs {
     task_id: String,
     /// The task's current version
     version: i64,
@@ -126,23 +129,35 @@ pub struct Run {
     #[arg(long)]
     key: Option<String>,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl Run {
-    fn run(self, app: &App) -> Outcome {
+impl RunArgs {
+    fn run(self, app: &App) -> CommandResult {
         let recipe = self.recipe.zip(self.recipe_version).map(|(id, version)| engine::RecipePin { id, version });
-        let selection = self.selection.or(recipe.is_none().then_some(Selection::Relevance));
-        let options = [
-            ("selection", json::value(&selection)),
-            ("max_results", self.max_results.into()),
-            ("max_bytes", self.max_bytes.into()),
-        ];
-        let given = options.into_iter().filter(|(_, value)| !value.is_null());
-        let ran = self.key.into_iter().fold(app.call(), engine::Call::key).run(engine::Run {
+        let selection = match self.selection {
+            None if recipe.is_none() => Some(Selection::Relevance),
+            chosen => chosen,
+        };
+        // Only what is given, so that the rest is the recipe's.
+        let mut options = Map::new();
+        if let Some(selection) = selection {
+            options.insert("selection".into(), json::value(&selection));
+        }
+        if let Some(max_results) = self.max_results {
+            options.insert("max_results".into(), max_results.into());
+        }
+        if let Some(max_bytes) = self.max_bytes {
+            options.insert("max_bytes".into(), max_bytes.into());
+        }
+        let mut call = app.call();
+        if let Some(key) = self.key {
+            call = call.key(key);
+        }
+        let ran = call.run(engine::Run {
             task_id: self.task_id,
             expected_version: self.version,
-            retrieval: Some(given.map(|(name, value)| (name.to_owned(), value)).collect::<Map<String, Value>>()),
+            retrieval: Some(options),
             recipe,
             journal_space_id: self.journal.id.clone(),
         })?;
@@ -151,17 +166,17 @@ impl Run {
 }
 
 #[derive(Args)]
-pub struct Resume {
+pub struct ResumeArgs {
     task_id: String,
     /// Leave out the fresh evidence
     #[arg(long)]
     no_retrieve: bool,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl Resume {
-    fn run(self, app: &App) -> Outcome {
+impl ResumeArgs {
+    fn run(self, app: &App) -> CommandResult {
         let resumed = app.run(engine::Resume {
             task_id: self.task_id,
             retrieve: Some(!self.no_retrieve),
@@ -174,7 +189,7 @@ impl Resume {
 }
 
 #[derive(Args)]
-pub struct Finish {
+pub struct FinishArgs {
     task_id: String,
     /// The task's current version
     version: i64,
@@ -185,11 +200,11 @@ pub struct Finish {
     #[arg(required = true)]
     next_step: Vec<String>,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl Finish {
-    fn run(self, app: &App) -> Outcome {
+impl FinishArgs {
+    fn run(self, app: &App) -> CommandResult {
         let handle = app.run(engine::Finish {
             task_id: self.task_id,
             expected_version: self.version,
@@ -202,7 +217,7 @@ impl Finish {
 }
 
 #[derive(Args)]
-pub struct Feedback {
+pub struct FeedbackArgs {
     task_id: String,
     /// helpful, unhelpful, pass, fail or unknown
     #[arg(value_parser = choice::<Verdict>)]
@@ -214,11 +229,11 @@ pub struct Feedback {
     #[arg(long, value_name = "TEXT")]
     rubric: Option<String>,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl Feedback {
-    fn run(self, app: &App) -> Outcome {
+impl FeedbackArgs {
+    fn run(self, app: &App) -> CommandResult {
         let receipt = app.run(engine::Feedback {
             task_id: self.task_id,
             rubric: self.rubric.unwrap_or_else(|| RUBRIC.into()),
@@ -233,59 +248,63 @@ impl Feedback {
 }
 
 #[derive(Args)]
-pub struct Tasks {
+pub struct TasksArgs {
     /// From the page before
     cursor: Option<String>,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl Tasks {
-    fn run(self, app: &App) -> Outcome {
+impl TasksArgs {
+    fn run(self, app: &App) -> CommandResult {
         let list = app.run(engine::Tasks { cursor: self.cursor, journal_space_id: self.journal.id.clone() })?;
         let command = |arguments: &str| self.journal.command(app, arguments);
         app.show(&list, |list| {
             if list.tasks.is_empty() {
                 return format!("There are no tasks here.\nNext: {}\n", command("start GOAL"));
             }
-            let lines = list.tasks.iter().map(|one| {
-                let (id, status) = (preview(&one.task_id, 100), task::word(&one.status));
-                format!("{id}  {status} v{}  {}\n", one.version, preview(&one.goal, 100))
-            });
-            let more = list.next_cursor.iter().map(|cursor| format!("More: {}\n", command(&format!("tasks {cursor}"))));
-            lines.chain(more).chain([format!("Next: {}\n", command("resume TASK_ID"))]).collect()
+            let mut text = String::new();
+            for one in &list.tasks {
+                let id = preview(&one.task_id, 100);
+                let status = json_name(&one.status);
+                text += &format!("{id}  {status} v{}  {}\n", one.version, preview(&one.goal, 100));
+            }
+            if let Some(cursor) = &list.next_cursor {
+                text += &format!("More: {}\n", command(&format!("tasks {cursor}")));
+            }
+            text + &format!("Next: {}\n", command("resume TASK_ID"))
         })
     }
 }
 
 #[derive(Args)]
-pub struct EpisodeExport {
+pub struct EpisodeExportArgs {
     task_id: String,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl EpisodeExport {
-    fn run(self, app: &App) -> Outcome {
+impl EpisodeExportArgs {
+    fn run(self, app: &App) -> CommandResult {
         let observation =
             app.run(engine::ExportEpisode { task_id: self.task_id, journal_space_id: self.journal.id })?;
-        output::print(&(json::compact(&observation) + "\n"))
+        output::print_json(&observation)
     }
 }
 
 #[derive(Args)]
-pub struct EpisodeImport {
+pub struct EpisodeImportArgs {
     /// What episode-export printed; - is standard input
     file: String,
     /// The new task's id [default: Keepsake chooses one]
     #[arg(long)]
     id: Option<String>,
     #[command(flatten)]
-    journal: Journal,
+    journal: JournalArgs,
 }
 
-impl EpisodeImport {
-    fn run(self, app: &App) -> Outcome {
+impl EpisodeImportArgs {
+    fn run(self, app: &App) -> CommandResult {
         let handle = app.run(engine::ImportEpisode {
             observation: json_object_or_file(self.file)?,
             task_id: self.id,

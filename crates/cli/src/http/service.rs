@@ -7,22 +7,22 @@ use keepsake_engine::{Call, Caller, Code, Engine, Error, Result};
 use serde_json::{Map, Value};
 use tokio::sync::Semaphore;
 
-use super::metrics::Metrics;
+use super::metrics::RequestMetrics;
 use super::rate::RateLimit;
 use crate::blocking;
 
 /// More requests than this queue without holding a thread or a database connection.
-const MOST_WORKING: usize = 16;
-const MOST_WAITING: usize = 256;
+const MAX_WORKING: usize = 16;
+const MAX_WAITING: usize = 256;
 
 pub struct Service {
     pub engine: Engine,
     /// The reply to `/health`.
     pub health: String,
-    pub metrics: Metrics,
+    pub metrics: RequestMetrics,
     rate_limit: RateLimit,
     working: Arc<Semaphore>,
-    /// Polls that wait have their own places, so that they cannot keep others from working.
+    /// Polls that wait have their own permits, so that they cannot keep others from working.
     waiting: Arc<Semaphore>,
 }
 
@@ -35,25 +35,25 @@ pub struct Admitted {
 
 impl Service {
     pub fn new(engine: Engine, rate_limit: RateLimit, health: String) -> Self {
-        let [working, waiting] = [MOST_WORKING, MOST_WAITING].map(|places| Arc::new(Semaphore::new(places)));
-        Self { engine, health, metrics: Metrics::default(), rate_limit, working, waiting }
+        let working = Arc::new(Semaphore::new(MAX_WORKING));
+        let waiting = Arc::new(Semaphore::new(MAX_WAITING));
+        Self { engine, health, metrics: RequestMetrics::default(), rate_limit, working, waiting }
     }
 
     pub async fn ready(self: &Arc<Self>) -> Result<()> {
-        let answer = tokio::time::timeout(Duration::from_secs(3), self.run(false, Engine::ping)).await;
-        answer
-            .ok()
-            .and_then(Result::ok)
-            .ok_or_else(|| Error::new(Code::StorageBusy, "the database is busy or out of reach"))
+        match tokio::time::timeout(Duration::from_secs(3), self.run(false, Engine::ping)).await {
+            Ok(Ok(())) => Ok(()),
+            _ => Err(Error::new(Code::StorageBusy, "the database is busy or out of reach")),
+        }
     }
 
-    pub fn measures(&self) -> String {
+    pub fn render_metrics(&self) -> String {
         self.metrics.render(&[
-            ("requests_working", "Requests at work, of at most 16.", MOST_WORKING - self.working.available_permits()),
+            ("requests_working", "Requests at work, of at most 16.", MAX_WORKING - self.working.available_permits()),
             (
                 "requests_waiting",
                 "Requests that wait for an event or a peer.",
-                MOST_WAITING - self.waiting.available_permits(),
+                MAX_WAITING - self.waiting.available_permits(),
             ),
         ])
     }
@@ -69,15 +69,16 @@ impl Service {
         may_wait: bool,
         work: impl FnOnce(&Engine) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let place = match may_wait {
-            true => Arc::clone(&self.waiting).try_acquire_owned().ok(),
-            false => Arc::clone(&self.working).acquire_owned().await.ok(),
+        let permit = if may_wait {
+            Arc::clone(&self.waiting).try_acquire_owned().ok()
+        } else {
+            Arc::clone(&self.working).acquire_owned().await.ok()
         };
-        let place = place
-            .ok_or_else(|| Error::new(Code::RateLimited, format!("{MOST_WAITING} requests are already waiting")))?;
+        let permit = permit
+            .ok_or_else(|| Error::new(Code::RateLimited, format!("{MAX_WAITING} requests are already waiting")))?;
         let service = Arc::clone(self);
         let outcome = blocking::run(move || {
-            let _held = place;
+            let _held = permit;
             work(&service.engine)
         });
         outcome.await.map_err(for_remote_caller)

@@ -11,101 +11,105 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use keepsake_engine::internal::{Connection, normalise};
+use keepsake_engine::internal::{Connection, close_connection};
 use keepsake_engine::{Code, Error, Project, Result};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
 
-pub use offered::{Answer, Arguments, Offered};
+pub use offered::{Answer, Arguments, OfferedTool};
 pub use server::{DISABLED, Runner, Server};
 
 use crate::app::App;
-use crate::args::Globals;
 use crate::blocking;
-use crate::output::{Outcome, warn};
-use crate::settings::{path_variable, runs_as_engram, variable};
+use crate::compat::{self, ProjectFlag};
+use crate::environment::{path_variable, variable};
+use crate::output::{CommandResult, warn};
+use crate::settings::Globals;
 
 const MESSAGE_BYTES: usize = 40 << 20;
 
 #[derive(Args)]
-pub struct Mcp {
+pub struct McpArgs {
     /// Tools and profiles, separated by commas: memory (the default), or Engram's agent, admin and all
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     tools: Vec<String>,
     /// The folder that the agent works in [default: $CLAUDE_PROJECT_DIR, or the working directory]
     #[arg(long, value_name = "PATH")]
     dir: Option<PathBuf>,
-    /// Engram's name for --space
-    #[arg(long, value_name = "NAME")]
-    project: Option<String>,
+    #[command(flatten)]
+    project: ProjectFlag,
 }
 
-pub fn chosen_tools<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<Offered>> {
+pub fn chosen_tools<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<OfferedTool>> {
     let mut names: Vec<&str> = names.map(str::trim).filter(|name| !name.is_empty()).collect();
-    names.extend(names.is_empty().then(|| if runs_as_engram() { "all" } else { "memory" }));
-    let tools: Vec<Offered> = Offered::all().filter(|tool| names.iter().any(|name| tool.is_chosen_by(name))).collect();
-    let unknown: Vec<&str> = names.into_iter().filter(|name| Offered::named(name).is_empty()).collect();
+    if names.is_empty() {
+        names.push(compat::default_tools());
+    }
+    let tools: Vec<OfferedTool> =
+        OfferedTool::all().filter(|tool| names.iter().any(|name| tool.is_chosen_by(name))).collect();
+    let unknown: Vec<&str> = names.into_iter().filter(|name| OfferedTool::named(name).is_empty()).collect();
     let message = format!("there is no tool or profile named {}", unknown.join(", "));
     if tools.is_empty() {
         return Err(Error::invalid(message).with_next("Use memory, agent, admin or all, or names such as mem_save."));
-    } else if !unknown.is_empty() {
+    }
+    if !unknown.is_empty() {
         warn(&format!("warning: {message}"));
     }
     Ok(tools)
 }
 
-impl Mcp {
-    fn open(&self, mut globals: Globals, tools: &[Offered]) -> Result<(App, bool)> {
+impl McpArgs {
+    /// Also says whether Keepsake is turned off in the agent's folder.
+    fn open(&self, mut globals: Globals, tools: &[OfferedTool]) -> Result<(App, bool)> {
         // A host with no folder open passes its placeholder, or nothing.
-        let named =
-            self.dir.clone().into_iter().chain(path_variable("CLAUDE_PROJECT_DIR")).find(|folder| folder.is_dir());
+        let candidates = [self.dir.clone(), path_variable("CLAUDE_PROJECT_DIR")];
+        let named = candidates.into_iter().flatten().find(|folder| folder.is_dir());
         let folder = std::path::absolute(named.unwrap_or_else(|| ".".into()))?;
-        let speaks_engram = tools.iter().any(|tool| matches!(tool, Offered::Engram(_)));
-        if let Some(name) = self
-            .project
-            .clone()
-            .or_else(|| variable("ENGRAM_PROJECT").filter(|_| speaks_engram && globals.space.is_none()))
-        {
-            globals.space = Some(
-                normalise(&name)
-                    .ok_or_else(|| Error::new(Code::InvalidProject, format!("{name} cannot be a project's name")))?,
-            );
+        let speaks_engram = tools.iter().any(|tool| matches!(tool, OfferedTool::Engram(_)));
+        if let Some(space) = self.project.space(speaks_engram && globals.space.is_none())? {
+            globals.space = Some(space);
         }
         let is_disabled = globals.config()?.disables(&folder);
         let host_session = variable("KEEPSAKE_SESSION_ID").or_else(|| variable("CLAUDE_CODE_SESSION_ID"));
-        let (options, project) = (globals.options()?.long_lived(), Project::at(&folder));
+        let options = globals.options()?.long_lived();
+        let project = Project::at(&folder);
         Ok((App::new(options, globals, project, Connection::new(folder, host_session)), is_disabled))
     }
 
-    pub fn run(self, globals: Globals) -> Outcome {
+    pub fn run(self, globals: Globals) -> CommandResult {
         let tools = chosen_tools(self.tools.iter().map(String::as_str))?;
         let (app, is_disabled) = self.open(globals, &tools)?;
         // The engine blocks as it closes, so its last owner must be outside the runtime.
         let app = Arc::new(app);
         let server = Server { runner: Arc::clone(&app), tools: if is_disabled { Vec::new() } else { tools } };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::from)?;
-        let served = runtime.block_on(async {
-            let (input, output) = rmcp::transport::io::stdio_pipes();
-            let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(MESSAGE_BYTES);
-            match server.serve(sequential::Sequential::new(transport)).await {
-                Ok(running) => running.waiting().await.map(drop).map_err(|error| error.to_string()),
-                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-                Err(_) => Err("the client did not begin with an initialize request".to_owned()),
-            }
-        });
+        let served = runtime.block_on(serve_on_stdio(server));
         // A read of standard input cannot be cancelled, and waiting for it could take for ever.
         runtime.shutdown_timeout(std::time::Duration::from_millis(100));
-        keepsake_engine::internal::close_connection(app.call())
-            .unwrap_or_else(|error| tracing::warn!("cannot end the session: {error}"));
-        Ok(served.map_err(|cause| {
-            Error::new(Code::InvalidJson, cause).with_next("Start this command from an MCP client.")
-        })?)
+        if let Err(error) = close_connection(app.call()) {
+            tracing::warn!("cannot end the session: {error}");
+        }
+        Ok(served?)
     }
 }
 
+async fn serve_on_stdio(server: Server<Arc<App>>) -> Result<()> {
+    let (input, output) = rmcp::transport::io::stdio_pipes();
+    let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(MESSAGE_BYTES);
+    let cause = match server.serve(sequential::Sequential::new(transport)).await {
+        Ok(running) => match running.waiting().await {
+            Ok(_) => return Ok(()),
+            Err(error) => error.to_string(),
+        },
+        Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+        Err(_) => "the client did not begin with an initialize request".to_owned(),
+    };
+    Err(Error::new(Code::InvalidJson, cause).with_next("Start this command from an MCP client."))
+}
+
 impl Runner for Arc<App> {
-    async fn run(&self, tool: Offered, arguments: Arguments) -> Result<Answer> {
+    async fn run(&self, tool: OfferedTool, arguments: Arguments) -> Result<Answer> {
         let app = Arc::clone(self);
         blocking::run(move || tool.call(app.call().trusting_name(), arguments)).await
     }

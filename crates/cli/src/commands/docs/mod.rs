@@ -6,17 +6,17 @@ mod show;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use keepsake_engine::{self as engine, DocKind, DocTarget, DocTier, Error, Result, Severity};
+use keepsake_engine::{self as engine, DocKind, DocTarget, DocTier, Result, Severity};
 use serde_json::{Map, Value};
 
-use super::input::{choice, json, text_or_stdin};
 use crate::app::App;
-use crate::output::{Failure, Outcome, count, shell_word};
+use crate::input::{choice, json, text_or_stdin};
+use crate::output::{CommandError, CommandResult, count, json_name, shell_word};
 
 #[derive(Args)]
-pub struct Docs {
+pub struct DocsArgs {
     #[command(subcommand)]
-    action: Action,
+    action: DocsCommand,
     /// Act as this registered node, in its directory and profile
     #[arg(long, global = true, value_name = "ID")]
     node: Option<String>,
@@ -31,9 +31,9 @@ pub struct Docs {
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum DocsCommand {
     /// List the documents, each with when to read it
-    List(Page),
+    List(DocsPageArgs),
     /// Read a document
     #[command(visible_alias = "get")]
     Retrieve {
@@ -43,41 +43,9 @@ enum Action {
         frontmatter: bool,
     },
     /// Create a document. It goes to the project if that has a store, which --store project makes
-    Create {
-        name: String,
-        /// - is standard input
-        #[arg(allow_hyphen_values = true)]
-        body: String,
-        /// One sentence: when to read it, and why
-        #[arg(long, alias = "when-and-why-to-read", value_name = "SENTENCE")]
-        when: String,
-        /// knowledge or preference
-        #[arg(long, default_value = "knowledge", value_parser = choice::<DocKind>)]
-        kind: DocKind,
-        #[command(flatten)]
-        keys: Keys,
-    },
+    Create(DocsCreateArgs),
     /// Change a document's body or keys
-    Update {
-        name: String,
-        /// - is standard input
-        #[arg(allow_hyphen_values = true)]
-        body: Option<String>,
-        /// Why. It goes into the history
-        #[arg(long, visible_alias = "reason", value_name = "TEXT")]
-        rationale: String,
-        #[command(flatten)]
-        keys: Keys,
-        /// Remove this key
-        #[arg(long, value_name = "KEY")]
-        unset: Vec<String>,
-        /// Refuse unless this is the latest revision
-        #[arg(long, value_name = "N")]
-        expected_revision: Option<usize>,
-        /// Refuse unless this is its content_hash
-        #[arg(long, value_name = "HASH")]
-        expected_hash: Option<String>,
-    },
+    Update(DocsUpdateArgs),
     /// Delete a document, and keep its history
     Delete { name: String },
     /// Rename a document, and the links to it
@@ -95,7 +63,7 @@ enum Action {
         #[arg(long, value_name = "N")]
         min_score: Option<f64>,
         #[command(flatten)]
-        page: Page,
+        page: DocsPageArgs,
     },
     /// Show a document's changes, the latest first
     History {
@@ -119,17 +87,55 @@ enum Action {
     /// List or register nodes
     Nodes {
         #[command(subcommand)]
-        action: Option<registry::Nodes>,
+        action: Option<registry::NodesCommand>,
     },
     /// List or create profiles
     Profiles {
         #[command(subcommand)]
-        action: Option<registry::Profiles>,
+        action: Option<registry::ProfilesCommand>,
     },
 }
 
 #[derive(Args)]
-struct Page {
+struct DocsCreateArgs {
+    name: String,
+    /// - is standard input
+    #[arg(allow_hyphen_values = true)]
+    body: String,
+    /// One sentence: when to read it, and why
+    #[arg(long, alias = "when-and-why-to-read", value_name = "SENTENCE")]
+    when: String,
+    /// knowledge or preference
+    #[arg(long, default_value = "knowledge", value_parser = choice::<DocKind>)]
+    kind: DocKind,
+    #[command(flatten)]
+    keys: FrontMatterArgs,
+}
+
+#[derive(Args)]
+struct DocsUpdateArgs {
+    name: String,
+    /// - is standard input
+    #[arg(allow_hyphen_values = true)]
+    body: Option<String>,
+    /// Why. It goes into the history
+    #[arg(long, visible_alias = "reason", value_name = "TEXT")]
+    rationale: String,
+    #[command(flatten)]
+    keys: FrontMatterArgs,
+    /// Remove this key
+    #[arg(long, value_name = "KEY")]
+    unset: Vec<String>,
+    /// Refuse unless this is the latest revision
+    #[arg(long, value_name = "N")]
+    expected_revision: Option<usize>,
+    /// Refuse unless this is its content_hash
+    #[arg(long, value_name = "HASH")]
+    expected_hash: Option<String>,
+}
+
+#[derive(Args)]
+struct DocsPageArgs {
     /// Only knowledge, or only preference
     #[arg(long, value_parser = choice::<DocKind>)]
     kind: Option<DocKind>,
@@ -142,123 +148,134 @@ struct Page {
 }
 
 #[derive(Args)]
-struct Keys {
+struct FrontMatterArgs {
     /// Set a key of the front matter. A value that is JSON is read as such
     #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
     set: Vec<(String, Value)>,
     /// A map for each owner, as JSON
-    #[arg(long, value_name = "JSON", value_parser = json::<Extensions>)]
-    extensions: Option<Extensions>,
+    #[arg(long, value_name = "JSON", value_parser = json::<ExtensionMaps>)]
+    extensions: Option<ExtensionMaps>,
 }
 
-type Extensions = std::collections::BTreeMap<String, Map<String, Value>>;
+type ExtensionMaps = std::collections::BTreeMap<String, Map<String, Value>>;
 
 fn assignment(text: &str) -> std::result::Result<(String, Value), &'static str> {
     let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
     Ok((key.trim().into(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
 }
 
-impl Docs {
+impl DocsArgs {
     fn target(&self) -> Result<DocTarget> {
-        let cwd = self
-            .cwd
-            .clone()
-            .or(self.node.is_none().then(|| ".".into()))
-            .map(std::path::absolute)
-            .transpose()
-            .map_err(Error::from)?;
+        let cwd = match (&self.cwd, &self.node) {
+            (Some(cwd), _) => Some(std::path::absolute(cwd)?),
+            (None, None) => Some(std::path::absolute(".")?),
+            // A node has a directory of its own.
+            (None, Some(_)) => None,
+        };
         Ok(DocTarget { node: self.node.clone(), cwd, profile: self.profile.clone(), store: self.store })
     }
 
-    pub fn run(self, app: &App) -> Outcome {
-        let target = self.target()?;
+    /// The flags that keep a suggested command on this target, each after a space.
+    fn target_flags(&self) -> String {
         let cwd = self.cwd.as_ref().map(|cwd| cwd.display().to_string());
-        let target_flags: String = [("node", &self.node), ("cwd", &cwd), ("profile", &self.profile)]
-            .iter()
-            .filter_map(|(flag, value)| Some(format!(" --{flag} {}", shell_word(value.as_ref()?))))
-            .collect();
+        let mut flags = String::new();
+        for (flag, value) in [("node", &self.node), ("cwd", &cwd), ("profile", &self.profile)] {
+            if let Some(value) = value {
+                flags += &format!(" --{flag} {}", shell_word(value));
+            }
+        }
+        flags
+    }
+
+    pub fn run(self, app: &App) -> CommandResult {
+        let target = self.target()?;
+        let target_flags = self.target_flags();
         match self.action {
-            Action::List(Page { kind, limit, after }) => {
+            DocsCommand::List(DocsPageArgs { kind, limit, after }) => {
                 app.show(&app.run(engine::DocsList { target, kind, limit, after })?, |page| show::list(app, page))
             }
-            Action::Retrieve { name, frontmatter } => {
+            DocsCommand::Retrieve { name, frontmatter } => {
                 app.show(&app.run(engine::DocsRetrieve { name, target, frontmatter })?, |doc| {
                     if frontmatter { doc.body.clone() } else { show::doc(doc) }
                 })
             }
-            Action::Create { name, body, when, kind, keys } => {
-                let (frontmatter, extensions, is_by_default) =
-                    (Map::from_iter(keys.set), keys.extensions.unwrap_or_default(), target.store.is_none());
-                let body = text_or_stdin(body)?;
-                let doc = app.run(engine::DocsCreate {
-                    name,
-                    kind,
-                    when_and_why_to_read: when,
-                    body,
-                    frontmatter,
-                    extensions,
-                    target,
-                })?;
-                let hint = "It reaches all your projects. For one that travels with a repository, add --store project in its root.\n";
-                app.show(&doc, |doc| {
-                    show::written("Created", doc)
-                        + if is_by_default && doc.summary.place.scope == DocTier::User { hint } else { "" }
-                })
-            }
-            Action::Update { name, body, rationale, keys, unset, expected_revision, expected_hash } => {
-                let (body, frontmatter, extensions) = (
-                    body.map(text_or_stdin).transpose()?,
-                    Map::from_iter(keys.set),
-                    keys.extensions.unwrap_or_default(),
-                );
-                let request = engine::DocsUpdate {
-                    name,
-                    rationale,
-                    body,
-                    frontmatter,
-                    extensions,
-                    unset,
-                    expected_revision,
-                    expected_hash,
-                    target,
-                };
-                app.show(&app.run(request)?, |doc| show::written("Updated", doc))
-            }
-            Action::Delete { name } => {
-                app.show(&app.run(engine::DocsDelete { name, target, ..Default::default() })?, |gone| {
-                    format!(
-                        "Deleted {}. Its text is kept: {}\n",
-                        gone.path,
-                        app.command(&format!(
-                            "docs history {} --diff --store {}{target_flags}",
-                            shell_word(&gone.name),
-                            crate::brief::task::word(&gone.scope)
-                        ))
-                    )
-                })
-            }
-            Action::Move { name, to } => app.show(&app.run(engine::DocsMove { name, to, target })?, |moved| {
+            DocsCommand::Create(args) => args.run(app, target),
+            DocsCommand::Update(args) => args.run(app, target),
+            DocsCommand::Delete { name } => delete(app, name, target, &target_flags),
+            DocsCommand::Move { name, to } => app.show(&app.run(engine::DocsMove { name, to, target })?, |moved| {
                 format!("Moved {} to {}, and rewrote {}.\n", moved.from, moved.to, count(moved.links_rewritten, "link"))
             }),
-            Action::Search { query, body, grep, min_score, page: Page { kind, limit, after } } => {
+            DocsCommand::Search { query, body, grep, min_score, page: DocsPageArgs { kind, limit, after } } => {
                 let request =
                     engine::DocsSearch { query: query.join(" "), target, kind, body, grep, min_score, limit, after };
                 app.show(&app.run(request)?, |page| show::hits(page, body || grep))
             }
-            Action::History { name, diff, revision, limit } => {
+            DocsCommand::History { name, diff, revision, limit } => {
                 app.show(&app.run(engine::DocsHistory { name, target, limit, diff, revision })?, show::history)
             }
-            Action::Resolve { name } => {
+            DocsCommand::Resolve { name } => {
                 app.show(&app.run(engine::DocsResolve { name, target })?, |place| format!("{}\n", place.path))
             }
-            Action::Lint { strict } => {
-                let linted = app.run(engine::DocsLint { target })?;
-                app.show(&linted, show::lint)?;
-                let fails = linted.findings.iter().any(|finding| strict || finding.severity == Severity::Error);
-                if fails { Err(Failure::Partial) } else { Ok(()) }
-            }
-            Action::Nodes { action } => registry::nodes(app, action, target),
-            Action::Profiles { action } => registry::profiles(app, action),
+            DocsCommand::Lint { strict } => lint(app, target, strict),
+            DocsCommand::Nodes { action } => registry::nodes(app, action, target),
+            DocsCommand::Profiles { action } => registry::profiles(app, action),
         }
     }
+}
+
+impl DocsCreateArgs {
+    fn run(self, app: &App, target: DocTarget) -> CommandResult {
+        let is_store_named = target.store.is_some();
+        let doc = app.run(engine::DocsCreate {
+            name: self.name,
+            kind: self.kind,
+            when_and_why_to_read: self.when,
+            body: text_or_stdin(self.body)?,
+            frontmatter: Map::from_iter(self.keys.set),
+            extensions: self.keys.extensions.unwrap_or_default(),
+            target,
+        })?;
+        app.show(&doc, |doc| {
+            let mut text = show::written("Created", doc);
+            if !is_store_named && doc.summary.place.scope == DocTier::User {
+                text += "It reaches all your projects. \
+                    For one that travels with a repository, add --store project in its root.\n";
+            }
+            text
+        })
+    }
+}
+
+impl DocsUpdateArgs {
+    fn run(self, app: &App, target: DocTarget) -> CommandResult {
+        let doc = app.run(engine::DocsUpdate {
+            name: self.name,
+            rationale: self.rationale,
+            body: self.body.map(text_or_stdin).transpose()?,
+            frontmatter: Map::from_iter(self.keys.set),
+            extensions: self.keys.extensions.unwrap_or_default(),
+            unset: self.unset,
+            expected_revision: self.expected_revision,
+            expected_hash: self.expected_hash,
+            target,
+        })?;
+        app.show(&doc, |doc| show::written("Updated", doc))
+    }
+}
+
+fn delete(app: &App, name: String, target: DocTarget, target_flags: &str) -> CommandResult {
+    let deleted = app.run(engine::DocsDelete { name, target, ..Default::default() })?;
+    app.show(&deleted, |deleted| {
+        let name = shell_word(&deleted.name);
+        let store = json_name(&deleted.scope);
+        let history = app.command(&format!("docs history {name} --diff --store {store}{target_flags}"));
+        format!("Deleted {}. Its text is kept: {history}\n", deleted.path)
+    })
+}
+
+fn lint(app: &App, target: DocTarget, strict: bool) -> CommandResult {
+    let linted = app.run(engine::DocsLint { target })?;
+    app.show(&linted, show::lint)?;
+    let fails = linted.findings.iter().any(|finding| strict || finding.severity == Severity::Error);
+    if fails { Err(CommandError::Partial) } else { Ok(()) }
 }

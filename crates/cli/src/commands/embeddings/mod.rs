@@ -9,10 +9,10 @@ use keepsake_engine::{EmbeddingStatus, Engine, Error, Result};
 
 use crate::app::App;
 use crate::config::EmbeddingSettings;
-use crate::output::{Outcome, count};
-use crate::progress::Bar;
-use crate::settings::Store;
-use crate::setup::Edit;
+use crate::output::{CommandResult, count};
+use crate::progress::DelayedBar;
+use crate::settings::StoreLocation;
+use crate::setup::FileEdit;
 
 const KNOWN: [(&str, &str); 3] = [
     ("e5", "intfloat/e5-small-v2"),
@@ -21,9 +21,9 @@ const KNOWN: [(&str, &str); 3] = [
 ];
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum EmbeddingsCommand {
     /// Get a model, and embed what is stored; run it again to embed what is waiting
-    Enable(Enable),
+    Enable(EnableArgs),
     /// Show the model, and how much is embedded
     Status,
     /// Search by words alone, and delete the vectors
@@ -31,7 +31,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Enable {
+pub struct EnableArgs {
     /// e5, minilm, multilingual, OWNER/NAME on huggingface.co, or a folder [default: the model in use, or e5]
     #[arg(value_name = "MODEL|FOLDER")]
     named: Option<String>,
@@ -52,9 +52,10 @@ pub struct Enable {
     text_prefix: Option<String>,
 }
 
-impl Enable {
+impl EnableArgs {
     fn settings(self, app: &App) -> Result<EmbeddingSettings> {
-        let (named, saved) = (self.named.or(self.model), app.globals.config()?.embeddings);
+        let named = self.named.or(self.model);
+        let saved = app.globals.config()?.embeddings;
         let mut settings = match (named, self.endpoint, saved) {
             (None, Some(_), _) => return Err(Error::invalid("--endpoint needs the name of the model that it serves")),
             (Some(model), url @ Some(_), _) => EmbeddingSettings::new(model, url, self.api_key_env),
@@ -70,66 +71,74 @@ impl Enable {
     }
 
     fn run(self, app: &App) -> Result<EmbeddingSettings> {
-        let (settings, home) = (self.settings(app)?, app.globals.home()?);
-        let (embeddings, folder) = (settings.embeddings(&home), settings.folder(&home));
-        let mut checked = embeddings.check();
-        if checked.is_err() && settings.url.is_none() && !Path::new(&settings.model).is_absolute() {
-            let repository = repository(&settings.model)?;
-            // With every file there, one of them is damaged.
-            if keepsake_engine::internal::MODEL_FILES.iter().all(|name| folder.join(name).is_file()) {
-                std::fs::remove_dir_all(&folder)?;
-            }
-            download::download(&repository, &folder)?;
-            checked = embeddings.check();
+        let settings = self.settings(app)?;
+        let home = app.globals.home()?;
+        let embeddings = settings.embeddings(&home);
+        let folder = settings.folder(&home);
+        let is_from_the_hub = settings.url.is_none() && !Path::new(&settings.model).is_absolute();
+        match embeddings.check() {
+            Ok(()) => return Ok(settings),
+            Err(error) if !is_from_the_hub => return Err(error),
+            Err(_) => {}
         }
-        checked.map(|()| settings)
+        let repository = repository(&settings.model)?;
+        // With every file there, one of them is damaged.
+        if keepsake_engine::internal::MODEL_FILES.iter().all(|name| folder.join(name).is_file()) {
+            std::fs::remove_dir_all(&folder)?;
+        }
+        download::download(&repository, &folder)?;
+        embeddings.check()?;
+        Ok(settings)
     }
 }
 
 fn repository(name: &str) -> Result<String> {
-    let known = KNOWN.iter().find(|(short, full)| {
-        [*short, full.rsplit('/').next().unwrap_or(full)].iter().any(|known| name.eq_ignore_ascii_case(known))
-    });
+    for (short, full) in KNOWN {
+        let model = full.rsplit('/').next().unwrap_or(full);
+        if name.eq_ignore_ascii_case(short) || name.eq_ignore_ascii_case(model) {
+            return Ok(full.to_owned());
+        }
+    }
     let is_part = |part: &str| {
         part.starts_with(char::is_alphanumeric) && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
-    match (known, name.split_once('/')) {
-        (Some((_, full)), _) => Ok((*full).to_owned()),
-        (None, Some((owner, model))) if is_part(owner) && is_part(model) => Ok(name.to_owned()),
+    match name.split_once('/') {
+        Some((owner, model)) if is_part(owner) && is_part(model) => Ok(name.to_owned()),
         _ => Err(Error::invalid(format!("{name} is neither a model nor a folder"))
             .with_next("Name e5, minilm, multilingual, OWNER/NAME on huggingface.co, or a folder.")),
     }
 }
 
 fn save(app: &App, settings: Option<&EmbeddingSettings>) -> Result<()> {
-    let mut edit = Edit::of(app.globals.config_file()?)?;
+    let mut edit = FileEdit::of(app.globals.config_file()?)?;
     edit.toml(|document| {
-        match settings
-            .map(toml_edit::ser::to_document)
-            .transpose()
-            .map_err(|error| Error::invalid(error.to_string()))?
-        {
-            Some(table) => document.insert("embeddings", table.into_item()),
-            None => document.remove("embeddings"),
-        };
+        if let Some(settings) = settings {
+            let table = toml_edit::ser::to_document(settings).map_err(|error| Error::invalid(error.to_string()))?;
+            document.insert("embeddings", table.into_item());
+        } else {
+            document.remove("embeddings");
+        }
         Ok(())
     })?;
-    (edit.before != edit.after).then(|| edit.apply()).transpose().map(drop)
+    if edit.has_changes() {
+        edit.apply()?;
+    }
+    Ok(())
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Outcome {
-        if let Store::Server(_) = app.globals.store()? {
+impl EmbeddingsCommand {
+    pub fn run(self, app: &App) -> CommandResult {
+        if let StoreLocation::Server(_) = app.globals.store()? {
             let error = Error::new(keepsake_engine::Code::LocalOnly, "a server's operator chooses its embeddings");
             return Err(error.with_next("Run this on the server.").into());
         }
         let settings = match self {
-            Command::Status => return app.show(&app.engine.embedding_status()?, |status| describe(app, status)),
-            Command::Enable(enable) => Some(enable.run(app)?),
-            Command::Disable => None,
+            Self::Status => return app.show(&app.engine.embedding_status()?, |status| describe(app, status)),
+            Self::Enable(enable) => Some(enable.run(app)?),
+            Self::Disable => None,
         };
         save(app, settings.as_ref())?;
-        let bar = Bar::default();
+        let bar = DelayedBar::default();
         let status = Engine::open(app.globals.options()?).update_embeddings(&|progress| bar.show(progress))?;
         drop(bar);
         app.show(&status, |status| {

@@ -2,18 +2,15 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::path::PathBuf;
 
-use clap::Args;
 use keepsake_engine::internal::{parse, read_up_to, time};
 use keepsake_engine::{Code, Error, Millis, Result, Scope};
 use serde::de::DeserializeOwned;
 
-use crate::app::App;
-use crate::output::shell_word;
+const MAX_TYPED_BYTES: usize = 40 << 20;
 
-const MOST_TYPED_BYTES: usize = 40 << 20;
-
-pub fn moment(text: &str) -> std::result::Result<Millis, String> {
+pub fn timestamp(text: &str) -> std::result::Result<Millis, String> {
     time::parse(text).map_err(|error| format!("{}. {}", error.message(), error.next()))
 }
 
@@ -34,26 +31,6 @@ pub fn json<T: DeserializeOwned>(text: &str) -> std::result::Result<T, String> {
     serde_json::from_str(text).map_err(|error| error.to_string())
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Filters")]
-pub struct Filters {
-    /// Only this session
-    #[arg(long, value_name = "ID")]
-    pub session: Option<String>,
-    /// Only this author
-    #[arg(long, value_name = "NAME")]
-    pub author: Option<String>,
-    /// Only notes of this type
-    #[arg(long = "type", value_name = "TYPE")]
-    pub kind: Option<String>,
-    /// Only from this time on, such as 2024-05-31 or 2024-05-31T14:30:00Z
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    pub since: Option<Millis>,
-    /// Only from before this time
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    pub until: Option<Millis>,
-}
-
 /// The argument itself, or standard input for `-`.
 pub fn text_or_stdin(argument: String) -> Result<String> {
     if argument != "-" {
@@ -63,7 +40,7 @@ pub fn text_or_stdin(argument: String) -> Result<String> {
 }
 
 fn read_text(input: impl Read) -> Result<String> {
-    Ok(read_up_to(input, MOST_TYPED_BYTES)?.trim_end_matches(['\r', '\n']).to_owned())
+    Ok(read_up_to(input, MAX_TYPED_BYTES)?.trim_end_matches(['\r', '\n']).to_owned())
 }
 
 pub fn parse_object(text: &str) -> Result<serde_json::Map<String, serde_json::Value>> {
@@ -84,23 +61,11 @@ pub fn json_object_or_file<T: DeserializeOwned>(argument: String) -> Result<T> {
     if argument == "-" || argument.trim_start().starts_with('{') {
         return json_object(argument);
     }
-    let read = || parse(parse_object(&read_text(File::open(&argument)?)?)?.into());
-    read().map_err(|error| error.at(&argument))
+    read_object(&argument).and_then(|object| parse(object.into())).map_err(|error| error.at(&argument))
 }
 
-#[derive(Args)]
-pub struct Journal {
-    /// A shared journal's id, in place of your own
-    #[arg(long = "journal", id = "journal", value_name = "SPACE")]
-    pub id: Option<String>,
-}
-
-impl Journal {
-    /// A command to suggest, which stays in this journal.
-    pub fn command(&self, app: &App, arguments: &str) -> String {
-        let flag = self.id.as_ref().map(|id| format!(" --journal {}", shell_word(id))).unwrap_or_default();
-        app.command(&format!("{arguments}{flag}"))
-    }
+fn read_object(path: &str) -> Result<serde_json::Map<String, serde_json::Value>> {
+    parse_object(&read_text(File::open(path)?)?)
 }
 
 /// A copy of standard input in a file with no name, so that a slow pipe never holds the store's lock.
@@ -109,6 +74,13 @@ pub fn spool_stdin() -> Result<File> {
     std::io::copy(&mut std::io::stdin().lock(), &mut file)?;
     file.rewind()?;
     Ok(file)
+}
+
+/// Takes `-` out of `paths`, and says whether it was there.
+pub fn take_stdin(paths: &mut Vec<PathBuf>) -> bool {
+    let before = paths.len();
+    paths.retain(|path| path.as_os_str() != "-");
+    paths.len() < before
 }
 
 pub fn scope(text: &str) -> std::result::Result<Scope, String> {

@@ -1,0 +1,23 @@
+//! The process's environment: its variables, and the user's home folder.
+
+use std::path::PathBuf;
+
+use keepsake_engine::Result;
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// A host's configuration file, and ours, are not read by a shell.
+pub fn expand(path: &str) -> Result<PathBuf> {
+    if let Some(rest) = path.strip_prefix("~/")
+        && let Some(home) = std::env::home_dir()
+    {
+        return Ok(home.join(rest));
+    }
+    Ok(std::path::absolute(path)?)
+}
