@@ -19,6 +19,7 @@ mod help;
 mod hooks;
 mod http;
 mod kills;
+mod layers;
 mod learn;
 mod mcp;
 #[path = "../../engine/tests/engine/mock.rs"]

@@ -106,9 +106,9 @@ pub use crate::memory::records::{
     Revision, Similar,
 };
 pub use crate::memory::retrieval::{
-    Across, Budget, Conflict, Coverage, Diagnostics, DiscoveryBudget, Excerpt, Expansion, ExpansionReport, MatchMode,
-    Plan, RankedRecord, Ranks, Requirement, Retrieval, RetrievalStatus, Retrieve, RetrieveAcross, Search, SearchResult,
-    Searched, SourceSearch, SourceSearchResult, SpaceSearched, Step, StepOperation, Trace,
+    Across, Advice, Budget, Conflict, Coverage, Diagnostics, DiscoveryBudget, Excerpt, Expansion, ExpansionReport,
+    MatchMode, Plan, RankedRecord, Ranks, Requirement, Retrieval, RetrievalStatus, Retrieve, RetrieveAcross, Search,
+    SearchResult, Searched, SourceSearch, SourceSearchResult, SpaceSearched, Step, StepOperation, Trace,
 };
 pub use crate::memory::sharing::{Grant, Identity, Me};
 pub use crate::memory::sources::{Capture, CaptureBatch, Captured, SourceRange, SourceView};

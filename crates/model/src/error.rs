@@ -65,6 +65,7 @@ codes! {
     IdempotencyRequired "idempotency_required" 400 "Send an Idempotency-Key header of 1 to 128 characters, such as a UUID.";
     SubjectConflict "subject_conflict" 400 "Leave out subject, or make it equal to the claim's.";
     SpaceRequired "space_required" 400 "Name a space with space_id.";
+    AmbiguousId "ambiguous_id" 400 "Give more of the id.";
     AmbiguousSpace "ambiguous_space" 400 "Choose one with --space.";
     InvalidCredential "invalid_credential" 401 "Send Authorization: Bearer TOKEN. If the token has expired or was revoked, ask the operator for another.";
     ScopeRequired "scope_required" 403 "Ask the operator for a token that has this scope.";

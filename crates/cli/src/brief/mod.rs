@@ -270,6 +270,7 @@ fn miss(retrieval: &Retrieval, reader: &Reader) -> Vec<String> {
     }
     let words = preview(&searched.words.join(", "), 100);
     let summary = format!("No evidence in {space}. Searched {} for: {words}.", count(searched.units, "stored text"));
-    let advice = retrieval.diagnostics.next_actions.iter().filter(|action| action.starts_with("Try")).cloned();
+    let advice = retrieval.diagnostics.next_actions.iter().filter(|advice| advice.is_for_a_miss());
+    let advice = advice.map(|advice| advice.text().to_owned());
     [summary].into_iter().chain(warnings(retrieval, reader)).chain(advice).collect()
 }

@@ -171,7 +171,10 @@ impl<'a> Call<'a> {
             let reply = relay.send(&Context::bare(self), row, json::value(&operation))?;
             return Ok((parse_reply(reply.result)?, reply.space_id));
         }
-        let global = operation.names().and_then(|name| where_global(&Context::bare(self), name));
+        let global = match operation.names() {
+            Some(name) => where_global(&Context::bare(self), name)?,
+            None => None,
+        };
         let mut context = Context::bare(global.as_ref().unwrap_or(self));
         if self.key.is_some() && matches!(row.key, KeyUse::Required | KeyUse::SometimesRequired) {
             let request = Value::Array(vec![row.name.into(), json::value(&operation)]);

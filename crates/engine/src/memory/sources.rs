@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use crate::core::context::Context;
+use crate::core::lookup::full_id;
 use crate::core::operation::{Perform, Receipt};
 
 /// Stores an original exactly as given. Sources never change, and are not deduplicated.
@@ -119,7 +120,7 @@ impl Perform for SourceRange {
     type Output = Range;
 
     fn perform(self, context: &Context) -> Result<Range> {
-        let source = context.read(|reader| existing_source(reader, &self.id))?;
+        let source = context.read(|reader| existing_source(reader, &full_id(reader, &self.id)?))?;
         let range = source.checked_range(self.start.unwrap_or(0), self.end)?;
         if self.text_hash.is_some_and(|expected| expected != range.text_hash) {
             return Err(Error::new(Code::SourceChanged, format!("source {} has another text_hash", self.id)));

@@ -21,3 +21,8 @@ impl TimeOrderedIds {
         (0..16).rev().map(|place| char::from(DIGITS[(*last >> (5 * place)) as usize % 32])).collect()
     }
 }
+
+/// Whether it has the form of one of [`TimeOrderedIds`]. They start with a figure until the year 2144.
+pub(crate) fn is_time_ordered(id: &str) -> bool {
+    id.len() == 16 && id.starts_with(|c: char| c.is_ascii_digit()) && id.bytes().all(|byte| DIGITS.contains(&byte))
+}

@@ -9,6 +9,7 @@ mod graph;
 mod imports;
 mod items;
 mod jobs;
+mod prefixes;
 mod proposals;
 mod receipts;
 mod records;

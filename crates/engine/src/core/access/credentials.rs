@@ -11,6 +11,7 @@ use crate::core::call::{Call, LOCAL_PRINCIPAL};
 use crate::core::context::Context;
 use crate::core::engine::Engine;
 use crate::core::place::Target;
+use crate::support::prefixes::complete;
 
 const LONGEST_LIFETIME: Duration = Duration::from_secs(100 * 365 * 86_400);
 
@@ -101,7 +102,9 @@ impl Engine {
     /// The token stops working at once, in every process.
     pub fn revoke_credential(&self, id: &str) -> Result<Credential> {
         let transaction = self.store.write()?;
-        let revoked = transaction.revoke_credential(id, self.now())?;
+        let ids = transaction.credentials()?.into_iter().map(|credential| credential.id).collect();
+        let id = complete(id, ids)?.unwrap_or_else(|| id.to_owned());
+        let revoked = transaction.revoke_credential(&id, self.now())?;
         let revoked = revoked.ok_or_else(|| Error::new(Code::CredentialNotFound, "no credential has that id"))?;
         transaction.commit()?;
         Ok(revoked)

@@ -7,7 +7,8 @@ use super::reserved::GLOBAL_SPACE;
 use super::target::Target;
 use crate::core::call::Call;
 use crate::core::context::Context;
-use crate::core::lookup::existing_item;
+use crate::core::lookup::{ids_abbreviated, item_named};
+use crate::support::prefixes::complete;
 
 /// The same call in the caller's global notes, if it has any and they may be seen from `reader`'s space.
 ///
@@ -25,12 +26,21 @@ pub(crate) fn global_notes<'a>(context: &Context<'a>, reader: &SpaceReader) -> R
 }
 
 /// That call, if `name` means a global note and nothing in this space. So any id that is cited can be used.
-pub(crate) fn where_global<'a>(context: &Context<'a>, name: &str) -> Option<Call<'a>> {
-    let global = context.read(|reader| match global_notes(context, reader)? {
-        Some(global) if existing_item(reader, name).is_err() => Ok(Some(global)),
+///
+/// It fails only for the start of an id that items of both spaces have. Other faults are the operation's to find.
+pub(crate) fn where_global<'a>(context: &Context<'a>, name: &str) -> Result<Option<Call<'a>>> {
+    let here = context.read(|reader| match global_notes(context, reader)? {
+        Some(global) if item_named(reader, name)?.is_none() => Ok(Some((global, ids_abbreviated(reader, name)?))),
         _ => Ok(None),
     });
-    let global = global.ok().flatten()?;
-    Context::bare(&global).read(|reader| existing_item(reader, name)).ok()?;
-    Some(global)
+    let Ok(Some((global, ids_here))) = here else { return Ok(None) };
+    let there = Context::bare(&global).read(|reader| Ok((item_named(reader, name)?, ids_abbreviated(reader, name)?)));
+    match there {
+        Ok((Some(_), _)) => Ok(Some(global)),
+        Ok((None, ids_there)) if !ids_there.is_empty() => {
+            complete(name, [ids_here, ids_there].concat())?;
+            Ok(Some(global))
+        }
+        _ => Ok(None),
+    }
 }

@@ -11,6 +11,7 @@ use super::reserved::{SpaceKind, is_reserved};
 use crate::core::access::{Need, admit};
 use crate::core::context::Context;
 use crate::core::writing::Writing;
+use crate::support::prefixes::{complete, may_be_prefix};
 use crate::support::spelling::nearest;
 
 /// The space that a call works in.
@@ -105,7 +106,22 @@ impl Context<'_> {
             let message = format!("several spaces are named {name}: {}", ids.join(", "));
             return Err(Error::new(Code::AmbiguousSpace, message).with_next("Name one by its id."));
         }
-        Ok(named.pop())
+        match named.pop() {
+            Some(space) => Ok(Some(space)),
+            None => self.find_by_prefix(transaction, name),
+        }
+    }
+
+    fn find_by_prefix(&self, transaction: &Transaction, typed: &str) -> Result<Option<StoredSpace>> {
+        // Anything shorter, or that starts with a letter, is more likely the name of a space to create.
+        if typed.len() < 6 || !typed.starts_with(|c: char| c.is_ascii_digit()) || !may_be_prefix(typed) {
+            return Ok(None);
+        }
+        let ids = transaction.spaces(&self.principal)?.into_iter().map(|one| one.space.id).collect();
+        match complete(typed, ids)? {
+            Some(id) => transaction.space(&id),
+            None => Ok(None),
+        }
     }
 }
 

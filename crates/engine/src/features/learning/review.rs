@@ -12,6 +12,7 @@ use crate::core::operation::Perform;
 use crate::memory::conflicts::reinstate;
 use crate::memory::records::{RecordInput, create, revise, version_of};
 use crate::support::diff::diff;
+use crate::support::prefixes::complete;
 
 /// Lists proposals, oldest first, each with its diffs and its evidence.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -124,6 +125,7 @@ fn review(
 ) -> Result<Reviewal> {
     check::text("id", id, check::ID_BYTES)?;
     context.write(|writer| {
+        let id = &complete(id, writer.proposal_ids_starting_with(id)?)?.unwrap_or_else(|| id.to_owned());
         let missing = || Error::new(Code::ProposalNotFound, format!("no proposal has the id {id}"));
         let Proposal { id, state, changes, .. } = match writer.proposal(id)?.ok_or_else(missing)? {
             proposal if proposal.is_waiting() => decide(writer, proposal)?,

@@ -17,6 +17,7 @@ use crate::memory::records;
 use crate::memory::records::RecordInput;
 use crate::memory::sources::Capture;
 use crate::memory::working_state::{TASK_ID_BYTES, TASK_PREFIX};
+use crate::support::prefixes::complete;
 
 pub(super) const NEXT_ACTION_BYTES: usize = 4096;
 
@@ -167,12 +168,25 @@ impl Episode {
     }
 }
 
+/// That of the task with this id, or else of the one whose id starts so.
+fn find_checkpoint(journal: &SpaceReader, task_id: &str) -> Result<Option<Checkpoint>> {
+    let name = format!("{TASK_PREFIX}{task_id}");
+    if let Some(checkpoint) = journal.checkpoint(&name)? {
+        return Ok(Some(checkpoint));
+    }
+    let longer = journal.checkpoints(&name, i64::MAX, 100)?.into_iter();
+    let ids = longer.filter_map(|(_, checkpoint)| Some(checkpoint.name.strip_prefix(TASK_PREFIX)?.to_owned()));
+    match complete(task_id, ids.collect())? {
+        Some(id) => journal.checkpoint(&format!("{TASK_PREFIX}{id}")),
+        None => Ok(None),
+    }
+}
+
 impl Task {
     pub fn load(corpus: &SpaceReader, journal: &SpaceReader, task_id: &str) -> Result<Self> {
         check::text("task_id", task_id, TASK_ID_BYTES)?;
-        let checkpoint = journal.checkpoint(&format!("{TASK_PREFIX}{task_id}"))?;
-        let checkpoint =
-            checkpoint.ok_or_else(|| Error::new(Code::TaskNotFound, format!("this journal has no task {task_id}")))?;
+        let checkpoint = find_checkpoint(journal, task_id)?
+            .ok_or_else(|| Error::new(Code::TaskNotFound, format!("this journal has no task {task_id}")))?;
         let task = Self::of(corpus, journal, checkpoint)?;
         task.ok_or_else(|| {
             Error::new(

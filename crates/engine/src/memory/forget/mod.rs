@@ -23,13 +23,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::access::{Need, admit};
 use crate::core::context::Context;
-use crate::core::lookup::find_record;
+use crate::core::lookup::{find_record, full_id};
 use crate::core::operation::Perform;
 use crate::core::place::{GLOBAL_SPACE, require_existing};
 use crate::core::writing::Writing;
 use crate::memory::files::line_tombstone;
 use crate::memory::retrieval::{MatchMode, SourceSearch};
 use crate::memory::working_state::{CURSOR_PREFIX, StoredTask};
+use crate::support::prefixes::complete;
 use journals::{erase_tasks, journals_of, targets_of};
 use paths::Paths;
 
@@ -102,6 +103,19 @@ impl Forget {
         Ok(())
     }
 
+    /// Spells out each id that was given by its start.
+    fn complete_ids(&mut self, context: &Context) -> Result<()> {
+        if self.all {
+            return Ok(());
+        }
+        context.read(|reader| {
+            for name in self.ids.iter_mut().chain(&mut self.record_ids).chain(&mut self.source_ids) {
+                *name = full_id(reader, name)?;
+            }
+            Ok(())
+        })
+    }
+
     /// What is named in the space itself, and the ids of the tasks named in its journals.
     fn targets(
         &self,
@@ -127,7 +141,7 @@ impl Forget {
                 add_source(reader, name, &mut targets)?;
             } else if reader.plan(Kind::Intent, name)?.or(reader.plan(Kind::Task, name)?).is_some() {
                 targets.plan_ids.push(name.clone());
-            } else if let Some(task) = tasks.iter().find(|task| task.id == *name) {
+            } else if let Some(task) = task_named(tasks, name)? {
                 named_tasks.push((task.id.clone(), task.goal.clone()));
             } else if let Some(task) = own_tasks.iter().find(|task| task.id == *name) {
                 targets.items.extend(task.items.clone());
@@ -278,6 +292,15 @@ impl Forgotten {
     }
 }
 
+fn task_named<'a>(tasks: &[&'a StoredTask], name: &str) -> Result<Option<&'a StoredTask>> {
+    let with_id = |id: &str| tasks.iter().copied().find(|task| task.id == id);
+    if let Some(task) = with_id(name) {
+        return Ok(Some(task));
+    }
+    let ids = BTreeSet::from_iter(tasks.iter().map(|task| task.id.clone()));
+    Ok(complete(name, ids.into_iter().collect())?.and_then(|id| with_id(&id)))
+}
+
 /// A file's current version stands for the file.
 fn add_source(reader: &SpaceReader, id: &str, targets: &mut Targets) -> Result<()> {
     let Some(source) = reader.source(id)? else { return Ok(()) };
@@ -302,8 +325,9 @@ impl Perform for Forget {
         self.ids.first().or(self.record_ids.first()).map(String::as_str)
     }
 
-    fn perform(self, context: &Context) -> Result<Forgotten> {
+    fn perform(mut self, context: &Context) -> Result<Forgotten> {
         self.check()?;
+        self.complete_ids(context)?;
         let need = if self.all { Need::Own } else { Need::Write };
         let holders = self.holders(context)?;
         if self.dry_run {

@@ -10,7 +10,7 @@ use serde_with::rust::double_option;
 use serde_with::skip_serializing_none;
 
 use crate::core::context::Context;
-use crate::core::lookup::id_meant;
+use crate::core::lookup::{full_id, id_meant};
 use crate::core::place::pin_files;
 
 /// What a caller writes in a record.
@@ -71,10 +71,13 @@ impl RecordInput {
         Ok(self)
     }
 
-    /// A premise may be named by its key.
+    /// A premise may be named by its key, or by the start of its id.
     pub(crate) fn with_premise_ids(mut self, reader: &SpaceReader) -> Result<Self> {
         for name in self.depends_on.iter_mut().flatten() {
             *name = id_meant(reader, name)?;
+        }
+        for id in self.source_ids.iter_mut().flatten() {
+            *id = full_id(reader, id)?;
         }
         if let Some(versions) = self.dependency_versions.take() {
             let by_id = versions.into_iter().map(|(name, version)| Ok((id_meant(reader, &name)?, version)));

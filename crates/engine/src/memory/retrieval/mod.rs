@@ -1,6 +1,7 @@
 //! `retrieve`, the main job: discover candidates, then select evidence within the budget.
 
 mod across;
+mod advice;
 mod candidates;
 mod discovery;
 mod documents;
@@ -14,6 +15,7 @@ mod text_search;
 
 pub(crate) use across::interleave;
 pub use across::{Across, RetrieveAcross, SpaceSearched};
+pub use advice::Advice;
 pub(crate) use candidates::explain;
 pub use expansion::{Expansion, ExpansionReport, Ranks};
 pub(crate) use finder::{Finder, TextQuery};
@@ -29,6 +31,7 @@ use keepsake_model::{Evidence, Result};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::documents::Recall;
+use advice::advise;
 use gather::Gathered;
 
 const LIMITATIONS: [&str; 2] = [
@@ -80,7 +83,7 @@ impl Retrieve {
         diagnostics.budget_limited = chosen.omitted + chosen.clipped > 0;
         diagnostics.partial_sources = result::partial_sources(&chosen.evidence);
         let status = RetrievalStatus::of(&chosen);
-        diagnostics.next_actions = self.next_actions(status, &diagnostics, !known_conflicts.is_empty());
+        diagnostics.next_actions = advise(self, status, &diagnostics, !known_conflicts.is_empty());
         let mut assumptions = Vec::new();
         if self.steps.is_none() {
             assumptions.push("The evidence shares words with the task.".into());
@@ -129,37 +132,5 @@ impl Retrieve {
             requirement: requirement.clone(),
         };
         self.requirements.iter().flatten().map(judge).collect()
-    }
-
-    fn next_actions(&self, status: RetrievalStatus, diagnostics: &Diagnostics, has_conflicts: bool) -> Vec<String> {
-        let mut advice = Vec::new();
-        if diagnostics.searched.units == 0 {
-            advice.push("This space is empty: add files or remember a note, or check the space.");
-        } else if status == RetrievalStatus::Empty {
-            advice.extend(self.advice_after_a_miss());
-        }
-        if diagnostics.filtered_records > 0 {
-            advice.push("Some matching records are out of date; list shows them.");
-        }
-        if diagnostics.budget_limited {
-            advice.push("Raise max_bytes or max_results, or narrow the question.");
-        }
-        if diagnostics.partial_sources > 0 {
-            advice.push("Read around a partial source with source_range.");
-        }
-        if has_conflicts {
-            advice.push("Some claims disagree; see known_conflicts.");
-        }
-        advice.into_iter().map(str::to_owned).collect()
-    }
-
-    /// Other ways to ask, for when nothing matched in a space that is not empty.
-    fn advice_after_a_miss(&self) -> Vec<&'static str> {
-        let mut advice = Vec::new();
-        if self.is_filtered() {
-            advice.push("Try again without the filters.");
-        }
-        advice.push("Try the words that the text itself would use, such as a name or an error code.");
-        advice
     }
 }

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::advice::Advice;
 use super::{Budget, Requirement, Step};
 use crate::core::place::Sibling;
 
@@ -148,7 +149,8 @@ pub struct Diagnostics {
     pub filtered_records: usize,
     /// Ranges returned that are shorter than their source.
     pub partial_sources: usize,
-    pub next_actions: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    pub next_actions: Vec<Advice>,
     pub searched: Searched,
 }
 

@@ -1,0 +1,25 @@
+//! Finding ids by their start.
+
+use keepsake_model::Result;
+
+use super::SpaceReader;
+use crate::sql::params;
+
+/// Enough to tell that a prefix is ambiguous.
+const MOST_IDS: usize = 100;
+
+impl SpaceReader<'_> {
+    /// Of records, then of sources.
+    pub fn item_ids_starting_with(&self, prefix: &str) -> Result<Vec<String>> {
+        Ok([self.ids_starting_with("records", prefix)?, self.ids_starting_with("sources", prefix)?].concat())
+    }
+
+    pub fn proposal_ids_starting_with(&self, prefix: &str) -> Result<Vec<String>> {
+        self.ids_starting_with("proposals", prefix)
+    }
+
+    fn ids_starting_with(&self, table: &str, prefix: &str) -> Result<Vec<String>> {
+        let sql = format!("SELECT id FROM {table} WHERE space = ?1 AND id >= ?2 AND id < ?3 ORDER BY id LIMIT ?4");
+        self.sql.all(&sql, params![self.key(), prefix, format!("{prefix}{}", char::MAX), MOST_IDS], |row| row.get())
+    }
+}
