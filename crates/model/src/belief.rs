@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 use crate::graph::{self, By, Item, Kind, Object, Subject};
 use crate::{Audience, Content, Edge, Error, Millis, Result, Statement, StoredRecord, check, json};
 
-const USUAL_AUTHORITY: f64 = 0.5;
+const DEFAULT_AUTHORITY: f64 = 0.5;
 
 impl StoredRecord {
     /// None if it is retracted, or only bookkeeping.
@@ -16,38 +16,39 @@ impl StoredRecord {
         if self.retraction.is_some() || self.statement().is_bookkeeping() {
             return None;
         }
-        let (saved_at, kind, said) =
-            (self.first_saved_at(), self.statement().kind().to_owned(), self.current.statement);
-        let usual_scope = match said.scope {
+        let saved_at = self.first_saved_at();
+        let kind = self.statement().kind().to_owned();
+        let statement = self.current.statement;
+        let default_scope = match statement.scope {
             None => "project",
             Some(Audience::Personal) => "personal",
             Some(Audience::Global) => "global",
         };
-        let usual_source = if said.session_id.is_some() { "agent_inferred" } else { "user_explicit" };
+        let default_source = if statement.session_id.is_some() { "agent_inferred" } else { "user_explicit" };
         Some(Item {
             id: self.id,
-            scope: said.item_scope.unwrap_or_else(|| usual_scope.into()),
+            scope: statement.item_scope.unwrap_or_else(|| default_scope.into()),
             kind,
-            content: match said.content {
+            content: match statement.content {
                 Content::Text(text) => Object::from_iter([("text".into(), text.into())]),
                 Content::Object(content) => content,
             },
-            author: said.author.unwrap_or(self.current.actor),
-            source_kind: said.source_kind.unwrap_or_else(|| usual_source.into()),
-            authority: said.authority.unwrap_or(USUAL_AUTHORITY),
-            conviction: said.conviction,
-            importance: said.importance,
-            parents: said.depends_on,
-            created_at: if said.is_item { said.item_time } else { Some(saved_at) },
-            intent_id: said.intent_id,
-            task_id: said.task_id,
-            meta: said.metadata,
+            author: statement.author.unwrap_or(self.current.actor),
+            source_kind: statement.source_kind.unwrap_or_else(|| default_source.into()),
+            authority: statement.authority.unwrap_or(DEFAULT_AUTHORITY),
+            conviction: statement.conviction,
+            importance: statement.importance,
+            parents: statement.depends_on,
+            created_at: if statement.is_item { statement.item_time } else { Some(saved_at) },
+            intent_id: statement.intent_id,
+            task_id: statement.task_id,
+            meta: statement.metadata,
         })
     }
 }
 
 /// A default that the graph only read is not written back.
-fn written<T: PartialEq>(new: T, read: Option<&T>, stored: Option<T>) -> Option<T> {
+fn value_to_store<T: PartialEq>(new: T, read: Option<&T>, stored: Option<T>) -> Option<T> {
     if read == Some(&new) { stored } else { Some(new) }
 }
 
@@ -63,16 +64,16 @@ impl Statement {
         let is_item = self.is_item || read.is_none_or(|read| read.created_at != item.created_at);
         Self {
             content,
-            kind: written(item.kind, read.map(|read| &read.kind), self.kind),
-            author: written(item.author, read.map(|read| &read.author), self.author),
-            item_scope: written(item.scope, read.map(|read| &read.scope), self.item_scope),
-            source_kind: written(item.source_kind, read.map(|read| &read.source_kind), self.source_kind),
-            authority: written(item.authority, read.map(|read| &read.authority), self.authority),
+            kind: value_to_store(item.kind, read.map(|read| &read.kind), self.kind),
+            author: value_to_store(item.author, read.map(|read| &read.author), self.author),
+            item_scope: value_to_store(item.scope, read.map(|read| &read.scope), self.item_scope),
+            source_kind: value_to_store(item.source_kind, read.map(|read| &read.source_kind), self.source_kind),
+            authority: value_to_store(item.authority, read.map(|read| &read.authority), self.authority),
             conviction: item.conviction,
             importance: item.importance,
             depends_on: item.parents,
             is_item,
-            item_time: item.created_at.filter(|_| is_item),
+            item_time: if is_item { item.created_at } else { None },
             intent_id: item.intent_id,
             task_id: item.task_id,
             metadata: item.meta,
@@ -101,14 +102,13 @@ impl Edge {
 
     pub fn with_graph_edge(self, edge: graph::Edge) -> Self {
         let graph::Edge { edge_id: id, from, to, kind, author, source_kind, authority, active, weight, meta } = edge;
-        let (kind, author, source_kind) = (Some(kind), Some(author), Some(source_kind));
         Self {
             id,
             from,
             to,
-            kind,
-            author,
-            source_kind,
+            kind: Some(kind),
+            author: Some(author),
+            source_kind: Some(source_kind),
             confidence: Some(authority),
             is_inactive: !active,
             weight,
@@ -166,6 +166,6 @@ impl Remark {
         check::number("the size of author", by.author.as_ref().map(String::len), 0..=1024, 0)?;
         check::number("the size of reason", by.reason.as_ref().map(String::len), 0..=4096, 0)?;
         check::number("the size of basis", by.basis.as_ref().map(json::size), 0..=16_384, 0)?;
-        by.basis.iter().flat_map(Object::values).try_for_each(|value| json::check_depth("basis", value))
+        check::nesting("basis", by.basis.as_ref())
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{Error, Result};
+use serde_json::{Map, Value};
+
+use crate::{Error, Result, json};
 
 pub const ID_BYTES: usize = 128;
 pub const NAME_BYTES: usize = 256;
@@ -20,7 +22,10 @@ pub fn text(field: &str, value: &str, limit: usize) -> Result<()> {
 }
 
 pub fn optional_text(field: &str, value: &Option<String>, limit: usize) -> Result<()> {
-    value.as_deref().map_or(Ok(()), |value| text(field, value, limit))
+    match value {
+        Some(value) => text(field, value, limit),
+        None => Ok(()),
+    }
 }
 
 /// The given number, or `default`, checked against its range.
@@ -33,12 +38,25 @@ pub fn number(field: &str, value: Option<usize>, range: RangeInclusive<usize>, d
 }
 
 pub fn count<T>(field: &str, items: &[T], range: RangeInclusive<usize>) -> Result<()> {
-    number(&format!("the length of {field}"), Some(items.len()), range, 0).map(drop)
+    number(&format!("the length of {field}"), Some(items.len()), range, 0)?;
+    Ok(())
 }
 
 pub fn ids(field: &str, ids: &[String], limit: usize) -> Result<()> {
     count(field, ids, 0..=limit)?;
-    ids.iter().try_for_each(|id| text(&format!("an id in {field}"), id, ID_BYTES))
+    for id in ids {
+        text(&format!("an id in {field}"), id, ID_BYTES)?;
+    }
+    Ok(())
+}
+
+/// Applies [`json::check_depth`] to each of an object's values.
+pub(crate) fn nesting(field: &str, object: Option<&Map<String, Value>>) -> Result<()> {
+    let Some(object) = object else { return Ok(()) };
+    for value in object.values() {
+        json::check_depth(field, value)?;
+    }
+    Ok(())
 }
 
 /// The start of `text`, for a message or a listing: one line of at most `limit` characters.

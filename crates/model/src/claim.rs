@@ -90,7 +90,11 @@ impl Validity {
 
     /// The time that both cover, if there is any.
     pub fn overlap(self, other: Validity) -> Option<Validity> {
-        let both = Validity { from: self.from.max(other.from), until: self.until.into_iter().chain(other.until).min() };
+        let until = match (self.until, other.until) {
+            (Some(a), Some(b)) => Some(a.min(b)),
+            (a, b) => a.or(b),
+        };
+        let both = Validity { from: self.from.max(other.from), until };
         (!both.is_empty()).then_some(both)
     }
 

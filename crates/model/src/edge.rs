@@ -26,8 +26,14 @@ impl Relation {
 
     /// The kind of edge that it is.
     pub fn kind(self) -> &'static str {
-        ["RELATED", "COMPATIBLE", "SCOPED", graph::Edge::CONTRADICTS, graph::Edge::SUPERSEDES, "NOT_CONFLICT"]
-            [self as usize]
+        match self {
+            Self::Related => "RELATED",
+            Self::Compatible => "COMPATIBLE",
+            Self::Scoped => "SCOPED",
+            Self::ConflictsWith => graph::Edge::CONTRADICTS,
+            Self::Supersedes => graph::Edge::SUPERSEDES,
+            Self::NotConflict => "NOT_CONFLICT",
+        }
     }
 }
 
@@ -69,15 +75,17 @@ pub struct Edge {
 
 impl Edge {
     pub fn check(&self) -> Result<()> {
-        [&self.id, &self.from, &self.to].iter().try_for_each(|id| check::text("an edge's id", id, ID_BYTES))?;
+        for id in [&self.id, &self.from, &self.to] {
+            check::text("an edge's id", id, ID_BYTES)?;
+        }
         check::optional_text("reason", &self.reason, 4096)?;
         check::optional_text("evidence", &self.evidence, 8192)?;
         check::optional_text("model", &self.model, NAME_BYTES)?;
-        [&self.kind, &self.author, &self.source_kind]
-            .iter()
-            .try_for_each(|label| check::optional_text("an edge's kind or author", label, 1024))?;
+        for label in [&self.kind, &self.author, &self.source_kind] {
+            check::optional_text("an edge's kind or author", label, 1024)?;
+        }
         check::number("the size of meta", self.meta.as_ref().map(json::size), 0..=16_384, 0)?;
-        self.meta.iter().flat_map(Object::values).try_for_each(|value| json::check_depth("meta", value))?;
+        check::nesting("meta", self.meta.as_ref())?;
         if self.confidence.is_some_and(|confidence| !(0.0..=1.0).contains(&confidence)) {
             return Err(Error::invalid("confidence must be from 0 to 1"));
         }
@@ -99,7 +107,10 @@ impl Edge {
     }
 
     pub fn bearing(&self) -> Option<Bearing> {
-        match self.relation().filter(|_| self.from != self.to)? {
+        if self.from == self.to {
+            return None;
+        }
+        match self.relation()? {
             Relation::Supersedes if self.resolution.is_none() => Some(Bearing::Hides),
             Relation::ConflictsWith => Some(Bearing::Contradicts),
             _ => None,

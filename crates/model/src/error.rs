@@ -252,7 +252,9 @@ impl Serialize for Error {
         map.serialize_entry("message", &self.message)?;
         map.serialize_entry("next", self.next())?;
         map.serialize_entry("status", &self.status)?;
-        self.details().try_for_each(|(field, value)| map.serialize_entry(field, value))?;
+        for (field, value) in self.details() {
+            map.serialize_entry(field, value)?;
+        }
         map.end()
     }
 }

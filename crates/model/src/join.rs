@@ -148,7 +148,9 @@ pub fn check(patterns: &[Pattern], select: &[String]) -> Result<()> {
         for name in [pattern.subject.constant(), pattern.predicate.constant()].into_iter().flatten() {
             check::text("a subject or predicate", name, NAME_BYTES)?;
         }
-        pattern.object.constant().map_or(Ok(()), Term::check)?;
+        if let Some(object) = pattern.object.constant() {
+            object.check()?;
+        }
         for (slot, variable) in ["subject", "predicate", "object"].into_iter().zip(pattern.variables()) {
             let Some(Variable { variable, kind }) = variable else { continue };
             check::text("a variable's name", variable, NAME_BYTES)?;
@@ -176,8 +178,10 @@ pub fn join(
     let over = |limit: usize, what: &str| {
         Err(Error::new(Code::SymbolicBudgetExceeded, format!("the join needs more than {limit} {what}")))
     };
-    let (mut matches, mut trace) = (vec![Match::default()], Vec::new());
-    let (mut read, mut compared) = (0, 0);
+    let mut matches = vec![Match::default()];
+    let mut trace = Vec::new();
+    let mut read = 0;
+    let mut compared = 0;
     for (index, pattern) in patterns.iter().enumerate() {
         let records = candidates(pattern)?;
         read += records.len();

@@ -27,6 +27,7 @@ pub mod selection;
 mod session;
 mod source;
 mod space;
+mod statement;
 pub mod time;
 pub mod traverse;
 
@@ -42,12 +43,11 @@ pub use job::{Completion, HelperRole, Job, JobState, Quotation, StoredJob};
 pub use marks::{Marks, next_review};
 pub use pin::{FilePin, FilePremise, FileState, FileText, with_plain_line_ends};
 pub use proposal::{Citation, Proposal, ProposalState, ProposedChange, bare_words};
-pub use record::{
-    Audience, Content, Freshness, Record, Retraction, StaleReason, Statement, StoredRecord, Tier, Version,
-};
+pub use record::{Freshness, Record, Retraction, StaleReason, StoredRecord, Version};
 pub use session::Session;
 pub use source::{Body, Range, SourceState, StoredSource};
 pub use space::{Space, SpaceStatus};
+pub use statement::{Audience, Content, Statement, Tier};
 pub use time::Millis;
 
 /// Anything that a space holds and that search can find.

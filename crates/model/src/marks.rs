@@ -37,17 +37,17 @@ impl Marks {
     }
 
     pub fn with_pin(self, pinned: bool) -> Self {
-        let unpinnings = if self.pinned && !pinned { one_more(self.unpinnings) } else { self.unpinnings };
+        let unpinnings = if self.pinned && !pinned { incremented(self.unpinnings) } else { self.unpinnings };
         Self { pinned, unpinnings, ..self }
     }
 
     /// The same note was saved once more.
     pub fn repeated(self, at: Millis) -> Self {
-        Self { repeats: one_more(self.repeats), saved_again_at: Some(at), ..self }
+        Self { repeats: incremented(self.repeats), saved_again_at: Some(at), ..self }
     }
 }
 
-pub(crate) fn one_more(count: Option<u32>) -> Option<u32> {
+pub(crate) fn incremented(count: Option<u32>) -> Option<u32> {
     Some(count.unwrap_or(0).saturating_add(1))
 }
 

@@ -105,8 +105,10 @@ impl FileText {
         if self.pin(&pin.path, pin.lines).is_ok_and(|here| here == *pin) {
             return Some(pin.clone());
         }
-        let (Lines { from, to }, wanted) = (pin.lines?, u64::from_str_radix(&pin.hash, 16).ok()?);
-        let (lines, length) = (self.lines(), to.checked_sub(from)?.checked_add(1)?);
+        let Lines { from, to } = pin.lines?;
+        let wanted = u64::from_str_radix(&pin.hash, 16).ok()?;
+        let lines = self.lines();
+        let length = to.checked_sub(from)?.checked_add(1)?;
         let mut hash = combine(lines.get(..length)?);
         let weight_of_first = BASE.wrapping_pow(length as u32 - 1);
         for start in 0.. {

@@ -80,7 +80,7 @@ impl Proposal {
     /// Equal for proposals that would do the same, whatever they cite and however they are spaced or punctuated.
     pub fn fingerprint(&self) -> [u8; 32] {
         let effect = |change: &ProposedChange| {
-            let target = change.target_id.clone().filter(|_| change.operation != MemoryOperation::Add);
+            let target = if change.operation == MemoryOperation::Add { None } else { change.target_id.clone() };
             (change.operation, target, change.target_version, change.content.as_deref().map(bare_words))
         };
         json::hash(&self.changes.iter().map(effect).collect::<Vec<_>>())

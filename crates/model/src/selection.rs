@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Evidence, SourceEvidence, json};
 
-/// The order in which candidates are offered the budget.
 /// Further windows of one source come after all else, so that a long log cannot fill the answer.
-const MOST_WINDOWS: usize = 4;
+const MAX_WINDOWS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -25,13 +24,14 @@ pub enum Selection {
 }
 
 impl Selection {
+    /// The order in which candidates are offered the budget.
     pub fn order(self, candidates: &[Evidence]) -> Vec<&Evidence> {
         let (records, sources): (Vec<_>, Vec<_>) = candidates.iter().partition(|item| item.is_record());
         match self {
             Selection::Relevance => {
                 let mut windows = HashMap::<&str, usize>::new();
                 let (first, further): (Vec<_>, Vec<_>) = candidates.iter().partition(|item| {
-                    *windows.entry(item.id()).and_modify(|count| *count += 1).or_insert(1) <= MOST_WINDOWS
+                    *windows.entry(item.id()).and_modify(|count| *count += 1).or_insert(1) <= MAX_WINDOWS
                 });
                 [first, further].concat()
             }
@@ -89,15 +89,17 @@ pub fn select(candidates: &[Evidence], selection: Selection, max_results: usize,
 fn cut_to_fit(source: &SourceEvidence, room: usize) -> Option<Evidence> {
     let prefix = |length: usize| Evidence::Source(Box::new(source.prefix(length)));
     let length = longest_fit(source.range.text.len().saturating_sub(1), |length| json::size(&prefix(length)) <= room)?;
-    Some(prefix(length)).filter(|cut| !cut.text().is_empty())
+    let cut = prefix(length);
+    if cut.text().is_empty() { None } else { Some(cut) }
 }
 
-/// The greatest length up to `most` that fits, given that every shorter one does too.
-pub fn longest_fit(most: usize, mut fits: impl FnMut(usize) -> bool) -> Option<usize> {
+/// The greatest length up to `max` that fits, given that every shorter one does too.
+pub fn longest_fit(max: usize, mut fits: impl FnMut(usize) -> bool) -> Option<usize> {
     if !fits(0) {
         return None;
     }
-    let (mut low, mut high) = (0, most);
+    let mut low = 0;
+    let mut high = max;
     while low < high {
         let middle = high - (high - low) / 2;
         if fits(middle) { low = middle } else { high = middle - 1 }

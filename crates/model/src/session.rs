@@ -9,7 +9,7 @@ use crate::time::DAY;
 use crate::{Content, Millis, Result};
 
 /// A session that nobody ends stops counting as open after this long without use.
-const AGES_OUT: Millis = DAY / 2;
+const IDLE_TIMEOUT: Millis = DAY / 2;
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -43,7 +43,7 @@ impl Session {
     }
 
     pub fn is_open(&self, now: Millis) -> bool {
-        self.ended_at.is_none() && now.saturating_sub(self.seen_at) < AGES_OUT
+        self.ended_at.is_none() && now.saturating_sub(self.seen_at) < IDLE_TIMEOUT
     }
 
     pub fn without_exchange(self) -> Self {

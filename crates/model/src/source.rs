@@ -43,8 +43,12 @@ impl Body {
     }
 
     pub fn value(&self) -> Value {
-        let parsed = self.is_json.then(|| serde_json::from_str(&self.text).ok()).flatten();
-        parsed.unwrap_or_else(|| Value::String(self.text.clone()))
+        if self.is_json
+            && let Ok(value) = serde_json::from_str(&self.text)
+        {
+            return value;
+        }
+        Value::String(self.text.clone())
     }
 }
 
@@ -87,7 +91,7 @@ impl StoredSource {
         check::optional_text("ref", &self.reference, 4096)?;
         check::optional_text("session", &self.session_id, NAME_BYTES)?;
         check::optional_text("author", &self.author, 1024)?;
-        self.metadata.iter().flat_map(Map::values).try_for_each(|value| json::check_depth("metadata", value))?;
+        check::nesting("metadata", self.metadata.as_ref())?;
         if self.body.text.len() > Body::MAX_BYTES {
             return Err(Error::new(Code::TooLarge, "the text is over the limit of 32 MiB"));
         }

@@ -39,9 +39,10 @@ pub fn traverse(
     let mut frontier = VecDeque::from([(root.to_owned(), Vec::new())]);
     while let Some((entity, path)) = frontier.pop_front() {
         for record in claims_at(&entity)? {
-            let Some(claim) = record.claim.as_ref().filter(|_| seen_records.insert(record.id.clone())) else {
+            let Some(claim) = &record.claim else { continue };
+            if !seen_records.insert(record.id.clone()) {
                 continue;
-            };
+            }
             if reached.len() == limit {
                 return Ok((reached, true));
             }
@@ -51,7 +52,10 @@ pub fn traverse(
                 Term::Entity { id } => Some(id),
                 Term::Literal { .. } => None,
             };
-            if let Some(next) = far_end.filter(|next| path.len() < max_depth && seen_entities.insert((*next).clone())) {
+            if let Some(next) = far_end
+                && path.len() < max_depth
+                && seen_entities.insert(next.clone())
+            {
                 frontier.push_back((next.clone(), path.clone()));
             }
             reached.push(Reached { record, path });

@@ -30,7 +30,11 @@ fn slowly(candidates: &[Evidence], selection: Selection, max_results: usize, max
         }
         let fitting =
             forms.into_iter().find(|form| json::size(&chosen.iter().chain([form]).collect::<Vec<_>>()) <= ceiling);
-        chosen.extend(fitting.filter(|_| chosen.len() < max_results));
+        if let Some(form) = fitting
+            && chosen.len() < max_results
+        {
+            chosen.push(form);
+        }
     }
     chosen
 }

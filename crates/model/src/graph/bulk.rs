@@ -35,7 +35,8 @@ pub enum Transform {
 
 impl Transform {
     fn command(self, item: &Item, by: &By) -> Option<Command> {
-        let (item_id, by) = (item.id.clone(), by.clone());
+        let item_id = item.id.clone();
+        let by = by.clone();
         let sum = |score: Option<f64>, delta: Option<f64>| Some((score.unwrap_or(0.0) + delta?).clamp(0.0, 1.0));
         let partial = match self {
             Transform::Keep => return None,
@@ -63,7 +64,12 @@ pub fn apply_to_each<S: State>(
     mut transform: impl FnMut(&Item) -> Transform,
     by: &By,
 ) -> Result<(), S::Error> {
-    items.iter().filter_map(|item| transform(item).command(item, by)).try_for_each(|command| execute(state, command))
+    for item in items {
+        if let Some(command) = transform(item).command(item, by) {
+            execute(state, command)?;
+        }
+    }
+    Ok(())
 }
 
 impl Graph {

@@ -1,4 +1,4 @@
-//! What can be asked of a graph, and what it says happened.
+//! What can be asked of a graph.
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::{
-    Edge, EdgePatch, Error, Intent, IntentPatch, Item, ItemPatch, Kind, Object, Result, Task, TaskPatch, from_json,
+    Edge, EdgePatch, Error, Intent, IntentPatch, Item, ItemPatch, Object, Result, Subject, Task, TaskPatch, from_json,
 };
 use crate::Millis;
 
@@ -172,7 +172,7 @@ impl<T: JsonSchema> JsonSchema for New<T> {
 /// Each command's `type`, and that of its event.
 macro_rules! names {
     ($($variant:ident $command:literal $event:literal;)*) => {
-        const NAMES: &[(&str, &str)] = &[$(($command, $event)),*];
+        pub(super) const NAMES: &[(&str, &str)] = &[$(($command, $event)),*];
 
         impl Command {
             pub(super) fn names(&self) -> (&'static str, &'static str) {
@@ -253,17 +253,18 @@ impl Command {
     pub fn validate(value: &Value) -> Result<()> {
         let refuse = |cause: &str| Err(Error::InvalidCommand(cause.into()));
         let mut value = value.clone();
-        value.get_mut("partial").and_then(Value::as_object_mut).into_iter().for_each(Object::clear);
+        if let Some(Value::Object(partial)) = value.get_mut("partial") {
+            partial.clear();
+        }
         let fields: [(&Value, &[&str]); 3] = [
             (&value, &["reason", "basis"]),
             (&value["item"], &["conviction", "importance", "parents", "created_at", "intent_id", "task_id", "meta"]),
             (&value["edge"], &["weight", "meta"]),
         ];
-        if fields
-            .iter()
-            .any(|(object, optional)| optional.iter().any(|field| object.get(field).is_some_and(Value::is_null)))
-        {
-            return refuse("a field that has no value must be left out, not null");
+        for (object, optional) in fields {
+            if optional.iter().any(|field| object.get(field).is_some_and(Value::is_null)) {
+                return refuse("a field that has no value must be left out, not null");
+            }
         }
         match Self::from_json(&value)? {
             Self::CreateItem { item } => item.check(),
@@ -271,89 +272,11 @@ impl Command {
             Self::UpdateItem { by, .. }
             | Self::RetractItem { by, .. }
             | Self::UpdateEdge { by, .. }
-            | Self::RetractEdge { by, .. } => by.author.map_or_else(|| refuse("missing field `author`"), |_| Ok(())),
+            | Self::RetractEdge { by, .. } => match by.author {
+                Some(_) => Ok(()),
+                None => refuse("missing field `author`"),
+            },
             _ => refuse("it is not a command about an item or an edge"),
         }
-    }
-}
-
-/// The record that an event is about.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Subject {
-    Item(Item),
-    Edge(Edge),
-    Intent(Intent),
-    Task(Task),
-}
-
-macro_rules! subjects {
-    ($($kind:ident.$id:ident),*) => {
-        $(impl From<$kind> for Subject {
-            fn from(record: $kind) -> Self {
-                Self::$kind(record)
-            }
-        })*
-
-        impl Subject {
-            pub fn id(&self) -> &str {
-                match self { $(Self::$kind(record) => &record.$id,)* }
-            }
-
-            pub fn kind(&self) -> Kind {
-                match self { $(Self::$kind(_) => Kind::$kind,)* }
-            }
-        }
-    };
-}
-subjects!(Item.id, Edge.edge_id, Intent.id, Task.id);
-
-/// What a command did to one record.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Event {
-    /// `memory`, which covers edges, `intent` or `task`.
-    pub namespace: &'static str,
-    /// Such as `memory.created` or `task.started`.
-    #[serde(rename = "type")]
-    pub name: &'static str,
-    /// As it stands after the change, or as it was when it was removed.
-    #[serde(flatten)]
-    pub subject: Subject,
-    /// The type of the command.
-    pub cause_type: &'static str,
-}
-
-impl Event {
-    pub(super) fn new((cause_type, name): (&'static str, &'static str), subject: impl Into<Subject>) -> Self {
-        let subject = subject.into();
-        Self { namespace: ["memory", "memory", "intent", "task"][subject.kind() as usize], name, subject, cause_type }
-    }
-
-    /// Whether an entry of a log is an event by itself, in no envelope.
-    pub fn is_bare(entry: &Value) -> bool {
-        entry.get("payload").is_none() && NAMES.iter().any(|(_, name)| entry["type"] == *name)
-    }
-
-    /// Reads an event back from its JSON.
-    pub fn from_json(value: &Value) -> Result<Self> {
-        let cause = NAMES.iter().map(|(cause, _)| *cause).find(|cause| value["cause_type"] == *cause);
-        let name = NAMES.iter().map(|(_, name)| *name).find(|name| value["type"] == *name);
-        let record = ["item", "edge", "intent", "task"]
-            .into_iter()
-            .find_map(|kind| Some(serde_json::json!({ kind: value.get(kind)? })));
-        let (names, record) = cause
-            .zip(name)
-            .zip(record)
-            .ok_or_else(|| Error::InvalidCommand("it is not an event of the graph".into()))?;
-        Ok(Self::new(names, from_json::<Subject>(&record)?))
-    }
-
-    pub fn creates(&self) -> bool {
-        self.name.ends_with(".created")
-    }
-
-    pub fn removes(&self) -> bool {
-        self.name.ends_with(".retracted")
     }
 }

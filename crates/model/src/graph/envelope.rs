@@ -65,7 +65,8 @@ pub(super) fn instant(ts: &str) -> Result<Millis> {
     const FORM: &str =
         r"(?-u)^\d{4}-\d\d-\d\dT([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,3})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$";
     static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(FORM).ok());
-    let time = PATTERN.as_ref().filter(|form| form.is_match(ts)).and_then(|_| ts.parse::<jiff::Timestamp>().ok());
+    let has_form = PATTERN.as_ref().is_some_and(|form| form.is_match(ts));
+    let time = if has_form { ts.parse::<jiff::Timestamp>().ok() } else { None };
     time.map(jiff::Timestamp::as_millisecond).ok_or_else(|| {
         Error::InvalidTimestamp(format!("ts {:?} is not a time like 2026-01-31T09:30:00.000Z", check::preview(ts, 40)))
     })

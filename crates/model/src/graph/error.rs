@@ -20,7 +20,12 @@ pub enum Kind {
 
 impl std::fmt::Display for Kind {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(["item", "edge", "intent", "task"][*self as usize])
+        f.write_str(match self {
+            Kind::Item => "item",
+            Kind::Edge => "edge",
+            Kind::Intent => "intent",
+            Kind::Task => "task",
+        })
     }
 }
 
@@ -50,13 +55,14 @@ impl Error {
     /// MemEX's name for it.
     pub fn name(&self) -> &'static str {
         match self {
-            Error::Duplicate(kind, _) => {
-                ["DuplicateMemoryError", "DuplicateEdgeError", "DuplicateIntentError", "DuplicateTaskError"]
-                    [*kind as usize]
-            }
-            Error::NotFound(kind, _) => {
-                ["MemoryNotFoundError", "EdgeNotFoundError", "IntentNotFoundError", "TaskNotFoundError"][*kind as usize]
-            }
+            Error::Duplicate(Kind::Item, _) => "DuplicateMemoryError",
+            Error::Duplicate(Kind::Edge, _) => "DuplicateEdgeError",
+            Error::Duplicate(Kind::Intent, _) => "DuplicateIntentError",
+            Error::Duplicate(Kind::Task, _) => "DuplicateTaskError",
+            Error::NotFound(Kind::Item, _) => "MemoryNotFoundError",
+            Error::NotFound(Kind::Edge, _) => "EdgeNotFoundError",
+            Error::NotFound(Kind::Intent, _) => "IntentNotFoundError",
+            Error::NotFound(Kind::Task, _) => "TaskNotFoundError",
             Error::IntentTransition { .. } => "InvalidIntentTransitionError",
             Error::TaskTransition { .. } => "InvalidTaskTransitionError",
             Error::OutOfRange(_) => "RangeError",
@@ -85,13 +91,16 @@ impl From<Error> for crate::Error {
 pub fn from_json<T: DeserializeOwned>(value: &Value) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         let is_name = error.inner().to_string().starts_with("unknown variant");
-        (if is_name { Error::OutOfRange } else { Error::InvalidCommand })(check::preview(&error.to_string(), 300))
+        let message = check::preview(&error.to_string(), 300);
+        if is_name { Error::OutOfRange(message) } else { Error::InvalidCommand(message) }
     })
 }
 
 pub(super) fn check_scores<const N: usize>(scores: [(&str, Option<f64>); N]) -> Result<()> {
-    match scores.into_iter().find(|(_, score)| score.is_some_and(|score| !(0.0..=1.0).contains(&score))) {
-        Some((name, _)) => Err(Error::OutOfRange(format!("{name} must be from 0 to 1"))),
-        None => Ok(()),
+    for (name, score) in scores {
+        if score.is_some_and(|score| !(0.0..=1.0).contains(&score)) {
+            return Err(Error::OutOfRange(format!("{name} must be from 0 to 1")));
+        }
     }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use super::plan::is;
+use super::plan::equals_if_set;
 use super::{Decay, Graph, Item, Object, Result};
 use crate::{Millis, json};
 
@@ -98,11 +98,11 @@ fn among(ids: &Option<BTreeSet<String>>, id: Option<&String>) -> bool {
 
 fn at_path<'a>(item: &'a Item, path: &str) -> Option<&'a Value> {
     let mut steps = path.split('.');
-    let first = item.meta.as_ref()?.get(steps.next()?)?;
-    steps.try_fold(
-        first,
-        |value, step| if value.is_array() { value.get(step.parse::<usize>().ok()?) } else { value.get(step) },
-    )
+    let mut value = item.meta.as_ref()?.get(steps.next()?)?;
+    for step in steps {
+        value = if value.is_array() { value.get(step.parse::<usize>().ok()?)? } else { value.get(step)? };
+    }
+    Some(value)
 }
 
 impl ParentsFilter {
@@ -115,27 +115,28 @@ impl ParentsFilter {
 
 impl Filter {
     fn matches_fields(&self, item: &Item) -> bool {
-        let (parents, range) = (item.parents(), self.range.unwrap_or_default());
+        let parents = item.parents();
+        let range = self.range.unwrap_or_default();
         let holds = |(path, wanted): (&String, &Value)| {
             !wanted.is_object()
                 && !wanted.is_array()
                 && at_path(item, path).is_some_and(|value| json::same(value, wanted))
         };
         among(&self.ids, Some(&item.id))
-            && is(&self.scope, Some(&item.scope))
+            && equals_if_set(&self.scope, Some(&item.scope))
             && self.scope_prefix.as_ref().is_none_or(|prefix| item.scope.starts_with(prefix))
-            && is(&self.author, Some(&item.author))
-            && is(&self.kind, Some(&item.kind))
-            && is(&self.source_kind, Some(&item.source_kind))
+            && equals_if_set(&self.author, Some(&item.author))
+            && equals_if_set(&self.kind, Some(&item.kind))
+            && equals_if_set(&self.source_kind, Some(&item.source_kind))
             && within(range.authority, Some(item.authority))
             && within(range.conviction, item.conviction)
             && within(range.importance, item.importance)
             && self.has_parent.as_ref().is_none_or(|id| parents.contains(id))
             && self.is_root.is_none_or(|is_root| is_root == parents.is_empty())
             && self.parents.as_ref().is_none_or(|filter| filter.matches(parents))
-            && is(&self.intent_id, item.intent_id.as_ref())
+            && equals_if_set(&self.intent_id, item.intent_id.as_ref())
             && among(&self.intent_ids, item.intent_id.as_ref())
-            && is(&self.task_id, item.task_id.as_ref())
+            && equals_if_set(&self.task_id, item.task_id.as_ref())
             && among(&self.task_ids, item.task_id.as_ref())
             && self.meta.iter().flatten().all(holds)
             && self.meta_has.iter().flatten().all(|path| at_path(item, path).is_some())
@@ -146,17 +147,24 @@ impl Filter {
             return Ok(false);
         }
         if self.created.is_some() || self.decay.is_some() {
-            let (time, Period { after, before }) = (graph.time_of(item)?, self.created.unwrap_or_default());
+            let time = graph.time_of(item)?;
+            let Period { after, before } = self.created.unwrap_or_default();
             let has_faded = self.decay.is_some_and(|floor| floor.config.multiplier(time, now) < floor.min);
             if has_faded || after.is_some_and(|after| time < after) || before.is_some_and(|before| time >= before) {
                 return Ok(false);
             }
         }
-        if self.not.as_ref().map_or(Ok(false), |not| not.matches(graph, item, now))? {
+        if let Some(not) = &self.not
+            && not.matches(graph, item, now)?
+        {
             return Ok(false);
         }
         let alternatives = self.or.as_deref().unwrap_or_default();
-        let first = alternatives.iter().map(|one| one.matches(graph, item, now)).find(|outcome| *outcome != Ok(false));
-        first.unwrap_or(Ok(alternatives.is_empty()))
+        for alternative in alternatives {
+            if alternative.matches(graph, item, now)? {
+                return Ok(true);
+            }
+        }
+        Ok(alternatives.is_empty())
     }
 }

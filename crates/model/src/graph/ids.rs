@@ -14,7 +14,11 @@ pub fn time_of_id(id: &str) -> Result<Millis> {
 }
 
 pub(super) fn carried_time(id: &str) -> Option<Millis> {
-    let uuid = Uuid::try_parse(id).ok().filter(|_| matches!(id.len(), 32 | 36))?;
+    // The parser also takes forms with braces or a URN prefix.
+    if !matches!(id.len(), 32 | 36) {
+        return None;
+    }
+    let uuid = Uuid::try_parse(id).ok()?;
     let time = (uuid.as_u128() >> 80) as Millis;
     (uuid.get_version_num() == 7 && uuid.get_variant() == Variant::RFC4122 && time > 0).then_some(time)
 }

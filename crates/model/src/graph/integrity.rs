@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::provenance::closure;
+use super::provenance::reachable;
 use super::reducer::{State, execute};
 use super::{By, Command, Edge, Graph, Item, ItemPatch, Kind, Object, Outcome, Result, Subject};
 use crate::Millis;
 
 /// What is left of a loser's authority.
-const AFTER_LOSING: f64 = 0.1;
+const LOSER_AUTHORITY_FACTOR: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -42,8 +42,12 @@ pub fn mark_alias<S: State>(
     let known = state.edges_at(a)?;
     let is_known =
         |from, to| known.iter().any(|edge| edge.is_active(Edge::ALIAS) && edge.from == from && edge.to == to);
-    let mut wanted = [(a, b), (b, a)].into_iter().filter(|(from, to)| from != to && !is_known(*from, *to));
-    wanted.try_for_each(|(from, to)| link(state, Edge::new(from, Edge::ALIAS, to, author), meta.clone(), now))
+    for (from, to) in [(a, b), (b, a)] {
+        if from != to && !is_known(from, to) {
+            link(state, Edge::new(from, Edge::ALIAS, to, author), meta.clone(), now)?;
+        }
+    }
+    Ok(())
 }
 
 pub fn resolve_contradiction<S: State>(
@@ -59,27 +63,39 @@ pub fn resolve_contradiction<S: State>(
     if open.is_empty() {
         return Ok(());
     }
-    open.into_iter()
-        .try_for_each(|edge| execute(state, Command::RetractEdge { edge_id: edge.edge_id, by: by.clone() }))?;
+    for edge in open {
+        execute(state, Command::RetractEdge { edge_id: edge.edge_id, by: by.clone() })?;
+    }
     let meta = by.reason.as_ref().map(|reason| Object::from_iter([("reason".into(), reason.as_str().into())]));
     link(state, Edge::new(winner, Edge::SUPERSEDES, loser, by.author.as_deref().unwrap_or("unknown")), meta, now)?;
     let Some(Subject::Item(item)) = state.get(Kind::Item, loser)? else { return Ok(()) };
-    let partial = ItemPatch { authority: Some(item.authority * AFTER_LOSING), ..ItemPatch::default() };
+    let partial = ItemPatch { authority: Some(item.authority * LOSER_AUTHORITY_FACTOR), ..ItemPatch::default() };
     execute(state, Command::UpdateItem { item_id: item.id, partial, by: by.clone() })
 }
 
 pub fn cascade_retract<S: State>(state: &mut S, root: &str, by: &By) -> Result<(), S::Error> {
-    let (mut seen, mut leaves_first) = (HashSet::from([root.to_owned()]), Vec::new());
+    let mut seen = HashSet::from([root.to_owned()]);
+    let mut leaves_first = Vec::new();
     let mut path = vec![(root.to_owned(), state.child_ids(root)?)];
-    while let Some((_, children)) = path.last_mut() {
-        match children.pop() {
-            Some(child) if seen.insert(child.clone()) => path.push((child.clone(), state.child_ids(&child)?)),
-            Some(_) => {}
-            None => leaves_first.extend(path.pop().map(|(id, _)| id)),
+    while let Some((id, mut children)) = path.pop() {
+        let Some(child) = children.pop() else {
+            leaves_first.push(id);
+            continue;
+        };
+        path.push((id, children));
+        if seen.insert(child.clone()) {
+            let grandchildren = state.child_ids(&child)?;
+            path.push((child, grandchildren));
         }
     }
-    leaves_first.truncate(leaves_first.len() - usize::from(state.get(Kind::Item, root)?.is_none()));
-    leaves_first.into_iter().try_for_each(|item_id| execute(state, Command::RetractItem { item_id, by: by.clone() }))
+    // The root comes last, and need not exist.
+    if state.get(Kind::Item, root)?.is_none() {
+        leaves_first.pop();
+    }
+    for item_id in leaves_first {
+        execute(state, Command::RetractItem { item_id, by: by.clone() })?;
+    }
+    Ok(())
 }
 
 impl Graph {
@@ -140,6 +156,6 @@ impl Graph {
 
     /// The item, its aliases, and theirs.
     pub fn alias_group(&self, id: &str) -> Vec<&Item> {
-        self.items.select(closure([id], |id| self.alias_ids(id)))
+        self.items.select(reachable([id], |id| self.alias_ids(id)))
     }
 }

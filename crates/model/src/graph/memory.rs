@@ -50,9 +50,16 @@ pub struct Item {
 impl Item {
     /// An observation whose content is `{"text": …}`, of middling authority, with no id yet.
     pub fn text(text: impl Into<String>) -> Self {
-        let [scope, kind, author, source_kind] = ["project", "observation", "unknown", "observed"].map(Into::into);
         let content = Object::from_iter([("text".into(), text.into().into())]);
-        Self { scope, kind, content, author, source_kind, authority: 0.5, ..Self::default() }
+        Self {
+            scope: "project".into(),
+            kind: "observation".into(),
+            content,
+            author: "unknown".into(),
+            source_kind: "observed".into(),
+            authority: 0.5,
+            ..Self::default()
+        }
     }
 
     /// Checks its scores, and gives it a UUIDv7 if its id is empty, and a time if it has none.
@@ -86,8 +93,12 @@ impl Item {
     }
 
     pub(super) fn patched(mut self, patch: ItemPatch) -> Self {
-        self.content.extend(patch.content.into_iter().flatten());
-        patch.meta.into_iter().for_each(|meta| self.meta.get_or_insert_default().extend(meta));
+        if let Some(content) = patch.content {
+            self.content.extend(content);
+        }
+        if let Some(meta) = patch.meta {
+            self.meta.get_or_insert_default().extend(meta);
+        }
         overlay!(self, patch; scope, kind, author, source_kind, authority; conviction, importance, parents, intent_id, task_id);
         self
     }
@@ -138,8 +149,16 @@ impl Edge {
 
     /// An active edge of full authority, with no id yet.
     pub fn new(from: &str, kind: &str, to: &str, author: &str) -> Self {
-        let [from, kind, to, author, source_kind] = [from, kind, to, author, "derived_deterministic"].map(Into::into);
-        Self { from, to, kind, author, source_kind, authority: 1.0, active: true, ..Self::default() }
+        Self {
+            from: from.into(),
+            to: to.into(),
+            kind: kind.into(),
+            author: author.into(),
+            source_kind: "derived_deterministic".into(),
+            authority: 1.0,
+            active: true,
+            ..Self::default()
+        }
     }
 
     /// Checks its scores, and gives it a UUIDv7 if its id is empty.

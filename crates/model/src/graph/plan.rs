@@ -176,17 +176,17 @@ pub struct TaskFilter {
 }
 
 /// The conditions that the two filters share.
-macro_rules! stands_as_asked {
+macro_rules! matches_shared_fields {
     ($filter:ident, $record:ident) => {
         $filter.status.is_none_or(|status| status == $record.status)
             && $filter.statuses.as_ref().is_none_or(|any| any.contains(&$record.status))
-            && $filter.min_priority.is_none_or(|least| $record.priority >= least)
-            && is(&$filter.parent_id, $record.parent_id.as_ref())
+            && $filter.min_priority.is_none_or(|min| $record.priority >= min)
+            && equals_if_set(&$filter.parent_id, $record.parent_id.as_ref())
             && $filter.is_root.is_none_or(|is_root| is_root == $record.parent_id.is_none())
     };
 }
 
-pub(super) fn is(wanted: &Option<String>, actual: Option<&String>) -> bool {
+pub(super) fn equals_if_set(wanted: &Option<String>, actual: Option<&String>) -> bool {
     wanted.is_none() || wanted.as_ref() == actual
 }
 
@@ -197,8 +197,8 @@ fn lists(wanted: &Option<String>, ids: &Option<Vec<String>>) -> bool {
 impl Graph {
     pub fn find_intents(&self, filter: &IntentFilter) -> Vec<&Intent> {
         let passes = |intent: &&Intent| {
-            stands_as_asked!(filter, intent)
-                && is(&filter.owner, Some(&intent.owner))
+            matches_shared_fields!(filter, intent)
+                && equals_if_set(&filter.owner, Some(&intent.owner))
                 && lists(&filter.has_memory_id, &intent.root_memory_ids)
         };
         self.intents().filter(passes).collect()
@@ -206,10 +206,10 @@ impl Graph {
 
     pub fn find_tasks(&self, filter: &TaskFilter) -> Vec<&Task> {
         let passes = |task: &&Task| {
-            stands_as_asked!(filter, task)
-                && is(&filter.intent_id, Some(&task.intent_id))
-                && is(&filter.action, Some(&task.action))
-                && is(&filter.agent_id, task.agent_id.as_ref())
+            matches_shared_fields!(filter, task)
+                && equals_if_set(&filter.intent_id, Some(&task.intent_id))
+                && equals_if_set(&filter.action, Some(&task.action))
+                && equals_if_set(&filter.agent_id, task.agent_id.as_ref())
                 && lists(&filter.has_input_memory_id, &task.input_memory_ids)
                 && lists(&filter.has_output_memory_id, &task.output_memory_ids)
         };

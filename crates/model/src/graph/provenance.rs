@@ -24,13 +24,16 @@ pub struct Orphan<'a> {
 }
 
 /// `starts`, and all that `next` leads to from them.
-pub(super) fn closure<'a, I: Iterator<Item = &'a str>>(
+pub(super) fn reachable<'a, I: Iterator<Item = &'a str>>(
     starts: impl IntoIterator<Item = &'a str>,
     next: impl Fn(&'a str) -> I,
 ) -> HashSet<&'a str> {
-    let (mut seen, mut pending) = (HashSet::new(), Vec::from_iter(starts));
+    let mut seen = HashSet::new();
+    let mut pending = Vec::from_iter(starts);
     while let Some(id) = pending.pop() {
-        pending.extend(seen.insert(id).then(|| next(id)).into_iter().flatten());
+        if seen.insert(id) {
+            pending.extend(next(id));
+        }
     }
     seen
 }
@@ -55,7 +58,7 @@ impl Graph {
 
     /// Its children, and theirs. The item itself is among them only if it is on a cycle.
     pub fn descendants(&self, id: &str) -> Vec<&Item> {
-        self.items.select(closure(self.child_ids(id), |id| self.child_ids(id)))
+        self.items.select(reachable(self.child_ids(id), |id| self.child_ids(id)))
     }
 
     /// The item, and all that supports it: `parents`, and the origins of active DERIVED_FROM edges that run to it.
@@ -72,7 +75,8 @@ impl Graph {
     /// # Ok::<(), keepsake_engine::graph::Error>(())
     /// ```
     pub fn support_tree(&self, id: &str) -> Vec<Support<'_>> {
-        let (mut lines, mut seen) = (Vec::new(), HashSet::new());
+        let mut lines = Vec::new();
+        let mut seen = HashSet::new();
         let mut pending = Vec::from_iter(self.item(id).map(|root| (root, 0)));
         while let Some((item, depth)) = pending.pop() {
             let is_repeat = !seen.insert(&item.id);

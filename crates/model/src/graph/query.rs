@@ -5,8 +5,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use super::plan::is;
+use super::plan::equals_if_set;
 use super::rows::ItemDigest;
+use super::scoring::descending_key;
 use super::table::Row;
 use super::{Edge, Filter, Graph, Item, Result};
 use crate::Millis;
@@ -108,20 +109,22 @@ impl Graph {
     pub fn find(&self, query: &Query, now: Millis) -> Result<Vec<&Item>> {
         let mut keyed = Vec::new();
         self.each_match(&query.filter, now, |_, item| {
-            let key = query.sort.iter().map(|sort| {
-                let value = match sort.field {
-                    SortField::Authority => item.authority,
-                    SortField::Conviction => item.conviction.unwrap_or(0.0),
-                    SortField::Importance => item.importance.unwrap_or(0.0),
-                    SortField::Recency => self.time_of(item)? as f64,
-                };
-                Ok(super::scoring::falling(if sort.order == Order::Desc { value } else { -value }))
-            });
+            let key = query.sort.iter().map(|sort| self.sort_key(item, sort));
             keyed.push((key.collect::<Result<Vec<u64>>>()?, item));
             Ok(())
         })?;
         keyed.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(page(keyed.into_iter().map(|(_, item)| item).collect(), query.offset, query.limit))
+    }
+
+    fn sort_key(&self, item: &Item, sort: &Sort) -> Result<u64> {
+        let value = match sort.field {
+            SortField::Authority => item.authority,
+            SortField::Conviction => item.conviction.unwrap_or(0.0),
+            SortField::Importance => item.importance.unwrap_or(0.0),
+            SortField::Recency => self.time_of(item)? as f64,
+        };
+        Ok(descending_key(if sort.order == Order::Desc { value } else { -value }))
     }
 
     /// In store order.
@@ -131,27 +134,29 @@ impl Graph {
         now: Millis,
         mut visit: impl FnMut(&ItemDigest, &'a Item) -> Result<()>,
     ) -> Result<()> {
-        let is_open = *filter == Filter::default();
+        let matches_all = *filter == Filter::default();
         let mut offer = |item, digest: &ItemDigest| {
-            if is_open || filter.matches(self, item, now)? { visit(digest, item) } else { Ok(()) }
+            if matches_all || filter.matches(self, item, now)? { visit(digest, item) } else { Ok(()) }
         };
-        match &filter.ids {
-            Some(ids) => self
-                .items
-                .select(ids.iter().map(String::as_str))
-                .into_iter()
-                .try_for_each(|item| offer(item, &item.digest())),
-            None => self.items.scan().try_for_each(|(item, digest)| offer(item, digest)),
+        if let Some(ids) = &filter.ids {
+            for item in self.items.select(ids.iter().map(String::as_str)) {
+                offer(item, &item.digest())?;
+            }
+        } else {
+            for (item, digest) in self.items.scan() {
+                offer(item, digest)?;
+            }
         }
+        Ok(())
     }
 
     pub fn find_edges(&self, filter: &EdgeFilter) -> Vec<&Edge> {
         let passes = |edge: &&Edge| {
             (edge.active || filter.active_only == Some(false))
-                && is(&filter.from, Some(&edge.from))
-                && is(&filter.to, Some(&edge.to))
-                && is(&filter.kind, Some(&edge.kind))
-                && filter.min_weight.is_none_or(|least| edge.weight.is_some_and(|weight| weight >= least))
+                && equals_if_set(&filter.from, Some(&edge.from))
+                && equals_if_set(&filter.to, Some(&edge.to))
+                && equals_if_set(&filter.kind, Some(&edge.kind))
+                && filter.min_weight.is_none_or(|min| edge.weight.is_some_and(|weight| weight >= min))
         };
         match filter.from.as_ref().or(filter.to.as_ref()) {
             Some(end) => self.edges.linked_to(end).filter(passes).collect(),
@@ -162,9 +167,12 @@ impl Graph {
     /// The items at the other ends of its active edges.
     pub fn related(&self, id: &str, direction: Direction) -> Vec<&Item> {
         let edges = self.edges.linked_to(id).filter(|edge| edge.active && edge.from != edge.to);
-        self.items.select(edges.filter_map(|edge| match edge.from == id {
-            true => (direction != Direction::To).then_some(edge.to.as_str()),
-            false => (direction != Direction::From).then_some(edge.from.as_str()),
+        self.items.select(edges.filter_map(|edge| {
+            if edge.from == id {
+                (direction != Direction::To).then_some(edge.to.as_str())
+            } else {
+                (direction != Direction::From).then_some(edge.from.as_str())
+            }
         }))
     }
 }

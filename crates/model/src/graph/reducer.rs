@@ -28,7 +28,7 @@ macro_rules! existing {
     }};
 }
 
-fn new<S: State>(state: &S, record: impl Into<Subject>) -> Result<(Subject, By), S::Error> {
+fn check_new<S: State>(state: &S, record: impl Into<Subject>) -> Result<(Subject, By), S::Error> {
     let record = record.into();
     match state.get(record.kind(), record.id())? {
         Some(_) => Err(Error::Duplicate(record.kind(), record.id().into()).into()),
@@ -37,12 +37,13 @@ fn new<S: State>(state: &S, record: impl Into<Subject>) -> Result<(Subject, By),
 }
 
 pub fn execute<S: State>(state: &mut S, command: Command) -> Result<(), S::Error> {
-    let (names, mut loose_edges) = (command.names(), Vec::new());
+    let names = command.names();
+    let mut loose_edges = Vec::new();
     let (subject, by) = match command {
-        Command::CreateItem { item } => new(state, item)?,
-        Command::CreateEdge { edge } => new(state, edge)?,
-        Command::CreateIntent { intent } => new(state, intent)?,
-        Command::CreateTask { task } => new(state, task)?,
+        Command::CreateItem { item } => check_new(state, item)?,
+        Command::CreateEdge { edge } => check_new(state, edge)?,
+        Command::CreateIntent { intent } => check_new(state, intent)?,
+        Command::CreateTask { task } => check_new(state, task)?,
         Command::UpdateItem { item_id, partial, by } => (existing!(state, Item, item_id).patched(partial).into(), by),
         Command::UpdateEdge { edge_id, partial, by } => (existing!(state, Edge, edge_id).patched(partial).into(), by),
         Command::UpdateIntent { intent_id, partial, by } => {
@@ -84,5 +85,8 @@ pub fn execute<S: State>(state: &mut S, command: Command) -> Result<(), S::Error
         }
     };
     state.commit(Event::new(names, subject), &by)?;
-    loose_edges.into_iter().try_for_each(|edge| state.commit(Event::new((names.0, "edge.retracted"), edge), &by))
+    for edge in loose_edges {
+        state.commit(Event::new((names.0, "edge.retracted"), edge), &by)?;
+    }
+    Ok(())
 }

@@ -50,18 +50,19 @@ fn replay(
     apply: impl Fn(&mut Outcome, &Value) -> Result<()>,
 ) -> Replayed {
     let mut state = Outcome::default();
-    skipped.extend(
-        entries
-            .into_iter()
-            .filter_map(|(index, entry)| Some(Skipped { index, error: apply(&mut state, entry).err()? })),
-    );
+    for (index, entry) in entries {
+        if let Err(error) = apply(&mut state, entry) {
+            skipped.push(Skipped { index, error });
+        }
+    }
     Replayed { graph: state.graph, events: state.events, skipped }
 }
 
 /// The entries by time, each with its index, and those whose time cannot be read. A bare event needs none: it then
 /// stays after the entry before it.
 pub fn in_order(envelopes: &[Value]) -> (Vec<(usize, &Value)>, Vec<Skipped>) {
-    let (mut timed, mut skipped) = (Vec::new(), Vec::new());
+    let mut timed = Vec::new();
+    let mut skipped = Vec::new();
     for (index, envelope) in envelopes.iter().enumerate() {
         match instant(envelope["ts"].as_str().unwrap_or_default()) {
             Ok(time) => timed.push((time, index)),
@@ -115,7 +116,9 @@ pub fn fold<S: State>(state: &mut S, envelope: &Value) -> Result<(), S::Error> {
         _ if is_bare => return fold_plan(state, Event::from_json(payload)?),
         _ => return execute(state, memory_command(payload)?),
     };
-    let (kind, id, by) = (subject.kind(), subject.id().to_owned(), By::default());
+    let kind = subject.kind();
+    let id = subject.id().to_owned();
+    let by = By::default();
     match (name.rsplit('.').next(), state.get(kind, &id)?) {
         (Some("updated"), None) => Err(Error::NotFound(kind, id).into()),
         (Some("created"), _) | (_, None) => execute(state, Command::create(subject)),
@@ -132,7 +135,8 @@ fn removed_id(event: &Value, in_record: &str) -> Result<String> {
 
 /// The event holds the intent or task as it stood afterwards.
 fn fold_plan<S: State>(state: &mut S, event: Event) -> Result<(), S::Error> {
-    let (kind, id) = (event.subject.kind(), event.subject.id().to_owned());
+    let kind = event.subject.kind();
+    let id = event.subject.id().to_owned();
     if !matches!(kind, Kind::Intent | Kind::Task) || !event.name.starts_with(event.namespace) {
         return Err(Error::InvalidCommand("the event's record is not of its type".into()).into());
     }

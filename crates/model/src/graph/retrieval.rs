@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::rows::{EdgeDigest, ItemDigest, Print, print};
-use super::scoring::falling;
+use super::rows::{EdgeDigest, ItemDigest, NameHash, hash_name};
+use super::scoring::descending_key;
 use super::{Edge, Error, Filter, Graph, Item, Result, Scored, Weights};
 use crate::{Millis, check};
 
@@ -43,7 +43,7 @@ pub struct Retrieval {
 }
 
 /// All that later steps need, so that they do not go back to items scattered in memory.
-struct Candidate<'a> {
+struct ScoredCandidate<'a> {
     item: &'a Item,
     score: f64,
     cost: f64,
@@ -53,13 +53,13 @@ struct Candidate<'a> {
 
 /// The items that are superseded or contradicted.
 #[derive(Default)]
-struct Contests<'a> {
-    parties: FxHashMap<Print, Party>,
-    contradictions: Vec<([Print; 2], &'a Edge)>,
+struct Conflicts<'a> {
+    disputed: FxHashMap<NameHash, Disputed>,
+    contradictions: Vec<([NameHash; 2], &'a Edge)>,
 }
 
 #[derive(Default)]
-struct Party {
+struct Disputed {
     is_superseded: bool,
     candidate: Option<usize>,
 }
@@ -67,38 +67,40 @@ struct Party {
 /// Two candidates, and the edge that sets them against each other.
 type Pair<'a> = (usize, usize, &'a Edge);
 
-impl<'a> Contests<'a> {
+impl<'a> Conflicts<'a> {
     fn of(graph: &'a Graph) -> Self {
-        let mut contests = Self::default();
+        let mut conflicts = Self::default();
         for (edge, digest) in graph.edges.scan() {
             match *digest {
-                EdgeDigest::Supersedes(loser) => contests.parties.entry(loser).or_default().is_superseded = true,
+                EdgeDigest::Supersedes(loser) => conflicts.disputed.entry(loser).or_default().is_superseded = true,
                 EdgeDigest::Contradicts(ends) => {
-                    ends.into_iter().for_each(|end| _ = contests.parties.entry(end).or_default());
-                    contests.contradictions.push((ends, edge));
+                    for end in ends {
+                        conflicts.disputed.entry(end).or_default();
+                    }
+                    conflicts.contradictions.push((ends, edge));
                 }
                 EdgeDigest::Other => {}
             }
         }
-        contests
+        conflicts
     }
 
     /// False if it is superseded.
-    fn admit(&mut self, id: Print, candidate: usize) -> bool {
-        let Some(party) = self.parties.get_mut(&id) else { return true };
+    fn admit(&mut self, id: NameHash, candidate: usize) -> bool {
+        let Some(party) = self.disputed.get_mut(&id) else { return true };
         party.candidate = (!party.is_superseded).then_some(candidate);
         !party.is_superseded
     }
 
     fn pairs(&self) -> Vec<Pair<'a>> {
-        let find = |id: &Print| self.parties.get(id)?.candidate;
+        let find = |id: &NameHash| self.disputed.get(id)?.candidate;
         self.contradictions.iter().filter_map(|([a, b], edge)| Some((find(a)?, find(b)?, *edge))).collect()
     }
 }
 
 /// Sorts indexes of candidates by score. Ties keep their order.
-fn rank(order: &mut [u32], candidates: &[Candidate]) {
-    order.sort_by_cached_key(|at| falling(candidates[*at as usize].score));
+fn rank(order: &mut [u32], candidates: &[ScoredCandidate]) {
+    order.sort_by_cached_key(|at| descending_key(candidates[*at as usize].score));
 }
 
 impl Graph {
@@ -129,92 +131,114 @@ impl Graph {
         now: Millis,
     ) -> Result<Vec<Scored<'_>>> {
         let mut candidates = Vec::with_capacity(self.items.len());
-        let mut contests = request.contradictions.map(|_| Contests::of(self)).unwrap_or_default();
+        let mut conflicts = request.contradictions.map(|_| Conflicts::of(self)).unwrap_or_default();
         self.each_match(&request.filter, now, |digest, item| {
-            let Some(relevance) = request.relevance.as_ref().map_or(Some(&0.0), |known| known.get(&item.id)) else {
-                return Ok(());
+            let relevance = match &request.relevance {
+                Some(known) => known.get(&item.id),
+                None => Some(&0.0),
             };
+            let Some(relevance) = relevance else { return Ok(()) };
             let score = self.score(item, digest, &request.weights, *relevance, now)?;
-            if contests.admit(digest.id, candidates.len()) {
-                candidates.push(Candidate { item, score, cost: cost(item), digest: *digest, is_dropped: false });
+            if conflicts.admit(digest.id, candidates.len()) {
+                candidates.push(ScoredCandidate { item, score, cost: cost(item), digest: *digest, is_dropped: false });
             }
             Ok(())
         })?;
 
-        let pairs = contests.pairs();
+        let pairs = conflicts.pairs();
         let mut rivals = FxHashMap::<usize, Vec<usize>>::default();
-        match request.contradictions {
-            Some(OnContradiction::Filter) => drop_losers(&mut candidates, pairs),
-            _ => pairs
-                .iter()
-                .filter(|(a, b, _)| a != b)
-                .flat_map(|(a, b, _)| [(*a, *b), (*b, *a)])
-                .for_each(|(at, rival)| rivals.entry(at).or_default().push(rival)),
+        if request.contradictions == Some(OnContradiction::Filter) {
+            drop_losers(&mut candidates, pairs);
+        } else {
+            for (a, b, _) in pairs {
+                if a != b {
+                    rivals.entry(a).or_default().push(b);
+                    rivals.entry(b).or_default().push(a);
+                }
+            }
         }
 
         let mut order: Vec<u32> = (0..).zip(&candidates).filter(|(_, one)| !one.is_dropped).map(|(at, _)| at).collect();
         rank(&mut order, &candidates);
         if let Some(diversity) = request.diversity {
-            spread(&mut candidates, &order, diversity);
+            apply_diversity(&mut candidates, &order, diversity);
             rank(&mut order, &candidates);
         }
 
-        let (mut left, mut chosen) = (request.budget, Vec::new());
-        for at in order {
-            let Candidate { item, score, cost, .. } = candidates[at as usize];
-            if !(cost >= 0.0 && cost.is_finite()) {
-                return Err(Error::OutOfRange(format!(
-                    "the cost of {} must be finite, and not negative",
-                    check::preview(&item.id, 128)
-                )));
-            } else if cost <= left {
-                left -= cost;
-                let mut rivals = rivals.remove(&(at as usize)).unwrap_or_default();
-                rivals.sort_unstable();
-                rivals.dedup();
-                chosen.push(Scored {
-                    item,
-                    score,
-                    contradicted_by: rivals.into_iter().map(|at| candidates[at].item).collect(),
-                });
-            }
-        }
-        Ok(chosen)
+        pack(&candidates, order, rivals, request.budget)
     }
 }
 
+/// Takes the candidates in `order` that fit what is left of the budget.
+fn pack<'a>(
+    candidates: &[ScoredCandidate<'a>],
+    order: Vec<u32>,
+    mut rivals: FxHashMap<usize, Vec<usize>>,
+    budget: f64,
+) -> Result<Vec<Scored<'a>>> {
+    let mut left = budget;
+    let mut chosen = Vec::new();
+    for at in order {
+        let ScoredCandidate { item, score, cost, .. } = candidates[at as usize];
+        if !(cost >= 0.0 && cost.is_finite()) {
+            return Err(Error::OutOfRange(format!(
+                "the cost of {} must be finite, and not negative",
+                check::preview(&item.id, 128)
+            )));
+        }
+        if cost <= left {
+            left -= cost;
+            let mut rivals = rivals.remove(&(at as usize)).unwrap_or_default();
+            rivals.sort_unstable();
+            rivals.dedup();
+            chosen.push(Scored {
+                item,
+                score,
+                contradicted_by: rivals.into_iter().map(|at| candidates[at].item).collect(),
+            });
+        }
+    }
+    Ok(chosen)
+}
+
 /// The strongest pairs are settled first, and an item that has lost cannot win another.
-fn drop_losers(candidates: &mut [Candidate], mut pairs: Vec<Pair>) {
-    let standing = |(a, b, _): &Pair| {
-        let [a, b] = [*a, *b].map(|at| falling(candidates[at].score));
+fn drop_losers(candidates: &mut [ScoredCandidate], mut pairs: Vec<Pair>) {
+    let strength = |(a, b, _): &Pair| {
+        let a = descending_key(candidates[*a].score);
+        let b = descending_key(candidates[*b].score);
         (a.min(b), a.max(b))
     };
-    pairs.sort_by_cached_key(standing);
-    pairs
-        .chunk_by_mut(|one, next| standing(one) == standing(next))
-        .for_each(|tied| tied.sort_by_key(|(.., edge)| &edge.edge_id));
+    pairs.sort_by_cached_key(strength);
+    for tied in pairs.chunk_by_mut(|one, next| strength(one) == strength(next)) {
+        tied.sort_by_key(|(.., edge)| &edge.edge_id);
+    }
     for (a, b, _) in pairs {
         if [a, b].iter().all(|at| !candidates[*at].is_dropped && candidates[*at].score >= 0.0) {
-            let loser = std::cmp::max_by_key(a, b, |at| (falling(candidates[*at].score), &candidates[*at].item.id));
+            let loser =
+                std::cmp::max_by_key(a, b, |at| (descending_key(candidates[*at].score), &candidates[*at].item.id));
             candidates[loser].is_dropped = true;
         }
     }
 }
 
-fn spread(candidates: &mut [Candidate], order: &[u32], diversity: Diversity) {
-    fn earlier(seen: &mut FxHashMap<Print, u32>, name: Print) -> f64 {
+fn apply_diversity(candidates: &mut [ScoredCandidate], order: &[u32], diversity: Diversity) {
+    /// How often the name was seen before this.
+    fn count_seen(seen: &mut FxHashMap<NameHash, u32>, name: NameHash) -> f64 {
         let count = seen.entry(name).or_default();
         f64::from(std::mem::replace(count, *count + 1))
     }
-    let [mut authors, mut parents, mut sources] = Default::default();
-    FxHashMap::reserve(&mut parents, order.len());
+    let mut authors = FxHashMap::default();
+    let mut parents = FxHashMap::default();
+    let mut sources = FxHashMap::default();
+    parents.reserve(order.len());
     for at in order {
-        let Candidate { item, digest, score, .. } = &mut candidates[*at as usize];
-        let mut penalty = diversity.author_penalty * earlier(&mut authors, digest.author);
+        let ScoredCandidate { item, digest, score, .. } = &mut candidates[*at as usize];
+        let mut penalty = diversity.author_penalty * count_seen(&mut authors, digest.author);
         for nth in 0..digest.parent_count {
-            let parent = digest.first_parents.get(nth).copied().unwrap_or_else(|| print(&item.parents()[nth]));
-            penalty += diversity.parent_penalty * earlier(&mut parents, parent);
+            let parent = digest.first_parents.get(nth).copied().unwrap_or_else(|| hash_name(&item.parents()[nth]));
+            penalty += diversity.parent_penalty * count_seen(&mut parents, parent);
         }
-        *score = (*score - (penalty + diversity.source_penalty * earlier(&mut sources, digest.source_kind))).max(0.0);
+        *score =
+            (*score - (penalty + diversity.source_penalty * count_seen(&mut sources, digest.source_kind))).max(0.0);
     }
 }

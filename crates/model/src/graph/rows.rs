@@ -8,29 +8,29 @@ use super::{Edge, Intent, Item, Task};
 use crate::Millis;
 
 /// Stands for a name. The key is random, so no input can be made to collide.
-pub(super) type Print = u64;
+pub(super) type NameHash = u64;
 
-pub(super) fn print(name: &str) -> Print {
+pub(super) fn hash_name(name: &str) -> NameHash {
     static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
     KEY.hash_one(name)
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct ItemDigest {
-    pub id: Print,
+    pub id: NameHash,
     /// Authority, conviction and importance, with 0 for what is absent.
     pub scores: [f64; 3],
     pub time: Option<Millis>,
-    pub author: Print,
-    pub source_kind: Print,
+    pub author: NameHash,
+    pub source_kind: NameHash,
     pub parent_count: usize,
-    pub first_parents: [Print; 2],
+    pub first_parents: [NameHash; 2],
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum EdgeDigest {
-    Supersedes(Print),
-    Contradicts([Print; 2]),
+    Supersedes(NameHash),
+    Contradicts([NameHash; 2]),
     Other,
 }
 
@@ -39,13 +39,13 @@ impl Row for Item {
 
     fn digest(&self) -> ItemDigest {
         ItemDigest {
-            id: print(&self.id),
+            id: hash_name(&self.id),
             scores: [self.authority, self.conviction.unwrap_or(0.0), self.importance.unwrap_or(0.0)],
             time: self.time(),
-            author: print(&self.author),
-            source_kind: print(&self.source_kind),
+            author: hash_name(&self.author),
+            source_kind: hash_name(&self.source_kind),
             parent_count: self.parents().len(),
-            first_parents: [0, 1].map(|at| self.parents().get(at).map_or(0, |parent| print(parent))),
+            first_parents: [0, 1].map(|at| self.parents().get(at).map_or(0, |parent| hash_name(parent))),
         }
     }
 
@@ -63,8 +63,8 @@ impl Row for Edge {
 
     fn digest(&self) -> EdgeDigest {
         match self.kind.as_str() {
-            Edge::SUPERSEDES if self.active => EdgeDigest::Supersedes(print(&self.to)),
-            Edge::CONTRADICTS if self.active => EdgeDigest::Contradicts([print(&self.from), print(&self.to)]),
+            Edge::SUPERSEDES if self.active => EdgeDigest::Supersedes(hash_name(&self.to)),
+            Edge::CONTRADICTS if self.active => EdgeDigest::Contradicts([hash_name(&self.from), hash_name(&self.to)]),
             _ => EdgeDigest::Other,
         }
     }

@@ -43,7 +43,11 @@ pub struct Decay {
 impl Decay {
     /// What is left, at `now`, of a score from `time`.
     pub fn multiplier(&self, time: Millis, now: Millis) -> f64 {
-        let hours = [1.0, 24.0, 168.0][self.interval as usize];
+        let hours = match self.interval {
+            Interval::Hour => 1.0,
+            Interval::Day => 24.0,
+            Interval::Week => 168.0,
+        };
         let intervals = now.saturating_sub(time) as f64 / (hours * 3_600_000.0);
         match self.curve {
             _ if intervals <= 0.0 => 1.0,
@@ -91,7 +95,7 @@ pub struct ScoredQuery {
 }
 
 /// A key that rises as the number falls. Integers sort much faster than floats.
-pub(super) fn falling(number: f64) -> u64 {
+pub(super) fn descending_key(number: f64) -> u64 {
     let bits = (number + 0.0).to_bits();
     if bits >> 63 == 0 { i64::MAX as u64 - bits } else { bits }
 }
@@ -111,7 +115,11 @@ impl Graph {
             + weights.importance * importance
             + weights.relevance * relevance;
         let Some(decay) = weights.decay else { return Ok(sum) };
-        let score = sum * decay.multiplier(digest.time.map_or_else(|| self.time_of(item), Ok)?, now);
+        let time = match digest.time {
+            Some(time) => time,
+            None => self.time_of(item)?,
+        };
+        let score = sum * decay.multiplier(time, now);
         if score.is_nan() { Err(Error::OutOfRange("a decay's rate must be from 0 to 1".into())) } else { Ok(score) }
     }
 
@@ -120,12 +128,12 @@ impl Graph {
         let mut all = Vec::new();
         self.each_match(&query.pre, now, |digest, item| {
             let score = self.score(item, digest, &query.weights, 0.0, now)?;
-            if query.min_score.is_none_or(|least| score >= least) && query.post.matches(self, item, now)? {
+            if query.min_score.is_none_or(|min| score >= min) && query.post.matches(self, item, now)? {
                 all.push(Scored { item, score, contradicted_by: Vec::new() });
             }
             Ok(())
         })?;
-        all.sort_by_key(|one| falling(one.score));
+        all.sort_by_key(|one| descending_key(one.score));
         Ok(page(all, query.offset, query.limit))
     }
 
@@ -134,10 +142,12 @@ impl Graph {
         let mut all = Vec::new();
         self.each_match(filter, now, |_, item| {
             let score = item.need_for_thought();
-            all.extend((score > 0.0).then(|| Scored { item, score, contradicted_by: Vec::new() }));
+            if score > 0.0 {
+                all.push(Scored { item, score, contradicted_by: Vec::new() });
+            }
             Ok(())
         })?;
-        all.sort_by_key(|one| falling(one.score));
+        all.sort_by_key(|one| descending_key(one.score));
         Ok(all)
     }
 }

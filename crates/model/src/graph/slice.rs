@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ids::carried_time;
-use super::provenance::closure;
+use super::provenance::reachable;
 use super::reducer::{State, execute};
 use super::{By, Command, Edge, Error, Graph, Intent, Item, Kind, Outcome, Result, Subject, Task, from_json, new_id};
 use crate::json;
@@ -75,8 +75,13 @@ pub struct ImportReport {
 
 impl Ids {
     fn add(&mut self, record: &Subject) {
-        [&mut self.memories, &mut self.edges, &mut self.intents, &mut self.tasks][record.kind() as usize]
-            .push(record.id().into());
+        let ids = match record.kind() {
+            Kind::Item => &mut self.memories,
+            Kind::Edge => &mut self.edges,
+            Kind::Intent => &mut self.intents,
+            Kind::Task => &mut self.tasks,
+        };
+        ids.push(record.id().into());
     }
 }
 
@@ -142,23 +147,30 @@ pub fn import_slice<S: State>(
     let differs = |here: &Subject, record: &Subject| {
         options.compare_existing && !json::same(&json::value(here), &json::value(record))
     };
-    let (records, mut new_ids) = (Vec::from_iter(slice.into_records()), <[HashMap<String, String>; 4]>::default());
-    for record in records.iter().filter(|_| options.skip_existing_ids && options.re_id_on_difference) {
-        let (kind, id) = (record.kind(), record.id());
-        if state.get(kind, id)?.is_some_and(|here| differs(&here, record)) {
-            let time = if let Subject::Item(item) = record { item.time() } else { carried_time(id) };
-            let time = time.or(state.now()).ok_or_else(|| Error::CannotReId(kind, id.into()))?;
-            new_ids[kind as usize].insert(id.to_owned(), new_id(time.saturating_add(1)));
+    let records = Vec::from_iter(slice.into_records());
+    let mut new_ids = <[HashMap<String, String>; 4]>::default();
+    if options.skip_existing_ids && options.re_id_on_difference {
+        for record in &records {
+            let kind = record.kind();
+            let id = record.id();
+            if state.get(kind, id)?.is_some_and(|here| differs(&here, record)) {
+                let time = if let Subject::Item(item) = record { item.time() } else { carried_time(id) };
+                let time = time.or(state.now()).ok_or_else(|| Error::CannotReId(kind, id.into()))?;
+                new_ids[kind as usize].insert(id.to_owned(), new_id(time.saturating_add(1)));
+            }
         }
     }
 
     let mut report = ImportReport::default();
     for mut record in records {
-        let (kind, id) = (record.kind(), record.id());
+        let kind = record.kind();
+        let id = record.id();
         match state.get(kind, new_ids[kind as usize].get(id).map_or(id, String::as_str))? {
             None => {
                 for (kind, id) in ids_in(&mut record) {
-                    new_ids[kind as usize].get(id).into_iter().for_each(|new| id.clone_from(new));
+                    if let Some(new) = new_ids[kind as usize].get(id) {
+                        id.clone_from(new);
+                    }
                 }
                 report.created.add(&record);
                 execute(state, Command::create(record))?;
@@ -186,19 +198,21 @@ impl Graph {
     }
 
     pub fn export_slice(&self, request: &SliceRequest) -> Slice {
-        let [mut ids, mut intents, mut tasks] = [&request.memory_ids, &request.intent_ids, &request.task_ids]
-            .map(|ids| ids.iter().map(String::as_str).collect::<HashSet<_>>());
+        let mut ids: HashSet<&str> = request.memory_ids.iter().map(String::as_str).collect();
+        let mut intents: HashSet<&str> = request.intent_ids.iter().map(String::as_str).collect();
+        let mut tasks: HashSet<&str> = request.task_ids.iter().map(String::as_str).collect();
         if request.include_parents {
-            ids = closure(ids, |id| self.parent_ids(id));
+            ids = reachable(ids, |id| self.parent_ids(id));
         }
         if request.include_children {
-            ids = closure(ids, |id| self.child_ids(id));
+            ids = reachable(ids, |id| self.child_ids(id));
         }
         if request.include_aliases {
             let aliases = |id| self.edges.linked_to(id).filter(|edge| edge.is_active(Edge::ALIAS));
-            ids = closure(ids, |id| aliases(id).flat_map(|edge| [edge.from.as_str(), edge.to.as_str()]));
+            ids = reachable(ids, |id| aliases(id).flat_map(|edge| [edge.from.as_str(), edge.to.as_str()]));
         }
-        let (items, has) = (self.items.select(ids.iter().copied()), |id: &String| ids.contains(id.as_str()));
+        let items = self.items.select(ids.iter().copied());
+        let has = |id: &String| ids.contains(id.as_str());
         let edges = ids.iter().flat_map(|id| self.edges.linked_to(id)).filter(|edge| has(&edge.from) && has(&edge.to));
         if request.include_related_intents {
             let rooted = self.intents().filter(|intent| intent.root_memory_ids.iter().flatten().any(has));
@@ -241,6 +255,7 @@ impl Graph {
     /// ```
     pub fn import_slice(&self, slice: Slice, options: ImportOptions) -> Result<(Graph, ImportReport)> {
         let mut state = Outcome { graph: self.clone(), events: Vec::new() };
-        import_slice(&mut state, slice, options, &By::default()).map(|report| (state.graph, report))
+        let report = import_slice(&mut state, slice, options, &By::default())?;
+        Ok((state.graph, report))
     }
 }

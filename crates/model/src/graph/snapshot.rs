@@ -36,7 +36,9 @@ pub struct EdgeStats {
 
 fn tally<'a>(names: impl Iterator<Item = &'a String>) -> BTreeMap<String, usize> {
     let mut counts = BTreeMap::<&String, usize>::new();
-    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    for name in names {
+        *counts.entry(name).or_default() += 1;
+    }
     counts.into_iter().map(|(name, count)| (name.clone(), count)).collect()
 }
 
@@ -47,15 +49,16 @@ fn slice_of_snapshot(snapshot: &Value) -> Result<Slice> {
         edges: Vec<(String, Edge)>,
     }
     let Snapshot { items, edges } = from_json(snapshot)?;
-    let (memories, edges) =
-        (items.into_iter().map(|(_, item)| item).collect(), edges.into_iter().map(|(_, edge)| edge).collect());
+    let memories = items.into_iter().map(|(_, item)| item).collect();
+    let edges = edges.into_iter().map(|(_, edge)| edge).collect();
     Ok(Slice { memories, edges, ..Slice::default() })
 }
 
 impl Graph {
     pub fn stats(&self) -> Stats {
         let by = |field: fn(&Item) -> &String| tally(self.items().map(field));
-        let (total, root) = (self.items.len(), self.items().filter(|item| item.parents().is_empty()).count());
+        let total = self.items.len();
+        let root = self.items().filter(|item| item.parents().is_empty()).count();
         Stats {
             items: ItemStats {
                 total,
@@ -92,7 +95,9 @@ impl Graph {
         let snapshot =
             serde_json::from_str(text).map_err(|error| Error::InvalidCommand(format!("it is not JSON: {error}")))?;
         let mut graph = Self::new();
-        slice_of_snapshot(&snapshot)?.into_records().for_each(|record| graph.mirror(record, None));
+        for record in slice_of_snapshot(&snapshot)?.into_records() {
+            graph.mirror(record, None);
+        }
         Ok(graph)
     }
 }

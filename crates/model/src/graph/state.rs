@@ -40,12 +40,18 @@ impl Graph {
 
     /// All of the commands, or on the first error none.
     pub fn apply_all(&self, commands: impl IntoIterator<Item = Command>) -> Result<Outcome> {
-        self.changed(|state| commands.into_iter().try_for_each(|command| execute(state, command)))
+        self.changed(|state| {
+            for command in commands {
+                execute(state, command)?;
+            }
+            Ok(())
+        })
     }
 
     pub(super) fn changed(&self, change: impl FnOnce(&mut Outcome) -> Result<()>) -> Result<Outcome> {
         let mut outcome = Outcome { graph: self.clone(), events: Vec::new() };
-        change(&mut outcome).map(|()| outcome)
+        change(&mut outcome)?;
+        Ok(outcome)
     }
 
     pub fn item(&self, id: &str) -> Option<&Item> {
@@ -95,10 +101,11 @@ impl Graph {
     pub fn mirror(&mut self, record: Subject, saved_at: Option<Millis>) {
         match record {
             Subject::Item(item) => {
-                saved_at
-                    .filter(|_| item.time().is_none())
-                    .into_iter()
-                    .for_each(|at| self.saved_at.insert_mut(item.id.clone(), at));
+                if let Some(at) = saved_at
+                    && item.time().is_none()
+                {
+                    self.saved_at.insert_mut(item.id.clone(), at);
+                }
                 self.items.put(item);
             }
             Subject::Edge(edge) => self.edges.put(edge),
@@ -165,9 +172,10 @@ impl State for Outcome {
     }
 
     fn commit(&mut self, event: Event, _: &By) -> Result<()> {
-        match event.removes() {
-            true => self.graph.unmirror(event.subject.kind(), event.subject.id()),
-            false => self.graph.mirror(event.subject.clone(), None),
+        if event.removes() {
+            self.graph.unmirror(event.subject.kind(), event.subject.id());
+        } else {
+            self.graph.mirror(event.subject.clone(), None);
         }
         self.events.push(event);
         Ok(())

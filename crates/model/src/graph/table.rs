@@ -3,7 +3,7 @@
 use rpds::{HashTrieMapSync, RedBlackTreeSetSync, VectorSync};
 
 /// How many digests lie side by side, and are copied together by a write.
-const RUN: usize = 64;
+const CHUNK: usize = 64;
 
 pub(super) trait Row: Clone {
     /// What a scan of every row needs. Rows are scattered in memory, and digests are not.
@@ -23,7 +23,7 @@ pub(super) trait Row: Clone {
 pub(super) struct Table<T: Row> {
     slots: VectorSync<T>,
     /// A removed row has none. It keeps its slot until half of all slots are such.
-    digests: VectorSync<[Option<T::Digest>; RUN]>,
+    digests: VectorSync<[Option<T::Digest>; CHUNK]>,
     by_id: HashTrieMapSync<String, usize>,
     by_link: HashTrieMapSync<String, RedBlackTreeSetSync<usize>>,
 }
@@ -83,7 +83,8 @@ impl<T: Row> Table<T> {
             self.by_id.insert_mut(row.id().to_owned(), self.slots.len());
             self.link(self.slots.len(), &row);
             self.set_digest(self.slots.len(), Some(row.digest()));
-            return self.slots.push_back_mut(row);
+            self.slots.push_back_mut(row);
+            return;
         };
         if !self.at(slot).is_some_and(|old| old.links().eq(row.links())) {
             self.unlink(slot);
@@ -99,15 +100,20 @@ impl<T: Row> Table<T> {
         self.by_id.remove_mut(id);
         self.set_digest(slot, None);
         if self.slots.len() > 2 * self.len() + 64 {
-            std::mem::take(self).iter().for_each(|row| self.put(row.clone()));
+            let old = std::mem::take(self);
+            for row in old.iter() {
+                self.put(row.clone());
+            }
         }
     }
 
     fn set_digest(&mut self, slot: usize, digest: Option<T::Digest>) {
-        if slot == self.digests.len() * RUN {
-            self.digests.push_back_mut([None; RUN]);
+        if slot == self.digests.len() * CHUNK {
+            self.digests.push_back_mut([None; CHUNK]);
         }
-        self.digests.get_mut(slot / RUN).into_iter().for_each(|run| run[slot % RUN] = digest);
+        if let Some(chunk) = self.digests.get_mut(slot / CHUNK) {
+            chunk[slot % CHUNK] = digest;
+        }
     }
 
     fn link(&mut self, slot: usize, row: &T) {

@@ -56,7 +56,8 @@ fn only_place(text: &str, part: &str) -> Option<usize> {
 }
 
 pub fn validate_knowledge_changeset(documents: &BTreeMap<String, Document>, edits: &[Edit]) -> Changeset {
-    let (mut changeset, mut placed) = (Changeset::default(), BTreeMap::<&String, Vec<(usize, usize)>>::new());
+    let mut changeset = Changeset::default();
+    let mut placed = BTreeMap::<&String, Vec<(usize, usize)>>::new();
     let issue = |kind: &str, edit: usize| EditIssue {
         kind: kind.to_owned(),
         document_id: edits[edit].document_id.clone(),
@@ -87,7 +88,8 @@ pub fn validate_knowledge_changeset(documents: &BTreeMap<String, Document>, edit
 }
 
 fn preview(id: &str, document: &Document, places: &[(usize, &Edit)]) -> EditedDocument {
-    let (mut preview, mut from) = (String::new(), 0);
+    let mut preview = String::new();
+    let mut from = 0;
     for (start, edit) in places {
         preview.extend([&document.text[from..*start], &edit.replacement]);
         from = start + edit.original.len();

@@ -60,7 +60,8 @@ fn invalid(message: impl Into<String>) -> Error {
 
 fn mutation(exists: impl Fn(&str) -> bool, id: &str, value: &Value, decision: &MemoryDecision) -> Result<Mutation> {
     use MemoryOperation::{Add, Delete, Noop, Update};
-    let (operation, named) = (decision.operation, decision.target_id.trim());
+    let operation = decision.operation;
+    let named = decision.target_id.trim();
     let target = if operation == Add && named.is_empty() { id } else { named };
     match operation {
         _ if id.is_empty() => Err(invalid("a candidate's id is empty")),
@@ -90,7 +91,8 @@ pub fn plan_memory_mutations(
         let message = format!("the decisions do not match the candidates: missing {missing:?}, extra {extra:?}");
         return Err(invalid(message).with("missing", missing).with("extra", extra));
     }
-    let (mut plan, mut targets) = (MutationPlan::default(), HashSet::new());
+    let mut plan = MutationPlan::default();
+    let mut targets = HashSet::new();
     for ((id, value), decision) in candidates.iter().zip(decisions.values()) {
         let mutation = mutation(|target| existing.contains_key(target), id, value, decision)?;
         if mutation.operation != MemoryOperation::Noop && !targets.insert(mutation.target_id.clone()) {
@@ -119,7 +121,9 @@ pub fn apply_memory_mutations(
                 changed.remove(target_id).ok_or_else(|| invalid(format!("there is no {target_id} to delete")))?;
             }
             _ if value.is_null() => return Err(invalid(format!("the value for {target_id} is null"))),
-            _ => drop(changed.insert(target_id.clone(), value.clone())),
+            _ => {
+                changed.insert(target_id.clone(), value.clone());
+            }
         }
     }
     Ok(changed)

@@ -85,31 +85,40 @@ fn plain_name(name: &str, characters: usize) -> String {
 }
 
 fn safe_arguments(arguments: &Value) -> Map<String, Value> {
-    let safe = |(key, value): (&String, &Value)| {
-        let key = plain_name(key, 40);
-        let lower = key.to_ascii_lowercase();
-        let value = match value {
-            _ if key.is_empty() || PRIVATE_KEYS.iter().any(|word| lower.contains(word)) => return None,
-            Value::Array(_) | Value::Object(_) => return None,
-            // Before the cut, which could leave too little of a credential to recognise.
-            Value::String(text) => cut(&redact::redacted(text), 160).into(),
-            scalar => scalar.clone(),
-        };
-        Some((key, value))
+    arguments.as_object().into_iter().flatten().filter_map(|(key, value)| safe_argument(key, value)).collect()
+}
+
+fn safe_argument(key: &str, value: &Value) -> Option<(String, Value)> {
+    let key = plain_name(key, 40);
+    let lower = key.to_ascii_lowercase();
+    let value = match value {
+        _ if key.is_empty() || PRIVATE_KEYS.iter().any(|word| lower.contains(word)) => return None,
+        Value::Array(_) | Value::Object(_) => return None,
+        // Before the cut, which could leave too little of a credential to recognise.
+        Value::String(text) => cut(&redact::redacted(text), 160).into(),
+        scalar => scalar.clone(),
     };
-    arguments.as_object().into_iter().flatten().filter_map(safe).collect()
+    Some((key, value))
 }
 
 impl TrajectoryStep {
     #[doc(hidden)]
     pub fn of(ordinal: usize, event: &Value, families: &FamilyMap) -> Self {
         let folded = text(&event["name"]).to_uppercase().to_lowercase();
-        let tool = Some(plain_name(&folded, 60)).filter(|tool| !tool.is_empty()).unwrap_or_else(|| "unknown".into());
+        let mut tool = plain_name(&folded, 60);
+        if tool.is_empty() {
+            tool = "unknown".into();
+        }
         let count = |field: &str| integer(&event[field]).and_then(|count| u64::try_from(count).ok()).unwrap_or(0);
-        let [input_tokens, cached_input_tokens, output_tokens] =
-            ["input_tokens", "cached_input_tokens", "output_tokens"].map(count);
-        let (started_at, ended_at) = (finite(&event["started_at"]), finite(&event["ended_at"]));
-        let own_id = Some(text(&event["event_id"])).filter(|id| !id.is_empty());
+        let input_tokens = count("input_tokens");
+        let cached_input_tokens = count("cached_input_tokens");
+        let output_tokens = count("output_tokens");
+        let started_at = finite(&event["started_at"]);
+        let ended_at = finite(&event["ended_at"]);
+        let mut event_id = text(&event["event_id"]);
+        if event_id.is_empty() {
+            event_id = text(&event["id"]);
+        }
         Self {
             ordinal,
             action_family: families.get(&tool).map_or("other", String::as_str).to_owned(),
@@ -117,7 +126,7 @@ impl TrajectoryStep {
             arguments: safe_arguments(&event["args"]),
             summary: cut(&redact::redacted(&text(&event["summary"])), 300),
             ok: event["ok"].as_bool(),
-            event_id: cut(&own_id.unwrap_or_else(|| text(&event["id"])), 160),
+            event_id: cut(&event_id, 160),
             parent_id: cut(&text(&event["parent_id"]), 160),
             started_at,
             ended_at,

@@ -49,9 +49,9 @@ fn failures(steps: &[TrajectoryStep]) -> usize {
 }
 
 fn phase(given: &Value, first: usize, steps: &[TrajectoryStep]) -> Result<Phase> {
-    let (start, end) = integer(&given["start"])
-        .zip(integer(&given["end"]))
-        .ok_or_else(|| malformed("it needs a whole number for start and for end"))?;
+    let (Some(start), Some(end)) = (integer(&given["start"]), integer(&given["end"])) else {
+        return Err(malformed("it needs a whole number for start and for end"));
+    };
     if start != first as i64 {
         return Err(malformed(format!("it starts at step {start}, and must start at {first}")));
     }
@@ -80,7 +80,8 @@ pub fn parse_trajectory_analysis(
     let given = model_output["phases"]
         .as_array()
         .ok_or_else(|| malformed("the labels are not an object with a list of phases"))?;
-    let (mut phases, mut covered) = (Vec::new(), 0);
+    let mut phases = Vec::new();
+    let mut covered = 0;
     for (at, given) in given.iter().enumerate() {
         let phase = phase(given, covered, &steps).map_err(|error| error.at(format_args!("phases[{at}]")))?;
         covered = phase.end + 1;
@@ -122,23 +123,26 @@ fn warnings(steps: &[TrajectoryStep], phases: &[Phase], rework: usize) -> Vec<St
 
 /// One phase for each run of steps of one family.
 pub fn phases_by_rule(steps: &[TrajectoryStep]) -> Vec<Phase> {
-    let phase = |run: &[TrajectoryStep]| {
-        let (first, last, failures) = (run.first()?, run.last()?, failures(run));
-        let substate = match (last.ok, failures) {
-            (Some(false), _) => "failed",
-            (None, _) => "unknown",
-            (Some(true), 0) => "complete",
-            (Some(true), _) => "recovered",
-        };
-        Some(Phase {
-            name: first.action_family.clone(),
-            family: first.action_family.clone(),
-            start: first.ordinal,
-            end: last.ordinal,
-            substate: substate.into(),
-            failures,
-            steps: run.len(),
-        })
+    steps.chunk_by(|a, b| a.action_family == b.action_family).filter_map(phase_of_run).collect()
+}
+
+fn phase_of_run(run: &[TrajectoryStep]) -> Option<Phase> {
+    let first = run.first()?;
+    let last = run.last()?;
+    let failures = failures(run);
+    let substate = match (last.ok, failures) {
+        (Some(false), _) => "failed",
+        (None, _) => "unknown",
+        (Some(true), 0) => "complete",
+        (Some(true), _) => "recovered",
     };
-    steps.chunk_by(|a, b| a.action_family == b.action_family).filter_map(phase).collect()
+    Some(Phase {
+        name: first.action_family.clone(),
+        family: first.action_family.clone(),
+        start: first.ordinal,
+        end: last.ordinal,
+        substate: substate.into(),
+        failures,
+        steps: run.len(),
+    })
 }

@@ -1,71 +1,75 @@
 //! Passwords given to clients, where no name says what they are.
 
-use super::names::{Kind, Name};
-use super::scan::Form;
+use super::names::{NameKind, SecretName};
+use super::scan::Detector;
 use super::shapes::{is_mixed, is_number, is_slug};
-use super::text::{Written, is_among, line_after, line_before, skip, skip_blanks, starts_word, window};
+use super::text::{RawValue, is_among, line_after, line_before, skip, skip_blanks, starts_word, window};
 use super::values::{is_candidate, is_sentence};
 use super::{Span, assignments, prose, urls};
 
 /// How many bytes of a command are read.
-const LONGEST_COMMAND: usize = 512;
+const MAX_COMMAND_BYTES: usize = 512;
 
-pub struct Client {
+pub struct ClientProgram {
     /// With commas between them.
     pub programs: &'static str,
     pub flags: &'static str,
-    pub takes: Takes,
+    pub syntax: PasswordSyntax,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Takes {
+pub enum PasswordSyntax {
     /// `-pPASSWORD`. After a space comes something else.
     Attached,
     /// `-p PASSWORD`, with or without the space.
     Password,
     /// The same, for a client that may mean something else by it, so the value must look like a password.
-    Perhaps,
+    Ambiguous,
     /// `-u USER:PASSWORD`
     UserAndPassword,
     /// The last argument, if the flag is there.
     Last,
 }
 
-const fn client(programs: &'static str, flags: &'static str, takes: Takes) -> Client {
-    Client { programs, flags, takes }
+const fn client(programs: &'static str, flags: &'static str, syntax: PasswordSyntax) -> ClientProgram {
+    ClientProgram { programs, flags, syntax }
 }
 
-pub const CLIENTS: &[Client] = &[
+pub const CLIENTS: &[ClientProgram] = &[
     client(
         "mysql,mysqldump,mysqladmin,mysqlimport,mysqlsh,mariadb,mariadb-dump,7z,7za,rar,unrar",
         "-p",
-        Takes::Attached,
+        PasswordSyntax::Attached,
     ),
     client(
         "sshpass,mongo,mongosh,mongodump,mongorestore,mongoexport,mongoimport,cqlsh,cypher-shell",
         "-p",
-        Takes::Password,
+        PasswordSyntax::Password,
     ),
-    client("docker login,podman login,registry login,az login,acr login,oc login,cf login", "-p", Takes::Password),
-    client("twine,influx,useradd,usermod,unlock-keychain,create-keychain", "-p", Takes::Password),
-    client("login,-u,--user,--username", "-p", Takes::Perhaps),
-    client("xfreerdp", "/p:", Takes::Attached),
-    client("snmpwalk,snmpget", "-c -A -X", Takes::Perhaps),
-    client("net", "user use", Takes::Last),
-    client("redis-cli,valkey-cli", "-a", Takes::Password),
-    client("sqlcmd,bcp,isql,zip,unzip,ipmitool,mosquitto_pub,mosquitto_sub", "-P", Takes::Password),
-    client("ldapsearch,ldapadd,ldapmodify,ldapwhoami,add-generic-password", "-w", Takes::Password),
-    client("ssh-keygen", "-N -P", Takes::Password),
-    client("openssl", "-k -K", Takes::Password),
-    client("curl,lftp,smbclient,rpcclient", "-u -su -sSu -U --user --proxy-user", Takes::UserAndPassword),
-    client("http,https,xh", "-a", Takes::UserAndPassword),
-    client("htpasswd", "-b -bc -cb -nb -bn -Bb -bB -nbB -Bbn -Bbc -cbB -bcB", Takes::Last),
-    client("rabbitmqctl", "add_user change_password", Takes::Last),
-    client("mysqladmin", "password", Takes::Last),
-    client("vault", "login unseal", Takes::Last),
+    client(
+        "docker login,podman login,registry login,az login,acr login,oc login,cf login",
+        "-p",
+        PasswordSyntax::Password,
+    ),
+    client("twine,influx,useradd,usermod,unlock-keychain,create-keychain", "-p", PasswordSyntax::Password),
+    client("login,-u,--user,--username", "-p", PasswordSyntax::Ambiguous),
+    client("xfreerdp", "/p:", PasswordSyntax::Attached),
+    client("snmpwalk,snmpget", "-c -A -X", PasswordSyntax::Ambiguous),
+    client("net", "user use", PasswordSyntax::Last),
+    client("redis-cli,valkey-cli", "-a", PasswordSyntax::Password),
+    client("sqlcmd,bcp,isql,zip,unzip,ipmitool,mosquitto_pub,mosquitto_sub", "-P", PasswordSyntax::Password),
+    client("ldapsearch,ldapadd,ldapmodify,ldapwhoami,add-generic-password", "-w", PasswordSyntax::Password),
+    client("ssh-keygen", "-N -P", PasswordSyntax::Password),
+    client("openssl", "-k -K", PasswordSyntax::Password),
+    client("curl,lftp,smbclient,rpcclient", "-u -su -sSu -U --user --proxy-user", PasswordSyntax::UserAndPassword),
+    client("http,https,xh", "-a", PasswordSyntax::UserAndPassword),
+    client("htpasswd", "-b -bc -cb -nb -bn -Bb -bB -nbB -Bbn -Bbc -cbB -bcB", PasswordSyntax::Last),
+    client("rabbitmqctl", "add_user change_password", PasswordSyntax::Last),
+    client("mysqladmin", "password", PasswordSyntax::Last),
+    client("vault", "login unseal", PasswordSyntax::Last),
 ];
 
-pub const FORMS: &[(&str, Form)] = &[
+pub const DETECTORS: &[(&str, Detector)] = &[
     ("identified by", next_literal),
     ("_password by", next_literal),
     ("ConvertTo-SecureString", next_literal),
@@ -100,14 +104,14 @@ pub const FORMS: &[(&str, Form)] = &[
     ("identifiants", account),
 ];
 
-impl Client {
+impl ClientProgram {
     pub fn passwords(&self, text: &str, program: Span) -> Vec<Span> {
         let mut found = Vec::new();
         if !starts_word(text, program.start) || !text[program.end..].starts_with(' ') {
             return found;
         }
         // Most mentions of a client have none of its flags, and this is the quickest way to tell.
-        let command = &text[program.end..text.floor_char_boundary(program.end + LONGEST_COMMAND)];
+        let command = &text[program.end..text.floor_char_boundary(program.end + MAX_COMMAND_BYTES)];
         if !self.flags.split(' ').any(|flag| command.contains(flag)) {
             return found;
         }
@@ -117,19 +121,23 @@ impl Client {
             let Some(flag) = flags.max_by_key(|flag| flag.len()) else { continue };
             let is_attached = argument.text.len() > flag.len() || text[argument.end(text)..].starts_with(['"', '\'']);
             let attached = argument.start + flag.len();
-            let attached = Written::at(text, attached + usize::from(text[attached..].starts_with('=')));
-            let value = match (self.takes, is_attached) {
-                (Takes::Last, true) => None,
-                (Takes::Last, false) => {
+            let attached = RawValue::at(text, attached + usize::from(text[attached..].starts_with('=')));
+            let value = match (self.syntax, is_attached) {
+                (PasswordSyntax::Last, true) => None,
+                (PasswordSyntax::Last, false) => {
                     let last = arguments[index + 1..].iter().rfind(|last| !last.text.starts_with(['/', '\\', '-']));
                     last.filter(|last| is_mixed(last.text))
                 }
                 (_, true) => Some(&attached),
-                (Takes::Attached, false) => arguments.get(index + 1).filter(|next| next.text.contains(['!', '@', '#'])),
+                (PasswordSyntax::Attached, false) => {
+                    arguments.get(index + 1).filter(|next| next.text.contains(['!', '@', '#']))
+                }
                 (_, false) => arguments.get(index + 1),
             };
             if let Some(value) = value {
-                found.extend(self.password_in(text, value));
+                if let Some(password) = self.password_in(text, value) {
+                    found.push(password);
+                }
                 // What follows `sshpass -p …` is another command, with its own `-p`.
                 if self.flags == "-p" {
                     break;
@@ -139,22 +147,24 @@ impl Client {
         found
     }
 
-    fn password_in(&self, text: &str, value: &Written) -> Option<Span> {
-        let (mut password, mut user_length) = (value.text, 0);
-        if self.takes == Takes::UserAndPassword {
+    fn password_in(&self, text: &str, value: &RawValue) -> Option<Span> {
+        let mut password = value.text;
+        let mut user_length = 0;
+        if self.syntax == PasswordSyntax::UserAndPassword {
             let (user, rest) = password.split_once(':').or_else(|| password.split_once(['%', ',']))?;
             // An API key often goes as the user, with no password.
             if rest.is_empty() && is_mixed(user) {
                 password = user;
             } else {
-                (password, user_length) = (rest, user.len() + 1);
+                password = rest;
+                user_length = user.len() + 1;
             }
         }
         // `docker run --name mysql -p3306:3306`
         let is_ports = password.split_once(':').is_some_and(|(port, _)| is_number(port));
         let is_other = !value.is_quoted() && (password.starts_with('-') || is_sentence(password) || is_ports);
-        let is_unlike =
-            self.takes == Takes::Perhaps && (!is_mixed(password) || is_slug(password) && password.len() < 10);
+        let is_unlike = self.syntax == PasswordSyntax::Ambiguous
+            && (!is_mixed(password) || is_slug(password) && password.len() < 10);
         if is_other || is_unlike || !is_candidate(password) {
             return None;
         }
@@ -163,15 +173,15 @@ impl Client {
 }
 
 /// The words of a command, through continued lines, to its end or to a word at which another reading will start.
-fn arguments<'a>(text: &'a str, start: usize, until: &str) -> Vec<Written<'a>> {
+fn arguments<'a>(text: &'a str, start: usize, until: &str) -> Vec<RawValue<'a>> {
     let mut arguments = Vec::new();
     let mut at = start;
-    while at - start < LONGEST_COMMAND {
+    while at - start < MAX_COMMAND_BYTES {
         at = skip(text, at, |c| " \t,".contains(c));
         if text[at..].starts_with("\\\n") || text[at..].starts_with("\\\r\n") {
             at = skip(text, at + 1, char::is_whitespace);
         }
-        let argument = Written::at(text, at);
+        let argument = RawValue::at(text, at);
         if argument.end(text) == at || argument.closing_quote == "`" || is_among(argument.text, "| || && > <") {
             break;
         }
@@ -191,7 +201,7 @@ fn next_literal(text: &str, cue: Span) -> Option<Span> {
     if text[at..].starts_with("-String ") {
         at += "-String ".len();
     }
-    let value = Written::at(text, at);
+    let value = RawValue::at(text, at);
     // In a sentence, things are identified by their `id`.
     let is_command = text[cue].contains(char::is_uppercase) || text[value.end(text)..].starts_with(';');
     let is_literal = if value.is_quoted() { value.closing_quote != "`" } else { is_mixed(value.text) };
@@ -201,7 +211,7 @@ fn next_literal(text: &str, cue: Span) -> Option<Span> {
 /// `echo … | docker login --password-stdin`
 fn piped(text: &str, cue: Span) -> Option<Span> {
     if let Some(length) = line_after(text, cue.end).find("<<<") {
-        let value = Written::at(text, skip_blanks(text, cue.end + length + 3));
+        let value = RawValue::at(text, skip_blanks(text, cue.end + length + 3));
         return if is_candidate(value.text) { Some(value.span(text)) } else { None };
     }
     let before = line_before(text, cue.start);
@@ -216,7 +226,7 @@ fn piped(text: &str, cue: Span) -> Option<Span> {
 /// `auth=("user", "…")` and `login("user", "…")`.
 fn second_argument(text: &str, cue: Span) -> Option<Span> {
     let (user, _) = line_after(text, cue.end).split_once(',')?;
-    let value = Written::at(text, skip_blanks(text, cue.end + user.len() + 1));
+    let value = RawValue::at(text, skip_blanks(text, cue.end + user.len() + 1));
     let is_pair = !user.contains(['(', ')', '{']) && text[value.end(text)..].starts_with(')');
     let is_secret = value.is_quoted() && is_pair && is_candidate(value.text) && !value.text.starts_with("--");
     if is_secret { Some(value.span(text)) } else { None }
@@ -225,26 +235,26 @@ fn second_argument(text: &str, cue: Span) -> Option<Span> {
 /// `getConnection(url, "user", "…")` and `jwt.sign(claims, "…")`.
 fn last_argument(text: &str, cue: Span) -> Option<Span> {
     let line = line_after(text, cue.end);
-    let mut literals = line.match_indices(", ").map(|(at, _)| Written::at(text, cue.end + at + 2));
+    let mut literals = line.match_indices(", ").map(|(at, _)| RawValue::at(text, cue.end + at + 2));
     let is_last =
-        |value: &Written| [")", ", {", ", algorithm"].iter().any(|end| text[value.end(text)..].starts_with(end));
+        |value: &RawValue| [")", ", {", ", algorithm"].iter().any(|end| text[value.end(text)..].starts_with(end));
     let value = literals.find(|value| value.is_quoted() && is_last(value))?;
     if is_candidate(value.text) { Some(value.span(text)) } else { None }
 }
 
 fn cookie_flag(text: &str, cue: Span) -> Option<Span> {
-    line_before(text, cue.end).contains("curl ").then(|| assignments::cookies(text, cue.end))?
+    if line_before(text, cue.end).contains("curl ") { assignments::cookies(text, cue.end) } else { None }
 }
 
 /// "Unlock the archive with '…'".
 fn opened_with(text: &str, cue: Span) -> Option<Span> {
     let (between, _) = line_after(text, cue.end).split_once(" with ")?;
-    let value = Written::at(text, cue.end + between.len() + " with ".len());
+    let value = RawValue::at(text, cue.end + between.len() + " with ".len());
     let is_literal = matches!(value.closing_quote, "'" | "\"") && !value.text.starts_with('-');
     let is_secret = is_literal && between.split(' ').count() <= 4 && value.text.len() >= 8 && is_candidate(value.text);
     is_secret.then(|| value.span(text))
 }
 
 fn account(text: &str, cue: Span) -> Option<Span> {
-    prose::after_user(text, &Name { text: &text[cue.clone()], span: cue, kind: Kind::Unlikely })
+    prose::after_user(text, &SecretName { text: &text[cue.clone()], span: cue, kind: NameKind::Unlikely })
 }

@@ -2,19 +2,19 @@
 
 use super::Span;
 use super::assignments::after_scheme;
-use super::names::{self, Kind, Name};
+use super::names::{self, NameKind, SecretName};
 use super::shapes::{is_mixed, is_number, is_placeholder};
 use super::text::{
-    Written, is_among, last_word, line_after, line_before, line_end, next_line, run_end, skip, skip_blanks, window,
+    RawValue, is_among, last_word, line_after, line_before, line_end, next_line, run_end, skip, skip_blanks, window,
 };
-use super::values::{Place, is_candidate, is_secret_bare, is_secret_literal, is_sentence};
+use super::values::{ValueContext, is_candidate, is_secret_bare, is_secret_literal, is_sentence};
 
-pub fn value(text: &str, name: &Name) -> Option<Span> {
+pub fn value(text: &str, name: &SecretName) -> Option<Span> {
     element(text, name).or_else(|| pair(text, name)).or_else(|| next_cell(text, name)).or_else(|| next_word(text, name))
 }
 
 /// `<password>…</password>`, `<entry key="password">…</entry>` and a property list's `<key>…</key><string>…`.
-fn element(text: &str, name: &Name) -> Option<Span> {
+fn element(text: &str, name: &SecretName) -> Option<Span> {
     let before = line_before(text, name.span.start);
     let (_, in_tag) = before.rsplit_once('<')?;
     let rest = window(text, name.span.end);
@@ -31,8 +31,8 @@ fn element(text: &str, name: &Name) -> Option<Span> {
     }
     let start = skip(text, at, char::is_whitespace);
     if text[start..].starts_with("<![CDATA[") {
-        let value = Written::at(text, start);
-        return Some(&value).filter(|value| is_secret_literal(name, value.text)).map(|value| value.span(text));
+        let value = RawValue::at(text, start);
+        return is_secret_literal(name, value.text).then(|| value.span(text));
     }
     let line = line_after(text, start);
     let content = line.split("</").next()?.trim_end();
@@ -43,14 +43,14 @@ fn element(text: &str, name: &Name) -> Option<Span> {
     } else if is_closed {
         Some(start..start + content.len())
     } else if start == at && is_mixed(content) && content.starts_with(char::is_alphanumeric) {
-        Some(Written::at(text, start).span(text))
+        Some(RawValue::at(text, start).span(text))
     } else {
         None
     }
 }
 
 /// A name and a value as two fields, as Kubernetes, .NET and many APIs have them.
-fn pair(text: &str, name: &Name) -> Option<Span> {
+fn pair(text: &str, name: &SecretName) -> Option<Span> {
     let label_end = skip(text, name.span.end, |c| "\"'\\".contains(c));
     let mut field = skip(text, label_end, |c| c.is_whitespace() || ",\"'\\-".contains(c));
     // Terraform has a variable's default in a block.
@@ -80,17 +80,17 @@ fn pair(text: &str, name: &Name) -> Option<Span> {
         _ if text[..field].ends_with("--") => skip_blanks(text, field_end),
         _ => return None,
     };
-    let value = Written::at(text, start);
+    let value = RawValue::at(text, start);
     let is_secret = if value.is_quoted() {
         is_secret_literal(name, value.text)
     } else {
-        is_secret_bare(name, value.text, Place::Setting)
+        is_secret_bare(name, value.text, ValueContext::Setting)
     };
     if is_secret { Some(value.span(text)) } else { None }
 }
 
 /// `| Password | … |`
-fn next_cell(text: &str, name: &Name) -> Option<Span> {
+fn next_cell(text: &str, name: &SecretName) -> Option<Span> {
     let (rest_of_name, rest) = line_after(text, name.span.end).split_once('|')?;
     if rest_of_name.len() > 24 || !line_before(text, name.span.start).trim_start().starts_with('|') {
         return None;
@@ -99,11 +99,10 @@ fn next_cell(text: &str, name: &Name) -> Option<Span> {
     let span = cell(text, start, rest.split(" |").next()?.trim_end_matches('|'));
     let value = &text[span.clone()];
     // Tables of documentation have a type or a description there.
-
     let is_word = value.len() >= 8 && !value.contains(' ') && !is_above_rule(text, start);
-    let is_literal = name.kind == Kind::Password && (is_word || text[..span.start].ends_with('`'));
+    let is_literal = name.kind == NameKind::Password && (is_word || text[..span.start].ends_with('`'));
     let is_value = is_mixed(value) || is_number(value) || is_literal;
-    if !is_value || !is_secret_bare(name, value, Place::LineEnd) {
+    if !is_value || !is_secret_bare(name, value, ValueContext::LineEnd) {
         return None;
     }
     // The window may have cut it.
@@ -130,9 +129,10 @@ fn cell(text: &str, start: usize, content: &str) -> Span {
 }
 
 /// The cells under a heading that names a secret, in Markdown, CSV or TSV.
-pub fn column(text: &str, name: &Name) -> Vec<Span> {
+pub fn column(text: &str, name: &SecretName) -> Vec<Span> {
     let mut found = Vec::new();
-    let (before, after) = (line_before(text, name.span.start), line_after(text, name.span.end));
+    let before = line_before(text, name.span.start);
+    let after = line_after(text, name.span.end);
     let is_heading = |separator: &char| {
         let next = after.trim_start_matches([' ', '*', '`', '"']);
         next.starts_with(*separator) || next.is_empty() && before.contains(*separator)
@@ -160,9 +160,9 @@ pub fn column(text: &str, name: &Name) -> Vec<Span> {
         let span = cell(text, start, cells[index]);
         let value = &text[span.clone()];
         let is_plain = value.len() >= 6 && !value.contains(' ') || text[..span.start].ends_with('`');
-        if is_plain && is_secret_bare(name, value, Place::LineEnd) {
+        if is_plain && is_secret_bare(name, value, ValueContext::LineEnd) {
             found.push(span);
-        } else if Name::of_key(value).is_some() {
+        } else if SecretName::of_key(value).is_some() {
             // The rows below will be read under that heading.
             break;
         }
@@ -171,11 +171,11 @@ pub fn column(text: &str, name: &Name) -> Vec<Span> {
 }
 
 /// `--password …`, `ENV DB_PASSWORD …`, `requirepass …` and SQL's `PASSWORD '…'`.
-fn next_word(text: &str, name: &Name) -> Option<Span> {
+fn next_word(text: &str, name: &SecretName) -> Option<Span> {
     let mut start = skip_blanks(text, name.span.end);
     // Routers say how a password is encoded.
-    if name.kind >= Kind::Secret && ["0 ", "7 "].iter().any(|kind| text[start..].starts_with(kind)) {
-        let value = Written::at(text, start + 2);
+    if name.kind >= NameKind::Secret && ["0 ", "7 "].iter().any(|kind| text[start..].starts_with(kind)) {
+        let value = RawValue::at(text, start + 2);
         return if is_mixed(value.text) && is_candidate(value.text) { Some(value.span(text)) } else { None };
     }
     let is_flag = name.text.starts_with('-');
@@ -186,7 +186,7 @@ fn next_word(text: &str, name: &Name) -> Option<Span> {
     if start == name.span.end {
         return None;
     }
-    let value = Written::at(text, start);
+    let value = RawValue::at(text, start);
     if name.ends_with_any("authorization") {
         return after_scheme(text, value.start);
     }
@@ -200,30 +200,31 @@ fn next_word(text: &str, name: &Name) -> Option<Span> {
         || name.text == "password" && before.trim().is_empty() && ends_line
         || (name.text == "AUTH" || previous == "enable") && ends_line;
     let is_secret = if value.is_quoted() {
-        let is_told = name.kind == Kind::Password && value.closing_quote != "`" && name.text.len() > 4;
+        let is_told = name.kind == NameKind::Password && value.closing_quote != "`" && name.text.len() > 4;
         (is_flag || is_directive || is_told) && !value.text.starts_with(' ') && is_secret_literal(name, value.text)
     } else if value.text.starts_with(['-', '=', '|', '>']) || is_sentence(value.text) {
         false
     } else if is_flag && !is_among(value.text, "flag flags option options argument parameter switch instead") {
         // Help texts have a word in capitals for the value.
         let is_help = value.text.chars().all(|c| c.is_ascii_uppercase() || c == '_');
-        !is_help && is_secret_bare(name, value.text, Place::Setting)
+        !is_help && is_secret_bare(name, value.text, ValueContext::Setting)
     } else {
-        is_directive && is_secret_bare(name, value.text, Place::LineEnd)
+        is_directive && is_secret_bare(name, value.text, ValueContext::LineEnd)
     };
     if is_secret { Some(value.span(text)) } else { None }
 }
 
 /// Every value under `data` or `stringData` in a Kubernetes Secret, whatever its name.
 pub fn manifest_data(text: &str, cue: Span) -> Vec<Span> {
-    const MOST_LINES: usize = 64;
+    const MAX_LINES: usize = 64;
     let mut found = Vec::new();
     if !line_after(text, cue.end).trim().is_empty() {
         return found;
     }
     let depth = line_before(text, cue.start).len();
-    let (mut at, mut is_data) = (cue.end, false);
-    for _ in 0..MOST_LINES {
+    let mut at = cue.end;
+    let mut is_data = false;
+    for _ in 0..MAX_LINES {
         let Some(line) = next_line(text, at) else { break };
         at = skip_blanks(text, line);
         let Some((key, rest)) = line_after(text, at).split_once(':') else { break };
@@ -233,7 +234,7 @@ pub fn manifest_data(text: &str, cue: Span) -> Vec<Span> {
         if key.eq_ignore_ascii_case("kind") {
             break;
         }
-        let value = Written::at(text, skip_blanks(text, at + key.len() + 1));
+        let value = RawValue::at(text, skip_blanks(text, at + key.len() + 1));
         let is_encoded = is_mixed(value.text) || value.text.ends_with('=') || names::kind(key).is_some();
         if is_data && is_encoded && is_candidate(value.text) && !is_placeholder(rest.trim()) {
             found.push(value.span(text));

@@ -6,8 +6,8 @@
 mod assignments;
 mod commands;
 mod files;
-mod finder;
 mod layouts;
+mod matcher;
 mod names;
 mod private;
 mod prose;
@@ -23,14 +23,14 @@ mod values;
 use serde_json::Value;
 
 pub use self::files::is_credentials_file;
-use self::names::Name;
+use self::names::SecretName;
 
 pub const REDACTED: &str = "[REDACTED]";
 
 type Span = std::ops::Range<usize>;
 
 /// Only a text built for the purpose needs more passes than this.
-const MOST_PASSES: usize = 8;
+const MAX_PASSES: usize = 8;
 
 pub fn has_credential(text: &str) -> bool {
     !scan::credentials(text).is_empty()
@@ -40,7 +40,7 @@ pub fn has_credential(text: &str) -> bool {
 pub fn redact(text: &mut String) -> usize {
     let mut count = 0;
     // A removal changes what stands next to what, so the result is read again until it is clean.
-    for _ in 0..MOST_PASSES {
+    for _ in 0..MAX_PASSES {
         let mut spans = private::spans(text);
         spans.extend(scan::credentials(text));
         if spans.is_empty() {
@@ -73,7 +73,7 @@ pub fn redacted_part(text: &str, part: Span) -> String {
 pub fn redact_titled(title: &str, text: &mut String) -> bool {
     let key = title.trim().replace([' ', '/'], "_");
     let is_value = shapes::is_mixed(text.trim()) || shapes::is_joined_words(text.trim());
-    let is_secret = is_value && Name::of_key(&key).is_some_and(|name| values::is_secret_literal(&name, text));
+    let is_secret = is_value && SecretName::of_key(&key).is_some_and(|name| values::is_secret_literal(&name, text));
     if is_secret {
         REDACTED.clone_into(text);
     }
@@ -85,7 +85,7 @@ pub fn redact_value(value: &mut Value) -> usize {
     redact_under(None, value)
 }
 
-fn redact_under(name: Option<&Name>, value: &mut Value) -> usize {
+fn redact_under(name: Option<&SecretName>, value: &mut Value) -> usize {
     let is_secret = match (name, &*value) {
         (Some(name), Value::String(text)) => values::is_secret_literal(name, text),
         (Some(name), Value::Number(number)) => values::is_secret_literal(name, &number.to_string()),
@@ -99,10 +99,11 @@ fn redact_under(name: Option<&Name>, value: &mut Value) -> usize {
         Value::String(text) => redact(text),
         Value::Array(items) => {
             // In a command's arguments, a flag names the item after it.
-            let (mut flag, mut count) = (None::<String>, 0);
+            let mut flag = None::<String>;
+            let mut count = 0;
             for item in items {
                 let own = item.as_str().filter(|text| text.starts_with("--") && !text.contains('=')).map(str::to_owned);
-                let named = flag.as_deref().filter(|_| own.is_none()).and_then(Name::of_key);
+                let named = if own.is_none() { flag.as_deref().and_then(SecretName::of_key) } else { None };
                 count += redact_under(named.as_ref().or(name), item);
                 flag = own;
             }
@@ -115,7 +116,7 @@ fn redact_under(name: Option<&Name>, value: &mut Value) -> usize {
             let mut count = 0;
             for (key, field) in fields {
                 let key = if key.eq_ignore_ascii_case("value") { &label } else { key };
-                count += redact_under(Name::of_key(key).as_ref(), field);
+                count += redact_under(SecretName::of_key(key).as_ref(), field);
             }
             count
         }

@@ -6,7 +6,7 @@ use super::text::{is_among, is_other_script, last_word, line_before, starts_word
 
 /// From the least sure to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum NameKind {
     /// Mostly something else, as `key` is. Only a random value counts.
     Unlikely,
     /// Often something else, as `token` is. A value counts if it is more than words.
@@ -67,19 +67,19 @@ const PASSWORD_TRANSLATIONS: &str = "contraseña,contrasena,contrasenya,mot de p
 const KEY_TRANSLATIONS: &str = "clave,secreto,clé,jeton,schlüssel,geheimnis,chave,segredo,chiave,segreto,sleutel,klucz,\
     anahtar,ключ,токен,секрет,密钥,秘钥,金鑰,令牌,キー,トークン,シークレット,토큰,api 키,مفتاح,कुंजी,टोकन";
 
-pub fn translations() -> impl Iterator<Item = (&'static str, Kind)> {
-    let passwords = PASSWORD_TRANSLATIONS.split(',').map(|word| (word, Kind::Password));
-    let keys = KEY_TRANSLATIONS.split(',').map(|word| (word, Kind::Ambiguous));
+pub fn translations() -> impl Iterator<Item = (&'static str, NameKind)> {
+    let passwords = PASSWORD_TRANSLATIONS.split(',').map(|word| (word, NameKind::Password));
+    let keys = KEY_TRANSLATIONS.split(',').map(|word| (word, NameKind::Ambiguous));
     passwords.chain(keys)
 }
 
-pub struct Name<'a> {
+pub struct SecretName<'a> {
     pub text: &'a str,
     pub span: Span,
-    pub kind: Kind,
+    pub kind: NameKind,
 }
 
-impl<'a> Name<'a> {
+impl<'a> SecretName<'a> {
     pub fn at(text: &'a str, mut span: Span) -> Option<Self> {
         let word = &text[span.clone()];
         let is_second_word = is_among(word, "phrase code");
@@ -98,7 +98,7 @@ impl<'a> Name<'a> {
             if !has_user
                 && !is_among(last_word(before), "my with and export set root admin db wifi -passin -passout -pass")
             {
-                found = Some(Kind::Unlikely);
+                found = Some(NameKind::Unlikely);
             }
         }
         // "API key" is one name.
@@ -109,14 +109,15 @@ impl<'a> Name<'a> {
                 && (is_among(previous, SECRET_QUALIFIERS) || is_among(previous, "seed backup pin pass door"))
                 && kind(&text[start..span.end]) > found
             {
-                (span.start, found) = (start, kind(&text[start..span.end]));
+                span.start = start;
+                found = kind(&text[span.clone()]);
             }
         }
         Some(Self { text: &text[span.clone()], span, kind: found? })
     }
 
     /// A name in another language, with whatever ending its grammar gives it.
-    pub fn translated(text: &'a str, cue: Span, kind: Kind) -> Option<Self> {
+    pub fn translated(text: &'a str, cue: Span, kind: NameKind) -> Option<Self> {
         let word = &text[cue.clone()];
         // A short word inside another is a coincidence. A long one is part of a compound.
         if word.len() < 8 && word.starts_with(|c: char| c.is_ascii()) && !starts_word(text, cue.start) {
@@ -149,17 +150,18 @@ impl<'a> Name<'a> {
 
 /// The whole name that a cue is part of, with what qualifies it before a dot and with a flag's dashes.
 pub fn span_around(text: &str, cue: Span) -> Span {
-    const LONGEST: usize = 64;
+    const MAX_BYTES: usize = 64;
     let belongs = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
-    let (before, after) = (&text.as_bytes()[..cue.start], &text.as_bytes()[cue.end..]);
-    let mut start = cue.start - before.iter().rev().take(LONGEST).take_while(|b| belongs(b) || **b == b'.').count();
+    let before = &text.as_bytes()[..cue.start];
+    let after = &text.as_bytes()[cue.end..];
+    let mut start = cue.start - before.iter().rev().take(MAX_BYTES).take_while(|b| belongs(b) || **b == b'.').count();
     if start < cue.start && text[..start].ends_with('\\') && text[start..].starts_with(['n', 'r', 't']) {
         start += 1;
     }
-    start..cue.end + after.iter().take(LONGEST).take_while(|byte| belongs(byte)).count()
+    start..cue.end + after.iter().take(MAX_BYTES).take_while(|byte| belongs(byte)).count()
 }
 
-pub fn kind(name: &str) -> Option<Kind> {
+pub fn kind(name: &str) -> Option<NameKind> {
     let mut words: Vec<String> = pieces(name).map(str::to_ascii_lowercase).collect();
     while words.len() > 1 && words.last().is_some_and(|word| is_variant(word)) {
         words.pop();
@@ -171,14 +173,14 @@ pub fn kind(name: &str) -> Option<Kind> {
             // In the environment, `TOKEN` is never a parser's, and `STRIPE_KEY` is seldom a map's.
             let is_variable = is_upper_case(name);
             return Some(match (kind, last.as_str()) {
-                (Kind::Ambiguous, "token") if is_variable => Kind::Secret,
-                (Kind::Unlikely, "key" | "salt") if is_variable => Kind::Ambiguous,
+                (NameKind::Ambiguous, "token") if is_variable => NameKind::Secret,
+                (NameKind::Unlikely, "key" | "salt") if is_variable => NameKind::Ambiguous,
                 _ => kind,
             });
         }
         // `current_password` is one, though `current_token` is not.
-        if kind == Kind::Password && last.len() > 4 {
-            return Some(Kind::Ambiguous);
+        if kind == NameKind::Password && last.len() > 4 {
+            return Some(NameKind::Ambiguous);
         }
         return None;
     }
@@ -191,9 +193,9 @@ pub fn kind(name: &str) -> Option<Kind> {
     }
     match surest? {
         _ if is_among(last, FACTS) => None,
-        Kind::Secret | Kind::Password if is_upper_case(name) => Some(Kind::Ambiguous),
-        Kind::Unlikely => None,
-        _ => Some(Kind::Unlikely),
+        NameKind::Secret | NameKind::Password if is_upper_case(name) => Some(NameKind::Ambiguous),
+        NameKind::Unlikely => None,
+        _ => Some(NameKind::Unlikely),
     }
 }
 
@@ -210,31 +212,31 @@ fn is_variant(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_digit()) || is_among(word, VARIANTS)
 }
 
-fn kind_of_word(word: &str, qualifier: &str) -> Option<Kind> {
+fn kind_of_word(word: &str, qualifier: &str) -> Option<NameKind> {
     let is_qualified = || is_among(qualifier, SECRET_QUALIFIERS);
     Some(match word {
-        "pass" | "pwd" | "pw" | "psk" | "mnemonic" => Kind::Password,
-        "phrase" if is_among(qualifier, "pass seed recovery secret backup mnemonic") => Kind::Password,
-        "word" if qualifier == "pass" => Kind::Password,
-        "material" if qualifier == "key" => Kind::Secret,
-        "code" if is_among(qualifier, "pass pin recovery backup access door") => Kind::Ambiguous,
+        "pass" | "pwd" | "pw" | "psk" | "mnemonic" => NameKind::Password,
+        "phrase" if is_among(qualifier, "pass seed recovery secret backup mnemonic") => NameKind::Password,
+        "word" if qualifier == "pass" => NameKind::Password,
+        "material" if qualifier == "key" => NameKind::Secret,
+        "code" if is_among(qualifier, "pass pin recovery backup access door") => NameKind::Ambiguous,
         "key" | "token" | "keys" | "tokens" if is_qualified() => {
             if word.ends_with('s') {
-                Kind::Ambiguous
+                NameKind::Ambiguous
             } else {
-                Kind::Secret
+                NameKind::Secret
             }
         }
-        "authtoken" | "apitoken" | "accesstoken" => Kind::Secret,
+        "authtoken" | "apitoken" | "accesstoken" => NameKind::Secret,
         "auth" | "authorization" | "bearer" | "credential" | "credentials" | "creds" | "pin" | "pat" | "pepper"
-        | "passwords" | "community" => Kind::Ambiguous,
+        | "passwords" | "community" => NameKind::Ambiguous,
         "key" | "keys" | "secrets" | "salt" | "sig" | "signature" | "cookie" | "login" | "phpsessid" | "jsessionid" => {
-            Kind::Unlikely
+            NameKind::Unlikely
         }
-        "session" | "sessionid" | "appid" => Kind::Unlikely,
-        _ if PASSWORD_ENDINGS.iter().any(|ending| word.ends_with(ending)) => Kind::Password,
-        _ if word.ends_with("secret") || KEY_ENDINGS.iter().any(|ending| word.ends_with(ending)) => Kind::Secret,
-        _ if word.ends_with("token") => Kind::Ambiguous,
+        "session" | "sessionid" | "appid" => NameKind::Unlikely,
+        _ if PASSWORD_ENDINGS.iter().any(|ending| word.ends_with(ending)) => NameKind::Password,
+        _ if word.ends_with("secret") || KEY_ENDINGS.iter().any(|ending| word.ends_with(ending)) => NameKind::Secret,
+        _ if word.ends_with("token") => NameKind::Ambiguous,
         _ => return None,
     })
 }

@@ -1,7 +1,7 @@
 //! Credentials that are known by their own format, wherever they stand.
 
 use super::Span;
-use super::scan::Form;
+use super::scan::Detector;
 use super::shapes::{has_digit, is_placeholder, is_random};
 use super::text::{is_base64, line_after, line_before, run_end, skip, starts_word, window};
 
@@ -34,7 +34,7 @@ const PREFIXES: [(usize, &str); 6] = [
     (56, "AKCp cmVmd ABSK bedrock-api-key- EAA v1.0- pat. sat. sl. ZXlK AAAAAAAAAAAAAAAAAAAAA"),
 ];
 
-pub const FORMS: &[(&str, Form)] = &[
+pub const DETECTORS: &[(&str, Detector)] = &[
     ("-----BEGIN ", private_key),
     ("---- BEGIN ", private_key),
     ("Private-Lines: ", putty_key),
@@ -60,7 +60,7 @@ pub const FORMS: &[(&str, Form)] = &[
 ];
 
 pub fn prefixes() -> impl Iterator<Item = (&'static str, usize)> {
-    PREFIXES.into_iter().flat_map(|(least, prefixes)| prefixes.split(' ').map(move |prefix| (prefix, least)))
+    PREFIXES.into_iter().flat_map(|(min, prefixes)| prefixes.split(' ').map(move |prefix| (prefix, min)))
 }
 
 fn is_url_safe(c: char) -> bool {
@@ -74,7 +74,7 @@ fn token_end(text: &str, start: usize) -> usize {
 }
 
 /// A token that starts with a provider's prefix.
-pub fn token(text: &str, cue: Span, prefix: &str, least: usize) -> Option<Span> {
+pub fn token(text: &str, cue: Span, prefix: &str, min: usize) -> Option<Span> {
     if &text[cue.clone()] != prefix || !starts_word(text, cue.start) {
         return None;
     }
@@ -82,11 +82,11 @@ pub fn token(text: &str, cue: Span, prefix: &str, least: usize) -> Option<Span> 
     let body = &rest[..token_end(rest, 0)];
     if prefix == "django-insecure-" {
         let key = rest.split([' ', '\n', '"', '\'', '`']).next()?;
-        return Some(cue.start..cue.end + key.len()).filter(|_| key.len() >= least && !is_placeholder(key));
+        return (key.len() >= min && !is_placeholder(key)).then_some(cue.start..cue.end + key.len());
     }
     // What follows an ellipsis is no part of it.
     let body = body.split("..").next()?;
-    if body.len() < least {
+    if body.len() < min {
         return None;
     }
     // A short prefix also starts ordinary names, and turns up by chance in encoded data.
@@ -107,13 +107,13 @@ pub fn token(text: &str, cue: Span, prefix: &str, least: usize) -> Option<Span> 
         let has_long_run = runs().any(|run| run.len() >= 20 || run.len() >= 10 && has_digit(run));
         let is_inside_name = text[..cue.start].ends_with(['-', '_']);
         is_distinct && has_long_run
-            || !is_inside_name && (is_random(body) || runs().any(|run| run.len() >= least.max(26)))
+            || !is_inside_name && (is_random(body) || runs().any(|run| run.len() >= min.max(26)))
     };
     if is_secret && !is_placeholder(body) { Some(cue.start..token_end(text, cue.end)) } else { None }
 }
 
 /// A PEM block. One that is never ended takes the rest of the text.
-pub fn private_key(text: &str, cue: Span) -> Option<Span> {
+fn private_key(text: &str, cue: Span) -> Option<Span> {
     let (label, _) = line_after(text, cue.end).split_once("----")?;
     if !label.contains("PRIVATE KEY") && !label.contains("Static key") {
         return None;
@@ -205,7 +205,8 @@ fn discord(text: &str, cue: Span) -> Option<Span> {
     if text.as_bytes().get(dot) != Some(&b'.') {
         return None;
     }
-    let (start, end) = (run_start(text, cue.start, is_url_safe), skip(text, dot + 1, is_url_safe));
+    let start = run_start(text, cue.start, is_url_safe);
+    let end = skip(text, dot + 1, is_url_safe);
     let is_token = (23..=28).contains(&(cue.start - start)) && end - dot > 27 && is_random(&text[start..end]);
     if is_token { Some(start..end) } else { None }
 }

@@ -70,26 +70,28 @@ pub fn is_random(value: &str) -> bool {
 }
 
 fn is_scrambled(value: &str) -> bool {
-    let (mut length, mut count, mut sayable) = (0, 0, 0);
+    let mut length = 0;
+    let mut count = 0;
+    let mut pronounceable = 0;
     for piece in pieces(value) {
         let vowels = piece.bytes().filter(|byte| b"aeiouyAEIOUY".contains(byte)).count();
         length += piece.len();
         count += 1;
         if piece.len() >= 3 && vowels * 4 >= piece.len() || (4..=6).contains(&piece.len()) && vowels > 0 {
-            sayable += piece.len();
+            pronounceable += piece.len();
         }
     }
     let runs = value.split(|c: char| !c.is_ascii_alphanumeric()).filter(|run| !run.is_empty()).count();
     let changes = count - runs;
     let digits = value.bytes().filter(u8::is_ascii_digit).count();
-    let is_unlike_name = sayable == 0 || changes > 0 && digits > 4 && digits * 4 >= length;
+    let is_unlike_name = pronounceable == 0 || changes > 0 && digits > 4 && digits * 4 >= length;
     if length >= 16 && (changes * 3 >= length || runs == 1 && is_unlike_name) {
         return true;
     }
     // A name seldom has more than one number in it, so with several, more may be sayable by chance.
     let numbers = pieces(value).filter(|piece| has_digit(piece)).count();
-    let most_sayable = if length < 16 || numbers < 2 { 50 } else { 50 + numbers * 10 };
-    length >= 8 && changes * 6 >= length && sayable * 100 < length * most_sayable
+    let max_pronounceable = if length < 16 || numbers < 2 { 50 } else { 50 + numbers * 10 };
+    length >= 8 && changes * 6 >= length && pronounceable * 100 < length * max_pronounceable
 }
 
 /// Such as `prod-db-creds-v2`: the name of a resource.

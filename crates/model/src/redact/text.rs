@@ -5,7 +5,7 @@ use super::Span;
 /// How many bytes a form looks at before it decides.
 pub const WINDOW: usize = 256;
 
-pub const BLANKS: [char; 4] = [' ', '\t', '\u{a0}', '\u{3000}'];
+const BLANKS: [char; 4] = [' ', '\t', '\u{a0}', '\u{3000}'];
 
 const QUOTES: [(&str, &str); 12] = [
     ("\"\"\"", "\"\"\""),
@@ -85,7 +85,7 @@ pub fn is_other_script(c: char) -> bool {
 }
 
 /// A value as it is written after a name or a flag.
-pub struct Written<'a> {
+pub struct RawValue<'a> {
     /// Without its quotes, and cut at the window.
     pub text: &'a str,
     pub start: usize,
@@ -93,7 +93,7 @@ pub struct Written<'a> {
     pub closing_quote: &'a str,
 }
 
-impl<'a> Written<'a> {
+impl<'a> RawValue<'a> {
     pub fn at(text: &'a str, at: usize) -> Self {
         let (start, closing_quote) = opening_quote(text, at).unwrap_or((at, ""));
         let rest = window(text, start);

@@ -1,12 +1,12 @@
 //! Credentials inside addresses.
 
 use super::Span;
-use super::scan::Form;
+use super::scan::Detector;
 use super::shapes::{has_digit, is_number, is_placeholder};
 use super::text::{is_base64, line_after, line_before, run_end, window};
 use super::values::{is_candidate, is_key};
 
-pub const FORMS: &[(&str, Form)] = &[
+pub const DETECTORS: &[(&str, Detector)] = &[
     ("://", user_info),
     ("@tcp(", data_source),
     (":thin:", oracle),

@@ -1,6 +1,6 @@
 //! Whether a value is a secret, given its name and how it is written.
 
-use super::names::{Kind, Name, is_translation};
+use super::names::{NameKind, SecretName, is_translation};
 use super::shapes::{
     has_digit, is_common_word, is_expression, is_identifier, is_joined_words, is_location, is_mixed, is_number,
     is_placeholder, is_random, is_slug, is_versioned_name, mentions_secret, pieces,
@@ -24,20 +24,20 @@ pub fn is_sentence(value: &str) -> bool {
 }
 
 /// Judges a value that is known to be data and not code, as a quoted one is.
-pub fn is_secret_literal(name: &Name, value: &str) -> bool {
+pub fn is_secret_literal(name: &SecretName, value: &str) -> bool {
     let value = value.trim();
     if !is_candidate(value) || is_label(name, value) {
         return false;
     }
     if is_number(value) {
-        let is_chosen = name.kind == Kind::Password || name.ends_with_any("pin code");
-        return is_chosen && name.kind > Kind::Unlikely && value.len() >= 4
-            || name.kind == Kind::Secret && value.len() >= 6;
+        let is_chosen = name.kind == NameKind::Password || name.ends_with_any("pin code");
+        return is_chosen && name.kind > NameKind::Unlikely && value.len() >= 4
+            || name.kind == NameKind::Secret && value.len() >= 6;
     }
     match name.kind {
-        Kind::Password => true,
-        Kind::Secret => !(is_reference(name, value) && pieces(value).any(|word| is_among(word, RESOURCE_WORDS))),
-        Kind::Ambiguous => {
+        NameKind::Password => true,
+        NameKind::Secret => !(is_reference(name, value) && pieces(value).any(|word| is_among(word, RESOURCE_WORDS))),
+        NameKind::Ambiguous => {
             let is_long_word = value.len() >= 15
                 && value.chars().all(|c| c.is_ascii_alphabetic())
                 && (pieces(value).count() == 1 || name.ends_with_any("token") && !is_type(value));
@@ -45,12 +45,12 @@ pub fn is_secret_literal(name: &Name, value: &str) -> bool {
             is_long_word || is_mixed(value) && !is_resource && !is_numbered_word(value)
         }
         // Agents name their sessions with UUIDs.
-        Kind::Unlikely => is_key(value) && !(name.ends_with_any("session sessionid") && value.contains('-')),
+        NameKind::Unlikely => is_key(value) && !(name.ends_with_any("session sessionid") && value.contains('-')),
     }
 }
 
 /// Manifests refer to a secret by its name: `secret: prod-db-creds-v2`.
-fn is_reference(name: &Name, value: &str) -> bool {
+fn is_reference(name: &SecretName, value: &str) -> bool {
     matches!(name.text, "secret" | "Secret") && is_slug(value)
 }
 
@@ -66,7 +66,7 @@ pub fn is_key(value: &str) -> bool {
 }
 
 /// Whether it is the name over again, or a message about it: `"password": "Wrong password"`.
-fn is_label(name: &Name, value: &str) -> bool {
+fn is_label(name: &SecretName, value: &str) -> bool {
     if has_digit(value) && !value.contains(' ') {
         return false;
     }
@@ -81,7 +81,7 @@ fn is_label(name: &Name, value: &str) -> bool {
 
 /// Where a value without quotes stands, which tells how likely it is to be code.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum ValueContext {
     /// `NAME=value`, `--flag=value`, or a connection string: nothing else stands there.
     Setting,
     /// The value is all that is left of the line: INI, YAML, or a statement.
@@ -93,21 +93,21 @@ pub enum Place {
 }
 
 /// Judges a value without quotes.
-pub fn is_secret_bare(name: &Name, value: &str, place: Place) -> bool {
+pub fn is_secret_bare(name: &SecretName, value: &str, context: ValueContext) -> bool {
     if !is_secret_literal(name, value) {
         return false;
     }
-    if place == Place::Setting {
+    if context == ValueContext::Setting {
         let is_lookup = value.contains(['(', '[']) || mentions_secret(value) || value.contains("env.");
         return !(is_lookup && is_expression(value));
     }
     if is_expression(value) || is_reference(name, value) {
         return false;
     }
-    if place == Place::Declaration {
+    if context == ValueContext::Declaration {
         return is_key(value);
     }
-    if is_random(value) && value.len() > 8 || name.kind == Kind::Password && is_joined_words(value) {
+    if is_random(value) && value.len() > 8 || name.kind == NameKind::Password && is_joined_words(value) {
         return true;
     }
     let is_variable = is_identifier(value.trim_start_matches(['&', '*']).trim_end_matches(['?', '!', ':']));
@@ -115,19 +115,19 @@ pub fn is_secret_bare(name: &Name, value: &str, place: Place) -> bool {
         // `oauth2Client`, `Token2022Program` and `token2`.
         let ends_in_word = !value.ends_with(|c: char| c.is_ascii_digit()) && pieces(value).count() > 2;
         let is_compound = value.contains(|c: char| c.is_ascii_uppercase() || c == '_');
-        let is_named = ends_in_word && is_compound && (name.kind == Kind::Ambiguous || mentions_secret(value));
+        let is_named = ends_in_word && is_compound && (name.kind == NameKind::Ambiguous || mentions_secret(value));
 
         let is_code = is_variable && (is_named || is_numbered_word(value) || is_versioned_name(value));
-        return !is_code || name.kind == Kind::Password && place == Place::LineEnd;
+        return !is_code || name.kind == NameKind::Password && context == ValueContext::LineEnd;
     }
     // Only words are left. They are a value where a configuration file would have one.
     let is_compound = pieces(value).count() > 1;
     let is_code = is_variable
         && is_compound
-        && (!value.starts_with(char::is_uppercase) || is_type(value) || name.kind == Kind::Ambiguous);
+        && (!value.starts_with(char::is_uppercase) || is_type(value) || name.kind == NameKind::Ambiguous);
     let is_short_for_password = name.ends_with_any("pass pwd pw") && name.text.len() <= 4;
-    let is_state = is_participle(value) && (name.kind != Kind::Password || value.ends_with("ed"));
-    place == Place::LineEnd && !is_code && !is_state && (!is_short_for_password || value.len() >= 8)
+    let is_state = is_participle(value) && (name.kind != NameKind::Password || value.ends_with("ed"));
+    context == ValueContext::LineEnd && !is_code && !is_state && (!is_short_for_password || value.len() >= 8)
 }
 
 fn is_type(value: &str) -> bool {
@@ -142,11 +142,11 @@ pub fn is_participle(value: &str) -> bool {
 }
 
 /// How much of a line is a passphrase of several words without quotes, if it starts with one.
-pub fn passphrase_length(line: &str, least_words: usize) -> Option<usize> {
+pub fn passphrase_length(line: &str, min_words: usize) -> Option<usize> {
     let phrase = line.split(['#', ',', ';', '.']).next()?.trim_end();
     let is_words = phrase.chars().all(|c| c.is_alphanumeric() || " -_!@$%&*".contains(c)) && !phrase.contains(" -");
     let count = phrase.split(' ').count();
     // "correct" opens the best known passphrase, and a wallet's many words are drawn from common ones.
     let is_worded = count < 12 && (is_sentence(phrase.trim_start_matches("correct ")) || mentions_secret(phrase));
-    if is_words && count >= least_words && !is_worded { Some(phrase.len()) } else { None }
+    if is_words && count >= min_words && !is_worded { Some(phrase.len()) } else { None }
 }

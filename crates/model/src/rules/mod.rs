@@ -11,7 +11,7 @@ mod write;
 pub use forget::forget;
 pub use receive::{check_links, receive};
 pub use staleness::{follow_source, reassess};
-pub use verdicts::{Verdict, has_lost_resolution, is_defeated, is_overturned, superseder};
+pub use verdicts::{Verdict, has_lost_resolution, is_defeated, superseder};
 pub use write::{Draft, check_no_cycle, create, mark, rescore, restore, retract, revise};
 
 use crate::{Code, Error, EventKind, Millis, Result, SourceState, Statement, StoredRecord, check};
@@ -57,8 +57,8 @@ pub trait Lookup {
 
     /// The record that saving this statement under its key would update.
     fn holder_of_key(&self, statement: &Statement) -> Result<Option<StoredRecord>> {
-        let holders = statement.key.as_deref().map(|key| self.records_with_key(key)).transpose()?;
-        Ok(holders.into_iter().flatten().find(|holder| holder.statement().shares_key_with(statement)))
+        let Some(key) = &statement.key else { return Ok(None) };
+        Ok(self.records_with_key(key)?.into_iter().find(|holder| holder.statement().shares_key_with(statement)))
     }
 
     /// Whether the record says something else than it did at that version.

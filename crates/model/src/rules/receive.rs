@@ -17,7 +17,8 @@ pub fn receive(lookup: &impl Lookup, earlier: Vec<Version>, after: StoredRecord)
     let before = lookup.record(id)?;
     let newest = before.as_ref().map_or(0, |before| before.current.version);
     let effects = effects(lookup, before.as_ref(), &after)?;
-    if let Some(before) = before.filter(|_| earlier.is_empty() && after.current.version == newest) {
+    let has_no_new_version = earlier.is_empty() && after.current.version == newest;
+    if has_no_new_version && let Some(before) = before {
         let event = match (&before.retraction, &after.retraction) {
             _ if before == after => return Ok(Vec::new()),
             (None, Some(_)) => EventKind::MemoryRetracted,
@@ -42,14 +43,16 @@ pub fn receive(lookup: &impl Lookup, earlier: Vec<Version>, after: StoredRecord)
 
 /// For a version that arrived from elsewhere: all that it rests on must have arrived too.
 pub fn check_links(lookup: &impl Lookup, id: &str, version: &Version) -> Result<()> {
-    let said = &version.statement;
-    for source in said.source_ids() {
-        lookup.source_state(source)?.ok_or_else(|| missing(&Premise::Source(source.clone())))?;
+    let statement = &version.statement;
+    for source in statement.source_ids() {
+        if lookup.source_state(source)?.is_none() {
+            return Err(missing(&Premise::Source(source.clone())));
+        }
     }
-    for premise in said.depends_on() {
+    for premise in statement.depends_on() {
         let newest = lookup.existing_record(premise)?.current.version;
         // 0 stands for words that only another store's history of the premise has.
-        if said.dependency_versions.get(premise).is_some_and(|pinned| !(0..=newest).contains(pinned)) {
+        if statement.dependency_versions.get(premise).is_some_and(|pinned| !(0..=newest).contains(pinned)) {
             return Err(Error::new(
                 Code::VersionNotFound,
                 format!("record {id} rests on a version that {premise} lacks"),

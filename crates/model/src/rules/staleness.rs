@@ -6,13 +6,13 @@ use super::{Change, Lookup, Premise, Versions};
 use crate::{EventKind, Result, StaleReason, Statement, StoredRecord};
 
 /// A space as it will stand once a rule's changes are made.
-struct Outlook<'a, L> {
+struct Overlay<'a, L> {
     lookup: &'a L,
     changed: HashMap<String, StoredRecord>,
     changes: Vec<Change>,
 }
 
-impl<'a, L: Lookup> Outlook<'a, L> {
+impl<'a, L: Lookup> Overlay<'a, L> {
     fn new(lookup: &'a L) -> Self {
         Self { lookup, changed: HashMap::new(), changes: Vec::new() }
     }
@@ -60,7 +60,7 @@ impl<'a, L: Lookup> Outlook<'a, L> {
         while let Some(premise) = pending.pop_front() {
             for id in self.lookup.dependents(&premise, Versions::Current)? {
                 let Some(record) = self.record(&id)?.filter(|record| record.stale.is_some()) else { continue };
-                if self.fault(&id, record.statement(), &HashSet::new())?.is_none() {
+                if self.stale_reason(&id, record.statement(), &HashSet::new())?.is_none() {
                     self.set_staleness(record, None);
                     pending.push_back(Premise::Record(id));
                 }
@@ -70,7 +70,12 @@ impl<'a, L: Lookup> Outlook<'a, L> {
     }
 
     /// The first reason not to trust a statement's premises. Its writer knew that those in `excused` were superseded.
-    fn fault(&self, own_id: &str, statement: &Statement, excused: &HashSet<String>) -> Result<Option<StaleReason>> {
+    fn stale_reason(
+        &self,
+        own_id: &str,
+        statement: &Statement,
+        excused: &HashSet<String>,
+    ) -> Result<Option<StaleReason>> {
         for id in statement.source_ids() {
             if !excused.contains(id) && self.lookup.is_outdated_source(id)? {
                 return Ok(Some(StaleReason::SourceSuperseded { source_id: id.clone() }));
@@ -150,33 +155,34 @@ pub(super) fn effects(
     before: Option<&StoredRecord>,
     after: &StoredRecord,
 ) -> Result<Vec<Change>> {
-    let mut outlook = Outlook::new(lookup);
+    let mut overlay = Overlay::new(lookup);
     if let Some(before) = before {
-        outlook.follow(before, after)?;
+        overlay.follow(before, after)?;
     }
-    Ok(outlook.changes)
+    Ok(overlay.changes)
 }
 
-pub(super) fn fault(lookup: &impl Lookup, id: &str, statement: &Statement) -> Result<Option<StaleReason>> {
-    Outlook::new(lookup).fault(id, statement, &HashSet::new())
+pub(super) fn stale_reason(lookup: &impl Lookup, id: &str, statement: &Statement) -> Result<Option<StaleReason>> {
+    Overlay::new(lookup).stale_reason(id, statement, &HashSet::new())
 }
 
 /// Marks or refreshes what rests on a source whose text has just left its file, or come back to it.
 pub fn follow_source(lookup: &impl Lookup, id: &str) -> Result<Vec<Change>> {
-    let (mut outlook, source) = (Outlook::new(lookup), Premise::Source(id.to_owned()));
+    let mut overlay = Overlay::new(lookup);
+    let source = Premise::Source(id.to_owned());
     if lookup.is_outdated_source(id)? {
-        outlook.mark_dependents(source, &StaleReason::SourceSuperseded { source_id: id.to_owned() })?;
+        overlay.mark_dependents(source, &StaleReason::SourceSuperseded { source_id: id.to_owned() })?;
     } else {
-        outlook.refresh_dependents(source)?;
+        overlay.refresh_dependents(source)?;
     }
-    Ok(outlook.changes)
+    Ok(overlay.changes)
 }
 
 /// Judges a record that arrived from elsewhere by its premises as they are here. Those in `excused` were superseded
 /// there too, so a record that was current there has been reviewed since.
 pub fn reassess(lookup: &impl Lookup, id: &str, excused: &HashSet<String>) -> Result<Vec<Change>> {
     let Some(record) = lookup.record(id)? else { return Ok(Vec::new()) };
-    let stale = Outlook::new(lookup).fault(id, record.statement(), excused)?;
+    let stale = Overlay::new(lookup).stale_reason(id, record.statement(), excused)?;
     let event = match (&record.stale, &stale) {
         (None, Some(_)) => EventKind::MemoryStale,
         (Some(_), None) => EventKind::MemoryRefreshed,

@@ -69,7 +69,7 @@ fn winner_over(
 }
 
 /// Whether later verdicts lead from its loser back to its winner. So the oldest verdict of a cycle gives way.
-pub fn is_overturned(lookup: &impl Lookup, verdict: &Verdict) -> Result<bool> {
+fn is_overturned(lookup: &impl Lookup, verdict: &Verdict) -> Result<bool> {
     let mut pending = vec![verdict.loser.clone()];
     let mut seen = HashSet::new();
     while let Some(id) = pending.pop() {

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::staleness::{fault, with_dependents};
+use super::staleness::{stale_reason, with_dependents};
 use super::{Change, Lookup, Premise, Stamp, missing};
 use crate::check::{self, ID_BYTES};
-use crate::marks::one_more;
+use crate::marks::incremented;
 use crate::{Code, Error, EventKind, Marks, Result, Retraction, Statement, StoredRecord, Version};
 
 const REASON_BYTES: usize = 4096;
@@ -22,7 +22,6 @@ pub struct Draft {
     /// The versions of its premises that the writer says it has read.
     pub reviewed: Option<BTreeMap<String, i64>>,
     pub reason: Option<String>,
-
     /// The records that it names need not exist or be sound, and may lead back to it.
     pub may_dangle: bool,
     /// The writer says it anew, so whatever made the record stale no longer counts.
@@ -58,11 +57,11 @@ pub fn create(lookup: &impl Lookup, id: &str, mut draft: Draft, stamp: &Stamp) -
         return Err(Error::new(Code::AlreadyExists, format!("the id {id} is taken")));
     }
     check_sources(lookup, &draft.statement)?;
-    draft.statement.dependency_versions = pin(lookup, id, &draft)?;
-    let stale = fault(lookup, id, &draft.statement)?;
+    draft.statement.dependency_versions = pin_versions(lookup, id, &draft)?;
+    let stale = stale_reason(lookup, id, &draft.statement)?;
     let current = draft.into_version(earlier.as_ref().map_or(1, |record| record.current.version + 1), stamp);
     let unpinnings = earlier.as_ref().and_then(|record| record.marks.clone().with_pin(false).unpinnings);
-    let restorations = earlier.as_ref().and_then(|record| one_more(record.marks.restorations));
+    let restorations = earlier.as_ref().and_then(|record| incremented(record.marks.restorations));
     let marks = Marks { unpinnings, restorations, ..Marks::default() };
     let record = StoredRecord { stale, marks, ..StoredRecord::new(id.to_owned(), current) };
     with_dependents(lookup, EventKind::MemoryCreated, earlier.as_ref(), record)
@@ -83,21 +82,21 @@ pub fn revise(lookup: &impl Lookup, before: StoredRecord, mut draft: Draft, stam
         check_sources(lookup, &draft.statement)?;
     }
     let reviews = draft.reviewed.is_some() || (draft.names_dependencies && draft.statement.depends_on().is_empty());
-    let was_stale = before.stale.clone().filter(|_| !draft.is_said_anew);
+    let was_stale = if draft.is_said_anew { None } else { before.stale.clone() };
     if was_stale.is_some() && draft.names_dependencies && !reviews && !draft.may_dangle {
         return Err(Error::new(Code::DependencyReviewRequired, format!("record {id} is stale")));
     }
     if draft.names_dependencies || reviews {
-        draft.statement.dependency_versions = pin(lookup, &id, &draft)?;
+        draft.statement.dependency_versions = pin_versions(lookup, &id, &draft)?;
     }
     if reviews {
         move_to_current_sources(lookup, &mut draft.statement)?;
     }
     let stale = match was_stale {
         _ if draft.reviewed.is_some() && !draft.may_dangle => None,
-        _ if draft.names_dependencies && !reviews => fault(lookup, &id, &draft.statement)?,
+        _ if draft.names_dependencies && !reviews => stale_reason(lookup, &id, &draft.statement)?,
         Some(_) if reviews => None,
-        Some(_) if draft.names_sources => fault(lookup, &id, &draft.statement)?,
+        Some(_) if draft.names_sources => stale_reason(lookup, &id, &draft.statement)?,
         unchanged => unchanged,
     };
 
@@ -131,7 +130,7 @@ pub fn mark(lookup: &impl Lookup, record: StoredRecord, marks: Marks) -> Result<
 /// Gives a record the scores of `scored`, with no new version.
 pub fn rescore(mut record: StoredRecord, scored: &Statement) -> Vec<Change> {
     record.current.statement = record.current.statement.with_scores_of(scored);
-    record.marks.rescorings = one_more(record.marks.rescorings);
+    record.marks.rescorings = incremented(record.marks.rescorings);
     vec![Change::Record(EventKind::MemoryMarked, Box::new(record))]
 }
 
@@ -155,14 +154,16 @@ pub fn restore(lookup: &impl Lookup, record: StoredRecord) -> Result<Vec<Change>
     if record.retraction.is_none() {
         return Ok(Vec::new());
     }
-    let marks = Marks { restorations: one_more(record.marks.restorations), ..record.marks };
+    let marks = Marks { restorations: incremented(record.marks.restorations), ..record.marks };
     let restored = StoredRecord { retraction: None, marks, ..record.clone() };
     with_dependents(lookup, EventKind::MemoryRestored, Some(&record), restored)
 }
 
 fn check_sources(lookup: &impl Lookup, statement: &Statement) -> Result<()> {
     for id in statement.source_ids() {
-        lookup.source_state(id)?.ok_or_else(|| missing(&Premise::Source(id.clone())))?;
+        if lookup.source_state(id)?.is_none() {
+            return Err(missing(&Premise::Source(id.clone())));
+        }
         if lookup.is_outdated_source(id)? {
             return Err(Error::new(Code::StaleDependency, format!("the file of source {id} has changed"))
                 .with_next("Retrieve the file's current text, and cite that source."));
@@ -172,19 +173,11 @@ fn check_sources(lookup: &impl Lookup, statement: &Statement) -> Result<()> {
 }
 
 /// The current version of each premise, which must be sound and must not lead back to `id`.
-fn pin(lookup: &impl Lookup, id: &str, draft: &Draft) -> Result<BTreeMap<String, i64>> {
-    let (premises, mut pins) = (draft.statement.depends_on(), BTreeMap::new());
+fn pin_versions(lookup: &impl Lookup, id: &str, draft: &Draft) -> Result<BTreeMap<String, i64>> {
     if draft.may_dangle {
-        for premise in premises.iter().filter(|premise| *premise != id) {
-            pins.extend(lookup.record(premise)?.map(|record| (record.id, record.current.version)));
-        }
-        if let Some((premise, version)) =
-            pins.iter().find(|(id, now)| draft.reviewed.as_ref().is_some_and(|read| read.get(*id) != Some(now)))
-        {
-            return Err(Error::new(Code::DependencyChanged, format!("premise {premise} is now at version {version}")));
-        }
-        return Ok(pins);
+        return pin_existing_versions(lookup, id, draft);
     }
+    let premises = draft.statement.depends_on();
     check::count("depends_on", premises, 0..=32)?;
     if let Some(reviewed) = &draft.reviewed
         && reviewed.keys().collect::<HashSet<_>>() != premises.iter().collect()
@@ -192,6 +185,7 @@ fn pin(lookup: &impl Lookup, id: &str, draft: &Draft) -> Result<BTreeMap<String,
         return Err(Error::new(Code::InvalidDependencies, "dependency_versions does not name exactly the premises"));
     }
     check_no_cycle(lookup, id, premises)?;
+    let mut pins = BTreeMap::new();
     for premise in premises {
         let Some(record) = lookup.record(premise)?.filter(|record| record.retraction.is_none()) else {
             return Err(Error::new(Code::DependencyNotFound, format!("no record has the id {premise}")));
@@ -204,6 +198,29 @@ fn pin(lookup: &impl Lookup, id: &str, draft: &Draft) -> Result<BTreeMap<String,
             return Err(Error::new(Code::StaleDependency, format!("premise {premise} is stale: {reason}")));
         }
         pins.insert(premise.clone(), version);
+    }
+    Ok(pins)
+}
+
+/// The current version of each premise that exists, sound or not.
+fn pin_existing_versions(lookup: &impl Lookup, id: &str, draft: &Draft) -> Result<BTreeMap<String, i64>> {
+    let mut pins = BTreeMap::new();
+    for premise in draft.statement.depends_on() {
+        if premise != id
+            && let Some(record) = lookup.record(premise)?
+        {
+            pins.insert(record.id, record.current.version);
+        }
+    }
+    if let Some(reviewed) = &draft.reviewed {
+        for (premise, version) in &pins {
+            if reviewed.get(premise) != Some(version) {
+                return Err(Error::new(
+                    Code::DependencyChanged,
+                    format!("premise {premise} is now at version {version}"),
+                ));
+            }
+        }
     }
     Ok(pins)
 }

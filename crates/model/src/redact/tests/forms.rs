@@ -221,8 +221,8 @@ fn odd_values_go_whole() {
 #[test]
 fn every_client_loses_its_password() {
     for client in commands::CLIENTS {
-        let user = if client.takes == commands::Takes::UserAndPassword { "me:" } else { "" };
-        let space = if client.takes == commands::Takes::Attached { "" } else { " " };
+        let user = if client.syntax == commands::PasswordSyntax::UserAndPassword { "me:" } else { "" };
+        let space = if client.syntax == commands::PasswordSyntax::Attached { "" } else { " " };
         for program in client.programs.split(',') {
             for flag in client.flags.split(' ') {
                 assert_removed(&format!("{program} {flag}{space}{user}"), "hunter2", "");

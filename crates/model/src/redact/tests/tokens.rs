@@ -7,14 +7,14 @@ fn hex(length: usize) -> String {
 
 #[test]
 fn every_prefix_marks_a_token() {
-    for (prefix, least) in providers::prefixes() {
+    for (prefix, min) in providers::prefixes() {
         let body = match prefix {
-            "AKIA" | "ASIA" | "ABIA" | "ACCA" => noise(least).to_uppercase(),
-            "SK" => hex(least),
-            _ => noise(least),
+            "AKIA" | "ASIA" | "ABIA" | "ACCA" => noise(min).to_uppercase(),
+            "SK" => hex(min),
+            _ => noise(min),
         };
         assert_removed("use ", &format!("{prefix}{body}"), " now");
-        let elided = format!("use {prefix}... or {prefix}{}", "x".repeat(least));
+        let elided = format!("use {prefix}... or {prefix}{}", "x".repeat(min));
         assert_eq!(redacted(&elided), elided);
     }
 }

@@ -13,28 +13,28 @@ fn bucket(first: u8, second: u8) -> usize {
     fold(first) * 32 + fold(second)
 }
 
-pub struct Finder<T> {
+pub struct MultiMatcher<T> {
     /// Each string and its meaning, by its first two bytes.
     buckets: Vec<Vec<(String, T)>>,
     /// For each bucket, a bit for each byte that may come third. It rules out most places in a text.
     thirds: [u32; 1024],
 }
 
-impl<T: Copy> Finder<T> {
+impl<T: Copy> MultiMatcher<T> {
     /// Each string has at least two bytes.
     pub fn new(strings: Vec<(String, T)>) -> Self {
-        let mut finder = Self { buckets: vec![Vec::new(); 1024], thirds: [0; 1024] };
+        let mut matcher = Self { buckets: vec![Vec::new(); 1024], thirds: [0; 1024] };
         for (string, meaning) in strings {
             let bytes = string.as_bytes();
             let bucket = bucket(bytes[0], bytes[1]);
-            finder.thirds[bucket] |= bytes.get(2).map_or(u32::MAX, |third| 1 << fold(*third));
-            finder.buckets[bucket].push((string, meaning));
+            matcher.thirds[bucket] |= bytes.get(2).map_or(u32::MAX, |third| 1 << fold(*third));
+            matcher.buckets[bucket].push((string, meaning));
         }
-        finder
+        matcher
     }
 
     /// Visits every match, overlapping or not, in the order of their starts.
-    pub fn for_each(&self, text: &str, mut visit: impl FnMut(Span, T)) {
+    pub fn each_match(&self, text: &str, mut visit: impl FnMut(Span, T)) {
         let bytes = text.as_bytes();
         for at in 0..bytes.len().saturating_sub(1) {
             let bucket = bucket(bytes[at], bytes[at + 1]);
