@@ -2,7 +2,7 @@
 
 use keepsake_model::{Credential, Millis, Result, Role, json};
 
-use crate::sql::{Row, params};
+use crate::sql::{SqlRow, params};
 use crate::{StoredSpace, Transaction};
 
 const CREDENTIAL: &str = "id, principal_id, space_id, scopes, expires_at, revoked_at";
@@ -16,11 +16,11 @@ pub struct Principal {
     pub space_id: String,
 }
 
-fn read_principal(row: &mut Row) -> Result<Principal> {
+fn read_principal(row: &mut SqlRow) -> Result<Principal> {
     Ok(Principal { id: row.get()?, name: row.get()?, space_id: row.get()? })
 }
 
-fn read_credential(row: &mut Row) -> Result<Credential> {
+fn read_credential(row: &mut SqlRow) -> Result<Credential> {
     Ok(Credential {
         id: row.get()?,
         principal_id: row.get()?,
@@ -43,7 +43,8 @@ impl Transaction<'_> {
     pub fn put_principal(&self, principal: &Principal, now: Millis) -> Result<()> {
         let sql = "INSERT INTO principals (id, name, space_id, created_at) VALUES (?1, ?2, ?3, ?4)
             ON CONFLICT (id) DO UPDATE SET space_id = excluded.space_id";
-        self.sql().execute(sql, params![principal.id, principal.name, principal.space_id, now]).map(drop)
+        self.sql().execute(sql, params![principal.id, principal.name, principal.space_id, now])?;
+        Ok(())
     }
 
     pub fn credential(&self, token_hash: &[u8; 32]) -> Result<Option<Credential>> {
@@ -63,9 +64,8 @@ impl Transaction<'_> {
         let Credential { id, principal_id, space_id, scopes, expires_at, revoked_at } = credential;
         let sql = format!("INSERT INTO credentials (token_hash, {CREDENTIAL}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)");
         let scopes = json::compact(scopes);
-        self.sql()
-            .execute(&sql, params![token_hash, id, principal_id, space_id, scopes, expires_at, revoked_at])
-            .map(drop)
+        self.sql().execute(&sql, params![token_hash, id, principal_id, space_id, scopes, expires_at, revoked_at])?;
+        Ok(())
     }
 
     /// None if there is no such credential.

@@ -3,7 +3,7 @@
 use keepsake_model::{Code, Error, Result};
 use sha2::{Digest, Sha256};
 
-use crate::sql::{Session, Value, params};
+use crate::sql::{SqlConnection, SqlValue, params};
 use crate::{Store, migrations};
 
 const BATCH_ROWS: usize = 256;
@@ -11,26 +11,26 @@ const BATCH_BYTES: usize = 4 << 20;
 
 /// One table, as it was found in both stores.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct TableSum {
+pub struct TableChecksum {
     pub table: &'static str,
     pub rows: u64,
     /// The sum of the rows' hashes, which does not depend on their order.
     pub hash: u128,
 }
 
-impl TableSum {
-    fn add(&mut self, row: &[Value]) {
+impl TableChecksum {
+    fn add(&mut self, row: &[SqlValue]) {
         let mut hasher = Sha256::new();
         for value in row {
             let number;
             let (kind, bytes): (u8, &[u8]) = match value {
-                Value::Null => (0, &[]),
-                Value::Integer(integer) => {
+                SqlValue::Null => (0, &[]),
+                SqlValue::Integer(integer) => {
                     number = integer.to_le_bytes();
                     (1, &number)
                 }
-                Value::Text(text) => (2, text.as_bytes()),
-                Value::Bytes(bytes) => (3, bytes),
+                SqlValue::Text(text) => (2, text.as_bytes()),
+                SqlValue::Bytes(bytes) => (3, bytes),
             };
             hasher = hasher.chain_update([kind]).chain_update((bytes.len() as u64).to_le_bytes()).chain_update(bytes);
         }
@@ -39,44 +39,52 @@ impl TableSum {
     }
 }
 
-enum Owned {
-    Plain(Value<'static>),
+enum OwnedValue {
+    Plain(SqlValue<'static>),
     Text(String),
     Bytes(Vec<u8>),
 }
 
 #[derive(Default)]
-struct Batch {
-    cells: Vec<Owned>,
+struct InsertBatch {
+    cells: Vec<OwnedValue>,
     rows: usize,
     bytes: usize,
 }
 
-impl Batch {
-    fn push(&mut self, row: &[Value]) {
+impl InsertBatch {
+    fn push(&mut self, row: &[SqlValue]) {
         self.rows += 1;
-        self.cells.extend(row.iter().map(|value| match *value {
-            Value::Null => Owned::Plain(Value::Null),
-            Value::Integer(number) => Owned::Plain(Value::Integer(number)),
-            Value::Bytes(bytes) => Owned::Bytes(bytes.to_vec()),
-            Value::Text(text) => {
-                self.bytes += text.len();
-                Owned::Text(text.to_owned())
-            }
-        }));
+        self.cells.reserve(row.len());
+        for value in row {
+            let cell = match *value {
+                SqlValue::Null => OwnedValue::Plain(SqlValue::Null),
+                SqlValue::Integer(number) => OwnedValue::Plain(SqlValue::Integer(number)),
+                SqlValue::Bytes(bytes) => OwnedValue::Bytes(bytes.to_vec()),
+                SqlValue::Text(text) => {
+                    self.bytes += text.len();
+                    OwnedValue::Text(text.to_owned())
+                }
+            };
+            self.cells.push(cell);
+        }
     }
 
-    fn insert(self, table: &str, into: &dyn Session) -> Result<()> {
+    fn insert(self, table: &str, into: &dyn SqlConnection) -> Result<()> {
         let Some(width) = self.cells.len().checked_div(self.rows) else { return Ok(()) };
-        let row =
+        let placeholders =
             |row: usize| (1..=width).map(|column| format!("?{}", row * width + column)).collect::<Vec<_>>().join(",");
-        let sql = format!("INSERT INTO {table} VALUES ({})", (0..self.rows).map(row).collect::<Vec<_>>().join("),("));
+        let sql = format!(
+            "INSERT INTO {table} VALUES ({})",
+            (0..self.rows).map(placeholders).collect::<Vec<_>>().join("),(")
+        );
         let values = self.cells.iter().map(|cell| match cell {
-            Owned::Plain(value) => *value,
-            Owned::Text(text) => Value::Text(text),
-            Owned::Bytes(bytes) => Value::Bytes(bytes),
+            OwnedValue::Plain(value) => *value,
+            OwnedValue::Text(text) => SqlValue::Text(text),
+            OwnedValue::Bytes(bytes) => SqlValue::Bytes(bytes),
         });
-        into.execute(&sql, &values.collect::<Vec<_>>()).map(drop)
+        into.execute(&sql, &values.collect::<Vec<_>>())?;
+        Ok(())
     }
 }
 
@@ -101,45 +109,73 @@ impl Store {
 
     /// Copies one snapshot into an empty store, and commits it only if every table reads back the same.
     /// `progress` is told how many rows are done, of how many.
-    pub fn copy_to(&self, target: &Store, progress: &dyn Fn(u64, u64)) -> Result<Vec<TableSum>> {
+    pub fn copy_to(&self, target: &Store, progress: &dyn Fn(u64, u64)) -> Result<Vec<TableChecksum>> {
         let reading = self.read()?;
         let from = reading.sql();
-        let count = |sql: &dyn Session, table: &str| sql.scalar::<i64>(&format!("SELECT count(*) FROM {table}"), &[]);
-
         let writing = target.write()?;
         let to = writing.sql();
         to.lock("migration")?;
-        if count(to, "spaces")? > 0 {
+        if count_rows(to, "spaces")? > 0 {
             return Err(Error::new(Code::ImportNotEmpty, "the other store is not empty")
                 .with_next("Name an empty one, or merge the two with `export --all` and `import`."));
         }
         to.execute("DELETE FROM store", &[])?;
-        let total = migrations::tables().map(|(table, _)| count(from, table)).sum::<Result<i64>>()?.unsigned_abs();
-        let mut sums: Vec<TableSum> = Vec::new();
-        for (table, key) in migrations::tables() {
-            let (select, done) = (format!("SELECT * FROM {table}"), sums.iter().map(|sum| sum.rows).sum::<u64>());
-            let (mut sent, mut batch) = (TableSum { table, ..TableSum::default() }, Batch::default());
-            let mut found = sent.clone();
-            from.stream(&select, &mut |row| {
-                let row = row.all()?;
-                sent.add(&row);
-                batch.push(&row);
-                if batch.rows == BATCH_ROWS || batch.bytes >= BATCH_BYTES {
-                    progress(done + sent.rows, total);
-                    std::mem::take(&mut batch).insert(table, to)?;
-                }
-                Ok(())
-            })?;
-            batch.insert(table, to)?;
-            // Keys are never used again, not even those of rows that have been erased.
-            key.map_or(Ok(()), |key| to.skip_keys(table, key, from.last_key(table, key)?))?;
-            to.stream(&select, &mut |row| row.all().map(|row| found.add(&row)))?;
-            if found != sent {
-                return Err(Error::new(Code::StorageFailed, format!("the copy of the table {table} differs"))
-                    .with_next("Nothing was copied. Check both databases, and try again."));
-            }
-            sums.push(sent);
+        let mut total = 0;
+        for (table, _) in migrations::tables() {
+            total += count_rows(from, table)?.unsigned_abs();
         }
-        writing.commit().map(|()| sums)
+
+        let mut checksums = Vec::new();
+        let mut done = 0;
+        for (table, key) in migrations::tables() {
+            let checksum = copy_table(from, to, table, key, &|rows| progress(done + rows, total))?;
+            done += checksum.rows;
+            checksums.push(checksum);
+        }
+        writing.commit()?;
+        Ok(checksums)
     }
+}
+
+fn count_rows(sql: &dyn SqlConnection, table: &str) -> Result<i64> {
+    sql.scalar(&format!("SELECT count(*) FROM {table}"), &[])
+}
+
+/// Fails unless the copy reads back the same. `key` is the column whose values the database assigns.
+fn copy_table(
+    from: &dyn SqlConnection,
+    to: &dyn SqlConnection,
+    table: &'static str,
+    key: Option<&str>,
+    progress: &dyn Fn(u64),
+) -> Result<TableChecksum> {
+    let select = format!("SELECT * FROM {table}");
+    let mut sent = TableChecksum { table, ..TableChecksum::default() };
+    let mut batch = InsertBatch::default();
+    from.stream(&select, &mut |row| {
+        let values = row.all()?;
+        sent.add(&values);
+        batch.push(&values);
+        if batch.rows == BATCH_ROWS || batch.bytes >= BATCH_BYTES {
+            progress(sent.rows);
+            std::mem::take(&mut batch).insert(table, to)?;
+        }
+        Ok(())
+    })?;
+    batch.insert(table, to)?;
+    // Keys are never used again, not even those of rows that have been erased.
+    if let Some(key) = key {
+        to.skip_keys(table, key, from.last_key(table, key)?)?;
+    }
+
+    let mut read_back = TableChecksum { table, ..TableChecksum::default() };
+    to.stream(&select, &mut |row| {
+        read_back.add(&row.all()?);
+        Ok(())
+    })?;
+    if read_back != sent {
+        return Err(Error::new(Code::StorageFailed, format!("the copy of the table {table} differs"))
+            .with_next("Nothing was copied. Check both databases, and try again."));
+    }
+    Ok(sent)
 }

@@ -29,16 +29,18 @@ fn read(path: &Path, tables: &[&str]) -> rusqlite::Result<Map<String, Value>> {
         }
         let mut select = connection.prepare(&format!("SELECT * FROM \"{table}\""))?;
         let columns: Vec<String> = select.column_names().map(str::to_owned).collect();
-        let rows = select.query_map([], |row| {
-            columns
-                .iter()
-                .enumerate()
-                .map(|(at, name)| Ok((name.clone(), cell(row.get_ref(at)?))))
-                .collect::<rusqlite::Result<Value>>()
-        })?;
+        let rows = select.query_map([], |row| row_as_object(&columns, row))?;
         found.insert((*table).to_owned(), rows.collect::<rusqlite::Result<Value>>()?);
     }
     Ok(found)
+}
+
+fn row_as_object(columns: &[String], row: &rusqlite::Row) -> rusqlite::Result<Value> {
+    let mut object = Map::new();
+    for (index, name) in columns.iter().enumerate() {
+        object.insert(name.clone(), cell(row.get_ref(index)?));
+    }
+    Ok(Value::Object(object))
 }
 
 fn cell(value: ValueRef) -> Value {

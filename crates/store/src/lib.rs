@@ -20,14 +20,14 @@ use std::path::PathBuf;
 use keepsake_model::{Error, Result};
 
 pub use access::Principal;
-pub use copy::TableSum;
+pub use copy::TableChecksum;
 pub use foreign::read_foreign_tables;
 pub use space::{
     Counts, EDGE_TOMBSTONE, HeldSession, ItemFilter, RecordFilter, SavedReceipt, Shelf, SpaceReader, SpaceWriter,
     StoredFile,
 };
 pub use spaces::{ORIGIN_MARK, StoredSpace, Usage};
-use sql::{Access, Backend, Session};
+use sql::{Access, Backend, SqlConnection};
 pub use sqlite::create_private_folder;
 
 pub struct Store {
@@ -52,17 +52,17 @@ impl Store {
 
     /// A snapshot, which no write disturbs or waits for.
     pub fn read(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction { session: self.backend.begin(Access::Read)? })
+        Ok(Transaction { connection: self.backend.begin(Access::Read)? })
     }
 
     /// Sees others' commits as they happen, so take [`Transaction::lock_space`] before reading what a write depends on.
     pub fn write(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction { session: self.backend.begin(Access::Write)? })
+        Ok(Transaction { connection: self.backend.begin(Access::Write)? })
     }
 
     /// As [`Store::write`], for a transaction that will be rolled back. It does not create the store.
     pub fn rehearse(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction { session: self.backend.begin(Access::Rehearse)? })
+        Ok(Transaction { connection: self.backend.begin(Access::DryRun)? })
     }
 
     /// Fails if the store is damaged, or cannot be written within two seconds. Changes nothing, and says what it found.
@@ -77,7 +77,7 @@ impl Store {
 }
 
 impl Backend for Error {
-    fn begin(&self, _: Access) -> Result<Box<dyn Session + '_>> {
+    fn begin(&self, _: Access) -> Result<Box<dyn SqlConnection + '_>> {
         Err(self.clone())
     }
 
@@ -92,17 +92,17 @@ impl Backend for Error {
 
 /// Dropping it without [`Transaction::commit`] rolls it back.
 pub struct Transaction<'a> {
-    session: Box<dyn Session + 'a>,
+    connection: Box<dyn SqlConnection + 'a>,
 }
 
 impl Transaction<'_> {
     /// When this returns, the changes are on disk.
     pub fn commit(self) -> Result<()> {
-        self.session.commit()
+        self.connection.commit()
     }
 
-    fn sql(&self) -> &dyn Session {
-        self.session.as_ref()
+    fn sql(&self) -> &dyn SqlConnection {
+        self.connection.as_ref()
     }
 
     /// Chosen at random when the store was created.

@@ -3,7 +3,7 @@
 use keepsake_model::{Result, Space, SpaceStatus};
 
 use crate::Transaction;
-use crate::sql::{Row, params};
+use crate::sql::{SqlRow, params};
 
 const COLUMNS: &str =
     "key, id, owner_id, name, generation, retrieval_generation, forgotten, created_at, bytes, sources, versions";
@@ -27,7 +27,7 @@ pub struct Usage {
     pub versions: i64,
 }
 
-fn read_usage(row: &mut Row) -> Result<Usage> {
+fn read_usage(row: &mut SqlRow) -> Result<Usage> {
     Ok(Usage { bytes: row.get()?, sources: row.get()?, versions: row.get()? })
 }
 
@@ -37,7 +37,7 @@ impl StoredSpace {
     }
 }
 
-fn read(row: &mut Row) -> Result<StoredSpace> {
+fn read(row: &mut SqlRow) -> Result<StoredSpace> {
     let key = row.get()?;
     let space = Space {
         id: row.get()?,
@@ -154,12 +154,13 @@ impl Transaction<'_> {
 
     pub fn has_imported_chunk(&self, principal_id: &str, id: &str) -> Result<bool> {
         let sql = "SELECT id FROM imported_chunks WHERE principal_id = ?1 AND id = ?2";
-        Ok(self.sql().first(sql, params![principal_id, id], |_| Ok(()))?.is_some())
+        self.sql().exists(sql, params![principal_id, id])
     }
 
     pub fn add_imported_chunk(&self, principal_id: &str, id: &str) -> Result<()> {
         let sql = "INSERT INTO imported_chunks (principal_id, id) VALUES (?1, ?2) ON CONFLICT DO NOTHING";
-        self.sql().execute(sql, params![principal_id, id]).map(drop)
+        self.sql().execute(sql, params![principal_id, id])?;
+        Ok(())
     }
 
     pub fn add_mark(&self, principal_id: &str, space: &StoredSpace, mark: &str) -> Result<()> {

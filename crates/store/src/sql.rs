@@ -9,22 +9,22 @@ pub(crate) enum Access {
     Read,
     Write,
     /// A write that may not create the store.
-    Rehearse,
+    DryRun,
 }
 
 pub(crate) trait Backend: Send + Sync {
-    fn begin(&self, access: Access) -> Result<Box<dyn Session + '_>>;
+    fn begin(&self, access: Access) -> Result<Box<dyn SqlConnection + '_>>;
     fn scrub(&self) -> Result<bool>;
     fn examine(&self) -> Result<&'static str>;
 }
 
-/// One open transaction.
-pub(crate) trait Session {
+/// A connection with a transaction open on it.
+pub(crate) trait SqlConnection {
     /// Returns the number of rows changed.
-    fn execute(&self, sql: &str, params: &[Value]) -> Result<usize>;
-    fn each(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(&mut Row) -> Result<()>) -> Result<()>;
-    /// For a result of any size. `visit` may not use this session.
-    fn stream(&self, sql: &str, visit: &mut dyn FnMut(&mut Row) -> Result<()>) -> Result<()> {
+    fn execute(&self, sql: &str, params: &[SqlValue]) -> Result<usize>;
+    fn each(&self, sql: &str, params: &[SqlValue], visit: &mut dyn FnMut(&mut SqlRow) -> Result<()>) -> Result<()>;
+    /// For a result of any size. `visit` may not use this connection.
+    fn stream(&self, sql: &str, visit: &mut dyn FnMut(&mut SqlRow) -> Result<()>) -> Result<()> {
         self.each(sql, &[], visit)
     }
     /// The highest value that the database has assigned in this column.
@@ -36,26 +36,44 @@ pub(crate) trait Session {
     fn commit(self: Box<Self>) -> Result<()>;
 }
 
-impl dyn Session + '_ {
-    pub fn all<T>(&self, sql: &str, params: &[Value], mut read: impl FnMut(&mut Row) -> Result<T>) -> Result<Vec<T>> {
+impl dyn SqlConnection + '_ {
+    pub fn all<T>(
+        &self,
+        sql: &str,
+        params: &[SqlValue],
+        mut read: impl FnMut(&mut SqlRow) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut rows = Vec::new();
-        self.each(sql, params, &mut |row| read(row).map(|value| rows.push(value)))?;
+        self.each(sql, params, &mut |row| {
+            rows.push(read(row)?);
+            Ok(())
+        })?;
         Ok(rows)
     }
 
     /// For statements that give at most one row.
-    pub fn first<T>(&self, sql: &str, params: &[Value], read: impl FnMut(&mut Row) -> Result<T>) -> Result<Option<T>> {
+    pub fn first<T>(
+        &self,
+        sql: &str,
+        params: &[SqlValue],
+        read: impl FnMut(&mut SqlRow) -> Result<T>,
+    ) -> Result<Option<T>> {
         Ok(self.all(sql, params, read)?.pop())
     }
 
+    /// Whether the statement gives a row.
+    pub fn exists(&self, sql: &str, params: &[SqlValue]) -> Result<bool> {
+        Ok(self.first(sql, params, |_| Ok(()))?.is_some())
+    }
+
     /// For statements that always give one value.
-    pub fn scalar<T: Column>(&self, sql: &str, params: &[Value]) -> Result<T> {
+    pub fn scalar<T: Column>(&self, sql: &str, params: &[SqlValue]) -> Result<T> {
         self.first(sql, params, |row| row.get())?.ok_or_else(|| damaged("a row is missing"))
     }
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Value<'a> {
+pub(crate) enum SqlValue<'a> {
     Null,
     Integer(i64),
     Text(&'a str),
@@ -63,7 +81,7 @@ pub(crate) enum Value<'a> {
 }
 
 pub(crate) trait Param {
-    fn value(&self) -> Value<'_>;
+    fn value(&self) -> SqlValue<'_>;
 }
 
 macro_rules! params {
@@ -74,7 +92,7 @@ pub(crate) use params;
 macro_rules! param_types {
     ($($type:ty => |$it:ident| $value:expr;)*) => {
         $(impl Param for $type {
-            fn value(&self) -> Value<'_> {
+            fn value(&self) -> SqlValue<'_> {
                 let $it = self;
                 $value
             }
@@ -83,23 +101,23 @@ macro_rules! param_types {
 }
 
 param_types! {
-    i64 => |it| Value::Integer(*it);
-    usize => |it| Value::Integer(i64::try_from(*it).unwrap_or(i64::MAX));
-    bool => |it| Value::Integer(i64::from(*it));
-    str => |it| Value::Text(it);
-    String => |it| Value::Text(it);
-    [u8; 32] => |it| Value::Bytes(it);
+    i64 => |it| SqlValue::Integer(*it);
+    usize => |it| SqlValue::Integer(i64::try_from(*it).unwrap_or(i64::MAX));
+    bool => |it| SqlValue::Integer(i64::from(*it));
+    str => |it| SqlValue::Text(it);
+    String => |it| SqlValue::Text(it);
+    [u8; 32] => |it| SqlValue::Bytes(it);
 }
 
 impl<T: Param + ?Sized> Param for &T {
-    fn value(&self) -> Value<'_> {
+    fn value(&self) -> SqlValue<'_> {
         (**self).value()
     }
 }
 
 impl<T: Param> Param for Option<T> {
-    fn value(&self) -> Value<'_> {
-        self.as_ref().map_or(Value::Null, Param::value)
+    fn value(&self) -> SqlValue<'_> {
+        self.as_ref().map_or(SqlValue::Null, Param::value)
     }
 }
 
@@ -108,28 +126,28 @@ pub(crate) fn to_json(value: &Option<impl Serialize>) -> Option<String> {
 }
 
 /// A database's own row.
-pub(crate) trait Cells {
-    fn cell(&self, index: usize) -> Result<Value<'_>>;
+pub(crate) trait RawRow {
+    fn cell(&self, index: usize) -> Result<SqlValue<'_>>;
     fn width(&self) -> usize;
 }
 
 /// Reads a row's columns from left to right.
-pub(crate) struct Row<'a> {
-    cells: &'a dyn Cells,
+pub(crate) struct SqlRow<'a> {
+    cells: &'a dyn RawRow,
     next: usize,
 }
 
-impl<'a> Row<'a> {
-    pub fn new(cells: &'a dyn Cells) -> Self {
+impl<'a> SqlRow<'a> {
+    pub fn new(cells: &'a dyn RawRow) -> Self {
         Self { cells, next: 0 }
     }
 
-    fn advance(&mut self) -> Result<Value<'a>> {
+    fn advance(&mut self) -> Result<SqlValue<'a>> {
         self.next += 1;
         self.cells.cell(self.next - 1)
     }
 
-    pub fn all(&self) -> Result<Vec<Value<'a>>> {
+    pub fn all(&self) -> Result<Vec<SqlValue<'a>>> {
         (0..self.cells.width()).map(|index| self.cells.cell(index)).collect()
     }
 
@@ -139,20 +157,20 @@ impl<'a> Row<'a> {
 
     /// Null reads as JSON's null.
     pub fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
-        let text = if let Value::Text(text) = self.advance()? { text } else { "null" };
+        let text = if let SqlValue::Text(text) = self.advance()? { text } else { "null" };
         serde_json::from_str(text).map_err(|_| damaged("a column holds unreadable JSON"))
     }
 }
 
 pub(crate) trait Column: Sized {
-    fn read(value: Value) -> Option<Self>;
+    fn read(value: SqlValue) -> Option<Self>;
 }
 
 macro_rules! column_types {
     ($($type:ty: $variant:ident($it:ident) => $value:expr;)*) => {
         $(impl Column for $type {
-            fn read(value: Value) -> Option<Self> {
-                if let Value::$variant($it) = value { $value } else { None }
+            fn read(value: SqlValue) -> Option<Self> {
+                if let SqlValue::$variant($it) = value { $value } else { None }
             }
         })*
     };
@@ -167,8 +185,8 @@ column_types! {
 }
 
 impl<T: Column> Column for Option<T> {
-    fn read(value: Value) -> Option<Self> {
-        if let Value::Null = value { Some(None) } else { T::read(value).map(Some) }
+    fn read(value: SqlValue) -> Option<Self> {
+        if let SqlValue::Null = value { Some(None) } else { T::read(value).map(Some) }
     }
 }
 
@@ -177,18 +195,18 @@ pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
 }
 
 /// A statement whose conditions depend on which filters are set.
-pub(crate) struct Query<'a> {
+pub(crate) struct SqlBuilder<'a> {
     pub sql: String,
-    pub params: Vec<Value<'a>>,
+    pub params: Vec<SqlValue<'a>>,
 }
 
-impl<'a> Query<'a> {
+impl<'a> SqlBuilder<'a> {
     pub fn new(select: &str, space: i64) -> Self {
-        Self { sql: format!("{select} WHERE space = ?1"), params: vec![Value::Integer(space)] }
+        Self { sql: format!("{select} WHERE space = ?1"), params: vec![SqlValue::Integer(space)] }
     }
 
     /// Appends `clause`, in which each `?` stands for `value`.
-    pub fn push(&mut self, clause: &str, value: Value<'a>) -> &mut Self {
+    pub fn push(&mut self, clause: &str, value: SqlValue<'a>) -> &mut Self {
         self.params.push(value);
         self.text(&clause.replace('?', &format!("?{}", self.params.len())))
     }

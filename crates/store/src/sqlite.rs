@@ -10,7 +10,7 @@ use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
 
 use crate::migrations::{self, Dialect, FORMAT};
-use crate::sql::{Access, Backend, Cells, Row, Session, Value, damaged};
+use crate::sql::{Access, Backend, RawRow, SqlConnection, SqlRow, SqlValue, damaged};
 
 /// "KEEP", in the file's header.
 const APPLICATION_ID: i64 = 0x4B45_4550;
@@ -27,12 +27,12 @@ pub(crate) struct Sqlite {
     path: PathBuf,
     idle: Mutex<Vec<Connection>>,
     /// Threads queue here, because SQLite's own wait polls and is not fair.
-    writing: Mutex<()>,
+    write_lock: Mutex<()>,
 }
 
 impl Sqlite {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, idle: Mutex::default(), writing: Mutex::default() }
+        Self { path, idle: Mutex::default(), write_lock: Mutex::default() }
     }
 
     /// None if there is no store yet and `access` may not create one.
@@ -77,14 +77,15 @@ impl Sqlite {
 }
 
 impl Backend for Sqlite {
-    fn begin(&self, access: Access) -> Result<Box<dyn Session + '_>> {
-        let turn = (access != Access::Read).then(|| self.writing.lock());
+    fn begin(&self, access: Access) -> Result<Box<dyn SqlConnection + '_>> {
+        let write_guard = (access != Access::Read).then(|| self.write_lock.lock());
         let Some(connection) = self.connection(access)? else { return empty_store() };
-        let session = SqliteSession { connection: Some(connection), pool: Some(self), _turn: turn };
-        session.execute(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])?;
+        let transaction =
+            SqliteConnection { connection: Some(connection), pool: Some(self), _write_guard: write_guard };
+        transaction.execute(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])?;
         // A newer Keepsake may have migrated the store since this connection was opened.
-        migrations::check_not_newer((&session as &dyn Session).scalar("PRAGMA user_version", &[])?)?;
-        Ok(Box::new(session))
+        migrations::check_not_newer((&transaction as &dyn SqlConnection).scalar("PRAGMA user_version", &[])?)?;
+        Ok(Box::new(transaction))
     }
 
     fn examine(&self) -> Result<&'static str> {
@@ -105,18 +106,7 @@ impl Backend for Sqlite {
         if fs::metadata(&self.path).map_err(io_error)?.len() % PAGE_BYTES != 0 {
             return Err(damaged("its file is cut short"));
         }
-        let (interrupt, (finished, waiting)) = (connection.get_interrupt_handle(), std::sync::mpsc::channel::<()>());
-        std::thread::spawn(move || (waiting.recv_timeout(CHECK_TIME), interrupt.interrupt()));
-        let verdict = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0));
-        drop(finished);
-        match verdict {
-            Ok(verdict) if verdict == "ok" => Ok("The store can be written, and its pages are sound."),
-            Ok(verdict) => Err(damaged(verdict.replace('\n', " "))),
-            Err(error) if error.sqlite_error_code() == Some(ErrorCode::OperationInterrupted) => {
-                Ok("The store can be written, and the pages that could be read in four seconds are sound.")
-            }
-            Err(error) => Err(convert(error)),
-        }
+        quick_check(&connection)
     }
 
     /// `secure_delete` zeroes deleted rows, but their old pages stay in the log until it is truncated.
@@ -137,6 +127,27 @@ impl Backend for Sqlite {
     }
 }
 
+/// Checks as many pages as can be read in `CHECK_TIME`.
+fn quick_check(connection: &Connection) -> Result<&'static str> {
+    let interrupt = connection.get_interrupt_handle();
+    let (finished, waiting) = std::sync::mpsc::channel::<()>();
+    std::thread::spawn(move || {
+        // Dropping `finished` ends the wait early.
+        let _ = waiting.recv_timeout(CHECK_TIME);
+        interrupt.interrupt();
+    });
+    let report = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0));
+    drop(finished);
+    match report {
+        Ok(report) if report == "ok" => Ok("The store can be written, and its pages are sound."),
+        Ok(report) => Err(damaged(report.replace('\n', " "))),
+        Err(error) if error.sqlite_error_code() == Some(ErrorCode::OperationInterrupted) => {
+            Ok("The store can be written, and the pages that could be read in four seconds are sound.")
+        }
+        Err(error) => Err(convert(error)),
+    }
+}
+
 /// Creates the folder and its parents, for their owner alone.
 pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
     let mut folder = fs::DirBuilder::new();
@@ -150,7 +161,9 @@ fn create_private(path: &Path) -> std::io::Result<()> {
     let mut file = fs::OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-    path.parent().map_or(Ok(()), create_private_folder)?;
+    if let Some(parent) = path.parent() {
+        create_private_folder(parent)?;
+    }
     // Closing a second handle on the file would drop the locks that SQLite holds for this process.
     match file.write(true).create_new(true).open(path) {
         Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
@@ -189,20 +202,20 @@ fn migrate(connection: &Connection) -> Result<()> {
 }
 
 /// Stands in for a store that does not exist yet, so that a read creates nothing.
-pub(crate) fn empty_store() -> Result<Box<dyn Session>> {
+pub(crate) fn empty_store() -> Result<Box<dyn SqlConnection>> {
     let connection = Connection::open_in_memory().map_err(convert)?;
     connection.execute_batch(&migrations::script(0, &DIALECT)).map_err(convert)?;
-    Ok(Box::new(SqliteSession { connection: Some(connection), pool: None, _turn: None }))
+    Ok(Box::new(SqliteConnection { connection: Some(connection), pool: None, _write_guard: None }))
 }
 
-struct SqliteSession<'a> {
+struct SqliteConnection<'a> {
     /// Taken only on drop.
     connection: Option<Connection>,
     pool: Option<&'a Sqlite>,
-    _turn: Option<MutexGuard<'a, ()>>,
+    _write_guard: Option<MutexGuard<'a, ()>>,
 }
 
-impl SqliteSession<'_> {
+impl SqliteConnection<'_> {
     fn prepare(&self, sql: &str) -> Result<rusqlite::CachedStatement<'_>> {
         let connection =
             self.connection.as_ref().ok_or_else(|| Error::new(Code::Internal, "the transaction has ended"))?;
@@ -210,29 +223,29 @@ impl SqliteSession<'_> {
     }
 }
 
-impl Session for SqliteSession<'_> {
-    fn execute(&self, sql: &str, params: &[Value]) -> Result<usize> {
+impl SqlConnection for SqliteConnection<'_> {
+    fn execute(&self, sql: &str, params: &[SqlValue]) -> Result<usize> {
         self.prepare(sql)?.execute(params_from_iter(params)).map_err(convert)
     }
 
-    fn each(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(&mut Row) -> Result<()>) -> Result<()> {
+    fn each(&self, sql: &str, params: &[SqlValue], visit: &mut dyn FnMut(&mut SqlRow) -> Result<()>) -> Result<()> {
         let mut statement = self.prepare(sql)?;
         let mut rows = statement.query(params_from_iter(params)).map_err(convert)?;
         while let Some(row) = rows.next().map_err(convert)? {
-            visit(&mut Row::new(row))?;
+            visit(&mut SqlRow::new(row))?;
         }
         Ok(())
     }
 
     fn last_key(&self, table: &str, _: &str) -> Result<i64> {
-        (self as &dyn Session)
-            .scalar("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = ?1", &[Value::Text(table)])
+        (self as &dyn SqlConnection)
+            .scalar("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = ?1", &[SqlValue::Text(table)])
     }
 
     fn skip_keys(&self, table: &str, _: &str, last: i64) -> Result<()> {
-        self.execute("DELETE FROM sqlite_sequence WHERE name = ?1", &[Value::Text(table)])?;
-        self.execute("INSERT INTO sqlite_sequence VALUES (?1, ?2)", &[Value::Text(table), Value::Integer(last)])
-            .map(drop)
+        self.execute("DELETE FROM sqlite_sequence WHERE name = ?1", &[SqlValue::Text(table)])?;
+        self.execute("INSERT INTO sqlite_sequence VALUES (?1, ?2)", &[SqlValue::Text(table), SqlValue::Integer(last)])?;
+        Ok(())
     }
 
     /// A write transaction has the whole database to itself.
@@ -241,42 +254,46 @@ impl Session for SqliteSession<'_> {
     }
 
     fn commit(self: Box<Self>) -> Result<()> {
-        self.execute("COMMIT", &[]).map(drop)
+        self.execute("COMMIT", &[])?;
+        Ok(())
     }
 }
 
-impl Drop for SqliteSession<'_> {
+impl Drop for SqliteConnection<'_> {
     fn drop(&mut self) {
         let ended =
             self.connection.as_ref().is_some_and(Connection::is_autocommit) || self.execute("ROLLBACK", &[]).is_ok();
-        if let (true, Some(pool), Some(connection)) = (ended, self.pool, self.connection.take()) {
+        if let Some(connection) = self.connection.take()
+            && let Some(pool) = self.pool
+            && ended
+        {
             pool.release(connection);
         }
     }
 }
 
-impl ToSql for Value<'_> {
+impl ToSql for SqlValue<'_> {
     fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
         match *self {
-            Value::Null => slot.assign_null(),
-            Value::Integer(number) => slot.assign_int(number),
-            Value::Text(text) => slot.assign_transient_text(text),
-            Value::Bytes(bytes) => slot.assign_transient_blob(bytes),
+            SqlValue::Null => slot.assign_null(),
+            SqlValue::Integer(number) => slot.assign_int(number),
+            SqlValue::Text(text) => slot.assign_transient_text(text),
+            SqlValue::Bytes(bytes) => slot.assign_transient_blob(bytes),
         }
     }
 }
 
-impl Cells for rusqlite::Row<'_> {
+impl RawRow for rusqlite::Row<'_> {
     fn width(&self) -> usize {
         self.as_ref().column_count()
     }
 
-    fn cell(&self, index: usize) -> Result<Value<'_>> {
+    fn cell(&self, index: usize) -> Result<SqlValue<'_>> {
         Ok(match self.get_ref(index).map_err(convert)? {
-            ValueRef::Null => Value::Null,
-            ValueRef::Integer(number) => Value::Integer(number),
-            ValueRef::Text(text) => Value::Text(str::from_utf8(text).map_err(damaged)?),
-            ValueRef::Blob(bytes) => Value::Bytes(bytes),
+            ValueRef::Null => SqlValue::Null,
+            ValueRef::Integer(number) => SqlValue::Integer(number),
+            ValueRef::Text(text) => SqlValue::Text(str::from_utf8(text).map_err(damaged)?),
+            ValueRef::Blob(bytes) => SqlValue::Bytes(bytes),
             ValueRef::Real(_) => return Err(damaged("a column holds the wrong type")),
         })
     }

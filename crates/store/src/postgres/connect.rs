@@ -33,7 +33,8 @@ impl Connector {
             let value = options.extract_if(.., |option| option.starts_with(prefix)).last()?;
             Some(percent_encoding::percent_decode_str(&value[prefix.len()..]).decode_utf8_lossy().into_owned())
         };
-        let (mode, root_file) = (take("sslmode="), take("sslrootcert="));
+        let mode = take("sslmode=");
+        let root_file = take("sslrootcert=");
         let (mode, verifies) = match mode.as_deref() {
             Some("disable") => (SslMode::Disable, false),
             None | Some("allow" | "prefer") if root_file.is_none() => (SslMode::Prefer, false),
@@ -51,22 +52,27 @@ impl Connector {
         if config.get_application_name().is_none() {
             config.application_name("keepsake");
         }
-
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
-        let provider = Arc::new(crypto::ring::default_provider());
-        let unverified = Arc::new(AnyCertificate(provider.signature_verification_algorithms));
-        let builder =
-            ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(unusable)?;
-        let builder = match verifies {
-            true => builder.with_root_certificates(roots(root_file.as_deref())?),
-            false => builder.dangerous().with_custom_certificate_verifier(unverified),
-        };
-        Ok(Self { config, tls: MakeRustlsConnect::new(builder.with_no_client_auth()) })
+        let tls = tls_config(verifies, root_file.as_deref())?;
+        Ok(Self { config, tls: MakeRustlsConnect::new(tls) })
     }
 
     pub fn connect(&self) -> Result<Client> {
         self.config.connect(self.tls.clone()).map_err(|error| super::convert(&error))
     }
+}
+
+fn tls_config(verifies: bool, root_file: Option<&str>) -> Result<ClientConfig> {
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
+    let provider = Arc::new(crypto::ring::default_provider());
+    let unverified = Arc::new(AnyCertificate(provider.signature_verification_algorithms));
+    let builder =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(unusable)?;
+    let builder = if verifies {
+        builder.with_root_certificates(roots(root_file)?)
+    } else {
+        builder.dangerous().with_custom_certificate_verifier(unverified)
+    };
+    Ok(builder.with_no_client_auth())
 }
 
 fn roots(file: Option<&str>) -> Result<RootCertStore> {
@@ -85,7 +91,7 @@ fn roots(file: Option<&str>) -> Result<RootCertStore> {
 #[derive(Debug)]
 struct AnyCertificate(WebPkiSupportedAlgorithms);
 
-type Verdict<T> = std::result::Result<T, rustls::Error>;
+type TlsResult<T> = std::result::Result<T, rustls::Error>;
 
 impl ServerCertVerifier for AnyCertificate {
     fn verify_server_cert(
@@ -95,7 +101,7 @@ impl ServerCertVerifier for AnyCertificate {
         _: &ServerName,
         _: &[u8],
         _: UnixTime,
-    ) -> Verdict<ServerCertVerified> {
+    ) -> TlsResult<ServerCertVerified> {
         Ok(ServerCertVerified::assertion())
     }
 
@@ -104,7 +110,7 @@ impl ServerCertVerifier for AnyCertificate {
         message: &[u8],
         certificate: &CertificateDer,
         signed: &DigitallySignedStruct,
-    ) -> Verdict<HandshakeSignatureValid> {
+    ) -> TlsResult<HandshakeSignatureValid> {
         crypto::verify_tls12_signature(message, certificate, signed, &self.0)
     }
 
@@ -113,7 +119,7 @@ impl ServerCertVerifier for AnyCertificate {
         message: &[u8],
         certificate: &CertificateDer,
         signed: &DigitallySignedStruct,
-    ) -> Verdict<HandshakeSignatureValid> {
+    ) -> TlsResult<HandshakeSignatureValid> {
         crypto::verify_tls13_signature(message, certificate, signed, &self.0)
     }
 

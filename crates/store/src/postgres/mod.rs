@@ -14,11 +14,11 @@ use postgres::fallible_iterator::FallibleIterator;
 use postgres::{Client, SimpleQueryMessage, Statement};
 
 use crate::migrations::{self, Dialect, FORMAT};
-use crate::sql::{Access, Backend, Row, Session, Value, params};
+use crate::sql::{Access, Backend, SqlConnection, SqlRow, SqlValue, params};
 use connect::Connector;
-use values::Fetched;
+use values::DecodedRow;
 
-const MOST_CONNECTIONS: usize = 16;
+const MAX_CONNECTIONS: usize = 16;
 const POOL_WAIT: Duration = Duration::from_secs(30);
 const CACHED_STATEMENTS: usize = 256;
 const DIALECT: Dialect = Dialect {
@@ -32,9 +32,9 @@ const SETTINGS: &str =
     "SET enable_seqscan = off; SET enable_bitmapscan = off; SET plan_cache_mode = force_generic_plan;
     SET jit = off; SET lock_timeout = '120s'";
 /// A plan made while a table was small can scan a whole space, so a statement is planned again after this many uses.
-const USES_OF_A_PLAN: usize = 500;
+const MAX_PLAN_USES: usize = 500;
 
-struct Connection {
+struct PooledClient {
     client: Client,
     /// With the number of times that each has been used.
     statements: HashMap<String, (Statement, usize)>,
@@ -42,8 +42,8 @@ struct Connection {
 
 #[derive(Default)]
 struct Pool {
-    idle: Vec<Connection>,
-    lent: usize,
+    idle: Vec<PooledClient>,
+    in_use: usize,
 }
 
 pub(crate) struct Postgres {
@@ -64,51 +64,51 @@ impl Postgres {
     }
 
     /// Also says whether the connection was idle, in which case the server may have closed it since.
-    fn borrow(&self) -> Result<(PostgresSession<'_>, bool)> {
-        let (mut pool, deadline) = (self.pool.lock(), Instant::now() + POOL_WAIT);
-        while pool.lent == MOST_CONNECTIONS {
+    fn acquire(&self) -> Result<(PostgresConnection<'_>, bool)> {
+        let mut pool = self.pool.lock();
+        let deadline = Instant::now() + POOL_WAIT;
+        while pool.in_use == MAX_CONNECTIONS {
             if self.returned.wait_until(&mut pool, deadline).timed_out() {
                 return Err(Error::new(Code::StorageBusy, "every connection to PostgreSQL is in use"));
             }
         }
-        pool.lent += 1;
+        pool.in_use += 1;
         let idle = pool.idle.pop();
         drop(pool);
         let was_idle = idle.is_some();
-        let session = PostgresSession { backend: self, connection: RefCell::new(idle), has_ended: false };
+        let connection = PostgresConnection { backend: self, pooled: RefCell::new(idle), has_ended: false };
         if !was_idle {
             let client = self.connector.as_ref().map_err(Error::clone)?.connect()?;
-            session.connection.replace(Some(Connection { client, statements: HashMap::new() }));
-            session.script(SETTINGS)?;
+            connection.pooled.replace(Some(PooledClient { client, statements: HashMap::new() }));
+            connection.script(SETTINGS)?;
         }
-        Ok((session, was_idle))
+        Ok((connection, was_idle))
     }
 
     /// None if there is no store yet and `access` may not create one.
-    fn start<'a>(&self, session: PostgresSession<'a>, access: Access) -> Result<Option<PostgresSession<'a>>> {
+    fn start<'a>(&self, connection: PostgresConnection<'a>, access: Access) -> Result<Option<PostgresConnection<'a>>> {
         if !self.is_migrated.load(Ordering::Relaxed) {
-            match session.format()? {
+            match connection.format()? {
                 0 if access != Access::Write => return Ok(None),
                 FORMAT => {}
-                _ => session.migrate()?,
+                _ => connection.migrate()?,
             }
             self.is_migrated.store(true, Ordering::Relaxed);
         }
         let mode = if access == Access::Read { "REPEATABLE READ READ ONLY" } else { "READ COMMITTED" };
         // A newer Keepsake may have migrated the store since the last transaction.
-        migrations::check_not_newer(
-            session.script(&format!("BEGIN ISOLATION LEVEL {mode}; SELECT format FROM keepsake"))?,
-        )?;
-        Ok(Some(session))
+        let format = connection.script(&format!("BEGIN ISOLATION LEVEL {mode}; SELECT format FROM keepsake"))?;
+        migrations::check_not_newer(format)?;
+        Ok(Some(connection))
     }
 }
 
 impl Backend for Postgres {
-    fn begin(&self, access: Access) -> Result<Box<dyn Session + '_>> {
+    fn begin(&self, access: Access) -> Result<Box<dyn SqlConnection + '_>> {
         loop {
-            let (session, was_idle) = self.borrow()?;
-            match self.start(session, access) {
-                Ok(Some(session)) => return Ok(Box::new(session)),
+            let (connection, was_idle) = self.acquire()?;
+            match self.start(connection, access) {
+                Ok(Some(connection)) => return Ok(Box::new(connection)),
                 Ok(None) => return crate::sqlite::empty_store(),
                 Err(error) if was_idle && error.code() == Code::StorageBusy => {}
                 Err(error) => return Err(error),
@@ -118,8 +118,8 @@ impl Backend for Postgres {
 
     fn examine(&self) -> Result<&'static str> {
         // Changes no row, but needs the right to, and waits for a lock on the table as a write would.
-        let session = self.begin(Access::Rehearse)?;
-        session.execute("UPDATE spaces SET forgotten = forgotten WHERE key = 0", &[])?;
+        let connection = self.begin(Access::DryRun)?;
+        connection.execute("UPDATE spaces SET forgotten = forgotten WHERE key = 0", &[])?;
         Ok("PostgreSQL answers, and takes writes.")
     }
 
@@ -129,23 +129,26 @@ impl Backend for Postgres {
     }
 }
 
-struct PostgresSession<'a> {
+struct PostgresConnection<'a> {
     backend: &'a Postgres,
     /// None only before it has connected.
-    connection: RefCell<Option<Connection>>,
+    pooled: RefCell<Option<PooledClient>>,
     has_ended: bool,
 }
 
-impl PostgresSession<'_> {
-    fn with<T>(&self, run: impl FnOnce(&mut Connection) -> std::result::Result<T, postgres::Error>) -> Result<T> {
-        let mut connection = self.connection.borrow_mut();
-        run(connection.as_mut().ok_or_else(|| Error::new(Code::Internal, "there is no connection"))?)
-            .map_err(|error| convert(&error))
+impl PostgresConnection<'_> {
+    fn with_client<T>(
+        &self,
+        run: impl FnOnce(&mut PooledClient) -> std::result::Result<T, postgres::Error>,
+    ) -> Result<T> {
+        let mut pooled = self.pooled.borrow_mut();
+        let pooled = pooled.as_mut().ok_or_else(|| Error::new(Code::Internal, "there is no connection"))?;
+        run(pooled).map_err(|error| convert(&error))
     }
 
     /// Runs several statements in one round trip. Returns the last number that they select, or 0.
     fn script(&self, sql: &str) -> Result<usize> {
-        let messages = self.with(|connection| connection.client.simple_query(sql))?;
+        let messages = self.with_client(|pooled| pooled.client.simple_query(sql))?;
         let number = |message: &SimpleQueryMessage| match message {
             SimpleQueryMessage::Row(row) => row.try_get(0).ok()??.parse().ok(),
             _ => None,
@@ -158,7 +161,8 @@ impl PostgresSession<'_> {
         // Unlike `to_regclass`, this reads the catalogue afresh after a wait for the lock.
         let exists = "SELECT count(*) FROM pg_tables WHERE tablename = 'keepsake' AND schemaname = current_schema()";
         let format = if self.script(exists)? == 0 { 0 } else { self.script("SELECT format FROM keepsake")? };
-        migrations::check_not_newer(format).map(|()| format)
+        migrations::check_not_newer(format)?;
+        Ok(format)
     }
 
     /// Of servers that start together, one migrates, and the others wait and then find nothing to do.
@@ -172,13 +176,14 @@ impl PostgresSession<'_> {
             ""
         };
         let script = migrations::script(format, &DIALECT);
-        self.script(&format!("{marker} {script} UPDATE keepsake SET format = {FORMAT}; COMMIT")).map(drop)
+        self.script(&format!("{marker} {script} UPDATE keepsake SET format = {FORMAT}; COMMIT"))?;
+        Ok(())
     }
 }
 
-impl Connection {
+impl PooledClient {
     fn prepare(&mut self, sql: &str) -> std::result::Result<Statement, postgres::Error> {
-        if let Some((statement, uses @ ..USES_OF_A_PLAN)) = self.statements.get_mut(sql) {
+        if let Some((statement, uses @ ..MAX_PLAN_USES)) = self.statements.get_mut(sql) {
             *uses += 1;
             return Ok(statement.clone());
         }
@@ -191,31 +196,34 @@ impl Connection {
     }
 }
 
-impl Session for PostgresSession<'_> {
-    fn execute(&self, sql: &str, params: &[Value]) -> Result<usize> {
-        self.with(|connection| {
-            let statement = connection.prepare(sql)?;
-            let mut rows = connection.client.query_raw(&statement, params)?;
+impl SqlConnection for PostgresConnection<'_> {
+    fn execute(&self, sql: &str, params: &[SqlValue]) -> Result<usize> {
+        self.with_client(|pooled| {
+            let statement = pooled.prepare(sql)?;
+            let mut rows = pooled.client.query_raw(&statement, params)?;
             while rows.next()?.is_some() {}
             Ok(rows.rows_affected().unwrap_or(0) as usize)
         })
     }
 
     /// The rows are all fetched first, because `visit` may run statements of its own.
-    fn each(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(&mut Row) -> Result<()>) -> Result<()> {
-        let rows: Vec<postgres::Row> = self.with(|connection| {
-            let statement = connection.prepare(sql)?;
-            connection.client.query_raw(&statement, params)?.collect()
+    fn each(&self, sql: &str, params: &[SqlValue], visit: &mut dyn FnMut(&mut SqlRow) -> Result<()>) -> Result<()> {
+        let rows: Vec<postgres::Row> = self.with_client(|pooled| {
+            let statement = pooled.prepare(sql)?;
+            pooled.client.query_raw(&statement, params)?.collect()
         })?;
-        rows.into_iter().try_for_each(|row| visit(&mut Row::new(&Fetched::new(&row)?)))
+        for row in rows {
+            visit(&mut SqlRow::new(&DecodedRow::new(&row)?))?;
+        }
+        Ok(())
     }
 
-    fn stream(&self, sql: &str, visit: &mut dyn FnMut(&mut Row) -> Result<()>) -> Result<()> {
+    fn stream(&self, sql: &str, visit: &mut dyn FnMut(&mut SqlRow) -> Result<()>) -> Result<()> {
         let mut visited = Ok(());
-        self.with(|connection| {
-            let mut rows = connection.client.query_raw(sql, [Value::Null; 0])?;
+        self.with_client(|pooled| {
+            let mut rows = pooled.client.query_raw(sql, [SqlValue::Null; 0])?;
             while let (Ok(()), Some(row)) = (&visited, rows.next()?) {
-                visited = Fetched::new(&row).and_then(|row| visit(&mut Row::new(&row)));
+                visited = DecodedRow::new(&row).and_then(|row| visit(&mut SqlRow::new(&row)));
             }
             Ok(())
         })?;
@@ -224,17 +232,19 @@ impl Session for PostgresSession<'_> {
 
     fn last_key(&self, table: &str, column: &str) -> Result<i64> {
         let sql = "SELECT pg_get_serial_sequence(?1, ?2)";
-        let sequence: String = (self as &dyn Session).scalar(sql, params![table, column])?;
-        (self as &dyn Session).scalar(&format!("SELECT last_value - CAST(NOT is_called AS INT) FROM {sequence}"), &[])
+        let sequence: String = (self as &dyn SqlConnection).scalar(sql, params![table, column])?;
+        (self as &dyn SqlConnection)
+            .scalar(&format!("SELECT last_value - CAST(NOT is_called AS INT) FROM {sequence}"), &[])
     }
 
     fn skip_keys(&self, table: &str, column: &str, last: i64) -> Result<()> {
-        self.execute("SELECT setval(pg_get_serial_sequence(?1, ?2), ?3, false)", params![table, column, last + 1])
-            .map(drop)
+        self.execute("SELECT setval(pg_get_serial_sequence(?1, ?2), ?3, false)", params![table, column, last + 1])?;
+        Ok(())
     }
 
     fn lock(&self, name: &str) -> Result<()> {
-        self.execute("SELECT pg_advisory_xact_lock(hashtextextended(?1, 0))", params![name]).map(drop)
+        self.execute("SELECT pg_advisory_xact_lock(hashtextextended(?1, 0))", params![name])?;
+        Ok(())
     }
 
     fn commit(mut self: Box<Self>) -> Result<()> {
@@ -245,13 +255,19 @@ impl Session for PostgresSession<'_> {
     }
 }
 
-impl Drop for PostgresSession<'_> {
+impl Drop for PostgresConnection<'_> {
     fn drop(&mut self) {
         let is_reusable = self.has_ended || self.script("ROLLBACK").is_ok();
-        let connection = self.connection.take().filter(|_| is_reusable);
+        let mut pooled = self.pooled.take();
+        if !is_reusable {
+            // Closed here, so that the pool is not locked meanwhile.
+            pooled = None;
+        }
         let mut pool = self.backend.pool.lock();
-        pool.lent -= 1;
-        pool.idle.extend(connection);
+        pool.in_use -= 1;
+        if let Some(pooled) = pooled {
+            pool.idle.push(pooled);
+        }
         self.backend.returned.notify_one();
     }
 }
@@ -269,7 +285,8 @@ fn convert(error: &postgres::Error) -> Error {
         return Error::new(Code::StorageBusy, format!("cannot reach PostgreSQL: {error}{cause}"))
             .with_next("Check that the server is running and that the URL is right, then retry with the same key.");
     };
-    let (state, message) = (refusal.code().code(), format!("PostgreSQL refused: {}", refusal.message()));
+    let state = refusal.code().code();
+    let message = format!("PostgreSQL refused: {}", refusal.message());
     match (state, state.get(..2).unwrap_or_default()) {
         ("53100", _) => Error::new(Code::StorageFull, message),
         ("54000", _) => Error::new(Code::TooLarge, message),

@@ -9,7 +9,7 @@ use bytes::BytesMut;
 use keepsake_model::Result;
 use postgres::types::{IsNull, ToSql, Type, to_sql_checked};
 
-use crate::sql::{Cells, Value, damaged};
+use crate::sql::{RawRow, SqlValue, damaged};
 
 fn escape(text: &str) -> Cow<'_, str> {
     if text.bytes().any(|byte| byte < 2) {
@@ -27,18 +27,18 @@ fn unescape(text: &str) -> Cow<'_, str> {
     }
 }
 
-impl ToSql for Value<'_> {
+impl ToSql for SqlValue<'_> {
     fn to_sql(
         &self,
         kind: &Type,
         out: &mut BytesMut,
     ) -> std::result::Result<IsNull, Box<dyn std::error::Error + Sync + Send>> {
         match *self {
-            Value::Null => Ok(IsNull::Yes),
-            Value::Integer(number) if *kind == Type::INT4 => i32::try_from(number)?.to_sql(kind, out),
-            Value::Integer(number) => number.to_sql_checked(kind, out),
-            Value::Text(text) => escape(text).to_sql_checked(kind, out),
-            Value::Bytes(bytes) => bytes.to_sql_checked(kind, out),
+            SqlValue::Null => Ok(IsNull::Yes),
+            SqlValue::Integer(number) if *kind == Type::INT4 => i32::try_from(number)?.to_sql(kind, out),
+            SqlValue::Integer(number) => number.to_sql_checked(kind, out),
+            SqlValue::Text(text) => escape(text).to_sql_checked(kind, out),
+            SqlValue::Bytes(bytes) => bytes.to_sql_checked(kind, out),
         }
     }
 
@@ -50,38 +50,38 @@ impl ToSql for Value<'_> {
 }
 
 enum Cell<'a> {
-    Plain(Value<'a>),
+    Plain(SqlValue<'a>),
     Text(Cow<'a, str>),
 }
 
-pub(super) struct Fetched<'a>(Vec<Cell<'a>>);
+pub(super) struct DecodedRow<'a>(Vec<Cell<'a>>);
 
-impl<'a> Fetched<'a> {
+impl<'a> DecodedRow<'a> {
     pub fn new(row: &'a postgres::Row) -> Result<Self> {
-        let cells = row.columns().iter().enumerate().map(|(at, column)| {
-            let cell = match *column.type_() {
-                Type::INT8 => row.try_get::<_, Option<i64>>(at)?.map(|number| Cell::Plain(Value::Integer(number))),
-                Type::INT4 => {
-                    row.try_get::<_, Option<i32>>(at)?.map(|number| Cell::Plain(Value::Integer(number.into())))
-                }
-                Type::BYTEA => row.try_get::<_, Option<&[u8]>>(at)?.map(|bytes| Cell::Plain(Value::Bytes(bytes))),
-                _ => row.try_get::<_, Option<&str>>(at)?.map(|text| Cell::Text(unescape(text))),
-            };
-            Ok(cell.unwrap_or(Cell::Plain(Value::Null)))
-        });
-        cells.collect::<std::result::Result<_, postgres::Error>>().map(Self).map_err(damaged)
+        let cells = row.columns().iter().enumerate().map(|(at, column)| decode(row, at, column.type_()));
+        cells.collect::<std::result::Result<_, _>>().map(Self).map_err(damaged)
     }
 }
 
-impl Cells for Fetched<'_> {
+fn decode<'a>(row: &'a postgres::Row, at: usize, kind: &Type) -> std::result::Result<Cell<'a>, postgres::Error> {
+    let cell = match *kind {
+        Type::INT8 => row.try_get::<_, Option<i64>>(at)?.map(|number| Cell::Plain(SqlValue::Integer(number))),
+        Type::INT4 => row.try_get::<_, Option<i32>>(at)?.map(|number| Cell::Plain(SqlValue::Integer(number.into()))),
+        Type::BYTEA => row.try_get::<_, Option<&[u8]>>(at)?.map(|bytes| Cell::Plain(SqlValue::Bytes(bytes))),
+        _ => row.try_get::<_, Option<&str>>(at)?.map(|text| Cell::Text(unescape(text))),
+    };
+    Ok(cell.unwrap_or(Cell::Plain(SqlValue::Null)))
+}
+
+impl RawRow for DecodedRow<'_> {
     fn width(&self) -> usize {
         self.0.len()
     }
 
-    fn cell(&self, index: usize) -> Result<Value<'_>> {
+    fn cell(&self, index: usize) -> Result<SqlValue<'_>> {
         match self.0.get(index).ok_or_else(|| damaged("a column is missing"))? {
             Cell::Plain(value) => Ok(*value),
-            Cell::Text(text) => Ok(Value::Text(text)),
+            Cell::Text(text) => Ok(SqlValue::Text(text)),
         }
     }
 }

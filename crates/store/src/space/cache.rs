@@ -24,6 +24,7 @@ impl SpaceWriter<'_> {
         self.count_bytes(entry.len() as i64);
         let sql = "INSERT INTO cache (space, identity, expires_at, entry) VALUES (?1, ?2, ?3, ?4)";
         self.sql.execute(sql, params![self.key(), identity, expires_at, entry])?;
-        self.log_about_space(EventKind::Aside("cache.saved")).map(drop)
+        self.log_about_space(EventKind::Aside("cache.saved"))?;
+        Ok(())
     }
 }

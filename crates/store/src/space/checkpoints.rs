@@ -1,23 +1,21 @@
 use keepsake_model::{Checkpoint, EventKind, Result, json};
 
 use super::{SpaceReader, SpaceWriter};
-use crate::sql::{Row, params, to_json};
+use crate::sql::{SqlRow, params};
 
 const SELECT: &str = "SELECT seq, name, version, source_cursor, source_ids, data, updated_at FROM checkpoints";
 
-fn read(row: &mut Row) -> Result<(i64, Checkpoint)> {
+fn read(row: &mut SqlRow) -> Result<(i64, Checkpoint)> {
     let seq = row.get()?;
-    Ok((
-        seq,
-        Checkpoint {
-            name: row.get()?,
-            version: row.get()?,
-            source_cursor: row.get()?,
-            source_ids: row.json::<Option<Vec<String>>>()?.unwrap_or_default(),
-            data: row.json()?,
-            updated_at: row.get()?,
-        },
-    ))
+    let checkpoint = Checkpoint {
+        name: row.get()?,
+        version: row.get()?,
+        source_cursor: row.get()?,
+        source_ids: row.json::<Option<Vec<String>>>()?.unwrap_or_default(),
+        data: row.json()?,
+        updated_at: row.get()?,
+    };
+    Ok((seq, checkpoint))
 }
 
 impl SpaceReader<'_> {
@@ -45,7 +43,7 @@ impl SpaceWriter<'_> {
         let Checkpoint { name, version, source_cursor, source_ids, data, updated_at } = checkpoint;
         let seq = self.log(EventKind::CheckpointSaved, name, Some(*version), None)?;
         self.erase_checkpoint(name)?;
-        let source_ids = to_json(&Some(source_ids).filter(|ids| !ids.is_empty()));
+        let source_ids = (!source_ids.is_empty()).then(|| json::compact(source_ids));
         let data = json::compact(data);
         self.count_bytes(data.len() as i64);
         let sql = "INSERT INTO checkpoints (space, name, seq, version, source_cursor, updated_at, data, source_ids)

@@ -26,7 +26,7 @@ impl SpaceReader<'_> {
     /// If not, nothing is superseded or contradicted, and a retrieval need not ask about each hit.
     pub fn has_contests(&self) -> Result<bool> {
         let sql = "SELECT 1 FROM edges WHERE space = ?1 AND bearing IS NOT NULL LIMIT 1";
-        Ok(self.sql.first(sql, params![self.key()], |_| Ok(()))?.is_some())
+        self.sql.exists(sql, params![self.key()])
     }
 
     /// Those with the record at this end, the oldest first.
@@ -34,9 +34,11 @@ impl SpaceReader<'_> {
         let sql = format!("SELECT edge, position FROM edges WHERE space = ?1 AND {end} = ?2");
         let mut verdicts = Vec::new();
         self.sql.each(&sql, params![self.key(), record_id], &mut |row| {
-            let (edge, position): (Edge, i64) = (row.json()?, row.get()?);
+            let edge: Edge = row.json()?;
+            let position: i64 = row.get()?;
             if edge.is_verdict() {
-                let (given, is_resolution) = ((edge.updated_at, position), edge.resolution.is_some());
+                let given = (edge.updated_at, position);
+                let is_resolution = edge.resolution.is_some();
                 verdicts.push(Verdict { winner: edge.from, loser: edge.to, given, is_resolution });
             }
             Ok(())
@@ -89,22 +91,30 @@ impl SpaceWriter<'_> {
     pub fn copy_edge(&mut self, edge: &Edge) -> Result<()> {
         edge.check()?;
         let before = self.edge(&edge.id)?;
-        before.iter().chain([edge]).for_each(|edge| self.unsettle(edge));
+        if let Some(before) = &before {
+            self.unsettle(before);
+        }
+        self.unsettle(edge);
         let is_new = before.as_ref().is_none_or(Edge::is_pending);
         let seq = self.log_about(if is_new { EventKind::EdgeCreated } else { EventKind::EdgeUpdated }, &edge.id)?;
-        let (text, bearing) = (json::compact(edge), edge.bearing().map(|bearing| bearing as i64));
+        let text = json::compact(edge);
+        let bearing = edge.bearing().map(|bearing| bearing as i64);
         self.count_bytes(text.len() as i64 - before.map_or(0, |before| json::size(&before) as i64));
         let sql = "INSERT INTO edges (space, id, from_id, to_id, position, born, bearing, edge) VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6, ?7)
             ON CONFLICT (space, id) DO UPDATE SET from_id = excluded.from_id, to_id = excluded.to_id, position = excluded.position,
                 born = CASE WHEN ?8 = 1 THEN excluded.born ELSE edges.born END, bearing = excluded.bearing, edge = excluded.edge";
-        self.sql.execute(sql, params![self.key(), edge.id, edge.from, edge.to, seq, bearing, text, is_new]).map(drop)
+        self.sql.execute(sql, params![self.key(), edge.id, edge.from, edge.to, seq, bearing, text, is_new])?;
+        Ok(())
     }
 
     pub fn remove_edge(&mut self, id: &str) -> Result<()> {
-        self.edge(id)?.iter().for_each(|edge| self.unsettle(edge));
+        if let Some(edge) = self.edge(id)? {
+            self.unsettle(&edge);
+        }
         self.delete_counted("edges", "id", id, "edge")?;
         self.remember_forgotten(&format!("{EDGE_TOMBSTONE}{id}"))?;
-        self.log_about(EventKind::EdgeRetracted, id).map(drop)
+        self.log_about(EventKind::EdgeRetracted, id)?;
+        Ok(())
     }
 
     fn unsettle(&mut self, edge: &Edge) {
@@ -115,16 +125,16 @@ impl SpaceWriter<'_> {
 
     /// A reason may quote either record, so it goes with either.
     pub(super) fn erase_edges_and_remarks_of(&mut self, record_id: &str) -> Result<()> {
-        self.edges_of(record_id)?.iter().for_each(|edge| self.unsettle(edge));
-        let places = [
-            ("edges", "from_id", "edge"),
-            ("edges", "to_id", "edge"),
-            ("remarks", "first_item", "remark"),
-            ("remarks", "second_item", "remark"),
-        ];
-        places.into_iter().try_for_each(|(table, column, body)| self.delete_counted(table, column, record_id, body))
+        for edge in self.edges_of(record_id)? {
+            self.unsettle(&edge);
+        }
+        self.delete_counted("edges", "from_id", record_id, "edge")?;
+        self.delete_counted("edges", "to_id", record_id, "edge")?;
+        self.delete_counted("remarks", "first_item", record_id, "remark")?;
+        self.delete_counted("remarks", "second_item", record_id, "remark")
     }
 
+    /// Deletes the rows that have `id` in `column`, and takes the bytes of their `body` off the space's usage.
     pub(super) fn delete_counted(&mut self, table: &str, column: &str, id: &str, body: &str) -> Result<()> {
         let sql = format!("DELETE FROM {table} WHERE space = ?1 AND {column} = ?2 RETURNING octet_length({body})");
         let sizes: Vec<i64> = self.sql.all(&sql, params![self.key(), id], |row| row.get())?;

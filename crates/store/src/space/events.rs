@@ -3,7 +3,7 @@
 use keepsake_model::{Event, EventKind, Result};
 
 use super::{SpaceReader, SpaceWriter};
-use crate::sql::{Param, Query, params};
+use crate::sql::{Param, SqlBuilder, params};
 
 impl SpaceReader<'_> {
     /// The event's random token, or 0 if there is no such event.
@@ -15,12 +15,15 @@ impl SpaceReader<'_> {
     /// Oldest first. Unless `ids` is empty, only events that refer to one of them or concern the whole space.
     pub fn events(&self, after: i64, ids: &[String], limit: usize) -> Result<Vec<Event>> {
         let mut query =
-            Query::new("SELECT seq, operation, reference_id, version, actor, created_at FROM events", self.key());
+            SqlBuilder::new("SELECT seq, operation, reference_id, version, actor, created_at FROM events", self.key());
         query.push("AND seq > ?", after.value());
         if !ids.is_empty() {
             let space_wide = EventKind::SPACE_WIDE.map(|kind| format!("'{}'", kind.as_str())).join(", ");
             query.text(&format!("AND (operation IN ({space_wide})"));
-            ids.iter().fold(&mut query, |query, id| query.push("OR reference_id = ?", id.value())).text(")");
+            for id in ids {
+                query.push("OR reference_id = ?", id.value());
+            }
+            query.text(")");
         }
         query.push("ORDER BY seq LIMIT ?", limit.value());
         self.sql.all(&query.sql, &query.params, |row| {
@@ -37,7 +40,7 @@ impl SpaceReader<'_> {
 
     pub fn has_event_about(&self, id: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM events WHERE space = ?1 AND reference_id = ?2 LIMIT 1";
-        Ok(self.sql.first(sql, params![self.key(), id], |_| Ok(()))?.is_some())
+        self.sql.exists(sql, params![self.key(), id])
     }
 
     /// The positions up to `after` that the events in `(after, until]` emptied.
@@ -50,8 +53,9 @@ impl SpaceReader<'_> {
     pub fn has_erased(&self, after: i64, until: i64) -> Result<bool> {
         let sql =
             "SELECT seq FROM events WHERE space = ?1 AND seq > ?2 AND seq <= ?3 AND operation IN (?4, ?5) LIMIT 1";
-        let (source, record) = (EventKind::SourceForgotten.as_str(), EventKind::MemoryForgotten.as_str());
-        Ok(self.sql.first(sql, params![self.key(), after, until, source, record], |_| Ok(()))?.is_some())
+        let source = EventKind::SourceForgotten.as_str();
+        let record = EventKind::MemoryForgotten.as_str();
+        self.sql.exists(sql, params![self.key(), after, until, source, record])
     }
 }
 

@@ -3,7 +3,7 @@
 use keepsake_model::Result;
 
 use super::{SpaceReader, SpaceWriter};
-use crate::sql::{Row, params};
+use crate::sql::{SqlRow, params};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoredFile {
@@ -15,7 +15,7 @@ pub struct StoredFile {
     pub hash: Option<[u8; 32]>,
 }
 
-fn read(row: &mut Row) -> Result<StoredFile> {
+fn read(row: &mut SqlRow) -> Result<StoredFile> {
     Ok(StoredFile { key: row.get()?, path: row.get()?, added_as: row.get()?, hash: row.get()? })
 }
 
@@ -48,6 +48,7 @@ impl SpaceWriter<'_> {
     pub(super) fn drop_file_if_unused(&self, file: i64) -> Result<()> {
         let sql =
             "DELETE FROM files WHERE key = ?2 AND NOT EXISTS (SELECT 1 FROM sources WHERE space = ?1 AND file = ?2)";
-        self.sql.execute(sql, params![self.key(), file]).map(drop)
+        self.sql.execute(sql, params![self.key(), file])?;
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use keepsake_model::graph::{Kind, Subject};
 use keepsake_model::{Edge, EventKind, Millis, Plan, Remark, Result, json};
 
 use super::{SpaceReader, SpaceWriter, records};
-use crate::sql::{Value, params};
+use crate::sql::{SqlValue, params};
 
 /// A row as the graph sees it.
 pub struct GraphRow {
@@ -19,8 +19,8 @@ pub struct GraphRow {
 impl SpaceReader<'_> {
     /// Every row that changed after this event, in store order. Retracted edges come first.
     pub fn graph_rows(&self, after: i64) -> Result<Vec<GraphRow>> {
-        let (since, retracted) =
-            (&[Value::Integer(self.key()), Value::Integer(after)], EventKind::EdgeRetracted.as_str());
+        let since = &[SqlValue::Integer(self.key()), SqlValue::Integer(after)];
+        let retracted = EventKind::EdgeRetracted.as_str();
         let sql =
             format!("SELECT reference_id FROM events WHERE space = ?1 AND seq > ?2 AND operation = '{retracted}'");
         let gone = |id| GraphRow { born: 0, kind: Kind::Edge, id, record: None, saved_at: None };
@@ -29,18 +29,22 @@ impl SpaceReader<'_> {
         let sql = format!("{} WHERE space = ?1 AND position > ?2", records::SELECT.replacen("position", "born", 1));
         self.sql.each(&sql, since, &mut |row| {
             let (born, record) = records::read(row)?;
-            let (id, saved_at) = (record.id.clone(), Some(record.first_saved_at()));
+            let id = record.id.clone();
+            let saved_at = Some(record.first_saved_at());
             rows.push(GraphRow { born, kind: Kind::Item, id, record: record.into_item().map(Into::into), saved_at });
             Ok(())
         })?;
         self.sql.each("SELECT born, edge FROM edges WHERE space = ?1 AND position > ?2", since, &mut |row| {
-            let (born, edge): (i64, Edge) = (row.get()?, row.json()?);
-            let (id, record) = (edge.id.clone(), edge.into_graph_edge().map(Into::into));
+            let born: i64 = row.get()?;
+            let edge: Edge = row.json()?;
+            let id = edge.id.clone();
+            let record = edge.into_graph_edge().map(Into::into);
             rows.push(GraphRow { born, kind: Kind::Edge, id, record, saved_at: None });
             Ok(())
         })?;
         self.sql.each("SELECT born, plan FROM plans WHERE space = ?1 AND position > ?2", since, &mut |row| {
-            let (born, Plan { record, .. }) = (row.get()?, row.json()?);
+            let born = row.get()?;
+            let Plan { record, .. } = row.json()?;
             rows.push(GraphRow {
                 born,
                 kind: record.kind(),
@@ -69,10 +73,11 @@ impl SpaceReader<'_> {
     pub fn unusual_store_order(&self) -> Result<Option<Vec<String>>> {
         let sql = "SELECT born, id FROM records WHERE space = ?1 ORDER BY position";
         let mut all: Vec<(i64, String)> = self.sql.all(sql, params![self.key()], |row| Ok((row.get()?, row.get()?)))?;
-        Ok((!all.is_sorted()).then(|| {
-            all.sort_unstable();
-            all.into_iter().map(|(_, id)| id).collect()
-        }))
+        if all.is_sorted() {
+            return Ok(None);
+        }
+        all.sort_unstable();
+        Ok(Some(all.into_iter().map(|(_, id)| id).collect()))
     }
 
     pub fn plan(&self, kind: Kind, id: &str) -> Result<Option<Plan>> {
@@ -81,7 +86,7 @@ impl SpaceReader<'_> {
     }
 
     pub fn has_plans(&self) -> Result<bool> {
-        Ok(self.sql.first("SELECT 1 FROM plans WHERE space = ?1 LIMIT 1", params![self.key()], |_| Ok(()))?.is_some())
+        self.sql.exists("SELECT 1 FROM plans WHERE space = ?1 LIMIT 1", params![self.key()])
     }
 
     /// In store order.
@@ -99,10 +104,7 @@ impl SpaceReader<'_> {
 
     pub fn has_remark(&self, remark: &Remark) -> Result<bool> {
         let sql = "SELECT 1 FROM remarks WHERE space = ?1 AND kind = ?2 AND id = ?3 AND remark = ?4";
-        Ok(self
-            .sql
-            .first(sql, params![self.key(), remark.kind.to_string(), remark.id, json::compact(remark)], |_| Ok(()))?
-            .is_some())
+        self.sql.exists(sql, params![self.key(), remark.kind.to_string(), remark.id, json::compact(remark)])
     }
 
     /// The oldest first.
@@ -116,12 +118,15 @@ impl SpaceReader<'_> {
 impl SpaceWriter<'_> {
     pub fn put_plan(&mut self, event: &'static str, plan: &Plan) -> Result<()> {
         plan.check()?;
-        let (kind, id, text) = (plan.record.kind(), plan.record.id(), json::compact(plan));
+        let kind = plan.record.kind();
+        let id = plan.record.id();
+        let text = json::compact(plan);
         self.count_bytes(text.len() as i64 - self.plan(kind, id)?.map_or(0, |before| json::size(&before) as i64));
         let seq = self.log_about(EventKind::Aside(event), id)?;
         let sql = "INSERT INTO plans (space, kind, id, position, born, plan) VALUES (?1, ?2, ?3, ?4, ?4, ?5)
             ON CONFLICT (space, kind, id) DO UPDATE SET position = excluded.position, plan = excluded.plan";
-        self.sql.execute(sql, params![self.key(), kind.to_string(), id, seq, text]).map(drop)
+        self.sql.execute(sql, params![self.key(), kind.to_string(), id, seq, text])?;
+        Ok(())
     }
 
     /// Erases the intent and the task of this id, with what was said of them.
@@ -136,12 +141,17 @@ impl SpaceWriter<'_> {
     }
 
     pub fn add_remark(&mut self, remark: &Remark) -> Result<()> {
-        let (own, text) = ((remark.kind == Kind::Item).then_some(&remark.id), json::compact(remark));
-        let (first, second) = remark.ends.as_ref().map_or((own, None), |[from, to]| (Some(from), Some(to)));
+        let (first, second) = match &remark.ends {
+            Some([from, to]) => (Some(from), Some(to)),
+            None if remark.kind == Kind::Item => (Some(&remark.id), None),
+            None => (None, None),
+        };
+        let text = json::compact(remark);
         self.count_bytes(text.len() as i64);
         let sql =
             "INSERT INTO remarks (space, kind, id, first_item, second_item, remark) VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
-        self.sql.execute(sql, params![self.key(), remark.kind.to_string(), remark.id, first, second, text]).map(drop)
+        self.sql.execute(sql, params![self.key(), remark.kind.to_string(), remark.id, first, second, text])?;
+        Ok(())
     }
 
     /// Puts the records that this writer has created in this order. Other ids are ignored.
@@ -152,10 +162,12 @@ impl SpaceWriter<'_> {
         let named: Vec<(&String, i64)> = ids.iter().filter_map(|id| Some((id, new.remove(id)?))).collect();
         let mut places: Vec<i64> = named.iter().map(|(_, born)| *born).collect();
         places.sort_unstable();
-        named.into_iter().zip(places).filter(|((_, born), place)| born != place).try_for_each(|((id, _), place)| {
-            self.sql
-                .execute("UPDATE records SET born = ?3 WHERE space = ?1 AND id = ?2", params![self.key(), id, place])
-                .map(drop)
-        })
+        for ((id, born), place) in named.into_iter().zip(places) {
+            if born != place {
+                let sql = "UPDATE records SET born = ?3 WHERE space = ?1 AND id = ?2";
+                self.sql.execute(sql, params![self.key(), id, place])?;
+            }
+        }
+        Ok(())
     }
 }

@@ -14,7 +14,7 @@ impl SpaceReader<'_> {
     /// Whether any origin still holds the record.
     pub fn has_origin(&self, id: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM imported_records WHERE space = ?1 AND id = ?2 LIMIT 1";
-        Ok(self.sql.first(sql, params![self.key(), id], |_| Ok(()))?.is_some())
+        self.sql.exists(sql, params![self.key(), id])
     }
 
     /// Every origin, with each record that it holds.
@@ -27,11 +27,13 @@ impl SpaceReader<'_> {
 impl SpaceWriter<'_> {
     pub fn add_origin(&self, origin: &str, id: &str) -> Result<()> {
         let sql = "INSERT INTO imported_records (space, origin, id) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
-        self.sql.execute(sql, params![self.key(), origin, id]).map(drop)
+        self.sql.execute(sql, params![self.key(), origin, id])?;
+        Ok(())
     }
 
     pub fn remove_origin(&self, origin: &str, id: &str) -> Result<()> {
         let sql = "DELETE FROM imported_records WHERE space = ?1 AND origin = ?2 AND id = ?3";
-        self.sql.execute(sql, params![self.key(), origin, id]).map(drop)
+        self.sql.execute(sql, params![self.key(), origin, id])?;
+        Ok(())
     }
 }

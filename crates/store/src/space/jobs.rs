@@ -45,7 +45,8 @@ impl SpaceReader<'_> {
 
 impl SpaceWriter<'_> {
     pub fn erase_job(&self, id: &str) -> Result<()> {
-        self.sql.execute("DELETE FROM jobs WHERE space = ?1 AND id = ?2", params![self.key(), id]).map(drop)
+        self.sql.execute("DELETE FROM jobs WHERE space = ?1 AND id = ?2", params![self.key(), id])?;
+        Ok(())
     }
 
     pub fn put_job(&self, stored: &StoredJob) -> Result<()> {
@@ -55,8 +56,10 @@ impl SpaceWriter<'_> {
             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
             ON CONFLICT (space, id) DO UPDATE SET open_until = excluded.open_until, job = excluded.job";
         let text = json::compact(stored);
-        self.sql
-            .execute(sql, params![self.key(), job.id, job.root_id, job.requester_id, job.worker_id, open_until, text])
-            .map(drop)
+        self.sql.execute(
+            sql,
+            params![self.key(), job.id, job.root_id, job.requester_id, job.worker_id, open_until, text],
+        )?;
+        Ok(())
     }
 }

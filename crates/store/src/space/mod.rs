@@ -9,6 +9,7 @@ mod graph;
 mod imports;
 mod items;
 mod jobs;
+mod lookup;
 mod proposals;
 mod receipts;
 mod records;
@@ -20,8 +21,8 @@ mod tombstones;
 
 use std::collections::BTreeSet;
 
-use keepsake_model::rules::{Change, Lookup, Premise, Stamp, Verdict, Versions};
-use keepsake_model::{EventKind, Result, Role, SourceState, Space, SpaceStatus, Statement, StoredRecord};
+use keepsake_model::rules::{Change, Premise, Stamp};
+use keepsake_model::{EventKind, Result, Role, SourceState, Space, SpaceStatus};
 
 pub use files::StoredFile;
 pub use items::{Counts, ItemFilter};
@@ -31,14 +32,14 @@ pub use sessions::HeldSession;
 pub use shelves::Shelf;
 pub use tombstones::EDGE_TOMBSTONE;
 
-use crate::sql::{Param, Query, Session, params};
+use crate::sql::{Param, SqlBuilder, SqlConnection, params};
 use crate::{StoredSpace, Transaction, Usage};
 
 /// Every table that holds a space's content.
 const CONTENT_TABLES: &str = "sources files records past_versions premises forgotten receipts grants checkpoints resolutions edges plans remarks sessions proposals proposal_items jobs cache imported_records";
 
 pub struct SpaceReader<'a> {
-    sql: &'a dyn Session,
+    sql: &'a dyn SqlConnection,
     stored: StoredSpace,
 }
 
@@ -92,68 +93,17 @@ impl SpaceReader<'_> {
     pub fn is_empty(&self) -> Result<bool> {
         let sql = "SELECT 1 WHERE EXISTS (SELECT 1 FROM records WHERE space = ?1)
             OR EXISTS (SELECT 1 FROM sources WHERE space = ?1)";
-        Ok(self.sql.first(sql, params![self.key()], |_| Ok(()))?.is_none())
+        Ok(!self.sql.exists(sql, params![self.key()])?)
     }
 
     pub fn is_shared(&self) -> Result<bool> {
-        Ok(self.sql.first("SELECT 1 FROM grants WHERE space = ?1 LIMIT 1", params![self.key()], |_| Ok(()))?.is_some())
+        self.sql.exists("SELECT 1 FROM grants WHERE space = ?1 LIMIT 1", params![self.key()])
     }
 
     /// What a principal's projects recognise this space by.
     pub fn marks(&self, principal_id: &str) -> Result<Vec<String>> {
         let sql = "SELECT mark FROM project_marks WHERE space = ?1 AND principal_id = ?2";
         self.sql.all(sql, params![self.key(), principal_id], |row| row.get())
-    }
-}
-
-impl Lookup for SpaceReader<'_> {
-    fn record(&self, id: &str) -> Result<Option<StoredRecord>> {
-        self.record_where("id = ?2", &id)
-    }
-
-    fn records_with_key(&self, key: &str) -> Result<Vec<StoredRecord>> {
-        let mut holders = self.records_where("key = ?2", params![self.key(), key])?;
-        holders.sort_by_key(|holder| (holder.retraction.is_some(), -holder.last_saved_at(), -holder.number));
-        Ok(holders)
-    }
-
-    fn source_state(&self, id: &str) -> Result<Option<SourceState>> {
-        let sql = "SELECT superseded FROM sources WHERE space = ?1 AND id = ?2";
-        self.sql.first(sql, params![self.key(), id], sources::read_state)
-    }
-
-    fn statement_at(&self, id: &str, version: i64) -> Result<Option<Statement>> {
-        let sql = "SELECT statement FROM records WHERE space = ?1 AND id = ?2 AND version = ?3
-            UNION ALL SELECT statement FROM past_versions WHERE space = ?1 AND id = ?2 AND version = ?3";
-        self.sql.first(sql, params![self.key(), id, version], |row| row.json())
-    }
-
-    fn successor(&self, source_id: &str) -> Result<Option<String>> {
-        match self.current_in_place_of(source_id, true)? {
-            Some(twin) => Ok(Some(twin)),
-            None => self.current_in_place_of(source_id, false),
-        }
-    }
-
-    fn is_outdated_source(&self, id: &str) -> Result<bool> {
-        Ok(self.source_state(id)? == Some(SourceState::Superseded) && self.current_in_place_of(id, true)?.is_none())
-    }
-
-    fn defeats(&self, id: &str) -> Result<Vec<Verdict>> {
-        self.verdicts("to_id", id)
-    }
-
-    fn wins(&self, id: &str) -> Result<Vec<Verdict>> {
-        self.verdicts("from_id", id)
-    }
-
-    fn dependents(&self, premise: &Premise, versions: Versions) -> Result<Vec<String>> {
-        let sql = "SELECT r.id FROM premises p CROSS JOIN records r
-            WHERE p.space = ?1 AND p.premise_id = ?2 AND p.is_source = ?3
-              AND r.space = p.space AND r.id = p.record_id AND (r.version = p.version OR ?4 = 1)
-            ORDER BY p.record_id";
-        let is_source = matches!(premise, Premise::Source(_));
-        self.sql.all(sql, params![self.key(), premise.id(), is_source, versions == Versions::Any], |row| row.get())
     }
 }
 
@@ -171,12 +121,15 @@ impl SpaceWriter<'_> {
     }
 
     pub fn apply(&mut self, changes: Vec<Change>) -> Result<()> {
-        changes.into_iter().try_for_each(|change| match change {
-            Change::Record(event, record) => self.put_record(event, &record),
-            Change::RetireSource(id) => self.reposition_source(&id, SourceState::Superseded),
-            Change::Erase(Premise::Source(id)) => self.erase_source(&id),
-            Change::Erase(Premise::Record(id)) => self.erase_record(&id),
-        })
+        for change in changes {
+            match change {
+                Change::Record(event, record) => self.put_record(event, &record)?,
+                Change::RetireSource(id) => self.reposition_source(&id, SourceState::Superseded)?,
+                Change::Erase(Premise::Source(id)) => self.erase_source(&id)?,
+                Change::Erase(Premise::Record(id)) => self.erase_record(&id)?,
+            }
+        }
+        Ok(())
     }
 
     /// The records whose verdicts should be looked at again, since this was last asked.
@@ -197,7 +150,7 @@ impl SpaceWriter<'_> {
 
     /// Deletes the space's rows, or those with one value in a column, and gives back the bytes of their `text` column.
     fn erase_rows(&mut self, table: &str, text: &str, only: Option<(&str, &str)>) -> Result<()> {
-        let mut query = Query::new(&format!("DELETE FROM {table}"), self.key());
+        let mut query = SqlBuilder::new(&format!("DELETE FROM {table}"), self.key());
         if let Some((column, value)) = only {
             query.push(&format!("AND {column} = ?"), value.value());
         }
@@ -227,7 +180,8 @@ impl SpaceWriter<'_> {
     /// Ends an erasure. The cache goes too, since no entry outlives a change to its space.
     pub fn complete_erasure(&mut self) -> Result<()> {
         self.erase_rows("cache", "entry", None)?;
-        self.log_about_space(EventKind::ForgetCompleted).map(drop)
+        self.log_about_space(EventKind::ForgetCompleted)?;
+        Ok(())
     }
 
     /// Erases all that the space holds, and its name. Its id, its events and the ids that it had elsewhere remain.
@@ -240,7 +194,8 @@ impl SpaceWriter<'_> {
         self.sql.execute("UPDATE spaces SET forgotten = 1, name = '' WHERE key = ?1", params![self.key()])?;
         self.reader.stored.space.status = SpaceStatus::Forgotten;
         self.reader.stored.usage = Usage::default();
-        self.log_about_space(EventKind::SpaceForgotten).map(drop)
+        self.log_about_space(EventKind::SpaceForgotten)?;
+        Ok(())
     }
 
     /// Saves the space's counters, and returns the space as it now stands.

@@ -1,7 +1,7 @@
 use keepsake_model::{EventKind, Proposal, ProposalState, Result, json};
 
 use super::{SpaceReader, SpaceWriter};
-use crate::sql::{Param, Query, params};
+use crate::sql::{Param, SqlBuilder, params};
 
 impl SpaceReader<'_> {
     pub fn proposal(&self, id: &str) -> Result<Option<Proposal>> {
@@ -12,13 +12,14 @@ impl SpaceReader<'_> {
     /// Whether one that does the same is stored, or was reviewed.
     pub fn knows_proposal(&self, proposal: &Proposal) -> Result<bool> {
         let sql = "SELECT id FROM proposals WHERE space = ?1 AND fingerprint = ?2 LIMIT 1";
-        let is_stored = self.sql.first(sql, params![self.key(), proposal.fingerprint()], |_| Ok(()))?.is_some();
+        let is_stored = self.sql.exists(sql, params![self.key(), proposal.fingerprint()])?;
         Ok(is_stored || self.was_forgotten(&proposal.tombstone())?)
     }
 
     /// In order of id. With no state, those that wait.
     pub fn proposals(&self, state: Option<ProposalState>, after_id: &str, limit: usize) -> Result<Vec<Proposal>> {
-        let (mut query, state) = (Query::new("SELECT proposal FROM proposals", self.key()), state.map(|s| s.as_str()));
+        let mut query = SqlBuilder::new("SELECT proposal FROM proposals", self.key());
+        let state = state.map(|s| s.as_str());
         query
             .only_if(state.is_none(), "state IN ('proposed', 'quarantined')")
             .and("state = ?", &state)
@@ -41,7 +42,8 @@ impl SpaceReader<'_> {
 impl SpaceWriter<'_> {
     pub fn put_proposal(&mut self, proposal: &Proposal) -> Result<()> {
         self.erase_proposal(&proposal.id)?;
-        let (space, text) = (self.key(), json::compact(proposal));
+        let space = self.key();
+        let text = json::compact(proposal);
         self.count_bytes(text.len() as i64);
         let sql = "INSERT INTO proposals (space, id, state, fingerprint, proposal) VALUES (?1, ?2, ?3, ?4, ?5)";
         self.sql.execute(sql, params![space, proposal.id, proposal.state.as_str(), proposal.fingerprint(), text])?;
@@ -58,7 +60,8 @@ impl SpaceWriter<'_> {
             ProposalState::Approved => "proposal.approved",
             ProposalState::Rejected => "proposal.rejected",
         };
-        self.log_about(EventKind::Aside(event), &proposal.id).map(drop)
+        self.log_about(EventKind::Aside(event), &proposal.id)?;
+        Ok(())
     }
 
     fn erase_proposal(&mut self, id: &str) -> Result<()> {
@@ -70,6 +73,9 @@ impl SpaceWriter<'_> {
     pub(super) fn erase_proposals_about(&mut self, item_id: &str) -> Result<()> {
         let sql = "SELECT proposal_id FROM proposal_items WHERE space = ?1 AND item_id = ?2";
         let ids: Vec<String> = self.sql.all(sql, params![self.key(), item_id], |row| row.get())?;
-        ids.iter().try_for_each(|id| self.erase_proposal(id))
+        for id in &ids {
+            self.erase_proposal(id)?;
+        }
+        Ok(())
     }
 }

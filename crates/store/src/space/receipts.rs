@@ -28,6 +28,7 @@ impl Transaction<'_> {
         receipt: &SavedReceipt,
     ) -> Result<()> {
         let sql = "INSERT INTO receipts (space, principal_id, key, digest, receipt) VALUES (?1, ?2, ?3, ?4, ?5)";
-        self.sql().execute(sql, params![space.key, principal_id, key, receipt.digest, receipt.reply]).map(drop)
+        self.sql().execute(sql, params![space.key, principal_id, key, receipt.digest, receipt.reply])?;
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@ use keepsake_model::{EventKind, Marks, Millis, Result, StoredRecord, Term, Tier,
 
 use super::{SpaceReader, SpaceWriter};
 use crate::Usage;
-use crate::sql::{Param, Query, Row, Value, params, to_json};
+use crate::sql::{Param, SqlBuilder, SqlRow, SqlValue, params, to_json};
 
 pub(super) const SELECT: &str =
     "SELECT position, id, number, marks, stale, retraction, version, created_at, actor, reason, statement FROM records";
@@ -21,7 +21,7 @@ pub struct RecordFilter<'a> {
     pub after_id: Option<&'a str>,
 }
 
-fn read_version(row: &mut Row) -> Result<Version> {
+fn read_version(row: &mut SqlRow) -> Result<Version> {
     Ok(Version {
         version: row.get()?,
         created_at: row.get()?,
@@ -32,19 +32,17 @@ fn read_version(row: &mut Row) -> Result<Version> {
 }
 
 /// A record and its position.
-pub(super) fn read(row: &mut Row) -> Result<(i64, StoredRecord)> {
+pub(super) fn read(row: &mut SqlRow) -> Result<(i64, StoredRecord)> {
     let position = row.get()?;
-    Ok((
-        position,
-        StoredRecord {
-            id: row.get()?,
-            number: row.get()?,
-            marks: row.json::<Option<Marks>>()?.unwrap_or_default(),
-            stale: row.json()?,
-            retraction: row.json()?,
-            current: read_version(row)?,
-        },
-    ))
+    let record = StoredRecord {
+        id: row.get()?,
+        number: row.get()?,
+        marks: row.json::<Option<Marks>>()?.unwrap_or_default(),
+        stale: row.json()?,
+        retraction: row.json()?,
+        current: read_version(row)?,
+    };
+    Ok((position, record))
 }
 
 impl SpaceReader<'_> {
@@ -53,14 +51,15 @@ impl SpaceReader<'_> {
     }
 
     /// The first parameter is the space's key.
-    pub(super) fn records_where(&self, condition: &str, params: &[Value]) -> Result<Vec<StoredRecord>> {
+    pub(super) fn records_where(&self, condition: &str, params: &[SqlValue]) -> Result<Vec<StoredRecord>> {
         self.sql.all(&format!("{SELECT} WHERE space = ?1 AND {condition}"), params, |row| Ok(read(row)?.1))
     }
 
     /// In order of id.
     pub fn find_records(&self, filter: &RecordFilter, limit: usize) -> Result<Vec<StoredRecord>> {
-        let (object, tier) = (filter.object.map(json::hash), filter.tier.map(Tier::as_str));
-        let mut query = Query::new(SELECT, self.key());
+        let object = filter.object.map(json::hash);
+        let tier = filter.tier.map(Tier::as_str);
+        let mut query = SqlBuilder::new(SELECT, self.key());
         query
             .text("AND retraction IS NULL")
             .only_if(!filter.include_stale, "stale IS NULL")
@@ -88,7 +87,8 @@ impl SpaceReader<'_> {
     pub fn written_at(&self, record: &StoredRecord) -> Result<i64> {
         let sql = "SELECT seq FROM events WHERE space = ?1 AND reference_id = ?2 AND operation IN (?3, ?4)
             AND seq <= (SELECT position FROM records WHERE space = ?1 AND id = ?2) ORDER BY seq DESC LIMIT 1";
-        let (created, revised) = (EventKind::MemoryCreated.as_str(), EventKind::MemoryRevised.as_str());
+        let created = EventKind::MemoryCreated.as_str();
+        let revised = EventKind::MemoryRevised.as_str();
         self.sql.scalar(sql, params![self.key(), record.id, created, revised])
     }
 
@@ -111,6 +111,13 @@ impl SpaceReader<'_> {
     }
 }
 
+/// The placeholders start at `?3`, after the space's key and the record's id.
+fn names_and_placeholders(columns: &[(&str, &dyn Param)]) -> (String, String) {
+    let names: Vec<&str> = columns.iter().map(|(name, _)| *name).collect();
+    let placeholders: Vec<String> = (3..columns.len() + 3).map(|number| format!("?{number}")).collect();
+    (names.join(", "), placeholders.join(", "))
+}
+
 impl SpaceWriter<'_> {
     /// Gives a gist to each record that an earlier format stored without one.
     pub fn fill_in_gists(&self) -> Result<()> {
@@ -120,22 +127,26 @@ impl SpaceWriter<'_> {
                 return Ok(());
             }
             for record in records {
-                self.write_row(&record.id, &[("gist", &record.statement().gist())], false)?;
+                self.update_row(&record.id, &[("gist", &record.statement().gist())])?;
             }
         }
     }
 
     pub(super) fn put_record(&mut self, event: EventKind, record: &StoredRecord) -> Result<()> {
-        let (space, id, current, said) = (self.key(), &record.id, &record.current, record.statement());
+        let space = self.key();
+        let id = &record.id;
+        let current = &record.current;
+        let statement = record.statement();
         let sql = "SELECT position, version FROM records WHERE space = ?1 AND id = ?2";
         let before: Option<(i64, i64)> = self.sql.first(sql, params![space, id], |row| Ok((row.get()?, row.get()?)))?;
         let position = self.log(event, id, Some(current.version), before.map(|(position, _)| position))?;
         if before.is_some() || record.marks.is_defeated {
             self.unsettled.insert(id.clone());
         }
-        let (stale, retraction) = (to_json(&record.stale), to_json(&record.retraction));
-        let (marks, review_after) =
-            (to_json(&Some(&record.marks).filter(|marks| **marks != Marks::default())), record.review_after());
+        let stale = to_json(&record.stale);
+        let retraction = to_json(&record.retraction);
+        let marks = (record.marks != Marks::default()).then(|| json::compact(&record.marks));
+        let review_after = record.review_after();
         let standing: &[(&str, &dyn Param)] = &[
             ("position", &position),
             ("stale", &stale),
@@ -147,69 +158,105 @@ impl SpaceWriter<'_> {
         ];
         if before.is_some_and(|(_, version)| version == current.version) {
             // Scores are kept with the statement.
-            let statement = record.marks.rescorings.map(|_| json::compact(said));
-            let scores: Vec<(&str, &dyn Param)> =
-                statement.iter().map(|text| ("statement", text as &dyn Param)).collect();
-            return self.write_row(id, &[standing, &scores].concat(), false);
+            let statement_json = record.marks.rescorings.map(|_| json::compact(statement));
+            let mut columns = standing.to_vec();
+            if let Some(statement_json) = &statement_json {
+                columns.push(("statement", statement_json));
+            }
+            return self.update_row(id, &columns);
         }
 
-        let (statement, validity, claim) = (json::compact(said), said.validity(), said.claim.as_ref());
-        self.count_usage(Usage { bytes: statement.len() as i64, sources: 0, versions: 1 });
-        if before.is_some() {
+        let is_new = before.is_none();
+        let born = (is_new || event == EventKind::MemoryCreated).then_some(position);
+        self.write_version(record, standing, born, is_new)?;
+        self.link_premises(record)
+    }
+
+    /// Writes a new version, and archives the one that it replaces. `born` gives the record a new place in store order.
+    fn write_version(
+        &mut self,
+        record: &StoredRecord,
+        standing: &[(&str, &dyn Param)],
+        born: Option<i64>,
+        is_new: bool,
+    ) -> Result<()> {
+        let current = &record.current;
+        let statement = record.statement();
+        let statement_json = json::compact(statement);
+        let validity = statement.validity();
+        let claim = statement.claim.as_ref();
+        self.count_usage(Usage { bytes: statement_json.len() as i64, sources: 0, versions: 1 });
+        if !is_new {
             let archive = "INSERT INTO past_versions (space, id, version, created_at, actor, reason, statement)
                 SELECT space, id, version, created_at, actor, reason, statement FROM records WHERE space = ?1 AND id = ?2";
-            self.sql.execute(archive, params![space, id])?;
+            self.sql.execute(archive, params![self.key(), record.id])?;
         }
         let version: &[(&str, &dyn Param)] = &[
-            ("key", &said.key),
-            ("type", &said.kind()),
-            ("tier", &said.tier().as_str()),
-            ("session_id", &said.session_id),
-            ("author", &said.author),
-            ("subject", &said.subject()),
+            ("key", &statement.key),
+            ("type", &statement.kind()),
+            ("tier", &statement.tier().as_str()),
+            ("session_id", &statement.session_id),
+            ("author", &statement.author),
+            ("subject", &statement.subject()),
             ("predicate", &claim.map(|claim| &claim.predicate)),
             ("object", &claim.map(|claim| json::hash(&claim.object))),
             ("valid_from", &validity.from),
             ("valid_until", &validity.until),
-            ("gist", &said.gist()),
-            ("has_files", &!said.file_pins.is_empty()),
+            ("gist", &statement.gist()),
+            ("has_files", &!statement.file_pins.is_empty()),
             ("version", &current.version),
             ("created_at", &current.created_at),
             ("actor", &current.actor),
             ("reason", &current.reason),
-            ("statement", &statement),
+            ("statement", &statement_json),
         ];
+        let mut columns = Vec::with_capacity(standing.len() + version.len() + 2);
+        columns.extend_from_slice(standing);
+        columns.extend_from_slice(version);
         // A record that moves between spaces keeps its number.
-        let number: &[(&str, &dyn Param)] =
-            if before.is_none() && record.number != 0 { &[("number", &record.number)] } else { &[] };
-        let born: &[(&str, &dyn Param)] =
-            if before.is_none() || event == EventKind::MemoryCreated { &[("born", &position)] } else { &[] };
-        self.write_row(id, &[standing, version, number, born].concat(), before.is_none())?;
+        if is_new && record.number != 0 {
+            columns.push(("number", &record.number));
+        }
+        if let Some(born) = &born {
+            columns.push(("born", born));
+        }
+        if is_new { self.insert_row(&record.id, &columns) } else { self.update_row(&record.id, &columns) }
+    }
 
+    fn link_premises(&self, record: &StoredRecord) -> Result<()> {
+        let statement = record.statement();
         let link = "INSERT INTO premises (space, premise_id, is_source, record_id, version) VALUES (?1, ?2, ?3, ?4, ?5)
             ON CONFLICT (space, premise_id, is_source, record_id) DO UPDATE SET version = excluded.version";
-        for (is_source, premises) in [(true, said.source_ids()), (false, said.depends_on())] {
+        for (is_source, premises) in [(true, statement.source_ids()), (false, statement.depends_on())] {
             for premise in premises {
-                self.sql.execute(link, params![space, premise, is_source, id, current.version])?;
+                self.sql.execute(link, params![self.key(), premise, is_source, record.id, record.current.version])?;
             }
         }
         Ok(())
     }
 
-    fn write_row(&self, id: &str, columns: &[(&str, &dyn Param)], is_new: bool) -> Result<()> {
-        let names = columns.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
-        let places = (3..columns.len() + 3).map(|number| format!("?{number}")).collect::<Vec<_>>().join(", ");
-        let sql = match is_new {
-            true => format!("INSERT INTO records (space, id, {names}) VALUES (?1, ?2, {places})"),
-            false if columns.len() == 1 => {
-                format!("UPDATE records SET {names} = {places} WHERE space = ?1 AND id = ?2")
-            }
-            false => format!("UPDATE records SET ({names}) = ({places}) WHERE space = ?1 AND id = ?2"),
+    fn insert_row(&self, id: &str, columns: &[(&str, &dyn Param)]) -> Result<()> {
+        let (names, placeholders) = names_and_placeholders(columns);
+        let sql = format!("INSERT INTO records (space, id, {names}) VALUES (?1, ?2, {placeholders})");
+        self.execute_on_row(&sql, id, columns)
+    }
+
+    fn update_row(&self, id: &str, columns: &[(&str, &dyn Param)]) -> Result<()> {
+        let (names, placeholders) = names_and_placeholders(columns);
+        let sql = if columns.len() == 1 {
+            format!("UPDATE records SET {names} = {placeholders} WHERE space = ?1 AND id = ?2")
+        } else {
+            format!("UPDATE records SET ({names}) = ({placeholders}) WHERE space = ?1 AND id = ?2")
         };
-        let values = [Value::Integer(self.key()), Value::Text(id)]
+        self.execute_on_row(&sql, id, columns)
+    }
+
+    fn execute_on_row(&self, sql: &str, id: &str, columns: &[(&str, &dyn Param)]) -> Result<()> {
+        let values = [SqlValue::Integer(self.key()), SqlValue::Text(id)]
             .into_iter()
             .chain(columns.iter().map(|(_, value)| value.value()));
-        self.sql.execute(&sql, &values.collect::<Vec<_>>()).map(drop)
+        self.sql.execute(sql, &values.collect::<Vec<_>>())?;
+        Ok(())
     }
 
     pub(super) fn erase_record(&mut self, id: &str) -> Result<()> {

@@ -54,15 +54,16 @@ impl SpaceWriter<'_> {
             "INSERT INTO resolutions (space, record_id, id, pending, claim, standing) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
             ON CONFLICT (space, record_id) DO UPDATE
             SET id = excluded.id, pending = excluded.pending, claim = excluded.claim, standing = excluded.standing";
-        let (pending, claim) = (standing.status == ResolutionStatus::Pending, json::hash(&record.statement().claim));
-        self.sql
-            .execute(sql, params![self.key(), record.id, standing.id, pending, claim, json::compact(standing)])
-            .map(drop)
+        let pending = standing.status == ResolutionStatus::Pending;
+        let claim = json::hash(&record.statement().claim);
+        self.sql.execute(sql, params![self.key(), record.id, standing.id, pending, claim, json::compact(standing)])?;
+        Ok(())
     }
 
     /// The rationale may quote the record, so the whole resolution goes with it.
     pub(super) fn erase_resolution_of(&self, record_id: &str) -> Result<()> {
         let sql = "DELETE FROM resolutions WHERE space = ?1 AND id = (SELECT id FROM resolutions WHERE space = ?1 AND record_id = ?2)";
-        self.sql.execute(sql, params![self.key(), record_id]).map(drop)
+        self.sql.execute(sql, params![self.key(), record_id])?;
+        Ok(())
     }
 }

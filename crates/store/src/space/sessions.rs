@@ -66,17 +66,17 @@ impl SpaceReader<'_> {
 impl SpaceWriter<'_> {
     pub fn put_session(&self, session: &Session) -> Result<()> {
         session.check()?;
-        let (principal_id, spoke_in) = (&self.stamp.actor, spoke_in(session));
+        let principal_id = &self.stamp.actor;
+        let spoke_in = spoke_in(session);
         let sql =
             "INSERT INTO sessions (space, principal_id, id, seen_at, spoke_in, session) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
             ON CONFLICT (space, principal_id, id) DO UPDATE
             SET seen_at = excluded.seen_at, spoke_in = excluded.spoke_in, session = excluded.session";
-        self.sql
-            .execute(
-                sql,
-                params![self.key(), principal_id, session.id, session.seen_at, spoke_in, json::compact(session)],
-            )
-            .map(drop)
+        self.sql.execute(
+            sql,
+            params![self.key(), principal_id, session.id, session.seen_at, spoke_in, json::compact(session)],
+        )?;
+        Ok(())
     }
 
     /// Stores a session from which words were taken. Its space may not be locked, so one that has moved on is left.
@@ -85,10 +85,12 @@ impl SpaceWriter<'_> {
         let sql = "UPDATE sessions SET spoke_in = ?5, session = ?6
             WHERE space = ?1 AND principal_id = ?2 AND id = ?3 AND session = ?4";
         let text = json::compact(session);
-        self.sql.execute(sql, params![space, principal_id, session.id, as_stored, spoke_in(session), text]).map(drop)
+        self.sql.execute(sql, params![space, principal_id, session.id, as_stored, spoke_in(session), text])?;
+        Ok(())
     }
 }
 
 fn spoke_in(session: &Session) -> Option<&String> {
-    session.directory.as_ref().filter(|_| session.last_request.is_some() || session.last_reply.is_some())
+    let has_exchange = session.last_request.is_some() || session.last_reply.is_some();
+    if has_exchange { session.directory.as_ref() } else { None }
 }

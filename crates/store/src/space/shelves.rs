@@ -25,7 +25,7 @@ impl SpaceReader<'_> {
     pub fn shelf(&self, shelf: Shelf, limit: usize) -> Result<Vec<StoredRecord>> {
         const BY_TIME: &str = "ORDER BY created_at DESC, number DESC";
         let space = self.key();
-        let read = |clauses: &str, params: &[crate::sql::Value]| {
+        let read = |clauses: &str, params: &[crate::sql::SqlValue]| {
             self.records_where(&format!("retraction IS NULL {clauses} LIMIT ?2"), params)
         };
         match shelf {

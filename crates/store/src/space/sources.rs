@@ -2,17 +2,17 @@ use keepsake_model::{Body, EventKind, Result, SourceState, StoredSource};
 
 use super::{SpaceReader, SpaceWriter};
 use crate::Usage;
-use crate::sql::{Row, params, to_json};
+use crate::sql::{SqlRow, params, to_json};
 
 pub(super) const SELECT: &str = "SELECT position, id, seq, superseded, file, is_file, reference, session_id, author,
     said_at, actor, created_at, metadata, is_json, content_hash, text_hash, body FROM sources";
 
-pub(super) fn read_state(row: &mut Row) -> Result<SourceState> {
+pub(super) fn read_state(row: &mut SqlRow) -> Result<SourceState> {
     Ok(if row.get()? { SourceState::Superseded } else { SourceState::Current })
 }
 
 /// A source and its position.
-pub(super) fn read(row: &mut Row) -> Result<(i64, StoredSource)> {
+pub(super) fn read(row: &mut SqlRow) -> Result<(i64, StoredSource)> {
     let position = row.get()?;
     let source = StoredSource {
         id: row.get()?,
@@ -42,7 +42,7 @@ impl SpaceReader<'_> {
     pub fn has_source_with_seq(&self, seq: i64) -> Result<bool> {
         let sql = "SELECT seq FROM sources WHERE space = ?1 AND seq = ?2
             AND id = (SELECT reference_id FROM events WHERE space = ?1 AND seq = ?2)";
-        Ok(self.sql.first(sql, params![self.key(), seq], |_| Ok(()))?.is_some())
+        self.sql.exists(sql, params![self.key(), seq])
     }
 
     /// Every source that was read from a file, superseded or not, in order.
@@ -53,12 +53,11 @@ impl SpaceReader<'_> {
 
     /// For a superseded source: the current one of its file that says the same, or else that is the whole file.
     pub(super) fn current_in_place_of(&self, id: &str, says_the_same: bool) -> Result<Option<String>> {
-        let condition = match says_the_same {
-            true => {
-                "n.text_hash = o.text_hash AND (o.is_file = 1 OR (coalesce(n.author, '') = coalesce(o.author, '')
+        let condition = if says_the_same {
+            "n.text_hash = o.text_hash AND (o.is_file = 1 OR (coalesce(n.author, '') = coalesce(o.author, '')
                 AND coalesce(n.session_id, '') = coalesce(o.session_id, '')))"
-            }
-            false => "o.is_file = 1 AND n.is_file = 1",
+        } else {
+            "o.is_file = 1 AND n.is_file = 1"
         };
         let sql = format!(
             "SELECT n.id FROM sources o CROSS JOIN sources n WHERE o.space = ?1 AND o.id = ?2 AND o.superseded = 1
@@ -72,12 +71,6 @@ impl SpaceReader<'_> {
         let sql = "SELECT id FROM sources s WHERE space = ?1 AND file = ?2
             AND EXISTS (SELECT 1 FROM premises WHERE space = ?1 AND premise_id = s.id AND is_source = 1)";
         self.sql.all(sql, params![self.key(), file], |row| row.get())
-    }
-
-    /// Every source that some record rests on, or has.
-    pub fn cited_sources(&self) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT premise_id FROM premises WHERE space = ?1 AND is_source = 1 ORDER BY premise_id";
-        self.sql.all(sql, params![self.key()], |row| row.get())
     }
 
     /// The id and the text's hash of each source of the file that is current.
@@ -101,7 +94,8 @@ impl SpaceWriter<'_> {
         let sql = "INSERT INTO sources (space, id, position, seq, superseded, file, is_file, reference, session_id,
                 author, said_at, actor, created_at, metadata, is_json, content_hash, text_hash, body)
             VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)";
-        let (body, metadata) = (&source.body, to_json(&source.metadata));
+        let body = &source.body;
+        let metadata = to_json(&source.metadata);
         let bytes = body.text.len() + metadata.as_ref().map_or(0, String::len);
         self.count_usage(Usage { bytes: bytes as i64, sources: 1, versions: 0 });
         self.sql.execute(
@@ -141,7 +135,8 @@ impl SpaceWriter<'_> {
         let kind = if superseded { EventKind::SourceRetired } else { EventKind::SourceMoved };
         let seq = self.log(kind, id, None, Some(position))?;
         let sql = "UPDATE sources SET position = ?3, superseded = ?4 WHERE space = ?1 AND id = ?2";
-        self.sql.execute(sql, params![self.key(), id, seq, superseded]).map(drop)
+        self.sql.execute(sql, params![self.key(), id, seq, superseded])?;
+        Ok(())
     }
 
     pub(super) fn erase_source(&mut self, id: &str) -> Result<()> {
@@ -153,7 +148,9 @@ impl SpaceWriter<'_> {
         if let Some((position, file, bytes)) = erased {
             self.count_usage(Usage { bytes: -bytes, sources: -1, versions: 0 });
             self.log(EventKind::SourceForgotten, id, None, Some(position))?;
-            file.map_or(Ok(()), |file| self.drop_file_if_unused(file))?;
+            if let Some(file) = file {
+                self.drop_file_if_unused(file)?;
+            }
         }
         self.remember_forgotten(id)
     }

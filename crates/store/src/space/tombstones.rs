@@ -36,13 +36,15 @@ impl SpaceWriter<'_> {
     pub fn remember_forgotten(&self, id: &str) -> Result<()> {
         let sql = "INSERT INTO forgotten (space, id, times) VALUES (?1, ?2, 1)
             ON CONFLICT (space, id) DO UPDATE SET times = forgotten.times + 1";
-        self.sql.execute(sql, params![self.key(), id]).map(drop)
+        self.sql.execute(sql, params![self.key(), id])?;
+        Ok(())
     }
 
     /// Raises the count to `times`, if it is lower.
     pub fn know_forgotten(&self, id: &str, times: i64) -> Result<()> {
         let sql = "INSERT INTO forgotten (space, id, times) VALUES (?1, ?2, ?3)
             ON CONFLICT (space, id) DO UPDATE SET times = excluded.times WHERE forgotten.times < excluded.times";
-        self.sql.execute(sql, params![self.key(), id, times]).map(drop)
+        self.sql.execute(sql, params![self.key(), id, times])?;
+        Ok(())
     }
 }
