@@ -10,12 +10,12 @@ use serde::Deserialize;
 
 use crate::linear::Linear;
 use crate::unusable;
-use crate::weights::{Table, Weights};
+use crate::weights::{TensorLocation, WeightsFile};
 
-thread_local!(static FLOATS: GemmExecutor = GemmExecutor::default());
+thread_local!(static FLOAT_GEMM: GemmExecutor = GemmExecutor::default());
 
 #[derive(Deserialize)]
-pub(crate) struct Config {
+pub(crate) struct BertConfig {
     model_type: String,
     hidden_act: String,
     hidden_size: usize,
@@ -26,20 +26,22 @@ pub(crate) struct Config {
     pub max_position_embeddings: usize,
 }
 
-struct Norm {
+struct LayerNorm {
     scale: Vec<f32>,
     bias: Vec<f32>,
     epsilon: f32,
 }
 
-impl Norm {
-    fn load(file: &Weights, name: &str, config: &Config) -> Result<Self> {
+impl LayerNorm {
+    fn load(file: &WeightsFile, name: &str, config: &BertConfig) -> Result<Self> {
         let read = |part| file.read(&format!("{name}.LayerNorm.{part}"), 1, config.hidden_size);
         Ok(Self { scale: read("weight")?, bias: read("bias")?, epsilon: config.layer_norm_eps })
     }
 
-    fn add_and_apply(&self, state: &mut [f32], change: &[f32]) {
-        state.iter_mut().zip(change).for_each(|(value, change)| *value += change);
+    fn add_and_apply(&self, state: &mut [f32], residual: &[f32]) {
+        for (value, residual) in state.iter_mut().zip(residual) {
+            *value += residual;
+        }
         for row in state.chunks_mut(self.scale.len()) {
             let mean = Sum::new(row).dispatch() / row.len() as f32;
             let variance = SumSquareSub::new(row, mean).dispatch() / row.len() as f32;
@@ -58,42 +60,44 @@ impl Norm {
 struct Layer {
     queries_keys_values: Linear,
     attended: Linear,
-    attended_norm: Norm,
-    widen: Linear,
-    narrow: Linear,
-    norm: Norm,
+    attention_norm: LayerNorm,
+    intermediate: Linear,
+    output: Linear,
+    norm: LayerNorm,
 }
 
 impl Layer {
-    fn load(file: &Weights, number: usize, config: &Config) -> Result<Self> {
-        let (width, inner) = (config.hidden_size, config.intermediate_size);
+    fn load(file: &WeightsFile, number: usize, config: &BertConfig) -> Result<Self> {
+        let width = config.hidden_size;
+        let inner = config.intermediate_size;
         let name = |part: &str| format!("encoder.layer.{number}.{part}");
         let attention = ["query", "key", "value"].map(|part| name(&format!("attention.self.{part}")));
         Ok(Self {
             queries_keys_values: Linear::load(file, &attention, width, width)?,
             attended: Linear::load(file, &[name("attention.output.dense")], width, width)?,
-            attended_norm: Norm::load(file, &name("attention.output"), config)?,
-            widen: Linear::load(file, &[name("intermediate.dense")], width, inner)?,
-            narrow: Linear::load(file, &[name("output.dense")], inner, width)?,
-            norm: Norm::load(file, &name("output"), config)?,
+            attention_norm: LayerNorm::load(file, &name("attention.output"), config)?,
+            intermediate: Linear::load(file, &[name("intermediate.dense")], width, inner)?,
+            output: Linear::load(file, &[name("output.dense")], inner, width)?,
+            norm: LayerNorm::load(file, &name("output"), config)?,
         })
     }
 }
 
 pub(crate) struct Bert {
-    file: Weights,
+    file: WeightsFile,
     width: usize,
     heads: usize,
-    words: Table,
+    words: TensorLocation,
     /// Each with the first token type added.
     positions: Vec<f32>,
-    norm: Norm,
+    norm: LayerNorm,
     layers: Vec<Layer>,
 }
 
 impl Bert {
-    pub fn load(file: Weights, config: &Config, most_tokens: usize) -> Result<Self> {
-        let (width, heads) = (config.hidden_size, config.num_attention_heads);
+    pub fn load(file: WeightsFile, config: &BertConfig, max_tokens: usize) -> Result<Self> {
+        let width = config.hidden_size;
+        let heads = config.num_attention_heads;
         if (config.model_type.as_str(), config.hidden_act.as_str()) != ("bert", "gelu") {
             return Err(unusable(format_args!(
                 "it is a {} model, and only BERT with GELU runs here",
@@ -102,17 +106,19 @@ impl Bert {
             .with_next("Serve it from Ollama or llama.cpp, and name that with --endpoint."));
         }
         let sizes = [width, heads, config.intermediate_size, config.num_hidden_layers];
-        if sizes.iter().any(|size| !(1..=16_384).contains(size)) || width % heads != 0 {
+        if sizes.iter().any(|size| !(1..=16_384).contains(size)) || !width.is_multiple_of(heads) {
             return Err(unusable("the sizes in its config.json make no sense"));
         }
-        let mut positions = file.read("embeddings.position_embeddings.weight", most_tokens, width)?;
+        let mut positions = file.read("embeddings.position_embeddings.weight", max_tokens, width)?;
         let first_type = file.read("embeddings.token_type_embeddings.weight", 1, width)?;
-        positions.iter_mut().zip(first_type.iter().cycle()).for_each(|(value, more)| *value += more);
+        for (value, more) in positions.iter_mut().zip(first_type.iter().cycle()) {
+            *value += more;
+        }
         let layers = (0..config.num_hidden_layers).into_par_iter().map(|number| Layer::load(&file, number, config));
         Ok(Self {
             layers: layers.collect::<Result<_>>()?,
-            words: file.table("embeddings.word_embeddings.weight", width)?,
-            norm: Norm::load(&file, "embeddings", config)?,
+            words: file.locate("embeddings.word_embeddings.weight", width)?,
+            norm: LayerNorm::load(&file, "embeddings", config)?,
             file,
             width,
             heads,
@@ -120,9 +126,10 @@ impl Bert {
         })
     }
 
-    /// Each text has from one token to `most_tokens`.
+    /// Each text has from one token to `max_tokens`.
     pub fn embed(&self, texts: &[Vec<u32>]) -> Result<Vec<Vec<f32>>> {
-        let (mut state, mut positions) = (Vec::new(), Vec::<f32>::new());
+        let mut state = Vec::new();
+        let mut positions = Vec::<f32>::new();
         for text in texts {
             positions.extend(self.positions.iter().take(text.len() * self.width));
             for token in text {
@@ -132,34 +139,45 @@ impl Bert {
         self.norm.add_and_apply(&mut state, &positions);
 
         for layer in &self.layers {
-            let (projected, mut attended) = (layer.queries_keys_values.apply(&state)?, vec![0.0; state.len()]);
+            let projected = layer.queries_keys_values.apply(&state)?;
+            let mut attended = vec![0.0; state.len()];
             let mut first = 0;
             for text in texts {
                 let span = first * self.width..(first + text.len()) * self.width;
                 self.attend(&projected[3 * span.start..3 * span.end], &mut attended[span])?;
                 first += text.len();
             }
-            layer.attended_norm.add_and_apply(&mut state, &layer.attended.apply(&attended)?);
-            let mut wide = layer.widen.apply(&state)?;
-            Gelu {}.map_mut(&mut wide);
-            layer.norm.add_and_apply(&mut state, &layer.narrow.apply(&wide)?);
+            layer.attention_norm.add_and_apply(&mut state, &layer.attended.apply(&attended)?);
+            let mut expanded = layer.intermediate.apply(&state)?;
+            Gelu {}.map_mut(&mut expanded);
+            layer.norm.add_and_apply(&mut state, &layer.output.apply(&expanded)?);
         }
 
+        Ok(self.pool(&state, texts))
+    }
+
+    /// The sum of each text's token vectors.
+    fn pool(&self, state: &[f32], texts: &[Vec<u32>]) -> Vec<Vec<f32>> {
         let mut tokens = state.chunks(self.width);
-        let pool = |text: &Vec<u32>| {
+        let mut sums = Vec::with_capacity(texts.len());
+        for text in texts {
             let mut sum = vec![0.0; self.width];
             for token in tokens.by_ref().take(text.len()) {
-                sum.iter_mut().zip(token).for_each(|(sum, value)| *sum += value);
+                for (sum, value) in sum.iter_mut().zip(token) {
+                    *sum += value;
+                }
             }
-            sum
-        };
-        Ok(texts.iter().map(pool).collect())
+            sums.push(sum);
+        }
+        sums
     }
 
     /// Self-attention over one text.
     fn attend(&self, projected: &[f32], output: &mut [f32]) -> Result<()> {
-        let (tokens, size) = (output.len() / self.width, self.width / self.heads);
-        let (mut scores, mut mixed) = (vec![0.0; tokens * tokens], vec![0.0; tokens * size]);
+        let tokens = output.len() / self.width;
+        let size = self.width / self.heads;
+        let mut scores = vec![0.0; tokens * tokens];
+        let mut mixed = vec![0.0; tokens * size];
         for head in 0..self.heads {
             let part = |number: usize| {
                 let data = &projected[number * self.width + head * size..];
@@ -180,7 +198,7 @@ impl Bert {
 
 fn multiply(left: Matrix, right: Matrix, alpha: f32, product: &mut [f32]) -> Result<()> {
     let options = GemmOptions { alpha, ..GemmOptions::default() };
-    FLOATS
-        .with(|floats| floats.gemm(product, GemmInputA::Unpacked(left), GemmInputB::Unpacked(right), options))
+    FLOAT_GEMM
+        .with(|gemm| gemm.gemm(product, GemmInputA::Unpacked(left), GemmInputB::Unpacked(right), options))
         .map_err(unusable)
 }

@@ -5,14 +5,16 @@
 mod bert;
 mod encoder;
 mod linear;
+mod quantised;
+mod simd;
 mod vectors;
 mod weights;
-mod wide;
 
 use keepsake_model::{Code, Error};
 
 pub use encoder::Encoder;
-pub use vectors::{Quantised, Vector, Vectors};
+pub use quantised::{Quantised, Vector};
+pub use vectors::Vectors;
 
 /// What a model's folder holds.
 pub const MODEL_FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];

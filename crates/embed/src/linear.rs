@@ -6,11 +6,11 @@ use rten_simd::SimdOp;
 use rten_tensor::Matrix;
 use rten_vecmath::MinMax;
 
+use crate::simd::{rounded_byte, with_simd};
 use crate::unusable;
-use crate::weights::Weights;
-use crate::wide::{rounded_byte, wide};
+use crate::weights::WeightsFile;
 
-thread_local!(static BYTES: GemmExecutor<u8, i8, i32> = GemmExecutor::default());
+thread_local!(static INT8_GEMM: GemmExecutor<u8, i8, i32> = GemmExecutor::default());
 
 pub(crate) struct Linear {
     inputs: usize,
@@ -23,58 +23,71 @@ pub(crate) struct Linear {
 
 impl Linear {
     /// Several layers with one input are joined, and give their outputs side by side.
-    pub fn load(file: &Weights, names: &[String], inputs: usize, outputs: usize) -> Result<Self> {
+    pub fn load(file: &WeightsFile, names: &[String], inputs: usize, outputs: usize) -> Result<Self> {
         // Without a dot-product instruction, a pair of full-range products can overflow 16 bits.
-        let most = if BYTES.with(GemmExecutor::may_saturate) { 63.0 } else { 127.0 };
-        let (mut bytes, mut scales, mut bias) = (Vec::new(), Vec::new(), Vec::new());
+        let max_weight = if INT8_GEMM.with(GemmExecutor::may_saturate) { 63.0 } else { 127.0 };
+        let mut bytes = Vec::new();
+        let mut scales = Vec::new();
+        let mut bias = Vec::new();
         for name in names {
             bias.extend(file.read(&format!("{name}.bias"), 1, outputs)?);
             for row in file.read(&format!("{name}.weight"), outputs, inputs)?.chunks(inputs) {
                 let (low, high) = MinMax::new(row).dispatch();
-                let scale = high.max(-low).max(1e-12) / most;
+                let scale = high.max(-low).max(1e-12) / max_weight;
                 let factor = 1.0 / scale;
                 bytes.extend(row.iter().map(|weight| rounded_byte(weight * factor) as i8));
                 scales.push(scale);
             }
         }
         let weights =
-            BYTES.with(|gemm| gemm.prepack_b(Matrix::from_data([scales.len(), inputs], &bytes[..]).transposed()));
+            INT8_GEMM.with(|gemm| gemm.prepack_b(Matrix::from_data([scales.len(), inputs], &bytes[..]).transposed()));
         let totals = bytes.chunks(inputs).map(|row| row.iter().copied().map(i32::from).sum()).collect();
         Ok(Self { inputs, weights, totals, scales, bias })
     }
 
     /// Each row of `input` is a token.
     pub fn apply(&self, input: &[f32]) -> Result<Vec<f32>> {
-        let (tokens, outputs) = (input.len() / self.inputs, self.scales.len());
-        let (mut bytes, mut scales) = (vec![0; input.len()], Vec::new());
+        let tokens = input.len() / self.inputs;
+        let outputs = self.scales.len();
+        let mut bytes = vec![0; input.len()];
+        let mut scales = Vec::new();
         for (row, bytes) in input.chunks(self.inputs).zip(bytes.chunks_mut(self.inputs)) {
             let (low, high) = MinMax::new(row).dispatch();
             // One step is spare, for the rounding of zero.
             let scale = (high.max(0.0) - low.min(0.0)).max(1e-12) / 254.0;
-            let (factor, zero) = (1.0 / scale, (-low.min(0.0) / scale).ceil());
-            wide(
+            let factor = 1.0 / scale;
+            let zero = (-low.min(0.0) / scale).ceil();
+            with_simd(
                 #[inline(always)]
-                || bytes.iter_mut().zip(row).for_each(|(byte, value)| *byte = rounded_byte(value * factor + zero)),
+                || {
+                    for (byte, value) in bytes.iter_mut().zip(row) {
+                        *byte = rounded_byte(value * factor + zero);
+                    }
+                },
             );
             scales.push((scale, zero as i32));
         }
 
-        let mut room = Vec::with_capacity(tokens * outputs);
-        let sums = BYTES.with(|gemm| {
+        let mut buffer = Vec::with_capacity(tokens * outputs);
+        let sums = INT8_GEMM.with(|gemm| {
             // Packed here, they are not packed again for each block of columns.
             let bytes = gemm.prepack_a(Matrix::from_data([tokens, self.inputs], &bytes[..]));
-            let (bytes, weights) = (GemmInputA::Packed(&bytes), GemmInputB::Packed(&self.weights));
-            gemm.gemm_uninit(&mut room.spare_capacity_mut()[..tokens * outputs], bytes, weights, Default::default())
+            let bytes = GemmInputA::Packed(&bytes);
+            let weights = GemmInputB::Packed(&self.weights);
+            gemm.gemm_uninit(&mut buffer.spare_capacity_mut()[..tokens * outputs], bytes, weights, Default::default())
         });
 
-        let (sums, mut output) = (sums.map_err(unusable)?, vec![0.0; tokens * outputs]);
+        let sums = sums.map_err(unusable)?;
+        let mut output = vec![0.0; tokens * outputs];
         for ((row, sums), (scale, zero)) in output.chunks_mut(outputs).zip(sums.chunks(outputs)).zip(scales) {
-            wide(
+            with_simd(
                 #[inline(always)]
                 || {
-                    let (totals, own, bias) = (&self.totals[..outputs], &self.scales[..outputs], &self.bias[..outputs]);
+                    let totals = &self.totals[..outputs];
+                    let weight_scales = &self.scales[..outputs];
+                    let bias = &self.bias[..outputs];
                     for (at, (value, sum)) in (0..outputs).zip(row.iter_mut().zip(sums)) {
-                        *value = (sum - zero * totals[at]) as f32 * scale * own[at] + bias[at];
+                        *value = (sum - zero * totals[at]) as f32 * scale * weight_scales[at] + bias[at];
                     }
                 },
             );

@@ -1,76 +1,12 @@
-//! Unit vectors in 8 bits, and the search for the nearest. There is no index to build: every row is looked at.
+//! Rows of vectors, and the search for the nearest. There is no index to build: every row is looked at.
 
-use crate::wide::{rounded_byte, wide};
+use crate::Vector;
+use crate::simd::with_simd;
 
 /// From this many rows, one bit a dimension picks a shortlist, and only that is scored in 8 bits.
 const SKETCH_FROM: usize = 20_000;
-const SHORTEST_SHORTLIST: usize = 2_000;
+const MIN_SHORTLIST: usize = 2_000;
 const ROWS_PER_SHORTLISTED: usize = 200;
-
-/// A text's has length 1.
-#[derive(Clone, Copy)]
-pub struct Vector<'a> {
-    pub scale: f32,
-    /// Each is an `i8`.
-    pub bytes: &'a [u8],
-}
-
-impl Vector<'_> {
-    pub fn cosine(self, other: Vector) -> f32 {
-        wide(
-            #[inline(always)]
-            || self.product(other),
-        )
-    }
-
-    #[inline(always)]
-    fn product(self, other: Vector) -> f32 {
-        let mut sum = 0i32;
-        for (a, b) in self.bytes.iter().zip(other.bytes) {
-            sum = sum.wrapping_add(i32::from(*a as i8) * i32::from(*b as i8));
-        }
-        sum as f32 * self.scale * other.scale
-    }
-
-    pub fn add_to(self, sum: &mut [f32], weight: f32) {
-        let factor = weight * self.scale;
-        sum.iter_mut().zip(self.bytes).for_each(|(sum, byte)| *sum += factor * f32::from(*byte as i8));
-    }
-}
-
-#[derive(Clone)]
-pub struct Quantised {
-    scale: f32,
-    bytes: Vec<u8>,
-}
-
-impl Quantised {
-    /// Normalises it too.
-    pub fn new(values: &[f32]) -> Self {
-        let factor = 127.0 / values.iter().fold(f32::MIN_POSITIVE * 256.0, |most, value| most.max(value.abs()));
-        let bytes: Vec<u8> = values.iter().map(|value| rounded_byte(value * factor)).collect();
-        let unscaled = Vector { scale: 1.0, bytes: &bytes };
-        Self { scale: 1.0 / unscaled.cosine(unscaled).max(1.0).sqrt(), bytes }
-    }
-
-    /// Shorter than 1, so that its product with a vector is the mean of that vector's cosines with them all.
-    pub fn mean(vectors: &[Quantised]) -> Self {
-        let mut mean = vec![0.0; vectors.first().map_or(0, |vector| vector.bytes.len())];
-        vectors.iter().for_each(|vector| vector.view().add_to(&mut mean, 1.0 / vectors.len() as f32));
-        let (unit, length) = (Self::new(&mean), mean.iter().map(|value| value * value).sum::<f32>().sqrt());
-        Self { scale: unit.scale * length, ..unit }
-    }
-
-    pub fn view(&self) -> Vector<'_> {
-        Vector { scale: self.scale, bytes: &self.bytes }
-    }
-}
-
-impl From<Vector<'_>> for Quantised {
-    fn from(vector: Vector) -> Self {
-        Self { scale: vector.scale, bytes: vector.bytes.to_vec() }
-    }
-}
 
 /// For each row, which side of the centre it lies on in each dimension. A model's vectors crowd into a narrow cone,
 /// so their plain signs would mostly agree.
@@ -89,7 +25,9 @@ impl Sketch {
             if at % 64 == 0 {
                 words.push(0);
             }
-            words.last_mut().into_iter().for_each(|word| *word |= u64::from(bit) << (at % 64));
+            if let Some(word) = words.last_mut() {
+                *word |= u64::from(bit) << (at % 64);
+            }
         }
     }
 
@@ -101,10 +39,12 @@ impl Sketch {
     fn shortlist(&self, query: Vector, wanted: usize, admits: &dyn Fn(u32) -> bool) -> Vec<(f32, u32)> {
         let offsets: Vec<f32> = Self::offsets(&self.centre, query).collect();
         let typical = (offsets.iter().map(|offset| offset * offset).sum::<f32>() / offsets.len() as f32).sqrt();
-        let (mut signs, mut strong, mut best) = (Vec::new(), Vec::new(), Best::new(wanted, admits));
+        let mut signs = Vec::new();
+        let mut strong = Vec::new();
+        let mut best = TopK::new(wanted, admits);
         Self::pack(offsets.iter().map(|offset| *offset > 0.0), &mut signs);
         Self::pack(offsets.iter().map(|offset| offset.abs() > typical), &mut strong);
-        wide(
+        with_simd(
             #[inline(always)]
             || {
                 for (row, words) in (0..).zip(self.words.chunks_exact(signs.len())) {
@@ -120,14 +60,15 @@ impl Sketch {
     }
 }
 
-struct Best<'a> {
+/// Collects the `wanted` best rows. `floor` is a score below which no row can be among them.
+struct TopK<'a> {
     wanted: usize,
     admits: &'a dyn Fn(u32) -> bool,
     floor: f32,
     rows: Vec<(f32, u32)>,
 }
 
-impl<'a> Best<'a> {
+impl<'a> TopK<'a> {
     fn new(wanted: usize, admits: &'a dyn Fn(u32) -> bool) -> Self {
         Self { wanted: wanted.max(1), admits, floor: f32::MIN, rows: Vec::new() }
     }
@@ -180,22 +121,30 @@ impl Vectors {
         self.scales.push(vector.map_or(0.0, |vector| vector.scale));
         self.bytes.extend(vector.map_or(&[][..], |vector| vector.bytes));
         self.bytes.resize(self.scales.len() * self.dimensions, 0);
-        let mut rows = self.scales.iter().zip(self.bytes.chunks(self.dimensions.max(1)));
-        let view = |(scale, bytes): (&f32, _)| Vector { scale: *scale, bytes };
-        match &mut self.sketch {
-            Some(sketch) => rows.next_back().into_iter().for_each(|row| sketch.push(view(row))),
-            None if self.scales.len().is_multiple_of(SKETCH_FROM) => {
-                let (mut centre, count) =
-                    (vec![0.0; self.dimensions], self.scales.iter().filter(|s| **s > 0.0).count());
-                // Too few of them stand for anything to tell the centre yet.
-                if count >= SKETCH_FROM / 20 {
-                    rows.clone().for_each(|row| view(row).add_to(&mut centre, 1.0 / count.max(1) as f32));
-                    let sketch = self.sketch.insert(Sketch { centre, words: Vec::new() });
-                    rows.for_each(|row| sketch.push(view(row)));
-                }
+        if let Some(sketch) = &mut self.sketch {
+            if let Some(last) = all_rows(&self.scales, &self.bytes, self.dimensions).next_back() {
+                sketch.push(last);
             }
-            None => {}
+        } else if self.scales.len().is_multiple_of(SKETCH_FROM) {
+            self.sketch = self.build_sketch();
         }
+    }
+
+    /// None if too few rows have a vector to tell the centre yet.
+    fn build_sketch(&self) -> Option<Sketch> {
+        let count = self.scales.iter().filter(|scale| **scale > 0.0).count();
+        if count < SKETCH_FROM / 20 {
+            return None;
+        }
+        let mut centre = vec![0.0; self.dimensions];
+        for row in all_rows(&self.scales, &self.bytes, self.dimensions) {
+            row.add_to(&mut centre, 1.0 / count as f32);
+        }
+        let mut sketch = Sketch { centre, words: Vec::new() };
+        for row in all_rows(&self.scales, &self.bytes, self.dimensions) {
+            sketch.push(row);
+        }
+        Some(sketch)
     }
 
     #[inline(always)]
@@ -206,22 +155,20 @@ impl Vectors {
 
     /// The cosines and numbers of the best rows that `admits` allows, best first.
     pub fn nearest(&self, query: Vector, wanted: usize, admits: &dyn Fn(u32) -> bool) -> Vec<(f32, u32)> {
-        let length = SHORTEST_SHORTLIST.max(self.scales.len() / ROWS_PER_SHORTLISTED).max(4 * wanted);
-        match self.sketch.as_ref().map(|sketch| sketch.shortlist(query, length, admits)) {
-            Some(shortlist) => {
-                self.best_of(shortlist.into_iter().map(|(_, row)| row), query, Best::new(wanted, admits))
-            }
-            None => self.best_of(0..self.rows(), query, Best::new(wanted, admits)),
-        }
+        let length = MIN_SHORTLIST.max(self.scales.len() / ROWS_PER_SHORTLISTED).max(4 * wanted);
+        let best = TopK::new(wanted, admits);
+        let Some(sketch) = &self.sketch else { return self.best_of(0..self.rows(), query, best) };
+        let shortlist = sketch.shortlist(query, length, admits);
+        self.best_of(shortlist.into_iter().map(|(_, row)| row), query, best)
     }
 
-    fn best_of(&self, rows: impl Iterator<Item = u32>, query: Vector, mut best: Best) -> Vec<(f32, u32)> {
-        wide(
+    fn best_of(&self, rows: impl Iterator<Item = u32>, query: Vector, mut best: TopK) -> Vec<(f32, u32)> {
+        with_simd(
             #[inline(always)]
             || {
                 for row in rows {
                     if let Some(vector) = self.get(row) {
-                        best.offer(vector.product(query), row);
+                        best.offer(vector.dot(query), row);
                     }
                 }
             },
@@ -230,9 +177,15 @@ impl Vectors {
     }
 }
 
+/// Those that have no vector too, as zeroes.
+fn all_rows<'a>(scales: &'a [f32], bytes: &'a [u8], dimensions: usize) -> impl DoubleEndedIterator<Item = Vector<'a>> {
+    scales.iter().zip(bytes.chunks(dimensions.max(1))).map(|(scale, bytes)| Vector { scale: *scale, bytes })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Quantised;
 
     /// Far from the origin, as a model's are.
     fn point(seed: u32) -> Quantised {
@@ -244,7 +197,9 @@ mod tests {
     fn the_nearest_admitted_row_is_found_with_and_without_a_shortlist() {
         for rows in [500, SKETCH_FROM as u32 + 500] {
             let mut vectors = Vectors::new(96);
-            (0..rows).for_each(|row| vectors.push(Some(point(row).view()).filter(|_| row != 9)));
+            for row in 0..rows {
+                vectors.push((row != 9).then_some(point(row).view()));
+            }
             assert_eq!(vectors.sketch.is_some(), rows > 500);
             for row in [0, 77, rows - 1] {
                 let (cosine, found) = vectors.nearest(point(row).view(), 3, &|_| true)[0];

@@ -1,8 +1,8 @@
 use rten_simd::{Isa, SimdOp};
 
-struct Wide<F>(F);
+struct Vectorised<F>(F);
 
-impl<T, F: FnOnce() -> T> SimdOp for Wide<F> {
+impl<T, F: FnOnce() -> T> SimdOp for Vectorised<F> {
     type Output = T;
 
     #[inline(always)]
@@ -13,8 +13,8 @@ impl<T, F: FnOnce() -> T> SimdOp for Wide<F> {
 
 /// Runs plain loops with the widest vector instructions that this processor has.
 /// Only code that is inlined gains them, so `work` and all that it calls must be `#[inline(always)]`.
-pub(crate) fn wide<T>(work: impl FnOnce() -> T) -> T {
-    Wide(work).dispatch()
+pub(crate) fn with_simd<T>(work: impl FnOnce() -> T) -> T {
+    Vectorised(work).dispatch()
 }
 
 /// The nearest whole number's low byte. `as` would saturate, which keeps a loop from being vectorised.
