@@ -16,7 +16,7 @@ mod unit;
 use keepsake_model::{Item, Result};
 
 pub use corpus::Corpus;
-pub use corpus::meanings::Backlog;
+pub use corpus::embeddings::Backlog;
 pub use index::vector_file::MOST_DIMENSIONS;
 pub use index::{IndexFolder, IndexLock};
 pub use question::Question;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use keepsake_model::{Content, Item, Millis, SourceState, StoredRecord, StoredSource, Validity, json};
 use serde_json::Value;
 
-use crate::text::{Analyzer, Class, Passage, Role, fold, passages, spanish_term};
+use crate::text::{Analyzer, Passage, TokenKind, WordClass, fold, passages, spanish_term};
 
 /// A turn or note up to this size is ranked whole. Files are always cut into passages.
 const WHOLE_BYTES: usize = 6 * 1024;
@@ -39,12 +39,19 @@ pub(crate) struct Unit {
 
 /// Where and when a unit is, which ranking needs only for a few.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Place {
+pub(crate) struct Location {
     pub position: i64,
     /// Its bytes in the item's text; both 0 if it is the whole.
     pub start: u32,
     pub end: u32,
     pub time: Millis,
+}
+
+impl Location {
+    /// None if the unit is its item's whole text.
+    pub fn passage(self) -> Option<Range<usize>> {
+        (self.end > 0).then_some(self.start as usize..self.end as usize)
+    }
 }
 
 /// Attributes that are indexed as terms, so that filtering by them is reading one list.
@@ -95,8 +102,16 @@ pub fn searchable_text(item: &Item) -> Cow<'_, str> {
     fn values(value: &Value, out: &mut String) {
         match value {
             Value::String(text) => out.extend([text, "\n"]),
-            Value::Array(items) => items.iter().for_each(|item| values(item, out)),
-            Value::Object(map) => map.values().for_each(|item| values(item, out)),
+            Value::Array(items) => {
+                for item in items {
+                    values(item, out);
+                }
+            }
+            Value::Object(map) => {
+                for item in map.values() {
+                    values(item, out);
+                }
+            }
             scalar => out.extend([&scalar.to_string(), "\n"]),
         }
     }
@@ -104,14 +119,16 @@ pub fn searchable_text(item: &Item) -> Cow<'_, str> {
         // An escaped line break would otherwise glue an "n" to the next word.
         Item::Source(source) if source.body.is_json => {
             let text = source.body.text.replace("\\\\", "//");
-            Cow::Owned(["\\n", "\\t", "\\r"].iter().fold(text, |text, escape| text.replace(escape, "  ")))
+            Cow::Owned(text.replace("\\n", "  ").replace("\\t", "  ").replace("\\r", "  "))
         }
         Item::Source(source) => Cow::Borrowed(&source.body.text),
         Item::Record(record) => match &record.statement().content {
             Content::Text(text) => Cow::Borrowed(text),
             Content::Object(map) => {
                 let mut text = String::new();
-                map.values().for_each(|value| values(value, &mut text));
+                for value in map.values() {
+                    values(value, &mut text);
+                }
                 Cow::Owned(text)
             }
         },
@@ -130,19 +147,22 @@ struct Terms {
 
 impl Terms {
     fn read(&mut self, analyzer: &mut Analyzer, text: &str) {
-        let (mut spanish, mut english, mut before) = (0, 0, Class::Plain);
+        let mut spanish = 0;
+        let mut english = 0;
+        let mut before = WordClass::Plain;
         analyzer.analyze(text, |token| {
             match token.class.is_stop_in_spanish() {
                 Some(true) => spanish += 1,
                 Some(false) => english += 1,
                 None => {}
             }
-            if token.class == Class::Time || (before, token.class) == (Class::Pointer, Class::Period) {
+            if token.class == WordClass::Time || (before, token.class) == (WordClass::Pointer, WordClass::Period) {
                 self.flags |= flag::MENTIONS_TIME;
             }
             before = token.class;
-            if let Class::Stop { number, .. } = token.class {
-                let (slot, bit) = (&mut self.stops_seen[usize::from(number / 64) % 8], 1 << (number % 64));
+            if let WordClass::Stop { number, .. } = token.class {
+                let slot = &mut self.stops_seen[usize::from(number / 64) % 8];
+                let bit = 1 << (number % 64);
                 if *slot & bit != 0 {
                     return;
                 }
@@ -155,7 +175,9 @@ impl Terms {
         if spanish > english || (english == 0 && !text.is_ascii() && text.contains(['ñ', 'á', 'é', 'í', 'ó', 'ú']))
         {
             analyzer.analyze(text, |token| {
-                if let Some(term) = spanish_term(&text[token.span.clone()]).filter(|_| token.is_content()) {
+                if token.is_content()
+                    && let Some(term) = spanish_term(&text[token.span.clone()])
+                {
                     self.text.extend([&term, " "]);
                 }
             });
@@ -173,14 +195,14 @@ impl Terms {
         self.facet(Facet::Session, session);
         self.facet(Facet::Author, author);
         analyzer.analyze(author.unwrap_or_default(), |token| {
-            let is_name = token.role == Role::Word && token.is_content() && token.span.len() > 1;
+            let is_name = token.kind == TokenKind::Word && token.is_content() && token.span.len() > 1;
             self.facet(Facet::AuthorWord, is_name.then_some(token.term));
         });
     }
 }
 
 /// Emits each unit of an item with its terms, separated by spaces. Hidden items have none.
-pub(crate) fn units(analyzer: &mut Analyzer, position: i64, item: &Item, mut emit: impl FnMut(Unit, Place, &str)) {
+pub(crate) fn units(analyzer: &mut Analyzer, position: i64, item: &Item, mut emit: impl FnMut(Unit, Location, &str)) {
     let mut shared = Terms::default();
     let (mut unit, time, is_file) = match item {
         Item::Source(source) if source.state == SourceState::Superseded => return,
@@ -195,14 +217,17 @@ pub(crate) fn units(analyzer: &mut Analyzer, position: i64, item: &Item, mut emi
     let mut finish = |unit: Unit, mut terms: Terms, span: Range<usize>, headings: &[&str]| {
         let part = &text[span.clone()];
         terms.text.reserve(part.len() + 16);
-        headings.iter().chain([&part]).for_each(|words| terms.read(analyzer, words));
+        for heading in headings {
+            terms.read(analyzer, heading);
+        }
+        terms.read(analyzer, part);
         let asks = if part.contains('?') || (!part.is_ascii() && part.contains('？')) { flag::ASKS } else { 0 };
         let span = if span.len() == text.len() { 0..0 } else { span };
-        let place = Place { position, start: span.start as u32, end: span.end as u32, time };
+        let location = Location { position, start: span.start as u32, end: span.end as u32, time };
         let length = u16::try_from(terms.length).unwrap_or(u16::MAX);
         // A year in a manual is no answer to "when did".
         let cues = if is_file { 0 } else { terms.flags | asks };
-        emit(Unit { length, flags: unit.flags | cues, ..unit }, place, &terms.text);
+        emit(Unit { length, flags: unit.flags | cues, ..unit }, location, &terms.text);
     };
 
     if !is_file && text.len() <= WHOLE_BYTES {
@@ -226,34 +251,48 @@ fn is_markdown(item: &Item) -> bool {
 fn describe_source(analyzer: &mut Analyzer, source: &StoredSource, terms: &mut Terms) -> Unit {
     terms.origin(analyzer, source.session_id.as_deref(), source.author.as_deref());
     terms.facet(Facet::Name, source.reference.as_deref());
-    if let Some(path) = source.reference.as_deref().filter(|_| source.is_file) {
+    if source.is_file
+        && let Some(path) = &source.reference
+    {
         terms.facet(Facet::Name, path.rsplit_once('/').map(|(_, name)| name));
         terms.read(analyzer, path);
     }
     // Two exports may each number their sessions from 1, so a session does not reach across files.
     let thread = source.session_id.as_ref().map(|session| stable_hash(&(source.file, session)));
-    let flags = thread.map_or(0, |_| flag::TURN) | source.time.map_or(0, |_| flag::DATED);
+    let mut flags = 0;
+    if thread.is_some() {
+        flags |= flag::TURN;
+    }
+    if source.time.is_some() {
+        flags |= flag::DATED;
+    }
     Unit { thread: thread.unwrap_or(0), flags, ..Unit::default() }
 }
 
 fn describe_record(analyzer: &mut Analyzer, record: &StoredRecord, terms: &mut Terms) -> Unit {
-    let said = record.statement();
-    terms.origin(analyzer, said.session_id.as_deref(), said.author.as_deref());
-    terms.facet(Facet::Type, Some(said.kind()));
-    terms.facet(Facet::Tier, Some(said.tier().as_str()));
-    terms.facet(Facet::Subject, said.subject());
-    terms.facet(Facet::Name, said.title.as_deref());
-    terms.facet(Facet::Name, said.key.as_deref());
+    let statement = record.statement();
+    terms.origin(analyzer, statement.session_id.as_deref(), statement.author.as_deref());
+    terms.facet(Facet::Type, Some(statement.kind()));
+    terms.facet(Facet::Tier, Some(statement.tier().as_str()));
+    terms.facet(Facet::Subject, statement.subject());
+    terms.facet(Facet::Name, statement.title.as_deref());
+    terms.facet(Facet::Name, statement.key.as_deref());
     // The title counts twice.
-    let labels = [said.title.as_deref(), said.title.as_deref(), said.key.as_deref(), said.subject()];
-    labels.into_iter().flatten().for_each(|label| terms.read(analyzer, label));
-    if let Some(claim) = &said.claim {
+    let labels =
+        [statement.title.as_deref(), statement.title.as_deref(), statement.key.as_deref(), statement.subject()];
+    for label in labels.into_iter().flatten() {
+        terms.read(analyzer, label);
+    }
+    if let Some(claim) = &statement.claim {
         terms.read(analyzer, &format!("{} {}", claim.predicate, claim.object.words()));
     }
-    let validity = said.validity();
-    let flags = flag::RECORD
-        | flag::DATED
-        | record.stale.as_ref().map_or(0, |_| flag::STALE)
-        | validity.from.or(validity.until).map_or(0, |_| flag::BOUNDED);
+    let validity = statement.validity();
+    let mut flags = flag::RECORD | flag::DATED;
+    if record.stale.is_some() {
+        flags |= flag::STALE;
+    }
+    if validity.from.is_some() || validity.until.is_some() {
+        flags |= flag::BOUNDED;
+    }
     Unit { flags, validity, ..Unit::default() }
 }

@@ -1,31 +1,31 @@
 //! What a reader searches: a space's index as it was opened, plus the later events in memory.
 
-pub(crate) mod catalog;
-pub(crate) mod meanings;
+pub(crate) mod embeddings;
+pub(crate) mod unit_table;
 
 use keepsake_model::Result;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use crate::Log;
-use crate::index::{OpenIndex, Posting, SeenFile, Segment};
+use crate::index::{OpenIndex, Posting, Segment, VerifiedFile};
 use crate::rank::Scratch;
 use crate::text::Analyzer;
 use crate::unit::{flag, units};
-use catalog::Catalog;
-use meanings::Meanings;
+use embeddings::UnitEmbeddings;
+use unit_table::UnitTable;
 
 /// Past this many terms in the tail, opening the index again saves more memory than it costs time.
 const TAIL_POSTINGS: usize = 200_000;
-const CACHED_FREQUENCIES: usize = 14_000;
+const CACHED_DOC_FREQS: usize = 14_000;
 
 /// The default is empty, and catches up from the first event.
 #[derive(Default)]
 pub struct Corpus {
-    pub(crate) catalog: Catalog,
-    pub(crate) meanings: RwLock<Meanings>,
+    pub(crate) table: UnitTable,
+    pub(crate) embeddings: RwLock<UnitEmbeddings>,
     segments: Vec<Segment>,
-    files: Vec<SeenFile>,
+    files: Vec<VerifiedFile>,
     tail: FxHashMap<Box<str>, Vec<Posting>>,
     tail_postings: usize,
     holds_erased_text: bool,
@@ -33,18 +33,19 @@ pub struct Corpus {
     seq: i64,
     token: i64,
     /// Feedback asks after hundreds of terms for each question, and mostly the same ones.
-    indexed_frequencies: Mutex<FxHashMap<Box<str>, usize>>,
+    indexed_doc_freqs: Mutex<FxHashMap<Box<str>, usize>>,
     pub(crate) scratch: Mutex<Vec<Scratch>>,
 }
 
 impl Corpus {
     pub(crate) fn load(index: OpenIndex) -> tantivy::Result<Self> {
-        let mut catalog = Catalog::default();
-        catalog.reserve(index.readers.iter().map(|reader| reader.max_doc() as usize).sum::<usize>() + 1024);
+        let mut table = UnitTable::default();
+        table.reserve(index.readers.iter().map(|reader| reader.max_doc() as usize).sum::<usize>() + 1024);
         let segments =
-            index.readers.iter().map(|reader| Segment::load(reader, &mut catalog)).collect::<tantivy::Result<_>>()?;
-        let (seq, token) = (index.watermark.seq, index.watermark.token);
-        Ok(Self { catalog, segments, files: index.files, seq, token, ..Self::default() })
+            index.readers.iter().map(|reader| Segment::load(reader, &mut table)).collect::<tantivy::Result<_>>()?;
+        let seq = index.watermark.seq;
+        let token = index.watermark.token;
+        Ok(Self { table, segments, files: index.files, seq, token, ..Self::default() })
     }
 
     pub fn seq(&self) -> i64 {
@@ -53,9 +54,9 @@ impl Corpus {
 
     /// Roughly how much memory it holds, mapped files aside.
     pub fn bytes(&self) -> usize {
-        let vectors = &self.meanings.read().vectors;
-        let terms = self.tail.len() + self.indexed_frequencies.lock().len();
-        let lists = 32 * self.catalog.shapes.len() + 12 * self.tail_postings + 112 * terms;
+        let vectors = &self.embeddings.read().vectors;
+        let terms = self.tail.len() + self.indexed_doc_freqs.lock().len();
+        let lists = 32 * self.table.unit_stats.len() + 12 * self.tail_postings + 112 * terms;
         lists + vectors.rows() as usize * vectors.dimensions() + 32_000 * (1 + self.segments.len())
     }
 
@@ -68,28 +69,36 @@ impl Corpus {
     ///
     /// A mapped file that was overwritten would give wrong answers, and one cut short would kill the process.
     pub fn is_worn(&self) -> bool {
-        self.tail_postings > TAIL_POSTINGS || self.holds_erased_text || self.files.iter().any(SeenFile::was_overwritten)
+        self.tail_postings > TAIL_POSTINGS
+            || self.holds_erased_text
+            || self.files.iter().any(VerifiedFile::was_overwritten)
     }
 
     /// After a failure, the corpus must be dropped.
     pub fn catch_up(&mut self, log: &impl Log) -> Result<()> {
-        let (after, head) = (self.seq, log.head());
+        let after = self.seq;
+        let head = log.head();
         if head <= after {
             return Ok(());
         }
         let vacated = log.vacated(after, head)?;
         self.holds_erased_text |= !vacated.is_empty() && log.has_erased(after, head)?;
-        vacated.into_iter().for_each(|position| self.catalog.kill(position));
+        for position in vacated {
+            self.table.mark_dead(position);
+        }
         let mut analyzer = Analyzer::with_cache(50_000);
         log.each_item(after, head, &mut |position, item| {
-            units(&mut analyzer, position, &item, |unit, place, terms| {
-                let number = self.catalog.len();
-                self.catalog.push_to_tail(unit, place);
-                terms.split_ascii_whitespace().for_each(|term| self.add_to_tail(term, number));
+            units(&mut analyzer, position, &item, |unit, location, terms| {
+                let number = self.table.len();
+                self.table.push_to_tail(unit, location);
+                for term in terms.split_ascii_whitespace() {
+                    self.add_to_tail(term, number);
+                }
             });
             Ok(())
         })?;
-        (self.seq, self.token) = (head, log.token(head)?);
+        self.token = log.token(head)?;
+        self.seq = head;
         Ok(())
     }
 
@@ -109,24 +118,29 @@ impl Corpus {
         self.tail.get(term).map_or(&[], Vec::as_slice)
     }
 
-    /// The living units that hold `term`, in order.
+    /// The live units that hold `term`, in order.
     pub(crate) fn postings(&self, term: &str) -> Result<Vec<Posting>> {
         let mut postings = Vec::new();
-        self.segments.iter().try_for_each(|segment| segment.read_postings(term, &mut postings))?;
+        for segment in &self.segments {
+            segment.read_postings(term, &mut postings)?;
+        }
         postings.extend(self.tail_postings(term));
-        if self.catalog.totals.units < self.catalog.shapes.len() {
-            postings.retain(|posting| !self.catalog.shape(posting.unit).has(flag::DEAD));
+        if self.table.totals.units < self.table.unit_stats.len() {
+            postings.retain(|posting| !self.table.stats(posting.unit).has(flag::DEAD));
         }
         Ok(postings)
     }
 
     /// How many units hold `term`, counting dead ones that no merge has dropped yet.
-    pub(crate) fn frequency(&self, term: &str) -> Result<usize> {
-        let known = self.indexed_frequencies.lock().get(term).copied();
-        let indexed = known.map_or_else(|| self.segments.iter().map(|segment| segment.frequency(term)).sum(), Ok)?;
-        if known.is_none() && !self.segments.is_empty() {
-            let mut cache = self.indexed_frequencies.lock();
-            if cache.len() >= CACHED_FREQUENCIES {
+    pub(crate) fn doc_freq(&self, term: &str) -> Result<usize> {
+        let known = self.indexed_doc_freqs.lock().get(term).copied();
+        if let Some(indexed) = known {
+            return Ok(indexed + self.tail_postings(term).len());
+        }
+        let indexed = self.segments.iter().map(|segment| segment.doc_freq(term)).sum::<Result<usize>>()?;
+        if !self.segments.is_empty() {
+            let mut cache = self.indexed_doc_freqs.lock();
+            if cache.len() >= CACHED_DOC_FREQS {
                 cache.clear();
             }
             cache.insert(term.into(), indexed);
@@ -135,16 +149,20 @@ impl Corpus {
     }
 
     /// The same without the dead, where they tell: a note that is saved again would make its own rare words seem common.
-    pub(crate) fn living_frequency(&self, term: &str) -> Result<usize> {
+    pub(crate) fn live_doc_freq(&self, term: &str) -> Result<usize> {
         const RARE: usize = 128;
-        let (frequency, has_dead) = (self.frequency(term)?, self.catalog.totals.units < self.catalog.shapes.len());
-        Ok(if has_dead && frequency <= RARE { self.postings(term)?.len() } else { frequency })
+        let doc_freq = self.doc_freq(term)?;
+        let has_dead = self.table.totals.units < self.table.unit_stats.len();
+        Ok(if has_dead && doc_freq <= RARE { self.postings(term)?.len() } else { doc_freq })
     }
 
     /// Sets `counts` to how often each of `units`, which are in order, holds `term`.
     pub(crate) fn seek_counts(&self, term: &str, units: &[u32], counts: &mut [f32]) -> Result<()> {
         look_up_counts(self.tail_postings(term), units, counts);
-        self.segments.iter().try_for_each(|segment| segment.seek_counts(term, units, counts))
+        for segment in &self.segments {
+            segment.seek_counts(term, units, counts)?;
+        }
+        Ok(())
     }
 }
 

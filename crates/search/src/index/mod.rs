@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use tantivy::{Index, SegmentReader, TantivyError};
 
 use crate::Corpus;
-pub(crate) use schema::Places;
+pub(crate) use schema::LocationColumns;
 pub(crate) use segment::{Posting, Segment};
 pub use writer::IndexLock;
 
@@ -29,7 +29,7 @@ pub(crate) struct Watermark {
     store: String,
     pub seq: i64,
     pub token: i64,
-    /// The number of living units, as a check on the list of segments.
+    /// The number of live units, as a check on the list of segments.
     units: u64,
     /// Forgotten text may remain in segments that have yet to be rewritten.
     erasing: bool,
@@ -37,14 +37,14 @@ pub(crate) struct Watermark {
 
 /// An index file as it was when its checksum was verified.
 #[derive(Clone, PartialEq)]
-pub(crate) struct SeenFile {
+pub(crate) struct VerifiedFile {
     path: PathBuf,
     length: u64,
     modified: Option<SystemTime>,
 }
 
-impl SeenFile {
-    fn look_at(path: &Path) -> Option<Self> {
+impl VerifiedFile {
+    fn stat(path: &Path) -> Option<Self> {
         let metadata = fs::metadata(path).ok()?;
         Some(Self { path: path.to_owned(), length: metadata.len(), modified: metadata.modified().ok() })
     }
@@ -61,12 +61,12 @@ pub(crate) struct OpenIndex {
     /// In order of position; no two overlap.
     pub readers: Vec<SegmentReader>,
     /// The files that searching reads.
-    pub files: Vec<SeenFile>,
+    pub files: Vec<VerifiedFile>,
 }
 
 pub struct IndexFolder {
     path: PathBuf,
-    verified: Mutex<Vec<SeenFile>>,
+    verified: Mutex<Vec<VerifiedFile>>,
 }
 
 impl IndexFolder {
@@ -110,7 +110,9 @@ impl IndexFolder {
         let mut parent = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut parent, 0o700);
-        self.path.parent().map_or(Ok(()), |path| parent.recursive(true).create(path)).map_err(failed)?;
+        if let Some(path) = self.path.parent() {
+            parent.recursive(true).create(path).map_err(failed)?;
+        }
         File::options().create(true).truncate(false).write(true).open(self.path.with_extension("lock")).map_err(failed)
     }
 
@@ -120,14 +122,14 @@ impl IndexFolder {
         let index = Index::open_in_dir(&self.path)?;
         let meta = index.load_metas()?;
         let watermark: Watermark = serde_json::from_str(meta.payload.as_deref().unwrap_or_default())?;
-        if watermark.format != FORMAT || meta.schema != schema::Fields::build().0 {
+        if watermark.format != FORMAT || meta.schema != schema::IndexFields::build().0 {
             return unusable("it has another format");
         }
 
         let mut verified = self.verified.lock();
         let mut files = Vec::new();
         for name in meta.list_segment_files() {
-            let Some(file) = SeenFile::look_at(&self.path.join(&name)) else { continue };
+            let Some(file) = VerifiedFile::stat(&self.path.join(&name)) else { continue };
             if !verified.contains(&file) && !index.directory().validate_checksum(&name)? {
                 return unusable("a checksum is wrong");
             }

@@ -7,11 +7,11 @@ use tantivy::columnar::Column;
 use tantivy::schema::{FAST, Field, IndexRecordOption, NumericOptions, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{SegmentReader, TantivyDocument, TantivyError};
 
-use crate::unit::{Place, Unit, flag};
+use crate::unit::{Location, Unit, flag};
 
 pub(super) const TERMS: &str = "terms";
 
-pub(super) struct Fields {
+pub(super) struct IndexFields {
     terms: Field,
     pub position: Field,
     span: Field,
@@ -22,7 +22,7 @@ pub(super) struct Fields {
     valid_until: Field,
 }
 
-impl Fields {
+impl IndexFields {
     pub fn build() -> (Schema, Self) {
         let mut schema = Schema::builder();
         let analysed = TextFieldIndexing::default()
@@ -42,16 +42,19 @@ impl Fields {
         (schema.build(), fields)
     }
 
-    pub fn document(&self, unit: Unit, place: Place, terms: &str) -> TantivyDocument {
+    pub fn document(&self, unit: Unit, location: Location, terms: &str) -> TantivyDocument {
         let mut document = TantivyDocument::with_capacity(terms.len() + 80);
         document.add_text(self.terms, terms);
-        document.add_i64(self.position, place.position);
-        document.add_u64(self.span, u64::from(place.start) << 32 | u64::from(place.end));
+        document.add_i64(self.position, location.position);
+        document.add_u64(self.span, u64::from(location.start) << 32 | u64::from(location.end));
         document.add_u64(self.thread, unit.thread);
         document.add_u64(self.shape, u64::from(unit.length) << 16 | u64::from(unit.flags));
-        document.add_i64(self.time, place.time);
-        for (field, bound) in [(self.valid_from, unit.validity.from), (self.valid_until, unit.validity.until)] {
-            bound.into_iter().for_each(|time| document.add_i64(field, time));
+        document.add_i64(self.time, location.time);
+        if let Some(from) = unit.validity.from {
+            document.add_i64(self.valid_from, from);
+        }
+        if let Some(until) = unit.validity.until {
+            document.add_i64(self.valid_until, until);
         }
         document
     }
@@ -66,21 +69,23 @@ pub(super) fn positions(reader: &SegmentReader) -> tantivy::Result<RangeInclusiv
     Ok(column.min_value()..=column.max_value())
 }
 
-pub(crate) struct Places {
+/// The columns of one segment that say where and when each unit is.
+pub(crate) struct LocationColumns {
     positions: Column<i64>,
     spans: Column<u64>,
     times: Column<i64>,
 }
 
-impl Places {
+impl LocationColumns {
     pub(super) fn open(reader: &SegmentReader) -> tantivy::Result<Self> {
         let columns = reader.fast_fields();
         Ok(Self { positions: columns.i64("position")?, spans: columns.u64("span")?, times: columns.i64("time")? })
     }
 
-    pub fn get(&self, doc: u32) -> Place {
-        let (position, span) = (self.positions.values.get_val(doc), self.spans.values.get_val(doc));
-        Place { position, start: (span >> 32) as u32, end: span as u32, time: self.times.values.get_val(doc) }
+    pub fn get(&self, doc: u32) -> Location {
+        let position = self.positions.values.get_val(doc);
+        let span = self.spans.values.get_val(doc);
+        Location { position, start: (span >> 32) as u32, end: span as u32, time: self.times.values.get_val(doc) }
     }
 
     pub fn append_times(&self, times: &mut Vec<Millis>) {
@@ -94,9 +99,12 @@ impl Places {
 pub(super) fn read_units(reader: &SegmentReader, mut visit: impl FnMut(Unit)) -> tantivy::Result<()> {
     const BLOCK: usize = 1024;
     let columns = reader.fast_fields();
-    let (thread, shape) = (columns.u64("thread")?, columns.u64("shape")?);
-    let (valid_from, valid_until) = (columns.i64("valid_from")?, columns.i64("valid_until")?);
-    let (mut threads, mut shapes) = ([0; BLOCK], [0; BLOCK]);
+    let thread = columns.u64("thread")?;
+    let shape = columns.u64("shape")?;
+    let valid_from = columns.i64("valid_from")?;
+    let valid_until = columns.i64("valid_until")?;
+    let mut threads = [0; BLOCK];
+    let mut shapes = [0; BLOCK];
     let alive = reader.alive_bitset();
 
     for first in (0..reader.max_doc()).step_by(BLOCK) {

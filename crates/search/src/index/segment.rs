@@ -1,4 +1,4 @@
-//! Reading one segment's postings, in the catalog's numbering.
+//! Reading one segment's postings, in the unit table's numbering.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::{InvertedIndexReader, SegmentReader, TERMINATED};
 
 use super::{failed, schema};
-use crate::corpus::catalog::Catalog;
+use crate::corpus::unit_table::UnitTable;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Posting {
@@ -23,25 +23,22 @@ pub(crate) struct Segment {
 }
 
 impl Segment {
-    /// Appends the segment's units to `catalog`.
-    pub fn load(reader: &SegmentReader, catalog: &mut Catalog) -> tantivy::Result<Self> {
-        let first = catalog.len();
-        catalog.begin_segment(schema::Places::open(reader)?);
-        schema::read_units(reader, |unit| catalog.push(unit))?;
-        Ok(Self {
-            terms: reader.inverted_index(reader.schema().get_field(schema::TERMS)?)?,
-            units: first..catalog.len(),
-        })
+    /// Appends the segment's units to `table`.
+    pub fn load(reader: &SegmentReader, table: &mut UnitTable) -> tantivy::Result<Self> {
+        let first = table.len();
+        table.begin_segment(schema::LocationColumns::open(reader)?);
+        schema::read_units(reader, |unit| table.push(unit))?;
+        Ok(Self { terms: reader.inverted_index(reader.schema().get_field(schema::TERMS)?)?, units: first..table.len() })
     }
 
-    pub fn frequency(&self, term: &str) -> Result<usize> {
+    pub fn doc_freq(&self, term: &str) -> Result<usize> {
         Ok(self.terms.terms().get(term).map_err(failed)?.map_or(0, |info| info.doc_freq as usize))
     }
 
     fn blocks(&self, term: &str) -> Result<Option<BlockSegmentPostings>> {
-        let info = self.terms.terms().get(term).map_err(failed)?;
-        let read = |info| self.terms.read_block_postings_from_terminfo(&info, IndexRecordOption::WithFreqs);
-        info.map(read).transpose().map_err(failed)
+        let Some(info) = self.terms.terms().get(term).map_err(failed)? else { return Ok(None) };
+        let blocks = self.terms.read_block_postings_from_terminfo(&info, IndexRecordOption::WithFreqs);
+        Ok(Some(blocks.map_err(failed)?))
     }
 
     pub fn read_postings(&self, term: &str, postings: &mut Vec<Posting>) -> Result<()> {
@@ -57,8 +54,12 @@ impl Segment {
 
     /// Fills in `counts` for those of `units` that lie in this segment, skipping the blocks between them.
     pub fn seek_counts(&self, term: &str, units: &[u32], counts: &mut [f32]) -> Result<()> {
-        let [from, to] = [self.units.start, self.units.end].map(|bound| units.partition_point(|unit| *unit < bound));
-        let Some(mut blocks) = (from < to).then(|| self.blocks(term)).transpose()?.flatten() else { return Ok(()) };
+        let from = units.partition_point(|unit| *unit < self.units.start);
+        let to = units.partition_point(|unit| *unit < self.units.end);
+        if from >= to {
+            return Ok(());
+        }
+        let Some(mut blocks) = self.blocks(term)? else { return Ok(()) };
         let mut reached = 0;
         for (unit, count) in units[from..to].iter().zip(&mut counts[from..to]) {
             let doc = unit - self.units.start;

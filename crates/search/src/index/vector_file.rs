@@ -34,8 +34,9 @@ fn checksum(bytes: &[u8]) -> [u8; 8] {
 }
 
 fn encode(key: RowKey, vector: Vector) -> Vec<u8> {
-    let (numbers, scale) = ([key.position, key.token].map(i64::to_le_bytes), vector.scale.to_le_bytes());
-    let body = [numbers.as_flattened(), &key.start.to_le_bytes(), &scale, vector.bytes].concat();
+    let position = key.position.to_le_bytes();
+    let token = key.token.to_le_bytes();
+    let body = [&position[..], &token, &key.start.to_le_bytes(), &vector.scale.to_le_bytes(), vector.bytes].concat();
     [&checksum(&body), &body[..]].concat()
 }
 
@@ -55,32 +56,34 @@ pub(crate) fn decode(row: &[u8]) -> Option<(RowKey, Vector<'_>)> {
 
 /// How far a file has been read. The last row is kept, to notice when the file has been rewritten.
 #[derive(Clone, Default)]
-pub(crate) struct Bookmark {
+pub(crate) struct FileCursor {
     end: u64,
     pub row: Vec<u8>,
 }
 
-/// A file, open at a bookmark.
-pub(crate) struct Rows {
+/// A file, open at a cursor.
+pub(crate) struct RowReader {
     file: BufReader<File>,
-    pub at: Bookmark,
+    pub at: FileCursor,
 }
 
-impl Rows {
+impl RowReader {
     /// At the header, which is shaped like a row: its vector is the model's background, its `start` the number of
     /// dimensions, and its `position` the last event whose erasures the file has followed.
     pub fn open(path: &Path) -> Option<Self> {
-        let (mut file, mut row) = (BufReader::with_capacity(1 << 16, File::open(path).ok()?), vec![0; FIELDS]);
+        let mut file = BufReader::with_capacity(1 << 16, File::open(path).ok()?);
+        let mut row = vec![0; FIELDS];
         file.read_exact(&mut row).ok()?;
         let dimensions = u32::from_le_bytes(*row[24..].first_chunk()?) as usize;
         row.resize(FIELDS + dimensions.min(MOST_DIMENSIONS), 0);
         file.read_exact(&mut row[FIELDS..]).ok()?;
         decode(&row)?;
-        Some(Self { file, at: Bookmark { end: row.len() as u64, row } })
+        Some(Self { file, at: FileCursor { end: row.len() as u64, row } })
     }
 
-    pub fn resume(path: &Path, at: &Bookmark) -> Option<Self> {
-        let (mut file, mut row) = (BufReader::with_capacity(1 << 16, File::open(path).ok()?), vec![0; at.row.len()]);
+    pub fn resume(path: &Path, at: &FileCursor) -> Option<Self> {
+        let mut file = BufReader::with_capacity(1 << 16, File::open(path).ok()?);
+        let mut row = vec![0; at.row.len()];
         file.seek(SeekFrom::Start(at.end - row.len() as u64)).and_then(|_| file.read_exact(&mut row)).ok()?;
         (at.end > 0 && row == at.row).then(|| Self { file, at: at.clone() })
     }
@@ -112,33 +115,42 @@ impl IndexFolder {
 }
 
 impl IndexLock<'_> {
-    /// Writes rows after `at`, in place of whatever unsound ones follow it. False if the file has moved on since.
+    /// Writes rows after `at`, in place of whatever unsound ones follow it. Writes nothing if the file has moved on since.
     pub(crate) fn append_vectors<'a>(
         &self,
         path: &Path,
-        (at, seq): (&Bookmark, i64),
+        at: &FileCursor,
+        seq: i64,
         background: Vector,
         rows: impl Iterator<Item = (RowKey, Vector<'a>)>,
-    ) -> io::Result<bool> {
-        if at.end > 0 && Rows::resume(path, at).is_none() {
-            return Ok(false);
+    ) -> io::Result<()> {
+        if at.end > 0 && RowReader::resume(path, at).is_none() {
+            return Ok(());
         }
-        let header = encode(RowKey { position: seq, token: 0, start: background.bytes.len() as u32 }, background);
-        let rows = rows.map(|(key, vector)| encode(key, vector));
-        let bytes = (at.end == 0).then_some(header).into_iter().chain(rows).collect::<Vec<_>>().concat();
+        let mut bytes = Vec::new();
+        if at.end == 0 {
+            bytes = encode(RowKey { position: seq, token: 0, start: background.bytes.len() as u32 }, background);
+        }
+        for (key, vector) in rows {
+            bytes.extend(encode(key, vector));
+        }
         fs::create_dir_all(self.folder.vector_folder())?;
         let mut file = File::options().create(true).truncate(false).write(true).open(path)?;
         file.set_len(at.end)?;
         file.seek(SeekFrom::End(0))?;
-        file.write_all(&bytes).map(|()| true)
+        file.write_all(&bytes)
     }
 
     /// Removes the vectors of every model but `kept`.
     pub fn delete_vectors(&self, kept: Option<&str>) -> Result<()> {
         let kept = kept.map(|model| self.folder.vector_file(model));
-        let files = self.vector_files()?;
-        files.iter().filter(|path| Some(*path) != kept.as_ref()).try_for_each(fs::remove_file).map_err(failed)?;
-        drop(fs::remove_dir(self.folder.vector_folder()));
+        for path in self.vector_files()? {
+            if Some(&path) != kept.as_ref() {
+                fs::remove_file(path).map_err(failed)?;
+            }
+        }
+        // This fails, as it should, if a file was kept.
+        let _ = fs::remove_dir(self.folder.vector_folder());
         Ok(())
     }
 
@@ -152,38 +164,51 @@ impl IndexLock<'_> {
     /// Rewrites the files that may hold forgotten text's vectors, or are mostly dead. The index must cover `log`.
     pub(super) fn clean_vectors(&self, log: &impl Log, units: u64) -> Result<()> {
         for path in self.vector_files()? {
-            let rows = Rows::open(&path).filter(|_| path.extension().is_none());
-            let Some((cleaned, rows)) = rows.and_then(|rows| Some((decode(&rows.at.row)?.0.position, rows))) else {
-                drop(fs::remove_file(&path));
+            let Some((cleaned, rows)) = open_for_cleaning(&path) else {
+                let _ = fs::remove_file(&path);
                 continue;
             };
             let count = fs::metadata(&path).map_err(failed)?.len() / rows.at.row.len() as u64;
             if cleaned > log.head() || count > 2 * units + 1024 || log.has_erased(cleaned, log.head())? {
                 let corpus = self.folder.open().and_then(Corpus::load).map_err(failed)?;
-                keep_living(&path, rows, &corpus).map_err(failed)?;
+                rewrite_live_rows(&path, rows, &corpus).map_err(failed)?;
             }
         }
         Ok(())
     }
 }
 
-fn keep_living(path: &Path, mut rows: Rows, corpus: &Corpus) -> io::Result<()> {
-    let (draft, catalog, mut unit) = (path.with_extension("new"), &corpus.catalog, 0);
+/// With the last event whose erasures the file has followed. None if it is damaged, or left by an interrupted rewrite.
+fn open_for_cleaning(path: &Path) -> Option<(i64, RowReader)> {
+    if path.extension().is_some() {
+        return None;
+    }
+    let rows = RowReader::open(path)?;
+    let (header, _) = decode(&rows.at.row)?;
+    Some((header.position, rows))
+}
+
+fn rewrite_live_rows(path: &Path, mut rows: RowReader, corpus: &Corpus) -> io::Result<()> {
+    let draft = path.with_extension("new");
+    let table = &corpus.table;
+    let mut unit = 0;
     let mut file = BufWriter::new(File::create(&draft)?);
     let header = decode(&rows.at.row).map(|(key, vector)| encode(RowKey { position: corpus.seq(), ..key }, vector));
     let mut written = file.write_all(&header.unwrap_or_default());
     rows.read(|key, vector| {
-        while unit < catalog.len() && catalog.place(unit).position < key.position {
+        while unit < table.len() && table.location(unit).position < key.position {
             unit += 1;
         }
-        if unit < catalog.len() && catalog.place(unit).position == key.position && !catalog.shape(unit).has(flag::DEAD)
-        {
-            written = std::mem::replace(&mut written, Ok(())).and_then(|()| file.write_all(&encode(key, vector)));
+        let is_live =
+            unit < table.len() && table.location(unit).position == key.position && !table.stats(unit).has(flag::DEAD);
+        if is_live && written.is_ok() {
+            written = file.write_all(&encode(key, vector));
         }
         written.is_ok()
     });
     drop(rows);
-    written.and_then(|()| file.flush())?;
+    written?;
+    file.flush()?;
     drop(file);
     fs::rename(draft, path)
 }

@@ -9,16 +9,16 @@ use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
 use tantivy::store::Compressor;
 use tantivy::{Index, IndexSettings, IndexWriter, Term};
 
-use super::schema::Fields;
+use super::schema::IndexFields;
 use super::{FORMAT, IndexFolder, OpenIndex, Watermark, failed};
 use crate::Log;
 use crate::text::Analyzer;
 use crate::unit::units;
 
 /// Events per commit, so that an interrupted rebuild resumes.
-const STEP: i64 = 200_000;
+const EVENTS_PER_COMMIT: i64 = 200_000;
 /// Bounds the time that one write can spend merging.
-const LARGEST_MERGE: u32 = 200_000;
+const MAX_MERGE_UNITS: u32 = 200_000;
 const SEGMENTS_PER_MERGE: usize = 4;
 const WRITER_BYTES: usize = 160 << 20;
 
@@ -50,7 +50,7 @@ impl IndexLock<'_> {
             docstore_compress_dedicated_thread: false,
             ..IndexSettings::default()
         };
-        let index = Index::builder().schema(Fields::build().0).settings(settings).create_in_dir(&self.folder.path);
+        let index = Index::builder().schema(IndexFields::build().0).settings(settings).create_in_dir(&self.folder.path);
         let watermark = Watermark { format: FORMAT, store: log.store_id()?, ..Watermark::default() };
         let empty = OpenIndex { index: index.map_err(failed)?, watermark, readers: vec![], files: vec![] };
         self.clean_vectors(log, self.extend(empty, log, progress)?)
@@ -67,50 +67,51 @@ impl IndexLock<'_> {
     /// Returns how many units the index then holds.
     fn extend(&self, open: OpenIndex, log: &impl Log, progress: &dyn Fn(u64, u64)) -> Result<u64> {
         let OpenIndex { index, mut watermark, readers, .. } = open;
-        let (first, head) = (watermark.seq, log.head());
+        let first = watermark.seq;
+        let head = log.head();
         if first == head && !watermark.erasing {
             return Ok(watermark.units);
         }
-        let fields = Fields::build().1;
-        // One thread keeps the units in order of position.
-        let options = IndexWriterOptions::builder()
-            .num_worker_threads(1)
-            .num_merge_threads(1)
-            .memory_budget_per_thread(WRITER_BYTES)
-            .build();
-        let mut writer: IndexWriter = index.writer_with_options(options).map_err(failed)?;
-        writer.set_merge_policy(Box::new(NoMergePolicy));
+        let fields = IndexFields::build().1;
+        let mut writer = open_writer(&index).map_err(failed)?;
 
         // Items are read as they stand at `head`, so only units indexed before this run can have left.
         let vacated = log.vacated(first, head)?;
         watermark.erasing |= !vacated.is_empty() && log.has_erased(first, head)?;
         for position in vacated {
             let term = Term::from_field_i64(fields.position, position);
-            watermark.units = watermark.units.saturating_sub(living_units(&readers, &term).map_err(failed)?);
+            watermark.units = watermark.units.saturating_sub(live_units(&readers, &term).map_err(failed)?);
             writer.delete_term(term);
         }
         drop(readers);
 
         let mut analyzer = Analyzer::with_cache(200_000);
         while watermark.seq < head {
-            let until = head.min(watermark.seq + STEP);
+            let until = head.min(watermark.seq + EVENTS_PER_COMMIT);
             log.each_item(watermark.seq, until, &mut |position, item| {
-                let mut added = Ok(0);
-                units(&mut analyzer, position, &item, |unit, place, terms| {
+                let mut failure = None;
+                units(&mut analyzer, position, &item, |unit, location, terms| {
                     watermark.units += 1;
-                    added = added.clone().and_then(|_| writer.add_document(fields.document(unit, place, terms)));
+                    if failure.is_none() {
+                        failure = writer.add_document(fields.document(unit, location, terms)).err();
+                    }
                 });
                 progress((position - first) as u64, (head - first) as u64);
-                added.map(drop).map_err(failed)
+                match failure {
+                    Some(error) => Err(failed(error)),
+                    None => Ok(()),
+                }
             })?;
-            (watermark.seq, watermark.token) = (until, log.token(until)?);
+            watermark.seq = until;
+            watermark.token = log.token(until)?;
             commit(&mut writer, &watermark).map_err(failed)?;
         }
         let units = watermark.units;
-        self.tidy(writer, watermark).map(|()| units).map_err(failed)
+        self.merge_segments(writer, watermark).map_err(failed)?;
+        Ok(units)
     }
 
-    fn tidy(&self, mut writer: IndexWriter, mut watermark: Watermark) -> tantivy::Result<()> {
+    fn merge_segments(&self, mut writer: IndexWriter, mut watermark: Watermark) -> tantivy::Result<()> {
         let readers = self.folder.open()?.readers;
         let sizes: Vec<u32> = readers.iter().map(|reader| reader.num_docs()).collect();
         let (older, newest) = readers.split_at(merge_start(&sizes));
@@ -119,11 +120,15 @@ impl IndexLock<'_> {
             .filter(|reader| reader.num_deleted_docs() > if watermark.erasing { 0 } else { reader.max_doc() / 4 })
             .map(|reader| vec![reader.segment_id()])
             .collect();
-        merges.extend((!newest.is_empty()).then(|| newest.iter().map(|reader| reader.segment_id()).collect()));
+        if !newest.is_empty() {
+            merges.push(newest.iter().map(|reader| reader.segment_id()).collect());
+        }
         drop(readers);
 
         // A deleted unit's terms stay in its segment until the segment is rewritten.
-        merges.iter().try_for_each(|segments| writer.merge(segments).wait().map(drop))?;
+        for segments in &merges {
+            writer.merge(segments).wait()?;
+        }
         let collected = writer.garbage_collect_files().wait()?;
         if watermark.erasing && collected.failed_to_delete_files.is_empty() {
             watermark.erasing = false;
@@ -133,24 +138,38 @@ impl IndexLock<'_> {
     }
 }
 
+fn open_writer(index: &Index) -> tantivy::Result<IndexWriter> {
+    // One thread keeps the units in order of position.
+    let options = IndexWriterOptions::builder()
+        .num_worker_threads(1)
+        .num_merge_threads(1)
+        .memory_budget_per_thread(WRITER_BYTES)
+        .build();
+    let writer = index.writer_with_options(options)?;
+    writer.set_merge_policy(Box::new(NoMergePolicy));
+    Ok(writer)
+}
+
 fn commit(writer: &mut IndexWriter, watermark: &Watermark) -> tantivy::Result<()> {
     let mut commit = writer.prepare_commit()?;
     commit.set_payload(&serde_json::to_string(watermark)?);
-    commit.commit().map(drop)
+    commit.commit()?;
+    Ok(())
 }
 
-fn living_units(readers: &[tantivy::SegmentReader], position: &Term) -> tantivy::Result<u64> {
-    let mut living = 0;
+fn live_units(readers: &[tantivy::SegmentReader], position: &Term) -> tantivy::Result<u64> {
+    let mut live = 0;
     for reader in readers {
         let postings = reader
             .inverted_index(position.field())?
             .read_postings(position, tantivy::schema::IndexRecordOption::Basic)?;
-        living += postings.map_or(0, |mut units| match reader.alive_bitset() {
+        let Some(mut units) = postings else { continue };
+        live += match reader.alive_bitset() {
             Some(alive) => tantivy::DocSet::count(&mut units, alive),
             None => units.doc_freq(),
-        });
+        };
     }
-    Ok(living.into())
+    Ok(live.into())
 }
 
 /// Where the run of newest segments to merge begins; `sizes.len()` for none.
@@ -158,9 +177,10 @@ fn living_units(readers: &[tantivy::SegmentReader], position: &Term) -> tantivy:
 /// Only neighbours merge, which keeps units in order. A segment joins once the newer ones together
 /// are twice its size, so a unit is rewritten only a logarithmic number of times.
 fn merge_start(sizes: &[u32]) -> usize {
-    let (mut start, mut newer) = (sizes.len(), 0);
+    let mut start = sizes.len();
+    let mut newer = 0;
     for (at, size) in sizes.iter().enumerate().rev() {
-        if newer + size > LARGEST_MERGE {
+        if newer + size > MAX_MERGE_UNITS {
             break;
         }
         if 2 * size <= newer && sizes.len() - at >= SEGMENTS_PER_MERGE {

@@ -11,17 +11,17 @@ use keepsake_model::time::DAY;
 use crate::text::MONTHS;
 
 /// Bounds the work for a question that is a list of dates.
-const MOST_DATES: usize = 4;
+const MAX_DATES: usize = 4;
 
 /// A year, a month or a day. With no year, it stands for that month or day in any year.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Named {
+struct NamedDate {
     year: Option<i16>,
     month: Option<i8>,
     day: Option<i8>,
 }
 
-impl Named {
+impl NamedDate {
     fn span(self, any_year: i16) -> Option<Range<Millis>> {
         let first = Date::new(self.year.unwrap_or(any_year), self.month.unwrap_or(1), self.day.unwrap_or(1)).ok()?;
         let length = match (self.month, self.day) {
@@ -43,7 +43,7 @@ pub(crate) fn year_of(time: Millis) -> i16 {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Dates {
-    named: Vec<Named>,
+    named: Vec<NamedDate>,
     /// "Between" two dates covers the days from one to the other.
     is_interval: bool,
     /// As days before today, from the earliest to the latest.
@@ -58,16 +58,18 @@ impl Dates {
         let words: Vec<&str> = lower.iter().map(String::as_str).collect();
         let pairs = || words.iter().copied().zip(words.iter().copied().skip(1));
 
-        let mut named: Vec<Named> =
-            (0..words.len()).filter_map(|at| date_at(&typed, &words, at)).take(MOST_DATES).collect();
+        let mut named: Vec<NamedDate> =
+            (0..words.len()).filter_map(|at| date_at(&typed, &words, at)).take(MAX_DATES).collect();
         let mut years = (0..words.len()).filter_map(|at| {
             let is_when = at > 0 && !matches!(words[at - 1], "port" | "error" | "code" | "issue" | "line" | "version");
-            year(words[at]).filter(|_| is_when)
+            if is_when { year(words[at]) } else { None }
         });
         if named.is_empty() {
-            named.extend(years.take(MOST_DATES).map(|year| Named { year: Some(year), month: None, day: None }));
+            named.extend(years.take(MAX_DATES).map(|year| NamedDate { year: Some(year), month: None, day: None }));
         } else if let Some(stated) = years.next_back() {
-            named.iter_mut().for_each(|date| date.year = date.year.or(Some(stated)));
+            for date in &mut named {
+                date.year = date.year.or(Some(stated));
+            }
         }
 
         let recent = pairs().chain(words.last().map(|last| (*last, ""))).find_map(|pair| match pair {
@@ -84,7 +86,8 @@ impl Dates {
             });
         let is_interval = named.len() == 2 && words.iter().any(|word| matches!(*word, "between" | "from"));
         // "Last week of May" and "as of today, 3 May" are about the named date.
-        Self { recent: recent.filter(|_| named.is_empty()), named, is_interval, asks_when }
+        let recent = if named.is_empty() { recent } else { None };
+        Self { recent, named, is_interval, asks_when }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -102,10 +105,10 @@ impl Dates {
             self.recent.iter().map(|(from, to)| today - from * DAY..today - (to - 1) * DAY).collect();
         for year in years {
             let dates = self.named.iter().filter_map(|date| date.span(year));
-            if self.is_interval {
-                spans.extend(dates.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)));
-            } else {
+            if !self.is_interval {
                 spans.extend(dates);
+            } else if let Some(interval) = dates.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) {
+                spans.push(interval);
             }
         }
         spans
@@ -122,16 +125,16 @@ fn day(word: &str) -> Option<i8> {
 }
 
 /// The date whose month name, or whose year in `2024-05-31`, is the word at `at`.
-fn date_at(typed: &[&str], words: &[&str], at: usize) -> Option<Named> {
+fn date_at(typed: &[&str], words: &[&str], at: usize) -> Option<NamedDate> {
     let near = |offset: isize| at.checked_add_signed(offset).and_then(|at| words.get(at)).copied().unwrap_or_default();
     let word = near(0);
     if let Some(year) = year(word) {
         let month = near(1).parse().ok().filter(|month| near(1).len() == 2 && (1..=12).contains(month))?;
-        return Some(Named { year: Some(year), month: Some(month), day: day(near(2)) });
+        return Some(NamedDate { year: Some(year), month: Some(month), day: day(near(2)) });
     }
     let month =
         MONTHS.iter().position(|name| *name == word || (matches!(word.len(), 3 | 4) && name.starts_with(word)))?;
-    let day_before = day(near(-1)).or_else(|| day(near(-2)).filter(|_| near(-1) == "of"));
+    let day_before = if near(-1) == "of" { day(near(-2)) } else { day(near(-1)) };
     let (day, year) = match (day(near(1)), day_before) {
         (Some(day), _) => (Some(day), year(near(2))),
         (None, day) => (day, year(near(1))),
@@ -143,7 +146,7 @@ fn date_at(typed: &[&str], words: &[&str], at: usize) -> Option<Named> {
         || year.is_some()
         || (MONTHS[month] == word && introduced)
         || (spelled_out && matches!(near(-1), "of" | "between" | "from" | "before" | "after" | "on"));
-    is_month.then_some(Named { year, month: Some(month as i8 + 1), day })
+    is_month.then_some(NamedDate { year, month: Some(month as i8 + 1), day })
 }
 
 #[cfg(test)]

@@ -4,12 +4,12 @@ pub(crate) mod dates;
 
 use std::ops::Range;
 
-use crate::text::{Role, Token, analyze, spanish_term};
+use crate::text::{Token, TokenKind, analyze, spanish_term};
 use crate::unit::Facet;
 use dates::Dates;
 
 /// A longer question keeps its first terms.
-const MOST_TERMS: usize = 128;
+const MAX_TERMS: usize = 128;
 /// "parse http header" also asks for `parseHttpHeader`, for runs up to this many words.
 const JOINED_WORDS: usize = 4;
 
@@ -23,11 +23,11 @@ pub(crate) struct QueryTerm {
     pub is_exact: bool,
 }
 
-/// One word of the question: its term, or else all of its humps.
+/// One word of the question: its term, or else all of its camelCase parts.
 #[derive(Clone, Debug)]
 pub(crate) struct Clause {
     pub term: String,
-    pub humps: Vec<String>,
+    pub subwords: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,9 +46,9 @@ pub struct Question {
     phrase: Vec<String>,
 }
 
-struct Typed {
+struct QuestionToken {
     term: String,
-    role: Role,
+    kind: TokenKind,
     is_stop: bool,
     span: Range<usize>,
 }
@@ -56,10 +56,10 @@ struct Typed {
 impl Question {
     pub fn new(text: &str) -> Self {
         let mut tokens = Vec::new();
-        analyze(text, |Token { term, role, class, span }| {
-            tokens.push(Typed { term: term.to_owned(), role, is_stop: class.is_stop(), span });
+        analyze(text, |Token { term, kind, class, span }| {
+            tokens.push(QuestionToken { term: term.to_owned(), kind, is_stop: class.is_stop(), span });
         });
-        let words: Vec<&Typed> = tokens.iter().filter(|token| token.role == Role::Word).collect();
+        let words: Vec<&QuestionToken> = tokens.iter().filter(|token| token.kind == TokenKind::Word).collect();
         let only_stops = words.iter().all(|word| word.is_stop);
         let mut question = Question {
             is_one_word: text.split_whitespace().nth(1).is_none(),
@@ -71,9 +71,11 @@ impl Question {
         for token in tokens.iter().filter(|token| only_stops || !token.is_stop) {
             question.add_token(token, &text[token.span.clone()]);
         }
-        for word in words.iter().filter(|word| !word.is_stop).take(MOST_TERMS) {
+        for word in words.iter().filter(|word| !word.is_stop).take(MAX_TERMS) {
             let typed = &text[word.span.clone()];
-            spanish_term(typed).into_iter().for_each(|term| question.add(&term, 0.7, Some(typed), false));
+            if let Some(term) = spanish_term(typed) {
+                question.add(&term, 0.7, Some(typed), false);
+            }
         }
         question.add_joined_runs(text, &words);
         question.add_names(text);
@@ -83,40 +85,43 @@ impl Question {
     fn add(&mut self, term: &str, weight: f32, typed: Option<&str>, is_exact: bool) {
         if let Some(known) = self.terms.iter_mut().find(|known| known.term == term) {
             known.weight = known.weight.max(weight);
-        } else if self.terms.len() < MOST_TERMS {
+        } else if self.terms.len() < MAX_TERMS {
             self.terms.push(QueryTerm { term: term.to_owned(), weight, typed: typed.map(str::to_owned), is_exact });
         }
     }
 
-    fn add_token(&mut self, token: &Typed, typed: &str) {
+    fn add_token(&mut self, token: &QuestionToken, typed: &str) {
         let term = &token.term;
-        match token.role {
-            Role::Word => {
-                if self.clauses.len() < MOST_TERMS {
-                    self.clauses.push(Clause { term: term.clone(), humps: Vec::new() });
+        match token.kind {
+            TokenKind::Word => {
+                if self.clauses.len() < MAX_TERMS {
+                    self.clauses.push(Clause { term: term.clone(), subwords: Vec::new() });
                 }
                 self.add(term, 1.0, Some(typed), is_code(typed));
             }
-            Role::Hump => {
-                self.clauses.last_mut().into_iter().for_each(|clause| clause.humps.push(term.clone()));
+            TokenKind::Subword => {
+                if let Some(clause) = self.clauses.last_mut() {
+                    clause.subwords.push(term.clone());
+                }
                 self.add(term, 0.5, Some(typed), false);
             }
-            Role::Joined => self.add(term, 0.3, Some(typed), false),
-            Role::Literal => {
+            TokenKind::Joined => self.add(term, 0.3, Some(typed), false),
+            TokenKind::Literal => {
                 // A hyphen between plain words is usually prose, as in "high-speed".
                 let is_prose =
                     typed.contains(['-', '/']) && typed.chars().all(|c| c.is_alphabetic() || "-/".contains(c));
                 let is_exact = self.is_one_word || !is_prose || typed.matches('/').count() > 1;
                 self.add(term, if is_exact { 0.5 } else { 0.1 }, None, is_exact);
             }
-            Role::Character => self.add(term, 0.25, None, false),
+            TokenKind::Character => self.add(term, 0.25, None, false),
         }
     }
 
-    fn add_joined_runs(&mut self, text: &str, words: &[&Typed]) {
-        let is_plain = |word: &Typed| text[word.span.clone()].bytes().all(|byte| byte.is_ascii_alphanumeric());
-        let adjacent =
-            |a: &&Typed, b: &&Typed| text.get(a.span.end..b.span.start) == Some(" ") && is_plain(a) && is_plain(b);
+    fn add_joined_runs(&mut self, text: &str, words: &[&QuestionToken]) {
+        let is_plain = |word: &QuestionToken| text[word.span.clone()].bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let adjacent = |a: &&QuestionToken, b: &&QuestionToken| {
+            text.get(a.span.end..b.span.start) == Some(" ") && is_plain(a) && is_plain(b)
+        };
         for run in words[..words.len().min(24)].chunk_by(adjacent) {
             for window in (2..=JOINED_WORDS).flat_map(|size| run.windows(size)) {
                 let [first, .., last] = window else { continue };
@@ -158,7 +163,7 @@ impl Question {
         let mut recent = std::collections::VecDeque::new();
         let mut found = None;
         analyze(text, |token| {
-            if token.role != Role::Word || found.is_some() {
+            if token.kind != TokenKind::Word || found.is_some() {
                 return;
             }
             recent.push_back((self.phrase.iter().find(|term| *term == token.term), token.span.start));
@@ -176,19 +181,26 @@ impl Question {
     pub fn focus(&self, text: &str, width: usize) -> usize {
         let mut matches: Vec<(usize, usize)> = Vec::new();
         analyze(text, |token| {
-            matches.extend(
-                self.terms.iter().position(|wanted| wanted.term == token.term).map(|at| (token.span.start, at)),
-            );
+            if let Some(at) = self.terms.iter().position(|wanted| wanted.term == token.term) {
+                matches.push((token.span.start, at));
+            }
         });
         matches.sort_unstable();
-        let (mut best, mut best_weight) = (0, 0.0);
+        let mut best = 0;
+        let mut best_weight = 0.0;
         for (first, (start, _)) in matches.iter().enumerate() {
-            let mut seen = [false; MOST_TERMS];
+            let mut seen = [false; MAX_TERMS];
             let within = matches[first..].iter().take(64).take_while(|(at, _)| at - start <= width);
-            let fresh = within.filter(|(_, term)| !std::mem::replace(&mut seen[*term], true));
-            let weight: f32 = fresh.map(|(_, term)| self.terms[*term].weight).sum();
+            let mut weight = 0.0;
+            for &(_, term) in within {
+                if !seen[term] {
+                    seen[term] = true;
+                    weight += self.terms[term].weight;
+                }
+            }
             if weight > best_weight {
-                (best, best_weight) = (*start, weight);
+                best = *start;
+                best_weight = weight;
             }
         }
         best

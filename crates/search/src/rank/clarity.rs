@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
-use super::Found;
+use super::MatchedTerm;
 use crate::Question;
 use crate::text::analyze;
 
@@ -20,7 +20,7 @@ const EVERYDAY: &str = "ok okay yes yeah yep sure thanks thank please sorry grea
     four five ten few several done ready correct exactly perfect hi hello hey bye fail break reason decide follow simply tidy";
 const EVERYDAY_WEIGHT: f32 = 0.2;
 /// A smaller space is judged as if it had this many units, so that two notes on one subject do not make it common.
-const SMALLEST_SPACE: usize = 200;
+const MIN_UNITS: usize = 200;
 /// These four are in nats, and were chosen on the tuning sets in `bench/prompts`.
 const SURPRISING: f32 = 3.0;
 const COST_OF_CHOICE: f32 = 0.75;
@@ -30,40 +30,46 @@ const MORE_FOR_A_PASSAGE: f32 = 3.0;
 
 static EVERYDAY_TERMS: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
     let mut terms = FxHashSet::default();
-    analyze(EVERYDAY, |token| terms.extend([token.term.to_owned()]));
+    analyze(EVERYDAY, |token| {
+        terms.insert(token.term.to_owned());
+    });
     terms
 });
 
-struct Word<'a> {
-    found: Option<&'a Found<'a>>,
+struct QuestionWord<'a> {
+    matched: Option<&'a MatchedTerm<'a>>,
     is_everyday: bool,
     /// How much holding it says, in nats.
     information: f32,
 }
 
 pub(super) struct Clarity<'a> {
-    words: Vec<Word<'a>>,
+    words: Vec<QuestionWord<'a>>,
     units: f32,
 }
 
 impl<'a> Clarity<'a> {
-    pub fn new(question: &Question, found: &'a [Found<'a>], units: usize) -> Self {
-        let units = units.max(SMALLEST_SPACE) as f32;
+    pub fn new(question: &Question, matched: &'a [MatchedTerm<'a>], units: usize) -> Self {
+        let units = units.max(MIN_UNITS) as f32;
         let words = question.terms.iter().filter(|term| term.weight >= 1.0 && question.has_content).map(|term| {
-            let found = found.iter().find(|one| one.query.term == term.term);
+            let matched = matched.iter().find(|one| one.query.term == term.term);
             let is_everyday = EVERYDAY_TERMS.contains(&term.term) || term.term.len() < 2;
-            let rarity = (units / found.map_or(1, |found| found.postings.len()) as f32).ln();
-            Word { found, is_everyday, information: if is_everyday { EVERYDAY_WEIGHT * rarity } else { rarity } }
+            let rarity = (units / matched.map_or(1, |matched| matched.postings.len()) as f32).ln();
+            QuestionWord {
+                matched,
+                is_everyday,
+                information: if is_everyday { EVERYDAY_WEIGHT * rarity } else { rarity },
+            }
         });
         Self { words: words.collect(), units }
     }
 
     pub fn passes(&self, unit: u32, is_passage: bool) -> bool {
-        let count = |word: &Word| {
-            let postings = &word.found?.postings;
+        let count = |word: &QuestionWord| {
+            let postings = &word.matched?.postings;
             Some(postings[postings.binary_search_by_key(&unit, |posting| posting.unit).ok()?].count)
         };
-        let held: Vec<(&Word, u32)> = self.words.iter().filter_map(|word| Some((word, count(word)?))).collect();
+        let held: Vec<(&QuestionWord, u32)> = self.words.iter().filter_map(|word| Some((word, count(word)?))).collect();
         let telling = held.iter().filter(|(word, _)| !word.is_everyday).count();
         // A word of the title counts twice, as does one that the text repeats.
         let stressed = held.iter().filter(|(word, count)| !word.is_everyday && *count > 1).count();

@@ -1,9 +1,9 @@
 //! The pass over every posting: plain BM25 for units and for whole threads, and the choice of seeds.
 
-use super::admission::Admission;
-use super::signals::Signals;
-use super::{B, Found, damping, idf, mean, saturate};
-use crate::corpus::catalog::{Catalog, NONE};
+use super::boosts::Boosts;
+use super::filter::UnitFilter;
+use super::{B, MatchedTerm, best_first, idf, length_norm, mean, saturate};
+use crate::corpus::unit_table::{NONE, UnitTable};
 use crate::index::Posting;
 
 const THREAD_B: f32 = 0.75;
@@ -32,72 +32,82 @@ pub(super) struct Seeds {
 
 impl Scratch {
     pub fn clear(&mut self) {
-        self.touched.drain(..).for_each(|unit| self.scores[unit as usize] = 0.0);
-        self.touched_threads.drain(..).for_each(|thread| self.thread_scores[thread as usize] = 0.0);
+        for unit in self.touched.drain(..) {
+            self.scores[unit as usize] = 0.0;
+        }
+        for thread in self.touched_threads.drain(..) {
+            self.thread_scores[thread as usize] = 0.0;
+        }
         if std::mem::take(&mut self.marked) {
             self.marks.fill(0);
         }
     }
 
-    pub(super) fn score(&mut self, catalog: &Catalog, found: &[Found]) {
-        grow(&mut self.scores, catalog.shapes.len());
-        grow(&mut self.marks, catalog.shapes.len());
-        grow(&mut self.thread_counts, catalog.threads.len());
-        grow(&mut self.thread_scores, catalog.threads.len());
-        let mean_length = mean(catalog.totals.length, catalog.totals.units);
-        let (base, per_word) =
-            (damping(0.0, mean_length, B), damping(1.0, mean_length, B) - damping(0.0, mean_length, B));
+    pub(super) fn score(&mut self, table: &UnitTable, matched: &[MatchedTerm]) {
+        grow(&mut self.scores, table.unit_stats.len());
+        grow(&mut self.marks, table.unit_stats.len());
+        grow(&mut self.thread_counts, table.threads.len());
+        grow(&mut self.thread_scores, table.threads.len());
+        let mean_length = mean(table.totals.length, table.totals.units);
+        let base = length_norm(0.0, mean_length, B);
+        let per_word = length_norm(1.0, mean_length, B) - length_norm(0.0, mean_length, B);
         let mut threads = Vec::new();
-        for term in found {
+        for term in matched {
             let weight = term.query.weight * term.idf;
             // Whether a unit is new cannot be predicted, so it is always written, and the cursor moves only if it is.
             let mut touched = self.touched.len();
             self.touched.resize(touched + term.postings.len(), 0);
-            let (list, scores) = (&mut self.touched[..], &mut self.scores[..]);
+            let list = &mut self.touched[..];
+            let scores = &mut self.scores[..];
             for posting in &term.postings {
-                let (length, score) =
-                    (f32::from(catalog.shape(posting.unit).length), &mut scores[posting.unit as usize]);
+                let length = f32::from(table.stats(posting.unit).length);
+                let score = &mut scores[posting.unit as usize];
                 list[touched] = posting.unit;
                 touched += usize::from(score.to_bits() == 0);
                 *score += NOMINAL + weight * saturate(posting.count as f32, base + per_word * length);
             }
             self.touched.truncate(touched);
-            if !catalog.threads.is_empty() {
-                self.count_threads(catalog, &term.postings, &mut threads);
-                self.score_threads(catalog, term.query.weight, &mut threads);
+            if !table.threads.is_empty() {
+                self.count_threads(table, &term.postings, &mut threads);
+                self.score_threads(table, term.query.weight, &mut threads);
             }
         }
         let scores = &mut self.thread_scores;
         let highest = self.touched_threads.iter().map(|thread| scores[*thread as usize]).fold(NOMINAL, f32::max);
-        self.touched_threads.iter().for_each(|thread| scores[*thread as usize] /= highest);
+        for thread in &self.touched_threads {
+            scores[*thread as usize] /= highest;
+        }
     }
 
-    fn count_threads(&mut self, catalog: &Catalog, postings: &[Posting], threads: &mut Vec<u32>) {
+    fn count_threads(&mut self, table: &UnitTable, postings: &[Posting], threads: &mut Vec<u32>) {
         threads.resize(postings.len(), 0);
-        let (mut holders, counts) = (0, &mut self.thread_counts[..]);
+        let mut doc_freq = 0;
+        let counts = &mut self.thread_counts[..];
         for posting in postings {
-            let thread = catalog.shape(posting.unit).thread;
+            let thread = table.stats(posting.unit).thread;
             if let Some(count) = counts.get_mut(thread as usize) {
-                threads[holders] = thread;
-                holders += usize::from(*count == 0);
+                threads[doc_freq] = thread;
+                doc_freq += usize::from(*count == 0);
                 *count += posting.count;
             }
         }
-        threads.truncate(holders);
+        threads.truncate(doc_freq);
     }
 
     /// Adds one term's counts, taking each thread of several units as one document.
-    fn score_threads(&mut self, catalog: &Catalog, weight: f32, threads: &mut Vec<u32>) {
-        let totals = &catalog.totals;
-        let holders = threads.iter().filter(|thread| catalog.threads[**thread as usize].units > 1).count();
-        let (weight, mean_length) = (weight * idf(holders, totals.threads), mean(totals.thread_length, totals.threads));
+    fn score_threads(&mut self, table: &UnitTable, weight: f32, threads: &mut Vec<u32>) {
+        let totals = &table.totals;
+        let doc_freq = threads.iter().filter(|thread| table.threads[**thread as usize].units > 1).count();
+        let weight = weight * idf(doc_freq, totals.threads);
+        let mean_length = mean(totals.thread_length, totals.threads);
         for number in threads.drain(..) {
-            let (thread, score) = (catalog.threads[number as usize], &mut self.thread_scores[number as usize]);
+            let thread = table.threads[number as usize];
+            let score = &mut self.thread_scores[number as usize];
             let count = std::mem::take(&mut self.thread_counts[number as usize]);
             if *score == 0.0 {
                 self.touched_threads.push(number);
             }
-            let gain = weight * saturate(count as f32, damping(thread.length as f32, mean_length, THREAD_B));
+            let gain = weight * saturate(count as f32, length_norm(thread.length as f32, mean_length, THREAD_B));
             *score = if thread.units > 1 { *score + NOMINAL + gain } else { ALONE };
         }
     }
@@ -125,14 +135,14 @@ impl Scratch {
         }
     }
 
-    /// The best `wanted` units. Signals count before the cut, or a large space would bury the right turn.
-    pub(super) fn seeds(&self, catalog: &Catalog, admission: &Admission, signals: &Signals, wanted: usize) -> Seeds {
-        let through_neighbours = admission.reaches_through_neighbours() && signals.related;
+    /// The best `wanted` units. Boosts count before the cut, or a large space would bury the right turn.
+    pub(super) fn seeds(&self, table: &UnitTable, unit_filter: &UnitFilter, boosts: &Boosts, wanted: usize) -> Seeds {
+        let through_neighbours = unit_filter.reaches_through_neighbours() && boosts.related;
         let is_eligible = |unit: u32| {
-            admission.admits(unit)
+            unit_filter.accepts(unit)
                 || (through_neighbours && {
-                    let links = catalog.links(unit);
-                    [links.previous, links.next].into_iter().any(|near| near != NONE && admission.admits(near))
+                    let links = table.links(unit);
+                    [links.previous, links.next].into_iter().any(|near| near != NONE && unit_filter.accepts(near))
                 })
         };
         let mut highest = 1e-6;
@@ -141,24 +151,16 @@ impl Scratch {
                 highest = self.scores[unit as usize];
             }
         }
-        let is_outdated = |unit: &&u32| {
-            !admission.is_current(**unit) && self.scores[**unit as usize] > NOMINAL && admission.is_wanted(**unit)
-        };
-        let checked = if catalog.totals.doubtful > 0 { &self.touched[..] } else { &[] };
-        let mut outdated: Vec<i64> =
-            checked.iter().filter(is_outdated).map(|unit| catalog.place(*unit).position).collect();
-        outdated.sort_unstable();
-        outdated.dedup();
 
-        let best_first = |a: &(f32, u32), b: &(f32, u32)| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1));
-        let (mut best, mut floor) = (Vec::new(), 0.0);
+        let mut best = Vec::new();
+        let mut floor = 0.0;
         let scale = 1.0 / highest;
         for unit in self.touched.iter().copied() {
             let lexical = self.scores[unit as usize] * scale;
-            if lexical + signals.most(self.marks[unit as usize]) < floor {
+            if lexical + boosts.upper_bound(self.marks[unit as usize]) < floor {
                 continue;
             }
-            let score = signals.total(catalog, self, unit, lexical);
+            let score = boosts.total(table, self, unit, lexical);
             if score >= floor && is_eligible(unit) {
                 best.push((score, unit));
                 if best.len() >= 2 * wanted {
@@ -168,7 +170,26 @@ impl Scratch {
             }
         }
         best.sort_unstable_by(best_first);
-        Seeds { units: best.into_iter().take(wanted).map(|(_, unit)| unit).collect(), out_of_date: outdated.len() }
+        Seeds {
+            units: best.into_iter().take(wanted).map(|(_, unit)| unit).collect(),
+            out_of_date: self.count_out_of_date(table, unit_filter),
+        }
+    }
+
+    /// How many items hold a term, but are stale or not valid at the time asked.
+    fn count_out_of_date(&self, table: &UnitTable, unit_filter: &UnitFilter) -> usize {
+        if table.totals.stale_or_bounded == 0 {
+            return 0;
+        }
+        let mut positions = Vec::new();
+        for &unit in &self.touched {
+            if !unit_filter.is_current(unit) && self.scores[unit as usize] > NOMINAL && unit_filter.is_wanted(unit) {
+                positions.push(table.location(unit).position);
+            }
+        }
+        positions.sort_unstable();
+        positions.dedup();
+        positions.len()
     }
 }
 

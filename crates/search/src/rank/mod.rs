@@ -3,28 +3,27 @@
 //! A first pass reads every posting of the question's terms and keeps the best units as seeds. A
 //! second scores only those and their neighbouring turns, with context and feedback.
 
-mod admission;
+mod boosts;
 mod clarity;
 mod context;
+mod filter;
 mod first_pass;
-mod meaning;
-mod signals;
+mod similarity;
 
 use std::ops::Range;
 
 use keepsake_embed::Vector;
 use keepsake_model::{Millis, Result, Signal, Tier, Why};
 
-use crate::corpus::catalog::Totals;
 use crate::index::Posting;
 use crate::question::QueryTerm;
 use crate::unit::flag;
 use crate::{Corpus, Question};
-use admission::Admission;
+use boosts::Boosts;
 use context::Candidates;
+use filter::UnitFilter;
 pub(crate) use first_pass::Scratch;
-use meaning::{MEANING, Nearness};
-use signals::Signals;
+use similarity::{SIMILARITY_WEIGHT, VectorSimilarity};
 
 const K1: f32 = 1.2;
 const B: f32 = 0.6;
@@ -84,7 +83,6 @@ pub struct Hit {
     pub is_record: bool,
     /// The passage within the item's searchable text, unless the item was ranked whole.
     pub passage: Option<Range<usize>>,
-
     pub why: Why,
 }
 
@@ -106,29 +104,29 @@ pub struct Ranking {
 }
 
 /// A term of the question that some unit holds.
-struct Found<'a> {
+struct MatchedTerm<'a> {
     query: &'a QueryTerm,
     postings: Vec<Posting>,
     idf: f32,
 }
 
-fn idf(holders: usize, among: usize) -> f32 {
-    (1.0 + (among.saturating_sub(holders) as f32 + 0.5) / (holders as f32 + 0.5)).ln()
+fn idf(doc_freq: usize, total: usize) -> f32 {
+    (1.0 + (total.saturating_sub(doc_freq) as f32 + 0.5) / (doc_freq as f32 + 0.5)).ln()
 }
 
 /// What a unit would score if it were full of the question's words. One that no unit holds counts as the rarest.
-fn perfect_score(question: &Question, found: &[Found], units: usize) -> f32 {
-    let idf_of = |term: &str| found.iter().find(|one| one.query.term == term).map_or(idf(1, units), |one| one.idf);
+fn perfect_score(question: &Question, matched: &[MatchedTerm], units: usize) -> f32 {
+    let idf_of = |term: &str| matched.iter().find(|one| one.query.term == term).map_or(idf(1, units), |one| one.idf);
     question.terms.iter().filter(|term| term.weight >= 1.0).map(|term| idf_of(&term.term)).sum::<f32>().max(1e-6)
 }
 
-/// BM25's count saturation. `damping` is `K1` scaled by the unit's relative length.
+/// BM25's count saturation. `length_norm` is `K1` scaled by the unit's relative length.
 #[inline]
-fn saturate(count: f32, damping: f32) -> f32 {
-    count / (count + damping)
+fn saturate(count: f32, length_norm: f32) -> f32 {
+    count / (count + length_norm)
 }
 
-fn damping(length: f32, mean_length: f32, b: f32) -> f32 {
+fn length_norm(length: f32, mean_length: f32, b: f32) -> f32 {
     K1 * (1.0 - b) + length * (K1 * b / mean_length)
 }
 
@@ -136,26 +134,39 @@ fn mean(sum: i64, count: usize) -> f32 {
     sum.max(1) as f32 / count.max(1) as f32
 }
 
+/// Orders scored units. Of equals, the later is the likelier to be true still.
+#[inline]
+fn best_first(a: &(f32, u32), b: &(f32, u32)) -> std::cmp::Ordering {
+    b.0.total_cmp(&a.0).then(b.1.cmp(&a.1))
+}
+
 /// Divides by the highest, so that the best score is 1.
 fn normalise(scores: &mut [f32]) {
     let highest = scores.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-    scores.iter_mut().for_each(|score| *score /= highest);
+    for score in scores {
+        *score /= highest;
+    }
 }
 
 impl Corpus {
     /// How many notes, turns and passages there are to search.
     pub fn units(&self) -> usize {
-        self.catalog.totals.units
+        self.table.totals.units
     }
 
-    /// Up to `most` of the words in `text` that some unit holds, rarest first.
-    pub fn rarest_words(&self, text: &str, most: usize) -> Result<Vec<String>> {
+    /// Up to `limit` of the words in `text` that some unit holds, rarest first.
+    pub fn rarest_words(&self, text: &str, limit: usize) -> Result<Vec<String>> {
         let mut words = Vec::new();
         for term in Question::new(text).terms.into_iter().filter(|term| term.weight >= 1.0) {
-            words.extend(Some(self.frequency(&term.term)?).filter(|holders| *holders > 0).zip(term.typed));
+            let doc_freq = self.doc_freq(&term.term)?;
+            if doc_freq > 0
+                && let Some(typed) = term.typed
+            {
+                words.push((doc_freq, typed));
+            }
         }
         words.sort();
-        Ok(words.into_iter().take(most).map(|(_, word)| word).collect())
+        Ok(words.into_iter().take(limit).map(|(_, word)| word).collect())
     }
 
     /// `read` gives the text of each of the best few hits.
@@ -173,83 +184,117 @@ impl Corpus {
         read: &mut dyn FnMut(&[Hit]) -> Result<Vec<String>>,
         scratch: &mut Scratch,
     ) -> Result<Ranking> {
-        let Totals { units, .. } = self.catalog.totals;
-        let admission = Admission::new(self, search)?;
-        if admission.is_closed() {
+        let unit_filter = UnitFilter::new(self, search)?;
+        if unit_filter.rejects_all() {
             return Ok(Ranking::default());
         }
-        let mut found = Vec::new();
-        for query in &search.question.terms {
-            let postings = self.postings(&query.term)?;
-            found.extend((!postings.is_empty()).then(|| Found { query, idf: idf(postings.len(), units), postings }));
-        }
+        let matched = self.matched_terms(search.question)?;
 
-        scratch.score(&self.catalog, &found);
-        let signals = Signals::new(self, search, &found, scratch)?;
-        let mut seeds = scratch.seeds(&self.catalog, &admission, &signals, SEEDS.max(2 * search.limit));
-        let meanings = self.meanings.read();
-        let nearness = search.meaning.and_then(|question| Nearness::new(&self.catalog, &meanings, question));
-        let (nearest, gain) =
-            nearness.as_ref().map(|near| near.seeds(&admission, SEEDS.max(search.limit))).unwrap_or_default();
-        seeds.units.extend(nearest);
+        scratch.score(&self.table, &matched);
+        let boosts = Boosts::new(self, search, &matched, scratch)?;
+        let mut seeds = scratch.seeds(&self.table, &unit_filter, &boosts, SEEDS.max(2 * search.limit));
+        let embeddings = self.embeddings.read();
+        let similarity = search.meaning.and_then(|question| VectorSimilarity::new(&self.table, &embeddings, question));
+        let mut gain = 0.0;
+        if let Some(similarity) = &similarity {
+            let (nearest, best_gain) = similarity.seeds(&unit_filter, SEEDS.max(search.limit));
+            seeds.units.extend(nearest);
+            gain = best_gain;
+        }
 
         let related = search.matching == Matching::Related;
-        let candidates = Candidates::new(&self.catalog, &seeds.units, related, |unit| admission.admits(unit));
-        let mut lexical = candidates.score_question(&found);
-        let coverage = lexical.iter().copied().fold(0.0, f32::max) / perfect_score(search.question, &found, units);
-        normalise(&mut lexical);
-        if candidates.units.len() > 1 && coverage > 0.0 {
-            let feedback = candidates.score_feedback(self, &lexical, |units| {
-                read(&units.iter().map(|unit| self.hit(*unit)).collect::<Vec<_>>())
-            })?;
-            lexical.iter_mut().zip(feedback).for_each(|(score, extra)| *score += FEEDBACK_WEIGHT * extra);
-            normalise(&mut lexical);
-        }
-
+        let candidates = Candidates::new(&self.table, &seeds.units, related, |unit| unit_filter.accepts(unit));
+        let (lexical, coverage) = self.lexical_scores(search.question, &matched, &candidates, read)?;
         let mut ranked: Vec<(f32, u32)> = (candidates.units.iter().zip(&lexical))
-            .map(|(unit, lexical)| (signals.total(&self.catalog, scratch, *unit, *lexical), *unit))
+            .map(|(unit, lexical)| (boosts.total(&self.table, scratch, *unit, *lexical), *unit))
             .collect();
         let mut confidence = coverage;
-        if let Some(nearness) = &nearness {
-            let scores = nearness.scores(&candidates.units, &lexical);
-            ranked.iter_mut().zip(scores).for_each(|((score, _), nearness)| *score += MEANING * nearness);
+        if let Some(similarity) = &similarity {
+            let scores = similarity.scores(&candidates.units, &lexical);
+            for ((score, _), similarity) in ranked.iter_mut().zip(scores) {
+                *score += SIMILARITY_WEIGHT * similarity;
+            }
             // Strengths stay on the scale of those from a search by words alone.
-            confidence = coverage.max(gain) * (1.0 + signals::THREAD) / (1.0 + signals::THREAD + MEANING);
+            confidence = coverage.max(gain) * (1.0 + boosts::THREAD) / (1.0 + boosts::THREAD + SIMILARITY_WEIGHT);
         }
         if search.matching == Matching::Clear {
-            let clarity = clarity::Clarity::new(search.question, &found, units);
-            let is_passage = |unit: u32| !self.catalog.shapes[unit as usize].has(flag::RECORD | flag::TURN);
-            ranked.retain(|(_, unit)| clarity.passes(*unit, is_passage(*unit)));
+            self.retain_clear(search.question, &matched, &mut ranked);
         }
-        // Of equals, the later is the likelier to be true still.
-        ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-        let hits = ranked.iter().take(search.limit).map(|(score, unit)| {
-            let mut why = self.why(*unit, &found, signals.reasons(&self.catalog, scratch, *unit));
-            why.signals.extend(nearness.as_ref().filter(|near| near.is_near(*unit)).map(|_| Signal::Meaning));
-            Hit { why: Why { strength: score * confidence, ..why }, ..self.hit(*unit) }
-        });
-        Ok(Ranking { hits: hits.collect(), has_more: ranked.len() > search.limit, out_of_date: seeds.out_of_date })
+
+        ranked.sort_unstable_by(best_first);
+        let has_more = ranked.len() > search.limit;
+        ranked.truncate(search.limit);
+        let mut hits = Vec::with_capacity(ranked.len());
+        for (score, unit) in ranked {
+            let mut why = self.why(unit, &matched, boosts.reasons(&self.table, scratch, unit));
+            if similarity.as_ref().is_some_and(|near| near.is_near(unit)) {
+                why.signals.push(Signal::Meaning);
+            }
+            why.strength = score * confidence;
+            hits.push(Hit { why, ..self.hit(unit) });
+        }
+        Ok(Ranking { hits, has_more, out_of_date: seeds.out_of_date })
+    }
+
+    fn matched_terms<'a>(&self, question: &'a Question) -> Result<Vec<MatchedTerm<'a>>> {
+        let mut matched = Vec::new();
+        for query in &question.terms {
+            let postings = self.postings(&query.term)?;
+            if !postings.is_empty() {
+                matched.push(MatchedTerm { query, idf: idf(postings.len(), self.units()), postings });
+            }
+        }
+        Ok(matched)
+    }
+
+    /// Each candidate's score from 0 to 1, with feedback, and how much of the question the best one covers.
+    fn lexical_scores(
+        &self,
+        question: &Question,
+        matched: &[MatchedTerm],
+        candidates: &Candidates,
+        read: &mut dyn FnMut(&[Hit]) -> Result<Vec<String>>,
+    ) -> Result<(Vec<f32>, f32)> {
+        let mut scores = candidates.score_question(matched);
+        let coverage = scores.iter().copied().fold(0.0, f32::max) / perfect_score(question, matched, self.units());
+        normalise(&mut scores);
+        if candidates.units.len() > 1 && coverage > 0.0 {
+            let feedback = candidates.score_feedback(self, &scores, |units| {
+                read(&units.iter().map(|unit| self.hit(*unit)).collect::<Vec<_>>())
+            })?;
+            for (score, extra) in scores.iter_mut().zip(feedback) {
+                *score += FEEDBACK_WEIGHT * extra;
+            }
+            normalise(&mut scores);
+        }
+        Ok((scores, coverage))
+    }
+
+    fn retain_clear(&self, question: &Question, matched: &[MatchedTerm], ranked: &mut Vec<(f32, u32)>) {
+        let clarity = clarity::Clarity::new(question, matched, self.units());
+        let is_passage = |unit: u32| !self.table.stats(unit).has(flag::RECORD | flag::TURN);
+        ranked.retain(|(_, unit)| clarity.passes(*unit, is_passage(*unit)));
     }
 
     fn hit(&self, unit: u32) -> Hit {
-        let place = self.catalog.place(unit);
+        let location = self.table.location(unit);
         Hit {
-            position: place.position,
-            is_record: self.catalog.shape(unit).has(flag::RECORD),
-            passage: (place.end > 0).then_some(place.start as usize..place.end as usize),
+            position: location.position,
+            is_record: self.table.stats(unit).has(flag::RECORD),
+            passage: location.passage(),
             why: Why::default(),
         }
     }
 
-    fn why(&self, unit: u32, found: &[Found], mut signals: Vec<Signal>) -> Why {
+    fn why(&self, unit: u32, matched: &[MatchedTerm], mut signals: Vec<Signal>) -> Why {
         let mut terms: Vec<String> = Vec::new();
-        for term in found {
+        for term in matched {
             let Some(typed) = term.query.typed.as_ref().filter(|typed| !terms.contains(typed)) else { continue };
             let holds = |unit: u32| term.postings.binary_search_by_key(&unit, |posting| posting.unit).is_ok();
             if holds(unit) {
                 terms.push(typed.clone());
             } else if !signals.contains(&Signal::Context)
-                && self.catalog.context(unit).skip(1).any(|(near, _)| holds(near))
+                && self.table.context(unit).skip(1).any(|(near, _)| holds(near))
             {
                 signals.push(Signal::Context);
             }

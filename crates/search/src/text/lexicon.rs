@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 /// What kind of word a term is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Class {
+pub(crate) enum WordClass {
     Plain,
     /// A function word, numbered so that a text can note it once.
     Stop {
@@ -15,21 +15,21 @@ pub(crate) enum Class {
     },
     /// Says when by itself: "yesterday", "Friday", "2023".
     Time,
-    /// Says when after a [`Class::Pointer`]: "week", "summer".
+    /// Says when after a [`WordClass::Pointer`]: "week", "summer".
     Period,
     /// "last", "next", "past".
     Pointer,
 }
 
-impl Class {
+impl WordClass {
     pub fn is_stop(self) -> bool {
-        matches!(self, Class::Stop { .. })
+        matches!(self, WordClass::Stop { .. })
     }
 
     pub fn is_stop_in_spanish(self) -> Option<bool> {
         match self {
-            Class::Stop { language: Language::Russian, .. } => None,
-            Class::Stop { language, .. } => Some(language == Language::Spanish),
+            WordClass::Stop { language: Language::Russian, .. } => None,
+            WordClass::Stop { language, .. } => Some(language == Language::Spanish),
             _ => None,
         }
     }
@@ -91,16 +91,16 @@ const IRREGULAR: &str = "become became,begin began begun,bite bitten,blow blew b
     tear tore torn,tell told,think thought,throw threw thrown,tooth teeth,understand understood,wake woke woken,
     wear wore worn,wife wives,win won,woman women,write wrote written";
 
-static CLASSES: LazyLock<FxHashMap<&str, Class>> = LazyLock::new(|| {
+static CLASSES: LazyLock<FxHashMap<&str, WordClass>> = LazyLock::new(|| {
     let words = |list: &'static str| list.split_whitespace();
     let stops = [(ENGLISH, Language::English), (SPANISH, Language::Spanish), (RUSSIAN, Language::Russian)]
         .into_iter()
         .flat_map(|(list, language)| words(list).map(move |word| (word, language)))
         .zip(0..)
-        .map(|((word, language), number)| (word, Class::Stop { number, language }));
-    (words(TIMES).chain(MONTHS).map(|word| (word, Class::Time)))
-        .chain(words(PERIODS).map(|word| (word, Class::Period)))
-        .chain(words("last next past").map(|word| (word, Class::Pointer)))
+        .map(|((word, language), number)| (word, WordClass::Stop { number, language }));
+    (words(TIMES).chain(MONTHS).map(|word| (word, WordClass::Time)))
+        .chain(words(PERIODS).map(|word| (word, WordClass::Period)))
+        .chain(words("last next past").map(|word| (word, WordClass::Pointer)))
         .chain(stops)
         .collect()
 });
@@ -110,9 +110,9 @@ static BASE_FORMS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
     families.flat_map(|(base, forms)| forms.split(' ').map(move |form| (form, base))).collect()
 });
 
-pub(super) fn class(folded: &str) -> Class {
+pub(super) fn class(folded: &str) -> WordClass {
     let is_year = folded.len() == 4 && matches!(folded.parse::<u16>(), Ok(1900..2100));
-    CLASSES.get(folded).copied().unwrap_or(if is_year { Class::Time } else { Class::Plain })
+    CLASSES.get(folded).copied().unwrap_or(if is_year { WordClass::Time } else { WordClass::Plain })
 }
 
 pub(super) fn base_form(folded: &str) -> &str {

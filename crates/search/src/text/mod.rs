@@ -1,5 +1,6 @@
 //! Turning text into terms. The same analysis reads stored text and questions.
 
+mod compare;
 mod lexicon;
 mod passages;
 mod scanner;
@@ -10,18 +11,19 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-pub(crate) use lexicon::{Class, MONTHS};
+pub use compare::{differ_in_one_value, resemblance};
+pub(crate) use lexicon::{MONTHS, WordClass};
 pub(crate) use passages::{Passage, passages};
 pub(crate) use scanner::Analyzer;
 pub(crate) use words::fold;
 
 /// What a term is to the text that it came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum TokenKind {
     /// A word's stem, or two characters of an unspaced script.
     Word,
-    /// One hump of a camelCase word, emitted after the word itself.
-    Hump,
+    /// One part of a camelCase word, emitted after the word itself.
+    Subword,
     /// A snake_case or kebab-case name run together, which is how its camelCase twin reads.
     Joined,
     /// An identifier or the end of a path, as spelled.
@@ -33,15 +35,15 @@ pub(crate) enum Role {
 #[derive(Clone, Debug)]
 pub(crate) struct Token<'a> {
     pub term: &'a str,
-    pub role: Role,
-    pub class: Class,
+    pub kind: TokenKind,
+    pub class: WordClass,
     pub span: Range<usize>,
 }
 
 impl Token<'_> {
     /// Counts towards a text's length, and may be borrowed as a feedback term.
     pub fn is_content(&self) -> bool {
-        matches!(self.role, Role::Word | Role::Hump) && !self.class.is_stop()
+        matches!(self.kind, TokenKind::Word | TokenKind::Subword) && !self.class.is_stop()
     }
 }
 
@@ -78,7 +80,11 @@ pub fn keywords(text: &str) -> Vec<&str> {
 /// The stems of its words, without function words.
 pub fn content_terms(text: &str) -> FxHashSet<String> {
     let mut terms = FxHashSet::default();
-    analyze(text, |token| terms.extend(token.is_content().then(|| token.term.to_owned())));
+    analyze(text, |token| {
+        if token.is_content() {
+            terms.insert(token.term.to_owned());
+        }
+    });
     terms
 }
 
@@ -86,42 +92,9 @@ pub fn content_terms(text: &str) -> FxHashSet<String> {
 pub fn content_words(text: &str) -> Vec<String> {
     let mut words = Vec::new();
     analyze(text, |token| {
-        if token.role == Role::Word && token.is_content() {
+        if token.kind == TokenKind::Word && token.is_content() {
             words.push(token.term.to_owned());
         }
     });
     words
-}
-
-/// Whether two short statements are alike but for a few words in one place, as a fact and its correction are.
-pub fn differ_in_one_value(a: &str, b: &str) -> bool {
-    const SHORT_BYTES: usize = 200;
-    const VALUE_WORDS: usize = 3;
-    if a.len().max(b.len()) > SHORT_BYTES {
-        return false;
-    }
-    let [a, b] = [a, b].map(|text| {
-        // "Actually," and "Sorry," announce a correction, and are no part of it.
-        let text = text.split_once(", ").filter(|(opening, _)| !opening.contains(' ')).map_or(text, |(_, rest)| rest);
-        let mut words = Vec::new();
-        analyze(text, |token| {
-            if token.role == Role::Word {
-                words.push((token.term.to_owned(), token.is_content()));
-            }
-        });
-        words
-    });
-    let before = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
-    let after = a[before..].iter().rev().zip(b[before..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let (shared, values) = (before + after, [a.len() - before - after, b.len() - before - after]);
-    let has_a_subject = a[..before].iter().chain(&a[a.len() - after..]).any(|(_, is_content)| *is_content);
-    // "Editor: vim" has only the one word to share.
-    let is_setting = (before, after) == (1, 0) && values == [1, 1];
-    has_a_subject && (is_setting || shared >= 2) && values.iter().all(|words| *words <= VALUE_WORDS.min(shared))
-}
-
-/// How alike two texts are, from 0 to 1: the Dice coefficient of their content words.
-pub fn resemblance(a: &str, b: &str) -> f32 {
-    let [a, b] = [a, b].map(content_terms);
-    2.0 * a.intersection(&b).count() as f32 / (a.len() + b.len()).max(1) as f32
 }

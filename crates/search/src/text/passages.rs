@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 /// Six of these, with their citations, fit the default budget.
-const MOST_BYTES: usize = 1200;
+const MAX_BYTES: usize = 1200;
 /// A heading or blank line any earlier would leave a passage that says too little.
-const LEAST_BYTES: usize = 240;
+const MIN_BYTES: usize = 240;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Passage<'a> {
@@ -21,7 +21,7 @@ pub(crate) fn passages(text: &str, is_markdown: bool) -> Vec<Passage<'_>> {
     while let Some(first) = text[start..].find(|character: char| !character.is_whitespace()) {
         // Leading blank lines are dropped, but the first line keeps its indent.
         start += text[start..start + first].rfind('\n').map_or(0, |newline| newline + 1);
-        start = start.max(text.floor_char_boundary((start + indent(&text[start..])).saturating_sub(LEAST_BYTES)));
+        start = start.max(text.floor_char_boundary((start + indent(&text[start..])).saturating_sub(MIN_BYTES)));
         let end = start + cut(&text[start..], is_markdown.then_some(outline.in_fence));
         let part = &text[start..end];
         if is_markdown {
@@ -29,7 +29,9 @@ pub(crate) fn passages(text: &str, is_markdown: bool) -> Vec<Passage<'_>> {
         }
         passages.push(Passage { span: start..start + part.trim_end().len(), headings: outline.titles() });
         if is_markdown {
-            part.lines().for_each(|line| outline.read(line));
+            for line in part.lines() {
+                outline.read(line);
+            }
         }
         start = end;
     }
@@ -42,10 +44,11 @@ fn indent(text: &str) -> usize {
 
 /// The length of the first passage. For Markdown, `in_fence` says whether it starts in a code block.
 fn cut(text: &str, mut in_fence: Option<bool>) -> usize {
-    let window = &text[..text.floor_char_boundary(MOST_BYTES)];
-    let (mut at, mut after_blank) = (0, None);
+    let window = &text[..text.floor_char_boundary(MAX_BYTES)];
+    let mut at = 0;
+    let mut after_blank = None;
     for line in window.split_inclusive('\n') {
-        if at >= LEAST_BYTES && in_fence == Some(false) && heading_level(line).is_some() {
+        if at >= MIN_BYTES && in_fence == Some(false) && heading_level(line).is_some() {
             return at;
         }
         in_fence = in_fence.map(|inside| inside != is_fence(line));
@@ -59,7 +62,7 @@ fn cut(text: &str, mut in_fence: Option<bool>) -> usize {
     }
     let after = |pattern: &str| window.rfind(pattern).map(|at| at + pattern.len());
     let breaks = [after_blank, after("\n"), after(". "), after("。"), after(" ")];
-    breaks.into_iter().flatten().find(|length| *length > 2 * LEAST_BYTES).unwrap_or(window.len())
+    breaks.into_iter().flatten().find(|length| *length > 2 * MIN_BYTES).unwrap_or(window.len())
 }
 
 fn is_fence(line: &str) -> bool {
@@ -80,7 +83,10 @@ struct Outline<'a> {
 impl<'a> Outline<'a> {
     /// Drops the headings that `line` ends, and returns its own level.
     fn leave_for(&mut self, line: &str) -> Option<usize> {
-        let level = heading_level(line).filter(|_| !self.in_fence)?;
+        if self.in_fence {
+            return None;
+        }
+        let level = heading_level(line)?;
         self.headings.retain(|(above, _)| *above < level);
         Some(level)
     }
@@ -88,7 +94,7 @@ impl<'a> Outline<'a> {
     fn read(&mut self, line: &'a str) {
         self.in_fence ^= is_fence(line);
         if let Some(level) = self.leave_for(line) {
-            self.headings.push((level, &line[..line.floor_char_boundary(LEAST_BYTES)]));
+            self.headings.push((level, &line[..line.floor_char_boundary(MIN_BYTES)]));
         }
     }
 
@@ -121,7 +127,7 @@ mod tests {
             markdown: bool,
         ) {
             let parts: Vec<_> = passages(&text, markdown).into_iter().map(|passage| &text[passage.span]).collect();
-            prop_assert!(parts.iter().all(|part| !part.trim().is_empty() && part.len() <= MOST_BYTES));
+            prop_assert!(parts.iter().all(|part| !part.trim().is_empty() && part.len() <= MAX_BYTES));
             let solid = |text: &str| text.split_whitespace().collect::<String>();
             prop_assert_eq!(solid(&parts.concat()), solid(&text));
         }

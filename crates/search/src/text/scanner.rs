@@ -5,9 +5,9 @@ use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::lexicon::Class;
-use super::words::{Words, fold};
-use super::{Role, Token};
+use super::lexicon::WordClass;
+use super::words::{TermCache, fold};
+use super::{Token, TokenKind};
 
 const LITERAL_BYTES: usize = 128;
 /// Bounds the work that one endless path or identifier can cause.
@@ -15,14 +15,14 @@ const CHAIN_WORDS: usize = 48;
 const PATH_SUFFIXES: usize = 6;
 
 pub(crate) struct Analyzer {
-    words: Words,
+    words: TermCache,
     /// Words joined by connectors, as in `src/http_header.rs`.
     chain: Vec<Range<usize>>,
 }
 
 impl Analyzer {
     pub fn with_cache(words: usize) -> Self {
-        Self { words: Words::new(words), chain: Vec::new() }
+        Self { words: TermCache::new(words), chain: Vec::new() }
     }
 
     pub fn analyze(&mut self, text: &str, mut emit: impl FnMut(Token)) {
@@ -45,9 +45,9 @@ impl Analyzer {
         self.chain.clear();
         let end = loop {
             let (end, has_capital) = word_end(text, start);
-            self.word(text, start..end, Role::Word, emit);
+            self.word(text, start..end, TokenKind::Word, emit);
             if has_capital {
-                self.humps(text, start..end, emit);
+                self.subwords(text, start..end, emit);
             }
             self.chain.push(start..end);
             match connector_end(text, end) {
@@ -61,23 +61,23 @@ impl Analyzer {
         end
     }
 
-    fn word(&mut self, text: &str, span: Range<usize>, role: Role, emit: &mut impl FnMut(Token)) {
+    fn word(&mut self, text: &str, span: Range<usize>, kind: TokenKind, emit: &mut impl FnMut(Token)) {
         self.words.with_term(&text[span.clone()], |term, class| {
             if !term.is_empty() {
-                emit(Token { term, role, class, span });
+                emit(Token { term, kind, class, span });
             }
         });
     }
 
-    fn humps(&mut self, text: &str, span: Range<usize>, emit: &mut impl FnMut(Token)) {
+    fn subwords(&mut self, text: &str, span: Range<usize>, emit: &mut impl FnMut(Token)) {
         let word = &text[span.clone()];
-        let mut starts = hump_starts(word).map(|offset| span.start + offset).peekable();
+        let mut starts = subword_starts(word).map(|offset| span.start + offset).peekable();
         if word.len() > LITERAL_BYTES || starts.peek().is_none() {
             return;
         }
         let mut from = span.start;
         for to in starts.chain([span.end]) {
-            self.word(text, from..to, Role::Hump, emit);
+            self.word(text, from..to, TokenKind::Subword, emit);
             from = to;
         }
         literal(text, span, emit);
@@ -94,7 +94,7 @@ impl Analyzer {
             if name.len() > 1 {
                 let joined: String = name.iter().map(|word| &text[word.clone()]).collect();
                 self.words.with_term(&joined, |term, class| {
-                    emit(Token { term, role: Role::Joined, class, span: extent(name) });
+                    emit(Token { term, kind: TokenKind::Joined, class, span: extent(name) });
                 });
                 literal(text, extent(name), emit);
             }
@@ -117,7 +117,7 @@ impl Analyzer {
 fn literal(text: &str, span: Range<usize>, emit: &mut impl FnMut(Token)) {
     if span.len() <= LITERAL_BYTES {
         let term = format!("={}", fold(&text[span.clone()]).replace("\\\\", "/").replace(['\\', ' '], "/"));
-        emit(Token { term: &term, role: Role::Literal, class: Class::Plain, span });
+        emit(Token { term: &term, kind: TokenKind::Literal, class: WordClass::Plain, span });
     }
 }
 
@@ -145,7 +145,8 @@ fn starts_word(text: &str, at: usize) -> bool {
 /// `don't`, `v1.2.3` and `C++` are each one word.
 #[inline]
 fn word_end(text: &str, start: usize) -> (usize, bool) {
-    let (mut at, mut has_capital) = (start, false);
+    let mut at = start;
+    let mut has_capital = false;
     while let Some(character) = char_at(text, at) {
         let next = at + character.len_utf8();
         let continues = match character {
@@ -188,8 +189,8 @@ fn connector_end(text: &str, at: usize) -> Option<usize> {
     (!is_punctuation && starts_word(text, at + length)).then_some(at + length)
 }
 
-/// `parseHTTPHeader` has humps at `H` and at the second `H`; `URLs` has none.
-fn hump_starts(word: &str) -> impl Iterator<Item = usize> {
+/// `parseHTTPHeader` has new parts at `H` and at the second `H`; `URLs` has none.
+fn subword_starts(word: &str) -> impl Iterator<Item = usize> {
     word.char_indices().skip(1).zip(word.chars()).filter_map(move |((at, this), before)| {
         let lower_case_follows = || word[at..].chars().skip(1).take(2).filter(|c| c.is_lowercase()).count() == 2;
         let starts = before.is_lowercase() || (before.is_alphanumeric() && lower_case_follows());
@@ -216,21 +217,22 @@ fn is_unspaced(character: char) -> bool {
 fn unspaced_run(text: &str, start: usize, emit: &mut impl FnMut(Token)) -> usize {
     let end = text[start..].find(|character| !is_unspaced(character)).map_or(text.len(), |length| start + length);
     let run: String = text[start..end].nfkc().collect();
-    let mut token = |part: Range<usize>, role| {
+    let mut token = |part: Range<usize>, kind| {
         // Normalising may change the length, so the span is the nearest one in the original.
-        let [from, to] = [part.start, part.end].map(|offset| text.floor_char_boundary(end.min(start + offset)));
-        emit(Token { term: &run[part], role, class: Class::Plain, span: from..to });
+        let from = text.floor_char_boundary(end.min(start + part.start));
+        let to = text.floor_char_boundary(end.min(start + part.end));
+        emit(Token { term: &run[part], kind, class: WordClass::Plain, span: from..to });
     };
     let mut previous = None;
     for (at, character) in run.char_indices() {
         let next = at + character.len_utf8();
         if let Some(previous) = previous {
-            token(previous..next, Role::Word);
+            token(previous..next, TokenKind::Word);
         }
         if at == 0 && next == run.len() {
-            token(at..next, Role::Word);
+            token(at..next, TokenKind::Word);
         } else if is_han(character) || (at == 0 && ('\u{ac00}'..='\u{d7a3}').contains(&character)) {
-            token(at..next, Role::Character);
+            token(at..next, TokenKind::Character);
         }
         previous = Some(at);
     }

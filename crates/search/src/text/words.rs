@@ -4,7 +4,7 @@ use frostem::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use super::lexicon::{self, Class};
+use super::lexicon::{self, WordClass};
 
 /// Longer runs, such as base64, are indexed by their start. A SHA-256 in hex fits.
 const TERM_BYTES: usize = 64;
@@ -38,17 +38,17 @@ pub(crate) fn fold(text: &str) -> String {
 }
 
 /// Remembers each spelling's term, because stemming costs more than all the rest of analysis.
-pub(super) struct Words {
-    cache: FxHashMap<Box<str>, (Box<str>, Class)>,
+pub(super) struct TermCache {
+    cache: FxHashMap<Box<str>, (Box<str>, WordClass)>,
     capacity: usize,
 }
 
-impl Words {
+impl TermCache {
     pub fn new(capacity: usize) -> Self {
         Self { cache: FxHashMap::default(), capacity }
     }
 
-    pub fn with_term(&mut self, word: &str, then: impl FnOnce(&str, Class)) {
+    pub fn with_term(&mut self, word: &str, then: impl FnOnce(&str, WordClass)) {
         let word = &word[..word.floor_char_boundary(TERM_BYTES)];
         if let Some((term, class)) = self.cache.get(word) {
             return then(term, *class);
@@ -62,12 +62,12 @@ impl Words {
     }
 }
 
-fn term(word: &str) -> (String, Class) {
+fn term(word: &str) -> (String, WordClass) {
     let folded = fold(word);
     let clipped = ["'s", "'re", "'ve", "'ll", "'d", "'m"].iter().find_map(|ending| folded.strip_suffix(ending));
     // Folding can yield spaces, which separate terms in the index.
     let plain = clipped.unwrap_or(&folded).replace(['\'', ' '], "");
-    let class = if ACRONYMS.contains(&word) { Class::Plain } else { lexicon::class(&plain) };
+    let class = if ACRONYMS.contains(&word) { WordClass::Plain } else { lexicon::class(&plain) };
     let stem = |algorithm, word| Stemmer::new(algorithm).stem(word).into_owned();
     let term = match plain.chars().next() {
         // Marked, so that "cans" does not inherit the frequency of "can".

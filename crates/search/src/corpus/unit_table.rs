@@ -7,20 +7,20 @@ use std::sync::OnceLock;
 use keepsake_model::{Millis, Validity};
 use rustc_hash::FxHashMap;
 
-use crate::index::Places;
-use crate::unit::{Place, Unit, flag};
+use crate::index::LocationColumns;
+use crate::unit::{Location, Unit, flag};
 
 pub(crate) const NONE: u32 = u32::MAX;
 
 /// What scoring reads for every posting, kept small so that it stays in cache.
 #[derive(Clone, Copy)]
-pub(crate) struct Shape {
+pub(crate) struct UnitStats {
     pub thread: u32,
     pub length: u16,
     pub flags: u16,
 }
 
-impl Shape {
+impl UnitStats {
     pub fn has(self, flag: u16) -> bool {
         self.flags & flag != 0
     }
@@ -43,13 +43,13 @@ pub(crate) struct Thread {
     pub length: u32,
 }
 
-/// Sums over the living units, for averages.
+/// Sums over the live units, for averages.
 #[derive(Default)]
 pub(crate) struct Totals {
     pub units: usize,
     pub records: usize,
     /// Those that are stale, or hold only for a time.
-    pub doubtful: usize,
+    pub stale_or_bounded: usize,
     pub length: i64,
     /// In hundredths, so that removing a unit undoes adding it exactly.
     pub context_length: i64,
@@ -59,13 +59,13 @@ pub(crate) struct Totals {
 }
 
 #[derive(Default)]
-pub(crate) struct Catalog {
-    pub shapes: Vec<Shape>,
+pub(crate) struct UnitTable {
+    pub unit_stats: Vec<UnitStats>,
     /// Only as long as the last turn needs.
     links: Vec<Links>,
-    /// Each segment's first unit, and its places. They stay on disk, because copying them would double the time to open.
-    indexed_places: Vec<(u32, Places)>,
-    tail_places: Vec<Place>,
+    /// Each segment's first unit, and its locations. They stay on disk: copying them would double the time to open.
+    indexed_locations: Vec<(u32, LocationColumns)>,
+    tail_locations: Vec<Location>,
     times: OnceLock<Vec<Millis>>,
     pub validity: FxHashMap<u32, Validity>,
     pub threads: Vec<Thread>,
@@ -80,98 +80,102 @@ const TWO_BACK: i64 = 30;
 const NEXT: i64 = 30;
 const TWO_AHEAD: i64 = 15;
 
-impl Catalog {
+impl UnitTable {
     pub fn reserve(&mut self, units: usize) {
-        self.shapes.reserve(units);
+        self.unit_stats.reserve(units);
         self.links.reserve(units);
     }
 
     pub fn len(&self) -> u32 {
-        self.shapes.len() as u32
+        self.unit_stats.len() as u32
     }
 
-    pub fn shape(&self, unit: u32) -> Shape {
-        self.shapes[unit as usize]
+    pub fn stats(&self, unit: u32) -> UnitStats {
+        self.unit_stats[unit as usize]
     }
 
     pub fn links(&self, unit: u32) -> Links {
         self.links.get(unit as usize).copied().unwrap_or(UNLINKED)
     }
 
-    pub fn place(&self, unit: u32) -> Place {
-        let indexed = self.shapes.len() - self.tail_places.len();
-        match self.indexed_places.iter().rfind(|(first, _)| *first <= unit) {
-            Some((first, places)) if (unit as usize) < indexed => places.get(unit - first),
-            _ => self.tail_places[unit as usize - indexed],
+    pub fn location(&self, unit: u32) -> Location {
+        let indexed = self.unit_stats.len() - self.tail_locations.len();
+        match self.indexed_locations.iter().rfind(|(first, _)| *first <= unit) {
+            Some((first, locations)) if (unit as usize) < indexed => locations.get(unit - first),
+            _ => self.tail_locations[unit as usize - indexed],
         }
     }
 
     /// Every unit's time. Only questions with a date pay for reading them.
     pub fn times(&self) -> &[Millis] {
         self.times.get_or_init(|| {
-            let mut times = Vec::with_capacity(self.shapes.capacity());
-            self.indexed_places.iter().for_each(|(_, places)| places.append_times(&mut times));
-            times.extend(self.tail_places.iter().map(|place| place.time));
+            let mut times = Vec::with_capacity(self.unit_stats.capacity());
+            for (_, locations) in &self.indexed_locations {
+                locations.append_times(&mut times);
+            }
+            times.extend(self.tail_locations.iter().map(|location| location.time));
             times
         })
     }
 
     /// Call before pushing a segment's units, and before any of the tail's.
-    pub fn begin_segment(&mut self, places: Places) {
-        self.indexed_places.push((self.len(), places));
+    pub fn begin_segment(&mut self, locations: LocationColumns) {
+        self.indexed_locations.push((self.len(), locations));
     }
 
-    pub fn push_to_tail(&mut self, unit: Unit, place: Place) {
+    pub fn push_to_tail(&mut self, unit: Unit, location: Location) {
         self.push(unit);
-        self.tail_places.push(place);
-        self.times.get_mut().into_iter().for_each(|times| times.push(place.time));
+        self.tail_locations.push(location);
+        if let Some(times) = self.times.get_mut() {
+            times.push(location.time);
+        }
     }
 
     #[inline]
     pub fn push(&mut self, unit: Unit) {
         let number = self.len();
-        let mut shape = Shape { thread: NONE, length: unit.length, flags: unit.flags };
-        if !shape.has(flag::DEAD) {
+        let mut stats = UnitStats { thread: NONE, length: unit.length, flags: unit.flags };
+        if !stats.has(flag::DEAD) {
             self.totals.units += 1;
-            self.totals.records += usize::from(shape.has(flag::RECORD));
-            self.totals.doubtful += usize::from(shape.has(flag::STALE | flag::BOUNDED));
+            self.totals.records += usize::from(stats.has(flag::RECORD));
+            self.totals.stale_or_bounded += usize::from(stats.has(flag::STALE | flag::BOUNDED));
             self.totals.length += i64::from(unit.length);
             self.totals.context_length += 100 * i64::from(unit.length);
             if unit.thread != 0 {
-                shape.thread = *self.thread_numbers.entry(unit.thread).or_insert_with(|| {
+                stats.thread = *self.thread_numbers.entry(unit.thread).or_insert_with(|| {
                     self.threads.push(Thread { last_turn: NONE, units: 0, length: 0 });
                     self.threads.len() as u32 - 1
                 });
-                self.resize_thread(shape, 1);
-                if shape.has(flag::TURN) {
-                    self.link(number, shape);
+                self.resize_thread(stats, 1);
+                if stats.has(flag::TURN) {
+                    self.link(number, stats);
                 }
             }
-            if shape.has(flag::BOUNDED) {
+            if stats.has(flag::BOUNDED) {
                 self.validity.insert(number, unit.validity);
             }
         }
-        self.shapes.push(shape);
+        self.unit_stats.push(stats);
     }
 
     /// Makes `turn` its session's last, and adds the words that it and the two before it lend each other.
     #[inline]
-    fn link(&mut self, turn: u32, shape: Shape) {
-        let previous = std::mem::replace(&mut self.threads[shape.thread as usize].last_turn, turn);
+    fn link(&mut self, turn: u32, stats: UnitStats) {
+        let previous = std::mem::replace(&mut self.threads[stats.thread as usize].last_turn, turn);
         self.links.resize(turn as usize, UNLINKED);
         self.links.push(Links { previous, next: NONE });
         let Some(links) = self.links.get_mut(previous as usize) else { return };
         links.next = turn;
-        let length = i64::from(shape.length);
-        let two_back = self.shapes.get(links.previous as usize).map(|shape| i64::from(shape.length));
-        let before = self.shape(previous);
+        let length = i64::from(stats.length);
+        let two_back = self.unit_stats.get(links.previous as usize).map(|stats| i64::from(stats.length));
+        let before = self.stats(previous);
         self.totals.context_length += previous_weight(before) * i64::from(before.length)
             + NEXT * length
             + two_back.map_or(0, |other| TWO_BACK * other + TWO_AHEAD * length);
     }
 
     #[inline]
-    fn resize_thread(&mut self, unit: Shape, change: i32) {
+    fn resize_thread(&mut self, unit: UnitStats, change: i32) {
         let Some(thread) = self.threads.get_mut(unit.thread as usize) else { return };
         let counted =
             |thread: &Thread| (usize::from(thread.units > 1), i64::from(thread.units > 1) * i64::from(thread.length));
@@ -186,16 +190,17 @@ impl Catalog {
     /// The units of the item at `position`.
     pub fn units_at(&self, position: i64) -> std::ops::Range<u32> {
         let first_from = |position: i64| {
-            let before = |count: usize| count == 0 || self.place(count as u32 - 1).position < position;
-            keepsake_model::selection::longest_fit(self.shapes.len(), before).unwrap_or(0) as u32
+            let before = |count: usize| count == 0 || self.location(count as u32 - 1).position < position;
+            keepsake_model::selection::longest_fit(self.unit_stats.len(), before).unwrap_or(0) as u32
         };
         first_from(position)..first_from(position + 1)
     }
 
-    pub fn kill(&mut self, position: i64) {
+    pub fn mark_dead(&mut self, position: i64) {
         for unit in self.units_at(position) {
-            let (shape, Links { previous, next }) = (self.shape(unit), self.links(unit));
-            if shape.has(flag::DEAD) {
+            let stats = self.stats(unit);
+            let Links { previous, next } = self.links(unit);
+            if stats.has(flag::DEAD) {
                 continue;
             }
             let affected: Vec<u32> = self.context(unit).map(|(near, _)| near).collect();
@@ -206,25 +211,26 @@ impl Catalog {
             if let Some(links) = self.links.get_mut(next as usize) {
                 links.previous = previous;
             }
-            if let Some(thread) = self.threads.get_mut(shape.thread as usize).filter(|thread| thread.last_turn == unit)
+            if let Some(thread) = self.threads.get_mut(stats.thread as usize).filter(|thread| thread.last_turn == unit)
             {
                 thread.last_turn = previous;
             }
             self.totals.context_length += affected.iter().skip(1).map(|near| self.context_length(*near)).sum::<i64>();
-            self.resize_thread(shape, -1);
+            self.resize_thread(stats, -1);
             self.totals.units -= 1;
-            self.totals.records -= usize::from(shape.has(flag::RECORD));
-            self.totals.doubtful -= usize::from(shape.has(flag::STALE | flag::BOUNDED));
-            self.totals.length -= i64::from(shape.length);
-            self.shapes[unit as usize].flags |= flag::DEAD;
+            self.totals.records -= usize::from(stats.has(flag::RECORD));
+            self.totals.stale_or_bounded -= usize::from(stats.has(flag::STALE | flag::BOUNDED));
+            self.totals.length -= i64::from(stats.length);
+            self.unit_stats[unit as usize].flags |= flag::DEAD;
         }
     }
 
     /// The unit, then up to two turns on each side, each with its weight in hundredths.
     pub fn context(&self, unit: u32) -> impl Iterator<Item = (u32, i64)> + use<> {
         let Links { previous, next } = self.links(unit);
-        let (two_back, two_ahead) = (self.links(previous).previous, self.links(next).next);
-        let weight = self.shapes.get(previous as usize).map_or(0, |shape| previous_weight(*shape));
+        let two_back = self.links(previous).previous;
+        let two_ahead = self.links(next).next;
+        let weight = self.unit_stats.get(previous as usize).map_or(0, |stats| previous_weight(*stats));
         [(unit, 100), (previous, weight), (two_back, TWO_BACK), (next, NEXT), (two_ahead, TWO_AHEAD)]
             .into_iter()
             .filter(|(near, _)| *near != NONE)
@@ -232,11 +238,11 @@ impl Catalog {
 
     /// In hundredths.
     pub fn context_length(&self, unit: u32) -> i64 {
-        self.context(unit).map(|(near, weight)| weight * i64::from(self.shape(near).length)).sum()
+        self.context(unit).map(|(near, weight)| weight * i64::from(self.stats(near).length)).sum()
     }
 }
 
-fn previous_weight(previous: Shape) -> i64 {
+fn previous_weight(previous: UnitStats) -> i64 {
     if previous.has(flag::ASKS) { PREVIOUS_QUESTION } else { PREVIOUS }
 }
 
@@ -251,17 +257,17 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
         #[test]
         fn running_totals_equal_a_recount(steps in prop::collection::vec((0..4u64, 0..50u16, any::<bool>(), 0..80i64), 0..40)) {
-            let mut catalog = Catalog::default();
+            let mut table = UnitTable::default();
             for (position, (thread, length, asks, victim)) in (0..).zip(steps) {
                 let flags = flag::TURN | if asks { flag::ASKS } else { 0 };
-                catalog.push_to_tail(Unit { thread, length, flags, ..Unit::default() }, Place { position, ..Place::default() });
-                catalog.kill(victim / 2);
+                table.push_to_tail(Unit { thread, length, flags, ..Unit::default() }, Location { position, ..Location::default() });
+                table.mark_dead(victim / 2);
             }
-            let living: Vec<u32> = (0..catalog.len()).filter(|unit| !catalog.shape(*unit).has(flag::DEAD)).collect();
-            prop_assert_eq!(catalog.totals.units, living.len());
-            prop_assert_eq!(catalog.totals.context_length, living.iter().map(|u| catalog.context_length(*u)).sum::<i64>());
-            prop_assert!(living.iter().flat_map(|unit| catalog.context(*unit)).all(|(near, _)| living.contains(&near)));
-            prop_assert_eq!(catalog.totals.threads, catalog.threads.iter().filter(|thread| thread.units > 1).count());
+            let live: Vec<u32> = (0..table.len()).filter(|unit| !table.stats(*unit).has(flag::DEAD)).collect();
+            prop_assert_eq!(table.totals.units, live.len());
+            prop_assert_eq!(table.totals.context_length, live.iter().map(|u| table.context_length(*u)).sum::<i64>());
+            prop_assert!(live.iter().flat_map(|unit| table.context(*unit)).all(|(near, _)| live.contains(&near)));
+            prop_assert_eq!(table.totals.threads, table.threads.iter().filter(|thread| thread.units > 1).count());
         }
     }
 }

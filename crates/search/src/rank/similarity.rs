@@ -2,32 +2,34 @@
 
 use keepsake_embed::Vector;
 
-use super::admission::Admission;
+use super::filter::UnitFilter;
 use super::normalise;
-use crate::corpus::catalog::Catalog;
-use crate::corpus::meanings::Meanings;
+use crate::corpus::embeddings::UnitEmbeddings;
+use crate::corpus::unit_table::UnitTable;
 use crate::unit::flag;
 
-pub(super) const MEANING: f32 = 0.8;
+pub(super) const SIMILARITY_WEIGHT: f32 = 0.8;
 /// Some unit is always nearest. To be found with none of the question's words, it must be this much of the way from
 /// the background to the question.
-const LEAST_GAIN: f32 = 0.1;
+const MIN_GAIN: f32 = 0.1;
 /// How many units stand for the rest in the mean. With under a quarter as many, the background does.
 const SAMPLE: u32 = 64;
 
-pub(super) struct Nearness<'a> {
-    catalog: &'a Catalog,
-    meanings: &'a Meanings,
+pub(super) struct VectorSimilarity<'a> {
+    table: &'a UnitTable,
+    embeddings: &'a UnitEmbeddings,
     question: Vector<'a>,
     /// The question's mean cosine with the background's texts.
     unrelated: f32,
 }
 
-impl<'a> Nearness<'a> {
-    pub fn new(catalog: &'a Catalog, meanings: &'a Meanings, question: Vector<'a>) -> Option<Self> {
-        let background =
-            meanings.background.as_ref().filter(|_| meanings.vectors.dimensions() == question.bytes.len())?;
-        Some(Self { catalog, meanings, question, unrelated: question.cosine(background.view()) })
+impl<'a> VectorSimilarity<'a> {
+    pub fn new(table: &'a UnitTable, embeddings: &'a UnitEmbeddings, question: Vector<'a>) -> Option<Self> {
+        if embeddings.vectors.dimensions() != question.bytes.len() {
+            return None;
+        }
+        let background = embeddings.background.as_ref()?;
+        Some(Self { table, embeddings, question, unrelated: question.cosine(background.view()) })
     }
 
     fn gain(&self, cosine: f32) -> f32 {
@@ -35,25 +37,26 @@ impl<'a> Nearness<'a> {
     }
 
     /// The nearest units, and the best one's gain.
-    pub fn seeds(&self, admission: &Admission, wanted: usize) -> (Vec<u32>, f32) {
-        let admits = |unit| !self.catalog.shape(unit).has(flag::DEAD) && admission.admits(unit);
-        let mut nearest = self.meanings.vectors.nearest(self.question, wanted, &admits);
-        nearest.retain(|(cosine, _)| self.gain(*cosine) >= LEAST_GAIN);
+    pub fn seeds(&self, unit_filter: &UnitFilter, wanted: usize) -> (Vec<u32>, f32) {
+        let accepts = |unit| !self.table.stats(unit).has(flag::DEAD) && unit_filter.accepts(unit);
+        let mut nearest = self.embeddings.vectors.nearest(self.question, wanted, &accepts);
+        nearest.retain(|(cosine, _)| self.gain(*cosine) >= MIN_GAIN);
         let best = nearest.first().map_or(0.0, |(cosine, _)| self.gain(*cosine));
         (nearest.into_iter().map(|(_, unit)| unit).collect(), best)
     }
 
     pub fn is_near(&self, unit: u32) -> bool {
-        self.meanings.vectors.get(unit).is_some_and(|own| self.gain(own.cosine(self.question)) >= LEAST_GAIN)
+        self.embeddings.vectors.get(unit).is_some_and(|own| self.gain(own.cosine(self.question)) >= MIN_GAIN)
     }
 
     /// A turn's vector is the weighted sum of its own and its neighbours'.
     fn cosine_in_context(&self, unit: u32) -> Option<f32> {
-        let vectors = &self.meanings.vectors;
+        let vectors = &self.embeddings.vectors;
         vectors.get(unit)?;
-        let parts = self.catalog.context(unit).filter_map(|(near, weight)| Some((vectors.get(near)?, weight as f32)));
+        let parts = self.table.context(unit).filter_map(|(near, weight)| Some((vectors.get(near)?, weight as f32)));
         let parts: Vec<(Vector, f32)> = parts.collect();
-        let (mut product, mut square) = (0.0, 0.0);
+        let mut product = 0.0;
+        let mut square = 0.0;
         for (at, (vector, weight)) in parts.iter().enumerate() {
             product += weight * vector.cosine(self.question);
             let shared: f32 = parts[..at].iter().map(|(other, share)| share * vector.cosine(*other)).sum();
@@ -64,9 +67,9 @@ impl<'a> Nearness<'a> {
 
     /// From 0 to 1 for each of `units`. One with no vector yet gets its `lexical` score, so that it loses nothing.
     pub fn scores(&self, units: &[u32], lexical: &[f32]) -> Vec<f32> {
-        let rows = self.meanings.vectors.rows();
+        let rows = self.embeddings.vectors.rows();
         let sample = (0..rows).step_by((rows / SAMPLE).max(1) as usize);
-        let sample = sample.filter(|unit| !self.catalog.shape(*unit).has(flag::DEAD));
+        let sample = sample.filter(|unit| !self.table.stats(*unit).has(flag::DEAD));
         let sample: Vec<f32> = sample.filter_map(|unit| self.cosine_in_context(unit)).collect();
         let is_enough = sample.len() >= SAMPLE as usize / 4;
         let mean = if is_enough { sample.iter().sum::<f32>() / sample.len() as f32 } else { self.unrelated };

@@ -1,0 +1,45 @@
+//! How alike two texts are.
+
+use super::{TokenKind, analyze, content_terms};
+
+/// Whether two short statements are alike but for a few words in one place, as a fact and its correction are.
+pub fn differ_in_one_value(a: &str, b: &str) -> bool {
+    const SHORT_BYTES: usize = 200;
+    const VALUE_WORDS: usize = 3;
+    if a.len().max(b.len()) > SHORT_BYTES {
+        return false;
+    }
+    let a = statement_words(a);
+    let b = statement_words(b);
+    let before = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
+    let after = a[before..].iter().rev().zip(b[before..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let shared = before + after;
+    let values = [a.len() - before - after, b.len() - before - after];
+    let has_a_subject = a[..before].iter().chain(&a[a.len() - after..]).any(|(_, is_content)| *is_content);
+    // "Editor: vim" has only the one word to share.
+    let is_setting = (before, after) == (1, 0) && values == [1, 1];
+    has_a_subject && (is_setting || shared >= 2) && values.iter().all(|words| *words <= VALUE_WORDS.min(shared))
+}
+
+/// Each word's term, and whether it is a content word.
+fn statement_words(text: &str) -> Vec<(String, bool)> {
+    // "Actually," and "Sorry," announce a correction, and are no part of it.
+    let text = match text.split_once(", ") {
+        Some((opening, rest)) if !opening.contains(' ') => rest,
+        _ => text,
+    };
+    let mut words = Vec::new();
+    analyze(text, |token| {
+        if token.kind == TokenKind::Word {
+            words.push((token.term.to_owned(), token.is_content()));
+        }
+    });
+    words
+}
+
+/// How alike two texts are, from 0 to 1: the Dice coefficient of their content words.
+pub fn resemblance(a: &str, b: &str) -> f32 {
+    let a = content_terms(a);
+    let b = content_terms(b);
+    2.0 * a.intersection(&b).count() as f32 / (a.len() + b.len()).max(1) as f32
+}
