@@ -31,22 +31,31 @@ pub struct Related {
     pub keys: Vec<String>,
 }
 
-/// A folder that is a project, with a Keepsake home inside it.
-struct Workplace(PathBuf);
+/// The binary, in this project and with a home inside it, whatever the environment says.
+pub fn keepsake_in(project: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_keepsake"));
+    command.current_dir(project).env("KEEPSAKE_HOME", project.join(".home"));
+    for variable in ["KEEPSAKE_DB", "KEEPSAKE_SPACE", "CLAUDE_PROJECT_DIR"] {
+        command.env_remove(variable);
+    }
+    command
+}
 
-impl Workplace {
+/// A folder that is a project, with a Keepsake home inside it.
+struct TestProject(PathBuf);
+
+impl TestProject {
     fn new(folder: PathBuf, export: Option<&Path>) -> Result<Self> {
         std::fs::create_dir(&folder)?;
-        let workplace = Self(folder);
-        export.map(|export| workplace.run(&["import", &export.to_string_lossy()], "")).transpose()?;
-        Ok(workplace)
+        let project = Self(folder);
+        if let Some(export) = export {
+            project.run(&["import", &export.to_string_lossy()], "")?;
+        }
+        Ok(project)
     }
 
     fn keepsake(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_keepsake"));
-        command.current_dir(&self.0).env("KEEPSAKE_HOME", self.0.join(".home"));
-        ["KEEPSAKE_DB", "KEEPSAKE_SPACE", "CLAUDE_PROJECT_DIR"].iter().fold(&mut command, Command::env_remove);
-        command
+        keepsake_in(&self.0)
     }
 
     /// Anything on standard error is a failure, since a hook exits 0 regardless.
@@ -75,7 +84,7 @@ impl Workplace {
     }
 }
 
-pub fn run(sets: &[Set], (records, export): (usize, &Path), questions: usize, folder: &Path) -> Result<()> {
+pub fn run(sets: &[Set], records: usize, export: &Path, questions: usize, folder: &Path) -> Result<()> {
     println!(
         "\n| Prompts | Space | Unrelated: speaks | Related: speaks | Related: gives a note that helps |\n|---|---|---|---|---|"
     );
@@ -84,52 +93,64 @@ pub fn run(sets: &[Set], (records, export): (usize, &Path), questions: usize, fo
         for (layout, filler) in
             [(format!("{} notes", prompts.notes.len()), None), (format!("among {records} more"), Some(export))]
         {
-            let workplace = Workplace::new(folder.join(format!("{name} {layout}")), filler)?;
+            let project = TestProject::new(folder.join(format!("{name} {layout}")), filler)?;
             println!(
                 "| {name} | {layout} | {} |",
-                rates(&workplace, &prompts)?.map(|rate| format!("{rate:.0}%")).join(" | ")
+                rates(&project, &prompts)?.map(|rate| format!("{rate:.0}%")).join(" | ")
             );
         }
     }
-    costs(sets, &Workplace::new(folder.join("costs"), Some(export))?, records, &data::sample_questions(sets, questions))
+    costs(
+        sets,
+        &TestProject::new(folder.join("costs"), Some(export))?,
+        records,
+        &data::sample_questions(sets, questions),
+    )
 }
 
-fn rates(workplace: &Workplace, prompts: &Prompts) -> Result<[f64; 3]> {
+fn rates(project: &TestProject, prompts: &Prompts) -> Result<[f64; 3]> {
     for note in &prompts.notes {
-        workplace.run(&["api", "-"], &json!({"operation": "remember", "input": note}).to_string())?;
+        project.run(&["api", "-"], &json!({"operation": "remember", "input": note}).to_string())?;
     }
-    let (mut intrusions, mut spoken, mut helped) = (0, 0, 0);
+    let mut intrusions = 0;
+    let mut spoken = 0;
+    let mut helped = 0;
     for prompt in &prompts.unrelated {
-        intrusions += usize::from(!workplace.hook("UserPromptSubmit", prompt)?.is_empty());
+        intrusions += usize::from(!project.hook("UserPromptSubmit", prompt)?.is_empty());
     }
     for Related { prompt, keys } in &prompts.related {
-        let said = workplace.hook("UserPromptSubmit", prompt)?;
+        let said = project.hook("UserPromptSubmit", prompt)?;
         spoken += usize::from(!said.is_empty());
         helped += usize::from(keys.iter().any(|key| said.contains(&format!(", {key},"))));
     }
-    let (unrelated, related) = (prompts.unrelated.len(), prompts.related.len());
-    Ok([(intrusions, unrelated), (spoken, related), (helped, related)]
-        .map(|(part, whole)| 100.0 * part as f64 / whole as f64))
+    let unrelated = prompts.unrelated.len();
+    let related = prompts.related.len();
+    let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole as f64;
+    Ok([percent(intrusions, unrelated), percent(spoken, related), percent(helped, related)])
 }
 
-fn costs(sets: &[Set], workplace: &Workplace, records: usize, questions: &[&str]) -> Result<()> {
+fn costs(sets: &[Set], project: &TestProject, records: usize, questions: &[&str]) -> Result<()> {
     println!("\n| {records} records | Median, ms | p99, ms | Against the peer |\n|---|---|---|---|");
     let mut retrieve = Times::default();
     let mut hooks = ["SessionStart", "UserPromptSubmit", "Stop"].map(|event| (event, Times::default()));
     for question in questions {
-        retrieve.record(|| workplace.run(&["retrieve", "--", question], ""))?;
-        hooks.iter_mut().try_for_each(|(event, times)| times.record(|| workplace.hook(event, question)).map(drop))?;
+        retrieve.record(|| project.run(&["retrieve", "--", question], ""))?;
+        for (event, times) in &mut hooks {
+            times.record(|| project.hook(event, question))?;
+        }
     }
     retrieve.print("Whole `retrieve` process", "");
-    hooks.iter().for_each(|(event, times)| {
+    for (event, times) in &hooks {
         times.print(
             &format!("Whole hook process, `{event}`"),
             &format!("{:.2}× the time", times.median() / retrieve.median()),
-        )
-    });
+        );
+    }
 
-    let mut client = mcp::Client::start(workplace.keepsake())?;
-    let (mut reads, mut writes, mut saves) = (Times::default(), Times::default(), Times::default());
+    let mut client = mcp::McpClient::start(project.keepsake())?;
+    let mut reads = Times::default();
+    let mut writes = Times::default();
+    let mut saves = Times::default();
     for (question, notes) in questions.iter().cycle().zip(data::filler(sets, 1000, 3).chunks(2)) {
         writes.record(|| {
             client.call("memory_service", json!({"operation": "remember", "input": {"content": notes[0].text}}))

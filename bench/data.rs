@@ -23,7 +23,7 @@ pub struct Turn {
 }
 
 #[derive(Clone, Deserialize)]
-pub struct Question {
+pub struct LabelledQuestion {
     pub conversation: String,
     pub question: String,
     /// The ids of the turns that answer it.
@@ -33,7 +33,7 @@ pub struct Question {
 pub struct Set {
     pub name: String,
     pub turns: Vec<Turn>,
-    pub questions: Vec<Question>,
+    pub questions: Vec<LabelledQuestion>,
 }
 
 /// This many of the sets' questions, evenly spread.
@@ -57,16 +57,18 @@ pub fn load(folder: &Path) -> Result<Vec<Set>> {
 
 /// Ids and sessions gain their conversation's name, so that conversations can share a space.
 fn load_set(folder: &Path) -> Result<Set> {
-    let (mut turns, mut questions): (Vec<Turn>, Vec<Question>) =
-        (lines(&folder.join("turns.jsonl"))?, lines(&folder.join("questions.jsonl"))?);
+    let mut turns: Vec<Turn> = lines(&folder.join("turns.jsonl"))?;
+    let mut questions: Vec<LabelledQuestion> = lines(&folder.join("questions.jsonl"))?;
     for turn in &mut turns {
-        [&mut turn.id]
-            .into_iter()
-            .chain(&mut turn.session)
-            .for_each(|name| *name = format!("{}/{name}", turn.conversation));
+        turn.id = format!("{}/{}", turn.conversation, turn.id);
+        if let Some(session) = &mut turn.session {
+            *session = format!("{}/{session}", turn.conversation);
+        }
     }
     for question in &mut questions {
-        question.evidence.iter_mut().for_each(|id| *id = format!("{}/{id}", question.conversation));
+        for id in &mut question.evidence {
+            *id = format!("{}/{id}", question.conversation);
+        }
     }
     Ok(Set { name: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(), turns, questions })
 }
@@ -118,7 +120,8 @@ pub fn export_records(sets: &[Set], count: usize, path: &Path) -> Result<()> {
             ..Remember::default()
         })?;
     }
-    Ok(space.run(Export { path: path.to_owned(), ..Export::default() }).map(drop)?)
+    space.run(Export { path: path.to_owned(), ..Export::default() })?;
+    Ok(())
 }
 
 /// Sessions of 20 turns between two authors, eight of them interleaved, spread over three years from 2022.

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::path::Path;
 
-use keepsake_engine::graph::{By, Command, Edge, Graph, Item, ItemPatch, Retrieval, from_json, new_id};
+use keepsake_engine::graph::{By, Command, Edge, Graph, Item, ItemPatch, Retrieval, Scored, from_json, new_id};
 use keepsake_engine::{Engine, GraphApply, GraphRetrieve, Options, Target};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -34,13 +34,17 @@ fn request() -> Value {
 }
 
 /// Makes items from the past year, by 50 authors. Half have one or two parents, and there is an edge for every five.
-struct Maker {
+struct Generator {
     random: StdRng,
     ids: Vec<String>,
     now: i64,
 }
 
-impl Maker {
+impl Generator {
+    fn new(now: i64) -> Self {
+        Self { random: StdRng::seed_from_u64(1), ids: Vec::new(), now }
+    }
+
     fn earlier(&mut self) -> String {
         self.ids[self.random.random_range(0..self.ids.len())].clone()
     }
@@ -68,7 +72,11 @@ impl Maker {
         let kind = [Edge::CONTRADICTS, Edge::SUPERSEDES, "SUPPORTS", "ABOUT"].get(self.random.random_range(0..20));
         let edge =
             kind.map(|kind| Edge { edge_id: new_id(self.now), ..Edge::new(&item.id, kind, &self.earlier(), "bench") });
-        [Command::create(item)].into_iter().chain(edge.map(Command::create)).collect()
+        let mut commands = vec![Command::create(item)];
+        if let Some(edge) = edge {
+            commands.push(Command::create(edge));
+        }
+        commands
     }
 
     fn update(&mut self) -> Command {
@@ -78,10 +86,12 @@ impl Maker {
 }
 
 /// The median of each kind of command, in milliseconds.
-fn time_commands(maker: &mut Maker, mut apply: impl FnMut(Command) -> Result<()>) -> Result<[f64; 2]> {
-    let (mut creates, mut updates) = (Times::default(), Times::default());
+fn time_commands(generator: &mut Generator, mut apply: impl FnMut(Command) -> Result<()>) -> Result<[f64; 2]> {
+    let mut creates = Times::default();
+    let mut updates = Times::default();
     for _ in 0..COMMANDS {
-        let (create, update) = (Command::create(maker.item()), maker.update());
+        let create = Command::create(generator.item());
+        let update = generator.update();
         creates.record(|| apply(create))?;
         updates.record(|| apply(update))?;
     }
@@ -89,7 +99,8 @@ fn time_commands(maker: &mut Maker, mut apply: impl FnMut(Command) -> Result<()>
 }
 
 fn ask_peer(python: &Path, graph: &Graph, folder: &Path) -> Result<Peer> {
-    let (file, script) = (folder.join("graph.json"), Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/memex_peer.py"));
+    let file = folder.join("graph.json");
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/memex_peer.py");
     std::fs::write(&file, graph.to_json(false))?;
     let output = std::process::Command::new(python).args([script, file]).arg(request().to_string()).output()?;
     serde_json::from_slice(&output.stdout).map_err(|_| String::from_utf8_lossy(&output.stderr).into())
@@ -97,18 +108,42 @@ fn ask_peer(python: &Path, graph: &Graph, folder: &Path) -> Result<Peer> {
 
 pub fn run(sizes: &[usize], python: Option<&Path>, folder: &Path) -> Result<()> {
     let now = jiff::Timestamp::now().as_millisecond();
-    let maker = || Maker { random: StdRng::seed_from_u64(1), ids: Vec::new(), now };
+    in_memory(sizes, now, python, folder)?;
+    println!(
+        "\n| Items in SQLite | Create, ms | Update, ms | First `graph_retrieve`, ms | One after a write, ms |\n|---|---|---|---|---|"
+    );
+    for size in sizes {
+        in_a_store(*size, Generator::new(now), folder)?;
+    }
+    Ok(())
+}
+
+/// The last three cells of a row.
+fn compare(peer: &Peer, found: &[Scored], median: f64) -> String {
+    let shared = found.iter().filter(|one| peer.ids.contains(&one.item.id)).count();
+    let speed = peer.retrieve / median;
+    format!(
+        "{:.0} | {:.1} | {speed:.0}× faster; {shared} of {} results the same",
+        peer.create * 1000.0,
+        peer.retrieve,
+        peer.ids.len()
+    )
+}
+
+fn in_memory(sizes: &[usize], now: i64, python: Option<&Path>, folder: &Path) -> Result<()> {
     // All are built first, and kept, so that none is measured in memory that another has freed.
     let mut built = Vec::new();
     for size in sizes {
-        let (before, mut maker, mut graph) = (megabytes(std::process::id(), "RssAnon"), maker(), Graph::new());
-        while maker.ids.len() < *size {
-            graph = graph.apply_all((0..100).flat_map(|_| maker.next()))?.graph;
+        let before = megabytes(std::process::id(), "RssAnon");
+        let mut generator = Generator::new(now);
+        let mut graph = Graph::new();
+        while generator.ids.len() < *size {
+            graph = graph.apply_all((0..100).flat_map(|_| generator.next()))?.graph;
         }
         let held = megabytes(std::process::id(), "RssAnon")
             .zip(before)
             .map(|(after, before)| (after - before) * 1_048_576.0 / *size as f64);
-        built.push((maker, graph, held));
+        built.push((generator, graph, held));
     }
 
     println!(
@@ -123,52 +158,49 @@ pub fn run(sizes: &[usize], python: Option<&Path>, folder: &Path) -> Result<()> 
         budget: from_json(&asked["budget"])?,
         ..Retrieval::default()
     };
-    for (size, (mut maker, graph, held)) in sizes.iter().zip(built) {
-        let [create, update] =
-            time_commands(&mut maker, |command| Ok(graph.apply(command).map(black_box).map(drop)?))?
-                .map(|ms| ms * 1000.0);
-        let (mut retrievals, mut found) = (Times::default(), Vec::new());
+    for (size, (mut generator, graph, held)) in sizes.iter().zip(built) {
+        let [create, update] = time_commands(&mut generator, |command| {
+            let _ = black_box(graph.apply(command)?);
+            Ok(())
+        })?
+        .map(|ms| ms * 1000.0);
+        let mut retrievals = Times::default();
+        let mut found = Vec::new();
         for _ in 0..RETRIEVALS {
             found = retrievals
                 .record(|| Ok(graph.retrieve(&retrieval, |_| 1.0, jiff::Timestamp::now().as_millisecond())?))?;
         }
-        let peer = python.map(|python| ask_peer(python, &graph, folder)).transpose()?.map_or("| |".into(), |peer| {
-            let shared = found.iter().filter(|one| peer.ids.contains(&one.item.id)).count();
-            let speed = peer.retrieve / retrievals.median();
-            format!(
-                "{:.0} | {:.1} | {speed:.0}× faster; {shared} of {} results the same",
-                peer.create * 1000.0,
-                peer.retrieve,
-                peer.ids.len()
-            )
-        });
+        let peer = match python {
+            Some(python) => compare(&ask_peer(python, &graph, folder)?, &found, retrievals.median()),
+            None => "| |".into(),
+        };
         println!(
             "| {size} | {create:.1} | {update:.1} | {:.2} | {:.0} | {peer} |",
             retrievals.median(),
             held.unwrap_or(f64::NAN)
         );
     }
-
-    println!(
-        "\n| Items in SQLite | Create, ms | Update, ms | First `graph_retrieve`, ms | One after a write, ms |\n|---|---|---|---|---|"
-    );
-    sizes.iter().try_for_each(|size| in_a_store(*size, maker(), folder))
+    Ok(())
 }
 
-fn in_a_store(size: usize, mut maker: Maker, folder: &Path) -> Result<()> {
+fn in_a_store(size: usize, mut generator: Generator, folder: &Path) -> Result<()> {
     let engine = Engine::open(Options::sqlite(folder.join(format!("graph-{size}.db"))));
     let space = engine.call(Target::Name("bench".into()));
-    while maker.ids.len() < size {
-        space.run(GraphApply::of((0..size.min(10_000)).flat_map(|_| maker.next())))?;
+    while generator.ids.len() < size {
+        space.run(GraphApply::of((0..size.min(10_000)).flat_map(|_| generator.next())))?;
     }
-    let (retrieval, mut first, mut later) =
-        (from_json::<GraphRetrieve>(&request())?, Times::default(), Times::default());
+    let retrieval = from_json::<GraphRetrieve>(&request())?;
+    let mut first = Times::default();
+    let mut later = Times::default();
     first.record(|| Ok(space.run(retrieval.clone())?))?;
     for _ in 0..RETRIEVALS {
-        space.run(GraphApply::of([maker.update()]))?;
+        space.run(GraphApply::of([generator.update()]))?;
         later.record(|| Ok(space.run(retrieval.clone())?))?;
     }
-    let [create, update] = time_commands(&mut maker, |command| Ok(space.run(GraphApply::of([command])).map(drop)?))?;
+    let [create, update] = time_commands(&mut generator, |command| {
+        space.run(GraphApply::of([command]))?;
+        Ok(())
+    })?;
     println!("| {size} | {create:.2} | {update:.2} | {:.0} | {:.1} |", first.median(), later.median());
     Ok(())
 }

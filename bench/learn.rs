@@ -1,7 +1,7 @@
 //! How good the proposals are on model-labelled transcripts, and what reading a long one costs.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -39,13 +39,20 @@ fn secrets() -> [(&'static str, String); 4] {
 fn quality(set: &str, folder: &Path) -> Result<()> {
     let files = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/transcripts").join(set);
     let labels: Labels = serde_json::from_slice(&std::fs::read(files.join("labels.json"))?)?;
-    let (mut proposed, mut wanted, mut right, mut misjudged, mut leaks) = (0, 0, 0, 0, 0);
+    let mut proposed = 0;
+    let mut wanted = 0;
+    let mut right = 0;
+    let mut misjudged = 0;
+    let mut leaks = 0;
     for (name, mut labels) in labels.transcripts {
         let scratch = tempfile::tempdir_in(folder)?;
-        let (path, store) = (scratch.path().join(&name), scratch.path().join("keepsake.db"));
-        let plant =
-            |text: String, (kind, secret): &(&str, String)| text.replace(&format!("{{{{secret:{kind}}}}}"), secret);
-        std::fs::write(&path, secrets().iter().fold(std::fs::read_to_string(files.join(&name))?, plant))?;
+        let path = scratch.path().join(&name);
+        let store = scratch.path().join("keepsake.db");
+        let mut transcript = std::fs::read_to_string(files.join(&name))?;
+        for (kind, secret) in secrets() {
+            transcript = transcript.replace(&format!("{{{{secret:{kind}}}}}"), &secret);
+        }
+        std::fs::write(&path, transcript)?;
         let engine = Engine::open(Options::sqlite(&store));
         let space = engine.call(Target::Name("bench".into()));
         space.run(Learn { paths: vec![path], ..Learn::default() })?;
@@ -66,7 +73,11 @@ fn quality(set: &str, folder: &Path) -> Result<()> {
                 eprintln!("{name}: wrong: {text}");
             }
         }
-        labels.iter().filter(|_| set == "tuning").for_each(|label| eprintln!("{name}: missed: {label:?}"));
+        if set == "tuning" {
+            for label in &labels {
+                eprintln!("{name}: missed: {label:?}");
+            }
+        }
         drop(engine);
         let stored = String::from_utf8_lossy(&std::fs::read(store)?).into_owned();
         leaks += secrets().iter().filter(|(_, secret)| stored.contains(secret)).count();
@@ -78,8 +89,10 @@ fn quality(set: &str, folder: &Path) -> Result<()> {
 
 /// Each round has a request, a reply and ten long tool outputs. One round in twenty has a fix.
 fn write_transcript(sets: &[Set], megabytes: usize, path: &Path) -> Result<()> {
-    let (texts, mut file) = (data::filler(sets, 20_000, 3), std::io::BufWriter::new(std::fs::File::create(path)?));
-    let (mut words, mut written) = (texts.iter().map(|turn| turn.text.as_str()).cycle(), 0);
+    let texts = data::filler(sets, 20_000, 3);
+    let mut file = std::io::BufWriter::new(std::fs::File::create(path)?);
+    let mut words = texts.iter().map(|turn| turn.text.as_str()).cycle();
+    let mut written = 0;
     for round in 0.. {
         let mut contents = vec![("user", json!(words.next())), ("assistant", json!(words.next()))];
         for call in 0..10 {
@@ -88,8 +101,8 @@ fn write_transcript(sets: &[Set], megabytes: usize, path: &Path) -> Result<()> {
                 4 | 6 => ("Bash", json!({"command": "make build"})),
                 _ => ("Read", json!({"file_path": "notes.md"})),
             };
-            let (output, fails) =
-                (words.by_ref().take(12).collect::<Vec<_>>().join("\n"), call == 4 && round % 20 == 0);
+            let output = words.by_ref().take(12).collect::<Vec<_>>().join("\n");
+            let fails = call == 4 && round % 20 == 0;
             contents.push(("assistant", json!([{"type": "tool_use", "id": "t", "name": name, "input": input}])));
             contents.push((
                 "user",
@@ -113,7 +126,8 @@ fn write_transcript(sets: &[Set], megabytes: usize, path: &Path) -> Result<()> {
 fn learn(path: &Path) -> Result<f64> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_keepsake"));
     command.arg("--home").arg(path.with_extension("home")).args(["--space", "bench", "learn"]).arg(path);
-    let (mut process, mut peak) = (command.stdout(Stdio::null()).spawn()?, 0f64);
+    let mut process = command.stdout(Stdio::null()).spawn()?;
+    let mut peak = 0f64;
     loop {
         peak = peak.max(crate::timing::megabytes(process.id(), "VmHWM").unwrap_or(0.0));
         match process.try_wait()? {
@@ -126,7 +140,9 @@ fn learn(path: &Path) -> Result<f64> {
 
 pub fn run(sets: &[Set], megabytes: &[usize], folder: &Path) -> Result<()> {
     println!("\n| Transcripts | Precision | Recall | Quarantine misjudged | Secrets stored |\n|---|---|---|---|---|");
-    ["tuning", "held-out"].into_iter().try_for_each(|set| quality(set, folder))?;
+    for set in ["tuning", "held-out"] {
+        quality(set, folder)?;
+    }
     if !megabytes.is_empty() {
         println!(
             "\n| Transcript, MB | `learn`, s | MB a second | Peak memory, MB | Again, s | Against parsing its JSON |"
@@ -134,13 +150,21 @@ pub fn run(sets: &[Set], megabytes: &[usize], folder: &Path) -> Result<()> {
         println!("|---|---|---|---|---|---|");
     }
     for size in megabytes.iter().filter(|size| **size > 0) {
-        let (path, mut times) = (folder.join(format!("transcript-{size}.jsonl")), Times::default());
+        let path = folder.join(format!("transcript-{size}.jsonl"));
+        let mut times = Times::default();
         write_transcript(sets, *size, &path)?;
         let peak = times.record(|| learn(&path))?;
         times.record(|| learn(&path))?;
-        let mut lines = std::io::BufRead::lines(std::io::BufReader::new(std::fs::File::open(&path)?));
-        times.record(|| lines.try_for_each(|line| Ok(serde_json::from_str::<Value>(&line?).map(drop)?)))?;
-        let [first, again, peer] = [0, 1, 2].map(|at| times.0[at] / 1000.0);
+        let lines = BufReader::new(std::fs::File::open(&path)?).lines();
+        times.record(|| {
+            for line in lines {
+                serde_json::from_str::<Value>(&line?)?;
+            }
+            Ok(())
+        })?;
+        let first = times.0[0] / 1000.0;
+        let again = times.0[1] / 1000.0;
+        let peer = times.0[2] / 1000.0;
         println!(
             "| {size} | {first:.2} | {:.0} | {peak:.0} | {again:.2} | {:.1}× the time |",
             *size as f64 / first,

@@ -109,8 +109,10 @@ fn main() -> Result<()> {
     if runs(Part::Quality) {
         quality::run(&sets, options.filler, folder)?;
     }
-    for size in options.sizes.iter().filter(|_| runs(Part::Speed)) {
-        speed::run(&sets, *size, options.questions, folder)?;
+    if runs(Part::Speed) {
+        for size in &options.sizes {
+            speed::run(&sets, *size, options.questions, folder)?;
+        }
     }
     if runs(Part::Documents) {
         documents::run(&sets, options.questions, folder)?;
@@ -121,7 +123,9 @@ fn main() -> Result<()> {
     if runs(Part::Meaning) && !options.models.is_empty() {
         meaning::run(&sets, &options.models, options.mem0.as_deref(), options.embedded, folder)?;
     }
-    if let Some(model) = options.models.first().filter(|_| runs(Part::Scan)) {
+    if runs(Part::Scan)
+        && let Some(model) = options.models.first()
+    {
         scan::run(&sets, model, &options.sizes)?;
     }
     if runs(Part::Team) {
@@ -132,10 +136,10 @@ fn main() -> Result<()> {
         data::export_records(&sets, options.records, &export)?;
     }
     if runs(Part::Service) {
-        service::run(&sets, (options.records, &export), options.postgres.as_deref(), folder)?;
+        service::run(&sets, options.records, &export, options.postgres.as_deref(), folder)?;
     }
     if runs(Part::Agent) {
-        agent::run(&sets, (options.records, &export), options.questions, folder)?;
+        agent::run(&sets, options.records, &export, options.questions, folder)?;
     }
     Ok(())
 }

@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 
 use crate::Result;
 
-pub struct Client {
+pub struct McpClient {
     server: Child,
     requests: ChildStdin,
     replies: BufReader<ChildStdout>,
     sent: u64,
 }
 
-impl Client {
+impl McpClient {
     pub fn start(mut keepsake: Command) -> Result<Self> {
         let mut server =
             keepsake.args(["mcp", "--tools=memory,agent"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;

@@ -7,7 +7,7 @@ use keepsake_engine::{Add, Call, Engine, Evidence, Options, Retrieve, Target};
 
 use crate::Result;
 use crate::baseline::Baseline;
-use crate::data::{self, Question, Set, Turn};
+use crate::data::{self, LabelledQuestion, Set, Turn};
 
 const SYSTEMS: [&str; 3] = ["Keepsake", "FTS5", "FTS5 without stop words"];
 
@@ -27,7 +27,9 @@ impl Scores {
         let gain = |rank: usize| 1.0 / (rank as f64 + 2.0).log2();
         let ndcg = ranks.iter().copied().map(gain).sum::<f64>() / (0..gold.len().min(10)).map(gain).sum::<f64>();
         let reciprocal = ranks.iter().min().map_or(0.0, |rank| 1.0 / (*rank as f64 + 1.0));
-        self.sums.iter_mut().zip([recall(5), recall(10), reciprocal, ndcg]).for_each(|(sum, score)| *sum += score);
+        for (sum, score) in self.sums.iter_mut().zip([recall(5), recall(10), reciprocal, ndcg]) {
+            *sum += score;
+        }
         self.questions += 1;
     }
 
@@ -46,24 +48,25 @@ pub fn ranked_turns(space: &Call, question: &str) -> Result<Vec<String>> {
     Ok(found.evidence.into_iter().filter_map(reference).collect())
 }
 
-/// Puts the turns in one space and one FTS5 table, and scores the first `systems` on the questions.
-fn measure(folder: &Path, turns: &[&Turn], questions: &[&Question], scores: &mut [Scores]) -> Result<()> {
+/// Puts the turns in one space and one FTS5 table, and scores Keepsake alone, or all three `SYSTEMS`.
+fn measure(folder: &Path, turns: &[&Turn], questions: &[&LabelledQuestion], scores: &mut [Scores]) -> Result<()> {
     let scratch = tempfile::tempdir_in(folder)?;
     let file = scratch.path().join("turns.jsonl");
     data::write_turns(&file, turns.iter().copied())?;
     let engine = Engine::open(Options::sqlite(scratch.path().join("keepsake.db")));
     let space = engine.call(Target::Name("bench".into()));
     space.run(Add { paths: vec![file], ..Add::default() })?;
-    let baseline = (scores.len() > 1)
-        .then(|| Baseline::build(&scratch.path().join("fts.db"), turns.iter().copied()))
-        .transpose()?;
+    let mut baseline = None;
+    if scores.len() > 1 {
+        baseline = Some(Baseline::build(&scratch.path().join("fts.db"), turns.iter().copied())?);
+    }
 
-    for Question { question, evidence, .. } in questions.iter().filter(|question| !question.evidence.is_empty()) {
+    for LabelledQuestion { question, evidence, .. } in questions.iter().filter(|question| !question.evidence.is_empty())
+    {
         scores[0].add(&ranked_turns(&space, question)?, evidence);
-        for (baseline, (score, drop_stop_words)) in
-            baseline.iter().cycle().zip(scores[1..].iter_mut().zip([false, true]))
-        {
-            score.add(&baseline.search(question, drop_stop_words)?, evidence);
+        if let Some(baseline) = &baseline {
+            scores[1].add(&baseline.search(question, false)?, evidence);
+            scores[2].add(&baseline.search(question, true)?, evidence);
         }
     }
     Ok(())

@@ -12,9 +12,11 @@ use crate::timing::Times;
 
 const REAL_ROWS: usize = 25_000;
 
-fn unit(mut vector: Vec<f32>) -> Vec<f32> {
+fn normalised(mut vector: Vec<f32>) -> Vec<f32> {
     let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt();
-    vector.iter_mut().for_each(|value| *value /= length);
+    for value in &mut vector {
+        *value /= length;
+    }
     vector
 }
 
@@ -23,7 +25,9 @@ fn exact_top_ten(rows: &[f32], query: &[f32]) -> Vec<u32> {
     let product = |row: &[f32]| {
         let mut sums = [0.0; 16];
         for (a, b) in row.as_chunks::<16>().0.iter().zip(query.as_chunks::<16>().0) {
-            (0..16).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+            for lane in 0..16 {
+                sums[lane] += a[lane] * b[lane];
+            }
         }
         sums.iter().sum::<f32>()
     };
@@ -34,25 +38,35 @@ fn exact_top_ten(rows: &[f32], query: &[f32]) -> Vec<u32> {
 
 fn measure(label: &str, rows: &[f32], queries: &[Vec<f32>]) -> Result<()> {
     let mut vectors = Vectors::new(queries[0].len());
-    rows.chunks(queries[0].len()).for_each(|row| vectors.push(Some(Quantised::new(row).view())));
-    let (mut ours, mut exact, mut in_ten, mut in_seeds) = (Times::default(), Times::default(), 0, 0);
+    for row in rows.chunks(queries[0].len()) {
+        vectors.push(Some(Quantised::new(row).view()));
+    }
+    let mut ours = Times::default();
+    let mut exact = Times::default();
+    let mut in_ten = 0;
+    let mut in_seeds = 0;
     for query in queries {
-        let (truth, quantised) = (exact.record(|| Ok(exact_top_ten(rows, query)))?, Quantised::new(query));
+        let truth = exact.record(|| Ok(exact_top_ten(rows, query)))?;
+        let quantised = Quantised::new(query);
         let found = ours.record(|| Ok(vectors.nearest(quantised.view(), 50, &|_| true)))?;
         in_ten += found.iter().take(10).filter(|(_, row)| truth.contains(row)).count();
         in_seeds += found.iter().filter(|(_, row)| truth.contains(row)).count();
     }
-    let [in_ten, in_seeds] = [in_ten, in_seeds].map(|count| count as f64 / (10 * queries.len()) as f64);
-    let (ours, exact) = (ours.median(), exact.median());
+    let expected = (10 * queries.len()) as f64;
+    let in_ten = in_ten as f64 / expected;
+    let in_seeds = in_seeds as f64 / expected;
+    let ours = ours.median();
+    let exact = exact.median();
     println!("| {label} | {in_ten:.3} | {in_seeds:.3} | {ours:.2} | {exact:.1} | {:.1}× faster |", exact / ours);
     Ok(())
 }
 
 pub fn run(sets: &[Set], model: &Path, sizes: &[usize]) -> Result<()> {
-    let (encoder, (question_prefix, text_prefix)) = (Encoder::load(model)?, crate::meaning::prefixes(model));
+    let encoder = Encoder::load(model)?;
+    let (question_prefix, text_prefix) = crate::meaning::prefixes(model);
     let embed = |prefix: &str, texts: Vec<&str>| -> Result<Vec<Vec<f32>>> {
         let texts: Vec<String> = texts.iter().map(|text| format!("{prefix}{text}")).collect();
-        Ok(encoder.embed(&texts)?.into_iter().map(unit).collect())
+        Ok(encoder.embed(&texts)?.into_iter().map(normalised).collect())
     };
     // The sets hold too few texts, so their sentences are embedded, and then the halves of those.
     let texts = || sets.iter().flat_map(|set| &set.turns).map(|turn| turn.text.as_str());
@@ -67,8 +81,10 @@ pub fn run(sets: &[Set], model: &Path, sizes: &[usize]) -> Result<()> {
     let mut random = StdRng::seed_from_u64(1);
     for size in sizes {
         let mut blend = || {
-            let ([a, b], share) = ([(); 2].map(|()| &real[random.random_range(0..real.len())]), random.random::<f32>());
-            unit(a.iter().zip(b).map(|(a, b)| a * share + b * (1.0 - share)).collect())
+            let a = &real[random.random_range(0..real.len())];
+            let b = &real[random.random_range(0..real.len())];
+            let share = random.random::<f32>();
+            normalised(a.iter().zip(b).map(|(a, b)| a * share + b * (1.0 - share)).collect())
         };
         measure(&format!("{size} blends of two"), &(0..*size).flat_map(|_| blend()).collect::<Vec<_>>(), &queries)?;
     }

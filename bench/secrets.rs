@@ -32,13 +32,16 @@ fn made_up(set: &str) -> Result<()> {
     let mut forms = BTreeMap::<String, (usize, usize)>::new();
     for line in std::fs::read_to_string(path)?.lines() {
         let case: Case = serde_json::from_str(line)?;
-        let (is_removed, (removed, all)) = (is_removed(&case), forms.entry(case.form.clone()).or_default());
-        (*removed, *all) = (*removed + usize::from(is_removed), *all + 1);
+        let is_removed = is_removed(&case);
+        let (removed, all) = forms.entry(case.form.clone()).or_default();
+        *removed += usize::from(is_removed);
+        *all += 1;
         if !is_removed {
             println!("  kept: {}", preview(&case.text, 200));
         }
     }
-    let (removed, all) = forms.values().fold((0, 0), |sum, form| (sum.0 + form.0, sum.1 + form.1));
+    let removed: usize = forms.values().map(|(removed, _)| removed).sum();
+    let all: usize = forms.values().map(|(_, all)| all).sum();
     println!("secrets, {set}: {removed} of {all} removed whole; by form {forms:?}");
     Ok(())
 }
@@ -55,7 +58,9 @@ fn real(transcripts: &Path, folder: &Path) -> Result<()> {
         std::fs::write(copies.path().join(entry.file_name()), text)?;
     }
     space.run(Learn { paths: vec![copies.path().into()], ..Learn::default() })?;
-    let (mut turns, mut changed, mut cursor) = (0, 0, None);
+    let mut turns = 0;
+    let mut changed = 0;
+    let mut cursor = None;
     loop {
         let page = space.run(List { limit: Some(1000), cursor, ..List::default() })?;
         for id in page.results.into_iter().map(|item| item.id) {
@@ -78,6 +83,10 @@ fn real(transcripts: &Path, folder: &Path) -> Result<()> {
 }
 
 pub fn run(transcripts: Option<&Path>, folder: &Path) -> Result<()> {
-    ["tuning", "held-out"].into_iter().try_for_each(made_up)?;
-    transcripts.map_or(Ok(()), |transcripts| real(transcripts, folder))
+    made_up("tuning")?;
+    made_up("held-out")?;
+    if let Some(transcripts) = transcripts {
+        real(transcripts, folder)?;
+    }
+    Ok(())
 }

@@ -45,6 +45,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        drop((self.process.kill(), self.process.wait()));
+        let _ = self.process.kill();
+        let _ = self.process.wait();
     }
 }

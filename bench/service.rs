@@ -18,78 +18,96 @@ const PEER_THREADS: usize = 2;
 const WARM_UP: Duration = Duration::from_secs(1);
 const MEASURED: Duration = Duration::from_secs(10);
 
-enum Ask<'a> {
+enum ClientRequest<'a> {
     Retrieve(&'a str),
     Write { text: &'a str, key: String },
 }
 
 /// Nine questions to each write, in a seeded order.
-pub struct Mix<'a> {
+pub struct Workload<'a> {
     pub questions: Vec<&'a str>,
     pub notes: Vec<data::Turn>,
 }
 
 #[derive(Default)]
-pub struct Load {
+pub struct Measurements {
     pub reads: Times,
     writes: Times,
     failures: Vec<String>,
 }
 
-impl Load {
+impl Measurements {
     pub fn per_second(&self) -> f64 {
         (self.reads.0.len() + self.writes.0.len()) as f64 / MEASURED.as_secs_f64()
     }
 
     pub fn print(&self, label: &str, comparison: &str) {
-        let [reads, writes] =
-            [&self.reads, &self.writes].map(|times| format!("{:.1} / {:.1}", times.median(), times.percentile(99)));
+        let cell = |times: &Times| format!("{:.1} / {:.1}", times.median(), times.percentile(99));
+        let reads = cell(&self.reads);
+        let writes = cell(&self.writes);
         println!(
             "| {label} | {:.0} | {reads} | {writes} | {} | {comparison} |",
             self.per_second(),
             self.failures.len()
         );
-        self.failures.iter().take(3).for_each(|failure| eprintln!("{failure}"));
+        for failure in self.failures.iter().take(3) {
+            eprintln!("{failure}");
+        }
     }
 }
 
-impl Mix<'_> {
+impl Workload<'_> {
     /// Each thread sends its next request as soon as it has the last reply.
-    fn drive<S: Fn(Ask) -> Result<()>>(&self, threads: usize, connect: impl Fn() -> S + Sync) -> Result<Load> {
+    fn drive<S: Fn(ClientRequest) -> Result<()>>(
+        &self,
+        threads: usize,
+        connect: impl Fn() -> S + Sync,
+    ) -> Result<Measurements> {
         let start = Instant::now() + WARM_UP;
         let work = |seed: usize| {
-            let (send, mut random, mut load) = (connect(), StdRng::seed_from_u64(seed as u64), Load::default());
+            let send = connect();
+            let mut random = StdRng::seed_from_u64(seed as u64);
+            let mut load = Measurements::default();
             while Instant::now() < start + MEASURED {
-                let (ask, times) = if random.random_ratio(1, 10) {
+                let (request, times) = if random.random_ratio(1, 10) {
                     let text = &self.notes[random.random_range(0..self.notes.len())].text;
-                    (Ask::Write { text, key: rand::random::<u128>().to_string() }, &mut load.writes)
+                    (ClientRequest::Write { text, key: rand::random::<u128>().to_string() }, &mut load.writes)
                 } else {
-                    (Ask::Retrieve(self.questions[random.random_range(0..self.questions.len())]), &mut load.reads)
+                    (
+                        ClientRequest::Retrieve(self.questions[random.random_range(0..self.questions.len())]),
+                        &mut load.reads,
+                    )
                 };
-                let outcome = if Instant::now() < start { send(ask) } else { times.record(|| send(ask)) };
-                load.failures.extend(outcome.err().map(|failure| failure.to_string()));
+                let outcome = if Instant::now() < start { send(request) } else { times.record(|| send(request)) };
+                if let Err(failure) = outcome {
+                    load.failures.push(failure.to_string());
+                }
             }
             load
         };
         std::thread::scope(|scope| {
             let workers: Vec<_> = (0..threads).map(|seed| scope.spawn(move || work(seed))).collect();
-            workers.into_iter().try_fold(Load::default(), |mut all, worker| {
+            let mut all = Measurements::default();
+            for worker in workers {
                 let one = worker.join().map_err(|_| "a client stopped")?;
                 all.reads.0.extend(one.reads.0);
                 all.writes.0.extend(one.writes.0);
                 all.failures.extend(one.failures);
-                Ok(all)
-            })
+            }
+            Ok(all)
         })
     }
 
-    fn in_process(&self, options: Options, space: &str, selection: Selection) -> Result<Load> {
+    fn in_process(&self, options: Options, space: &str, selection: Selection) -> Result<Measurements> {
         let engine = Engine::open(options.long_lived());
         let call = || engine.call(Target::Existing(space.into()));
         self.drive(PEER_THREADS, || {
-            |ask: Ask| match ask {
-                Ask::Write { text, key } => Ok(call().key(key).run(Remember::text(text)).map(drop)?),
-                Ask::Retrieve(task) => {
+            |request: ClientRequest| match request {
+                ClientRequest::Write { text, key } => {
+                    call().key(key).run(Remember::text(text))?;
+                    Ok(())
+                }
+                ClientRequest::Retrieve(task) => {
                     match call().run(Retrieve { selection: Some(selection), ..Retrieve::relevant(task) })?.status {
                         RetrievalStatus::Evidence => Ok(()),
                         _ => Err(format!("no evidence for {task:?}").into()),
@@ -106,21 +124,23 @@ impl Mix<'_> {
         servers: &[Server],
         spaces: &[String],
         selection: Selection,
-    ) -> Result<Load> {
+    ) -> Result<Measurements> {
         self.drive(clients, || {
             let http: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
-            move |ask: Ask| {
-                let (route, key, body, proof) = match ask {
-                    Ask::Write { text, key } => ("records", key, json!({ "content": text }), r#""version":1"#),
-                    Ask::Retrieve(task) => (
+            move |request: ClientRequest| {
+                let (route, key, body, proof) = match request {
+                    ClientRequest::Write { text, key } => {
+                        ("records", key, json!({ "content": text }), r#""version":1"#)
+                    }
+                    ClientRequest::Retrieve(task) => (
                         "retrieve",
                         String::new(),
                         json!({"task": task, "selection": selection}),
                         r#""status":"evidence""#,
                     ),
                 };
-                let (server, space) =
-                    (&servers[rand::random_range(0..servers.len())], &spaces[rand::random_range(0..spaces.len())]);
+                let server = &servers[rand::random_range(0..servers.len())];
+                let space = &spaces[rand::random_range(0..spaces.len())];
                 let reply = server.post(&http, &format!("{space}/{route}"), &key, &body)?;
                 if reply.contains(proof) { Ok(()) } else { Err(reply.into()) }
             }
@@ -128,16 +148,20 @@ impl Mix<'_> {
     }
 }
 
-pub fn run(sets: &[Set], (records, export): (usize, &Path), postgres: Option<&str>, folder: &Path) -> Result<()> {
+pub fn run(sets: &[Set], records: usize, export: &Path, postgres: Option<&str>, folder: &Path) -> Result<()> {
     let questions = sets.iter().flat_map(|set| &set.questions).map(|question| question.question.as_str()).collect();
-    let mix = Mix { questions, notes: data::filler(sets, 5000, 2) };
+    let workload = Workload { questions, notes: data::filler(sets, 5000, 2) };
     let file = folder.join("service.db").display().to_string();
 
     println!(
         "\n| {records} records | Requests a second | Retrieve, p50 / p99 ms | Write, p50 / p99 ms | Failed | Against the peer |"
     );
     println!("|---|---|---|---|---|---|");
-    for (database, db) in [("SQLite", file.as_str())].into_iter().chain(postgres.map(|url| ("PostgreSQL", url))) {
+    let mut databases = vec![("SQLite", file.as_str())];
+    if let Some(url) = postgres {
+        databases.push(("PostgreSQL", url));
+    }
+    for (database, db) in databases {
         let options = || if db == file { Options::sqlite(db) } else { Options::postgres(db, folder.join("index")) };
         let space = {
             let engine = Engine::open(options());
@@ -149,10 +173,10 @@ pub fn run(sets: &[Set], (records, export): (usize, &Path), postgres: Option<&st
         };
         for selection in [Selection::SourcesFirst, Selection::Relevance] {
             let label = format!("{database}, `{}`", json!(selection).as_str().unwrap_or_default());
-            let peer = mix.in_process(options(), &space, selection)?;
+            let peer = workload.in_process(options(), &space, selection)?;
             peer.print(&format!("{label}, in process, {PEER_THREADS} threads"), "");
             let served =
-                mix.over_http(CLIENTS, &[Server::start(db, folder)?], std::slice::from_ref(&space), selection)?;
+                workload.over_http(CLIENTS, &[Server::start(db, folder)?], std::slice::from_ref(&space), selection)?;
             served.print(
                 &format!("{label}, HTTP, {CLIENTS} clients"),
                 &format!("{:.2}× the throughput", served.per_second() / peer.per_second()),

@@ -31,18 +31,11 @@ pub fn run(sets: &[Set], size: usize, questions: usize, folder: &Path) -> Result
     let mut turns = data::filler(sets, size, 1);
     println!("\n| {size} texts, {wanted} questions | Median, ms | p99, ms | Against the peer |\n|---|---|---|---|");
 
-    let (mut build, mut with_stops, mut without_stops) = (Times::default(), Times::default(), Times::default());
-    let baseline = build.record(|| Baseline::build(&folder.join(format!("fts-{size}.db")), &turns))?;
-    questions.iter().take(5).try_for_each(|question| baseline.search(question, false).map(drop))?;
-    for question in &questions {
-        with_stops.record(|| baseline.search(question, false))?;
-        without_stops.record(|| baseline.search(question, true))?;
-    }
-    build.print("FTS5 build", "");
-    with_stops.print("FTS5 query", "");
-    without_stops.print("FTS5 query without stop words", "");
+    let BaselineTimes { build, with_stops, without_stops } =
+        time_fts5(&turns, &questions, &folder.join(format!("fts-{size}.db")))?;
     let faster = |times: &Times| {
-        let [all_words, content_words] = [&with_stops, &without_stops].map(|peer| peer.median() / times.median());
+        let all_words = with_stops.median() / times.median();
+        let content_words = without_stops.median() / times.median();
         format!("{all_words:.0}× faster; {content_words:.1}× without stop words")
     };
 
@@ -74,14 +67,44 @@ pub fn run(sets: &[Set], size: usize, questions: usize, folder: &Path) -> Result
     Ok(())
 }
 
+struct BaselineTimes {
+    build: Times,
+    with_stops: Times,
+    without_stops: Times,
+}
+
+/// Also prints their rows.
+fn time_fts5(turns: &[Turn], questions: &[&str], path: &Path) -> Result<BaselineTimes> {
+    let mut build = Times::default();
+    let mut with_stops = Times::default();
+    let mut without_stops = Times::default();
+    let baseline = build.record(|| Baseline::build(path, turns))?;
+    for question in questions.iter().take(5) {
+        baseline.search(question, false)?;
+    }
+    for question in questions {
+        with_stops.record(|| baseline.search(question, false))?;
+        without_stops.record(|| baseline.search(question, true))?;
+    }
+    build.print("FTS5 build", "");
+    with_stops.print("FTS5 query", "");
+    without_stops.print("FTS5 query without stop words", "");
+    Ok(BaselineTimes { build, with_stops, without_stops })
+}
+
 /// Also returns the most memory that the server held after any answer.
 fn time_mcp(store: &Path, questions: &[&str]) -> Result<(Times, Option<f64>)> {
-    let mut client = mcp::Client::start(keepsake(store))?;
-    questions.iter().take(5).try_for_each(|question| client.retrieve(question))?;
-    let (mut times, mut heap) = (Times::default(), Vec::new());
+    let mut client = mcp::McpClient::start(keepsake(store))?;
+    for question in questions.iter().take(5) {
+        client.retrieve(question)?;
+    }
+    let mut times = Times::default();
+    let mut heap = Vec::new();
     for question in questions.iter().cycle().take(ROUNDS * questions.len()) {
         times.record(|| client.retrieve(question))?;
-        heap.extend(client.heap_megabytes());
+        if let Some(megabytes) = client.heap_megabytes() {
+            heap.push(megabytes);
+        }
     }
     client.stop()?;
     Ok((times, heap.into_iter().reduce(f64::max)))
@@ -92,11 +115,14 @@ fn time_writes(store: &Path, stored: &[Turn], notes: &[Turn]) -> Result<()> {
     let bare = baseline::connect(&store.with_extension("bare"))?;
     bare.execute_batch("CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT); BEGIN")?;
     let mut insert = bare.prepare("INSERT INTO texts (text) VALUES (?1)")?;
-    stored.iter().try_for_each(|turn| insert.execute([&turn.text]).map(drop))?;
+    for turn in stored {
+        insert.execute([&turn.text])?;
+    }
     bare.execute_batch("COMMIT")?;
 
     let engine = Engine::open(Options::sqlite(store));
-    let (mut inserts, mut writes) = (Times::default(), Times::default());
+    let mut inserts = Times::default();
+    let mut writes = Times::default();
     for note in notes {
         inserts.record(|| Ok(insert.execute([&note.text])?))?;
         writes.record(|| {
@@ -104,7 +130,8 @@ fn time_writes(store: &Path, stored: &[Turn], notes: &[Turn]) -> Result<()> {
         })?;
     }
     inserts.print("Bare SQLite insert", &format!("mean {:.2} ms", inserts.mean()));
-    let (median, mean) = (writes.median() / inserts.median(), writes.mean() / inserts.mean());
+    let median = writes.median() / inserts.median();
+    let mean = writes.mean() / inserts.mean();
     writes.print(
         "Durable `remember`",
         &format!("{median:.2}× the time; mean with flushes {:.2} ms, {mean:.2}×", writes.mean()),

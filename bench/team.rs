@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::Result;
 use crate::data::{self, Set, Turn};
 use crate::server::Server;
-use crate::service::Mix;
+use crate::service::Workload;
 use crate::timing::megabytes;
 
 const CLIENTS: usize = 64;
@@ -34,30 +34,33 @@ pub fn run(sets: &[Set], count: usize, postgres: Option<&str>, folder: &Path) ->
     let texts = data::filler(sets, TEXTS, 1);
     let titles: Vec<String> =
         texts.iter().map(|turn| data::words(&turn.text).take(10).collect::<Vec<_>>().join(" ")).collect();
-    let mix = Mix { questions: titles.iter().map(String::as_str).collect(), notes: data::filler(sets, 5000, 2) };
-    let (file, mut medians) = (folder.join("team.db").display().to_string(), Vec::new());
+    let workload =
+        Workload { questions: titles.iter().map(String::as_str).collect(), notes: data::filler(sets, 5000, 2) };
+    let file = folder.join("team.db").display().to_string();
+    let mut medians = Vec::new();
     println!(
         "\n| {count} spaces of {TEXTS} texts | Requests a second | Retrieve, p50 / p99 ms | Write, p50 / p99 ms | Failed | Against SQLite |"
     );
     println!("|---|---|---|---|---|---|");
     let spaces = fill(Options::sqlite(&file), count.max(OPENED), &texts)?;
-    let in_postgres =
-        postgres.map(|url| fill(Options::postgres(url, folder.join("index")), count, &texts)).transpose()?;
+    let mut databases = vec![("SQLite", file.as_str(), spaces[..count].to_vec())];
+    if let Some(url) = postgres {
+        databases.push(("PostgreSQL", url, fill(Options::postgres(url, folder.join("index")), count, &texts)?));
+    }
     let http = ureq::Agent::config_builder().proxy(None).build().into();
     let open_index = |server: &Server, space: &str| {
         server.post(&http, &format!("{space}/retrieve"), "", &json!({"task": titles[0], "selection": "relevance"}))
     };
-    let databases = [("SQLite", file.as_str(), &spaces[..count])].into_iter();
-    for (database, db, spaces) in
-        databases.chain(postgres.zip(in_postgres.as_deref()).map(|(url, ids)| ("PostgreSQL", url, ids)))
-    {
+    for (database, db, spaces) in &databases {
         for (row, (servers, clients)) in [(1, 1), (1, CLIENTS), (2, CLIENTS)].into_iter().enumerate() {
             let running = (0..servers).map(|number| Server::start(db, &folder.join(format!("server-{number}"))));
             let running = running.collect::<Result<Vec<_>>>()?;
-            for (server, space) in running.iter().flat_map(|server| spaces.iter().map(move |space| (server, space))) {
-                open_index(server, space)?;
+            for server in &running {
+                for space in spaces {
+                    open_index(server, space)?;
+                }
             }
-            let load = mix.over_http(clients, &running, spaces, Selection::Relevance)?;
+            let load = workload.over_http(clients, &running, spaces, Selection::Relevance)?;
             let against =
                 medians.get(row).map(|peer| format!("{:.2}× the median retrieval", load.reads.median() / peer));
             load.print(&format!("{database}, servers: {servers}, clients: {clients}"), &against.unwrap_or_default());
