@@ -22,6 +22,10 @@ pub mod schema {
 /// Starts the name of a journal, which ends in its corpus's id.
 pub const JOURNAL_PREFIX: &str = "marina.tasks:";
 
+/// The subjects of the records that hold a task, and a recipe.
+pub const TASK_SUBJECT: &str = "marina:task";
+pub const RECIPE_SUBJECT: &str = "marina:retrieval-policy";
+
 /// The file in which a project asks for a name, as path components.
 pub const PROJECT_CONFIG: [&str; 2] = [".engram", "config.json"];
 

@@ -39,7 +39,7 @@ impl Relation {
 
 /// What an edge does to ordinary retrieval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bearing {
+pub enum EdgeEffect {
     Hides = 1,
     Contradicts = 2,
 }
@@ -106,13 +106,13 @@ impl Edge {
         self.relation() == Some(Relation::Supersedes) && self.from != self.to
     }
 
-    pub fn bearing(&self) -> Option<Bearing> {
+    pub fn effect(&self) -> Option<EdgeEffect> {
         if self.from == self.to {
             return None;
         }
         match self.relation()? {
-            Relation::Supersedes if self.resolution.is_none() => Some(Bearing::Hides),
-            Relation::ConflictsWith => Some(Bearing::Contradicts),
+            Relation::Supersedes if self.resolution.is_none() => Some(EdgeEffect::Hides),
+            Relation::ConflictsWith => Some(EdgeEffect::Contradicts),
             _ => None,
         }
     }

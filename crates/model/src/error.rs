@@ -203,7 +203,7 @@ impl Error {
 
     /// The same error, under another vocabulary's code for bad input.
     #[doc(hidden)]
-    pub fn calling_invalid(self, code: Code) -> Self {
+    pub fn with_invalid_code(self, code: Code) -> Self {
         if self.code == Code::InvalidInput { Self { code, ..self } } else { self }
     }
 

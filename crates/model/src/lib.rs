@@ -37,7 +37,7 @@ pub use access::{Credential, Role, Scope};
 pub use belief::{Plan, Remark};
 pub use checkpoint::Checkpoint;
 pub use claim::{Claim, Term, Validity};
-pub use edge::{Bearing, Edge, Relation};
+pub use edge::{Edge, EdgeEffect, Relation};
 pub use error::{Code, Error, Result};
 pub use event::{Event, EventKind};
 pub use evidence::{Evidence, Lines, RecordEvidence, Reference, Signal, SourceEvidence, Why};

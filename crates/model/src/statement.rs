@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use crate::check::{self, NAME_BYTES};
+use crate::compat;
 use crate::{Claim, Code, Error, FilePin, Millis, Result, Validity, json};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -120,12 +121,10 @@ impl Statement {
     pub const MAX_PARENTS: usize = 1024;
     /// The `tool` of a helper's answer, which rests on all that the helper read.
     pub const ASSISTANCE: &str = "assistance";
-    pub const TASK_SUBJECT: &str = "marina:task";
-    pub const RECIPE_SUBJECT: &str = "marina:retrieval-policy";
 
     /// Tasks and recipes are records, but they are not evidence, so search leaves them out.
     pub fn is_bookkeeping(&self) -> bool {
-        matches!(self.subject(), Some(Self::TASK_SUBJECT | Self::RECIPE_SUBJECT))
+        matches!(self.subject(), Some(compat::TASK_SUBJECT | compat::RECIPE_SUBJECT))
     }
 
     pub fn kind(&self) -> &str {

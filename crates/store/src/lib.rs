@@ -23,8 +23,8 @@ pub use access::Principal;
 pub use copy::TableChecksum;
 pub use foreign::read_foreign_tables;
 pub use space::{
-    Counts, EDGE_TOMBSTONE, HeldSession, ItemFilter, RecordFilter, SavedReceipt, Shelf, SpaceReader, SpaceWriter,
-    StoredFile,
+    Counts, EDGE_TOMBSTONE, ItemFilter, RecordFilter, RecordList, SavedReceipt, SpaceReader, SpaceWriter, StoredFile,
+    StoredSession,
 };
 pub use spaces::{StoredSpace, Usage};
 use sql::{Access, Backend, SqlConnection};
@@ -61,7 +61,7 @@ impl Store {
     }
 
     /// As [`Store::write`], for a transaction that will be rolled back. It does not create the store.
-    pub fn rehearse(&self) -> Result<Transaction<'_>> {
+    pub fn dry_run(&self) -> Result<Transaction<'_>> {
         Ok(Transaction { connection: self.backend.begin(Access::DryRun)? })
     }
 

@@ -168,14 +168,14 @@ impl<'a> Call<'a> {
             && row.runs != Runs::AtCaller
         {
             operation.load_attachments()?;
-            let reply = relay.send(&Context::bare(self), row, json::value(&operation))?;
+            let reply = relay.send(&Context::new(self), row, json::value(&operation))?;
             return Ok((parse_reply(reply.result)?, reply.space_id));
         }
         let global = match operation.names() {
-            Some(name) => where_global(&Context::bare(self), name)?,
+            Some(name) => where_global(&Context::new(self), name)?,
             None => None,
         };
-        let mut context = Context::bare(global.as_ref().unwrap_or(self));
+        let mut context = Context::new(global.as_ref().unwrap_or(self));
         if self.key.is_some() && matches!(row.key, KeyUse::Required | KeyUse::SometimesRequired) {
             let request = Value::Array(vec![row.name.into(), json::value(&operation)]);
             context.digest = Some(json::canonical_hash(&request));

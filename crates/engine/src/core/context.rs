@@ -30,7 +30,7 @@ impl<'a> std::ops::Deref for Context<'a> {
 
 impl<'a> Context<'a> {
     /// For work that is no operation, and so has no key.
-    pub(crate) fn bare(call: &'a Call<'a>) -> Self {
+    pub(crate) fn new(call: &'a Call<'a>) -> Self {
         Self { call, digest: None, space_id: RefCell::default() }
     }
 
@@ -43,7 +43,7 @@ impl<'a> Context<'a> {
 
     /// The same caller in another space.
     pub(crate) fn within<T>(&self, target: Target, work: impl FnOnce(&Context) -> Result<T>) -> Result<T> {
-        work(&Context::bare(&self.call.clone().to(target)))
+        work(&Context::new(&self.call.clone().to(target)))
     }
 
     /// The same call, for operations that are parts of this one and safe to repeat as they are.
@@ -61,10 +61,10 @@ impl<'a> Context<'a> {
 
     /// The call's own space, which the reply will name.
     pub(crate) fn own_space(&self, transaction: &Transaction) -> Result<StoredSpace> {
-        Ok(self.note(self.find_space(transaction, &self.target, Need::Read)?))
+        Ok(self.note_space(self.find_space(transaction, &self.target, Need::Read)?))
     }
 
-    pub(crate) fn note(&self, space: StoredSpace) -> StoredSpace {
+    pub(crate) fn note_space(&self, space: StoredSpace) -> StoredSpace {
         self.space_id.replace(space.exists().then(|| space.space.id.clone()));
         space
     }

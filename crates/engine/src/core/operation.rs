@@ -113,7 +113,7 @@ pub(crate) enum Vocabulary {
 impl Vocabulary {
     pub fn reword(self, error: Error) -> Error {
         match self {
-            Vocabulary::Documents => error.calling_invalid(Code::InvalidRequest),
+            Vocabulary::Documents => error.with_invalid_code(Code::InvalidRequest),
             Vocabulary::Memory | Vocabulary::Engram => error,
         }
     }

@@ -55,20 +55,20 @@ impl Context<'_> {
         write: impl FnOnce(&mut SpaceWriter) -> Result<T>,
     ) -> Result<T> {
         self.writing(|writing| {
-            let space = self.note(writing.open(&self.target, need)?);
+            let space = self.note_space(writing.open(&self.target, need)?);
             writing.once(&space, "", || writing.change(space.clone(), write))
         })
     }
 
     /// Runs `write` and then undoes it.
-    pub(crate) fn rehearsing<T>(&self, write: impl FnOnce(&Writing) -> Result<T>) -> Result<T> {
-        write(&Writing { context: self, transaction: self.engine.store.rehearse()?, changed: RefCell::default() })
+    pub(crate) fn writing_dry_run<T>(&self, write: impl FnOnce(&Writing) -> Result<T>) -> Result<T> {
+        write(&Writing { context: self, transaction: self.engine.store.dry_run()?, changed: RefCell::default() })
     }
 
     /// For operations that are safe to repeat as they are, and that call [`Context::index_now`] at their end.
     pub(crate) fn write_in_bulk<T>(&self, write: impl FnOnce(&mut SpaceWriter) -> Result<T>) -> Result<T> {
         self.writing(|writing| {
-            let output = writing.change(self.note(writing.open(&self.target, Need::Write)?), write)?;
+            let output = writing.change(self.note_space(writing.open(&self.target, Need::Write)?), write)?;
             writing.leave_indexing_to_caller();
             Ok(output)
         })

@@ -31,7 +31,7 @@ impl Place {
             let mut spaces = vec![self.target.clone()];
             spaces.extend(also.into_iter().chain(session_homes(writing, session_id)?));
             writing.lock_in_order(&spaces)?;
-            let space = context.note(writing.open(&self.target, Need::Write)?);
+            let space = context.note_space(writing.open(&self.target, Need::Write)?);
             // A new project's space may have had to take another name.
             self.name.clone_from(&space.space.name);
             let (home, session) = match given(session_id) {

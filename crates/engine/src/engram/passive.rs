@@ -1,7 +1,7 @@
 //! `mem_capture_passive`: saving the items of a "Key Learnings" section.
 
 use keepsake_model::{Content, Result, Statement, check};
-use keepsake_store::Shelf;
+use keepsake_store::RecordList;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -54,7 +54,7 @@ impl Perform for MemCapturePassive {
                             tool: tool.clone(),
                             ..Statement::default()
                         };
-                        if writer.shelf(Shelf::WithGist(&statement.gist()), 1)?.is_empty() {
+                        if writer.listed_records(RecordList::WithGist(&statement.gist()), 1)?.is_empty() {
                             save::store(context, writer, statement)?;
                             saved += 1;
                         }

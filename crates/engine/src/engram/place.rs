@@ -40,7 +40,7 @@ pub(super) struct Place {
 impl Place {
     pub fn new(context: &Context, transaction: &Transaction, target: Target, source: &'static str) -> Result<Self> {
         let space = match (context.find_space(transaction, &target, Need::Read), &target) {
-            (Err(error), Target::Name(name)) if error.code() == Code::SpaceNotFound => context.unborn(name),
+            (Err(error), Target::Name(name)) if error.code() == Code::SpaceNotFound => context.placeholder_space(name),
             (found, _) => found?,
         };
         let path = match &target {

@@ -2,7 +2,7 @@
 
 use keepsake_model::redact::redacted;
 use keepsake_model::{Millis, Result, Session, check};
-use keepsake_store::{Shelf, SpaceReader};
+use keepsake_store::{RecordList, SpaceReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -41,12 +41,12 @@ impl Perform for MemContext {
         let mut shelves = [Vec::new(), Vec::new()];
         let mut gather = |reader: &SpaceReader| -> Result<()> {
             let judge = FileJudge::new(context, reader);
-            for (found, shelf) in shelves.iter_mut().zip([Shelf::Pinned, Shelf::Recent]) {
-                let records = reader.shelf(shelf, 5 * NOTES)?.into_iter().filter(|record| {
+            for (found, shelf) in shelves.iter_mut().zip([RecordList::Pinned, RecordList::Recent]) {
+                let records = reader.listed_records(shelf, 5 * NOTES)?.into_iter().filter(|record| {
                     let said = record.statement();
                     !said.is_bookkeeping()
                         && said.validity().holds_at(now)
-                        && record.marks.pinned == matches!(shelf, Shelf::Pinned)
+                        && record.marks.pinned == matches!(shelf, RecordList::Pinned)
                 });
                 let covered = records.map(|record| Observation::new(reader, record)).filter(|one| reach.covers(one));
                 found.extend(
@@ -183,13 +183,13 @@ impl Perform for MemTimeline {
         let (focus, sides) = observation::read(context, self.observation_id, |reader, focus| {
             let session = focus.record.statement().session_id.clone().unwrap_or_default();
             let side = |shelf, limit: Option<usize>| -> Result<Vec<String>> {
-                let mut records = reader.shelf(shelf, limit.unwrap_or(5).min(50))?;
+                let mut records = reader.listed_records(shelf, limit.unwrap_or(5).min(50))?;
                 records.sort_by_key(|record| record.number);
                 Ok(records.into_iter().map(|record| note_line(&Observation::new(reader, record), false)).collect())
             };
             let sides = [
-                side(Shelf::Before(&session, focus.number()), self.before)?,
-                side(Shelf::After(&session, focus.number()), self.after)?,
+                side(RecordList::Before(&session, focus.number()), self.before)?,
+                side(RecordList::After(&session, focus.number()), self.after)?,
             ];
             Ok((focus, sides))
         })?;

@@ -1,7 +1,7 @@
 //! Observations that are due to be checked again.
 
 use keepsake_model::{Error, Marks, Result, next_review};
-use keepsake_store::Shelf;
+use keepsake_store::RecordList;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -43,7 +43,10 @@ impl MemReview {
         for space in projects(context, &transaction)?.into_iter().chain(global_space(context, &transaction)?) {
             let reader = transaction.reader(space);
             due.extend(
-                reader.shelf(Shelf::DueBy(now), 100)?.into_iter().map(|record| Observation::new(&reader, record)),
+                reader
+                    .listed_records(RecordList::DueBy(now), 100)?
+                    .into_iter()
+                    .map(|record| Observation::new(&reader, record)),
             );
         }
         due.retain(|found| place.as_ref().is_none_or(|place| place.name == found.project));

@@ -4,7 +4,7 @@ use keepsake_model::compat::{audience, topic_key};
 use keepsake_model::rules::{Draft, Lookup};
 use keepsake_model::{Content, Edge, Error, FilePin, Millis, Result, Statement, StoredRecord, check};
 use keepsake_search::resemblance;
-use keepsake_store::{Shelf, SpaceWriter};
+use keepsake_store::{RecordList, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -154,7 +154,7 @@ pub(super) fn store(context: &Context, writer: &mut SpaceWriter, statement: Stat
     let repeated = if is_upsert {
         None
     } else {
-        writer.shelf(Shelf::WithGist(&statement.gist()), 100)?.into_iter().find(is_repeated)
+        writer.listed_records(RecordList::WithGist(&statement.gist()), 100)?.into_iter().find(is_repeated)
     };
     let receipt = match repeated {
         None => upsert(writer, None, || sync_id(context, "obs"), Draft { statement, ..Draft::default() })?,

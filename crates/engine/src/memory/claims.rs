@@ -15,13 +15,14 @@ use crate::support::cursors::Cursors;
 
 /// Leaves out what is superseded. A resolution's loser still answers for the time when it held.
 fn find(reader: &SpaceReader, filter: &RecordFilter, limit: usize) -> Result<Vec<Record>> {
-    let (mut found, mut after, has_contests) = (Vec::new(), filter.after_id.map(str::to_owned), reader.has_contests()?);
+    let (mut found, mut after, has_conflicts) =
+        (Vec::new(), filter.after_id.map(str::to_owned), reader.has_conflicts()?);
     loop {
         let page = reader.find_records(&RecordFilter { after_id: after.as_deref(), ..filter.clone() }, limit)?;
         after = page.last().filter(|_| page.len() == limit).map(|last| last.id.clone());
         for record in page {
             let has_ended = filter.valid_at.is_none() && record.statement().validity().until.is_some();
-            let is_superseded = (has_contests && reader.is_superseded(&record.id)?)
+            let is_superseded = (has_conflicts && reader.is_superseded(&record.id)?)
                 || (has_ended && rules::has_lost_resolution(reader, &record.id)?);
             found.extend((!is_superseded).then(|| record.view(&reader.space().id)));
         }

@@ -164,8 +164,8 @@ impl Perform for List {
                 entry.file_premises.retain(|file| file.state != FileState::Current);
             }
             results.retain(|entry| !self.changed_files || !entry.file_premises.is_empty());
-            let has_contests = reader.has_contests()?;
-            for entry in results.iter_mut().filter(|entry| has_contests && entry.state == "current") {
+            let has_conflicts = reader.has_conflicts()?;
+            for entry in results.iter_mut().filter(|entry| has_conflicts && entry.state == "current") {
                 if reader.is_superseded(&entry.id)? {
                     entry.state = "superseded".into();
                 }

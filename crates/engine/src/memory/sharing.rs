@@ -60,7 +60,7 @@ impl Perform for Grant {
         let named = &self.principal_id;
         check::text("principal_id", named, check::NAME_BYTES)?;
         context.writing(|writing| {
-            let space = context.note(writing.open(&context.target, Need::Own)?);
+            let space = context.note_space(writing.open(&context.target, Need::Own)?);
             if space.space.name == GLOBAL_SPACE {
                 return Err(Error::invalid("global notes are yours alone")
                     .with_next("Save what others need in a space that you share."));

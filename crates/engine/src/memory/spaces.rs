@@ -121,7 +121,7 @@ impl Perform for EnsureSpace {
         check::text("name", &self.name, NAME_BYTES)?;
         let (stored, created) =
             context.writing(|writing| writing.ensure_space(&context.principal, self.name.trim()))?;
-        Ok(EnsuredSpace { space: context.note(stored).space, created })
+        Ok(EnsuredSpace { space: context.note_space(stored).space, created })
     }
 }
 
@@ -139,7 +139,7 @@ impl Perform for RenameSpace {
         let (name, principal) = (self.name.trim(), &context.principal);
         context.writing(|writing| {
             writing.transaction.lock_principal(principal)?;
-            let space = context.note(writing.open(&context.target, Need::Own)?);
+            let space = context.note_space(writing.open(&context.target, Need::Own)?);
             writing.once(&space, "", || {
                 [name, &space.space.name].into_iter().try_for_each(check_ordinary)?;
                 if writing
@@ -173,7 +173,7 @@ impl Perform for LinkSpace {
         context.writing(|writing| {
             let (transaction, principal) = (&writing.transaction, &context.principal);
             transaction.lock_principal(principal)?;
-            let space = context.note(writing.open(&context.target, Need::Read)?);
+            let space = context.note_space(writing.open(&context.target, Need::Read)?);
             check_ordinary(&space.space.name)?;
             project.link(transaction, principal, &space)?;
             Ok(Receipt { id: space.space.id, seq: space.space.generation, version: None })

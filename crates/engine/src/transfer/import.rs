@@ -109,7 +109,7 @@ impl Imported {
 enum Input {
     Export(File),
     Store(File),
-    Foreign(Box<foreign::Haul>),
+    Foreign(Box<foreign::ParsedImport>),
 }
 
 impl Perform for Import {
@@ -208,7 +208,7 @@ impl Perform for ImportContent<'_> {
             let imported = match input {
                 Input::Foreign(parsed) => foreign::load(writing, *parsed, self.stay_in_project)?,
                 Input::Export(file) => {
-                    let space = context.note(writing.open(&context.target, Need::Write)?);
+                    let space = context.note_space(writing.open(&context.target, Need::Write)?);
                     let total = file.metadata()?.len();
                     let progress = |read| context.report(Stage::Reading, read, total);
                     restore::restore(writing, space, file, progress).map_err(named)?
@@ -224,7 +224,7 @@ impl Perform for ImportContent<'_> {
             Ok((imported, writing.leave_indexing_to_caller()))
         };
         if self.dry_run {
-            let (imported, _) = context.rehearsing(write)?;
+            let (imported, _) = context.writing_dry_run(write)?;
             return Ok(Imported { dry_run: true, ..imported });
         }
         let (imported, changed) = context.writing(write)?;

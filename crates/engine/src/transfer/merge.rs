@@ -31,7 +31,7 @@ impl Perform for MergeSpace {
             let from = Target::Existing(self.from);
             writing.lock_in_order(&[from.clone(), context.target.clone()])?;
             let from = writing.open(&from, Need::Own)?;
-            let into = context.note(writing.open(&context.target, Need::Own)?);
+            let into = context.note_space(writing.open(&context.target, Need::Own)?);
             check_mergeable(writing, &from, &into)?;
             let merged = merge(writing, &from, &into)?;
             writing.leave_indexing_to_caller();

@@ -68,7 +68,7 @@ impl Corpus {
     /// Whether the index should be opened afresh before the next search.
     ///
     /// A mapped file that was overwritten would give wrong answers, and one cut short would kill the process.
-    pub fn is_worn(&self) -> bool {
+    pub fn needs_reopening(&self) -> bool {
         self.tail_postings > TAIL_POSTINGS
             || self.holds_erased_text
             || self.files.iter().any(VerifiedFile::was_overwritten)

@@ -1,5 +1,5 @@
 use keepsake_model::rules::{self, Lookup, Verdict};
-use keepsake_model::{Bearing, Edge, EventKind, Freshness, Result, json};
+use keepsake_model::{Edge, EdgeEffect, EventKind, Freshness, Result, json};
 
 use super::{EDGE_TOMBSTONE, SpaceReader, SpaceWriter};
 use crate::sql::params;
@@ -24,7 +24,7 @@ impl SpaceReader<'_> {
     }
 
     /// If not, nothing is superseded or contradicted, and a retrieval need not ask about each hit.
-    pub fn has_contests(&self) -> Result<bool> {
+    pub fn has_conflicts(&self) -> Result<bool> {
         let sql = "SELECT 1 FROM edges WHERE space = ?1 AND bearing IS NOT NULL LIMIT 1";
         self.sql.exists(sql, params![self.key()])
     }
@@ -59,7 +59,7 @@ impl SpaceReader<'_> {
     /// The ids of the records that it is in open contradiction with, then of those that beat it and have gone stale.
     pub fn contradictors(&self, record_id: &str, limit: usize) -> Result<Vec<String>> {
         let side = |own: &str, other: &str| {
-            let contradicts = Bearing::Contradicts as i64;
+            let contradicts = EdgeEffect::Contradicts as i64;
             format!(
                 "SELECT {other} AS id FROM edges WHERE space = ?1 AND {own} = ?2 AND bearing IS NOT NULL AND bearing = {contradicts}"
             )
@@ -98,7 +98,7 @@ impl SpaceWriter<'_> {
         let is_new = before.as_ref().is_none_or(Edge::is_pending);
         let seq = self.log_about(if is_new { EventKind::EdgeCreated } else { EventKind::EdgeUpdated }, &edge.id)?;
         let text = json::compact(edge);
-        let bearing = edge.bearing().map(|bearing| bearing as i64);
+        let bearing = edge.effect().map(|bearing| bearing as i64);
         self.count_bytes(text.len() as i64 - before.map_or(0, |before| json::size(&before) as i64));
         let sql = "INSERT INTO edges (space, id, from_id, to_id, position, born, bearing, edge) VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6, ?7)
             ON CONFLICT (space, id) DO UPDATE SET from_id = excluded.from_id, to_id = excluded.to_id, position = excluded.position,

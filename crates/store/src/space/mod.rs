@@ -9,14 +9,14 @@ mod graph;
 mod imports;
 mod items;
 mod jobs;
-mod prefixes;
 mod lookup;
+mod prefixes;
 mod proposals;
 mod receipts;
+mod record_lists;
 mod records;
 mod resolutions;
 mod sessions;
-mod shelves;
 mod sources;
 mod tombstones;
 
@@ -28,9 +28,9 @@ use keepsake_model::{EventKind, Result, Role, SourceState, Space, SpaceMark, Spa
 pub use files::StoredFile;
 pub use items::{Counts, ItemFilter};
 pub use receipts::SavedReceipt;
+pub use record_lists::RecordList;
 pub use records::RecordFilter;
-pub use sessions::HeldSession;
-pub use shelves::Shelf;
+pub use sessions::StoredSession;
 pub use tombstones::EDGE_TOMBSTONE;
 
 use crate::sql::{Param, SqlBuilder, SqlConnection, params};

@@ -7,14 +7,14 @@ use crate::Transaction;
 use crate::sql::params;
 
 /// A session, with whose it is and where.
-pub struct HeldSession {
+pub struct StoredSession {
     space: i64,
     pub principal_id: String,
     pub session: Session,
     as_stored: String,
 }
 
-impl HeldSession {
+impl StoredSession {
     pub fn is_in(&self, space: &crate::StoredSpace) -> bool {
         self.space == space.key
     }
@@ -49,12 +49,17 @@ impl SpaceReader<'_> {
     }
 
     /// The sessions that keep a request, a reply or a summary: everyone's in this space, and the principal's anywhere.
-    pub fn sessions_with_words(&self, principal_id: &str) -> Result<Vec<HeldSession>> {
+    pub fn sessions_with_words(&self, principal_id: &str) -> Result<Vec<StoredSession>> {
         let select = "SELECT space, principal_id, session, session FROM sessions
             WHERE (session LIKE '%\"last_re%' OR session LIKE '%\"summary\"%')";
         let sql = format!("{select} AND space = ?1 UNION ALL {select} AND principal_id = ?2 AND space <> ?1");
         self.sql.all(&sql, params![self.key(), principal_id], |row| {
-            Ok(HeldSession { space: row.get()?, principal_id: row.get()?, session: row.json()?, as_stored: row.get()? })
+            Ok(StoredSession {
+                space: row.get()?,
+                principal_id: row.get()?,
+                session: row.json()?,
+                as_stored: row.get()?,
+            })
         })
     }
 
@@ -80,8 +85,8 @@ impl SpaceWriter<'_> {
     }
 
     /// Stores a session from which words were taken. Its space may not be locked, so one that has moved on is left.
-    pub fn rewrite_session(&self, held: &HeldSession) -> Result<()> {
-        let HeldSession { space, principal_id, session, as_stored } = held;
+    pub fn rewrite_session(&self, held: &StoredSession) -> Result<()> {
+        let StoredSession { space, principal_id, session, as_stored } = held;
         let sql = "UPDATE sessions SET spoke_in = ?5, session = ?6
             WHERE space = ?1 AND principal_id = ?2 AND id = ?3 AND session = ?4";
         let text = json::compact(session);

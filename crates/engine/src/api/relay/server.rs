@@ -62,7 +62,7 @@ impl Relayed {
 
 fn project_of_client(call: &Call) -> Result<Option<Arc<Project>>> {
     match &call.here {
-        Some(here) => Ok(Some(Arc::clone(project_in_effect(&Context::bare(call), here)?))),
+        Some(here) => Ok(Some(Arc::clone(project_in_effect(&Context::new(call), here)?))),
         None => Ok(None),
     }
 }

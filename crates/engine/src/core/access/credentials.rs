@@ -69,7 +69,7 @@ impl Engine {
         let name = new.name.trim();
         let token = format!("ks_{}", hex::encode(rand::random::<[u8; 32]>()));
         let operator = self.call(Target::None);
-        let credential = Context::bare(&operator).writing(|writing| {
+        let credential = Context::new(&operator).writing(|writing| {
             let (transaction, now) = (&writing.transaction, self.now());
             transaction.lock_principal(&format!("named {name}"))?;
             let known = if new.for_local_owner { None } else { transaction.principal_named(name)? };

@@ -39,7 +39,7 @@ impl<'a> SpaceLog<'a> {
 
     /// The corpus, if it covers exactly this snapshot and is fit to search.
     fn level<'c>(&self, corpus: Option<&'c Corpus>) -> Result<Option<&'c Corpus>> {
-        let Some(corpus) = corpus.filter(|corpus| corpus.seq() == self.head() && !corpus.is_worn()) else {
+        let Some(corpus) = corpus.filter(|corpus| corpus.seq() == self.head() && !corpus.needs_reopening()) else {
             return Ok(None);
         };
         Ok(corpus.follows(self)?.then_some(corpus))
@@ -274,7 +274,7 @@ impl Indexes {
         }
 
         let mut open = RwLockUpgradableReadGuard::upgrade(open);
-        let mut corpus = open.take().filter(|corpus| !corpus.is_worn()).or_else(|| slot.folder.read());
+        let mut corpus = open.take().filter(|corpus| !corpus.needs_reopening()).or_else(|| slot.folder.read());
         let mut repaired = false;
         loop {
             // The snapshot begins after the corpus was opened, so it is never the older of the two.

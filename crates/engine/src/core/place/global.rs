@@ -34,7 +34,7 @@ pub(crate) fn where_global<'a>(context: &Context<'a>, name: &str) -> Result<Opti
         _ => Ok(None),
     });
     let Ok(Some((global, ids_here))) = here else { return Ok(None) };
-    let there = Context::bare(&global).read(|reader| Ok((item_named(reader, name)?, ids_abbreviated(reader, name)?)));
+    let there = Context::new(&global).read(|reader| Ok((item_named(reader, name)?, ids_abbreviated(reader, name)?)));
     match there {
         Ok((Some(_), _)) => Ok(Some(global)),
         Ok((None, ids_there)) if !ids_there.is_empty() => {

@@ -45,12 +45,12 @@ impl Context<'_> {
             Target::Unknown(error) => Err(error.clone()),
             Target::Existing(name) | Target::Name(name) => match self.find_named(transaction, name)? {
                 Some(space) => admit(self, transaction, space, need),
-                None if self.trusts_name && matches!(target, Target::Name(_)) => Ok(self.unborn(name)),
+                None if self.trusts_name && matches!(target, Target::Name(_)) => Ok(self.placeholder_space(name)),
                 None => Err(self.no_such_space(transaction, name)),
             },
             Target::Project(project) => match project.find(transaction, &self.principal)? {
                 Some(space) => admit(self, transaction, space, need),
-                None => Ok(self.unborn(project.name())),
+                None => Ok(self.placeholder_space(project.name())),
             },
         }
     }
@@ -73,7 +73,7 @@ impl Context<'_> {
     }
 
     /// Stands for a space that the first write will create.
-    pub(crate) fn unborn(&self, name: &str) -> StoredSpace {
+    pub(crate) fn placeholder_space(&self, name: &str) -> StoredSpace {
         let mut unborn = StoredSpace::default();
         (unborn.space.name, unborn.space.owner_id) = (name.to_owned(), self.principal.clone());
         unborn

@@ -90,7 +90,7 @@ impl Perform for AssistCreate {
         };
         let credential_id = context.caller.map(|caller| caller.credential().id.clone());
         context.writing(|writing| {
-            let space = context.note(writing.open(&context.target, Need::Own)?);
+            let space = context.note_space(writing.open(&context.target, Need::Own)?);
             let stored = StoredJob { job, credential_id, ..StoredJob::default() };
             writing.once(&space, "", || {
                 writing

@@ -118,7 +118,8 @@ fn change_job<T: Serialize + DeserializeOwned>(
     context.writing(|writing| {
         let transaction = &writing.transaction;
         let space = transaction.lock_space(&Chain::load(context, transaction, id)?.own.job.space_id)?;
-        let (mut chain, space) = (Chain::load(context, transaction, id)?, context.note(space.unwrap_or_default()));
+        let (mut chain, space) =
+            (Chain::load(context, transaction, id)?, context.note_space(space.unwrap_or_default()));
         writing.once(&space, &format!("job {id}"), || {
             writing.change(space.clone(), |writer| {
                 let output = change(transaction, writer, &mut chain)?;

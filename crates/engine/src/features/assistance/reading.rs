@@ -165,11 +165,11 @@ impl Perform for AssistRead {
         let space_id = chain.own.job.space_id;
         let as_owner =
             Call { principal: chain.owner_id, here: None, ..context.unkeyed().to(Target::Existing(space_id.clone())) };
-        let (result, cost) = self.request.run(&Context::bare(&as_owner))?;
+        let (result, cost) = self.request.run(&Context::new(&as_owner))?;
 
         // What was spent stays spent, so a refusal leaves this transaction as its result.
         let mut refusal = None;
-        change_job(&Context::bare(&context.unkeyed()), id, |_, _, chain| {
+        change_job(&Context::new(&context.unkeyed()), id, |_, _, chain| {
             check_lease(chain)?;
             let mut reads = chain.own.reads.clone();
             collect_reads(&result, &space_id, &mut reads);

@@ -55,6 +55,6 @@ impl Call<'_> {
     /// The space's graph as it stands, for the queries of [`graph`](crate::graph). It is cheap after the first time.
     pub fn graph(&self) -> Result<Graph> {
         self.permit(Some(Scope::Read), Reach::Workflow)?;
-        with_graph(&Context::bare(self), |graph, _| Ok(graph.clone()))
+        with_graph(&Context::new(self), |graph, _| Ok(graph.clone()))
     }
 }

@@ -1,5 +1,5 @@
 use keepsake_model::{Evidence, FileState, Result, Session, StoredRecord};
-use keepsake_store::{Shelf, SpaceReader};
+use keepsake_store::{RecordList, SpaceReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -80,7 +80,7 @@ impl Perform for BriefStored {
             Ok((briefing, DocumentReach::of(context, reader)?, global_notes(context, reader)?))
         })?;
         if let Some(global) = global {
-            let Briefing { pinned, recent, .. } = Context::bare(&global).read(|reader| notes(context, reader))?;
+            let Briefing { pinned, recent, .. } = Context::new(&global).read(|reader| notes(context, reader))?;
             briefing.pinned.extend(pinned);
             briefing.global = recent.into_iter().take(GLOBAL_NOTES).collect();
         }
@@ -111,10 +111,13 @@ fn notes(context: &Context, reader: &SpaceReader) -> Result<Briefing> {
         Ok(taken)
     };
     let has_moved = |evidence: &Evidence| evidence.file_premises().iter().any(|file| file.state != FileState::Current);
-    let pinned = take(reader.shelf(Shelf::Pinned, 2 * NOTES)?, &|_, is_stale| !is_stale)?;
-    let suspects =
-        [reader.shelf(Shelf::Stale, NOTES / 2)?, reader.shelf(Shelf::WithFiles, FILE_NOTES_JUDGED)?].concat();
+    let pinned = take(reader.listed_records(RecordList::Pinned, 2 * NOTES)?, &|_, is_stale| !is_stale)?;
+    let suspects = [
+        reader.listed_records(RecordList::Stale, NOTES / 2)?,
+        reader.listed_records(RecordList::WithFiles, FILE_NOTES_JUDGED)?,
+    ]
+    .concat();
     let out_of_date = take(suspects, &|evidence, is_stale| is_stale || has_moved(evidence))?;
-    let recent = take(reader.shelf(Shelf::Recent, 4 * NOTES)?, &|_, is_stale| !is_stale)?;
+    let recent = take(reader.listed_records(RecordList::Recent, 4 * NOTES)?, &|_, is_stale| !is_stale)?;
     Ok(Briefing { space: reader.space().name.clone(), pinned, out_of_date, recent, ..Briefing::default() })
 }

@@ -158,7 +158,7 @@ impl Learn {
             Some(other) => Call { here: None, ..context.unkeyed().to(other) },
             None => context.unkeyed(),
         };
-        let context = Context::bare(&call);
+        let context = Context::new(&call);
         let stem = path.and_then(Path::file_stem).map(|stem| stem.to_string_lossy().into_owned());
         let session_id = check::preview(&session.or(stem).unwrap_or_else(|| "piped".into()), 60);
         let name = path.map_or_else(|| session_id.clone(), slashed);

@@ -119,7 +119,7 @@ impl Perform for FederatedRetrieve {
 
     fn perform(self, context: &Context) -> Result<Federated> {
         let (mounts, budget) = (mounts_named(context, &self.mounts)?, check_reusable(&self.retrieval)?);
-        self.retrieval.rehearse(context)?;
+        self.retrieval.check_by_dry_run(context)?;
         let valid_at = self.retrieval.valid_at.or(Some(context.engine.now()));
         let (mut evidence, mut peers) = (Vec::<PeerEvidence>::new(), Vec::new());
         for mount in mounts {

@@ -107,7 +107,7 @@ impl Feedback {
         });
         RecordInput {
             kind: Some("observation".into()),
-            subject: Some(format!("outcome:{}", self.task_id)),
+            subject: Some(format!("outcome:{}", task.episode.task_id)),
             depends_on: Some(vec![task.record.id.clone()]),
             ..RecordInput::text(json::compact(&outcome))
         }

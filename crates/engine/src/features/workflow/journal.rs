@@ -61,7 +61,7 @@ impl<'a> Journal<'a> {
     /// Creates it, if that is allowed, but locks nothing.
     pub fn target(&self, writing: &Writing) -> Result<Target> {
         let context = self.context;
-        let corpus = context.note(writing.open(&context.target, Need::Read)?);
+        let corpus = context.note_space(writing.open(&context.target, Need::Read)?);
         let journal = match self.find(&writing.transaction, &corpus)? {
             Some(journal) => journal,
             None if self.may_create => writing.ensure_space(&context.principal, &default_name(&corpus))?.0,

@@ -1,8 +1,8 @@
 //! Recipes: named retrieval options, kept as records and used only when chosen.
 
-use keepsake_model::compat::schema;
+use keepsake_model::compat::{RECIPE_SUBJECT, schema};
 use keepsake_model::rules::Lookup;
-use keepsake_model::{Code, Error, Result, Statement, check, json};
+use keepsake_model::{Code, Error, Result, check, json};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -113,14 +113,14 @@ impl Recipe {
             lines.iter().try_for_each(|line| check::text(field, line, 2048))?;
         }
         check::count("evidence", &self.evidence, 0..=32)?;
-        self.request("any question")?.rehearse(context)
+        self.request("any question")?.check_by_dry_run(context)
     }
 }
 
 pub(super) fn load(corpus: &SpaceReader, pin: &RecipePin) -> Result<Recipe> {
     let record = corpus.existing_record(&pin.id)?;
     let said = record.statement();
-    if said.subject() != Some(Statement::RECIPE_SUBJECT) {
+    if said.subject() != Some(RECIPE_SUBJECT) {
         return Err(invalid(format!("record {} is no recipe", pin.id)).with_next("The recipes action lists them."));
     }
     if record.current.version != pin.version || record.retraction.is_some() {
@@ -154,7 +154,7 @@ impl Perform for SaveRecipe {
         })?;
         context.writing(|writing| {
             let (corpus, transaction) =
-                (context.note(writing.open(&context.target, Need::Write)?), &writing.transaction);
+                (context.note_space(writing.open(&context.target, Need::Write)?), &writing.transaction);
             writing.once(&corpus, "", || {
                 for RecordPin { space_id, id, version } in &self.recipe.evidence {
                     let reader = transaction.reader(context.find_space(
@@ -166,7 +166,7 @@ impl Perform for SaveRecipe {
                 }
                 let record = RecordInput {
                     kind: Some("skill".into()),
-                    subject: Some(Statement::RECIPE_SUBJECT.into()),
+                    subject: Some(RECIPE_SUBJECT.into()),
                     metadata: Some(Map::from_iter([
                         ("format".into(), schema::RECIPE.into()),
                         ("authored_by".into(), context.principal.clone().into()),
@@ -193,8 +193,7 @@ impl Perform for Recipes {
     type Output = QueryResult;
 
     fn perform(self, context: &Context) -> Result<QueryResult> {
-        Query { subject: Some(Statement::RECIPE_SUBJECT.into()), cursor: self.cursor, ..Query::default() }
-            .perform(context)
+        Query { subject: Some(RECIPE_SUBJECT.into()), cursor: self.cursor, ..Query::default() }.perform(context)
     }
 }
 

@@ -100,7 +100,7 @@ impl Run {
             input.insert("valid_at".into(), context.engine.now().into());
         }
         parse::<Retrieve>(input.clone().into())
-            .and_then(|request| request.rehearse(context))
+            .and_then(|request| request.check_by_dry_run(context))
             .map_err(|error| error.at("retrieval"))?;
         Ok(input)
     }

@@ -1,6 +1,6 @@
 //! A task as its journal stores it: an episode record, found through a checkpoint.
 
-use keepsake_model::compat::schema;
+use keepsake_model::compat::{TASK_SUBJECT, schema};
 use keepsake_model::rules::Lookup;
 use keepsake_model::{Checkpoint, Code, Error, Millis, Reference, Result, Statement, StoredRecord, check, json};
 use keepsake_store::{SpaceReader, SpaceWriter};
@@ -151,7 +151,7 @@ impl Beginning {
         };
         let record = RecordInput {
             kind: Some("episode".into()),
-            subject: Some(Statement::TASK_SUBJECT.into()),
+            subject: Some(TASK_SUBJECT.into()),
             source_ids: Some(vec![wording.id]),
             ..RecordInput::text(json::compact(&episode))
         };

@@ -117,7 +117,8 @@ impl Resolve {
                 evidence_counts = (policy == Policy::EvidenceWeighted)
                     .then(|| ranked.iter().map(|(_, count, _, id)| (id.clone(), *count)).collect());
                 let best = ranked.into_iter().max().map(|(.., id)| id).unwrap_or_default();
-                superseded = crown(writer, &best, &ids, self.valid_time.and_then(|valid| valid.from), &standing)?;
+                superseded =
+                    apply_winner(writer, &best, &ids, self.valid_time.and_then(|valid| valid.from), &standing)?;
                 let losers: Vec<_> = ids.iter().filter(|id| **id != best).collect();
                 annotate(writer, &best, "resolution", json!({"id": id, "policy": policy, "superseded": losers}))?;
                 winner = Some(best);
@@ -173,7 +174,7 @@ pub(crate) fn confirm(writer: &mut SpaceWriter, id: &str) -> Result<()> {
         members.extend((record.retraction.is_none() && writer.standing(&record)?.is_some()).then_some(member));
     }
     let standing = Standing { status: ResolutionStatus::Applied, ..standing };
-    crown(writer, id, &members, None, &standing)?;
+    apply_winner(writer, id, &members, None, &standing)?;
     writer.log_about(EventKind::MemoryResolved, &standing.id).map(drop)
 }
 
@@ -195,7 +196,7 @@ fn support(writer: &SpaceWriter, record: &StoredRecord) -> Result<usize> {
 }
 
 /// Ends the validity of every member but the winner.
-fn crown(
+fn apply_winner(
     writer: &mut SpaceWriter,
     winner: &str,
     members: &[String],

@@ -1,6 +1,6 @@
 //! What a verdict, or a new assertion, does to the edges that were there before.
 
-use keepsake_model::{Bearing, Edge, Relation, Result};
+use keepsake_model::{Edge, EdgeEffect, Relation, Result};
 use keepsake_store::SpaceWriter;
 
 /// Ends the id of an edge from a rival: what another store had in the place of a note here.
@@ -19,13 +19,13 @@ pub(crate) fn clear_contest(writer: &mut SpaceWriter, [a, b]: [&str; 2], kept: &
 
 /// For a record whose writer has just vouched for it again: it was the earlier statement that lost, and its rivals lose now.
 pub(crate) fn reinstate(writer: &mut SpaceWriter, id: &str) -> Result<()> {
-    let edges = if writer.has_contests()? { writer.edges_of(id)? } else { Vec::new() };
+    let edges = if writer.has_conflicts()? { writer.edges_of(id)? } else { Vec::new() };
     for edge in edges.into_iter().filter(|edge| edge.to == id) {
-        match edge.bearing() {
-            Some(Bearing::Hides) => {
+        match edge.effect() {
+            Some(EdgeEffect::Hides) => {
                 writer.put_edge(&Edge { is_inactive: true, updated_at: writer.stamp().at, ..edge })?
             }
-            Some(Bearing::Contradicts) if edge.id.ends_with(RIVAL_EDGE) => defeat_rival(writer, edge)?,
+            Some(EdgeEffect::Contradicts) if edge.id.ends_with(RIVAL_EDGE) => defeat_rival(writer, edge)?,
             _ => {}
         }
     }

@@ -121,7 +121,7 @@ impl Perform for UpdateIndex {
     type Output = ();
 
     fn perform(self, context: &Context) -> Result<()> {
-        context.note(context.find_space(&context.engine.store.read()?, &context.target, Need::Write)?);
+        context.note_space(context.find_space(&context.engine.store.read()?, &context.target, Need::Write)?);
         context.index_now();
         Ok(())
     }

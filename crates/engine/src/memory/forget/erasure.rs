@@ -6,7 +6,7 @@ use keepsake_model::graph::Kind;
 use keepsake_model::rules::{self, Change, Lookup, Premise};
 use keepsake_model::{Item, Relation, Result, SourceState, StoredJob, json};
 use keepsake_search::content_words;
-use keepsake_store::{HeldSession, SpaceReader, SpaceWriter, StoredFile};
+use keepsake_store::{SpaceReader, SpaceWriter, StoredFile, StoredSession};
 
 use super::holders::remember_erased;
 use super::quotes::{Holder, Quotes, Worth, cursor_id, strings_in, texts_of, words_of};
@@ -31,7 +31,7 @@ pub(crate) struct Erasure {
     pub(super) task_ids: Vec<String>,
     pub(super) job_ids: Vec<String>,
     /// As they are to stand, without the words.
-    pub(super) sessions: Vec<HeldSession>,
+    pub(super) sessions: Vec<StoredSession>,
     files: Vec<StoredFile>,
 }
 
@@ -171,14 +171,14 @@ fn working_state(reader: &SpaceReader) -> Result<Vec<(State, Holder)>> {
 }
 
 /// The request, the reply and the summary.
-fn fields_of(held: &HeldSession) -> [Holder; 3] {
+fn fields_of(held: &StoredSession) -> [Holder; 3] {
     let session = &held.session;
     let hand_over = |text: &Option<String>| Holder::new(Worth::HandOver, Vec::from_iter(text.clone()), Vec::new());
     [hand_over(&session.last_request), hand_over(&session.last_reply), Holder::summary(session.summary.as_deref())]
 }
 
 /// The sessions that change, given what was found of their [`fields_of`].
-fn without_found(sessions: Vec<HeldSession>, found: &[bool]) -> Vec<HeldSession> {
+fn without_found(sessions: Vec<StoredSession>, found: &[bool]) -> Vec<StoredSession> {
     let changed = sessions.into_iter().zip(found.chunks(3)).filter(|(_, found)| found.contains(&true));
     let cleared = changed.map(|(mut held, found)| {
         let session = &mut held.session;
@@ -190,7 +190,7 @@ fn without_found(sessions: Vec<HeldSession>, found: &[bool]) -> Vec<HeldSession>
 }
 
 /// The principal's sessions in other spaces, without what they quote of this one.
-pub(super) fn sessions_quoting_space(reader: &SpaceReader, principal: &str) -> Result<Vec<HeldSession>> {
+pub(super) fn sessions_quoting_space(reader: &SpaceReader, principal: &str) -> Result<Vec<StoredSession>> {
     let mut sessions = reader.sessions_with_words(principal)?;
     sessions.retain(|held| !held.is_in(reader.stored()));
     let mut quotes = Quotes::new(sessions.iter().flat_map(fields_of));

@@ -332,11 +332,11 @@ impl Perform for Forget {
         let holders = self.holders(context)?;
         if self.dry_run {
             let transaction = context.engine.store.read()?;
-            let space = context.note(context.find_space(&transaction, &context.target, need)?);
+            let space = context.note_space(context.find_space(&transaction, &context.target, need)?);
             return Ok(self.plan(context, &transaction, &transaction.reader(space), &holders)?.list);
         }
         let (forgotten, changed) = context.writing(|writing| {
-            let space = context.note(writing.open(&context.target, need)?);
+            let space = context.note_space(writing.open(&context.target, need)?);
             let forgotten = writing.once(&space, "", || self.erase(writing, space.clone(), &holders))?;
             Ok((forgotten, writing.leave_indexing_to_caller()))
         })?;

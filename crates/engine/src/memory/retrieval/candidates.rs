@@ -106,7 +106,7 @@ impl Candidate {
                     return Ok(None);
                 }
                 let mut evidence = Evidence::of_record(*record);
-                if let (Evidence::Record(item), true) = (&mut evidence, finder.has_contests()?) {
+                if let (Evidence::Record(item), true) = (&mut evidence, finder.has_conflicts()?) {
                     item.contradicted_by = reader.contradictors(&item.record.id, MOST_CONTRADICTIONS)?;
                 }
                 if let (Evidence::Record(item), Some(valid_at)) = (&mut evidence, explained_at) {

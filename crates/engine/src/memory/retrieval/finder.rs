@@ -78,13 +78,13 @@ pub(crate) struct Finder<'a> {
     now: Millis,
     /// The vector of the question that every query of this finder serves.
     meaning: Option<Vector<'a>>,
-    has_contests: OnceCell<bool>,
+    has_conflicts: OnceCell<bool>,
     loaded: RefCell<HashMap<i64, Option<Rc<Item>>>>,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(reader: &'a SpaceReader, corpus: &'a Corpus, now: Millis) -> Self {
-        Self { reader, corpus, now, meaning: None, has_contests: OnceCell::new(), loaded: RefCell::default() }
+        Self { reader, corpus, now, meaning: None, has_conflicts: OnceCell::new(), loaded: RefCell::default() }
     }
 
     /// As [`Context::search`], with a finder that ranks by meaning too.
@@ -115,15 +115,15 @@ impl<'a> Finder<'a> {
         Ok(self.loaded.borrow().get(&hit.position).cloned().flatten())
     }
 
-    pub fn has_contests(&self) -> Result<bool> {
-        self.has_contests
+    pub fn has_conflicts(&self) -> Result<bool> {
+        self.has_conflicts
             .get()
             .copied()
-            .map_or_else(|| self.reader.has_contests().map(|has| *self.has_contests.get_or_init(|| has)), Ok)
+            .map_or_else(|| self.reader.has_conflicts().map(|has| *self.has_conflicts.get_or_init(|| has)), Ok)
     }
 
     pub fn is_superseded(&self, record_id: &str) -> Result<bool> {
-        Ok(self.has_contests()? && self.reader.is_superseded(record_id)?)
+        Ok(self.has_conflicts()? && self.reader.is_superseded(record_id)?)
     }
 
     pub fn find(&self, query: &TextQuery) -> Result<Findings> {

@@ -101,7 +101,7 @@ impl Retrieve {
             Ok(gathered)
         })?;
         if let Some(global) = global {
-            let more = Finder::open(&Context::bare(&global), &embedding, in_space)?;
+            let more = Finder::open(&Context::new(&global), &embedding, in_space)?;
             gathered.merge(more.candidates);
             gathered.diagnostics.searched.units += more.diagnostics.searched.units;
             gathered.diagnostics.filtered_records += more.diagnostics.filtered_records;
@@ -111,7 +111,7 @@ impl Retrieve {
     }
 
     /// Runs on an empty space, which finds every fault in the options, those inside steps too.
-    pub(crate) fn rehearse(&self, context: &Context) -> Result<()> {
+    pub(crate) fn check_by_dry_run(&self, context: &Context) -> Result<()> {
         let budget = self.check()?;
         let now = context.engine.now();
         let transaction = context.engine.store.read()?;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::engram::Rows;
-use super::{Haul, check_size, read_text, rows, text};
+use super::{ParsedImport, check_size, read_text, rows, text};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 
@@ -27,7 +27,7 @@ fn listed(folder: &Path) -> Result<Vec<String>> {
     Ok(rows(&manifest["chunks"]).iter().filter_map(|chunk| text(chunk, "id")).map(str::to_owned).collect())
 }
 
-pub(super) fn read(folder: &Path) -> Result<Haul> {
+pub(super) fn read(folder: &Path) -> Result<ParsedImport> {
     let (mut all, mut bytes) = (Rows::default(), 0);
     for id in listed(folder)? {
         let mut read = || {
@@ -43,10 +43,10 @@ pub(super) fn read(folder: &Path) -> Result<Haul> {
         match read() {
             Ok(chunk) => {
                 all.take(chunk);
-                all.haul.chunks.push(id);
+                all.parsed.chunks.push(id);
             }
             Err(error) if error.code() == Code::TooLarge => return Err(error),
-            Err(error) => all.haul.cannot_read(format!("chunk {id}"), format!("it cannot be read: {error}")),
+            Err(error) => all.parsed.cannot_read(format!("chunk {id}"), format!("it cannot be read: {error}")),
         }
         check_size(bytes)?;
     }

@@ -9,7 +9,7 @@ use keepsake_model::{Content, Millis, Result, Statement, StoredRecord, time};
 
 use super::front_matter::FrontMatter;
 use super::origin::Place;
-use super::{Haul, Note, derived_id, read_text};
+use super::{Note, ParsedImport, derived_id, read_text};
 use crate::core::place::Project;
 use crate::support::paths::slashed;
 
@@ -22,11 +22,12 @@ pub(super) fn is_in(folder: &Path) -> bool {
         || (folder.is_dir() && dunce::canonicalize(folder).is_ok_and(|folder| folder.ends_with("memory")))
 }
 
-pub(super) fn read(folder: &Path) -> Result<Haul> {
+pub(super) fn read(folder: &Path) -> Result<ParsedImport> {
     let folder = dunce::canonicalize(folder)?;
     let slug = folder.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
     let place = Place::of(&folder, false).map(|place| place.named(&slug));
-    let mut haul = Haul { format: "claude-memory", place, projects: projects(&folder, &slug), ..Haul::default() };
+    let mut parsed =
+        ParsedImport { format: "claude-memory", place, projects: projects(&folder, &slug), ..ParsedImport::default() };
     for entry in
         ignore::WalkBuilder::new(&folder).standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp).build()
     {
@@ -35,21 +36,21 @@ pub(super) fn read(folder: &Path) -> Result<Haul> {
         if !path.is_file() {
             continue;
         } else if !name.to_lowercase().ends_with(".md") {
-            haul.leave_out(name, "it is not Markdown");
+            parsed.leave_out(name, "it is not Markdown");
             continue;
         }
         match File::open(&path).map_err(Into::into).and_then(read_text) {
-            Ok(file) if file.trim().is_empty() => haul.leave_out(name, "it is empty"),
+            Ok(file) if file.trim().is_empty() => parsed.leave_out(name, "it is empty"),
             Ok(file) if name == INDEX && file.lines().all(is_index_line) => {
-                haul.leave_out(name, "it only lists the other files")
+                parsed.leave_out(name, "it only lists the other files")
             }
             Ok(file) => {
-                haul.notes.push(note(&slug, &name, &file.replace("\r\n", "\n").replace('\r', "\n"), modified(&path)))
+                parsed.notes.push(note(&slug, &name, &file.replace("\r\n", "\n").replace('\r', "\n"), modified(&path)))
             }
-            Err(error) => haul.cannot_read(name, format!("it cannot be read: {error}")),
+            Err(error) => parsed.cannot_read(name, format!("it cannot be read: {error}")),
         }
     }
-    Ok(haul)
+    Ok(parsed)
 }
 
 fn is_index_line(line: &str) -> bool {

@@ -6,7 +6,7 @@ use keepsake_model::compat::{audience, topic_key};
 use keepsake_model::{Content, Edge, Marks, Millis, Relation, Session, Statement, time};
 use serde_json::Value;
 
-use super::{Haul, Note, Prompt, derived_id, rows, text};
+use super::{Note, ParsedImport, Prompt, derived_id, rows, text};
 use crate::core::place::normalise;
 
 pub(super) const FORMAT: &str = "engram";
@@ -26,7 +26,7 @@ pub(super) const TABLES: [&str; 8] = [
 pub(super) struct Rows {
     latest: BTreeMap<(&'static str, String), (usize, Value)>,
     versions: HashMap<String, Vec<Value>>,
-    pub haul: Haul,
+    pub parsed: ParsedImport,
 }
 
 fn moment(row: &Value, field: &str) -> Option<Millis> {
@@ -84,7 +84,7 @@ impl Rows {
                     row["updated_at"] = text(&row, "updated_at").or(text(change, "occurred_at")).into();
                     self.put(entity, row);
                 }
-                _ => self.haul.cannot_read(format!("mutation {}", change["seq"]), "it cannot be read"),
+                _ => self.parsed.cannot_read(format!("mutation {}", change["seq"]), "it cannot be read"),
             }
         }
         rows(&data["prompt_tombstones"])
@@ -100,7 +100,7 @@ impl Rows {
         for row in rows(&data["observation_versions"]) {
             self.versions.entry(row["observation_id"].to_string()).or_default().push(row.clone());
         }
-        self.haul.chunks.extend(rows(&data["sync_chunks"]).iter().filter_map(|row| owned(row, "chunk_id")));
+        self.parsed.chunks.extend(rows(&data["sync_chunks"]).iter().filter_map(|row| owned(row, "chunk_id")));
     }
 
     fn put(&mut self, entity: &'static str, mut row: Value) {
@@ -110,7 +110,7 @@ impl Rows {
             (entity != "session" && row.is_object())
                 .then(|| derived_id(prefix, &[&row["id"], &row["session_id"], &row["created_at"]]))
         }) else {
-            return self.haul.cannot_read(format!("a {entity} with no id"), "it cannot be read");
+            return self.parsed.cannot_read(format!("a {entity} with no id"), "it cannot be read");
         };
         // Old files have null and repeated ids, so different rows can get the same one.
         if named.is_none()
@@ -138,9 +138,9 @@ impl Rows {
         self.latest.get_mut(&(entity, id.to_owned())).into_iter().for_each(|(_, row)| row["deleted"] = true.into());
     }
 
-    pub fn into_haul(self) -> Haul {
-        let Rows { latest, mut versions, mut haul } = self;
-        haul.format = FORMAT;
+    pub fn into_haul(self) -> ParsedImport {
+        let Rows { latest, mut versions, mut parsed } = self;
+        parsed.format = FORMAT;
         let of_session =
             |row: &Value| project(row).or_else(|| project(&latest.get(&("session", owned(row, "session_id")?))?.1));
         let mut in_order: Vec<_> = latest.iter().collect();
@@ -150,11 +150,11 @@ impl Rows {
             match *entity {
                 "observation" => {
                     let earlier = versions.remove(&row["id"].to_string()).unwrap_or_default();
-                    haul.notes.push(Note { is_deleted, ..note(id, of_session(row), row, earlier) });
+                    parsed.notes.push(Note { is_deleted, ..note(id, of_session(row), row, earlier) });
                 }
-                _ if is_deleted => haul.leave_out(id, "it was deleted"),
-                "session" => haul.sessions.push((project(row), session(id, row))),
-                "prompt" => haul.prompts.push(Prompt {
+                _ if is_deleted => parsed.leave_out(id, "it was deleted"),
+                "session" => parsed.sessions.push((project(row), session(id, row))),
+                "prompt" => parsed.prompts.push(Prompt {
                     id: id.clone(),
                     project: of_session(row),
                     session_id: owned(row, "session_id"),
@@ -162,12 +162,14 @@ impl Rows {
                     time: moment(row, "created_at"),
                 }),
                 _ => match text(row, "judgment_status") {
-                    Some(status @ ("orphaned" | "ignored")) => haul.leave_out(id, format!("the relation was {status}")),
-                    _ => haul.edges.push(edge(id, row)),
+                    Some(status @ ("orphaned" | "ignored")) => {
+                        parsed.leave_out(id, format!("the relation was {status}"))
+                    }
+                    _ => parsed.edges.push(edge(id, row)),
                 },
             }
         }
-        haul
+        parsed
     }
 }
 

@@ -1,4 +1,4 @@
-//! Storing a haul: each row in its project, with its own dates.
+//! Storing a parsed: each row in its project, with its own dates.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use keepsake_model::{Body, Code, Edge, Error, Result, Session, StoredSource, che
 use keepsake_store::{SpaceWriter, StoredSpace};
 
 use super::origin::{Origin, edge_entry};
-use super::{Haul, Note, Prompt, engram};
+use super::{Note, ParsedImport, Prompt, engram};
 use crate::core::access::Need;
 use crate::core::place::{GLOBAL_SPACE, Project, Target, is_reserved};
 use crate::core::writing::Writing;
@@ -69,16 +69,20 @@ fn earlier_homes(writing: &Writing, usual: &Target, is_in_reach: impl Fn(&str) -
     Ok(spaces)
 }
 
-pub(in crate::transfer) fn load(writing: &Writing, mut haul: Haul, stay_in_project: bool) -> Result<Imported> {
+pub(in crate::transfer) fn load(
+    writing: &Writing,
+    mut parsed: ParsedImport,
+    stay_in_project: bool,
+) -> Result<Imported> {
     let (context, transaction) = (writing.context, &writing.transaction);
-    let usual = usual_target(&context.target, &haul.projects)?;
-    let (origin, is_engram) = (Origin::of(&mut haul, &context.principal), haul.format == engram::FORMAT);
-    let mut report = Imported { format: haul.format.into(), left_out: haul.left_out, ..Imported::default() };
+    let usual = usual_target(&context.target, &parsed.projects)?;
+    let (origin, is_engram) = (Origin::of(&mut parsed, &context.principal), parsed.format == engram::FORMAT);
+    let mut report = Imported { format: parsed.format.into(), left_out: parsed.left_out, ..Imported::default() };
     let is_space_named = matches!(context.target, Target::Name(_) | Target::Existing(_));
     let home = |project: &Option<String>| project.clone().filter(|name| !is_space_named && !is_reserved(name));
 
     let (mut batches, mut homes) = (BTreeMap::<Option<String>, Batch>::new(), HashMap::new());
-    for note in haul.notes {
+    for note in parsed.notes {
         if note.statement.scope.is_some() && stay_in_project {
             report.left_out.push(LeftOut {
                 row: note.id,
@@ -90,11 +94,15 @@ pub(in crate::transfer) fn load(writing: &Writing, mut haul: Haul, stay_in_proje
         homes.insert(note.id.clone(), home.clone());
         batches.entry(home).or_default().notes.push(note);
     }
-    haul.prompts.into_iter().for_each(|prompt| batches.entry(home(&prompt.project)).or_default().prompts.push(prompt));
-    haul.sessions
+    parsed
+        .prompts
+        .into_iter()
+        .for_each(|prompt| batches.entry(home(&prompt.project)).or_default().prompts.push(prompt));
+    parsed
+        .sessions
         .into_iter()
         .for_each(|(project, session)| batches.entry(home(&project)).or_default().sessions.push(session));
-    for edge in haul.edges {
+    for edge in parsed.edges {
         match homes.get(&edge.from).filter(|home| homes.get(&edge.to) == Some(home)) {
             Some(home) => batches.entry(home.clone()).or_default().edges.push(edge),
             None => report
@@ -103,7 +111,7 @@ pub(in crate::transfer) fn load(writing: &Writing, mut haul: Haul, stay_in_proje
         }
     }
 
-    haul.graph.into_iter().for_each(|record| batches.entry(None).or_default().graph.push(record));
+    parsed.graph.into_iter().for_each(|record| batches.entry(None).or_default().graph.push(record));
 
     transaction.lock_principal(&context.principal)?;
     let (mut spaces, has_named_homes) = (BTreeMap::new(), batches.keys().any(Option::is_some));
@@ -155,7 +163,7 @@ pub(in crate::transfer) fn load(writing: &Writing, mut haul: Haul, stay_in_proje
             }
         }
     }
-    haul.chunks.iter().try_for_each(|id| transaction.add_imported_chunk(&context.principal, id))?;
+    parsed.chunks.iter().try_for_each(|id| transaction.add_imported_chunk(&context.principal, id))?;
     let space_id = spaces.values().next().filter(|_| spaces.len() == 1).cloned().unwrap_or_default();
     Ok(Imported { space_id, space: spaces.into_keys().collect::<Vec<_>>().join(", "), ..report })
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use keepsake_model::{Content, Millis, Statement, Validity, time};
 use serde_json::Value;
 
-use super::{Haul, Note, derived_id, rows};
+use super::{Note, ParsedImport, derived_id, rows};
 
 pub(super) const FORMAT: &str = "mcp-memory";
 pub(super) const ID_PREFIX: &str = "mem";
@@ -17,34 +17,34 @@ const OBSERVATIONS: &[&str] = &["observations", "contents"];
 const WORDS: &[&str] = &["content", "text", "observation", "value", "fact", "description"];
 
 /// Also the whole graph as one JSON value, as `read_graph` returns it. None if there is no entity or relation.
-pub(super) fn read(file: &str, whole: Option<&Value>) -> Option<Haul> {
-    let mut haul = Haul { format: FORMAT, ..Haul::default() };
+pub(super) fn read(file: &str, whole: Option<&Value>) -> Option<ParsedImport> {
+    let mut parsed = ParsedImport { format: FORMAT, ..ParsedImport::default() };
     match whole {
-        Some(Value::Array(list)) => (1..).zip(list).for_each(|(number, row)| take(&mut haul, "row", number, row)),
+        Some(Value::Array(list)) => (1..).zip(list).for_each(|(number, row)| take(&mut parsed, "row", number, row)),
         Some(graph) if graph["entities"].is_array() => {
             let list = ["entities", "relations"].into_iter().flat_map(|list| rows(&graph[list]));
-            (1..).zip(list).for_each(|(number, row)| take(&mut haul, "row", number, row));
+            (1..).zip(list).for_each(|(number, row)| take(&mut parsed, "row", number, row));
         }
-        Some(row) => take(&mut haul, "line", 1, row),
+        Some(row) => take(&mut parsed, "line", 1, row),
         None => {
             for (number, line) in (1..).zip(file.lines()) {
                 for row in serde_json::Deserializer::from_str(line).into_iter::<Value>() {
-                    take(&mut haul, "line", number, &row.unwrap_or_default());
+                    take(&mut parsed, "line", number, &row.unwrap_or_default());
                 }
             }
         }
     }
-    haul.notes = latest_of_each(haul.notes);
-    (!haul.notes.is_empty()).then_some(haul)
+    parsed.notes = latest_of_each(parsed.notes);
+    (!parsed.notes.is_empty()).then_some(parsed)
 }
 
-fn take(haul: &mut Haul, unit: &str, number: usize, row: &Value) {
+fn take(parsed: &mut ParsedImport, unit: &str, number: usize, row: &Value) {
     let place = || format!("{unit} {number}");
     match (notes(row), label(row)) {
-        (Some(notes), _) => haul.notes.extend(notes),
+        (Some(notes), _) => parsed.notes.extend(notes),
         // Some forks open the file with a line that names the program.
-        (None, Some(label)) if !is_role(label) => haul.leave_out(place(), "it is not an entity or a relation"),
-        (None, _) => haul.cannot_read(place(), "it is not a whole entity or relation"),
+        (None, Some(label)) if !is_role(label) => parsed.leave_out(place(), "it is not an entity or a relation"),
+        (None, _) => parsed.cannot_read(place(), "it is not a whole entity or relation"),
     }
 }
 

@@ -3,22 +3,22 @@
 use keepsake_model::graph::{Subject, from_json};
 use serde_json::Value;
 
-use super::{Haul, rows};
+use super::{ParsedImport, rows};
 
 pub(super) fn is_in(file: &Value) -> bool {
     file["items"].is_array() && file["edges"].is_array()
 }
 
-pub(super) fn read(file: &Value) -> Haul {
-    let mut haul = Haul { format: "memex", ..Haul::default() };
+pub(super) fn read(file: &Value) -> ParsedImport {
+    let mut parsed = ParsedImport { format: "memex", ..ParsedImport::default() };
     let items = rows(&file["items"]).iter().map(|pair| (pair, from_json(&pair[1]).map(Subject::Item)));
     for (pair, record) in
         items.chain(rows(&file["edges"]).iter().map(|pair| (pair, from_json(&pair[1]).map(Subject::Edge))))
     {
         match record {
-            Ok(record) => haul.graph.push(record),
-            Err(error) => haul.cannot_read(pair[0].as_str().unwrap_or("a row with no id"), error.to_string()),
+            Ok(record) => parsed.graph.push(record),
+            Err(error) => parsed.cannot_read(pair[0].as_str().unwrap_or("a row with no id"), error.to_string()),
         }
     }
-    haul
+    parsed
 }

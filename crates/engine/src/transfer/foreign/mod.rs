@@ -1,4 +1,4 @@
-//! Other memory tools' data. Each reader makes a [`Haul`], and one loader stores it.
+//! Other memory tools' data. Each reader makes a [`ParsedImport`], and one loader stores it.
 
 mod chunks;
 mod claude_memory;
@@ -30,7 +30,7 @@ use origin::Place;
 const MOST_BYTES: u64 = 1 << 30;
 
 #[derive(Default)]
-pub(super) struct Haul {
+pub(super) struct ParsedImport {
     format: &'static str,
     /// None if it came through a pipe.
     place: Option<Place>,
@@ -70,7 +70,7 @@ struct Prompt {
     time: Option<Millis>,
 }
 
-impl Haul {
+impl ParsedImport {
     fn leave_out(&mut self, row: impl Into<String>, reason: impl Into<String>) {
         self.left_out.push(LeftOut { row: row.into(), reason: reason.into() });
     }
@@ -115,12 +115,12 @@ fn read_text(input: impl Read) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-pub(super) fn read_folder(folder: &Path) -> Result<Haul> {
+pub(super) fn read_folder(folder: &Path) -> Result<ParsedImport> {
     for folder in [folder.to_owned(), folder.join(".engram"), folder.join("memory")] {
         if folder.join("engram.db").is_file() {
             return read_database(&folder.join("engram.db"));
         } else if chunks::are_in(&folder) {
-            return Ok(Haul { place: Place::of(&folder, false), ..chunks::read(&folder)? });
+            return Ok(ParsedImport { place: Place::of(&folder, false), ..chunks::read(&folder)? });
         } else if claude_memory::is_in(&folder) {
             return claude_memory::read(&folder);
         }
@@ -128,22 +128,22 @@ pub(super) fn read_folder(folder: &Path) -> Result<Haul> {
     Err(unknown("this folder holds no memory that Keepsake knows"))
 }
 
-pub(super) fn read_database(path: &Path) -> Result<Haul> {
+pub(super) fn read_database(path: &Path) -> Result<ParsedImport> {
     check_size(path.metadata()?.len())?;
     let tables = Value::from(keepsake_store::read_foreign_tables(path, &engram::TABLES)?);
     if !tables["observations"].is_array() {
         return Err(unknown("this database is not Engram's"));
     }
-    Ok(Haul { place: Place::of(path, false), ..engram::Rows::of(tables).into_haul() })
+    Ok(ParsedImport { place: Place::of(path, false), ..engram::Rows::of(tables).into_haul() })
 }
 
-pub(super) fn read_json(file: std::fs::File, path: Option<&Path>) -> Result<Haul> {
+pub(super) fn read_json(file: std::fs::File, path: Option<&Path>) -> Result<ParsedImport> {
     check_size(file.metadata()?.len())?;
-    let haul = parse_json(&read_text(file)?)?;
-    Ok(Haul { place: path.and_then(|path| Place::of(path, haul.format != mcp_memory::FORMAT)), ..haul })
+    let parsed = parse_json(&read_text(file)?)?;
+    Ok(ParsedImport { place: path.and_then(|path| Place::of(path, parsed.format != mcp_memory::FORMAT)), ..parsed })
 }
 
-fn parse_json(text: &str) -> Result<Haul> {
+fn parse_json(text: &str) -> Result<ParsedImport> {
     match serde_json::from_str::<Value>(text) {
         Ok(whole)
             if whole.get("type").is_none()

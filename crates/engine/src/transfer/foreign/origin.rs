@@ -9,12 +9,12 @@ use keepsake_model::{Result, StoredRecord, json};
 use keepsake_store::{EDGE_TOMBSTONE, SpaceReader, SpaceWriter};
 
 use super::notes::is_as_imported;
-use super::{Haul, claude_memory, mcp_memory};
+use super::{ParsedImport, claude_memory, mcp_memory};
 
 /// The reason of a retraction that is undone if the note returns.
 pub(super) const GONE: &str = "gone from where it was imported";
 
-/// Where a haul was read from.
+/// Where a parsed was read from.
 pub(super) struct Place {
     path: String,
     /// An unrelated export may be written to the same path.
@@ -49,14 +49,16 @@ pub(super) fn edge_entry(id: &str) -> String {
 }
 
 impl Origin {
-    pub fn of(haul: &mut Haul, principal: &str) -> Option<Self> {
-        let (place, format) = (haul.place.take()?, haul.format);
-        let notes = haul.notes.iter().flat_map(|note| [Some(note.id.clone()), note.former_id.clone()]).flatten();
-        let graph =
-            haul.graph.iter().map(|row| if row.kind() == Kind::Edge { edge_entry(row.id()) } else { row.id().into() });
-        let held = notes.chain(graph).chain(haul.edges.iter().map(|edge| edge_entry(&edge.id))).collect();
+    pub fn of(parsed: &mut ParsedImport, principal: &str) -> Option<Self> {
+        let (place, format) = (parsed.place.take()?, parsed.format);
+        let notes = parsed.notes.iter().flat_map(|note| [Some(note.id.clone()), note.former_id.clone()]).flatten();
+        let graph = parsed
+            .graph
+            .iter()
+            .map(|row| if row.kind() == Kind::Edge { edge_entry(row.id()) } else { row.id().into() });
+        let held = notes.chain(graph).chain(parsed.edges.iter().map(|edge| edge_entry(&edge.id))).collect();
         let id = json::fingerprint(&(principal, format, &place.path), 16);
-        Some(Self { id, place, format, held, is_partial: haul.is_partial })
+        Some(Self { id, place, format, held, is_partial: parsed.is_partial })
     }
 
     /// Whether a space that gets no rows this time has lost any.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use keepsake_model::rules::{self, Lookup};
-use keepsake_model::{Bearing, Result, Statement, StoredRecord, Version, check};
+use keepsake_model::{EdgeEffect, Result, Statement, StoredRecord, Version, check};
 use keepsake_store::SpaceWriter;
 
 use super::histories::{History, Theirs, are_alike, are_one_write, reconciled};
@@ -290,7 +290,7 @@ fn numbers_here(theirs: &[Version], ours: &[Version]) -> BTreeMap<i64, i64> {
 fn dismiss_copies(writer: &mut SpaceWriter, theirs: &History) -> Result<()> {
     let id = &theirs.record.id;
     for edge in writer.edges_of(id)? {
-        let is_open = edge.id.ends_with(RIVAL_EDGE) && edge.bearing() == Some(Bearing::Contradicts);
+        let is_open = edge.id.ends_with(RIVAL_EDGE) && edge.effect() == Some(EdgeEffect::Contradicts);
         if is_open && theirs.versions.iter().any(|version| id_of_copy(id, &version.statement) == edge.from) {
             defeat_rival(writer, edge)?;
         }

@@ -7,7 +7,7 @@ use crate::sql::params;
 
 /// Retracted records are on none.
 #[derive(Clone, Copy)]
-pub enum Shelf<'a> {
+pub enum RecordList<'a> {
     /// These four give the last changed first.
     Recent,
     Pinned,
@@ -22,23 +22,25 @@ pub enum Shelf<'a> {
 }
 
 impl SpaceReader<'_> {
-    pub fn shelf(&self, shelf: Shelf, limit: usize) -> Result<Vec<StoredRecord>> {
+    pub fn listed_records(&self, list: RecordList, limit: usize) -> Result<Vec<StoredRecord>> {
         const BY_TIME: &str = "ORDER BY created_at DESC, number DESC";
         let space = self.key();
         let read = |clauses: &str, params: &[crate::sql::SqlValue]| {
             self.records_where(&format!("retraction IS NULL {clauses} LIMIT ?2"), params)
         };
-        match shelf {
-            Shelf::Recent => read("ORDER BY saved_at DESC, position DESC", params![space, limit]),
-            Shelf::Pinned => read(&format!("AND pinned = 1 {BY_TIME}"), params![space, limit]),
-            Shelf::WithFiles => read(&format!("AND has_files = 1 {BY_TIME}"), params![space, limit]),
-            Shelf::Stale => read("AND stale IS NOT NULL ORDER BY position DESC", params![space, limit]),
-            Shelf::DueBy(time) => read("AND review_after <= ?3 ORDER BY review_after", params![space, limit, time]),
-            Shelf::WithGist(gist) => read("AND gist = ?3", params![space, limit, gist]),
-            Shelf::Before(session, number) => {
+        match list {
+            RecordList::Recent => read("ORDER BY saved_at DESC, position DESC", params![space, limit]),
+            RecordList::Pinned => read(&format!("AND pinned = 1 {BY_TIME}"), params![space, limit]),
+            RecordList::WithFiles => read(&format!("AND has_files = 1 {BY_TIME}"), params![space, limit]),
+            RecordList::Stale => read("AND stale IS NOT NULL ORDER BY position DESC", params![space, limit]),
+            RecordList::DueBy(time) => {
+                read("AND review_after <= ?3 ORDER BY review_after", params![space, limit, time])
+            }
+            RecordList::WithGist(gist) => read("AND gist = ?3", params![space, limit, gist]),
+            RecordList::Before(session, number) => {
                 read("AND session_id = ?3 AND number < ?4 ORDER BY number DESC", params![space, limit, session, number])
             }
-            Shelf::After(session, number) => {
+            RecordList::After(session, number) => {
                 read("AND session_id = ?3 AND number > ?4 ORDER BY number", params![space, limit, session, number])
             }
         }
