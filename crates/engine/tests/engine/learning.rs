@@ -197,7 +197,7 @@ fn approval_is_all_or_nothing_and_proposals_travel_in_an_export() {
 
     let (id, other) = (fx.id("learn_propose", plan("moved")), Fixture::new());
     other.ok("import", json!({"path": other.write("export.jsonl", fx.exported())}));
-    other.ok("learn_approve", json!({ "id": id }));
+    other.ok("learn_approve", json!({"id": &id[..12]}));
     assert_eq!(
         (&other.get("a")["source_ids"], &other.get(&dropped)["freshness"]),
         (&json!([source]), &json!("retracted"))

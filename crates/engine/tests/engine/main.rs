@@ -36,6 +36,7 @@ mod moving;
 mod observations;
 mod pins;
 mod postgres;
+mod prefixes;
 mod projects;
 mod recipes;
 mod records;
