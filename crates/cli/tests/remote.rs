@@ -131,39 +131,43 @@ fn a_batch_of_files_that_is_refused_fails_the_command() {
 
 #[test]
 fn a_write_that_asks_about_files_is_made_once_and_only_with_the_answers() {
-let server = Server::start(&[]);
-let dev = laptop(&server.url, &server.client("dev", &[]).token);
-dev.write("conf.toml", "port = 1");
-assert!(dev.session(&["remember", "The port is set in conf.", "--file", "absent.toml"]).contains("[exit"));
-assert_eq!(dev.json(&["list"])["results"], json!([]));
+    let server = Server::start(&[]);
+    let dev = laptop(&server.url, &server.client("dev", &[]).token);
+    dev.write("conf.toml", "port = 1");
+    assert!(dev.session(&["remember", "The port is set in conf.", "--file", "absent.toml"]).contains("[exit"));
+    assert_eq!(dev.json(&["list"])["results"], json!([]));
 
-dev.json(&["remember", "The port is set in conf.", "--key", "port", "--file", "conf.toml"]);
-dev.write("conf.toml", "port = 2");
-dev.json(&["remember", "The port is 2, in conf.", "--key", "port"]);
-let note = dev.json(&["get", "port"]);
-assert_eq!((&note["version"], &note["file_premises"][0]["state"]), (&json!(2), &json!("current")));
+    dev.json(&["remember", "The port is set in conf.", "--key", "port", "--file", "conf.toml"]);
+    dev.write("conf.toml", "port = 2");
+    dev.json(&["remember", "The port is 2, in conf.", "--key", "port"]);
+    let note = dev.json(&["get", "port"]);
+    assert_eq!((&note["version"], &note["file_premises"][0]["state"]), (&json!(2), &json!("current")));
 }
 
 #[test]
 fn a_server_that_fails_or_never_stops_asking_fails_the_command() {
-let asks = json!({"space_id": null, "result": null, "questions": [{"pin_mentions": {"text": "conf.toml"}}]});
-for (mock, cause) in [(Mock::always("200 OK", &asks.to_string()), "went on asking"), (Mock::always("200 OK", r#"{"result": 7}"#), "cannot be read")] {
-let shown = laptop(&mock.url, "t").session(&["remember", "The port is 2.", "--key", "port"]);
-assert!(shown.contains(cause) && shown.contains("[exit"), "{shown}");
-}
+    let asks = json!({"space_id": null, "result": null, "questions": [{"pin_mentions": {"text": "conf.toml"}}]});
+    for (mock, cause) in [
+        (Mock::always("200 OK", &asks.to_string()), "went on asking"),
+        (Mock::always("200 OK", r#"{"result": 7}"#), "cannot be read"),
+    ] {
+        let shown = laptop(&mock.url, "t").session(&["remember", "The port is 2.", "--key", "port"]);
+        assert!(shown.contains(cause) && shown.contains("[exit"), "{shown}");
+    }
 }
 
 #[test]
 fn secrets_and_documents_do_not_travel_to_the_server() {
-let mock = Mock::always("403 Forbidden", &json!({"error": {"code": "scope_required", "message": "no"}}).to_string());
-let dev = laptop(&mock.url, "t");
-dev.json(&["docs", "create", "ports", "--when", "Before opening a port", "Ask the walrus."]);
-engram(&dev, &[("mem_save", json!({"title": "Port", "content": "It is <private>the walrus's</private>."}))]);
-dev.session(&["retrieve", "port"]);
-dev.session(&["brief"]);
-let seen = mock.seen();
-assert!(["mem_save", "gather_candidates", "brief_stored"].iter().all(|name| seen.concat().contains(name)));
-assert!(!seen.concat().contains("walrus"), "{seen:?}");
+    let mock =
+        Mock::always("403 Forbidden", &json!({"error": {"code": "scope_required", "message": "no"}}).to_string());
+    let dev = laptop(&mock.url, "t");
+    dev.json(&["docs", "create", "ports", "--when", "Before opening a port", "Ask the walrus."]);
+    engram(&dev, &[("mem_save", json!({"title": "Port", "content": "It is <private>the walrus's</private>."}))]);
+    dev.session(&["retrieve", "port"]);
+    dev.session(&["brief"]);
+    let seen = mock.seen();
+    assert!(["mem_save", "gather_candidates", "brief_stored"].iter().all(|name| seen.concat().contains(name)));
+    assert!(!seen.concat().contains("walrus"), "{seen:?}");
 }
 
 /// Each tool's answer, on one connection.

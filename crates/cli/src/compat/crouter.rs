@@ -10,5 +10,5 @@ use crate::environment::path_variable;
 pub fn with_foreign_stores(documents: Documents, user_home: &Path) -> Documents {
     let base = user_home.join(".crouter");
     let canvas = path_variable("CRTR_HOME").unwrap_or_else(|| base.join("canvas"));
-    documents.of_crouter(base, &canvas)
+    documents.with_stores(base, canvas.join("nodes"), ".crouter")
 }

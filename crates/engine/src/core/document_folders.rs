@@ -32,9 +32,9 @@ impl Documents {
         }
     }
 
-    /// Uses crouter's stores instead: the user's `.crouter`, the home of its nodes, and projects' `.crouter` folders.
-    pub fn of_crouter(self, base: PathBuf, canvas: &Path) -> Self {
-        Self { nodes: canvas.join("nodes"), marker: ".crouter", homes: vec![base.clone()], base, ..self }
+    /// Uses another program's stores instead: the user's in `base`, nodes' in `nodes`, and projects' in folders named `marker`.
+    pub fn with_stores(self, base: PathBuf, nodes: PathBuf, marker: &'static str) -> Self {
+        Self { nodes, marker, homes: vec![base.clone()], base, ..self }
     }
 
     /// A folder that is named like a project's, and is none.

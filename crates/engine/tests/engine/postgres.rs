@@ -119,15 +119,19 @@ fn a_url_that_does_not_work_is_explained_without_its_password() {
 #[test]
 #[ignore = "needs KEEPSAKE_TEST_POSTGRES"]
 fn a_global_save_and_a_change_of_scope_never_wait_for_each_other() {
-let fx = Fixture::new();
-fx.save("Editor", "Uses tabs.", json!({"scope": "global"}));
-let id = fx.save("Port", "It is 8443.", json!({}));
-let other = fx.another();
-std::thread::scope(|scope| {
-scope.spawn(|| {
-for number in 0..100 { other.save(&format!("Habit{number}"), &format!("habit{number}"), json!({"scope": "global"})); }
-});
-// PostgreSQL ends a deadlock by failing one side.
-for scope in ["global", "project"].repeat(50) { fx.ok("mem_update", json!({"id": id, "scope": scope})); }
-});
+    let fx = Fixture::new();
+    fx.save("Editor", "Uses tabs.", json!({"scope": "global"}));
+    let id = fx.save("Port", "It is 8443.", json!({}));
+    let other = fx.another();
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for number in 0..100 {
+                other.save(&format!("Habit{number}"), &format!("habit{number}"), json!({"scope": "global"}));
+            }
+        });
+        // PostgreSQL ends a deadlock by failing one side.
+        for scope in ["global", "project"].repeat(50) {
+            fx.ok("mem_update", json!({"id": id, "scope": scope}));
+        }
+    });
 }

@@ -67,5 +67,5 @@ fn tasks_and_spaces_answer_to_the_start_of_their_ids() {
     assert_eq!(fx.ok("forget", json!({"ids": [&task[..10]]}))["task_ids"], json!([task]));
 
     let elsewhere = fx.engine.call(Target::Name(fx.space_id()[..7].to_owned()));
-elsewhere.run(Pin { id: note, undo: false }).unwrap();
+    elsewhere.run(Pin { id: note, undo: false }).unwrap();
 }
