@@ -136,6 +136,7 @@ pub mod internal {
     pub use crate::core::place::normalise;
     pub use crate::engram::{Check, Diagnosis, Health};
     pub use crate::features::conversations::close_connection;
+    pub use crate::support::diff::unified_diff;
     pub use crate::support::parse::parse;
     pub use crate::support::paths::{resolve, slashed};
     pub use crate::support::redaction::redact_reply;

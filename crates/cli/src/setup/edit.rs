@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
-use keepsake_engine::internal::{create_private_folder, redacted};
+use keepsake_engine::internal::{create_private_folder, redacted, unified_diff};
 use keepsake_engine::{Code, Error, Result};
 use serde_json::Value;
 use toml_edit::DocumentMut;
@@ -86,9 +86,9 @@ impl FileEdit {
         let before = self.before.as_deref().unwrap_or_default();
         let after = self.after.as_deref().unwrap_or_default();
         let mut text = String::new();
-        for change in similar::TextDiff::from_lines(before, after).iter_all_changes() {
-            if change.tag() != similar::ChangeTag::Equal {
-                text += &format!("  {}{}\n", change.tag(), redacted(change.value().trim_end()));
+        for line in unified_diff(before, after, 0).lines() {
+            if let Some((sign @ ("+" | "-"), changed)) = line.split_at_checked(1) {
+                text += &format!("  {sign}{}\n", redacted(changed.trim_end()));
             }
         }
         text
