@@ -7,11 +7,11 @@ use keepsake_model::{
     Code, Completion, Content, Error, Freshness, JobState, Quotation, Reference, Result, SourceState, Statement, Tier,
     check, json,
 };
-use keepsake_store::{SpaceReader, SpaceWriter};
+use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Chain, change_job};
+use super::chain::{JobEnded, change_job};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 
@@ -24,37 +24,16 @@ pub struct AssistFinish {
     pub completion: Completion,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct JobEnded {
-    pub id: String,
-    pub state: JobState,
-    pub result_record_id: Option<String>,
-}
-
-impl Chain {
-    pub(super) fn end(&mut self, writer: &mut SpaceWriter, state: JobState) -> Result<JobEnded> {
-        if self.own.job.state != state {
-            (self.own.job.state, self.own.job.lease_until, self.own.lease_token) = (state, None, None);
-            self.own.reads.clear();
-            self.log(
-                writer,
-                if state == JobState::Cancelled { "assistance.cancelled" } else { "assistance.completed" },
-            )?;
-        }
-        Ok(JobEnded { id: self.own.job.id.clone(), state, result_record_id: self.own.job.result_record_id.clone() })
-    }
-}
-
 /// Whether the quote is in current evidence that was read.
-fn is_borne_out(reader: &SpaceReader, reads: &[Reference], quotation: &Quotation) -> Result<bool> {
+fn is_supported(reader: &SpaceReader, reads: &[Reference], quotation: &Quotation) -> Result<bool> {
     Ok(match quotation {
         Quotation::Record { space_id, id, version, quote } => {
             let cited = Reference::Record { space_id: space_id.clone(), id: id.clone(), version: *version };
             reads.contains(&cited)
                 && !quote.trim().is_empty()
                 && reader.record(id)?.is_some_and(|record| {
-                    (record.current.version, record.freshness()) == (*version, Freshness::Current)
+                    record.current.version == *version
+                        && record.freshness() == Freshness::Current
                         && record.statement().content.text().contains(quote)
                 })
         }
@@ -73,9 +52,24 @@ fn is_borne_out(reader: &SpaceReader, reads: &[Reference], quotation: &Quotation
     })
 }
 
+fn check_citations(reader: &SpaceReader, reads: &[Reference], citations: &[Quotation]) -> Result<()> {
+    if !(1..=64).contains(&citations.len()) {
+        return Err(Error::new(Code::AssistanceEvidenceRequired, "an answer needs 1 to 64 citations"));
+    }
+    for (at, citation) in citations.iter().enumerate() {
+        if !is_supported(reader, reads, citation)? {
+            let cause = format!("citations[{at}] is no exact quote of current evidence read under this claim");
+            return Err(Error::new(Code::AssistanceEvidenceRequired, cause));
+        }
+    }
+    Ok(())
+}
+
 /// The statement's premises: all that was read, which must not have changed since.
-fn resting_on(reader: &SpaceReader, reads: &[Reference]) -> Result<Statement> {
-    let (mut sources, mut records) = (BTreeMap::new(), BTreeMap::new());
+fn premises_of(reader: &SpaceReader, reads: &[Reference]) -> Result<Statement> {
+    // By id, whether each is still current.
+    let mut sources = BTreeMap::new();
+    let mut records = BTreeMap::new();
     for read in reads {
         match read {
             Reference::Record { id, version, .. } => {
@@ -90,8 +84,11 @@ fn resting_on(reader: &SpaceReader, reads: &[Reference]) -> Result<Statement> {
     if let Some((id, _)) = sources.iter().chain(&records).find(|(_, is_current)| !**is_current) {
         return Err(Error::new(Code::AssistanceStale, format!("{id} has changed since it was read")));
     }
-    let [source_ids, depends_on] = [sources, records].map(|ids| Some(ids.into_keys().collect()));
-    Ok(Statement { source_ids, depends_on, ..Statement::default() })
+    Ok(Statement {
+        source_ids: Some(sources.into_keys().collect()),
+        depends_on: Some(records.into_keys().collect()),
+        ..Statement::default()
+    })
 }
 
 impl Perform for AssistFinish {
@@ -110,23 +107,16 @@ impl Perform for AssistFinish {
                 }
             };
             check::text("answer", &answer, usize::MAX)?;
-            if !(1..=64).contains(&citations.len()) {
-                return Err(Error::new(Code::AssistanceEvidenceRequired, "an answer needs 1 to 64 citations"));
-            }
-            for (at, citation) in citations.iter().enumerate() {
-                if !is_borne_out(writer, &chain.own.reads, citation)? {
-                    let cause = format!("citations[{at}] is no exact quote of current evidence read under this claim");
-                    return Err(Error::new(Code::AssistanceEvidenceRequired, cause));
-                }
-            }
+            check_citations(writer, &chain.own.reads, &citations)?;
             let statement = Statement {
                 content: Content::Text(answer),
                 kind: Some("inference".into()),
                 tier: Some(Tier::Reflection),
                 tool: Some(Statement::ASSISTANCE.into()),
-                ..resting_on(writer, &chain.own.reads)?
+                ..premises_of(writer, &chain.own.reads)?
             };
-            let (id, draft) = (context.engine.new_id(), Draft { statement, may_dangle: true, ..Draft::default() });
+            let id = context.engine.new_id();
+            let draft = Draft { statement, may_dangle: true, ..Draft::default() };
             writer.apply(rules::create(&**writer, &id, draft, writer.stamp())?)?;
             chain.own.job.result_record_id = Some(id);
             chain.end(writer, JobState::Answered)

@@ -10,16 +10,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Chain, JobEnded, change_job, has_ended};
+use super::chain::{JobChain, JobEnded, change_job, has_ended};
 use crate::core::access::Need;
 use crate::core::call::LOCAL_PRINCIPAL;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::memory::sources::{Capture, existing_source};
 
-const LEASE: Millis = 120_000;
-const DEEPEST: usize = 3;
-const JOBS_IN_A_TREE: usize = 8;
+const LEASE_MS: Millis = 120_000;
+const MAX_DEPTH: usize = 3;
+const MAX_JOBS_IN_TREE: usize = 8;
 
 /// Lets another principal read your space for one task, under a lease and a budget.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -67,13 +67,18 @@ fn create(
         ..Capture { content, ..Capture::default() }.into_source(context)?
     };
     writer.capture(&request)?;
-    (job.id, job.input_source_id, job.space_id) = (context.engine.new_id(), request.id, writer.space().id.clone());
-    (job.requester_id, job.version, job.created_at) = (context.principal.clone(), 1, writer.stamp().at);
+    job.id = context.engine.new_id();
+    job.input_source_id = request.id;
+    job.space_id = writer.space().id.clone();
+    job.requester_id = context.principal.clone();
+    job.version = 1;
+    job.created_at = writer.stamp().at;
     if job.parent_id.is_none() {
         job.root_id.clone_from(&job.id);
     }
     writer.log_about(EventKind::Aside("assistance.created"), &job.id)?;
-    writer.put_job(&stored).map(|()| JobCreated { id: stored.job.id })
+    writer.put_job(&stored)?;
+    Ok(JobCreated { id: stored.job.id })
 }
 
 impl Perform for AssistCreate {
@@ -117,12 +122,15 @@ impl Perform for AssistDelegate {
         change_job(context, &self.id, |transaction, writer, chain| {
             chain.check_lease(&context.principal, &self.lease_token)?;
             let parent = chain.own.job.clone();
-            if [&chain.own].into_iter().chain(&chain.ancestors).any(|above| above.job.worker_id == self.worker_id) {
+            let has_same_worker = |stored: &StoredJob| stored.job.worker_id == self.worker_id;
+            if has_same_worker(&chain.own) || chain.ancestors.iter().any(has_same_worker) {
                 return Err(Error::new(Code::AssistanceCycle, "that worker already has this job, or one above it"));
-            } else if parent.depth >= DEEPEST {
-                return Err(Error::new(Code::AssistanceDepth, format!("a job is delegated at most {DEEPEST} deep")));
-            } else if writer.count_jobs_in_tree(&parent.root_id)? >= JOBS_IN_A_TREE {
-                return Err(Error::new(Code::AssistanceBudget, format!("a tree has at most {JOBS_IN_A_TREE} jobs")));
+            }
+            if parent.depth >= MAX_DEPTH {
+                return Err(Error::new(Code::AssistanceDepth, format!("a job is delegated at most {MAX_DEPTH} deep")));
+            }
+            if writer.count_jobs_in_tree(&parent.root_id)? >= MAX_JOBS_IN_TREE {
+                return Err(Error::new(Code::AssistanceBudget, format!("a tree has at most {MAX_JOBS_IN_TREE} jobs")));
             }
             chain.spend(1)?;
             let job = Job {
@@ -163,11 +171,12 @@ impl Perform for AssistJobs {
     type Output = JobList;
 
     fn perform(self, context: &Context) -> Result<JobList> {
-        let (limit, transaction) = (check::number("limit", self.limit, 1..=100, 100)?, context.engine.store.read()?);
-        let (before, open_at) =
-            (self.cursor.unwrap_or_else(|| char::MAX.into()), self.open.then(|| context.engine.now()));
+        let limit = check::number("limit", self.limit, 1..=100, 100)?;
+        let transaction = context.engine.store.read()?;
+        let before = self.cursor.unwrap_or_else(|| char::MAX.into());
+        let open_at = self.open.then(|| context.engine.now());
         let found = transaction.jobs_of(&context.principal, &before, open_at, limit + 1)?;
-        let view = |stored: &StoredJob| Ok(Chain::load(context, &transaction, &stored.job.id)?.view());
+        let view = |stored: &StoredJob| Ok(JobChain::load(context, &transaction, &stored.job.id)?.view());
         let mut jobs: Vec<Job> = found.iter().take(limit).map(view).collect::<Result<_>>()?;
         jobs.retain(|job| job.work_open || !self.open);
         Ok(JobList { jobs, next_cursor: (found.len() > limit).then(|| found[limit - 1].job.id.clone()) })
@@ -196,13 +205,13 @@ impl Perform for AssistGet {
 
     fn perform(self, context: &Context) -> Result<JobView> {
         let transaction = context.engine.store.read()?;
-        let chain = Chain::load(context, &transaction, &self.id)?;
+        let chain = JobChain::load(context, &transaction, &self.id)?;
         let job = chain.view();
         let reader = transaction.reader(transaction.space(&job.space_id)?.unwrap_or_default());
         let request = existing_source(&reader, &job.input_source_id)?.body.value();
-        let may_see = chain.is_wanted() || [&chain.owner_id, &job.worker_id].contains(&&context.principal);
-        let (task, result) =
-            (request["task"].as_str().unwrap_or_default().into(), chain.own.completion.filter(|_| may_see));
+        let may_see = chain.is_live() || [&chain.owner_id, &job.worker_id].contains(&&context.principal);
+        let task = request["task"].as_str().unwrap_or_default().into();
+        let result = if may_see { chain.own.completion } else { None };
         Ok(JobView { job, task, result })
     }
 }
@@ -221,9 +230,10 @@ pub struct Lease {
     pub lease_until: Millis,
 }
 
-fn lease(chain: &mut Chain, lease_token: String) -> Lease {
-    let lease_until = chain.own.job.deadline.min(chain.now + LEASE);
-    (chain.own.job.lease_until, chain.own.lease_token) = (Some(lease_until), Some(lease_token.clone()));
+fn lease(chain: &mut JobChain, lease_token: String) -> Lease {
+    let lease_until = chain.own.job.deadline.min(chain.now + LEASE_MS);
+    chain.own.job.lease_until = Some(lease_until);
+    chain.own.lease_token = Some(lease_token.clone());
     Lease { id: chain.own.job.id.clone(), lease_token, lease_until }
 }
 
@@ -236,7 +246,8 @@ impl Perform for AssistClaim {
             if chain.is_leased() {
                 return Err(Error::new(Code::AssistanceClaimed, "the job is under a lease"));
             }
-            (chain.own.job.state, chain.own.reads) = (JobState::Running, Vec::new());
+            chain.own.job.state = JobState::Running;
+            chain.own.reads = Vec::new();
             chain.log(writer, "assistance.claimed")?;
             Ok(lease(chain, hex::encode(rand::random::<[u8; 16]>())))
         })
