@@ -27,15 +27,11 @@ impl<'a, 'w> Durable<'a, 'w> {
     /// Only a change to more than its scores makes a version.
     fn update_item(&mut self, item: Item, remark: &mut Remark) -> Result<()> {
         let record = self.writer.existing_record(&item.id)?;
-        let (old, read) = (record.statement().clone(), record.clone().into_item());
-        let scores = |item: &Item| {
-            [("authority", Some(item.authority)), ("conviction", item.conviction), ("importance", item.importance)]
-        };
-        let changed = read.iter().flat_map(scores).zip(scores(&item)).filter(|(old, new)| old != new);
-        remark.scores = Some(changed.map(|((name, old), (_, new))| (name.into(), json!([old, new]))).collect())
-            .filter(|all: &Object| !all.is_empty());
+        let old = record.statement().clone();
+        let old_item = record.clone().into_item();
+        remark.scores = old_item.as_ref().and_then(|old_item| changed_scores(old_item, &item));
 
-        let statement = old.clone().with_item(item, read.as_ref());
+        let statement = old.clone().with_item(item, old_item.as_ref());
         let changes = if statement.clone().without_scores() == old.clone().without_scores() {
             rules::rescore(record, &statement)
         } else {
@@ -43,7 +39,8 @@ impl<'a, 'w> Durable<'a, 'w> {
             let keeps_author = record.current.actor != self.writer.stamp().actor;
             let author = statement.author.clone().or(keeps_author.then(|| record.current.actor.clone()));
             let names_dependencies = statement.depends_on != old.depends_on;
-            let (statement, reason) = (Statement { author, ..statement }, given_reason(&remark.by));
+            let statement = Statement { author, ..statement };
+            let reason = given_reason(&remark.by);
             let draft = Draft { statement, reason, names_dependencies, may_dangle: true, ..Draft::default() };
             rules::revise(&**self.writer, record, draft, self.writer.stamp())?
         };
@@ -58,6 +55,22 @@ impl<'a, 'w> Durable<'a, 'w> {
         let before = self.writer.edge(&edge.edge_id)?.unwrap_or_else(|| Edge { created_at: at, ..Edge::default() });
         self.writer.put_edge(&Edge { actor, updated_at: at, ..before.with_graph_edge(edge) })
     }
+}
+
+/// Each score that differs, with its old and new values. None if none does.
+fn changed_scores(old: &Item, new: &Item) -> Option<Object> {
+    let scores = [
+        ("authority", Some(old.authority), Some(new.authority)),
+        ("conviction", old.conviction, new.conviction),
+        ("importance", old.importance, new.importance),
+    ];
+    let mut changed = Object::new();
+    for (name, old, new) in scores {
+        if old != new {
+            changed.insert(name.into(), json!([old, new]));
+        }
+    }
+    (!changed.is_empty()).then_some(changed)
 }
 
 fn given_reason(by: &By) -> Option<String> {
@@ -89,22 +102,20 @@ impl State for Durable<'_, '_> {
 
     fn commit(&mut self, event: Event, by: &By) -> Result<()> {
         Remark::check(by)?;
-        let (Stamp { actor, at }, (creates, removes)) =
-            (self.writer.stamp().clone(), (event.creates(), event.removes()));
-        let (kind, id, by) = (event.subject.kind(), event.subject.id().to_owned(), by.clone());
+        let Stamp { actor, at } = self.writer.stamp().clone();
+        let creates = event.creates();
+        let removes = event.removes();
+        let kind = event.subject.kind();
+        let id = event.subject.id().to_owned();
         let ends =
             if let Subject::Edge(edge) = &event.subject { Some([edge.from.clone(), edge.to.clone()]) } else { None };
         let mut remark =
-            Remark { kind, id, event: event.name.into(), at, actor, by, version: None, scores: None, ends };
+            Remark { kind, id, event: event.name.into(), at, actor, by: by.clone(), version: None, scores: None, ends };
         match event.subject.clone() {
             Subject::Item(item) if removes => {
                 let record = self.writer.existing_record(&item.id)?;
-                self.writer.apply(rules::retract(
-                    &**self.writer,
-                    record,
-                    given_reason(&remark.by),
-                    self.writer.stamp(),
-                )?)?;
+                let reason = given_reason(&remark.by);
+                self.writer.apply(rules::retract(&**self.writer, record, reason, self.writer.stamp())?)?;
             }
             Subject::Item(item) => {
                 item.check()?;
@@ -117,8 +128,8 @@ impl State for Durable<'_, '_> {
             }
             record => {
                 let before = self.writer.plan(kind, record.id())?;
-                let (created_at, changes) =
-                    before.map_or((at, 0), |before| (before.created_at, before.changes.saturating_add(1)));
+                let created_at = before.as_ref().map_or(at, |before| before.created_at);
+                let changes = before.map_or(0, |before| before.changes.saturating_add(1));
                 self.writer.put_plan(event.name, &Plan { record, created_at, updated_at: at, changes })?;
             }
         }

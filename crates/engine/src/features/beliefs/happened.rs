@@ -45,7 +45,7 @@ impl Happened {
         }
     }
 
-    pub(super) fn show(&mut self, record: Subject) {
+    pub(super) fn set_record(&mut self, record: Subject) {
         match record {
             Subject::Item(item) => self.item = Some(item),
             Subject::Edge(edge) => self.edge = Some(edge),
@@ -54,7 +54,7 @@ impl Happened {
         }
     }
 
-    pub(super) fn show_as_it_stands(&mut self, reader: &SpaceReader) -> Result<()> {
+    pub(super) fn load_current_record(&mut self, reader: &SpaceReader) -> Result<()> {
         let id = &self.id;
         let record = match self.name.split('.').next() {
             Some("memory") => {
@@ -65,7 +65,9 @@ impl Happened {
             Some("intent") => reader.plan(Kind::Intent, id)?.map(|plan| plan.record),
             _ => reader.plan(Kind::Task, id)?.map(|plan| plan.record),
         };
-        record.into_iter().for_each(|record| self.show(record));
+        if let Some(record) = record {
+            self.set_record(record);
+        }
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! The operations that show how a graph hangs together.
 
-use keepsake_model::graph::{self, Edge, EdgeFilter, Intent, IntentFilter, Item, Kind, Stats, Task, TaskFilter};
+use keepsake_model::graph::{self, Edge, EdgeFilter, Graph, Intent, IntentFilter, Item, Kind, Stats, Task, TaskFilter};
 use keepsake_model::{Remark, Result, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -121,7 +121,8 @@ impl Perform for GraphNeighbours {
 
     fn perform(self, context: &Context) -> Result<Paged<Item>> {
         context.read(|reader| {
-            let (graph, id) = (context.engine.mirrors.of(reader)?, id_meant(reader, &self.id)?);
+            let graph = context.engine.mirrors.of(reader)?;
+            let id = id_meant(reader, &self.id)?;
             let items = match self.kinship {
                 Kinship::Related => graph.related(&id, graph::Direction::Both),
                 Kinship::Outgoing => graph.related(&id, graph::Direction::From),
@@ -165,6 +166,10 @@ pub struct SupportLine {
     pub source_ids: Vec<String>,
 }
 
+fn missing_parents(graph: &Graph, item: &Item) -> Vec<String> {
+    item.parents().iter().filter(|parent| graph.item(parent).is_none()).cloned().collect()
+}
+
 impl Perform for GraphExplain {
     type Output = Paged<SupportLine>;
 
@@ -174,16 +179,13 @@ impl Perform for GraphExplain {
 
     fn perform(self, context: &Context) -> Result<Paged<SupportLine>> {
         context.read(|reader| {
-            let (graph, id) = (context.engine.mirrors.of(reader)?, id_meant(reader, &self.id)?);
-            graph.item(&id).ok_or_else(|| graph::Error::NotFound(Kind::Item, id.clone()))?;
+            let graph = context.engine.mirrors.of(reader)?;
+            let id = id_meant(reader, &self.id)?;
+            if graph.item(&id).is_none() {
+                return Err(graph::Error::NotFound(Kind::Item, id).into());
+            }
             let mut lines = page(graph.support_tree(&id), self.offset, self.limit, |line| SupportLine {
-                missing_parents: line
-                    .item
-                    .parents()
-                    .iter()
-                    .filter(|parent| graph.item(parent).is_none())
-                    .cloned()
-                    .collect(),
+                missing_parents: missing_parents(&graph, line.item),
                 contradicted_by: graph.rivals(&line.item.id).iter().map(|rival| rival.id.clone()).collect(),
                 item: line.item.clone(),
                 depth: line.depth,
@@ -222,12 +224,12 @@ impl Perform for GraphContradictions {
     type Output = Paged<OpenContradiction>;
 
     fn perform(self, context: &Context) -> Result<Paged<OpenContradiction>> {
-        let own = |open: graph::Contradiction| OpenContradiction {
+        let to_result = |open: graph::Contradiction| OpenContradiction {
             a: open.a.clone(),
             b: open.b.clone(),
             edge: open.edge.clone(),
         };
-        with_graph(context, |graph, _| page(graph.contradictions(), self.offset, self.limit, own))
+        with_graph(context, |graph, _| page(graph.contradictions(), self.offset, self.limit, to_result))
     }
 }
 
@@ -252,11 +254,11 @@ impl Perform for GraphStale {
     type Output = Paged<StaleItem>;
 
     fn perform(self, context: &Context) -> Result<Paged<StaleItem>> {
-        let own = |orphan: graph::Orphan| StaleItem {
+        let to_result = |orphan: graph::Orphan| StaleItem {
             item: orphan.item.clone(),
             missing_parents: orphan.missing_parents.into_iter().map(Into::into).collect(),
         };
-        with_graph(context, |graph, _| page(graph.orphans(), self.offset, self.limit, own))
+        with_graph(context, |graph, _| page(graph.orphans(), self.offset, self.limit, to_result))
     }
 }
 

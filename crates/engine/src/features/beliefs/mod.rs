@@ -42,13 +42,19 @@ pub struct Paged<T> {
     pub degraded: Vec<String>,
 }
 
-fn page<A, T>(all: Vec<A>, offset: usize, limit: Option<usize>, own: impl FnMut(A) -> T) -> Result<Paged<T>> {
-    let (total, limit) = (all.len(), check::number("limit", limit, 0..=1000, 100)?);
-    Ok(Paged { results: all.into_iter().skip(offset).take(limit).map(own).collect(), total, degraded: Vec::new() })
+fn page<A, T>(all: Vec<A>, offset: usize, limit: Option<usize>, to_result: impl FnMut(A) -> T) -> Result<Paged<T>> {
+    let total = all.len();
+    let limit = check::number("limit", limit, 0..=1000, 100)?;
+    Ok(Paged {
+        results: all.into_iter().skip(offset).take(limit).map(to_result).collect(),
+        total,
+        degraded: Vec::new(),
+    })
 }
 
 fn with_graph<T>(context: &Context, read: impl FnOnce(&Graph, Millis) -> Result<T>) -> Result<T> {
-    read(&context.read(|reader| context.engine.mirrors.of(reader))?, context.engine.now())
+    let graph = context.read(|reader| context.engine.mirrors.of(reader))?;
+    read(&graph, context.engine.now())
 }
 
 impl Call<'_> {

@@ -119,6 +119,24 @@ pub enum Cost {
     Tokens,
 }
 
+impl Cost {
+    fn default_budget(self) -> f64 {
+        match self {
+            Self::Items => 10.0,
+            Self::Bytes => 8192.0,
+            Self::Tokens => 2048.0,
+        }
+    }
+
+    fn of(self, item: &Item) -> f64 {
+        match self {
+            Self::Items => 1.0,
+            Self::Bytes => json::size(&item.content) as f64,
+            Self::Tokens => json::size(&item.content).div_ceil(4) as f64,
+        }
+    }
+}
+
 /// Packs the best items into a budget, with decay, contradictions and diversity, and a question if there is one.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -143,8 +161,12 @@ pub struct GraphRetrieve {
 }
 
 /// The graph, and each matching item's share of the best match's strength, from one snapshot.
-fn matches(context: &Context, question: &str, embedding: &QueryEmbedding) -> Result<(Graph, HashMap<String, f64>)> {
-    Finder::open(context, &embedding, |finder| {
+fn graph_with_relevance(
+    context: &Context,
+    question: &str,
+    embedding: &QueryEmbedding,
+) -> Result<(Graph, HashMap<String, f64>)> {
+    Finder::open(context, embedding, |finder| {
         let filter = keepsake_search::Filter { kinds: Kinds::Records, include_stale: true, ..Default::default() };
         let query =
             TextQuery { matching: Matching::Any, keeps_superseded: true, ..TextQuery::new(question, filter, MATCHES) };
@@ -159,12 +181,13 @@ impl Perform for GraphRetrieve {
     type Output = Paged<ScoredItem>;
 
     fn perform(self, context: &Context) -> Result<Paged<ScoredItem>> {
-        self.question.iter().try_for_each(|question| check::text("question", question, check::QUESTION_BYTES))?;
-        let embedding =
-            self.question.as_deref().map(|question| QueryEmbedding::new(context.engine, question)).unwrap_or_default();
+        let mut embedding = QueryEmbedding::default();
         let (graph, relevance) = match &self.question {
             Some(question) => {
-                matches(context, question, &embedding).map(|(graph, relevance)| (graph, Some(relevance)))?
+                check::text("question", question, check::QUESTION_BYTES)?;
+                embedding = QueryEmbedding::new(context.engine, question);
+                let (graph, relevance) = graph_with_relevance(context, question, &embedding)?;
+                (graph, Some(relevance))
             }
             None => (with_graph(context, |graph, _| Ok(graph.clone()))?, None),
         };
@@ -180,22 +203,16 @@ impl Perform for GraphRetrieve {
             relevance,
             contradictions: self.contradictions.or(Some(OnContradiction::Surface)),
             diversity: self.diversity,
-            budget: self.budget.unwrap_or([10.0, 8192.0, 2048.0][self.cost as usize]),
+            budget: self.budget.unwrap_or(self.cost.default_budget()),
         };
-        let cost = |item: &Item| {
-            self.costs.get(&item.id).copied().unwrap_or_else(|| match self.cost {
-                Cost::Items => 1.0,
-                Cost::Bytes => json::size(&item.content) as f64,
-                Cost::Tokens => json::size(&item.content).div_ceil(4) as f64,
-            })
-        };
+        let cost = |item: &Item| self.costs.get(&item.id).copied().unwrap_or_else(|| self.cost.of(item));
         let mut found =
             page(graph.retrieve(&request, cost, context.engine.now())?, self.offset, self.limit, ScoredItem::from)?;
         // One that is no candidate, as it fails the filter or the question, is still a rival.
         if request.contradictions == Some(OnContradiction::Surface) {
-            found.results.iter_mut().for_each(|one| {
-                one.contradicted_by = graph.rivals(&one.item.id).iter().map(|rival| rival.id.clone()).collect()
-            });
+            for result in &mut found.results {
+                result.contradicted_by = graph.rivals(&result.item.id).iter().map(|rival| rival.id.clone()).collect();
+            }
         }
         Ok(Paged { degraded: embedding.degraded(), ..found })
     }

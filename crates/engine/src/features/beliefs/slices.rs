@@ -1,6 +1,9 @@
+//! Exporting part of a graph as a slice, and importing one.
+
 use keepsake_model::Result;
 use keepsake_model::graph::rules::import_slice;
 use keepsake_model::graph::{By, ImportOptions, ImportReport, Slice, SliceRequest, Subject};
+use keepsake_model::rules::Lookup;
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,8 +24,9 @@ impl Perform for GraphExport {
     type Output = Slice;
 
     fn perform(self, context: &Context) -> Result<Slice> {
-        with_graph(context, |graph, _| {
-            Ok(self.select.map_or_else(|| graph.to_slice(), |request| graph.export_slice(&request)))
+        with_graph(context, |graph, _| match self.select {
+            Some(request) => Ok(graph.export_slice(&request)),
+            None => Ok(graph.to_slice()),
         })
     }
 }
@@ -47,9 +51,7 @@ pub struct SliceImported {
 
 pub(crate) fn touches_forgotten(reader: &SpaceReader, record: &Subject) -> Result<bool> {
     match record {
-        Subject::Item(item) => {
-            Ok(reader.was_forgotten(&item.id)? && keepsake_model::rules::Lookup::record(reader, &item.id)?.is_none())
-        }
+        Subject::Item(item) => Ok(reader.was_forgotten(&item.id)? && reader.record(&item.id)?.is_none()),
         Subject::Edge(edge) => Ok(reader.was_forgotten(&edge.from)? || reader.was_forgotten(&edge.to)?),
         plan => Ok(reader.was_forgotten(plan.id())? && reader.plan(plan.kind(), plan.id())?.is_none()),
     }
@@ -60,10 +62,14 @@ impl Perform for GraphImport {
 
     fn perform(self, context: &Context) -> Result<SliceImported> {
         context.write(|writer| {
-            let (mut slice, mut forgotten) = (Slice::default(), Vec::new());
+            let mut slice = Slice::default();
+            let mut forgotten = Vec::new();
             for record in self.slice.into_records() {
+                if touches_forgotten(writer, &record)? {
+                    forgotten.push(record.id().to_owned());
+                    continue;
+                }
                 match record {
-                    _ if touches_forgotten(writer, &record)? => forgotten.push(record.id().to_owned()),
                     Subject::Item(item) => slice.memories.push(item),
                     Subject::Edge(edge) => slice.edges.push(edge),
                     Subject::Intent(intent) => slice.intents.push(intent),

@@ -23,6 +23,13 @@ pub struct SkippedCommand {
     pub message: String,
 }
 
+impl SkippedCommand {
+    fn without_message(index: usize, error: &Error) -> Self {
+        let name = error.details().find(|(field, _)| *field == "name").and_then(|(_, name)| name.as_str());
+        Self { index, error: name.unwrap_or(error.code().as_str()).into(), message: String::new() }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Applied {
@@ -33,7 +40,10 @@ pub struct Applied {
 }
 
 fn change_graph(context: &Context, change: impl FnOnce(&mut Durable, Millis) -> Result<()>) -> Result<Applied> {
-    change_graph_skipping(context, |state, now| change(state, now).map(|()| Vec::new()))
+    change_graph_skipping(context, |state, now| {
+        change(state, now)?;
+        Ok(Vec::new())
+    })
 }
 
 fn change_graph_skipping(
@@ -41,30 +51,36 @@ fn change_graph_skipping(
     change: impl FnOnce(&mut Durable, Millis) -> Result<Vec<(usize, Error)>>,
 ) -> Result<Applied> {
     // Text is added to the reply only once its receipt has been made.
-    let (mut failures, mut fresh) = (Vec::new(), None);
+    let mut failures = Vec::new();
+    let mut new_events = None;
     let mut applied = context.write(|writer| {
-        let (now, mut state) = (writer.stamp().at, Durable::new(writer));
+        let now = writer.stamp().at;
+        let mut state = Durable::new(writer);
         failures = change(&mut state, now)?;
-        let skipped = failures.iter().map(|(index, error)| {
-            let name = error.details().find(|(field, _)| *field == "name").and_then(|(_, name)| name.as_str());
-            SkippedCommand {
-                index: *index,
-                error: name.unwrap_or(error.code().as_str()).into(),
-                message: String::new(),
-            }
-        });
-        let events = fresh.insert(state.events).iter().map(|event| Happened::without_record(event, now)).collect();
-        Ok(Applied { seq: state.writer.space().generation, events, skipped: skipped.collect() })
+        let events = state.events.iter().map(|event| Happened::without_record(event, now)).collect();
+        let skipped = failures.iter().map(|(index, error)| SkippedCommand::without_message(*index, error)).collect();
+        new_events = Some(state.events);
+        Ok(Applied { seq: state.writer.space().generation, events, skipped })
     })?;
     // An event shows the whole record, which a token that can only write may not see.
     if context.permit(Some(Scope::Read), Reach::Workflow).is_ok() {
-        match fresh {
-            Some(fresh) => applied.events.iter_mut().zip(fresh).for_each(|(shown, event)| shown.show(event.subject)),
-            None => context
-                .read(|reader| applied.events.iter_mut().try_for_each(|shown| shown.show_as_it_stands(reader)))?,
+        if let Some(new_events) = new_events {
+            for (happened, event) in applied.events.iter_mut().zip(new_events) {
+                happened.set_record(event.subject);
+            }
+        } else {
+            // The key was repeated, so the reply came from its receipt.
+            context.read(|reader| {
+                for happened in &mut applied.events {
+                    happened.load_current_record(reader)?;
+                }
+                Ok(())
+            })?;
         }
     }
-    applied.skipped.iter_mut().zip(failures).for_each(|(skipped, (_, error))| skipped.message = error.message().into());
+    for (skipped, (_, error)) in applied.skipped.iter_mut().zip(failures) {
+        skipped.message = error.message().into();
+    }
     Ok(applied)
 }
 
@@ -73,12 +89,19 @@ fn author_or_caller(context: &Context, author: Option<String>) -> String {
 }
 
 /// The entries that were refused. A failure of the store itself stops them all.
-fn each_skipping<'a>(
+fn apply_skipping_bad<'a>(
     entries: impl IntoIterator<Item = (usize, &'a Value)>,
     mut apply: impl FnMut(&Value) -> Result<()>,
 ) -> Result<Vec<(usize, Error)>> {
-    let failures = entries.into_iter().filter_map(|(index, entry)| Some((index, apply(entry).err()?)));
-    failures.map(|(index, error)| if error.status() < 500 { Ok((index, error)) } else { Err(error) }).collect()
+    let mut failures = Vec::new();
+    for (index, entry) in entries {
+        match apply(entry) {
+            Ok(()) => {}
+            Err(error) if error.status() < 500 => failures.push((index, error)),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(failures)
 }
 
 /// Applies commands about items, edges, intents and tasks: all of them, or if one is bad, none.
@@ -107,17 +130,15 @@ impl Perform for GraphApply {
 
     fn perform(self, context: &Context) -> Result<Applied> {
         change_graph_skipping(context, |state, now| {
-            let (mut commands, mut apply) = (self.commands.iter().enumerate(), |command: &Value| {
-                execute(state, Command::from_partial_json(command, now)?)
-            });
+            let commands = self.commands.iter().enumerate();
+            let mut apply = |command: &Value| execute(state, Command::from_partial_json(command, now)?);
             if self.skip_bad {
-                return each_skipping(commands, apply);
+                return apply_skipping_bad(commands, apply);
             }
-            let place =
-                |error: Error, index: usize| error.at(format_args!("command {}", index + 1)).with("index", index);
-            commands
-                .try_for_each(|(index, command)| apply(command).map_err(|error| place(error, index)))
-                .map(|()| Vec::new())
+            for (index, command) in commands {
+                apply(command).map_err(|error| error.at(format_args!("command {}", index + 1)).with("index", index))?;
+            }
+            Ok(Vec::new())
         })
     }
 }
@@ -145,7 +166,7 @@ impl Perform for GraphReplay {
     fn perform(self, context: &Context) -> Result<Applied> {
         let (ordered, untimed) = in_order(&self.envelopes);
         change_graph_skipping(context, |state, _| {
-            let refused = each_skipping(ordered, |envelope| fold(state, envelope))?;
+            let refused = apply_skipping_bad(ordered, |envelope| fold(state, envelope))?;
             Ok(untimed.into_iter().map(|skipped| (skipped.index, skipped.error.into())).chain(refused).collect())
         })
     }
@@ -168,7 +189,8 @@ impl Perform for GraphContradict {
     fn perform(self, context: &Context) -> Result<Applied> {
         let author = author_or_caller(context, self.author);
         change_graph(context, |state, now| {
-            let (a, b) = (id_meant(state.writer, &self.a)?, id_meant(state.writer, &self.b)?);
+            let a = id_meant(state.writer, &self.a)?;
+            let b = id_meant(state.writer, &self.b)?;
             rules::mark_contradiction(state, [&a, &b], &author, self.meta, now)
         })
     }
@@ -191,7 +213,8 @@ impl Perform for GraphAlias {
     fn perform(self, context: &Context) -> Result<Applied> {
         let author = author_or_caller(context, self.author);
         change_graph(context, |state, now| {
-            let (a, b) = (id_meant(state.writer, &self.a)?, id_meant(state.writer, &self.b)?);
+            let a = id_meant(state.writer, &self.a)?;
+            let b = id_meant(state.writer, &self.b)?;
             rules::mark_alias(state, [&a, &b], &author, self.meta, now)
         })
     }
@@ -214,14 +237,19 @@ impl Perform for GraphResolve {
     fn perform(self, context: &Context) -> Result<Applied> {
         let by = By { reason: self.reason, ..By::author(author_or_caller(context, self.author)) };
         change_graph(context, |state, now| {
-            let (winner, loser) = (id_meant(state.writer, &self.winner)?, id_meant(state.writer, &self.loser)?);
+            let winner = id_meant(state.writer, &self.winner)?;
+            let loser = id_meant(state.writer, &self.loser)?;
             rules::resolve_contradiction(state, [&winner, &loser], &by, now)?;
+            if state.events.is_empty() {
+                return Ok(());
+            }
             // An earlier verdict the other way would leave both superseded.
-            let mut earlier = if state.events.is_empty() { Vec::new() } else { state.edges_at(&winner)? };
-            earlier.retain(|edge| edge.kind == Edge::SUPERSEDES && edge.from == loser && edge.from != edge.to);
-            earlier
-                .into_iter()
-                .try_for_each(|edge| execute(state, Command::RetractEdge { edge_id: edge.edge_id, by: by.clone() }))
+            for edge in state.edges_at(&winner)? {
+                if edge.kind == Edge::SUPERSEDES && edge.from == loser && edge.from != edge.to {
+                    execute(state, Command::RetractEdge { edge_id: edge.edge_id, by: by.clone() })?;
+                }
+            }
+            Ok(())
         })
     }
 }
