@@ -1,4 +1,6 @@
-use keepsake_model::{Evidence, FileState, Result, Session, StoredRecord};
+//! The briefing with which a new conversation starts.
+
+use keepsake_model::{Evidence, FileState, Millis, Result, Session, StoredRecord};
 use keepsake_store::{RecordList, SpaceReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -89,35 +91,71 @@ impl Perform for BriefStored {
     }
 }
 
+/// A briefing with only its lists of notes filled in.
 fn notes(context: &Context, reader: &SpaceReader) -> Result<Briefing> {
-    let (judge, now, mut shown) = (FileJudge::new(context, reader), context.engine.now(), Vec::new());
-    let mut take = |records: Vec<StoredRecord>, wanted: &dyn Fn(&Evidence, bool) -> bool| -> Result<Vec<Evidence>> {
-        let mut taken = Vec::new();
+    let mut picker = NotePicker {
+        reader,
+        judge: FileJudge::new(context, reader),
+        now: context.engine.now(),
+        picked_ids: Vec::new(),
+    };
+    let pinned = picker.pick(reader.listed_records(RecordList::Pinned, 2 * NOTES)?, NoteFilter::NotStale)?;
+    let mut suspects = reader.listed_records(RecordList::Stale, NOTES / 2)?;
+    suspects.extend(reader.listed_records(RecordList::WithFiles, FILE_NOTES_JUDGED)?);
+    let out_of_date = picker.pick(suspects, NoteFilter::OutOfDate)?;
+    let recent = picker.pick(reader.listed_records(RecordList::Recent, 4 * NOTES)?, NoteFilter::NotStale)?;
+    Ok(Briefing { space: reader.space().name.clone(), pinned, out_of_date, recent, ..Briefing::default() })
+}
+
+#[derive(Clone, Copy)]
+enum NoteFilter {
+    NotStale,
+    /// Stale, or resting on a file that has changed.
+    OutOfDate,
+}
+
+/// Fills a briefing's lists, so that no note is in two.
+struct NotePicker<'a> {
+    reader: &'a SpaceReader<'a>,
+    judge: FileJudge<'a>,
+    now: Millis,
+    picked_ids: Vec<String>,
+}
+
+impl NotePicker<'_> {
+    fn pick(&mut self, records: Vec<StoredRecord>, wanted: NoteFilter) -> Result<Vec<Evidence>> {
+        let mut picked = Vec::new();
         for record in records {
-            let (id, is_stale, said) = (record.id.clone(), record.stale.is_some(), record.statement());
-            if taken.len() == NOTES || shown.contains(&id) || said.is_bookkeeping() || !said.validity().holds_at(now) {
+            if picked.len() == NOTES {
+                break;
+            }
+            let statement = record.statement();
+            if self.picked_ids.contains(&record.id)
+                || statement.is_bookkeeping()
+                || !statement.validity().holds_at(self.now)
+            {
                 continue;
             }
-            let mut evidence = Evidence::of_record(record.view(&reader.space().id));
-            judge.flag(&mut evidence)?;
-            if wanted(&evidence, is_stale) && !reader.is_superseded(&id)? {
+            let id = record.id.clone();
+            let is_stale = record.stale.is_some();
+            let mut evidence = Evidence::of_record(record.view(&self.reader.space().id));
+            self.judge.flag(&mut evidence)?;
+            let is_wanted = match wanted {
+                NoteFilter::NotStale => !is_stale,
+                NoteFilter::OutOfDate => is_stale || has_changed_file(&evidence),
+            };
+            if is_wanted && !self.reader.is_superseded(&id)? {
                 if let Evidence::Record(item) = &mut evidence {
-                    item.contradicted_by = reader.contradictors(&id, 3)?;
+                    item.contradicted_by = self.reader.contradictors(&id, 3)?;
                 }
-                shown.push(id);
-                taken.push(evidence);
+                self.picked_ids.push(id);
+                picked.push(evidence);
             }
         }
-        Ok(taken)
-    };
-    let has_moved = |evidence: &Evidence| evidence.file_premises().iter().any(|file| file.state != FileState::Current);
-    let pinned = take(reader.listed_records(RecordList::Pinned, 2 * NOTES)?, &|_, is_stale| !is_stale)?;
-    let suspects = [
-        reader.listed_records(RecordList::Stale, NOTES / 2)?,
-        reader.listed_records(RecordList::WithFiles, FILE_NOTES_JUDGED)?,
-    ]
-    .concat();
-    let out_of_date = take(suspects, &|evidence, is_stale| is_stale || has_moved(evidence))?;
-    let recent = take(reader.listed_records(RecordList::Recent, 4 * NOTES)?, &|_, is_stale| !is_stale)?;
-    Ok(Briefing { space: reader.space().name.clone(), pinned, out_of_date, recent, ..Briefing::default() })
+        Ok(picked)
+    }
+}
+
+fn has_changed_file(evidence: &Evidence) -> bool {
+    evidence.file_premises().iter().any(|file| file.state != FileState::Current)
 }

@@ -1,3 +1,5 @@
+//! Listing the caller's sessions.
+
 use keepsake_model::{Result, Session, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,5 @@
+//! Recording where a conversation stands.
+
 use keepsake_model::{Result, Session, redact};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -29,14 +31,15 @@ pub struct TrackSession {
     pub ended: bool,
 }
 
-fn to_keep(text: Option<String>) -> Option<String> {
+fn redacted_excerpt(text: Option<String>) -> Option<String> {
     let mut text = text.filter(|text| !text.trim().is_empty())?;
     redact::redact(&mut text);
     let text = text.trim();
     if text.len() <= KEPT_BYTES {
         return Some(text.to_owned());
     }
-    let (head, tail) = (text.floor_char_boundary(KEPT_BYTES / 2), text.ceil_char_boundary(text.len() - KEPT_BYTES / 2));
+    let head = text.floor_char_boundary(KEPT_BYTES / 2);
+    let tail = text.ceil_char_boundary(text.len() - KEPT_BYTES / 2);
     Some(format!("{} […] {}", &text[..head], &text[tail..]))
 }
 
@@ -45,7 +48,9 @@ impl Perform for TrackSession {
     type Output = Option<Session>;
 
     fn perform(self, context: &Context) -> Result<Option<Session>> {
-        let (request, reply, principal) = (to_keep(self.request), to_keep(self.reply), &context.principal);
+        let request = redacted_excerpt(self.request);
+        let reply = redacted_excerpt(self.reply);
+        let principal = &context.principal;
         let has_spoken = request.is_some() || reply.is_some();
         if !has_spoken {
             let known = context.read(|reader| reader.session(principal, &self.id))?;
@@ -70,7 +75,9 @@ impl Perform for TrackSession {
             };
             writer.put_session(&session)?;
             let all = writer.conversations(principal, session.directory.as_deref().unwrap_or_default())?;
-            all.into_iter().skip(KEPT_CONVERSATIONS).try_for_each(|old| writer.put_session(&old.without_exchange()))?;
+            for old in all.into_iter().skip(KEPT_CONVERSATIONS) {
+                writer.put_session(&old.without_exchange())?;
+            }
             Ok(Some(session))
         })
     }
