@@ -5,8 +5,8 @@ use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::client::PeerClient;
 use super::federated::{check_reusable, mounts_named};
-use super::peer::Visit;
 use super::{Federated, FederatedRetrieve};
 use crate::core::access::{Need, authenticate_again};
 use crate::core::context::Context;
@@ -74,29 +74,36 @@ pub struct CacheReport {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct CacheEntry {
     /// The software that ranked it.
     policy: String,
     retrieval_generation: i64,
-    /// For each peer, where it was, and who we were to it.
-    seals: Vec<(String, String)>,
+    #[serde(rename = "seals")]
+    peers: Vec<PeerIdentity>,
     retrieval: CachedRetrieval,
 }
 
-type Lookup = std::result::Result<CachedRetrieval, &'static str>;
+/// A peer's address, and the principal that we are there.
+type PeerIdentity = (String, String);
 
-fn seal(mount: &Mount, visit: &Visit) -> Result<(String, String)> {
-    Ok((mount.place(), visit.principal()?))
+enum CacheLookup {
+    Hit(CachedRetrieval),
+    /// With the reason to report.
+    Miss(&'static str),
 }
 
-fn peers_agree(mounts: &[&Mount], seals: &[(String, String)], found: &Federated) -> Result<bool> {
-    for ((mount, sealed), peer) in mounts.iter().zip(seals).zip(&found.peers) {
-        let visit = Visit::new(mount);
-        if seal(mount, &visit)? != *sealed || Some(visit.generation()?) != peer.retrieval_generation {
+fn peer_identity(mount: &Mount, client: &PeerClient) -> Result<PeerIdentity> {
+    Ok((mount.place(), client.principal()?))
+}
+
+fn peers_agree(mounts: &[&Mount], identities: &[PeerIdentity], found: &Federated) -> Result<bool> {
+    for ((mount, identity), peer) in mounts.iter().zip(identities).zip(&found.peers) {
+        let client = PeerClient::new(mount);
+        if peer_identity(mount, &client)? != *identity || Some(client.generation()?) != peer.retrieval_generation {
             return Ok(false);
         }
         for item in found.evidence.iter().filter(|item| item.mount == mount.alias) {
-            if !visit.still_holds(&item.evidence)? {
+            if !client.still_holds(&item.evidence)? {
                 return Ok(false);
             }
         }
@@ -106,8 +113,11 @@ fn peers_agree(mounts: &[&Mount], seals: &[(String, String)], found: &Federated)
 
 /// Files change with no event.
 fn files_agree(context: &Context, reader: &SpaceReader, found: &Retrieval) -> Result<bool> {
-    let (judge, mut now) = (FileJudge::new(context, reader), found.evidence.clone());
-    now.iter_mut().try_for_each(|item| judge.flag(item))?;
+    let judge = FileJudge::new(context, reader);
+    let mut now = found.evidence.clone();
+    for item in &mut now {
+        judge.flag(item)?;
+    }
     Ok(now == found.evidence)
 }
 
@@ -115,39 +125,93 @@ fn policy(context: &Context) -> String {
     format!("{} {}", env!("CARGO_PKG_VERSION"), context.engine.ranking_policy())
 }
 
-fn look_up(context: &Context, identity: &str, mounts: &[&Mount]) -> Result<Lookup> {
-    let read = || context.read(|reader| Ok((reader.cached(identity)?, reader.space().retrieval_generation)));
+fn look_up(context: &Context, cache_key: &str, mounts: &[&Mount]) -> Result<CacheLookup> {
+    let read = || context.read(|reader| Ok((reader.cached(cache_key)?, reader.space().retrieval_generation)));
     let before = read()?;
-    let (Some((expires_at, text)), generation) = &before else { return Ok(Err("missing")) };
-    let entry = match serde_json::from_str::<Entry>(text) {
-        _ if *expires_at <= context.engine.now() => return Ok(Err("expired")),
-        Ok(entry) if entry.retrieval_generation != *generation => return Ok(Err("memory_changed")),
+    let (Some((expires_at, text)), generation) = &before else { return Ok(CacheLookup::Miss("missing")) };
+    let entry = match serde_json::from_str::<CacheEntry>(text) {
+        _ if *expires_at <= context.engine.now() => return Ok(CacheLookup::Miss("expired")),
+        Ok(entry) if entry.retrieval_generation != *generation => return Ok(CacheLookup::Miss("memory_changed")),
         Ok(entry) if entry.policy == policy(context) => entry,
-        _ => return Ok(Err("invalid")),
+        _ => return Ok(CacheLookup::Miss("invalid")),
     };
-    let fault = match &entry.retrieval {
-        CachedRetrieval::Local(found) => {
-            (!context.read(|reader| files_agree(context, reader, found))?).then_some("basis_changed")
-        }
-        CachedRetrieval::Federated(found) => peers_agree(mounts, &entry.seals, found)
-            .map_or(Some("peer_unavailable"), |agree| (!agree).then_some("peer_basis_changed")),
-    };
+    let invalidation = why_invalidated(context, mounts, &entry)?;
+    // Asking the peers may have taken a while.
     authenticate_again(context)?;
-    Ok(fault.or((read()? != before).then_some("cache_changed")).map_or(Ok(entry.retrieval), Err))
+    let after = read()?;
+    Ok(match invalidation {
+        Some(reason) => CacheLookup::Miss(reason),
+        None if after != before => CacheLookup::Miss("cache_changed"),
+        None => CacheLookup::Hit(entry.retrieval),
+    })
 }
 
-/// What the result rests on, if it can all be confirmed later.
-fn seals(mounts: &[&Mount], retrieval: &CachedRetrieval) -> std::result::Result<Vec<(String, String)>, &'static str> {
+/// None if the files or the peers that the entry rests on are as they were.
+fn why_invalidated(context: &Context, mounts: &[&Mount], entry: &CacheEntry) -> Result<Option<&'static str>> {
+    Ok(match &entry.retrieval {
+        CachedRetrieval::Local(found) => {
+            let agree = context.read(|reader| files_agree(context, reader, found))?;
+            if agree { None } else { Some("basis_changed") }
+        }
+        CachedRetrieval::Federated(found) => match peers_agree(mounts, &entry.peers, found) {
+            Ok(true) => None,
+            Ok(false) => Some("peer_basis_changed"),
+            Err(_) => Some("peer_unavailable"),
+        },
+    })
+}
+
+/// The peers that the result rests on, or the reason why it could not be confirmed later.
+fn basis(mounts: &[&Mount], retrieval: &CachedRetrieval) -> std::result::Result<Vec<PeerIdentity>, &'static str> {
     match retrieval {
         CachedRetrieval::Local(found) if found.evidence.is_empty() || !found.degraded.is_empty() => {
             Err("incomplete_basis")
         }
         CachedRetrieval::Local(_) => Ok(Vec::new()),
         CachedRetrieval::Federated(found) => {
-            let has_given = |mount: &Mount| found.evidence.iter().any(|item| item.mount == mount.alias);
-            let sealed = mounts.iter().map(|mount| has_given(mount).then(|| seal(mount, &Visit::new(mount)).ok())?);
-            sealed.collect::<Option<_>>().ok_or("incomplete_peer_basis")
+            let mut peers = Vec::new();
+            for mount in mounts {
+                if !found.evidence.iter().any(|item| item.mount == mount.alias) {
+                    return Err("incomplete_peer_basis");
+                }
+                peers.push(peer_identity(mount, &PeerClient::new(mount)).map_err(|_| "incomplete_peer_basis")?);
+            }
+            Ok(peers)
         }
+    }
+}
+
+/// Fails if the space has moved on from `retrieval_generation`.
+fn store(context: &Context, cache_key: &str, text: &str, retrieval_generation: i64, ttl: Millis) -> Result<()> {
+    context.writing(|writing| {
+        let space = writing.open(&context.target, Need::Write)?;
+        if space.space.retrieval_generation > retrieval_generation {
+            return Err(Error::new(Code::CacheBasisChanged, "the space changed before the result could be stored"));
+        }
+        // Storing again does no harm, so the key is only held to its input.
+        writing.once(&space, "", || Ok(()))?;
+        writing.change(space, |writer| writer.put_cached(cache_key, writer.stamp().at + ttl, text))
+    })
+}
+
+impl Cached {
+    fn new(retrieval: CachedRetrieval, reason: &str, stored: Option<bool>) -> Self {
+        Self { retrieval, cache: CacheReport { hit: reason == "validated", reason: reason.into(), stored } }
+    }
+}
+
+impl RetrieveCached {
+    fn cache_key(&self, principal: &str) -> String {
+        let request = json::value(&(principal, &self.retrieval, &self.mounts, self.allow_partial));
+        hex::encode(json::canonical_hash(&request))
+    }
+
+    fn retrieve_afresh(self, context: &Context) -> Result<CachedRetrieval> {
+        let Some(mounts) = self.mounts else {
+            return Ok(CachedRetrieval::Local(Box::new(self.retrieval.in_space_alone(context)?)));
+        };
+        let request = FederatedRetrieve { mounts, retrieval: self.retrieval, allow_partial: self.allow_partial };
+        Ok(CachedRetrieval::Federated(request.perform(context)?))
     }
 }
 
@@ -155,58 +219,44 @@ impl Perform for RetrieveCached {
     type Output = Cached;
 
     fn perform(self, context: &Context) -> Result<Cached> {
-        let (lifetime, stores) =
-            (check::number("ttl_ms", self.ttl_ms, 1000..=86_400_000, 60_000)?, self.cache != CacheMode::Read);
+        let ttl = check::number("ttl_ms", self.ttl_ms, 1000..=86_400_000, 60_000)? as Millis;
         check_reusable(&self.retrieval)?;
-        self.retrieval
-            .valid_at
-            .ok_or_else(|| Error::invalid("a result can be reused only with an explicit valid_at"))?;
+        if self.retrieval.valid_at.is_none() {
+            return Err(Error::invalid("a result can be reused only with an explicit valid_at"));
+        }
+        let stores = self.cache != CacheMode::Read;
         if stores {
             context.permit(Some(Scope::Write), Self::descriptor().reach)?;
             context.find_space(&context.engine.store.read()?, &context.target, Need::Write)?;
         }
-        let mounts =
-            self.mounts.as_deref().map(|aliases| mounts_named(context, aliases)).transpose()?.unwrap_or_default();
-        let asked = json::value(&(&context.principal, &self.retrieval, &self.mounts, self.allow_partial));
-        let identity = hex::encode(json::canonical_hash(&asked));
-        let report = |retrieval, reason: &str, stored| Cached {
-            retrieval,
-            cache: CacheReport { hit: reason == "validated", reason: reason.into(), stored },
+        let mounts = match &self.mounts {
+            Some(aliases) => mounts_named(context, aliases)?,
+            None => Vec::new(),
         };
-        let reason =
-            match if self.cache == CacheMode::Refresh { Err("refresh") } else { look_up(context, &identity, &mounts)? }
-            {
-                Ok(retrieval) => return Ok(report(retrieval, "validated", None)),
-                Err(reason) => reason,
-            };
+        let cache_key = self.cache_key(&context.principal);
+        let lookup = match self.cache {
+            CacheMode::Refresh => CacheLookup::Miss("refresh"),
+            CacheMode::Read | CacheMode::ReadWrite => look_up(context, &cache_key, &mounts)?,
+        };
+        let reason = match lookup {
+            CacheLookup::Hit(retrieval) => return Ok(Cached::new(retrieval, "validated", None)),
+            CacheLookup::Miss(reason) => reason,
+        };
 
         let retrieval_generation = context.read(|reader| Ok(reader.space().retrieval_generation))?;
-        let retrieval = match self.mounts {
-            None => CachedRetrieval::Local(Box::new(self.retrieval.in_space_alone(context)?)),
-            Some(mounts) => {
-                let request =
-                    FederatedRetrieve { mounts, retrieval: self.retrieval, allow_partial: self.allow_partial };
-                CachedRetrieval::Federated(request.perform(context)?)
-            }
-        };
-        let entry = match stores.then(|| seals(&mounts, &retrieval)) {
-            None => return Ok(report(retrieval, reason, None)),
-            Some(Err(reason)) => return Ok(report(retrieval, reason, Some(false))),
-            Some(Ok(seals)) => Entry { policy: policy(context), retrieval_generation, seals, retrieval },
+        let retrieval = self.retrieve_afresh(context)?;
+        if !stores {
+            return Ok(Cached::new(retrieval, reason, None));
+        }
+        let entry = match basis(&mounts, &retrieval) {
+            Ok(peers) => CacheEntry { policy: policy(context), retrieval_generation, peers, retrieval },
+            Err(reason) => return Ok(Cached::new(retrieval, reason, Some(false))),
         };
         let text = json::compact(&entry);
         if text.len() > ENTRY_BYTES {
-            return Ok(report(entry.retrieval, "too_large", Some(false)));
+            return Ok(Cached::new(entry.retrieval, "too_large", Some(false)));
         }
-        context.writing(|writing| {
-            let space = writing.open(&context.target, Need::Write)?;
-            if space.space.retrieval_generation > retrieval_generation {
-                return Err(Error::new(Code::CacheBasisChanged, "the space changed before the result could be stored"));
-            }
-            // Storing again does no harm, so the key is only held to its input.
-            writing.once(&space, "", || Ok(()))?;
-            writing.change(space, |writer| writer.put_cached(&identity, writer.stamp().at + lifetime as Millis, &text))
-        })?;
-        Ok(report(entry.retrieval, reason, Some(true)))
+        store(context, &cache_key, &text, retrieval_generation, ttl)?;
+        Ok(Cached::new(entry.retrieval, reason, Some(true)))
     }
 }

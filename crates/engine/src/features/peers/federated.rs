@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::peer::Visit;
+use super::client::{PeerAnswer, PeerClient};
 use crate::core::access::authenticate_again;
 use crate::core::context::Context;
 use crate::core::mount::Mount;
@@ -15,7 +15,7 @@ use crate::memory::retrieval::{Budget, Retrieve};
 
 /// Kept back from each peer, for the alias that its items gain.
 const MARGIN_BYTES: usize = 128;
-const LEAST_BYTES: usize = 256;
+const MIN_BYTES: usize = 256;
 
 /// Lists the aliases of the peers that the operator has mounted for you.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -32,9 +32,13 @@ fn own_mounts<'a>(context: &'a Context) -> Result<impl Iterator<Item = &'a Mount
     context.read(|_| Ok(context.engine.mounts.iter().filter(|mount| mount.owner_id == context.principal)))
 }
 
+fn has_duplicates(aliases: &[String]) -> bool {
+    (1..aliases.len()).any(|at| aliases[..at].contains(&aliases[at]))
+}
+
 pub(super) fn mounts_named<'a>(context: &'a Context, aliases: &[String]) -> Result<Vec<&'a Mount>> {
     let own = own_mounts(context)?;
-    if !(1..=8).contains(&aliases.len()) || (1..aliases.len()).any(|at| aliases[..at].contains(&aliases[at])) {
+    if !(1..=8).contains(&aliases.len()) || has_duplicates(aliases) {
         return Err(Error::new(Code::InvalidMounts, "mounts must be 1 to 8 different aliases"));
     }
     let missing = |alias| Error::new(Code::MountNotFound, format!("you have no mount {}", check::preview(alias, 80)));
@@ -114,54 +118,58 @@ pub(super) fn check_reusable(retrieval: &Retrieve) -> Result<Budget> {
     retrieval.check()
 }
 
+/// Adds as much of a peer's answer as the budget has room for, and fills in that peer's report.
+fn merge_answer(answer: PeerAnswer, budget: Budget, evidence: &mut Vec<PeerEvidence>, report: &mut PeerReport) {
+    let mut is_truncated = answer.truncated;
+    let mut size = json::size(evidence);
+    for item in answer.evidence {
+        let item = PeerEvidence { evidence: item, mount: report.mount.clone() };
+        let grown = size + json::size(&item) + usize::from(!evidence.is_empty());
+        if evidence.len() < budget.max_results && grown <= budget.max_bytes {
+            size = grown;
+            evidence.push(item);
+        } else {
+            is_truncated = true;
+        }
+    }
+    report.status = if is_truncated { PeerStatus::Truncated } else { PeerStatus::Ok };
+    report.space_id = Some(answer.space_id);
+    report.retrieval_generation = Some(answer.retrieval_generation);
+    report.vocabulary_version = Some(answer.vocabulary_version);
+    report.valid_at = Some(answer.valid_at);
+}
+
 impl Perform for FederatedRetrieve {
     type Output = Federated;
 
     fn perform(self, context: &Context) -> Result<Federated> {
-        let (mounts, budget) = (mounts_named(context, &self.mounts)?, check_reusable(&self.retrieval)?);
+        let mounts = mounts_named(context, &self.mounts)?;
+        let budget = check_reusable(&self.retrieval)?;
         self.retrieval.check_by_dry_run(context)?;
         let valid_at = self.retrieval.valid_at.or(Some(context.engine.now()));
-        let (mut evidence, mut peers) = (Vec::<PeerEvidence>::new(), Vec::new());
+        let mut evidence = Vec::new();
+        let mut peers = Vec::new();
         for mount in mounts {
             let mut report = PeerReport { mount: mount.alias.clone(), ..PeerReport::default() };
             let results = budget.max_results - evidence.len();
             let bytes = budget.max_bytes.saturating_sub(json::size(&evidence) + MARGIN_BYTES);
-            let request =
-                Retrieve { max_results: Some(results), max_bytes: Some(bytes), valid_at, ..self.retrieval.clone() };
-            match (results > 0 && bytes >= LEAST_BYTES).then(|| Visit::new(mount).retrieve(&request)) {
-                None => {}
-                Some(Err(error)) if !self.allow_partial => {
-                    return Err(Error::new(Code::PeerUnavailable, error.message()));
-                }
-                Some(Err(error)) => {
-                    (report.status, report.code) = (PeerStatus::Unavailable, Some(error.code().as_str().into()))
-                }
-                Some(Ok(answer)) => {
-                    let (mut is_cut, mut size) = (answer.truncated, json::size(&evidence));
-                    for item in answer.evidence {
-                        let item = PeerEvidence { evidence: item, mount: mount.alias.clone() };
-                        let grown = size + json::size(&item) + usize::from(!evidence.is_empty());
-                        if evidence.len() < budget.max_results && grown <= budget.max_bytes {
-                            size = grown;
-                            evidence.push(item);
-                        } else {
-                            is_cut = true;
-                        }
+            if results > 0 && bytes >= MIN_BYTES {
+                let request =
+                    Retrieve { max_results: Some(results), max_bytes: Some(bytes), valid_at, ..self.retrieval.clone() };
+                match PeerClient::new(mount).retrieve(&request) {
+                    Ok(answer) => merge_answer(answer, budget, &mut evidence, &mut report),
+                    Err(error) if self.allow_partial => {
+                        report.status = PeerStatus::Unavailable;
+                        report.code = Some(error.code().as_str().into());
                     }
-                    report = PeerReport {
-                        status: if is_cut { PeerStatus::Truncated } else { PeerStatus::Ok },
-                        space_id: Some(answer.space_id),
-                        retrieval_generation: Some(answer.retrieval_generation),
-                        vocabulary_version: Some(answer.vocabulary_version),
-                        valid_at: Some(answer.valid_at),
-                        ..report
-                    };
+                    Err(error) => return Err(Error::new(Code::PeerUnavailable, error.message())),
                 }
             }
             peers.push(report);
         }
-        // The peers may have taken a while.
-        authenticate_again(context).and_then(|()| context.read(|_| Ok(())))?;
+        // The peers may have taken a while, in which the caller may have lost its token or the space.
+        authenticate_again(context)?;
+        context.read(|_| Ok(()))?;
         Ok(Federated {
             schema: schema::FEDERATED_RETRIEVAL.into(),
             bytes: json::size(&evidence),

@@ -1,4 +1,4 @@
-//! One visit to one peer. Nothing that it sends is trusted.
+//! The HTTP client for one peer. Nothing that it sends is trusted.
 
 use std::time::{Duration, Instant};
 
@@ -11,8 +11,8 @@ use crate::core::mount::Mount;
 use crate::memory::retrieval::Retrieve;
 use crate::support::web::WebRequest;
 
-/// For all the calls of one visit.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// For all the calls of one client.
+const TIMEOUT: Duration = Duration::from_secs(10);
 const REPLY_BYTES: u64 = 1 << 20;
 
 #[derive(Deserialize)]
@@ -27,7 +27,7 @@ pub(super) struct PeerAnswer {
     pub truncated: bool,
 }
 
-pub(super) struct Visit<'a> {
+pub(super) struct PeerClient<'a> {
     mount: &'a Mount,
     deadline: Instant,
 }
@@ -36,9 +36,9 @@ fn segment(text: &str) -> impl std::fmt::Display {
     utf8_percent_encode(text, NON_ALPHANUMERIC)
 }
 
-impl<'a> Visit<'a> {
+impl<'a> PeerClient<'a> {
     pub fn new(mount: &'a Mount) -> Self {
-        Self { mount, deadline: Instant::now() + PATIENCE }
+        Self { mount, deadline: Instant::now() + TIMEOUT }
     }
 
     /// The cause can name the peer's address, so only the log gets it.
@@ -48,12 +48,11 @@ impl<'a> Visit<'a> {
     }
 
     fn call(&self, path: &str, body: Option<&Value>) -> Result<Value> {
+        let token = self.mount.token.as_deref().ok_or_else(|| self.unavailable("has no token: set its token_env"))?;
         let request = WebRequest {
             method: if body.is_some() { "POST" } else { "GET" },
             url: &format!("{}{path}", self.mount.url),
-            token: Some(
-                self.mount.token.as_deref().ok_or_else(|| self.unavailable("has no token: set its token_env"))?,
-            ),
+            token: Some(token),
             key: None,
             body,
             timeout: self.deadline.saturating_duration_since(Instant::now()),
@@ -85,7 +84,9 @@ impl<'a> Visit<'a> {
         let mut answer = PeerAnswer::deserialize(reply).map_err(|_| self.unavailable("sent a malformed retrieval"))?;
         if answer.space_id.len() > check::ID_BYTES {
             return Err(self.unavailable("sent a malformed retrieval"));
-        } else if [answer.retrieval_generation, self.generation()?] != [before; 2] {
+        }
+        let after = self.generation()?;
+        if answer.retrieval_generation != before || after != before {
             return Err(Error::new(
                 Code::PeerChanged,
                 format!("the peer {} changed while it answered", self.mount.alias),
