@@ -71,7 +71,7 @@ pub enum Compared {
 
 /// What a comparison needs of the observed result.
 #[derive(Deserialize)]
-struct Observed {
+struct ObservedResult {
     schema: String,
     selection_contract: String,
     valid_at: Millis,
@@ -79,18 +79,24 @@ struct Observed {
     observed_candidates: Vec<Evidence>,
 }
 
+/// The observed result and the request that gave it, or why they cannot be replayed.
+fn parse_run(observation: &Observation, result: &Value) -> std::result::Result<(ObservedResult, Retrieve), String> {
+    let incomplete = |error| format!("the observation is incomplete: {error}");
+    let observed: ObservedResult = parse(result.clone()).map_err(incomplete)?;
+    let asked: Retrieve = parse(observation.input.clone().into()).map_err(incomplete)?;
+    if observation.schema != schema::OBSERVATION
+        || observed.schema != schema::RETRIEVAL
+        || observed.selection_contract != schema::SELECTION
+    {
+        return Err("the observation follows another schema or selection contract".into());
+    }
+    Ok((observed, asked))
+}
+
 /// A pure function: a recipe may change the order of selection and shrink the budget, and nothing else.
 pub fn compare_recipes(observation: &Observation, recipes: &[Recipe]) -> Comparison {
     let result = Value::Object(observation.result.clone());
-    let run = parse::<Observed>(result.clone())
-        .and_then(|observed| Ok((observed, parse::<Retrieve>(observation.input.clone().into())?)));
-    let run = run.map_err(|error| format!("the observation is incomplete: {error}")).and_then(|(observed, asked)| {
-        let contracts = [observation.schema.as_str(), &observed.schema, &observed.selection_contract];
-        let is_known = contracts == [schema::OBSERVATION, schema::RETRIEVAL, schema::SELECTION];
-        is_known
-            .then_some((observed, asked))
-            .ok_or_else(|| "the observation follows another schema or selection contract".to_owned())
-    });
+    let run = parse_run(observation, &result);
     let discovery_truncated = result["diagnostics"]["discovery_truncated"] == true;
     let compare = |recipe: &Recipe| {
         let name = recipe.name.clone();
@@ -111,12 +117,13 @@ pub fn compare_recipes(observation: &Observation, recipes: &[Recipe]) -> Compari
     }
 }
 
-fn replay(recipe: &Recipe, observed: &Observed, asked: &Retrieve) -> std::result::Result<Selected, String> {
+fn replay(recipe: &Recipe, observed: &ObservedResult, asked: &Retrieve) -> std::result::Result<Selected, String> {
     let wanted = recipe.request(&asked.task).map_err(|error| error.to_string())?;
     let budget = wanted.check().map_err(|error| error.to_string())?;
     let filters = |r: &Retrieve| {
         (r.session_id.clone(), r.author.clone(), r.kind.clone(), r.since, r.until, r.only_clear == Some(true))
     };
+    let is_by_relevance = |request: &Retrieve| request.selection == Some(Selection::Relevance);
     let sameness = [
         ("steps", wanted.steps == asked.steps),
         ("expansion", wanted.expansion == asked.expansion),
@@ -129,10 +136,7 @@ fn replay(recipe: &Recipe, observed: &Observed, asked: &Retrieve) -> std::result
         ("use_model", asked.use_model != Some(true)),
         ("valid_at", wanted.valid_at.is_none_or(|time| time == observed.valid_at)),
         ("its filters", filters(&wanted) == filters(asked)),
-        (
-            "whether it selects by relevance",
-            [wanted.selection, asked.selection].iter().filter(|s| **s == Some(Selection::Relevance)).count() != 1,
-        ),
+        ("whether it selects by relevance", is_by_relevance(&wanted) == is_by_relevance(asked)),
     ];
     if let Some((what, _)) = sameness.iter().find(|(_, same)| !same) {
         return Err(format!("it differs from the observed run in {what}"));

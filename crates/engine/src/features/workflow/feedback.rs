@@ -1,3 +1,5 @@
+//! Recording a caller's judgement of a task.
+
 use keepsake_model::compat::schema;
 use keepsake_model::{Error, Reference, Result, check, json};
 use schemars::JsonSchema;
@@ -5,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_with::skip_serializing_none;
 
-use super::journal::Journal;
+use super::journal::JournalRef;
 use super::observation;
-use super::task::Task;
+use super::task::StoredTask;
 use crate::core::access::Need;
 use crate::core::context::Context;
 use crate::core::operation::{Perform, Receipt};
@@ -55,6 +57,18 @@ pub struct Metrics {
     pub elapsed_ms: Option<f64>,
 }
 
+impl Metrics {
+    fn check(self) -> Result<()> {
+        let Self { model_calls, input_tokens, output_tokens, cost_usd, elapsed_ms } = self;
+        for metric in [model_calls, input_tokens, output_tokens, cost_usd, elapsed_ms].into_iter().flatten() {
+            if !(0.0..=f64::MAX).contains(&metric) {
+                return Err(Error::invalid("a metric is negative"));
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Perform for Feedback {
     type Output = Receipt;
 
@@ -62,28 +76,18 @@ impl Perform for Feedback {
         check::text("rubric", &self.rubric, 4096)?;
         check::text("explanation", &self.explanation, 8192)?;
         check::count("evidence", &self.evidence, 0..=32)?;
-        let Metrics { model_calls, input_tokens, output_tokens, cost_usd, elapsed_ms } = self.metrics;
-        if [model_calls, input_tokens, output_tokens, cost_usd, elapsed_ms]
-            .into_iter()
-            .flatten()
-            .any(|metric| !(0.0..=f64::MAX).contains(&metric))
-        {
-            return Err(Error::invalid("a metric is negative"));
-        }
+        self.metrics.check()?;
         context.writing(|writing| {
-            let (corpus, journal) = Journal::new(context, &self.journal_space_id).open(writing)?;
+            let (corpus, journal) = JournalRef::new(context, &self.journal_space_id).open(writing)?;
             let transaction = &writing.transaction;
             writing.once(&journal, "", || {
                 for reference in &self.evidence {
-                    let space = context.find_space(
-                        transaction,
-                        &Target::Existing(reference.space_id().to_owned()),
-                        Need::Read,
-                    )?;
+                    let target = Target::Existing(reference.space_id().to_owned());
+                    let space = context.find_space(transaction, &target, Need::Read)?;
                     observation::read(&transaction.reader(space), reference, None)?;
                 }
                 writing.change(journal.clone(), |writer| {
-                    let task = Task::load(&transaction.reader(corpus), writer, &self.task_id)?;
+                    let task = StoredTask::load(&transaction.reader(corpus), writer, &self.task_id)?;
                     records::create(writer, &context.engine.new_id(), self.outcome(&task, &context.principal))
                 })
             })
@@ -92,7 +96,7 @@ impl Perform for Feedback {
 }
 
 impl Feedback {
-    fn outcome(&self, task: &Task, evaluator: &str) -> RecordInput {
+    fn outcome(&self, task: &StoredTask, evaluator: &str) -> RecordInput {
         let outcome = json!({
             "schema": schema::OUTCOME,
             "episode_id": task.record.id,

@@ -15,18 +15,18 @@ pub(super) fn default_name(corpus: &StoredSpace) -> String {
     format!("{JOURNAL_PREFIX}{}", corpus.space.id)
 }
 
-pub(super) fn missing() -> Error {
+fn missing() -> Error {
     Error::new(Code::JournalNotFound, "you have no journal for this space")
 }
 
 /// The journal that an action names, or else the caller's own for the corpus.
-pub(super) struct Journal<'a> {
+pub(super) struct JournalRef<'a> {
     context: &'a Context<'a>,
     named: Option<Target>,
     may_create: bool,
 }
 
-impl<'a> Journal<'a> {
+impl<'a> JournalRef<'a> {
     pub fn new(context: &'a Context, named: &Option<String>) -> Self {
         Self { context, named: named.clone().map(Target::Existing), may_create: false }
     }

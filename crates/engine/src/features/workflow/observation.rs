@@ -14,11 +14,11 @@ use crate::memory::retrieval::{Retrieval, explain};
 use crate::memory::sources::existing_source;
 use crate::support::parse::parse;
 
-const LISTS: [&str; 2] = ["evidence", "observed_candidates"];
+const EVIDENCE_FIELDS: [&str; 2] = ["evidence", "observed_candidates"];
 
-/// With what `relevance` added that cannot be read back from the corpus.
+/// A reference, with what `relevance` added that cannot be read back from the corpus.
 #[derive(Serialize, Deserialize)]
-struct Kept {
+struct StoredEvidence {
     #[serde(flatten)]
     reference: Reference,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -27,16 +27,34 @@ struct Kept {
     contradicted_by: Vec<String>,
 }
 
+impl StoredEvidence {
+    fn of(evidence: &Evidence) -> Self {
+        Self {
+            reference: evidence.reference(),
+            why: evidence.why().cloned(),
+            contradicted_by: if let Evidence::Record(item) = evidence {
+                item.contradicted_by.clone()
+            } else {
+                Vec::new()
+            },
+        }
+    }
+
+    fn restore(self, corpus: &SpaceReader, judge: &FileJudge) -> Result<Evidence> {
+        let mut evidence = read(corpus, &self.reference, self.why)?;
+        if let Evidence::Record(item) = &mut evidence {
+            item.contradicted_by = self.contradicted_by;
+        }
+        judge.flag(&mut evidence)?;
+        Ok(evidence)
+    }
+}
+
 pub(super) fn reduce(retrieval: &Retrieval) -> Map<String, Value> {
-    let keep = |evidence: &Evidence| Kept {
-        reference: evidence.reference(),
-        why: evidence.why().cloned(),
-        contradicted_by: if let Evidence::Record(item) = evidence { item.contradicted_by.clone() } else { Vec::new() },
-    };
     let Value::Object(mut fields) = json::value(retrieval) else { return Map::new() };
     let candidates = retrieval.observed_candidates.as_deref().unwrap_or_default();
-    for (name, list) in LISTS.into_iter().zip([&retrieval.evidence[..], candidates]) {
-        fields.insert(name.into(), json::value(&list.iter().map(keep).collect::<Vec<_>>()));
+    for (name, list) in EVIDENCE_FIELDS.into_iter().zip([&retrieval.evidence[..], candidates]) {
+        fields.insert(name.into(), json::value(&list.iter().map(StoredEvidence::of).collect::<Vec<_>>()));
     }
     let conflicts = retrieval.known_conflicts.iter().map(|conflict| json!({"records": conflict.records}));
     fields.insert("known_conflicts".into(), conflicts.collect());
@@ -55,17 +73,10 @@ pub(super) fn restore(context: &Context, corpus: &SpaceReader, episode: &Episode
     let altered =
         |_| Error::new(Code::InvalidEpisode, "the task's record was altered").with_next("Run the task again.");
     let judge = FileJudge::new(context, corpus);
-    for name in LISTS {
-        let kept: Vec<Kept> = parse(fields.get(name).cloned().unwrap_or_default()).map_err(altered)?;
-        let evidence = kept.into_iter().map(|Kept { reference, why, contradicted_by }| {
-            let mut evidence = read(corpus, &reference, why)?;
-            if let Evidence::Record(item) = &mut evidence {
-                item.contradicted_by = contradicted_by;
-            }
-            judge.flag(&mut evidence)?;
-            Ok(evidence)
-        });
-        fields.insert(name.into(), json::value(&evidence.collect::<Result<Vec<_>>>()?));
+    for name in EVIDENCE_FIELDS {
+        let stored: Vec<StoredEvidence> = parse(fields.get(name).cloned().unwrap_or_default()).map_err(altered)?;
+        let evidence = stored.into_iter().map(|item| item.restore(corpus, &judge)).collect::<Result<Vec<_>>>()?;
+        fields.insert(name.into(), json::value(&evidence));
     }
     let conflicts = fields.get("known_conflicts").and_then(Value::as_array).into_iter().flatten();
     let conflicts = conflicts.filter_map(|conflict| with_topic(conflict, &fields["observed_candidates"])).collect();
@@ -88,15 +99,18 @@ pub(super) fn read(reader: &SpaceReader, reference: &Reference, why: Option<Why>
     match reference {
         Reference::Record { id, version, .. } => {
             let mut evidence = Evidence::of_record(version_of(reader, reader.existing_record(id)?, Some(*version))?);
-            if let (Evidence::Record(item), Some(_)) = (&mut evidence, &why) {
-                (item.reference, item.why) = (item.record.key.clone(), why);
+            if why.is_some()
+                && let Evidence::Record(item) = &mut evidence
+            {
+                item.reference = item.record.key.clone();
+                item.why = why;
             }
             Ok(evidence)
         }
         Reference::Source { id, content_hash, text_hash, start, end, .. } => {
             let source = existing_source(reader, id)?;
             let range = source.checked_range(*start, Some(*end))?;
-            if (&range.content_hash, &range.text_hash) != (content_hash, text_hash) {
+            if range.content_hash != *content_hash || range.text_hash != *text_hash {
                 return Err(Error::new(Code::SourceChanged, format!("source {id} has other hashes")));
             }
             let plain = SourceEvidence::new(&reader.space().id, range);

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::journal::Journal;
-use super::task::{Beginning, Task};
+use super::journal::JournalRef;
+use super::task::{NewTask, StoredTask};
 use super::tasks::current_handle;
 use super::{Handle, TaskStatus, observation};
 use crate::core::access::Need;
@@ -43,8 +43,8 @@ impl Perform for ExportEpisode {
     type Output = Observation;
 
     fn perform(self, context: &Context) -> Result<Observation> {
-        Journal::new(context, &self.journal_space_id).read(|corpus, journal| {
-            let episode = Task::load(corpus, journal, &self.task_id)?.episode;
+        JournalRef::new(context, &self.journal_space_id).read(|corpus, journal| {
+            let episode = StoredTask::load(corpus, journal, &self.task_id)?.episode;
             Ok(Observation {
                 schema: schema::OBSERVATION.into(),
                 result: parse(json::value(&observation::restore(context, corpus, &episode)?))?,
@@ -68,7 +68,7 @@ pub struct ImportEpisode {
 /// The parts of evidence that are carried over.
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-enum Carried {
+enum ImportedEvidence {
     Source {
         space_id: String,
         id: String,
@@ -96,19 +96,19 @@ impl Perform for ImportEpisode {
             return Err(Error::invalid(format!("the observation's schema is not {}", schema::OBSERVATION)));
         }
         check::text("observation.attribution", &attribution, check::NAME_BYTES)?;
-        let evidence: Vec<Carried> = parse(result.remove("evidence").unwrap_or_default())
+        let evidence: Vec<ImportedEvidence> = parse(result.remove("evidence").unwrap_or_default())
             .map_err(|error| error.at("observation.result.evidence"))?;
         check::count("observation.result.evidence", &evidence, 0..=100)?;
-        let beginning = Beginning {
-            task_id: self.task_id.unwrap_or_else(|| Beginning::default_id(context, "import")),
+        let new_task = NewTask {
+            task_id: self.task_id.unwrap_or_else(|| NewTask::default_id(context, "import")),
             goal: parse(input.remove("task").unwrap_or_default())
                 .map_err(|error| error.at("observation.input.task"))?,
             next_action: self.next_action.unwrap_or_else(|| "Review the imported evidence, then run the task.".into()),
             status: TaskStatus::Interrupted,
         };
-        beginning.check()?;
+        new_task.check()?;
 
-        let journal = Journal::new(context, &self.journal_space_id).or_create();
+        let journal = JournalRef::new(context, &self.journal_space_id).or_create();
         let task_id = context.writing(|writing| {
             let journal = journal.target(writing)?;
             writing.lock_in_order(&[context.target.clone(), journal.clone()])?;
@@ -118,34 +118,40 @@ impl Perform for ImportEpisode {
                 let references = writing.change(corpus.clone(), |writer| {
                     evidence
                         .into_iter()
-                        .map(|item| item.store(context, writer, &beginning.task_id, &attribution))
+                        .map(|item| item.store(context, writer, &new_task.task_id, &attribution))
                         .collect()
                 })?;
-                writing
-                    .change(journal.clone(), |writer| beginning.create(context, &corpus.space.id, writer, references))
+                writing.change(journal.clone(), |writer| new_task.create(context, &corpus.space.id, writer, references))
             })
         })?;
         current_handle(&journal, &task_id)
     }
 }
 
-impl Carried {
+impl ImportedEvidence {
     fn store(self, context: &Context, corpus: &mut SpaceWriter, task_id: &str, attribution: &str) -> Result<Reference> {
         let here = corpus.space().id.clone();
         match self {
-            Carried::Source { space_id, id, start, end, text_hash, text } => {
+            ImportedEvidence::Source { space_id, id, start, end, text_hash, text } => {
                 let is_whole = end.checked_sub(start) == Some(text.len()) || context.redacted.spans > 0;
                 if text.len() > 8192 || !is_whole {
                     return Err(Error::invalid("a source's text must have end - start bytes, and at most 8192"));
                 }
-                let origin = json!({"space_id": space_id, "id": id, "attribution": attribution, "start": start, "end": end, "text_hash": text_hash});
+                let origin = json!({
+                    "space_id": space_id,
+                    "id": id,
+                    "attribution": attribution,
+                    "start": start,
+                    "end": end,
+                    "text_hash": text_hash,
+                });
                 let content = json!({"text": text, "imported_range": origin});
                 let source = Capture { content, session_id: Some(format!("import:{task_id}")), ..Capture::default() }
                     .into_source(context)?;
                 corpus.capture(&source)?;
                 Ok(Reference::to_range(&here, &source.range(0..usize::MAX)))
             }
-            Carried::Record { space_id, id, version, content, claim, valid_time } => {
+            ImportedEvidence::Record { space_id, id, version, content, claim, valid_time } => {
                 let origin = json!({"space_id": space_id, "id": id, "attribution": attribution, "version": version});
                 let record = RecordInput {
                     kind: Some("observation".into()),
@@ -157,11 +163,8 @@ impl Carried {
                     valid_time: Some(valid_time),
                     ..RecordInput::text(content)
                 };
-                Ok(Reference::Record {
-                    space_id: here,
-                    id: records::create(corpus, &context.engine.new_id(), record)?.id,
-                    version: 1,
-                })
+                let id = records::create(corpus, &context.engine.new_id(), record)?.id;
+                Ok(Reference::Record { space_id: here, id, version: 1 })
             }
         }
     }

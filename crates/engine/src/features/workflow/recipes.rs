@@ -38,16 +38,15 @@ pub struct Recipe {
 
 impl Default for Recipe {
     fn default() -> Self {
-        let (name, description, retrieval, prerequisites, exceptions, evidence) = Default::default();
         Self {
             schema: schema::RECIPE.into(),
             compatibility: schema::RETRIEVAL.into(),
-            name,
-            description,
-            retrieval,
-            prerequisites,
-            exceptions,
-            evidence,
+            name: String::new(),
+            description: String::new(),
+            retrieval: Map::new(),
+            prerequisites: Vec::new(),
+            exceptions: Vec::new(),
+            evidence: Vec::new(),
         }
     }
 }
@@ -110,7 +109,9 @@ impl Recipe {
         check::text("description", &self.description, 4096)?;
         for (field, lines) in [("prerequisites", &self.prerequisites), ("exceptions", &self.exceptions)] {
             check::count(field, lines, 0..=16)?;
-            lines.iter().try_for_each(|line| check::text(field, line, 2048))?;
+            for line in lines {
+                check::text(field, line, 2048)?;
+            }
         }
         check::count("evidence", &self.evidence, 0..=32)?;
         self.request("any question")?.check_by_dry_run(context)
@@ -119,8 +120,8 @@ impl Recipe {
 
 pub(super) fn load(corpus: &SpaceReader, pin: &RecipePin) -> Result<Recipe> {
     let record = corpus.existing_record(&pin.id)?;
-    let said = record.statement();
-    if said.subject() != Some(RECIPE_SUBJECT) {
+    let statement = record.statement();
+    if statement.subject() != Some(RECIPE_SUBJECT) {
         return Err(invalid(format!("record {} is no recipe", pin.id)).with_next("The recipes action lists them."));
     }
     if record.current.version != pin.version || record.retraction.is_some() {
@@ -131,7 +132,7 @@ pub(super) fn load(corpus: &SpaceReader, pin: &RecipePin) -> Result<Recipe> {
         };
         return Err(Error::new(Code::RecipeChanged, format!("recipe {} is {now}", pin.id)));
     }
-    let recipe: Recipe = serde_json::from_str(&said.content.text()).map_err(invalid)?;
+    let recipe: Recipe = serde_json::from_str(&statement.content.text()).map_err(invalid)?;
     recipe.request("any question")?;
     Ok(recipe)
 }
@@ -153,15 +154,12 @@ impl Perform for SaveRecipe {
             if error.status() == 400 && error.code() != Code::InvalidRecipe { invalid(error) } else { error }
         })?;
         context.writing(|writing| {
-            let (corpus, transaction) =
-                (context.note_space(writing.open(&context.target, Need::Write)?), &writing.transaction);
+            let corpus = context.note_space(writing.open(&context.target, Need::Write)?);
+            let transaction = &writing.transaction;
             writing.once(&corpus, "", || {
                 for RecordPin { space_id, id, version } in &self.recipe.evidence {
-                    let reader = transaction.reader(context.find_space(
-                        transaction,
-                        &Target::Existing(space_id.clone()),
-                        Need::Read,
-                    )?);
+                    let space = context.find_space(transaction, &Target::Existing(space_id.clone()), Need::Read)?;
+                    let reader = transaction.reader(space);
                     version_of(&reader, reader.existing_record(id)?, Some(*version))?;
                 }
                 let record = RecordInput {
@@ -214,7 +212,8 @@ impl Perform for UseRecipe {
 
     fn perform(self, context: &Context) -> Result<RecipeRetrieval> {
         let pin = RecipePin { id: self.id, version: self.version };
-        let retrieval = context.read(|corpus| load(corpus, &pin))?.request(&self.task)?.perform(context)?;
+        let recipe = context.read(|corpus| load(corpus, &pin))?;
+        let retrieval = recipe.request(&self.task)?.perform(context)?;
         Ok(RecipeRetrieval { selected_recipe: Some(pin.in_space(&retrieval.space_id)), retrieval })
     }
 }

@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::journal::Journal;
-use super::task::Task;
+use super::journal::JournalRef;
+use super::task::StoredTask;
 use super::{Episode, Handle};
 use crate::core::context::Context;
 use crate::core::operation::{Perform, Request};
@@ -77,32 +77,30 @@ impl Perform for Resume {
 
     fn perform(self, context: &Context) -> Result<Resumed> {
         let now = context.engine.now();
-        let resumed = Journal::new(context, &self.journal_space_id).read(|corpus, journal| {
-            let (task, files) = (Task::load(corpus, journal, &self.task_id)?, FileJudge::new(context, corpus));
+        let mut resumed = JournalRef::new(context, &self.journal_space_id).read(|corpus, journal| {
+            let task = StoredTask::load(corpus, journal, &self.task_id)?;
+            let files = FileJudge::new(context, corpus);
+            let premises =
+                task.episode.references.iter().map(|reference| judge_premise(corpus, &files, reference, now));
             Ok(Resumed {
                 handle: task.handle(),
-                premises: task
-                    .episode
-                    .references
-                    .iter()
-                    .map(|reference| judge(corpus, &files, reference, now))
-                    .collect::<Result<_>>()?,
+                premises: premises.collect::<Result<_>>()?,
                 episode: Episode { observation: None, ..task.episode },
                 checkpoint: task.checkpoint,
                 resident_checkpoint: corpus.checkpoint("resident")?,
                 retrieval: None,
             })
         })?;
-        let selection = self.selection.or(Some(Selection::Balanced));
-        let request = Retrieve { task: resumed.episode.goal.clone(), selection, ..Retrieve::default() };
-        Ok(Resumed {
-            retrieval: (self.retrieve == Some(true)).then(|| request.perform(context)).transpose()?,
-            ..resumed
-        })
+        if self.retrieve == Some(true) {
+            let selection = self.selection.or(Some(Selection::Balanced));
+            let request = Retrieve { task: resumed.episode.goal.clone(), selection, ..Retrieve::default() };
+            resumed.retrieval = Some(request.perform(context)?);
+        }
+        Ok(resumed)
     }
 }
 
-fn judge(corpus: &SpaceReader, files: &FileJudge, reference: &Reference, now: Millis) -> Result<TaskPremise> {
+fn judge_premise(corpus: &SpaceReader, files: &FileJudge, reference: &Reference, now: Millis) -> Result<TaskPremise> {
     let plain = |state| TaskPremise {
         reference: reference.clone(),
         state,

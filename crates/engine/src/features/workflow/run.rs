@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::journal::Journal;
-use super::task::Task;
+use super::journal::JournalRef;
+use super::task::StoredTask;
 use super::{Handle, RecipePin, RecipeRetrieval, RecordPin, RunError, TaskStatus, observation, recipes};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
@@ -42,22 +42,28 @@ impl Perform for Run {
     type Output = Ran;
 
     fn perform(self, context: &Context) -> Result<Ran> {
-        let journal = Journal::new(context, &self.journal_space_id);
+        let journal = JournalRef::new(context, &self.journal_space_id);
         // A fault here counts only for a new attempt: a replay must work even after its recipe has changed.
         let input = self.input(context, &journal);
         let attempt = journal.write("run", |corpus, writer| {
-            let mut task = Task::load(corpus, writer, &self.task_id)?;
+            let mut task = StoredTask::load(corpus, writer, &self.task_id)?;
             task.check_version(self.expected_version)?;
             if task.episode.status == TaskStatus::Running {
                 return Err(Error::new(Code::TaskRunning, format!("task {} is running", self.task_id)));
             }
-            let (episode, attempt) = (&mut task.episode, context.engine.new_id());
-            (episode.status, episode.input, episode.attempt) =
-                (TaskStatus::Running, Some(input?), Some(attempt.clone()));
-            (episode.executed_by, episode.recipe) = (Some(context.principal.clone()), self.recipe.clone());
-            (episode.observation, episode.error, episode.elapsed_ms, episode.references) =
-                (None, None, None, Vec::new());
-            task.save(writer).map(|()| attempt)
+            let attempt = context.engine.new_id();
+            let episode = &mut task.episode;
+            episode.input = Some(input?);
+            episode.status = TaskStatus::Running;
+            episode.attempt = Some(attempt.clone());
+            episode.executed_by = Some(context.principal.clone());
+            episode.recipe = self.recipe.clone();
+            episode.observation = None;
+            episode.error = None;
+            episode.elapsed_ms = None;
+            episode.references = Vec::new();
+            task.save(writer)?;
+            Ok(attempt)
         })?;
 
         let task = journal.read(|corpus, journal| self.load_attempt(corpus, journal, &attempt))?;
@@ -68,7 +74,7 @@ impl Perform for Run {
         }
         journal.read(|corpus, journal| {
             let task = self.load_attempt(corpus, journal, &attempt)?;
-            Ok(ran(&task, observation::restore(context, corpus, &task.episode)?))
+            Ok(reply(&task, observation::restore(context, corpus, &task.episode)?))
         })
     }
 }
@@ -77,25 +83,22 @@ impl Run {
     /// The options to store, checked in full so that bad ones never cost the task a failed run.
     ///
     /// No defaults are added, because offline comparison reads what was really asked.
-    fn input(&self, context: &Context, journal: &Journal) -> Result<Map<String, Value>> {
+    fn input(&self, context: &Context, journal: &JournalRef) -> Result<Map<String, Value>> {
         let (goal, mut input) = journal.read(|corpus, journal| {
-            let goal = Task::load(corpus, journal, &self.task_id)?.episode.goal;
-            Ok((
-                goal,
-                self.recipe
-                    .as_ref()
-                    .map(|pin| recipes::load(corpus, pin))
-                    .transpose()?
-                    .map(|recipe| recipe.retrieval)
-                    .unwrap_or_default(),
-            ))
+            let goal = StoredTask::load(corpus, journal, &self.task_id)?.episode.goal;
+            let options = match &self.recipe {
+                Some(pin) => recipes::load(corpus, pin)?.retrieval,
+                None => Map::new(),
+            };
+            Ok((goal, options))
         })?;
         input.extend(self.retrieval.clone().unwrap_or_default());
         if self.recipe.is_some() && input.get("use_model") == Some(&true.into()) {
             return Err(Error::new(Code::InvalidRecipe, "a recipe cannot be run with use_model")
                 .with_next("Leave out use_model."));
         }
-        input.extend([("task".into(), goal.into()), ("observe".into(), true.into())]);
+        input.insert("task".into(), goal.into());
+        input.insert("observe".into(), true.into());
         if input.get("valid_at").is_none_or(Value::is_null) {
             input.insert("valid_at".into(), context.engine.now().into());
         }
@@ -105,8 +108,8 @@ impl Run {
         Ok(input)
     }
 
-    fn load_attempt(&self, corpus: &SpaceReader, journal: &SpaceReader, attempt: &str) -> Result<Task> {
-        let task = Task::load(corpus, journal, &self.task_id)?;
+    fn load_attempt(&self, corpus: &SpaceReader, journal: &SpaceReader, attempt: &str) -> Result<StoredTask> {
+        let task = StoredTask::load(corpus, journal, &self.task_id)?;
         if task.episode.attempt.as_deref() != Some(attempt) {
             return Err(Error::new(
                 Code::TaskChanged,
@@ -120,7 +123,7 @@ impl Run {
     fn complete(
         &self,
         context: &Context,
-        journal: &Journal,
+        journal: &JournalRef,
         attempt: &str,
         input: Map<String, Value>,
     ) -> Result<Option<Ran>> {
@@ -141,8 +144,8 @@ impl Run {
                 episode.elapsed_ms = Some((writer.stamp().at - started).max(0));
                 match &outcome {
                     Ok(retrieval) => {
-                        (episode.status, episode.observation) =
-                            (TaskStatus::Ready, Some(observation::reduce(retrieval)));
+                        episode.status = TaskStatus::Ready;
+                        episode.observation = Some(observation::reduce(retrieval));
                         episode.references = retrieval.evidence.iter().map(Evidence::reference).collect();
                     }
                     Err(error) => {
@@ -151,14 +154,16 @@ impl Run {
                             Some(RunError { code: error.code().as_str().into(), message: error.message().into() });
                     }
                 }
-                task.save(writer).map(|()| Some(task))
+                task.save(writer)?;
+                Ok(Some(task))
             })
         })?;
-        task.map(|task| Ok(ran(&task, outcome?))).transpose()
+        let Some(task) = task else { return Ok(None) };
+        Ok(Some(reply(&task, outcome?)))
     }
 }
 
-fn ran(task: &Task, retrieval: Retrieval) -> Ran {
+fn reply(task: &StoredTask, retrieval: Retrieval) -> Ran {
     let selected_recipe = task.episode.recipe.as_ref().map(|pin| pin.in_space(&task.episode.corpus));
     Ran {
         handle: task.handle(),

@@ -2,7 +2,7 @@
 
 use keepsake_model::compat::{TASK_SUBJECT, schema};
 use keepsake_model::rules::Lookup;
-use keepsake_model::{Checkpoint, Code, Error, Millis, Reference, Result, Statement, StoredRecord, check, json};
+use keepsake_model::{Checkpoint, Code, Error, Millis, Reference, Result, StoredRecord, check, json};
 use keepsake_store::{SpaceReader, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,19 @@ pub enum TaskStatus {
     Completed,
     Interrupted,
     Failed,
+}
+
+impl TaskStatus {
+    fn advice(self) -> Option<&'static str> {
+        match self {
+            Self::Open | Self::Completed => None,
+            Self::Running => {
+                Some("A run is under way or was cut off. Retry it with the same key, or finish it as interrupted.")
+            }
+            Self::Ready => Some("Its evidence is recorded. Finish the task when you stop working on it."),
+            Self::Interrupted | Self::Failed => Some("Check its premises before you go on."),
+        }
+    }
 }
 
 #[skip_serializing_none]
@@ -85,7 +98,7 @@ pub struct Handle {
     pub next_calls: Vec<Request>,
 }
 
-pub(super) struct Task {
+pub(super) struct StoredTask {
     pub episode: Episode,
     pub record: StoredRecord,
     pub checkpoint: Checkpoint,
@@ -93,14 +106,14 @@ pub(super) struct Task {
 }
 
 /// What the caller says of a task that is about to be created.
-pub(super) struct Beginning {
+pub(super) struct NewTask {
     pub task_id: String,
     pub goal: String,
     pub next_action: String,
     pub status: TaskStatus,
 }
 
-impl Beginning {
+impl NewTask {
     /// The default id follows from the key, so a retry names the same task.
     pub fn default_id(context: &Context, prefix: &str) -> String {
         let key = context.key.clone().unwrap_or_else(|| context.engine.new_id());
@@ -121,14 +134,15 @@ impl Beginning {
         journal: &mut SpaceWriter,
         references: Vec<Reference>,
     ) -> Result<String> {
-        let Beginning { task_id, goal, next_action, status } = self;
+        let NewTask { task_id, goal, next_action, status } = self;
         let name = format!("{TASK_PREFIX}{task_id}");
         if journal.checkpoint(&name)?.is_some() {
             return Err(Error::new(Code::TaskExists, format!("this journal already has a task {task_id}")));
         }
-        let wording = Capture { content: goal.clone().into(), session_id: Some(name.clone()), ..Capture::default() }
-            .into_source(context)?;
-        journal.capture(&wording)?;
+        let goal_source =
+            Capture { content: goal.clone().into(), session_id: Some(name.clone()), ..Capture::default() }
+                .into_source(context)?;
+        journal.capture(&goal_source)?;
         let now = journal.stamp().at;
         let episode = Episode {
             schema: schema::EPISODE.into(),
@@ -152,19 +166,13 @@ impl Beginning {
         let record = RecordInput {
             kind: Some("episode".into()),
             subject: Some(TASK_SUBJECT.into()),
-            source_ids: Some(vec![wording.id]),
+            source_ids: Some(vec![goal_source.id]),
             ..RecordInput::text(json::compact(&episode))
         };
         let episode_id = records::create(journal, &context.engine.new_id(), record)?.id;
         SaveCheckpoint::of(name, 0, &json!({"episode_id": episode_id, "corpus": corpus, "task_id": task_id}))
             .save(journal)?;
         Ok(task_id)
-    }
-}
-
-impl Episode {
-    pub(super) fn of(said: &Statement) -> Option<Self> {
-        serde_json::from_str(&said.content.text()).ok()
     }
 }
 
@@ -182,7 +190,7 @@ fn find_checkpoint(journal: &SpaceReader, task_id: &str) -> Result<Option<Checkp
     }
 }
 
-impl Task {
+impl StoredTask {
     pub fn load(corpus: &SpaceReader, journal: &SpaceReader, task_id: &str) -> Result<Self> {
         check::text("task_id", task_id, TASK_ID_BYTES)?;
         let checkpoint = find_checkpoint(journal, task_id)?
@@ -198,15 +206,17 @@ impl Task {
 
     /// None unless the checkpoint leads to a sound episode of this corpus.
     pub fn of(corpus: &SpaceReader, journal: &SpaceReader, checkpoint: Checkpoint) -> Result<Option<Self>> {
-        let episode_id = checkpoint.data.get("episode_id").and_then(Value::as_str);
-        let Some(record) = episode_id.map(|id| journal.record(id)).transpose()?.flatten() else { return Ok(None) };
-        let episode = Episode::of(record.statement());
-        let episode =
-            episode.filter(|episode| episode.schema == schema::EPISODE && episode.corpus == corpus.space().id);
+        let Some(episode_id) = checkpoint.data.get("episode_id").and_then(Value::as_str) else { return Ok(None) };
+        let Some(record) = journal.record(episode_id)? else { return Ok(None) };
+        let Ok(mut episode) = serde_json::from_str::<Episode>(&record.statement().content.text()) else {
+            return Ok(None);
+        };
+        if episode.schema != schema::EPISODE || episode.corpus != corpus.space().id {
+            return Ok(None);
+        }
         // An import renames a task whose id is taken.
-        let task_id = checkpoint.name.strip_prefix(TASK_PREFIX).unwrap_or_default().to_owned();
-        let episode = episode.map(|episode| Episode { task_id, ..episode });
-        Ok(episode.map(|episode| Self { episode, record, checkpoint, journal_id: journal.space().id.clone() }))
+        episode.task_id = checkpoint.name.strip_prefix(TASK_PREFIX).unwrap_or_default().to_owned();
+        Ok(Some(Self { episode, record, checkpoint, journal_id: journal.space().id.clone() }))
     }
 
     pub fn check_version(&self, expected: i64) -> Result<()> {
@@ -224,44 +234,44 @@ impl Task {
     }
 
     pub fn handle(&self) -> Handle {
-        let (Episode { task_id, goal, status, next_action, .. }, version) =
-            (self.episode.clone(), self.record.current.version);
-        let call = |action: &str, more: Value| {
-            let mut input = Map::from_iter([("action".to_owned(), action.into())]);
-            input.extend([
-                ("task_id".into(), task_id.clone().into()),
-                ("journal_space_id".into(), self.journal_id.clone().into()),
-            ]);
-            input.extend(more.as_object().cloned().unwrap_or_default());
-            let space_id = Some(self.episode.corpus.clone());
-            Request { operation: "workflow".into(), space_id, input: Some(input), ..Request::default() }
-        };
-        let can_run = matches!(status, TaskStatus::Open | TaskStatus::Failed | TaskStatus::Interrupted);
-        let next_calls = [
-            Some(call("resume", json!({}))),
-            can_run.then(|| call("run", json!({"expected_version": version}))),
-            Some(call(
-                "finish",
-                json!({"expected_version": version, "status": "completed", "next_action": "SAY WHAT COMES NEXT"}),
-            )),
-        ];
-        let advice = match status {
-            TaskStatus::Open | TaskStatus::Completed => None,
-            TaskStatus::Running => {
-                Some("A run is under way or was cut off. Retry it with the same key, or finish it as interrupted.")
-            }
-            TaskStatus::Ready => Some("Its evidence is recorded. Finish the task when you stop working on it."),
-            TaskStatus::Interrupted | TaskStatus::Failed => Some("Check its premises before you go on."),
-        };
+        let episode = &self.episode;
+        let mut next_actions = vec![episode.next_action.clone()];
+        if let Some(advice) = episode.status.advice() {
+            next_actions.push(advice.to_owned());
+        }
         Handle {
-            next_actions: [next_action].into_iter().chain(advice.map(str::to_owned)).collect(),
-            next_calls: next_calls.into_iter().flatten().collect(),
+            task_id: episode.task_id.clone(),
+            goal: episode.goal.clone(),
+            status: episode.status,
+            version: self.record.current.version,
             journal_space_id: self.journal_id.clone(),
             episode_id: self.record.id.clone(),
-            task_id,
-            goal,
-            status,
-            version,
+            next_actions,
+            next_calls: self.next_calls(),
         }
+    }
+
+    fn next_calls(&self) -> Vec<Request> {
+        let version = self.record.current.version;
+        let mut calls = vec![self.request("resume", json!({}))];
+        if matches!(self.episode.status, TaskStatus::Open | TaskStatus::Failed | TaskStatus::Interrupted) {
+            calls.push(self.request("run", json!({"expected_version": version})));
+        }
+        let ending = json!({"expected_version": version, "status": "completed", "next_action": "SAY WHAT COMES NEXT"});
+        calls.push(self.request("finish", ending));
+        calls
+    }
+
+    /// A workflow action on this task, with the fields of `more`.
+    fn request(&self, action: &str, more: Value) -> Request {
+        let mut input = Map::new();
+        input.insert("action".into(), action.into());
+        input.insert("task_id".into(), self.episode.task_id.clone().into());
+        input.insert("journal_space_id".into(), self.journal_id.clone().into());
+        if let Value::Object(more) = more {
+            input.extend(more);
+        }
+        let space_id = Some(self.episode.corpus.clone());
+        Request { operation: "workflow".into(), space_id, input: Some(input), ..Request::default() }
     }
 }

@@ -8,7 +8,7 @@ use keepsake_store::{SpaceReader, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::journal::Journal;
+use super::journal::JournalRef;
 use crate::core::access::authenticate_again;
 use crate::core::context::Context;
 use crate::core::lookup::existing_item;
@@ -49,7 +49,8 @@ pub struct ChangeFeed {
 }
 
 fn feed(corpus: &SpaceReader, cursor: i64, ids: &[String], limit: Option<usize>) -> Result<ChangeFeed> {
-    let (limit, high_watermark) = (check::number("limit", limit, 1..=100, 50)?, corpus.space().generation);
+    let limit = check::number("limit", limit, 1..=100, 50)?;
+    let high_watermark = corpus.space().generation;
     check::ids("ids", ids, WATCHED_IDS)?;
     if cursor > high_watermark {
         return Err(Error::new(Code::CursorAhead, format!("the cursor is past the newest event, {high_watermark}")));
@@ -57,7 +58,10 @@ fn feed(corpus: &SpaceReader, cursor: i64, ids: &[String], limit: Option<usize>)
     let mut events = corpus.events(cursor, ids, limit + 1)?;
     let has_more = events.len() > limit;
     events.truncate(limit);
-    let cursor = events.last().filter(|_| has_more).map_or(high_watermark, |last| last.seq);
+    let cursor = match events.last() {
+        Some(last) if has_more => last.seq,
+        _ => high_watermark,
+    };
     Ok(ChangeFeed { space_id: corpus.space().id.clone(), events, cursor, high_watermark, has_more })
 }
 
@@ -71,7 +75,7 @@ impl Perform for Changes {
 
 /// A watch's checkpoint.
 #[derive(Serialize, Deserialize)]
-struct Place {
+struct WatchState {
     corpus: String,
     ids: Vec<String>,
     cursor: i64,
@@ -80,25 +84,25 @@ struct Place {
 }
 
 fn checkpoint_name(name: &str) -> Result<String> {
-    check::text("name", name, 100).map(|()| format!("{WATCH_PREFIX}{name}"))
+    check::text("name", name, 100)?;
+    Ok(format!("{WATCH_PREFIX}{name}"))
 }
 
-impl Place {
+impl WatchState {
     /// An active watch of this corpus, and its version.
     fn load(corpus: &SpaceReader, journal: &SpaceReader, name: &str) -> Result<(Self, i64)> {
         let checkpoint = existing_checkpoint(journal, &checkpoint_name(name)?)?;
-        let place = parse::<Place>(checkpoint.data.into())
-            .ok()
-            .filter(|place| place.active && place.corpus == corpus.space().id);
-        let place = place
-            .ok_or_else(|| Error::new(Code::WatchInactive, format!("watch {name} is not active on this space")))?;
-        Ok((place, checkpoint.version))
+        match parse::<Self>(checkpoint.data.into()) {
+            Ok(watch) if watch.active && watch.corpus == corpus.space().id => Ok((watch, checkpoint.version)),
+            _ => Err(Error::new(Code::WatchInactive, format!("watch {name} is not active on this space"))),
+        }
     }
 
     fn load_at(corpus: &SpaceReader, journal: &SpaceReader, name: &str, expected_version: i64) -> Result<Self> {
-        let (place, version) = Self::load(corpus, journal, name)?;
-        let checked = check_version(&format!("watch {name}"), version, expected_version);
-        checked.map(|()| place).map_err(|error| error.with_next("Poll again, and acknowledge that reply."))
+        let (watch, version) = Self::load(corpus, journal, name)?;
+        check_version(&format!("watch {name}"), version, expected_version)
+            .map_err(|error| error.with_next("Poll again, and acknowledge that reply."))?;
+        Ok(watch)
     }
 
     fn save(&self, journal: &mut SpaceWriter, name: &str, version: i64) -> Result<Receipt> {
@@ -138,21 +142,21 @@ impl Perform for Watch {
     fn perform(self, context: &Context) -> Result<Receipt> {
         check::ids("ids", &self.ids, WATCHED_IDS)?;
         let name = checkpoint_name(&self.name)?;
-        Journal::new(context, &self.journal_space_id).or_create().write("watch", |corpus, journal| {
+        JournalRef::new(context, &self.journal_space_id).or_create().write("watch", |corpus, journal| {
             let before = journal.checkpoint(&name)?;
             if before.as_ref().is_some_and(|checkpoint| checkpoint.data.get("active") == Some(&true.into())) {
                 return Err(Error::new(Code::WatchExists, format!("watch {} is already active", self.name)));
             }
-            let ids = self.ids.into_iter().map(|name| watched_id(corpus, name));
-            let (space, ids) = (corpus.space(), ids.collect::<Result<_>>()?);
-            let place = Place {
+            let ids = self.ids.into_iter().map(|name| watched_id(corpus, name)).collect::<Result<_>>()?;
+            let space = corpus.space();
+            let watch = WatchState {
                 corpus: space.id.clone(),
                 ids,
                 cursor: space.generation,
                 observed_at: journal.stamp().at,
                 active: true,
             };
-            place.save(journal, &self.name, before.map_or(0, |checkpoint| checkpoint.version))
+            watch.save(journal, &self.name, before.map_or(0, |checkpoint| checkpoint.version))
         })
     }
 }
@@ -192,25 +196,26 @@ pub struct Acknowledgement {
 }
 
 impl Poll {
-    fn look(&self, corpus: &SpaceReader, journal: &SpaceReader, now: Millis) -> Result<Polled> {
-        let (place, version) = Place::load(corpus, journal, &self.name)?;
+    fn poll_once(&self, corpus: &SpaceReader, journal: &SpaceReader, now: Millis) -> Result<Polled> {
+        let (watch, version) = WatchState::load(corpus, journal, &self.name)?;
         // Another server's clock may be a little ahead of this one's.
-        let now = now.max(place.observed_at);
-        let changes = feed(corpus, place.cursor, &place.ids, self.limit)?;
+        let now = now.max(watch.observed_at);
+        let changes = feed(corpus, watch.cursor, &watch.ids, self.limit)?;
         let mut boundaries = Vec::new();
-        for id in &place.ids {
-            let validity = corpus
-                .record(id)?
-                .filter(|record| record.retraction.is_none())
-                .map(|record| record.statement().validity());
-            boundaries.extend(validity.into_iter().flat_map(|validity| [validity.from, validity.until]).flatten());
+        for id in &watch.ids {
+            if let Some(record) = corpus.record(id)?
+                && record.retraction.is_none()
+            {
+                let validity = record.statement().validity();
+                boundaries.extend([validity.from, validity.until].into_iter().flatten());
+            }
         }
         Ok(Polled {
             name: self.name.clone(),
             version,
             acknowledgement: Acknowledgement { cursor: changes.cursor, expected_version: version, observed_at: now },
             changes,
-            temporal_due: boundaries.iter().any(|time| place.observed_at < *time && *time <= now),
+            temporal_due: boundaries.iter().any(|time| watch.observed_at < *time && *time <= now),
             next_validity_boundary: boundaries.into_iter().filter(|time| *time > now).min(),
         })
     }
@@ -221,11 +226,13 @@ impl Perform for Poll {
 
     fn perform(self, context: &Context) -> Result<Polled> {
         let wait = Duration::from_millis(check::number("wait_ms", self.wait_ms, 0..=30_000, 0)? as u64);
-        let (deadline, waiters) = (Instant::now() + wait, &context.engine.waiters);
-        let journal = Journal::new(context, &self.journal_space_id);
+        let deadline = Instant::now() + wait;
+        let waiters = &context.engine.waiters;
+        let journal = JournalRef::new(context, &self.journal_space_id);
         loop {
-            let (seen, now) = (waiters.commits(), context.engine.now());
-            let polled = journal.read(|corpus, journal| self.look(corpus, journal, now))?;
+            let seen = waiters.commits();
+            let now = context.engine.now();
+            let polled = journal.read(|corpus, journal| self.poll_once(corpus, journal, now))?;
             if !polled.changes.events.is_empty() || polled.temporal_due || !waiters.wait(seen, deadline) {
                 return Ok(polled);
             }
@@ -250,16 +257,17 @@ impl Perform for Ack {
     type Output = Receipt;
 
     fn perform(self, context: &Context) -> Result<Receipt> {
-        Journal::new(context, &self.journal_space_id).write("ack", |corpus, journal| {
-            let place = Place::load_at(corpus, journal, &self.name, self.expected_version)?;
-            let (cursor, observed_at) = (self.cursor, self.observed_at.unwrap_or(place.observed_at));
-            if !(place.cursor..=corpus.space().generation).contains(&cursor)
-                || !(place.observed_at..=journal.stamp().at.max(place.observed_at)).contains(&observed_at)
+        JournalRef::new(context, &self.journal_space_id).write("ack", |corpus, journal| {
+            let watch = WatchState::load_at(corpus, journal, &self.name, self.expected_version)?;
+            let cursor = self.cursor;
+            let observed_at = self.observed_at.unwrap_or(watch.observed_at);
+            if !(watch.cursor..=corpus.space().generation).contains(&cursor)
+                || !(watch.observed_at..=journal.stamp().at.max(watch.observed_at)).contains(&observed_at)
             {
                 return Err(Error::invalid("cursor and observed_at cannot go back, or into the future")
                     .with_next("Poll again, and send that reply's acknowledgement."));
             }
-            Place { cursor, observed_at, ..place }.save(journal, &self.name, self.expected_version)
+            WatchState { cursor, observed_at, ..watch }.save(journal, &self.name, self.expected_version)
         })
     }
 }
@@ -277,9 +285,9 @@ impl Perform for Unwatch {
     type Output = Receipt;
 
     fn perform(self, context: &Context) -> Result<Receipt> {
-        Journal::new(context, &self.journal_space_id).write("unwatch", |corpus, journal| {
-            let place = Place::load_at(corpus, journal, &self.name, self.expected_version)?;
-            Place { active: false, ..place }.save(journal, &self.name, self.expected_version)
+        JournalRef::new(context, &self.journal_space_id).write("unwatch", |corpus, journal| {
+            let watch = WatchState::load_at(corpus, journal, &self.name, self.expected_version)?;
+            WatchState { active: false, ..watch }.save(journal, &self.name, self.expected_version)
         })
     }
 }
