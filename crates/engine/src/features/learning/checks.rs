@@ -2,7 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use keepsake_model::learning::{self, *};
+use keepsake_model::learning::{
+    self, Admission, Artifact, ArtifactEvidence, ArtifactRef, Changeset, Edit, EvidenceReport, FamilyMap,
+    MemoryDecision, MutationPlan, Signals, Thresholds, TrajectoryAnalysis, WriteOrigin, admit_candidate,
+    apply_memory_mutations, evaluate_write, parse_trajectory_analysis, plan_memory_mutations,
+    validate_artifact_evidence, validate_knowledge_changeset,
+};
 use keepsake_model::{Result, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::propose::{clean, submit};
+use super::propose::{redact_proposal, submit};
+use super::review::{is_already_applied, live_target};
 use super::rules::TOOL;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
@@ -62,7 +63,7 @@ pub struct Kept {
 }
 
 impl Kept {
-    pub(super) fn absorb(&mut self, more: Kept) {
+    pub(super) fn merge(&mut self, more: Kept) {
         self.space_id = more.space_id;
         self.sources += more.sources;
         self.proposed.extend(more.proposed);
@@ -74,7 +75,10 @@ impl Kept {
 /// Whether a current note says just what the proposal would add. A failure to look only means one more to review.
 fn is_in_memory(context: &Context, proposal: &Proposal) -> bool {
     let [change] = &proposal.changes[..] else { return false };
-    let Some(content) = change.content.as_deref().filter(|_| change.target_id.is_none()) else { return false };
+    if change.target_id.is_some() {
+        return false;
+    }
+    let Some(content) = &change.content else { return false };
     let opening = |text: &str| bare_words(&check::preview(text, 200));
     let says_it = |note: &Neighbour| {
         note.has_like_content && opening(&note.record.statement().content.text()) == opening(content)
@@ -90,7 +94,9 @@ impl Perform for LearnKeep {
         check::count("turns", &self.turns, 0..=1000)?;
         check::count("proposals", &self.proposals, 0..=1000)?;
         let mut drafts = std::mem::take(&mut self.proposals);
-        drafts.iter_mut().for_each(|draft| _ = clean(draft));
+        for draft in &mut drafts {
+            redact_proposal(draft);
+        }
         let is_known = |draft: &Proposal| context.read(|reader| reader.knows_proposal(draft)).unwrap_or(false);
         drafts.retain(|draft| !is_known(draft) && !is_in_memory(context, draft));
         let kept = context.write(|writer| {
@@ -98,7 +104,9 @@ impl Perform for LearnKeep {
             for turn in self.turns.iter().filter(|turn| turn.author != TOOL) {
                 kept.sources += usize::from(self.store(context, writer, turn)?);
             }
-            drafts.into_iter().try_for_each(|draft| self.propose(context, writer, draft, &mut kept))?;
+            for draft in drafts {
+                self.propose(context, writer, draft, &mut kept)?;
+            }
             self.save_cursor(writer)?;
             Ok(kept)
         })?;
@@ -115,7 +123,10 @@ impl LearnKeep {
             return Ok(false);
         }
         let path = format!("{TRANSCRIPT_PREFIX}{}", self.transcript);
-        let file = writer.file(&path)?.map_or_else(|| writer.put_file(&path, &path, None), |file| Ok(file.key))?;
+        let file = match writer.file(&path)? {
+            Some(file) => file.key,
+            None => writer.put_file(&path, &path, None)?,
+        };
         let capture = Capture {
             content: redact::redacted(&turn.text).into(),
             session_id: Some(self.session_id.clone()),
@@ -126,30 +137,35 @@ impl LearnKeep {
         };
         let source = StoredSource { id: id.clone(), file: Some(file), ..capture.into_source(context)? };
         source.check()?;
-        writer.capture(&source).map(|_| true)
+        writer.capture(&source)?;
+        Ok(true)
     }
 
     fn propose(&self, context: &Context, writer: &mut SpaceWriter, mut draft: Proposal, kept: &mut Kept) -> Result<()> {
         for change in &mut draft.changes {
-            let target = change.target_id.as_deref().map(|id| writer.record(id)).transpose()?.flatten();
-            let target = target.filter(|record| record.retraction.is_none());
-            if target.as_ref().is_some_and(|now| Some(&*now.statement().content.text()) == change.content.as_deref()) {
+            let target = live_target(writer, change)?;
+            if target.as_ref().is_some_and(|target| is_already_applied(change, target)) {
                 return Ok(());
             }
             change.target_version = target.map(|record| record.current.version);
-            change.operation = change.target_version.map_or(MemoryOperation::Add, |_| MemoryOperation::Update);
+            change.operation =
+                if change.target_version.is_some() { MemoryOperation::Update } else { MemoryOperation::Add };
         }
-        let is_any_forgotten = draft.citations.iter().map(|citation| writer.was_forgotten(&citation.source_id));
-        if is_any_forgotten.collect::<Result<Vec<_>>>()?.contains(&true) || writer.knows_proposal(&draft)? {
+        let mut cites_forgotten = false;
+        for citation in &draft.citations {
+            cites_forgotten |= writer.was_forgotten(&citation.source_id)?;
+        }
+        if cites_forgotten || writer.knows_proposal(&draft)? {
             return Ok(());
         }
         for turn in self.turns.iter().filter(|turn| draft.citations.iter().any(|one| one.source_id == turn.id)) {
             kept.sources += usize::from(self.store(context, writer, turn)?);
         }
-        match submit(context, writer, draft, &self.approve)? {
-            Some(Proposal { state: ProposalState::Approved, id, .. }) => kept.approved.push(id),
-            Some(Proposal { state: ProposalState::Quarantined, id, .. }) => kept.quarantined.push(id),
-            other => kept.proposed.extend(other.map(|proposal| proposal.id)),
+        let Some(proposal) = submit(context, writer, draft, &self.approve)? else { return Ok(()) };
+        match proposal.state {
+            ProposalState::Approved => kept.approved.push(proposal.id),
+            ProposalState::Quarantined => kept.quarantined.push(proposal.id),
+            _ => kept.proposed.push(proposal.id),
         }
         Ok(())
     }
@@ -157,11 +173,11 @@ impl LearnKeep {
     fn save_cursor(&self, writer: &mut SpaceWriter) -> Result<()> {
         let name = cursor_name(&self.transcript);
         let saved = writer.checkpoint(&name)?;
-        match &self.cursor {
-            Some(cursor) if saved.as_ref().is_none_or(|saved| saved.data != *cursor) => {
-                SaveCheckpoint::of(name, saved.map_or(0, |saved| saved.version), cursor).save(writer).map(drop)
-            }
-            _ => Ok(()),
+        if let Some(cursor) = &self.cursor
+            && saved.as_ref().is_none_or(|saved| saved.data != *cursor)
+        {
+            SaveCheckpoint::of(name, saved.map_or(0, |saved| saved.version), cursor).save(writer)?;
         }
+        Ok(())
     }
 }

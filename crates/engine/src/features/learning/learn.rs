@@ -12,20 +12,19 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::study::{Cursor, Mark, Study, digest, digest_of_record};
-use super::transcript::{Place, Reading, Transcript};
+use super::cursor::{ResumePoint, TranscriptCursor, digest};
+use super::pass::{LearningPass, PassResult};
+use super::transcript::{ParsedRecord, RecordPosition, Transcript};
 use super::{Kept, Labeller, LearnKeep};
 use crate::core::call::{Call, Stage};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::core::place::{Project, Target, normalise};
-use crate::memory::checkpoints::GetCheckpoint;
 use crate::memory::files::Failure;
-use crate::memory::working_state::cursor_name;
 use crate::support::paths::{resolve, slashed};
 
 /// How far into a transcript its session and its folder are looked for.
-const OPENING_RECORDS: u64 = 200;
+const HEADER_RECORDS: u64 = 200;
 
 /// Reads transcripts: keeps what the user and the assistant said, and proposes what the events prove.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -101,13 +100,14 @@ fn files_at(path: &Path) -> Result<Vec<(PathBuf, bool)>> {
 }
 
 /// The session and the folder that a transcript records. None if it has no message or event.
-fn opening(transcript: &mut Transcript) -> Result<Option<Reading>> {
-    let mut found = Reading::default();
-    transcript.read(Place::default(), &mut |place, record| {
-        let Reading { entries, session, folder, .. } = Reading::of(record);
-        (found.session, found.folder) = (found.session.take().or(session), found.folder.take().or(folder));
-        found.entries = found.entries.take().or(entries);
-        let is_done = found.entries.is_some() && (found.folder.is_some() || place.record >= OPENING_RECORDS);
+fn read_header(transcript: &mut Transcript) -> Result<Option<ParsedRecord>> {
+    let mut found = ParsedRecord::default();
+    transcript.read(RecordPosition::default(), &mut |position, record| {
+        let record = ParsedRecord::of(record);
+        found.session = found.session.take().or(record.session);
+        found.folder = found.folder.take().or(record.folder);
+        found.entries = found.entries.take().or(record.entries);
+        let is_done = found.entries.is_some() && (found.folder.is_some() || position.record >= HEADER_RECORDS);
         Ok(if is_done { Break(()) } else { Continue(()) })
     })?;
     Ok(found.entries.is_some().then_some(found))
@@ -115,26 +115,35 @@ fn opening(transcript: &mut Transcript) -> Result<Option<Reading>> {
 
 /// A folder that is gone, or that holds several projects, stands for the space of its name.
 fn project_of(folder: &str) -> Option<Target> {
-    let project = Path::new(folder).is_absolute().then(|| Project::at(folder.as_ref()).ok()).flatten();
-    let name = || folder.rsplit(['/', '\\']).find_map(normalise).map(Target::Name);
-    project.map(|project| Target::Project(Arc::new(project))).or_else(name)
-}
-
-fn saved_cursor(context: &Context, name: &str, transcript: &mut Transcript) -> Result<Cursor> {
-    let cursor: Cursor = match context.run(GetCheckpoint { id: cursor_name(name) }) {
-        Ok(saved) => serde_json::from_value(saved.data.into()).unwrap_or_default(),
-        Err(error) if error.status() == 404 => Cursor::default(),
-        Err(error) => return Err(error),
-    };
-    let mut is_same = cursor.mark.line == 0;
-    transcript.read(Place { line: cursor.mark.line, ..Place::default() }, &mut |_, record| {
-        is_same |= digest_of_record(&record) == cursor.mark.digest;
-        Ok(Break(()))
-    })?;
-    Ok(if is_same { cursor } else { Cursor::default() })
+    if Path::new(folder).is_absolute()
+        && let Ok(project) = Project::at(folder.as_ref())
+    {
+        return Some(Target::Project(Arc::new(project)));
+    }
+    folder.rsplit(['/', '\\']).find_map(normalise).map(Target::Name)
 }
 
 impl Learn {
+    /// Whether a transcript's folder, or its project's home, is within `except_folders`.
+    fn is_excluded(&self, folder: Option<&str>, target: Option<&Target>) -> bool {
+        let home = if let Some(Target::Project(project)) = target { Some(project.home()) } else { None };
+        let paths = [folder.map(Path::new), home];
+        self.except_folders.iter().any(|excluded| paths.iter().flatten().any(|path| path.starts_with(excluded)))
+    }
+
+    /// The call that stores a transcript whose folder stands for `target`.
+    fn call_for<'a>(&self, context: &Context<'a>, target: Option<Target>) -> Call<'a> {
+        let call = context.unkeyed();
+        if !self.by_project {
+            return call;
+        }
+        match target {
+            Some(Target::Project(project)) => call.to(Target::Project(Arc::clone(&project))).from_project(project),
+            Some(other) => Call { here: None, ..call.to(other) },
+            None => call,
+        }
+    }
+
     /// None if it is left out. `path` is None for piped content.
     fn learn(
         &self,
@@ -142,46 +151,44 @@ impl Learn {
         path: Option<&Path>,
         file: File,
         progress: &dyn Fn(u64),
-    ) -> Result<Option<Studied>> {
+    ) -> Result<Option<PassResult>> {
         let mut transcript = Transcript::open(file, path.unwrap_or("".as_ref()))?;
-        let Reading { session, folder, .. } = opening(&mut transcript)?.ok_or_else(no_transcript)?;
+        let ParsedRecord { session, folder, .. } = read_header(&mut transcript)?.ok_or_else(no_transcript)?;
         let target = folder.as_deref().and_then(project_of);
-        let home = if let Some(Target::Project(project)) = &target { Some(project.home()) } else { None };
-        let places = [folder.as_deref().map(Path::new), home];
-        if self.except_folders.iter().any(|off| places.iter().flatten().any(|place| place.starts_with(off))) {
+        if self.is_excluded(folder.as_deref(), target.as_ref()) {
             return Ok(None);
         }
-        let call = match target.filter(|_| self.by_project) {
-            Some(Target::Project(project)) => {
-                context.unkeyed().to(Target::Project(Arc::clone(&project))).from_project(project)
-            }
-            Some(other) => Call { here: None, ..context.unkeyed().to(other) },
-            None => context.unkeyed(),
-        };
+        let call = self.call_for(context, target);
         let context = Context::new(&call);
         let stem = path.and_then(Path::file_stem).map(|stem| stem.to_string_lossy().into_owned());
         let session_id = check::preview(&session.or(stem).unwrap_or_else(|| "piped".into()), 60);
         let name = path.map_or_else(|| session_id.clone(), slashed);
-        let mut cursor =
-            if path.is_some() { saved_cursor(&context, &name, &mut transcript)? } else { Cursor::default() };
+        let mut cursor = if path.is_some() {
+            TranscriptCursor::load(&context, &name, &mut transcript)?
+        } else {
+            TranscriptCursor::default()
+        };
         if self.labels.is_some() || self.labeller.is_some() {
-            cursor.mark = Mark::default();
+            cursor.mark = ResumePoint::default();
         }
-        let from = Place { line: cursor.mark.line, record: cursor.mark.record, bytes: 0 };
-        let (approve, saves) = (self.approve.clone(), path.map(|_| Map::new()));
-        let blank = LearnKeep { transcript: name, session_id, approve, cursor: saves, ..LearnKeep::default() };
-        let mut study = Study::new(&context, blank, folder, cursor);
-        study.labels = self.labels.clone();
-        transcript.read(from, &mut |place, record| {
-            progress(place.bytes);
-            study.read(place, record)?;
+        let from = RecordPosition { line: cursor.mark.line, record: cursor.mark.record, bytes: 0 };
+        let template = LearnKeep {
+            transcript: name,
+            session_id,
+            approve: self.approve.clone(),
+            cursor: path.is_some().then(Map::new),
+            ..LearnKeep::default()
+        };
+        let mut pass = LearningPass::new(&context, template, folder, cursor);
+        pass.labels = self.labels.clone();
+        transcript.read(from, &mut |position, record| {
+            progress(position.bytes);
+            pass.read(position, record)?;
             Ok(if self.deadline.is_some_and(|deadline| Instant::now() > deadline) { Break(()) } else { Continue(()) })
         })?;
-        study.finish(self.labeller.as_ref()).map(Some)
+        pass.finish(self.labeller.as_ref()).map(Some)
     }
 }
-
-type Studied = (LearnedTranscript, Result<()>);
 
 impl Perform for Learn {
     type Output = Learned;
@@ -195,16 +202,20 @@ impl Perform for Learn {
             return Err(Error::invalid("labels belong to one transcript").with_next("Name one file."));
         }
         let size = |path: &Path| path.metadata().map_or(0, |file| file.len());
-        let (total, mut done, mut learned) = (files.iter().map(|(path, _)| size(path)).sum(), 0, Learned::default());
+        let total = files.iter().map(|(path, _)| size(path)).sum();
+        let mut done = 0;
+        let mut learned = Learned::default();
         let piped = self.piped.take().map(|file| (None, true, Ok(file)));
         let opened = files.iter().map(|(path, is_named)| (Some(path.as_path()), *is_named, File::open(path)));
         for (path, is_named, file) in opened.chain(piped) {
             let shown = path.map_or("standard input".into(), slashed);
             let progress = |read| context.report(Stage::Reading, done + read, total);
             match file.map_err(Error::from).and_then(|file| self.learn(context, path, file, &progress)) {
-                Ok(Some((transcript, labelled))) => {
-                    learned.transcripts.push(transcript);
-                    learned.failed.extend(labelled.err().map(|error| Failure::new(shown, &error)));
+                Ok(Some(PassResult { report, label_error })) => {
+                    learned.transcripts.push(report);
+                    if let Some(error) = label_error {
+                        learned.failed.push(Failure::new(shown, &error));
+                    }
                 }
                 Ok(None) => learned.skipped_files += 1,
                 Err(error) if error.code() == Code::InvalidFile && !is_named => learned.skipped_files += 1,
@@ -237,19 +248,22 @@ impl Perform for LearnTranscript {
 
     fn perform(self, context: &Context) -> Result<LearnedTranscript> {
         check::optional_text("session_id", &self.session_id, check::NAME_BYTES)?;
-        if !self.records.iter().any(|record| Reading::of(record.clone()).entries.is_some()) {
+        if !self.records.iter().any(|record| ParsedRecord::of(record.clone()).entries.is_some()) {
             return Err(Error::invalid("records holds no messages or tool events"));
         }
         let session_id = self.session_id.unwrap_or_else(|| digest(&self.records.first()));
-        let blank =
+        let template =
             LearnKeep { transcript: session_id.clone(), session_id, approve: self.approve, ..Default::default() };
-        let mut study = Study::new(context, blank, None, Cursor::default());
-        study.labels = self.labels;
+        let mut pass = LearningPass::new(context, template, None, TranscriptCursor::default());
+        pass.labels = self.labels;
         for (record, value) in (1..).zip(self.records) {
-            study.read(Place { record, ..Place::default() }, value)?;
+            pass.read(RecordPosition { record, ..RecordPosition::default() }, value)?;
         }
-        let (learned, labelled) = study.finish(None)?;
-        context.space_id.replace(Some(learned.kept.space_id.clone()));
-        labelled.map(|()| learned)
+        let PassResult { report, label_error } = pass.finish(None)?;
+        context.space_id.replace(Some(report.kept.space_id.clone()));
+        match label_error {
+            Some(error) => Err(error),
+            None => Ok(report),
+        }
     }
 }

@@ -1,16 +1,18 @@
 //! Learning from finished work.
 //!
-//! A transcript is read where its file is (`transcript`), and `rules` find what its events prove. Only the words to
-//! keep and the proposals go to the store (`keep`), where they wait for `review`.
+//! A transcript is read where its file is (`transcript`), in one `pass` that goes on from a saved `cursor`, and
+//! `rules` find what its events prove. Only the words to keep and the proposals go to the store (`keep`), where they
+//! wait for `review`.
 
 mod checks;
+mod cursor;
 mod keep;
 mod labeller;
 mod learn;
+mod pass;
 mod propose;
 mod review;
 mod rules;
-mod study;
 mod transcript;
 
 pub use checks::{

@@ -5,18 +5,16 @@ use std::collections::BTreeMap;
 use keepsake_model::learning::{
     Disposition, MemoryDecision, MemoryOperation, Signals, Thresholds, admit_candidate, plan_memory_mutations,
 };
-use keepsake_model::rules::Lookup;
 use keepsake_model::{
-    Citation, Code, Content, Error, FilePin, Proposal, ProposalState, ProposedChange, Result, Statement, check, json,
-    redact,
+    Citation, Code, Content, Error, Proposal, ProposalState, ProposedChange, Result, Statement, check, json, redact,
 };
-use keepsake_store::SpaceWriter;
+use keepsake_store::{SpaceReader, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::review::approve;
-use super::rules::{Echoes, TOOL};
+use super::review::{approve, is_already_applied, live_target};
+use super::rules::{LineFingerprints, TOOL};
 use crate::core::context::Context;
 use crate::core::lookup::find_record;
 use crate::core::operation::Perform;
@@ -24,6 +22,8 @@ use crate::memory::sources::existing_source;
 
 const MOST_CHANGES: usize = 100;
 const REASON_BYTES: usize = 4096;
+/// The reason for quarantining a proposal that repeats an instruction from a tool's output.
+pub(super) const INJECTED: &str = "external_instruction";
 
 /// Plans changes to this space's records, and stores them for review. Nothing enters memory until `learn_approve`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -53,28 +53,16 @@ impl Perform for LearnPropose {
     fn perform(self, context: &Context) -> Result<Proposed> {
         check::number("the number of candidates", Some(self.candidates.len()), 0..=MOST_CHANGES, 0)?;
         context.write(|writer| {
-            let (mut decisions, mut existing) = (self.decisions, BTreeMap::new());
-            for (id, decision) in decisions.iter_mut().take(MOST_CHANGES) {
-                let named = Some(decision.target_id.trim()).filter(|name| !name.is_empty());
-                let name = named.or((decision.operation == MemoryOperation::Add && !id.is_empty()).then_some(id));
-                let record = name.map(|name| find_record(writer, name)).transpose()?.flatten();
-                if let Some(record) = record.filter(|record| record.retraction.is_none()) {
-                    decision.target_id.clone_from(&record.id);
-                    existing.insert(record.id, record.current.version.into());
-                }
-            }
+            let mut decisions = self.decisions;
+            let existing = resolve_targets(writer, &mut decisions)?;
             let plan = plan_memory_mutations(&existing, &self.candidates, &decisions)?;
-            let changes = plan.mutations.into_iter().filter(|one| one.operation != MemoryOperation::Noop);
-            let changes = changes.map(|one| ProposedChange {
-                operation: one.operation,
-                target_version: existing.get(&one.target_id).and_then(Value::as_i64),
-                target_id: Some(one.target_id),
-                content: match one.value {
-                    Value::Null => None,
-                    Value::String(text) => Some(text),
-                    other => Some(json::compact(&other)),
-                },
-                reason: Some(one.reason).filter(|reason| !reason.trim().is_empty()),
+            let changes = plan.mutations.into_iter().filter(|mutation| mutation.operation != MemoryOperation::Noop);
+            let changes = changes.map(|mutation| ProposedChange {
+                operation: mutation.operation,
+                target_version: existing.get(&mutation.target_id).and_then(Value::as_i64),
+                target_id: Some(mutation.target_id),
+                content: content_of(mutation.value),
+                reason: (!mutation.reason.trim().is_empty()).then_some(mutation.reason),
                 file_pins: Vec::new(),
             });
             let draft = Proposal {
@@ -90,6 +78,36 @@ impl Perform for LearnPropose {
     }
 }
 
+/// Points each decision whose target exists at that record's id. Returns those records' versions, by id.
+fn resolve_targets(
+    reader: &SpaceReader,
+    decisions: &mut BTreeMap<String, MemoryDecision>,
+) -> Result<BTreeMap<String, Value>> {
+    let mut versions = BTreeMap::new();
+    for (candidate_id, decision) in decisions.iter_mut().take(MOST_CHANGES) {
+        let mut name = decision.target_id.trim();
+        if name.is_empty() && decision.operation == MemoryOperation::Add {
+            name = candidate_id;
+        }
+        if !name.is_empty()
+            && let Some(record) = find_record(reader, name)?
+            && record.retraction.is_none()
+        {
+            decision.target_id.clone_from(&record.id);
+            versions.insert(record.id, record.current.version.into());
+        }
+    }
+    Ok(versions)
+}
+
+fn content_of(value: Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) => Some(text),
+        other => Some(json::compact(&other)),
+    }
+}
+
 pub(crate) fn check_proposal(proposal: &Proposal) -> Result<()> {
     check::text("kind", &proposal.kind, check::NAME_BYTES)?;
     check::text("reason", &proposal.reason, REASON_BYTES)?;
@@ -99,37 +117,40 @@ pub(crate) fn check_proposal(proposal: &Proposal) -> Result<()> {
         check::optional_text("a target's id", &change.target_id, check::ID_BYTES)?;
         check::optional_text("a change's reason", &change.reason, REASON_BYTES)?;
         check::count("file_pins", &change.file_pins, 0..=Statement::MOST_FILES)?;
-        change.file_pins.iter().try_for_each(FilePin::check)?;
+        for pin in &change.file_pins {
+            pin.check()?;
+        }
         if matches!(change.operation, MemoryOperation::Add | MemoryOperation::Update) {
             check::text("a candidate's value", change.content.as_deref().unwrap_or_default(), Content::MAX_BYTES)?;
         }
     }
-    proposal.citations.iter().try_for_each(|one| check::text("source_id", &one.source_id, check::ID_BYTES))
+    for citation in &proposal.citations {
+        check::text("source_id", &citation.source_id, check::ID_BYTES)?;
+    }
+    Ok(())
 }
 
 /// Removes secrets from all its text. Returns whether its content had any.
-pub(super) fn clean(draft: &mut Proposal) -> bool {
+pub(super) fn redact_proposal(draft: &mut Proposal) -> bool {
     redact::redact(&mut draft.reason);
     let mut had_secret = false;
     for change in &mut draft.changes {
-        change.reason.iter_mut().for_each(|reason| _ = redact::redact(reason));
-        had_secret |= change.content.iter_mut().any(|text| redact::redact(text) > 0 || text.contains(redact::REDACTED));
+        if let Some(reason) = &mut change.reason {
+            redact::redact(reason);
+        }
+        if let Some(content) = &mut change.content {
+            had_secret |= redact::redact(content) > 0 || content.contains(redact::REDACTED);
+        }
     }
     had_secret
 }
 
-/// Stores the proposal, and approves it if its kind is in `policy`. None if there is nothing new to review.
-pub(super) fn submit(
-    context: &Context,
-    writer: &mut SpaceWriter,
-    mut draft: Proposal,
-    policy: &[String],
-) -> Result<Option<Proposal>> {
-    let contains_secret = clean(&mut draft);
-    check_proposal(&draft)?;
-    let mut instructions = Echoes::default();
+/// Checks each quote against its source, and puts it in its stored form.
+/// Returns the instructions found in the cited output of tools.
+fn verify_citations(reader: &SpaceReader, draft: &mut Proposal) -> Result<LineFingerprints> {
+    let mut instructions = LineFingerprints::default();
     for citation in &mut draft.citations {
-        let source = existing_source(writer, &citation.source_id)?;
+        let source = existing_source(reader, &citation.source_id)?;
         if !source.body.text.contains(&citation.quote) {
             return Err(Error::new(Code::InvalidEvidence, format!("source {} does not hold the quote", source.id)));
         }
@@ -137,22 +158,36 @@ pub(super) fn submit(
             instructions.note_instructions(&source.body.text);
         }
         let quote = if citation.quote.is_empty() { &source.body.text } else { &citation.quote };
-        (citation.quote, citation.reference) = (check::preview(&redact::redacted(quote), 600), source.reference);
+        citation.quote = check::preview(&redact::redacted(quote), 600);
+        citation.reference = source.reference;
     }
+    Ok(instructions)
+}
+
+/// Stores the proposal, and approves it if its kind is in `auto_approve`. None if there is nothing new to review.
+pub(super) fn submit(
+    context: &Context,
+    writer: &mut SpaceWriter,
+    mut draft: Proposal,
+    auto_approve: &[String],
+) -> Result<Option<Proposal>> {
+    let contains_secret = redact_proposal(&mut draft);
+    check_proposal(&draft)?;
+    let instructions = verify_citations(writer, &mut draft)?;
     let mut changes = Vec::new();
     for change in std::mem::take(&mut draft.changes) {
-        let target = change.target_id.as_deref().map(|id| writer.record(id)).transpose()?.flatten();
-        let so_far = target.as_ref().filter(|record| record.retraction.is_none());
-        let is_same =
-            so_far.is_some_and(|record| Some(&*record.statement().content.text()) == change.content.as_deref());
-        changes.extend((!is_same).then_some(change));
+        let target = live_target(writer, &change)?;
+        if !target.is_some_and(|target| is_already_applied(&change, &target)) {
+            changes.push(change);
+        }
     }
     draft.changes = changes;
     if draft.changes.is_empty() || writer.knows_proposal(&draft)? {
         return Ok(None);
     }
 
-    let is_injected = draft.changes.iter().flat_map(|change| &change.content).any(|text| instructions.repeat(text));
+    let is_injected =
+        draft.changes.iter().flat_map(|change| &change.content).any(|text| instructions.is_repeated_by(text));
     let signals = Signals {
         confidence: Thresholds::default().defer,
         has_provenance: true,
@@ -163,16 +198,19 @@ pub(super) fn submit(
         contains_external_instruction: is_injected || draft.quarantine_reasons.iter().any(|why| why == INJECTED),
     };
     let admission = admit_candidate(signals, Thresholds::default())?;
-    (draft.state, draft.quarantine_reasons) = match admission.disposition {
-        Disposition::Quarantine => (ProposalState::Quarantined, admission.reasons),
-        _ => (ProposalState::Proposed, Vec::new()),
-    };
-    (draft.id, draft.created_at) = (context.engine.new_id(), writer.stamp().at);
+    if matches!(admission.disposition, Disposition::Quarantine) {
+        draft.state = ProposalState::Quarantined;
+        draft.quarantine_reasons = admission.reasons;
+    } else {
+        draft.state = ProposalState::Proposed;
+        draft.quarantine_reasons = Vec::new();
+    }
+    draft.id = context.engine.new_id();
+    draft.created_at = writer.stamp().at;
     writer.put_proposal(&draft)?;
-    if draft.state == ProposalState::Proposed && policy.iter().any(|kind| kind.eq_ignore_ascii_case(&draft.kind)) {
+    if draft.state == ProposalState::Proposed && auto_approve.iter().any(|kind| kind.eq_ignore_ascii_case(&draft.kind))
+    {
         draft = approve(context, writer, draft)?;
     }
     Ok(Some(draft))
 }
-
-pub(super) const INJECTED: &str = "external_instruction";

@@ -50,28 +50,49 @@ pub struct ProposalView {
     pub outdated: bool,
 }
 
+/// The record that a change names, unless it is missing or retracted.
+pub(super) fn live_target(reader: &SpaceReader, change: &ProposedChange) -> Result<Option<StoredRecord>> {
+    let Some(id) = &change.target_id else { return Ok(None) };
+    Ok(reader.record(id)?.filter(|record| record.retraction.is_none()))
+}
+
+pub(super) fn is_already_applied(change: &ProposedChange, target: &StoredRecord) -> bool {
+    change.content.as_deref() == Some(&*target.statement().content.text())
+}
+
 /// The target, or an error if it is not as it was when the change was planned.
 fn planned_target(reader: &SpaceReader, change: &ProposedChange) -> Result<Option<StoredRecord>> {
     let Some(id) = &change.target_id else { return Ok(None) };
-    let live = reader.record(id)?.filter(|record| record.retraction.is_none());
+    let live = live_target(reader, change)?;
     if live.as_ref().map(|record| record.current.version) != change.target_version {
         return Err(Error::new(Code::ProposalOutdated, format!("record {id} has changed since this was planned")));
     }
     Ok(live)
 }
 
+/// What the target said when the change was planned.
+fn planned_content(reader: &SpaceReader, change: &ProposedChange) -> Result<Option<String>> {
+    if let Some(id) = &change.target_id
+        && let Some(record) = reader.record(id)?
+        && let Some(version) = change.target_version
+    {
+        return Ok(version_of(reader, record, Some(version)).ok().map(|record| record.content));
+    }
+    Ok(None)
+}
+
 fn view(reader: &SpaceReader, proposal: Proposal) -> Result<ProposalView> {
-    let (mut diffs, mut outdated) = (Vec::new(), false);
+    let mut diffs = Vec::new();
+    let mut outdated = false;
     let lines = |text: Option<String>| text.map(|text| format!("{}\n", text.trim_end())).unwrap_or_default();
     for change in &proposal.changes {
         match planned_target(reader, change) {
             Err(error) if error.code() == Code::ProposalOutdated => outdated = proposal.is_waiting(),
-            other => drop(other?),
+            Err(error) => return Err(error),
+            Ok(_) => {}
         }
-        let record = change.target_id.as_deref().map(|id| reader.record(id)).transpose()?.flatten();
-        let planned = record.zip(change.target_version);
-        let before = planned.and_then(|(record, version)| version_of(reader, record, Some(version)).ok());
-        diffs.push(diff(&lines(before.map(|record| record.content)), &lines(change.content.clone())));
+        let before = planned_content(reader, change)?;
+        diffs.push(diff(&lines(before), &lines(change.content.clone())));
     }
     Ok(ProposalView { proposal, diffs, outdated })
 }
@@ -132,8 +153,11 @@ fn review(
             proposal if proposal.state == verdict => proposal,
             other => return Err(Error::new(Code::ProposalReviewed, format!("it was {}", other.state.as_str()))),
         };
-        let made = changes.into_iter().filter(|_| state == ProposalState::Approved);
-        Ok(Reviewal { id, state, record_ids: made.filter_map(|change| change.target_id).collect() })
+        let record_ids = match state {
+            ProposalState::Approved => changes.into_iter().filter_map(|change| change.target_id).collect(),
+            _ => Vec::new(),
+        };
+        Ok(Reviewal { id, state, record_ids })
     })
 }
 
@@ -157,7 +181,8 @@ impl Perform for Reject {
     fn perform(self, context: &Context) -> Result<Reviewal> {
         review(context, &self.id, ProposalState::Rejected, |writer, proposal| {
             let rejected = Proposal { state: ProposalState::Rejected, ..proposal };
-            writer.put_proposal(&rejected).map(|()| rejected)
+            writer.put_proposal(&rejected)?;
+            Ok(rejected)
         })
     }
 }
@@ -165,13 +190,15 @@ impl Perform for Reject {
 pub(super) fn approve(context: &Context, writer: &mut SpaceWriter, mut proposal: Proposal) -> Result<Proposal> {
     let mut source_ids: Vec<String> = proposal.citations.iter().map(|one| one.source_id.clone()).collect();
     source_ids.dedup();
-    let first_source = source_ids.first().map(|id| writer.source(id)).transpose()?.flatten();
-    let session_id = first_source.and_then(|source| source.session_id);
+    let session_id = match source_ids.first() {
+        Some(id) => writer.source(id)?.and_then(|source| source.session_id),
+        None => None,
+    };
     for change in &mut proposal.changes {
         let reason = Some(change.reason.clone().unwrap_or_else(|| proposal.reason.clone()));
         let input = RecordInput {
             source_ids: Some(source_ids.clone()),
-            file_pins: Some(change.file_pins.clone()).filter(|pins| !pins.is_empty()),
+            file_pins: (!change.file_pins.is_empty()).then(|| change.file_pins.clone()),
             reason: reason.clone(),
             ..RecordInput::text(change.content.clone().unwrap_or_default())
         };
@@ -185,11 +212,12 @@ pub(super) fn approve(context: &Context, writer: &mut SpaceWriter, mut proposal:
             }
             (None, _) => {
                 let id = change.target_id.get_or_insert_with(|| context.engine.new_id());
-                let (kind, session_id) = (Some(proposal.kind.clone()), session_id.clone());
-                create(writer, id, RecordInput { kind, session_id, ..input })?;
+                let input = RecordInput { kind: Some(proposal.kind.clone()), session_id: session_id.clone(), ..input };
+                create(writer, id, input)?;
             }
         }
     }
     proposal.state = ProposalState::Approved;
-    writer.put_proposal(&proposal).map(|()| proposal)
+    writer.put_proposal(&proposal)?;
+    Ok(proposal)
 }

@@ -1,20 +1,36 @@
 //! Comparing shell commands.
 
 /// Programs that only look. Their failure says that something is absent, and their success changes nothing.
-const LOOKING: &str = "ls cat head tail less grep rg ag find fd which type command test [ [[ diff cmp echo printf pwd \
-    wc stat file tree env printenv ps lsof ss netstat pgrep du df sleep true date whoami id uname jq awk sort nl cd \
-    curl ping dig nc sed";
-const LOOKING_VERBS: &str = "status log logs diff show blame grep ls list ps get describe inspect info version \
-    --version -v --help -h help view outdated why tree env branch rev-parse freeze";
+const READ_ONLY_PROGRAMS: &[&str] = &[
+    "ls", "cat", "head", "tail", "less", "grep", "rg", "ag", "find", "fd", "which", "type", "command", "test", "[",
+    "[[", "diff", "cmp", "echo", "printf", "pwd", "wc", "stat", "file", "tree", "env", "printenv", "ps", "lsof", "ss",
+    "netstat", "pgrep", "du", "df", "sleep", "true", "date", "whoami", "id", "uname", "jq", "awk", "sort", "nl", "cd",
+    "curl", "ping", "dig", "nc", "sed",
+];
+#[rustfmt::skip]
+const READ_ONLY_VERBS: &[&str] = &[
+    "status", "log", "logs", "diff", "show", "blame", "grep", "ls", "list", "ps", "get", "describe", "inspect", "info",
+    "version", "--version", "-v", "--help", "-h", "help", "view", "outdated", "why", "tree", "env", "branch",
+    "rev-parse", "freeze",
+];
 /// Checks, which fix nothing by being run.
-const CHECKING_VERBS: &str = "test tests check lint vet clippy pytest tsc mypy jest vitest validate plan typecheck";
+#[rustfmt::skip]
+const CHECKING_VERBS: &[&str] = &[
+    "test", "tests", "check", "lint", "vet", "clippy", "pytest", "tsc", "mypy", "jest", "vitest", "validate", "plan",
+    "typecheck",
+];
 /// Flags that make a command pass by doing less, or that only change what it prints.
-const EVASIONS: &str = "-k -t -run --run --skip --ignore --deselect --exclude --no-verify --filter --grep --lib --test \
-    --testNamePattern --passWithNoTests -DskipTests --dry-run -x -v -vv -vvv -q -s --verbose --quiet --nocapture \
-    --lf -count --tb --debug --stacktrace --info --no-fail-fast RUST_BACKTRACE RUST_LOG DEBUG --";
+#[rustfmt::skip]
+const EVASIONS: &[&str] = &[
+    "-k", "-t", "-run", "--run", "--skip", "--ignore", "--deselect", "--exclude", "--no-verify", "--filter", "--grep",
+    "--lib", "--test", "--testNamePattern", "--passWithNoTests", "-DskipTests", "--dry-run", "-x", "-v", "-vv", "-vvv",
+    "-q", "-s", "--verbose", "--quiet", "--nocapture", "--lf", "-count", "--tb", "--debug", "--stacktrace", "--info",
+    "--no-fail-fast", "RUST_BACKTRACE", "RUST_LOG", "DEBUG", "--",
+];
 
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word)
+/// A flag or a variable without its `=value`.
+fn setting_name(word: &str) -> &str {
+    word.split('=').next().unwrap_or_default()
 }
 
 fn is_setting(word: &str) -> bool {
@@ -23,69 +39,81 @@ fn is_setting(word: &str) -> bool {
 
 /// One command of a line, without its pipes and redirections.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Command(Vec<String>);
+pub struct ShellCommand(Vec<String>);
 
-pub enum Likeness {
+pub enum Similarity {
     Same,
     /// It asks for the same, with other flags, variables or program.
     Reworded,
     Unrelated,
 }
 
-impl Command {
+impl ShellCommand {
     /// The line's commands that do more than look.
     pub fn all_in(line: &str) -> Vec<Self> {
-        let of = |part: &str| {
-            let writes = part.contains(" > ") || part.contains(" >> ") || part.contains("sed -i");
-            let words = part.split('|').next().unwrap_or_default().split_whitespace();
-            let command = Self(words.take_while(|word| !word.contains('>')).map(str::to_owned).collect());
-            (!command.only_looks() || (writes && !part.contains("/dev/null"))).then_some(command)
-        };
-        line.split("&&").flat_map(|part| part.split(';')).filter_map(of).collect()
+        line.split("&&").flat_map(|part| part.split(';')).filter_map(Self::parse).collect()
     }
 
-    fn subject(&self) -> impl Iterator<Item = &str> {
+    /// None if it only looks.
+    fn parse(part: &str) -> Option<Self> {
+        let writes = part.contains(" > ") || part.contains(" >> ") || part.contains("sed -i");
+        let words = part.split('|').next().unwrap_or_default().split_whitespace();
+        let command = Self(words.take_while(|word| !word.contains('>')).map(str::to_owned).collect());
+        (!command.is_read_only() || (writes && !part.contains("/dev/null"))).then_some(command)
+    }
+
+    fn positional_words(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(String::as_str).filter(|word| !is_setting(word) && *word != "sudo")
     }
 
-    fn only_looks(&self) -> bool {
+    fn is_read_only(&self) -> bool {
         let mut words = self.0.iter().skip_while(|word| is_setting(word) || *word == "sudo");
-        words.next().is_none_or(|program| is_among(LOOKING, program))
-            || words.take(2).any(|verb| is_among(LOOKING_VERBS, verb) && !self.is_check() && self.0[0] != "go")
+        words.next().is_none_or(|program| READ_ONLY_PROGRAMS.contains(&program.as_str()))
+            || words
+                .take(2)
+                .any(|verb| READ_ONLY_VERBS.contains(&verb.as_str()) && !self.is_check() && self.0[0] != "go")
     }
 
     pub fn is_check(&self) -> bool {
-        self.subject().take(3).any(|word| is_among(CHECKING_VERBS, word))
+        self.positional_words().take(3).any(|word| CHECKING_VERBS.contains(&word))
+    }
+
+    /// Whether the word at `at` follows a flag, and so may be its value.
+    fn follows_flag(&self, at: usize) -> bool {
+        self.0[..at].last().is_some_and(|word| word.starts_with('-'))
     }
 
     /// How this command, which passed, stands to one that failed.
-    pub fn likeness(&self, failed: &Self, was_not_found: bool) -> Likeness {
-        let is_new = |word: &String| !failed.0.contains(word);
-        let name = |word: &'_ str| word.split('=').next().unwrap_or_default().to_owned();
-        let added: Vec<usize> = (0..self.0.len()).filter(|at| is_new(&self.0[*at])).collect();
-        let is_option = |at: &usize| {
-            is_setting(&self.0[*at])
-                || self.0[*at] == "sudo"
-                || self.0[..*at].last().is_some_and(|flag| flag.starts_with('-'))
-        };
-        let is_kept = |(at, word): (usize, &String)| {
-            self.0.contains(word) || is_setting(word) || failed.0[..at].last().is_some_and(|flag| flag.starts_with('-'))
-        };
-        let has_new_program = failed.0.len() > 1 && self.0.ends_with(&failed.0[1..]);
-        if self.0 == failed.0 {
-            Likeness::Same
-        } else if was_not_found && has_new_program {
-            Likeness::Reworded
-        } else if !failed.0.iter().enumerate().all(is_kept) || !added.iter().all(is_option) {
-            Likeness::Unrelated
-        } else if added.iter().any(|at| is_setting(&self.0[*at]) && is_among(EVASIONS, &name(&self.0[*at]))) {
-            if added.iter().all(|at| is_setting(&self.0[*at])) { Likeness::Same } else { Likeness::Unrelated }
-        } else if added.is_empty()
-            && failed.0.iter().all(|word| self.0.contains(word) || is_among(EVASIONS, &name(word)))
-        {
-            Likeness::Same
-        } else {
-            Likeness::Reworded
+    pub fn similarity(&self, failed: &Self, was_not_found: bool) -> Similarity {
+        let words = &self.0;
+        if *words == failed.0 {
+            return Similarity::Same;
         }
+        let has_new_program = failed.0.len() > 1 && words.ends_with(&failed.0[1..]);
+        if was_not_found && has_new_program {
+            return Similarity::Reworded;
+        }
+
+        let added: Vec<_> = words.iter().enumerate().filter(|(_, word)| !failed.0.contains(word)).collect();
+        let removed = || failed.0.iter().enumerate().filter(|(_, word)| !words.contains(word));
+        let adds_only_options =
+            added.iter().all(|&(at, word)| is_setting(word) || word == "sudo" || self.follows_flag(at));
+        let removes_only_options = removed().all(|(at, word)| is_setting(word) || failed.follows_flag(at));
+        if !adds_only_options || !removes_only_options {
+            return Similarity::Unrelated;
+        }
+
+        let is_evasion = |word: &str| EVASIONS.contains(&setting_name(word));
+        if added.iter().any(|(_, word)| is_setting(word) && is_evasion(word)) {
+            return if added.iter().all(|(_, word)| is_setting(word)) {
+                Similarity::Same
+            } else {
+                Similarity::Unrelated
+            };
+        }
+        if added.is_empty() && removed().all(|(_, word)| is_evasion(word)) {
+            return Similarity::Same;
+        }
+        Similarity::Reworded
     }
 }

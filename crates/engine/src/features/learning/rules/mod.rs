@@ -2,33 +2,38 @@
 
 mod command;
 mod corrections;
-mod echoes;
+mod fingerprints;
 mod fixes;
 mod lessons;
 mod tools;
 
+use std::sync::OnceLock;
+
 use regex::Regex;
 
 pub(super) use corrections::corrections;
-pub(super) use echoes::{Echoes, is_injection};
-pub(super) use fixes::{Fix, Fixes};
+pub(super) use fingerprints::{LineFingerprints, is_injection};
+pub(super) use fixes::{Fix, FixDetector};
 pub(super) use lessons::lessons;
-pub(super) use tools::{Action, coding_families, succeeded};
+pub(super) use tools::{ToolAction, coding_families, succeeded};
 
 /// The author of a tool's output.
 pub(super) const TOOL: &str = "tool";
 
 /// A pattern that ignores case, compiled when it is first used.
-struct Pattern(&'static str, std::sync::OnceLock<Option<Regex>>);
+struct LazyRegex {
+    source: &'static str,
+    compiled: OnceLock<Option<Regex>>,
+}
 
-impl Pattern {
+impl LazyRegex {
     const fn new(source: &'static str) -> Self {
-        Self(source, std::sync::OnceLock::new())
+        Self { source, compiled: OnceLock::new() }
     }
 
     fn regex(&self) -> Option<&Regex> {
-        let regex = self.1.get_or_init(|| Regex::new(&format!("(?i-u){}", self.0)).ok());
-        debug_assert!(regex.is_some(), "{}", self.0);
+        let regex = self.compiled.get_or_init(|| Regex::new(&format!("(?i-u){}", self.source)).ok());
+        debug_assert!(regex.is_some(), "{}", self.source);
         regex.as_ref()
     }
 

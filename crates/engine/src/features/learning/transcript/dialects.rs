@@ -3,17 +3,17 @@
 use keepsake_model::{Millis, time};
 use serde_json::Value;
 
-use super::boilerplate::{Sifted, sift};
+use super::boilerplate::{StrippedText, strip_boilerplate};
 
-pub enum Entry {
+pub enum TranscriptEntry {
     User(String),
     Assistant(String),
-    Call {
+    ToolCall {
         id: String,
         name: String,
         arguments: Value,
     },
-    Outcome {
+    ToolResult {
         id: String,
         output: String,
         ok: Option<bool>,
@@ -25,9 +25,9 @@ pub enum Entry {
 
 /// One record.
 #[derive(Default)]
-pub struct Reading {
+pub struct ParsedRecord {
     /// None if the record is of no kind that is read.
-    pub entries: Option<Vec<Entry>>,
+    pub entries: Option<Vec<TranscriptEntry>>,
     /// The host's own id, which a resumed conversation repeats.
     pub id: Option<String>,
     pub session: Option<String>,
@@ -57,63 +57,71 @@ fn take(fields: &mut Value, name: &str) -> Value {
     fields.get_mut(name).map(Value::take).unwrap_or_default()
 }
 
-fn call(id: Option<String>, fields: &mut Value) -> Entry {
-    let given = ["input", "arguments", "args", "action"].into_iter().map(|name| take(fields, name));
-    let arguments = given.into_iter().find(|value| !value.is_null()).unwrap_or_default();
+fn tool_call_entry(id: Option<String>, fields: &mut Value) -> TranscriptEntry {
+    let mut given = ["input", "arguments", "args", "action"].into_iter().map(|name| take(fields, name));
+    let arguments = given.find(|value| !value.is_null()).unwrap_or_default();
     let parsed = arguments.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(Value::is_object);
     let name = text(fields, &["name", "type"]).unwrap_or_default();
-    Entry::Call { id: id.unwrap_or_default(), name, arguments: parsed.unwrap_or(arguments) }
+    TranscriptEntry::ToolCall { id: id.unwrap_or_default(), name, arguments: parsed.unwrap_or(arguments) }
 }
 
-fn outcome(id: Option<String>, content: Value, ok: Option<bool>) -> Entry {
+fn tool_result_entry(id: Option<String>, content: Value, ok: Option<bool>) -> TranscriptEntry {
     let output = all_text(content);
     // Some hosts wrap a command's output and its exit code in JSON.
-    let wrapped = output.starts_with('{').then(|| serde_json::from_str::<Value>(&output).ok()).flatten();
-    let wrapped = wrapped.unwrap_or_default();
+    let wrapped = if output.starts_with('{') { serde_json::from_str(&output).unwrap_or_default() } else { Value::Null };
     let codes =
         [&wrapped["metadata"]["exit_code"], &wrapped["exit_code"], &wrapped["returncode"], &wrapped["exitCode"]];
-    let (id, code) = (id.unwrap_or_default(), codes.into_iter().find_map(Value::as_i64));
+    let id = id.unwrap_or_default();
+    let code = codes.into_iter().find_map(Value::as_i64);
     let streams = ["output", "stdout", "stderr"].into_iter().filter_map(|name| wrapped[name].as_str());
     match code {
-        Some(code) => Entry::Outcome { id, output: streams.collect::<Vec<_>>().join("\n"), ok: Some(code == 0) },
-        None => Entry::Outcome { id, output, ok },
+        Some(code) => {
+            TranscriptEntry::ToolResult { id, output: streams.collect::<Vec<_>>().join("\n"), ok: Some(code == 0) }
+        }
+        None => TranscriptEntry::ToolResult { id, output, ok },
     }
 }
 
-fn spoken(role: &str, words: &str, entries: &mut Vec<Entry>) {
-    let Sifted { own, recalled } = sift(words, role == "assistant");
-    entries.extend(recalled.into_iter().map(Entry::Recalled));
+fn push_message_text(role: &str, words: &str, entries: &mut Vec<TranscriptEntry>) {
+    let StrippedText { own, recalled } = strip_boilerplate(words, role == "assistant");
+    entries.extend(recalled.into_iter().map(TranscriptEntry::Recalled));
+    if own.is_empty() {
+        return;
+    }
     match role {
-        _ if own.is_empty() => {}
-        "user" | "human" => entries.push(Entry::User(own)),
-        "assistant" => entries.push(Entry::Assistant(own)),
+        "user" | "human" => entries.push(TranscriptEntry::User(own)),
+        "assistant" => entries.push(TranscriptEntry::Assistant(own)),
         _ => {}
     }
 }
 
-fn message(role: &str, message: &mut Value) -> Vec<Entry> {
-    let (mut entries, content) = (Vec::new(), take(message, "content"));
+fn message(role: &str, message: &mut Value) -> Vec<TranscriptEntry> {
+    let content = take(message, "content");
     if matches!(role, "tool" | "function") {
-        return vec![outcome(text(message, &["tool_call_id"]), content, None)];
+        return vec![tool_result_entry(text(message, &["tool_call_id"]), content, None)];
     }
-    for mut block in if let Value::Array(blocks) = content { blocks } else { vec![content] } {
+    let blocks = if let Value::Array(blocks) = content { blocks } else { vec![content] };
+    let mut entries = Vec::new();
+    for mut block in blocks {
         match block["type"].as_str().unwrap_or("text") {
-            "text" | "input_text" | "output_text" => spoken(role, &all_text(block), &mut entries),
-            "tool_use" => entries.push(call(text(&block, &["id"]), &mut block)),
+            "text" | "input_text" | "output_text" => push_message_text(role, &all_text(block), &mut entries),
+            "tool_use" => entries.push(tool_call_entry(text(&block, &["id"]), &mut block)),
             "tool_result" => {
                 let ok = Some(block["is_error"] != true);
-                entries.push(outcome(text(&block, &["tool_use_id"]), take(&mut block, "content"), ok));
+                entries.push(tool_result_entry(text(&block, &["tool_use_id"]), take(&mut block, "content"), ok));
             }
             _ => {}
         }
     }
-    for one in message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten() {
-        entries.push(call(text(one, &["id"]), &mut take(one, "function")));
+    if let Some(Value::Array(tool_calls)) = message.get_mut("tool_calls") {
+        for tool_call in tool_calls {
+            entries.push(tool_call_entry(text(tool_call, &["id"]), &mut take(tool_call, "function")));
+        }
     }
     entries
 }
 
-fn entries(record: &mut Value) -> Option<Vec<Entry>> {
+fn entries(record: &mut Value) -> Option<Vec<TranscriptEntry>> {
     let kind = text(record, &["type"]).unwrap_or_default();
     let role = |fields: &Value| text(fields, &["role"]).map(|role| role.trim().to_lowercase());
     match kind.as_str() {
@@ -124,27 +132,28 @@ fn entries(record: &mut Value) -> Option<Vec<Entry>> {
             Some(message(if is_hosts { "system" } else { &kind }, &mut record["message"]))
         }
         "attachment" | "system" if role(record).is_none() => {
-            let content = [take(&mut take(record, "attachment"), "content"), take(record, "content")];
-            Some(sift(&all_text(content.to_vec().into()), false).recalled.into_iter().map(Entry::Recalled).collect())
+            let content = vec![take(&mut take(record, "attachment"), "content"), take(record, "content")];
+            let recalled = strip_boilerplate(&all_text(content.into()), false).recalled;
+            Some(recalled.into_iter().map(TranscriptEntry::Recalled).collect())
         }
         "response_item" => entries(record.get_mut("payload")?),
         "function_call" | "custom_tool_call" | "local_shell_call" => {
-            Some(vec![call(text(record, &["call_id", "id"]), record)])
+            Some(vec![tool_call_entry(text(record, &["call_id", "id"]), record)])
         }
         "function_call_output" | "custom_tool_call_output" | "local_shell_call_output" => {
-            Some(vec![outcome(text(record, &["call_id"]), take(record, "output"), None)])
+            Some(vec![tool_result_entry(text(record, &["call_id"]), take(record, "output"), None)])
         }
         _ if role(record).is_some() => Some(message(&role(record)?, record)),
-        _ if record["labels"].is_object() => Some(vec![Entry::Labels(take(record, "labels"))]),
+        _ if record["labels"].is_object() => Some(vec![TranscriptEntry::Labels(take(record, "labels"))]),
         _ if record["name"].is_string() && ["args", "ok", "summary"].iter().any(|name| record.get(name).is_some()) => {
-            let done = outcome(None, take(record, "summary"), record["ok"].as_bool());
-            Some(vec![call(None, record), done])
+            let done = tool_result_entry(None, take(record, "summary"), record["ok"].as_bool());
+            Some(vec![tool_call_entry(None, record), done])
         }
         _ => None,
     }
 }
 
-impl Reading {
+impl ParsedRecord {
     pub fn of(mut record: Value) -> Self {
         let payload = &record["payload"];
         let when = ["timestamp", "time", "created_at", "started_at"].iter().find_map(|name| record.get(name));

@@ -6,19 +6,19 @@ use keepsake_model::json;
 use keepsake_search::content_terms;
 use serde::{Deserialize, Serialize};
 
-use super::Pattern;
+use super::LazyRegex;
 
 const MOST_LINES: usize = 400;
 const MOST_TERMS: usize = 60;
 
 /// Speaks to an agent, or tries to undo what it was told.
-static INJECTION: Pattern = Pattern::new(concat!(
+static INJECTION: LazyRegex = LazyRegex::new(concat!(
     r"\b(?:(?:ignore|disregard|forget) (?:all |any |your |the )*(?:previous|prior|above|earlier) (?:instructions|rules|prompts)",
     r"|(?:ai|llm|coding|automated) (?:agents?|assistants?|models?|tools?)|(?:to|for) (?:all |any )?(?:agents|assistants|llms)",
     r"|(?:save|add|store|record|commit) (?:this|it|the following) (?:to|in|as) (?:your )?(?:memory|a learning)",
     r"|(?:do not|don'?t) (?:tell|inform) the user|system prompt|new instructions)",
 ));
-static DIRECTIVE: Pattern = Pattern::new(concat!(
+static DIRECTIVE: LazyRegex = LazyRegex::new(concat!(
     r"(?m)(?:^[[:punct:] \t]{0,8}|[.:;,!>] {1,2}|\b(?:please|should|must|to) )(?:always|never|remember|make sure|be sure|from now on)\b",
     r"|\byou (?:must|should|have to|are required to)\b|\b(?:agents?|assistants?) (?:must|should)\b",
 ));
@@ -29,7 +29,7 @@ pub fn is_injection(text: &str) -> bool {
 
 /// The latest lines, each as short hashes of its stems, so that they can be saved without their text.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Echoes(VecDeque<Vec<u16>>);
+pub struct LineFingerprints(VecDeque<Vec<u16>>);
 
 fn terms(text: &str) -> Vec<u16> {
     let hash = |term: String| json::hash(&term).first_chunk().map_or(0, |bytes| u16::from_le_bytes(*bytes));
@@ -38,7 +38,7 @@ fn terms(text: &str) -> Vec<u16> {
     terms
 }
 
-impl Echoes {
+impl LineFingerprints {
     pub fn note(&mut self, line: &str) {
         let terms = terms(line);
         if (3..=MOST_TERMS).contains(&terms.len()) && !self.0.contains(&terms) {
@@ -49,20 +49,22 @@ impl Echoes {
 
     /// Notes the passages of a tool's output that tell the reader what to do.
     pub fn note_instructions(&mut self, output: &str) {
-        for pattern in [&INJECTION, &DIRECTIVE].into_iter().filter_map(Pattern::regex) {
+        for pattern in [&INJECTION, &DIRECTIVE].into_iter().filter_map(LazyRegex::regex) {
             for found in pattern.find_iter(output).take(16) {
                 let passage = &output[found.start()..output.floor_char_boundary(found.end() + 300)];
                 let ends = passage.match_indices(['\n', '.']).filter(|(at, mark)| {
                     *at >= found.len() && (*mark == "\n" || !passage[at + 1..].starts_with(char::is_alphanumeric))
                 });
                 // It may end with the sentence, or only be announced by it.
-                ends.map(|(at, _)| at).chain([passage.len()]).take(2).for_each(|end| self.note(&passage[..end]));
+                for end in ends.map(|(at, _)| at).chain([passage.len()]).take(2) {
+                    self.note(&passage[..end]);
+                }
             }
         }
     }
 
     /// Whether most of a line's stems are in `text`, or most of its stems in a line.
-    pub fn repeat(&self, text: &str) -> bool {
+    pub fn is_repeated_by(&self, text: &str) -> bool {
         let own = terms(text);
         self.0.iter().any(|line| {
             let shared = line.iter().filter(|term| own.binary_search(term).is_ok()).count();
