@@ -7,9 +7,9 @@ use keepsake_store::Store;
 use serde::Serialize;
 
 use crate::core::call::{Progress, Stage};
-use crate::core::document_folders::Documents;
 use crate::core::engine::{Engine, Options};
 use crate::documents::CarriedFile;
+use crate::support::parse::parse;
 
 /// What was copied, and then read back from the copy.
 #[derive(Clone, Debug, Serialize)]
@@ -33,12 +33,16 @@ impl Engine {
     /// Copies one snapshot into an empty store. Writers need not stop, but what they write meanwhile is not copied.
     /// The documents that a backup carries go to the target's home folder.
     pub fn copy_to(&self, target: Options, progress: &dyn Fn(Progress)) -> Result<Copied> {
-        let parse =
-            |(_, body): (String, String)| crate::support::parse::parse(serde_json::from_str(&body).unwrap_or_default());
-        let files = self.store.carried_files()?.into_iter().map(parse).collect::<Result<Vec<CarriedFile>>>()?;
+        let mut files: Vec<CarriedFile> = Vec::new();
+        for (_, body) in self.store.carried_files()? {
+            files.push(parse(serde_json::from_str(&body).unwrap_or_default())?);
+        }
         let copied = self.copy(&target.store, &files, progress)?;
-        let received = target.documents.map(|documents| documents.receive(&files, false)).transpose()?;
-        Ok(Copied { documents: received.map_or(0, |received| received.changed), ..copied })
+        let documents = match target.documents {
+            Some(home) => home.receive(&files, false)?.changed,
+            None => 0,
+        };
+        Ok(Copied { documents, ..copied })
     }
 
     /// Copies one snapshot, and the home folder's documents, into a new SQLite file, which is itself a store.
@@ -54,9 +58,13 @@ impl Engine {
         let scratch = tempfile::tempdir_in(path.parent().unwrap_or(&path)).map_err(at_path)?;
         let draft = scratch.path().join("backup");
         let store = Store::sqlite(draft.clone());
-        let files = self.documents.as_ref().map_or(Ok(Vec::new()), Documents::carried_files)?;
+        let files = match &self.documents {
+            Some(home) => home.carried_files()?,
+            None => Vec::new(),
+        };
         let copied = self.copy(&store, &files, progress)?;
-        store.carry_files(&Vec::from_iter(files.iter().map(|file| (file.path().to_owned(), json::compact(file)))))?;
+        let rows: Vec<_> = files.iter().map(|file| (file.path().to_owned(), json::compact(file))).collect();
+        store.carry_files(&rows)?;
         if !store.scrub()? {
             return Err(Error::new(Code::StorageBusy, "another process has the unfinished backup open"));
         }

@@ -9,8 +9,8 @@ use keepsake_model::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::whole::home_documents;
-use super::{foreign, restore, whole};
+use super::all_spaces::{home_documents, read_spaces, without_documents};
+use super::{foreign, restore};
 use crate::core::access::Need;
 use crate::core::call::Stage;
 use crate::core::context::Context;
@@ -84,16 +84,17 @@ pub struct LeftOut {
 
 impl Imported {
     pub(super) fn absorb(&mut self, more: Imported) {
-        (self.sources, self.records) = (self.sources + more.sources, self.records + more.records);
-        (self.versions, self.sessions) = (self.versions + more.versions, self.sessions + more.sessions);
-        (self.relations, self.erased) = (self.relations + more.relations, self.erased + more.erased);
+        self.sources += more.sources;
+        self.records += more.records;
+        self.versions += more.versions;
+        self.sessions += more.sessions;
+        self.relations += more.relations;
+        self.erased += more.erased;
         self.already_present += more.already_present;
         self.forgotten += more.forgotten;
         self.conflicts.extend(more.conflicts);
     }
-}
 
-impl Imported {
     fn with_documents(mut self, context: &Context, files: &[CarriedFile]) -> Result<Self> {
         if let Some(documents) = home_documents(context) {
             let received = documents.receive(files, self.dry_run).map_err(|error| {
@@ -106,9 +107,9 @@ impl Imported {
     }
 }
 
-enum Input {
-    Export(File),
-    Store(File),
+enum ImportInput {
+    OneSpace(File),
+    AllSpaces(File),
     Foreign(Box<foreign::ParsedImport>),
 }
 
@@ -150,10 +151,10 @@ impl LocalInput<'_> {
         }
     }
 
-    fn open(&mut self) -> Result<Input> {
+    fn open(&mut self) -> Result<ImportInput> {
         let is_piped = self.piped.is_some();
         if !is_piped && self.path.is_dir() {
-            return Ok(Input::Foreign(Box::new(foreign::read_folder(&self.path)?)));
+            return Ok(ImportInput::Foreign(Box::new(foreign::read_folder(&self.path)?)));
         }
         let mut file = self.file()?;
         let mut start = Vec::new();
@@ -163,16 +164,16 @@ impl LocalInput<'_> {
         if start.is_empty() {
             Err(Error::new(Code::InvalidFile, "it is empty").with_next("Name a file that holds memory."))
         } else if start.contains("\"keepsake_store\"") {
-            Ok(Input::Store(file))
+            Ok(ImportInput::AllSpaces(file))
         } else if start.contains("\"keepsake_export\"") {
-            Ok(Input::Export(file))
+            Ok(ImportInput::OneSpace(file))
         } else if !start.starts_with("SQLite format 3") {
-            Ok(Input::Foreign(Box::new(foreign::read_json(file, (!is_piped).then_some(&self.path))?)))
+            Ok(ImportInput::Foreign(Box::new(foreign::read_json(file, (!is_piped).then_some(&self.path))?)))
         } else if is_piped {
             Err(Error::new(Code::InvalidFile, "a database cannot be read from a pipe")
                 .with_next("Name it by its path."))
         } else {
-            Ok(Input::Foreign(Box::new(foreign::read_database(&self.path)?)))
+            Ok(ImportInput::Foreign(Box::new(foreign::read_database(&self.path)?)))
         }
     }
 }
@@ -187,7 +188,7 @@ impl Perform for ImportContent<'_> {
                 .at(local.path.display())
                 .with_next("Through a server, import one text file of up to 48 MiB. Or use --db.")
         })?;
-        let (text, documents) = whole::without_documents(export)?;
+        let (text, documents) = without_documents(export)?;
         self.text = text;
         *local.documents = documents;
         Ok(())
@@ -202,21 +203,21 @@ impl Perform for ImportContent<'_> {
             }
         };
         let input = local.open();
-        let named = |error: Error| if error.status() < 500 { error.at(local.path.display()) } else { error };
-        let input = input.map_err(named)?;
+        let at_path = |error: Error| if error.status() < 500 { error.at(local.path.display()) } else { error };
+        let input = input.map_err(at_path)?;
         let write = |writing: &Writing| {
             let imported = match input {
-                Input::Foreign(parsed) => foreign::load(writing, *parsed, self.stay_in_project)?,
-                Input::Export(file) => {
+                ImportInput::Foreign(parsed) => foreign::load(writing, *parsed, self.stay_in_project)?,
+                ImportInput::OneSpace(file) => {
                     let space = context.note_space(writing.open(&context.target, Need::Write)?);
                     let total = file.metadata()?.len();
                     let progress = |read| context.report(Stage::Reading, read, total);
-                    restore::restore(writing, space, file, progress).map_err(named)?
+                    restore::restore(writing, space, file, progress).map_err(at_path)?
                 }
-                Input::Store(file) => {
+                ImportInput::AllSpaces(file) => {
                     let total = file.metadata()?.len();
                     let progress = |read| context.report(Stage::Reading, read, total);
-                    let (imported, documents) = whole::read_all(writing, file, progress).map_err(named)?;
+                    let (imported, documents) = read_spaces(writing, file, progress).map_err(at_path)?;
                     *local.documents = documents;
                     imported
                 }
@@ -232,7 +233,8 @@ impl Perform for ImportContent<'_> {
             context.engine.indexes.update(&space_id, &|done, total| context.report(Stage::Indexing, done, total));
         }
         if imported.erased > 0 {
-            drop(context.engine.sweep());
+            // The import is committed, so a failure to sweep must not fail it.
+            let _ = context.engine.sweep();
         }
         Ok(imported)
     }

@@ -5,9 +5,9 @@ use keepsake_store::StoredSpace;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::export::spool;
 use super::import::Imported;
 use super::restore::take_over;
+use super::space_writer::spool;
 use crate::core::access::Need;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
@@ -43,8 +43,9 @@ impl Perform for MergeSpace {
     }
 }
 
-pub(crate) fn check_mergeable(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<()> {
-    [&from.space.name, &into.space.name].into_iter().try_for_each(|name| check_ordinary(name))?;
+pub(super) fn check_mergeable(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<()> {
+    check_ordinary(&from.space.name)?;
+    check_ordinary(&into.space.name)?;
     let origin = writing.transaction.reader(from.clone());
     if from.space.id == into.space.id {
         return Err(Error::invalid("a space cannot be merged into itself").with_next("Name two spaces."));
@@ -54,11 +55,10 @@ pub(crate) fn check_mergeable(writing: &Writing, from: &StoredSpace, into: &Stor
             .with_next("Revoke its grants first."));
     }
     let now = writing.context.engine.now();
-    if origin
-        .jobs()?
-        .iter()
-        .any(|StoredJob { job, .. }| matches!(job.state, JobState::Pending | JobState::Running) && job.deadline > now)
-    {
+    let is_active = |StoredJob { job, .. }: &StoredJob| {
+        matches!(job.state, JobState::Pending | JobState::Running) && job.deadline > now
+    };
+    if origin.jobs()?.iter().any(is_active) {
         return Err(Error::invalid(format!("a helper is at work in {}", from.space.name))
             .with_next("Wait for its job to end, or cancel it."));
     }
@@ -66,23 +66,26 @@ pub(crate) fn check_mergeable(writing: &Writing, from: &StoredSpace, into: &Stor
 }
 
 /// For two spaces that are locked, and have passed [`check_mergeable`].
-pub(crate) fn merge(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<Imported> {
-    let (transaction, principal) = (&writing.transaction, &writing.context.principal);
+pub(super) fn merge(writing: &Writing, from: &StoredSpace, into: &StoredSpace) -> Result<Imported> {
+    let transaction = &writing.transaction;
+    let principal = &writing.context.principal;
     let origin = transaction.reader(from.clone());
-    for mark in origin
-        .marks(principal)?
-        .into_iter()
-        .filter(|mark| mark.twin().is_none())
-        .chain([SpaceMark::Name(from.space.name.to_owned()), SpaceMark::Origin(from.space.id.to_owned())])
-    {
-        transaction.add_mark(principal, into, &mark)?;
+    for mark in origin.marks(principal)? {
+        if mark.twin().is_none() {
+            transaction.add_mark(principal, into, &mark)?;
+        }
     }
+    transaction.add_mark(principal, into, &SpaceMark::Name(from.space.name.to_owned()))?;
+    transaction.add_mark(principal, into, &SpaceMark::Origin(from.space.id.to_owned()))?;
     carry_tasks(writing, from, into)?;
-    let (copy, imports) = (spool(&origin)?, origin.origins()?);
+    let copy = spool(&origin)?;
+    let imports = origin.origins()?;
     writing.change(from.clone(), |writer| writer.erase_space())?;
     transaction.add_mark(principal, from, &SpaceMark::Merged)?;
     writing.change(into.clone(), |writer| {
-        imports.iter().try_for_each(|(path, id)| writer.add_origin(path, id))?;
+        for (path, id) in &imports {
+            writer.add_origin(path, id)?;
+        }
         take_over(writer, copy)
     })
 }

@@ -1,13 +1,15 @@
-//! Moving a whole space, history included, as a stream of JSON Lines.
+//! Moving whole spaces, history included: between stores, between spaces, and in from other tools.
 
+mod all_spaces;
 mod bundle;
 mod copy;
 mod export;
+mod export_file;
 mod foreign;
 mod import;
 mod merge;
 mod restore;
-mod whole;
+mod space_writer;
 
 pub use bundle::{Bundle, BundleImported, ExportBundle, ImportBundle};
 pub use copy::{Copied, CopiedTable};
@@ -34,13 +36,13 @@ const FORMAT: u32 = 2;
 /// How every export begins.
 const SIGNATURE: &str = r#"{"keepsake_"#;
 
-/// One line of an export. Files come before their sources, and a record's versions oldest first.
+/// One line of an export, which is JSON Lines. Files come before their sources, and a record's versions oldest first.
 #[skip_serializing_none]
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Line {
     /// Opens a file of several spaces, each of which follows as an export of its own.
-    KeepsakeStore(Opening),
+    KeepsakeStore(StoreHeader),
     Document(CarriedFile),
     KeepsakeExport {
         format: u32,
@@ -111,8 +113,9 @@ enum Line {
     },
 }
 
+/// The first line of an export of every space.
 #[derive(Default, Serialize, Deserialize)]
-struct Opening {
+struct StoreHeader {
     format: u32,
     spaces: usize,
     /// The ids of the spaces that were erased.

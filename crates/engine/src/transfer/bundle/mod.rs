@@ -51,13 +51,13 @@ struct BundledSource {
     created_at: Millis,
     body_sha256: String,
     #[serde(flatten)]
-    origin: Origin,
+    details: SourceDetails,
 }
 
 /// Keepsake's own fields of a source, present only where they say something.
 #[serde_with::skip_serializing_none]
 #[derive(Serialize, Deserialize)]
-struct Origin {
+struct SourceDetails {
     #[serde(rename = "ref")]
     reference: Option<String>,
     author: Option<String>,

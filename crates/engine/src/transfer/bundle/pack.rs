@@ -1,12 +1,16 @@
+//! Making a bundle of a space.
+
 use keepsake_model::compat::schema;
-use keepsake_model::{Checkpoint, Item, Marks, Record, Result, SourceState, StoredRecord, StoredSource, Version, json};
+use keepsake_model::{
+    Checkpoint, Error, Item, Marks, Record, Result, SourceState, StoredRecord, StoredSource, Version, json,
+};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Bundle, BundledCheckpoint, BundledRecord, BundledSource, BundledVersion, EXCLUDED, MOST_ENTRIES, Origin, Payload,
-    check_capacity,
+    Bundle, BundledCheckpoint, BundledRecord, BundledSource, BundledVersion, EXCLUDED, MOST_ENTRIES, Payload,
+    SourceDetails, check_capacity,
 };
 use crate::core::context::Context;
 use crate::core::operation::Perform;
@@ -39,13 +43,15 @@ impl Perform for ExportBundle {
         let sha256 = hex::encode(json::canonical_hash(&payload));
         let bundle =
             Bundle { schema: schema::BUNDLE.into(), sha256, payload, excluded: EXCLUDED.map(str::to_owned).to_vec() };
-        check_capacity(json::size(&bundle), lists).map(|()| bundle)
+        check_capacity(json::size(&bundle), lists)?;
+        Ok(bundle)
     }
 }
 
 fn pack(reader: &SpaceReader) -> Result<Payload> {
     require_existing(reader)?;
-    let (space, usage) = (reader.space(), reader.stored().usage);
+    let space = reader.space();
+    let usage = reader.stored().usage;
     check_capacity(usage.bytes as usize, [usage.sources as usize, 0, 0])?;
     if reader.has_plans()? {
         return Err(holds_graph());
@@ -63,9 +69,8 @@ fn pack(reader: &SpaceReader) -> Result<Payload> {
         payload.edges.push(edge);
         Ok(())
     })?;
-    for (_, Checkpoint { name, version, source_cursor, source_ids, data, updated_at }) in
-        reader.checkpoints("", i64::MAX, MOST_ENTRIES + 1)?.into_iter().rev()
-    {
+    for (_, checkpoint) in reader.checkpoints("", i64::MAX, MOST_ENTRIES + 1)?.into_iter().rev() {
+        let Checkpoint { name, version, source_cursor, source_ids, data, updated_at } = checkpoint;
         payload.checkpoints.push(BundledCheckpoint {
             name,
             version,
@@ -78,9 +83,8 @@ fn pack(reader: &SpaceReader) -> Result<Payload> {
     Ok(payload)
 }
 
-fn holds_graph() -> keepsake_model::Error {
-    keepsake_model::Error::invalid("a bundle has no room for this space's graph")
-        .with_next("Use graph_export, or `keepsake export`.")
+fn holds_graph() -> Error {
+    Error::invalid("a bundle has no room for this space's graph").with_next("Use graph_export, or `keepsake export`.")
 }
 
 fn pack_source(space_id: &str, source: StoredSource) -> BundledSource {
@@ -88,8 +92,9 @@ fn pack_source(space_id: &str, source: StoredSource) -> BundledSource {
         id, seq, session_id, created_at, reference, author, time, metadata, is_file, state, body, ..
     } = source;
     let state = Some(state).filter(|state| *state != SourceState::Current);
-    let origin = Origin { reference, author, time, metadata, is_file: is_file.then_some(true), state };
-    let (content_hash, body) = (hex::encode(body.content_hash), body.value());
+    let details = SourceDetails { reference, author, time, metadata, is_file: is_file.then_some(true), state };
+    let content_hash = hex::encode(body.content_hash);
+    let body = body.value();
     BundledSource {
         id,
         space_id: space_id.into(),
@@ -99,32 +104,35 @@ fn pack_source(space_id: &str, source: StoredSource) -> BundledSource {
         created_at,
         body_sha256: hex::encode(json::hash(&body)),
         body,
-        origin,
+        details,
     }
 }
 
 fn pack_record(reader: &SpaceReader, record: StoredRecord) -> Result<BundledRecord> {
     let space_id = &reader.space().id;
     let versions = reader.versions(&record)?;
-    let pack_version = |version: &Version| {
-        let view = match version.version == record.current.version {
-            true => record.clone().view(space_id),
-            false => Record::of_version(space_id, record.id.clone(), version.clone()),
-        };
-        let (view, said) = (json::value(&view), json::value(&version.statement));
-        let exact = EXACT.iter().filter_map(|field| Some((field.to_string(), said.get(field)?.clone()))).collect();
-        let attributes = ATTRIBUTES.iter().map(|field| (*field, view[field].clone())).collect();
-        BundledVersion { record: view, attributes, exact, reason: version.reason.clone() }
-    };
     Ok(BundledRecord {
         version: record.current.version,
         created_at: versions.first().map_or(0, |first| first.created_at),
         stale: record.stale.is_some().into(),
         stale_reason: record.stale.as_ref().map(json::compact),
-        versions: versions.iter().map(pack_version).collect(),
+        versions: versions.iter().map(|version| pack_version(space_id, &record, version)).collect(),
         standing: reader.standing(&record)?,
         marks: Some(record.marks).filter(|marks| *marks != Marks::default()),
         retracted: record.retraction,
         id: record.id,
     })
+}
+
+fn pack_version(space_id: &str, record: &StoredRecord, version: &Version) -> BundledVersion {
+    let view = if version.version == record.current.version {
+        record.clone().view(space_id)
+    } else {
+        Record::of_version(space_id, record.id.clone(), version.clone())
+    };
+    let view = json::value(&view);
+    let statement = json::value(&version.statement);
+    let exact = EXACT.iter().filter_map(|field| Some((field.to_string(), statement.get(field)?.clone()))).collect();
+    let attributes = ATTRIBUTES.iter().map(|field| (*field, view[field].clone())).collect();
+    BundledVersion { record: view, attributes, exact, reason: version.reason.clone() }
 }

@@ -1,3 +1,5 @@
+//! Checking a bundle, and reading it into an empty space.
+
 use std::collections::{HashMap, HashSet};
 
 use keepsake_model::compat::schema;
@@ -12,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Bundle, BundledCheckpoint, BundledRecord, BundledSource, BundledVersion, EXCLUDED, Origin, Payload, check_capacity,
+    Bundle, BundledCheckpoint, BundledRecord, BundledSource, BundledVersion, EXCLUDED, Payload, SourceDetails,
+    check_capacity,
 };
 use crate::core::context::Context;
 use crate::core::operation::{Perform, Receipt};
@@ -53,10 +56,8 @@ impl Perform for ImportBundle {
             }
             let bytes = json::size(&self.bundle);
             let Bundle { schema, sha256, payload, .. } = self.bundle;
-            check_capacity(
-                bytes,
-                ["sources", "records", "checkpoints"].map(|list| payload[list].as_array().map_or(0, Vec::len)),
-            )?;
+            let count = |list: &str| payload[list].as_array().map_or(0, Vec::len);
+            check_capacity(bytes, [count("sources"), count("records"), count("checkpoints")])?;
             if schema != schema::BUNDLE || sha256 != hex::encode(json::canonical_hash(&payload)) {
                 return Err(invalid("its schema or its digest is wrong"));
             }
@@ -65,10 +66,13 @@ impl Perform for ImportBundle {
             if usage.sources + usage.versions > 0 || !writer.checkpoints("", i64::MAX, 1)?.is_empty() {
                 return Err(Error::new(Code::ImportNotEmpty, "the space is not empty"));
             }
-            let excluded = EXCLUDED.into_iter().chain((!payload.vocabularies.is_empty()).then_some("vocabularies"));
-            let (origin_space, sources, records) =
-                (payload.origin_space.clone(), payload.sources.len(), payload.records.len());
-            let excluded = excluded.map(str::to_owned).collect();
+            let mut excluded = Vec::from(EXCLUDED.map(str::to_owned));
+            if !payload.vocabularies.is_empty() {
+                excluded.push("vocabularies".into());
+            }
+            let origin_space = payload.origin_space.clone();
+            let sources = payload.sources.len();
+            let records = payload.records.len();
             unpack(writer, payload).map_err(|error| if error.status() < 500 { invalid(error) } else { error })?;
             let receipt = Receipt {
                 seq: writer.log_about(EventKind::BundleImported, &sha256)?,
@@ -88,9 +92,13 @@ fn unpack(writer: &mut SpaceWriter, payload: Payload) -> Result<()> {
     }
     let histories =
         payload.records.into_iter().map(|record| unpack_record(writer, record)).collect::<Result<Vec<_>>>()?;
-    payload.edges.iter().try_for_each(|edge| writer.copy_edge(edge))?;
+    for edge in &payload.edges {
+        writer.copy_edge(edge)?;
+    }
     for (id, versions) in &histories {
-        versions.iter().try_for_each(|version| rules::check_links(&**writer, id, version))?;
+        for version in versions {
+            rules::check_links(&**writer, id, version)?;
+        }
     }
     for (id, _) in &histories {
         let record = writer.existing_record(id)?;
@@ -102,16 +110,26 @@ fn unpack(writer: &mut SpaceWriter, payload: Payload) -> Result<()> {
             writer.apply(rules::reassess(&**writer, id, &excused)?)?;
         }
     }
-    for BundledCheckpoint { name, version, source_cursor, source_ids, data, updated_at } in payload.checkpoints {
-        check::text("a checkpoint's name", &name, check::NAME_BYTES)?;
-        let data: Option<Map<String, Value>> =
-            serde_json::from_str(&data).ok().filter(|_| (1..1 << 53).contains(&version));
-        let (data, source_cursor) = data
-            .zip(cursors.get(&source_cursor).copied())
-            .ok_or_else(|| Error::invalid("a checkpoint is malformed"))?;
-        data.values().try_for_each(|value| json::check_depth("a checkpoint's data", value))?;
-        writer.put_checkpoint(&Checkpoint { name, version, source_cursor, source_ids, data, updated_at })?;
+    for checkpoint in payload.checkpoints {
+        unpack_checkpoint(writer, checkpoint, &cursors)?;
     }
+    Ok(())
+}
+
+/// `cursors` gives the `seq` here for each `seq` in the bundle.
+fn unpack_checkpoint(writer: &mut SpaceWriter, bundled: BundledCheckpoint, cursors: &HashMap<i64, i64>) -> Result<()> {
+    let BundledCheckpoint { name, version, source_cursor, source_ids, data, updated_at } = bundled;
+    check::text("a checkpoint's name", &name, check::NAME_BYTES)?;
+    let malformed = || Error::invalid("a checkpoint is malformed");
+    if !(1..1 << 53).contains(&version) {
+        return Err(malformed());
+    }
+    let data: Map<String, Value> = serde_json::from_str(&data).map_err(|_| malformed())?;
+    let source_cursor = *cursors.get(&source_cursor).ok_or_else(malformed)?;
+    for value in data.values() {
+        json::check_depth("a checkpoint's data", value)?;
+    }
+    writer.put_checkpoint(&Checkpoint { name, version, source_cursor, source_ids, data, updated_at })?;
     Ok(())
 }
 
@@ -124,15 +142,15 @@ fn check_unused(writer: &SpaceWriter, id: &str) -> Result<()> {
 }
 
 fn unpack_source(writer: &mut SpaceWriter, source: BundledSource) -> Result<i64> {
-    let BundledSource { id, session_id, body, content_hash, created_at, body_sha256, origin, .. } = source;
+    let BundledSource { id, session_id, body, content_hash, created_at, body_sha256, details, .. } = source;
     check_unused(writer, &id)?;
     json::check_depth("a source", &body)?;
-    let (stored_order, body) = (hex::encode(json::hash(&body)), Body::of_value(body));
-    if stored_order != body_sha256 || hex::encode(body.content_hash) != content_hash {
+    let body_hash = hex::encode(json::hash(&body));
+    let body = Body::of_value(body);
+    if body_hash != body_sha256 || hex::encode(body.content_hash) != content_hash {
         return Err(Error::invalid(format!("source {id} does not match its hashes")));
     }
-    let Origin { reference, author, time, metadata, is_file, state } = origin;
-    let (is_file, state, actor) = (is_file.unwrap_or(false), state.unwrap_or_default(), writer.stamp().actor.clone());
+    let SourceDetails { reference, author, time, metadata, is_file, state } = details;
     let source = StoredSource {
         id,
         seq: 0,
@@ -143,9 +161,9 @@ fn unpack_source(writer: &mut SpaceWriter, source: BundledSource) -> Result<i64>
         time,
         metadata,
         file: None,
-        is_file,
-        state,
-        actor,
+        is_file: is_file.unwrap_or(false),
+        state: state.unwrap_or_default(),
+        actor: writer.stamp().actor.clone(),
         created_at,
     };
     source.check()?;
@@ -196,7 +214,9 @@ fn unpack_record(writer: &mut SpaceWriter, bundled: BundledRecord) -> Result<(St
         marks: marks.unwrap_or_default(),
         ..StoredRecord::new(id.clone(), current.clone())
     };
-    standing.map_or(Ok(()), |standing| writer.put_standing(&record, &standing))?;
+    if let Some(standing) = standing {
+        writer.put_standing(&record, &standing)?;
+    }
     writer.apply(rules::receive(&**writer, earlier.to_vec(), record)?)?;
     Ok((id, versions))
 }

@@ -8,7 +8,7 @@ use keepsake_model::check::NAME_BYTES;
 use keepsake_model::{Content, Millis, Result, Statement, StoredRecord, time};
 
 use super::front_matter::FrontMatter;
-use super::origin::Place;
+use super::origin::ImportPath;
 use super::{Note, ParsedImport, derived_id, read_text};
 use crate::core::place::Project;
 use crate::support::paths::slashed;
@@ -25,12 +25,16 @@ pub(super) fn is_in(folder: &Path) -> bool {
 pub(super) fn read(folder: &Path) -> Result<ParsedImport> {
     let folder = dunce::canonicalize(folder)?;
     let slug = folder.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-    let place = Place::of(&folder, false).map(|place| place.named(&slug));
-    let mut parsed =
-        ParsedImport { format: "claude-memory", place, projects: projects(&folder, &slug), ..ParsedImport::default() };
-    for entry in
-        ignore::WalkBuilder::new(&folder).standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp).build()
-    {
+    let location = ImportPath::of(&folder, false).map(|location| location.named(&slug));
+    let mut parsed = ParsedImport {
+        format: "claude-memory",
+        location,
+        projects: projects(&folder, &slug),
+        ..ParsedImport::default()
+    };
+    let walk =
+        ignore::WalkBuilder::new(&folder).standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp).build();
+    for entry in walk {
         let path = entry.map_err(std::io::Error::other)?.into_path();
         let name = slashed(path.strip_prefix(&folder).unwrap_or(&path));
         if !path.is_file() {
@@ -95,8 +99,10 @@ fn note(slug: &str, name: &str, file: &str, file_time: Option<Millis>) -> Note {
     let stem = &name[..name.len() - ".md".len()];
     let words = |value: &str| Some(value.to_owned()).filter(|value| !value.is_empty());
     let short = |value: &str| words(value).filter(|value| value.len() <= NAME_BYTES && !value.contains('\n'));
-    let (title, description) = (matter.take("name", words), matter.take("description", words));
-    let (kind, session_id) = (matter.take_word("type", short), matter.take_word("originSessionId", short));
+    let title = matter.take("name", words);
+    let description = matter.take("description", words);
+    let kind = matter.take_word("type", short);
+    let session_id = matter.take_word("originSessionId", short);
     let modified = matter.take_word("modified", |value| time::parse(value).ok());
     // Claude Code writes this into every file.
     matter.take("node_type", |value| (value == "memory").then_some(()));

@@ -6,9 +6,9 @@ use regex::Regex;
 
 /// The entries that nobody has taken yet.
 #[derive(Default)]
-pub(super) struct FrontMatter(Vec<Entry>);
+pub(super) struct FrontMatter(Vec<MatterEntry>);
 
-struct Entry {
+struct MatterEntry {
     /// Empty for a comment.
     key: String,
     /// What follows the colon, then the lines that continue it.
@@ -18,21 +18,21 @@ struct Entry {
 impl FrontMatter {
     /// With the body. A file that only starts with a rule is all body. Line ends must be `\n`.
     pub fn split(file: &str) -> (Self, &str) {
-        let parts = || {
-            let (opening, rest) = file.trim_start().split_once('\n')?;
-            let mut end = 0;
-            let closing = rest.split_inclusive('\n').find(|line| {
-                let closes = is_rule(line) || line.trim_end() == "...";
-                end += if closes { 0 } else { line.len() };
-                closes
-            })?;
-            let lines: Vec<&str> = rest[..end].lines().collect();
-            let first = lines.iter().map(|line| line.trim()).find(|line| !line.is_empty() && !line.starts_with('#'));
-            (is_rule(opening) && first.is_none_or(|line| key_of(line).is_some())).then(|| {
-                (Self(entries(&lines).into_iter().flat_map(Entry::unnested).collect()), &rest[end + closing.len()..])
-            })
-        };
-        parts().unwrap_or_else(|| (Self::default(), file))
+        Self::parse(file).unwrap_or_else(|| (Self::default(), file))
+    }
+
+    fn parse(file: &str) -> Option<(Self, &str)> {
+        let (opening, rest) = file.trim_start().split_once('\n')?;
+        if !is_rule(opening) {
+            return None;
+        }
+        let (block, body) = split_at_closing_rule(rest)?;
+        let lines: Vec<&str> = block.lines().collect();
+        let first = lines.iter().map(|line| line.trim()).find(|line| !line.is_empty() && !line.starts_with('#'));
+        if first.is_some_and(|line| key_of(line).is_none()) {
+            return None;
+        }
+        Some((Self(entries(&lines).into_iter().flat_map(MatterEntry::unnested).collect()), body))
     }
 
     /// Takes the first value of `key` that `read` accepts.
@@ -49,7 +49,7 @@ impl FrontMatter {
             let (word, comment) = value.split_at(value.find(" #").unwrap_or(value.len()));
             Some((read(word.trim().trim_matches(['"', '\'']))?, comment.to_owned()))
         })?;
-        self.0.push(Entry { key: String::new(), lines: vec![comment] });
+        self.0.push(MatterEntry { key: String::new(), lines: vec![comment] });
         Some(word)
     }
 
@@ -63,6 +63,17 @@ impl FrontMatter {
         });
         shown.collect::<Vec<_>>().join("\n")
     }
+}
+
+fn split_at_closing_rule(text: &str) -> Option<(&str, &str)> {
+    let mut end = 0;
+    for line in text.split_inclusive('\n') {
+        if is_rule(line) || line.trim_end() == "..." {
+            return Some((&text[..end], &text[end + line.len()..]));
+        }
+        end += line.len();
+    }
+    None
 }
 
 fn is_rule(line: &str) -> bool {
@@ -81,27 +92,31 @@ fn key_of(line: &str) -> Option<(&str, &str)> {
     is_name.then_some((key, rest))
 }
 
-fn entries(lines: &[impl AsRef<str>]) -> Vec<Entry> {
+fn entries(lines: &[impl AsRef<str>]) -> Vec<MatterEntry> {
     let lines = lines.iter().map(AsRef::as_ref).skip_while(|line| line.trim().is_empty());
-    let (mut entries, mut level) = (Vec::<Entry>::new(), usize::MAX);
+    let mut entries = Vec::<MatterEntry>::new();
+    let mut level = usize::MAX;
     for line in lines {
         let is_outer = !line.trim().is_empty() && indent(line) <= level;
-        match (key_of(line).filter(|_| is_outer), entries.last_mut()) {
-            (Some((key, rest)), _) => {
+        match (key_of(line), entries.last_mut()) {
+            (Some((key, rest)), _) if is_outer => {
                 level = indent(line);
-                entries.push(Entry { key: key.into(), lines: vec![rest.into()] });
+                entries.push(MatterEntry { key: key.into(), lines: vec![rest.into()] });
             }
-            (None, Some(last)) if !(is_outer && line.trim_start().starts_with('#')) => last.lines.push(line.into()),
-            _ => entries.push(Entry { key: String::new(), lines: vec![line.into()] }),
+            (_, Some(last)) if !(is_outer && line.trim_start().starts_with('#')) => last.lines.push(line.into()),
+            _ => entries.push(MatterEntry { key: String::new(), lines: vec![line.into()] }),
         }
     }
     entries
 }
 
-impl Entry {
+impl MatterEntry {
     /// Claude Code moves every key but two under `metadata`.
-    fn unnested(self) -> Vec<Entry> {
-        match self.lines.split_first().filter(|_| self.key.eq_ignore_ascii_case("metadata")) {
+    fn unnested(self) -> Vec<MatterEntry> {
+        if !self.key.eq_ignore_ascii_case("metadata") {
+            return vec![self];
+        }
+        match self.lines.split_first() {
             Some((first, below)) if first.trim().is_empty() => entries(below),
             Some(_) => flow_entries(&self.value()).unwrap_or_else(|| vec![self]),
             None => vec![self],
@@ -151,9 +166,11 @@ fn fold(lines: &[&str]) -> String {
 }
 
 /// The entries of `{a: b, c: [d]}`, split at the commas that are outside all brackets and quotes.
-fn flow_entries(text: &str) -> Option<Vec<Entry>> {
+fn flow_entries(text: &str) -> Option<Vec<MatterEntry>> {
     let inside = text.strip_prefix('{')?.strip_suffix('}')?;
-    let (mut depth, mut quote, mut previous) = (0_usize, None, ' ');
+    let mut depth = 0_usize;
+    let mut quote = None;
+    let mut previous = ' ';
     let parts = inside.split(|c: char| {
         match (quote, c) {
             (Some(open), _) if c == open && previous != '\\' => quote = None,

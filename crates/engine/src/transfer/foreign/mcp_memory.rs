@@ -20,10 +20,16 @@ const WORDS: &[&str] = &["content", "text", "observation", "value", "fact", "des
 pub(super) fn read(file: &str, whole: Option<&Value>) -> Option<ParsedImport> {
     let mut parsed = ParsedImport { format: FORMAT, ..ParsedImport::default() };
     match whole {
-        Some(Value::Array(list)) => (1..).zip(list).for_each(|(number, row)| take(&mut parsed, "row", number, row)),
+        Some(Value::Array(list)) => {
+            for (number, row) in (1..).zip(list) {
+                take(&mut parsed, "row", number, row);
+            }
+        }
         Some(graph) if graph["entities"].is_array() => {
             let list = ["entities", "relations"].into_iter().flat_map(|list| rows(&graph[list]));
-            (1..).zip(list).for_each(|(number, row)| take(&mut parsed, "row", number, row));
+            for (number, row) in (1..).zip(list) {
+                take(&mut parsed, "row", number, row);
+            }
         }
         Some(row) => take(&mut parsed, "line", 1, row),
         None => {
@@ -39,21 +45,22 @@ pub(super) fn read(file: &str, whole: Option<&Value>) -> Option<ParsedImport> {
 }
 
 fn take(parsed: &mut ParsedImport, unit: &str, number: usize, row: &Value) {
-    let place = || format!("{unit} {number}");
+    let location = || format!("{unit} {number}");
     match (notes(row), label(row)) {
         (Some(notes), _) => parsed.notes.extend(notes),
         // Some forks open the file with a line that names the program.
-        (None, Some(label)) if !is_role(label) => parsed.leave_out(place(), "it is not an entity or a relation"),
-        (None, _) => parsed.cannot_read(place(), "it is not a whole entity or relation"),
+        (None, Some(label)) if !is_role(label) => parsed.leave_out(location(), "it is not an entity or a relation"),
+        (None, _) => parsed.cannot_read(location(), "it is not a whole entity or relation"),
     }
 }
 
 /// Some forks append an entity again when it changes.
 fn latest_of_each(notes: Vec<Note>) -> Vec<Note> {
-    let (mut kept, mut places) = (Vec::<Note>::new(), HashMap::new());
+    let mut kept = Vec::<Note>::new();
+    let mut indexes = HashMap::new();
     for note in notes {
-        let place = *places.entry(note.id.clone()).or_insert(kept.len());
-        match kept.get_mut(place) {
+        let index = *indexes.entry(note.id.clone()).or_insert(kept.len());
+        match kept.get_mut(index) {
             Some(first) => first.statement = note.statement,
             None => kept.push(note),
         }
@@ -79,13 +86,13 @@ fn text<'a>(row: &'a Value, names: &'a [&str]) -> Option<&'a str> {
     texts(row, names).next()
 }
 
-fn moment(row: &Value, names: &[&str]) -> Option<Millis> {
+fn timestamp(row: &Value, names: &[&str]) -> Option<Millis> {
     let mut values = fields(row, names).chain(fields(&row["metadata"], names));
     values.find_map(|value| time::parse(&value.as_str().map_or_else(|| value.to_string(), Into::into)).ok())
 }
 
 /// A list, or one value that stands for a list of one.
-fn listed(value: &Value) -> &[Value] {
+fn as_list(value: &Value) -> &[Value] {
     match value {
         Value::Array(list) => list,
         Value::Null => &[],
@@ -112,8 +119,8 @@ pub(super) fn is_row(row: &Value) -> bool {
 
 fn notes(row: &Value) -> Option<Vec<Note>> {
     let has_role = texts(row, &["type", "kind"]).any(is_role);
-    let row =
-        Some(&row["data"]).filter(|data| has_role && data.is_object() && row.get("name").is_none()).unwrap_or(row);
+    let is_wrapped = has_role && row["data"].is_object() && row.get("name").is_none();
+    let row = if is_wrapped { &row["data"] } else { row };
     let from = text(row, &["from", "fromentity", "source"]);
     let to = text(row, &["to", "toentity", "target"]);
     // Not a claim: two relations of one type would be reported as contradicting each other.
@@ -124,7 +131,8 @@ fn notes(row: &Value) -> Option<Vec<Note>> {
     if !has_role && fields(row, &["observations", "entitytype"]).next().is_none() {
         return None;
     }
-    let (name, kind) = (text(row, &["name", "entityname", "entity"])?, kind(row, &["entitytype"]));
+    let name = text(row, &["name", "entityname", "entity"])?;
+    let kind = kind(row, &["entitytype"]);
     let fact = |fact: &Value| match (fact.as_str(), text(fact, WORDS)) {
         (Some(words), _) => note(name, kind, words, &[row]),
         (_, Some(words)) => {
@@ -133,8 +141,10 @@ fn notes(row: &Value) -> Option<Vec<Note>> {
         }
         _ => note(name, kind, &fact.to_string(), &[row]),
     };
-    let mut notes: Vec<Note> = fields(row, OBSERVATIONS).flat_map(listed).map(fact).collect();
-    notes.extend(text(row, WORDS).map(|words| note(name, kind, words, &[row])));
+    let mut notes: Vec<Note> = fields(row, OBSERVATIONS).flat_map(as_list).map(fact).collect();
+    if let Some(words) = text(row, WORDS) {
+        notes.push(note(name, kind, words, &[row]));
+    }
     if notes.is_empty() {
         notes.push(note(name, kind, &kind.map_or_else(|| name.to_owned(), |kind| format!("{name} ({kind})")), &[row]));
     }
@@ -148,23 +158,18 @@ fn relation_type(row: &Value, has_role: bool) -> Option<&str> {
 
 /// `holders` are the objects that may date and tag it, the innermost first.
 fn note(name: &str, kind: Option<&str>, words: &str, holders: &[&Value]) -> Note {
-    let mut tags: Vec<&str> = Vec::new();
-    for holder in holders.iter().flat_map(|holder| [*holder, &holder["metadata"]]) {
-        for tag in fields(holder, &["tags", "labels", "keywords"]).flat_map(listed) {
-            let tag = tag.as_str().or_else(|| text(tag, &["name"])).map(str::trim);
-            tags.extend(tag.filter(|tag| !tag.is_empty() && !tags.contains(tag)));
-        }
-    }
-    let content = match tags.is_empty() || words.trim().is_empty() {
-        true => words.to_owned(),
-        false => format!("{words}\n\ntags: {}", tags.join(", ")),
+    let tags = tags(holders);
+    let content = if tags.is_empty() || words.trim().is_empty() {
+        words.to_owned()
+    } else {
+        format!("{words}\n\ntags: {}", tags.join(", "))
     };
     let dates = |holder: &&Value| {
-        let created = moment(holder, CREATED);
-        Some((created, moment(holder, UPDATED).max(created).or_else(|| moment(holder, &["savedat"]))?))
+        let created = timestamp(holder, CREATED);
+        Some((created, timestamp(holder, UPDATED).max(created).or_else(|| timestamp(holder, &["savedat"]))?))
     };
     let (first_saved_at, updated_at) = holders.iter().find_map(dates).unzip();
-    let bound = |names| holders.iter().find_map(|holder| moment(holder, names));
+    let bound = |names| holders.iter().find_map(|holder| timestamp(holder, names));
     let validity = Validity { from: bound(&["validfrom"]), until: bound(&["validto", "validuntil"]) };
     let mut note = Note {
         id: derived_id(ID_PREFIX, &(name, words)),
@@ -180,4 +185,19 @@ fn note(name: &str, kind: Option<&str>, words: &str, holders: &[&Value]) -> Note
     };
     note.marks.first_saved_at = first_saved_at.flatten();
     note
+}
+
+fn tags<'a>(holders: &[&'a Value]) -> Vec<&'a str> {
+    let mut tags = Vec::new();
+    for holder in holders.iter().flat_map(|holder| [*holder, &holder["metadata"]]) {
+        for tag in fields(holder, &["tags", "labels", "keywords"]).flat_map(as_list) {
+            if let Some(tag) = tag.as_str().or_else(|| text(tag, &["name"])).map(str::trim)
+                && !tag.is_empty()
+                && !tags.contains(&tag)
+            {
+                tags.push(tag);
+            }
+        }
+    }
+    tags
 }

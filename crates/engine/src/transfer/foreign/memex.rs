@@ -12,9 +12,8 @@ pub(super) fn is_in(file: &Value) -> bool {
 pub(super) fn read(file: &Value) -> ParsedImport {
     let mut parsed = ParsedImport { format: "memex", ..ParsedImport::default() };
     let items = rows(&file["items"]).iter().map(|pair| (pair, from_json(&pair[1]).map(Subject::Item)));
-    for (pair, record) in
-        items.chain(rows(&file["edges"]).iter().map(|pair| (pair, from_json(&pair[1]).map(Subject::Edge))))
-    {
+    let edges = rows(&file["edges"]).iter().map(|pair| (pair, from_json(&pair[1]).map(Subject::Edge)));
+    for (pair, record) in items.chain(edges) {
         match record {
             Ok(record) => parsed.graph.push(record),
             Err(error) => parsed.cannot_read(pair[0].as_str().unwrap_or("a row with no id"), error.to_string()),

@@ -5,6 +5,7 @@ mod claude_memory;
 mod engram;
 mod front_matter;
 mod load;
+mod loader;
 mod mcp_memory;
 mod memex;
 mod notes;
@@ -24,7 +25,7 @@ use serde_json::Value;
 use super::LeftOut;
 use crate::core::place::Project;
 use crate::support::text::decode;
-use origin::Place;
+use origin::ImportPath;
 
 /// These formats are read whole.
 const MOST_BYTES: u64 = 1 << 30;
@@ -33,7 +34,7 @@ const MOST_BYTES: u64 = 1 << 30;
 pub(super) struct ParsedImport {
     format: &'static str,
     /// None if it came through a pipe.
-    place: Option<Place>,
+    location: Option<ImportPath>,
     /// Where rows that name no project belong, if the data says. More than one is an ambiguity.
     projects: Vec<Arc<Project>>,
     /// Some of it could not be read.
@@ -120,7 +121,7 @@ pub(super) fn read_folder(folder: &Path) -> Result<ParsedImport> {
         if folder.join("engram.db").is_file() {
             return read_database(&folder.join("engram.db"));
         } else if chunks::are_in(&folder) {
-            return Ok(ParsedImport { place: Place::of(&folder, false), ..chunks::read(&folder)? });
+            return Ok(ParsedImport { location: ImportPath::of(&folder, false), ..chunks::read(&folder)? });
         } else if claude_memory::is_in(&folder) {
             return claude_memory::read(&folder);
         }
@@ -134,25 +135,21 @@ pub(super) fn read_database(path: &Path) -> Result<ParsedImport> {
     if !tables["observations"].is_array() {
         return Err(unknown("this database is not Engram's"));
     }
-    Ok(ParsedImport { place: Place::of(path, false), ..engram::Rows::of(tables).into_haul() })
+    Ok(ParsedImport { location: ImportPath::of(path, false), ..engram::EngramRows::of(tables).into_parsed() })
 }
 
 pub(super) fn read_json(file: std::fs::File, path: Option<&Path>) -> Result<ParsedImport> {
     check_size(file.metadata()?.len())?;
     let parsed = parse_json(&read_text(file)?)?;
-    Ok(ParsedImport { place: path.and_then(|path| Place::of(path, parsed.format != mcp_memory::FORMAT)), ..parsed })
+    Ok(ParsedImport {
+        location: path.and_then(|path| ImportPath::of(path, parsed.format != mcp_memory::FORMAT)),
+        ..parsed
+    })
 }
 
 fn parse_json(text: &str) -> Result<ParsedImport> {
     match serde_json::from_str::<Value>(text) {
-        Ok(whole)
-            if whole.get("type").is_none()
-                && whole.get("entities").is_none()
-                && !mcp_memory::is_row(&whole)
-                && ["observations", "sessions"].iter().any(|list| whole.get(list).is_some()) =>
-        {
-            Ok(engram::Rows::of(whole).into_haul())
-        }
+        Ok(whole) if is_engram_export(&whole) => Ok(engram::EngramRows::of(whole).into_parsed()),
         Ok(whole) if memex::is_in(&whole) => Ok(memex::read(&whole)),
         Ok(whole) if whole["memories"].is_array() && whole["edges"].is_array() => {
             Err(unknown("this is a slice of a graph").with_next("Use `keepsake graph import`."))
@@ -162,4 +159,12 @@ fn parse_json(text: &str) -> Result<ParsedImport> {
             Ok(_) => unknown("this is not an export that Keepsake knows"),
         }),
     }
+}
+
+/// An entity of the MCP memory server has `observations` too.
+fn is_engram_export(whole: &Value) -> bool {
+    whole.get("type").is_none()
+        && whole.get("entities").is_none()
+        && !mcp_memory::is_row(whole)
+        && ["observations", "sessions"].iter().any(|list| whole.get(list).is_some())
 }

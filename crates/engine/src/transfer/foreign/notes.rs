@@ -5,7 +5,7 @@ use keepsake_model::{
     Body, Content, Error, Marks, Millis, Result, Statement, StoredRecord, StoredSource, Version, check,
 };
 
-use super::load::Loader;
+use super::loader::Loader;
 use super::origin::GONE;
 use super::{Note, derived_id};
 use crate::support::redaction::Redacted;
@@ -19,7 +19,7 @@ pub(super) fn is_as_imported(record: &StoredRecord) -> bool {
 }
 
 impl Loader<'_, '_> {
-    pub(super) fn note(&mut self, mut note: Note) -> Result<()> {
+    pub(super) fn load_note(&mut self, mut note: Note) -> Result<()> {
         if let Some(former) = note.former_id.take()
             && (self.writer.record(&former)?.is_some() || self.writer.was_forgotten(&former)?)
         {
@@ -28,14 +28,17 @@ impl Loader<'_, '_> {
         let Note { id, statement, earlier, updated_at, marks, is_deleted, .. } = note;
         let here = self.writer.record(&id)?;
         if is_deleted {
-            here.map_or(Ok(()), |here| self.delete(here))?;
+            if let Some(here) = here {
+                self.delete(here)?;
+            }
             return Err(Error::invalid("it was deleted"));
         }
-        let (newest, now) = (Fitted::new(statement)?, self.writer.stamp().at);
+        let newest = StorableStatement::new(statement)?;
+        let now = self.writer.stamp().at;
         match here {
             Some(here) => {
-                let (here, is_back) = self.bring_back(here, updated_at)?;
-                if self.is_news(&here, &newest.statement, updated_at) {
+                let (here, is_back) = self.restore_if_returned(here, updated_at)?;
+                if self.is_newer(&here, &newest.statement, updated_at) {
                     let at = updated_at.unwrap_or(now).max(here.current.created_at);
                     self.revise(here, newest, at, &marks)?;
                 } else {
@@ -53,7 +56,9 @@ impl Loader<'_, '_> {
     fn delete(&mut self, here: StoredRecord) -> Result<()> {
         // One that no origin holds, and that is live after a retraction, was restored by hand.
         let is_wanted_here = here.marks.restorations.is_some() && !self.writer.has_origin(&here.id)?;
-        self.origin.iter().try_for_each(|origin| self.writer.remove_origin(&origin.id, &here.id))?;
+        if let Some(origin) = self.origin {
+            self.writer.remove_origin(&origin.id, &here.id)?;
+        }
         if here.retraction.is_none() && is_as_imported(&here) && !is_wanted_here {
             self.writer.apply(rules::retract(&**self.writer, here, Some(DELETED.into()), self.writer.stamp())?)?;
             self.report.retracted += 1;
@@ -62,7 +67,7 @@ impl Loader<'_, '_> {
     }
 
     /// Undoes a retraction that an import made, and says whether it did. An older copy does not undo a deletion.
-    pub(super) fn bring_back(
+    pub(super) fn restore_if_returned(
         &mut self,
         here: StoredRecord,
         updated_at: Option<Millis>,
@@ -81,8 +86,9 @@ impl Loader<'_, '_> {
         Ok((self.writer.existing_record(&id)?, true))
     }
 
-    fn is_news(&self, here: &StoredRecord, new: &Statement, updated_at: Option<Millis>) -> bool {
-        let (old, since) = (here.statement(), Some(here.current.created_at));
+    fn is_newer(&self, here: &StoredRecord, new: &Statement, updated_at: Option<Millis>) -> bool {
+        let old = here.statement();
+        let since = Some(here.current.created_at);
         let differs = (&old.content, &old.title, &old.kind, old.validity(), old.source_ids())
             != (&new.content, &new.title, &new.kind, new.validity(), new.source_ids());
         // A file's date says little: it may be absent, typed by hand, or set back by a copy.
@@ -94,27 +100,29 @@ impl Loader<'_, '_> {
         &mut self,
         id: &str,
         earlier: Vec<(Option<Millis>, Statement)>,
-        newest: Fitted,
+        newest: StorableStatement,
         at: Millis,
         marks: Marks,
     ) -> Result<()> {
         if self.writer.source_state(id)?.is_some() {
             return Err(Error::invalid("a prompt has the same id"));
         }
-        let fitting =
-            earlier.into_iter().filter_map(|(then, said)| Some((then.unwrap_or(at).min(at), Fitted::new(said).ok()?)));
-        let earlier = (1..).zip(fitting).map(|(number, (then, old))| self.version(number, old, then));
-        let earlier: Vec<Version> = earlier.collect::<Result<_>>()?;
-        let current = self.version(earlier.len() as i64 + 1, newest, at)?;
-        let first_saved_at = marks.first_saved_at.or(earlier.first().map(|first| first.created_at));
+        let mut versions = Vec::new();
+        for (written_at, statement) in earlier {
+            let Ok(old) = StorableStatement::new(statement) else { continue };
+            let number = versions.len() as i64 + 1;
+            versions.push(self.version(number, old, written_at.unwrap_or(at).min(at))?);
+        }
+        let current = self.version(versions.len() as i64 + 1, newest, at)?;
+        let first_saved_at = marks.first_saved_at.or(versions.first().map(|first| first.created_at));
         self.report.records += 1;
         self.receive(
-            earlier,
+            versions,
             StoredRecord { marks: Marks { first_saved_at, ..marks }, ..StoredRecord::new(id.into(), current) },
         )
     }
 
-    fn revise(&mut self, here: StoredRecord, newest: Fitted, at: Millis, theirs: &Marks) -> Result<()> {
+    fn revise(&mut self, here: StoredRecord, newest: StorableStatement, at: Millis, theirs: &Marks) -> Result<()> {
         // A pin is taken from there unless it has been taken off here.
         let is_pinned = here.marks.pinned || (theirs.pinned && here.marks.unpinnings.is_none());
         let marks = Marks {
@@ -128,11 +136,17 @@ impl Loader<'_, '_> {
         self.receive(Vec::new(), StoredRecord { current, marks, stale: None, ..here })
     }
 
-    fn version(&mut self, version: i64, Fitted { statement, whole, redacted }: Fitted, at: Millis) -> Result<Version> {
+    fn version(
+        &mut self,
+        version: i64,
+        StorableStatement { statement, whole, redacted }: StorableStatement,
+        at: Millis,
+    ) -> Result<Version> {
         if let (Some(text), [id]) = (whole, statement.source_ids())
             && self.writer.source_state(id)?.is_none()
         {
-            let (id, reference) = (id.clone(), statement.title.clone());
+            let id = id.clone();
+            let reference = statement.title.clone();
             self.capture(StoredSource { id, reference, body: Body::of_text(text), ..Default::default() })?;
         }
         self.report.versions += 1;
@@ -149,10 +163,10 @@ impl Loader<'_, '_> {
 
     /// Two live rows may share a key. Both are kept, and the later answers to it.
     fn settle_key(&mut self, id: &str) -> Result<()> {
-        let said = self.writer.existing_record(id)?.current.statement;
-        let Some(key) = &said.key else { return Ok(()) };
+        let statement = self.writer.existing_record(id)?.current.statement;
+        let Some(key) = &statement.key else { return Ok(()) };
         let is_rival = |other: &StoredRecord| {
-            other.id != id && other.retraction.is_none() && other.statement().shares_key_with(&said)
+            other.id != id && other.retraction.is_none() && other.statement().shares_key_with(&statement)
         };
         if self.writer.records_with_key(key)?.iter().any(is_rival) {
             self.report.conflicts.insert(id.to_owned());
@@ -162,14 +176,14 @@ impl Loader<'_, '_> {
 }
 
 /// A statement that has been redacted, and made to fit a record.
-struct Fitted {
+struct StorableStatement {
     statement: Statement,
     /// All of a text that was too long. It becomes a source that the record rests on.
     whole: Option<String>,
     redacted: usize,
 }
 
-impl Fitted {
+impl StorableStatement {
     fn new(mut statement: Statement) -> Result<Self> {
         let redacted = Redacted::from_typed(&mut statement)?.spans;
         let mut text = statement.content.text().into_owned();

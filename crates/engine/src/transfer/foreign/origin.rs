@@ -14,8 +14,8 @@ use super::{ParsedImport, claude_memory, mcp_memory};
 /// The reason of a retraction that is undone if the note returns.
 pub(super) const GONE: &str = "gone from where it was imported";
 
-/// Where a parsed was read from.
-pub(super) struct Place {
+/// Where an import was read from.
+pub(super) struct ImportPath {
     path: String,
     /// An unrelated export may be written to the same path.
     is_export: bool,
@@ -23,7 +23,7 @@ pub(super) struct Place {
     slug: Option<String>,
 }
 
-impl Place {
+impl ImportPath {
     pub fn of(path: &Path, is_export: bool) -> Option<Self> {
         Some(Self { path: dunce::canonicalize(path).ok()?.to_string_lossy().into_owned(), is_export, slug: None })
     }
@@ -33,9 +33,9 @@ impl Place {
     }
 }
 
-pub(super) struct Origin {
+pub(super) struct ImportOrigin {
     pub id: String,
-    place: Place,
+    location: ImportPath,
     format: &'static str,
     /// The ids of all that it holds now, for whichever space.
     held: HashSet<String>,
@@ -48,22 +48,23 @@ pub(super) fn edge_entry(id: &str) -> String {
     format!("{EDGE_TOMBSTONE}{id}")
 }
 
-impl Origin {
+impl ImportOrigin {
     pub fn of(parsed: &mut ParsedImport, principal: &str) -> Option<Self> {
-        let (place, format) = (parsed.place.take()?, parsed.format);
+        let location = parsed.location.take()?;
+        let format = parsed.format;
         let notes = parsed.notes.iter().flat_map(|note| [Some(note.id.clone()), note.former_id.clone()]).flatten();
         let graph = parsed
             .graph
             .iter()
             .map(|row| if row.kind() == Kind::Edge { edge_entry(row.id()) } else { row.id().into() });
         let held = notes.chain(graph).chain(parsed.edges.iter().map(|edge| edge_entry(&edge.id))).collect();
-        let id = json::fingerprint(&(principal, format, &place.path), 16);
-        Some(Self { id, place, format, held, is_partial: parsed.is_partial })
+        let id = json::fingerprint(&(principal, format, &location.path), 16);
+        Some(Self { id, location, format, held, is_partial: parsed.is_partial })
     }
 
     /// Whether a space that gets no rows this time has lost any.
-    pub fn has_left(&self, reader: &SpaceReader, principal: &str) -> Result<bool> {
-        let may_retract = !self.is_partial && !self.place.is_export;
+    pub fn has_lost_rows(&self, reader: &SpaceReader, principal: &str) -> Result<bool> {
+        let may_retract = !self.is_partial && !self.location.is_export;
         Ok(may_retract && self.imported_before(reader, principal)?.iter().any(|id| !self.held.contains(id)))
     }
 
@@ -77,10 +78,12 @@ impl Origin {
         let mut before = writer.imported_from(&self.id)?;
         if before.is_empty() {
             before = self.recognise(writer, principal)?;
-            before.iter().try_for_each(|id| writer.add_origin(&self.id, id))?;
+            for id in &before {
+                writer.add_origin(&self.id, id)?;
+            }
         }
         let (kept, gone): (Vec<_>, Vec<_>) = before.into_iter().partition(|id| self.held.contains(id));
-        let is_unrelated = self.place.is_export && kept.is_empty();
+        let is_unrelated = self.location.is_export && kept.is_empty();
         if self.is_partial && !is_unrelated {
             return Ok(0);
         }
@@ -104,13 +107,16 @@ impl Origin {
             return Ok(is_due);
         }
         // Removal is for good, so an edge that only went with one of its notes stays for when that returns.
-        let edge = id.strip_prefix(EDGE_TOMBSTONE).map(|id| writer.edge(id)).transpose()?.flatten();
-        match edge
-            .filter(|edge| edge.changes.is_none() && self.held.contains(&edge.from) && self.held.contains(&edge.to))
+        if let Some(edge_id) = id.strip_prefix(EDGE_TOMBSTONE)
+            && let Some(edge) = writer.edge(edge_id)?
+            && edge.changes.is_none()
+            && self.held.contains(&edge.from)
+            && self.held.contains(&edge.to)
         {
-            Some(edge) => writer.remove_edge(&edge.id).map(|()| true),
-            None => Ok(false),
+            writer.remove_edge(&edge.id)?;
+            return Ok(true);
         }
+        Ok(false)
     }
 
     /// The notes that came from here before origins were kept, as far as they show it.
@@ -119,30 +125,29 @@ impl Origin {
         if reader.marks(principal)?.iter().any(|mark| mark.is_descent()) {
             return Ok(Vec::new());
         }
-        let unclaimed = |prefix: &str| -> Result<Vec<StoredRecord>> {
-            let mut found = Vec::new();
-            for record in reader.records_starting_with(&format!("{prefix}-"))? {
-                if record.current.actor == principal
-                    && record.marks.restorations.is_none()
-                    && !reader.has_origin(&record.id)?
-                {
-                    found.push(record);
-                }
-            }
-            Ok(found)
-        };
-        if let Some(slug) = &self.place.slug {
-            let notes = unclaimed(claude_memory::ID_PREFIX)?.into_iter();
+
+        if let Some(slug) = &self.location.slug {
+            let notes = notes_without_origin(reader, principal, claude_memory::ID_PREFIX)?.into_iter();
             return Ok(notes.filter(|note| claude_memory::is_from(slug, note)).map(|note| note.id).collect());
         } else if self.format != mcp_memory::FORMAT {
             return Ok(Vec::new());
         }
         // The notes of one import share its time. It was of this file if half of them are still here.
         let mut imports = HashMap::<_, Vec<String>>::new();
-        for note in unclaimed(mcp_memory::ID_PREFIX)? {
+        for note in notes_without_origin(reader, principal, mcp_memory::ID_PREFIX)? {
             imports.entry(note.first_saved_at()).or_default().push(note.id);
         }
         let is_ours = |ids: &Vec<String>| 2 * ids.iter().filter(|id| self.held.contains(*id)).count() >= ids.len();
         Ok(imports.into_values().filter(is_ours).flatten().collect())
     }
+}
+
+fn notes_without_origin(reader: &SpaceReader, principal: &str, id_prefix: &str) -> Result<Vec<StoredRecord>> {
+    let mut notes = Vec::new();
+    for record in reader.records_starting_with(&format!("{id_prefix}-"))? {
+        if record.current.actor == principal && record.marks.restorations.is_none() && !reader.has_origin(&record.id)? {
+            notes.push(record);
+        }
+    }
+    Ok(notes)
 }

@@ -15,9 +15,9 @@ use crate::memory::forget::{Holder, Quotes, texts_of_plan};
 use crate::memory::working_state::StoredTask;
 
 impl Importer {
-    fn bars_any<'a>(&self, writer: &SpaceWriter, ids: impl IntoIterator<Item = &'a String>) -> Result<bool> {
+    fn excludes_any<'a>(&self, writer: &SpaceWriter, ids: impl IntoIterator<Item = &'a String>) -> Result<bool> {
         for id in ids {
-            if self.passed_over.contains(id) || (!self.is_merge && self.tombstones.bars(writer, id)?) {
+            if self.skipped_copies.contains(id) || (!self.is_merge && self.tombstones.excludes(writer, id)?) {
                 return Ok(true);
             }
         }
@@ -26,15 +26,19 @@ impl Importer {
 
     /// For an edge or a plan whose id something else has here.
     fn note_clash(&mut self, id: &str) {
-        if self.is_merge { &mut self.clashes } else { &mut self.imported.conflicts }.insert(id.to_owned());
+        if self.is_merge {
+            self.clashes.insert(id.to_owned());
+        } else {
+            self.imported.conflicts.insert(id.to_owned());
+        }
     }
 
     pub(super) fn take_edge(&mut self, writer: &mut SpaceWriter, edge: &Edge) -> Result<()> {
         let tombstone = format!("{EDGE_TOMBSTONE}{}", edge.id);
-        let replaces_ours = self.tombstones.spare(&tombstone);
+        let replaces_ours = self.tombstones.cancel_erasure(&tombstone);
         let rank = |one: &Edge| (one.changes, one.updated_at, json::compact(one));
         let is_wanted = match writer.edge(&edge.id)? {
-            _ if self.bars_any(writer, [&edge.from, &edge.to])? => false,
+            _ if self.excludes_any(writer, [&edge.from, &edge.to])? => false,
             Some(here) if here.created_at == edge.created_at || edge.id.ends_with(RIVAL_EDGE) => {
                 rank(&here) < rank(edge)
             }
@@ -47,23 +51,26 @@ impl Importer {
             }
             _ => true,
         };
-        self.imported.relations += usize::from(is_wanted);
-        if is_wanted { writer.copy_edge(edge) } else { Ok(()) }
+        if is_wanted {
+            self.imported.relations += 1;
+            writer.copy_edge(edge)?;
+        }
+        Ok(())
     }
 
     pub(super) fn take_plan(&mut self, writer: &mut SpaceWriter, plan: &Plan) -> Result<()> {
-        let (kind, id) = (plan.record.kind(), plan.record.id());
-        let [created, updated] =
-            if kind == Kind::Intent { ["intent.created", "intent.updated"] } else { ["task.created", "task.updated"] };
-        let replaces_ours = self.tombstones.spare(id);
+        let kind = plan.record.kind();
+        let id = plan.record.id();
+        let created = if kind == Kind::Intent { "intent.created" } else { "task.created" };
+        let updated = if kind == Kind::Intent { "intent.updated" } else { "task.updated" };
+        let replaces_ours = self.tombstones.cancel_erasure(id);
         let rank = |one: &Plan| (one.changes, one.updated_at, json::compact(one));
         match writer.plan(kind, id)? {
             Some(here) if here.created_at == plan.created_at && !self.is_merge => {
                 if rank(&here) < rank(plan) {
-                    writer.put_plan(updated, plan)
-                } else {
-                    Ok(())
+                    writer.put_plan(updated, plan)?;
                 }
+                Ok(())
             }
             _ if self.refuses(writer, id)? => {
                 self.tombstones.refused.insert(id.to_owned(), texts_of_plan(&json::value(&plan.record)));
@@ -87,7 +94,7 @@ impl Importer {
     pub(super) fn take_remark(&self, writer: &mut SpaceWriter, remark: &Remark) -> Result<()> {
         check::text("id", &remark.id, check::ID_BYTES)?;
         Remark::check(&remark.by)?;
-        if writer.has_remark(remark)? || self.bars_any(writer, remark.ends.iter().flatten().chain([&remark.id]))? {
+        if writer.has_remark(remark)? || self.excludes_any(writer, remark.ends.iter().flatten().chain([&remark.id]))? {
             return Ok(());
         }
         writer.add_remark(remark)
@@ -97,12 +104,15 @@ impl Importer {
     pub(super) fn take_proposal(&self, writer: &mut SpaceWriter, proposal: &Proposal) -> Result<()> {
         check::text("id", &proposal.id, check::ID_BYTES)?;
         check_proposal(proposal)?;
-        let is_news = match writer.proposal(&proposal.id)? {
+        let is_new = match writer.proposal(&proposal.id)? {
             Some(here) => here.is_waiting() && !proposal.is_waiting(),
             None => !proposal.is_waiting() || !writer.knows_proposal(proposal)?,
         };
         let items: Vec<String> = proposal.items().map(|id| id.to_string()).collect();
-        if is_news && !self.bars_any(writer, &items)? { writer.put_proposal(proposal) } else { Ok(()) }
+        if is_new && !self.excludes_any(writer, &items)? {
+            writer.put_proposal(proposal)?;
+        }
+        Ok(())
     }
 
     pub(super) fn take_standings(&mut self, writer: &SpaceWriter) -> Result<()> {
@@ -113,7 +123,8 @@ impl Importer {
         let rank = |one: &Standing| (one.created_at, one.id.clone(), one.status == ResolutionStatus::Applied);
         for (member, standing) in &standings {
             let is_sound = !refused.contains(&standing.id) && !self.imported.conflicts.contains(member);
-            if let Some(record) = writer.record(member)?.filter(|_| is_sound)
+            if let Some(record) = writer.record(member)?
+                && is_sound
                 && writer.standing(&record)?.is_none_or(|here| rank(&here) < rank(standing))
             {
                 writer.put_standing(&record, standing)?;
@@ -124,16 +135,24 @@ impl Importer {
 
     /// Leaves out the checkpoints and the summaries that cite or quote what was forgotten here.
     pub(super) fn take_working_state(&mut self, writer: &mut SpaceWriter) -> Result<()> {
-        let (checkpoints, sessions) = (std::mem::take(&mut self.checkpoints), std::mem::take(&mut self.sessions));
+        let checkpoints = std::mem::take(&mut self.checkpoints);
+        let sessions = std::mem::take(&mut self.sessions);
         let summaries = sessions.iter().map(|session| Holder::summary(session.summary.as_deref()));
         let mut quotes = Quotes::new(checkpoints.iter().map(Holder::checkpoint).chain(summaries));
-        self.tombstones.refused.iter().for_each(|(id, texts)| quotes.look_for(id, texts));
-        let mut is_tainted = quotes.found().into_iter();
-        for (checkpoint, _) in checkpoints.into_iter().zip(&mut is_tainted).filter(|(_, is_tainted)| !is_tainted) {
-            self.take_checkpoint(writer, checkpoint)?;
+        for (id, texts) in &self.tombstones.refused {
+            quotes.look_for(id, texts);
         }
-        for (session, is_tainted) in sessions.into_iter().zip(is_tainted) {
-            self.take_session(writer, Session { summary: session.summary.filter(|_| !is_tainted), ..session })?;
+        let mut is_tainted = quotes.found().into_iter();
+        for (checkpoint, is_tainted) in checkpoints.into_iter().zip(&mut is_tainted) {
+            if !is_tainted {
+                self.take_checkpoint(writer, checkpoint)?;
+            }
+        }
+        for (mut session, is_tainted) in sessions.into_iter().zip(is_tainted) {
+            if is_tainted {
+                session.summary = None;
+            }
+            self.take_session(writer, session)?;
         }
         Ok(())
     }
@@ -146,9 +165,11 @@ impl Importer {
         if !self.is_merge {
             return Ok(());
         }
-        let [earlier, later] = if here.seen_at < session.seen_at { [here, session] } else { [session, here] };
-        let summaries: Vec<String> = [earlier.summary, later.summary].into_iter().flatten().collect();
-        let summary = summaries.into_iter().reduce(|a, b| if a == b { a } else { format!("{a}\n\n{b}") });
+        let (earlier, later) = if here.seen_at < session.seen_at { (here, session) } else { (session, here) };
+        let summary = match (earlier.summary, later.summary) {
+            (Some(first), Some(second)) if first != second => Some(format!("{first}\n\n{second}")),
+            (first, second) => first.or(second),
+        };
         writer.put_session(&Session { summary, ..later })
     }
 
@@ -158,7 +179,9 @@ impl Importer {
             && let Some(task) = StoredTask::of(writer, &checkpoint)?
         {
             let Some(name) = task.free_name(writer)? else { return Ok(()) };
-            self.imported.conflicts.extend((name != checkpoint.name).then(|| name.clone()));
+            if name != checkpoint.name {
+                self.imported.conflicts.insert(name.clone());
+            }
             checkpoint.name = name;
         }
         match writer.checkpoint(&checkpoint.name)? {
@@ -170,6 +193,7 @@ impl Importer {
             }
             Some(_) => return Ok(()),
         }
-        writer.put_checkpoint(&checkpoint).map(drop)
+        writer.put_checkpoint(&checkpoint)?;
+        Ok(())
     }
 }

@@ -3,13 +3,14 @@
 use keepsake_model::{Marks, Statement, StoredRecord, Version, json};
 
 /// A record and all its versions, the oldest first.
-pub(super) struct History {
+pub(super) struct RecordHistory {
     pub record: StoredRecord,
     pub versions: Vec<Version>,
 }
 
+/// How their history stands to ours.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Theirs {
+pub(super) enum Divergence {
     /// Nothing in it is new.
     Known,
     /// It goes on from ours, with the versions from this index on.
@@ -19,8 +20,8 @@ pub(super) enum Theirs {
 }
 
 /// Scores change without a version, and each store numbers a premise's versions in its own way.
-fn wording(said: &Statement) -> Statement {
-    Statement { dependency_versions: Default::default(), ..said.clone().without_scores() }
+fn wording(statement: &Statement) -> Statement {
+    Statement { dependency_versions: Default::default(), ..statement.clone().without_scores() }
 }
 
 pub(super) fn are_alike(a: &Version, b: &Version) -> bool {
@@ -32,31 +33,31 @@ pub(super) fn are_one_write(a: &Version, b: &Version) -> bool {
     a.created_at == b.created_at && are_alike(a, b)
 }
 
-impl History {
-    fn shared_with(&self, other: &History) -> usize {
+impl RecordHistory {
+    fn shared_with(&self, other: &RecordHistory) -> usize {
         self.versions.iter().zip(&other.versions).take_while(|(a, b)| are_alike(a, b)).count()
     }
 
-    pub fn compare(&self, theirs: &History) -> Theirs {
+    pub fn compare(&self, theirs: &RecordHistory) -> Divergence {
         let shared = self.shared_with(theirs);
         if shared == theirs.versions.len() {
-            return Theirs::Known;
+            return Divergence::Known;
         } else if shared == self.versions.len() {
-            return Theirs::Ahead(shared);
+            return Divergence::Ahead(shared);
         }
-        let place_of = |newest: &Version, other: &History| {
-            (shared..other.versions.len()).rfind(|place| are_one_write(&other.versions[*place], newest))
+        let index_of = |newest: &Version, other: &RecordHistory| {
+            (shared..other.versions.len()).rfind(|index| are_one_write(&other.versions[*index], newest))
         };
-        match (place_of(&self.record.current, theirs), place_of(&theirs.record.current, self)) {
-            _ if are_one_write(&self.record.current, &theirs.record.current) => Theirs::Known,
-            (Some(place), None) => Theirs::Ahead(place + 1),
-            (None, Some(_)) => Theirs::Known,
-            _ => Theirs::Concurrent,
+        match (index_of(&self.record.current, theirs), index_of(&theirs.record.current, self)) {
+            _ if are_one_write(&self.record.current, &theirs.record.current) => Divergence::Known,
+            (Some(index), None) => Divergence::Ahead(index + 1),
+            (None, Some(_)) => Divergence::Known,
+            _ => Divergence::Concurrent,
         }
     }
 
     /// Whether, since the two parted, this one has only been reaffirmed or has given up its key.
-    pub fn has_only_repeated_itself(&self, other: &History) -> bool {
+    pub fn has_only_repeated_itself(&self, other: &RecordHistory) -> bool {
         let Some(base) = self.shared_with(other).checked_sub(1) else { return false };
         let plain = |version: &Version| Statement { key: None, ..wording(&version.statement) };
         self.versions[base..].iter().all(|version| plain(version) == plain(&self.versions[base]))
@@ -72,7 +73,8 @@ impl History {
 /// `kept`, whose newest version stays the newest, with the later of the two sides' pins, scores and retractions.
 pub(super) fn reconciled(kept: &StoredRecord, other: &StoredRecord) -> StoredRecord {
     let later = |changes: fn(&StoredRecord) -> u64| if changes(other) > changes(kept) { other } else { kept };
-    let (pin, retraction) = (&later(|one| one.marks.pin_changes()).marks, later(StoredRecord::retraction_changes));
+    let pin = &later(|one| one.marks.pin_changes()).marks;
+    let retraction = later(StoredRecord::retraction_changes);
     let scored = match kept.marks.rescorings.zip(other.marks.rescorings) {
         Some((ours, theirs)) if ours == theirs && are_alike(&kept.current, &other.current) => {
             std::cmp::max_by_key(kept, other, |one| {
@@ -81,7 +83,7 @@ pub(super) fn reconciled(kept: &StoredRecord, other: &StoredRecord) -> StoredRec
         }
         _ => later(|one| one.marks.rescorings.unwrap_or(0).into()),
     };
-    let same_version = Some(&other.marks).filter(|_| are_alike(&kept.current, &other.current));
+    let same_version = are_alike(&kept.current, &other.current).then_some(&other.marks);
     let marks = Marks {
         pinned: pin.pinned,
         unpinnings: pin.unpinnings,

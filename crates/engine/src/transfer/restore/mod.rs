@@ -20,8 +20,9 @@ use crate::core::verdicts::settle;
 use crate::core::writing::Writing;
 use crate::memory::conflicts::settle_key;
 use crate::support::text::{each_line, json_fault};
-use histories::History;
-use sources::Listed;
+use histories::RecordHistory;
+use records::Arrival;
+use sources::ListedFile;
 use tombstones::Tombstones;
 
 /// JSON can spell one byte of text as six.
@@ -31,19 +32,20 @@ pub(super) const LINE_BYTES: usize = 8 * Body::MAX_BYTES;
 pub(super) fn restore(writing: &Writing, space: StoredSpace, file: File, progress: impl Fn(u64)) -> Result<Imported> {
     let mut importer = Importer::default();
     let imported = writing.change(space.clone(), |writer| importer.read_all(writer, file, progress))?;
-    writing
-        .transaction
-        .add_mark(&writing.context.principal, &space, &SpaceMark::Origin(importer.origin.to_owned()))
-        .map(|()| imported)
+    let origin = SpaceMark::Origin(importer.origin);
+    writing.transaction.add_mark(&writing.context.principal, &space, &origin)?;
+    Ok(imported)
 }
 
 pub(super) fn check_format(format: u32) -> Result<()> {
-    let newer = || Error::new(Code::InvalidFile, "a newer Keepsake wrote this export").with_next("Upgrade Keepsake.");
-    if format > FORMAT { Err(newer()) } else { Ok(()) }
+    if format > FORMAT {
+        return Err(Error::new(Code::InvalidFile, "a newer Keepsake wrote this export").with_next("Upgrade Keepsake."));
+    }
+    Ok(())
 }
 
 /// For a space of the same store that has just been emptied. All of it goes in, or this fails. Its records keep their numbers.
-pub(crate) fn take_over(writer: &mut SpaceWriter, file: File) -> Result<Imported> {
+pub(super) fn take_over(writer: &mut SpaceWriter, file: File) -> Result<Imported> {
     Importer { is_merge: true, ..Importer::default() }.read_all(writer, file, |_| {})
 }
 
@@ -54,7 +56,7 @@ pub(super) fn invalid(message: &str) -> Error {
 
 /// The parts of an export, in their order.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
+enum ExportPart {
     #[default]
     Tombstones,
     Items,
@@ -68,29 +70,30 @@ pub(super) struct Importer {
     /// The id of the space that was exported.
     origin: String,
     /// That space and this one have exchanged content before, so an id means the same in both.
-    is_kin: bool,
+    shares_ids: bool,
     /// There is nothing here to reconcile with.
     was_empty: bool,
     lines: u64,
-    part: Part,
+    part: ExportPart,
     has_ended: bool,
     tombstones: Tombstones,
     /// By their number in the export.
-    files: BTreeMap<i64, Listed>,
-    /// The record whose versions are being read, those that wait for the rest, and the ids of all in their order.
-    reading: Option<History>,
-    waiting: Vec<History>,
+    files: BTreeMap<i64, ListedFile>,
+    /// The record whose versions are being read.
+    reading: Option<RecordHistory>,
+    /// Records that wait until all the items have been read.
+    waiting: Vec<RecordHistory>,
+    /// The ids of all the records, in their order.
     order: Vec<String>,
     /// Items that were here already, and sources of files that were.
     shared: HashSet<String>,
     /// Records here that began as the export's did.
-    kindred: HashSet<String>,
+    common_ancestry: HashSet<String>,
     /// The export's copies of our own words.
-    passed_over: HashSet<String>,
+    skipped_copies: HashSet<String>,
     /// For each record whose history differs, the number here of each version there.
     renumbered: HashMap<String, BTreeMap<i64, i64>>,
-    /// Records with new versions that rest on something: whether each was stale there, and its premises.
-    arrived: Vec<(String, bool, Vec<String>)>,
+    arrived: Vec<Arrival>,
     /// A record that was current there, on one of these, had been reviewed since.
     superseded_there: HashSet<String>,
     keys: BTreeSet<String>,
@@ -115,13 +118,7 @@ impl Importer {
         self.lines += 1;
         match line {
             Ok(Line::KeepsakeExport { format, space_id, marks, .. }) if self.lines == 1 => {
-                check::text("space_id", &space_id, check::ID_BYTES)?;
-                let (own_id, own_marks) = (&writer.space().id, writer.marks(&writer.stamp().actor)?);
-                let is_own = space_id == *own_id || marks.contains(&SpaceMark::Origin(own_id.to_owned()));
-                self.is_kin = !self.is_merge && (is_own || own_marks.contains(&SpaceMark::Origin(space_id.to_owned())));
-                let usage = writer.stored().usage;
-                self.was_empty = usage.sources + usage.versions == 0 && writer.forgotten_under("")?.is_empty();
-                self.origin = space_id;
+                self.read_header(writer, space_id, &marks)?;
                 check_format(format)
             }
             _ if self.lines == 1 => {
@@ -130,7 +127,7 @@ impl Importer {
             Err(error) => Err(invalid(json_fault(&error).message())),
             Ok(Line::End { lines }) if !self.has_ended && lines + 1 == self.lines => {
                 self.has_ended = true;
-                self.enter(writer, Part::Attachments)
+                self.enter(writer, ExportPart::Attachments)
             }
             Ok(Line::End { .. }) => Err(invalid("lines have been added or removed")),
             Ok(line) if self.has_ended || matches!(line, Line::KeepsakeExport { .. }) => {
@@ -140,16 +137,28 @@ impl Importer {
         }
     }
 
+    fn read_header(&mut self, writer: &SpaceWriter, space_id: String, marks: &[SpaceMark]) -> Result<()> {
+        check::text("space_id", &space_id, check::ID_BYTES)?;
+        let own_id = &writer.space().id;
+        let own_marks = writer.marks(&writer.stamp().actor)?;
+        let is_own = space_id == *own_id || marks.contains(&SpaceMark::Origin(own_id.to_owned()));
+        self.shares_ids = !self.is_merge && (is_own || own_marks.contains(&SpaceMark::Origin(space_id.to_owned())));
+        let usage = writer.stored().usage;
+        self.was_empty = usage.sources + usage.versions == 0 && writer.forgotten_under("")?.is_empty();
+        self.origin = space_id;
+        Ok(())
+    }
+
     /// Finishes the parts before this one.
-    fn enter(&mut self, writer: &mut SpaceWriter, part: Part) -> Result<()> {
+    fn enter(&mut self, writer: &mut SpaceWriter, part: ExportPart) -> Result<()> {
         let left = std::mem::replace(&mut self.part, part);
         if part < left {
             return Err(invalid("its lines are out of order"));
         }
-        if left == Part::Tombstones && part > left && self.is_kin {
-            self.tombstones.condemn(writer)?;
+        if left == ExportPart::Tombstones && part > left && self.shares_ids {
+            self.tombstones.plan_erasures(writer)?;
         }
-        if part == Part::Attachments && left < part {
+        if part == ExportPart::Attachments && left < part {
             self.end_record(writer)?;
             self.imported.erased += self.tombstones.erase_items(writer)?;
             self.settle_files(writer)?;
@@ -165,9 +174,9 @@ impl Importer {
 
     fn take(&mut self, writer: &mut SpaceWriter, line: Line) -> Result<()> {
         let part = match line {
-            Line::Forgotten(_) => Part::Tombstones,
-            Line::File { .. } | Line::Source { .. } | Line::Record { .. } => Part::Items,
-            _ => Part::Attachments,
+            Line::Forgotten(_) => ExportPart::Tombstones,
+            Line::File { .. } | Line::Source { .. } | Line::Record { .. } => ExportPart::Items,
+            _ => ExportPart::Attachments,
         };
         self.enter(writer, part)?;
         match line {
@@ -175,9 +184,10 @@ impl Importer {
             Line::Forgotten(id) => self.tombstones.count(id)?,
             Line::File { number, path, added_as, hash } => {
                 check::text("path", &path, 4096)?;
-                let hash = hash
-                    .map(|hash| hex::FromHex::from_hex(hash).map_err(|_| invalid("a hash is malformed")))
-                    .transpose()?;
+                let hash = match hash {
+                    Some(digits) => Some(hex::FromHex::from_hex(digits).map_err(|_| invalid("a hash is malformed"))?),
+                    None => None,
+                };
                 self.list_file(writer, number, StoredFile { key: 0, path, added_as, hash })?;
             }
             Line::Source {
@@ -215,7 +225,8 @@ impl Importer {
                 self.take_source(writer, source)?;
             }
             Line::Record { id, number, version, marks, stale, retraction } => {
-                let (number, marks) = (number.filter(|_| self.is_merge).unwrap_or(0), marks.unwrap_or_default());
+                let number = if self.is_merge { number.unwrap_or(0) } else { 0 };
+                let marks = marks.unwrap_or_default();
                 self.take_version(writer, StoredRecord { id, number, current: *version, marks, stale, retraction })?;
             }
             Line::Standing { record_id, standing } => self.standings.push((record_id, *standing)),
@@ -227,8 +238,11 @@ impl Importer {
             Line::Session(session) => self.sessions.push(*session),
             Line::Checkpoint { name, version, after_source, source_ids, data, updated_at } => {
                 check::text("a checkpoint's name", &name, check::NAME_BYTES)?;
-                let cursor = after_source.map(|id| writer.source(&id)).transpose()?.flatten();
-                let (version, source_cursor) = (version.clamp(1, 1 << 53), cursor.map_or(0, |source| source.seq));
+                let source_cursor = match after_source {
+                    Some(id) => writer.source(&id)?.map_or(0, |source| source.seq),
+                    None => 0,
+                };
+                let version = version.clamp(1, 1 << 53);
                 self.checkpoints.push(Checkpoint { name, version, source_cursor, source_ids, data, updated_at });
             }
         }

@@ -6,7 +6,7 @@ use keepsake_model::rules::{self, Lookup};
 use keepsake_model::{EdgeEffect, Result, Statement, StoredRecord, Version, check};
 use keepsake_store::SpaceWriter;
 
-use super::histories::{History, Theirs, are_alike, are_one_write, reconciled};
+use super::histories::{Divergence, RecordHistory, are_alike, are_one_write, reconciled};
 use super::{Importer, invalid};
 use crate::memory::conflicts::{RIVAL_EDGE, defeat_rival, id_of_copy, is_copy_of_ours, keep_beside};
 use crate::memory::forget::{Fate, texts_of};
@@ -14,16 +14,24 @@ use crate::memory::forget::{Fate, texts_of};
 /// The export's copies of other stores' words, by id.
 type Copies = HashMap<String, StoredRecord>;
 
-fn premises(history: &History) -> impl Iterator<Item = &String> {
-    let said = history.versions.iter().map(|version| &version.statement);
-    said.flat_map(|said| said.depends_on().iter().chain(said.source_ids()))
+/// A record with new versions that rests on something.
+pub(super) struct Arrival {
+    id: String,
+    was_stale: bool,
+    premises: Vec<String>,
+}
+
+fn premises(history: &RecordHistory) -> impl Iterator<Item = &String> {
+    let statements = history.versions.iter().map(|version| &version.statement);
+    statements.flat_map(|statement| statement.depends_on().iter().chain(statement.source_ids()))
 }
 
 /// Each after those that it rests on, as far as cycles allow.
-fn premises_first(histories: Vec<History>) -> Vec<History> {
-    let mut pending: Vec<(String, Option<History>)> =
+fn premises_first(histories: Vec<RecordHistory>) -> Vec<RecordHistory> {
+    let mut pending: Vec<(String, Option<RecordHistory>)> =
         histories.iter().rev().map(|one| (one.record.id.clone(), None)).collect();
-    let mut waiting: HashMap<String, History> = histories.into_iter().map(|one| (one.record.id.clone(), one)).collect();
+    let mut waiting: HashMap<String, RecordHistory> =
+        histories.into_iter().map(|one| (one.record.id.clone(), one)).collect();
     let mut ordered = Vec::new();
     while let Some((id, ready)) = pending.pop() {
         if let Some(history) = ready {
@@ -55,7 +63,7 @@ impl Importer {
         if record.current.version != versions.len() as i64 {
             return Err(invalid("a record's versions are out of order"));
         }
-        self.reading = Some(History { record, versions });
+        self.reading = Some(RecordHistory { record, versions });
         Ok(())
     }
 
@@ -63,24 +71,26 @@ impl Importer {
     pub(super) fn end_record(&mut self, writer: &mut SpaceWriter) -> Result<()> {
         let Some(theirs) = self.reading.take() else { return Ok(()) };
         if self.was_empty {
-            self.tombstones.spare(&theirs.record.id);
+            self.tombstones.cancel_erasure(&theirs.record.id);
             return self.add(writer, theirs);
         }
         let id = &theirs.record.id;
         self.order.push(id.clone());
-        self.superseded_there.extend(theirs.record.marks.is_defeated.then(|| id.clone()));
+        if theirs.record.marks.is_defeated {
+            self.superseded_there.insert(id.clone());
+        }
         let ours = history_here(writer, id)?;
         if ours.as_ref().is_some_and(|ours| are_one_write(&ours.versions[0], &theirs.versions[0])) {
             // It only left the space and came back.
-            self.tombstones.spare(id);
-            self.kindred.insert(id.clone());
+            self.tombstones.cancel_erasure(id);
+            self.common_ancestry.insert(id.clone());
         }
-        let is_entangled = self.tombstones.is_doomed(id)
+        let must_wait = self.tombstones.will_erase(id)
             || self.meets_tombstone(writer, id)?
             || id.contains('~')
             || premises(&theirs).next().is_some()
-            || ours.is_some_and(|ours| ours.compare(&theirs) == Theirs::Concurrent);
-        if is_entangled {
+            || ours.is_some_and(|ours| ours.compare(&theirs) == Divergence::Concurrent);
+        if must_wait {
             self.waiting.push(theirs);
             return Ok(());
         }
@@ -99,7 +109,7 @@ impl Importer {
                 && writer.record(id)?.is_none()
                 && is_copy_of_ours(writer, &theirs.record)?
             {
-                self.passed_over.insert(theirs.record.id);
+                self.skipped_copies.insert(theirs.record.id);
             } else {
                 self.take_record(writer, theirs, &copies)?;
             }
@@ -109,10 +119,10 @@ impl Importer {
 
     /// Whether a record of this id was erased here, and the export's is not one that we still have.
     fn meets_tombstone(&self, writer: &SpaceWriter, id: &str) -> Result<bool> {
-        Ok(!self.kindred.contains(id) && self.refuses(writer, id)?)
+        Ok(!self.common_ancestry.contains(id) && self.refuses(writer, id)?)
     }
 
-    fn take_record(&mut self, writer: &mut SpaceWriter, mut theirs: History, copies: &Copies) -> Result<()> {
+    fn take_record(&mut self, writer: &mut SpaceWriter, mut theirs: RecordHistory, copies: &Copies) -> Result<()> {
         let id = theirs.record.id.clone();
         let is_outlived = self.meets_tombstone(writer, &id)? && !is_another(writer, &theirs, copies)?;
         if is_outlived || premises(&theirs).any(|premise| self.tombstones.refused.contains_key(premise)) {
@@ -121,40 +131,53 @@ impl Importer {
             self.tombstones.refused.insert(id, texts.collect());
             return Ok(());
         }
-        theirs
-            .versions
-            .iter_mut()
-            .chain([&mut theirs.record.current])
-            .for_each(|version| self.renumber_premises(version));
-        let Some(ours) = history_here(writer, &id)? else { return self.add(writer, theirs) };
+        for version in &mut theirs.versions {
+            self.renumber_premises(version);
+        }
+        self.renumber_premises(&mut theirs.record.current);
+        match history_here(writer, &id)? {
+            Some(ours) => self.merge_histories(writer, &ours, &theirs, copies),
+            None => self.add(writer, theirs),
+        }
+    }
+
+    /// For a record that both sides have.
+    fn merge_histories(
+        &mut self,
+        writer: &mut SpaceWriter,
+        ours: &RecordHistory,
+        theirs: &RecordHistory,
+        copies: &Copies,
+    ) -> Result<()> {
+        let id = &theirs.record.id;
         self.shared.insert(id.clone());
 
         let newest = theirs.versions.len() - 1;
-        let news_from = match ours.compare(&theirs) {
-            Theirs::Known => is_reviewed_there(writer, &ours, &theirs)?.then_some(newest),
-            Theirs::Ahead(first) => Some(first),
-            Theirs::Concurrent => self.settle_concurrent(writer, &ours, &theirs, copies)?.then_some(newest),
+        let news_from = match ours.compare(theirs) {
+            Divergence::Known => is_reviewed_there(writer, ours, theirs)?.then_some(newest),
+            Divergence::Ahead(first) => Some(first),
+            Divergence::Concurrent => self.settle_concurrent(writer, ours, theirs, copies)?.then_some(newest),
         };
         let news = &theirs.versions[news_from.unwrap_or(newest + 1)..];
         self.imported.already_present += theirs.versions.len() - news.len();
         self.imported.versions += news.len();
         let mut earlier: Vec<Version> = news.to_vec();
-        earlier
-            .iter_mut()
-            .zip(ours.record.current.version + 1..)
-            .for_each(|(version, number)| version.version = number);
-        let [kept, other] = if news.is_empty() { [&ours, &theirs] } else { [&theirs, &ours] };
+        for (version, number) in earlier.iter_mut().zip(ours.record.current.version + 1..) {
+            version.version = number;
+        }
+        let (kept, other) = if news.is_empty() { (ours, theirs) } else { (theirs, ours) };
         let mut after = reconciled(&kept.record, &other.record);
         after.current.version = earlier.pop().map_or(ours.record.current.version, |last| last.version);
+        after.number = ours.record.number;
         // The edges are still to come, and they decide this.
-        (after.number, after.marks.is_defeated) = (ours.record.number, ours.record.marks.is_defeated);
+        after.marks.is_defeated = ours.record.marks.is_defeated;
         // The side that retracted it had not seen these words.
         let is_reworded =
             kept.record.retraction.is_none() && kept.record.statement().content != other.record.statement().content;
         if is_reworded && after.retraction.take().is_some() {
             after.marks.restorations = Some(after.marks.restorations.unwrap_or(0).saturating_add(1));
         }
-        self.keys.extend(after.statement().key.clone());
+        self.note_key(&after);
         writer.apply(rules::receive(&**writer, earlier, after)?)?;
 
         let versions = [&ours.versions[..], news].concat();
@@ -163,27 +186,33 @@ impl Importer {
         }
         if !news.is_empty() {
             self.note_arrival(&theirs.record);
-            dismiss_copies(writer, &theirs)?;
+            dismiss_copies(writer, theirs)?;
         }
         Ok(())
     }
 
-    fn add(&mut self, writer: &mut SpaceWriter, History { record, mut versions }: History) -> Result<()> {
+    fn add(&mut self, writer: &mut SpaceWriter, RecordHistory { record, mut versions }: RecordHistory) -> Result<()> {
         self.imported.records += 1;
         self.imported.versions += versions.len();
         if !self.was_empty {
             self.note_arrival(&record);
-            self.keys.extend(record.statement().key.clone());
+            self.note_key(&record);
         }
         versions.pop();
         writer.apply(rules::receive(&**writer, versions, record)?)
     }
 
+    fn note_key(&mut self, record: &StoredRecord) {
+        if let Some(key) = &record.statement().key {
+            self.keys.insert(key.clone());
+        }
+    }
+
     fn note_arrival(&mut self, record: &StoredRecord) {
-        let said = record.statement();
-        if said.has_premises() {
-            let premises = [said.source_ids(), said.depends_on()].concat();
-            self.arrived.push((record.id.clone(), record.stale.is_some(), premises));
+        let statement = record.statement();
+        if statement.has_premises() {
+            let premises = [statement.source_ids(), statement.depends_on()].concat();
+            self.arrived.push(Arrival { id: record.id.clone(), was_stale: record.stale.is_some(), premises });
         }
     }
 
@@ -199,22 +228,25 @@ impl Importer {
     fn settle_concurrent(
         &mut self,
         writer: &mut SpaceWriter,
-        ours: &History,
-        theirs: &History,
+        ours: &RecordHistory,
+        theirs: &RecordHistory,
         copies: &Copies,
     ) -> Result<bool> {
-        let (id, [our_words, their_words]) = (&ours.record.id, [ours, theirs].map(|one| one.record.statement()));
+        let id = &ours.record.id;
+        let our_words = ours.record.statement();
+        let their_words = theirs.record.statement();
         if self.is_merge {
             self.clashes.insert(id.clone());
             return Ok(false);
         }
-        let (is_retracted, was_retracted) = (ours.record.retraction.is_some(), theirs.record.retraction.is_some());
+        let is_retracted_here = ours.record.retraction.is_some();
+        let is_retracted_there = theirs.record.retraction.is_some();
         let says_the_same = our_words.gist() == their_words.gist();
         match (ours.has_only_repeated_itself(theirs), theirs.has_only_repeated_itself(ours)) {
             (true, false) => return Ok(true),
             (false, true) => return Ok(false),
-            _ if says_the_same || (is_retracted && was_retracted) => return Ok(theirs.rank() > ours.rank()),
-            _ if is_retracted != was_retracted => return Ok(is_retracted),
+            _ if says_the_same || (is_retracted_here && is_retracted_there) => return Ok(theirs.rank() > ours.rank()),
+            _ if is_retracted_here != is_retracted_there => return Ok(is_retracted_here),
             _ => {}
         }
         let their_copy = copies.get(&id_of_copy(id, our_words));
@@ -237,13 +269,10 @@ impl Importer {
     /// Judges what has arrived by its premises here, wherever those may not be as they were there.
     pub(super) fn reassess_arrivals(&mut self, writer: &mut SpaceWriter) -> Result<()> {
         let none = HashSet::new();
-        for (id, was_stale, premises) in std::mem::take(&mut self.arrived) {
+        for Arrival { id, was_stale, premises } in std::mem::take(&mut self.arrived) {
             if self.shared.contains(&id) || premises.iter().any(|premise| self.shared.contains(premise)) {
-                writer.apply(rules::reassess(
-                    &**writer,
-                    &id,
-                    if was_stale { &none } else { &self.superseded_there },
-                )?)?;
+                let excused = if was_stale { &none } else { &self.superseded_there };
+                writer.apply(rules::reassess(&**writer, &id, excused)?)?;
             }
         }
         Ok(())
@@ -251,7 +280,7 @@ impl Importer {
 }
 
 /// Whether our tombstone for its id is for a record that this one has outgrown, or never was.
-fn is_another(writer: &SpaceWriter, theirs: &History, copies: &Copies) -> Result<bool> {
+fn is_another(writer: &SpaceWriter, theirs: &RecordHistory, copies: &Copies) -> Result<bool> {
     let id = &theirs.record.id;
     Ok(match Fate::of(id, &theirs.versions, |prefix| writer.forgotten_under(prefix))? {
         Fate::Forgotten | Fate::Moved => false,
@@ -260,34 +289,38 @@ fn is_another(writer: &SpaceWriter, theirs: &History, copies: &Copies) -> Result
     })
 }
 
-fn history_here(writer: &SpaceWriter, id: &str) -> Result<Option<History>> {
-    writer.record(id)?.map(|record| Ok(History { versions: writer.versions(&record)?, record })).transpose()
+fn history_here(writer: &SpaceWriter, id: &str) -> Result<Option<RecordHistory>> {
+    let Some(record) = writer.record(id)? else { return Ok(None) };
+    Ok(Some(RecordHistory { versions: writer.versions(&record)?, record }))
 }
 
 /// Both sides reaffirmed it, and only they did so on its premises as they now are.
-fn is_reviewed_there(writer: &SpaceWriter, ours: &History, theirs: &History) -> Result<bool> {
+fn is_reviewed_there(writer: &SpaceWriter, ours: &RecordHistory, theirs: &RecordHistory) -> Result<bool> {
     let pins = &theirs.record.statement().dependency_versions;
-    let mut is_reviewed = ours.record.stale.is_some()
+    let may_be_reviewed = ours.record.stale.is_some()
         && theirs.record.stale.is_none()
         && are_alike(&ours.record.current, &theirs.record.current)
         && *pins != ours.record.statement().dependency_versions;
-    for (id, pinned) in pins {
-        is_reviewed = is_reviewed
-            && writer
-                .record(id)?
-                .map_or(Ok(false), |premise| writer.has_changed_since(&premise, *pinned).map(|has| !has))?;
+    if !may_be_reviewed {
+        return Ok(false);
     }
-    Ok(is_reviewed)
+    for (id, pinned) in pins {
+        let Some(premise) = writer.record(id)? else { return Ok(false) };
+        if writer.has_changed_since(&premise, *pinned)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// For each of their versions, the one here that says the same, if there is one.
 fn numbers_here(theirs: &[Version], ours: &[Version]) -> BTreeMap<i64, i64> {
-    let number = |said: &Statement| ours.iter().rposition(|ours| ours.statement.says_the_same_as(said));
+    let number = |statement: &Statement| ours.iter().rposition(|ours| ours.statement.says_the_same_as(statement));
     theirs.iter().filter_map(|version| Some((version.version, number(&version.statement)? as i64 + 1))).collect()
 }
 
 /// The record now has their words, so a copy of what they said before is no longer a rival.
-fn dismiss_copies(writer: &mut SpaceWriter, theirs: &History) -> Result<()> {
+fn dismiss_copies(writer: &mut SpaceWriter, theirs: &RecordHistory) -> Result<()> {
     let id = &theirs.record.id;
     for edge in writer.edges_of(id)? {
         let is_open = edge.id.ends_with(RIVAL_EDGE) && edge.effect() == Some(EdgeEffect::Contradicts);

@@ -12,7 +12,7 @@ use crate::memory::files::{Cited, file_tombstone};
 type Hash = [u8; 32];
 
 /// A file that the export lists.
-pub(super) struct Listed {
+pub(super) struct ListedFile {
     /// As it is there, with its key here, or 0 until it has one.
     file: StoredFile,
     /// It was forgotten here, and has not been added since.
@@ -30,42 +30,48 @@ struct Overlap {
 }
 
 /// Equal for two sources that were read from the same text.
-fn likeness(source: &StoredSource) -> Hash {
+fn text_identity(source: &StoredSource) -> Hash {
     if source.is_file { source.body.text_hash } else { source.fingerprint() }
 }
 
 impl Importer {
     pub(super) fn list_file(&mut self, writer: &SpaceWriter, number: i64, mut file: StoredFile) -> Result<()> {
-        let (mut overlap, mut is_refused) = (None, false);
+        let mut overlap = None;
+        let mut is_refused = false;
         if let Some(here) = writer.file(&file.path)? {
-            let (there, arrived) = Default::default();
-            overlap = Some(Overlap { cited: Cited::of(writer, here.key)?, has_changed: false, there, arrived });
+            let cited = Cited::of(writer, here.key)?;
+            overlap = Some(Overlap { cited, has_changed: false, there: HashMap::new(), arrived: HashSet::new() });
             file.key = here.key;
         } else {
             is_refused = self.refuses(writer, &file_tombstone(&file.path))?;
         }
-        self.files.insert(number, Listed { file, is_refused, overlap });
+        self.files.insert(number, ListedFile { file, is_refused, overlap });
         Ok(())
     }
 
     pub(super) fn take_source(&mut self, writer: &mut SpaceWriter, mut source: StoredSource) -> Result<()> {
         source.check()?;
-        self.tombstones.spare(&source.id);
-        let (state_here, is_outlived) = (writer.source_state(&source.id)?, self.refuses(writer, &source.id)?);
-        let listed = source.file.map(|number| self.files.get_mut(&number));
-        let mut listed =
-            listed.map(|one| one.ok_or_else(|| invalid("a source names a file that is not listed"))).transpose()?;
+        self.tombstones.cancel_erasure(&source.id);
+        let state_here = writer.source_state(&source.id)?;
+        let is_outlived = self.refuses(writer, &source.id)?;
+        let unlisted = || invalid("a source names a file that is not listed");
+        let mut listed = match source.file {
+            Some(number) => Some(self.files.get_mut(&number).ok_or_else(unlisted)?),
+            None => None,
+        };
         if state_here.is_none() && (is_outlived || listed.as_ref().is_some_and(|listed| listed.is_refused)) {
             self.imported.forgotten += 1;
             self.tombstones.refused.insert(source.id, vec![source.body.text]);
             return Ok(());
         }
-        let is_retired = (state_here, source.state) == (Some(SourceState::Current), SourceState::Superseded);
+        let is_retired = state_here == Some(SourceState::Current) && source.state == SourceState::Superseded;
         let overlap = listed.as_mut().and_then(|listed| listed.overlap.as_mut());
         let is_followed_later = overlap.is_some();
         if let Some(overlap) = overlap {
-            overlap.there.insert(source.id.clone(), (source.state, likeness(&source)));
-            overlap.arrived.extend(state_here.is_none().then(|| source.id.clone()));
+            overlap.there.insert(source.id.clone(), (source.state, text_identity(&source)));
+            if state_here.is_none() {
+                overlap.arrived.insert(source.id.clone());
+            }
             overlap.has_changed |= state_here.is_none() || is_retired;
             self.shared.insert(source.id.clone());
         } else if source.state == SourceState::Superseded {
@@ -86,25 +92,29 @@ impl Importer {
             self.shared.insert(source.id);
             return Ok(());
         }
-        if let Some(Listed { file, .. }) = listed {
+        if let Some(ListedFile { file, .. }) = listed {
             if file.key == 0 {
                 file.key = writer.put_file(&file.path, &file.added_as, file.hash)?;
             }
             source.file = Some(file.key);
         }
         self.imported.sources += 1;
-        writer.capture(&source).map(drop)
+        writer.capture(&source)?;
+        Ok(())
     }
 
     pub(super) fn settle_files(&mut self, writer: &mut SpaceWriter) -> Result<()> {
-        for Listed { file, overlap, .. } in std::mem::take(&mut self.files).into_values() {
+        for ListedFile { file, overlap, .. } in std::mem::take(&mut self.files).into_values() {
             let Some(overlap) = overlap else { continue };
             let current_there = overlap.there.values().filter(|(state, _)| *state == SourceState::Current);
             let current_there: HashSet<Hash> = current_there.map(|(_, text)| *text).collect();
             let outdated = overlap.there.iter().filter(|(_, (_, text))| !current_there.contains(text));
             self.superseded_there.extend(outdated.map(|(id, _)| id.clone()));
             // An erasure may have taken it since.
-            let Some(here) = writer.file_with_key(file.key)?.filter(|_| overlap.has_changed) else { continue };
+            let Some(here) = writer.file_with_key(file.key)? else { continue };
+            if !overlap.has_changed {
+                continue;
+            }
             let current = drop_repeats(writer, file.key, &overlap)?;
             // With sources from two places no hash is right, and this one makes the next `add` sort them out.
             let hash = if current == current_there || here.hash == file.hash { file.hash } else { Some([0; 32]) };
@@ -117,14 +127,15 @@ impl Importer {
 
 /// Retires what both sides read apart from each other, as the other side will. Returns the texts that stay current.
 fn drop_repeats(writer: &mut SpaceWriter, file: i64, overlap: &Overlap) -> Result<HashSet<Hash>> {
-    let (mut current, mut replaced, mut is_whole) = (BTreeMap::<Hash, Vec<String>>::new(), HashSet::new(), true);
+    let mut current = BTreeMap::<Hash, Vec<String>>::new();
+    let mut replaced = HashSet::new();
+    let mut is_whole = true;
     writer.each_source_of(file, |source| {
-        match source.state {
-            SourceState::Current => {
-                is_whole &= source.is_file;
-                current.entry(likeness(&source)).or_default().push(source.id);
-            }
-            _ => drop(replaced.insert(likeness(&source))),
+        if source.state == SourceState::Current {
+            is_whole &= source.is_file;
+            current.entry(text_identity(&source)).or_default().push(source.id);
+        } else {
+            replaced.insert(text_identity(&source));
         }
         Ok(())
     })?;

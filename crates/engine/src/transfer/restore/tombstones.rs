@@ -16,7 +16,7 @@ pub(super) struct Tombstones {
     /// How often the export has seen each id erased.
     there: BTreeMap<String, i64>,
     /// Erased there, and to be erased here unless the export still has the very same thing.
-    doomed: BTreeSet<String>,
+    to_erase: BTreeSet<String>,
     /// The items left out, each with its texts, which nothing that comes in may quote.
     pub refused: HashMap<String, Vec<String>>,
 }
@@ -29,29 +29,29 @@ impl Tombstones {
     }
 
     /// For a space in which an id means what it means in the export. Call it once all are counted.
-    pub fn condemn(&mut self, reader: &SpaceReader) -> Result<()> {
+    pub fn plan_erasures(&mut self, reader: &SpaceReader) -> Result<()> {
         for (id, times) in &self.there {
             if *times > reader.times_forgotten(id)? {
-                self.doomed.insert(id.clone());
+                self.to_erase.insert(id.clone());
             }
         }
-        if self.doomed.iter().any(|id| id.starts_with(FILE_TOMBSTONE)) {
+        if self.to_erase.iter().any(|id| id.starts_with(FILE_TOMBSTONE)) {
             for file in reader.files_starting_with("")? {
-                if self.doomed.contains(&file_tombstone(&file.path)) {
-                    self.doomed.extend(reader.source_ids_of(file.key)?.into_iter().map(|(id, _)| id));
+                if self.to_erase.contains(&file_tombstone(&file.path)) {
+                    self.to_erase.extend(reader.source_ids_of(file.key)?.into_iter().map(|(id, _)| id));
                 }
             }
         }
         Ok(())
     }
 
-    pub fn is_doomed(&self, id: &str) -> bool {
-        self.doomed.contains(id)
+    pub fn will_erase(&self, id: &str) -> bool {
+        self.to_erase.contains(id)
     }
 
-    /// Returns whether it was doomed.
-    pub fn spare(&mut self, id: &str) -> bool {
-        self.doomed.remove(id)
+    /// Calls off its erasure. Returns whether one was pending.
+    pub fn cancel_erasure(&mut self, id: &str) -> bool {
+        self.to_erase.remove(id)
     }
 
     /// Whether what has this id in the export was erased here.
@@ -60,7 +60,7 @@ impl Tombstones {
     }
 
     /// Whether something that names this item must be left out with it.
-    pub fn bars(&self, reader: &SpaceReader, id: &str) -> Result<bool> {
+    pub fn excludes(&self, reader: &SpaceReader, id: &str) -> Result<bool> {
         if self.refused.contains_key(id) {
             return Ok(true);
         }
@@ -84,33 +84,40 @@ impl Tombstones {
 
     /// Returns how many items were erased.
     pub fn erase_items(&mut self, writer: &mut SpaceWriter) -> Result<usize> {
-        let (mut targets, mut done) = (Targets::default(), HashSet::new());
-        for id in &self.doomed {
+        let mut targets = Targets::default();
+        let mut done = HashSet::new();
+        for id in &self.to_erase {
             if writer.source_state(id)?.is_some() {
                 targets.items.push(Premise::Source(id.clone()));
             } else if let Some(record) = writer.record(id)? {
-                targets.items.extend(self.is_meant(writer, &record)?.then_some(Premise::Record(record.id)));
+                if self.is_meant(writer, &record)? {
+                    targets.items.push(Premise::Record(record.id));
+                }
             } else {
                 continue;
             }
             done.insert(id.clone());
         }
-        self.doomed.retain(|id| !done.contains(id));
+        self.to_erase.retain(|id| !done.contains(id));
         erase(writer, targets)
     }
 
-    /// Removes the edges and erases the plans that are still doomed, then takes on the export's counts.
+    /// Removes the edges and erases the plans whose erasure is still pending, then takes on the export's counts.
     pub fn finish(&mut self, writer: &mut SpaceWriter) -> Result<usize> {
         let mut targets = Targets::default();
-        for id in std::mem::take(&mut self.doomed) {
-            if let Some(edge) = id.strip_prefix(EDGE_TOMBSTONE).map(|id| writer.edge(id)).transpose()?.flatten() {
+        for id in std::mem::take(&mut self.to_erase) {
+            if let Some(edge_id) = id.strip_prefix(EDGE_TOMBSTONE)
+                && let Some(edge) = writer.edge(edge_id)?
+            {
                 writer.remove_edge(&edge.id)?;
             } else if writer.plan(Kind::Intent, &id)?.or(writer.plan(Kind::Task, &id)?).is_some() {
                 targets.plan_ids.push(id);
             }
         }
         let erased = erase(writer, targets)?;
-        self.there.iter().try_for_each(|(id, times)| writer.know_forgotten(id, *times))?;
+        for (id, times) in &self.there {
+            writer.know_forgotten(id, *times)?;
+        }
         Ok(erased)
     }
 }
@@ -121,5 +128,6 @@ fn erase(writer: &mut SpaceWriter, targets: Targets) -> Result<usize> {
     }
     let erasure = Erasure::of(writer, targets, &writer.stamp().actor)?;
     let erased = erasure.items.len() + erasure.plan_ids.len();
-    erasure.apply(writer).map(|()| erased)
+    erasure.apply(writer)?;
+    Ok(erased)
 }
