@@ -4,7 +4,7 @@ use keepsake_model::{Code, Error, Result, Session};
 use keepsake_store::StoredSpace;
 
 use super::given;
-use super::place::{Place, unknown_session};
+use super::resolve::{ResolvedProject, unknown_session};
 use crate::core::access::Need;
 use crate::core::connection::Connection;
 use crate::core::context::Context;
@@ -12,31 +12,34 @@ use crate::core::place::Target;
 use crate::core::writing::Writing;
 
 /// A write that has its session, and its project's space locked.
-pub(super) struct Attributed<'a> {
+pub(super) struct SessionWrite<'a> {
     pub writing: &'a Writing<'a>,
     pub space: StoredSpace,
     pub session: Session,
 }
 
-impl Place {
+impl ResolvedProject {
     /// `also` is another space that `write` will open.
     pub fn write<T>(
         &mut self,
         context: &Context,
         session_id: &Option<String>,
         also: Option<Target>,
-        write: impl FnOnce(Attributed) -> Result<T>,
+        write: impl FnOnce(SessionWrite) -> Result<T>,
     ) -> Result<T> {
         context.writing(|writing| {
             let mut spaces = vec![self.target.clone()];
-            spaces.extend(also.into_iter().chain(session_homes(writing, session_id)?));
+            if let Some(also) = also {
+                spaces.push(also);
+            }
+            spaces.extend(session_homes(writing, session_id)?);
             writing.lock_in_order(&spaces)?;
             let space = context.note_space(writing.open(&self.target, Need::Write)?);
             // A new project's space may have had to take another name.
             self.name.clone_from(&space.space.name);
             let (home, session) = match given(session_id) {
-                Some(id) => named(writing, &space, id)?,
-                None => self.implied(writing, &space)?,
+                Some(id) => named_session(writing, &space, id)?,
+                None => self.implied_session(writing, &space)?,
             };
             let session = Session { seen_at: context.engine.now(), ..session };
             let home = if home == space.space.id {
@@ -45,14 +48,17 @@ impl Place {
                 writing.open(&Target::Existing(home), Need::Write)?
             };
             writing.change(home, |writer| writer.put_session(&session))?;
-            write(Attributed { writing, space, session })
+            write(SessionWrite { writing, space, session })
         })
     }
 
     /// The one that the connection started; else the one that its host names; else its own. With its space's id.
-    fn implied(&self, writing: &Writing, space: &StoredSpace) -> Result<(String, Session)> {
-        let (context, transaction) = (writing.context, &writing.transaction);
-        let (connection, now, here) = (Connection::of(context), context.engine.now(), &space.space.id);
+    fn implied_session(&self, writing: &Writing, space: &StoredSpace) -> Result<(String, Session)> {
+        let context = writing.context;
+        let transaction = &writing.transaction;
+        let connection = Connection::of(context);
+        let now = context.engine.now();
+        let here = &space.space.id;
         let mut open = connection.started_sessions(&context.principal, transaction)?;
         open.retain(|(_, session)| session.is_open(now));
         if open.len() > 1 {
@@ -69,12 +75,16 @@ impl Place {
             Ok(stored.unwrap_or_else(|| Session { directory, ..Session::new(id, now) }))
         };
         // A host goes on naming its first session after the conversation has been cleared, and that one ended.
-        let hosted = connection.host_session.as_deref().map(in_space).transpose()?;
-        if let Some(session) = hosted.filter(|session| session.ended_at.is_none() && session.check().is_ok()) {
-            return Ok((here.clone(), session));
+        if let Some(id) = &connection.host_session {
+            let session = in_space(id)?;
+            if session.ended_at.is_none() && session.check().is_ok() {
+                return Ok((here.clone(), session));
+            }
         }
         let own_in = &mut connection.state().own_in;
-        own_in.extend((!own_in.contains(here)).then(|| here.clone()));
+        if !own_in.contains(here) {
+            own_in.push(here.clone());
+        }
         Ok((here.clone(), Session { ended_at: None, ..in_space(&connection.id)? }))
     }
 }
@@ -92,7 +102,7 @@ fn session_homes(writing: &Writing, session_id: &Option<String>) -> Result<Vec<T
 }
 
 /// Prefers the one of this space. One that has aged out is taken up again.
-fn named(writing: &Writing, space: &StoredSpace, id: &str) -> Result<(String, Session)> {
+fn named_session(writing: &Writing, space: &StoredSpace, id: &str) -> Result<(String, Session)> {
     let all = writing.transaction.sessions_named(&writing.context.principal, id)?;
     let (home, session) =
         all.into_iter().min_by_key(|(home, _)| *home != space.space.id).ok_or_else(|| unknown_session(id))?;

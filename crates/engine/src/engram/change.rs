@@ -2,15 +2,16 @@
 
 use keepsake_model::compat::{audience, topic_key};
 use keepsake_model::rules::{self, Change, Draft, Lookup, Premise};
-use keepsake_model::{Audience, Content, Error, Result, Statement, StoredRecord};
-use keepsake_store::SpaceWriter;
+use keepsake_model::{Error, FilePin, Result, Statement, StoredRecord, redact};
+use keepsake_store::{SpaceWriter, StoredSpace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::observation::{self, Observation};
-use super::place::Place;
-use super::{Cleaning, Envelope, given, save};
+use super::observation::{self, ObservationView};
+use super::resolve::ResolvedProject;
+use super::sanitize::Sanitizer;
+use super::{Envelope, given, save};
 use crate::core::access::Need;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
@@ -61,52 +62,63 @@ impl MemUpdate {
         }
     }
 
-    fn restated(&self, context: &Context, found: &Observation, cleaning: &mut Cleaning) -> Result<Statement> {
+    fn restated(&self, context: &Context, found: &ObservationView, sanitizer: &mut Sanitizer) -> Result<Statement> {
         let before = found.record.statement().clone();
-        let content = self.new_content(&before)?.map(|mut content| {
+        let mut content = None;
+        if let Some(mut text) = self.new_content(&before)? {
             // A replacement can complete a secret that neither text held alone.
-            cleaning.redacted += keepsake_model::redact::redact(&mut content);
-            cleaning.content("content", Some(content))
-        });
-        let content = content.transpose()?;
-        let ([title, kind], key) = (
-            [&self.title, &self.kind].map(|text| super::label(text.clone())),
-            super::given(&self.topic_key).map(topic_key),
-        );
+            sanitizer.redacted += redact::redact(&mut text);
+            content = Some(sanitizer.content("content", Some(text))?);
+        }
+        let title = given(&self.title).map(str::to_owned);
+        let kind = given(&self.kind).map(str::to_owned);
+        let key = given(&self.topic_key).map(topic_key);
         if [&content, &title, &kind, &key].iter().all(|field| field.is_none())
             && given(&self.scope).is_none()
             && self.files.is_none()
         {
             return Err(Error::invalid("send at least one field to change"));
         }
-        let was_global = (found.scope != "project").then_some(before.scope.unwrap_or(Audience::Global));
-        let scope = given(&self.scope).map_or(was_global, |scope| audience(Some(scope)));
-        let is_here = |place: &Place| scope.is_none() && place.name == found.project;
-        let here = Place::of_caller(context, &context.engine.store.read()?).ok().filter(is_here);
-        let file_pins = match (&here, &self.files) {
-            (Some(here), Some(files)) => {
-                save::pins(context, here, true, files.clone(), &[], content.as_deref().unwrap_or_default())?
-            }
+        let scope = given(&self.scope).map_or(found.audience, |scope| audience(Some(scope)));
+        let file_pins = self.new_pins(context, found, scope.is_some(), content.as_deref().unwrap_or_default())?;
+        Ok(Statement {
+            content: match content {
+                Some(text) => before.content.reworded(text),
+                None => before.content,
+            },
+            title: title.or(before.title),
+            kind: kind.or(before.kind),
+            key: key.or(before.key),
+            project: (scope.is_some() && !found.project.is_empty()).then(|| found.project.clone()),
+            scope,
+            file_pins: file_pins.unwrap_or(before.file_pins),
+            ..before
+        })
+    }
+
+    /// None if the pins stay as they are.
+    fn new_pins(
+        &self,
+        context: &Context,
+        found: &ObservationView,
+        is_global: bool,
+        content: &str,
+    ) -> Result<Option<Vec<FilePin>>> {
+        let is_notes_project = |here: &ResolvedProject| !is_global && here.name == found.project;
+        let here = ResolvedProject::of_caller(context, &context.engine.store.read()?).ok().filter(is_notes_project);
+        let pins = match (&here, &self.files) {
+            (Some(here), Some(files)) => save::pins(context, here, true, files.clone(), &[], content)?,
             // New words describe the files as they are now.
             (Some(here), None) if given(&self.content).is_some() => {
-                save::pins(context, here, true, Vec::new(), &before.file_pins, content.as_deref().unwrap_or_default())?
+                save::pins(context, here, true, Vec::new(), &found.record.statement().file_pins, content)?
             }
             (None, Some(files)) if !files.is_empty() => {
                 return Err(Error::invalid("files can be pinned only from the note's own project"));
             }
-            _ if scope.is_some() => Vec::new(),
-            _ => before.file_pins,
+            _ if is_global => Vec::new(),
+            _ => return Ok(None),
         };
-        Ok(Statement {
-            content: content.into_iter().fold(before.content, Content::reworded),
-            title: title.or(before.title),
-            kind: kind.or(before.kind),
-            key: key.or(before.key),
-            project: scope.and(Some(found.project.clone())).filter(|project| !project.is_empty()),
-            scope,
-            file_pins,
-            ..before
-        })
+        Ok(Some(pins))
     }
 }
 
@@ -114,17 +126,19 @@ impl Perform for MemUpdate {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let (found, mut cleaning) = (observation::read(context, self.id, |_, found| Ok(found))?, Cleaning::of(context));
+        let found = observation::read(context, self.id, |_, found| Ok(found))?;
+        let mut sanitizer = Sanitizer::of(context);
         found.check_project(&self.expected_project)?;
-        let statement = self.restated(context, &found, &mut cleaning)?;
+        let statement = self.restated(context, &found, &mut sanitizer)?;
         let origin = Target::Existing(found.space_id.clone());
-        let home = match (found.scope == "project", statement.scope.is_none()) {
+        let home = match (found.audience.is_none(), statement.scope.is_none()) {
             (true, false) => Some(Target::Name(GLOBAL_SPACE.into())),
-            (false, true) => Some(Place::to_read(context, &Some(found.project.clone()))?.target),
+            (false, true) => Some(ResolvedProject::to_read(context, &Some(found.project.clone()))?.target),
             _ => None,
         };
         let updated = context.writing(|writing| {
-            let (id, version) = (&found.record.id, found.record.current.version);
+            let id = &found.record.id;
+            let version = found.record.current.version;
             if let Some(home) = &home {
                 writing.lock_in_order(&[origin.clone(), home.clone()])?;
             }
@@ -138,7 +152,9 @@ impl Perform for MemUpdate {
             writing.change(space, |writer| {
                 let has_new_words = now.record.statement().content != statement.content;
                 restate(writer, now.record, statement)?;
-                has_new_words.then(|| reinstate(writer, id)).transpose()?;
+                if has_new_words {
+                    reinstate(writer, id)?;
+                }
                 observation::live(writer, id, self.id)
             })
         })?;
@@ -150,28 +166,24 @@ impl Perform for MemUpdate {
             self.id,
             updated.title(),
             updated.kind(),
-            updated.scope
+            updated.scope()
         );
-        Ok(cleaning.report(updated.answer(context, result)?.with(updated.receipt(context.engine.now()))))
+        Ok(sanitizer.report(updated.answer(context, result)?.with(updated.receipt(context.engine.now()))))
     }
 }
 
 /// Moves a record, with its history and its number. Returns its new space.
-fn relocate(
-    writing: &Writing,
-    from: keepsake_store::StoredSpace,
-    to: &Target,
-    record: &StoredRecord,
-) -> Result<keepsake_store::StoredSpace> {
+fn relocate(writing: &Writing, from: StoredSpace, to: &Target, record: &StoredRecord) -> Result<StoredSpace> {
     let past = writing.change(from, |writer| {
-        let (premise, mut past) = (Premise::Record(record.id.clone()), writer.versions(record)?);
+        let mut past = writer.versions(record)?;
         if past.iter().any(|one| one.statement.has_premises()) || is_relied_on(writer, &record.id)? {
             return Err(Error::invalid("this note is linked to others in its space, so its scope cannot change")
                 .with_next("Save a new note."));
         }
         remember_moved(writer, &record.id, &past)?;
         past.pop();
-        writer.apply(vec![Change::Erase(premise)]).map(|()| past)
+        writer.apply(vec![Change::Erase(Premise::Record(record.id.clone()))])?;
+        Ok(past)
     })?;
     writing.change(writing.open(to, Need::Write)?, |writer| {
         if writer.record(&record.id)?.is_some() {
@@ -208,24 +220,27 @@ impl Perform for MemDelete {
         let (space, id) = observation::locate(context, &context.engine.store.read()?, self.id)?;
         let forgotten = context.within(Target::Existing(space.space.id), |context| {
             context.read(|reader| {
-                Observation::new(reader, reader.existing_record(&id)?).check_project(&self.expected_project)
+                ObservationView::new(reader, reader.existing_record(&id)?).check_project(&self.expected_project)
             })?;
             Forget { record_ids: vec![id], ..Forget::default() }.perform(context)
         })?;
-        let others = forgotten.record_ids.get(1..).filter(|ids| !ids.is_empty());
-        let others = others.map(|ids| format!(", with what rested on it: {}", ids.join(", "))).unwrap_or_default();
-        let kept = match forgotten.sources_with_its_words.join(" ") {
-            ids if ids.is_empty() => ids,
-            ids => format!(". Its words are still in sources, which `keepsake forget {ids}` erases"),
-        };
-        Ok(format!("Memory #{} permanently deleted{others}{kept}", self.id))
+        let mut result = format!("Memory #{} permanently deleted", self.id);
+        if forgotten.record_ids.len() > 1 {
+            result += &format!(", with what rested on it: {}", forgotten.record_ids[1..].join(", "));
+        }
+        let sources = forgotten.sources_with_its_words.join(" ");
+        if !sources.is_empty() {
+            result += &format!(". Its words are still in sources, which `keepsake forget {sources}` erases");
+        }
+        Ok(result)
     }
 }
 
 fn set_pinned(context: &Context, id: i64, pinned: bool) -> Result<Value> {
     let found = observation::change(context, id, |writer, found| {
         let marks = found.record.marks.clone().with_pin(pinned);
-        mark(writer, found.record, marks).map(drop)
+        mark(writer, found.record, marks)?;
+        Ok(())
     })?;
     let result = format!("Memory #{id} {}", if pinned { "pinned" } else { "unpinned" });
     Ok(json!({"result": result, "id": id, "sync_id": found.record.id, "pinned": pinned}))

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::given;
-use super::place::{Place, projects};
+use super::resolve::{ResolvedProject, projects};
 use crate::core::access::Need;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
@@ -79,23 +79,27 @@ pub struct Diagnosis {
 impl Diagnosis {
     pub fn new(project: String, checks: Vec<Check>) -> Self {
         let count = |health| checks.iter().filter(|check| check.result == health).count();
-        let [ok, warnings, blocked, errors] = [Health::Ok, Health::Warning, Health::Blocked, Health::Error].map(count);
-        let summary =
-            json!({"total": checks.len(), "ok": ok, "warnings": warnings, "blocked": blocked, "errors": errors});
+        let summary = json!({
+            "total": checks.len(),
+            "ok": count(Health::Ok),
+            "warnings": count(Health::Warning),
+            "blocked": count(Health::Blocked),
+            "errors": count(Health::Error),
+        });
         Self { status: checks.iter().map(|check| check.result).max().unwrap_or(Health::Ok), project, summary, checks }
     }
 }
 
-type Examine = fn(&Context, Option<&Place>) -> Result<String>;
+type CheckFn = fn(&Context, Option<&ResolvedProject>) -> Result<String>;
 
-const CHECKS: [(&str, &str, Examine); 3] = [
-    ("store", "A locked or damaged store cannot save.", |context, _| context.engine.store.examine().map(Into::into)),
+const CHECKS: [(&str, &str, CheckFn); 3] = [
+    ("store", "A locked or damaged store cannot save.", check_store),
     (
         "ambiguous_active_runtime_sessions",
         "A connection with several open sessions must name one in each write.",
-        sessions,
+        check_sessions,
     ),
-    ("sync_target_closed_space", "Writes and imports from here need a space that is open to you.", target),
+    ("sync_target_closed_space", "Writes and imports from here need a space that is open to you.", check_target),
 ];
 
 /// Checks the store, the open sessions, and the space that writes from here go to. It changes nothing.
@@ -114,12 +118,12 @@ impl Perform for MemDoctor {
         if context.engine.relay.is_some() {
             return Ok(Diagnosis::new(String::new(), vec![check_server(context)]));
         }
-        let place = match Place::to_read(context, &self.project) {
+        let resolved = match ResolvedProject::to_read(context, &self.project) {
             Err(error) if matches!(error.code(), Code::UnknownProject | Code::InvalidProject) => return Err(error),
-            place => place.ok(),
+            resolved => resolved.ok(),
         };
         let wanted = CHECKS.iter().filter(|(id, ..)| given(&self.check).is_none_or(|wanted| wanted == *id));
-        let checks = wanted.map(|(id, why, examine)| match examine(context, place.as_ref()) {
+        let checks = wanted.map(|(id, why, examine)| match examine(context, resolved.as_ref()) {
             Ok(message) => Check::passed(id, why, message),
             Err(error) if error.code() == Code::AmbiguousSession => Check::failed(id, why, Health::Warning, &error),
             Err(error) if error.code() == Code::StorageBusy => Check::failed(id, why, Health::Blocked, &error),
@@ -132,7 +136,7 @@ impl Perform for MemDoctor {
                 CHECKS.map(|(id, ..)| id).join(", ")
             )));
         }
-        Ok(Diagnosis::new(place.map(|place| place.name).unwrap_or_default(), checks))
+        Ok(Diagnosis::new(resolved.map(|resolved| resolved.name).unwrap_or_default(), checks))
     }
 }
 
@@ -150,30 +154,33 @@ fn check_server(context: &Context) -> Check {
     }
 }
 
-fn sessions(context: &Context, place: Option<&Place>) -> Result<String> {
-    let (transaction, now) = (context.engine.store.read()?, context.engine.now());
+fn check_store(context: &Context, _: Option<&ResolvedProject>) -> Result<String> {
+    context.engine.store.examine().map(Into::into)
+}
+
+fn check_sessions(context: &Context, resolved: Option<&ResolvedProject>) -> Result<String> {
+    let transaction = context.engine.store.read()?;
+    let now = context.engine.now();
     let mut by_connection = BTreeMap::<String, Vec<_>>::new();
     for space in projects(context, &transaction)? {
-        let is_here = place.is_none_or(|place| place.name == space.space.name);
-        for session in transaction
-            .reader(space)
-            .sessions(&context.principal, 200)?
-            .into_iter()
-            .filter(|session| session.is_open(now))
-        {
-            let is_live_here = is_here && now - session.seen_at < LEASE;
-            session.started_by.into_iter().for_each(|connection| {
-                by_connection.entry(connection).or_default().push((session.id.clone(), is_live_here))
-            });
+        let is_here = resolved.is_none_or(|resolved| resolved.name == space.space.name);
+        for session in transaction.reader(space).sessions(&context.principal, 200)? {
+            if session.is_open(now)
+                && let Some(connection) = session.started_by
+            {
+                let is_live_here = is_here && now - session.seen_at < LEASE;
+                by_connection.entry(connection).or_default().push((session.id, is_live_here));
+            }
         }
     }
     let crowded =
         by_connection.into_values().filter(|open| open.len() > 1 && open.iter().any(|(_, is_live_here)| *is_live_here));
     let groups: Vec<Vec<String>> = crowded.map(|open| open.into_iter().map(|(id, _)| id).collect()).collect();
-    let (ids, listed) = (groups.concat(), groups.iter().map(|ids| ids.join(", ")).collect::<Vec<_>>().join("; "));
+    let ids = groups.concat();
     if ids.is_empty() {
         return Ok("No connection has more than one session open.".into());
     }
+    let listed = groups.iter().map(|ids| ids.join(", ")).collect::<Vec<_>>().join("; ");
     let error =
         Error::new(Code::AmbiguousSession, format!("sessions that one connection started are open together: {listed}"));
     Err(error
@@ -181,13 +188,15 @@ fn sessions(context: &Context, place: Option<&Place>) -> Result<String> {
         .with("session_ids", ids))
 }
 
-fn target(context: &Context, place: Option<&Place>) -> Result<String> {
+fn check_target(context: &Context, resolved: Option<&ResolvedProject>) -> Result<String> {
     let transaction = context.engine.store.read()?;
-    match place.map_or(&context.target, |place| &place.target) {
+    match resolved.map_or(&context.target, |resolved| &resolved.target) {
         Target::Unknown(error) if error.code() == Code::AmbiguousProject => {
             Ok("This folder holds several projects, so writes name theirs.".into())
         }
-        _ if place.is_some_and(|place| !place.exists()) => Ok("The first write creates this project's space.".into()),
+        _ if resolved.is_some_and(|resolved| !resolved.exists()) => {
+            Ok("The first write creates this project's space.".into())
+        }
         target => {
             Ok(format!("Writes go to the space {}.", context.find_space(&transaction, target, Need::Write)?.space.name))
         }

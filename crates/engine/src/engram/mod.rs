@@ -8,12 +8,14 @@ mod change;
 mod doctor;
 mod observation;
 mod passive;
-mod place;
 mod projects;
 mod recall;
 mod relations;
+mod resolve;
 mod review;
+mod sanitize;
 mod save;
+mod scope;
 mod search;
 mod sessions;
 mod topic;
@@ -38,8 +40,6 @@ use serde_json::{Map, Value};
 
 use crate::core::context::Context;
 
-const CONTENT_BYTES: usize = 50_000;
-
 /// What most of the tools answer.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Envelope {
@@ -55,6 +55,10 @@ pub struct Envelope {
 }
 
 impl Envelope {
+    fn for_all_projects(result: String) -> Self {
+        Self { project_source: "all_projects".into(), result, ..Self::default() }
+    }
+
     fn with(mut self, fields: Value) -> Self {
         let Value::Object(fields) = fields else { return self };
         self.more.extend(fields.into_iter().filter(|(_, value)| !value.is_null()));
@@ -71,50 +75,8 @@ impl Envelope {
     }
 }
 
-/// What was taken out of a call's text before it was stored.
-struct Cleaning {
-    redacted: usize,
-    has_dropped_key: bool,
-    original_bytes: usize,
-}
-
-impl Cleaning {
-    fn of(context: &Context) -> Self {
-        Self { redacted: context.redacted.spans, has_dropped_key: context.redacted.has_dropped_key, original_bytes: 0 }
-    }
-
-    fn content(&mut self, field: &str, text: Option<String>) -> keepsake_model::Result<String> {
-        let mut text = label(text).unwrap_or_default();
-        keepsake_model::check::text(field, &text, usize::MAX)?;
-        self.original_bytes = text.len();
-        if text.len() > CONTENT_BYTES {
-            text.truncate(text.floor_char_boundary(CONTENT_BYTES));
-            text += "... [truncated]";
-        }
-        Ok(text)
-    }
-
-    fn report(&self, envelope: Envelope) -> Envelope {
-        let (bytes, truncated) = (self.original_bytes, self.original_bytes > CONTENT_BYTES);
-        envelope
-            .with(serde_json::json!({"truncation": {"original_bytes": bytes, "limit_bytes": CONTENT_BYTES, "truncated": truncated}}))
-            .warn(truncated.then(|| format!("The content had {bytes} bytes and was truncated to {CONTENT_BYTES}. Save the rest separately.")))
-            .warn(self.redaction_notice())
-            .warn(self.has_dropped_key.then(|| "The topic_key held some, so it was not used.".into()))
-    }
-
-    fn redaction_notice(&self) -> Option<String> {
-        (self.redacted > 0).then(|| {
-            format!(
-                "Private text or credentials were redacted ({}). An unclosed private tag hides all after it.",
-                self.redacted
-            )
-        })
-    }
-}
-
 /// None for text that is blank.
-fn label(text: Option<String>) -> Option<String> {
+fn non_blank(text: Option<String>) -> Option<String> {
     given(&text).map(str::to_owned)
 }
 

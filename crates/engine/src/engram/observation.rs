@@ -5,47 +5,59 @@ use keepsake_model::{Audience, Code, Error, FilePremise, FileState, Millis, Resu
 use keepsake_store::{SpaceReader, SpaceWriter, StoredSpace, Transaction};
 use serde_json::{Value, json};
 
-use super::place::Place;
+use super::resolve::{ProjectSource, ResolvedProject};
 use super::{Envelope, given, timestamp};
 use crate::core::access::{Need, admit};
 use crate::core::context::Context;
 use crate::core::place::{FileJudge, GLOBAL_SPACE, Target, normalise};
 
-pub(super) const PREVIEW: usize = 300;
+const PREVIEW_CHARACTERS: usize = 300;
 
-pub(super) struct Observation {
+pub(super) struct ObservationView {
     pub record: StoredRecord,
     pub space_id: String,
     /// For a global note, the one that it was saved from.
     pub project: String,
-    pub scope: &'static str,
+    /// None for a project's note.
+    pub audience: Option<Audience>,
     pub files: Vec<FilePremise>,
     /// Where it stands against other notes, if that has been looked up.
-    contests: Vec<String>,
+    conflicts: Vec<String>,
 }
 
-impl Observation {
+impl ObservationView {
     pub fn new(reader: &SpaceReader, record: StoredRecord) -> Self {
-        let (space, said) = (reader.space(), record.statement());
-        let (project, scope) = match said.scope {
-            _ if space.name != GLOBAL_SPACE => (space.name.clone(), "project"),
-            Some(Audience::Personal) => (said.project.clone().unwrap_or_default(), "personal"),
-            _ => (said.project.clone().unwrap_or_default(), "global"),
-        };
-        Self { space_id: space.id.clone(), project, scope, files: Vec::new(), contests: Vec::new(), record }
+        let space = reader.space();
+        let statement = record.statement();
+        let is_global = space.name == GLOBAL_SPACE;
+        let project = if is_global { statement.project.clone().unwrap_or_default() } else { space.name.clone() };
+        let audience = is_global.then_some(statement.scope.unwrap_or(Audience::Global));
+        Self { space_id: space.id.clone(), project, audience, files: Vec::new(), conflicts: Vec::new(), record }
     }
 
-    pub fn judged(self, judge: &FileJudge) -> Self {
+    pub fn with_file_states(self, judge: &FileJudge) -> Self {
         Self { files: judge.pins(&self.record.statement().file_pins), ..self }
     }
 
-    pub fn with_contests(self, reader: &SpaceReader) -> Result<Self> {
-        let name = |label: &str, id: String| {
-            Ok(reader.record(&id)?.map_or(format!("{label} {id}"), |other| format!("{label} #{}", other.number)))
+    pub fn with_conflicts(mut self, reader: &SpaceReader) -> Result<Self> {
+        let describe = |relation: &str, id: String| -> Result<String> {
+            Ok(reader.record(&id)?.map_or(format!("{relation} {id}"), |other| format!("{relation} #{}", other.number)))
         };
-        let lost = reader.superseder(&self.record.id)?.map(|id| name("superseded by", id));
-        let open = reader.contradictors(&self.record.id, 3)?.into_iter().map(|id| name("contradicted by", id));
-        Ok(Self { contests: lost.into_iter().chain(open).collect::<Result<_>>()?, ..self })
+        if let Some(id) = reader.superseder(&self.record.id)? {
+            self.conflicts.push(describe("superseded by", id)?);
+        }
+        for id in reader.contradictors(&self.record.id, 3)? {
+            self.conflicts.push(describe("contradicted by", id)?);
+        }
+        Ok(self)
+    }
+
+    pub fn scope(&self) -> &'static str {
+        match self.audience {
+            None => "project",
+            Some(Audience::Personal) => "personal",
+            Some(Audience::Global) => "global",
+        }
     }
 
     pub fn number(&self) -> i64 {
@@ -58,16 +70,17 @@ impl Observation {
 
     /// A note from another interface may have none.
     pub fn title(&self) -> String {
-        let said = self.record.statement();
-        said.title
-            .as_deref()
-            .map_or_else(|| check::preview(&said.content.text(), 60), |title| check::preview(title, 1024))
+        let statement = self.record.statement();
+        match &statement.title {
+            Some(title) => check::preview(title, 1024),
+            None => check::preview(&statement.content.text(), 60),
+        }
     }
 
     /// One line, and whether it was cut.
     pub fn preview(&self) -> (String, bool) {
-        let mut line = check::preview(&self.record.statement().content.text(), PREVIEW);
-        let is_cut = line.chars().count() > PREVIEW && line.pop().is_some();
+        let mut line = check::preview(&self.record.statement().content.text(), PREVIEW_CHARACTERS);
+        let is_cut = line.chars().count() > PREVIEW_CHARACTERS && line.pop().is_some();
         (line, is_cut)
     }
 
@@ -78,7 +91,7 @@ impl Observation {
             .stale
             .iter()
             .map(|reason| format!("stale: {reason}"))
-            .chain(self.contests.clone())
+            .chain(self.conflicts.clone())
             .chain(files)
             .collect()
     }
@@ -88,39 +101,40 @@ impl Observation {
         let review_after = self.record.review_after();
         let state = if review_after.is_some_and(|due| due <= now) { "needs_review" } else { "active" };
         let mut fields = json!({"id": self.number(), "sync_id": self.record.id, "state": state});
-        review_after.into_iter().for_each(|due| fields["review_after"] = timestamp(due).into());
+        if let Some(due) = review_after {
+            fields["review_after"] = timestamp(due).into();
+        }
         fields
     }
 
     /// The fields of an entry in a list.
     pub fn entry(&self, now: Millis) -> Value {
         let mut fields = self.receipt(now);
-        (fields["title"], fields["type"]) = (self.title().into(), self.kind().into());
-        (fields["scope"], fields["pinned"]) = (self.scope.into(), self.record.marks.pinned.into());
-        let optional = [
-            ("project", (!self.project.is_empty()).then(|| json!(self.project))),
-            ("topic_key", self.record.statement().key.as_ref().map(|key| json!(key))),
-            ("file_premises", (!self.files.is_empty()).then(|| json!(self.files))),
-        ];
-        optional
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .for_each(|(name, value)| fields[name] = value);
+        fields["title"] = self.title().into();
+        fields["type"] = self.kind().into();
+        fields["scope"] = self.scope().into();
+        fields["pinned"] = self.record.marks.pinned.into();
+        if !self.project.is_empty() {
+            fields["project"] = json!(self.project);
+        }
+        if let Some(key) = &self.record.statement().key {
+            fields["topic_key"] = json!(key);
+        }
+        if !self.files.is_empty() {
+            fields["file_premises"] = json!(self.files);
+        }
         fields
     }
 
     /// An answer that names its project, from wherever the caller is.
     pub fn answer(&self, context: &Context, result: String) -> Result<Envelope> {
-        let here = Place::of_caller(context, &context.engine.store.read()?)
-            .ok()
-            .filter(|here| here.name == self.project || self.project.is_empty());
-        let elsewhere = |result| Envelope {
-            project: self.project.clone(),
-            project_source: "explicit_override".into(),
-            result,
-            ..Envelope::default()
-        };
-        Ok(if let Some(here) = here { here.answer(result) } else { elsewhere(result) })
+        if let Ok(here) = ResolvedProject::of_caller(context, &context.engine.store.read()?)
+            && (here.name == self.project || self.project.is_empty())
+        {
+            return Ok(here.answer(result));
+        }
+        let project_source = ProjectSource::ExplicitOverride.as_str().into();
+        Ok(Envelope { project: self.project.clone(), project_source, result, ..Envelope::default() })
     }
 
     pub fn check_project(&self, expected: &Option<String>) -> Result<()> {
@@ -134,7 +148,7 @@ impl Observation {
     }
 }
 
-pub(super) fn not_found(number: i64) -> Error {
+fn not_found(number: i64) -> Error {
     Error::new(Code::MemoryNotFound, format!("observation #{number} not found"))
         .with_next("Find its id with mem_search.")
 }
@@ -145,33 +159,34 @@ pub(super) fn locate(context: &Context, transaction: &Transaction, number: i64) 
     Ok((admit(context, transaction, space, Need::Read).map_err(|_| not_found(number))?, id))
 }
 
-pub(super) fn live(reader: &SpaceReader, id: &str, number: i64) -> Result<Observation> {
+pub(super) fn live(reader: &SpaceReader, id: &str, number: i64) -> Result<ObservationView> {
     let record = reader.record(id)?.filter(|record| record.retraction.is_none());
-    Ok(Observation::new(reader, record.ok_or_else(|| not_found(number))?))
+    Ok(ObservationView::new(reader, record.ok_or_else(|| not_found(number))?))
 }
 
 pub(super) fn read<T>(
     context: &Context,
     number: i64,
-    read: impl FnOnce(&SpaceReader, Observation) -> Result<T>,
+    read: impl FnOnce(&SpaceReader, ObservationView) -> Result<T>,
 ) -> Result<T> {
     let transaction = context.engine.store.read()?;
     let (space, id) = locate(context, &transaction, number)?;
     let reader = transaction.reader(space);
-    read(&reader, live(&reader, &id, number)?.judged(&FileJudge::new(context, &reader)).with_contests(&reader)?)
+    let found = live(&reader, &id, number)?.with_file_states(&FileJudge::new(context, &reader));
+    read(&reader, found.with_conflicts(&reader)?)
 }
 
 /// Returns the observation as `change` leaves it.
 pub(super) fn change(
     context: &Context,
     number: i64,
-    change: impl FnOnce(&mut SpaceWriter, Observation) -> Result<()>,
-) -> Result<Observation> {
+    change: impl FnOnce(&mut SpaceWriter, ObservationView) -> Result<()>,
+) -> Result<ObservationView> {
     let (space, id) = locate(context, &context.engine.store.read()?, number)?;
     context.writing(|writing| {
         writing.change(writing.open(&Target::Existing(space.space.id), Need::Write)?, |writer| {
             change(writer, live(writer, &id, number)?)?;
-            Ok(Observation::new(writer, writer.existing_record(&id)?))
+            Ok(ObservationView::new(writer, writer.existing_record(&id)?))
         })
     })
 }

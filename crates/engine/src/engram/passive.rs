@@ -5,8 +5,9 @@ use keepsake_store::RecordList;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::place::{Destination, Place};
-use super::{Cleaning, Envelope, save};
+use super::resolve::{Destination, ResolvedProject};
+use super::sanitize::Sanitizer;
+use super::{Envelope, non_blank, save};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 
@@ -28,32 +29,23 @@ impl Perform for MemCapturePassive {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let cleaning = Cleaning::of(context);
-        let text = super::label(Some(self.content)).unwrap_or_default();
+        let sanitizer = Sanitizer::of(context);
+        let text = non_blank(Some(self.content)).unwrap_or_default();
         check::text("content", &text, usize::MAX)?;
-        let (items, tool) = (learnings(&text), Some(super::label(self.source).unwrap_or_else(|| "mcp-passive".into())));
+        let items = learnings(&text);
+        let tool = non_blank(self.source).unwrap_or_else(|| "mcp-passive".into());
         check::count("the list of learnings", &items, 0..=MOST_ITEMS)?;
-        let mut place =
-            Place::to_write(context, &Destination { session_id: self.session_id.clone(), ..Destination::default() })?;
-        let (extracted, mut saved) = (items.len(), 0);
+        let mut resolved = ResolvedProject::to_write(
+            context,
+            &Destination { session_id: self.session_id.clone(), ..Destination::default() },
+        )?;
+        let extracted = items.len();
+        let mut saved = 0;
         if extracted > 0 {
-            place.write(context, &self.session_id, None, |write| {
+            resolved.write(context, &self.session_id, None, |write| {
                 write.writing.change(write.space, |writer| {
                     for item in items {
-                        let title = if item.len() > 60 {
-                            format!("{}...", &item[..item.floor_char_boundary(60)])
-                        } else {
-                            item.clone()
-                        };
-                        let (kind, session_id) = (Some("passive".into()), Some(write.session.id.clone()));
-                        let statement = Statement {
-                            content: Content::Text(item),
-                            title: Some(title),
-                            kind,
-                            session_id,
-                            tool: tool.clone(),
-                            ..Statement::default()
-                        };
+                        let statement = statement_of(item, &write.session.id, &tool);
                         if writer.listed_records(RecordList::WithGist(&statement.gist()), 1)?.is_empty() {
                             save::store(context, writer, statement)?;
                             saved += 1;
@@ -64,11 +56,23 @@ impl Perform for MemCapturePassive {
             })?;
         }
         // Callers read the counts from the end of the text, so a warning goes only in its own field.
-        let answer = place.answer(format!(
+        let answer = resolved.answer(format!(
             "Passive capture complete: extracted={extracted} saved={saved} duplicates={}",
             extracted - saved
         ));
-        Ok(Envelope { warning: cleaning.redaction_notice().or(answer.warning), ..answer })
+        Ok(Envelope { warning: sanitizer.redaction_notice().or(answer.warning), ..answer })
+    }
+}
+
+fn statement_of(item: String, session_id: &str, tool: &str) -> Statement {
+    let title = if item.len() > 60 { format!("{}...", &item[..item.floor_char_boundary(60)]) } else { item.clone() };
+    Statement {
+        content: Content::Text(item),
+        title: Some(title),
+        kind: Some("passive".into()),
+        session_id: Some(session_id.to_owned()),
+        tool: Some(tool.to_owned()),
+        ..Statement::default()
     }
 }
 
@@ -80,37 +84,44 @@ fn learnings(text: &str) -> Vec<String> {
         let title = ["### ", "## "].iter().find_map(|marks| section[0].strip_prefix(marks)).unwrap_or_default();
         HEADINGS.contains(&title.trim_end_matches(':').trim().to_lowercase().as_str())
     });
-    let numbered = |line: &str| {
-        Some(
-            line.trim_start_matches(|c: char| c.is_ascii_digit())
-                .strip_prefix(['.', ')'])
-                .filter(|rest| rest.len() + 1 < line.len())?
-                .to_owned(),
-        )
-    };
-    let bulleted = |line: &str| line.strip_prefix(['-', '*']).map(str::to_owned);
-    let items = |section: &[&str], item: &dyn Fn(&str) -> Option<String>| -> Vec<String> {
-        let marked = section.iter().filter_map(|line| item(line)).filter(|rest| rest.starts_with(char::is_whitespace));
-        marked
-            .map(|rest| without_emphasis(&rest))
-            .filter(|item| item.len() >= 20 && item.split(' ').count() >= 4)
-            .collect()
-    };
     sections
         .rev()
-        .flat_map(|section| [items(section, &numbered), items(section, &bulleted)])
+        .flat_map(|section| [list_items(section, after_number), list_items(section, after_bullet)])
         .find(|items| !items.is_empty())
         .unwrap_or_default()
 }
 
+/// Leaves out those that are too short to be a learning.
+fn list_items(section: &[&str], after_marker: fn(&str) -> Option<&str>) -> Vec<String> {
+    let marked =
+        section.iter().filter_map(|line| after_marker(line)).filter(|rest| rest.starts_with(char::is_whitespace));
+    marked.map(without_emphasis).filter(|item| item.len() >= 20 && item.split(' ').count() >= 4).collect()
+}
+
+fn after_number(line: &str) -> Option<&str> {
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    if rest.len() == line.len() {
+        return None;
+    }
+    rest.strip_prefix(['.', ')'])
+}
+
+fn after_bullet(line: &str) -> Option<&str> {
+    line.strip_prefix(['-', '*'])
+}
+
 /// Drops bold, italic and code marks, and keeps a star that stands alone or inside code.
 fn without_emphasis(item: &str) -> String {
-    let parts = item.split('`').enumerate().map(|(at, part)| {
-        match at % 2 == 0 && part.matches('*').count() > part.matches(" * ").count() + 1 {
-            true => part.replace('*', ""),
-            false if at % 2 == 0 => part.replace("**", ""),
-            false => part.to_owned(),
+    let mut plain = String::new();
+    for (index, part) in item.split('`').enumerate() {
+        let is_code = index % 2 == 1;
+        if is_code {
+            plain += part;
+        } else if part.matches('*').count() > part.matches(" * ").count() + 1 {
+            plain += &part.replace('*', "");
+        } else {
+            plain += &part.replace("**", "");
         }
-    });
-    parts.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+    plain.split_whitespace().collect::<Vec<_>>().join(" ")
 }

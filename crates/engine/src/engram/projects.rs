@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::place::{Place, global_space, project_names, projects};
+use super::resolve::{ResolvedProject, project_names, projects, projects_and_global};
 use super::{Envelope, given};
 use crate::core::connection::Connection;
 use crate::core::context::Context;
@@ -26,17 +26,22 @@ impl Perform for MemCurrentProject {
         let cwd = Connection::of(context).folder.display().to_string();
         let mut reply =
             json!({"project": "", "project_source": "", "project_path": cwd, "cwd": cwd, "available_projects": null});
-        match context.engine.store.read().and_then(|transaction| Place::of_caller(context, &transaction)) {
-            Ok(place) => {
-                place.warning().into_iter().for_each(|warning| reply["warning"] = warning.into());
-                (reply["project"], reply["project_source"], reply["project_path"]) =
-                    (place.name.into(), place.source.into(), place.path.into());
+        match context.engine.store.read().and_then(|transaction| ResolvedProject::of_caller(context, &transaction)) {
+            Ok(resolved) => {
+                if let Some(warning) = resolved.warning() {
+                    reply["warning"] = warning.into();
+                }
+                reply["project"] = resolved.name.into();
+                reply["project_source"] = resolved.source.as_str().into();
+                reply["project_path"] = resolved.path.into();
             }
             Err(error) => {
                 reply["project_source"] =
                     if error.code() == Code::AmbiguousProject { "ambiguous" } else { "error" }.into();
                 reply["error_hint"] = format!("{error}. {}", error.next()).into();
-                error.details().for_each(|(field, value)| reply[field] = value.clone());
+                for (field, value) in error.details() {
+                    reply[field] = value.clone();
+                }
             }
         }
         Ok(reply)
@@ -51,14 +56,18 @@ impl Perform for MemListProjects {
     type Output = Value;
 
     fn perform(self, context: &Context) -> Result<Value> {
-        let (transaction, mut list) = (context.engine.store.read()?, Vec::new());
+        let transaction = context.engine.store.read()?;
+        let mut list = Vec::new();
         for space in projects(context, &transaction)? {
             let reader = transaction.reader(space);
             let directories: BTreeSet<_> =
                 reader.sessions(&context.principal, 100)?.into_iter().filter_map(|session| session.directory).collect();
             list.push(json!({
-                "name": reader.space().name, "observation_count": reader.count_records()?, "session_count": reader.count_sessions()?,
-                "prompt_count": reader.count_prompts()?, "directories": directories,
+                "name": reader.space().name,
+                "observation_count": reader.count_records()?,
+                "session_count": reader.count_sessions()?,
+                "prompt_count": reader.count_prompts()?,
+                "directories": directories,
             }));
         }
         Ok(json!({"projects": list, "count": list.len()}))
@@ -76,28 +85,25 @@ impl Perform for MemStats {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let place = match Place::to_read(context, &self.project) {
+        let resolved = match ResolvedProject::to_read(context, &self.project) {
             Err(_) if given(&self.project).is_none() => None,
-            place => Some(place?),
+            resolved => Some(resolved?),
         };
-        let (transaction, mut sessions, mut notes, mut prompts) = (context.engine.store.read()?, 0, 0, 0);
-        for space in projects(context, &transaction)?.into_iter().chain(global_space(context, &transaction)?) {
+        let transaction = context.engine.store.read()?;
+        let mut sessions = 0;
+        let mut notes = 0;
+        let mut prompts = 0;
+        for space in projects_and_global(context, &transaction)? {
             let reader = transaction.reader(space);
-            (sessions, notes, prompts) = (
-                sessions + reader.count_sessions()?,
-                notes + reader.count_records()?,
-                prompts + reader.count_prompts()?,
-            );
+            sessions += reader.count_sessions()?;
+            notes += reader.count_records()?;
+            prompts += reader.count_prompts()?;
         }
         let names = project_names(context, &transaction)?.join(", ");
         let result = format!(
             "Memory System Stats:\n- Sessions: {sessions}\n- Observations: {notes}\n- Prompts: {prompts}\n- Projects: {names}"
         );
-        Ok(if let Some(place) = place {
-            place.answer(result)
-        } else {
-            Envelope { project_source: "all_projects".into(), result, ..Envelope::default() }
-        })
+        Ok(if let Some(resolved) = resolved { resolved.answer(result) } else { Envelope::for_all_projects(result) })
     }
 }
 
@@ -125,12 +131,16 @@ impl Perform for MemMergeProjects {
         spaces.retain(|one| {
             one.space.name != to && names.iter().any(|name| normalise(name) == normalise(&one.space.name))
         });
-        let (mut notes, mut sessions, mut prompts) = (0, 0, 0);
+        let mut notes = 0;
+        let mut sessions = 0;
+        let mut prompts = 0;
         for one in &spaces {
             let moved = context.within(Target::Name(to.clone()), |context| {
                 MergeSpace { from: one.space.id.clone() }.perform(context)
             })?;
-            (notes, sessions, prompts) = (notes + moved.records, sessions + moved.sessions, prompts + moved.sources);
+            notes += moved.records;
+            sessions += moved.sessions;
+            prompts += moved.sources;
         }
         let count = spaces.len();
         Ok(format!(

@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::place::{global_space, projects};
-use super::{Cleaning, observation, sync_id, timestamp};
+use super::resolve::projects_and_global;
+use super::sanitize::Sanitizer;
+use super::{non_blank, observation, sync_id, timestamp};
 use crate::core::access::Need;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
@@ -24,7 +25,9 @@ pub(super) fn row(edge: &Edge) -> Value {
         "marked_by_model": edge.model, "session_id": edge.session_id,
         "created_at": timestamp(edge.created_at), "updated_at": timestamp(edge.updated_at),
     });
-    row.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    if let Some(fields) = row.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
     row
 }
 
@@ -48,37 +51,42 @@ impl Perform for MemJudge {
         let id = self.judgment_id.trim();
         let missing =
             || Error::new(Code::JudgmentNotFound, format!("there is no judgment {}", check::preview(id, 128)));
-        let mut home = None;
-        {
-            let transaction = context.engine.store.read()?;
-            for space in projects(context, &transaction)?.into_iter().chain(global_space(context, &transaction)?) {
-                home = home.or(transaction.reader(space.clone()).edge(id)?.map(|_| space.space.id));
-            }
-        }
-        let cleaning = Cleaning::of(context);
-        let [reason, evidence, session_id] = [self.reason, self.evidence, self.session_id].map(super::label);
-        let judged = context.within(Target::Existing(home.ok_or_else(missing)?), |context| {
+        let home = space_of_edge(context, id)?.ok_or_else(missing)?;
+        let sanitizer = Sanitizer::of(context);
+
+        let judged = context.within(Target::Existing(home), |context| {
             context.writing(|writing| {
                 writing.change(writing.open(&context.target, Need::Write)?, |writer| {
-                    let (kind, confidence) = (Some(self.relation.kind().into()), self.confidence.or(Some(1.0)));
-                    let (actor, updated_at) = (context.principal.clone(), writer.stamp().at);
                     let edge = Edge {
-                        kind,
+                        kind: Some(self.relation.kind().into()),
                         is_inactive: false,
-                        reason,
-                        evidence,
-                        confidence,
-                        session_id,
-                        actor,
-                        updated_at,
+                        reason: non_blank(self.reason),
+                        evidence: non_blank(self.evidence),
+                        confidence: self.confidence.or(Some(1.0)),
+                        session_id: non_blank(self.session_id),
+                        actor: context.principal.clone(),
+                        updated_at: writer.stamp().at,
                         ..writer.edge(id)?.ok_or_else(missing)?
                     };
-                    record_verdict(writer, &edge).map(|()| edge)
+                    record_verdict(writer, &edge)?;
+                    Ok(edge)
                 })
             })
         })?;
-        Ok(with_notice(json!({"relation": row(&judged)}), &cleaning))
+        Ok(with_notice(json!({"relation": row(&judged)}), &sanitizer))
     }
+}
+
+/// The id of the first space that has it.
+fn space_of_edge(context: &Context, edge_id: &str) -> Result<Option<String>> {
+    let transaction = context.engine.store.read()?;
+    let mut first = None;
+    for space in projects_and_global(context, &transaction)? {
+        if transaction.reader(space.clone()).edge(edge_id)?.is_some() && first.is_none() {
+            first = Some(space.space.id);
+        }
+    }
+    Ok(first)
 }
 
 fn record_verdict(writer: &mut SpaceWriter, edge: &Edge) -> Result<()> {
@@ -88,8 +96,10 @@ fn record_verdict(writer: &mut SpaceWriter, edge: &Edge) -> Result<()> {
     writer.put_edge(edge)
 }
 
-fn with_notice(mut reply: Value, cleaning: &Cleaning) -> Value {
-    cleaning.redaction_notice().into_iter().for_each(|notice| reply["warning"] = notice.into());
+fn with_notice(mut reply: Value, sanitizer: &Sanitizer) -> Value {
+    if let Some(notice) = sanitizer.redaction_notice() {
+        reply["warning"] = notice.into();
+    }
     reply
 }
 
@@ -112,46 +122,41 @@ impl Perform for MemCompare {
 
     fn perform(self, context: &Context) -> Result<Value> {
         check::number("the length of reasoning", Some(self.reasoning.trim().chars().count()), 1..=200, 0)?;
-        let (other, cleaning) =
-            (observation::read(context, self.memory_id_b, |_, found| Ok(found))?, Cleaning::of(context));
-        let (reason, model, mut id) =
-            (super::label(Some(self.reasoning)), super::label(self.model), sync_id(context, "rel"));
+        let other = observation::read(context, self.memory_id_b, |_, found| Ok(found))?;
+        let sanitizer = Sanitizer::of(context);
+        let mut id = sync_id(context, "rel");
         observation::change(context, self.memory_id_a, |writer, found| {
             if self.memory_id_a == self.memory_id_b {
                 return Err(Error::invalid("a note cannot be compared with itself"));
             } else if found.space_id != other.space_id {
                 return Err(Error::invalid("the two notes are not of one project and scope"));
             }
-            let (from, to, now) = (
-                found.record.id,
-                observation::live(writer, &other.record.id, self.memory_id_b)?.record.id,
-                writer.stamp().at,
-            );
+            let from = found.record.id;
+            let to = observation::live(writer, &other.record.id, self.memory_id_b)?.record.id;
+            let now = writer.stamp().at;
             let earlier = writer
                 .edges_of(&from)?
                 .into_iter()
                 .find(|edge| edge.other_end(&from) == to && (edge.is_pending() || edge.relation().is_some()));
             let created_at = earlier.as_ref().map_or(now, |earlier| earlier.created_at);
-            id = earlier.map_or(id.clone(), |earlier| earlier.id);
-            let (kind, confidence, actor) =
-                (Some(self.relation.kind().into()), Some(self.confidence), context.principal.clone());
-            record_verdict(
-                writer,
-                &Edge {
-                    id: id.clone(),
-                    from,
-                    to,
-                    kind,
-                    reason,
-                    confidence,
-                    actor,
-                    model,
-                    created_at,
-                    updated_at: now,
-                    ..Edge::default()
-                },
-            )
+            if let Some(earlier) = earlier {
+                id = earlier.id;
+            }
+            let edge = Edge {
+                id: id.clone(),
+                from,
+                to,
+                kind: Some(self.relation.kind().into()),
+                reason: non_blank(Some(self.reasoning)),
+                confidence: Some(self.confidence),
+                actor: context.principal.clone(),
+                model: non_blank(self.model),
+                created_at,
+                updated_at: now,
+                ..Edge::default()
+            };
+            record_verdict(writer, &edge)
         })?;
-        Ok(with_notice(json!({ "sync_id": id }), &cleaning))
+        Ok(with_notice(json!({ "sync_id": id }), &sanitizer))
     }
 }

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::observation::{self, Observation};
-use super::place::{Place, global_space, projects};
+use super::observation::{self, ObservationView};
+use super::resolve::{ResolvedProject, projects_and_global};
 use super::{Envelope, given, timestamp};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
@@ -37,37 +37,30 @@ pub struct MemReview {
 
 impl MemReview {
     fn list(&self, context: &Context) -> Result<Envelope> {
-        let (now, limit) = (context.engine.now(), self.limit.filter(|limit| *limit > 0).unwrap_or(10).min(100));
-        let place = given(&self.project).map(|_| Place::to_read(context, &self.project)).transpose()?;
-        let (transaction, mut due) = (context.engine.store.read()?, Vec::new());
-        for space in projects(context, &transaction)?.into_iter().chain(global_space(context, &transaction)?) {
+        let now = context.engine.now();
+        let limit = self.limit.filter(|limit| *limit > 0).unwrap_or(10).min(100);
+        let resolved = match given(&self.project) {
+            Some(_) => Some(ResolvedProject::to_read(context, &self.project)?),
+            None => None,
+        };
+        let transaction = context.engine.store.read()?;
+        let mut due = Vec::new();
+        for space in projects_and_global(context, &transaction)? {
             let reader = transaction.reader(space);
-            due.extend(
-                reader
-                    .listed_records(RecordList::DueBy(now), 100)?
-                    .into_iter()
-                    .map(|record| Observation::new(&reader, record)),
-            );
+            for record in reader.listed_records(RecordList::DueBy(now), 100)? {
+                due.push(ObservationView::new(&reader, record));
+            }
         }
-        due.retain(|found| place.as_ref().is_none_or(|place| place.name == found.project));
+        due.retain(|found| resolved.as_ref().is_none_or(|resolved| resolved.name == found.project));
         due.sort_by_key(|found| found.record.review_after());
         due.truncate(limit);
-        let line = |found: &Observation| {
-            format!(
-                "\n#{} ({}) — {}, due {}",
-                found.number(),
-                found.kind(),
-                found.title(),
-                timestamp(found.record.review_after().unwrap_or(now))
-            )
-        };
-        let result =
-            format!("Found {} memories needing review.{}", due.len(), due.iter().map(line).collect::<String>());
-        let answer = if let Some(place) = place {
-            place.answer(result)
-        } else {
-            Envelope { project_source: "all_projects".into(), result, ..Envelope::default() }
-        };
+        let mut result = format!("Found {} memories needing review.", due.len());
+        for found in &due {
+            let due_at = timestamp(found.record.review_after().unwrap_or(now));
+            result += &format!("\n#{} ({}) — {}, due {due_at}", found.number(), found.kind(), found.title());
+        }
+        let answer =
+            if let Some(resolved) = resolved { resolved.answer(result) } else { Envelope::for_all_projects(result) };
         Ok(answer.with(json!({"observations": due.iter().map(|found| found.entry(now)).collect::<Vec<_>>()})))
     }
 }
@@ -85,7 +78,8 @@ impl Perform for MemReview {
                 review_after: next_review(found.record.statement().kind(), writer.stamp().at),
                 ..found.record.marks
             };
-            mark(writer, found.record, marks).map(drop)
+            mark(writer, found.record, marks)?;
+            Ok(())
         })?;
         Ok(found.answer(context, format!("Memory #{id} marked reviewed"))?.with(found.receipt(context.engine.now())))
     }

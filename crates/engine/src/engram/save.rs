@@ -9,10 +9,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::observation::Observation;
-use super::place::{Destination, Place};
+use super::attribution::SessionWrite;
+use super::observation::ObservationView;
+use super::resolve::{Destination, ProjectSource, ResolvedProject};
+use super::sanitize::Sanitizer;
 use super::sessions::keep_prompt;
-use super::{Cleaning, Envelope, sync_id, topic};
+use super::{Envelope, given, non_blank, sync_id, topic};
 use crate::core::access::Need;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
@@ -56,75 +58,102 @@ impl Perform for MemSave {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let mut cleaning = Cleaning::of(context);
-        let title = super::label(Some(self.title)).unwrap_or_default();
+        let mut sanitizer = Sanitizer::of(context);
+        let title = non_blank(Some(self.title)).unwrap_or_default();
         check::text("title", &title, 1024)?;
         let content =
-            cleaning.content("content", self.content.filter(|text| !text.trim().is_empty()).or(self.observation))?;
-        let (kind, key) =
-            (super::label(self.kind).unwrap_or_else(|| "manual".into()), super::given(&self.topic_key).map(topic_key));
-        let (scope, mut place) = (audience(self.scope.as_deref()), Place::to_write(context, &self.destination)?);
+            sanitizer.content("content", self.content.filter(|text| !text.trim().is_empty()).or(self.observation))?;
+        let kind = non_blank(self.kind).unwrap_or_else(|| "manual".into());
+        let key = given(&self.topic_key).map(topic_key);
+        let scope = audience(self.scope.as_deref());
+        let mut resolved = ResolvedProject::to_write(context, &self.destination)?;
         let suggestion =
             key.is_none().then(|| format!("\nSuggested topic_key: {}", topic::suggest(&kind, &title, &content)));
         let names_files = self.files.as_ref().is_some_and(|files| !files.is_empty());
-        let file_pins = pins(context, &place, scope.is_none(), self.files.unwrap_or_default(), &[], &content)?;
-        let home = if scope.is_some() { Target::Name(GLOBAL_SPACE.into()) } else { place.target.clone() };
-        let (title, kind) = (Some(title), Some(kind));
-        let statement =
-            Statement { content: Content::Text(content), title, kind, key, scope, file_pins, ..Statement::default() };
+        let file_pins = pins(context, &resolved, scope.is_none(), self.files.unwrap_or_default(), &[], &content)?;
+        let home = if scope.is_some() { Target::Name(GLOBAL_SPACE.into()) } else { resolved.target.clone() };
+        let statement = Statement {
+            content: Content::Text(content),
+            title: Some(title),
+            kind: Some(kind),
+            key,
+            scope,
+            file_pins,
+            ..Statement::default()
+        };
         // A failure to compare the note must not lose it.
-        let rivals = context.within(home.clone(), |context| rivals(context, &statement)).unwrap_or_default();
+        let similar = context.within(home.clone(), |context| similar_notes(context, &statement)).unwrap_or_default();
 
         let global = scope.map(|_| home.clone());
-        let (saved, candidates) = place.write(context, &self.destination.session_id, global, |write| {
+        let (saved, candidates) = resolved.write(context, &self.destination.session_id, global, |write| {
             let project = scope.map(|_| write.space.space.name.clone());
             let mut statement = Statement { session_id: Some(write.session.id.clone()), project, ..statement };
-            if let Some(prompt) = write.session.last_request.clone().filter(|_| self.capture_prompt != Some(false)) {
-                // A shared space would show it to others, who were given the note and not the conversation.
-                write.writing.change(write.space, |writer| {
-                    if writer.is_shared()? { Ok(()) } else { keep_prompt(writer, &write.session.id, prompt) }
-                })?;
+            let writing = write.writing;
+            if self.capture_prompt != Some(false) {
+                keep_last_prompt(write)?;
             }
-            write.writing.change(write.writing.open(&home, Need::Write)?, |writer| {
+            writing.change(writing.open(&home, Need::Write)?, |writer| {
                 // A pin that came from the old words goes with them.
                 carry_pins(context, writer, &mut statement, |old, pin| {
                     !names_files && !old.content.text().contains(&pin.path)
                 })?;
                 let saved = store(context, writer, statement)?;
-                let candidates = open_judgments(context, writer, &saved, rivals)?;
-                Ok((Observation::new(writer, saved), candidates))
+                let candidates = open_judgments(context, writer, &saved, similar)?;
+                Ok((ObservationView::new(writer, saved), candidates))
             })
         })?;
 
         let mut result =
             format!("Memory saved: \"{}\" ({}){}", saved.title(), saved.kind(), suggestion.unwrap_or_default());
-        let mut fields = json!({"judgment_required": !candidates.is_empty()});
-        if let Some(first) = candidates.first() {
+        if !candidates.is_empty() {
             result += "\nIt may repeat or contradict the candidates. Call mem_judge with each judgment_id.";
-            fields = json!({"judgment_required": true, "judgment_status": "pending", "judgment_id": first["judgment_id"], "candidates": candidates});
         }
-        let pinned: Vec<&str> = saved.record.statement().file_pins.iter().map(|pin| pin.path.as_str()).collect();
-        fields["files"] = json!((!pinned.is_empty()).then_some(pinned));
-        Ok(cleaning.report(place.answer(result).with(saved.receipt(context.engine.now())).with(fields)))
+        let answer = resolved.answer(result).with(saved.receipt(context.engine.now()));
+        Ok(sanitizer.report(answer.with(reply_fields(&saved, &candidates))))
     }
+}
+
+fn keep_last_prompt(SessionWrite { writing, space, session }: SessionWrite) -> Result<()> {
+    let Some(prompt) = session.last_request else { return Ok(()) };
+    writing.change(space, |writer| {
+        // A shared space would show it to others, who were given the note and not the conversation.
+        if writer.is_shared()? {
+            return Ok(());
+        }
+        keep_prompt(writer, &session.id, prompt)
+    })
+}
+
+fn reply_fields(saved: &ObservationView, candidates: &[Value]) -> Value {
+    let mut fields = json!({"judgment_required": !candidates.is_empty()});
+    if let Some(first) = candidates.first() {
+        fields["judgment_status"] = "pending".into();
+        fields["judgment_id"] = first["judgment_id"].clone();
+        fields["candidates"] = candidates.into();
+    }
+    let paths: Vec<&str> = saved.record.statement().file_pins.iter().map(|pin| pin.path.as_str()).collect();
+    if !paths.is_empty() {
+        fields["files"] = paths.into();
+    }
+    fields
 }
 
 /// Only a note of the project that the caller is in can be pinned to its files.
 pub(super) fn pins(
     context: &Context,
-    place: &Place,
+    resolved: &ResolvedProject,
     is_of_project: bool,
     files: Vec<String>,
     earlier: &[FilePin],
     content: &str,
 ) -> Result<Vec<FilePin>> {
-    let is_in_tree =
-        is_of_project && (matches!(place.target, Target::Project(_)) || place.source == "process_override");
+    let is_in_tree = is_of_project
+        && (matches!(resolved.target, Target::Project(_)) || resolved.source == ProjectSource::ProcessOverride);
     if !is_in_tree {
         let error = Error::invalid("files can be pinned only by a note of the project that you are in");
         return if files.is_empty() { Ok(Vec::new()) } else { Err(error.with_next("Leave out files.")) };
     }
-    context.within(place.target.clone(), |context| pins_in_project(context, &files, earlier, content))
+    context.within(resolved.target.clone(), |context| pins_in_project(context, &files, earlier, content))
 }
 
 /// The files that are named, those of the `earlier` pins as they are now, and those that the content mentions.
@@ -145,10 +174,10 @@ fn pins_in_project(context: &Context, named: &[String], earlier: &[FilePin], con
 pub(super) fn store(context: &Context, writer: &mut SpaceWriter, statement: Statement) -> Result<StoredRecord> {
     let is_upsert = writer.holder_of_key(&statement)?.is_some();
     let is_repeated = |record: &StoredRecord| {
-        let said = record.statement();
-        (&said.title, &said.kind, said.scope, &said.project)
+        let stored = record.statement();
+        (&stored.title, &stored.kind, stored.scope, &stored.project)
             == (&statement.title, &statement.kind, statement.scope, &statement.project)
-            && (statement.key.is_none() || said.key.is_none())
+            && (statement.key.is_none() || stored.key.is_none())
             && writer.stamp().at - record.current.created_at < REPEAT_WINDOW
     };
     let repeated = if is_upsert {
@@ -162,7 +191,8 @@ pub(super) fn store(context: &Context, writer: &mut SpaceWriter, statement: Stat
             if statement.key.is_some()
                 || (!statement.file_pins.is_empty() && statement.file_pins != record.statement().file_pins)
             {
-                let (id, key) = (record.id.clone(), statement.key.clone().or(record.statement().key.clone()));
+                let id = record.id.clone();
+                let key = statement.key.clone().or(record.statement().key.clone());
                 super::change::restate(writer, record, Statement { key, ..statement })?;
                 record = writer.existing_record(&id)?;
             }
@@ -174,37 +204,41 @@ pub(super) fn store(context: &Context, writer: &mut SpaceWriter, statement: Stat
 }
 
 /// The ids of current notes that may be about the same thing, the likeliest first, with how alike their titles are.
-fn rivals(context: &Context, new: &Statement) -> Result<Vec<(String, f32)>> {
+fn similar_notes(context: &Context, new: &Statement) -> Result<Vec<(String, f32)>> {
     let title = new.title.as_deref().unwrap_or_default();
-    let mut rivals = Vec::new();
+    let mut similar = Vec::new();
     for Neighbour { record, has_like_content } in nearest_notes(context, Some(title), &new.content.text())? {
-        let said = record.statement();
-        let by_title = resemblance(title, said.title.as_deref().unwrap_or(&said.content.text()));
-        if (by_title >= LIKE_TITLE || has_like_content) && said.scope == new.scope && said.kind() != "session_summary" {
-            rivals.push((record.id, by_title));
+        let statement = record.statement();
+        let by_title = resemblance(title, statement.title.as_deref().unwrap_or(&statement.content.text()));
+        if (by_title >= LIKE_TITLE || has_like_content)
+            && statement.scope == new.scope
+            && statement.kind() != "session_summary"
+        {
+            similar.push((record.id, by_title));
         }
     }
-    Ok(rivals)
+    Ok(similar)
 }
 
-/// Opens a pending relation to each rival that the note has none with yet.
+/// Opens a pending relation to each similar note that the note has none with yet.
 fn open_judgments(
     context: &Context,
     writer: &mut SpaceWriter,
     saved: &StoredRecord,
-    rivals: Vec<(String, f32)>,
+    similar: Vec<(String, f32)>,
 ) -> Result<Vec<Value>> {
-    let (known, mut candidates) = (writer.edges_of(&saved.id)?, Vec::new());
-    for (id, score) in rivals
-        .into_iter()
-        .filter(|(id, _)| *id != saved.id && !known.iter().any(|edge| edge.other_end(&saved.id) == id))
-    {
-        let Some(rival) =
-            writer.record(&id)?.filter(|rival| rival.retraction.is_none() && candidates.len() < MOST_CANDIDATES)
-        else {
+    let known = writer.edges_of(&saved.id)?;
+    let mut candidates = Vec::new();
+    for (id, score) in similar {
+        if id == saved.id || known.iter().any(|edge| edge.other_end(&saved.id) == id) {
             continue;
-        };
-        let (actor, now) = (writer.stamp().actor.clone(), writer.stamp().at);
+        }
+        let Some(other) = writer.record(&id)? else { continue };
+        if other.retraction.is_some() || candidates.len() >= MOST_CANDIDATES {
+            continue;
+        }
+        let actor = writer.stamp().actor.clone();
+        let now = writer.stamp().at;
         let edge = Edge {
             id: sync_id(context, "rel"),
             from: saved.id.clone(),
@@ -215,12 +249,14 @@ fn open_judgments(
             ..Edge::default()
         };
         writer.put_edge(&edge)?;
-        let rival = Observation::new(writer, rival);
+        let other = ObservationView::new(writer, other);
         let mut candidate = json!({
-            "id": rival.number(), "sync_id": edge.to, "title": rival.title(), "type": rival.kind(),
+            "id": other.number(), "sync_id": edge.to, "title": other.title(), "type": other.kind(),
             "score": (f64::from(score) * 100.0).round() / 100.0, "judgment_id": edge.id,
         });
-        rival.record.statement().key.iter().for_each(|key| candidate["topic_key"] = json!(key));
+        if let Some(key) = &other.record.statement().key {
+            candidate["topic_key"] = json!(key);
+        }
         candidates.push(candidate);
     }
     Ok(candidates)

@@ -9,9 +9,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::attribution::check_not_ended;
-use super::observation::Observation;
-use super::place::{Destination, Place, ambiguity, unknown_session};
-use super::{Cleaning, Envelope, given, save};
+use super::observation::ObservationView;
+use super::resolve::{Destination, ProjectSource, ResolvedProject, ambiguity, unknown_session};
+use super::sanitize::Sanitizer;
+use super::{Envelope, given, save};
 use crate::core::access::Need;
 use crate::core::connection::Connection;
 use crate::core::context::Context;
@@ -72,14 +73,15 @@ impl Perform for StartSession {
 
     fn perform(self, context: &Context) -> Result<Envelope> {
         let id = self.id.as_str();
-        let mut place = Place::of_caller(context, &context.engine.store.read()?).map_err(ask_for_directory)?;
+        let mut resolved =
+            ResolvedProject::of_caller(context, &context.engine.store.read()?).map_err(ask_for_directory)?;
         let connection = Connection::of(context);
-        let space = context.within(place.target.clone(), |context| {
+        let space = context.within(resolved.target.clone(), |context| {
             context.write_in_bulk(|writer| {
                 let now = writer.stamp().at;
                 let before = writer.session(&context.principal, id)?.unwrap_or_else(|| Session::new(id, now));
                 check_not_ended(&before)?;
-                let directory = Some(place.path.clone()).filter(|path| !path.is_empty()).or(before.directory);
+                let directory = Some(resolved.path.clone()).filter(|path| !path.is_empty()).or(before.directory);
                 writer.put_session(&Session {
                     directory,
                     started_by: Some(connection.id.clone()),
@@ -92,8 +94,8 @@ impl Perform for StartSession {
         let started = &mut connection.state().started;
         started.retain(|(_, known)| known != id);
         started.push((space.id, id.to_owned()));
-        place.name = space.name;
-        Ok(place.answer(format!("Session \"{id}\" started for project \"{}\"", place.name)))
+        resolved.name = space.name;
+        Ok(resolved.answer(format!("Session \"{id}\" started for project \"{}\"", resolved.name)))
     }
 }
 
@@ -108,24 +110,16 @@ impl Perform for MemSessionEnd {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let (id, mut cleaning) = (self.id.trim(), Cleaning::of(context));
+        let id = self.id.trim();
+        let mut sanitizer = Sanitizer::of(context);
         check::text("id", id, check::NAME_BYTES)?;
-        let summary =
-            given(&self.summary).map(|summary| cleaning.content("summary", Some(summary.into()))).transpose()?;
-        let started = Connection::of(context).started_sessions(&context.principal, &context.engine.store.read()?)?;
-        let place = match started.into_iter().find(|(_, session)| session.id == id) {
-            Some((space, _)) => Place::new(context, &context.engine.store.read()?, Target::Existing(space), "session")?,
-            None => Place::to_write(context, &Destination { session_id: Some(id.into()), ..Destination::default() })
-                .map_err(|error| {
-                    if error.code() == Code::UnknownSession {
-                        error.with_next("mem_context lists recent sessions.")
-                    } else {
-                        error
-                    }
-                })?,
+        let summary = match given(&self.summary) {
+            Some(summary) => Some(sanitizer.content("summary", Some(summary.into()))?),
+            None => None,
         };
+        let resolved = project_of_session(context, id)?;
         context.writing(|writing| {
-            writing.change(writing.open(&place.target, Need::Write)?, |writer| {
+            writing.change(writing.open(&resolved.target, Need::Write)?, |writer| {
                 let before = writer.session(&context.principal, id)?.ok_or_else(|| unknown_session(id))?;
                 writer.put_session(&Session {
                     ended_at: before.ended_at.or(Some(writer.stamp().at)),
@@ -134,8 +128,26 @@ impl Perform for MemSessionEnd {
                 })
             })
         })?;
-        Ok(cleaning.report(place.answer(format!("Session \"{id}\" completed"))))
+        Ok(sanitizer.report(resolved.answer(format!("Session \"{id}\" completed"))))
     }
+}
+
+/// Prefers the session of this id that the connection started.
+fn project_of_session(context: &Context, id: &str) -> Result<ResolvedProject> {
+    let started = Connection::of(context).started_sessions(&context.principal, &context.engine.store.read()?)?;
+    if let Some((space, _)) = started.into_iter().find(|(_, session)| session.id == id) {
+        return ResolvedProject::new(
+            context,
+            &context.engine.store.read()?,
+            Target::Existing(space),
+            ProjectSource::Session,
+        );
+    }
+    let destination = Destination { session_id: Some(id.into()), ..Destination::default() };
+    ResolvedProject::to_write(context, &destination).map_err(|error| match error.code() {
+        Code::UnknownSession => error.with_next("mem_context lists recent sessions."),
+        _ => error,
+    })
 }
 
 /// Saves a summary of this session for the next: its goal, what was done and learned, and what remains.
@@ -150,20 +162,20 @@ impl Perform for MemSessionSummary {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let mut cleaning = Cleaning::of(context);
-        let content = Content::Text(cleaning.content("content", Some(self.content))?);
-        let mut place = Place::to_write(context, &self.destination)?;
-        let saved = place.write(context, &self.destination.session_id, None, |write| {
-            let (title, kind) =
-                (Some(format!("Session summary: {}", write.space.space.name)), Some("session_summary".into()));
+        let mut sanitizer = Sanitizer::of(context);
+        let content = Content::Text(sanitizer.content("content", Some(self.content))?);
+        let mut resolved = ResolvedProject::to_write(context, &self.destination)?;
+        let saved = resolved.write(context, &self.destination.session_id, None, |write| {
+            let title = Some(format!("Session summary: {}", write.space.space.name));
+            let kind = Some("session_summary".into());
             let statement =
                 Statement { content, title, kind, session_id: Some(write.session.id), ..Statement::default() };
             write.writing.change(write.space, |writer| {
-                save::store(context, writer, statement).map(|saved| Observation::new(writer, saved))
+                save::store(context, writer, statement).map(|saved| ObservationView::new(writer, saved))
             })
         })?;
-        let result = format!("Session summary saved for project \"{}\"", place.name);
-        Ok(cleaning.report(place.answer(result).with(saved.receipt(context.engine.now()))))
+        let result = format!("Session summary saved for project \"{}\"", resolved.name);
+        Ok(sanitizer.report(resolved.answer(result).with(saved.receipt(context.engine.now()))))
     }
 }
 
@@ -179,14 +191,14 @@ impl Perform for MemSavePrompt {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let mut cleaning = Cleaning::of(context);
-        let content = cleaning.content("content", Some(self.content))?;
+        let mut sanitizer = Sanitizer::of(context);
+        let content = sanitizer.content("content", Some(self.content))?;
         let result = format!("Prompt saved: \"{}\"", check::preview(&content, 80));
-        let mut place = Place::to_write(context, &self.destination)?;
-        place.write(context, &self.destination.session_id, None, |write| {
+        let mut resolved = ResolvedProject::to_write(context, &self.destination)?;
+        resolved.write(context, &self.destination.session_id, None, |write| {
             write.writing.change(write.space, |writer| keep_prompt(writer, &write.session.id, content))
         })?;
-        Ok(cleaning.report(place.answer(result)))
+        Ok(sanitizer.report(resolved.answer(result)))
     }
 }
 
@@ -194,13 +206,13 @@ impl Perform for MemSavePrompt {
 pub(super) fn keep_prompt(writer: &mut SpaceWriter, session_id: &str, text: String) -> Result<()> {
     let id = format!("prompt-{}", json::fingerprint(&(session_id, &text), 8));
     if writer.source_state(&id)?.is_none() {
-        let (actor, now) = (writer.stamp().actor.clone(), writer.stamp().at);
-        let (session_id, author) = (Some(session_id.to_owned()), Some("user".to_owned()));
+        let actor = writer.stamp().actor.clone();
+        let now = writer.stamp().at;
         writer.capture(&StoredSource {
             id,
             body: Body::of_text(text),
-            session_id,
-            author,
+            session_id: Some(session_id.to_owned()),
+            author: Some("user".to_owned()),
             time: Some(now),
             actor,
             created_at: now,

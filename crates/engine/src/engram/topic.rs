@@ -9,17 +9,23 @@ use super::given;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 
-/// A family, then the types and words that suggest it.
-const FAMILIES: [&str; 8] = [
-    "architecture design adr refactor",
-    "bug bugfix fix fixed incident hotfix crash regression",
-    "decision decided chose tradeoff",
-    "pattern convention guideline",
-    "config setup infra infrastructure ci configuration",
-    "discovery investigation found",
-    "learning learn learned",
-    "session session_summary",
+/// Each family, with the other types and words that suggest it.
+const FAMILIES: [(&str, &[&str]); 8] = [
+    ("architecture", &["design", "adr", "refactor"]),
+    ("bug", &["bugfix", "fix", "fixed", "incident", "hotfix", "crash", "regression"]),
+    ("decision", &["decided", "chose", "tradeoff"]),
+    ("pattern", &["convention", "guideline"]),
+    ("config", &["setup", "infra", "infrastructure", "ci", "configuration"]),
+    ("discovery", &["investigation", "found"]),
+    ("learning", &["learn", "learned"]),
+    ("session", &["session_summary"]),
 ];
+
+fn family_of(word: &str) -> Option<&'static str> {
+    let is_word = |known: &&str| known.eq_ignore_ascii_case(word);
+    let (family, _) = FAMILIES.iter().find(|(family, synonyms)| is_word(family) || synonyms.iter().any(is_word))?;
+    Some(family)
+}
 
 fn slug(text: &str) -> String {
     let text = text.to_lowercase();
@@ -33,13 +39,7 @@ pub(super) fn suggest(kind: &str, title: &str, content: &str) -> String {
         keywords(&content[..content.floor_char_boundary(1000)]).into_iter().take(8).collect::<Vec<_>>().join(" ");
     let slug =
         [slug(title), slug(&opening)].into_iter().find(|slug| !slug.is_empty()).unwrap_or_else(|| "general".into());
-    let family_of = |word: &str| {
-        FAMILIES
-            .iter()
-            .find(|family| family.split(' ').any(|known| known.eq_ignore_ascii_case(word)))?
-            .split(' ')
-            .next()
-    };
+
     let own = Some(self::slug(kind)).filter(|kind| !["", "manual"].contains(&kind.as_str()));
     let family = family_of(kind).or_else(|| slug.split('-').find_map(family_of)).or(own.as_deref()).unwrap_or("topic");
     format!("{family}/{}", slug.strip_prefix(&format!("{family}-")).unwrap_or(&slug))
@@ -62,9 +62,12 @@ impl Perform for MemSuggestTopicKey {
         if given(&self.title).or(given(&self.content)).is_none() {
             return Err(Error::invalid("send a title or content"));
         }
-        [&mut self.title, &mut self.content].into_iter().flatten().map(redact::redact).for_each(drop);
-        let [kind, title, content] =
-            [&self.kind, &self.title, &self.content].map(|text| given(text).unwrap_or_default());
+        for text in [&mut self.title, &mut self.content].into_iter().flatten() {
+            redact::redact(text);
+        }
+        let kind = given(&self.kind).unwrap_or_default();
+        let title = given(&self.title).unwrap_or_default();
+        let content = given(&self.content).unwrap_or_default();
         Ok(format!("Suggested topic_key: {}", suggest(kind, title, content)))
     }
 }

@@ -28,17 +28,56 @@ pub(super) struct Destination {
     pub recovery_token: Option<String>,
 }
 
-pub(super) struct Place {
+impl Destination {
+    /// Whether it answers an `ambiguous_project` error with the user's choice.
+    fn is_recovery(&self, context: &Context) -> bool {
+        context.target.is_ambiguous() && given(&self.project_choice_reason) == Some(CHOSEN_BY_USER)
+    }
+}
+
+/// How a call's project was decided.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ProjectSource {
+    /// From the working directory.
+    Detected(NameSource),
+    /// The process was started for one project or space.
+    ProcessOverride,
+    /// The call names it.
+    ExplicitOverride,
+    /// It holds the session that the call names.
+    Session,
+    /// The user chose among the projects of one folder.
+    ChosenByUser,
+}
+
+impl ProjectSource {
+    /// As a reply's `project_source` spells it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Detected(NameSource::InnerRepository) => "git_child",
+            Self::Detected(NameSource::ConfigFile) => "config",
+            Self::Detected(NameSource::Remote) => "git_remote",
+            Self::Detected(NameSource::RepositoryFolder) => "git_root",
+            Self::Detected(NameSource::PlainFolder) => "dir_basename",
+            Self::ProcessOverride => "process_override",
+            Self::ExplicitOverride => "explicit_override",
+            Self::Session => "session",
+            Self::ChosenByUser => CHOSEN_BY_USER,
+        }
+    }
+}
+
+pub(super) struct ResolvedProject {
     pub name: String,
-    pub source: &'static str,
+    pub source: ProjectSource,
     pub path: String,
     pub target: Target,
     /// It holds nothing if the project has no space yet.
     space: StoredSpace,
 }
 
-impl Place {
-    pub fn new(context: &Context, transaction: &Transaction, target: Target, source: &'static str) -> Result<Self> {
+impl ResolvedProject {
+    pub fn new(context: &Context, transaction: &Transaction, target: Target, source: ProjectSource) -> Result<Self> {
         let space = match (context.find_space(transaction, &target, Need::Read), &target) {
             (Err(error), Target::Name(name)) if error.code() == Code::SpaceNotFound => context.placeholder_space(name),
             (found, _) => found?,
@@ -56,17 +95,17 @@ impl Place {
     pub fn of_caller(context: &Context, transaction: &Transaction) -> Result<Self> {
         match &context.target {
             Target::Project(project) => {
-                let source = source_word(project.in_effect(transaction, &context.principal)?.name_source());
+                let source = ProjectSource::Detected(project.in_effect(transaction, &context.principal)?.name_source());
                 Self::new(context, transaction, context.target.clone(), source)
             }
             Target::Name(name) => {
                 let target = context.project_named(transaction, name)?.unwrap_or_else(|| context.target.clone());
-                Self::new(context, transaction, target, "process_override")
+                Self::new(context, transaction, target, ProjectSource::ProcessOverride)
             }
             Target::Unknown(error) if error.code() == Code::AmbiguousProject => {
                 Err(ambiguity(context, &Connection::of(context).candidates()))
             }
-            other => Self::new(context, transaction, other.clone(), "process_override"),
+            other => Self::new(context, transaction, other.clone(), ProjectSource::ProcessOverride),
         }
     }
 
@@ -80,28 +119,22 @@ impl Place {
 
     fn find(context: &Context, asked: &Destination, need: Need) -> Result<Self> {
         let transaction = context.engine.store.read()?;
-        let sessions =
-            given(&asked.session_id).map(|id| transaction.sessions_named(&context.principal, id)).transpose()?;
-        if let (Some(id), Some([])) = (given(&asked.session_id), sessions.as_deref()) {
-            return Err(unknown_session(id).with("available_projects", project_names(context, &transaction)?));
-        }
-        match (given(&asked.project), sessions) {
-            (Some(name), _) => Self::named(context, &transaction, name, asked, need),
-            (None, None) => Self::of_caller(context, &transaction),
-            (None, Some(sessions)) => {
-                let is_here = |here: &Target| {
-                    let space = context.find_space(&transaction, here, Need::Read);
-                    space.is_ok_and(|space| sessions.iter().any(|(id, _)| *id == space.space.id))
-                };
-                let elsewhere = || Target::Existing(sessions.first().map(|(id, _)| id.clone()).unwrap_or_default());
-                Self::new(
-                    context,
-                    &transaction,
-                    Some(context.target.clone()).filter(is_here).unwrap_or_else(elsewhere),
-                    "session",
-                )
+        let mut sessions = Vec::new();
+        if let Some(id) = given(&asked.session_id) {
+            sessions = transaction.sessions_named(&context.principal, id)?;
+            if sessions.is_empty() {
+                return Err(unknown_session(id).with("available_projects", project_names(context, &transaction)?));
             }
         }
+        if let Some(name) = given(&asked.project) {
+            return Self::named(context, &transaction, name, asked, need);
+        }
+        let Some((first_home, _)) = sessions.first() else { return Self::of_caller(context, &transaction) };
+        // Several projects may have a session of this id, and the caller's own comes first.
+        let own = context.find_space(&transaction, &context.target, Need::Read);
+        let is_here = own.is_ok_and(|own| sessions.iter().any(|(home, _)| *home == own.space.id));
+        let target = if is_here { context.target.clone() } else { Target::Existing(first_home.clone()) };
+        Self::new(context, &transaction, target, ProjectSource::Session)
     }
 
     fn named(
@@ -116,19 +149,32 @@ impl Place {
                 .with_next("Send a name with no slash, or leave out project.")
         };
         let name = normalise(typed).ok_or_else(invalid)?;
-        let is_ambiguous = context.target.is_ambiguous();
-        let is_recovery = is_ambiguous && given(&asked.project_choice_reason) == Some(CHOSEN_BY_USER);
+
         let mut known = context.project_named(transaction, &name)?;
         if known.is_none() {
             known = context.project_named(transaction, typed)?;
         }
         let overridden = matches!(&context.target, Target::Name(own) if *own == name).then(|| context.target.clone());
-        if let Some(target) = known.or(overridden).filter(|_| !is_recovery) {
-            return Self::new(context, transaction, target, "explicit_override");
+        if !asked.is_recovery(context)
+            && let Some(target) = known.or(overridden)
+        {
+            return Self::new(context, transaction, target, ProjectSource::ExplicitOverride);
         }
 
+        Self::among_candidates(context, transaction, &name, asked, need)
+    }
+
+    /// Chooses among the projects of a folder that holds several.
+    fn among_candidates(
+        context: &Context,
+        transaction: &Transaction,
+        name: &str,
+        asked: &Destination,
+        need: Need,
+    ) -> Result<Self> {
+        let is_recovery = asked.is_recovery(context);
         let connection = Connection::of(context);
-        let candidates = if is_ambiguous { connection.candidates() } else { Vec::new() };
+        let candidates = if context.target.is_ambiguous() { connection.candidates() } else { Vec::new() };
         let names: Vec<String> = candidates.iter().map(|candidate| candidate.name().to_owned()).collect();
         let refuse = |code, message: &str| Err(Error::new(code, message).with("available_projects", names.clone()));
         let expiry = given(&asked.recovery_token).map(|token| connection.state().recovery_tokens.get(token).copied());
@@ -146,7 +192,7 @@ impl Place {
                 refuse(Code::InvalidRecoveryToken, "the recovery_token is unknown, or has expired")
             }
             (Some(chosen), _) => {
-                let source = if is_recovery { CHOSEN_BY_USER } else { "explicit_override" };
+                let source = if is_recovery { ProjectSource::ChosenByUser } else { ProjectSource::ExplicitOverride };
                 Self::new(context, transaction, Target::Project(Arc::new(chosen)), source)
             }
         }
@@ -165,38 +211,28 @@ impl Place {
 
     /// Says where the memory may be, if there is none here.
     pub fn sibling_hint(&self, context: &Context) -> Result<Option<String>> {
-        let sibling = context.within(self.target.clone(), |context| likely_sibling(context))?;
+        let sibling = context.within(self.target.clone(), likely_sibling)?;
         Ok(sibling.map(|sibling| {
-            let (name, command) = (check::preview(&sibling.name, 40), sibling.joining(&self.space.space.id));
+            let name = check::preview(&sibling.name, 40);
+            let command = sibling.joining(&self.space.space.id);
             format!("This project has no memory, but {name} has. If they are one, the user can run: keepsake {command}")
         }))
     }
 
     pub fn warning(&self) -> Option<String> {
-        (self.source == "git_child")
+        (self.source == ProjectSource::Detected(NameSource::InnerRepository))
             .then(|| format!("The working directory is no repository, so the one inside it, {}, was used.", self.name))
     }
 
     pub fn answer(&self, result: String) -> Envelope {
-        let (project, project_path) = (self.name.clone(), self.path.clone());
         Envelope {
-            project,
-            project_source: self.source.into(),
-            project_path,
+            project: self.name.clone(),
+            project_source: self.source.as_str().into(),
+            project_path: self.path.clone(),
             result,
             warning: self.warning(),
             ..Envelope::default()
         }
-    }
-}
-
-fn source_word(source: NameSource) -> &'static str {
-    match source {
-        NameSource::InnerRepository => "git_child",
-        NameSource::ConfigFile => "config",
-        NameSource::Remote => "git_remote",
-        NameSource::RepositoryFolder => "git_root",
-        NameSource::PlainFolder => "dir_basename",
     }
 }
 
@@ -230,4 +266,13 @@ pub(super) fn project_names(context: &Context, transaction: &Transaction) -> Res
 
 pub(super) fn global_space(context: &Context, transaction: &Transaction) -> Result<Option<StoredSpace>> {
     Ok(transaction.spaces_named(&context.principal, GLOBAL_SPACE)?.into_iter().next())
+}
+
+/// Every space that may hold an observation: the projects, and then the global notes.
+pub(super) fn projects_and_global(context: &Context, transaction: &Transaction) -> Result<Vec<StoredSpace>> {
+    let mut spaces = projects(context, transaction)?;
+    if let Some(global) = global_space(context, transaction)? {
+        spaces.push(global);
+    }
+    Ok(spaces)
 }
