@@ -16,8 +16,12 @@ impl TimeOrderedIds {
     pub fn next(&self, now: Millis) -> String {
         let mut last = self.last.lock();
         let moment = u128::from(now.unsigned_abs()) << RANDOM_BITS;
-        *last =
-            if moment > *last { moment | u128::from(rand::random::<u64>() >> (64 - RANDOM_BITS)) } else { *last + 1 };
+        if moment > *last {
+            let random = rand::random::<u64>() >> (64 - RANDOM_BITS);
+            *last = moment | u128::from(random);
+        } else {
+            *last += 1;
+        }
         (0..16).rev().map(|place| char::from(DIGITS[(*last >> (5 * place)) as usize % 32])).collect()
     }
 }

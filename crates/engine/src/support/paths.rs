@@ -1,7 +1,8 @@
 //! Paths as the store spells them.
 
-use keepsake_model::Result;
 use std::path::{Path, PathBuf};
+
+use keepsake_model::Result;
 
 pub fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")

@@ -11,12 +11,29 @@ use serde_json::{Map, Value, json};
 use crate::support::parse::parse;
 
 /// These must match what is stored, on disk, or under a checksum. So must the fields that end in `_id` or `_ids`.
-const ADDRESSES: &str = "id ids depends_on files file_pins path paths directory find quote bundle cursor lease_token \
-    recovery_token text_hash content_hash expected_hash";
+const ADDRESSES: &[&str] = &[
+    "id",
+    "ids",
+    "depends_on",
+    "files",
+    "file_pins",
+    "path",
+    "paths",
+    "directory",
+    "find",
+    "quote",
+    "bundle",
+    "cursor",
+    "lease_token",
+    "recovery_token",
+    "text_hash",
+    "content_hash",
+    "expected_hash",
+];
 /// These are the caller's own JSON, in which no name is an address and any may be a secret's.
-const FREE_FORM: &str = "content metadata meta data context frontmatter extensions";
+const FREE_FORM: &[&str] = &["content", "metadata", "meta", "data", "context", "frontmatter", "extensions"];
 /// Two keys that differ only in what is hidden must not name one note, so such a key is dropped.
-const KEYS: &str = "key topic_key";
+const KEYS: &[&str] = &["key", "topic_key"];
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Redacted {
@@ -24,14 +41,11 @@ pub(crate) struct Redacted {
     pub has_dropped_key: bool,
 }
 
-fn is_among(names: &str, name: &str) -> bool {
-    names.split(' ').any(|one| one == name)
-}
-
 impl Redacted {
     /// For anything that is read back from its JSON unchanged.
     pub fn from_typed<T: Serialize + DeserializeOwned>(typed: &mut T) -> Result<Self> {
-        let (mut value, mut redacted) = (json::value(typed), Self::default());
+        let mut value = json::value(typed);
+        let mut redacted = Self::default();
         redacted.value(&mut value);
         if redacted.spans > 0 {
             *typed = parse(value)?;
@@ -42,7 +56,11 @@ impl Redacted {
     fn value(&mut self, value: &mut Value) {
         match value {
             Value::String(text) => self.spans += redact(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.value(item);
+                }
+            }
             Value::Object(fields) => self.fields(fields),
             _ => {}
         }
@@ -55,12 +73,12 @@ impl Redacted {
         fields.retain(|name, value| {
             let is_id = (name.ends_with("_id") || name.ends_with("_ids")) && name != "session_id";
             let before = self.spans;
-            if is_among(FREE_FORM, name) || (name == "result" && value.get("evidence").is_none()) {
+            if FREE_FORM.contains(&name.as_str()) || (name == "result" && value.get("evidence").is_none()) {
                 self.spans += redact_value(value);
-            } else if !is_id && !is_among(ADDRESSES, name) {
+            } else if !is_id && !ADDRESSES.contains(&name.as_str()) {
                 self.value(value);
             }
-            let is_dropped = is_among(KEYS, name) && self.spans > before;
+            let is_dropped = KEYS.contains(&name.as_str()) && self.spans > before;
             self.has_dropped_key |= is_dropped;
             !is_dropped
         });
@@ -89,5 +107,6 @@ impl Redacted {
 
 /// Removes private spans and credentials from a reply, such as a piece of evidence.
 pub fn redact_reply<T: Serialize + DeserializeOwned>(reply: &mut T) -> Result<()> {
-    Redacted::from_typed(reply).map(drop)
+    Redacted::from_typed(reply)?;
+    Ok(())
 }

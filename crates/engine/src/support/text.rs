@@ -14,9 +14,13 @@ pub fn decode(bytes: impl Read) -> impl BufRead {
 pub fn read_up_to(bytes: impl Read, most_bytes: usize) -> Result<String> {
     let mut text = Vec::new();
     if decode(bytes).take(most_bytes as u64 + 1).read_to_end(&mut text)? > most_bytes {
-        return Err(Error::new(Code::TooLarge, format!("it is over {} MiB", most_bytes >> 20)));
+        return Err(too_large(most_bytes));
     }
     String::from_utf8(text).map_err(|_| not_utf8())
+}
+
+fn too_large(most_bytes: usize) -> Error {
+    Error::new(Code::TooLarge, format!("it is over {} MiB", most_bytes >> 20))
 }
 
 pub(crate) fn not_utf8() -> Error {
@@ -29,25 +33,33 @@ pub(crate) fn each_line(
     most_bytes: usize,
     mut visit: impl FnMut(&str, u64) -> Result<()>,
 ) -> Result<()> {
-    let (mut reader, mut line, mut read) = (decode(bytes), Vec::new(), 0);
+    let mut reader = decode(bytes);
+    let mut line = Vec::new();
+    let mut read = 0;
     for number in 1u64.. {
         line.clear();
         if reader.by_ref().take(most_bytes as u64 + 1).read_until(b'\n', &mut line)? == 0 {
             break;
         }
         read += line.len() as u64;
-        let visited = match str::from_utf8(&line) {
-            _ if line.len() > most_bytes => {
-                Err(Error::new(Code::TooLarge, format!("it is over {} MiB", most_bytes >> 20)))
-            }
-            Err(_) => Err(not_utf8()),
-            // Files that were joined end to end have a byte order mark at each join.
-            // A lone carriage return ends a line too, and JSON has none inside a string.
-            Ok(text) => (text.trim_start_matches('\u{feff}').split('\r').map(str::trim))
-                .filter(|text| !text.is_empty())
-                .try_for_each(|text| visit(text, read)),
-        };
-        visited.map_err(|error| error.at(format_args!("line {number}")))?;
+        visit_line(&line, most_bytes, &mut |text| visit(text, read))
+            .map_err(|error| error.at(format_args!("line {number}")))?;
+    }
+    Ok(())
+}
+
+fn visit_line(line: &[u8], most_bytes: usize, visit: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
+    if line.len() > most_bytes {
+        return Err(too_large(most_bytes));
+    }
+    let text = str::from_utf8(line).map_err(|_| not_utf8())?;
+    // Files that were joined end to end have a byte order mark at each join.
+    let text = text.trim_start_matches('\u{feff}');
+    // A lone carriage return ends a line too, and JSON has none inside a string.
+    for part in text.split('\r').map(str::trim) {
+        if !part.is_empty() {
+            visit(part)?;
+        }
     }
     Ok(())
 }

@@ -11,12 +11,12 @@ const SHORTEST_SLEEP: Duration = Duration::from_millis(20);
 
 #[derive(Default)]
 pub(crate) struct Waiters {
-    state: Mutex<State>,
+    state: Mutex<WaitState>,
     changed: Condvar,
 }
 
 #[derive(Default)]
-struct State {
+struct WaitState {
     commits: u64,
     has_stopped: bool,
 }

@@ -34,17 +34,15 @@ pub(crate) struct WebRequest<'a> {
 impl WebRequest<'_> {
     /// The status, and the reply, which is null unless it is JSON. An error is a clause that says what went wrong.
     pub fn send(&self) -> std::result::Result<(u16, Value), String> {
-        let token = self.token.map(|token| format!("Bearer {token}"));
-        let headers = [
-            ("Authorization", token.as_deref()),
-            ("Idempotency-Key", self.key),
-            ("Content-Type", Some("application/json")),
-        ];
         let mut request = ureq::http::Request::builder().method(self.method).uri(self.url);
-        for (name, value) in headers {
-            request = value.into_iter().fold(request, |request, value| request.header(name, value));
+        if let Some(token) = self.token {
+            request = request.header("Authorization", format!("Bearer {token}"));
+        }
+        if let Some(key) = self.key {
+            request = request.header("Idempotency-Key", key);
         }
         let request = request
+            .header("Content-Type", "application/json")
             .body(self.body.map(json::compact).unwrap_or_default())
             .map_err(|_| "has an address, a token or a key that cannot be sent".to_owned())?;
         let request = AGENT.configure_request(request).timeout_global(Some(self.timeout)).build();

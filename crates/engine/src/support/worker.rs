@@ -15,7 +15,7 @@ impl<T: Send + 'static> Worker<T> {
 
     pub fn send(&self, message: T) {
         if let Some((sender, _)) = &self.0 {
-            drop(sender.send(message));
+            let _ = sender.send(message);
         }
     }
 }
@@ -24,7 +24,7 @@ impl<T> Drop for Worker<T> {
     fn drop(&mut self) {
         if let Some((sender, thread)) = self.0.take() {
             drop(sender);
-            drop(thread.join());
+            let _ = thread.join();
         }
     }
 }
