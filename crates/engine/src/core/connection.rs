@@ -13,7 +13,7 @@ use crate::core::call::Call;
 use crate::core::place::{Project, ProjectCard, Target};
 
 /// How long the user has to choose among a folder's projects.
-pub(crate) const RECOVERY_TOKEN_LIFETIME: Millis = 300_000;
+const RECOVERY_TOKEN_LIFETIME: Millis = 300_000;
 const RECOVERY_TOKEN: &str = "recovery_token";
 
 /// One agent's connection. It decides which session a write belongs to when the write names none.

@@ -1,8 +1,8 @@
 //! An operation in progress, and the one path by which it reads and searches. Writes go through `writing.rs`.
 
-use keepsake_model::Result;
 use std::cell::RefCell;
 
+use keepsake_model::Result;
 use keepsake_model::rules::Stamp;
 use keepsake_search::Corpus;
 use keepsake_store::{SpaceReader, StoredSpace, Transaction};
@@ -85,6 +85,9 @@ impl<'a> Context<'a> {
     /// Brings the index of the space just written up to date. False if it could not be.
     pub(crate) fn index_now(&self) -> bool {
         let progress = |done, total| self.report(Stage::Indexing, done, total);
-        self.space_id.borrow().as_ref().is_none_or(|id| self.engine.indexes.update(id, &progress))
+        match &*self.space_id.borrow() {
+            Some(id) => self.engine.indexes.update(id, &progress),
+            None => true,
+        }
     }
 }

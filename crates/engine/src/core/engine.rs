@@ -1,3 +1,5 @@
+//! An open store, and the options that it is opened with.
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -6,7 +8,9 @@ use keepsake_store::Store;
 
 use crate::core::access::Quotas;
 use crate::core::call::Call;
-use crate::core::derived::{DocumentCache, Embeddings, IndexRoot, Indexes, Mirrors, SemanticSearch, Sweep, Upkeep};
+use crate::core::derived::{
+    DocumentCache, Embeddings, IndexRoot, Indexes, Maintenance, Mirrors, SemanticSearch, Sweeper,
+};
 use crate::core::document_folders::Documents;
 use crate::core::mount::Mount;
 use crate::core::place::Target;
@@ -16,7 +20,7 @@ use crate::support::waiting::Waiters;
 use crate::support::worker::Worker;
 
 type Clock = Box<dyn Fn() -> Millis + Send + Sync>;
-type Ids = Box<dyn Fn(Millis) -> String + Send + Sync>;
+type IdGenerator = Box<dyn Fn(Millis) -> String + Send + Sync>;
 
 /// Where an engine keeps its data, and what it is handed.
 pub struct Options {
@@ -28,8 +32,8 @@ pub struct Options {
     embeddings: Option<Embeddings>,
     quotas: Quotas,
     clock: Clock,
-    ids: Ids,
-    upkeep: Upkeep,
+    ids: IdGenerator,
+    maintenance: Maintenance,
 }
 
 impl Options {
@@ -64,7 +68,7 @@ impl Options {
             quotas: Quotas::default(),
             clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
             ids: Box::new(move |now| ids.next(now)),
-            upkeep: Upkeep::Caller,
+            maintenance: Maintenance::Caller,
         }
     }
 
@@ -97,13 +101,13 @@ impl Options {
 
     /// Indexes on a thread of its own, so that no write waits for it, and follows other processes' erasures. For servers.
     pub fn long_lived(self) -> Self {
-        Self { upkeep: Upkeep::Background, ..self }
+        Self { maintenance: Maintenance::Background, ..self }
     }
 
     /// Never loads a model, or stops to write an index: a search that would need to fails with `index_behind`. For hooks.
     #[doc(hidden)]
     pub fn under_deadline(self) -> Self {
-        Self { upkeep: Upkeep::Nobody, ..self }
+        Self { maintenance: Maintenance::Nobody, ..self }
     }
 }
 
@@ -122,31 +126,32 @@ pub struct Engine {
     pub(crate) quotas: Quotas,
     pub(crate) waiters: Waiters,
     clock: Clock,
-    ids: Ids,
+    ids: IdGenerator,
 }
 
 impl Engine {
     /// Touches nothing yet. The first write creates the store, and a read creates nothing.
     pub fn open(options: Options) -> Self {
         let store = Arc::new(options.store);
-        let indexes = Arc::new(Indexes::new(Arc::clone(&store), options.index_folder, options.upkeep));
+        let indexes = Arc::new(Indexes::new(Arc::clone(&store), options.index_folder, options.maintenance));
         let mirrors = Arc::<Mirrors>::default();
-        let sweep = Sweep { store: Arc::clone(&store), indexes: Arc::clone(&indexes), mirrors: Arc::clone(&mirrors) };
-        let mut sweeper = None;
+        let sweeper =
+            Sweeper { store: Arc::clone(&store), indexes: Arc::clone(&indexes), mirrors: Arc::clone(&mirrors) };
+        let mut sweeping = None;
         let mut semantic_search = None;
         if options.relay.is_none() {
-            let is_long_lived = options.upkeep == Upkeep::Background;
+            let is_long_lived = options.maintenance == Maintenance::Background;
             if is_long_lived {
-                sweeper = sweep.keep_up();
+                sweeping = sweeper.in_background();
             }
             if let Some(model) = options.embeddings
-                && options.upkeep != Upkeep::Nobody
+                && options.maintenance != Maintenance::Nobody
             {
                 semantic_search = Some(SemanticSearch::new(model, Arc::clone(&indexes), is_long_lived));
             }
         }
         Self {
-            _sweeper: sweeper,
+            _sweeper: sweeping,
             semantic_search,
             store,
             relay: options.relay,
@@ -169,13 +174,18 @@ impl Engine {
 
     /// Fails unless the store answers.
     pub fn ping(&self) -> Result<()> {
-        self.store.read()?.store_id().map(drop)
+        self.store.read()?.store_id()?;
+        Ok(())
     }
 
     /// Finishes every erasure that a reader delayed, or that another process made. False if some still wait.
     pub fn sweep(&self) -> Result<bool> {
-        let (store, indexes, mirrors) = (Arc::clone(&self.store), Arc::clone(&self.indexes), Arc::clone(&self.mirrors));
-        Sweep { store, indexes, mirrors }.run(&mut Default::default())
+        let sweeper = Sweeper {
+            store: Arc::clone(&self.store),
+            indexes: Arc::clone(&self.indexes),
+            mirrors: Arc::clone(&self.mirrors),
+        };
+        sweeper.run(&mut Default::default())
     }
 
     /// Makes every `poll` that is waiting, and every later one, return at once. For a server that is stopping.

@@ -1,7 +1,6 @@
 //! The peers that an engine is handed.
 
-use keepsake_model::Result;
-use keepsake_model::{check, json};
+use keepsake_model::{Result, check, json};
 
 use crate::support::web::server_url;
 

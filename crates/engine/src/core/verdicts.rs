@@ -1,11 +1,9 @@
 //! The last step of every write: bringing the losers of verdicts level with what the write changed.
 
-use keepsake_model::Result;
-use keepsake_model::rules::Lookup;
 use std::collections::HashSet;
 
-use keepsake_model::rules::Draft;
-use keepsake_model::{Marks, StaleReason, Statement, StoredRecord, rules};
+use keepsake_model::rules::{self, Draft, Lookup};
+use keepsake_model::{Marks, Result, StaleReason, Statement, StoredRecord};
 use keepsake_store::SpaceWriter;
 
 /// The reasons of the versions that end a loser's validity, and that give it back.

@@ -17,8 +17,13 @@ const KEY_CHARACTERS: usize = 128;
 pub(crate) struct Writing<'a> {
     pub context: &'a Context<'a>,
     pub transaction: Transaction<'a>,
-    /// Each space that changed, with its generations before and after.
-    changed: RefCell<Vec<(String, i64, i64)>>,
+    changed: RefCell<Vec<ChangedSpace>>,
+}
+
+struct ChangedSpace {
+    id: String,
+    generation_before: i64,
+    generation_after: i64,
 }
 
 impl Context<'_> {
@@ -32,10 +37,10 @@ impl Context<'_> {
         writing.transaction.commit()?;
         self.engine.waiters.wake();
         self.engine.indexes.look_for_orphans();
-        for (space_id, before, after) in writing.changed.into_inner() {
-            self.engine.indexes.written(&space_id, before, after);
+        for space in writing.changed.into_inner() {
+            self.engine.indexes.written(&space.id, space.generation_before, space.generation_after);
             if let Some(semantic_search) = &self.engine.semantic_search {
-                semantic_search.wake(&space_id);
+                semantic_search.wake(&space.id);
             }
         }
         Ok(output)
@@ -46,16 +51,8 @@ impl Context<'_> {
         &self,
         write: impl FnOnce(&mut SpaceWriter) -> Result<T>,
     ) -> Result<T> {
-        self.write_as(Need::Write, write)
-    }
-
-    pub(crate) fn write_as<T: Serialize + DeserializeOwned>(
-        &self,
-        need: Need,
-        write: impl FnOnce(&mut SpaceWriter) -> Result<T>,
-    ) -> Result<T> {
         self.writing(|writing| {
-            let space = self.note_space(writing.open(&self.target, need)?);
+            let space = self.note_space(writing.open(&self.target, Need::Write)?);
             writing.once(&space, "", || writing.change(space.clone(), write))
         })
     }
@@ -68,7 +65,8 @@ impl Context<'_> {
     /// For operations that are safe to repeat as they are, and that call [`Context::index_now`] at their end.
     pub(crate) fn write_in_bulk<T>(&self, write: impl FnOnce(&mut SpaceWriter) -> Result<T>) -> Result<T> {
         self.writing(|writing| {
-            let output = writing.change(self.note_space(writing.open(&self.target, Need::Write)?), write)?;
+            let space = self.note_space(writing.open(&self.target, Need::Write)?);
+            let output = writing.change(space, write)?;
             writing.leave_indexing_to_caller();
             Ok(output)
         })
@@ -80,7 +78,8 @@ impl Writing<'_> {
     pub fn change<T>(&self, space: StoredSpace, write: impl FnOnce(&mut SpaceWriter) -> Result<T>) -> Result<T> {
         let mut writer = self.transaction.writer(space.clone(), self.context.stamp());
         let output = write(&mut writer)?;
-        self.finish(&space, writer).map(|()| output)
+        self.finish(&space, writer)?;
+        Ok(output)
     }
 
     /// Ends a change to the space that stood as `before`.
@@ -88,13 +87,17 @@ impl Writing<'_> {
         settle(&mut writer)?;
         let after = writer.finish()?;
         self.check_quotas(Some(before.usage), &after)?;
-        self.changed.borrow_mut().push((after.space.id, before.space.generation, after.space.generation));
+        self.changed.borrow_mut().push(ChangedSpace {
+            id: after.space.id,
+            generation_before: before.space.generation,
+            generation_after: after.space.generation,
+        });
         Ok(())
     }
 
     /// For bulk changes, whose indexing shows progress. Returns the ids of the spaces that changed.
     pub fn leave_indexing_to_caller(&self) -> Vec<String> {
-        self.changed.take().into_iter().map(|(id, ..)| id).collect()
+        self.changed.take().into_iter().map(|space| space.id).collect()
     }
 
     /// Runs `write` unless the call's key has a receipt in `scope`, whose lock must be held.
@@ -114,17 +117,16 @@ impl Writing<'_> {
             _ => return Err(Error::new(Code::IdempotencyRequired, "a write needs a key of 1 to 128 characters")),
         };
         if let Some(saved) = self.transaction.receipt(scope, &context.principal, &key)? {
-            let replay = (saved.digest == digest).then(|| serde_json::from_str(&saved.reply).ok()).flatten();
-            return replay
-                .ok_or_else(|| Error::new(Code::IdempotencyConflict, "this key was used for another request"));
+            if saved.digest == digest
+                && let Ok(output) = serde_json::from_str(&saved.reply)
+            {
+                return Ok(output);
+            }
+            return Err(Error::new(Code::IdempotencyConflict, "this key was used for another request"));
         }
         let output = write()?;
-        self.transaction.save_receipt(
-            scope,
-            &context.principal,
-            &key,
-            &SavedReceipt { digest, reply: json::compact(&output) },
-        )?;
+        let receipt = SavedReceipt { digest, reply: json::compact(&output) };
+        self.transaction.save_receipt(scope, &context.principal, &key, &receipt)?;
         Ok(output)
     }
 }

@@ -11,6 +11,7 @@ use crate::core::call::{Call, LOCAL_PRINCIPAL};
 use crate::core::context::Context;
 use crate::core::engine::Engine;
 use crate::core::place::Target;
+use crate::core::writing::Writing;
 use crate::support::prefixes::complete;
 
 const LONGEST_LIFETIME: Duration = Duration::from_secs(100 * 365 * 86_400);
@@ -70,20 +71,9 @@ impl Engine {
         let token = format!("ks_{}", hex::encode(rand::random::<[u8; 32]>()));
         let operator = self.call(Target::None);
         let credential = Context::new(&operator).writing(|writing| {
-            let (transaction, now) = (&writing.transaction, self.now());
-            transaction.lock_principal(&format!("named {name}"))?;
-            let known = if new.for_local_owner { None } else { transaction.principal_named(name)? };
-            let id = match &known {
-                Some(principal) => principal.id.clone(),
-                None if new.for_local_owner => LOCAL_PRINCIPAL.to_owned(),
-                None => self.new_id(),
-            };
-            let kept = known.map(|principal| transaction.space(&principal.space_id)).transpose()?.flatten();
-            let space_id = match kept.filter(|kept| kept.space.status == SpaceStatus::Active) {
-                Some(kept) => kept.space.id,
-                None => writing.ensure_space(&id, name)?.0.space.id,
-            };
-            let principal = Principal { id, name: (!new.for_local_owner).then(|| name.to_owned()), space_id };
+            let transaction = &writing.transaction;
+            let now = self.now();
+            let principal = principal_for(writing, name, new.for_local_owner)?;
             transaction.put_principal(&principal, now)?;
             let credential = Credential {
                 id: self.new_id(),
@@ -140,7 +130,28 @@ impl Engine {
     }
 }
 
+/// Finds or makes the principal, and gives it a private space if it has none that is active.
+fn principal_for(writing: &Writing, name: &str, for_local_owner: bool) -> Result<Principal> {
+    let transaction = &writing.transaction;
+    transaction.lock_principal(&format!("named {name}"))?;
+    let (id, private_space) = if for_local_owner {
+        (LOCAL_PRINCIPAL.to_owned(), None)
+    } else if let Some(known) = transaction.principal_named(name)? {
+        (known.id, transaction.space(&known.space_id)?)
+    } else {
+        (writing.context.engine.new_id(), None)
+    };
+    let space_id = match private_space {
+        Some(stored) if stored.space.status == SpaceStatus::Active => stored.space.id,
+        _ => writing.ensure_space(&id, name)?.0.space.id,
+    };
+    Ok(Principal { id, name: (!for_local_owner).then(|| name.to_owned()), space_id })
+}
+
 /// For an operation that has waited long enough for its token to have been revoked.
 pub(crate) fn authenticate_again(context: &Context) -> Result<()> {
-    context.caller.map_or(Ok(()), |caller| context.engine.caller_with(caller.token_hash).map(drop))
+    if let Some(caller) = context.caller {
+        context.engine.caller_with(caller.token_hash)?;
+    }
+    Ok(())
 }

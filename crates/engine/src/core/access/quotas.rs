@@ -1,3 +1,5 @@
+//! Limits on what one principal may store.
+
 use keepsake_model::{Code, Error, Result};
 use keepsake_store::{StoredSpace, Usage};
 
@@ -23,23 +25,25 @@ impl Default for Quotas {
 impl Writing<'_> {
     /// Only what a write made larger can refuse it, so forgetting and revoking always pass. `before` is None for a new space.
     pub fn check_quotas(&self, before: Option<Usage>, after: &StoredSpace) -> Result<()> {
-        let (old, new) = (before.unwrap_or_default(), after.usage);
+        let old = before.unwrap_or_default();
+        let new = after.usage;
         let grew = [before.is_none(), new.bytes > old.bytes, new.sources > old.sources, new.versions > old.versions];
         if self.context.caller.is_none() || !grew.contains(&true) {
             return Ok(());
         }
-        let (quotas, (spaces, used)) = (self.context.engine.quotas, self.transaction.usage(&after.space.owner_id)?);
+        let quotas = self.context.engine.quotas;
+        let (spaces, used) = self.transaction.usage(&after.space.owner_id)?;
         let totals = [
             (spaces, quotas.spaces, "spaces"),
             (used.bytes, quotas.bytes, "bytes"),
             (used.sources, quotas.sources, "sources"),
             (used.versions, quotas.versions, "record versions"),
         ];
-        match totals.into_iter().zip(grew).find(|((used, quota, _), grew)| *grew && used.unsigned_abs() > *quota) {
-            Some(((_, quota, what), _)) => {
-                Err(Error::new(Code::QuotaExceeded, format!("the owner's quota of {quota} {what} is used up")))
+        for ((total, quota, what), grew) in totals.into_iter().zip(grew) {
+            if grew && total.unsigned_abs() > quota {
+                return Err(Error::new(Code::QuotaExceeded, format!("the owner's quota of {quota} {what} is used up")));
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 }

@@ -25,7 +25,7 @@ const OPEN_SPACES: NonZeroUsize = NonZeroUsize::new(1536).unwrap();
 const OPEN_BYTES: usize = 192 << 20;
 const ALWAYS_OPEN: usize = 16;
 
-type Report<'a> = &'a dyn Fn(u64, u64);
+type ReportProgress<'a> = &'a dyn Fn(u64, u64);
 
 pub(crate) struct SpaceLog<'a> {
     transaction: &'a Transaction<'a>,
@@ -38,7 +38,7 @@ impl<'a> SpaceLog<'a> {
     }
 
     /// The corpus, if it covers exactly this snapshot and is fit to search.
-    fn level<'c>(&self, corpus: Option<&'c Corpus>) -> Result<Option<&'c Corpus>> {
+    fn if_current<'c>(&self, corpus: Option<&'c Corpus>) -> Result<Option<&'c Corpus>> {
         let Some(corpus) = corpus.filter(|corpus| corpus.seq() == self.head() && !corpus.needs_reopening()) else {
             return Ok(None);
         };
@@ -73,7 +73,7 @@ impl Log for SpaceLog<'_> {
 }
 
 /// One space's index.
-struct Slot {
+struct IndexSlot {
     space_id: String,
     folder: IndexFolder,
     corpus: RwLock<Option<Corpus>>,
@@ -81,18 +81,24 @@ struct Slot {
     bytes: AtomicUsize,
 }
 
-impl Slot {
+impl IndexSlot {
     /// The index is derived, so failing to write it loses nothing and fails no operation.
-    fn update(&self, store: &Store, lock: Result<Option<IndexLock>>, report: Report) -> bool {
-        let updated = lock.and_then(|lock| {
-            let transaction = store.read()?;
-            let Some((lock, space)) = lock.zip(transaction.space(&self.space_id)?) else { return Ok(()) };
-            match space.space.status {
-                SpaceStatus::Active => lock.update(&SpaceLog::new(&transaction, space), report),
-                SpaceStatus::Forgotten => lock.delete().and(lock.delete_vectors(None)),
-            }
-        });
-        updated.inspect_err(|error| tracing::warn!("{error}; search still works, but slowly")).is_ok()
+    fn update(&self, store: &Store, lock: Result<Option<IndexLock>>, report: ReportProgress) -> bool {
+        let updated = self.try_update(store, lock, report);
+        if let Err(error) = &updated {
+            tracing::warn!("{error}; search still works, but slowly");
+        }
+        updated.is_ok()
+    }
+
+    fn try_update(&self, store: &Store, lock: Result<Option<IndexLock>>, report: ReportProgress) -> Result<()> {
+        let lock = lock?;
+        let transaction = store.read()?;
+        let Some((lock, space)) = lock.zip(transaction.space(&self.space_id)?) else { return Ok(()) };
+        match space.space.status {
+            SpaceStatus::Active => lock.update(&SpaceLog::new(&transaction, space), report),
+            SpaceStatus::Forgotten => lock.delete().and(lock.delete_vectors(None)),
+        }
     }
 
     fn flush(&self, store: &Store) {
@@ -102,7 +108,7 @@ impl Slot {
 
 /// Who keeps the indexes level with the store.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Upkeep {
+pub(crate) enum Maintenance {
     Caller,
     Background,
     /// Some other process.
@@ -110,26 +116,31 @@ pub(crate) enum Upkeep {
 }
 
 pub(crate) struct Indexes {
-    upkeep: Upkeep,
+    maintenance: Maintenance,
     store: Arc<Store>,
     root: IndexRoot,
-    slots: Mutex<LruCache<String, Arc<Slot>>>,
-    background: Option<Worker<Arc<Slot>>>,
+    slots: Mutex<LruCache<String, Arc<IndexSlot>>>,
+    background: Option<Worker<Arc<IndexSlot>>>,
     looked_for_orphans: Once,
 }
 
 impl Indexes {
-    pub fn new(store: Arc<Store>, root: IndexRoot, upkeep: Upkeep) -> Self {
-        let background = (upkeep == Upkeep::Background).then(|| {
+    pub fn new(store: Arc<Store>, root: IndexRoot, maintenance: Maintenance) -> Self {
+        let mut background = None;
+        if maintenance == Maintenance::Background {
             let store = Arc::clone(&store);
-            Worker::<Arc<Slot>>::start(move |queue| queue.iter().for_each(|slot| slot.flush(&store)))
-        });
+            background = Worker::<Arc<IndexSlot>>::start(move |queue| {
+                for slot in queue {
+                    slot.flush(&store);
+                }
+            });
+        }
         Self {
-            upkeep,
+            maintenance,
             store,
             root,
             slots: Mutex::new(LruCache::new(OPEN_SPACES)),
-            background: background.flatten(),
+            background,
             looked_for_orphans: Once::new(),
         }
     }
@@ -149,14 +160,14 @@ impl Indexes {
     }
 
     pub fn has_deadline(&self) -> bool {
-        self.upkeep == Upkeep::Nobody
+        self.maintenance == Maintenance::Nobody
     }
 
-    fn slot(&self, space_id: &str) -> Arc<Slot> {
+    fn slot(&self, space_id: &str) -> Arc<IndexSlot> {
         let mut slots = self.slots.lock();
         Arc::clone(slots.get_or_insert_ref(space_id, || {
             let folder = IndexFolder::new(self.root.path.join(space_id));
-            Arc::new(Slot {
+            Arc::new(IndexSlot {
                 space_id: space_id.to_owned(),
                 folder,
                 corpus: RwLock::default(),
@@ -166,7 +177,7 @@ impl Indexes {
     }
 
     /// Call when a slot's corpus may have grown.
-    fn weigh(&self, slot: &Slot, corpus: &Corpus) {
+    fn track_size(&self, slot: &IndexSlot, corpus: &Corpus) {
         // Adding up every slot is worth it only for a change of some size.
         if corpus.bytes().abs_diff(slot.bytes.load(Relaxed)) < 1 << 15 {
             return;
@@ -181,7 +192,7 @@ impl Indexes {
 
     /// Call after a commit that took a space from one generation to another.
     pub fn written(&self, space_id: &str, before: i64, after: i64) {
-        if before / FLUSH_EVENTS == after / FLUSH_EVENTS || self.upkeep == Upkeep::Nobody {
+        if before / FLUSH_EVENTS == after / FLUSH_EVENTS || self.maintenance == Maintenance::Nobody {
             return;
         }
         match &self.background {
@@ -192,17 +203,22 @@ impl Indexes {
 
     /// For a writer under a deadline, since nobody else may: flushes a few events, but never rebuilds.
     pub fn top_up(&self, space_id: &str) {
-        let behind = || {
-            let head = self.store.read().ok()?.space(space_id).ok()??.space.generation;
-            Some(head - self.slot(space_id).folder.read().map_or(0, |corpus| corpus.seq()))
-        };
-        if self.has_deadline() && behind().is_some_and(|events| (FLUSH_EVENTS..=LONGEST_CATCH_UP).contains(&events)) {
+        if self.has_deadline()
+            && let Some(events) = self.unflushed_events(space_id)
+            && (FLUSH_EVENTS..=LONGEST_CATCH_UP).contains(&events)
+        {
             self.slot(space_id).flush(&self.store);
         }
     }
 
+    fn unflushed_events(&self, space_id: &str) -> Option<i64> {
+        let head = self.store.read().ok()?.space(space_id).ok()??.space.generation;
+        let flushed = self.slot(space_id).folder.read().map_or(0, |corpus| corpus.seq());
+        Some(head - flushed)
+    }
+
     /// Waits until the index on disk covers every event. False if it could not be written.
-    pub fn update(&self, space_id: &str, report: Report) -> bool {
+    pub fn update(&self, space_id: &str, report: ReportProgress) -> bool {
         let slot = self.slot(space_id);
         // Windows cannot delete the files of a merged segment while they are mapped.
         *slot.corpus.write() = None;
@@ -211,7 +227,7 @@ impl Indexes {
 
     /// Takes what has been forgotten out of this machine's index of the space, if it has one. False if it could not.
     pub fn erase(&self, space_id: &str) -> bool {
-        drop(self.slots.lock().pop(space_id));
+        self.slots.lock().pop(space_id);
         !IndexFolder::new(self.root.path.join(space_id)).has_files() || self.update(space_id, &|_, _| {})
     }
 
@@ -222,9 +238,14 @@ impl Indexes {
     /// Runs `change` with the sole right to the space's files, and a snapshot that began after it was taken.
     pub fn locked(&self, space_id: &str, change: impl FnOnce(&IndexLock, &SpaceLog) -> Result<()>) -> Result<()> {
         let slot = self.slot(space_id);
-        let (lock, transaction) = (slot.folder.lock()?, self.store.read()?);
-        let space = transaction.space(space_id)?.filter(|space| space.space.status == SpaceStatus::Active);
-        space.map_or(Ok(()), |space| change(&lock, &SpaceLog::new(&transaction, space)))
+        let lock = slot.folder.lock()?;
+        let transaction = self.store.read()?;
+        match transaction.space(space_id)? {
+            Some(space) if space.space.status == SpaceStatus::Active => {
+                change(&lock, &SpaceLog::new(&transaction, space))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// For upkeep, which no principal asks for. A space that has gone reads as empty.
@@ -241,7 +262,7 @@ impl Indexes {
     pub fn search<T>(
         &self,
         find: &dyn Fn(&Transaction) -> Result<StoredSpace>,
-        report: Report,
+        report: ReportProgress,
         search: impl FnOnce(&SpaceLog, &Corpus) -> Result<T>,
     ) -> Result<T> {
         self.look_for_orphans();
@@ -254,9 +275,11 @@ impl Indexes {
             let slot = self.slot(&log.reader.space().id);
             // Waiting here, with a connection in hand, could starve the thread that holds the lock.
             if let Some(open) = slot.corpus.try_read()
-                && let Some(corpus) = log.level(open.as_ref())?
+                && let Some(corpus) = log.if_current(open.as_ref())?
             {
-                return search(&log, corpus).inspect(|_| self.weigh(&slot, corpus));
+                let output = search(&log, corpus)?;
+                self.track_size(&slot, corpus);
+                return Ok(output);
             }
             (slot, log.head())
         };
@@ -267,13 +290,24 @@ impl Indexes {
         if open.as_ref().is_some_and(|corpus| corpus.seq() >= head) {
             let transaction = self.store.read()?;
             let log = SpaceLog::new(&transaction, find(&transaction)?);
-            if log.level(open.as_ref())?.is_some() {
+            if log.if_current(open.as_ref())?.is_some() {
                 let open = RwLockUpgradableReadGuard::downgrade(open);
                 return search(&log, open.as_ref().unwrap_or(&Corpus::default()));
             }
         }
 
-        let mut open = RwLockUpgradableReadGuard::upgrade(open);
+        self.catch_up_and_search(&slot, RwLockUpgradableReadGuard::upgrade(open), find, report, search)
+    }
+
+    /// Brings the slot's corpus level with a new snapshot, after one repair of the index on disk if it needs that.
+    fn catch_up_and_search<T>(
+        &self,
+        slot: &IndexSlot,
+        mut open: RwLockWriteGuard<Option<Corpus>>,
+        find: &dyn Fn(&Transaction) -> Result<StoredSpace>,
+        report: ReportProgress,
+        search: impl FnOnce(&SpaceLog, &Corpus) -> Result<T>,
+    ) -> Result<T> {
         let mut corpus = open.take().filter(|corpus| !corpus.needs_reopening()).or_else(|| slot.folder.read());
         let mut repaired = false;
         loop {
@@ -288,7 +322,7 @@ impl Indexes {
             let holds_erased =
                 |corpus: &Corpus| corpus.seq() > 0 && log.has_erased(corpus.seq(), log.head()).unwrap_or(false);
             let needs_work = |corpus: &Corpus| log.head() - corpus.seq() > LONGEST_CATCH_UP || holds_erased(corpus);
-            if self.upkeep == Upkeep::Nobody {
+            if self.maintenance == Maintenance::Nobody {
                 if log.head() - sound.as_ref().map_or(0, Corpus::seq) > LONGEST_CATCH_UP {
                     return Err(Error::new(Code::IndexBehind, "the search index is missing or out of date"));
                 }
@@ -296,12 +330,13 @@ impl Indexes {
                 drop((sound, log));
                 drop(transaction);
                 slot.update(&self.store, slot.folder.lock().map(Some), report);
-                (corpus, repaired) = (slot.folder.read(), true);
+                corpus = slot.folder.read();
+                repaired = true;
                 continue;
             }
             let mut corpus = sound.unwrap_or_default();
             corpus.catch_up(&log)?;
-            self.weigh(&slot, &corpus);
+            self.track_size(slot, &corpus);
             *open = Some(corpus);
             let open = RwLockWriteGuard::downgrade(open);
             return search(&log, open.as_ref().unwrap_or(&Corpus::default()));
@@ -323,13 +358,16 @@ mod tests {
         let engine = Engine::open(Options::sqlite(folder.path().join("keepsake.db")));
         let id = &engine.call(Target::None).run(CreateSpace { name: "busy".into() }).unwrap().id;
         engine.call(Target::Existing(id.clone())).run(Remember::text("Staging listens on port 8443")).unwrap();
-        let (indexes, patience) = (&engine.indexes, Duration::from_secs(30));
+        let indexes = &engine.indexes;
+        let patience = Duration::from_secs(30);
         let slot = indexes.slot(id);
-        let ((looking, has_looked), (searching, has_searched)) = (channel(), channel());
+        let (looking, has_looked) = channel();
+        let (searching, has_searched) = channel();
         let exit = RwLock::new(());
 
         std::thread::scope(|scope| {
-            let (_closed_exit, earlier_search) = (exit.write(), slot.corpus.read());
+            let _closed_exit = exit.write();
+            let earlier_search = slot.corpus.read();
             let find = |transaction: &Transaction| {
                 looking.send(()).unwrap();
                 Ok(transaction.space(id)?.unwrap())

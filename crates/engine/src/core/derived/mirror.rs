@@ -47,35 +47,44 @@ impl Mirrors {
         if !reader.stored().exists() {
             return Ok(Graph::new());
         }
-        let (id, head) = (&reader.space().id, reader.space().generation);
+        let id = &reader.space().id;
+        let head = reader.space().generation;
         let _turn = self.turns[id.bytes().map(usize::from).sum::<usize>() % self.turns.len()].lock();
-        let nearest = self
-            .open
-            .lock()
-            .get(id)
-            .and_then(|all| all.iter().filter(|one| one.seq <= head).max_by_key(|one| one.seq).cloned());
-        let sound = match nearest {
-            Some(one) if reader.token(one.seq)? == one.token && !reader.has_erased(one.seq, head)? => Some(one),
-            _ => None,
-        };
-        let caught_up = match sound {
-            Some(level) if level.seq == head => return Ok(level.graph),
-            Some(behind) => catch_up(behind, reader)?,
-            None => None,
-        };
+        let mut caught_up = None;
+        if let Some(nearest) = self.newest_up_to(id, head)
+            && reader.token(nearest.seq)? == nearest.token
+            && !reader.has_erased(nearest.seq, head)?
+        {
+            if nearest.seq == head {
+                return Ok(nearest.graph);
+            }
+            caught_up = catch_up(nearest, reader)?;
+        }
         let is_rebuilt = caught_up.is_none();
-        let graph = caught_up.map_or_else(|| catch_up(Mirror::default(), reader).map(Option::unwrap_or_default), Ok)?;
+        let graph = match caught_up {
+            Some(graph) => graph,
+            None => catch_up(Mirror::default(), reader)?.unwrap_or_default(),
+        };
 
         let size = reader.stored().usage.versions;
-        let (level, mut open) =
-            (Mirror { graph: graph.clone(), seq: head, token: reader.token(head)?, size }, self.open.lock());
-        let versions = open.get_or_insert_mut_ref(id, VecDeque::new);
+        self.insert(id, Mirror { graph: graph.clone(), seq: head, token: reader.token(head)?, size }, is_rebuilt);
+        Ok(graph)
+    }
+
+    fn newest_up_to(&self, space_id: &str, seq: i64) -> Option<Mirror> {
+        let mut open = self.open.lock();
+        open.get(space_id)?.iter().filter(|mirror| mirror.seq <= seq).max_by_key(|mirror| mirror.seq).cloned()
+    }
+
+    /// A rebuilt mirror replaces every earlier version.
+    fn insert(&self, space_id: &str, mirror: Mirror, is_rebuilt: bool) {
+        let mut open = self.open.lock();
+        let versions = open.get_or_insert_mut_ref(space_id, VecDeque::new);
         versions.truncate(if is_rebuilt { 0 } else { VERSIONS - 1 });
-        versions.push_front(level);
+        versions.push_front(mirror);
         while open.len() > 1 && open.iter().filter_map(|(_, all)| Some(all.front()?.size)).sum::<i64>() > OPEN_RECORDS {
             open.pop_lru();
         }
-        Ok(graph)
     }
 }
 
@@ -87,7 +96,9 @@ fn catch_up(Mirror { mut graph, seq, .. }: Mirror, reader: &SpaceReader) -> Resu
         } else if graph.record(row.kind, &row.id).is_none() {
             return Ok(None);
         }
-        row.record.into_iter().for_each(|record| graph.mirror(record, row.saved_at));
+        if let Some(record) = row.record {
+            graph.mirror(record, row.saved_at);
+        }
     }
     Ok(Some(graph))
 }

@@ -14,7 +14,7 @@ pub(crate) use documents::{
 };
 pub use embeddings::{EmbeddingStatus, Embeddings};
 pub(crate) use embeddings::{QueryEmbedding, SemanticSearch};
-pub(crate) use indexes::{Indexes, Upkeep};
+pub(crate) use indexes::{Indexes, Maintenance};
 pub(crate) use mirror::Mirrors;
 pub(crate) use orphans::IndexRoot;
-pub(crate) use sweeper::Sweep;
+pub(crate) use sweeper::Sweeper;

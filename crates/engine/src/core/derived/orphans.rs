@@ -44,7 +44,9 @@ impl IndexRoot {
         let mut names = BTreeSet::new();
         for entry in fs::read_dir(&self.path)? {
             let name = entry?.file_name();
-            names.extend(Path::new(&name).file_stem().and_then(|stem| stem.to_str()).map(str::to_owned));
+            if let Some(stem) = Path::new(&name).file_stem().and_then(|stem| stem.to_str()) {
+                names.insert(stem.to_owned());
+            }
         }
         let (store_id, known) = {
             let transaction = store.read()?;

@@ -14,7 +14,7 @@ use crate::support::worker::Worker;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 
-pub(crate) struct Sweep {
+pub(crate) struct Sweeper {
     pub store: Arc<Store>,
     pub indexes: Arc<Indexes>,
     pub mirrors: Arc<Mirrors>,
@@ -22,24 +22,26 @@ pub(crate) struct Sweep {
 
 /// How far the erasures have been followed.
 #[derive(Default)]
-pub(crate) struct Swept {
+pub(crate) struct SweepProgress {
     total: i64,
     spaces: HashMap<String, i64>,
 }
 
-impl Sweep {
+impl Sweeper {
     /// False if something is left for the next time.
-    pub fn run(&self, swept: &mut Swept) -> Result<bool> {
+    pub fn run(&self, swept: &mut SweepProgress) -> Result<bool> {
         if self.store.read()?.sum_of_erasures()? == swept.total {
             return Ok(true);
         }
-        let (erasures, mut is_done) = (self.store.read()?.erasures()?, true);
+        let erasures = self.store.read()?.erasures()?;
+        let mut is_done = true;
         for (space_id, seq) in &erasures {
             if swept.spaces.get(space_id) != Some(seq) {
                 self.mirrors.close(space_id);
-                match self.indexes.erase(space_id) {
-                    true => drop(swept.spaces.insert(space_id.clone(), *seq)),
-                    false => is_done = false,
+                if self.indexes.erase(space_id) {
+                    swept.spaces.insert(space_id.clone(), *seq);
+                } else {
+                    is_done = false;
                 }
             }
         }
@@ -51,11 +53,13 @@ impl Sweep {
     }
 
     /// Sweeps every second, until the worker is dropped.
-    pub fn keep_up(self) -> Option<Worker<()>> {
-        let mut swept = Swept::default();
+    pub fn in_background(self) -> Option<Worker<()>> {
+        let mut swept = SweepProgress::default();
         Worker::start(move |dropped| {
             while dropped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                drop(self.run(&mut swept).inspect_err(|error| tracing::debug!("cannot follow erasures: {error}")));
+                if let Err(error) = self.run(&mut swept) {
+                    tracing::debug!("cannot follow erasures: {error}");
+                }
             }
         })
     }

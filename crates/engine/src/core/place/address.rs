@@ -2,12 +2,12 @@
 
 /// The same for a remote's SSH and HTTPS forms, without credentials or a port. Stores hold these, so the form is fixed.
 #[derive(Debug, PartialEq)]
-pub(super) struct Remote {
+pub(super) struct RemoteUrl {
     pub address: String,
     pub is_hosted: bool,
 }
 
-impl Remote {
+impl RemoteUrl {
     pub fn parse(url: &str) -> Self {
         let url = url.trim().replace('\\', "/");
         let url = url.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/');
@@ -32,12 +32,12 @@ impl Remote {
 
 /// A hosted address, without what its host adds for one protocol alone.
 #[derive(Debug)]
-pub(super) struct Hosted {
+pub(super) struct HostedAddress {
     host: String,
     pub path: String,
 }
 
-impl Hosted {
+impl HostedAddress {
     pub fn parse(address: &str) -> Self {
         let address = address.replace("%20", " ");
         let (mut host, path) = address.split_once('/').unwrap_or((&address, ""));
@@ -80,7 +80,7 @@ impl Hosted {
 
 #[cfg(test)]
 mod tests {
-    use super::{Hosted, Remote};
+    use super::{HostedAddress, RemoteUrl};
 
     #[test]
     fn forms_of_one_remote_agree() {
@@ -90,14 +90,17 @@ mod tests {
             "ssh://git@example.com:22/team/app.git",
             "[git@example.com:2222]:team/app.git",
         ] {
-            assert_eq!(Remote::parse(url), Remote { address: "example.com/team/app".into(), is_hosted: true });
+            assert_eq!(RemoteUrl::parse(url), RemoteUrl { address: "example.com/team/app".into(), is_hosted: true });
         }
-        assert_eq!(Remote::parse(r"C:\code\app\.git"), Remote { address: "C:/code/app".into(), is_hosted: false });
+        assert_eq!(
+            RemoteUrl::parse(r"C:\code\app\.git"),
+            RemoteUrl { address: "C:/code/app".into(), is_hosted: false }
+        );
     }
 
     #[test]
     fn azures_forms_agree() {
-        let first = Hosted::parse("dev.azure.com/team/my app/_git/my app");
+        let first = HostedAddress::parse("dev.azure.com/team/my app/_git/my app");
         for url in [
             "https://team@dev.azure.com/team/_git/My%20App",
             "git@ssh.dev.azure.com:v3/team/My%20App/My%20App",
@@ -106,14 +109,14 @@ mod tests {
             "team@vs-ssh.visualstudio.com:v3/team/My%20App/My%20App",
             "azure-work:v3/team/My%20App/My%20App",
         ] {
-            let other = Hosted::parse(&Remote::parse(url).address);
+            let other = HostedAddress::parse(&RemoteUrl::parse(url).address);
             assert!(other.path == first.path && other.has_host_like(&first), "{other:?}");
         }
     }
 
     #[test]
     fn hosts_are_alike_by_name_and_not_by_a_shared_word() {
-        let alike = |a, b| Hosted::parse(a).has_host_like(&Hosted::parse(b));
+        let alike = |a, b| HostedAddress::parse(a).has_host_like(&HostedAddress::parse(b));
         for host in ["ssh.example.com", "example.com-work", "work_example", "example"] {
             assert!(alike("example.com", host), "{host}");
         }

@@ -8,8 +8,7 @@ use keepsake_store::{StoredSpace, Transaction};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::marks::address_of;
-use super::marks::{has_address, has_root, share_an_address};
+use super::marks::{address_of, has_address, has_root, share_an_address};
 use super::project::Project;
 use super::repository::Repository;
 use super::reserved::is_reserved;

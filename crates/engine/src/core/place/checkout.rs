@@ -28,9 +28,10 @@ impl Checkout {
 
     /// The file is absent only from this checkout, which is sparse or has not fetched its submodule.
     pub fn leaves_out(&self, file: &Path) -> bool {
-        let Some(repository) = file.symlink_metadata().is_err().then(|| self.repository_of(file)).flatten() else {
+        if file.symlink_metadata().is_ok() {
             return false;
-        };
+        }
+        let Some(repository) = self.repository_of(file) else { return false };
         let mut known = self.left_out.borrow_mut();
         let left_out = known.entry(repository.work_tree.clone()).or_insert_with(|| {
             // The nearest repository is the superproject only where the submodule is not checked out.
@@ -41,13 +42,9 @@ impl Checkout {
 
     /// Ignore rules do not apply to a file that is tracked.
     pub fn tracks_ignored(&self, file: &Path) -> bool {
-        self.repository_of(file).is_some_and(|repository| {
-            let list = || repository.tracked_though_ignored(&repository.work_tree).into_iter().flatten().collect();
-            self.tracked_though_ignored
-                .borrow_mut()
-                .entry(repository.work_tree.clone())
-                .or_insert_with(list)
-                .contains(file)
-        })
+        let Some(repository) = self.repository_of(file) else { return false };
+        let list = || repository.tracked_though_ignored(&repository.work_tree).into_iter().flatten().collect();
+        let mut known = self.tracked_though_ignored.borrow_mut();
+        known.entry(repository.work_tree.clone()).or_insert_with(list).contains(file)
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use keepsake_model::{Code, Error, Result};
 
-use super::address::Remote;
+use super::address::RemoteUrl;
 use super::repository::Repository;
 use crate::support::paths::slashed;
 
@@ -15,8 +15,8 @@ use crate::support::paths::slashed;
 const INHERITED: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE"];
 
 impl Repository {
-    pub(super) fn remote(&self) -> Option<Remote> {
-        self.first_line(&["config", "--get", "remote.origin.url"]).map(|url| Remote::parse(&url))
+    pub(super) fn remote(&self) -> Option<RemoteUrl> {
+        self.first_line(&["config", "--get", "remote.origin.url"]).map(|url| RemoteUrl::parse(&url))
     }
 
     pub(super) fn root_commit(&self) -> Option<String> {
@@ -29,7 +29,8 @@ impl Repository {
 
     /// `git config` does not complain of a repository that it refuses to read. It only finds no remote.
     pub(super) fn check_trusted(&self) -> Result<()> {
-        self.git(&self.work_tree, &["rev-parse", "--git-dir"]).map(drop)
+        self.git(&self.work_tree, &["rev-parse", "--git-dir"])?;
+        Ok(())
     }
 
     /// Whether `folder` holds a tracked file or, `or_untracked`, any other that git does not ignore.
@@ -70,7 +71,10 @@ impl Repository {
         // Reading the index would otherwise start a program that the repository names.
         command.current_dir(folder).args(["-c", "core.fsmonitor="]).args(arguments);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let Some(Ok(git)) = (!self.is_past_deadline()).then(|| command.spawn()) else { return Ok(None) };
+        if self.is_past_deadline() {
+            return Ok(None);
+        }
+        let Ok(git) = command.spawn() else { return Ok(None) };
         match self.finish(git) {
             Some(output) if output.status.success() => Ok(Some(String::from_utf8_lossy(&output.stdout).into_owned())),
             // The setting's name is the same in every language that git speaks.
@@ -91,7 +95,8 @@ impl Repository {
         });
         while git.try_wait().is_ok_and(|status| status.is_none()) {
             if self.is_past_deadline() {
-                drop((git.kill(), git.wait()));
+                let _ = git.kill();
+                let _ = git.wait();
                 return None;
             }
             std::thread::sleep(Duration::from_micros(200));

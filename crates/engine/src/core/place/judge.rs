@@ -1,8 +1,8 @@
 //! Pinning notes to the caller's files, and judging one space's evidence against them.
 
-use keepsake_model::rules::Lookup;
 use std::cell::OnceCell;
 
+use keepsake_model::rules::Lookup;
 use keepsake_model::{Code, Error, Evidence, FilePin, FilePremise, Result, Statement, StoredSource, check};
 use keepsake_store::SpaceReader;
 

@@ -2,10 +2,10 @@
 
 use keepsake_model::SpaceMark;
 
-use super::address::Hosted;
+use super::address::HostedAddress;
 
-pub(super) fn address_of(mark: &SpaceMark) -> Option<Hosted> {
-    if let SpaceMark::Hosted(mark) = mark { Some(Hosted::parse(&mark.value)) } else { None }
+pub(super) fn address_of(mark: &SpaceMark) -> Option<HostedAddress> {
+    if let SpaceMark::Hosted(mark) = mark { Some(HostedAddress::parse(&mark.value)) } else { None }
 }
 
 pub(super) fn has_address(marks: &[SpaceMark]) -> bool {
@@ -32,8 +32,8 @@ pub(super) fn share_an_address(a: &[SpaceMark], b: &[SpaceMark]) -> Option<bool>
     let roots = share_a_root(a, b);
     let are_one = |ours: &SpaceMark, theirs: &SpaceMark| {
         let (SpaceMark::Hosted(ours), SpaceMark::Hosted(theirs)) = (ours, theirs) else { return false };
-        let one = Hosted::parse(&ours.value);
-        let other = Hosted::parse(&theirs.value);
+        let one = HostedAddress::parse(&ours.value);
+        let other = HostedAddress::parse(&theirs.value);
         // An alias may stand for any host, so it takes two histories to tell it from one.
         let is_one_history = roots.unwrap_or(one.is_alias() != other.is_alias());
         ours.suggested_name == theirs.suggested_name

@@ -1,26 +1,20 @@
 //! Projects: the repository or plain folder that a working directory belongs to, its name and its marks.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use keepsake_model::check::{self, NAME_BYTES};
-use keepsake_model::compat::PROJECT_CONFIG;
-use keepsake_model::{Code, Error, Location, RepositoryMark, Result, SpaceMark};
+use keepsake_model::{Code, Error, Location, RepositoryMark, Result, SpaceMark, check};
 use serde::{Deserialize, Serialize};
 
-use super::address::Hosted;
+use super::address::HostedAddress;
 use super::marks::{address_of, are_one_repository};
-use super::repository::Repository;
-use super::reserved::is_reserved;
-use crate::support::text::decode;
+use super::project_name::{normalise, suggested_name};
+use super::repository::{Repository, children, only_child};
 
 const MOST_NESTED: usize = 16;
 /// PostgreSQL indexes no longer key.
-pub(crate) const MARK_BYTES: usize = 2000;
-const CHILDREN_SCANNED: usize = 2000;
-const NOT_PROJECTS: [&str; 6] = ["node_modules", "vendor", "target", "build", "dist", "venv"];
+const MARK_BYTES: usize = 2000;
 
 /// A repository or plain folder whose memory is kept in one space.
 #[derive(Debug)]
@@ -33,7 +27,7 @@ pub struct Project {
     submodules: Vec<Arc<Project>>,
     /// The name that a file in the project asks for.
     suggested_name: Option<String>,
-    naming: OnceLock<Naming>,
+    naming: OnceLock<ProjectName>,
     root_mark: OnceLock<Option<SpaceMark>>,
     trust: OnceLock<Result<()>>,
     /// For a client's project, whose folders are not on this machine.
@@ -70,7 +64,7 @@ pub(crate) struct ProjectCard {
 }
 
 #[derive(Debug)]
-struct Naming {
+struct ProjectName {
     name: String,
     remote_mark: Option<SpaceMark>,
 }
@@ -85,7 +79,8 @@ impl Project {
         if !levels.any(|level| suggested_name(level).is_ok_and(|name| name.is_some())) && !repository.owns(&folder)? {
             return Self::outside_repositories(folder);
         }
-        let (mut project, mut submodules) = (Self::within(repository, &folder)?, Vec::new());
+        let mut project = Self::within(repository, &folder)?;
+        let mut submodules = Vec::new();
         // A submodule that names itself is a project of its own.
         while let Some(outer) = project.repository.as_ref().and_then(Repository::superproject)
             && project.suggested_name.is_none()
@@ -97,9 +92,14 @@ impl Project {
     }
 
     fn within(repository: Repository, folder: &Path) -> Result<Self> {
-        let levels = folder.ancestors().take_while(|level| level.starts_with(&repository.work_tree));
-        let suggested_name = levels.map(suggested_name).find_map(Result::transpose).transpose()?;
-        Ok(Self::new(folder.to_owned(), Some(repository), suggested_name))
+        let mut name = None;
+        for level in folder.ancestors().take_while(|level| level.starts_with(&repository.work_tree)) {
+            name = suggested_name(level)?;
+            if name.is_some() {
+                break;
+            }
+        }
+        Ok(Self::new(folder.to_owned(), Some(repository), name))
     }
 
     fn outside_repositories(folder: PathBuf) -> Result<Self> {
@@ -107,7 +107,10 @@ impl Project {
             return Ok(Self::new(folder, None, Some(name)));
         }
         let repository = only_child(&folder)?.or_else(|| Repository::bare(&folder));
-        let name = repository.as_ref().map(|found| suggested_name(&found.work_tree)).transpose()?.flatten();
+        let name = match &repository {
+            Some(found) => suggested_name(&found.work_tree)?,
+            None => None,
+        };
         Ok(Self::new(folder, repository, name))
     }
 
@@ -159,7 +162,7 @@ impl Project {
         let submodules = submodules.into_iter().map(|card| Self::of_card(card).map(Arc::new));
         Ok(Self {
             submodules: submodules.collect::<Result<_>>()?,
-            naming: Naming { name, remote_mark }.into(),
+            naming: ProjectName { name, remote_mark }.into(),
             root_mark: root_mark.into(),
             given_location: Some(location),
             given_name_source: Some(name_source),
@@ -176,9 +179,14 @@ impl Project {
     /// Stops git at this time. What needs its answer then fails.
     #[doc(hidden)]
     pub fn with_deadline(mut self, deadline: Instant) -> Self {
-        self.repository.iter_mut().for_each(|repository| repository.deadline = Some(deadline));
-        let inner = self.submodules.iter_mut().filter_map(Arc::get_mut).flat_map(|submodule| &mut submodule.repository);
-        inner.for_each(|repository| repository.deadline = Some(deadline));
+        if let Some(repository) = &mut self.repository {
+            repository.deadline = Some(deadline);
+        }
+        for submodule in self.submodules.iter_mut().filter_map(Arc::get_mut) {
+            if let Some(repository) = &mut submodule.repository {
+                repository.deadline = Some(deadline);
+            }
+        }
         self
     }
 
@@ -235,8 +243,11 @@ impl Project {
 
     /// Fails if git refuses the repository, which would otherwise pass for one with no remote and no history.
     pub(crate) fn check_trusted(&self) -> Result<()> {
-        let unidentified = self.repository.as_ref().filter(|_| self.remote_mark().is_none());
-        self.trust.get_or_init(|| unidentified.map_or(Ok(()), Repository::check_trusted)).clone()
+        let check = || match &self.repository {
+            Some(repository) if self.remote_mark().is_none() => repository.check_trusted(),
+            _ => Ok(()),
+        };
+        self.trust.get_or_init(check).clone()
     }
 
     /// The folder that all its worktrees share: the first of them, or that of a bare repository.
@@ -281,7 +292,7 @@ impl Project {
         (location.birth != 0).then_some(SpaceMark::Location(Location { birth: 0, ..location }))
     }
 
-    fn naming(&self) -> &Naming {
+    fn naming(&self) -> &ProjectName {
         self.naming.get_or_init(|| {
             let remote = self.repository.as_ref().and_then(Repository::remote);
             let folder_name = match &self.repository {
@@ -295,7 +306,7 @@ impl Project {
                 let mark = self.repository_mark(remote.address);
                 if remote.is_hosted { SpaceMark::Hosted(mark) } else { SpaceMark::Cloned(mark) }
             });
-            Naming { name, remote_mark }
+            ProjectName { name, remote_mark }
         })
     }
 
@@ -307,7 +318,7 @@ impl Project {
         self.naming().remote_mark.as_ref()
     }
 
-    pub(super) fn hosted_address(&self) -> Option<Hosted> {
+    pub(super) fn hosted_address(&self) -> Option<HostedAddress> {
         address_of(self.remote_mark()?)
     }
 
@@ -335,59 +346,4 @@ impl Project {
         let of_repository = self.remote_mark().into_iter().chain(self.root_mark()).cloned();
         [SpaceMark::Location(self.location())].into_iter().chain(of_repository).collect()
     }
-}
-
-/// Lower case, with runs of `-` and of `_` collapsed. None for what cannot be a project's name.
-pub fn normalise(name: &str) -> Option<String> {
-    let mut characters: Vec<char> = name.trim().to_lowercase().chars().collect();
-    characters.dedup_by(|a, b| a == b && matches!(a, '-' | '_'));
-    let name: String = characters.into_iter().collect();
-    let is_valid = !name.is_empty() && !name.contains(|c: char| c.is_control() || matches!(c, '/' | '\\'));
-    let name = name[..name.floor_char_boundary(NAME_BYTES - 8)].trim_end();
-    (is_valid && !is_reserved(name)).then(|| name.to_owned())
-}
-
-fn suggested_name(folder: &Path) -> Result<Option<String>> {
-    #[derive(Deserialize)]
-    struct ProjectConfig {
-        project_name: String,
-    }
-    let path = folder.join(PathBuf::from_iter(PROJECT_CONFIG));
-    let Some(file) = path.is_file().then(|| fs::File::open(&path).ok()).flatten() else { return Ok(None) };
-    let config: Option<ProjectConfig> = serde_json::from_reader(decode(std::io::Read::take(file, 1 << 16))).ok();
-    let fault = || {
-        Error::new(Code::InvalidProjectConfig, "expected {\"project_name\": NAME}, with no slash in NAME")
-            .at(path.display())
-    };
-    match config {
-        // The project's other names are left, so it still gets a space of its own.
-        Some(config) if is_reserved(&config.project_name) => Ok(None),
-        config => config.and_then(|config| normalise(&config.project_name)).map(Some).ok_or_else(fault),
-    }
-}
-
-fn children(folder: &Path) -> Vec<Repository> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten().take(CHILDREN_SCANNED);
-    let mut children: Vec<Repository> = entries
-        .filter(|entry| {
-            entry.file_name().to_str().is_some_and(|name| !name.starts_with('.') && !NOT_PROJECTS.contains(&name))
-        })
-        .filter_map(|entry| Repository::at(&entry.path()))
-        .collect();
-    children.sort_by(|a, b| (&a.common, &a.work_tree).cmp(&(&b.common, &b.work_tree)));
-    children.dedup_by(|a, b| a.common == b.common);
-    children
-}
-
-fn only_child(folder: &Path) -> Result<Option<Repository>> {
-    let mut children = children(folder);
-    if children.len() > 1 {
-        let names: Vec<_> =
-            children.iter().filter_map(|child| child.work_tree.file_name()).map(|n| n.to_string_lossy()).collect();
-        return Err(Error::new(
-            Code::AmbiguousProject,
-            format!("this folder holds several projects: {}", names.join(", ")),
-        ));
-    }
-    Ok(children.pop())
 }

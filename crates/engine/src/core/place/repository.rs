@@ -5,9 +5,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use keepsake_model::Result;
+use keepsake_model::{Code, Error, Result};
 
 use crate::support::text::decode;
+
+const CHILDREN_SCANNED: usize = 2000;
+const NOT_PROJECTS: [&str; 6] = ["node_modules", "vendor", "target", "build", "dist", "venv"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Repository {
@@ -52,12 +55,14 @@ impl Repository {
 
     /// A bare repository, seen from its own folder.
     pub(super) fn bare(folder: &Path) -> Option<Self> {
-        let [work_tree, git_folder, common, home] = [folder; 4].map(Path::to_owned);
-        (folder.join("HEAD").is_file() && is_bare(folder)).then_some(Self {
-            work_tree,
-            git_folder,
-            common,
-            home,
+        if !folder.join("HEAD").is_file() || !is_bare(folder) {
+            return None;
+        }
+        Some(Self {
+            work_tree: folder.to_owned(),
+            git_folder: folder.to_owned(),
+            common: folder.to_owned(),
+            home: folder.to_owned(),
             deadline: None,
         })
     }
@@ -71,7 +76,10 @@ impl Repository {
     /// Its folder's name, without the ending that bare repositories are given.
     pub(super) fn name(&self) -> Option<String> {
         let name = self.home.file_name()?.to_string_lossy();
-        Some(name.strip_suffix(".git").filter(|_| self.home == self.common).unwrap_or(&name).to_owned())
+        match name.strip_suffix(".git") {
+            Some(stem) if self.home == self.common => Some(stem.to_owned()),
+            _ => Some(name.into_owned()),
+        }
     }
 
     /// Their folders, checked out or not.
@@ -82,6 +90,33 @@ impl Repository {
     pub(super) fn superproject(&self) -> Option<Self> {
         Self::containing(self.work_tree.parent()?).filter(|outer| outer.submodules().contains(&self.work_tree))
     }
+}
+
+/// The repositories directly inside `folder`, one for each clone.
+pub(super) fn children(folder: &Path) -> Vec<Repository> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().take(CHILDREN_SCANNED);
+    let mut children: Vec<Repository> = entries
+        .filter(|entry| {
+            entry.file_name().to_str().is_some_and(|name| !name.starts_with('.') && !NOT_PROJECTS.contains(&name))
+        })
+        .filter_map(|entry| Repository::at(&entry.path()))
+        .collect();
+    children.sort_by(|a, b| (&a.common, &a.work_tree).cmp(&(&b.common, &b.work_tree)));
+    children.dedup_by(|a, b| a.common == b.common);
+    children
+}
+
+pub(super) fn only_child(folder: &Path) -> Result<Option<Repository>> {
+    let mut children = children(folder);
+    if children.len() > 1 {
+        let names: Vec<_> =
+            children.iter().filter_map(|child| child.work_tree.file_name()).map(|n| n.to_string_lossy()).collect();
+        return Err(Error::new(
+            Code::AmbiguousProject,
+            format!("this folder holds several projects: {}", names.join(", ")),
+        ));
+    }
+    Ok(children.pop())
 }
 
 /// The folder above `plain`, which no repository owns, whose ignore rules are for the user's dotfiles.
@@ -103,7 +138,10 @@ fn git_folder_of(work_tree: &Path) -> Option<PathBuf> {
     if git.is_file() {
         git = work_tree.join(fs::read_to_string(&git).ok()?.strip_prefix("gitdir:")?.trim());
     }
-    git.join("HEAD").exists().then(|| dunce::canonicalize(git).ok())?
+    if !git.join("HEAD").exists() {
+        return None;
+    }
+    dunce::canonicalize(git).ok()
 }
 
 /// Git moves the setting to the second file once a worktree has settings of its own.
@@ -128,8 +166,10 @@ fn values_of(key: &str, file: &Path) -> Vec<String> {
 /// Empty if it is no regular file, or cannot be read.
 fn text_of(path: &Path) -> String {
     let mut bytes = Vec::new();
-    if let Some(Ok(file)) = path.is_file().then(|| fs::File::open(path)) {
-        drop(decode(file.take(1 << 20)).read_to_end(&mut bytes));
+    if path.is_file()
+        && let Ok(file) = fs::File::open(path)
+    {
+        let _ = decode(file.take(1 << 20)).read_to_end(&mut bytes);
     }
     String::from_utf8_lossy(&bytes).into_owned()
 }

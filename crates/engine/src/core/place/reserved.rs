@@ -1,8 +1,7 @@
 //! The names of the spaces that belong to no one project.
 
-use keepsake_model::Error;
-use keepsake_model::Result;
 use keepsake_model::compat::JOURNAL_PREFIX;
+use keepsake_model::{Error, Result};
 
 pub(crate) const GLOBAL_SPACE: &str = "@global";
 

@@ -32,7 +32,7 @@ impl Sibling {
 
 /// From the weakest sign to the strongest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kinship {
+enum SiblingMatch {
     /// With the depth of the folder, so that the nearest wins.
     FolderAbove(usize),
     Name,
@@ -57,18 +57,22 @@ fn sibling(project: &Project, transaction: &Transaction, principal: &str) -> Res
     let mut by_marks = HashMap::new();
     for (mark, space) in transaction.marks_of_principal(principal, MarkFilter::All)? {
         let best = by_marks.entry(space).or_insert(None);
-        *best = kinship(project, &mark).max(*best);
+        *best = match_of(project, &mark).max(*best);
     }
     let spaces = transaction.spaces(principal)?.into_iter().filter(|one| !is_reserved(&one.space.name));
-    let mut kin: Vec<_> = spaces
-        .filter_map(|one| {
-            // Anyone can name a space and share it, so only the caller's own names count.
-            let is_namesake = one.space.owner_id == principal && are_alike(project.name(), &one.space.name);
-            Some((by_marks.remove(&one.space.id).flatten().max(is_namesake.then_some(Kinship::Name))?, one))
-        })
-        .collect();
-    kin.sort_by_key(|(kinship, _)| std::cmp::Reverse(*kinship));
-    for (_, one) in kin {
+    let mut matches = Vec::new();
+    for one in spaces {
+        let mut best = by_marks.remove(&one.space.id).flatten();
+        // Anyone can name a space and share it, so only the caller's own names count.
+        if one.space.owner_id == principal && are_alike(project.name(), &one.space.name) {
+            best = best.max(Some(SiblingMatch::Name));
+        }
+        if let Some(best) = best {
+            matches.push((best, one));
+        }
+    }
+    matches.sort_by_key(|(strength, _)| std::cmp::Reverse(*strength));
+    for (_, one) in matches {
         if !transaction.reader(one.clone()).is_empty()? {
             return Ok(Some(Sibling { id: one.space.id, name: one.space.name }));
         }
@@ -76,36 +80,41 @@ fn sibling(project: &Project, transaction: &Transaction, principal: &str) -> Res
     Ok(None)
 }
 
-fn kinship(project: &Project, mark: &SpaceMark) -> Option<Kinship> {
+fn match_of(project: &Project, mark: &SpaceMark) -> Option<SiblingMatch> {
     match mark {
-        SpaceMark::Location(location) => kinship_of_folders(project, location),
+        SpaceMark::Location(location) => match_of_folders(project, location),
         SpaceMark::Hosted(_) => {
-            (project.hosted_address()?.path == address_of(mark)?.path).then_some(Kinship::Repository)
+            (project.hosted_address()?.path == address_of(mark)?.path).then_some(SiblingMatch::Repository)
         }
         SpaceMark::Root(root) => matches!(project.root_mark(), Some(SpaceMark::Root(own)) if own.value == root.value)
-            .then_some(Kinship::Repository),
-        SpaceMark::Name(name) => are_alike(project.name(), name).then_some(Kinship::Name),
+            .then_some(SiblingMatch::Repository),
+        SpaceMark::Name(name) => are_alike(project.name(), name).then_some(SiblingMatch::Name),
         _ => None,
     }
 }
 
-fn kinship_of_folders(project: &Project, location: &Location) -> Option<Kinship> {
+fn match_of_folders(project: &Project, location: &Location) -> Option<SiblingMatch> {
     let path = Path::new(&location.path);
     if path == project.home() || path == project.folder() {
-        Some(Kinship::SameFolder)
+        Some(SiblingMatch::SameFolder)
     } else if project.is_plain_folder() && project.root().starts_with(path) {
-        Some(Kinship::FolderAbove(path.iter().count()))
+        Some(SiblingMatch::FolderAbove(path.iter().count()))
     } else if project.is_repository() && location.birth == 0 && path.starts_with(project.root()) {
-        Some(Kinship::FolderBelow)
+        Some(SiblingMatch::FolderBelow)
     } else {
         None
     }
 }
 
+fn words_in(name: &str) -> Vec<&str> {
+    name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
+}
+
 /// The same letters, or one name is the other with more words after it, as `shop-old` is.
 fn are_alike(a: &str, b: &str) -> bool {
-    let [a, b] = [a, b].map(str::to_lowercase);
-    let [a, b] = [&a, &b]
-        .map(|name| name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>());
+    let a = a.to_lowercase();
+    let b = b.to_lowercase();
+    let a = words_in(&a);
+    let b = words_in(&b);
     !a.is_empty() && !b.is_empty() && (a.concat() == b.concat() || a.starts_with(&b) || b.starts_with(&a))
 }

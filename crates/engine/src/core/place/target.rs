@@ -74,9 +74,10 @@ impl Context<'_> {
 
     /// Stands for a space that the first write will create.
     pub(crate) fn placeholder_space(&self, name: &str) -> StoredSpace {
-        let mut unborn = StoredSpace::default();
-        (unborn.space.name, unborn.space.owner_id) = (name.to_owned(), self.principal.clone());
-        unborn
+        let mut placeholder = StoredSpace::default();
+        placeholder.space.name = name.to_owned();
+        placeholder.space.owner_id = self.principal.clone();
+        placeholder
     }
 
     /// The same whether or not the space exists, so that a stranger learns nothing.
@@ -88,7 +89,7 @@ impl Context<'_> {
     }
 
     /// Names are looked up only among the caller's own spaces, so that sharing a space cannot capture another's writes.
-    pub(crate) fn find_named(&self, transaction: &Transaction, name: &str) -> Result<Option<StoredSpace>> {
+    fn find_named(&self, transaction: &Transaction, name: &str) -> Result<Option<StoredSpace>> {
         check::text("the space's name", name, NAME_BYTES)?;
         let name = name.trim();
         if let Some(found) = transaction.space(name)?
@@ -128,7 +129,8 @@ impl Context<'_> {
 impl Writing<'_> {
     /// Finds the space, creating it if the target allows that. Unless it is only to be read, it is locked.
     pub fn open(&self, target: &Target, need: Need) -> Result<StoredSpace> {
-        let (context, transaction) = (self.context, &self.transaction);
+        let context = self.context;
+        let transaction = &self.transaction;
         let found = match target {
             Target::Name(name) => match context.find_named(transaction, name)? {
                 Some(space) => space,
@@ -169,13 +171,18 @@ impl Writing<'_> {
             return Ok((space, false));
         }
         self.transaction.lock_principal(owner_id)?;
-        existing()?.map_or_else(|| Ok((self.create_space(owner_id, name)?, true)), |space| Ok((space, false)))
+        match existing()? {
+            Some(space) => Ok((space, false)),
+            None => Ok((self.create_space(owner_id, name)?, true)),
+        }
     }
 
     pub fn create_space(&self, owner_id: &str, name: &str) -> Result<StoredSpace> {
-        let (context, transaction) = (self.context, &self.transaction);
+        let context = self.context;
+        let transaction = &self.transaction;
         let stamp = context.stamp();
-        let (id, owner_id) = (context.engine.new_id(), owner_id.to_owned());
+        let id = context.engine.new_id();
+        let owner_id = owner_id.to_owned();
         let space = Space { id, owner_id, name: name.to_owned(), created_at: stamp.at, ..Space::default() };
         let mut writer = transaction.writer(transaction.insert_space(space)?, stamp);
         writer.log_about_space(EventKind::SpaceCreated)?;

@@ -38,12 +38,13 @@ fn unpinnable(cause: &str) -> Error {
 }
 
 fn split_lines(place: &str) -> (&str, Option<Lines>) {
-    let ranged = place.rsplit_once([':', '#']).and_then(|(path, range)| {
-        let (from, to) = range.split_once('-').unwrap_or((range, range));
-        let [from, to] = [from, to].map(|number| number.trim().trim_start_matches('L').parse().ok());
-        Some((path, Some(Lines { from: from?, to: to? })))
-    });
-    ranged.unwrap_or((place, None))
+    let line_number = |text: &str| text.trim().trim_start_matches('L').parse().ok();
+    let Some((path, range)) = place.rsplit_once([':', '#']) else { return (place, None) };
+    let (from, to) = range.split_once('-').unwrap_or((range, range));
+    match (line_number(from), line_number(to)) {
+        (Some(from), Some(to)) => (path, Some(Lines { from, to })),
+        _ => (place, None),
+    }
 }
 
 impl<'a> Worktree<'a> {
@@ -76,13 +77,7 @@ impl<'a> Worktree<'a> {
         if !metadata.is_file() || metadata.len() > MOST_BYTES {
             return Err(unpinnable("it is not a regular file of at most 32 MiB"));
         }
-        let rules = || {
-            let (root, is_repository) = (self.project().root(), self.project().is_repository());
-            let inherits = is_repository || dotfiles_above(root).is_none();
-            let mut rules = ignore::WalkBuilder::new(root);
-            rules.hidden(false).ignore(false).require_git(is_repository).parents(inherits).build_matchers().into()
-        };
-        let mut ignored = self.ignored.get_or_init(rules).borrow_mut();
+        let mut ignored = self.ignored.get_or_init(|| self.ignore_rules().into()).borrow_mut();
         if relative.iter().any(|part| part.eq_ignore_ascii_case(".git"))
             || (ignored.iter_mut().any(|rules| rules.matched(relative, false).is_ignore())
                 && !self.checkout.tracks_ignored(&real))
@@ -90,6 +85,14 @@ impl<'a> Worktree<'a> {
             return Err(unpinnable("git ignores it"));
         }
         Ok(slashed(relative))
+    }
+
+    fn ignore_rules(&self) -> Vec<IncrementalIgnore> {
+        let root = self.project().root();
+        let is_repository = self.project().is_repository();
+        let inherits = is_repository || dotfiles_above(root).is_none();
+        let mut rules = ignore::WalkBuilder::new(root);
+        rules.hidden(false).ignore(false).require_git(is_repository).parents(inherits).build_matchers()
     }
 
     fn read(&self, relative: &str) -> Result<FileText> {
@@ -114,10 +117,8 @@ impl<'a> Worktree<'a> {
     /// A relative path starts from where the caller is, or else from the root.
     fn pin_one(&self, place: &str) -> Result<FilePin> {
         let existing = |path: &str| {
-            [self.outermost.folder(), self.project().root()]
-                .map(|base| base.join(path))
-                .into_iter()
-                .find(|path| path.exists())
+            let bases = [self.outermost.folder(), self.project().root()];
+            bases.iter().map(|base| base.join(path)).find(|path| path.exists())
         };
         let (path, lines) = if existing(place).is_some() { (place, None) } else { split_lines(place) };
         let relative = self.admit(&existing(path).ok_or(std::io::Error::from(std::io::ErrorKind::NotFound))?)?;
@@ -125,9 +126,9 @@ impl<'a> Worktree<'a> {
     }
 
     fn judge(&self, path: &str, is_intact: impl FnOnce(&FileText) -> bool) -> Option<FilePremise> {
-        let state = match self.text(path).map(|text| is_intact(&text)) {
-            Some(true) => FileState::Current,
-            Some(false) => FileState::Changed,
+        let state = match self.text(path) {
+            Some(text) if is_intact(&text) => FileState::Current,
+            Some(_) => FileState::Changed,
             None if self.leaves_out(path) => return None,
             None => FileState::Missing,
         };
@@ -154,7 +155,8 @@ impl CallerFiles for Worktree<'_> {
         for word in words.filter(is_path).take(MOST_MENTIONS) {
             let (path, lines) = split_lines(word);
             // One line number points at a place; it does not say how far the subject reaches.
-            let ranged = lines.filter(|lines| lines.from < lines.to).and_then(|_| self.pin_one(word).ok());
+            let is_range = lines.is_some_and(|lines| lines.from < lines.to);
+            let ranged = if is_range { self.pin_one(word).ok() } else { None };
             if let Some(pin) = ranged.or_else(|| self.pin_one(split_lines(path).0).ok())
                 && !pins.contains(&pin)
                 && pins.len() < Statement::MOST_FILES

@@ -32,14 +32,17 @@ pub(crate) struct DocFile {
 pub(crate) fn parse_yaml(yaml: &str) -> Result<Map<String, Value>, String> {
     // Otherwise `on` and `no` would be booleans.
     let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-    match serde_saphyr::from_str_with_options(yaml, options) {
-        _ if yaml.len() > MOST_MATTER_BYTES => Err("the front matter has over 64 KiB".into()),
+    let parsed = serde_saphyr::from_str_with_options(yaml, options);
+    if yaml.len() > MOST_MATTER_BYTES {
+        return Err("the front matter has over 64 KiB".into());
+    }
+    match parsed {
         Ok(Value::Object(fields)) => Ok(fields),
         Ok(_) => Err("the front matter is not a map of keys".into()),
-        Err(error) => Err(format!(
-            "the front matter is not valid YAML: {}",
-            check::preview(&error.to_string().replace(", set DuplicateKeyPolicy in Options if acceptable", ""), 200)
-        )),
+        Err(error) => {
+            let cause = error.to_string().replace(", set DuplicateKeyPolicy in Options if acceptable", "");
+            Err(format!("the front matter is not valid YAML: {}", check::preview(&cause, 200)))
+        }
     }
 }
 
@@ -69,16 +72,24 @@ impl DocFile {
         let body = rest + blank..text.trim_end().len().max(rest + blank);
         // From the first line of the file, so that an error's line number is the editor's.
         let parsed = parse_yaml(&("\n".repeat(text[..matter.start].lines().count()) + &text[matter.clone()]));
-        let kind = parsed.as_ref().map_err(|cause| ("invalid-frontmatter", cause.clone())).and_then(|fields| {
-            let kind = serde_json::from_value(words(fields, KIND).to_lowercase().into());
-            kind.map_err(|_| ("invalid-kind", "kind must be knowledge or preference".into()))
-        });
+        let kind = match &parsed {
+            Ok(fields) => serde_json::from_value(words(fields, KIND).to_lowercase().into())
+                .map_err(|_| ("invalid-kind", "kind must be knowledge or preference".into())),
+            Err(cause) => Err(("invalid-frontmatter", cause.clone())),
+        };
         Self { raw, text, matter, body, fields: parsed.unwrap_or_default(), kind, lowered: OnceLock::new() }
     }
 
     pub fn unreadable(cause: String) -> Self {
-        let (raw, text, fields, lowered) = Default::default();
-        Self { raw, text, matter: 0..0, body: 0..0, fields, kind: Err(("invalid-frontmatter", cause)), lowered }
+        Self {
+            raw: String::new(),
+            text: String::new(),
+            matter: 0..0,
+            body: 0..0,
+            fields: Map::new(),
+            kind: Err(("invalid-frontmatter", cause)),
+            lowered: OnceLock::new(),
+        }
     }
 
     pub fn body(&self) -> &str {
@@ -101,7 +112,11 @@ impl DocFile {
     /// `text` with this file's byte order mark and line ends.
     pub fn in_its_style(&self, text: &str) -> String {
         let mark = if self.raw.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-        format!("{mark}{}", if self.raw.contains("\r\n") { text.replace('\n', "\r\n") } else { text.to_owned() })
+        if self.raw.contains("\r\n") {
+            format!("{mark}{}", text.replace('\n', "\r\n"))
+        } else {
+            format!("{mark}{text}")
+        }
     }
 }
 

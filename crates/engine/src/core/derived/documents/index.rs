@@ -1,9 +1,8 @@
 //! The documents of one target, as a log that the ranker can index in memory.
 
-use keepsake_model::Result;
 use std::sync::Arc;
 
-use keepsake_model::{Body, Item, StoredSource};
+use keepsake_model::{Body, Item, Result, StoredSource};
 use keepsake_search::{Corpus, Log};
 
 use super::file::{DocFile, ROUTING, SHORT_FORM};
@@ -57,13 +56,16 @@ impl Log for DocumentIndex {
     }
 
     fn each_item(&self, after: i64, until: i64, visit: &mut dyn FnMut(i64, Item) -> Result<()>) -> Result<()> {
-        (after + 1..=until).try_for_each(|position| {
-            let reference = Some(format!("{}.md", self.documents[position as usize - 1].0));
-            let body = Body { text: self.text(position), ..Body::default() };
-            visit(
-                position,
-                Item::Source(Box::new(StoredSource { body, reference, is_file: true, ..StoredSource::default() })),
-            )
-        })
+        for position in after + 1..=until {
+            let (name, _) = &self.documents[position as usize - 1];
+            let source = StoredSource {
+                reference: Some(format!("{name}.md")),
+                body: Body { text: self.text(position), ..Body::default() },
+                is_file: true,
+                ..StoredSource::default()
+            };
+            visit(position, Item::Source(Box::new(source)))?;
+        }
+        Ok(())
     }
 }

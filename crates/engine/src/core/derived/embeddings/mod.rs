@@ -17,7 +17,7 @@ use crate::core::call::{Progress, Stage};
 use crate::core::engine::Engine;
 use crate::support::worker::Worker;
 use embedder::{Embedder, STEP};
-use model::Model;
+use model::EmbeddingModel;
 
 /// How many texts a command embeds before it searches.
 const COMMAND_SHARE: usize = 64;
@@ -31,13 +31,16 @@ pub(crate) struct SemanticSearch {
 
 impl SemanticSearch {
     pub fn new(settings: Embeddings, indexes: Arc<Indexes>, is_long_lived: bool) -> Self {
-        let embedder = Arc::new(Embedder { model: Model::new(settings), indexes });
-        Self { background: is_long_lived.then(|| Arc::clone(&embedder).in_background()).flatten(), embedder }
+        let embedder = Arc::new(Embedder { model: EmbeddingModel::new(settings), indexes });
+        let background = if is_long_lived { Arc::clone(&embedder).in_background() } else { None };
+        Self { background, embedder }
     }
 
     /// Call when a space has new texts.
     pub fn wake(&self, space_id: &str) {
-        self.background.iter().for_each(|background| background.send(space_id.to_owned()));
+        if let Some(background) = &self.background {
+            background.send(space_id.to_owned());
+        }
     }
 
     fn share(&self, waiting: usize) -> usize {
@@ -78,14 +81,22 @@ impl Engine {
     /// If it is interrupted, the next call goes on from there.
     pub fn update_embeddings(&self, progress: &(dyn Fn(Progress) + Sync)) -> Result<EmbeddingStatus> {
         let embedder = self.semantic_search.as_ref().map(|search| &search.embedder);
-        let (status, tag) = (self.embedding_status()?, embedder.map(|embedder| embedder.model.tag()).transpose()?);
-        let (mut done, total) = (0, (status.texts - status.embedded) as u64);
+        let status = self.embedding_status()?;
+        let tag = match embedder {
+            Some(embedder) => Some(embedder.model.tag()?),
+            None => None,
+        };
+        let mut done = 0;
+        let total = (status.texts - status.embedded) as u64;
         for space_id in self.active_spaces()? {
             self.indexes.locked(&space_id, |lock, _| lock.delete_vectors(tag))?;
+            let Some(embedder) = embedder else { continue };
             // Bounded, since others may go on writing.
             for _ in 0..status.texts / STEP + 8 {
-                let count = embedder.map(|embedder| embedder.step(&space_id, |_| STEP)).transpose()?;
-                let Some(count) = count.filter(|count| count.waiting > 0) else { break };
+                let count = embedder.step(&space_id, |_| STEP)?;
+                if count.waiting == 0 {
+                    break;
+                }
                 done = total.min(done + count.waiting.min(STEP) as u64);
                 progress(Progress { stage: Stage::Embedding, done, total });
             }

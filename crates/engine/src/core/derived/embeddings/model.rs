@@ -1,6 +1,7 @@
 //! The model that embeds text: in process, or behind an endpoint.
 
-use std::path::PathBuf;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,7 @@ use serde::Deserialize;
 use crate::support::web::ModelEndpoint;
 
 /// After a failure, searches go by words for this long before the model is tried again.
-const REST: Duration = Duration::from_secs(15);
+const RETRY_AFTER: Duration = Duration::from_secs(15);
 const ENDPOINT_TIMEOUT: Duration = Duration::from_secs(60);
 const QUESTION_TIMEOUT: Duration = Duration::from_secs(10);
 const TEXTS_PER_REQUEST: usize = 32;
@@ -71,11 +72,12 @@ impl Embeddings {
 
     /// Fails unless the model works.
     pub fn check(&self) -> Result<()> {
-        Model::new(self.clone()).background().map(drop)
+        EmbeddingModel::new(self.clone()).background()?;
+        Ok(())
     }
 }
 
-pub(crate) struct Model {
+pub(crate) struct EmbeddingModel {
     settings: Embeddings,
     tag: OnceLock<String>,
     encoder: Mutex<Option<Arc<Encoder>>>,
@@ -83,10 +85,15 @@ pub(crate) struct Model {
     failure: Mutex<Option<(Instant, Error)>>,
 }
 
-impl Model {
+impl EmbeddingModel {
     pub fn new(settings: Embeddings) -> Self {
-        let (tag, background) = (OnceLock::new(), OnceLock::new());
-        Self { settings, tag, background, encoder: Mutex::default(), failure: Mutex::default() }
+        Self {
+            settings,
+            tag: OnceLock::new(),
+            encoder: Mutex::default(),
+            background: OnceLock::new(),
+            failure: Mutex::default(),
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -125,42 +132,50 @@ impl Model {
     }
 
     fn embed(&self, prefix: &str, texts: &[impl AsRef<str>], timeout: Duration) -> Result<Vec<Vec<f32>>> {
-        if let Some((_, error)) = self.failure.lock().as_ref().filter(|(at, _)| at.elapsed() < REST) {
+        if let Some((_, error)) = self.failure.lock().as_ref().filter(|(at, _)| at.elapsed() < RETRY_AFTER) {
             return Err(error.clone());
         }
         let texts: Vec<String> = texts.iter().map(|text| format!("{prefix}{}", text.as_ref())).collect();
-        let vectors = match &self.settings.location {
-            ModelLocation::Folder(folder) => self.encoder(folder).and_then(|encoder| encoder.embed(&texts)),
-            ModelLocation::Endpoint(endpoint) => {
-                let replies = texts.chunks(TEXTS_PER_REQUEST).map(|texts| ask(&endpoint.within(timeout), texts));
-                replies.collect::<Result<Vec<_>>>().map(|replies| replies.concat())
-            }
-        };
-        let checked = vectors.and_then(|vectors| {
-            let known = self.background.get().map(|background| background.view().bytes.len());
-            let size = known.or(vectors.first().map(Vec::len)).unwrap_or(1);
-            let is_sound = |vector: &Vec<f32>| vector.len() == size && vector.iter().all(|value| value.is_finite());
-            match vectors.len() == texts.len() && (1..=MOST_DIMENSIONS).contains(&size) && vectors.iter().all(is_sound)
-            {
-                true => Ok(vectors),
-                false => {
-                    Err(Error::new(Code::ModelFailed, "the model did not give a vector of one size for each text"))
-                }
-            }
-        });
-        checked.inspect_err(|error| *self.failure.lock() = Some((Instant::now(), error.clone())))
+        let vectors = self.run(&texts, timeout);
+        if let Err(error) = &vectors {
+            *self.failure.lock() = Some((Instant::now(), error.clone()));
+        }
+        vectors
     }
 
-    fn encoder(&self, folder: &std::path::Path) -> Result<Arc<Encoder>> {
+    fn run(&self, texts: &[String], timeout: Duration) -> Result<Vec<Vec<f32>>> {
+        let vectors = match &self.settings.location {
+            ModelLocation::Folder(folder) => self.encoder(folder)?.embed(texts)?,
+            ModelLocation::Endpoint(endpoint) => {
+                let mut vectors = Vec::new();
+                for chunk in texts.chunks(TEXTS_PER_REQUEST) {
+                    vectors.extend(request_embeddings(&endpoint.within(timeout), chunk)?);
+                }
+                vectors
+            }
+        };
+        let known = self.background.get().map(|background| background.view().bytes.len());
+        let size = known.or(vectors.first().map(Vec::len)).unwrap_or(1);
+        let is_sound = |vector: &Vec<f32>| vector.len() == size && vector.iter().all(|value| value.is_finite());
+        if vectors.len() != texts.len() || !(1..=MOST_DIMENSIONS).contains(&size) || !vectors.iter().all(is_sound) {
+            return Err(Error::new(Code::ModelFailed, "the model did not give a vector of one size for each text"));
+        }
+        Ok(vectors)
+    }
+
+    fn encoder(&self, folder: &Path) -> Result<Arc<Encoder>> {
         let mut loaded = self.encoder.lock();
-        let encoder = loaded.take().map_or_else(|| Encoder::load(folder).map(Arc::new), Ok)?;
-        Ok(Arc::clone(loaded.insert(encoder)))
+        if let Some(encoder) = &*loaded {
+            return Ok(Arc::clone(encoder));
+        }
+        let encoder = Arc::new(Encoder::load(folder)?);
+        *loaded = Some(Arc::clone(&encoder));
+        Ok(encoder)
     }
 }
 
 /// A kilobyte from each of 16 places. Hashing it all would take longer than the search.
 fn sample_of_weights(path: PathBuf) -> Result<Vec<u8>> {
-    use std::io::{Read, Seek, SeekFrom};
     let read = || {
         let mut file = std::fs::File::open(&path)?;
         let length = file.metadata()?.len();
@@ -177,7 +192,7 @@ fn sample_of_weights(path: PathBuf) -> Result<Vec<u8>> {
     })
 }
 
-fn ask(endpoint: &ModelEndpoint, texts: &[String]) -> Result<Vec<Vec<f32>>> {
+fn request_embeddings(endpoint: &ModelEndpoint, texts: &[String]) -> Result<Vec<Vec<f32>>> {
     #[derive(Deserialize)]
     struct Embedded {
         #[serde(default)]
