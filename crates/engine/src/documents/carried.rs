@@ -6,9 +6,9 @@ use std::fs;
 use keepsake_model::{Code, Error, Result, json};
 use serde::{Deserialize, Serialize};
 
-use super::history::Log;
+use super::history::RevisionLog;
 use super::registry::folders_in;
-use super::store::Store;
+use super::store::DocStore;
 use super::{DocRevision, DocTier, name};
 use crate::core::derived::DocFile;
 use crate::core::document_folders::Documents;
@@ -24,12 +24,12 @@ pub(crate) struct CarriedFile {
     /// From the home folder. A profile is its folder's path, which ends in a slash.
     path: String,
     #[serde(flatten)]
-    content: Content,
+    content: FileContent,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Content {
+#[serde(rename = "Content", rename_all = "snake_case")]
+enum FileContent {
     Text(String),
     /// What is not UTF-8.
     Hex(String),
@@ -37,8 +37,10 @@ enum Content {
 
 impl CarriedFile {
     fn new(path: String, bytes: Vec<u8>) -> Self {
-        let content =
-            String::from_utf8(bytes).map_or_else(|bad| Content::Hex(hex::encode(bad.as_bytes())), Content::Text);
+        let content = match String::from_utf8(bytes) {
+            Ok(text) => FileContent::Text(text),
+            Err(error) => FileContent::Hex(hex::encode(error.as_bytes())),
+        };
         Self { path, content }
     }
 
@@ -52,8 +54,8 @@ impl CarriedFile {
 
     fn bytes(&self) -> Result<Vec<u8>> {
         match &self.content {
-            Content::Text(text) => Ok(text.clone().into_bytes()),
-            Content::Hex(digits) => hex::decode(digits).map_err(|_| self.misplaced()),
+            FileContent::Text(text) => Ok(text.clone().into_bytes()),
+            FileContent::Hex(digits) => hex::decode(digits).map_err(|_| self.misplaced()),
         }
     }
 
@@ -74,9 +76,13 @@ impl CarriedFile {
             _ => return Err(self.misplaced()),
         };
         let length: usize = parts[..depth].iter().map(|part| part.len() + 1).sum();
-        let (root, relative) = (&self.path[..length - 1], &self.path[length..]);
-        let plain = relative.strip_prefix(HISTORY).filter(|log| log.ends_with(".jsonl"));
-        let plain = plain.or(Some(relative).filter(|_| depth == 2 || self.is_document()));
+        let root = &self.path[..length - 1];
+        let relative = &self.path[length..];
+        let plain = match relative.strip_prefix(HISTORY) {
+            Some(log) if log.ends_with(".jsonl") => Some(log),
+            _ if depth == 2 || self.is_document() => Some(relative),
+            _ => None,
+        };
         let are_segments = |path: &str| path.split('/').all(name::is_segment);
         if are_segments(root) && (relative.is_empty() || plain.is_some_and(are_segments)) && self.bytes().is_ok() {
             return Ok((root, relative));
@@ -96,23 +102,25 @@ pub(crate) struct Received {
 
 impl Documents {
     pub(crate) fn carried_files(&self) -> Result<Vec<CarriedFile>> {
-        let (mut paths, mut files) = (Vec::new(), Vec::new());
+        let mut paths = Vec::new();
+        let mut files = Vec::new();
         let mut roots = vec!["memory".to_owned()];
         for (folder, inside) in [("plugins", "memory"), ("profiles", "memory"), ("nodes", "context/memory")] {
             for own in folders_in(&self.home.join(folder)) {
                 roots.push(format!("{folder}/{own}/{inside}"));
-                files.extend(
-                    (folder == "profiles").then(|| CarriedFile::new(format!("{folder}/{own}/memory/"), Vec::new())),
-                );
-                paths.extend(
-                    Some(format!("{folder}/{own}/{NODE}"))
-                        .filter(|path| folder == "nodes" && self.home.join(path).is_file()),
-                );
+                if folder == "profiles" {
+                    files.push(CarriedFile::new(format!("{folder}/{own}/memory/"), Vec::new()));
+                } else if folder == "nodes" {
+                    let path = format!("{folder}/{own}/{NODE}");
+                    if self.home.join(&path).is_file() {
+                        paths.push(path);
+                    }
+                }
             }
         }
-        let _lock = self.home.join("documents.lock").exists().then(|| self.lock()).transpose()?;
+        let _lock = if self.home.join("documents.lock").exists() { Some(self.lock()?) } else { None };
         for root in roots {
-            let store = Store::new(DocTier::User, self.home.join(&root));
+            let store = DocStore::new(DocTier::User, self.home.join(&root));
             paths.extend(store.walk(|_, _| {}).iter().map(|relative| format!("{root}/{relative}")));
             let logs = ignore::WalkBuilder::new(store.root.join(HISTORY)).standard_filters(false).build().flatten();
             let logs = logs.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
@@ -121,7 +129,10 @@ impl Documents {
         paths.sort();
         for path in paths {
             let bytes = fs::read(self.home.join(&path)).map_err(|error| Error::from(error).at(&path))?;
-            files.extend(Some(CarriedFile::new(path, bytes)).filter(|file| file.place().is_ok()));
+            let file = CarriedFile::new(path, bytes);
+            if file.place().is_ok() {
+                files.push(file);
+            }
         }
         Ok(files)
     }
@@ -133,18 +144,18 @@ impl Documents {
             let (root, relative) = file.place()?;
             stores.entry(root).or_default().insert(relative, file.bytes()?);
         }
-        let _lock = (!dry_run && !stores.is_empty()).then(|| self.lock()).transpose()?;
+        let _lock = if dry_run || stores.is_empty() { None } else { Some(self.lock()?) };
         let mut received = Received::default();
         for (root, files) in stores {
-            let store = Store::new(DocTier::User, self.home.join(root));
-            Arrival { store: &store, files: &files, dry_run, received: &mut received }.take_all()?;
+            let store = DocStore::new(DocTier::User, self.home.join(root));
+            StoreMerge { store: &store, files: &files, dry_run, received: &mut received }.merge_all()?;
         }
         Ok(received)
     }
 }
 
 /// One side's copy of a document, and its log.
-struct Side {
+struct Replica {
     text: Option<String>,
     lines: Vec<String>,
 }
@@ -154,7 +165,7 @@ fn plain(bytes: &[u8]) -> String {
     read_up_to(bytes, bytes.len() * 2).map_or_else(|_| hex::encode(bytes), |text| DocFile::parse(text).text)
 }
 
-impl Side {
+impl Replica {
     fn new(document: Option<&[u8]>, log: Option<&[u8]>) -> Self {
         let log = String::from_utf8_lossy(log.unwrap_or_default());
         let lines = log.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect();
@@ -165,19 +176,19 @@ impl Side {
         self.lines.iter().filter_map(|line| serde_json::from_str(line).ok())
     }
 
-    fn has_seen(&self, other: &Side) -> bool {
+    fn has_seen(&self, other: &Replica) -> bool {
         let mut texts = self.revisions().flat_map(|revision| [revision.before, revision.after]).flatten();
         other.text.as_ref().is_none_or(|text| texts.any(|seen| plain(seen.as_bytes()) == *text))
     }
 
-    fn lines_unknown_to<'a>(&'a self, other: &'a Side) -> Vec<&'a String> {
+    fn lines_unknown_to<'a>(&'a self, other: &'a Replica) -> Vec<&'a String> {
         let known: HashSet<&String> = other.lines.iter().collect();
         self.lines.iter().filter(|line| !known.contains(line)).collect()
     }
 
     /// Whether it goes on from the other side, by a change that was logged or by hand.
-    fn follows(&self, other: &Side) -> bool {
-        let is_logged = |side: &Side| {
+    fn follows(&self, other: &Replica) -> bool {
+        let is_logged = |side: &Replica| {
             side.revisions().last().is_none_or(|last| {
                 last.after.map(|text| plain(text.as_bytes())) == Some(side.text.clone().unwrap_or_default())
             })
@@ -196,24 +207,28 @@ impl Side {
     }
 }
 
-struct Arrival<'a> {
-    store: &'a Store,
+/// Merges the carried files of one store into it.
+struct StoreMerge<'a> {
+    store: &'a DocStore,
     files: &'a BTreeMap<&'a str, Vec<u8>>,
     dry_run: bool,
     received: &'a mut Received,
 }
 
-impl Arrival<'_> {
+impl StoreMerge<'_> {
     fn read(&self, relative: &str) -> Result<Option<Vec<u8>>> {
         let path = self.store.root.join(relative);
-        Ok(path.is_file().then(|| fs::read(&path)).transpose()?)
+        if !path.is_file() {
+            return Ok(None);
+        }
+        Ok(Some(fs::read(&path)?))
     }
 
     fn write(&self, relative: &str, bytes: &[u8]) -> Result<()> {
-        if self.dry_run { Ok(()) } else { self.store.draft(relative, bytes)?.publish() }
+        if self.dry_run { Ok(()) } else { self.store.stage(relative, bytes)?.publish() }
     }
 
-    fn take_all(&mut self) -> Result<()> {
+    fn merge_all(&mut self) -> Result<()> {
         let mut documents = BTreeMap::new();
         for (relative, bytes) in self.files {
             if let Some(stem) = name::stem(relative) {
@@ -226,14 +241,18 @@ impl Arrival<'_> {
                 fs::create_dir_all(&self.store.root)?;
             }
         }
-        documents.iter().try_for_each(|(stem, relative)| self.take(stem, relative))
+        for (stem, relative) in &documents {
+            self.merge_document(stem, relative)?;
+        }
+        Ok(())
     }
 
-    fn take(&mut self, stem: &str, relative: &str) -> Result<()> {
-        let log = Log::of(self.store, stem).relative;
-        let [document, their_log] = [relative, &log].map(|path| self.files.get(path).map(Vec::as_slice));
-        let theirs = Side::new(document, their_log);
-        let ours = Side::new(self.read(relative)?.as_deref(), self.read(&log)?.as_deref());
+    fn merge_document(&mut self, stem: &str, relative: &str) -> Result<()> {
+        let log = RevisionLog::of(self.store, stem).relative;
+        let document = self.files.get(relative).map(Vec::as_slice);
+        let their_log = self.files.get(log.as_str()).map(Vec::as_slice);
+        let theirs = Replica::new(document, their_log);
+        let ours = Replica::new(self.read(relative)?.as_deref(), self.read(&log)?.as_deref());
         if ours.text != theirs.text {
             match (theirs.follows(&ours), ours.follows(&theirs), document) {
                 (true, false, Some(bytes)) if !self.is_copy_of_ours(stem, &theirs)? => self.write(relative, bytes)?,
@@ -250,10 +269,11 @@ impl Arrival<'_> {
         if news.is_empty() {
             return Ok(());
         }
-        self.write(&log, ours.lines.iter().chain(news).map(|line| format!("{line}\n")).collect::<String>().as_bytes())
+        let merged: String = ours.lines.iter().chain(news).map(|line| format!("{line}\n")).collect();
+        self.write(&log, merged.as_bytes())
     }
 
-    fn is_copy_of_ours(&self, stem: &str, theirs: &Side) -> Result<bool> {
+    fn is_copy_of_ours(&self, stem: &str, theirs: &Replica) -> Result<bool> {
         let Some((original, _)) = stem.rsplit_once(CONFLICT) else { return Ok(false) };
         Ok(self.read(&format!("{original}.md"))?.map(|bytes| plain(&bytes)) == theirs.text)
     }
@@ -262,7 +282,7 @@ impl Arrival<'_> {
         let stem = format!("{stem}{CONFLICT}{}", json::fingerprint(&plain(bytes), 4));
         let relative = format!("{stem}.md");
         // One that has a log was settled, and deleted.
-        if self.read(&relative)?.is_none() && !Log::of(self.store, &stem).exists() {
+        if self.read(&relative)?.is_none() && !RevisionLog::of(self.store, &stem).exists() {
             self.write(&relative, bytes)?;
             self.received.changed += 1;
             self.received.conflicts.push(relative);

@@ -5,40 +5,46 @@ use std::sync::Arc;
 
 use keepsake_model::{Code, Error, Result, Scope};
 
-use super::places::{Places, resolve_target};
-use super::store::{GUIDE, Store};
+use super::store::{DocStore, GUIDE};
+use super::target::{ResolvedTarget, resolve_target};
 use super::{DocRef, DocTarget, DocTier, name};
 use crate::core::context::Context;
-use crate::core::derived::{DocFile, ParsedFiles};
+use crate::core::derived::{DocFile, DocKind, ParsedFiles};
 
-pub(super) struct Entry {
+pub(super) struct CatalogEntry {
     pub name: String,
-    /// Its place in [`Places::stores`].
+    /// Its place in [`ResolvedTarget::stores`].
     pub store: usize,
     pub relative: String,
 }
 
-impl Entry {
+impl CatalogEntry {
     pub fn stem(&self) -> &str {
         name::stem(&self.relative).unwrap_or_default()
     }
 }
 
 /// A file that is a document.
-pub(super) struct Found<'a> {
-    pub entry: &'a Entry,
+pub(super) struct LoadedDoc<'a> {
+    pub entry: &'a CatalogEntry,
     pub file: Arc<DocFile>,
 }
 
+impl LoadedDoc<'_> {
+    pub fn kind(&self) -> DocKind {
+        self.file.kind.as_ref().copied().unwrap_or_default()
+    }
+}
+
 pub(super) struct Catalog {
-    pub places: Places,
+    pub resolved: ResolvedTarget,
     /// For each of its stores.
     parsed: Vec<Arc<ParsedFiles>>,
     /// By name, and then by precedence.
-    entries: Vec<Entry>,
+    entries: Vec<CatalogEntry>,
 }
 
-fn load(store: &Store, parsed: &ParsedFiles, relative: &str) -> Arc<DocFile> {
+fn load(store: &DocStore, parsed: &ParsedFiles, relative: &str) -> Arc<DocFile> {
     if store.tier == DocTier::Builtin {
         return Arc::new(DocFile::parse(GUIDE.1.into()));
     }
@@ -46,26 +52,30 @@ fn load(store: &Store, parsed: &ParsedFiles, relative: &str) -> Arc<DocFile> {
 }
 
 pub(super) fn open_catalog(context: &Context, target: &DocTarget, need: Scope) -> Result<Catalog> {
-    let (mut places, mut parsed, mut entries) = (resolve_target(context, target, need)?, Vec::new(), Vec::new());
-    for (at, store) in places.stores.iter_mut().enumerate() {
+    let mut resolved = resolve_target(context, target, need)?;
+    let mut parsed = Vec::new();
+    let mut entries = Vec::new();
+    for (at, store) in resolved.stores.iter_mut().enumerate() {
         let files = store.walk(|_, _| {});
         let files_of_store = context.engine.document_cache.parsed_files(&store.root, &files);
-        let root_index = files.iter().find(|relative| name::stem(relative) == Some(name::INDEX));
-        if let Some(index) = root_index.filter(|_| store.tier == DocTier::Project && store.plugin.is_none()) {
-            store.prefix =
-                name::checked("namespace", &load(store, &files_of_store, index).words("namespace")).unwrap_or_default();
+        if store.tier == DocTier::Project
+            && store.plugin.is_none()
+            && let Some(index) = files.iter().find(|relative| name::stem(relative) == Some(name::INDEX))
+        {
+            let namespace = load(store, &files_of_store, index).words("namespace");
+            store.prefix = name::checked("namespace", &namespace).unwrap_or_default();
         }
         let entry = |relative: String| {
-            Some(Entry { name: name::of_stem(&store.prefix, name::stem(&relative)?), store: at, relative })
+            Some(CatalogEntry { name: name::of_stem(&store.prefix, name::stem(&relative)?), store: at, relative })
         };
         entries.extend(files.into_iter().filter_map(entry));
         parsed.push(files_of_store);
     }
-    let precedence = |entry: &Entry| (entry.store, name::is_index(entry.stem()));
+    let precedence = |entry: &CatalogEntry| (entry.store, name::is_index(entry.stem()));
     entries.sort_unstable_by(|a, b| {
         a.name.cmp(&b.name).then_with(|| (precedence(a), &a.relative).cmp(&(precedence(b), &b.relative)))
     });
-    Ok(Catalog { places, parsed, entries })
+    Ok(Catalog { resolved, parsed, entries })
 }
 
 pub(super) fn not_found(name: &str) -> Error {
@@ -73,74 +83,75 @@ pub(super) fn not_found(name: &str) -> Error {
 }
 
 impl Catalog {
-    pub fn store(&self, entry: &Entry) -> &Store {
-        &self.places.stores[entry.store]
+    pub fn store(&self, entry: &CatalogEntry) -> &DocStore {
+        &self.resolved.stores[entry.store]
     }
 
-    pub fn load(&self, entry: &Entry) -> Arc<DocFile> {
+    pub fn load(&self, entry: &CatalogEntry) -> Arc<DocFile> {
         load(self.store(entry), &self.parsed[entry.store], &entry.relative)
     }
 
-    pub fn is_asked_for(&self, store: &Store) -> bool {
-        self.places.only.is_none_or(|tier| tier == store.tier)
+    pub fn is_asked_for(&self, store: &DocStore) -> bool {
+        self.resolved.only.is_none_or(|tier| tier == store.tier)
     }
 
     /// Of every tier, broken and shadowed ones too.
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[CatalogEntry] {
         &self.entries
     }
 
     /// Of every tier, in order of precedence.
-    pub fn named(&self, name: &str) -> &[Entry] {
+    pub fn named(&self, name: &str) -> &[CatalogEntry] {
         let rest = &self.entries[self.entries.partition_point(|entry| entry.name.as_str() < name)..];
         &rest[..rest.partition_point(|entry| entry.name == name)]
     }
 
     /// Those of these that are documents of the tiers asked for.
-    pub fn documents<'a>(&'a self, entries: &'a [Entry]) -> impl Iterator<Item = Found<'a>> {
+    pub fn documents<'a>(&'a self, entries: &'a [CatalogEntry]) -> impl Iterator<Item = LoadedDoc<'a>> {
         let asked = entries.iter().filter(|entry| self.is_asked_for(self.store(entry)));
-        asked.map(|entry| Found { entry, file: self.load(entry) }).filter(|found| found.file.kind.is_ok())
+        asked.map(|entry| LoadedDoc { entry, file: self.load(entry) }).filter(|found| found.file.kind.is_ok())
     }
 
     /// The winner of each name from this one on.
-    pub fn winners<'a>(&'a self, from: &str) -> impl Iterator<Item = Found<'a>> + use<'a> {
+    pub fn winners<'a>(&'a self, from: &str) -> impl Iterator<Item = LoadedDoc<'a>> + use<'a> {
         let rest = &self.entries[self.entries.partition_point(|entry| entry.name.as_str() < from)..];
         rest.chunk_by(|a, b| a.name == b.name).filter_map(|rivals| self.documents(rivals).next())
     }
 
     /// What a typed name may mean: itself, and then itself within the project's namespace.
     pub fn readings(&self, name: &str) -> Vec<String> {
-        let spaced = self.places.stores.iter().filter(|store| store.plugin.is_none() && !store.prefix.is_empty());
+        let spaced = self.resolved.stores.iter().filter(|store| store.plugin.is_none() && !store.prefix.is_empty());
         [name.to_owned()].into_iter().chain(spaced.map(|store| name::of_stem(&store.prefix, name))).collect()
     }
 
     /// The first file of that name, even if it is broken.
-    pub fn find_file(&self, typed: &str) -> Result<Found<'_>> {
+    pub fn find_file(&self, typed: &str) -> Result<LoadedDoc<'_>> {
         let name = name::checked("name", typed)?;
         let entry = self
             .readings(&name)
             .iter()
             .flat_map(|reading| self.named(reading))
             .find(|entry| self.is_asked_for(self.store(entry)));
-        entry.map(|entry| Found { entry, file: self.load(entry) }).ok_or_else(|| not_found(&name))
+        entry.map(|entry| LoadedDoc { entry, file: self.load(entry) }).ok_or_else(|| not_found(&name))
     }
 
     /// A broken file is not passed over here, or a typing mistake would send the change to another tier's document.
-    pub fn find_to_change(&self, typed: &str) -> Result<Found<'_>> {
+    pub fn find_to_change(&self, typed: &str) -> Result<LoadedDoc<'_>> {
         let found = self.find_file(typed)?;
         let Err((_, cause)) = &found.file.kind else { return Ok(found) };
-        let message = format!("{} is not a document, because {cause}", self.place(found.entry).path);
+        let message = format!("{} is not a document, because {cause}", self.doc_ref(found.entry).path);
         Err(Error::new(Code::MemoryDocumentNotFound, message)
             .with_next("Correct the file. `keepsake docs lint` lists every such fault."))
     }
 
     /// The winning document.
-    pub fn find(&self, typed: &str) -> Result<Found<'_>> {
-        let winner = self
-            .readings(&name::checked("name", typed)?)
-            .iter()
-            .find_map(|reading| self.documents(self.named(reading)).next());
-        winner.map_or_else(|| self.find_to_change(typed), Ok)
+    pub fn find(&self, typed: &str) -> Result<LoadedDoc<'_>> {
+        for reading in self.readings(&name::checked("name", typed)?) {
+            if let Some(winner) = self.documents(self.named(&reading)).next() {
+                return Ok(winner);
+            }
+        }
+        self.find_to_change(typed)
     }
 
     /// Whether a link leads to a document, or to a directory that holds one.
@@ -152,17 +163,14 @@ impl Catalog {
         })
     }
 
-    pub fn place(&self, entry: &Entry) -> DocRef {
+    pub fn doc_ref(&self, entry: &CatalogEntry) -> DocRef {
         let store = self.store(entry);
+        let mut path = store.root.clone();
+        path.extend(entry.relative.split('/'));
         DocRef {
             name: entry.name.clone(),
             scope: store.tier,
-            path: entry
-                .relative
-                .split('/')
-                .fold(store.root.clone(), |path, part| path.join(part))
-                .display()
-                .to_string(),
+            path: path.display().to_string(),
             store_root: store.root.display().to_string(),
             physical_relative_path: entry.relative.clone(),
             plugin: store.plugin.clone(),

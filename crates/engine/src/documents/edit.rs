@@ -21,21 +21,31 @@ pub(super) fn tidy_body(body: &str) -> String {
 
 /// The file's text with these fields, and with this body if one is given.
 pub(super) fn rewritten(file: &DocFile, fields: &Map<String, Value>, body: Option<&str>) -> Result<String> {
-    let (old, says_them) = (&file.text[file.matter.clone()], |yaml: &String| {
-        parse_yaml(yaml).is_ok_and(|read| json::same(&read.into(), &json!(fields)))
-    });
-    let matter = match edited(&old.split_inclusive('\n').collect::<Vec<_>>(), &file.fields, fields).filter(says_them) {
-        Some(matter) => matter,
-        // With no comment to lose, it can be written afresh.
-        None => {
-            Some(yaml(&json!(fields))?).filter(|fresh| !old.contains('#') && says_them(fresh)).ok_or_else(|| {
-                Error::invalid("the front matter cannot take this change in place: it has anchors or is on one line, or would pass 64 KiB")
-                    .with_next("Edit the file itself.")
-            })?
-        }
+    let matter = rewritten_matter(file, fields)?;
+    let rest = match body {
+        Some(body) => format!("---\n{}", tidy_body(body)),
+        None => file.text[file.matter.end..].to_owned(),
     };
-    let rest = body.map_or_else(|| file.text[file.matter.end..].to_owned(), |body| format!("---\n{}", tidy_body(body)));
     Ok(file.in_its_style(&format!("{}{matter}{rest}", &file.text[..file.matter.start])))
+}
+
+fn rewritten_matter(file: &DocFile, fields: &Map<String, Value>) -> Result<String> {
+    let old = &file.text[file.matter.clone()];
+    let has_the_fields = |yaml: &str| parse_yaml(yaml).is_ok_and(|read| json::same(&read.into(), &json!(fields)));
+    let lines: Vec<&str> = old.split_inclusive('\n').collect();
+    if let Some(matter) = edited(&lines, &file.fields, fields)
+        && has_the_fields(&matter)
+    {
+        return Ok(matter);
+    }
+    // With no comment to lose, it can be written afresh.
+    let fresh = yaml(&json!(fields))?;
+    if !old.contains('#') && has_the_fields(&fresh) {
+        return Ok(fresh);
+    }
+    let cause =
+        "the front matter cannot take this change in place: it has anchors or is on one line, or would pass 64 KiB";
+    Err(Error::invalid(cause).with_next("Edit the file itself."))
 }
 
 fn indent(line: &str) -> usize {
@@ -48,7 +58,8 @@ fn is_content(line: &str) -> bool {
 
 /// The comment at the end of a key's first line, with the space before it.
 fn comment_after<'a>(own: &[&'a str]) -> &'a str {
-    let (line, whole) = (own[0].trim_end(), parse_yaml(&own.concat()));
+    let line = own[0].trim_end();
+    let whole = parse_yaml(&own.concat());
     let is_comment =
         |at: &usize| whole.is_ok() && parse_yaml(&format!("{}\n{}", &line[..*at], own[1..].concat())) == whole;
     line.match_indices(" #")
@@ -75,9 +86,9 @@ fn edited(lines: &[&str], old: &Map<String, Value>, new: &Map<String, Value>) ->
     for (bounds, (key, before)) in starts.windows(2).zip(old) {
         let block = &lines[bounds[0]..bounds[1]];
         // Comments and blank lines at its end are about the next key.
-        let (own, after) = block.split_at(
-            block.iter().rposition(|line| is_content(line) || (indent(line) > depth && !line.trim().is_empty()))? + 1,
-        );
+        let last =
+            block.iter().rposition(|line| is_content(line) || (indent(line) > depth && !line.trim().is_empty()))?;
+        let (own, after) = block.split_at(last + 1);
         text += &match (before, new.get(key)) {
             (_, None) => String::new(),
             (_, Some(value)) if value == before => own.concat(),

@@ -10,11 +10,12 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::catalog::{Catalog, not_found, open_catalog};
-use super::store::Store;
+use super::store::DocStore;
 use super::{DocTarget, DocTier, name};
 use crate::core::context::Context;
 use crate::core::derived::MOST_BYTES;
 use crate::core::operation::Perform;
+use crate::support::diff::diff;
 use crate::support::text::decode;
 
 /// Two whole files, in which JSON may spell a byte as six.
@@ -41,13 +42,13 @@ pub struct DocRevision {
     pub diff: Option<String>,
 }
 
-pub(super) struct Log<'a> {
-    store: &'a Store,
+pub(super) struct RevisionLog<'a> {
+    store: &'a DocStore,
     pub relative: String,
 }
 
-impl<'a> Log<'a> {
-    pub fn of(store: &'a Store, stem: &str) -> Self {
+impl<'a> RevisionLog<'a> {
+    pub fn of(store: &'a DocStore, stem: &str) -> Self {
         Self { store, relative: format!(".history/{stem}.jsonl") }
     }
 
@@ -60,8 +61,9 @@ impl<'a> Log<'a> {
         if !self.exists() {
             return Ok(0);
         }
-        let (mut reader, mut line, mut count) =
-            (decode(File::open(self.store.root.join(&self.relative))?), Vec::new(), 0);
+        let mut reader = decode(File::open(self.store.root.join(&self.relative))?);
+        let mut line = Vec::new();
+        let mut count = 0;
         while reader.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
             if !line.trim_ascii().is_empty() {
                 count += 1;
@@ -133,57 +135,75 @@ pub struct DocHistory {
 }
 
 /// The canonical name and the log of the document, or else of its tombstone, and whether it is deleted.
-fn locate<'a>(catalog: &'a Catalog, typed: &str) -> Result<(String, Log<'a>, bool)> {
+fn locate<'a>(catalog: &'a Catalog, typed: &str) -> Result<(String, RevisionLog<'a>, bool)> {
     let missing = match catalog.find_file(typed) {
         Ok(found) => {
-            return Ok((found.entry.name.clone(), Log::of(catalog.store(found.entry), found.entry.stem()), false));
+            return Ok((
+                found.entry.name.clone(),
+                RevisionLog::of(catalog.store(found.entry), found.entry.stem()),
+                false,
+            ));
         }
         Err(error) => error,
     };
-    let name = Some(name::checked("name", typed)?)
-        .filter(|_| missing.code() == Code::MemoryDocumentNotFound)
-        .ok_or(missing)?;
-    let stores = catalog.places.stores.iter().filter(|store| store.is_writable() && catalog.is_asked_for(store));
-    let mut graves = stores.flat_map(|store| {
+    let name = name::checked("name", typed)?;
+    if missing.code() != Code::MemoryDocumentNotFound {
+        return Err(missing);
+    }
+    for store in catalog.resolved.stores.iter().filter(|store| store.is_writable() && catalog.is_asked_for(store)) {
         let own = store.own_part(&name);
-        [own.to_owned(), format!("{own}/{}", name::INDEX)]
-            .map(|stem| (name::of_stem(&store.prefix, &stem), Log::of(store, &stem), true))
-    });
-    graves.find(|(_, log, _)| log.exists()).ok_or_else(|| not_found(&name))
+        for stem in [own, &format!("{own}/{}", name::INDEX)] {
+            let log = RevisionLog::of(store, stem);
+            if log.exists() {
+                return Ok((name::of_stem(&store.prefix, stem), log, true));
+            }
+        }
+    }
+    Err(not_found(&name))
+}
+
+impl DocsHistory {
+    /// With the diff and the whole texts only if they were asked for.
+    fn shown(&self, mut revision: DocRevision) -> DocRevision {
+        let before = revision.before.take().unwrap_or_default();
+        let after = revision.after.take().unwrap_or_default();
+        revision.diff = self.diff.then(|| diff(&before, &after));
+        if self.revision.is_some() {
+            revision.before = Some(before);
+            revision.after = Some(after);
+        }
+        revision
+    }
 }
 
 impl Perform for DocsHistory {
     type Output = DocHistory;
 
     fn perform(self, context: &Context) -> Result<DocHistory> {
-        let (catalog, limit) =
-            (open_catalog(context, &self.target, Scope::Read)?, check::number("limit", self.limit, 1..=100, 100)?);
+        let catalog = open_catalog(context, &self.target, Scope::Read)?;
+        let limit = check::number("limit", self.limit, 1..=100, 100)?;
         check::number("revision", self.revision, 1..=usize::MAX, 1)?;
-        let ((name, log, deleted), mut latest) = (locate(&catalog, &self.name)?, VecDeque::new());
+        let (name, log, deleted) = locate(&catalog, &self.name)?;
+        let mut latest = VecDeque::new();
         let count = log.each(|number, line| {
             // A line that a merge or a crash has spoiled keeps its number, and is passed over.
-            let entry = self
-                .revision
-                .is_none_or(|wanted| wanted == number)
-                .then(|| serde_json::from_slice::<DocRevision>(line).ok())
-                .flatten();
-            entry.into_iter().for_each(|entry| latest.push_front(DocRevision { revision: Some(number), ..entry }));
+            if self.revision.is_none_or(|wanted| wanted == number)
+                && let Ok(revision) = serde_json::from_slice::<DocRevision>(line)
+            {
+                latest.push_front(DocRevision { revision: Some(number), ..revision });
+            }
             latest.truncate(limit);
             Ok(())
         })?;
-        if let Some(wanted) = self.revision.filter(|_| latest.is_empty()) {
+        if let Some(wanted) = self.revision
+            && latest.is_empty()
+        {
             return Err(Error::new(
                 Code::MemoryRevisionNotFound,
                 format!("{name} has no revision {wanted}; its log has {count}"),
             ));
         }
-        let shown = |entry: DocRevision| {
-            let [before, after] = [&entry.before, &entry.after].map(|text| text.as_deref().unwrap_or_default());
-            let diff = self.diff.then(|| crate::support::diff::diff(before, after));
-            let [before, after] =
-                [entry.before, entry.after].map(|text| self.revision.map(|_| text.unwrap_or_default()));
-            DocRevision { diff, before, after, ..entry }
-        };
-        Ok(DocHistory { name, scope: log.store.tier, deleted, revisions: latest.into_iter().map(shown).collect() })
+        let revisions = latest.into_iter().map(|revision| self.shown(revision)).collect();
+        Ok(DocHistory { name, scope: log.store.tier, deleted, revisions })
     }
 }

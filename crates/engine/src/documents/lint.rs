@@ -1,9 +1,11 @@
+//! `lint`: the faults of each file in a target's stores.
+
 use keepsake_model::{Error, Result, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::catalog::{Catalog, Entry, open_catalog};
-use super::store::Store;
+use super::catalog::{Catalog, CatalogEntry, open_catalog};
+use super::store::DocStore;
 use super::{DocTarget, DocTier, links, name};
 use crate::core::context::Context;
 use crate::core::derived::{DocFile, ROUTING};
@@ -31,26 +33,28 @@ pub struct Finding {
 }
 
 impl Catalog {
-    pub(super) fn findings(&self, entry: &Entry, file: &DocFile) -> Vec<Finding> {
+    pub(super) fn findings(&self, entry: &CatalogEntry, file: &DocFile) -> Vec<Finding> {
         let finding = |severity, rule: &str, error: String| Finding {
             rule: rule.into(),
             severity,
-            path: self.place(entry).path,
+            path: self.doc_ref(entry).path,
             error,
         };
-        let mut all =
-            Vec::from_iter(file.kind.clone().err().map(|(rule, cause)| finding(Severity::Error, rule, cause)));
+        let mut all = Vec::new();
+        if let Err((rule, cause)) = &file.kind {
+            all.push(finding(Severity::Error, rule, cause.clone()));
+        }
         if matches!(file.kind, Err(("invalid-frontmatter", _))) {
             return all;
         }
         if file.words(ROUTING).is_empty() {
             all.push(finding(Severity::Error, "missing-routing", format!("it needs a sentence under {ROUTING}")));
         }
-        let dangling = links::targets(file.body()).into_iter().filter(|target| !self.resolves(target));
-        all.extend(
-            dangling
-                .map(|target| finding(Severity::Warning, "dangling-link", format!("[[{target}]] names no document"))),
-        );
+        for target in links::targets(file.body()) {
+            if !self.resolves(&target) {
+                all.push(finding(Severity::Warning, "dangling-link", format!("[[{target}]] names no document")));
+            }
+        }
         let words = file.body().split_whitespace().count();
         if words > MOST_WORDS {
             all.push(finding(
@@ -59,16 +63,16 @@ impl Catalog {
                 format!("its body has {words} words; split it into parts of up to {MOST_WORDS}"),
             ));
         }
-        let twin =
-            self.named(&entry.name).iter().find(|other| other.store == entry.store && other.relative != entry.relative);
-        let note = if twin.is_some_and(|twin| name::is_index(twin.stem()) != name::is_index(entry.stem())) {
-            ", and the leaf file wins"
-        } else {
-            ""
-        };
-        all.extend(twin.map(|twin| {
-            finding(Severity::Warning, "name-collision", format!("{} has the same name{note}", twin.relative))
-        }));
+        let collides = |other: &&CatalogEntry| other.store == entry.store && other.relative != entry.relative;
+        if let Some(other) = self.named(&entry.name).iter().find(collides) {
+            let one_is_index = name::is_index(other.stem()) != name::is_index(entry.stem());
+            let note = if one_is_index { ", and the leaf file wins" } else { "" };
+            all.push(finding(
+                Severity::Warning,
+                "name-collision",
+                format!("{} has the same name{note}", other.relative),
+            ));
+        }
         all
     }
 }
@@ -93,17 +97,18 @@ impl Perform for DocsLint {
 
     fn perform(self, context: &Context) -> Result<Linted> {
         let catalog = open_catalog(context, &self.target, Scope::Read)?;
-        let is_wanted = |store: &Store| {
+        let is_wanted = |store: &DocStore| {
             catalog.is_asked_for(store) && (store.tier != DocTier::Builtin || self.target.store.is_some())
         };
-        if self.target.store.is_some() && !catalog.places.stores.iter().any(is_wanted) {
+        if self.target.store.is_some() && !catalog.resolved.stores.iter().any(is_wanted) {
             return Err(Error::invalid("there is no project's store here to check, or it is a link")
                 .with_next("Run this inside the project."));
         }
-        let entries: Vec<&Entry> = catalog.entries().iter().filter(|entry| is_wanted(catalog.store(entry))).collect();
+        let entries: Vec<&CatalogEntry> =
+            catalog.entries().iter().filter(|entry| is_wanted(catalog.store(entry))).collect();
         let mut findings: Vec<Finding> =
             entries.iter().flat_map(|entry| catalog.findings(entry, &catalog.load(entry))).collect();
-        for store in catalog.places.stores.iter().filter(|store| is_wanted(store)) {
+        for store in catalog.resolved.stores.iter().filter(|store| is_wanted(store)) {
             store.walk(|path, cause| {
                 findings.push(Finding {
                     rule: "unusable-file".into(),

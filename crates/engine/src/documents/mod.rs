@@ -7,26 +7,26 @@ mod history;
 mod links;
 mod lint;
 mod name;
-mod places;
 mod read;
 mod recall;
 mod registry;
 mod relocate;
 mod search;
 mod store;
+mod target;
 mod write;
 mod writer;
 
 pub(crate) use carried::CarriedFile;
 pub use history::{DocHistory, DocRevision, DocsHistory};
 pub use lint::{DocsLint, Finding, Linted, Severity};
-pub use places::{DocTarget, DocTier};
 pub use read::{DocsList, DocsResolve, DocsRetrieve};
 pub use recall::DocumentLine;
 pub(crate) use recall::{DocumentHit, DocumentReach, Recall};
 pub use registry::{DocsCreateProfile, DocsRegisterNode, DocsRegistry, Node, Registry};
 pub use relocate::{DocMoved, DocsMove};
 pub use search::{DocHit, DocsSearch};
+pub use target::{DocTarget, DocTier};
 pub use write::{DocDeleted, DocsCreate, DocsDelete, DocsUpdate};
 
 use keepsake_model::{Result, check};

@@ -20,12 +20,14 @@ pub(super) fn is_segment(segment: &str) -> bool {
 pub(super) fn checked(field: &str, name: &str) -> Result<String> {
     check::text(field, name, 1024)?;
     // No name holds a colon, so the id in a citation can stand for one.
-    let (name, shown) = (composed(name.strip_prefix(ID_PREFIX).unwrap_or(name)), check::preview(name, 100));
+    let shown = check::preview(name, 100);
+    let name = composed(name.strip_prefix(ID_PREFIX).unwrap_or(name));
     if !name.split('/').all(is_segment) {
         let next =
             "Use words with / between them. None may be empty, start with a dot, hold \\ or :, or pass 240 bytes.";
         return Err(Error::invalid(format!("{shown} cannot be a document's name")).with_next(next));
-    } else if name.ends_with("/INDEX") {
+    }
+    if name.ends_with("/INDEX") {
         return Err(Error::invalid(format!("{shown} is a directory's index")).with_next("Name the directory."));
     }
     Ok(name)
@@ -39,19 +41,21 @@ fn is_refused_by_windows(segment: &str) -> bool {
     is_device || segment.ends_with('.') || segment.contains(['<', '>', '"', '|', '?', '*'])
 }
 
-pub(super) fn checked_as_new(field: &str, name: &str) -> Result<String> {
-    let (typed, name) = (name, checked(field, name)?);
-    match name.rsplit('/').next() {
-        _ if typed.starts_with(ID_PREFIX) || name.split('/').any(|part| part != part.trim()) => {
-            Err(Error::invalid(format!("{field} may not hold a colon, nor a part that starts or ends with a space")))
-        }
-        _ if name.split('/').any(is_refused_by_windows) => {
-            Err(Error::invalid(format!("Windows cannot hold a file named {}", check::preview(&name, 100)))
-                .with_next("Leave out < > \" | ? and *, a dot at the end of a part, and device names such as con."))
-        }
-        Some(last @ (INDEX | "SKILL")) => Err(Error::invalid(format!("{last} is not a document's name"))),
-        _ => Ok(name),
+pub(super) fn checked_as_new(field: &str, typed: &str) -> Result<String> {
+    let name = checked(field, typed)?;
+    if typed.starts_with(ID_PREFIX) || name.split('/').any(|part| part != part.trim()) {
+        return Err(Error::invalid(format!(
+            "{field} may not hold a colon, nor a part that starts or ends with a space"
+        )));
     }
+    if name.split('/').any(is_refused_by_windows) {
+        return Err(Error::invalid(format!("Windows cannot hold a file named {}", check::preview(&name, 100)))
+            .with_next("Leave out < > \" | ? and *, a dot at the end of a part, and device names such as con."));
+    }
+    if let Some(last @ (INDEX | "SKILL")) = name.rsplit('/').next() {
+        return Err(Error::invalid(format!("{last} is not a document's name")));
+    }
+    Ok(name)
 }
 
 /// A file's path in its store, without the extension. None if it is no document.

@@ -4,8 +4,8 @@ use keepsake_model::{Result, Scope, json};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::catalog::{Catalog, Found, open_catalog};
-use super::history::Log;
+use super::catalog::{Catalog, LoadedDoc, open_catalog};
+use super::history::RevisionLog;
 use super::{Doc, DocPage, DocRef, DocSummary, DocTarget, Representation, links, name};
 use crate::core::context::Context;
 use crate::core::derived::{DocFile, DocKind, ROUTING, SHORT_FORM};
@@ -15,29 +15,25 @@ pub(super) fn content_hash(file: &DocFile) -> String {
     json::fingerprint(&file.text, 16)
 }
 
-impl Found<'_> {
-    pub(super) fn kind(&self) -> DocKind {
-        self.file.kind.as_ref().copied().unwrap_or_default()
-    }
-}
-
 impl Catalog {
-    fn summary(&self, found: &Found) -> DocSummary {
+    fn summary(&self, found: &LoadedDoc) -> DocSummary {
         let rivals = self.named(&found.entry.name);
-        let shadowed =
-            rivals.iter().position(|entry| std::ptr::eq(entry, found.entry)).map_or(&[][..], |at| &rivals[at + 1..]);
+        let shadowed = match rivals.iter().position(|entry| std::ptr::eq(entry, found.entry)) {
+            Some(at) => &rivals[at + 1..],
+            None => &[],
+        };
         DocSummary {
-            place: self.place(found.entry),
+            place: self.doc_ref(found.entry),
             kind: found.kind(),
             short_form: found.file.words(SHORT_FORM),
             when_and_why_to_read: found.file.words(ROUTING),
             extensions: found.file.extensions(),
-            candidates: self.documents(shadowed).map(|other| self.place(other.entry)).collect(),
+            candidates: self.documents(shadowed).map(|other| self.doc_ref(other.entry)).collect(),
         }
     }
 
-    pub(super) fn doc(&self, found: &Found) -> Result<Doc> {
-        let Found { entry, file } = found;
+    pub(super) fn doc(&self, found: &LoadedDoc) -> Result<Doc> {
+        let LoadedDoc { entry, file } = found;
         Ok(Doc {
             summary: self.summary(found),
             body: file.body().to_owned(),
@@ -50,7 +46,7 @@ impl Catalog {
             links: links::targets(file.body()),
             findings: self.findings(entry, file),
             // A log that may not be read must not hide its document.
-            revision: Log::of(self.store(entry), entry.stem()).tail().map_or(0, |(count, _)| count),
+            revision: RevisionLog::of(self.store(entry), entry.stem()).tail().map_or(0, |(count, _)| count),
             content_hash: content_hash(file),
         })
     }
@@ -73,8 +69,8 @@ impl Perform for DocsList {
     type Output = DocPage<DocSummary>;
 
     fn perform(self, context: &Context) -> Result<Self::Output> {
-        let (catalog, after) =
-            (open_catalog(context, &self.target, Scope::Read)?, name::composed(&self.after.unwrap_or_default()));
+        let catalog = open_catalog(context, &self.target, Scope::Read)?;
+        let after = name::composed(&self.after.unwrap_or_default());
         let wanted = catalog
             .winners(&after)
             .filter(|found| found.entry.name != after && self.kind.is_none_or(|kind| kind == found.kind()));
@@ -119,6 +115,6 @@ impl Perform for DocsResolve {
 
     fn perform(self, context: &Context) -> Result<DocRef> {
         let catalog = open_catalog(context, &self.target, Scope::Read)?;
-        Ok(catalog.place(catalog.find(&self.name)?.entry))
+        Ok(catalog.doc_ref(catalog.find(&self.name)?.entry))
     }
 }

@@ -9,7 +9,7 @@ use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::catalog::{Catalog, Found, open_catalog};
+use super::catalog::{Catalog, LoadedDoc, open_catalog};
 use super::name::ID_PREFIX;
 use super::{DocTarget, DocTier};
 use crate::core::call::LOCAL_PRINCIPAL;
@@ -63,11 +63,10 @@ pub(crate) struct Recall<'a> {
     catalog: Catalog,
 }
 
-fn as_source(found: &Found) -> StoredSource {
-    let (id, reference) = (format!("{ID_PREFIX}{}", found.entry.name), Some(found.entry.name.clone()));
+fn as_source(found: &LoadedDoc) -> StoredSource {
     StoredSource {
-        id,
-        reference,
+        id: format!("{ID_PREFIX}{}", found.entry.name),
+        reference: Some(found.entry.name.clone()),
         body: Body::of_text(found.file.text.clone()),
         is_file: true,
         ..StoredSource::default()
@@ -92,13 +91,13 @@ impl<'a> Recall<'a> {
     }
 
     /// Keepsake's guide is no evidence about a project.
-    fn documents(&self) -> impl Iterator<Item = Found<'_>> {
+    fn documents(&self) -> impl Iterator<Item = LoadedDoc<'_>> {
         self.catalog.winners("").filter(|found| self.catalog.store(found.entry).tier != DocTier::Builtin)
     }
 
     /// Up to `limit`, and how many more files there are.
     pub fn lines(&self, limit: usize) -> (Vec<DocumentLine>, usize) {
-        let line = |found: Found| DocumentLine {
+        let line = |found: LoadedDoc| DocumentLine {
             id: format!("{ID_PREFIX}{}", found.entry.name),
             scope: self.catalog.store(found.entry).tier,
             kind: found.kind(),
@@ -118,17 +117,17 @@ impl<'a> Recall<'a> {
 
     pub fn source(&self, id: &str) -> Result<StoredSource> {
         let found = self.catalog.find(id)?;
-        let modified = std::fs::metadata(self.catalog.place(found.entry).path).and_then(|file| file.modified()).ok();
+        let modified = std::fs::metadata(self.catalog.doc_ref(found.entry).path).and_then(|file| file.modified()).ok();
         let created_at = modified
             .and_then(|time| jiff::Timestamp::try_from(time).ok())
             .map_or(self.context.engine.now(), |time| time.as_millisecond());
         Ok(StoredSource { created_at, ..as_source(&found) })
     }
 
-    fn index(&self, documents: &[Found]) -> Result<Arc<DocumentIndex>> {
+    fn index(&self, documents: &[LoadedDoc]) -> Result<Arc<DocumentIndex>> {
         let engine = self.context.engine;
-        let roots = Vec::from_iter(self.catalog.places.stores.iter().map(|store| store.root.clone()));
-        let is_same = |((name, file), found): (&(String, Arc<DocFile>), &Found)| {
+        let roots = Vec::from_iter(self.catalog.resolved.stores.iter().map(|store| store.root.clone()));
+        let is_same = |((name, file), found): (&(String, Arc<DocFile>), &LoadedDoc)| {
             *name == found.entry.name && Arc::ptr_eq(file, &found.file)
         };
         if let Some(known) = engine.document_cache.index(&roots)
@@ -147,30 +146,32 @@ impl<'a> Recall<'a> {
 
     /// The best passages, and how many were searched.
     pub fn rank(&self, search: &Search) -> Result<(Vec<DocumentHit>, usize)> {
-        let documents: Vec<Found> = self.documents().collect();
+        let documents: Vec<LoadedDoc> = self.documents().collect();
         let indexed = self.index(&documents)?;
         let passage = |hit: &Hit| {
             let text = indexed.text(hit.position);
             text[hit.span(&text)].to_owned()
         };
         let mut read = |hits: &[Hit]| Ok(hits.iter().map(passage).collect());
-        let place = |hit: Hit| {
-            let (found, span) = (&documents[hit.position as usize - 1], hit.span(&indexed.text(hit.position)));
-            let (file, skipped) = (&found.file, preface(&found.file).len());
-            let in_file = |at: usize| file.body.start + at.saturating_sub(skipped);
-            // A match in the front matter alone stands for the start of the body, if there is one.
-            let passage = [in_file(span.start)..in_file(span.end), file.body.clone(), file.matter.clone()]
-                .into_iter()
-                .find(|span| !span.is_empty());
-            let [tier, kind] = [json::value(&self.catalog.store(found.entry).tier), json::value(&found.kind())]
-                .map(|word| word.as_str().unwrap_or_default().to_owned());
-            DocumentHit {
-                source: as_source(found),
-                passage: passage.unwrap_or_default(),
-                label: format!("{tier} {kind}"),
-                why: hit.why,
-            }
-        };
-        Ok((indexed.corpus.rank(search, &mut read)?.hits.into_iter().map(place).collect(), indexed.corpus.units()))
+        let ranking = indexed.corpus.rank(search, &mut read)?;
+        let hits = ranking.hits.into_iter().map(|hit| {
+            let span = hit.span(&indexed.text(hit.position));
+            self.hit_in(&documents[hit.position as usize - 1], span, hit.why)
+        });
+        Ok((hits.collect(), indexed.corpus.units()))
+    }
+
+    /// `span` is in the text that was indexed, which is the preface and then the body.
+    fn hit_in(&self, found: &LoadedDoc, span: Range<usize>, why: Why) -> DocumentHit {
+        let file = &found.file;
+        let skipped = preface(file).len();
+        let in_file = |at: usize| file.body.start + at.saturating_sub(skipped);
+        // A match in the front matter alone stands for the start of the body, if there is one.
+        let choices = [in_file(span.start)..in_file(span.end), file.body.clone(), file.matter.clone()];
+        let passage = choices.into_iter().find(|span| !span.is_empty()).unwrap_or_default();
+        let tier = json::value(&self.catalog.store(found.entry).tier);
+        let kind = json::value(&found.kind());
+        let label = format!("{} {}", tier.as_str().unwrap_or_default(), kind.as_str().unwrap_or_default());
+        DocumentHit { source: as_source(found), passage, label, why }
     }
 }

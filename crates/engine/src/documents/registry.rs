@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::places::document_folders;
-use super::store::Store;
+use super::store::DocStore;
+use super::target::document_folders;
 use super::{DocTier, name};
 use crate::core::context::Context;
 use crate::core::document_folders::Documents;
@@ -48,7 +48,8 @@ pub(super) fn folders_in(folder: &Path) -> Vec<String> {
 impl Documents {
     pub(super) fn node(&self, id: &str) -> Result<Node> {
         check_name("node", id)?;
-        let (path, mut text) = (self.home.join("nodes").join(id).join("node.json"), String::new());
+        let path = self.home.join("nodes").join(id).join("node.json");
+        let mut text = String::new();
         let file =
             fs::File::open(&path).map_err(|_| Error::new(Code::NodeNotFound, format!("there is no node {id}")))?;
         decode(file).take(1 << 20).read_to_string(&mut text)?;
@@ -59,9 +60,11 @@ impl Documents {
 
     pub(super) fn profile(&self, name: &str) -> Result<PathBuf> {
         check_name("profile", name)?;
-        Some(self.profiles().join(name))
-            .filter(|folder| folder.is_dir())
-            .ok_or_else(|| Error::new(Code::ProfileNotFound, format!("there is no profile {name}")))
+        let folder = self.profiles().join(name);
+        if !folder.is_dir() {
+            return Err(Error::new(Code::ProfileNotFound, format!("there is no profile {name}")));
+        }
+        Ok(folder)
     }
 
     /// One writer at a time, among all the processes that share this home.
@@ -91,17 +94,22 @@ impl Perform for DocsRegisterNode {
     fn perform(self, context: &Context) -> Result<Node> {
         let Self { id, cwd, profile, scopes } = self;
         check_name("id", &id)?;
-        let (documents, scopes) = (document_folders(context)?, scopes.unwrap_or(vec![Scope::Read, Scope::Write]));
+        let documents = document_folders(context)?;
+        let scopes = scopes.unwrap_or(vec![Scope::Read, Scope::Write]);
         if !cwd.is_absolute() || !cwd.is_dir() {
             return Err(Error::invalid("cwd must be the absolute path of a folder"));
-        } else if scopes.iter().any(|scope| !matches!(scope, Scope::Read | Scope::Write)) {
+        }
+        if scopes.iter().any(|scope| !matches!(scope, Scope::Read | Scope::Write)) {
             return Err(Error::invalid("a node's scopes are memory:read and memory:write"));
         }
-        profile.clone().map(|name| DocsCreateProfile { name }.perform(context)).transpose()?;
-        let (node, _lock) = (Node { id, cwd, profile, scopes }, documents.lock()?);
+        if let Some(name) = profile.clone() {
+            DocsCreateProfile { name }.perform(context)?;
+        }
+        let node = Node { id, cwd, profile, scopes };
+        let _lock = documents.lock()?;
         let entry = serde_json::to_string_pretty(&node).map_err(|_| Error::invalid("cwd is not valid Unicode"))? + "\n";
-        Store::new(DocTier::Node, documents.home.join("nodes"))
-            .draft(&format!("{}/node.json", node.id), &entry)?
+        DocStore::new(DocTier::Node, documents.home.join("nodes"))
+            .stage(&format!("{}/node.json", node.id), &entry)?
             .publish()?;
         Ok(node)
     }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::catalog::{Catalog, Found, open_catalog};
+use super::catalog::{Catalog, LoadedDoc, open_catalog};
 use super::{DocPage, DocTarget, DocTier, name};
 use crate::core::context::Context;
 use crate::core::derived::{DocKind, SHORT_FORM};
@@ -54,8 +54,8 @@ pub struct DocHit {
     pub cursor: Option<String>,
 }
 
-fn hit(catalog: &Catalog, found: &Found) -> DocHit {
-    let place = catalog.place(found.entry);
+fn hit(catalog: &Catalog, found: &LoadedDoc) -> DocHit {
+    let place = catalog.doc_ref(found.entry);
     DocHit {
         name: place.name,
         scope: place.scope,
@@ -69,43 +69,54 @@ fn hit(catalog: &Catalog, found: &Found) -> DocHit {
     }
 }
 
+/// The name and the line of the last hit.
+fn parse_cursor(cursor: &str) -> Option<(String, usize)> {
+    let bytes = BASE64_URL_SAFE_NO_PAD.decode(cursor.trim_end_matches('=')).ok()?;
+    serde_json::from_slice(&bytes).ok()
+}
+
 impl DocsSearch {
-    fn documents<'a>(&'a self, catalog: &'a Catalog, from: &str) -> impl Iterator<Item = Found<'a>> + use<'a> {
+    fn documents<'a>(&'a self, catalog: &'a Catalog, from: &str) -> impl Iterator<Item = LoadedDoc<'a>> + use<'a> {
         catalog.winners(from).filter(|found| self.kind.is_none_or(|kind| kind == found.kind()))
+    }
+
+    fn score(&self, found: &LoadedDoc, terms: &[Finder]) -> u32 {
+        let name = found.entry.name.to_lowercase();
+        let [routing, short_form, body] = found.file.lowered();
+        let searched = if self.body { 4 } else { 3 };
+        let mut score = 0;
+        for (text, points) in [&name, routing, short_form, body].into_iter().zip(POINTS).take(searched) {
+            let matches = terms.iter().filter(|term| term.find(text.as_bytes()).is_some()).count();
+            score += points * matches as u32;
+        }
+        score
     }
 
     fn ranked(&self, catalog: &Catalog) -> Result<DocPage<DocHit>> {
         let query = name::composed(&self.query).to_lowercase();
         let terms: Vec<Finder> = query.split_whitespace().map(Finder::new).collect();
         check::count("the words of query", &terms, 1..=256)?;
-        let score = |found: &Found| -> u32 {
-            let ([routing, short_form, body], name) = (found.file.lowered(), found.entry.name.to_lowercase());
-            let fields = [&name, routing, short_form, body].into_iter().zip(POINTS).take(if self.body { 4 } else { 3 });
-            fields
-                .map(|(text, points)| {
-                    points * terms.iter().filter(|term| term.find(text.as_bytes()).is_some()).count() as u32
-                })
-                .sum()
-        };
-        let scored = self.documents(catalog, "").map(|found| (score(&found), found));
+        let scored = self.documents(catalog, "").map(|found| (self.score(&found, &terms), found));
         let mut hits: Vec<_> = scored
             .filter(|(score, _)| *score > 0 && self.min_score.is_none_or(|least| f64::from(*score) >= least))
             .collect();
         hits.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
-        let last = self.after.as_deref().map(name::composed).map(|after| {
-            let at = hits.iter().position(|(_, found)| found.entry.name == after);
-            at.ok_or_else(|| {
-                Error::invalid("after is not one of the hits").with_next("Start again from the first page.")
-            })
-        });
-        let rest = hits.iter().skip(last.transpose()?.map_or(0, |last| last + 1));
-        let whole = |(score, found): &(u32, Found)| DocHit {
+        let mut rest = &hits[..];
+        if let Some(after) = self.after.as_deref().map(name::composed) {
+            let Some(last) = hits.iter().position(|(_, found)| found.entry.name == after) else {
+                return Err(
+                    Error::invalid("after is not one of the hits").with_next("Start again from the first page.")
+                );
+            };
+            rest = &hits[last + 1..];
+        }
+        let whole = |(score, found): &(u32, LoadedDoc)| DocHit {
             kind: Some(found.kind()),
             score: Some(*score),
             short_form: Some(found.file.words(SHORT_FORM)),
             ..hit(catalog, found)
         };
-        DocPage::of(rest.map(whole), self.limit)
+        DocPage::of(rest.iter().map(whole), self.limit)
     }
 
     fn lines(&self, catalog: &Catalog) -> Result<DocPage<DocHit>> {
@@ -116,16 +127,12 @@ impl DocsSearch {
                 cause.lines().last().unwrap_or_default().trim_start_matches("error: ")
             ))
         })?;
-        let read = |cursor: &String| {
-            serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(cursor.trim_end_matches('=')).ok()?).ok()
+        let (name, line) = match &self.after {
+            Some(cursor) => parse_cursor(cursor).ok_or_else(|| Error::invalid("after is not a cursor of grep"))?,
+            None => (String::new(), 0),
         };
-        let (name, line): (String, usize) = self
-            .after
-            .as_ref()
-            .map_or(Some(Default::default()), read)
-            .ok_or_else(|| Error::invalid("after is not a cursor of grep"))?;
         let limit = self.limit.unwrap_or(100).min(100) + 1;
-        let in_document = |found: Found| -> Vec<DocHit> {
+        let in_document = |found: LoadedDoc| -> Vec<DocHit> {
             let lines = (1..).zip(found.file.body().lines()).skip(if found.entry.name == name { line } else { 0 });
             let whole = |(line, text): (usize, &str)| {
                 let cursor = BASE64_URL_SAFE_NO_PAD.encode(json::compact(&(&found.entry.name, line)));

@@ -11,7 +11,7 @@ use super::{DocTier, name};
 pub(super) const GUIDE: (&str, &str) = ("keepsake/guide.md", include_str!("guide.md"));
 
 #[derive(Clone, Debug)]
-pub(super) struct Store {
+pub(super) struct DocStore {
     pub tier: DocTier,
     /// It may not exist yet.
     pub root: PathBuf,
@@ -20,7 +20,7 @@ pub(super) struct Store {
     pub prefix: String,
 }
 
-impl Store {
+impl DocStore {
     pub fn new(tier: DocTier, root: PathBuf) -> Self {
         Self { tier, root, plugin: None, prefix: String::new() }
     }
@@ -30,15 +30,14 @@ impl Store {
     }
 
     pub fn check_writable(&self, name: &str) -> Result<()> {
-        let owner = self.plugin.as_ref().map_or("Keepsake itself".into(), |plugin| format!("the plugin {plugin}"));
         if self.is_writable() {
-            Ok(())
-        } else {
-            Err(Error::new(
-                Code::MemoryReadOnly,
-                format!("{name} would belong to {owner}, whose documents are read-only"),
-            ))
+            return Ok(());
         }
+        let owner = match &self.plugin {
+            Some(plugin) => format!("the plugin {plugin}"),
+            None => "Keepsake itself".into(),
+        };
+        Err(Error::new(Code::MemoryReadOnly, format!("{name} would belong to {owner}, whose documents are read-only")))
     }
 
     /// The name without the store's prefix, if it has that.
@@ -51,14 +50,16 @@ impl Store {
         if self.tier == DocTier::Builtin {
             return vec![GUIDE.0.into()];
         }
-        let (mut files, mut folders) = (Vec::new(), vec![String::new()]);
+        let mut files = Vec::new();
+        let mut folders = vec![String::new()];
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(self.root.join(&folder)).into_iter().flatten().flatten() {
                 let (Ok(own), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else { continue };
                 let is_markdown = name::stem(&own).is_some();
                 if own.starts_with('.') || !(is_markdown || kind.is_dir()) {
                     continue;
-                } else if !name::is_segment(&own) {
+                }
+                if !name::is_segment(&own) {
                     refuse(entry.path(), "a name may not hold : or \\, or pass 240 bytes");
                 } else if kind.is_dir() {
                     folders.push(format!("{folder}{own}/"));
@@ -72,24 +73,30 @@ impl Store {
         files
     }
 
-    pub fn holds_target_of(&self, path: &Path) -> bool {
-        let [real, root] = [path, &self.root].map(|path| dunce::canonicalize(path).ok());
-        real.zip(root).is_some_and(|(real, root)| real.starts_with(root) && real.is_file())
+    fn holds_target_of(&self, path: &Path) -> bool {
+        let Ok(real) = dunce::canonicalize(path) else { return false };
+        let Ok(root) = dunce::canonicalize(&self.root) else { return false };
+        real.starts_with(root) && real.is_file()
     }
 
     /// The path, if no part of it below the root is a link.
     pub fn unlinked(&self, relative: &str) -> Result<PathBuf> {
-        relative.split('/').try_fold(self.root.clone(), |path, part| match path.join(part) {
-            path if path.is_symlink() => Err(Error::invalid(format!("{relative} is reached through a symbolic link"))
-                .with_next("Replace the link with what it points to.")),
-            path => Ok(path),
-        })
+        let mut path = self.root.clone();
+        for part in relative.split('/') {
+            path.push(part);
+            if path.is_symlink() {
+                return Err(Error::invalid(format!("{relative} is reached through a symbolic link"))
+                    .with_next("Replace the link with what it points to."));
+            }
+        }
+        Ok(path)
     }
 
     /// The same, with its folders made.
     pub fn prepared(&self, relative: &str) -> Result<PathBuf> {
         let path = self.unlinked(relative)?;
-        path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| match error.kind() {
+        let Some(folder) = path.parent() else { return Ok(path) };
+        fs::create_dir_all(folder).map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists | ErrorKind::NotADirectory => {
                 Error::invalid(format!("a file is where {relative} needs a folder"))
             }
@@ -98,17 +105,19 @@ impl Store {
         Ok(path)
     }
 
-    /// The new text, complete on disk, which [`Draft::publish`] puts in place in one step.
-    pub fn draft(&self, relative: &str, text: impl AsRef<[u8]>) -> Result<Draft> {
+    /// The new text, complete on disk, which [`PendingFile::publish`] puts in place in one step.
+    pub fn stage(&self, relative: &str, text: impl AsRef<[u8]>) -> Result<PendingFile> {
         let path = self.prepared(relative)?;
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let mut file = builder.tempfile_in(path.parent().unwrap_or(&self.root))?;
-        path.metadata().map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
+        if let Ok(old) = path.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
         file.write_all(text.as_ref())?;
         file.as_file().sync_all()?;
-        Ok(Draft { file, path })
+        Ok(PendingFile { file, path })
     }
 
     pub fn remove(&self, relative: &str) -> Result<()> {
@@ -119,27 +128,28 @@ impl Store {
 
     /// Removes the folders above this path that are empty.
     pub fn prune(&self, relative: &str) {
-        self.root
-            .join(relative)
-            .ancestors()
-            .skip(1)
-            .take_while(|folder| *folder != self.root)
-            .all(|folder| fs::remove_dir(folder).is_ok());
+        for folder in self.root.join(relative).ancestors().skip(1) {
+            if folder == self.root || fs::remove_dir(folder).is_err() {
+                break;
+            }
+        }
     }
 }
 
-pub(super) struct Draft {
+pub(super) struct PendingFile {
     file: tempfile::NamedTempFile,
     path: PathBuf,
 }
 
-impl Draft {
+impl PendingFile {
     pub fn publish(self) -> Result<()> {
         self.file.persist(&self.path).map_err(|failed| Error::from(failed.error).at(self.path.display()))?;
         // Windows cannot open a folder, and does not need this.
-        self.path
-            .parent()
-            .and_then(|folder| fs::File::open(folder).ok())
-            .map_or(Ok(()), |folder| Ok(folder.sync_all()?))
+        if let Some(parent) = self.path.parent()
+            && let Ok(folder) = fs::File::open(parent)
+        {
+            folder.sync_all()?;
+        }
+        Ok(())
     }
 }

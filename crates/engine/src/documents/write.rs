@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::catalog::Catalog;
 use super::edit::{tidy_body, yaml};
-use super::history::Log;
-use super::store::Store;
+use super::history::RevisionLog;
+use super::store::DocStore;
 use super::writer::{LAST_UPDATED, document_writer, written_document};
 use super::{Doc, DocRevision, DocTarget, DocTier, name};
 use crate::core::context::Context;
@@ -17,23 +17,27 @@ use crate::core::operation::Perform;
 
 const PROTECTED: [&str; 4] = [KIND, ROUTING, "origin", LAST_UPDATED];
 
+type Extensions = std::collections::BTreeMap<String, Map<String, Value>>;
+
 fn check_keys<'a>(keys: impl IntoIterator<Item = &'a String>) -> Result<()> {
-    keys.into_iter().try_for_each(|key| {
+    for key in keys {
         check::text("a key of the front matter", key, check::NAME_BYTES)?;
         if PROTECTED.iter().any(|protected| is_key(key, protected)) {
-            Err(Error::invalid(format!("{key} cannot be set or removed directly")))
-        } else {
-            Ok(())
+            return Err(Error::invalid(format!("{key} cannot be set or removed directly")));
         }
-    })
+    }
+    Ok(())
 }
 
 /// Sets top-level keys, and merges each owner's extensions, in which null removes a key.
-fn lay_over(fields: &mut Map<String, Value>, frontmatter: Map<String, Value>, extensions: Extensions) -> Result<()> {
+fn merge_fields(
+    fields: &mut Map<String, Value>,
+    frontmatter: Map<String, Value>,
+    extensions: Extensions,
+) -> Result<()> {
     check_keys(frontmatter.keys())?;
-    if frontmatter
-        .get(EXTENSIONS)
-        .is_some_and(|all| !all.as_object().is_some_and(|all| all.values().all(Value::is_object)))
+    if let Some(all) = frontmatter.get(EXTENSIONS)
+        && !all.as_object().is_some_and(|all| all.values().all(Value::is_object))
     {
         return Err(Error::invalid("extensions must hold a map for each owner"));
     }
@@ -42,14 +46,19 @@ fn lay_over(fields: &mut Map<String, Value>, frontmatter: Map<String, Value>, ex
         let all = fields.entry(EXTENSIONS).or_insert(json!({})).as_object_mut();
         let own = all.and_then(|all| all.entry(owner).or_insert(json!({})).as_object_mut());
         let own = own.ok_or_else(|| Error::invalid("its extensions are not a map of maps"))?;
-        changes.into_iter().for_each(|(key, value)| {
-            drop(if value.is_null() { own.shift_remove(&key) } else { own.insert(key, value) })
-        });
+        for (key, value) in changes {
+            if value.is_null() {
+                own.shift_remove(&key);
+            } else {
+                own.insert(key, value);
+            }
+        }
     }
-    fields.values().try_for_each(|value| json::check_depth("frontmatter", value))
+    for value in fields.values() {
+        json::check_depth("frontmatter", value)?;
+    }
+    Ok(())
 }
-
-type Extensions = std::collections::BTreeMap<String, Map<String, Value>>;
 
 /// Creates a document: in the tier that `store` names, or else the nearest project's, or else the user's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -69,21 +78,25 @@ pub struct DocsCreate {
     pub target: DocTarget,
 }
 
-fn home_of_new<'a>(catalog: &'a Catalog, name: &str) -> Result<&'a Store> {
-    let (places, tiers) =
-        (&catalog.places, catalog.places.only.map_or(vec![DocTier::Project, DocTier::User], |tier| vec![tier]));
-    let fresh = places.fresh_project.as_ref().filter(|_| places.only == Some(DocTier::Project));
-    let store =
-        places.stores.iter().find(|store| tiers.contains(&store.tier) && store.plugin.is_none()).or(fresh).ok_or_else(
-            || match places.only {
-                Some(_) => Error::invalid(
-                    "the store project needs a cwd, in a project whose store is no link and is not the user's",
-                ),
-                None => Error::new(Code::ScopeDenied, "no store that you may write is in reach")
-                    .with_next("Send cwd, with store project."),
-            },
-        )?;
-    store.check_writable(name).map(|()| store)
+fn store_for_new<'a>(catalog: &'a Catalog, name: &str) -> Result<&'a DocStore> {
+    let resolved = &catalog.resolved;
+    let is_wanted = |tier: DocTier| match resolved.only {
+        Some(only) => tier == only,
+        None => matches!(tier, DocTier::Project | DocTier::User),
+    };
+    let mut store = resolved.stores.iter().find(|store| is_wanted(store.tier) && store.plugin.is_none());
+    if store.is_none() && resolved.only == Some(DocTier::Project) {
+        store = resolved.fresh_project.as_ref();
+    }
+    let store = store.ok_or_else(|| match resolved.only {
+        Some(_) => {
+            Error::invalid("the store project needs a cwd, in a project whose store is no link and is not the user's")
+        }
+        None => Error::new(Code::ScopeDenied, "no store that you may write is in reach")
+            .with_next("Send cwd, with store project."),
+    })?;
+    store.check_writable(name)?;
+    Ok(store)
 }
 
 impl Perform for DocsCreate {
@@ -93,25 +106,34 @@ impl Perform for DocsCreate {
         let name = name::checked_as_new("name", &self.name)?;
         check::text("when_and_why_to_read", &self.when_and_why_to_read, 4096)?;
         let mut given = Map::new();
-        lay_over(&mut given, self.frontmatter, self.extensions)?;
+        merge_fields(&mut given, self.frontmatter, self.extensions)?;
         let writer = document_writer(context, &self.target)?;
-        let store = home_of_new(&writer.catalog, &name)?;
-        let (_, relative) = writer.vacancy(store, &name, false)?;
+        let store = store_for_new(&writer.catalog, &name)?;
+        let (_, relative) = writer.free_path(store, &name, false)?;
 
         let DocRevision { at, node, cwd, .. } = writer.revision(store, "create", ["", ""]);
-        let origin = [("created", Some(at.clone())), ("cwd", cwd), ("node", node)]
-            .into_iter()
-            .filter_map(|(key, value)| Some((key, value?)))
-            .collect();
-        let mut fields = Map::from_iter([
-            (KIND.into(), json!(self.kind)),
-            (ROUTING.into(), self.when_and_why_to_read.trim().into()),
-        ]);
-        fields
-            .extend([SHORT_FORM, "surfaces", "rationale"].into_iter().filter_map(|key| given.shift_remove_entry(key)));
-        fields.extend([(LAST_UPDATED.into(), at.into()), ("origin".into(), origin)].into_iter().chain(given));
+        let mut origin = json!({ "created": at });
+        if let Some(cwd) = cwd {
+            origin["cwd"] = cwd.into();
+        }
+        if let Some(node) = node {
+            origin["node"] = node.into();
+        }
+        let mut fields = Map::new();
+        fields.insert(KIND.into(), json!(self.kind));
+        fields.insert(ROUTING.into(), self.when_and_why_to_read.trim().into());
+        for key in [SHORT_FORM, "surfaces", "rationale"] {
+            if let Some((key, value)) = given.shift_remove_entry(key) {
+                fields.insert(key, value);
+            }
+        }
+        fields.insert(LAST_UPDATED.into(), at.into());
+        fields.insert("origin".into(), origin);
+        fields.extend(given);
         let file = DocFile::parse(format!("---\n{}---\n{}", yaml(&json!(fields))?, tidy_body(&self.body)));
-        file.kind.clone().map_err(|(_, cause)| Error::invalid(cause))?;
+        if let Err((_, cause)) = file.kind {
+            return Err(Error::invalid(cause));
+        }
         writer.put(store, &relative, &writer.revision(store, "create", ["", &file.raw]))?;
         written_document(context, &self.target, store, &relative)
     }
@@ -151,9 +173,11 @@ impl Perform for DocsUpdate {
         let writer = document_writer(context, &self.target)?;
         let found = writer.catalog.find_to_change(&self.name)?;
         writer.check(&found, self.expected_revision, self.expected_hash.as_deref())?;
-        let (store, file, mut fields) = (writer.catalog.store(found.entry), &found.file, found.file.fields.clone());
+        let store = writer.catalog.store(found.entry);
+        let file = &found.file;
+        let mut fields = found.file.fields.clone();
         fields.retain(|key, _| !self.unset.contains(key));
-        lay_over(&mut fields, self.frontmatter, self.extensions)?;
+        merge_fields(&mut fields, self.frontmatter, self.extensions)?;
         let body = self.body.filter(|body| tidy_body(body) != tidy_body(file.body()));
         if body.is_none() && fields == file.fields {
             return Err(Error::invalid("this would change nothing")
@@ -193,13 +217,15 @@ impl Perform for DocsDelete {
 
     fn perform(self, context: &Context) -> Result<DocDeleted> {
         let writer = document_writer(context, &self.target)?;
+        let mut found = writer.catalog.find_file(&self.name)?;
         // The log could not keep the text of a file that cannot be read.
-        let found = writer.catalog.find_file(&self.name).and_then(|found| {
-            if found.file.raw.is_empty() { writer.catalog.find_to_change(&self.name) } else { Ok(found) }
-        })?;
+        if found.file.raw.is_empty() {
+            found = writer.catalog.find_to_change(&self.name)?;
+        }
         writer.check(&found, self.expected_revision, self.expected_hash.as_deref())?;
-        let (store, place) = (writer.catalog.store(found.entry), writer.catalog.place(found.entry));
-        Log::of(store, found.entry.stem()).append(&writer.revision(store, "delete", [&found.file.raw, ""]))?;
+        let store = writer.catalog.store(found.entry);
+        let place = writer.catalog.doc_ref(found.entry);
+        RevisionLog::of(store, found.entry.stem()).append(&writer.revision(store, "delete", [&found.file.raw, ""]))?;
         store.remove(&found.entry.relative)?;
         Ok(DocDeleted { name: place.name, scope: place.scope, path: place.path, deleted: true })
     }

@@ -3,12 +3,12 @@
 use keepsake_model::{Code, Error, Result, Scope, check};
 use serde_json::{Map, Value};
 
-use super::catalog::{Catalog, Found, open_catalog};
+use super::catalog::{Catalog, LoadedDoc, open_catalog};
 use super::edit::rewritten;
-use super::history::Log;
-use super::places::{document_folders, resolve_target};
+use super::history::RevisionLog;
 use super::read::content_hash;
-use super::store::Store;
+use super::store::DocStore;
+use super::target::{document_folders, resolve_target};
 use super::{Doc, DocRevision, DocTarget, DocTier, name};
 use crate::core::context::Context;
 use crate::core::derived::{DocFile, MOST_BYTES, is_key};
@@ -16,23 +16,21 @@ use crate::core::derived::{DocFile, MOST_BYTES, is_key};
 pub(super) const LAST_UPDATED: &str = "last-updated";
 
 /// A write in progress, under the lock.
-pub(super) struct Writer {
+pub(super) struct DocWriter {
     pub catalog: Catalog,
     at: String,
     _lock: std::fs::File,
 }
 
-pub(super) fn document_writer(context: &Context, target: &DocTarget) -> Result<Writer> {
+pub(super) fn document_writer(context: &Context, target: &DocTarget) -> Result<DocWriter> {
     resolve_target(context, target, Scope::Write)?;
-    let (_lock, now) = (
-        document_folders(context)?.lock()?,
-        jiff::Timestamp::from_millisecond(context.engine.now()).unwrap_or_default(),
-    );
-    Ok(Writer { catalog: open_catalog(context, target, Scope::Write)?, at: format!("{now:.3}"), _lock })
+    let _lock = document_folders(context)?.lock()?;
+    let now = jiff::Timestamp::from_millisecond(context.engine.now()).unwrap_or_default();
+    Ok(DocWriter { catalog: open_catalog(context, target, Scope::Write)?, at: format!("{now:.3}"), _lock })
 }
 
 /// The file that was just written, even if another document shadows it.
-pub(super) fn written_document(context: &Context, target: &DocTarget, store: &Store, relative: &str) -> Result<Doc> {
+pub(super) fn written_document(context: &Context, target: &DocTarget, store: &DocStore, relative: &str) -> Result<Doc> {
     let catalog = open_catalog(context, target, Scope::Write)?;
     let find = |spelling: fn(&str) -> String| {
         let mut own = catalog.entries().iter().filter(|entry| catalog.store(entry).root == store.root);
@@ -46,20 +44,20 @@ pub(super) fn written_document(context: &Context, target: &DocTarget, store: &St
             format!("{relative} was written, and something else has since moved it"),
         )
     })?;
-    catalog.doc(&Found { entry, file: catalog.load(entry) })
+    catalog.doc(&LoadedDoc { entry, file: catalog.load(entry) })
 }
 
-impl Writer {
-    pub fn revision(&self, store: &Store, op: &str, [before, after]: [&str; 2]) -> DocRevision {
-        let (places, [before, after]) = (&self.catalog.places, [before, after].map(|text| Some(text.to_owned())));
-        let cwd = places.cwd.clone().filter(|_| store.tier == DocTier::Project);
+impl DocWriter {
+    pub fn revision(&self, store: &DocStore, op: &str, [before, after]: [&str; 2]) -> DocRevision {
+        let resolved = &self.catalog.resolved;
+        let cwd = if store.tier == DocTier::Project { resolved.cwd.clone() } else { None };
         DocRevision {
             op: op.into(),
             at: self.at.clone(),
-            node: places.node.clone(),
+            node: resolved.node.clone(),
             cwd,
-            before,
-            after,
+            before: Some(before.to_owned()),
+            after: Some(after.to_owned()),
             ..DocRevision::default()
         }
     }
@@ -71,16 +69,16 @@ impl Writer {
         rewritten(file, &fields, body)
     }
 
-    pub fn put(&self, store: &Store, relative: &str, revision: &DocRevision) -> Result<()> {
+    pub fn put(&self, store: &DocStore, relative: &str, revision: &DocRevision) -> Result<()> {
         let text = revision.after.as_deref().unwrap_or_default();
         check::number("the document's size", Some(text.len()), 0..=MOST_BYTES, 0)?;
-        let draft = store.draft(relative, text)?;
-        Log::of(store, name::stem(relative).unwrap_or_default()).append(revision)?;
-        draft.publish()
+        let pending = store.stage(relative, text)?;
+        RevisionLog::of(store, name::stem(relative).unwrap_or_default()).append(revision)?;
+        pending.publish()
     }
 
     /// The path at which this store would keep a new document, if the name is free there.
-    pub fn vacancy(&self, store: &Store, name: &str, is_index: bool) -> Result<(String, String)> {
+    pub fn free_path(&self, store: &DocStore, name: &str, is_index: bool) -> Result<(String, String)> {
         let own = store.own_part(name);
         let canonical = if name == store.prefix { name.to_owned() } else { name::of_stem(&store.prefix, own) };
         let relative = if is_index { format!("{own}/{}.md", name::INDEX) } else { format!("{own}.md") };
@@ -91,9 +89,15 @@ impl Writer {
         Ok((canonical, relative))
     }
 
-    /// The document, if it may be changed and is as the caller last saw it.
-    pub fn check(&self, found: &Found, expected_revision: Option<usize>, expected_hash: Option<&str>) -> Result<()> {
-        let (store, name) = (self.catalog.store(found.entry), &found.entry.name);
+    /// Fails unless the document may be changed and is as the caller last saw it.
+    pub fn check(
+        &self,
+        found: &LoadedDoc,
+        expected_revision: Option<usize>,
+        expected_hash: Option<&str>,
+    ) -> Result<()> {
+        let store = self.catalog.store(found.entry);
+        let name = &found.entry.name;
         store.check_writable(name)?;
         let conflict = |cause: String| {
             Err(Error::new(Code::VersionConflict, cause)
@@ -103,7 +107,7 @@ impl Writer {
             return conflict(format!("{name} has changed since that hash was read"));
         }
         let Some(revision) = expected_revision else { return Ok(()) };
-        match Log::of(store, found.entry.stem()).tail()? {
+        match RevisionLog::of(store, found.entry.stem()).tail()? {
             (count, _) if count != revision => conflict(format!("{name} is at revision {count}, not {revision}")),
             (_, Some(DocRevision { after: Some(after), .. }))
                 if expected_hash.is_none() && DocFile::parse(after.clone()).text != found.file.text =>

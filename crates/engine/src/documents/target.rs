@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 
 use super::name;
 use super::registry::folders_in;
-use super::store::Store;
+use super::store::DocStore;
 use crate::core::call::LOCAL_PRINCIPAL;
 use crate::core::context::Context;
 use crate::core::document_folders::Documents;
@@ -41,15 +41,15 @@ pub struct DocTarget {
 }
 
 /// What a target comes to.
-pub(super) struct Places {
+pub(super) struct ResolvedTarget {
     /// Every store in its reach, whatever `only` says.
-    pub stores: Vec<Store>,
+    pub stores: Vec<DocStore>,
     pub only: Option<DocTier>,
     pub node: Option<String>,
     /// The directory, from its project's. Files may be committed, so no other path is written to them.
     pub cwd: Option<String>,
     /// Where a project's store would be made.
-    pub fresh_project: Option<Store>,
+    pub fresh_project: Option<DocStore>,
 }
 
 fn denied(cause: &str) -> Error {
@@ -57,15 +57,15 @@ fn denied(cause: &str) -> Error {
 }
 
 /// A tier's own store, and then its plugins'. A repository may hold links, so a project's must all lie within it.
-fn with_plugins(tier: DocTier, folder: &Path, within: Option<&Path>) -> Vec<Store> {
+fn with_plugins(tier: DocTier, folder: &Path, within: Option<&Path>) -> Vec<DocStore> {
     let plugins = folders_in(&folder.join("plugins")).into_iter().map(|plugin| {
         let root = folder.join("plugins").join(&plugin).join("memory");
-        Store { tier, root, prefix: name::composed(&plugin), plugin: Some(plugin) }
+        DocStore { tier, root, prefix: name::composed(&plugin), plugin: Some(plugin) }
     });
-    let is_plain = |store: &Store| {
+    let is_plain = |store: &DocStore| {
         within.is_none_or(|project| !store.root.ancestors().take_while(|part| *part != project).any(Path::is_symlink))
     };
-    [Store::new(tier, folder.join("memory"))].into_iter().chain(plugins).filter(is_plain).collect()
+    [DocStore::new(tier, folder.join("memory"))].into_iter().chain(plugins).filter(is_plain).collect()
 }
 
 pub(super) fn document_folders<'a>(context: &'a Context) -> Result<&'a Documents> {
@@ -84,16 +84,19 @@ fn listed_roots(context: &Context) -> Result<Option<Vec<PathBuf>>> {
     Ok(Some(roots.into_iter().flatten().filter_map(|root| dunce::canonicalize(root).ok()).collect()))
 }
 
-pub(super) fn resolve_target(context: &Context, target: &DocTarget, need: Scope) -> Result<Places> {
+pub(super) fn resolve_target(context: &Context, target: &DocTarget, need: Scope) -> Result<ResolvedTarget> {
     let DocTarget { node, mut cwd, mut profile, store: only } = target.clone();
     if node.is_some() && (cwd.is_some() || profile.is_some()) {
         return Err(Error::invalid("node excludes cwd and profile"));
-    } else if only == Some(DocTier::Node) && node.is_none() {
+    }
+    if only == Some(DocTier::Node) && node.is_none() {
         return Err(Error::invalid("the store node needs a node"));
-    } else if cwd.as_ref().is_some_and(|cwd| !cwd.is_absolute()) {
+    }
+    if cwd.as_ref().is_some_and(|cwd| !cwd.is_absolute()) {
         return Err(Error::invalid("cwd must be an absolute path"));
     }
-    let (roots, mut stores) = (listed_roots(context)?, Vec::new());
+    let roots = listed_roots(context)?;
+    let mut stores = Vec::new();
     if roots.is_some() && (node.is_some() || profile.is_some() || only == Some(DocTier::User)) {
         return Err(denied("nodes, profiles and the user's documents are for the store's owner alone"));
     }
@@ -102,52 +105,62 @@ pub(super) fn resolve_target(context: &Context, target: &DocTarget, need: Scope)
         if !found.scopes.contains(&need) {
             return Err(denied(&format!("node {id} lacks the scope {}", need.as_str())));
         }
-        stores
-            .push(Store::new(DocTier::Node, document_folders(context)?.nodes.join(id).join("context").join("memory")));
-        (cwd, profile) = (Some(found.cwd), found.profile);
+        let root = document_folders(context)?.nodes.join(id).join("context").join("memory");
+        stores.push(DocStore::new(DocTier::Node, root));
+        cwd = Some(found.cwd);
+        profile = found.profile;
     }
     if only == Some(DocTier::Profile) && profile.is_none() {
         return Err(Error::invalid("the store profile needs a profile, or a node that has one"));
     }
 
-    let mut places = Places { stores, only, node, cwd: None, fresh_project: None };
-    cwd.map(|cwd| add_project(context, &mut places, &cwd, roots.as_deref())).transpose()?;
-    if let Some(profile) = profile {
-        places.stores.push(Store::new(DocTier::Profile, document_folders(context)?.profile(&profile)?.join("memory")));
+    let mut resolved = ResolvedTarget { stores, only, node, cwd: None, fresh_project: None };
+    if let Some(cwd) = cwd {
+        add_project(context, &mut resolved, &cwd, roots.as_deref())?;
     }
-    let own = context.engine.documents.iter().filter(|_| roots.is_none());
-    places.stores.extend(own.flat_map(|documents| with_plugins(DocTier::User, &documents.base, None)));
-    places.stores.push(Store::new(DocTier::Builtin, "builtin:".into()));
-    Ok(places)
+    if let Some(profile) = profile {
+        resolved
+            .stores
+            .push(DocStore::new(DocTier::Profile, document_folders(context)?.profile(&profile)?.join("memory")));
+    }
+    if roots.is_none()
+        && let Some(documents) = &context.engine.documents
+    {
+        resolved.stores.extend(with_plugins(DocTier::User, &documents.base, None));
+    }
+    resolved.stores.push(DocStore::new(DocTier::Builtin, "builtin:".into()));
+    Ok(resolved)
 }
 
-fn add_project(context: &Context, places: &mut Places, cwd: &Path, roots: Option<&[PathBuf]>) -> Result<()> {
+fn is_same_folder(a: &Path, b: &Path) -> bool {
+    a == b || dunce::canonicalize(a).is_ok_and(|a| dunce::canonicalize(b).is_ok_and(|b| a == b))
+}
+
+fn add_project(context: &Context, resolved: &mut ResolvedTarget, cwd: &Path, roots: Option<&[PathBuf]>) -> Result<()> {
     let is_allowed = |folder: &Path| roots.is_none_or(|roots| roots.iter().any(|root| folder.starts_with(root)));
     let cwd = match dunce::canonicalize(cwd).ok().filter(|cwd| cwd.is_dir() && is_allowed(cwd)) {
         Some(cwd) => cwd,
         // The same whether or not it exists, so that a stranger learns nothing.
         None if roots.is_some() => return Err(denied("cwd is not a folder under a root that is listed for you")),
-        None if places.node.is_some() => return Ok(()),
+        None if resolved.node.is_some() => return Ok(()),
         None => return Err(Error::invalid(format!("cwd {} is not a folder", cwd.display()))),
     };
     let documents = context.engine.documents.as_ref();
     let marker = documents.map_or(".keepsake", |documents| documents.marker);
     let is_home = |folder: &Path| {
-        let mut homes = documents.into_iter().flat_map(|documents| &documents.homes);
-        homes.any(|home| {
-            home == folder
-                || dunce::canonicalize(home)
-                    .is_ok_and(|home| dunce::canonicalize(folder).is_ok_and(|folder| folder == home))
-        })
+        documents.is_some_and(|documents| documents.homes.iter().any(|home| is_same_folder(home, folder)))
     };
     let is_project = |folder: &&Path| folder.join(marker).is_dir() && !is_home(&folder.join(marker));
     let project = cwd.ancestors().take_while(|folder| is_allowed(folder)).find(is_project);
     let stores = |project: &Path| with_plugins(DocTier::Project, &project.join(marker), Some(project));
     match project {
-        Some(project) => places.stores.extend(stores(project)),
-        None => places.fresh_project = stores(&cwd).into_iter().next().filter(|_| !is_home(&cwd.join(marker))),
+        Some(project) => {
+            resolved.stores.extend(stores(project));
+            let inside = cwd.strip_prefix(project).ok().map(slashed);
+            resolved.cwd = inside.map(|inside| if inside.is_empty() { ".".into() } else { inside });
+        }
+        None if is_home(&cwd.join(marker)) => {}
+        None => resolved.fresh_project = stores(&cwd).into_iter().next(),
     }
-    let inside = project.and_then(|project| cwd.strip_prefix(project).ok()).map(slashed);
-    places.cwd = inside.map(|inside| if inside.is_empty() { ".".into() } else { inside });
     Ok(())
 }
