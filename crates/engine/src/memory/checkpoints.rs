@@ -62,7 +62,9 @@ impl SaveCheckpoint {
         if self.expected_version < 0 || self.source_cursor < 0 {
             return Err(Error::invalid("expected_version and source_cursor cannot be negative"));
         }
-        self.data.values().try_for_each(|value| json::check_depth("data", value))?;
+        for value in self.data.values() {
+            json::check_depth("data", value)?;
+        }
         let version = writer.checkpoint(&self.id)?.map_or(0, |checkpoint| checkpoint.version);
         check_version(&format!("checkpoint {}", self.id), version, self.expected_version)?;
         if self.source_cursor != 0 && !writer.has_source_with_seq(self.source_cursor)? {
@@ -72,7 +74,8 @@ impl SaveCheckpoint {
         for id in &self.source_ids {
             writer.source_state(id)?.ok_or_else(|| missing(&Premise::Source(id.clone())).as_conflict())?;
         }
-        let (version, updated_at) = (version + 1, writer.stamp().at);
+        let version = version + 1;
+        let updated_at = writer.stamp().at;
         let checkpoint = Checkpoint {
             name: self.id,
             version,

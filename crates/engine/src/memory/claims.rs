@@ -15,16 +15,19 @@ use crate::support::cursors::Cursors;
 
 /// Leaves out what is superseded. A resolution's loser still answers for the time when it held.
 fn find(reader: &SpaceReader, filter: &RecordFilter, limit: usize) -> Result<Vec<Record>> {
-    let (mut found, mut after, has_conflicts) =
-        (Vec::new(), filter.after_id.map(str::to_owned), reader.has_conflicts()?);
+    let mut found = Vec::new();
+    let mut after = filter.after_id.map(str::to_owned);
+    let has_conflicts = reader.has_conflicts()?;
     loop {
         let page = reader.find_records(&RecordFilter { after_id: after.as_deref(), ..filter.clone() }, limit)?;
-        after = page.last().filter(|_| page.len() == limit).map(|last| last.id.clone());
+        after = if page.len() == limit { page.last().map(|last| last.id.clone()) } else { None };
         for record in page {
             let has_ended = filter.valid_at.is_none() && record.statement().validity().until.is_some();
             let is_superseded = (has_conflicts && reader.is_superseded(&record.id)?)
                 || (has_ended && rules::has_lost_resolution(reader, &record.id)?);
-            found.extend((!is_superseded).then(|| record.view(&reader.space().id)));
+            if !is_superseded {
+                found.push(record.view(&reader.space().id));
+            }
         }
         if after.is_none() || found.len() >= limit {
             found.truncate(limit);
@@ -68,7 +71,9 @@ impl Query {
         let limit = check::number("limit", self.limit, 1..=100, 20)?;
         check::optional_text("subject", &self.subject, NAME_BYTES)?;
         check::optional_text("predicate", &self.predicate, NAME_BYTES)?;
-        self.object.as_ref().map_or(Ok(()), Term::check)?;
+        if let Some(object) = &self.object {
+            object.check()?;
+        }
         let cursors = Cursors::new(reader, &Query { cursor: None, limit: None, ..self.clone() });
         let filter = RecordFilter {
             subject: self.subject.as_deref(),
@@ -144,32 +149,10 @@ impl Walk {
         let limit = check::number("limit", self.limit, 1..=200, 50)?;
         let named = self.predicates.as_deref().unwrap_or_default();
         check::count("predicates", named, 0..=16)?;
-        let predicates =
+        let predicates: Vec<_> =
             if named.is_empty() { vec![None] } else { named.iter().map(|name| Some(name.as_str())).collect() };
-        let direction = self.direction.unwrap_or_default();
-
-        let (edges, truncated) = traverse(&self.subject, max_depth, limit, |entity| {
-            let as_object = Term::Entity { id: entity.to_owned() };
-            let ends = [(Direction::In, Some(entity), None), (Direction::Out, None, Some(&as_object))];
-            let mut claims = Vec::new();
-            for (_, subject, object) in ends.into_iter().filter(|(unless, ..)| *unless != direction) {
-                for predicate in predicates.iter().copied() {
-                    let (valid_at, include_stale) = (self.valid_at, self.include_stale.unwrap_or(false));
-                    let filter = RecordFilter {
-                        subject,
-                        predicate,
-                        object,
-                        valid_at,
-                        include_stale,
-                        claims_only: true,
-                        ..Default::default()
-                    };
-                    claims.extend(find(reader, &filter, limit + 1)?);
-                }
-            }
-            claims.sort_by(|a, b| a.id.cmp(&b.id));
-            Ok(claims)
-        })?;
+        let claims_at = |entity: &str| self.claims_at(reader, entity, &predicates, limit + 1);
+        let (edges, truncated) = traverse(&self.subject, max_depth, limit, claims_at)?;
         let space = reader.space();
         Ok(Walked {
             space_id: space.id.clone(),
@@ -178,6 +161,39 @@ impl Walk {
             edges,
             truncated,
         })
+    }
+
+    /// The claims that lead on from an entity, in order of id. A predicate of None stands for any.
+    fn claims_at(
+        &self,
+        reader: &SpaceReader,
+        entity: &str,
+        predicates: &[Option<&str>],
+        limit: usize,
+    ) -> Result<Vec<Record>> {
+        let direction = self.direction.unwrap_or_default();
+        let any_claim = RecordFilter {
+            valid_at: self.valid_at,
+            include_stale: self.include_stale.unwrap_or(false),
+            claims_only: true,
+            ..RecordFilter::default()
+        };
+        let mut claims = Vec::new();
+        if direction != Direction::In {
+            for &predicate in predicates {
+                let filter = RecordFilter { subject: Some(entity), predicate, ..any_claim };
+                claims.extend(find(reader, &filter, limit)?);
+            }
+        }
+        if direction != Direction::Out {
+            let object = Term::Entity { id: entity.to_owned() };
+            for &predicate in predicates {
+                let filter = RecordFilter { object: Some(&object), predicate, ..any_claim };
+                claims.extend(find(reader, &filter, limit)?);
+            }
+        }
+        claims.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(claims)
     }
 }
 
@@ -235,13 +251,15 @@ impl Join {
         let truncated = results.len() > limit;
         results.truncate(limit);
         if let Some(select) = &self.select {
-            results.iter_mut().for_each(|found| found.bindings.retain(|name, _| select.contains(name)));
+            for found in &mut results {
+                found.bindings.retain(|name, _| select.contains(name));
+            }
         }
-        let (space, semantics) = (reader.space(), "asserted-nonrecursive".into());
+        let space = reader.space();
         Ok(JoinResult {
             space_id: space.id.clone(),
             generation: space.generation,
-            semantics,
+            semantics: "asserted-nonrecursive".into(),
             results,
             truncated,
             trace,

@@ -11,6 +11,8 @@ use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::core::place::FileJudge;
 
+const PREVIEW: usize = 160;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -83,8 +85,6 @@ pub struct Entry {
     pub file_premises: Vec<FilePremise>,
 }
 
-const PREVIEW: usize = 160;
-
 fn entry(item: Item, now: Millis) -> Entry {
     match item {
         Item::Source(source) => Entry {
@@ -138,7 +138,12 @@ impl Perform for List {
                 "Leave out changed_files. `keepsake get` and `retrieve` check the files of what they show.",
             ));
         }
-        let before_position = self.cursor.as_ref().map(|cursor| cursor.parse()).transpose();
+        let before_position = match &self.cursor {
+            Some(cursor) => {
+                Some(cursor.parse().map_err(|_| Error::new(Code::InvalidCursor, "this cursor is not from list"))?)
+            }
+            None => None,
+        };
         let filter = ItemFilter {
             sources: self.kind != Some(ItemKind::Record),
             records: self.kind != Some(ItemKind::Source),
@@ -150,24 +155,26 @@ impl Perform for List {
             kind: self.record_type.as_deref(),
             since: self.since,
             until: self.until,
-            before_position: before_position
-                .map_err(|_| Error::new(Code::InvalidCursor, "this cursor is not from list"))?,
+            before_position,
         };
         let now = context.engine.now();
         context.read(|reader| {
             let found = reader.latest(&filter, limit + 1, |item| entry(item, now))?;
             let next_cursor = (found.len() > limit).then(|| found[limit - 1].0.to_string());
             let mut results: Vec<Entry> = found.into_iter().take(limit).map(|(_, entry)| entry).collect();
-            let judge = FileJudge::new(context, reader);
-            for entry in results.iter_mut().filter(|_| self.changed_files) {
-                entry.file_premises = judge.pins(&reader.existing_record(&entry.id)?.statement().file_pins);
-                entry.file_premises.retain(|file| file.state != FileState::Current);
+            if self.changed_files {
+                let judge = FileJudge::new(context, reader);
+                for entry in &mut results {
+                    entry.file_premises = judge.pins(&reader.existing_record(&entry.id)?.statement().file_pins);
+                    entry.file_premises.retain(|file| file.state != FileState::Current);
+                }
+                results.retain(|entry| !entry.file_premises.is_empty());
             }
-            results.retain(|entry| !self.changed_files || !entry.file_premises.is_empty());
-            let has_conflicts = reader.has_conflicts()?;
-            for entry in results.iter_mut().filter(|entry| has_conflicts && entry.state == "current") {
-                if reader.is_superseded(&entry.id)? {
-                    entry.state = "superseded".into();
+            if reader.has_conflicts()? {
+                for entry in &mut results {
+                    if entry.state == "current" && reader.is_superseded(&entry.id)? {
+                        entry.state = "superseded".into();
+                    }
                 }
             }
             Ok(Listing { space_id: reader.space().id.clone(), results, next_cursor })

@@ -1,7 +1,6 @@
 //! Who the caller is, and whom a space is shared with.
 
-use keepsake_model::Result;
-use keepsake_model::{Code, Error, Millis, Role, Scope, check};
+use keepsake_model::{Code, Error, Millis, Result, Role, Scope, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -70,11 +69,11 @@ impl Perform for Grant {
                 if principal.is_none() && context.caller.is_none() {
                     principal = writing.transaction.principal_named(named)?;
                 }
-                let id = principal
-                    .map(|principal| principal.id)
-                    .or_else(|| (named == LOCAL_PRINCIPAL).then(|| named.clone()));
-                let id =
-                    id.ok_or_else(|| Error::new(Code::PrincipalNotFound, format!("there is no principal {named}")))?;
+                let id = match principal {
+                    Some(principal) => principal.id,
+                    None if named == LOCAL_PRINCIPAL => named.clone(),
+                    None => return Err(Error::new(Code::PrincipalNotFound, format!("there is no principal {named}"))),
+                };
                 if id == space.space.owner_id {
                     return Err(Error::invalid("that principal owns the space").with_next("Name another principal."));
                 }

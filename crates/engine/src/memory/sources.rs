@@ -84,10 +84,10 @@ impl Perform for CaptureBatch {
 
     fn perform(self, context: &Context) -> Result<Captured> {
         check::count("items", &self.items, 1..=1000)?;
-        let numbered = self.items.into_iter().enumerate();
-        let sources =
-            numbered.map(|(at, item)| item.into_source(context).map_err(|error| error.at(format_args!("items[{at}]"))));
-        let sources: Vec<StoredSource> = sources.collect::<Result<_>>()?;
+        let mut sources = Vec::with_capacity(self.items.len());
+        for (at, item) in self.items.into_iter().enumerate() {
+            sources.push(item.into_source(context).map_err(|error| error.at(format_args!("items[{at}]")))?);
+        }
         context.write(|writer| {
             Ok(Captured { receipts: sources.iter().map(|source| capture(writer, source)).collect::<Result<_>>()? })
         })

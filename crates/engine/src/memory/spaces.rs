@@ -24,7 +24,7 @@ pub struct SpaceSummary {
 }
 
 fn summarise(reader: &SpaceReader, counts: bool) -> Result<SpaceSummary> {
-    let counts = counts.then(|| reader.counts()).transpose()?;
+    let counts = if counts { Some(reader.counts()?) } else { None };
     Ok(SpaceSummary {
         space: reader.space().clone(),
         sources: counts.map(|c| c.sources),
@@ -136,18 +136,16 @@ impl Perform for RenameSpace {
 
     fn perform(self, context: &Context) -> Result<Receipt> {
         check::text("name", &self.name, NAME_BYTES)?;
-        let (name, principal) = (self.name.trim(), &context.principal);
+        let name = self.name.trim();
+        let principal = &context.principal;
         context.writing(|writing| {
             writing.transaction.lock_principal(principal)?;
             let space = context.note_space(writing.open(&context.target, Need::Own)?);
             writing.once(&space, "", || {
-                [name, &space.space.name].into_iter().try_for_each(check_ordinary)?;
-                if writing
-                    .transaction
-                    .spaces_named(principal, name)?
-                    .iter()
-                    .any(|other| other.space.id != space.space.id)
-                {
+                check_ordinary(name)?;
+                check_ordinary(&space.space.name)?;
+                let namesakes = writing.transaction.spaces_named(principal, name)?;
+                if namesakes.iter().any(|other| other.space.id != space.space.id) {
                     let error = Error::new(Code::AlreadyExists, format!("a space named {name} exists"));
                     return Err(error.with_next("Choose another name, or merge the two."));
                 }
@@ -171,7 +169,8 @@ impl Perform for LinkSpace {
             || Error::new(Code::InvalidProject, "this folder is no one project").with_next("Change into the project.");
         let project = context.here.as_ref().ok_or_else(no_project)?;
         context.writing(|writing| {
-            let (transaction, principal) = (&writing.transaction, &context.principal);
+            let transaction = &writing.transaction;
+            let principal = &context.principal;
             transaction.lock_principal(principal)?;
             let space = context.note_space(writing.open(&context.target, Need::Read)?);
             check_ordinary(&space.space.name)?;

@@ -5,6 +5,18 @@ use keepsake_model::{Checkpoint, Result, Statement, json};
 use keepsake_store::SpaceReader;
 use serde::Deserialize;
 
+/// Starts a transcript's name among the added files, where `add` then leaves it alone.
+pub(crate) const TRANSCRIPT_PREFIX: &str = "<transcript>";
+pub(crate) const CURSOR_PREFIX: &str = "learn:";
+pub(crate) const TASK_PREFIX: &str = "task:";
+pub(crate) const WATCH_PREFIX: &str = "watch:";
+pub(crate) const TASK_ID_BYTES: usize = 100;
+
+/// Of the checkpoint that says how far `learn` has read a transcript.
+pub(crate) fn cursor_name(transcript: &str) -> String {
+    format!("{CURSOR_PREFIX}{}", json::fingerprint(transcript, 12))
+}
+
 pub(crate) struct StoredTask {
     pub id: String,
     pub corpus: String,
@@ -56,9 +68,10 @@ impl StoredTask {
         let id = self.id.strip_suffix(&suffix).unwrap_or(&self.id);
         let longer = format!("{}{suffix}", &id[..id.floor_char_boundary(TASK_ID_BYTES - suffix.len())]);
         for id in [id, &longer] {
-            let holder = journal.checkpoint(&format!("{TASK_PREFIX}{id}"))?;
-            let holder = holder.map(|holder| Self::of(journal, &holder)).transpose()?.flatten();
-            if holder.is_some_and(|holder| holder.goal == self.goal) {
+            if let Some(checkpoint) = journal.checkpoint(&format!("{TASK_PREFIX}{id}"))?
+                && let Some(holder) = Self::of(journal, &checkpoint)?
+                && holder.goal == self.goal
+            {
                 return Ok(None);
             }
         }
@@ -71,18 +84,3 @@ impl StoredTask {
         EpisodeText::of(said).map_or(Vec::new(), |episode| vec![episode.goal, episode.next_action])
     }
 }
-
-/// Starts a transcript's name among the added files, where `add` then leaves it alone.
-pub(crate) const TRANSCRIPT_PREFIX: &str = "<transcript>";
-
-pub(crate) const CURSOR_PREFIX: &str = "learn:";
-
-pub(crate) fn cursor_name(transcript: &str) -> String {
-    format!("{CURSOR_PREFIX}{}", json::fingerprint(transcript, 12))
-}
-
-pub(crate) const TASK_PREFIX: &str = "task:";
-
-pub(crate) const TASK_ID_BYTES: usize = 100;
-
-pub(crate) const WATCH_PREFIX: &str = "watch:";

@@ -1,3 +1,5 @@
+//! `resolve`: settling competing claims by a policy.
+
 use std::collections::{BTreeMap, HashSet};
 
 use keepsake_model::resolution::{Outcome, Policy, ResolutionStatus, Standing, close};
@@ -62,7 +64,9 @@ impl Resolve {
     fn check(&self) -> Result<Vec<String>> {
         check::text("rationale", &self.rationale, 4096)?;
         check::count("competing", &self.competing, 1..=32)?;
-        self.valid_time.map_or(Ok(()), Validity::check)?;
+        if let Some(valid_time) = self.valid_time {
+            valid_time.check()?;
+        }
         check::number("deadline_ms", self.deadline_ms, 1000..=366 * DAY as usize, 1000)?;
         if self.deadline_ms.is_some() && self.policy != Policy::AwaitConfirmation {
             return Err(Error::invalid("deadline_ms is only for await_confirmation"));
@@ -84,7 +88,8 @@ impl Resolve {
                 "these records do not all have a current claim on one subject and predicate",
             ));
         }
-        let (policy, now) = (self.policy, writer.stamp().at);
+        let policy = self.policy;
+        let now = writer.stamp().at;
         let status =
             if policy == Policy::AwaitConfirmation { ResolutionStatus::Pending } else { ResolutionStatus::Applied };
         let deadline = self.deadline_ms.map(|wait| now + wait as Millis);
@@ -97,48 +102,62 @@ impl Resolve {
             deadline,
             created_at: now,
         };
-        let (mut winner, mut superseded, mut peers, mut pending, mut evidence_counts) = Default::default();
-        match policy {
-            Policy::AwaitConfirmation => {
-                members.iter().try_for_each(|member| writer.put_standing(member, &standing))?;
-                pending = ids;
-            }
-            Policy::KeepBoth => {
-                keep_all(writer, &ids, &standing)?;
-                peers = ids;
-            }
-            Policy::LastWriterWins | Policy::EvidenceWeighted => {
-                let mut ranked = Vec::new();
-                for member in &members {
-                    let support = if policy == Policy::EvidenceWeighted { support(writer, member)? } else { 0 };
-                    // A stale winner could not answer in its losers' place.
-                    ranked.push((member.stale.is_none(), support, writer.written_at(member)?, member.id.clone()));
-                }
-                evidence_counts = (policy == Policy::EvidenceWeighted)
-                    .then(|| ranked.iter().map(|(_, count, _, id)| (id.clone(), *count)).collect());
-                let best = ranked.into_iter().max().map(|(.., id)| id).unwrap_or_default();
-                superseded =
-                    apply_winner(writer, &best, &ids, self.valid_time.and_then(|valid| valid.from), &standing)?;
-                let losers: Vec<_> = ids.iter().filter(|id| **id != best).collect();
-                annotate(writer, &best, "resolution", json!({"id": id, "policy": policy, "superseded": losers}))?;
-                winner = Some(best);
-            }
-        }
-        let seq = writer.log_about(EventKind::MemoryResolved, &id)?;
-        Ok(Resolved {
+        let mut resolved = Resolved {
             id,
-            seq,
+            seq: 0,
             record_id: self.id,
             policy,
             status,
-            winner,
-            superseded,
-            peers,
-            pending,
-            evidence_counts,
+            winner: None,
+            superseded: Vec::new(),
+            peers: Vec::new(),
+            pending: Vec::new(),
+            evidence_counts: None,
             deadline,
-        })
+        };
+        match policy {
+            Policy::AwaitConfirmation => {
+                for member in &members {
+                    writer.put_standing(member, &standing)?;
+                }
+                resolved.pending = ids;
+            }
+            Policy::KeepBoth => {
+                keep_all(writer, &ids, &standing)?;
+                resolved.peers = ids;
+            }
+            Policy::LastWriterWins | Policy::EvidenceWeighted => {
+                let (winner, evidence_counts) = choose_winner(writer, &members, policy)?;
+                let end = self.valid_time.and_then(|valid| valid.from);
+                resolved.superseded = apply_winner(writer, &winner, &ids, end, &standing)?;
+                let losers: Vec<_> = ids.iter().filter(|id| **id != winner).collect();
+                let summary = json!({"id": resolved.id, "policy": policy, "superseded": losers});
+                annotate(writer, &winner, "resolution", summary)?;
+                resolved.winner = Some(winner);
+                resolved.evidence_counts = evidence_counts;
+            }
+        }
+        resolved.seq = writer.log_about(EventKind::MemoryResolved, &resolved.id)?;
+        Ok(resolved)
     }
+}
+
+/// The winner's id and, if the policy weighs evidence, each member's count of it.
+fn choose_winner(
+    writer: &SpaceWriter,
+    members: &[StoredRecord],
+    policy: Policy,
+) -> Result<(String, Option<BTreeMap<String, usize>>)> {
+    let weighs_evidence = policy == Policy::EvidenceWeighted;
+    let mut ranked = Vec::new();
+    for member in members {
+        let support = if weighs_evidence { support(writer, member)? } else { 0 };
+        // A stale winner could not answer in its losers' place.
+        ranked.push((member.stale.is_none(), support, writer.written_at(member)?, member.id.clone()));
+    }
+    let counts = weighs_evidence.then(|| ranked.iter().map(|(_, count, _, id)| (id.clone(), *count)).collect());
+    let winner = ranked.into_iter().max().map(|(.., id)| id).unwrap_or_default();
+    Ok((winner, counts))
 }
 
 impl Perform for Resolve {
@@ -171,26 +190,30 @@ pub(crate) fn confirm(writer: &mut SpaceWriter, id: &str) -> Result<()> {
     for member in writer.members(&standing.id)? {
         // One whose claim has changed since, or that was retracted, is no longer in the contest.
         let record = writer.existing_record(&member)?;
-        members.extend((record.retraction.is_none() && writer.standing(&record)?.is_some()).then_some(member));
+        if record.retraction.is_none() && writer.standing(&record)?.is_some() {
+            members.push(member);
+        }
     }
     let standing = Standing { status: ResolutionStatus::Applied, ..standing };
     apply_winner(writer, id, &members, None, &standing)?;
-    writer.log_about(EventKind::MemoryResolved, &standing.id).map(drop)
+    writer.log_about(EventKind::MemoryResolved, &standing.id)?;
+    Ok(())
 }
 
 fn topic(record: &StoredRecord) -> Option<(&String, &String)> {
-    record
-        .statement()
-        .claim
-        .as_ref()
-        .filter(|_| record.retraction.is_none())
-        .map(|claim| (&claim.subject, &claim.predicate))
+    if record.retraction.is_some() {
+        return None;
+    }
+    let claim = record.statement().claim.as_ref()?;
+    Some((&claim.subject, &claim.predicate))
 }
 
 fn support(writer: &SpaceWriter, record: &StoredRecord) -> Result<usize> {
     let mut independent = HashSet::new();
     for id in record.statement().source_ids() {
-        independent.extend(writer.source(id)?.map(|source| (source.body.content_hash, source.actor)));
+        if let Some(source) = writer.source(id)? {
+            independent.insert((source.body.content_hash, source.actor));
+        }
     }
     Ok(independent.len())
 }
@@ -206,15 +229,16 @@ fn apply_winner(
     let winning = writer.existing_record(winner)?;
     writer.put_standing(&winning, &Standing { role: Outcome::Winner, ..standing.clone() })?;
     let end = end.or(winning.statement().validity().from).unwrap_or(writer.stamp().at);
-    let lose = |id: &String| {
+    let mut superseded = Vec::new();
+    for id in members.iter().filter(|id| *id != winner) {
         let loser = writer.existing_record(id)?;
         writer.put_standing(&loser, &Standing { role: Outcome::Superseded, ..standing.clone() })?;
         supersede(writer, winner, id, standing)?;
         let valid_time = close(loser.statement().validity(), end);
         let change = RecordInput { valid_time: Some(Some(valid_time)), ..restated(&loser) };
-        Ok(Superseded { id: id.clone(), version: revise(writer, loser, change)?.version.unwrap_or(0), valid_time })
-    };
-    let superseded = members.iter().filter(|id| *id != winner).map(lose).collect::<Result<_>>()?;
+        let version = revise(writer, loser, change)?.version.unwrap_or(0);
+        superseded.push(Superseded { id: id.clone(), version, valid_time });
+    }
     if winning.stale.is_none() {
         keep_current(writer, winner)?;
     }
@@ -223,7 +247,8 @@ fn apply_winner(
 
 /// A winner that rests on its loser is not put in doubt by winning.
 fn keep_current(writer: &mut SpaceWriter, winner: &str) -> Result<()> {
-    let (record, mut versions) = (writer.existing_record(winner)?, BTreeMap::new());
+    let record = writer.existing_record(winner)?;
+    let mut versions = BTreeMap::new();
     if record.stale.is_none() {
         return Ok(());
     }
@@ -232,7 +257,8 @@ fn keep_current(writer: &mut SpaceWriter, winner: &str) -> Result<()> {
         versions.insert(premise.id, premise.current.version);
     }
     let change = RecordInput { dependency_versions: Some(versions), ..restated(&record) };
-    revise(writer, record, change).map(drop)
+    revise(writer, record, change)?;
+    Ok(())
 }
 
 /// The edge takes the place of an open contradiction between the two, or of an earlier verdict.
@@ -255,16 +281,13 @@ fn supersede(writer: &mut SpaceWriter, winner: &str, loser: &str, standing: &Sta
 }
 
 fn keep_all(writer: &mut SpaceWriter, members: &[String], standing: &Standing) -> Result<()> {
-    members.iter().try_for_each(|id| {
+    for id in members {
         let others: Vec<_> = members.iter().filter(|other| *other != id).collect();
-        annotate(
-            writer,
-            id,
-            "qualified_by",
-            json!({"resolution": standing.id, "records": others, "rationale": standing.rationale}),
-        )?;
-        writer.put_standing(&writer.existing_record(id)?, &Standing { role: Outcome::Peer, ..standing.clone() })
-    })
+        let qualifier = json!({"resolution": standing.id, "records": others, "rationale": standing.rationale});
+        annotate(writer, id, "qualified_by", qualifier)?;
+        writer.put_standing(&writer.existing_record(id)?, &Standing { role: Outcome::Peer, ..standing.clone() })?;
+    }
+    Ok(())
 }
 
 fn annotate(writer: &mut SpaceWriter, id: &str, field: &str, value: Value) -> Result<()> {
@@ -272,7 +295,8 @@ fn annotate(writer: &mut SpaceWriter, id: &str, field: &str, value: Value) -> Re
     let mut metadata = record.statement().metadata.clone().unwrap_or_default();
     metadata.insert(field.into(), value);
     let change = RecordInput { metadata: Some(metadata), ..restated(&record) };
-    revise(writer, record, change).map(drop)
+    revise(writer, record, change)?;
+    Ok(())
 }
 
 fn restated(record: &StoredRecord) -> RecordInput {

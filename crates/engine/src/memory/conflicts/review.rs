@@ -1,3 +1,5 @@
+//! `review`: listing the records that need a decision.
+
 use keepsake_model::resolution::{ResolutionStatus, Standing, are_settled, disagree};
 use keepsake_model::rules::Lookup;
 use keepsake_model::{Freshness, Record, Result, StoredRecord, check};
@@ -72,30 +74,15 @@ impl Perform for Review {
     type Output = Reviewed;
 
     fn perform(self, context: &Context) -> Result<Reviewed> {
-        let (limit, kind) = (check::number("limit", self.limit, 1..=100, 20)?, self.kind.unwrap_or_default());
-        let wanted = [ReviewKind::Stale, ReviewKind::Competing, ReviewKind::Pending]
-            .map(|one| kind == one || kind == ReviewKind::All);
+        let limit = check::number("limit", self.limit, 1..=100, 20)?;
+        let kind = self.kind.unwrap_or_default();
         context.read(|reader| {
             let cursors = Cursors::new(reader, &("review", kind));
-            let mut after = self.cursor.as_deref().map_or(Ok(""), |cursor| cursors.read(cursor))?.to_owned();
-            let mut items: Vec<ReviewItem> = Vec::new();
-            'pages: loop {
-                let page = reader.review_candidates(wanted, &after, PAGE)?;
-                let Some(last) = page.last() else { break };
-                after.clone_from(&last.id);
-                for record in page {
-                    let item = examine(reader, record)?;
-                    let is_pending =
-                        item.resolution.as_ref().is_some_and(|standing| standing.status == ResolutionStatus::Pending);
-                    let applies =
-                        [item.record.freshness == Freshness::Stale, !item.competing_records.is_empty(), is_pending];
-                    items
-                        .extend(wanted.iter().zip(applies).any(|(wanted, applies)| *wanted && applies).then_some(item));
-                    if items.len() > limit {
-                        break 'pages;
-                    }
-                }
-            }
+            let after = match &self.cursor {
+                Some(cursor) => cursors.read(cursor)?,
+                None => "",
+            };
+            let mut items = items_after(reader, kind, after.to_owned(), limit + 1)?;
             let next_cursor = (items.len() > limit).then(|| cursors.after(&items[limit - 1].record.id));
             items.truncate(limit);
             let space = reader.space();
@@ -109,22 +96,52 @@ impl Perform for Review {
     }
 }
 
+/// The first `limit` records of this kind whose ids come after `after`.
+fn items_after(reader: &SpaceReader, kind: ReviewKind, mut after: String, limit: usize) -> Result<Vec<ReviewItem>> {
+    let wants_stale = matches!(kind, ReviewKind::All | ReviewKind::Stale);
+    let wants_competing = matches!(kind, ReviewKind::All | ReviewKind::Competing);
+    let wants_pending = matches!(kind, ReviewKind::All | ReviewKind::Pending);
+    let mut items = Vec::new();
+    loop {
+        let page = reader.review_candidates([wants_stale, wants_competing, wants_pending], &after, PAGE)?;
+        let Some(last) = page.last() else { return Ok(items) };
+        after.clone_from(&last.id);
+        for record in page {
+            let item = examine(reader, record)?;
+            let is_stale = item.record.freshness == Freshness::Stale;
+            let is_competing = !item.competing_records.is_empty();
+            let is_pending =
+                item.resolution.as_ref().is_some_and(|standing| standing.status == ResolutionStatus::Pending);
+            if (wants_stale && is_stale) || (wants_competing && is_competing) || (wants_pending && is_pending) {
+                items.push(item);
+            }
+            if items.len() == limit {
+                return Ok(items);
+            }
+        }
+    }
+}
+
+fn review_premise(reader: &SpaceReader, id: &str, pinned_version: Option<i64>) -> Result<PremiseReview> {
+    let premise = reader.record(id)?.filter(|premise| premise.retraction.is_none());
+    let current_version = premise.as_ref().map(|premise| premise.current.version);
+    let state = match (premise, pinned_version) {
+        (None, _) => "missing",
+        (Some(_), None) => "unbound",
+        (Some(premise), Some(pinned)) if reader.has_changed_since(&premise, pinned)? => "changed",
+        (Some(premise), _) if premise.stale.is_some() || premise.marks.is_defeated => "stale",
+        _ => "current",
+    };
+    Ok(PremiseReview { id: id.to_owned(), pinned_version, current_version, state: state.into() })
+}
+
 fn examine(reader: &SpaceReader, record: StoredRecord) -> Result<ReviewItem> {
-    let (said, resolution) = (record.statement(), reader.standing(&record)?);
-    let premises = said.depends_on().iter().map(|id| {
-        let premise = reader.record(id)?.filter(|premise| premise.retraction.is_none());
-        let (pinned_version, current_version) =
-            (said.dependency_versions.get(id).copied(), premise.as_ref().map(|p| p.current.version));
-        let state = match premise {
-            None => "missing",
-            Some(_) if pinned_version.is_none() => "unbound",
-            Some(premise) if reader.has_changed_since(&premise, pinned_version.unwrap_or(0))? => "changed",
-            Some(premise) if premise.stale.is_some() || premise.marks.is_defeated => "stale",
-            Some(_) => "current",
-        };
-        Ok(PremiseReview { id: id.clone(), pinned_version, current_version, state: state.into() })
-    });
-    let premises = premises.collect::<Result<_>>()?;
+    let said = record.statement();
+    let resolution = reader.standing(&record)?;
+    let mut premises = Vec::new();
+    for id in said.depends_on() {
+        premises.push(review_premise(reader, id, said.dependency_versions.get(id).copied())?);
+    }
     let mut competing_records = competitors(reader, &record, resolution.as_ref())?;
     let competing_truncated = competing_records.len() > MOST_COMPETING;
     competing_records.truncate(MOST_COMPETING);
@@ -139,15 +156,15 @@ fn examine(reader: &SpaceReader, record: StoredRecord) -> Result<ReviewItem> {
 
 /// Stops once it has more than it can report.
 fn competitors(reader: &SpaceReader, record: &StoredRecord, standing: Option<&Standing>) -> Result<Vec<Record>> {
-    let (mut found, mut after) = (Vec::new(), String::new());
-    let Some(claim) = record.statement().claim.as_ref().filter(|_| !are_settled(standing, None)) else {
-        return Ok(found);
-    };
-    if reader.is_superseded(&record.id)? {
+    let mut found = Vec::new();
+    let mut after = String::new();
+    let Some(claim) = &record.statement().claim else { return Ok(found) };
+    if are_settled(standing, None) || reader.is_superseded(&record.id)? {
         return Ok(found);
     }
     while found.len() <= MOST_COMPETING {
-        let (subject, predicate) = (Some(claim.subject.as_str()), Some(claim.predicate.as_str()));
+        let subject = Some(claim.subject.as_str());
+        let predicate = Some(claim.predicate.as_str());
         let filter =
             RecordFilter { subject, predicate, include_stale: true, after_id: Some(&after), ..RecordFilter::default() };
         let page = reader.find_records(&filter, PAGE)?;

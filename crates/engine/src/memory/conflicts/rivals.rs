@@ -21,9 +21,8 @@ pub(crate) fn id_of_copy(id: &str, said: &Statement) -> String {
 /// Whether it is the other store's copy of something that a record here says or has said, and has no words of its own.
 pub(crate) fn is_copy_of_ours(reader: &SpaceReader, copy: &StoredRecord) -> Result<bool> {
     let id = &copy.id;
-    let Some(original) = id.rsplit_once('~').map(|(original, _)| reader.record(original)).transpose()?.flatten() else {
-        return Ok(false);
-    };
+    let Some((original_id, _)) = id.rsplit_once('~') else { return Ok(false) };
+    let Some(original) = reader.record(original_id)? else { return Ok(false) };
     let is_copied =
         |said: &Statement| id_of_copy(&original.id, said) == *id && said.content == copy.statement().content;
     Ok(reader.versions(&original)?.iter().any(|version| is_copied(&version.statement)))
@@ -44,14 +43,16 @@ fn link(id: &str, [from, to]: [&str; 2], relation: Relation, stamp: &Stamp) -> E
 
 /// Stores the other side as a record that contradicts ours. It rests on ours, so that forgetting that takes both.
 pub(crate) fn keep_beside(writer: &mut SpaceWriter, ours: &str, theirs: &Version) -> Result<()> {
-    let (id, said) = (id_of_copy(ours, &theirs.statement), &theirs.statement);
+    let id = id_of_copy(ours, &theirs.statement);
+    let said = &theirs.statement;
     if said.is_bookkeeping() || writer.record(&id)?.is_some() || writer.was_forgotten(&id)? {
         return Ok(());
     }
     let mut source_ids = Vec::new();
     for source in said.source_ids() {
-        let is_sound = writer.source_state(source)?.is_some() && !writer.is_outdated_source(source)?;
-        source_ids.extend(is_sound.then(|| source.clone()));
+        if writer.source_state(source)?.is_some() && !writer.is_outdated_source(source)? {
+            source_ids.push(source.clone());
+        }
     }
     let depends_on = Some(vec![ours.to_owned()]);
     let statement = Statement { key: None, source_ids: Some(source_ids), depends_on, ..said.clone() };
@@ -81,7 +82,8 @@ pub(crate) fn settle_key(writer: &mut SpaceWriter, key: &str) -> Result<Vec<Stri
 fn give_up_key(writer: &mut SpaceWriter, mut loser: StoredRecord, holder: &str) -> Result<()> {
     let holder = writer.existing_record(holder)?;
     let stamp = Stamp { actor: loser.current.actor.clone(), at: loser.current.created_at };
-    let (id, is_repeat) = (loser.id.clone(), loser.statement().says_the_same_as(holder.statement()));
+    let id = loser.id.clone();
+    let is_repeat = loser.statement().says_the_same_as(holder.statement());
     if loser.marks.pinned {
         writer.apply(rules::mark(&**writer, holder.clone(), holder.marks.clone().with_pin(true))?)?;
     }

@@ -8,19 +8,21 @@ pub(crate) const RIVAL_EDGE: &str = "~edge";
 
 /// Removes the open contradictions and earlier verdicts between two records, but for the edge `kept`.
 pub(crate) fn clear_contest(writer: &mut SpaceWriter, [a, b]: [&str; 2], kept: &str) -> Result<()> {
-    let mut edges = writer.edges_of(a)?;
-    edges.retain(|edge| {
-        edge.other_end(a) == b
-            && edge.id != kept
-            && matches!(edge.relation(), Some(Relation::ConflictsWith | Relation::Supersedes))
-    });
-    edges.iter().try_for_each(|edge| writer.remove_edge(&edge.id))
+    for edge in writer.edges_of(a)? {
+        let is_contest = matches!(edge.relation(), Some(Relation::ConflictsWith | Relation::Supersedes));
+        if is_contest && edge.other_end(a) == b && edge.id != kept {
+            writer.remove_edge(&edge.id)?;
+        }
+    }
+    Ok(())
 }
 
 /// For a record whose writer has just vouched for it again: it was the earlier statement that lost, and its rivals lose now.
 pub(crate) fn reinstate(writer: &mut SpaceWriter, id: &str) -> Result<()> {
-    let edges = if writer.has_conflicts()? { writer.edges_of(id)? } else { Vec::new() };
-    for edge in edges.into_iter().filter(|edge| edge.to == id) {
+    if !writer.has_conflicts()? {
+        return Ok(());
+    }
+    for edge in writer.edges_of(id)?.into_iter().filter(|edge| edge.to == id) {
         match edge.effect() {
             Some(EdgeEffect::Hides) => {
                 writer.put_edge(&Edge { is_inactive: true, updated_at: writer.stamp().at, ..edge })?
@@ -34,6 +36,7 @@ pub(crate) fn reinstate(writer: &mut SpaceWriter, id: &str) -> Result<()> {
 
 /// Turns a rival's contradiction into a verdict against it.
 pub(crate) fn defeat_rival(writer: &mut SpaceWriter, edge: Edge) -> Result<()> {
-    let (kind, updated_at) = (Some(Relation::Supersedes.kind().into()), writer.stamp().at);
+    let kind = Some(Relation::Supersedes.kind().into());
+    let updated_at = writer.stamp().at;
     writer.put_edge(&Edge { from: edge.to, to: edge.from, kind, updated_at, ..edge })
 }

@@ -1,13 +1,13 @@
 //! `add`: keeping files, and following them as they change.
 
-mod intake;
+mod ingest;
 mod report;
 mod store;
 mod turns;
 mod versions;
 mod walk;
 
-pub(crate) use intake::PIPED;
+pub(crate) use ingest::PIPED;
 pub use report::{Added, Failure, Skipped};
 pub(crate) use store::{AddTexts, AddTurns, AddedFiles, UpdateIndex};
 pub(crate) use turns::line_tombstone;
@@ -15,7 +15,7 @@ pub(crate) use versions::{Cited, FILE_TOMBSTONE, file_tombstone};
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use keepsake_model::{Error, Result, check};
@@ -27,9 +27,9 @@ use crate::core::operation::Perform;
 use crate::core::place::{Checkout, Target, project_in_effect};
 use crate::memory::spaces::GetSpace;
 use crate::support::paths::resolve;
-use intake::Intake;
+use ingest::Ingest;
 use store::Name;
-use walk::{Naming, Walked};
+use walk::{FileNaming, WalkedFile};
 
 /// Stores files and folders. Adding them again stores only what changed.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -54,9 +54,9 @@ pub enum Format {
 }
 
 /// One of the caller's paths, with the files there now and those stored from there before.
-struct Root {
+struct ScannedPath {
     stored_as: String,
-    files: Vec<Walked>,
+    files: Vec<WalkedFile>,
     vanished: Vec<Name>,
 }
 
@@ -68,51 +68,63 @@ impl Perform for Add {
         let naming = naming(context)?;
         let mut added = Added::default();
         // Every path is looked at before any is stored, so that a mistyped one changes nothing.
-        let (mut seen, checkout) = (HashSet::new(), Checkout::default());
-        let roots = self.paths.iter().map(|path| {
-            survey(context, path, &naming, &checkout, &mut seen, &mut added).map_err(|error| error.at(path.display()))
-        });
-        let roots: Vec<Root> = roots.collect::<Result<_>>()?;
+        let mut seen = HashSet::new();
+        let checkout = Checkout::default();
+        let mut roots = Vec::new();
+        for path in &self.paths {
+            let root = scan_path(context, path, &naming, &checkout, &mut seen, &mut added);
+            roots.push(root.map_err(|error| error.at(path.display()))?);
+        }
 
         let piped_bytes = self.piped.iter().flat_map(File::metadata).map(|metadata| metadata.len());
         let total = roots.iter().flat_map(|root| &root.files).map(|file| file.bytes).chain(piped_bytes).sum();
         let is_alone = self.paths.len() + usize::from(self.piped.is_some()) == 1;
-        let mut intake = Intake::new(context, self.format, total, added);
-        let take_all = || {
-            for root in &roots {
-                for file in &root.files {
-                    intake.take_file(file, &naming, &root.stored_as, is_alone)?;
-                }
-                for file in root.vanished.iter().filter(|file| !seen.contains(&file.stored)) {
-                    intake.remove(file)?;
-                }
-            }
-            if let Some(piped) = self.piped {
-                intake.take_piped(piped, is_alone)?;
-            }
-            Ok(())
-        };
-        let taken = take_all();
-        intake.finish(taken)
+        let mut ingest = Ingest::new(context, self.format, total, added);
+        let mut taken = take_roots(&mut ingest, &roots, &naming, &seen, is_alone);
+        if taken.is_ok()
+            && let Some(piped) = self.piped
+        {
+            taken = ingest.take_piped(piped, is_alone);
+        }
+        ingest.finish(taken)
     }
 }
 
-fn naming(context: &Context) -> Result<Naming> {
-    let Some(here) = &context.here else { return Ok(Naming { project_root: None, is_home: false }) };
+/// `seen` holds the stored names of the files of every root, since one may still have what another has lost.
+fn take_roots(
+    ingest: &mut Ingest,
+    roots: &[ScannedPath],
+    naming: &FileNaming,
+    seen: &HashSet<String>,
+    is_alone: bool,
+) -> Result<()> {
+    for root in roots {
+        for file in &root.files {
+            ingest.take_file(file, naming, &root.stored_as, is_alone)?;
+        }
+        for file in root.vanished.iter().filter(|file| !seen.contains(&file.stored)) {
+            ingest.remove(file)?;
+        }
+    }
+    Ok(())
+}
+
+fn naming(context: &Context) -> Result<FileNaming> {
+    let Some(here) = &context.here else { return Ok(FileNaming { project_root: None, is_home: false }) };
     let space_id = |target: Target| Some(context.unkeyed().to(target).run(GetSpace::default()).ok()?.space.id);
     let is_home = matches!(&context.target, Target::Project(project) if project.root() == here.root())
         || space_id(Target::Project(Arc::clone(here))).is_some_and(|own| Some(own) == space_id(context.target.clone()));
-    Ok(Naming { project_root: Some(project_in_effect(context, here)?.root().to_owned()), is_home })
+    Ok(FileNaming { project_root: Some(project_in_effect(context, here)?.root().to_owned()), is_home })
 }
 
-fn survey(
+fn scan_path(
     context: &Context,
-    path: &std::path::Path,
-    naming: &Naming,
+    path: &Path,
+    naming: &FileNaming,
     checkout: &Checkout,
     seen: &mut HashSet<String>,
     added: &mut Added,
-) -> Result<Root> {
+) -> Result<ScannedPath> {
     let path = resolve(path)?;
     let stored_as = naming.stored(&path);
     let failures = added.failed.len();
@@ -123,12 +135,14 @@ fn survey(
     let named: HashSet<&String> =
         known.iter().filter(|(stored, added_as)| stored == added_as).map(|(stored, _)| stored).collect();
     for file in files.iter_mut().filter(|file| named.contains(&naming.stored(&file.path))) {
-        (file.was_named, file.added_as) = (true, Some(naming.stored(&file.path)));
+        file.was_named = true;
+        file.added_as = Some(naming.stored(&file.path));
     }
     let mut vanished = Vec::new();
     let mut was_here = false;
-    for (stored, added_as) in known.into_iter().filter(|(_, added_as)| !added_as.starts_with(intake::PIPED)) {
-        let (on_disk, file) = (naming.on_disk(&stored), Name { stored, cited: None, added_as, is_in_folder: true });
+    for (stored, added_as) in known.into_iter().filter(|(_, added_as)| !added_as.starts_with(PIPED)) {
+        let on_disk = naming.on_disk(&stored);
+        let file = Name { stored, cited: None, added_as, is_in_folder: true };
         if !on_disk.starts_with(&path) || seen.contains(&file.stored) {
             continue;
         }
@@ -138,7 +152,7 @@ fn survey(
             Ok(metadata) if metadata.is_file() && file.added_as != stored_as => {
                 let was_named = file.stored == file.added_as;
                 seen.insert(file.stored);
-                files.push(Walked {
+                files.push(WalkedFile {
                     path: on_disk,
                     bytes: metadata.len(),
                     is_named: false,
@@ -155,5 +169,5 @@ fn survey(
     if !was_here && !path.exists() {
         return Err(Error::from(std::io::Error::from(std::io::ErrorKind::NotFound)));
     }
-    Ok(Root { stored_as, files, vanished })
+    Ok(ScannedPath { stored_as, files, vanished })
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Added;
-use super::turns::Turns;
+use super::turns::TurnWriter;
 use super::versions::{Cited, file_tombstone, retire};
 use crate::core::access::Need;
 use crate::core::call::Stage;
@@ -83,7 +83,7 @@ impl Perform for AddTurns {
             let before = writer.file(&name.stored)?;
             let Some(key) = register(writer, &name, before.as_ref(), hash, added)? else { return Ok(()) };
             let progress = &|read| context.report(Stage::Reading, bytes_done.saturating_add(read), bytes_total);
-            let turns = Turns {
+            let turns = TurnWriter {
                 context,
                 file: key,
                 is_piped: name.cited.is_none(),
@@ -162,7 +162,9 @@ impl Name {
         let stays = self.is_in_folder
             && writer.was_forgotten(&file_tombstone(&self.stored))?
             && writer.file(&self.stored)?.is_none();
-        added.skipped.forgotten.extend(stays.then(|| self.shown()));
+        if stays {
+            added.skipped.forgotten.push(self.shown());
+        }
         Ok(stays)
     }
 
@@ -182,7 +184,8 @@ impl Name {
 /// Of the raw bytes, which no text's hash equals, so that adding a file in another format is a change.
 pub(super) fn hash_of(file: &mut File) -> Result<[u8; 32]> {
     file.rewind()?;
-    let (mut hasher, mut block) = (Sha256::new_with_prefix([0xff]), vec![0; 1 << 16]);
+    let mut hasher = Sha256::new_with_prefix([0xff]);
+    let mut block = vec![0; 1 << 16];
     while let length @ 1.. = file.read(&mut block)? {
         hasher.update(&block[..length]);
     }
@@ -214,9 +217,15 @@ fn store_text(writer: &mut SpaceWriter, name: &Name, source: Option<StoredSource
         return Ok(());
     }
     let mut before = writer.file(&name.stored)?;
-    let current = before.as_ref().map_or(Ok(Vec::new()), |file| writer.current_sources_of(file.key))?;
+    let current = match &before {
+        Some(file) => writer.current_sources_of(file.key)?,
+        None => Vec::new(),
+    };
     // The sources say what is stored. An import or an erasure may have left the file's own hash behind.
-    if let Some(file) = before.as_mut().filter(|file| file.hash.is_some() && name.cited.is_some()) {
+    if let Some(file) = &mut before
+        && file.hash.is_some()
+        && name.cited.is_some()
+    {
         file.hash = Some(if let [(_, hash)] = current[..] { hash } else { [0; 32] });
     }
     let key = match (&source, before.as_ref().filter(|file| file.hash.is_some())) {
@@ -231,11 +240,17 @@ fn store_text(writer: &mut SpaceWriter, name: &Name, source: Option<StoredSource
     let cited = Cited::of(writer, key)?;
     // Two stores that meet may each bring a current version, and the one that is on disk stays.
     let kept = source.as_ref().and_then(|source| current.iter().position(|(_, hash)| *hash == source.body.text_hash));
-    for (_, (id, _)) in current.iter().enumerate().filter(|(place, _)| Some(*place) != kept) {
-        retire(writer, id, added)?;
+    for (at, (id, _)) in current.iter().enumerate() {
+        if Some(at) != kept {
+            retire(writer, id, added)?;
+        }
     }
-    if let Some(source) = source.filter(|_| kept.is_none()) {
-        added.with_credentials.extend(redact::has_credential(&source.body.text).then(|| name.shown()));
+    if let Some(source) = source
+        && kept.is_none()
+    {
+        if redact::has_credential(&source.body.text) {
+            added.with_credentials.push(name.shown());
+        }
         added.sources_added += 1;
         writer.capture(&StoredSource { file: Some(key), ..source })?;
     }

@@ -54,16 +54,17 @@ fn take(fields: &mut Map<String, Value>, name: &str) -> Option<Value> {
 
 /// The lines of a file that are stored already.
 #[derive(Default)]
-struct Earlier {
+struct StoredLines {
     /// Each line's place in the file and its id, by fingerprint.
     lines: HashMap<[u8; 32], VecDeque<(usize, String)>>,
     /// For each session, the place of the last line left where it was; `usize::MAX` once one has been added.
     kept_up_to: HashMap<String, usize>,
 }
 
-impl Earlier {
+impl StoredLines {
     fn load(writer: &SpaceWriter, file: i64) -> Result<Self> {
-        let (mut earlier, mut place) = (Self::default(), 0);
+        let mut earlier = Self::default();
+        let mut place = 0;
         writer.each_source_of(file, |source| {
             place += 1;
             if source.state == SourceState::Current {
@@ -84,7 +85,10 @@ impl Earlier {
             let kept_up_to = self.kept_up_to.entry(session.clone()).or_default();
             match &known {
                 Some((place, _)) if place > kept_up_to => *kept_up_to = *place,
-                Some((_, id)) => (*kept_up_to, ()) = (usize::MAX, writer.move_source_last(id)?),
+                Some((_, id)) => {
+                    writer.move_source_last(id)?;
+                    *kept_up_to = usize::MAX;
+                }
                 None => *kept_up_to = usize::MAX,
             }
         }
@@ -92,7 +96,7 @@ impl Earlier {
     }
 }
 
-pub(super) struct Turns<'a> {
+pub(super) struct TurnWriter<'a> {
     pub context: &'a Context<'a>,
     pub file: i64,
     /// Piped lines belong to no file, so that their sessions can go on in a later call.
@@ -102,11 +106,11 @@ pub(super) struct Turns<'a> {
     pub progress: &'a dyn Fn(u64),
 }
 
-impl Turns<'_> {
+impl TurnWriter<'_> {
     /// Returns whether any line seems to hold a credential.
     pub fn store(&self, writer: &mut SpaceWriter, bytes: impl Read, added: &mut Added) -> Result<bool> {
         let cited = Cited::of(writer, self.file)?;
-        let mut earlier = self.was_added_before.then(|| Earlier::load(writer, self.file)).transpose()?;
+        let mut earlier = if self.was_added_before { Some(StoredLines::load(writer, self.file)?) } else { None };
         // A file whose last line was forgotten is new again, so new files are checked too.
         let forgotten: HashSet<String> = writer.forgotten_under(LINE_TOMBSTONE)?.into_iter().collect();
         let mut has_credential = false;
@@ -116,7 +120,11 @@ impl Turns<'_> {
                 ..parse_turn(line)?.into_source(self.context)?
             };
             let is_forgotten = !self.is_piped && !forgotten.is_empty() && forgotten.contains(&line_tombstone(&source));
-            if !earlier.as_mut().map_or(Ok(is_forgotten), |earlier| earlier.keeps(writer, &source, is_forgotten))? {
+            let is_settled = match &mut earlier {
+                Some(earlier) => earlier.keeps(writer, &source, is_forgotten)?,
+                None => is_forgotten,
+            };
+            if !is_settled {
                 has_credential = has_credential || keepsake_model::redact::has_credential(&source.body.text);
                 writer.capture(&source)?;
                 added.sources_added += 1;
@@ -124,9 +132,13 @@ impl Turns<'_> {
             (self.progress)(read);
             Ok(())
         })?;
-        let mut gone: Vec<_> = earlier.into_iter().flat_map(|earlier| earlier.lines.into_values().flatten()).collect();
-        gone.sort();
-        gone.iter().try_for_each(|(_, id)| retire(writer, id, added))?;
+        if let Some(earlier) = earlier {
+            let mut gone: Vec<_> = earlier.lines.into_values().flatten().collect();
+            gone.sort();
+            for (_, id) in &gone {
+                retire(writer, id, added)?;
+            }
+        }
         added.records_stale += cited.follow(writer)?;
         Ok(has_credential)
     }

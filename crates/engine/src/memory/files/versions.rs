@@ -18,8 +18,12 @@ pub(crate) struct Cited(Vec<(String, bool)>);
 
 impl Cited {
     pub fn of(reader: &SpaceReader, file: i64) -> Result<Self> {
-        let ids = reader.cited_sources_of(file)?.into_iter();
-        ids.map(|id| Ok((id.clone(), reader.is_outdated_source(&id)?))).collect::<Result<_>>().map(Self)
+        let mut sources = Vec::new();
+        for id in reader.cited_sources_of(file)? {
+            let is_outdated = reader.is_outdated_source(&id)?;
+            sources.push((id, is_outdated));
+        }
+        Ok(Self(sources))
     }
 
     /// Marks what rests on text that has left the file, and refreshes what rests on text that is back.

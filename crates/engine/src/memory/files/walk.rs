@@ -13,13 +13,13 @@ use crate::core::place::{Repository, dotfiles_above};
 use crate::support::paths::slashed;
 
 /// Names files by their path within a project, so that a moved folder or a fresh clone adds nothing twice.
-pub(super) struct Naming {
+pub(super) struct FileNaming {
     pub project_root: Option<PathBuf>,
     /// The space is that project's own. In any other, two projects' `README.md` must not meet.
     pub is_home: bool,
 }
 
-impl Naming {
+impl FileNaming {
     /// The path that evidence cites.
     pub fn cited(&self, path: &Path) -> String {
         let within = self.project_root.as_ref().and_then(|root| path.strip_prefix(root).ok());
@@ -31,13 +31,13 @@ impl Naming {
         if self.is_home { self.cited(path) } else { slashed(path) }
     }
 
-    /// The reverse of [`Naming::stored`].
+    /// The reverse of [`FileNaming::stored`].
     pub fn on_disk(&self, stored: &str) -> PathBuf {
         self.project_root.as_ref().map_or_else(|| stored.into(), |root| root.join(stored))
     }
 }
 
-pub(super) struct Walked {
+pub(super) struct WalkedFile {
     pub path: PathBuf,
     pub bytes: u64,
     /// The caller named it, rather than a folder above it.
@@ -48,54 +48,50 @@ pub(super) struct Walked {
     pub added_as: Option<String>,
 }
 
-impl Walked {
+impl WalkedFile {
     fn found(path: PathBuf, metadata: &std::fs::Metadata) -> Self {
         Self { path, bytes: metadata.len(), is_named: false, was_named: false, added_as: None }
     }
 }
 
 /// In order of name. A path that does not exist has no files.
-pub(super) fn files_at(root: &Path, naming: &Naming, added: &mut Added) -> Result<Vec<Walked>> {
+pub(super) fn files_at(root: &Path, naming: &FileNaming, added: &mut Added) -> Result<Vec<WalkedFile>> {
     let metadata = match root.metadata() {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
         other => other?,
     };
     if metadata.is_file() {
-        return Ok(vec![Walked { is_named: true, ..Walked::found(root.to_owned(), &metadata) }]);
+        return Ok(vec![WalkedFile { is_named: true, ..WalkedFile::found(root.to_owned(), &metadata) }]);
     }
     if !metadata.is_dir() {
         return Err(Error::new(Code::InvalidFile, "it is neither a file nor a folder")
             .with_next("Pipe it to `keepsake add -`."));
     }
 
+    files_in_folder(root, naming, added)
+}
+
+fn files_in_folder(root: &Path, naming: &FileNaming, added: &mut Added) -> Result<Vec<WalkedFile>> {
     let owner = match Repository::containing(root) {
         Some(repository) if repository.owns(root)? => Some(repository),
         _ => None,
     };
-    let dotfiles = owner.is_none().then(|| dotfiles_above(root)).flatten();
-    let inherited = dotfiles.as_ref().map(|top| rules_between(top, root)).unwrap_or_default();
     let hidden = Arc::new(AtomicUsize::new(0));
-    let counter = Arc::clone(&hidden);
-    let walk = WalkBuilder::new(root)
-        .hidden(false)
-        // Inside a repository, ignore files above its root must not apply; outside one, they still should.
-        .require_git(owner.is_some())
-        .parents(dotfiles.is_none())
-        .sort_by_file_name(Ord::cmp)
-        .filter_entry(move |entry| {
-            let is_hidden = is_hidden(entry.file_name());
-            counter.fetch_add(usize::from(is_hidden && entry.file_name() != ".git"), Ordering::Relaxed);
-            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            let mut verdicts = inherited.iter().map(|rules| rules.matched(entry.path(), is_folder));
-            !is_hidden && !verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
-        })
-        .build();
-    let (mut files, mut repositories) = (Vec::new(), Vec::from_iter(owner.map(|owner| (owner, root.to_owned()))));
+    let walk = walker(root, owner.is_some(), Arc::clone(&hidden));
+    let mut files = Vec::new();
+    let mut repositories = Vec::new();
+    if let Some(owner) = owner {
+        repositories.push((owner, root.to_owned()));
+    }
     for entry in walk {
         match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
-            Ok((metadata, path)) if metadata.is_file() => files.push(Walked::found(path, &metadata)),
+            Ok((metadata, path)) if metadata.is_file() => files.push(WalkedFile::found(path, &metadata)),
             Ok((metadata, path)) if metadata.is_dir() => {
-                repositories.extend(Repository::at(&path).filter(|_| path != root).map(|inner| (inner, path)))
+                if path != root
+                    && let Some(inner) = Repository::at(&path)
+                {
+                    repositories.push((inner, path));
+                }
             }
             Ok(_) => added.skipped.links += 1,
             Err(error) => added.failed.push(Failure::new(naming.cited(root), &std::io::Error::other(error).into())),
@@ -113,6 +109,30 @@ pub(super) fn files_at(root: &Path, naming: &Naming, added: &mut Added) -> Resul
     Ok(files)
 }
 
+/// Leaves out what is ignored or hidden, and counts the second in `hidden`.
+fn walker(root: &Path, is_in_repository: bool, hidden: Arc<AtomicUsize>) -> ignore::Walk {
+    let dotfiles = if is_in_repository { None } else { dotfiles_above(root) };
+    let inherited = dotfiles.as_ref().map(|top| rules_between(top, root)).unwrap_or_default();
+    WalkBuilder::new(root)
+        .hidden(false)
+        // Inside a repository, ignore files above its root must not apply; outside one, they still should.
+        .require_git(is_in_repository)
+        .parents(dotfiles.is_none())
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(move |entry| {
+            if is_hidden(entry.file_name()) {
+                if entry.file_name() != ".git" {
+                    hidden.fetch_add(1, Ordering::Relaxed);
+                }
+                return false;
+            }
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            let mut verdicts = inherited.iter().map(|rules| rules.matched(entry.path(), is_folder));
+            !verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+        })
+        .build()
+}
+
 fn is_hidden(name: &std::ffi::OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
 }
@@ -125,7 +145,7 @@ fn rules_between(top: &Path, root: &Path) -> Vec<Gitignore> {
 }
 
 /// Those of the paths that the walk would have taken but for git's rules. An `.ignore` file still holds.
-fn as_if_not_ignored(root: &Path, paths: Vec<PathBuf>) -> impl Iterator<Item = Walked> {
+fn as_if_not_ignored(root: &Path, paths: Vec<PathBuf>) -> impl Iterator<Item = WalkedFile> {
     let mut rules = WalkBuilder::new(root).standard_filters(false).parents(true).ignore(true).build_matchers();
     paths.into_iter().filter_map(move |path| {
         let relative = path.strip_prefix(root).ok()?;
@@ -133,6 +153,6 @@ fn as_if_not_ignored(root: &Path, paths: Vec<PathBuf>) -> impl Iterator<Item = W
             relative.iter().any(is_hidden) || rules.iter_mut().any(|rules| rules.matched(relative, false).is_ignore());
         let metadata = path.symlink_metadata().ok().filter(|metadata| metadata.is_file() && !is_skipped)?;
         // One of its folders may have become a link.
-        (dunce::canonicalize(&path).ok()? == path).then(|| Walked::found(path, &metadata))
+        (dunce::canonicalize(&path).ok()? == path).then(|| WalkedFile::found(path, &metadata))
     })
 }

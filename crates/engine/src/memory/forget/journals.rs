@@ -9,7 +9,7 @@ use crate::core::writing::Writing;
 use crate::memory::working_state::StoredTask;
 
 /// A journal, and those of its tasks that are about the space.
-pub(super) struct Journal {
+pub(super) struct JournalTasks {
     pub space: StoredSpace,
     pub tasks: Vec<StoredTask>,
     /// It was made for the space, and holds nothing else.
@@ -17,7 +17,7 @@ pub(super) struct Journal {
 }
 
 /// Everyone's, the space's own before those of the spaces that were merged into it.
-pub(super) fn journals_of(transaction: &Transaction, corpus: &SpaceReader) -> Result<Vec<Journal>> {
+pub(super) fn journals_of(transaction: &Transaction, corpus: &SpaceReader) -> Result<Vec<JournalTasks>> {
     let mut corpora = vec![corpus.space().id.clone()];
     for mark in corpus.marks(&corpus.space().owner_id)? {
         if let SpaceMark::Origin(id) = mark
@@ -28,12 +28,15 @@ pub(super) fn journals_of(transaction: &Transaction, corpus: &SpaceReader) -> Re
         }
     }
     let mut journals = Vec::new();
-    for id in corpora.iter().filter(|_| corpus.stored().exists()) {
+    if !corpus.stored().exists() {
+        return Ok(journals);
+    }
+    for id in &corpora {
         let name = format!("{JOURNAL_PREFIX}{id}");
         for space in transaction.journals(&name, id)?.into_iter().filter(|one| one.space.id != corpus.space().id) {
             let mut tasks = StoredTask::all(&transaction.reader(space.clone()))?;
             tasks.retain(|task| task.corpus == *id);
-            journals.push(Journal { is_default: space.space.name == name, space, tasks });
+            journals.push(JournalTasks { is_default: space.space.name == name, space, tasks });
         }
     }
     Ok(journals)
@@ -45,8 +48,10 @@ pub(super) fn targets_of<'a>(tasks: impl IntoIterator<Item = &'a StoredTask>) ->
 
 /// Erases some of a journal's tasks. Their owner need not be the caller, whose right is to the words.
 pub(super) fn erase_tasks(writing: &Writing, journal_id: &str, targets: Targets) -> Result<()> {
-    let journal = writing.transaction.lock_space(journal_id)?.filter(|_| !targets.items.is_empty());
-    let Some(journal) = journal else { return Ok(()) };
+    let Some(journal) = writing.transaction.lock_space(journal_id)? else { return Ok(()) };
+    if targets.items.is_empty() {
+        return Ok(());
+    }
     writing.change(journal, |writer| Erasure::of(writer, targets, &writing.context.principal)?.apply(writer))
 }
 
@@ -55,11 +60,13 @@ pub(crate) fn erase_space(writing: &Writing, space: StoredSpace) -> Result<()> {
     writing.transaction.add_mark(&space.space.owner_id, &space, &SpaceMark::Erased)?;
     let journals = writing.change(space, |writer| {
         let journals = journals_of(&writing.transaction, writer)?;
-        let sessions = sessions_quoting_space(writer, &writing.context.principal)?;
-        sessions.iter().try_for_each(|session| writer.rewrite_session(session))?;
-        writer.erase_space().map(|()| journals)
+        for session in sessions_quoting_space(writer, &writing.context.principal)? {
+            writer.rewrite_session(&session)?;
+        }
+        writer.erase_space()?;
+        Ok(journals)
     })?;
-    for Journal { space, tasks, is_default } in journals {
+    for JournalTasks { space, tasks, is_default } in journals {
         if !is_default {
             erase_tasks(writing, &space.space.id, targets_of(&tasks))?;
         } else if let Some(journal) = writing.transaction.lock_space(&space.space.id)?

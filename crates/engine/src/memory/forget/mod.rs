@@ -1,38 +1,31 @@
 //! Erasing, down to the bytes on disk.
 
 mod erasure;
-mod holders;
 mod journals;
 mod paths;
+mod plan;
 mod quotes;
+mod targets;
+mod tombstones;
 
 pub(crate) use erasure::{Erasure, Targets, texts_of_plan};
-pub(crate) use holders::{Fate, is_relied_on, remember_moved};
 pub(crate) use journals::erase_space;
 pub(crate) use quotes::{Holder, Quotes, texts_of};
+pub(crate) use tombstones::{Fate, is_relied_on, remember_moved};
 
-use std::collections::BTreeSet;
-
-use keepsake_model::graph::Kind;
-use keepsake_model::rules::{Lookup, Premise, missing};
-use keepsake_model::{Code, Error, Result, SourceState, check};
-use keepsake_search::content_terms;
-use keepsake_store::{SpaceReader, StoredFile, StoredSpace, Transaction};
+use keepsake_model::{Error, Result, check};
+use keepsake_store::StoredSpace;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::core::access::{Need, admit};
+use crate::core::access::Need;
 use crate::core::context::Context;
-use crate::core::lookup::{find_record, full_id};
+use crate::core::lookup::full_id;
 use crate::core::operation::Perform;
-use crate::core::place::{GLOBAL_SPACE, require_existing};
 use crate::core::writing::Writing;
 use crate::memory::files::line_tombstone;
-use crate::memory::retrieval::{MatchMode, SourceSearch};
-use crate::memory::working_state::{CURSOR_PREFIX, StoredTask};
-use crate::support::prefixes::complete;
-use journals::{erase_tasks, journals_of, targets_of};
-use paths::Paths;
+use journals::erase_tasks;
+use plan::ErasurePlan;
 
 /// Erases records and sources for good, with their history and every record that ever rested on them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -116,206 +109,31 @@ impl Forget {
         })
     }
 
-    /// What is named in the space itself, and the ids of the tasks named in its journals.
-    fn targets(
-        &self,
-        paths: &Paths,
-        tasks: &[&StoredTask],
-        holders: &[String],
-    ) -> Result<(Targets, Vec<(String, String)>)> {
-        let (reader, mut targets, mut named_tasks) = (paths.reader, Targets::default(), Vec::new());
-        for id in &self.record_ids {
-            targets.items.push(Premise::Record(reader.existing_record(id)?.id));
-        }
-        for id in &self.source_ids {
-            reader.source_state(id)?.ok_or_else(|| missing(&Premise::Source(id.clone())))?;
-        }
-        for id in self.source_ids.iter().chain(holders.iter().filter(|_| self.with_sources)) {
-            add_source(reader, id, &mut targets)?;
-        }
-        let own_tasks = StoredTask::all(reader)?;
-        for name in &self.ids {
-            if let Some(record) = find_record(reader, name)? {
-                targets.items.push(Premise::Record(record.id));
-            } else if reader.source_state(name)?.is_some() {
-                add_source(reader, name, &mut targets)?;
-            } else if reader.plan(Kind::Intent, name)?.or(reader.plan(Kind::Task, name)?).is_some() {
-                targets.plan_ids.push(name.clone());
-            } else if let Some(task) = task_named(tasks, name)? {
-                named_tasks.push((task.id.clone(), task.goal.clone()));
-            } else if let Some(task) = own_tasks.iter().find(|task| task.id == *name) {
-                targets.items.extend(task.items.clone());
-            } else {
-                let files = paths.files(name)?;
-                if files.is_empty() {
-                    return Err(missing(&Premise::Record(name.clone())));
-                }
-                files.into_iter().try_for_each(|file| add_file(reader, file, &mut targets))?;
-            }
-        }
-        targets.plan_ids.sort();
-        targets.plan_ids.dedup();
-        targets.files.sort_by_key(|file| file.key);
-        targets.files.dedup_by_key(|file| file.key);
-        Ok((targets, named_tasks))
-    }
-
-    fn plan(
-        &self,
-        context: &Context,
-        transaction: &Transaction,
-        reader: &SpaceReader,
-        holders: &[String],
-    ) -> Result<Plan> {
-        let (space, principal) = (reader.space(), &context.principal);
-        let mut plan = Plan::default();
-        (plan.list.id, plan.list.seq, plan.list.dry_run) = (space.id.clone(), space.generation, self.dry_run);
-        let mut journals = journals_of(transaction, reader)?;
-        // A global note is read in every project.
-        if space.name == GLOBAL_SPACE && !self.all {
-            for other in transaction.spaces(principal)?.into_iter().filter(|other| other.space.id != space.id) {
-                journals.extend(journals_of(transaction, &transaction.reader(other))?);
-            }
-        }
-        // Others' journals are private to them, so their tasks are neither named nor listed.
-        journals.retain(|journal| admit(context, transaction, journal.space.clone(), Need::Write).is_ok());
-        let tasks: Vec<&StoredTask> = journals.iter().flat_map(|journal| &journal.tasks).collect();
-        if self.all {
-            require_existing(reader)?;
-            if self.expected_generation.is_some_and(|expected| expected != space.generation) {
-                let message = format!("the space is at generation {}", space.generation);
-                return Err(Error::new(Code::VersionConflict, message));
-            }
-            plan.list.task_ids = BTreeSet::from_iter(tasks.iter().map(|task| task.id.clone())).into_iter().collect();
-            return Ok(plan);
-        }
-        let project = context.here.as_ref().map(|here| here.in_effect(transaction, principal)).transpose()?;
-        let (targets, named_tasks) = self.targets(&Paths { context, reader, project }, &tasks, holders)?;
-        plan.own = Erasure::of(reader, targets, principal)?;
-        plan.list.add_items(&plan.own);
-        plan.list.add_working_state(&plan.own, principal);
-        plan.list.sources_with_its_words =
-            holders.iter().filter(|id| !plan.list.source_ids.contains(id)).cloned().collect();
-
-        for journal in &journals {
-            // A merge copies a task, and gives the copy a longer id if its own is taken.
-            let is_named = |task: &StoredTask| {
-                let is_copy = |id: &String| task.corpus != space.id && id.starts_with(&task.id);
-                named_tasks.iter().any(|(id, goal)| *goal == task.goal && (*id == task.id || is_copy(id)))
-            };
-            let quoting = journal.tasks.iter().zip(plan.own.quoting(reader, &journal.tasks)?);
-            let targets = targets_of(quoting.filter(|(task, quotes)| *quotes || is_named(task)).map(|(task, _)| task));
-            if !targets.items.is_empty() {
-                let erasure = Erasure::of(&transaction.reader(journal.space.clone()), targets.clone(), principal)?;
-                plan.list.add_working_state(&erasure, principal);
-                plan.in_journals.push((journal.space.space.id.clone(), targets));
-            }
-        }
-        Ok(plan)
-    }
-
-    /// The sources that a named record was drawn from, and those that have its wording.
-    fn holders(&self, context: &Context) -> Result<Vec<String>> {
-        let mut holders = BTreeSet::new();
-        for name in self.ids.iter().chain(&self.record_ids) {
-            let Some(record) = context.read(|reader| find_record(reader, name))? else { continue };
-            let (said, text) = (record.statement(), record.statement().content.text());
-            let terms = content_terms(&text);
-            for id in said.source_ids() {
-                let source = context.read(|reader| reader.source(id))?;
-                let shared = source.map_or(0, |source| content_terms(&source.body.text).intersection(&terms).count());
-                holders.extend((shared >= terms.len().clamp(1, 2)).then(|| id.clone()));
-            }
-            if terms.len() > 1 {
-                let query = text.split_whitespace().take(24).collect::<Vec<_>>().join(" ");
-                let search =
-                    SourceSearch { query, mode: Some(MatchMode::Phrase), limit: Some(20), ..Default::default() };
-                // Nothing that is wrong with the index may stop an erasure.
-                holders.extend(search.perform(context).into_iter().flat_map(|found| found.results).map(|hit| hit.id));
-            }
-        }
-        Ok(holders.into_iter().collect())
-    }
-
     fn erase(&self, writing: &Writing, space: StoredSpace, holders: &[String]) -> Result<Forgotten> {
         let transaction = &writing.transaction;
-        let Plan { list, own, in_journals } =
+        let ErasurePlan { list, own, in_journals } =
             self.plan(writing.context, transaction, &transaction.reader(space.clone()), holders)?;
         if self.all {
             erase_space(writing, space)?;
         } else {
             writing.change(space, |writer| {
                 // The line is still in its file, and must not return when the file is added again.
-                for id in self.ids.iter().chain(&self.source_ids).chain(holders.iter().filter(|_| self.with_sources)) {
-                    let line = writer.source(id)?.filter(|source| source.file.is_some() && !source.is_file);
-                    line.map_or(Ok(()), |line| writer.remember_forgotten(&line_tombstone(&line)))?;
+                for id in self.ids.iter().chain(&self.source_ids).chain(self.holders_to_erase(holders)) {
+                    if let Some(line) = writer.source(id)?
+                        && line.file.is_some()
+                        && !line.is_file
+                    {
+                        writer.remember_forgotten(&line_tombstone(&line))?;
+                    }
                 }
                 own.apply(writer)
             })?;
-            in_journals.into_iter().try_for_each(|(journal_id, targets)| erase_tasks(writing, &journal_id, targets))?;
+            for (journal_id, targets) in in_journals {
+                erase_tasks(writing, &journal_id, targets)?;
+            }
         }
         Ok(Forgotten { seq: transaction.space(&list.id)?.map_or(list.seq, |now| now.space.generation), ..list })
     }
-}
-
-/// What a dry run lists, and a real one carries out.
-#[derive(Default)]
-struct Plan {
-    list: Forgotten,
-    own: Erasure,
-    in_journals: Vec<(String, Targets)>,
-}
-
-impl Forgotten {
-    fn add_items(&mut self, erasure: &Erasure) {
-        for item in &erasure.items {
-            match item {
-                Premise::Record(id) => self.record_ids.push(id.clone()),
-                Premise::Source(id) => self.source_ids.push(id.clone()),
-            }
-        }
-        self.plan_ids.clone_from(&erasure.plan_ids);
-    }
-
-    fn add_working_state(&mut self, erasure: &Erasure, principal: &str) {
-        let own_sessions = erasure.sessions.iter().filter(|held| held.principal_id == principal);
-        self.session_ids.extend(own_sessions.map(|held| held.session.id.clone()));
-        self.task_ids.extend(erasure.task_ids.clone());
-        // How far `learn` has read is nobody's work, and is found again.
-        let checkpoints = erasure.checkpoint_names.iter().filter(|name| !name.starts_with(CURSOR_PREFIX));
-        self.checkpoint_names.extend(checkpoints.cloned());
-        self.job_ids.extend(erasure.job_ids.clone());
-        for list in [&mut self.session_ids, &mut self.task_ids, &mut self.checkpoint_names, &mut self.job_ids] {
-            list.sort();
-            list.dedup();
-        }
-    }
-}
-
-fn task_named<'a>(tasks: &[&'a StoredTask], name: &str) -> Result<Option<&'a StoredTask>> {
-    let with_id = |id: &str| tasks.iter().copied().find(|task| task.id == id);
-    if let Some(task) = with_id(name) {
-        return Ok(Some(task));
-    }
-    let ids = BTreeSet::from_iter(tasks.iter().map(|task| task.id.clone()));
-    Ok(complete(name, ids.into_iter().collect())?.and_then(|id| with_id(&id)))
-}
-
-/// A file's current version stands for the file.
-fn add_source(reader: &SpaceReader, id: &str, targets: &mut Targets) -> Result<()> {
-    let Some(source) = reader.source(id)? else { return Ok(()) };
-    let file = source.file.filter(|_| source.is_file && source.state != SourceState::Superseded);
-    match file.map(|key| reader.file_with_key(key)).transpose()?.flatten() {
-        Some(file) => add_file(reader, file, targets)?,
-        None => targets.items.push(Premise::Source(source.id)),
-    }
-    Ok(())
-}
-
-fn add_file(reader: &SpaceReader, file: StoredFile, targets: &mut Targets) -> Result<()> {
-    targets.items.extend(reader.source_ids_of(file.key)?.into_iter().map(|(id, _)| Premise::Source(id)));
-    targets.files.push(file);
-    Ok(())
 }
 
 impl Perform for Forget {
@@ -347,9 +165,20 @@ impl Perform for Forget {
 /// Removes erased bytes from the database's log, and from the indexes of the call's space and of `others`.
 /// False if some remain.
 fn scrub(context: &Context, others: &[String]) -> bool {
-    let (engine, own) = (context.engine, context.space_id.borrow().clone());
-    own.iter().chain(others).for_each(|id| engine.mirrors.close(id));
-    let others = others.iter().filter(|id| Some(*id) != own.as_ref());
-    let unclean = others.filter(|id| !engine.indexes.erase(id)).count();
-    (unclean == 0) & context.index_now() & engine.indexes.remove_orphans() & engine.store.scrub().unwrap_or(false)
+    let engine = context.engine;
+    let own = context.space_id.borrow().clone();
+    for id in own.iter().chain(others) {
+        engine.mirrors.close(id);
+    }
+    // Every step runs, even after one has failed.
+    let mut is_clean = true;
+    for id in others {
+        if Some(id) != own.as_ref() {
+            is_clean &= engine.indexes.erase(id);
+        }
+    }
+    is_clean &= context.index_now();
+    is_clean &= engine.indexes.remove_orphans();
+    is_clean &= engine.store.scrub().unwrap_or(false);
+    is_clean
 }

@@ -12,17 +12,18 @@ use crate::memory::files::PIPED;
 use crate::memory::working_state::TRANSCRIPT_PREFIX;
 use crate::support::paths::{resolve, slashed};
 
-pub(super) struct Paths<'a> {
+pub(super) struct PathResolver<'a> {
     pub context: &'a Context<'a>,
     pub reader: &'a SpaceReader<'a>,
     /// The caller's, if it is in one.
     pub project: Option<&'a Project>,
 }
 
-impl Paths<'_> {
+impl PathResolver<'_> {
     /// What the path is from where the caller stands, or else what evidence cites by it.
     pub fn files(&self, typed: &str) -> Result<Vec<StoredFile>> {
-        let (mut files, mut cited) = (Vec::new(), None);
+        let mut files = Vec::new();
+        let mut cited = None;
         if let Some(absolute) = self.absolute(typed)? {
             files.extend(self.at(&absolute)?);
             files.extend(self.at(&format!("{TRANSCRIPT_PREFIX}{absolute}"))?);
@@ -65,7 +66,10 @@ impl Paths<'_> {
     }
 
     fn project_around(&self, absolute: &str) -> Option<Project> {
-        let folder = Path::new(absolute).ancestors().find(|folder| self.is_local() && folder.is_dir())?;
+        if !self.is_local() {
+            return None;
+        }
+        let folder = Path::new(absolute).ancestors().find(|folder| folder.is_dir())?;
         Project::at(folder).ok().filter(Project::is_repository)
     }
 
@@ -91,18 +95,15 @@ impl Paths<'_> {
             if !is_absolute(&file.path) || !file.path.contains(cited) {
                 continue;
             }
-            let first = self.reader.source_ids_of(file.key)?.into_iter().next();
-            let reference = first.map(|(id, _)| self.reader.source(&id)).transpose()?.flatten();
-            let reference = reference.and_then(|source| source.reference).filter(|path| !is_absolute(path));
-            let reference = reference.filter(|path| cited.is_empty() || is_under(path, cited));
-            if let Some(root) = reference.and_then(|path| file.path.strip_suffix(&path).map(str::to_owned)) {
+            if let Some(root) = self.root_added_from(&file, cited)? {
                 by_root.entry(root).or_default().push(file);
             }
         }
         if project.is_none() && known.is_empty() {
             return self.the_only_one(cited, by_root);
         }
-        let (texts, mut files) = (if by_root.is_empty() { BTreeSet::new() } else { self.texts(known)? }, Vec::new());
+        let texts = if by_root.is_empty() { BTreeSet::new() } else { self.texts(known)? };
+        let mut files = Vec::new();
         for (root, theirs) in by_root {
             let clone = self.project_around(&root).filter(|clone| tidy(&slashed(clone.root())) == tidy(&root));
             match clone.zip(project.filter(|project| project.is_repository())) {
@@ -110,13 +111,24 @@ impl Paths<'_> {
                 Some(_) => {}
                 None => {
                     for file in theirs {
-                        let is_the_same = !self.texts(std::slice::from_ref(&file))?.is_disjoint(&texts);
-                        files.extend(is_the_same.then_some(file));
+                        if !self.texts(std::slice::from_ref(&file))?.is_disjoint(&texts) {
+                            files.push(file);
+                        }
                     }
                 }
             }
         }
         Ok(files)
+    }
+
+    /// The root of the project that the file was added from, if it is cited as `cited` or as a file in that folder.
+    fn root_added_from(&self, file: &StoredFile, cited: &str) -> Result<Option<String>> {
+        let Some((first, _)) = self.reader.source_ids_of(file.key)?.into_iter().next() else { return Ok(None) };
+        let Some(reference) = self.reader.source(&first)?.and_then(|source| source.reference) else { return Ok(None) };
+        if is_absolute(&reference) || !(cited.is_empty() || is_under(&reference, cited)) {
+            return Ok(None);
+        }
+        Ok(file.path.strip_suffix(&reference).map(str::to_owned))
     }
 
     fn the_only_one(&self, cited: &str, by_root: BTreeMap<String, Vec<StoredFile>>) -> Result<Vec<StoredFile>> {
@@ -145,10 +157,10 @@ impl Paths<'_> {
 /// The path as the project cites it. A folder above the project means all of it.
 fn within(project: &Project, absolute: &str) -> Option<String> {
     let root = tidy(&project.root().display().to_string());
-    match is_under(absolute, &root) {
-        true => Some(absolute[root.len()..].trim_start_matches('/').to_owned()),
-        false => is_under(&root, absolute).then(String::new),
+    if is_under(absolute, &root) {
+        return Some(absolute[root.len()..].trim_start_matches('/').to_owned());
     }
+    is_under(&root, absolute).then(String::new)
 }
 
 fn is_under(path: &str, folder: &str) -> bool {
@@ -166,9 +178,10 @@ fn tidy(path: &str) -> String {
     let path = if is_windows { path.replace('\\', "/") } else { path.to_owned() };
     let mut parts = Vec::new();
     for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        match (part, parts.last()) {
-            ("..", Some(&last)) if last != ".." => drop(parts.pop()),
-            _ => parts.push(part),
+        if part == ".." && parts.last().is_some_and(|last| *last != "..") {
+            parts.pop();
+        } else {
+            parts.push(part);
         }
     }
     let top = &path[..path.len() - path.trim_start_matches('/').len()];

@@ -19,7 +19,7 @@ const TELLING_ID_BYTES: usize = 8;
 
 /// What a wrong guess would cost, which sets how much must match.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Worth {
+pub(super) enum HolderKind {
     /// A conversation's last request or reply, which the next turn replaces anyway.
     HandOver,
     /// A checkpoint, a job or a summary.
@@ -28,13 +28,13 @@ pub(super) enum Worth {
     Task,
 }
 
-impl Worth {
+impl HolderKind {
     /// How many content words in a row make a quotation.
     fn run(self, is_short: bool) -> usize {
         match (self, is_short) {
-            (Worth::HandOver | Worth::Lasting, true) => 3,
-            (Worth::Task, true) | (Worth::HandOver, false) => 4,
-            (Worth::Lasting | Worth::Task, false) => LONGEST_RUN,
+            (HolderKind::HandOver | HolderKind::Lasting, true) => 3,
+            (HolderKind::Task, true) | (HolderKind::HandOver, false) => 4,
+            (HolderKind::Lasting | HolderKind::Task, false) => LONGEST_RUN,
         }
     }
 
@@ -42,38 +42,40 @@ impl Worth {
     fn is_told_by(self, code: &str, is_short: bool) -> bool {
         let is_commit = code.bytes().all(|byte| byte.is_ascii_hexdigit()) && !code.bytes().all(|b| b.is_ascii_digit());
         let has_digit = code.bytes().any(|byte| byte.is_ascii_digit());
+        if !is_short && code.len() < 10 && has_digit {
+            return false;
+        }
         match self {
-            _ if !is_short && code.len() < 10 && has_digit => false,
-            Worth::HandOver => true,
-            Worth::Lasting | Worth::Task => !is_commit && (code.len() >= 8 || !has_digit),
+            HolderKind::HandOver => true,
+            HolderKind::Lasting | HolderKind::Task => !is_commit && (code.len() >= 8 || !has_digit),
         }
     }
 }
 
 /// Something that may cite or quote an item.
 pub(crate) struct Holder {
-    worth: Worth,
+    kind: HolderKind,
     text: String,
     cited: Vec<String>,
 }
 
 impl Holder {
-    pub(super) fn new(worth: Worth, texts: Vec<String>, cited: Vec<String>) -> Self {
-        Self { worth, text: texts.join("\n"), cited }
+    pub(super) fn new(kind: HolderKind, texts: Vec<String>, cited: Vec<String>) -> Self {
+        Self { kind, text: texts.join("\n"), cited }
     }
 
     pub fn checkpoint(checkpoint: &Checkpoint) -> Self {
         // A watch holds only ids, and is there to tell that they have gone.
         if checkpoint.name.starts_with(WATCH_PREFIX) {
-            return Self::new(Worth::Lasting, Vec::new(), Vec::new());
+            return Self::new(HolderKind::Lasting, Vec::new(), Vec::new());
         }
         let data = Value::Object(checkpoint.data.clone());
         let cited = [strings_in(&data), checkpoint.source_ids.clone(), vec![cursor_id(checkpoint.source_cursor)]];
-        Self::new(Worth::Lasting, [strings_in(&data), labels_in(&data)].concat(), cited.concat())
+        Self::new(HolderKind::Lasting, [strings_in(&data), labels_in(&data)].concat(), cited.concat())
     }
 
     pub fn summary(summary: Option<&str>) -> Self {
-        Self::new(Worth::Lasting, summary.map(str::to_owned).into_iter().collect(), Vec::new())
+        Self::new(HolderKind::Lasting, summary.map(str::to_owned).into_iter().collect(), Vec::new())
     }
 }
 
@@ -87,7 +89,10 @@ pub(super) fn strings_in(value: &Value) -> Vec<String> {
     match value {
         Value::String(text) => vec![text.clone()],
         // A small number is a count far more often than an id or a secret.
-        Value::Number(number) => Some(number.to_string()).filter(|digits| digits.len() > 3).into_iter().collect(),
+        Value::Number(number) => {
+            let digits = number.to_string();
+            if digits.len() > 3 { vec![digits] } else { Vec::new() }
+        }
         Value::Array(items) => items.iter().flat_map(strings_in).collect(),
         Value::Object(fields) => fields.values().flat_map(strings_in).collect(),
         Value::Null | Value::Bool(_) => Vec::new(),
@@ -120,10 +125,16 @@ pub(crate) fn texts_of(said: &Statement) -> Vec<String> {
         return Vec::new();
     }
     let content = words_of(&said.content.text());
-    let more = said.title.iter().cloned().chain(strings_in(&json::value(&said.metadata)));
-    let more: Vec<String> = more.chain(said.claim.iter().flat_map(|claim| literal_of(&claim.object))).collect();
-    let whole = (!more.is_empty()).then(|| format!("{content}\n{}", more.join("\n")));
-    [content].into_iter().chain(whole).collect()
+    let mut more = Vec::from_iter(said.title.clone());
+    more.extend(strings_in(&json::value(&said.metadata)));
+    if let Some(claim) = &said.claim {
+        more.extend(literal_of(&claim.object));
+    }
+    if more.is_empty() {
+        return vec![content];
+    }
+    let whole = format!("{content}\n{}", more.join("\n"));
+    vec![content, whole]
 }
 
 fn literal_of(term: &keepsake_model::Term) -> Vec<String> {
@@ -171,7 +182,7 @@ enum Clue<'a> {
 
 pub(crate) struct Quotes {
     /// Each with its words between single spaces.
-    holders: Vec<(Worth, String)>,
+    holders: Vec<(HolderKind, String)>,
     hasher: RandomState,
     holders_by_clue: HashMap<u64, Vec<usize>>,
     found: Vec<bool>,
@@ -179,9 +190,12 @@ pub(crate) struct Quotes {
 
 impl Quotes {
     pub fn new(holders: impl IntoIterator<Item = Holder>) -> Self {
-        let (hasher, mut holders_by_clue, mut kept) = (RandomState::new(), HashMap::<_, Vec<_>>::new(), Vec::new());
-        for (number, Holder { worth, text, cited }) in holders.into_iter().enumerate() {
-            let (words, codes) = (content_words(&text), codes_in(&text).collect::<Vec<_>>());
+        let hasher = RandomState::new();
+        let mut holders_by_clue = HashMap::<_, Vec<_>>::new();
+        let mut kept = Vec::new();
+        for (number, Holder { kind, text, cited }) in holders.into_iter().enumerate() {
+            let words = content_words(&text);
+            let codes = codes_in(&text).collect::<Vec<_>>();
             let tokens = text.split(|c: char| !c.is_alphanumeric() && !"-_~".contains(c));
             let ids = cited.iter().map(String::as_str).chain(tokens.filter(|token| token.len() >= TELLING_ID_BYTES));
             let clues = (ids.map(Clue::Id))
@@ -190,7 +204,7 @@ impl Quotes {
             for clue in clues.map(|clue| hasher.hash_one(clue)).collect::<HashSet<u64>>() {
                 holders_by_clue.entry(clue).or_default().push(number);
             }
-            kept.push((worth, spaced(&text)));
+            kept.push((kind, spaced(&text)));
         }
         Self { found: vec![false; kept.len()], holders: kept, hasher, holders_by_clue }
     }
@@ -206,7 +220,9 @@ impl Quotes {
 
     pub fn look_for(&mut self, id: &str, texts: &[String]) {
         self.look_for_id(id);
-        texts.iter().for_each(|text| self.look_for_text(text, |_| true));
+        for text in texts {
+            self.look_for_text(text, |_| true);
+        }
     }
 
     pub(super) fn look_for_id(&mut self, id: &str) {
@@ -214,28 +230,28 @@ impl Quotes {
     }
 
     /// `is_exposed` says which holders this text could have reached.
-    pub(super) fn look_for_text(&mut self, text: &str, is_exposed: impl Fn(Worth) -> bool) {
+    pub(super) fn look_for_text(&mut self, text: &str, is_exposed: impl Fn(HolderKind) -> bool) {
         let words = content_words(text);
         let is_short = words.len() <= SHORT_WORDS;
         for length in 3..=LONGEST_RUN {
             for run in words.windows(length) {
-                self.mark(Clue::Run(run), |worth, _| is_exposed(worth) && worth.run(is_short) == length);
+                self.mark(Clue::Run(run), |kind, _| is_exposed(kind) && kind.run(is_short) == length);
             }
         }
         for code in codes_in(text) {
-            self.mark(Clue::Code(&code), |worth, _| is_exposed(worth) && worth.is_told_by(&code, is_short));
+            self.mark(Clue::Code(&code), |kind, _| is_exposed(kind) && kind.is_told_by(&code, is_short));
         }
         if text.trim().bytes().all(|byte| byte.is_ascii_lowercase()) && text.trim().len() < TELLING_ID_BYTES {
             // A short, plain word turns up anywhere. It is quoted only by a field that is all of it.
-            self.mark(Clue::Id(text.trim()), |worth, _| is_exposed(worth) && !words.is_empty());
+            self.mark(Clue::Id(text.trim()), |kind, _| is_exposed(kind) && !words.is_empty());
         } else if words.len() < LONGEST_RUN {
             let whole = spaced(text);
             // Scripts that have no spaces put none around a quotation.
             let whole = if whole.is_ascii() { &whole } else { whole.trim() };
             // A goal is the question that found its evidence, so it may well share all of two plain words.
             let is_telling = words.len() > 2 || !particulars_in(text).is_empty();
-            let is_exposed = |worth| is_exposed(worth) && (is_telling || worth != Worth::Task);
-            self.mark(Clue::Run(&words), |worth, said| is_exposed(worth) && said.contains(whole));
+            let is_exposed = |kind| is_exposed(kind) && (is_telling || kind != HolderKind::Task);
+            self.mark(Clue::Run(&words), |kind, said| is_exposed(kind) && said.contains(whole));
         }
         if is_short {
             self.look_for_retelling(text, &words);
@@ -247,23 +263,27 @@ impl Quotes {
         for particular in particulars_in(text) {
             // One capitalised word is as often a tool's name, which any conversation may have.
             let length = if particular[0].starts_with(|c: char| c.is_ascii_digit()) { 1 } else { 2 };
-            particular.windows(length).for_each(|run| self.mark(Clue::Run(run), |worth, _| worth == Worth::HandOver));
+            for run in particular.windows(length) {
+                self.mark(Clue::Run(run), |kind, _| kind == HolderKind::HandOver);
+            }
         }
         let distinct: HashSet<&[String]> = words.windows(1).collect();
         let mut shared = HashMap::<usize, usize>::new();
         for word in &distinct {
             let holders = self.holders_by_clue.get(&self.hasher.hash_one(Clue::Run(word)));
-            holders.into_iter().flatten().for_each(|number| *shared.entry(*number).or_default() += 1);
+            for number in holders.into_iter().flatten() {
+                *shared.entry(*number).or_default() += 1;
+            }
         }
         for (number, count) in shared {
-            self.found[number] |= self.holders[number].0 == Worth::HandOver && count * 5 >= distinct.len() * 3;
+            self.found[number] |= self.holders[number].0 == HolderKind::HandOver && count * 5 >= distinct.len() * 3;
         }
     }
 
-    fn mark(&mut self, clue: Clue, counts: impl Fn(Worth, &str) -> bool) {
+    fn mark(&mut self, clue: Clue, counts: impl Fn(HolderKind, &str) -> bool) {
         for number in self.holders_by_clue.get(&self.hasher.hash_one(clue)).into_iter().flatten() {
-            let (worth, said) = &self.holders[*number];
-            self.found[*number] = self.found[*number] || counts(*worth, said);
+            let (kind, said) = &self.holders[*number];
+            self.found[*number] = self.found[*number] || counts(*kind, said);
         }
     }
 }

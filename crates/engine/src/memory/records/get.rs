@@ -1,3 +1,5 @@
+//! `get`: reading one record, source or document.
+
 use keepsake_model::rules::{Premise, missing};
 use keepsake_model::{Code, Error, FilePremise, Item, Lines, Record, Result, StoredRecord, StoredSource};
 use keepsake_store::SpaceReader;
@@ -107,7 +109,8 @@ impl Perform for GetStored {
 }
 
 pub(crate) fn version_of(reader: &SpaceReader, record: StoredRecord, version: Option<i64>) -> Result<Record> {
-    let (space_id, newest) = (&reader.space().id, record.current.version);
+    let space_id = &reader.space().id;
+    let newest = record.current.version;
     let Some(wanted) = version.filter(|wanted| *wanted != newest) else { return Ok(record.view(space_id)) };
     match reader.past_versions(&record.id, wanted.saturating_add(1), 1)?.pop().filter(|past| past.version == wanted) {
         Some(past) => Ok(Record::of_version(space_id, record.id, past)),

@@ -2,8 +2,8 @@
 
 use keepsake_model::graph::Kind;
 use keepsake_model::{
-    Item, Millis, Remark, Result, Retraction, SourceState, StaleReason, StoredRecord, StoredSource, Version, check,
-    json,
+    Item, Millis, Remark, Result, Retraction, SourceState, StaleReason, Statement, StoredRecord, StoredSource, Version,
+    check, json,
 };
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
@@ -80,13 +80,12 @@ impl Perform for History {
                 }
                 Item::Source(source) => (of_file(reader, &source, before, limit + 1)?, None, None),
             };
-            let versions: Vec<Revision> = (pages.iter().enumerate().take(limit))
-                .map(|(at, (revision, text))| {
-                    let older = pages.get(at + 1).map_or("", |(_, text)| text);
-                    Revision { diff: diff(older, text), ..revision.clone() }
-                })
-                .collect();
-            let next_before = versions.last().map(|oldest| oldest.version).filter(|_| pages.len() > limit);
+            let mut versions = Vec::new();
+            for (at, (revision, text)) in pages.iter().enumerate().take(limit) {
+                let older = pages.get(at + 1).map_or("", |(_, text)| text);
+                versions.push(Revision { diff: diff(older, text), ..revision.clone() });
+            }
+            let next_before = if pages.len() > limit { versions.last().map(|oldest| oldest.version) } else { None };
             Ok(Past {
                 remarks: reader.remarks(Kind::Item, &id, 0, limit)?,
                 id,
@@ -99,6 +98,23 @@ impl Perform for History {
     }
 }
 
+/// The content, and then a line for each other field.
+fn text_to_compare(statement: &Statement, content: &str) -> String {
+    let mut text = format!("{}\n", content.trim_end_matches('\n'));
+    let Value::Object(fields) = json::value(statement) else { return text };
+    for (field, value) in fields {
+        if ["content", "is_item", "authority", "conviction"].contains(&field.as_str()) {
+            continue;
+        }
+        let value = match value {
+            Value::String(text) => text,
+            other => json::compact(&other),
+        };
+        text += &format!("[{field}: {value}]\n");
+    }
+    text
+}
+
 fn of_record(
     reader: &SpaceReader,
     record: &StoredRecord,
@@ -109,16 +125,7 @@ fn of_record(
     let versions = current.into_iter().chain(reader.past_versions(&record.id, before, limit)?).take(limit);
     let page = |Version { version, created_at, actor, reason, statement }| {
         let content = statement.content.text().into_owned();
-        let mut text = format!("{}\n", content.trim_end_matches('\n'));
-        for (field, value) in json::value(&statement)
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(field, _)| !["content", "is_item", "authority", "conviction"].contains(&field.as_str()))
-        {
-            let value = if let Value::String(text) = value { text.clone() } else { json::compact(value) };
-            text += &format!("[{field}: {value}]\n");
-        }
+        let text = text_to_compare(&statement, &content);
         let id = record.id.clone();
         (Revision { version, id, created_at, actor, reason, content: Some(content), diff: String::new() }, text)
     };
@@ -126,9 +133,9 @@ fn of_record(
 }
 
 fn of_file(reader: &SpaceReader, source: &StoredSource, before: i64, limit: usize) -> Result<Vec<(Revision, String)>> {
-    let mut ids = match source.file.filter(|_| source.is_file) {
-        Some(file) => reader.source_ids_of(file)?,
-        None => vec![(source.id.clone(), source.state)],
+    let mut ids = match source.file {
+        Some(file) if source.is_file => reader.source_ids_of(file)?,
+        _ => vec![(source.id.clone(), source.state)],
     };
     ids.sort_by_key(|(_, state)| *state == SourceState::Current);
     let numbered: Vec<_> = (1..before).zip(ids).collect();

@@ -1,3 +1,5 @@
+//! A record's fields as callers send them, and how they become a draft.
+
 use std::collections::BTreeMap;
 
 use keepsake_model::rules::Draft;
@@ -88,10 +90,9 @@ impl RecordInput {
 
     /// What is left out here keeps its value in `base`.
     pub(crate) fn over(self, base: Statement) -> Result<Draft> {
-        let importance =
-            self.importance.map(|given| check::number("importance", Some(given), 1..=10, 0)).transpose()?;
-        let new_claim = matches!(self.claim, Some(Some(_)));
-        let subject_so_far = base.subject().filter(|_| !new_claim).map(str::to_owned);
+        check::number("importance", self.importance, 1..=10, 1)?;
+        let has_new_claim = matches!(self.claim, Some(Some(_)));
+        let subject_so_far = if has_new_claim { None } else { base.subject().map(str::to_owned) };
         Ok(Draft {
             names_dependencies: self.depends_on.is_some(),
             names_sources: self.source_ids.is_some(),
@@ -105,7 +106,7 @@ impl RecordInput {
                 key: self.key.map(|key| key.trim().to_owned()).or(base.key),
                 kind: self.kind.or(base.kind),
                 tier: self.tier.or(base.tier),
-                importance: importance.map(|tenths| tenths as f64 / 10.0).or(base.importance),
+                importance: self.importance.map(|tenths| tenths as f64 / 10.0).or(base.importance),
                 subject: self.subject.or(subject_so_far),
                 session_id: self.session_id.or(base.session_id),
                 author: self.author.or(base.author),

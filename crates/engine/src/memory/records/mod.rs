@@ -30,7 +30,8 @@ pub(crate) fn create(writer: &mut SpaceWriter, id: &str, input: RecordInput) -> 
 }
 
 pub(crate) fn revise(writer: &mut SpaceWriter, before: StoredRecord, input: RecordInput) -> Result<Receipt> {
-    let (id, draft) = (before.id.clone(), input.over(before.statement().clone())?);
+    let id = before.id.clone();
+    let draft = input.over(before.statement().clone())?;
     let changes = rules::revise(&**writer, before, draft, writer.stamp())?;
     commit(writer, &id, 0, changes)
 }

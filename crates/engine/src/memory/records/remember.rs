@@ -1,7 +1,7 @@
 //! Saving a note, and naming the notes that it may be correcting.
 
 use keepsake_model::rules::{self, Draft, Lookup};
-use keepsake_model::{Audience, Content, Error, Result, Statement, check};
+use keepsake_model::{Audience, Content, Error, Result, Statement, StoredRecord, check};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -78,8 +78,9 @@ impl Perform for Remember {
 
     fn perform(mut self, context: &Context) -> Result<Remembered> {
         check::text("content", &self.record.content, Content::MAX_BYTES)?;
-        let (files, pins) = (self.record.files.iter().flatten(), self.record.file_pins.iter().flatten());
-        if self.global && files.count() + pins.count() > 0 {
+        let has_files = self.record.files.as_ref().is_some_and(|files| !files.is_empty());
+        let has_pins = self.record.file_pins.as_ref().is_some_and(|pins| !pins.is_empty());
+        if self.global && (has_files || has_pins) {
             return Err(Error::invalid("a global note belongs to no repository, so it cannot be pinned to files"));
         }
         if self.global && !matches!(&context.target, Target::Name(name) if name == GLOBAL_SPACE) {
@@ -90,18 +91,18 @@ impl Perform for Remember {
         }
         let redacted = if self.redact { Redacted::from_typed(&mut self.record)?.spans } else { 0 };
         let words = self.find_similar.then(|| (self.record.title.clone(), self.record.content.clone()));
-        let (names_files, input) =
-            (self.record.files.is_some() || self.record.file_pins.is_some(), self.record.pinned(context)?);
+        let names_files = self.record.files.is_some() || self.record.file_pins.is_some();
+        let input = self.record.pinned(context)?;
         let mut saved = context.write(|writer| {
             let versions = writer.stored().usage.versions;
             let scope = (writer.space().name == GLOBAL_SPACE).then_some(Audience::Global);
             let mut draft = input.with_premise_ids(writer)?.over(Statement { scope, ..Statement::default() })?;
             carry_pins(context, writer, &mut draft.statement, |_, _| !names_files)?;
             let reuses = self.reuse && self.id.is_none();
-            let twin = reuses.then(|| repeats::twin_of(writer, &draft.statement)).transpose()?.flatten();
-            let was_live = twin.as_ref().is_none_or(|twin| twin.retraction.is_none());
-            let mut receipt = match twin {
-                Some(twin) => repeats::save_again(writer, twin, draft)?,
+            let duplicate = if reuses { repeats::duplicate_of(writer, &draft.statement)? } else { None };
+            let was_live = duplicate.as_ref().is_none_or(|duplicate| duplicate.retraction.is_none());
+            let mut receipt = match duplicate {
+                Some(duplicate) => repeats::save_again(writer, duplicate, draft)?,
                 None => upsert(writer, self.id, || context.engine.new_id(), draft)?,
             };
             let has_new_version = writer.stored().usage.versions > versions;
@@ -112,10 +113,10 @@ impl Perform for Remember {
         })?;
         if let Some((title, content)) = words {
             // The note is saved, and a failure to compare it must not say otherwise.
-            let similar = find_similar(context, &saved.receipt.id, title.as_deref(), &content);
-            saved.similar = similar
-                .inspect_err(|error| tracing::warn!("cannot look for similar notes: {error}"))
-                .unwrap_or_default();
+            match find_similar(context, &saved.receipt.id, title.as_deref(), &content) {
+                Ok(similar) => saved.similar = similar,
+                Err(error) => tracing::warn!("cannot look for similar notes: {error}"),
+            }
         }
         Ok(saved)
     }
@@ -145,22 +146,27 @@ pub(crate) fn upsert(
     writer: &mut SpaceWriter,
     id: Option<String>,
     new_id: impl FnOnce() -> String,
-    mut draft: Draft,
+    draft: Draft,
 ) -> Result<Receipt> {
     // An import by the first release may have left two records with one key.
-    draft.statement.key.as_ref().map(|key| settle_key(writer, key)).transpose()?;
+    if let Some(key) = &draft.statement.key {
+        settle_key(writer, key)?;
+    }
     let holder = writer.holder_of_key(&draft.statement)?.filter(|holder| id.as_ref().is_none_or(|id| *id == holder.id));
-    let before = match holder {
-        Some(holder) if holder.retraction.is_none() => holder,
+    match holder {
+        Some(holder) if holder.retraction.is_none() => update_by_key(writer, holder, draft),
         retracted => {
             let id = retracted.map(|holder| holder.id).or(id).unwrap_or_else(new_id);
             let changes = rules::create(&**writer, &id, draft, writer.stamp())?;
-            return commit(writer, &id, 0, changes);
+            commit(writer, &id, 0, changes)
         }
-    };
+    }
+}
 
+fn update_by_key(writer: &mut SpaceWriter, before: StoredRecord, mut draft: Draft) -> Result<Receipt> {
     // The labels carry over. An old claim, validity or premise would wrongly bind the new statement.
-    let (old, new) = (before.statement().clone(), draft.statement);
+    let old = before.statement().clone();
+    let new = draft.statement;
     draft.statement = Statement {
         title: new.title.or_else(|| old.title.clone()),
         kind: new.kind.or_else(|| old.kind.clone()),
@@ -170,16 +176,20 @@ pub(crate) fn upsert(
         ..new
     };
     draft.names_dependencies = true;
-    let (id, version) = (before.id.clone(), before.current.version);
+    let id = before.id.clone();
+    let version = before.current.version;
     let has_new_words = draft.statement.content != old.content;
     if !has_new_words {
-        (draft.statement.authority, draft.statement.conviction) = (old.authority, old.conviction);
+        draft.statement.authority = old.authority;
+        draft.statement.conviction = old.conviction;
     }
     let changes = match before.stale {
         None if draft.statement == (Statement { dependency_versions: Default::default(), ..old }) => Vec::new(),
         _ => rules::revise(&**writer, before, Draft { is_said_anew: true, ..draft }, writer.stamp())?,
     };
     let receipt = commit(writer, &id, version, changes)?;
-    has_new_words.then(|| reinstate(writer, &id)).transpose()?;
+    if has_new_words {
+        reinstate(writer, &id)?;
+    }
     Ok(receipt)
 }

@@ -9,7 +9,7 @@ use crate::core::operation::Receipt;
 use crate::memory::conflicts::{reinstate, settle_key};
 
 /// The note that has this text, unless its labels show it to be about something else, or the key names another.
-pub(super) fn twin_of(writer: &SpaceWriter, new: &Statement) -> Result<Option<StoredRecord>> {
+pub(super) fn duplicate_of(writer: &SpaceWriter, new: &Statement) -> Result<Option<StoredRecord>> {
     fn agree<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
         a.is_none() || b.is_none() || a == b
     }
@@ -20,7 +20,7 @@ pub(super) fn twin_of(writer: &SpaceWriter, new: &Statement) -> Result<Option<St
     let files = |said: &Statement| {
         Some(Vec::from_iter(said.file_pins.iter().map(|pin| pin.path.clone()))).filter(|paths| !paths.is_empty())
     };
-    let is_twin = |record: &StoredRecord| {
+    let is_duplicate = |record: &StoredRecord| {
         let old = record.statement();
         let holds_alike =
             new.valid_time.map_or(old.validity().holds_at(writer.stamp().at), |given| given == old.validity());
@@ -36,15 +36,21 @@ pub(super) fn twin_of(writer: &SpaceWriter, new: &Statement) -> Result<Option<St
             // Another store's side of a conflict is no note of ours.
             && !record.id.contains('~')
     };
-    Ok(writer.records_with_gist(&new.gist())?.into_iter().find(is_twin))
+    Ok(writer.records_with_gist(&new.gist())?.into_iter().find(is_duplicate))
 }
 
 /// Gives the note whatever the draft adds. Its writer vouches for it, so premises that made it stale are dropped.
-pub(super) fn save_again(writer: &mut SpaceWriter, twin: StoredRecord, mut draft: Draft) -> Result<Receipt> {
-    let id = twin.id.clone();
-    writer.apply(rules::restore(&**writer, twin)?)?;
-    let twin = writer.existing_record(&id)?;
-    let (old, new, is_current) = (twin.statement().clone(), draft.statement, twin.stale.is_none());
+pub(super) fn save_again(writer: &mut SpaceWriter, duplicate: StoredRecord, mut draft: Draft) -> Result<Receipt> {
+    let id = duplicate.id.clone();
+    writer.apply(rules::restore(&**writer, duplicate)?)?;
+    let duplicate = writer.existing_record(&id)?;
+    let mut old = duplicate.statement().clone();
+    let new = draft.statement;
+    let is_current = duplicate.stale.is_none();
+    if !is_current {
+        old.source_ids = None;
+        old.depends_on = None;
+    }
     draft.statement = Statement {
         key: new.key.or(old.key),
         title: new.title.or(old.title),
@@ -55,21 +61,25 @@ pub(super) fn save_again(writer: &mut SpaceWriter, twin: StoredRecord, mut draft
         metadata: new.metadata.or(old.metadata),
         subject: new.subject.or(old.subject),
         claim: new.claim.or(old.claim),
-        source_ids: new.source_ids.or(old.source_ids.filter(|_| is_current)),
-        depends_on: new.depends_on.or(old.depends_on.filter(|_| is_current)),
+        source_ids: new.source_ids.or(old.source_ids),
+        depends_on: new.depends_on.or(old.depends_on),
         file_pins: if new.file_pins.is_empty() { old.file_pins } else { new.file_pins },
         ..old
     };
-    let (version, key) = (twin.current.version, draft.statement.key.clone());
-    let changes = if is_current && draft.statement == *twin.statement() {
+    let version = duplicate.current.version;
+    let key = draft.statement.key.clone();
+    let changes = if is_current && draft.statement == *duplicate.statement() {
         Vec::new()
     } else {
         draft.names_dependencies |= !is_current;
-        rules::revise(&**writer, twin, Draft { is_said_anew: true, ..draft }, writer.stamp())?
+        rules::revise(&**writer, duplicate, Draft { is_said_anew: true, ..draft }, writer.stamp())?
     };
     let receipt = commit(writer, &id, version, changes)?;
-    key.map(|key| settle_key(writer, &key)).transpose()?;
-    reinstate(writer, &id).map(|()| receipt)
+    if let Some(key) = key {
+        settle_key(writer, &key)?;
+    }
+    reinstate(writer, &id)?;
+    Ok(receipt)
 }
 
 pub(super) fn make_latest(writer: &mut SpaceWriter, id: &str) -> Result<Receipt> {

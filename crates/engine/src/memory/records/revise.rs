@@ -45,7 +45,9 @@ impl Perform for Revise {
             let has_new_words = before.statement().content.text() != input.content;
             let input = input.with_premise_ids(writer)?;
             let receipt = revise(writer, before, input)?;
-            has_new_words.then(|| reinstate(writer, &receipt.id)).transpose()?;
+            if has_new_words {
+                reinstate(writer, &receipt.id)?;
+            }
             Ok(receipt)
         })
     }
@@ -109,7 +111,8 @@ impl Perform for Retract {
     fn perform(self, context: &Context) -> Result<Receipt> {
         context.write(|writer| {
             let record = existing_record(writer, &self.id)?;
-            let (id, version) = (record.id.clone(), record.current.version);
+            let id = record.id.clone();
+            let version = record.current.version;
             let changes = rules::retract(&**writer, record, self.reason, writer.stamp())?;
             commit(writer, &id, version, changes)
         })
@@ -133,11 +136,14 @@ impl Perform for Restore {
     fn perform(self, context: &Context) -> Result<Receipt> {
         context.write(|writer| {
             let record = existing_record(writer, &self.id)?;
-            let (id, version) = (record.id.clone(), record.current.version);
+            let id = record.id.clone();
+            let version = record.current.version;
             let key = record.statement().key.clone();
             let changes = rules::restore(&**writer, record)?;
             let receipt = commit(writer, &id, version, changes)?;
-            key.map(|key| settle_key(writer, &key)).transpose()?;
+            if let Some(key) = key {
+                settle_key(writer, &key)?;
+            }
             Ok(receipt)
         })
     }
@@ -169,7 +175,8 @@ impl Perform for Pin {
 }
 
 pub(crate) fn mark(writer: &mut SpaceWriter, record: StoredRecord, marks: Marks) -> Result<Receipt> {
-    let (id, version) = (record.id.clone(), record.current.version);
+    let id = record.id.clone();
+    let version = record.current.version;
     let changes = rules::mark(&**writer, record, marks)?;
     commit(writer, &id, version, changes)
 }

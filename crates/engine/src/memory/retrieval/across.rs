@@ -61,8 +61,12 @@ impl Perform for RetrieveAcross {
         let request =
             Retrieve { selection: Some(selection), valid_at: Some(valid_at), observe: Some(true), ..self.retrieval };
 
-        let (mut lists, mut spaces, mut known_conflicts, mut truncated) = (Vec::new(), Vec::new(), Vec::new(), false);
-        let (mut seen, mut degraded) = (HashSet::new(), Vec::new());
+        let mut lists = Vec::new();
+        let mut spaces = Vec::new();
+        let mut known_conflicts = Vec::new();
+        let mut truncated = false;
+        let mut seen = HashSet::new();
+        let mut degraded = Vec::new();
         for name in self.spaces {
             let found = context.within(Target::Existing(name), |context| request.in_space_alone(context))?;
             if seen.insert(found.space_id.clone()) {
@@ -101,12 +105,15 @@ pub(crate) fn strength(evidence: &Evidence) -> f32 {
 /// Keeps each space's order, and takes the strongest head each time; of equals, the space that has given least.
 pub(crate) fn interleave<T>(lists: Vec<Vec<T>>, strength: impl Fn(&T) -> f32) -> Vec<T> {
     let mut lists: Vec<VecDeque<T>> = lists.into_iter().map(VecDeque::from).collect();
-    let (mut merged, mut given) = (Vec::new(), vec![0; lists.len()]);
+    let mut merged = Vec::new();
+    let mut given = vec![0; lists.len()];
     loop {
         let heads = lists.iter().enumerate().filter_map(|(at, list)| Some((strength(list.front()?), at)));
         let best = heads.min_by(|a, b| b.0.total_cmp(&a.0).then(given[a.1].cmp(&given[b.1])));
         let Some((_, at)) = best else { return merged };
         given[at] += 1;
-        merged.extend(lists[at].pop_front());
+        if let Some(head) = lists[at].pop_front() {
+            merged.push(head);
+        }
     }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use keepsake_model::{Evidence, Item, Millis, Record, Result, SourceEvidence, StoredRecord, StoredSource, Why};
+use keepsake_model::{Evidence, Item, Millis, Record, Result, SourceEvidence, StoredSource, Why};
 use keepsake_store::RecordFilter;
 
 use super::Conflict;
-use super::finder::{Finder, Found};
+use super::finder::{Finder, LoadedHit};
 use crate::core::place::FileJudge;
 use crate::memory::sources::file_lines;
 
@@ -21,31 +21,37 @@ pub(super) enum Candidate {
 
 /// How a hit in a source becomes a window.
 #[derive(Clone, Copy)]
-pub(super) struct Windows {
+pub(super) struct WindowPolicy {
     pub bytes: usize,
     /// Show the passage that was ranked, if it fits, rather than what surrounds the match.
     pub by_passage: bool,
 }
 
-impl Windows {
-    pub fn candidate(self, found: Found, space_id: &str) -> Candidate {
+impl WindowPolicy {
+    pub fn candidate(self, found: LoadedHit, space_id: &str) -> Candidate {
         let text = match &*found.item {
             Item::Source(source) => &source.body.text,
             Item::Record(record) => {
                 return Candidate::Record { record: Box::new(record.clone().view(space_id)), why: Some(found.hit.why) };
             }
         };
-        let (passage, lead) = (found.hit.span(text), self.bytes / 4);
-        let within = if self.by_passage { passage } else { 0..text.len() };
-        let span = if within.len() <= if self.by_passage { self.bytes } else { lead } {
-            within
-        } else {
-            let start = found.focus(text, self.bytes - lead).saturating_sub(lead);
-            let start = if self.by_passage { start.clamp(within.start, within.end - self.bytes) } else { start };
-            let start = text.ceil_char_boundary(start);
-            start..text.floor_char_boundary(within.end.min(start + self.bytes))
-        };
+        let span = self.span_around(&found, text);
         Candidate::Window { item: Rc::clone(&found.item), span, why: found.hit.why }
+    }
+
+    fn span_around(self, found: &LoadedHit, text: &str) -> Range<usize> {
+        let lead = self.bytes / 4;
+        let (within, longest_whole) =
+            if self.by_passage { (found.hit.span(text), self.bytes) } else { (0..text.len(), lead) };
+        if within.len() <= longest_whole {
+            return within;
+        }
+        let mut start = found.focus(text, self.bytes - lead).saturating_sub(lead);
+        if self.by_passage {
+            start = start.clamp(within.start, within.end - self.bytes);
+        }
+        let start = text.ceil_char_boundary(start);
+        start..text.floor_char_boundary(within.end.min(start + self.bytes))
     }
 
     /// Drops repeated records, and joins windows of one source that touch and fit together.
@@ -92,11 +98,8 @@ impl Candidate {
                 let Item::Source(source) = &*item else { return Ok(None) };
                 let plain = SourceEvidence::new(&reader.space().id, source.range(span));
                 let files = judge.passage(source, &plain.range.text)?;
-                let mut evidence = Evidence::Source(Box::new(if explained_at.is_some() {
-                    explain(source, plain, why)
-                } else {
-                    plain
-                }));
+                let shown = if explained_at.is_some() { explain(source, plain, why) } else { plain };
+                let mut evidence = Evidence::Source(Box::new(shown));
                 evidence.set_file_premises(files);
                 Some(evidence)
             }
@@ -106,14 +109,17 @@ impl Candidate {
                     return Ok(None);
                 }
                 let mut evidence = Evidence::of_record(*record);
-                if let (Evidence::Record(item), true) = (&mut evidence, finder.has_conflicts()?) {
-                    item.contradicted_by = reader.contradictors(&item.record.id, MOST_CONTRADICTIONS)?;
-                }
-                if let (Evidence::Record(item), Some(valid_at)) = (&mut evidence, explained_at) {
-                    let mut by_claim = contradictions(finder, &item.record, valid_at)?;
-                    by_claim.retain(|id| !item.contradicted_by.contains(id));
-                    item.contradicted_by.extend(by_claim);
-                    (item.reference, item.why) = (item.record.key.clone(), Some(why.unwrap_or_default()));
+                if let Evidence::Record(item) = &mut evidence {
+                    if finder.has_conflicts()? {
+                        item.contradicted_by = reader.contradictors(&item.record.id, MOST_CONTRADICTIONS)?;
+                    }
+                    if let Some(valid_at) = explained_at {
+                        let mut by_claim = contradictions(finder, &item.record, valid_at)?;
+                        by_claim.retain(|id| !item.contradicted_by.contains(id));
+                        item.contradicted_by.extend(by_claim);
+                        item.reference = item.record.key.clone();
+                        item.why = Some(why.unwrap_or_default());
+                    }
                 }
                 judge.flag(&mut evidence)?;
                 Some(evidence)
@@ -135,14 +141,22 @@ pub(crate) fn explain(source: &StoredSource, plain: SourceEvidence, why: Why) ->
 
 fn contradictions(finder: &Finder, record: &Record, valid_at: Millis) -> Result<Vec<String>> {
     let Some(claim) = &record.claim else { return Ok(Vec::new()) };
-    let (subject, predicate) = (Some(claim.subject.as_str()), Some(claim.predicate.as_str()));
-    let rivals = finder
-        .reader
-        .find_records(&RecordFilter { subject, predicate, valid_at: Some(valid_at), ..Default::default() }, 100)?;
-    let differing = rivals.into_iter().filter(|rival| rival.statement().claim.as_ref() != Some(claim));
-    let standing =
-        |rival: StoredRecord| finder.is_superseded(&rival.id).map(|is_gone| (!is_gone).then_some(rival.id)).transpose();
-    differing.filter_map(standing).take(MOST_CONTRADICTIONS).collect()
+    let filter = RecordFilter {
+        subject: Some(&claim.subject),
+        predicate: Some(&claim.predicate),
+        valid_at: Some(valid_at),
+        ..Default::default()
+    };
+    let mut ids = Vec::new();
+    for rival in finder.reader.find_records(&filter, 100)? {
+        if rival.statement().claim.as_ref() != Some(claim) && !finder.is_superseded(&rival.id)? {
+            ids.push(rival.id);
+        }
+        if ids.len() == MOST_CONTRADICTIONS {
+            break;
+        }
+    }
+    Ok(ids)
 }
 
 pub(super) fn conflicts(candidates: &[Candidate]) -> Vec<Conflict> {

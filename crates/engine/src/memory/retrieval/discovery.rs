@@ -5,9 +5,9 @@ use keepsake_model::{Freshness, Millis, Record, Result, json};
 use keepsake_search::{Filter, Matching, Question};
 use serde_json::{Value, json};
 
-use super::candidates::{Candidate, Windows};
+use super::candidates::{Candidate, WindowPolicy};
 use super::finder::{Finder, TextQuery};
-use super::plan::{Hits, NARROW_RESULTS};
+use super::plan::{NARROW_RESULTS, StepHits};
 use super::{Budget, Diagnostics, DiscoveryBudget, Retrieve, Step, StepOperation, Trace};
 
 pub(super) const DISCOVERY_BYTES: usize = 128 * 1024;
@@ -18,7 +18,7 @@ pub(super) struct Discovery<'a> {
     filter: Filter<'a>,
     selection: Selection,
     budget: Budget,
-    windows: Windows,
+    windows: WindowPolicy,
     pub trace: Vec<Trace>,
     pub diagnostics: Diagnostics,
 }
@@ -26,9 +26,18 @@ pub(super) struct Discovery<'a> {
 impl<'a> Discovery<'a> {
     pub fn new(finder: &'a Finder, request: &'a Retrieve, budget: Budget, valid_at: Millis) -> Self {
         let selection = request.selection.unwrap_or_default();
-        let windows = Windows { bytes: budget.source_bytes, by_passage: selection == Selection::Relevance };
-        let (filter, trace, diagnostics) = (request.filter(valid_at), Vec::new(), Diagnostics::default());
-        Self { finder, request, filter, selection, budget, windows, trace, diagnostics }
+        let windows = WindowPolicy { bytes: budget.source_bytes, by_passage: selection == Selection::Relevance };
+        let filter = request.filter(valid_at);
+        Self {
+            finder,
+            request,
+            filter,
+            selection,
+            budget,
+            windows,
+            trace: Vec::new(),
+            diagnostics: Diagnostics::default(),
+        }
     }
 
     pub fn allowance(&self) -> DiscoveryBudget {
@@ -62,16 +71,16 @@ impl<'a> Discovery<'a> {
         self.note("rank", json!({"query": task, "limit": limit}), findings.found.len(), findings.truncated, "planned");
         self.diagnostics.filtered_records = findings.out_of_date;
         let space_id = &self.finder.reader.space().id;
-        Ok(self
-            .windows
-            .merge(findings.found.into_iter().map(|found| self.windows.candidate(found, space_id)).collect()))
+        let candidates = findings.found.into_iter().map(|found| self.windows.candidate(found, space_id));
+        Ok(self.windows.merge(candidates.collect()))
     }
 
     /// Windows, then records, each in the order found; under `relevance`, each step's best first.
     pub fn run(&mut self, steps: &[Step]) -> Result<Vec<Candidate>> {
         let mut left = self.allowance();
         let per_step = left.max_results / if self.selection == Selection::SourcesFirst { 1 } else { steps.len() };
-        let (mut found, mut sparse) = (Vec::new(), None);
+        let mut found = Vec::new();
+        let mut sparse = None;
         for step in steps {
             let hits = self.read(step, step.limit().min(per_step), &mut left, "planned")?;
             let wanted = self.budget.max_results.min(step.limit());
@@ -80,7 +89,9 @@ impl<'a> Discovery<'a> {
             }
             found.extend(hits.hits.into_iter().enumerate());
         }
-        if let Some((mut step, was_empty)) = sparse.filter(|_| self.request.broaden != Some(false)) {
+        if let Some((mut step, was_empty)) = sparse
+            && self.request.broaden != Some(false)
+        {
             step.input.insert("match".into(), "any".into());
             let reason = if was_empty { "empty_source_search" } else { "sparse_source_search" };
             let hits = self.read(&step, step.limit(), &mut self.allowance(), reason)?;
@@ -95,6 +106,12 @@ impl<'a> Discovery<'a> {
         if self.selection != Selection::Relevance {
             candidates.sort_by_key(|candidate| matches!(candidate, Candidate::Record { .. }));
         }
+        self.retain_within_budget(&mut candidates);
+        Ok(candidates)
+    }
+
+    /// Drops the records that the request filters out, and the windows that there is no room for.
+    fn retain_within_budget(&mut self, candidates: &mut Vec<Candidate>) {
         let window_bytes =
             if self.selection == Selection::SourcesFirst { DISCOVERY_BYTES } else { DISCOVERY_BYTES / 2 };
         let mut room = DiscoveryBudget { max_results: 2 * self.budget.max_results, max_bytes: window_bytes };
@@ -110,10 +127,9 @@ impl<'a> Discovery<'a> {
                 fits
             }
         });
-        Ok(candidates)
     }
 
-    fn read(&mut self, step: &Step, limit: usize, left: &mut DiscoveryBudget, reason: &str) -> Result<Hits> {
+    fn read(&mut self, step: &Step, limit: usize, left: &mut DiscoveryBudget, reason: &str) -> Result<StepHits> {
         let mut hits = step.read(self.finder, &self.filter, self.windows, limit.min(left.max_results))?;
         let size = |candidate: &Candidate| match candidate {
             Candidate::Record { record, .. } => json::size(record),
@@ -147,7 +163,8 @@ impl DiscoveryBudget {
     pub(super) fn take(&mut self, bytes: usize) -> bool {
         let fits = self.max_results > 0 && bytes <= self.max_bytes;
         if fits {
-            (self.max_results, self.max_bytes) = (self.max_results - 1, self.max_bytes - bytes);
+            self.max_results -= 1;
+            self.max_bytes -= bytes;
         }
         fits
     }

@@ -5,16 +5,19 @@ use std::rc::Rc;
 use keepsake_model::{Evidence, Item, Millis, Result, SourceEvidence};
 use keepsake_search::{Filter, Hit, Matching, Question, Search};
 
-use super::candidates::{Candidate, Windows, explain};
-use super::finder::Found;
+use super::candidates::{Candidate, WindowPolicy, explain};
+use super::finder::LoadedHit;
 use super::{Budget, Retrieve};
 use crate::documents::{DocumentHit, Recall};
 
 impl Retrieve {
     /// A document has no session, author, type or time, so none passes a filter.
     pub(super) fn is_filtered(&self) -> bool {
-        [&self.session_id, &self.author, &self.kind].iter().any(|filter| filter.is_some())
-            || self.since.or(self.until).is_some()
+        self.session_id.is_some()
+            || self.author.is_some()
+            || self.kind.is_some()
+            || self.since.is_some()
+            || self.until.is_some()
     }
 
     /// The best windows, and how many passages were searched.
@@ -36,29 +39,26 @@ impl Retrieve {
             now,
         })?;
         let labels: Vec<(String, String)> = hits.iter().map(|hit| (hit.source.id.clone(), hit.label.clone())).collect();
-        let windows = Windows { bytes: budget.source_bytes, by_passage: true };
-        let candidate = |DocumentHit { source, passage, why, .. }| {
-            let (item, hit) = (
-                Rc::new(Item::Source(Box::new(source))),
-                Hit { position: 0, is_record: false, passage: Some(passage), why },
-            );
-            windows.candidate(
-                Found { item, hit, ranks: Default::default(), question: Rc::clone(&question), phrase_at: None },
-                space_id,
-            )
-        };
-        let evidence = |candidate: Candidate| {
-            let Candidate::Window { item, span, why } = candidate else { return None };
-            let Item::Source(source) = &*item else { return None };
-            let document = labels.iter().find(|(id, _)| *id == source.id).map(|(_, label)| label.clone());
-            Some(Evidence::Source(Box::new(SourceEvidence {
-                document,
-                ..explain(source, SourceEvidence::new(space_id, source.range(span)), why)
-            })))
-        };
-        Ok((
-            windows.merge(hits.into_iter().map(candidate).collect()).into_iter().filter_map(evidence).collect(),
-            searched,
-        ))
+        let windows = WindowPolicy { bytes: budget.source_bytes, by_passage: true };
+        let mut candidates = Vec::with_capacity(hits.len());
+        for DocumentHit { source, passage, why, .. } in hits {
+            let found = LoadedHit {
+                item: Rc::new(Item::Source(Box::new(source))),
+                hit: Hit { position: 0, is_record: false, passage: Some(passage), why },
+                ranks: Default::default(),
+                question: Rc::clone(&question),
+                phrase_at: None,
+            };
+            candidates.push(windows.candidate(found, space_id));
+        }
+        let mut evidence = Vec::new();
+        for candidate in windows.merge(candidates) {
+            let Candidate::Window { item, span, why } = candidate else { continue };
+            let Item::Source(source) = &*item else { continue };
+            let mut explained = explain(source, SourceEvidence::new(space_id, source.range(span)), why);
+            explained.document = labels.iter().find(|(id, _)| *id == source.id).map(|(_, label)| label.clone());
+            evidence.push(Evidence::Source(Box::new(explained)));
+        }
+        Ok((evidence, searched))
     }
 }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::finder::{Findings, Found, candidate_limit};
+use super::finder::{LoadedHit, SearchHits, candidate_limit};
 
 const RANK_OFFSET: f64 = 60.0;
 
@@ -28,7 +28,10 @@ impl Expansion {
         check::text("expansion.policy", &self.policy, usize::MAX)?;
         check::number("the length of expansion.policy", Some(self.policy.chars().count()), 1..=256, 0)?;
         check::count("expansion.queries", &self.queries, 0..=4)?;
-        self.queries.iter().try_for_each(|query| check::text("an expansion query", query, QUESTION_BYTES))
+        for query in &self.queries {
+            check::text("an expansion query", query, QUESTION_BYTES)?;
+        }
+        Ok(())
     }
 
     /// The wordings that differ from `query` and from each other by more than case and spacing.
@@ -38,7 +41,7 @@ impl Expansion {
         self.queries.iter().filter(|wording| seen.insert(plain(wording))).map(|wording| wording.trim()).collect()
     }
 
-    pub(super) fn report(&self, query: &str, findings: &Findings, limit: usize) -> ExpansionReport {
+    pub(super) fn report(&self, query: &str, findings: &SearchHits, limit: usize) -> ExpansionReport {
         ExpansionReport {
             policy: self.policy.clone(),
             queries: self.alternatives(query).into_iter().map(str::to_owned).collect(),
@@ -79,9 +82,9 @@ impl Ranks {
 }
 
 /// `lists` holds the query's findings, then each alternative's.
-pub(super) fn fuse(lists: Vec<Findings>, one_per_item: bool, limit: usize) -> Findings {
+pub(super) fn fuse(lists: Vec<SearchHits>, one_per_item: bool, limit: usize) -> SearchHits {
     let alternatives = lists.len() - 1;
-    let mut fused = Findings::default();
+    let mut fused = SearchHits::default();
     let mut places = HashMap::new();
     for (list, findings) in lists.into_iter().enumerate() {
         fused.truncated |= findings.truncated;
@@ -89,10 +92,10 @@ pub(super) fn fuse(lists: Vec<Findings>, one_per_item: bool, limit: usize) -> Fi
         fused.counts.push(findings.found.len());
         for found in findings.found {
             let rank = found.ranks.lexical;
-            let passage = found.hit.passage.clone().filter(|_| !one_per_item && !found.hit.is_record);
+            let passage = if one_per_item || found.hit.is_record { None } else { found.hit.passage.clone() };
             let place = *places.entry((found.hit.position, passage)).or_insert_with(|| {
                 let ranks = Ranks { lexical: None, expansion: Some(vec![None; alternatives]) };
-                fused.found.push(Found { ranks, ..found });
+                fused.found.push(LoadedHit { ranks, ..found });
                 fused.found.len() - 1
             });
             match (list, &mut fused.found[place].ranks) {

@@ -46,7 +46,7 @@ impl<'a> TextQuery<'a> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Found {
+pub(crate) struct LoadedHit {
     pub item: Rc<Item>,
     pub hit: Hit,
     pub ranks: Ranks,
@@ -54,7 +54,7 @@ pub(crate) struct Found {
     pub phrase_at: Option<usize>,
 }
 
-impl Found {
+impl LoadedHit {
     /// Where in `text` the best `width` bytes of the hit begin.
     pub fn focus(&self, text: &str, width: usize) -> usize {
         let Range { start, end } = self.hit.span(text);
@@ -63,8 +63,8 @@ impl Found {
 }
 
 #[derive(Default)]
-pub(crate) struct Findings {
-    pub found: Vec<Found>,
+pub(crate) struct SearchHits {
+    pub found: Vec<LoadedHit>,
     pub truncated: bool,
     /// Records that matched but were stale, superseded or not valid at the time.
     pub out_of_date: usize,
@@ -116,17 +116,18 @@ impl<'a> Finder<'a> {
     }
 
     pub fn has_conflicts(&self) -> Result<bool> {
-        self.has_conflicts
-            .get()
-            .copied()
-            .map_or_else(|| self.reader.has_conflicts().map(|has| *self.has_conflicts.get_or_init(|| has)), Ok)
+        if let Some(known) = self.has_conflicts.get() {
+            return Ok(*known);
+        }
+        let has_conflicts = self.reader.has_conflicts()?;
+        Ok(*self.has_conflicts.get_or_init(|| has_conflicts))
     }
 
     pub fn is_superseded(&self, record_id: &str) -> Result<bool> {
         Ok(self.has_conflicts()? && self.reader.is_superseded(record_id)?)
     }
 
-    pub fn find(&self, query: &TextQuery) -> Result<Findings> {
+    pub fn find(&self, query: &TextQuery) -> Result<SearchHits> {
         if query.alternatives.is_empty() {
             return self.find_one(query, query.text, query.limit);
         }
@@ -136,66 +137,85 @@ impl<'a> Finder<'a> {
         Ok(fuse(lists, query.one_per_item, query.limit))
     }
 
-    fn find_one(&self, query: &TextQuery, text: &str, limit: usize) -> Result<Findings> {
-        let question = Rc::new(Question::new(text));
-        let passage = |hit: &Hit| {
-            let text = self.item(hit)?.map(|item| {
-                let text = searchable_text(&item);
-                text[hit.span(&text)].to_owned()
+    /// The text of each hit, for the ranker.
+    fn passages(&self, hits: &[Hit]) -> Result<Vec<String>> {
+        self.load(hits)?;
+        let mut passages = Vec::with_capacity(hits.len());
+        for hit in hits {
+            passages.push(match self.item(hit)? {
+                Some(item) => {
+                    let text = searchable_text(&item);
+                    text[hit.span(&text)].to_owned()
+                }
+                None => String::new(),
             });
-            Ok(text.unwrap_or_default())
-        };
-        let mut read = |hits: &[Hit]| self.load(hits).and_then(|()| hits.iter().map(passage).collect());
+        }
+        Ok(passages)
+    }
+
+    /// Ranks ever deeper, until `limit` hits are left after filtering or there are no more.
+    fn find_one(&self, query: &TextQuery, text: &str, limit: usize) -> Result<SearchHits> {
+        let question = Rc::new(Question::new(text));
+        let meaning = if matches!(query.matching, Matching::Related | Matching::Any) { self.meaning } else { None };
         let mut depth = limit + 1;
         loop {
             let search = Search {
                 question: &question,
                 filter: &query.filter,
                 matching: query.matching,
-                meaning: self.meaning.filter(|_| matches!(query.matching, Matching::Related | Matching::Any)),
+                meaning,
                 limit: depth,
                 now: self.now,
             };
-            let ranking = self.corpus.rank(&search, &mut read)?;
-            let mut findings = Findings { out_of_date: ranking.out_of_date, ..Findings::default() };
-            let mut seen = HashSet::new();
+            let ranking = self.corpus.rank(&search, &mut |hits| self.passages(hits))?;
             let ranked = ranking.hits.len();
-            let (hits, is_crowded) = share_out(ranking.hits, limit, query.one_per_item || query.is_phrase);
+            let (hits, is_crowded) = cap_passages_per_item(ranking.hits, limit, query.one_per_item || query.is_phrase);
             let is_cut = hits.len() < ranked;
             if is_crowded && ranking.has_more && depth == limit + 1 {
                 depth *= 16;
                 continue;
             }
-            // A phrase search keeps only the texts that hold it, which may be few of many large ones.
-            self.load(&hits[..if query.is_phrase { 0 } else { hits.len().min(limit + 1) }])?;
-            for hit in hits {
-                if (query.one_per_item || query.is_phrase || hit.is_record) && !seen.insert(hit.position) {
-                    continue;
-                }
-                let Some(item) = self.item(&hit)? else { continue };
-                if hit.is_record && !query.keeps_superseded && self.is_superseded(item.id())? {
-                    findings.out_of_date += 1;
-                    continue;
-                }
-                let phrase_at = query.is_phrase.then(|| question.find_phrase(&searchable_text(&item))).flatten();
-                if query.is_phrase && phrase_at.is_none() {
-                    self.loaded.borrow_mut().remove(&hit.position);
-                } else if findings.found.len() == limit {
-                    findings.truncated = true;
-                    break;
-                } else {
-                    let ranks = Ranks { lexical: Some(findings.found.len() + 1), expansion: None };
-                    findings.found.push(Found { item, hit, ranks, question: Rc::clone(&question), phrase_at });
-                }
-            }
-            if findings.truncated || (is_cut && findings.found.len() == limit) || !ranking.has_more || depth >= DEEPEST
-            {
+            let mut findings = self.collect(query, &question, hits, limit)?;
+            let is_full = findings.truncated || (is_cut && findings.found.len() == limit);
+            if is_full || !ranking.has_more || depth >= DEEPEST {
+                findings.out_of_date += ranking.out_of_date;
                 findings.truncated |= ranking.has_more || is_cut;
                 findings.counts = vec![findings.found.len()];
                 return Ok(findings);
             }
             depth = DEEPEST.min(depth * 8);
         }
+    }
+
+    /// The first `limit` hits that pass the checks which the index cannot make.
+    fn collect(&self, query: &TextQuery, question: &Rc<Question>, hits: Vec<Hit>, limit: usize) -> Result<SearchHits> {
+        // A phrase search keeps only the texts that hold it, which may be few of many large ones.
+        let preloaded = if query.is_phrase { 0 } else { hits.len().min(limit + 1) };
+        self.load(&hits[..preloaded])?;
+        let mut findings = SearchHits::default();
+        let mut seen = HashSet::new();
+        for hit in hits {
+            if (query.one_per_item || query.is_phrase || hit.is_record) && !seen.insert(hit.position) {
+                continue;
+            }
+            let Some(item) = self.item(&hit)? else { continue };
+            if hit.is_record && !query.keeps_superseded && self.is_superseded(item.id())? {
+                findings.out_of_date += 1;
+                continue;
+            }
+            let phrase_at = if query.is_phrase { question.find_phrase(&searchable_text(&item)) } else { None };
+            if query.is_phrase && phrase_at.is_none() {
+                self.loaded.borrow_mut().remove(&hit.position);
+                continue;
+            }
+            if findings.found.len() == limit {
+                findings.truncated = true;
+                break;
+            }
+            let ranks = Ranks { lexical: Some(findings.found.len() + 1), expansion: None };
+            findings.found.push(LoadedHit { item, hit, ranks, question: Rc::clone(question), phrase_at });
+        }
+        Ok(findings)
     }
 }
 
@@ -206,12 +226,28 @@ pub(super) fn candidate_limit(limit: usize) -> usize {
 
 /// Drops passages of one long text that would take over half of the first `limit` places from other items' hits.
 /// Also says whether any had over half.
-fn share_out(mut hits: Vec<Hit>, limit: usize, is_one_each: bool) -> (Vec<Hit>, bool) {
-    let (mut passages, share) = (HashMap::<i64, usize>::new(), limit.div_ceil(2).max(3));
-    let mut is_extra = |hit: &Hit| *passages.entry(hit.position).and_modify(|count| *count += 1).or_insert(1) > share;
-    let extras: Vec<bool> = hits.iter().map(|hit| !is_one_each && is_extra(hit)).collect();
+fn cap_passages_per_item(mut hits: Vec<Hit>, limit: usize, is_one_each: bool) -> (Vec<Hit>, bool) {
+    if is_one_each {
+        return (hits, false);
+    }
+    let share = limit.div_ceil(2).max(3);
+    let mut passages = HashMap::<i64, usize>::new();
+    let mut extras = Vec::with_capacity(hits.len());
+    for hit in &hits {
+        let count = passages.entry(hit.position).or_default();
+        *count += 1;
+        extras.push(*count > share);
+    }
+    // Extra passages may fill the places that other hits leave empty.
     let mut room = limit.saturating_sub(extras.iter().filter(|is_extra| !**is_extra).count());
-    let mut each = extras.iter();
-    hits.retain(|_| each.next() != Some(&true) || room.checked_sub(1).inspect(|left| room = *left).is_some());
+    let mut is_extra = extras.iter();
+    hits.retain(|_| {
+        if is_extra.next() != Some(&true) {
+            return true;
+        }
+        let fits = room > 0;
+        room = room.saturating_sub(1);
+        fits
+    });
     (hits, extras.contains(&true))
 }

@@ -5,15 +5,21 @@ use keepsake_model::{Code, Error, Millis, Record, Result, check, json};
 use keepsake_search::{Filter, keywords};
 use serde_json::{Value, json};
 
-use super::candidates::{Candidate, Windows};
-use super::finder::{Finder, Findings};
+use super::candidates::{Candidate, WindowPolicy};
+use super::finder::{Finder, SearchHits};
 use super::{Retrieve, Search, SourceSearch, Step, StepOperation};
 use crate::memory::claims::{Join, Query, Walk};
 use crate::support::parse::parse;
 
 const PLAN_WORDS: usize = 16;
-/// The most that `max_results` could be before it was raised to 100. Beyond it, plans widen to match.
+/// The most that a caller's step may return. Where `max_results` is larger, the default plan widens to match.
 pub(super) const NARROW_RESULTS: usize = 20;
+
+pub(super) struct StepHits {
+    /// A join's hit has several witnesses; the others have one candidate each.
+    pub hits: Vec<Vec<Candidate>>,
+    pub truncated: bool,
+}
 
 pub(super) fn default_steps(task: &str, max_results: usize) -> Vec<Step> {
     let query = keywords(task).into_iter().take(PLAN_WORDS).collect::<Vec<_>>().join(" ");
@@ -56,7 +62,9 @@ impl Step {
             (StepOperation::SourceSearch | StepOperation::Search, Some(expansion)) => {
                 self.input.insert("expansion".into(), json::value(expansion));
             }
-            _ => drop(self.input.insert("valid_at".into(), valid_at.into())),
+            _ => {
+                self.input.insert("valid_at".into(), valid_at.into());
+            }
         }
         self
     }
@@ -70,12 +78,19 @@ impl Step {
     }
 
     /// Each hit's candidates, and whether there were more than `limit` hits.
-    pub(super) fn read(&self, finder: &Finder, within: &Filter, windows: Windows, limit: usize) -> Result<Hits> {
+    pub(super) fn read(
+        &self,
+        finder: &Finder,
+        within: &Filter,
+        windows: WindowPolicy,
+        limit: usize,
+    ) -> Result<StepHits> {
         let mut input = self.input.clone();
         input.insert("limit".into(), limit.max(1).into());
-        let (input, reader) = (Value::Object(input), finder.reader);
+        let input = Value::Object(input);
+        let reader = finder.reader;
         let space_id = &reader.space().id;
-        let of_text = |findings: Findings| Hits {
+        let of_text = |findings: SearchHits| StepHits {
             truncated: findings.truncated,
             hits: findings.found.into_iter().map(|found| vec![windows.candidate(found, space_id)]).collect(),
         };
@@ -85,14 +100,14 @@ impl Step {
             StepOperation::Search => of_text(parse::<Search>(input)?.find(finder, within)?),
             StepOperation::Query => {
                 let page = parse::<Query>(input)?.read(reader)?;
-                Hits {
+                StepHits {
                     truncated: page.next_cursor.is_some(),
                     hits: page.results.into_iter().map(|r| vec![record(r)]).collect(),
                 }
             }
             StepOperation::Graph => {
                 let walk = parse::<Walk>(input)?.read(reader)?;
-                Hits {
+                StepHits {
                     truncated: walk.truncated,
                     hits: walk.edges.into_iter().map(|edge| vec![record(edge.record)]).collect(),
                 }
@@ -101,7 +116,7 @@ impl Step {
                 let joined = parse::<Join>(input)?.read(reader)?;
                 let witness = |id: &str| Ok(record(reader.existing_record(id)?.view(space_id)));
                 let hits = joined.results.iter().map(|found| found.witnesses.iter().map(|w| witness(&w.id)).collect());
-                Hits { truncated: joined.truncated, hits: hits.collect::<Result<_>>()? }
+                StepHits { truncated: joined.truncated, hits: hits.collect::<Result<_>>()? }
             }
         };
         // A step with no room is still read, so that bad input fails and `truncated` is true only if it matched.
@@ -109,10 +124,4 @@ impl Step {
         hits.hits.truncate(limit);
         Ok(hits)
     }
-}
-
-pub(super) struct Hits {
-    /// A join's hit has several witnesses; the others have one candidate each.
-    pub hits: Vec<Vec<Candidate>>,
-    pub truncated: bool,
 }

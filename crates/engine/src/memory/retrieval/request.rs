@@ -141,10 +141,14 @@ impl Retrieve {
 
     pub(crate) fn check(&self) -> Result<Budget> {
         check::text("task", &self.task, QUESTION_BYTES)?;
-        self.expansion.as_ref().map_or(Ok(()), Expansion::check)?;
+        if let Some(expansion) = &self.expansion {
+            expansion.check()?;
+        }
         let requirements = self.requirements.as_deref().unwrap_or_default();
         check::count("requirements", requirements, 0..=8)?;
-        requirements.iter().try_for_each(Requirement::check)?;
+        for requirement in requirements {
+            requirement.check()?;
+        }
         for (field, value) in [("session_id", &self.session_id), ("author", &self.author), ("type", &self.kind)] {
             check::optional_text(field, value, 1024)?;
         }

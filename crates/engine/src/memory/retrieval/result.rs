@@ -56,8 +56,11 @@ impl Retrieval {
             *covered = chosen.evidence.iter().any(|item| requirement.is_met_by(item));
         }
         self.diagnostics.partial_sources = partial_sources(&chosen.evidence);
-        (self.status, self.truncated, self.diagnostics.budget_limited) = (RetrievalStatus::of(&chosen), true, true);
-        (self.evidence, self.bytes) = (chosen.evidence, chosen.bytes);
+        self.diagnostics.budget_limited = true;
+        self.truncated = true;
+        self.status = RetrievalStatus::of(&chosen);
+        self.evidence = chosen.evidence;
+        self.bytes = chosen.bytes;
     }
 }
 

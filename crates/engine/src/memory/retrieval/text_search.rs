@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::expansion::{Expansion, ExpansionReport, Ranks};
-use super::finder::{Finder, Findings, TextQuery};
+use super::finder::{Finder, SearchHits, TextQuery};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 
@@ -28,7 +28,9 @@ pub enum MatchMode {
 
 fn check_text_search(query: &str, expansion: &Option<Expansion>, limit: Option<usize>) -> Result<usize> {
     check::text("query", query, QUESTION_BYTES)?;
-    expansion.as_ref().map_or(Ok(()), Expansion::check)?;
+    if let Some(expansion) = expansion {
+        expansion.check()?;
+    }
     check::number("limit", limit, 1..=100, 10)
 }
 
@@ -79,7 +81,7 @@ pub struct Excerpt {
 }
 
 impl SourceSearch {
-    pub(super) fn find(&self, finder: &Finder, within: &Filter, one_per_item: bool) -> Result<Findings> {
+    pub(super) fn find(&self, finder: &Finder, within: &Filter, one_per_item: bool) -> Result<SearchHits> {
         let limit = check_text_search(&self.query, &self.expansion, self.limit)?;
         check::optional_text("session_id", &self.session_id, NAME_BYTES)?;
         let filter =
@@ -102,7 +104,7 @@ impl Perform for SourceSearch {
             let findings = self.find(&Finder::new(reader, corpus, context.engine.now()), &Filter::default(), true)?;
             let results = findings.found.iter().filter_map(|found| {
                 let Item::Source(source) = &*found.item else { return None };
-                let ranks = self.expansion.as_ref().map(|_| found.ranks.clone());
+                let ranks = self.expansion.is_some().then(|| found.ranks.clone());
                 Some(Excerpt {
                     id: source.id.clone(),
                     seq: source.seq,
@@ -175,7 +177,7 @@ pub struct RankedRecord {
 }
 
 impl Search {
-    pub(super) fn find(&self, finder: &Finder, within: &Filter) -> Result<Findings> {
+    pub(super) fn find(&self, finder: &Finder, within: &Filter) -> Result<SearchHits> {
         let limit = check_text_search(&self.query, &self.expansion, self.limit)?;
         if self.mode.as_ref().is_some_and(|mode| mode != "lexical") {
             return Err(Error::invalid("mode must be lexical"));

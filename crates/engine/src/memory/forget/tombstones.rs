@@ -25,13 +25,18 @@ fn moved(id: &str, version: &Version) -> String {
 /// Call it before the record is erased.
 pub(super) fn remember_erased(writer: &SpaceWriter, id: &str) -> Result<()> {
     let versions = writer.versions(&writer.existing_record(id)?)?;
-    let ends = versions.first().into_iter().chain(versions.last());
-    ends.into_iter().try_for_each(|version| writer.know_forgotten(&forgotten(id, version), 1))
+    for version in versions.first().into_iter().chain(versions.last()) {
+        writer.know_forgotten(&forgotten(id, version), 1)?;
+    }
+    Ok(())
 }
 
 /// For a record that leaves for another space with these versions.
 pub(crate) fn remember_moved(writer: &SpaceWriter, id: &str, versions: &[Version]) -> Result<()> {
-    versions.iter().try_for_each(|version| writer.know_forgotten(&moved(id, version), 1))
+    for version in versions {
+        writer.know_forgotten(&moved(id, version), 1)?;
+    }
+    Ok(())
 }
 
 /// What a store's tombstones say of one record.

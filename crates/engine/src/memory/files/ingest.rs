@@ -6,7 +6,7 @@ use std::io::{BufRead, Read, Seek};
 use keepsake_model::{Body, Code, Error, Result, redact};
 
 use super::store::{AddTexts, AddTurns, Name, UpdateIndex, hash_of};
-use super::walk::{Naming, Walked};
+use super::walk::{FileNaming, WalkedFile};
 use super::{Added, Failure, Format};
 use crate::core::call::Stage;
 use crate::core::context::Context;
@@ -20,7 +20,7 @@ const BATCH_BYTES: usize = 4 << 20;
 const BATCH_FILES: usize = 500;
 const SNIFF_BYTES: u64 = 8192;
 
-pub(super) struct Intake<'a> {
+pub(super) struct Ingest<'a> {
     context: &'a Context<'a>,
     format: Option<Format>,
     /// Text files, and None for those that no longer hold any text.
@@ -31,23 +31,21 @@ pub(super) struct Intake<'a> {
     added: Added,
 }
 
-impl<'a> Intake<'a> {
+impl<'a> Ingest<'a> {
     pub fn new(context: &'a Context, format: Option<Format>, bytes_total: u64, added: Added) -> Self {
         Self { context, format, batch: Vec::new(), batch_bytes: 0, bytes_done: 0, bytes_total, added }
     }
 
     /// A bad file fails the operation if it was all that was asked for. Otherwise it is reported.
-    pub fn take_file(&mut self, file: &Walked, naming: &Naming, root: &str, is_alone: bool) -> Result<()> {
+    pub fn take_file(&mut self, file: &WalkedFile, naming: &FileNaming, root: &str, is_alone: bool) -> Result<()> {
         let added_as = file.added_as.clone().unwrap_or_else(|| root.to_owned());
-        let (stored, cited) = (naming.stored(&file.path), Some(naming.cited(&file.path)));
+        let stored = naming.stored(&file.path);
+        let cited = Some(naming.cited(&file.path));
         // One that was once added by name counts as named ever after.
         let name = Name { is_in_folder: !file.is_named && !file.was_named, stored, cited, added_as };
         let extension = file.path.extension().unwrap_or_default().to_ascii_lowercase();
-        let format = self.format.unwrap_or(if extension == "jsonl" || extension == "ndjson" {
-            Format::Jsonl
-        } else {
-            Format::Text
-        });
+        let is_jsonl = extension == "jsonl" || extension == "ndjson";
+        let format = self.format.unwrap_or(if is_jsonl { Format::Jsonl } else { Format::Text });
         let taken = File::open(&file.path).map_err(Error::from).and_then(|opened| self.take(&name, opened, format));
         self.bytes_done += file.bytes;
         self.context.report(Stage::Reading, self.bytes_done, self.bytes_total);
@@ -76,16 +74,14 @@ impl<'a> Intake<'a> {
 
     fn settle(&mut self, name: &Name, taken: Result<()>, is_fatal: bool) -> Result<()> {
         let Err(error) = taken else { return Ok(()) };
-        match error.code() {
-            Code::InvalidFile | Code::InvalidInput | Code::TooLarge | Code::FileNotFound if is_fatal => {
-                Err(error.at(name.shown()))
-            }
-            Code::InvalidFile | Code::InvalidInput | Code::TooLarge | Code::FileNotFound => {
-                self.added.failed.push(Failure::new(name.shown(), &error));
-                Ok(())
-            }
-            _ => Err(error),
+        if !matches!(error.code(), Code::InvalidFile | Code::InvalidInput | Code::TooLarge | Code::FileNotFound) {
+            return Err(error);
         }
+        if is_fatal {
+            return Err(error.at(name.shown()));
+        }
+        self.added.failed.push(Failure::new(name.shown(), &error));
+        Ok(())
     }
 
     fn take(&mut self, name: &Name, file: File, format: Format) -> Result<()> {
@@ -93,7 +89,8 @@ impl<'a> Intake<'a> {
             return self.take_turns(name, file);
         }
         let mut text = self.read_text(file)?;
-        if text.take_if(|text| name.is_in_folder && redact::is_credentials_file(&name.stored, text)).is_some() {
+        if name.is_in_folder && text.as_ref().is_some_and(|text| redact::is_credentials_file(&name.stored, text)) {
+            text = None;
             self.added.skipped.credentials.push(name.shown());
         }
         self.take_text(name.clone(), text);
@@ -111,7 +108,8 @@ impl<'a> Intake<'a> {
     }
 
     fn read_text(&mut self, file: File) -> Result<Option<String>> {
-        let (mut reader, mut bytes) = (decode(file), Vec::new());
+        let mut reader = decode(file);
+        let mut bytes = Vec::new();
         reader.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes)?;
         if bytes.contains(&0) {
             self.added.skipped.binary += 1;
