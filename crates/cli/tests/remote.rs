@@ -148,7 +148,7 @@ fn a_write_that_asks_about_files_is_made_once_and_only_with_the_answers() {
 fn a_server_that_fails_or_never_stops_asking_fails_the_command() {
     let asks = json!({"space_id": null, "result": null, "questions": [{"pin_mentions": {"text": "conf.toml"}}]});
     for (mock, cause) in [
-        (Mock::always("200 OK", &asks.to_string()), "went on asking"),
+        (Mock::always("200 OK", asks.to_string()), "went on asking"),
         (Mock::always("200 OK", r#"{"result": 7}"#), "cannot be read"),
     ] {
         let shown = laptop(&mock.url, "t").session(&["remember", "The port is 2.", "--key", "port"]);
@@ -158,8 +158,7 @@ fn a_server_that_fails_or_never_stops_asking_fails_the_command() {
 
 #[test]
 fn secrets_and_documents_do_not_travel_to_the_server() {
-    let mock =
-        Mock::always("403 Forbidden", &json!({"error": {"code": "scope_required", "message": "no"}}).to_string());
+    let mock = Mock::always("403 Forbidden", json!({"error": {"code": "scope_required", "message": "no"}}).to_string());
     let dev = laptop(&mock.url, "t");
     dev.json(&["docs", "create", "ports", "--when", "Before opening a port", "Ask the walrus."]);
     engram(&dev, &[("mem_save", json!({"title": "Port", "content": "It is <private>the walrus's</private>."}))]);

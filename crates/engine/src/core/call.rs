@@ -9,7 +9,7 @@ use crate::core::access::Caller;
 use crate::core::connection::Connection;
 use crate::core::context::Context;
 use crate::core::engine::Engine;
-use crate::core::operation::{KeyUse, Operation, Reach, Runs};
+use crate::core::operation::{KeyUse, Operation, Reach, RunsAt};
 use crate::core::place::{Project, Target, where_global};
 use crate::core::relay::{RemoteClient, parse_reply};
 use crate::support::redaction::Redacted;
@@ -165,7 +165,7 @@ impl<'a> Call<'a> {
     pub(crate) fn dispatch<O: Operation>(&self, mut operation: O) -> Result<(O::Output, Option<String>)> {
         let row = O::descriptor();
         if let Some(relay) = &self.engine.relay
-            && row.runs != Runs::AtCaller
+            && row.runs_at != RunsAt::Caller
         {
             operation.load_attachments()?;
             let reply = relay.send(&Context::new(self), row, json::value(&operation))?;

@@ -1,7 +1,7 @@
 //! The folders of documents that an engine is handed.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Where memory documents are kept. An engine that is given none has only projects' documents, to read, and its guide.
 #[derive(Clone, Debug)]

@@ -25,7 +25,7 @@ impl Mount {
     }
 
     /// Changes when the alias is pointed elsewhere.
-    pub(crate) fn place(&self) -> String {
+    pub(crate) fn fingerprint(&self) -> String {
         hex::encode(json::hash(&(&self.url, &self.space_id)))
     }
 }

@@ -39,7 +39,7 @@ pub struct Descriptor {
     /// What a token needs to run it.
     pub scope: Option<Scope>,
     pub key: KeyUse,
-    pub(crate) runs: Runs,
+    pub(crate) runs_at: RunsAt,
     pub reach: Reach,
     pub(crate) vocabulary: Vocabulary,
     pub input_schema: fn(&mut SchemaGenerator) -> Schema,
@@ -78,12 +78,12 @@ pub enum KeyUse {
 
 /// Where an operation runs when a server holds the store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Runs {
-    AtStore,
+pub(crate) enum RunsAt {
+    Store,
     /// At the store too, which asks the caller about its files.
-    AtStoreWithFiles,
+    StoreWithFiles,
     /// On the caller's machine. It reaches the store only through other operations.
-    AtCaller,
+    Caller,
 }
 
 /// How a remote caller reaches an operation.

@@ -66,7 +66,7 @@ impl CarriedFile {
     }
 
     /// Its store's folder, and its path in that. Nothing else of the home folder may be written.
-    pub fn place(&self) -> Result<(&str, &str)> {
+    pub fn split_path(&self) -> Result<(&str, &str)> {
         let parts: Vec<&str> = self.path.split('/').collect();
         let depth = match parts[..] {
             ["memory", _, ..] => 1,
@@ -130,7 +130,7 @@ impl Documents {
         for path in paths {
             let bytes = fs::read(self.home.join(&path)).map_err(|error| Error::from(error).at(&path))?;
             let file = CarriedFile::new(path, bytes);
-            if file.place().is_ok() {
+            if file.split_path().is_ok() {
                 files.push(file);
             }
         }
@@ -141,7 +141,7 @@ impl Documents {
     pub(crate) fn receive(&self, files: &[CarriedFile], dry_run: bool) -> Result<Received> {
         let mut stores = BTreeMap::<&str, BTreeMap<&str, Vec<u8>>>::new();
         for file in files {
-            let (root, relative) = file.place()?;
+            let (root, relative) = file.split_path()?;
             stores.entry(root).or_default().insert(relative, file.bytes()?);
         }
         let _lock = if dry_run || stores.is_empty() { None } else { Some(self.lock()?) };

@@ -22,7 +22,7 @@ pub use history::{DocHistory, DocRevision, DocsHistory};
 pub use lint::{DocsLint, Finding, Linted, Severity};
 pub use read::{DocsList, DocsResolve, DocsRetrieve};
 pub use recall::DocumentLine;
-pub(crate) use recall::{DocumentHit, DocumentReach, Recall};
+pub(crate) use recall::{DocumentHit, DocumentReach, DocumentSearch};
 pub use registry::{DocsCreateProfile, DocsRegisterNode, DocsRegistry, Node, Registry};
 pub use relocate::{DocMoved, DocsMove};
 pub use search::{DocHit, DocsSearch};

@@ -58,7 +58,7 @@ impl DocumentReach {
 }
 
 /// The documents that go with a call in a space.
-pub(crate) struct Recall<'a> {
+pub(crate) struct DocumentSearch<'a> {
     context: &'a Context<'a>,
     catalog: Catalog,
 }
@@ -73,7 +73,7 @@ fn as_source(found: &LoadedDoc) -> StoredSource {
     }
 }
 
-impl<'a> Recall<'a> {
+impl<'a> DocumentSearch<'a> {
     /// The user's, and those of the project that the caller is in. None if there are none, or none may be shown.
     pub fn open(context: &'a Context<'a>, reach: DocumentReach) -> Result<Option<Self>> {
         let is_on_callers_machine = context.caller.is_none();

@@ -17,7 +17,7 @@ pub(crate) fn cursor_name(transcript: &str) -> String {
     format!("{CURSOR_PREFIX}{}", json::fingerprint(transcript, 12))
 }
 
-pub(crate) struct StoredTask {
+pub(crate) struct TaskContents {
     pub id: String,
     pub corpus: String,
     pub goal: String,
@@ -41,7 +41,7 @@ impl EpisodeText {
     }
 }
 
-impl StoredTask {
+impl TaskContents {
     pub fn all(journal: &SpaceReader) -> Result<Vec<Self>> {
         let checkpoints = journal.checkpoints(TASK_PREFIX, i64::MAX, usize::MAX)?;
         checkpoints.iter().filter_map(|(_, checkpoint)| Self::of(journal, checkpoint).transpose()).collect()

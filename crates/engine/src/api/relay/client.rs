@@ -10,7 +10,7 @@ use crate::core::call::Call;
 use crate::core::connection::Connection;
 use crate::core::context::Context;
 use crate::core::engine::Options;
-use crate::core::operation::{Descriptor, KeyUse, Reply, Request, Runs, Vocabulary};
+use crate::core::operation::{Descriptor, KeyUse, Reply, Request, RunsAt, Vocabulary};
 use crate::core::place::{Target, Worktree};
 use crate::core::relay::{FileAnswers, Relay, parse_reply};
 use crate::support::attachment::CONTENT_BYTES;
@@ -84,7 +84,7 @@ impl Relayed {
             trusts_name: call.trusts_name,
             redacted: call.redacted,
             connection: None,
-            answers: (operation.runs == Runs::AtStoreWithFiles).then(FileAnswers::new),
+            answers: (operation.runs_at == RunsAt::StoreWithFiles).then(FileAnswers::new),
         })
     }
 }

@@ -11,7 +11,7 @@ use crate::api::{engram_operations, operations, workflow_actions};
 use crate::core::call::Call;
 use crate::core::connection::Connection;
 use crate::core::context::Context;
-use crate::core::operation::{KeyUse, Reply, Request, Runs, Vocabulary};
+use crate::core::operation::{KeyUse, Reply, Request, RunsAt, Vocabulary};
 use crate::core::place::{Project, Target, project_in_effect};
 use crate::core::relay::RemoteClient;
 
@@ -40,7 +40,7 @@ impl Relayed {
         if let Some(card) = self.connection {
             call = Connection::attach(card, call)?;
         }
-        if row.runs == Runs::AtStoreWithFiles
+        if row.runs_at == RunsAt::StoreWithFiles
             && let Some(answers) = self.answers
         {
             call.remote_client = Some(Arc::new(RemoteClient::new(project_of_client(&call)?, answers)));

@@ -202,7 +202,7 @@ impl Indexes {
     }
 
     /// For a writer under a deadline, since nobody else may: flushes a few events, but never rebuilds.
-    pub fn top_up(&self, space_id: &str) {
+    pub fn flush_if_behind(&self, space_id: &str) {
         if self.has_deadline()
             && let Some(events) = self.unflushed_events(space_id)
             && (FLUSH_EVENTS..=LONGEST_CATCH_UP).contains(&events)

@@ -11,7 +11,7 @@ use crate::core::call::Call;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::core::place::Target;
-use crate::documents::Recall;
+use crate::documents::DocumentSearch;
 use crate::memory::claims::{Query, Walk};
 use crate::memory::conflicts::Review;
 use crate::memory::records::Get;
@@ -56,7 +56,7 @@ fn check_readable(context: &Context, id: &str, input: &Value) -> Result<()> {
     {
         return Err(Error::new(Code::RequestIsNotEvidence, "that source is a request for assistance"));
     }
-    if Recall::is_id(id) {
+    if DocumentSearch::is_id(id) {
         return Err(Error::new(Code::AssistanceReadOnly, "documents are not in the job's space"));
     }
     let start = input["start"].as_u64().unwrap_or(0);

@@ -1,13 +1,12 @@
 //! The belief graph of a space. Writes run the library's reducer against SQL, and reads run its queries on a mirror.
 
-mod durable;
 mod happened;
 mod inspect;
 mod search;
 mod slices;
+mod stored;
 mod writes;
 
-pub(crate) use durable::Durable;
 pub use happened::Happened;
 pub use inspect::{
     GraphContradictions, GraphEdges, GraphExplain, GraphHistory, GraphIntents, GraphNeighbours, GraphStale, GraphStats,
@@ -16,6 +15,7 @@ pub use inspect::{
 pub use search::{Cost, GraphQuery, GraphQueue, GraphRetrieve, GraphScore, ScoredItem};
 pub(crate) use slices::touches_forgotten;
 pub use slices::{GraphExport, GraphImport, SliceImported};
+pub(crate) use stored::StoredGraph;
 pub use writes::{
     Applied, GraphAlias, GraphApply, GraphCascadeRetract, GraphContradict, GraphReplay, GraphResolve, GraphUpdateMany,
     SkippedCommand,

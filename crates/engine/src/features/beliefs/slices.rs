@@ -8,7 +8,7 @@ use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Durable, with_graph};
+use super::{StoredGraph, with_graph};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 
@@ -77,7 +77,10 @@ impl Perform for GraphImport {
                 }
             }
             let by = By::default().because("imported");
-            Ok(SliceImported { report: import_slice(&mut Durable::new(writer), slice, self.options, &by)?, forgotten })
+            Ok(SliceImported {
+                report: import_slice(&mut StoredGraph::new(writer), slice, self.options, &by)?,
+                forgotten,
+            })
         })
     }
 }

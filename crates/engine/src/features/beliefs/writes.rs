@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Durable, Happened};
+use super::{Happened, StoredGraph};
 use crate::core::context::Context;
 use crate::core::lookup::id_meant;
 use crate::core::operation::{Perform, Reach};
@@ -39,7 +39,7 @@ pub struct Applied {
     pub skipped: Vec<SkippedCommand>,
 }
 
-fn change_graph(context: &Context, change: impl FnOnce(&mut Durable, Millis) -> Result<()>) -> Result<Applied> {
+fn change_graph(context: &Context, change: impl FnOnce(&mut StoredGraph, Millis) -> Result<()>) -> Result<Applied> {
     change_graph_skipping(context, |state, now| {
         change(state, now)?;
         Ok(Vec::new())
@@ -48,14 +48,14 @@ fn change_graph(context: &Context, change: impl FnOnce(&mut Durable, Millis) -> 
 
 fn change_graph_skipping(
     context: &Context,
-    change: impl FnOnce(&mut Durable, Millis) -> Result<Vec<(usize, Error)>>,
+    change: impl FnOnce(&mut StoredGraph, Millis) -> Result<Vec<(usize, Error)>>,
 ) -> Result<Applied> {
     // Text is added to the reply only once its receipt has been made.
     let mut failures = Vec::new();
     let mut new_events = None;
     let mut applied = context.write(|writer| {
         let now = writer.stamp().at;
-        let mut state = Durable::new(writer);
+        let mut state = StoredGraph::new(writer);
         failures = change(&mut state, now)?;
         let events = state.events.iter().map(|event| Happened::without_record(event, now)).collect();
         let skipped = failures.iter().map(|(index, error)| SkippedCommand::without_message(*index, error)).collect();

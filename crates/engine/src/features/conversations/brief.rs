@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::core::place::{FileJudge, global_notes};
-use crate::documents::{DocumentLine, DocumentReach, Recall};
+use crate::documents::{DocumentLine, DocumentReach, DocumentSearch};
 use crate::features::workflow::{Handle, unfinished_tasks};
 use crate::support::redaction::redact_reply;
 
@@ -51,7 +51,7 @@ impl Perform for Brief {
 
     fn perform(self, context: &Context) -> Result<Briefing> {
         let (mut briefing, reach) = context.at_store(BriefStored { request: self })?;
-        if let Some(documents) = Recall::open(context, reach)? {
+        if let Some(documents) = DocumentSearch::open(context, reach)? {
             let (lines, more) = documents.lines(DOCUMENTS);
             briefing.documents = lines;
             briefing.more_documents = more;

@@ -110,7 +110,7 @@ impl Perform for LearnKeep {
             self.save_cursor(writer)?;
             Ok(kept)
         })?;
-        context.engine.indexes.top_up(&kept.space_id);
+        context.engine.indexes.flush_if_behind(&kept.space_id);
         Ok(kept)
     }
 }

@@ -161,7 +161,7 @@ impl<'a> LearningPass<'a> {
 
     fn read_result(&mut self, id: &str, output: &str, reported: Option<bool>) {
         let call = self.pending.iter().rposition(|call| call.id == id).and_then(|at| self.pending.remove(at));
-        if matches!(call, Some(PendingCall { action: ToolAction::Recall, .. })) {
+        if matches!(call, Some(PendingCall { action: ToolAction::DocumentSearch, .. })) {
             return self.note_recalled(output);
         }
         self.cursor.instructions.note_instructions(output);

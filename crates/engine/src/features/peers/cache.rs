@@ -93,7 +93,7 @@ enum CacheLookup {
 }
 
 fn peer_identity(mount: &Mount, client: &PeerClient) -> Result<PeerIdentity> {
-    Ok((mount.place(), client.principal()?))
+    Ok((mount.fingerprint(), client.principal()?))
 }
 
 fn peers_agree(mounts: &[&Mount], identities: &[PeerIdentity], found: &Federated) -> Result<bool> {

@@ -11,7 +11,7 @@ pub(crate) use ingest::PIPED;
 pub use report::{Added, Failure, Skipped};
 pub(crate) use store::{AddTexts, AddTurns, AddedFiles, UpdateIndex};
 pub(crate) use turns::line_tombstone;
-pub(crate) use versions::{Cited, FILE_TOMBSTONE, file_tombstone};
+pub(crate) use versions::{CitedSources, FILE_TOMBSTONE, file_tombstone};
 
 use std::collections::HashSet;
 use std::fs::File;

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::Added;
 use super::turns::TurnWriter;
-use super::versions::{Cited, file_tombstone, retire};
+use super::versions::{CitedSources, file_tombstone, retire};
 use crate::core::access::Need;
 use crate::core::call::Stage;
 use crate::core::context::Context;
@@ -237,7 +237,7 @@ fn store_text(writer: &mut SpaceWriter, name: &Name, source: Option<StoredSource
         (None, None) => None,
     };
     let Some(key) = key else { return Ok(()) };
-    let cited = Cited::of(writer, key)?;
+    let cited = CitedSources::of(writer, key)?;
     // Two stores that meet may each bring a current version, and the one that is on disk stays.
     let kept = source.as_ref().and_then(|source| current.iter().position(|(_, hash)| *hash == source.body.text_hash));
     for (at, (id, _)) in current.iter().enumerate() {

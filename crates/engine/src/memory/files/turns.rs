@@ -8,7 +8,7 @@ use keepsake_store::SpaceWriter;
 use serde_json::{Map, Value};
 
 use super::Added;
-use super::versions::{Cited, retire};
+use super::versions::{CitedSources, retire};
 use crate::core::context::Context;
 use crate::memory::sources::Capture;
 use crate::support::text::{each_line, json_fault};
@@ -109,7 +109,7 @@ pub(super) struct TurnWriter<'a> {
 impl TurnWriter<'_> {
     /// Returns whether any line seems to hold a credential.
     pub fn store(&self, writer: &mut SpaceWriter, bytes: impl Read, added: &mut Added) -> Result<bool> {
-        let cited = Cited::of(writer, self.file)?;
+        let cited = CitedSources::of(writer, self.file)?;
         let mut earlier = if self.was_added_before { Some(StoredLines::load(writer, self.file)?) } else { None };
         // A file whose last line was forgotten is new again, so new files are checked too.
         let forgotten: HashSet<String> = writer.forgotten_under(LINE_TOMBSTONE)?.into_iter().collect();

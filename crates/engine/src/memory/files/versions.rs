@@ -14,9 +14,9 @@ pub(crate) fn file_tombstone(path: &str) -> String {
 }
 
 /// The cited sources of a file before it changes, and whether the file had already lost each one's text.
-pub(crate) struct Cited(Vec<(String, bool)>);
+pub(crate) struct CitedSources(Vec<(String, bool)>);
 
-impl Cited {
+impl CitedSources {
     pub fn of(reader: &SpaceReader, file: i64) -> Result<Self> {
         let mut sources = Vec::new();
         for id in reader.cited_sources_of(file)? {

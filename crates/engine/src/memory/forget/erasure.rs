@@ -12,7 +12,7 @@ use super::quotes::{Holder, HolderKind, Quotes, cursor_id, strings_in, texts_of,
 use super::tombstones::remember_erased;
 use crate::memory::conflicts::RIVAL_EDGE;
 use crate::memory::files::file_tombstone;
-use crate::memory::working_state::{StoredTask, TASK_PREFIX, TRANSCRIPT_PREFIX, cursor_name};
+use crate::memory::working_state::{TASK_PREFIX, TRANSCRIPT_PREFIX, TaskContents, cursor_name};
 
 /// What was asked for, in one space.
 #[derive(Clone, Default)]
@@ -38,7 +38,7 @@ pub(crate) struct Erasure {
 /// A piece of working state.
 enum WorkingState {
     Checkpoint(String),
-    Task(StoredTask),
+    Task(TaskContents),
     Job(Box<StoredJob>),
     /// A helper's answer, which is a record and outlives its job.
     Answer(String),
@@ -116,7 +116,7 @@ impl Erasure {
     }
 
     /// Those of a journal's tasks that quote what is erased from `reader`'s space.
-    pub(super) fn quoting(&self, reader: &SpaceReader, tasks: &[StoredTask]) -> Result<Vec<bool>> {
+    pub(super) fn quoting(&self, reader: &SpaceReader, tasks: &[TaskContents]) -> Result<Vec<bool>> {
         let mut quotes =
             Quotes::new(tasks.iter().map(|task| Holder::new(HolderKind::Task, task.texts.clone(), Vec::new())));
         self.look_for_plans(reader, &mut quotes)?;
@@ -168,7 +168,7 @@ pub(crate) fn texts_of_plan(plan: &serde_json::Value) -> Vec<String> {
 fn working_state(reader: &SpaceReader) -> Result<Vec<(WorkingState, Holder)>> {
     let mut state = Vec::new();
     for (_, checkpoint) in reader.checkpoints("", i64::MAX, usize::MAX)? {
-        state.push(match StoredTask::of(reader, &checkpoint)? {
+        state.push(match TaskContents::of(reader, &checkpoint)? {
             Some(task) => {
                 let cited = task.items.iter().map(|item| item.id().to_owned()).collect();
                 let holder = Holder::new(HolderKind::Task, task.texts.clone(), cited);
@@ -253,7 +253,7 @@ fn look_for_item(reader: &SpaceReader, item: &Premise, quotes: &mut Quotes) -> R
             let Some(record) = reader.record(id)? else { return Ok(()) };
             for version in reader.versions(&record)? {
                 quotes.look_for(id, &texts_of(&version.statement));
-                for text in StoredTask::texts_of(&version.statement) {
+                for text in TaskContents::texts_of(&version.statement) {
                     quotes.look_for_text(&text, in_hand_overs);
                 }
             }

@@ -6,12 +6,12 @@ use keepsake_store::{SpaceReader, StoredSpace, Transaction};
 
 use super::erasure::{Erasure, Targets, sessions_quoting_space};
 use crate::core::writing::Writing;
-use crate::memory::working_state::StoredTask;
+use crate::memory::working_state::TaskContents;
 
 /// A journal, and those of its tasks that are about the space.
 pub(super) struct JournalTasks {
     pub space: StoredSpace,
-    pub tasks: Vec<StoredTask>,
+    pub tasks: Vec<TaskContents>,
     /// It was made for the space, and holds nothing else.
     is_default: bool,
 }
@@ -34,7 +34,7 @@ pub(super) fn journals_of(transaction: &Transaction, corpus: &SpaceReader) -> Re
     for id in &corpora {
         let name = format!("{JOURNAL_PREFIX}{id}");
         for space in transaction.journals(&name, id)?.into_iter().filter(|one| one.space.id != corpus.space().id) {
-            let mut tasks = StoredTask::all(&transaction.reader(space.clone()))?;
+            let mut tasks = TaskContents::all(&transaction.reader(space.clone()))?;
             tasks.retain(|task| task.corpus == *id);
             journals.push(JournalTasks { is_default: space.space.name == name, space, tasks });
         }
@@ -42,7 +42,7 @@ pub(super) fn journals_of(transaction: &Transaction, corpus: &SpaceReader) -> Re
     Ok(journals)
 }
 
-pub(super) fn targets_of<'a>(tasks: impl IntoIterator<Item = &'a StoredTask>) -> Targets {
+pub(super) fn targets_of<'a>(tasks: impl IntoIterator<Item = &'a TaskContents>) -> Targets {
     Targets { items: tasks.into_iter().flat_map(|task| task.items.clone()).collect(), ..Targets::default() }
 }
 

@@ -11,7 +11,7 @@ mod tombstones;
 pub(crate) use erasure::{Erasure, Targets, texts_of_plan};
 pub(crate) use journals::erase_space;
 pub(crate) use quotes::{Holder, Quotes, texts_of};
-pub(crate) use tombstones::{Fate, is_relied_on, remember_moved};
+pub(crate) use tombstones::{TombstoneMatch, is_relied_on, remember_moved};
 
 use keepsake_model::{Error, Result, check};
 use keepsake_store::StoredSpace;

@@ -13,7 +13,7 @@ use super::{Forget, Forgotten};
 use crate::core::access::{Need, admit};
 use crate::core::context::Context;
 use crate::core::place::{GLOBAL_SPACE, require_existing};
-use crate::memory::working_state::{CURSOR_PREFIX, StoredTask};
+use crate::memory::working_state::{CURSOR_PREFIX, TaskContents};
 
 /// What a dry run lists, and a real one carries out.
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Forget {
         plan.list.seq = space.generation;
         plan.list.dry_run = self.dry_run;
         let journals = self.journals(context, transaction, reader)?;
-        let tasks: Vec<&StoredTask> = journals.iter().flat_map(|journal| &journal.tasks).collect();
+        let tasks: Vec<&TaskContents> = journals.iter().flat_map(|journal| &journal.tasks).collect();
         if self.all {
             require_existing(reader)?;
             if self.expected_generation.is_some_and(|expected| expected != space.generation) {
@@ -83,7 +83,7 @@ impl Forget {
 
         for journal in &journals {
             // A merge copies a task, and gives the copy a longer id if its own is taken.
-            let is_named = |task: &StoredTask| {
+            let is_named = |task: &TaskContents| {
                 let is_copy = |id: &String| task.corpus != space.id && id.starts_with(&task.id);
                 named_tasks.iter().any(|(id, goal)| *goal == task.goal && (*id == task.id || is_copy(id)))
             };

@@ -15,7 +15,7 @@ use crate::core::context::Context;
 use crate::core::lookup::find_record;
 use crate::core::operation::Perform;
 use crate::memory::retrieval::{MatchMode, SourceSearch};
-use crate::memory::working_state::StoredTask;
+use crate::memory::working_state::TaskContents;
 use crate::support::prefixes::complete;
 
 impl Forget {
@@ -55,7 +55,7 @@ impl Forget {
     pub(super) fn targets(
         &self,
         paths: &PathResolver,
-        tasks: &[&StoredTask],
+        tasks: &[&TaskContents],
         holders: &[String],
     ) -> Result<(Targets, Vec<(String, String)>)> {
         let reader = paths.reader;
@@ -70,7 +70,7 @@ impl Forget {
         for id in self.source_ids.iter().chain(self.holders_to_erase(holders)) {
             add_source(reader, id, &mut targets)?;
         }
-        let own_tasks = StoredTask::all(reader)?;
+        let own_tasks = TaskContents::all(reader)?;
         for name in &self.ids {
             if let Some(record) = find_record(reader, name)? {
                 targets.items.push(Premise::Record(record.id));
@@ -100,7 +100,7 @@ impl Forget {
     }
 }
 
-fn task_named<'a>(tasks: &[&'a StoredTask], name: &str) -> Result<Option<&'a StoredTask>> {
+fn task_named<'a>(tasks: &[&'a TaskContents], name: &str) -> Result<Option<&'a TaskContents>> {
     let with_id = |id: &str| tasks.iter().copied().find(|task| task.id == id);
     if let Some(task) = with_id(name) {
         return Ok(Some(task));

@@ -41,7 +41,7 @@ pub(crate) fn remember_moved(writer: &SpaceWriter, id: &str, versions: &[Version
 
 /// What a store's tombstones say of one record.
 #[derive(PartialEq, Eq)]
-pub(crate) enum Fate {
+pub(crate) enum TombstoneMatch {
     Forgotten,
     /// It left the space, with all that it now says.
     Moved,
@@ -51,18 +51,18 @@ pub(crate) enum Fate {
     Overtaken,
 }
 
-impl Fate {
+impl TombstoneMatch {
     /// `under` lists the store's tombstones that start with a prefix.
     pub fn of(id: &str, versions: &[Version], under: impl FnOnce(&str) -> Result<Vec<String>>) -> Result<Self> {
         let tombstones = under(&prefix(id))?;
         // The first format's tombstones are bare ids.
         if tombstones.is_empty() || versions.iter().any(|version| tombstones.contains(&forgotten(id, version))) {
-            return Ok(Fate::Forgotten);
+            return Ok(TombstoneMatch::Forgotten);
         }
         Ok(match versions.iter().rposition(|version| tombstones.contains(&moved(id, version))) {
-            Some(place) if place + 1 == versions.len() => Fate::Moved,
-            Some(_) => Fate::Overtaken,
-            None => Fate::Namesake,
+            Some(place) if place + 1 == versions.len() => TombstoneMatch::Moved,
+            Some(_) => TombstoneMatch::Overtaken,
+            None => TombstoneMatch::Namesake,
         })
     }
 }

@@ -11,7 +11,7 @@ use crate::core::context::Context;
 use crate::core::lookup::existing_item;
 use crate::core::operation::Perform;
 use crate::core::place::FileJudge;
-use crate::documents::{DocumentReach, Recall};
+use crate::documents::{DocumentReach, DocumentSearch};
 use crate::memory::sources::SourceView;
 
 /// Reads a record, or the first 16 KiB of a source. Stale, retracted and superseded ones too.
@@ -61,7 +61,7 @@ impl Perform for Get {
             Stored::Item(got) => return Ok(got),
             Stored::Document(reach) => reach,
         };
-        let Some(documents) = Recall::open(context, reach)? else {
+        let Some(documents) = DocumentSearch::open(context, reach)? else {
             return Err(missing(&Premise::Record(self.id)));
         };
         self.view_of("", documents.source(&self.id)?)
@@ -102,7 +102,7 @@ impl Perform for GetStored {
                 Ok(Stored::Item(Got::Record(Box::new(view))))
             }
             Ok(Item::Source(source)) => Ok(Stored::Item(request.view_of(&reader.space().id, *source)?)),
-            Err(_) if Recall::is_id(&request.id) => Ok(Stored::Document(DocumentReach::of(context, reader)?)),
+            Err(_) if DocumentSearch::is_id(&request.id) => Ok(Stored::Document(DocumentReach::of(context, reader)?)),
             Err(error) => Err(error),
         })
     }

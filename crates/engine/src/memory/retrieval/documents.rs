@@ -8,7 +8,7 @@ use keepsake_search::{Filter, Hit, Matching, Question, Search};
 use super::candidates::{Candidate, WindowPolicy, explain};
 use super::finder::LoadedHit;
 use super::{Budget, Retrieve};
-use crate::documents::{DocumentHit, Recall};
+use crate::documents::{DocumentHit, DocumentSearch};
 
 impl Retrieve {
     /// A document has no session, author, type or time, so none passes a filter.
@@ -23,7 +23,7 @@ impl Retrieve {
     /// The best windows, and how many passages were searched.
     pub(super) fn in_documents(
         &self,
-        recall: &Recall,
+        recall: &DocumentSearch,
         space_id: &str,
         budget: Budget,
         now: Millis,

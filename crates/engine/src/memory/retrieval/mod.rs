@@ -30,7 +30,7 @@ use keepsake_model::{Evidence, Result};
 
 use crate::core::context::Context;
 use crate::core::operation::Perform;
-use crate::documents::Recall;
+use crate::documents::DocumentSearch;
 use advice::advise;
 use gather::Gathered;
 
@@ -46,7 +46,7 @@ impl Perform for Retrieve {
         let budget = self.check()?;
         let mut gathered = context.at_store(GatherCandidates { retrieval: self.clone() })?;
         if let Some(reach) = gathered.documents
-            && let Some(documents) = Recall::open(context, reach)?
+            && let Some(documents) = DocumentSearch::open(context, reach)?
         {
             let (more, searched) = self.in_documents(&documents, &gathered.space_id, budget, context.engine.now())?;
             gathered.merge(more);

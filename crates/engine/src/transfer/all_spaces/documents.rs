@@ -66,7 +66,7 @@ pub fn without_documents(export: String) -> Result<(String, Vec<CarriedFile>)> {
         let Some(Ok(Line::Document(file))) = lines.next().map(serde_json::from_str) else {
             return Err(invalid("lines have been added or removed"));
         };
-        file.place()?;
+        file.split_path()?;
         files.push(file);
     }
     let first = json::compact(&Line::KeepsakeStore(StoreHeader { documents: 0, ..header }));

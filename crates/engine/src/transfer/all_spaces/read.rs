@@ -91,7 +91,7 @@ impl<'a> StoreImporter<'a> {
             match (line, self.spaces_left) {
                 (Line::KeepsakeStore(header), None) => return self.read_header(header),
                 (Line::Document(file), Some(_)) => {
-                    file.place()?;
+                    file.split_path()?;
                     self.documents.push(file);
                     return Ok(());
                 }

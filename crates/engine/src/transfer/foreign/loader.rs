@@ -7,7 +7,7 @@ use keepsake_store::SpaceWriter;
 
 use super::origin::{ImportOrigin, edge_entry};
 use super::{Note, Prompt};
-use crate::features::beliefs::{Durable, touches_forgotten};
+use crate::features::beliefs::{StoredGraph, touches_forgotten};
 use crate::transfer::{Imported, LeftOut};
 
 /// What goes to one space.
@@ -142,7 +142,7 @@ impl Loader<'_, '_> {
         } else if !is_item && self.was_removed(&id)? {
             return Ok(());
         } else {
-            graph::rules::execute(&mut Durable::new(self.writer), graph::Command::create(record))?;
+            graph::rules::execute(&mut StoredGraph::new(self.writer), graph::Command::create(record))?;
             if is_item {
                 self.report.records += 1;
                 self.report.versions += 1;

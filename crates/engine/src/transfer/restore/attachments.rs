@@ -12,7 +12,7 @@ use super::Importer;
 use crate::features::learning::check_proposal;
 use crate::memory::conflicts::RIVAL_EDGE;
 use crate::memory::forget::{Holder, Quotes, texts_of_plan};
-use crate::memory::working_state::StoredTask;
+use crate::memory::working_state::TaskContents;
 
 impl Importer {
     fn excludes_any<'a>(&self, writer: &SpaceWriter, ids: impl IntoIterator<Item = &'a String>) -> Result<bool> {
@@ -176,7 +176,7 @@ impl Importer {
     /// One that is here is kept. The other gets a new name if it is a task, or in a merge, which leaves nothing behind.
     fn take_checkpoint(&mut self, writer: &mut SpaceWriter, mut checkpoint: Checkpoint) -> Result<()> {
         if !self.is_merge
-            && let Some(task) = StoredTask::of(writer, &checkpoint)?
+            && let Some(task) = TaskContents::of(writer, &checkpoint)?
         {
             let Some(name) = task.free_name(writer)? else { return Ok(()) };
             if name != checkpoint.name {

@@ -9,7 +9,7 @@ use keepsake_store::SpaceWriter;
 use super::histories::{Divergence, RecordHistory, are_alike, are_one_write, reconciled};
 use super::{Importer, invalid};
 use crate::memory::conflicts::{RIVAL_EDGE, defeat_rival, id_of_copy, is_copy_of_ours, keep_beside};
-use crate::memory::forget::{Fate, texts_of};
+use crate::memory::forget::{TombstoneMatch, texts_of};
 
 /// The export's copies of other stores' words, by id.
 type Copies = HashMap<String, StoredRecord>;
@@ -282,10 +282,10 @@ impl Importer {
 /// Whether our tombstone for its id is for a record that this one has outgrown, or never was.
 fn is_another(writer: &SpaceWriter, theirs: &RecordHistory, copies: &Copies) -> Result<bool> {
     let id = &theirs.record.id;
-    Ok(match Fate::of(id, &theirs.versions, |prefix| writer.forgotten_under(prefix))? {
-        Fate::Forgotten | Fate::Moved => false,
-        Fate::Namesake => !copies.values().any(|copy| copy.statement().depends_on().contains(id)),
-        Fate::Overtaken => true,
+    Ok(match TombstoneMatch::of(id, &theirs.versions, |prefix| writer.forgotten_under(prefix))? {
+        TombstoneMatch::Forgotten | TombstoneMatch::Moved => false,
+        TombstoneMatch::Namesake => !copies.values().any(|copy| copy.statement().depends_on().contains(id)),
+        TombstoneMatch::Overtaken => true,
     })
 }
 

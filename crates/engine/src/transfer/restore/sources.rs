@@ -7,7 +7,7 @@ use keepsake_model::{Result, SourceState, StoredSource};
 use keepsake_store::{SpaceWriter, StoredFile};
 
 use super::{Importer, invalid};
-use crate::memory::files::{Cited, file_tombstone};
+use crate::memory::files::{CitedSources, file_tombstone};
 
 type Hash = [u8; 32];
 
@@ -22,7 +22,7 @@ pub(super) struct ListedFile {
 }
 
 struct Overlap {
-    cited: Cited,
+    cited: CitedSources,
     has_changed: bool,
     /// The export's sources of it, and the texts of those that are current.
     there: HashMap<String, (SourceState, Hash)>,
@@ -39,7 +39,7 @@ impl Importer {
         let mut overlap = None;
         let mut is_refused = false;
         if let Some(here) = writer.file(&file.path)? {
-            let cited = Cited::of(writer, here.key)?;
+            let cited = CitedSources::of(writer, here.key)?;
             overlap = Some(Overlap { cited, has_changed: false, there: HashMap::new(), arrived: HashSet::new() });
             file.key = here.key;
         } else {

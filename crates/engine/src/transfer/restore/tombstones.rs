@@ -9,7 +9,7 @@ use keepsake_store::{EDGE_TOMBSTONE, SpaceReader, SpaceWriter};
 
 use crate::memory::conflicts::RIVAL_EDGE;
 use crate::memory::files::{FILE_TOMBSTONE, file_tombstone};
-use crate::memory::forget::{Erasure, Fate, Targets, is_relied_on};
+use crate::memory::forget::{Erasure, Targets, TombstoneMatch, is_relied_on};
 
 #[derive(Default)]
 pub(super) struct Tombstones {
@@ -73,12 +73,12 @@ impl Tombstones {
             let from = self.there.range(prefix.to_owned()..).map(|(id, _)| id);
             Ok(from.take_while(|id| id.starts_with(prefix)).cloned().collect())
         };
-        Ok(match Fate::of(&record.id, &reader.versions(record)?, under)? {
-            Fate::Forgotten => true,
-            Fate::Moved => !is_relied_on(reader, &record.id)?,
+        Ok(match TombstoneMatch::of(&record.id, &reader.versions(record)?, under)? {
+            TombstoneMatch::Forgotten => true,
+            TombstoneMatch::Moved => !is_relied_on(reader, &record.id)?,
             // Once the two have met, they are one note to the user.
-            Fate::Namesake => reader.edges_of(&record.id)?.iter().any(|edge| edge.id.ends_with(RIVAL_EDGE)),
-            Fate::Overtaken => false,
+            TombstoneMatch::Namesake => reader.edges_of(&record.id)?.iter().any(|edge| edge.id.ends_with(RIVAL_EDGE)),
+            TombstoneMatch::Overtaken => false,
         })
     }
 

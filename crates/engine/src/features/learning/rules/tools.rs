@@ -56,7 +56,7 @@ pub enum ToolAction {
     /// The paths, and the replacement if it is short enough to quote.
     Edit(Vec<String>, Option<String>),
     /// It reads Keepsake's memory.
-    Recall,
+    DocumentSearch,
     Other,
 }
 
@@ -99,7 +99,7 @@ impl ToolAction {
         }
         let command = if SHELLS.contains(&lower.as_str()) { command_line(arguments) } else { String::new() };
         match command.trim() {
-            command if RECALL.matches(name) || RECALL.matches(command) => Self::Recall,
+            command if RECALL.matches(name) || RECALL.matches(command) => Self::DocumentSearch,
             "" => Self::Other,
             patch if patch.contains("*** Begin Patch") => edit_of_patch(patch).unwrap_or(Self::Other),
             command => Self::Run(preview(&redacted(command), 400)),

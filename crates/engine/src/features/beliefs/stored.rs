@@ -7,12 +7,12 @@ use keepsake_model::{Edge, Error, Plan, Remark, Result, Statement, StoredRecord}
 use keepsake_store::SpaceWriter;
 use serde_json::json;
 
-pub(crate) struct Durable<'a, 'w> {
+pub(crate) struct StoredGraph<'a, 'w> {
     pub(super) writer: &'a mut SpaceWriter<'w>,
     pub(super) events: Vec<Event>,
 }
 
-impl<'a, 'w> Durable<'a, 'w> {
+impl<'a, 'w> StoredGraph<'a, 'w> {
     pub fn new(writer: &'a mut SpaceWriter<'w>) -> Self {
         Self { writer, events: Vec::new() }
     }
@@ -77,7 +77,7 @@ fn given_reason(by: &By) -> Option<String> {
     by.reason.clone().filter(|reason| !reason.trim().is_empty())
 }
 
-impl State for Durable<'_, '_> {
+impl State for StoredGraph<'_, '_> {
     type Error = Error;
 
     fn get(&self, kind: Kind, id: &str) -> Result<Option<Subject>> {
