@@ -31,7 +31,9 @@ impl Cli {
     }
 
     pub fn from_arguments() -> Result<Self, clap::Error> {
-        Self::from_arg_matches_mut(&mut Self::definition().try_get_matches()?)
+        // Every hook comes this way, so the overview is laid out only when there is help or an error to show.
+        let mut matches = Self::command().try_get_matches().or_else(|_| Self::definition().try_get_matches())?;
+        Self::from_arg_matches_mut(&mut matches)
     }
 }
 

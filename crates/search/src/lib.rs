@@ -21,7 +21,7 @@ pub use index::vector_file::MOST_DIMENSIONS;
 pub use index::{IndexFolder, IndexLock};
 pub use question::Question;
 pub use rank::{Filter, Hit, Kinds, Matching, Ranking, Search};
-pub use text::{content_terms, content_words, differ_in_one_value, keywords, resemblance};
+pub use text::{Resemblance, content_terms, content_words, differ_in_one_value, keywords};
 pub use unit::searchable_text;
 
 /// One snapshot of a space's history. An item's *position* is the `seq` of its latest event.

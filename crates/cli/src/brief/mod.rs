@@ -53,9 +53,12 @@ pub fn request(asked: Retrieve) -> Retrieve {
 }
 
 /// Marks every line, so that none of the stored text can pass for ours.
+#[allow(clippy::collapsible_str_replace)]
 fn quoted(text: &str) -> String {
-    let mut quoted = String::new();
-    for line in text.trim_end().split(['\n', '\u{2028}', '\u{2029}']).map(str::trim_end) {
+    // Looking for one character at a time is several times faster than looking for any of three.
+    let text = text.trim_end().replace('\u{2028}', "\n").replace('\u{2029}', "\n");
+    let mut quoted = String::with_capacity(text.len() + 16);
+    for line in text.split('\n').map(str::trim_end) {
         quoted += if line.is_empty() { ">" } else { "> " };
         quoted += line;
         quoted += "\n";

@@ -13,7 +13,7 @@ pub(super) fn composed(text: &str) -> String {
 }
 
 pub(super) fn is_segment(segment: &str) -> bool {
-    let is_refused = |c: char| c.is_control() || "/\\:".contains(c);
+    let is_refused = |c: char| c.is_control() || matches!(c, '/' | '\\' | ':');
     !segment.trim().is_empty() && !segment.starts_with('.') && segment.len() <= 240 && !segment.contains(is_refused)
 }
 
@@ -60,8 +60,9 @@ pub(super) fn checked_as_new(field: &str, typed: &str) -> Result<String> {
 
 /// A file's path in its store, without the extension. None if it is no document.
 pub(super) fn stem(relative: &str) -> Option<&str> {
-    let (stem, _) = relative.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("md"))?;
-    (stem.rsplit('/').next() != Some("SKILL")).then_some(stem)
+    let (stem, extension) = relative.split_at_checked(relative.len().checked_sub(3)?)?;
+    let is_skill = stem == "SKILL" || stem.ends_with("/SKILL");
+    (extension.eq_ignore_ascii_case(".md") && !is_skill).then_some(stem)
 }
 
 pub(super) fn is_index(stem: &str) -> bool {

@@ -3,7 +3,7 @@
 use keepsake_model::compat::{audience, topic_key};
 use keepsake_model::rules::{Draft, Lookup};
 use keepsake_model::{Content, Edge, Error, FilePin, Millis, Result, Statement, StoredRecord, check};
-use keepsake_search::resemblance;
+use keepsake_search::Resemblance;
 use keepsake_store::{RecordList, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -206,10 +206,11 @@ pub(super) fn store(context: &Context, writer: &mut SpaceWriter, statement: Stat
 /// The ids of current notes that may be about the same thing, the likeliest first, with how alike their titles are.
 fn similar_notes(context: &Context, new: &Statement) -> Result<Vec<(String, f32)>> {
     let title = new.title.as_deref().unwrap_or_default();
+    let resemblance = Resemblance::to(title);
     let mut similar = Vec::new();
     for Neighbour { record, has_like_content } in nearest_notes(context, Some(title), &new.content.text())? {
         let statement = record.statement();
-        let by_title = resemblance(title, statement.title.as_deref().unwrap_or(&statement.content.text()));
+        let by_title = resemblance.of(statement.title.as_deref().unwrap_or(&statement.content.text()));
         if (by_title >= LIKE_TITLE || has_like_content)
             && statement.scope == new.scope
             && statement.kind() != "session_summary"

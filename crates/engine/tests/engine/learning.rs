@@ -190,14 +190,14 @@ fn approval_is_all_or_nothing_and_proposals_travel_in_an_export() {
     assert!(waiting(&fx)[0]["diffs"][1].as_str().unwrap().ends_with("-Port 80\n+Port 81\n"));
     fx.revise(&dropped, "Older");
     assert_eq!(
-        (fx.fails("learn_approve", json!({ "id": id })), fx.fails("get", json!({"id": "a"}))),
+        (fx.fails("learn_approve", json!({"id": &id[..12]})), fx.fails("get", json!({"id": "a"}))),
         ("proposal_outdated", "memory_not_found")
     );
     assert_eq!((&fx.get(&kept)["content"], &waiting(&fx)[0]["outdated"]), (&json!("Port 80"), &json!(true)));
 
     let (id, other) = (fx.id("learn_propose", plan("moved")), Fixture::new());
     other.ok("import", json!({"path": other.write("export.jsonl", fx.exported())}));
-    other.ok("learn_approve", json!({"id": &id[..12]}));
+    other.ok("learn_approve", json!({ "id": id }));
     assert_eq!(
         (&other.get("a")["source_ids"], &other.get(&dropped)["freshness"]),
         (&json!([source]), &json!("retracted"))

@@ -223,6 +223,7 @@ fn drop_losers(candidates: &mut [ScoredCandidate], mut pairs: Vec<Pair>) {
 
 fn apply_diversity(candidates: &mut [ScoredCandidate], order: &[u32], diversity: Diversity) {
     /// How often the name was seen before this.
+    #[inline(always)]
     fn count_seen(seen: &mut FxHashMap<NameHash, u32>, name: NameHash) -> f64 {
         let count = seen.entry(name).or_default();
         f64::from(std::mem::replace(count, *count + 1))

@@ -36,14 +36,22 @@ impl<T: Copy> MultiMatcher<T> {
     /// Visits every match, overlapping or not, in the order of their starts.
     pub fn each_match(&self, text: &str, mut visit: impl FnMut(Span, T)) {
         let bytes = text.as_bytes();
-        for at in 0..bytes.len().saturating_sub(1) {
-            let bucket = bucket(bytes[at], bytes[at + 1]);
-            let third = bytes.get(at + 2).copied().unwrap_or_default();
+        let Some(([first, second], rest)) = bytes.split_first_chunk() else { return };
+        // The bucket rolls along the text, so that each byte is read once.
+        let mut next_bucket = bucket(*first, *second);
+        for at in 0..=rest.len() {
+            let third = rest.get(at).copied().unwrap_or_default();
+            let bucket = next_bucket;
+            next_bucket = (bucket * 32 + fold(third)) % 1024;
             if self.thirds[bucket] & (1 << fold(third)) == 0 {
                 continue;
             }
             for (string, meaning) in &self.buckets[bucket] {
                 let span = at..at + string.len();
+                // Strings of one bucket start alike, so the last byte tells most of them apart.
+                if bytes.get(span.end - 1).map(|last| fold(*last)) != string.bytes().last().map(fold) {
+                    continue;
+                }
                 if bytes.get(span.clone()).is_some_and(|here| here.eq_ignore_ascii_case(string.as_bytes())) {
                     visit(span, *meaning);
                 }

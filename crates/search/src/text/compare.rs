@@ -1,5 +1,7 @@
 //! How alike two texts are.
 
+use rustc_hash::FxHashSet;
+
 use super::{TokenKind, analyze, content_terms};
 
 /// Whether two short statements are alike but for a few words in one place, as a fact and its correction are.
@@ -37,9 +39,17 @@ fn statement_words(text: &str) -> Vec<(String, bool)> {
     words
 }
 
-/// How alike two texts are, from 0 to 1: the Dice coefficient of their content words.
-pub fn resemblance(a: &str, b: &str) -> f32 {
-    let a = content_terms(a);
-    let b = content_terms(b);
-    2.0 * a.intersection(&b).count() as f32 / (a.len() + b.len()).max(1) as f32
+/// One text's content words, to compare others with.
+pub struct Resemblance(FxHashSet<String>);
+
+impl Resemblance {
+    pub fn to(text: &str) -> Self {
+        Self(content_terms(text))
+    }
+
+    /// From 0 to 1: the Dice coefficient of the two texts' content words.
+    pub fn of(&self, other: &str) -> f32 {
+        let other = content_terms(other);
+        2.0 * self.0.intersection(&other).count() as f32 / (self.0.len() + other.len()).max(1) as f32
+    }
 }

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-pub use compare::{differ_in_one_value, resemblance};
+pub use compare::{Resemblance, differ_in_one_value};
 pub(crate) use lexicon::{MONTHS, WordClass};
 pub(crate) use passages::{Passage, passages};
 pub(crate) use scanner::Analyzer;

@@ -16,6 +16,12 @@ impl SpaceReader<'_> {
         self.sql.all(sql, params![self.key(), record_id], |row| row.json())
     }
 
+    pub(super) fn has_edges(&self, record_id: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM edges WHERE space = ?1 AND from_id = ?2
+            UNION ALL SELECT 1 FROM edges WHERE space = ?1 AND to_id = ?2 LIMIT 1";
+        self.sql.exists(sql, params![self.key(), record_id])
+    }
+
     /// In store order.
     pub fn each_edge(&self, mut visit: impl FnMut(Edge) -> Result<()>) -> Result<()> {
         self.sql.each("SELECT edge FROM edges WHERE space = ?1 ORDER BY born", params![self.key()], &mut |row| {

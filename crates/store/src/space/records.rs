@@ -1,3 +1,5 @@
+use std::fmt::Write;
+
 use keepsake_model::{EventKind, Marks, Millis, Result, StoredRecord, Term, Tier, Version, json};
 
 use super::{SpaceReader, SpaceWriter};
@@ -114,8 +116,11 @@ impl SpaceReader<'_> {
 /// The placeholders start at `?3`, after the space's key and the record's id.
 fn names_and_placeholders(columns: &[(&str, &dyn Param)]) -> (String, String) {
     let names: Vec<&str> = columns.iter().map(|(name, _)| *name).collect();
-    let placeholders: Vec<String> = (3..columns.len() + 3).map(|number| format!("?{number}")).collect();
-    (names.join(", "), placeholders.join(", "))
+    let mut placeholders = String::from("?3");
+    for number in 4..columns.len() + 3 {
+        let _ = write!(placeholders, ", ?{number}");
+    }
+    (names.join(", "), placeholders)
 }
 
 impl SpaceWriter<'_> {
@@ -140,7 +145,9 @@ impl SpaceWriter<'_> {
         let sql = "SELECT position, version FROM records WHERE space = ?1 AND id = ?2";
         let before: Option<(i64, i64)> = self.sql.first(sql, params![space, id], |row| Ok((row.get()?, row.get()?)))?;
         let position = self.log(event, id, Some(current.version), before.map(|(position, _)| position))?;
-        if before.is_some() || record.marks.is_defeated {
+        // A verdict may have ended its validity, and have gone since.
+        let may_have_lost = statement.claim.is_some() && statement.validity().until.is_some();
+        if record.marks.is_defeated || (before.is_some() && (may_have_lost || self.has_edges(id)?)) {
             self.unsettled.insert(id.clone());
         }
         let stale = to_json(&record.stale);

@@ -54,8 +54,10 @@ impl Relayed {
             return Ok(RelayedReply { questions, ..RelayedReply::default() });
         }
         let Reply { space_id, result } = reply?;
-        let connection = call.connection.filter(|_| row.vocabulary == Vocabulary::Engram);
-        let connection = connection.map(|connection| connection.state().clone());
+        let connection = match call.connection {
+            Some(connection) if row.vocabulary == Vocabulary::Engram => Some(connection.state().clone()),
+            _ => None,
+        };
         Ok(RelayedReply { space_id, result, connection, questions: Vec::new() })
     }
 }

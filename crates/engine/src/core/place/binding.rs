@@ -255,10 +255,13 @@ impl Project {
     ) -> Result<StoredSpace> {
         let bindings = Bindings { transaction, principal };
         let project = self.in_effect(transaction, principal)?;
-        if bindings.bound(project)?.is_none() {
+        let mut found = bindings.bound(project)?;
+        if found.is_none() {
             transaction.lock_principal(principal)?;
+            // Whoever held the lock may have bound it.
+            found = project.find(transaction, principal)?;
         }
-        let space = match project.find(transaction, principal)? {
+        let space = match found {
             Some(space) => space,
             None => create(&bindings.free_name(project)?)?,
         };

@@ -1,7 +1,7 @@
 //! The one search for the notes that a new one may repeat or correct.
 
 use keepsake_model::{Item, Result, StoredRecord};
-use keepsake_search::{Filter, Kinds, Matching, differ_in_one_value, resemblance};
+use keepsake_search::{Filter, Kinds, Matching, Resemblance, differ_in_one_value};
 
 use crate::core::context::Context;
 use crate::memory::retrieval::{Finder, TextQuery};
@@ -23,16 +23,17 @@ pub(crate) fn nearest_notes(context: &Context, title: Option<&str>, content: &st
         let now = context.engine.now();
         // A title's words count however common they are.
         let mut words = corpus.rarest_words(title.unwrap_or_default(), RARE_WORDS)?;
-        words.extend(corpus.rarest_words(content, RARE_WORDS)?);
+        words.extend(corpus.rarest_words(content, (RARE_WORDS - words.len()).max(RARE_WORDS / 2))?);
         let words = words.join(", ");
         let filter = Filter { kinds: Kinds::Records, valid_at: Some(now), ..Filter::default() };
         let query =
             TextQuery { matching: Matching::Any, one_per_item: true, ..TextQuery::new(&words, filter, NEAREST) };
+        let resemblance = Resemblance::to(content);
         let mut neighbours = Vec::new();
         for found in Finder::new(reader, corpus, now).find(&query)?.found {
             let Item::Record(record) = &*found.item else { continue };
             let text = record.statement().content.text();
-            let has_like_content = resemblance(content, &text) >= LIKE_CONTENT || differ_in_one_value(content, &text);
+            let has_like_content = resemblance.of(&text) >= LIKE_CONTENT || differ_in_one_value(content, &text);
             neighbours.push(Neighbour { record: (**record).clone(), has_like_content });
         }
         Ok(neighbours)

@@ -1,6 +1,6 @@
 //! Documents as they were last parsed and indexed. The files are the truth, so each use checks them first.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
 use std::fs::Metadata;
 use std::io::Read;
@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 
 use lru::LruCache;
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use super::file::{DocFile, MOST_BYTES};
 use super::index::DocumentIndex;
@@ -60,7 +61,7 @@ impl DocumentCache {
 
 /// One store's files, by their path in it.
 #[derive(Default)]
-pub(crate) struct ParsedFiles(Mutex<HashMap<String, ParsedFile>>);
+pub(crate) struct ParsedFiles(Mutex<FxHashMap<String, ParsedFile>>);
 
 struct ParsedFile {
     /// None until the file has settled.
