@@ -169,6 +169,31 @@ fn secrets_and_documents_do_not_travel_to_the_server() {
     assert!(!seen.concat().contains("walrus"), "{seen:?}");
 }
 
+#[test]
+fn a_token_cannot_have_the_server_look_into_its_own_folders() {
+    let server = Server::start(&[]);
+    let request = json!({"operation": "mem_session_start", "input": {"id": "s", "directory": "/"}});
+    let refused = server.client("dev", &[]).send("POST", "/call", &json!({"request": request, "target": "none"}));
+    assert_eq!(refused.body["error"]["code"], "local_only");
+}
+
+#[test]
+fn a_server_learns_nothing_of_files_outside_the_project() {
+    let question = |path: &str| json!({"judge_passage": {"path": path, "passage": "x"}});
+    let questions = [question("../.keepsake/token.json"), question("../absent"), question("absent")];
+    let mock = Mock::always("200 OK", json!({"result": null, "questions": questions}).to_string());
+    laptop(&mock.url, "t").session(&["retrieve", "port"]);
+    assert_eq!(mock.seen()[1].matches(r#""state":"missing""#).count(), 1, "{:?}", mock.seen());
+}
+
+#[test]
+fn a_document_can_be_read_while_the_server_is_down() {
+    let mock = Mock::always("502 Bad Gateway", "<html>");
+    let dev = laptop(&mock.url, "t");
+    dev.json(&["docs", "create", "ports", "--when", "Before opening a port", "Ask the walrus."]);
+    assert!(dev.session(&["get", "doc:ports"]).contains("Ask the walrus."));
+}
+
 /// Each tool's answer, on one connection.
 fn engram(sandbox: &Sandbox, calls: &[(&str, Value)]) -> Vec<String> {
     let hello = json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}});

@@ -276,7 +276,7 @@ table! {
         "mem_context": MemContext, READ, ReadOnly, StoreWithFiles, Client;
         "mem_get_observation": MemGetObservation, READ, ReadOnly, StoreWithFiles, Client;
         "mem_current_project": MemCurrentProject, READ, ReadOnly, Store, Client;
-        "mem_session_start": MemSessionStart, WRITE, Unrepeatable, Caller, Client;
+        "mem_session_start": MemSessionStart, WRITE, Unrepeatable, Caller, Local;
         "mem_session_end": MemSessionEnd, WRITE, Unrepeatable, Store, Client;
         "mem_session_summary": MemSessionSummary, WRITE, Unrepeatable, Store, Client;
         "mem_save_prompt": MemSavePrompt, WRITE, Unrepeatable, Store, Client;
@@ -314,5 +314,19 @@ table! {
     }
     Engram {
         "start_session": StartSession, WRITE, Unrepeatable, Store, Client;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Keepsake's own client runs such an operation itself, so whoever sends one is after the server's disk.
+    #[test]
+    fn what_runs_at_the_caller_cannot_be_relayed_as_if_from_the_client() {
+        let rows = [operations(), workflow_actions(), engram_operations(), store_parts()].into_iter().flatten();
+        let open: Vec<_> =
+            rows.filter(|row| row.runs_at == Caller && row.reach == Client).map(|row| row.name).collect();
+        assert_eq!(open, [""; 0]);
     }
 }

@@ -78,7 +78,8 @@ fn completed_id(reader: &SpaceReader, name: &str) -> Result<Option<String>> {
     complete(name, ids)
 }
 
-fn record_named(reader: &SpaceReader, name: &str) -> Result<Option<StoredRecord>> {
+/// The record of which this is the whole id or key.
+pub(crate) fn record_named(reader: &SpaceReader, name: &str) -> Result<Option<StoredRecord>> {
     check::text("id", name, 4096)?;
     match reader.record(name)? {
         Some(record) => Ok(Some(record)),

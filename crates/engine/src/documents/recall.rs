@@ -50,6 +50,8 @@ pub(crate) struct DocumentReach {
 }
 
 impl DocumentReach {
+    /// For when the space cannot be asked.
+    pub const OWN_PROJECT: Self = Self { is_private: false, includes_project: true };
     pub fn of(context: &Context, reader: &SpaceReader) -> Result<Self> {
         let is_owners = context.principal == LOCAL_PRINCIPAL && reader.space().owner_id == LOCAL_PRINCIPAL;
         let is_private = context.caller.is_none() || (is_owners && !reader.is_shared()?);

@@ -32,11 +32,7 @@ impl Perform for MemSessionStart {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let id = self.id.trim();
-        check::text("id", id, check::NAME_BYTES)?;
-        if redact::redacted(id) != id {
-            return Err(Error::invalid("id holds private text or a credential").with_next("Choose another."));
-        }
+        let id = checked_id(&self.id)?;
         let mut target = context.target.clone();
         if let Some(directory) = given(&self.directory)
             && !matches!(target, Target::Name(_) | Target::Existing(_))
@@ -60,6 +56,15 @@ pub(crate) struct StartSession {
     id: String,
 }
 
+fn checked_id(typed: &str) -> Result<&str> {
+    let id = typed.trim();
+    check::text("id", id, check::NAME_BYTES)?;
+    if redact::redacted(id) != id {
+        return Err(Error::invalid("id holds private text or a credential").with_next("Choose another."));
+    }
+    Ok(id)
+}
+
 /// It takes no `project`, which the usual advice asks for.
 fn ask_for_directory(error: Error) -> Error {
     match error.code() {
@@ -72,7 +77,7 @@ impl Perform for StartSession {
     type Output = Envelope;
 
     fn perform(self, context: &Context) -> Result<Envelope> {
-        let id = self.id.as_str();
+        let id = checked_id(&self.id)?;
         let mut resolved =
             ResolvedProject::of_caller(context, &context.engine.store.read()?).map_err(ask_for_directory)?;
         let connection = Connection::of(context);

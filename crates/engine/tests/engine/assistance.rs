@@ -161,3 +161,20 @@ fn delegation_shares_one_budget_and_ends_with_its_root() {
     scene.owner.ok("assist_cancel", root);
     assert_eq!(holder.fails("assist_read", read(&lease, "review", json!({}))), "assistance_expired");
 }
+
+#[test]
+fn a_helper_gets_neither_a_global_note_nor_a_request_by_the_start_of_its_id() {
+    let scene = Scene::new();
+    let Scene { fx, owner, worker, .. } = &scene;
+    let global = owner.id("remember", json!({"content": "My own port is 22.", "key": "mine", "global": true}));
+    fx.advance(1000);
+    let lease = claim(worker, &scene.ask(json!({})));
+    for id in ["mine", &global] {
+        assert_eq!(worker.fails("assist_read", read(&lease, "get", json!({ "id": id }))), "memory_not_found");
+    }
+    let request = worker.ok("assist_get", lease.clone())["input_source_id"].take();
+    let start = json!({"id": &request.as_str().unwrap()[..12]});
+    for operation in ["get", "source_range"] {
+        assert_eq!(worker.fails("assist_read", read(&lease, operation, start.clone())), "request_is_not_evidence");
+    }
+}

@@ -59,6 +59,24 @@ fn a_whole_name_wins_and_an_id_that_a_caller_worded_is_never_shortened() {
 }
 
 #[test]
+fn forget_takes_a_folder_for_a_folder_and_compares_every_id_with_the_global_notes() {
+    let fx = fixture();
+    let first = fx.id("remember", json!({"id": "first", "content": "Named whole."}));
+    let own = fx.id("remember", json!({"id": "20241111-0000-4000-8000-000000000000", "content": "Of this project."}));
+    let global = json!({"id": "20242222-0000-4000-8000-000000000000", "content": "Of every project.", "global": true});
+    let global = fx.id("remember", global);
+    assert_eq!(fx.fails("forget", json!({"ids": [&first, "2024"]})), "ambiguous_id");
+    assert_eq!(fx.fails("forget", json!({"ids": [&first, "20242"]})), "memory_not_found");
+
+    fx.write("2024/report.md", "A year's work.");
+    fx.add("2024");
+    let forgotten = fx.ok("forget", json!({"ids": ["2024"]}));
+    assert_eq!((&forgotten["record_ids"], forgotten["source_ids"].as_array().unwrap().len()), (&json!([]), 1));
+    assert_eq!(fx.ok("forget", json!({"ids": ["20242"]}))["record_ids"], json!([global]));
+    assert_eq!(fx.get(&own)["freshness"], "current");
+}
+
+#[test]
 fn tasks_and_spaces_answer_to_the_start_of_their_ids() {
     let fx = fixture();
     let note = fx.id("remember", json!({"content": "The port is 8443."}));

@@ -7,7 +7,7 @@ use super::reserved::GLOBAL_SPACE;
 use super::target::Target;
 use crate::core::call::Call;
 use crate::core::context::Context;
-use crate::core::lookup::{ids_abbreviated, item_named};
+use crate::core::lookup::{full_id, ids_abbreviated, item_named};
 use crate::support::prefixes::complete;
 
 /// The same call in the caller's global notes, if it has any and they may be seen from `reader`'s space.
@@ -42,5 +42,20 @@ pub(crate) fn where_global<'a>(context: &Context<'a>, name: &str) -> Result<Opti
             Ok(Some(global))
         }
         _ => Ok(None),
+    }
+}
+
+/// As [`where_global`], for a name that is not to be taken for the start of an id.
+pub(crate) fn where_global_exactly<'a>(context: &Context<'a>, name: &str) -> Option<Call<'a>> {
+    let global = where_global(context, name).ok().flatten()?;
+    Context::new(&global).read(|reader| item_named(reader, name)).ok().flatten()?;
+    Some(global)
+}
+
+/// As [`full_id`], among the call's space and the caller's global notes.
+pub(crate) fn full_id_among_global(context: &Context, name: &str) -> Result<String> {
+    match where_global(context, name)? {
+        Some(global) => Context::new(&global).read(|reader| full_id(reader, name)),
+        None => context.read(|reader| full_id(reader, name)),
     }
 }

@@ -182,10 +182,12 @@ impl CallerFiles for Worktree<'_> {
     fn judge_passage(&self, path: &str, passage: &str) -> Vec<FilePremise> {
         let root = self.project().root();
         let path = root.join(path);
-        if path.exists() && self.admit(&path).is_err() {
+        let Ok(relative) = path.strip_prefix(root) else { return Vec::new() };
+        // A server may be the one that asks, and must learn nothing of what is outside.
+        let is_inside = relative.components().all(|part| matches!(part, Component::Normal(_)));
+        if !is_inside || (path.exists() && self.admit(&path).is_err()) {
             return Vec::new();
         }
-        let Ok(relative) = path.strip_prefix(root) else { return Vec::new() };
         Vec::from_iter(self.judge(&slashed(relative), |text| text.holds(passage)))
     }
 }

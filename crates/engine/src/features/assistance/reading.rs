@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 use super::chain::{JobChain, change_job};
 use crate::core::call::Call;
 use crate::core::context::Context;
+use crate::core::lookup::full_id;
 use crate::core::operation::Perform;
 use crate::core::place::Target;
 use crate::documents::DocumentSearch;
@@ -49,7 +50,7 @@ fn check_at_most(input: &Value, field: &str, most: usize) -> Result<()> {
 
 /// Refuses what is no evidence in the job's space, and a range that is too long.
 fn check_readable(context: &Context, id: &str, input: &Value) -> Result<()> {
-    let source = context.read(|reader| reader.source(id))?;
+    let source = context.read(|reader| reader.source(&full_id(reader, id)?))?;
     if let Some(source) = source
         && source.body.is_json
         && source.body.value()["format"] == schema::ASSISTANCE_REQUEST
@@ -94,7 +95,7 @@ impl HelperRequest {
             "search" => run::<Search>(context, input),
             "query" => run::<Query>(context, input),
             "graph" => run::<Walk>(context, input),
-            "get" => Ok(json::value(&Get { whole: false, ..parse(input)? }.perform(context)?)),
+            "get" => Ok(json::value(&Get { whole: false, ..parse(input)? }.in_space_alone(context)?)),
             "source_search" => run::<SourceSearch>(context, input),
             "source_range" => run::<SourceRange>(context, input),
             "review" => run::<Review>(context, input),

@@ -20,8 +20,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::access::Need;
 use crate::core::context::Context;
-use crate::core::lookup::full_id;
 use crate::core::operation::Perform;
+use crate::core::place::where_global_exactly;
 use crate::core::writing::Writing;
 use crate::memory::files::line_tombstone;
 use journals::erase_tasks;
@@ -96,17 +96,20 @@ impl Forget {
         Ok(())
     }
 
-    /// Spells out each id that was given by its start.
-    fn complete_ids(&mut self, context: &Context) -> Result<()> {
-        if self.all {
-            return Ok(());
+    fn run(&self, context: &Context) -> Result<Forgotten> {
+        let need = if self.all { Need::Own } else { Need::Write };
+        let holders = self.holders(context)?;
+        if self.dry_run {
+            let transaction = context.engine.store.read()?;
+            let space = context.note_space(context.find_space(&transaction, &context.target, need)?);
+            return Ok(self.plan(context, &transaction, &transaction.reader(space), &holders)?.list);
         }
-        context.read(|reader| {
-            for name in self.ids.iter_mut().chain(&mut self.record_ids).chain(&mut self.source_ids) {
-                *name = full_id(reader, name)?;
-            }
-            Ok(())
-        })
+        let (forgotten, changed) = context.writing(|writing| {
+            let space = context.note_space(writing.open(&context.target, need)?);
+            let forgotten = writing.once(&space, "", || self.erase(writing, space.clone(), &holders))?;
+            Ok((forgotten, writing.leave_indexing_to_caller()))
+        })?;
+        Ok(Forgotten { erasure_pending: !scrub(context, &changed), ..forgotten })
     }
 
     fn erase(&self, writing: &Writing, space: StoredSpace, holders: &[String]) -> Result<Forgotten> {
@@ -139,26 +142,15 @@ impl Forget {
 impl Perform for Forget {
     type Output = Forgotten;
 
-    fn names(&self) -> Option<&str> {
-        self.ids.first().or(self.record_ids.first()).map(String::as_str)
-    }
-
     fn perform(mut self, context: &Context) -> Result<Forgotten> {
         self.check()?;
         self.complete_ids(context)?;
-        let need = if self.all { Need::Own } else { Need::Write };
-        let holders = self.holders(context)?;
-        if self.dry_run {
-            let transaction = context.engine.store.read()?;
-            let space = context.note_space(context.find_space(&transaction, &context.target, need)?);
-            return Ok(self.plan(context, &transaction, &transaction.reader(space), &holders)?.list);
+        if let Some(first) = self.ids.first().or(self.record_ids.first())
+            && let Some(global) = where_global_exactly(context, first)
+        {
+            return context.continue_as(&global, |context| self.run(context));
         }
-        let (forgotten, changed) = context.writing(|writing| {
-            let space = context.note_space(writing.open(&context.target, need)?);
-            let forgotten = writing.once(&space, "", || self.erase(writing, space.clone(), &holders))?;
-            Ok((forgotten, writing.leave_indexing_to_caller()))
-        })?;
-        Ok(Forgotten { erasure_pending: !scrub(context, &changed), ..forgotten })
+        self.run(context)
     }
 }
 

@@ -12,18 +12,34 @@ use super::Forget;
 use super::erasure::Targets;
 use super::paths::PathResolver;
 use crate::core::context::Context;
-use crate::core::lookup::find_record;
+use crate::core::lookup::record_named;
 use crate::core::operation::Perform;
+use crate::core::place::full_id_among_global;
 use crate::memory::retrieval::{MatchMode, SourceSearch};
 use crate::memory::working_state::TaskContents;
 use crate::support::prefixes::complete;
 
 impl Forget {
+    /// Spells out each id that was given by its start, which must be unambiguous among this space and the global notes.
+    pub(super) fn complete_ids(&mut self, context: &Context) -> Result<()> {
+        for name in &mut self.ids {
+            let id = full_id_among_global(context, name);
+            // Looking for a path is slow among many files, so it is done only for a name that would change.
+            let is_whole = id.as_ref().is_ok_and(|id| id == name) || is_path_or_plan(context, name)?;
+            if !is_whole {
+                *name = id?;
+            }
+        }
+        for name in self.record_ids.iter_mut().chain(&mut self.source_ids) {
+            *name = full_id_among_global(context, name)?;
+        }
+        Ok(())
+    }
     /// The sources that a named record was drawn from, and those that have its wording.
     pub(super) fn holders(&self, context: &Context) -> Result<Vec<String>> {
         let mut holders = BTreeSet::new();
         for name in self.ids.iter().chain(&self.record_ids) {
-            let Some(record) = context.read(|reader| find_record(reader, name))? else { continue };
+            let Some(record) = context.read(|reader| record_named(reader, name))? else { continue };
             let said = record.statement();
             let text = record.statement().content.text();
             let terms = content_terms(&text);
@@ -72,20 +88,21 @@ impl Forget {
         }
         let own_tasks = TaskContents::all(reader)?;
         for name in &self.ids {
-            if let Some(record) = find_record(reader, name)? {
+            if let Some(record) = record_named(reader, name)? {
                 targets.items.push(Premise::Record(record.id));
             } else if reader.source_state(name)?.is_some() {
                 add_source(reader, name, &mut targets)?;
-            } else if reader.plan(Kind::Intent, name)?.or(reader.plan(Kind::Task, name)?).is_some() {
+            } else if is_plan(reader, name)? {
                 targets.plan_ids.push(name.clone());
-            } else if let Some(task) = task_named(tasks, name)? {
+            } else if let Some(task) = tasks.iter().find(|task| task.id == *name) {
                 named_tasks.push((task.id.clone(), task.goal.clone()));
             } else if let Some(task) = own_tasks.iter().find(|task| task.id == *name) {
                 targets.items.extend(task.items.clone());
             } else {
                 let files = paths.files(name)?;
                 if files.is_empty() {
-                    return Err(missing(&Premise::Record(name.clone())));
+                    let task = task_abbreviated(tasks, name)?.ok_or_else(|| missing(&Premise::Record(name.clone())))?;
+                    named_tasks.push((task.id.clone(), task.goal.clone()));
                 }
                 for file in files {
                     add_file(reader, file, &mut targets)?;
@@ -100,13 +117,26 @@ impl Forget {
     }
 }
 
-fn task_named<'a>(tasks: &[&'a TaskContents], name: &str) -> Result<Option<&'a TaskContents>> {
-    let with_id = |id: &str| tasks.iter().copied().find(|task| task.id == id);
-    if let Some(task) = with_id(name) {
-        return Ok(Some(task));
-    }
+/// Such a name is meant whole, even if an id happens to start with it.
+fn is_path_or_plan(context: &Context, name: &str) -> Result<bool> {
+    let transaction = context.engine.store.read()?;
+    let reader = &transaction.reader(context.own_space(&transaction)?);
+
+    let project = match &context.here {
+        Some(here) => Some(here.in_effect(&transaction, &context.principal)?),
+        None => None,
+    };
+    Ok(is_plan(reader, name)? || !PathResolver { context, reader, project }.files(name)?.is_empty())
+}
+
+fn is_plan(reader: &SpaceReader, id: &str) -> Result<bool> {
+    Ok(reader.plan(Kind::Intent, id)?.is_some() || reader.plan(Kind::Task, id)?.is_some())
+}
+
+fn task_abbreviated<'a>(tasks: &[&'a TaskContents], name: &str) -> Result<Option<&'a TaskContents>> {
     let ids = BTreeSet::from_iter(tasks.iter().map(|task| task.id.clone()));
-    Ok(complete(name, ids.into_iter().collect())?.and_then(|id| with_id(&id)))
+    let id = complete(name, ids.into_iter().collect())?;
+    Ok(tasks.iter().copied().find(|task| Some(&task.id) == id.as_ref()))
 }
 
 /// A file's current version stands for the file.

@@ -57,9 +57,14 @@ impl Perform for Get {
     type Output = Got;
 
     fn perform(self, context: &Context) -> Result<Got> {
-        let reach = match context.at_store(GetStored { request: self.clone() })? {
-            Stored::Item(got) => return Ok(got),
-            Stored::Document(reach) => reach,
+        let reach = match context.at_store(GetStored { request: self.clone() }) {
+            Ok(Stored::Item(got)) => return Ok(got),
+            Ok(Stored::Document(reach)) => reach,
+            // Documents are on this machine, and can be read while a server is down.
+            Err(error) if error.code() == Code::ServerFailed && DocumentSearch::is_id(&self.id) => {
+                DocumentReach::OWN_PROJECT
+            }
+            Err(error) => return Err(error),
         };
         let Some(documents) = DocumentSearch::open(context, reach)? else {
             return Err(missing(&Premise::Record(self.id)));
@@ -119,6 +124,14 @@ pub(crate) fn version_of(reader: &SpaceReader, record: StoredRecord, version: Op
 }
 
 impl Get {
+    /// Leaves out global notes and documents, for a reader who was given only the space.
+    pub(crate) fn in_space_alone(self, context: &Context) -> Result<Got> {
+        let not_found = missing(&Premise::Record(self.id.clone()));
+        match (GetStored { request: self }).perform(context)? {
+            Stored::Item(got) => Ok(got),
+            Stored::Document(_) => Err(not_found),
+        }
+    }
     fn view_of(&self, space_id: &str, source: StoredSource) -> Result<Got> {
         let range = self.range_of(&source)?;
         Ok(Got::Source(Box::new(SourceView::new(space_id, source, range))))
