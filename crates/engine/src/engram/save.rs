@@ -208,7 +208,7 @@ fn similar_notes(context: &Context, new: &Statement) -> Result<Vec<(String, f32)
     let title = new.title.as_deref().unwrap_or_default();
     let resemblance = Resemblance::to(title);
     let mut similar = Vec::new();
-    for Neighbour { record, has_like_content } in nearest_notes(context, Some(title), &new.content.text())? {
+    for Neighbour { record, has_like_content } in nearest_notes(context, title, &new.content.text())? {
         let statement = record.statement();
         let by_title = resemblance.of(statement.title.as_deref().unwrap_or(&statement.content.text()));
         if (by_title >= LIKE_TITLE || has_like_content)

@@ -13,9 +13,26 @@ fn bucket(first: u8, second: u8) -> usize {
     fold(first) * 32 + fold(second)
 }
 
+/// The first four bytes, or as many as there are, with letters in lower case.
+fn head(bytes: &[u8]) -> u32 {
+    let four =
+        bytes.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)));
+    u32::from_le_bytes(four) | 0x2020_2020
+}
+
+#[derive(Clone)]
+struct Needle<T> {
+    /// Tells it from most of its bucket in one comparison.
+    head: u32,
+    /// The bits of `head` that it has bytes for.
+    mask: u32,
+    string: String,
+    meaning: T,
+}
+
 pub struct MultiMatcher<T> {
-    /// Each string and its meaning, by its first two bytes.
-    buckets: Vec<Vec<(String, T)>>,
+    /// By their first two bytes.
+    buckets: Vec<Vec<Needle<T>>>,
     /// For each bucket, a bit for each byte that may come third. It rules out most places in a text.
     thirds: [u32; 1024],
 }
@@ -28,32 +45,33 @@ impl<T: Copy> MultiMatcher<T> {
             let bytes = string.as_bytes();
             let bucket = bucket(bytes[0], bytes[1]);
             matcher.thirds[bucket] |= bytes.get(2).map_or(u32::MAX, |third| 1 << fold(*third));
-            matcher.buckets[bucket].push((string, meaning));
+            let mask = u32::MAX >> (8 * 4usize.saturating_sub(bytes.len()));
+            matcher.buckets[bucket].push(Needle { head: head(bytes) & mask, mask, string, meaning });
         }
         matcher
+    }
+
+    /// The first place from `from` on at which some string may start. On its own, the loop fits in registers.
+    #[inline(never)]
+    fn next_candidate(&self, bytes: &[u8], from: usize) -> Option<usize> {
+        let rest = bytes.get(from..).filter(|rest| rest.len() >= 2)?;
+        let may_start = |three: &[u8]| self.thirds[bucket(three[0], three[1])] & (1 << fold(three[2])) != 0;
+        // The last two bytes have no third to rule them out.
+        Some(from + rest.windows(3).position(may_start).unwrap_or(rest.len() - 2))
     }
 
     /// Visits every match, overlapping or not, in the order of their starts.
     pub fn each_match(&self, text: &str, mut visit: impl FnMut(Span, T)) {
         let bytes = text.as_bytes();
-        let Some(([first, second], rest)) = bytes.split_first_chunk() else { return };
-        // The bucket rolls along the text, so that each byte is read once.
-        let mut next_bucket = bucket(*first, *second);
-        for at in 0..=rest.len() {
-            let third = rest.get(at).copied().unwrap_or_default();
-            let bucket = next_bucket;
-            next_bucket = (bucket * 32 + fold(third)) % 1024;
-            if self.thirds[bucket] & (1 << fold(third)) == 0 {
-                continue;
-            }
-            for (string, meaning) in &self.buckets[bucket] {
-                let span = at..at + string.len();
-                // Strings of one bucket start alike, so the last byte tells most of them apart.
-                if bytes.get(span.end - 1).map(|last| fold(*last)) != string.bytes().last().map(fold) {
-                    continue;
-                }
-                if bytes.get(span.clone()).is_some_and(|here| here.eq_ignore_ascii_case(string.as_bytes())) {
-                    visit(span, *meaning);
+        let mut from = 0;
+        while let Some(at) = self.next_candidate(bytes, from) {
+            from = at + 1;
+            let bucket = bucket(bytes[at], bytes[at + 1]);
+            let head = head(&bytes[at..]);
+            for needle in self.buckets[bucket].iter().filter(|needle| head & needle.mask == needle.head) {
+                let span = at..at + needle.string.len();
+                if bytes.get(span.clone()).is_some_and(|here| here.eq_ignore_ascii_case(needle.string.as_bytes())) {
+                    visit(span, needle.meaning);
                 }
             }
         }

@@ -83,7 +83,7 @@ fn is_in_memory(context: &Context, proposal: &Proposal) -> bool {
     let says_it = |note: &Neighbour| {
         note.has_like_content && opening(&note.record.statement().content.text()) == opening(content)
     };
-    nearest_notes(context, None, content).is_ok_and(|notes| notes.iter().any(says_it))
+    nearest_notes(context, content, content).is_ok_and(|notes| notes.iter().any(says_it))
 }
 
 impl Perform for LearnKeep {

@@ -123,8 +123,9 @@ impl Perform for Remember {
 }
 
 fn find_similar(context: &Context, own_id: &str, title: Option<&str>, content: &str) -> Result<Vec<Similar>> {
+    let topic = format!("{} {content}", title.unwrap_or_default());
     let mut similar = Vec::new();
-    for Neighbour { record, has_like_content } in nearest_notes(context, title, content)? {
+    for Neighbour { record, has_like_content } in nearest_notes(context, &topic, content)? {
         let said = record.statement();
         let has_same_title =
             title.zip(said.title.as_deref()).is_some_and(|(a, b)| a.to_lowercase() == b.to_lowercase());

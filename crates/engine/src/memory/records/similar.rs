@@ -17,14 +17,11 @@ pub(crate) struct Neighbour {
     pub has_like_content: bool,
 }
 
-/// The current notes that share most with these words, the nearest first.
-pub(crate) fn nearest_notes(context: &Context, title: Option<&str>, content: &str) -> Result<Vec<Neighbour>> {
+/// The current notes that share most with the words of `topic`, the nearest first, each compared with `content`.
+pub(crate) fn nearest_notes(context: &Context, topic: &str, content: &str) -> Result<Vec<Neighbour>> {
     context.search(|reader, corpus| {
         let now = context.engine.now();
-        // A title's words count however common they are.
-        let mut words = corpus.rarest_words(title.unwrap_or_default(), RARE_WORDS)?;
-        words.extend(corpus.rarest_words(content, (RARE_WORDS - words.len()).max(RARE_WORDS / 2))?);
-        let words = words.join(", ");
+        let words = corpus.rarest_words(topic, RARE_WORDS)?.join(", ");
         let filter = Filter { kinds: Kinds::Records, valid_at: Some(now), ..Filter::default() };
         let query =
             TextQuery { matching: Matching::Any, one_per_item: true, ..TextQuery::new(&words, filter, NEAREST) };
