@@ -2204,6 +2204,7 @@ export interface components {
          * @example idempotency_required
          * @example subject_conflict
          * @example space_required
+         * @example ambiguous_id
          * @example ambiguous_space
          * @example invalid_credential
          * @example scope_required
