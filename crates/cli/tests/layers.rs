@@ -74,7 +74,7 @@ fn the_engine_has_few_layers_and_they_point_one_way() {
 
 #[test]
 fn the_command_lines_layers_point_one_way() {
-    assert_eq!(wrong_way(&source("cli/src/main.rs")), Vec::<String>::new());
+    assert_eq!(wrong_way(&source("cli/src/lib.rs")), Vec::<String>::new());
 }
 
 #[test]

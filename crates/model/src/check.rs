@@ -9,6 +9,8 @@ use crate::{Error, Result, json};
 pub const ID_BYTES: usize = 128;
 pub const NAME_BYTES: usize = 256;
 pub const QUESTION_BYTES: usize = 8192;
+/// Of a path or a mark. PostgreSQL indexes no longer text.
+pub const INDEXED_BYTES: usize = 2000;
 
 /// Requires text that is not blank and has at most `limit` bytes.
 pub fn text(field: &str, value: &str, limit: usize) -> Result<()> {

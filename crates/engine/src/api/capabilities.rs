@@ -1,14 +1,14 @@
 //! The operation that describes the others.
 
-use keepsake_model::Result;
 use keepsake_model::compat::schema;
+use keepsake_model::{Code, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
-use super::dispatch::find_operation;
-use super::table::{operations, workflow_actions};
+use super::dispatch::find_row;
+use super::table::{engram_operations, operations, workflow_actions};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 
@@ -34,11 +34,11 @@ impl Perform for Capabilities {
     type Output = Described;
 
     fn perform(self, _: &Context) -> Result<Described> {
-        let find = |name: &str| {
-            let action = workflow_actions().iter().find(|action| action.name == name);
-            action.map_or_else(|| find_operation(name), Ok)
-        };
-        let one = self.operation.as_deref().map(find).transpose()?;
+        let mut one = None;
+        if let Some(name) = &self.operation {
+            let tables = [workflow_actions(), operations(), engram_operations()];
+            one = Some(find_row(&tables, name, Code::OperationNotFound)?);
+        }
         let rows = one.map_or(operations(), std::slice::from_ref);
         let mut inline =
             schemars::generate::SchemaSettings::default().with(|s| s.inline_subschemas = true).into_generator();

@@ -21,7 +21,7 @@ pub(super) fn find_row(tables: &[&'static [Descriptor]], name: &str, unknown: Co
     })
 }
 
-pub(super) fn find_operation(name: &str) -> Result<&'static Descriptor> {
+fn find_operation(name: &str) -> Result<&'static Descriptor> {
     find_row(&[operations(), engram_operations()], name, Code::OperationNotFound)
 }
 

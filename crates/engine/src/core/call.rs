@@ -171,15 +171,16 @@ impl<'a> Call<'a> {
             let reply = relay.send(&Context::new(self), row, json::value(&operation))?;
             return Ok((parse_reply(reply.result)?, reply.space_id));
         }
-        let global = match operation.names() {
-            Some(name) => where_global(&Context::new(self), name)?,
-            None => None,
-        };
-        let mut context = Context::new(global.as_ref().unwrap_or(self));
+        let mut digest = None;
         if self.key.is_some() && matches!(row.key, KeyUse::Required | KeyUse::SometimesRequired) {
             let request = Value::Array(vec![row.name.into(), json::value(&operation)]);
-            context.digest = Some(json::canonical_hash(&request));
+            digest = Some(json::canonical_hash(&request));
         }
+        let here = Context::new(self);
+        operation.complete_ids(&here)?;
+        let global = operation.subject().and_then(|name| where_global(&here, name));
+        let mut context = Context::new(global.as_ref().unwrap_or(self));
+        context.digest = digest;
         let output = operation.perform(&context).map_err(|error| row.vocabulary.reword(error))?;
         Ok((output, context.space_id.into_inner()))
     }

@@ -41,14 +41,6 @@ impl<'a> Context<'a> {
         Ok(output)
     }
 
-    /// Goes on with this operation, under its key, in the space of another call.
-    pub(crate) fn continue_as<T>(&self, call: &Call, work: impl FnOnce(&Context) -> Result<T>) -> Result<T> {
-        let context = Context { digest: self.digest, ..Context::new(call) };
-        let output = work(&context)?;
-        self.space_id.replace(context.space_id.into_inner());
-        Ok(output)
-    }
-
     /// The same caller in another space.
     pub(crate) fn within<T>(&self, target: Target, work: impl FnOnce(&Context) -> Result<T>) -> Result<T> {
         work(&Context::new(&self.call.clone().to(target)))

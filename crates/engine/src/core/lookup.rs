@@ -4,14 +4,14 @@ use keepsake_model::rules::{Lookup, Premise, missing};
 use keepsake_model::{Item, Result, SourceState, StoredRecord, StoredSource, check};
 use keepsake_store::SpaceReader;
 
-use crate::support::prefixes::{abbreviates, complete, may_be_prefix};
+use crate::support::prefixes::{complete, may_be_prefix};
 
 /// The record with this id, or else with this key, or else whose id starts so.
 pub(crate) fn find_record(reader: &SpaceReader, name: &str) -> Result<Option<StoredRecord>> {
     if let Some(record) = record_named(reader, name)? {
         return Ok(Some(record));
     }
-    match completed_id(reader, name)? {
+    match completed_id(&[reader], name)? {
         Some(id) => reader.record(&id),
         None => Ok(None),
     }
@@ -29,13 +29,7 @@ pub(crate) fn existing_record(reader: &SpaceReader, name: &str) -> Result<Stored
 }
 
 pub(crate) fn existing_item(reader: &SpaceReader, name: &str) -> Result<Item> {
-    let mut item = item_named(reader, name)?;
-    if item.is_none()
-        && let Some(id) = completed_id(reader, name)?
-    {
-        item = item_named(reader, &id)?;
-    }
-    item.ok_or_else(|| missing(&Premise::Record(name.to_owned())))
+    item_named(reader, name)?.ok_or_else(|| missing(&Premise::Record(name.to_owned())))
 }
 
 /// A note's key stands for its id. An id that nothing has may still be named as a parent.
@@ -45,7 +39,7 @@ pub(crate) fn id_meant(reader: &SpaceReader, name: &str) -> Result<String> {
 
 /// The id of the one item that `name` is the start of, or else `name`.
 pub(crate) fn full_id(reader: &SpaceReader, name: &str) -> Result<String> {
-    Ok(completed_id(reader, name)?.unwrap_or_else(|| name.to_owned()))
+    Ok(completed_id(&[reader], name)?.unwrap_or_else(|| name.to_owned()))
 }
 
 /// The item of which this is the whole id, key or path.
@@ -56,24 +50,22 @@ pub(crate) fn item_named(reader: &SpaceReader, name: &str) -> Result<Option<Item
     Ok(source_named(reader, name)?.map(|source| Item::Source(Box::new(source))))
 }
 
-/// The ids that `name` may be short for.
-pub(crate) fn ids_abbreviated(reader: &SpaceReader, name: &str) -> Result<Vec<String>> {
+/// The one id in these spaces that `name` is short for. None if it is, or was, the whole name of something.
+pub(crate) fn completed_id(readers: &[&SpaceReader], name: &str) -> Result<Option<String>> {
     if !may_be_prefix(name) {
-        return Ok(Vec::new());
+        return Ok(None);
     }
-    let mut ids = reader.item_ids_starting_with(name)?;
-    ids.retain(|id| abbreviates(name, id));
-    Ok(ids)
-}
-
-/// None if `name` is, or was, the whole name of something.
-fn completed_id(reader: &SpaceReader, name: &str) -> Result<Option<String>> {
-    let ids = ids_abbreviated(reader, name)?;
+    let mut ids = Vec::new();
+    for reader in readers {
+        ids.extend(reader.item_ids_starting_with(name)?);
+    }
     if ids.is_empty() || ids.iter().any(|id| id == name) {
         return Ok(None);
     }
-    if item_named(reader, name)?.is_some() || reader.was_forgotten(name)? {
-        return Ok(None);
+    for reader in readers {
+        if item_named(reader, name)?.is_some() || reader.was_forgotten(name)? {
+            return Ok(None);
+        }
     }
     complete(name, ids)
 }

@@ -9,6 +9,7 @@ use serde_with::skip_serializing_none;
 
 use super::call::Call;
 use super::context::Context;
+use super::place::full_id_among_global;
 
 /// An operation's one function. It cannot be named outside this crate, which seals [`Operation`].
 pub trait Perform {
@@ -17,8 +18,16 @@ pub trait Perform {
     fn perform(self, context: &Context) -> Result<Self::Output>;
 
     /// The id or key of the item that it is about, which may be a global note.
-    fn names(&self) -> Option<&str> {
+    fn subject(&mut self) -> Option<&mut String> {
         None
+    }
+
+    /// Spells out the ids that were given by their start, and may be those of global notes.
+    fn complete_ids(&mut self, context: &Context) -> Result<()> {
+        if let Some(name) = self.subject() {
+            *name = full_id_among_global(context, name)?;
+        }
+        Ok(())
     }
 
     /// Reads in the open files that it holds, before it is sent to a server.

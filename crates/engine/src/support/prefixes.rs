@@ -24,7 +24,7 @@ fn is_opaque(id: &str) -> bool {
 }
 
 /// Whether `typed` may stand for `id`.
-pub(crate) fn abbreviates(typed: &str, id: &str) -> bool {
+fn abbreviates(typed: &str, id: &str) -> bool {
     let label_bytes = match id.split_once('-') {
         _ if is_opaque(id) => 0,
         Some((label, rest)) if is_opaque(rest) => label.len() + 1,

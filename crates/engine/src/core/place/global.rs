@@ -7,8 +7,8 @@ use super::reserved::GLOBAL_SPACE;
 use super::target::Target;
 use crate::core::call::Call;
 use crate::core::context::Context;
-use crate::core::lookup::{full_id, ids_abbreviated, item_named};
-use crate::support::prefixes::complete;
+use crate::core::lookup::{completed_id, item_named};
+use crate::support::prefixes::may_be_prefix;
 
 /// The same call in the caller's global notes, if it has any and they may be seen from `reader`'s space.
 ///
@@ -25,37 +25,30 @@ pub(crate) fn global_notes<'a>(context: &Context<'a>, reader: &SpaceReader) -> R
     }
 }
 
-/// That call, if `name` means a global note and nothing in this space. So any id that is cited can be used.
+/// That call, if `name` is the whole name of a global note and of nothing in this space. So any id that is cited can be used.
 ///
-/// It fails only for the start of an id that items of both spaces have. Other faults are the operation's to find.
-pub(crate) fn where_global<'a>(context: &Context<'a>, name: &str) -> Result<Option<Call<'a>>> {
-    let here = context.read(|reader| match global_notes(context, reader)? {
-        Some(global) if item_named(reader, name)?.is_none() => Ok(Some((global, ids_abbreviated(reader, name)?))),
+/// Faults are the operation's to find.
+pub(crate) fn where_global<'a>(context: &Context<'a>, name: &str) -> Option<Call<'a>> {
+    let global = context.read(|reader| match global_notes(context, reader)? {
+        Some(global) if item_named(reader, name)?.is_none() => Ok(Some(global)),
         _ => Ok(None),
     });
-    let Ok(Some((global, ids_here))) = here else { return Ok(None) };
-    let there = Context::new(&global).read(|reader| Ok((item_named(reader, name)?, ids_abbreviated(reader, name)?)));
-    match there {
-        Ok((Some(_), _)) => Ok(Some(global)),
-        Ok((None, ids_there)) if !ids_there.is_empty() => {
-            complete(name, [ids_here, ids_there].concat())?;
-            Ok(Some(global))
-        }
-        _ => Ok(None),
-    }
-}
-
-/// As [`where_global`], for a name that is not to be taken for the start of an id.
-pub(crate) fn where_global_exactly<'a>(context: &Context<'a>, name: &str) -> Option<Call<'a>> {
-    let global = where_global(context, name).ok().flatten()?;
-    Context::new(&global).read(|reader| item_named(reader, name)).ok().flatten()?;
+    let global = global.ok()??;
+    Context::new(&global).read(|reader| item_named(reader, name)).ok()??;
     Some(global)
 }
 
-/// As [`full_id`], among the call's space and the caller's global notes.
+/// The id of the one item that `name` is the start of, in the call's space or the caller's global notes. Or else `name`.
 pub(crate) fn full_id_among_global(context: &Context, name: &str) -> Result<String> {
-    match where_global(context, name)? {
-        Some(global) => Context::new(&global).read(|reader| full_id(reader, name)),
-        None => context.read(|reader| full_id(reader, name)),
+    if !may_be_prefix(name) {
+        return Ok(name.to_owned());
     }
+    let transaction = context.engine.store.read()?;
+    let own = transaction.reader(context.own_space(&transaction)?);
+    let mut global = None;
+    if let Some(call) = global_notes(context, &own)? {
+        global = Some(transaction.reader(Context::new(&call).own_space(&transaction)?));
+    }
+    let readers: Vec<&SpaceReader> = [&own].into_iter().chain(&global).collect();
+    Ok(completed_id(&readers, name)?.unwrap_or_else(|| name.to_owned()))
 }

@@ -17,7 +17,7 @@ mod worktree;
 
 pub(crate) use binding::{BoundSubmodule, project_in_effect};
 pub(crate) use checkout::Checkout;
-pub(crate) use global::{full_id_among_global, global_notes, where_global, where_global_exactly};
+pub(crate) use global::{full_id_among_global, global_notes, where_global};
 pub(crate) use judge::{CallerFiles, FileJudge, caller_files, carry_pins, pin_files};
 pub(crate) use marks::are_one_repository;
 pub use project::Project;

@@ -13,8 +13,6 @@ use super::project_name::{normalise, suggested_name};
 use super::repository::{Repository, children, only_child};
 
 const MOST_NESTED: usize = 16;
-/// PostgreSQL indexes no longer key.
-const MARK_BYTES: usize = 2000;
 
 /// A repository or plain folder whose memory is kept in one space.
 #[derive(Debug)]
@@ -147,10 +145,10 @@ impl Project {
     pub(crate) fn of_card(card: ProjectCard) -> Result<Self> {
         let ProjectCard { name_source, name, root, folder, place, remote_mark, root_mark, submodules } = card;
         for mark in [&place].into_iter().chain(&remote_mark).chain(&root_mark) {
-            check::text("a project's mark", &mark.to_string(), MARK_BYTES)?;
+            check::text("a project's mark", &mark.to_string(), check::INDEXED_BYTES)?;
         }
-        check::text("a project's root", &root, MARK_BYTES)?;
-        check::text("a project's folder", &folder, MARK_BYTES)?;
+        check::text("a project's root", &root, check::INDEXED_BYTES)?;
+        check::text("a project's folder", &folder, check::INDEXED_BYTES)?;
         let SpaceMark::Location(location) = place else {
             return Err(Error::invalid("a project's place is malformed"));
         };

@@ -115,8 +115,8 @@ pub struct GraphNeighbours {
 impl Perform for GraphNeighbours {
     type Output = Paged<Item>;
 
-    fn names(&self) -> Option<&str> {
-        Some(&self.id)
+    fn subject(&mut self) -> Option<&mut String> {
+        Some(&mut self.id)
     }
 
     fn perform(self, context: &Context) -> Result<Paged<Item>> {
@@ -173,8 +173,8 @@ fn missing_parents(graph: &Graph, item: &Item) -> Vec<String> {
 impl Perform for GraphExplain {
     type Output = Paged<SupportLine>;
 
-    fn names(&self) -> Option<&str> {
-        Some(&self.id)
+    fn subject(&mut self) -> Option<&mut String> {
+        Some(&mut self.id)
     }
 
     fn perform(self, context: &Context) -> Result<Paged<SupportLine>> {
@@ -298,8 +298,8 @@ pub struct Remarks {
 impl Perform for GraphHistory {
     type Output = Remarks;
 
-    fn names(&self) -> Option<&str> {
-        Some(&self.id)
+    fn subject(&mut self) -> Option<&mut String> {
+        if self.kind.is_none_or(|kind| kind == Kind::Item) { Some(&mut self.id) } else { None }
     }
 
     fn perform(self, context: &Context) -> Result<Remarks> {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::journal::JournalRef;
 use crate::core::access::authenticate_again;
 use crate::core::context::Context;
-use crate::core::lookup::existing_item;
+use crate::core::lookup::{existing_item, full_id};
 use crate::core::operation::{Perform, Receipt};
 use crate::memory::checkpoints::{SaveCheckpoint, existing_checkpoint};
 use crate::memory::records::check_version;
@@ -126,7 +126,7 @@ pub struct Watch {
 
 /// Events name ids, so a key or a path would never match one. Nor would the id of nothing.
 fn watched_id(corpus: &SpaceReader, name: String) -> Result<String> {
-    match existing_item(corpus, &name) {
+    match existing_item(corpus, &full_id(corpus, &name)?) {
         Ok(Item::Record(record)) => Ok(record.id),
         Ok(Item::Source(source)) => Ok(source.id),
         Err(error) if error.code() != Code::MemoryNotFound => Err(error),

@@ -163,8 +163,8 @@ fn choose_winner(
 impl Perform for Resolve {
     type Output = Resolved;
 
-    fn names(&self) -> Option<&str> {
-        Some(&self.id)
+    fn subject(&mut self) -> Option<&mut String> {
+        Some(&mut self.id)
     }
 
     fn perform(mut self, context: &Context) -> Result<Resolved> {

@@ -171,7 +171,7 @@ impl Name {
     fn check(&self, context: &Context) -> Result<()> {
         // A path from this machine's own disk is short enough.
         if context.caller.is_some() {
-            check::text("a file's path", &self.stored, 2000)?;
+            check::text("a file's path", &self.stored, check::INDEXED_BYTES)?;
         }
         Ok(())
     }

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use crate::core::access::Need;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
-use crate::core::place::where_global_exactly;
+
 use crate::core::writing::Writing;
 use crate::memory::files::line_tombstone;
 use journals::erase_tasks;
@@ -142,14 +142,17 @@ impl Forget {
 impl Perform for Forget {
     type Output = Forgotten;
 
-    fn perform(mut self, context: &Context) -> Result<Forgotten> {
+    fn subject(&mut self) -> Option<&mut String> {
+        self.ids.first_mut().or(self.record_ids.first_mut())
+    }
+
+    fn complete_ids(&mut self, context: &Context) -> Result<()> {
+        // First, so that a request with too many ids has none looked up.
         self.check()?;
-        self.complete_ids(context)?;
-        if let Some(first) = self.ids.first().or(self.record_ids.first())
-            && let Some(global) = where_global_exactly(context, first)
-        {
-            return context.continue_as(&global, |context| self.run(context));
-        }
+        self.complete_every_id(context)
+    }
+
+    fn perform(self, context: &Context) -> Result<Forgotten> {
         self.run(context)
     }
 }

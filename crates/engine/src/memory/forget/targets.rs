@@ -21,7 +21,7 @@ use crate::support::prefixes::complete;
 
 impl Forget {
     /// Spells out each id that was given by its start, which must be unambiguous among this space and the global notes.
-    pub(super) fn complete_ids(&mut self, context: &Context) -> Result<()> {
+    pub(super) fn complete_every_id(&mut self, context: &Context) -> Result<()> {
         for name in &mut self.ids {
             let id = full_id_among_global(context, name);
             // Looking for a path is slow among many files, so it is done only for a name that would change.
@@ -35,6 +35,7 @@ impl Forget {
         }
         Ok(())
     }
+
     /// The sources that a named record was drawn from, and those that have its wording.
     pub(super) fn holders(&self, context: &Context) -> Result<Vec<String>> {
         let mut holders = BTreeSet::new();

@@ -89,8 +89,8 @@ pub(crate) enum Stored {
 impl Perform for GetStored {
     type Output = Stored;
 
-    fn names(&self) -> Option<&str> {
-        Some(&self.request.id)
+    fn subject(&mut self) -> Option<&mut String> {
+        Some(&mut self.request.id)
     }
 
     fn perform(self, context: &Context) -> Result<Stored> {

@@ -63,8 +63,8 @@ pub struct Revision {
 impl Perform for History {
     type Output = Past;
 
-    fn names(&self) -> Option<&str> {
-        Some(&self.id)
+    fn subject(&mut self) -> Option<&mut String> {
+        Some(&mut self.id)
     }
 
     fn perform(self, context: &Context) -> Result<Past> {

@@ -34,8 +34,8 @@ pub struct Revise {
 impl Perform for Revise {
     type Output = Receipt;
 
-    fn names(&self) -> Option<&str> {
-        Some(&self.id)
+    fn subject(&mut self) -> Option<&mut String> {
+        Some(&mut self.id)
     }
 
     fn perform(self, context: &Context) -> Result<Receipt> {
@@ -71,8 +71,8 @@ pub struct Reaffirm {
 impl Perform for Reaffirm {
     type Output = Receipt;
 
-    fn names(&self) -> Option<&str> {
-        Some(&self.id)
+    fn subject(&mut self) -> Option<&mut String> {
+        Some(&mut self.id)
     }
 
     fn perform(self, context: &Context) -> Result<Receipt> {
@@ -104,8 +104,8 @@ pub struct Retract {
 impl Perform for Retract {
     type Output = Receipt;
 
-    fn names(&self) -> Option<&str> {
-        Some(&self.id)
+    fn subject(&mut self) -> Option<&mut String> {
+        Some(&mut self.id)
     }
 
     fn perform(self, context: &Context) -> Result<Receipt> {
@@ -129,8 +129,8 @@ pub struct Restore {
 impl Perform for Restore {
     type Output = Receipt;
 
-    fn names(&self) -> Option<&str> {
-        Some(&self.id)
+    fn subject(&mut self) -> Option<&mut String> {
+        Some(&mut self.id)
     }
 
     fn perform(self, context: &Context) -> Result<Receipt> {
@@ -161,8 +161,8 @@ pub struct Pin {
 impl Perform for Pin {
     type Output = Receipt;
 
-    fn names(&self) -> Option<&str> {
-        Some(&self.id)
+    fn subject(&mut self) -> Option<&mut String> {
+        Some(&mut self.id)
     }
 
     fn perform(self, context: &Context) -> Result<Receipt> {

@@ -44,7 +44,7 @@ pub struct Retrieval {
 }
 
 impl Retrieval {
-    /// For evidence whose files were judged after it was chosen: it is chosen again if the flags leave it too large.
+    /// A replayed run has its files judged after its evidence was chosen. It is chosen again if the flags leave it too large.
     pub(crate) fn make_room_for_flags(&mut self) {
         self.bytes = json::size(&self.evidence);
         if self.bytes <= self.budget.max_bytes || self.evidence.iter().all(|item| item.file_premises().is_empty()) {

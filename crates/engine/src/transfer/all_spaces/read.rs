@@ -174,7 +174,7 @@ impl<'a> StoreImporter<'a> {
         let twin = SpaceMark::Twin(id.to_owned());
         let has_twin = !transaction.spaces_marked(principal, &twin)?.is_empty();
         for mark in marks {
-            if mark.is_repository() && mark.to_string().len() < 2000 {
+            if mark.is_repository() && mark.to_string().len() <= check::INDEXED_BYTES {
                 transaction.add_mark(principal, here, &mark)?;
             }
         }

@@ -1,4 +1,4 @@
-//! The `keepsake` binary: the command line, the MCP server and the HTTP service, all thin layers over the engine.
+//! What the `keepsake` binary runs: the command line, the MCP server and the HTTP service, all thin layers over the engine.
 //!
 //! The modules are listed in layers, the lowest first. Each uses only those of earlier layers.
 
@@ -53,7 +53,7 @@ use args::{Cli, CliCommand, StoreCommand};
 /// The exit code that clap gives too.
 const BAD_USAGE: u8 = 2;
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     let Cli { globals, command } = match Cli::from_arguments() {
         Ok(cli) => cli,
         Err(error) if must_not_fail() => {
