@@ -99,3 +99,18 @@ fn the_manual_raises_no_warning() {
     let added = Sandbox::new().json(&["add", &paths[0], &paths[1]]);
     assert_eq!(json!([added["with_credentials"], added["skipped"]["credentials"]]), json!([[], []]));
 }
+
+#[test]
+fn a_credential_is_noticed_wherever_it_stands_in_a_large_file_of_turns() {
+    let sandbox = Sandbox::sqlite();
+    for (name, at) in [("first", 0), ("middle", 15), ("last", 24), ("none", 25)] {
+        let line = |number| {
+            let text = if number == at { format!("DB_PASSWORD={SECRET}") } else { " ".repeat(100_000) + "plain" };
+            format!("{}\n", json!({"text": text}))
+        };
+        let file = format!("{name}.jsonl");
+        sandbox.write(&file, &(0..25).map(line).collect::<String>());
+        let expected = if name == "none" { json!([]) } else { json!([file]) };
+        assert_eq!(sandbox.json(&["add", &file])["with_credentials"], expected);
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use keepsake_model::{Code, Error, Result};
@@ -23,21 +24,37 @@ const IDLE_CONNECTIONS: usize = 32;
 const DIALECT: Dialect =
     Dialect { key: "INTEGER PRIMARY KEY AUTOINCREMENT", text: "TEXT", bytes: "BLOB", clustered: "WITHOUT ROWID" };
 
+#[derive(Default)]
+struct IdleConnections(Mutex<Vec<Connection>>);
+
+impl IdleConnections {
+    fn take(&self) -> Option<Connection> {
+        self.0.lock().pop()
+    }
+
+    fn give_back(&self, connection: Connection) {
+        let mut idle = self.0.lock();
+        if idle.len() < IDLE_CONNECTIONS {
+            idle.push(connection);
+        }
+    }
+}
+
 pub(crate) struct Sqlite {
     path: PathBuf,
-    idle: Mutex<Vec<Connection>>,
+    idle: IdleConnections,
     /// Threads queue here, because SQLite's own wait polls and is not fair.
     write_lock: Mutex<()>,
 }
 
 impl Sqlite {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, idle: Mutex::default(), write_lock: Mutex::default() }
+        Self { path, idle: IdleConnections::default(), write_lock: Mutex::default() }
     }
 
     /// None if there is no store yet and `access` may not create one.
     fn connection(&self, access: Access) -> Result<Option<Connection>> {
-        if let Some(connection) = self.idle.lock().pop() {
+        if let Some(connection) = self.idle.take() {
             return Ok(Some(connection));
         }
         self.open(access).map_err(|error| error.at(self.path.display()))
@@ -67,13 +84,6 @@ impl Sqlite {
         }
         Ok(Some(connection))
     }
-
-    fn release(&self, connection: Connection) {
-        let mut idle = self.idle.lock();
-        if idle.len() < IDLE_CONNECTIONS {
-            idle.push(connection);
-        }
-    }
 }
 
 impl Backend for Sqlite {
@@ -81,7 +91,7 @@ impl Backend for Sqlite {
         let write_guard = (access != Access::Read).then(|| self.write_lock.lock());
         let Some(connection) = self.connection(access)? else { return empty_store() };
         let transaction =
-            SqliteConnection { connection: Some(connection), pool: Some(self), _write_guard: write_guard };
+            SqliteConnection { connection: Some(connection), idle: &self.idle, _write_guard: write_guard };
         transaction.execute(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])?;
         // A newer Keepsake may have migrated the store since this connection was opened.
         migrations::check_not_newer((&transaction as &dyn SqlConnection).scalar("PRAGMA user_version", &[])?)?;
@@ -122,7 +132,7 @@ impl Backend for Sqlite {
             busy = checkpoint().map_err(convert)?;
         }
         connection.busy_timeout(LOCK_WAIT).map_err(convert)?;
-        self.release(connection);
+        self.idle.give_back(connection);
         Ok(!busy)
     }
 }
@@ -203,15 +213,25 @@ fn migrate(connection: &Connection) -> Result<()> {
 
 /// Stands in for a store that does not exist yet, so that a read creates nothing.
 pub(crate) fn empty_store() -> Result<Box<dyn SqlConnection>> {
-    let connection = Connection::open_in_memory().map_err(convert)?;
-    connection.execute_batch(&migrations::script(0, &DIALECT)).map_err(convert)?;
-    Ok(Box::new(SqliteConnection { connection: Some(connection), pool: None, _write_guard: None }))
+    // Making its tables takes longer than most reads. Nothing commits a change to it, so it can be used again.
+    static IDLE: LazyLock<IdleConnections> = LazyLock::new(IdleConnections::default);
+    let connection = match IDLE.take() {
+        Some(connection) => connection,
+        None => {
+            let connection = Connection::open_in_memory().map_err(convert)?;
+            connection.execute_batch(&migrations::script(0, &DIALECT)).map_err(convert)?;
+            connection
+        }
+    };
+    let transaction = SqliteConnection { connection: Some(connection), idle: &IDLE, _write_guard: None };
+    transaction.execute("BEGIN", &[])?;
+    Ok(Box::new(transaction))
 }
 
 struct SqliteConnection<'a> {
     /// Taken only on drop.
     connection: Option<Connection>,
-    pool: Option<&'a Sqlite>,
+    idle: &'a IdleConnections,
     _write_guard: Option<MutexGuard<'a, ()>>,
 }
 
@@ -264,10 +284,9 @@ impl Drop for SqliteConnection<'_> {
         let ended =
             self.connection.as_ref().is_some_and(Connection::is_autocommit) || self.execute("ROLLBACK", &[]).is_ok();
         if let Some(connection) = self.connection.take()
-            && let Some(pool) = self.pool
             && ended
         {
-            pool.release(connection);
+            self.idle.give_back(connection);
         }
     }
 }

@@ -1,4 +1,4 @@
-use std::fmt::Write;
+use std::sync::LazyLock;
 
 use keepsake_model::{EventKind, Marks, Millis, Result, StoredRecord, Term, Tier, Version, json};
 
@@ -115,12 +115,10 @@ impl SpaceReader<'_> {
 
 /// The placeholders start at `?3`, after the space's key and the record's id.
 fn names_and_placeholders(columns: &[(&str, &dyn Param)]) -> (String, String) {
+    // Formatting numbers for each row slows bulk writes.
+    static PLACEHOLDERS: LazyLock<Vec<String>> = LazyLock::new(|| (3..64).map(|number| format!("?{number}")).collect());
     let names: Vec<&str> = columns.iter().map(|(name, _)| *name).collect();
-    let mut placeholders = String::from("?3");
-    for number in 4..columns.len() + 3 {
-        let _ = write!(placeholders, ", ?{number}");
-    }
-    (names.join(", "), placeholders)
+    (names.join(", "), PLACEHOLDERS[..columns.len()].join(", "))
 }
 
 impl SpaceWriter<'_> {

@@ -1,5 +1,6 @@
 //! `add`: keeping files, and following them as they change.
 
+mod credentials;
 mod ingest;
 mod report;
 mod store;

@@ -8,6 +8,7 @@ use keepsake_store::SpaceWriter;
 use serde_json::{Map, Value};
 
 use super::Added;
+use super::credentials::CredentialScan;
 use super::versions::{CitedSources, retire};
 use crate::core::context::Context;
 use crate::memory::sources::Capture;
@@ -113,7 +114,7 @@ impl TurnWriter<'_> {
         let mut earlier = if self.was_added_before { Some(StoredLines::load(writer, self.file)?) } else { None };
         // A file whose last line was forgotten is new again, so new files are checked too.
         let forgotten: HashSet<String> = writer.forgotten_under(LINE_TOMBSTONE)?.into_iter().collect();
-        let mut has_credential = false;
+        let mut scan = CredentialScan::default();
         each_line(bytes, 2 * Body::MAX_BYTES, |line, read| {
             let source = StoredSource {
                 file: (!self.is_piped).then_some(self.file),
@@ -125,8 +126,8 @@ impl TurnWriter<'_> {
                 None => is_forgotten,
             };
             if !is_settled {
-                has_credential = has_credential || keepsake_model::redact::has_credential(&source.body.text);
                 writer.capture(&source)?;
+                scan.push(source.body.text);
                 added.sources_added += 1;
             }
             (self.progress)(read);
@@ -140,6 +141,6 @@ impl TurnWriter<'_> {
             }
         }
         added.records_stale += cited.follow(writer)?;
-        Ok(has_credential)
+        Ok(scan.finish())
     }
 }
