@@ -1,6 +1,6 @@
 //! Running an operation by its name, with JSON input.
 
-use keepsake_model::{Code, Error, Result, check, json};
+use keepsake_model::{Code, Error, Result, check};
 use serde_json::Value;
 
 use super::table::{engram_operations, operations};
@@ -30,8 +30,7 @@ pub(super) fn run_with_json<O: Operation>(call: &Call, input: Value) -> Result<R
     let row = O::descriptor();
     call.permit(row.scope, row.reach)?;
     let operation = parse::<O>(input).map_err(|error| row.vocabulary.reword(error))?;
-    let (output, space_id) = call.dispatch(operation)?;
-    Ok(Reply { space_id, result: json::value(&output) })
+    call.dispatch_as_json(operation)
 }
 
 impl Call<'_> {

@@ -9,7 +9,7 @@ use crate::core::access::Caller;
 use crate::core::connection::Connection;
 use crate::core::context::Context;
 use crate::core::engine::Engine;
-use crate::core::operation::{KeyUse, Operation, Reach, RunsAt};
+use crate::core::operation::{KeyUse, Operation, Reach, Reply, RunsAt};
 use crate::core::place::{Project, Target, where_global};
 use crate::core::relay::{RemoteClient, parse_reply};
 use crate::support::redaction::Redacted;
@@ -163,14 +163,35 @@ impl<'a> Call<'a> {
 
     /// Runs an operation that is permitted, here or at the server. Also returns the id of the space that it used.
     pub(crate) fn dispatch<O: Operation>(&self, mut operation: O) -> Result<(O::Output, Option<String>)> {
-        let row = O::descriptor();
-        if let Some(relay) = &self.engine.relay
-            && row.runs_at != RunsAt::Caller
-        {
-            operation.load_attachments()?;
-            let reply = relay.send(&Context::new(self), row, json::value(&operation))?;
-            return Ok((parse_reply(reply.result)?, reply.space_id));
+        match self.relay(&mut operation)? {
+            Some(reply) => Ok((parse_reply(reply.result)?, reply.space_id)),
+            None => self.perform(operation),
         }
+    }
+
+    /// As [`Self::dispatch`], for a caller that wants JSON. It spares the build a parser for every result.
+    pub(crate) fn dispatch_as_json<O: Operation>(&self, mut operation: O) -> Result<Reply> {
+        if let Some(reply) = self.relay(&mut operation)? {
+            return Ok(reply);
+        }
+        let (output, space_id) = self.perform(operation)?;
+        Ok(Reply { space_id, result: json::value(&output) })
+    }
+
+    /// The server's reply, or None if the operation is to be performed here.
+    fn relay<O: Operation>(&self, operation: &mut O) -> Result<Option<Reply>> {
+        let row = O::descriptor();
+        match &self.engine.relay {
+            Some(relay) if row.runs_at != RunsAt::Caller => {
+                operation.load_attachments()?;
+                relay.send(&Context::new(self), row, json::value(operation)).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn perform<O: Operation>(&self, mut operation: O) -> Result<(O::Output, Option<String>)> {
+        let row = O::descriptor();
         let mut digest = None;
         if self.key.is_some() && matches!(row.key, KeyUse::Required | KeyUse::SometimesRequired) {
             let request = Value::Array(vec![row.name.into(), json::value(&operation)]);
