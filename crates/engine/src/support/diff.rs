@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use similar::algorithms::{Capture, Compact, Replace, myers};
+use similar::algorithms::{Capture, Replace, myers};
 use similar::udiff::UnifiedHunkHeader;
 use similar::{DiffableStr, group_diff_ops};
 
@@ -22,13 +22,13 @@ pub(crate) fn diff(older: &str, newer: &str) -> String {
 pub fn unified_diff(older: &str, newer: &str, context: usize) -> String {
     let old = older.tokenize_lines();
     let new = newer.tokenize_lines();
-    // `TextDiff` would compile every one of the library's algorithms, several times over.
-    let mut hook = Compact::new(Replace::new(Capture::new()), &old, &new);
+    // `TextDiff` would compile every one of the library's algorithms, and its compaction misnumbers hunks.
+    let mut hook = Replace::new(Capture::new());
     let deadline = Instant::now() + Duration::from_secs(1);
     let Ok(()) = myers::diff_deadline(&mut hook, &old, 0..old.len(), &new, 0..new.len(), Some(deadline));
 
     let mut diff = String::new();
-    for hunk in group_diff_ops(hook.into_inner().into_inner().into_ops(), context) {
+    for hunk in group_diff_ops(hook.into_inner().into_ops(), context) {
         diff += &format!("{}\n", UnifiedHunkHeader::new(&hunk));
         for change in hunk.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
             diff += &format!("{}{}", change.tag(), change.value());
@@ -42,6 +42,9 @@ pub fn unified_diff(older: &str, newer: &str, context: usize) -> String {
 
 #[cfg(test)]
 mod tests {
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
+
     use super::diff;
 
     #[test]
@@ -51,5 +54,30 @@ mod tests {
         assert_eq!(diff(older, &older.replace('a', "A").replace('i', "I")), expected);
         assert_eq!(diff("", "new\n"), "@@ -0,0 +1 @@\n+new\n");
         assert_eq!(diff(older, older), "");
+    }
+
+    #[test]
+    fn a_header_says_where_its_hunks_lines_stand_in_both_texts() {
+        let mut random = StdRng::seed_from_u64(1);
+        let mut lines = || {
+            Vec::from_iter((0..random.random_range(1..16)).map(|_| ["a\n", "b\n", "c\n"][random.random_range(0..3)]))
+        };
+        for _ in 0..2000 {
+            let (old, new) = (lines(), lines());
+            let diff = diff(&old.concat(), &new.concat());
+            for hunk in diff.split("@@ -").skip(1) {
+                let (header, body) = hunk.split_once(" @@\n").unwrap();
+                let (old_range, new_range) = header.split_once(" +").unwrap();
+                for (text, range, other_side) in [(&old, old_range, '+'), (&new, new_range, '-')] {
+                    let (start, count) = range.split_once(',').unwrap_or((range, "1"));
+                    let named = text
+                        .iter()
+                        .skip(start.parse::<usize>().unwrap().saturating_sub(1))
+                        .take(count.parse().unwrap());
+                    let shown = body.split_inclusive('\n').filter(|line| !line.starts_with(other_side));
+                    assert!(named.copied().eq(shown.map(|line| &line[1..])), "{old:?} {new:?}\n{diff}");
+                }
+            }
+        }
     }
 }

@@ -50,7 +50,7 @@ impl ExportSummary {
     fn read(export: &Path, is_enough: impl Fn(&Self) -> bool) -> Result<Self> {
         let mut summary = Self::default();
         for line in BufReader::new(std::fs::File::open(export)?).split(b'\n') {
-            let level = match serde_json::from_slice(&line?) {
+            let level = match serde_json::from_str(str::from_utf8(&line?).unwrap_or_default()) {
                 Ok(Line::KeepsakeStore(StoreHeader { forgotten, .. })) if !forgotten.is_empty() => {
                     summary.origins.extend(forgotten.iter().map(|id| SpaceMark::Origin(id.to_owned())));
                     ContentLevel::OnlyTombstones

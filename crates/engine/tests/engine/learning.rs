@@ -234,6 +234,17 @@ fn a_models_labels_are_checked_and_its_failures_store_nothing_wrong() {
 }
 
 #[test]
+fn a_line_that_is_skipped_is_reported_when_a_model_labels_the_rest() {
+    let fx = Fixture::new();
+    let path = fx.write("talk.jsonl", lines(&conversation()) + "{broken\n" + &lines(&[said("user", "Thanks.".into())]));
+    let model = Mock::always("200 OK", json!({"choices": [{"message": {"content": labels().to_string()}}]}));
+    let labeller = Some(Labeller::new(&model.url, "small", None, Duration::from_secs(2)));
+    let learned = fx.call().run(Learn { paths: vec![path], labeller, ..Default::default() }).unwrap();
+    assert_eq!(model.seen().len(), 1);
+    assert!(learned.transcripts[0].warnings[0].contains("is not JSON"), "{learned:?}");
+}
+
+#[test]
 fn a_file_that_now_holds_another_conversation_is_read_from_its_start() {
     let fx = Fixture::new();
     for subject in ["walrus", "quokka"] {

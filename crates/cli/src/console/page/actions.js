@@ -77,7 +77,7 @@ async function reaffirm(id) {
 }
 
 /** Makes one of several competing claims win. @param {Note} note @param {string[]} competing */
-export async function crown(note, competing) {
+export async function applyWinner(note, competing) {
   const { id, version } = note;
   const dependency_versions = versionsOf(await premisesOf(note));
   await write("resolve", { id, competing, policy: "await_confirmation", rationale: "Chosen in the console" });

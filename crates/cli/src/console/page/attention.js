@@ -1,6 +1,6 @@
 // The one list of what needs a person's decision, each with its action.
 
-import { crown, reaffirmButton, retractButton } from "./actions.js";
+import { applyWinner, reaffirmButton, retractButton } from "./actions.js";
 import { write } from "./api.js";
 import * as concerns from "./concerns.js";
 import { action, dialog, done } from "./dialog.js";
@@ -121,7 +121,7 @@ function contradictionCard({ sides, edge }) {
 /** @param {Note[]} sides */
 function claimsCard(sides) {
   const [id, ...competing] = sides.map((note) => note.id);
-  return contestCard(sides, crown, () =>
+  return contestCard(sides, applyWinner, () =>
     write("resolve", { id, competing, policy: "keep_both", rationale: "Kept in the console" }),
   );
 }

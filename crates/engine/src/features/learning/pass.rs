@@ -262,7 +262,7 @@ impl<'a> LearningPass<'a> {
             change.target_id = Some(target[..target.floor_char_boundary(128)].into());
         }
         self.report.phases = analysis.phases;
-        self.report.warnings = analysis.warnings;
+        self.report.warnings.extend(analysis.warnings);
         self.cursor.labelled = labelled;
         Ok(())
     }

@@ -14,6 +14,7 @@ use crate::core::mount::Mount;
 use crate::core::operation::{Operation, Perform};
 use crate::core::place::FileJudge;
 use crate::memory::retrieval::{Retrieval, Retrieve};
+use crate::support::parse::parse;
 
 const ENTRY_BYTES: usize = 128 << 10;
 
@@ -129,7 +130,7 @@ fn look_up(context: &Context, cache_key: &str, mounts: &[&Mount]) -> Result<Cach
     let read = || context.read(|reader| Ok((reader.cached(cache_key)?, reader.space().retrieval_generation)));
     let before = read()?;
     let (Some((expires_at, text)), generation) = &before else { return Ok(CacheLookup::Miss("missing")) };
-    let entry = match serde_json::from_str::<CacheEntry>(text) {
+    let entry = match parse::<CacheEntry>(serde_json::from_str(text).unwrap_or_default()) {
         _ if *expires_at <= context.engine.now() => return Ok(CacheLookup::Miss("expired")),
         Ok(entry) if entry.retrieval_generation != *generation => return Ok(CacheLookup::Miss("memory_changed")),
         Ok(entry) if entry.policy == policy(context) => entry,

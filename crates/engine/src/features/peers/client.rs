@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::core::mount::Mount;
 use crate::memory::retrieval::Retrieve;
+use crate::support::parse::parse;
 use crate::support::web::WebRequest;
 
 /// For all the calls of one client.
@@ -81,7 +82,7 @@ impl<'a> PeerClient<'a> {
     pub fn retrieve(&self, request: &Retrieve) -> Result<PeerAnswer> {
         let before = self.generation()?;
         let reply = self.in_space("/retrieve", Some(&json::value(request)))?;
-        let mut answer = PeerAnswer::deserialize(reply).map_err(|_| self.unavailable("sent a malformed retrieval"))?;
+        let mut answer: PeerAnswer = parse(reply).map_err(|_| self.unavailable("sent a malformed retrieval"))?;
         if answer.space_id.len() > check::ID_BYTES {
             return Err(self.unavailable("sent a malformed retrieval"));
         }

@@ -39,7 +39,9 @@ impl Write for WithDocuments<'_> {
             return Ok(bytes.len());
         };
         self.first_line.extend_from_slice(&bytes[..end]);
-        let Ok(Line::KeepsakeStore(header)) = serde_json::from_slice(&self.first_line) else {
+        let Ok(Line::KeepsakeStore(header)) =
+            serde_json::from_str(str::from_utf8(&self.first_line).unwrap_or_default())
+        else {
             return Err(io::Error::other("the store did not send an export"));
         };
         let files = self.files.take().unwrap_or_default();

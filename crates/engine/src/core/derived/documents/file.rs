@@ -30,13 +30,12 @@ pub(crate) struct DocFile {
 }
 
 pub(crate) fn parse_yaml(yaml: &str) -> Result<Map<String, Value>, String> {
-    // Otherwise `on` and `no` would be booleans.
-    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-    let parsed = serde_saphyr::from_str_with_options(yaml, options);
     if yaml.len() > MOST_MATTER_BYTES {
         return Err("the front matter has over 64 KiB".into());
     }
-    match parsed {
+    // Otherwise `on` and `no` would be booleans.
+    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    match serde_saphyr::from_str_with_options(yaml, options) {
         Ok(Value::Object(fields)) => Ok(fields),
         Ok(_) => Err("the front matter is not a map of keys".into()),
         Err(error) => {
