@@ -2,16 +2,34 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
+use jiff::ZonedDateTime;
 use keepsake_engine::internal::{parse, read_up_to, time};
 use keepsake_engine::{Code, Error, Millis, Result, Scope};
 use serde::de::DeserializeOwned;
 
 const MAX_TYPED_BYTES: usize = 40 << 20;
 
+/// In the system's zone. All of a command's flags count from one moment.
+pub static STARTED: LazyLock<ZonedDateTime> = LazyLock::new(ZonedDateTime::now);
+
+pub fn time_span(text: &str) -> std::result::Result<Range<Millis>, String> {
+    time::parse_argument(text, &STARTED).map_err(with_advice)
+}
+
 pub fn timestamp(text: &str) -> std::result::Result<Millis, String> {
-    time::parse(text).map_err(|error| format!("{}. {}", error.message(), error.next()))
+    time_span(text).map(|span| span.start)
+}
+
+pub fn deadline(text: &str) -> std::result::Result<Millis, String> {
+    time::parse_deadline(text, &STARTED).map_err(with_advice)
+}
+
+fn with_advice(error: Error) -> String {
+    format!("{}. {}", error.message(), error.next())
 }
 
 pub fn duration(text: &str) -> std::result::Result<std::time::Duration, String> {

@@ -7,6 +7,7 @@ mod commands;
 mod concurrency;
 #[path = "../../engine/tests/engine/database.rs"]
 mod database;
+mod dates;
 mod documents;
 mod embeddings;
 mod engram;

@@ -1,12 +1,14 @@
 //! Sources: immutable originals, and the byte ranges by which they are cited.
 
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use crate::check::{self, ID_BYTES, NAME_BYTES};
-use crate::{Code, Error, Millis, Result, json};
+use crate::{Code, Error, Millis, Result, json, time};
 
 const DEFAULT_SPAN: usize = 16 * 1024;
 const MAX_SPAN: usize = 64 * 1024;
@@ -96,6 +98,16 @@ impl StoredSource {
             return Err(Error::new(Code::TooLarge, "the text is over the limit of 32 MiB"));
         }
         Ok(())
+    }
+
+    /// When it was said or written: its `time`, or else midnight UTC of its [bare date](Self::bare_date).
+    pub fn written_at(&self) -> Option<Millis> {
+        self.time.or_else(|| time::local(self.bare_date()?.into(), &TimeZone::UTC))
+    }
+
+    /// The date in a file's name, if it has no `time`. That is a day of the calendar, in no zone.
+    pub fn bare_date(&self) -> Option<Date> {
+        time::date_in_name(self.reference.as_deref().filter(|_| self.is_file && self.time.is_none())?)
     }
 
     /// Identifies everything that the caller gave, so that a repeated line is recognised.

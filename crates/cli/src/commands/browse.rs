@@ -38,7 +38,8 @@ pub struct ListArgs {
 
 impl ListArgs {
     pub fn run(self, app: &App) -> CommandResult {
-        let FilterArgs { session, author, kind: record_type, since, until } = self.filters;
+        let [since, until] = self.filters.bounds()?;
+        let FilterArgs { session, author, kind: record_type, .. } = self.filters;
         let kind = if self.notes {
             Some(ItemKind::Record)
         } else if self.sources {

@@ -1,10 +1,13 @@
 //! Flags that several commands share.
 
+use std::ops::Range;
+
 use clap::Args;
-use keepsake_engine::Millis;
+use keepsake_engine::internal::time;
+use keepsake_engine::{Millis, Result};
 
 use crate::app::App;
-use crate::input::timestamp;
+use crate::input::{STARTED, time_span};
 use crate::output::shell_word;
 
 #[derive(Args)]
@@ -19,12 +22,22 @@ pub struct FilterArgs {
     /// Only notes of this type
     #[arg(long = "type", value_name = "TYPE")]
     pub kind: Option<String>,
-    /// Only from this time on, such as 2024-05-31 or 2024-05-31T14:30:00Z
-    #[arg(long, value_name = "TIME", value_parser = timestamp)]
-    pub since: Option<Millis>,
+    /// Only from this local time on, such as 2024-05-31, yesterday, "last week" or 3d
+    #[arg(long, value_name = "TIME", value_parser = time_span)]
+    since: Option<Range<Millis>>,
     /// Only from before this time
-    #[arg(long, value_name = "TIME", value_parser = timestamp)]
-    pub until: Option<Millis>,
+    #[arg(long, value_name = "TIME", value_parser = time_span)]
+    until: Option<Range<Millis>>,
+}
+
+impl FilterArgs {
+    /// Where `--since` and `--until` start.
+    pub fn bounds(&self) -> Result<[Option<Millis>; 2]> {
+        if let (Some(since), Some(until)) = (&self.since, &self.until) {
+            time::check_bounds(since, until, STARTED.time_zone())?;
+        }
+        Ok([&self.since, &self.until].map(|span| span.as_ref().map(|span| span.start)))
+    }
 }
 
 #[derive(Args)]

@@ -4,7 +4,7 @@ use keepsake_engine::{self as engine, Millis, RecordInput, Validity};
 
 use crate::app::App;
 use crate::brief::note;
-use crate::input::{text_or_stdin, timestamp};
+use crate::input::{deadline, text_or_stdin, timestamp};
 use crate::output::{CommandResult, warn};
 
 #[derive(Args)]
@@ -48,8 +48,8 @@ pub struct NoteArgs {
     /// When it starts to hold
     #[arg(long, value_name = "TIME", value_parser = timestamp)]
     valid_from: Option<Millis>,
-    /// When it stops holding
-    #[arg(long, value_name = "TIME", value_parser = timestamp)]
+    /// When it stops holding, such as 2024-05-31, friday or 30d
+    #[arg(long, value_name = "TIME", value_parser = deadline)]
     valid_until: Option<Millis>,
     /// Why, for the history
     #[arg(long)]

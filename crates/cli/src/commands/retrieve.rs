@@ -54,6 +54,7 @@ pub struct RetrieveArgs {
 
 impl RetrieveArgs {
     pub fn run(self, app: &App) -> CommandResult {
+        let [since, until] = self.filters.bounds()?;
         let request = engine::Retrieve {
             task: text_or_stdin(self.question.join(" "))?,
             selection: Some(self.selection),
@@ -71,8 +72,8 @@ impl RetrieveArgs {
             session_id: self.filters.session,
             author: self.filters.author,
             kind: self.filters.kind,
-            since: self.filters.since,
-            until: self.filters.until,
+            since,
+            until,
         };
         let added = if self.add.is_empty() { None } else { Some(add::add(app, self.add, None)?) };
         if let Some(added) = &added

@@ -103,8 +103,9 @@ fn describe_retrieve() -> ToolSpec {
     ]);
     fields["max_bytes"]["description"] = "The size of the whole reply, from 256 to 65536. Default 8192.".into();
     fields["selection"]["description"] = "Default relevance.".into();
-    fields["valid_at"]["description"] = "When notes must hold, in epoch milliseconds. Default now.".into();
-    fields["since"] = json!({"type": "string", "description": "Only from this time on, such as 2024-05-31."});
+    fields["valid_at"] = json!({"type": "string", "description": "When notes must hold. Default now."});
+    fields["since"] =
+        json!({"type": "string", "description": "Only from this time on, such as 2024-05-31 or last week."});
     fields["until"] = json!({"type": "string", "description": "Only from before this time."});
     let annotations = ToolAnnotations::new().read_only(true);
     ToolSpec { description, fields, required: &["task"], annotations }
@@ -114,14 +115,26 @@ fn retrieve(mut call: Call, mut arguments: Arguments) -> Result<Answer> {
     if let Some(space) = take_text(&mut arguments, "space_id")? {
         call = call.to(Target::Existing(space));
     }
-    for field in ["since", "until", "valid_at"] {
-        if let Some(Value::String(text)) = arguments.get(field) {
-            arguments[field] = time::parse(text).map_err(|error| error.at(field))?.into();
-        }
-    }
+    read_times(&mut arguments)?;
     let request = brief::request(parse(arguments.into())?);
     let brief = RetrievalBrief::new(&call.run(request)?, &Reader::Agent);
     Ok(Answer { text: brief.to_text(), structured: Some(brief.to_structured()) })
+}
+
+/// Turns the times that are given as text, which are local and may be relative, into milliseconds.
+fn read_times(arguments: &mut Arguments) -> Result<()> {
+    let now = jiff::ZonedDateTime::now();
+    let mut read = |field: &str| -> Result<_> {
+        let Some(Value::String(text)) = arguments.get(field) else { return Ok(None) };
+        let span = time::parse_argument(text, &now).map_err(|error| error.at(field))?;
+        arguments[field] = span.start.into();
+        Ok(Some(span))
+    };
+    read("valid_at")?;
+    match (read("since")?, read("until")?) {
+        (Some(since), Some(until)) => time::check_bounds(&since, &until, now.time_zone()),
+        _ => Ok(()),
+    }
 }
 
 fn describe_remember() -> ToolSpec {

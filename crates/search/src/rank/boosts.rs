@@ -196,5 +196,6 @@ fn named_spans(table: &UnitTable, search: &Search) -> Vec<Range<Millis>> {
         }
         years = year_of(first).max(year_of(last) - 30)..=year_of(last);
     }
-    dates.spans(search.now, years)
+    let now = jiff::Timestamp::from_millisecond(search.now).unwrap_or_default();
+    dates.spans(&now.to_zoned_datetime(jiff::tz::TimeZone::UTC), years)
 }

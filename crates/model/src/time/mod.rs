@@ -1,9 +1,25 @@
 //! Times: stored as UTC milliseconds, read from the spellings that people and programs use.
 
+mod argument;
+mod file_name;
+mod phrases;
+mod relative;
+#[cfg(test)]
+mod relative_tests;
+mod vocabulary;
+mod words;
+
+pub use argument::{check_bounds, parse_argument, parse_deadline};
+pub(crate) use file_name::date_in_name;
+pub use phrases::relative_dates;
+pub use relative::Relative;
+
+use std::ops::Range;
+
 use jiff::Timestamp;
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime;
-use jiff::tz::Offset;
+use jiff::tz::{Offset, TimeZone};
 
 use crate::check::preview;
 use crate::{Error, Result};
@@ -19,14 +35,18 @@ const CLOCKS: [&str; 7] =
 
 /// Reads a date or time. One with no zone is UTC; a bare number counts seconds or milliseconds.
 pub fn parse(text: &str) -> Result<Millis> {
+    parse_in(text, &TimeZone::UTC)
+}
+
+fn parse_in(text: &str, zone: &TimeZone) -> Result<Millis> {
     let text = text.trim();
     let parsed = text
         .parse::<Timestamp>()
         .ok()
-        .or_else(|| text.parse::<DateTime>().ok().and_then(|time| Offset::UTC.to_timestamp(time).ok()))
+        .or_else(|| text.parse::<DateTime>().ok().and_then(|time| zone.to_timestamp(time).ok()))
         .or_else(|| text.parse::<f64>().ok().and_then(from_epoch))
         .or_else(|| jiff::fmt::rfc2822::parse(text).ok().map(|zoned| zoned.timestamp()))
-        .or_else(|| spelled_out(text));
+        .or_else(|| spelled_out(text, zone));
     parsed.map(|time| time.as_millisecond()).ok_or_else(|| {
         let day_or_month_first = text.split(['/', '-']).next().is_some_and(|n| n.len() <= 2 && n.parse::<u8>().is_ok());
         let cause = if day_or_month_first { "may have its day or its month first" } else { "is not a date or time" };
@@ -53,14 +73,25 @@ fn from_epoch(number: f64) -> Option<Timestamp> {
     Timestamp::from_millisecond(millis.round() as i64).ok()
 }
 
-fn spelled_out(text: &str) -> Option<Timestamp> {
+fn spelled_out(text: &str, zone: &TimeZone) -> Option<Timestamp> {
+    let stated = text.ends_with(" UTC").then_some(Offset::UTC);
     let plain = text.trim_end_matches(" UTC").replace(',', " ").split_whitespace().collect::<Vec<_>>().join(" ");
     DATES.iter().flat_map(|date| CLOCKS.map(|clock| format!("{date}{clock}"))).find_map(|format| {
         let parts = strtime::parse(format, &plain).ok()?;
         // "1/2/24" would otherwise be read as the year 1.
         let time = parts.to_datetime().ok().filter(|time| time.year() >= 1000)?;
-        parts.offset().unwrap_or(Offset::UTC).to_timestamp(time).ok()
+        parts.offset().or(stated).map_or_else(|| zone.to_timestamp(time), |offset| offset.to_timestamp(time)).ok()
     })
+}
+
+/// From the start of one day in `zone` to the start of another.
+pub fn days(dates: Range<Date>, zone: &TimeZone) -> Option<Range<Millis>> {
+    Some(local(dates.start.into(), zone)?..local(dates.end.into(), zone)?)
+}
+
+/// A time that the clocks skip is moved forward.
+pub(crate) fn local(time: DateTime, zone: &TimeZone) -> Option<Millis> {
+    zone.to_timestamp(time).ok().map(|time| time.as_millisecond())
 }
 
 /// The UTC date, with the hour and minute unless it is midnight.
