@@ -82,6 +82,8 @@ pub fn summary(added: &Added) -> String {
     let skips = [
         (skipped.hidden, "hidden"),
         (skipped.binary, "binary"),
+        (skipped.generated, "generated"),
+        (skipped.pdf, "PDF"),
         (skipped.empty, "empty"),
         (skipped.links, "linked"),
         (skipped.unreadable.len(), "unreadable"),
@@ -94,6 +96,10 @@ pub fn summary(added: &Added) -> String {
     };
     text += &tally("Files", &files);
     text += &tally("Skipped", &skips);
+    if added.files_read_as_text > 0 {
+        let files = count(added.files_read_as_text, "JSON Lines file");
+        text += &format!(" Read {files} of another shape as plain text.");
+    }
     if added.sources_superseded > 0 {
         text += &format!(" {} left search.", count(added.sources_superseded, "old source"));
     }

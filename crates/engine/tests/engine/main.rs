@@ -17,6 +17,7 @@ mod erasure;
 mod everything;
 mod files;
 mod fixture;
+mod folders;
 mod foreign;
 mod forget;
 mod formats;

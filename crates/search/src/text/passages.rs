@@ -1,6 +1,10 @@
 //! Cutting long text into passages, at headings and blank lines where it can.
 
+mod encoded;
+
 use std::ops::Range;
+
+use encoded::encoded_runs;
 
 /// Six of these, with their citations, fit the default budget.
 const MAX_BYTES: usize = 1200;
@@ -14,10 +18,30 @@ pub(crate) struct Passage<'a> {
     pub headings: Vec<&'a str>,
 }
 
+/// Runs of encoded data are in no passage.
 pub(crate) fn passages(text: &str, is_markdown: bool) -> Vec<Passage<'_>> {
     let mut passages = Vec::new();
     let mut outline = Outline::default();
     let mut start = 0;
+    for run in encoded_runs(text) {
+        passages.extend(passages_from(&text[..run.start], start, is_markdown, &mut outline));
+        start = run.end;
+    }
+    passages.extend(passages_from(text, start, is_markdown, &mut outline));
+    if start > 0 {
+        // The quotes and brackets that closed a run.
+        passages.retain(|passage| text[passage.span.clone()].contains(char::is_alphanumeric));
+    }
+    passages
+}
+
+fn passages_from<'a>(
+    text: &'a str,
+    mut start: usize,
+    is_markdown: bool,
+    outline: &mut Outline<'a>,
+) -> Vec<Passage<'a>> {
+    let mut passages = Vec::new();
     while let Some(first) = text[start..].find(|character: char| !character.is_whitespace()) {
         // Leading blank lines are dropped, but the first line keeps its indent.
         start += text[start..start + first].rfind('\n').map_or(0, |newline| newline + 1);

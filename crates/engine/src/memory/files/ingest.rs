@@ -5,7 +5,9 @@ use std::io::{BufRead, Read, Seek};
 
 use keepsake_model::{Body, Code, Error, Result, redact};
 
+use super::generated::{is_build_output, is_lock_file, is_pdf};
 use super::store::{AddTexts, AddTurns, Name, UpdateIndex, hash_of};
+use super::turns::is_foreign;
 use super::walk::{FileNaming, WalkedFile};
 use super::{Added, Failure, Format};
 use crate::core::call::Stage;
@@ -43,10 +45,15 @@ impl<'a> Ingest<'a> {
         let cited = Some(naming.cited(&file.path));
         // One that was once added by name counts as named ever after.
         let name = Name { is_in_folder: !file.is_named && !file.was_named, stored, cited, added_as };
-        let extension = file.path.extension().unwrap_or_default().to_ascii_lowercase();
-        let is_jsonl = extension == "jsonl" || extension == "ndjson";
-        let format = self.format.unwrap_or(if is_jsonl { Format::Jsonl } else { Format::Text });
-        let taken = File::open(&file.path).map_err(Error::from).and_then(|opened| self.take(&name, opened, format));
+        let (format, is_foreign) = self.format_of(file);
+        let mut taken = File::open(&file.path)
+            .map_err(Error::from)
+            .and_then(|opened| self.take(&name, opened, format, file.is_named));
+        if is_foreign && format == Format::Jsonl {
+            taken = taken.map_err(suggest_text);
+        } else if is_foreign && taken.is_ok() {
+            self.added.files_read_as_text += 1;
+        }
         self.bytes_done += file.bytes;
         self.context.report(Stage::Reading, self.bytes_done, self.bytes_total);
         match taken {
@@ -56,6 +63,18 @@ impl<'a> Ingest<'a> {
             taken => self.settle(&name, taken, is_alone && file.is_named)?,
         }
         self.commit_if_full()
+    }
+
+    /// Also says whether it is someone else's JSON Lines. Such a file is text unless it is named: whoever names it
+    /// may have meant it as turns, and should hear what is wrong with it.
+    fn format_of(&self, file: &WalkedFile) -> (Format, bool) {
+        let extension = file.path.extension().unwrap_or_default().to_ascii_lowercase();
+        if self.format.is_some() || (extension != "jsonl" && extension != "ndjson") {
+            return (self.format.unwrap_or(Format::Text), false);
+        }
+        // One that cannot be read fails when it is taken.
+        let is_foreign = File::open(&file.path).is_ok_and(|opened| is_foreign(opened).unwrap_or(false));
+        (if is_foreign && !file.is_named { Format::Text } else { Format::Jsonl }, is_foreign)
     }
 
     pub fn take_piped(&mut self, mut piped: File, is_alone: bool) -> Result<()> {
@@ -68,7 +87,8 @@ impl<'a> Ingest<'a> {
             .find(|line| !line.trim_ascii().is_empty());
         let is_jsonl = first_line.is_some_and(|line| matches!(line.trim_ascii(), [b'{', _, ..]));
         piped.rewind()?;
-        let taken = self.take(&name, piped, self.format.unwrap_or(if is_jsonl { Format::Jsonl } else { Format::Text }));
+        let format = self.format.unwrap_or(if is_jsonl { Format::Jsonl } else { Format::Text });
+        let taken = self.take(&name, piped, format, true);
         self.settle(&name, taken, is_alone)
     }
 
@@ -84,11 +104,19 @@ impl<'a> Ingest<'a> {
         Ok(())
     }
 
-    fn take(&mut self, name: &Name, file: File, format: Format) -> Result<()> {
+    fn take(&mut self, name: &Name, file: File, format: Format, is_named: bool) -> Result<()> {
         if format == Format::Jsonl {
             return self.take_turns(name, file);
         }
-        let mut text = self.read_text(file)?;
+        if name.is_in_folder && is_lock_file(&name.stored) {
+            self.added.skipped.generated += 1;
+            self.take_text(name.clone(), None);
+            return Ok(());
+        }
+        let mut text = self.read_text(name, file, is_named)?;
+        if text.take_if(|text| name.is_in_folder && is_build_output(&name.stored, text)).is_some() {
+            self.added.skipped.generated += 1;
+        }
         if name.is_in_folder && text.as_ref().is_some_and(|text| redact::is_credentials_file(&name.stored, text)) {
             text = None;
             self.added.skipped.credentials.push(name.shown());
@@ -107,10 +135,18 @@ impl<'a> Ingest<'a> {
         if self.batch_bytes >= BATCH_BYTES || self.batch.len() >= BATCH_FILES { self.commit_batch() } else { Ok(()) }
     }
 
-    fn read_text(&mut self, file: File) -> Result<Option<String>> {
+    fn read_text(&mut self, name: &Name, file: File, is_named: bool) -> Result<Option<String>> {
         let mut reader = decode(file);
         let mut bytes = Vec::new();
         reader.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes)?;
+        if is_pdf(&name.stored, &bytes) {
+            if is_named {
+                return Err(Error::new(Code::InvalidFile, "it is a PDF, whose text Keepsake does not extract")
+                    .with_next("Convert it, as with `pdftotext FILE.pdf`, and add the text file."));
+            }
+            self.added.skipped.pdf += 1;
+            return Ok(None);
+        }
         if bytes.contains(&0) {
             self.added.skipped.binary += 1;
             return Ok(None);
@@ -163,4 +199,12 @@ impl<'a> Ingest<'a> {
         self.added.skipped.forgotten.sort();
         Ok(self.added)
     }
+}
+
+fn suggest_text(error: Error) -> Error {
+    if !matches!(error.code(), Code::InvalidFile | Code::InvalidInput) {
+        return error;
+    }
+    let next = format!("{} To store it as one text, use --format text.", error.next());
+    error.with_next(next)
 }

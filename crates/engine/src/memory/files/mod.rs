@@ -1,6 +1,7 @@
 //! `add`: keeping files, and following them as they change.
 
 mod credentials;
+mod generated;
 mod ingest;
 mod report;
 mod store;
@@ -35,9 +36,10 @@ use walk::{FileNaming, WalkedFile};
 /// Stores files and folders. Adding them again stores only what changed.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Add {
-    /// Files and folders. In a folder, files that are hidden, ignored, binary, credentials or forgotten are skipped.
+    /// Files and folders. In a folder, files that are hidden, ignored, binary, generated, credentials or forgotten are skipped.
     pub paths: Vec<PathBuf>,
-    /// By default, `.jsonl` and `.ndjson` files are JSON Lines and the rest are text.
+    /// By default, `.jsonl` and `.ndjson` files are JSON Lines and the rest are text. In a folder, one whose first
+    /// line is not a source is text too.
     pub format: Option<Format>,
     /// Content that has no path, such as a copy of standard input.
     #[serde(skip)]

@@ -15,6 +15,9 @@ pub struct Added {
     pub files_unchanged: usize,
     /// Files added earlier that are now deleted or ignored.
     pub files_removed: usize,
+    /// JSON Lines files in a folder that were read as one text, since their first line is not a source.
+    #[serde(default)]
+    pub files_read_as_text: usize,
     pub sources_added: usize,
     /// They have left search, but can still be read.
     pub sources_superseded: usize,
@@ -33,6 +36,12 @@ pub struct Skipped {
     /// Files and folders whose names start with a dot.
     pub hidden: usize,
     pub binary: usize,
+    /// Lock files, source maps, and minified or bundled code in a folder. Naming one stores it.
+    #[serde(default)]
+    pub generated: usize,
+    /// PDFs in a folder.
+    #[serde(default)]
+    pub pdf: usize,
     pub empty: usize,
     /// Symbolic links and special files.
     pub links: usize,

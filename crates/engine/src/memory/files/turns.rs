@@ -1,7 +1,7 @@
 //! JSON Lines: one source a line, and only the difference when a file is added again.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::io::Read;
+use std::io::{BufRead, Read};
 
 use keepsake_model::{Body, Code, Error, Result, SourceState, StoredSource, time};
 use keepsake_store::SpaceWriter;
@@ -12,14 +12,29 @@ use super::credentials::CredentialScan;
 use super::versions::{CitedSources, retire};
 use crate::core::context::Context;
 use crate::memory::sources::Capture;
-use crate::support::text::{each_line, json_fault};
+use crate::support::text::{decode, each_line, json_fault};
 
 const LINE_TOMBSTONE: &str = "line:";
+const MAX_LINE_BYTES: usize = 2 * Body::MAX_BYTES;
 const SHAPE: &str = "Give each line one JSON object with \"text\". Nothing of this file was stored.";
 
 /// The id under which a forgotten line is remembered.
 pub(crate) fn line_tombstone(source: &StoredSource) -> String {
     format!("{LINE_TOMBSTONE}{}", hex::encode(&source.fingerprint()[..16]))
+}
+
+/// Whether the first line is something other than a turn, as in a log or a data set.
+pub(super) fn is_foreign(bytes: impl Read) -> Result<bool> {
+    for line in decode(bytes).take(MAX_LINE_BYTES as u64).split(b'\n') {
+        let line = line?;
+        let Ok(line) = str::from_utf8(&line) else { return Ok(true) };
+        if let Some(first) =
+            line.trim_start_matches('\u{feff}').split('\r').map(str::trim).find(|part| !part.is_empty())
+        {
+            return Ok(parse_turn(first).is_err());
+        }
+    }
+    Ok(false)
 }
 
 fn parse_turn(line: &str) -> Result<Capture> {
@@ -115,7 +130,7 @@ impl TurnWriter<'_> {
         // A file whose last line was forgotten is new again, so new files are checked too.
         let forgotten: HashSet<String> = writer.forgotten_under(LINE_TOMBSTONE)?.into_iter().collect();
         let mut scan = CredentialScan::default();
-        each_line(bytes, 2 * Body::MAX_BYTES, |line, read| {
+        each_line(bytes, MAX_LINE_BYTES, |line, read| {
             let source = StoredSource {
                 file: (!self.is_piped).then_some(self.file),
                 ..parse_turn(line)?.into_source(self.context)?
