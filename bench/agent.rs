@@ -11,11 +11,16 @@ use crate::data::{self, Set};
 use crate::timing::Times;
 use crate::{Result, mcp};
 
-pub const PROMPT_SETS: [(&str, &str); 3] = [
+pub const TUNING_PROMPTS: [(&str, &str); 4] = [
     ("tuning 1", include_str!("prompts/tuning-1.json")),
     ("tuning 2", include_str!("prompts/tuning-2.json")),
-    ("held out", include_str!("prompts/held-out.json")),
+    ("tuning 3", include_str!("prompts/tuning-3.json")),
+    ("tuning 4", include_str!("prompts/tuning-4.json")),
 ];
+
+pub fn prompt_sets() -> impl Iterator<Item = (&'static str, &'static str)> {
+    TUNING_PROMPTS.into_iter().chain([("held out", include_str!("prompts/held-out.json"))])
+}
 
 #[derive(Deserialize)]
 pub struct Prompts {
@@ -42,10 +47,10 @@ pub fn keepsake_in(project: &Path) -> Command {
 }
 
 /// A folder that is a project, with a Keepsake home inside it.
-struct TestProject(PathBuf);
+pub struct TestProject(PathBuf);
 
 impl TestProject {
-    fn new(folder: PathBuf, export: Option<&Path>) -> Result<Self> {
+    pub fn new(folder: PathBuf, export: Option<&Path>) -> Result<Self> {
         std::fs::create_dir(&folder)?;
         let project = Self(folder);
         if let Some(export) = export {
@@ -54,12 +59,16 @@ impl TestProject {
         Ok(project)
     }
 
-    fn keepsake(&self) -> Command {
+    pub fn store(&self) -> PathBuf {
+        self.0.join(".home/keepsake.db")
+    }
+
+    pub fn keepsake(&self) -> Command {
         keepsake_in(&self.0)
     }
 
     /// Anything on standard error is a failure, since a hook exits 0 regardless.
-    fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
+    pub fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
         let mut child = self
             .keepsake()
             .args(arguments)
@@ -88,7 +97,7 @@ pub fn run(sets: &[Set], records: usize, export: &Path, questions: usize, folder
     println!(
         "\n| Prompts | Space | Unrelated: speaks | Related: speaks | Related: gives a note that helps |\n|---|---|---|---|---|"
     );
-    for (name, file) in PROMPT_SETS {
+    for (name, file) in prompt_sets() {
         let prompts: Prompts = serde_json::from_str(file)?;
         for (layout, filler) in
             [(format!("{} notes", prompts.notes.len()), None), (format!("among {records} more"), Some(export))]

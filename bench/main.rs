@@ -4,7 +4,9 @@ mod agent;
 mod baseline;
 mod data;
 mod documents;
+mod fit;
 mod graph;
+mod history;
 mod learn;
 mod mcp;
 mod meaning;
@@ -36,6 +38,9 @@ enum Part {
     Scan,
     Team,
     Secrets,
+    History,
+    /// Rewrites the ranker's weights, and runs only when it is named
+    Fit,
 }
 
 #[derive(Parser)]
@@ -82,7 +87,7 @@ struct Options {
     /// How many spaces a team's servers share
     #[arg(long, default_value_t = 1000)]
     spaces: usize,
-    /// A folder of real transcripts, to list what redaction removes from them
+    /// The transcripts of entireio/cli, for history and fit; or any, to list what redaction removes from them
     #[arg(long, value_name = "FOLDER")]
     transcripts: Option<PathBuf>,
     /// Work in this empty folder, and leave the stores there for profiling
@@ -100,6 +105,14 @@ fn main() -> Result<()> {
     let folder = options.keep.as_deref().unwrap_or(scratch.path());
     std::fs::create_dir_all(folder)?;
     let runs = |part| options.only.is_none_or(|only| only == part);
+    if options.only == Some(Part::Fit) {
+        return fit::run(&sets, options.transcripts.as_deref(), options.models.first().map(PathBuf::as_path), folder);
+    }
+    if runs(Part::History)
+        && let Some(transcripts) = &options.transcripts
+    {
+        history::run(transcripts, folder)?;
+    }
     if runs(Part::Graph) {
         graph::run(&options.items, options.python.as_deref(), folder)?;
     }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::Result;
-use crate::agent::{PROMPT_SETS, Prompts};
+use crate::agent::{Prompts, prompt_sets};
 use crate::data::{self, Set, Turn};
 use crate::quality::{Scores, ranked_turns};
 use crate::timing::Times;
@@ -113,7 +113,7 @@ fn notes(systems: &[System], folder: &Path) -> Result<()> {
         "\n| Prompts | System | Related: a note that helps is in the first 3 | Unrelated: finds by meaning alone |"
     );
     println!("|---|---|---|---|");
-    for (name, file) in PROMPT_SETS {
+    for (name, file) in prompt_sets() {
         let prompts: Prompts = serde_json::from_str(file)?;
         for system in systems.iter().filter(|system| !matches!(system, System::Mem0(_))) {
             let scratch = tempfile::tempdir_in(folder)?;

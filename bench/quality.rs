@@ -6,10 +6,10 @@ use std::path::Path;
 use keepsake_engine::{Add, Call, Engine, Evidence, Options, Retrieve, Target};
 
 use crate::Result;
-use crate::baseline::Baseline;
+use crate::baseline::{Baseline, Words};
 use crate::data::{self, LabelledQuestion, Set, Turn};
 
-const SYSTEMS: [&str; 3] = ["Keepsake", "FTS5", "FTS5 without stop words"];
+const SYSTEMS: [&str; 2] = ["Keepsake", "FTS5 with stems"];
 
 /// Sums of recall@5, recall@10, reciprocal rank and nDCG@10.
 #[derive(Clone, Copy, Default)]
@@ -33,6 +33,14 @@ impl Scores {
         self.questions += 1;
     }
 
+    pub fn recall(&self) -> f64 {
+        100.0 * self.sums[1] / self.questions as f64
+    }
+
+    pub fn ndcg(&self) -> f64 {
+        100.0 * self.sums[3] / self.questions as f64
+    }
+
     pub fn cells(&self) -> String {
         self.sums.map(|sum| format!("{:.1}", 100.0 * sum / self.questions as f64)).join(" | ")
     }
@@ -48,7 +56,7 @@ pub fn ranked_turns(space: &Call, question: &str) -> Result<Vec<String>> {
     Ok(found.evidence.into_iter().filter_map(reference).collect())
 }
 
-/// Puts the turns in one space and one FTS5 table, and scores Keepsake alone, or all three `SYSTEMS`.
+/// Puts the turns in one space and one FTS5 table, and scores Keepsake alone, or both `SYSTEMS`.
 fn measure(folder: &Path, turns: &[&Turn], questions: &[&LabelledQuestion], scores: &mut [Scores]) -> Result<()> {
     let scratch = tempfile::tempdir_in(folder)?;
     let file = scratch.path().join("turns.jsonl");
@@ -58,15 +66,14 @@ fn measure(folder: &Path, turns: &[&Turn], questions: &[&LabelledQuestion], scor
     space.run(Add { paths: vec![file], ..Add::default() })?;
     let mut baseline = None;
     if scores.len() > 1 {
-        baseline = Some(Baseline::build(&scratch.path().join("fts.db"), turns.iter().copied())?);
+        baseline = Some(Baseline::build(&scratch.path().join("fts.db"), turns.iter().copied(), Words::PorterStems)?);
     }
 
     for LabelledQuestion { question, evidence, .. } in questions.iter().filter(|question| !question.evidence.is_empty())
     {
         scores[0].add(&ranked_turns(&space, question)?, evidence);
         if let Some(baseline) = &baseline {
-            scores[1].add(&baseline.search(question, false)?, evidence);
-            scores[2].add(&baseline.search(question, true)?, evidence);
+            scores[1].add(&baseline.search(question, true)?, evidence);
         }
     }
     Ok(())
@@ -84,7 +91,7 @@ pub fn run(sets: &[Set], filler: usize, folder: &Path) -> Result<()> {
     let mut in_sessions = plain.clone();
     data::put_in_sessions(&mut in_sessions);
     for set in sets {
-        let mut scores = [Scores::default(); 3];
+        let mut scores = [Scores::default(); 2];
         for conversation in set.turns.iter().map(|turn| &turn.conversation).collect::<BTreeSet<_>>() {
             let turns: Vec<_> = set.turns.iter().filter(|turn| turn.conversation == *conversation).collect();
             let questions: Vec<_> =
@@ -93,11 +100,14 @@ pub fn run(sets: &[Set], filler: usize, folder: &Path) -> Result<()> {
         }
         print(set, "a space per conversation", &scores);
 
+        if filler == 0 {
+            continue;
+        }
         // FTS5 ignores sessions, so it is measured once.
-        for (others, layout, systems) in [(&plain, "texts", 3), (&in_sessions, "turns in sessions", 1)] {
+        for (others, layout, systems) in [(&plain, "texts", 2), (&in_sessions, "turns in sessions", 1)] {
             let (before, after) = others.split_at(filler / 2);
             let turns: Vec<_> = before.iter().chain(&set.turns).chain(after).collect();
-            let mut scores = vec![Scores::default(); if filler > 0 { systems } else { 1 }];
+            let mut scores = vec![Scores::default(); systems];
             measure(folder, &turns, &set.questions.iter().collect::<Vec<_>>(), &mut scores)?;
             print(set, &format!("pooled among {filler} {layout}"), &scores);
         }

@@ -78,7 +78,7 @@ fn time_fts5(turns: &[Turn], questions: &[&str], path: &Path) -> Result<Baseline
     let mut build = Times::default();
     let mut with_stops = Times::default();
     let mut without_stops = Times::default();
-    let baseline = build.record(|| Baseline::build(path, turns))?;
+    let baseline = build.record(|| Baseline::build(path, turns, baseline::Words::AsWritten))?;
     for question in questions.iter().take(5) {
         baseline.search(question, false)?;
     }

@@ -37,6 +37,11 @@ impl App {
     }
 
     pub fn call(&self) -> Call<'_> {
+        self.call_on(&self.engine)
+    }
+
+    /// The same call to another engine, such as one with settings that have just changed.
+    pub fn call_on<'a>(&self, engine: &'a Engine) -> Call<'a> {
         let target = match &self.globals.space {
             Some(name) => Target::Name(name.clone()),
             None if compat::uses_space_of_token() => Target::None,
@@ -45,7 +50,7 @@ impl App {
                 Err(error) => Target::Unknown(error),
             },
         };
-        let mut call = self.engine.call(target);
+        let mut call = engine.call(target);
         if let Ok(project) = &self.project {
             call = call.from_project(Arc::clone(project));
         }

@@ -175,7 +175,7 @@ impl Globals {
             Some(settings) => Some(settings.embeddings(&self.home()?)),
             None => None,
         };
-        let mut options = options.mounts(self.mounts()?).embeddings(embeddings);
+        let mut options = options.mounts(self.mounts()?).embeddings(embeddings).in_local_time();
         if let Ok(home) = self.home() {
             options = options.documents(self.config()?.documents.in_home(home)?);
         }

@@ -45,7 +45,7 @@ pub use keepsake_model::selection::Selection;
 pub use keepsake_model::traverse::{Direction, Reached};
 pub use keepsake_model::{
     Audience, Checkpoint, Claim, Code, Credential, Error, Event, Evidence, FilePin, FilePremise, FileState, Freshness,
-    Lines, Millis, Range, Record, RecordEvidence, Reference, Remark, Result, Retraction, Role, Scope, Session, Signal,
+    LaterTurn, Lines, Millis, Range, Record, RecordEvidence, Reference, Remark, Result, Retraction, Role, Scope, Session, Signal,
     SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, Validity, Why,
 };
 pub use keepsake_model::{Citation, Proposal, ProposalState, ProposedChange, learning as checks};
@@ -127,12 +127,15 @@ pub mod internal {
     pub use keepsake_model::check::preview;
     pub use keepsake_model::redact::{has_credential, redacted, redacted_part};
     pub use keepsake_model::selection::longest_fit;
-    pub use keepsake_model::{json, time};
-    pub use keepsake_search::{Question, keywords};
+    pub use keepsake_model::{Body, Item, Statement, StoredRecord, StoredSource, Version, json, time};
+    pub use keepsake_search::{
+        Clue, Collection, Feature, FeatureWeights, Filter, Hit, Matching, Question, Search, WEIGHTS, WeightRange, Weights, content_terms, excerpt, keywords,
+    };
     pub use keepsake_store::create_private_folder;
 
     pub use crate::api::{Relayed, RelayedReply, engram_operations};
     pub use crate::core::connection::Connection;
+    pub use crate::core::derived::BACKGROUND;
     pub use crate::core::place::normalise;
     pub use crate::engram::{Check, Diagnosis, Health};
     pub use crate::features::conversations::close_connection;

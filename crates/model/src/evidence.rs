@@ -110,6 +110,10 @@ pub struct SourceEvidence {
     pub time: Option<Millis>,
     /// If it is a memory document: its tier and its kind, such as `project preference`.
     pub document: Option<String>,
+    /// Under `only_clear`, for a turn: the first line of its conversation.
+    pub conversation: Option<String>,
+    /// Where its conversation ended up on the subject, if that is in a later turn. It may refute this one.
+    pub outcome: Option<LaterTurn>,
     pub why: Option<Why>,
     /// The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -126,6 +130,8 @@ impl SourceEvidence {
             author: None,
             time: None,
             document: None,
+            conversation: None,
+            outcome: None,
             why: None,
             file_premises: Vec::new(),
         }
@@ -133,7 +139,7 @@ impl SourceEvidence {
 
     /// The same evidence with only the first `length` bytes of its text, in whole characters.
     pub fn prefix(&self, length: usize) -> Self {
-        let mut cut = self.clone();
+        let mut cut = Self { outcome: None, ..self.clone() };
         let range = &mut cut.range;
         range.text.truncate(range.text.floor_char_boundary(length));
         range.end = range.start + range.text.len();
@@ -141,6 +147,19 @@ impl SourceEvidence {
         cut.lines = self.lines.map(|lines| Lines::starting_at(lines.from, &range.text));
         cut
     }
+}
+
+/// An excerpt of a later turn of the same conversation.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct LaterTurn {
+    pub id: String,
+    pub author: Option<String>,
+    pub time: Option<Millis>,
+    /// The byte of that turn at which `text` starts.
+    pub start: usize,
+    pub total_bytes: usize,
+    pub text: String,
 }
 
 /// Names evidence exactly, without holding its text.
@@ -203,6 +222,18 @@ pub struct Why {
     #[serde(skip)]
     #[doc(hidden)]
     pub strength: f32,
+    /// It was saved on purpose, and seems to answer the question. This stays inside the process too.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub is_answer: bool,
+}
+
+impl Why {
+    /// What hits from several searches are merged by. An answer passes any strength but that of an exact name.
+    #[doc(hidden)]
+    pub fn standing(&self) -> f32 {
+        self.strength + if self.is_answer { 2.0 } else { 0.0 }
+    }
 }
 
 impl PartialEq for Why {

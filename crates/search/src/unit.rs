@@ -7,10 +7,15 @@ use std::ops::Range;
 use keepsake_model::{Content, Item, Millis, SourceState, StoredRecord, StoredSource, Validity, json};
 use serde_json::Value;
 
-use crate::text::{Analyzer, Passage, TokenKind, WordClass, fold, passages, spanish_term};
+use crate::Hit;
+use crate::text::{Analyzer, Passage, TokenKind, WordClass, fold, is_filler, objects, passages};
 
 /// A turn or note up to this size is ranked whole. Files are always cut into passages.
 const WHOLE_BYTES: usize = 6 * 1024;
+/// A longer first line is cut to this, to stand as a title.
+const TITLE_BYTES: usize = 200;
+const USER_ROLES: [&str; 2] = ["user", "human"];
+const AGENT_ROLES: [&str; 6] = ["assistant", "agent", "ai", "model", "bot", "tool"];
 
 pub(crate) mod flag {
     pub const RECORD: u16 = 1;
@@ -25,6 +30,16 @@ pub(crate) mod flag {
     pub const BOUNDED: u16 = 1 << 6;
     /// Set only in memory, once its item has changed or gone.
     pub const DEAD: u16 = 1 << 7;
+    /// It only acknowledges or narrates.
+    pub const FILLER: u16 = 1 << 8;
+    pub const BY_USER: u16 = 1 << 9;
+    pub const BY_AGENT: u16 = 1 << 10;
+    /// Set together with `BY_AGENT`.
+    pub const BY_TOOL: u16 = 1 << 11;
+    /// A user's turn that rejects what came before.
+    pub const OBJECTS: u16 = 1 << 12;
+    /// It was saved on purpose: a record, or a passage of a memory document.
+    pub const NOTE: u16 = 1 << 13;
 }
 
 /// What ranking needs to know of every unit. It is all known when the unit arrives, so none is indexed twice.
@@ -135,6 +150,36 @@ pub fn searchable_text(item: &Item) -> Cow<'_, str> {
     }
 }
 
+/// A unit's text as the ranker reads it.
+#[derive(Default)]
+pub struct UnitText {
+    pub(crate) text: String,
+    /// The text starts with its title, or with the line that stands for one.
+    pub(crate) title_end: usize,
+}
+
+impl UnitText {
+    pub fn of(item: &Item, hit: &Hit) -> Self {
+        let whole = searchable_text(item);
+        let span = hit.span(&whole);
+        let first_line = |text: &str| {
+            let opening = &text[..text.floor_char_boundary(TITLE_BYTES)];
+            opening.find('\n').unwrap_or(opening.len())
+        };
+        let label = match item {
+            Item::Record(record) => record.statement().title.as_deref(),
+            Item::Source(source) if source.is_file => source.reference.as_deref().and_then(|path| path.rsplit('/').next()),
+            Item::Source(_) => None,
+        };
+        let label = label.or((span.start > 0).then(|| &whole[..first_line(&whole)]));
+        let part = &whole[span];
+        let Some(label) = label else { return Self { text: part.to_owned(), title_end: first_line(part) } };
+        // A passage of a file is titled by its heading too.
+        let heading = if part.starts_with('#') && matches!(item, Item::Source(_)) { 1 + first_line(part) } else { 0 };
+        Self { text: format!("{label}\n{part}"), title_end: label.len() + heading }
+    }
+}
+
 /// A unit's terms, each followed by a space.
 #[derive(Clone, Default)]
 struct Terms {
@@ -147,20 +192,13 @@ struct Terms {
 
 impl Terms {
     fn read(&mut self, analyzer: &mut Analyzer, text: &str) {
-        let mut spanish = 0;
-        let mut english = 0;
         let mut before = WordClass::Plain;
-        analyzer.analyze(text, |token| {
-            match token.class.is_stop_in_spanish() {
-                Some(true) => spanish += 1,
-                Some(false) => english += 1,
-                None => {}
-            }
+        let languages = analyzer.analyze_with_variants(text, |token| {
             if token.class == WordClass::Time || (before, token.class) == (WordClass::Pointer, WordClass::Period) {
                 self.flags |= flag::MENTIONS_TIME;
             }
             before = token.class;
-            if let WordClass::Stop { number, .. } = token.class {
+            if let WordClass::Stop(number) = token.class {
                 let slot = &mut self.stops_seen[usize::from(number / 64) % 8];
                 let bit = 1 << (number % 64);
                 if *slot & bit != 0 {
@@ -172,15 +210,8 @@ impl Terms {
             self.text.push_str(token.term);
             self.text.push(' ');
         });
-        if spanish > english || (english == 0 && !text.is_ascii() && text.contains(['ñ', 'á', 'é', 'í', 'ó', 'ú']))
-        {
-            analyzer.analyze(text, |token| {
-                if token.is_content()
-                    && let Some(term) = spanish_term(&text[token.span.clone()])
-                {
-                    self.text.extend([&term, " "]);
-                }
-            });
+        for marker in languages.markers() {
+            self.text.extend([&marker, " "]);
         }
     }
 
@@ -204,23 +235,33 @@ impl Terms {
 /// Emits each unit of an item with its terms, separated by spaces. Hidden items have none.
 pub(crate) fn units(analyzer: &mut Analyzer, position: i64, item: &Item, mut emit: impl FnMut(Unit, Location, &str)) {
     let mut shared = Terms::default();
+    let mut labels = String::new();
     let (mut unit, time, is_file) = match item {
         Item::Source(source) if source.state == SourceState::Superseded => return,
         Item::Record(record) if record.retraction.is_some() || record.statement().is_bookkeeping() => return,
         Item::Source(source) => {
-            (describe_source(analyzer, source, &mut shared), source.time.unwrap_or(source.created_at), source.is_file)
+            (describe_source(analyzer, source, &mut shared, &mut labels), source.written_at().unwrap_or(source.created_at), source.is_file)
         }
-        Item::Record(record) => (describe_record(analyzer, record, &mut shared), record.last_saved_at(), false),
+        Item::Record(record) => (describe_record(analyzer, record, &mut shared, &mut labels), record.last_saved_at(), false),
     };
 
     let text = searchable_text(item);
     let mut finish = |unit: Unit, mut terms: Terms, span: Range<usize>, headings: &[&str]| {
         let part = &text[span.clone()];
         terms.text.reserve(part.len() + 16);
-        for heading in headings {
-            terms.read(analyzer, heading);
+        if labels.is_empty() && headings.is_empty() {
+            terms.read(analyzer, part);
+        } else {
+            // Read as one, since a title alone is too short to tell its language.
+            terms.read(analyzer, &format!("{labels}{}\n{part}", headings.join("\n")));
         }
-        terms.read(analyzer, part);
+        let is_turn = !is_file && unit.flags & flag::RECORD == 0 && span.len() == text.len();
+        if is_turn && is_filler(analyzer, part, terms.length, unit.flags & flag::BY_AGENT != 0) {
+            terms.flags |= flag::FILLER;
+        }
+        if unit.flags & (flag::TURN | flag::BY_AGENT) == flag::TURN && span.start == 0 && objects(part) {
+            terms.flags |= flag::OBJECTS;
+        }
         let asks = if part.contains('?') || (!part.is_ascii() && part.contains('？')) { flag::ASKS } else { 0 };
         let span = if span.len() == text.len() { 0..0 } else { span };
         let location = Location { position, start: span.start as u32, end: span.end as u32, time };
@@ -248,14 +289,14 @@ fn is_markdown(item: &Item) -> bool {
     extension.is_some_and(|found| ["md", "markdown", "mdx"].iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
-fn describe_source(analyzer: &mut Analyzer, source: &StoredSource, terms: &mut Terms) -> Unit {
+fn describe_source(analyzer: &mut Analyzer, source: &StoredSource, terms: &mut Terms, labels: &mut String) -> Unit {
     terms.origin(analyzer, source.session_id.as_deref(), source.author.as_deref());
     terms.facet(Facet::Name, source.reference.as_deref());
     if source.is_file
         && let Some(path) = &source.reference
     {
         terms.facet(Facet::Name, path.rsplit_once('/').map(|(_, name)| name));
-        terms.read(analyzer, path);
+        labels.extend([path, "\n"]);
     }
     // Two exports may each number their sessions from 1, so a session does not reach across files.
     let thread = source.session_id.as_ref().map(|session| stable_hash(&(source.file, session)));
@@ -263,13 +304,21 @@ fn describe_source(analyzer: &mut Analyzer, source: &StoredSource, terms: &mut T
     if thread.is_some() {
         flags |= flag::TURN;
     }
-    if source.time.is_some() {
+    if source.written_at().is_some() {
         flags |= flag::DATED;
+    }
+    let has_role = |roles: &[&str]| {
+        source.author.as_ref().is_some_and(|author| roles.iter().any(|role| role.eq_ignore_ascii_case(author)))
+    };
+    if has_role(&USER_ROLES) {
+        flags |= flag::BY_USER;
+    } else if has_role(&AGENT_ROLES) {
+        flags |= if has_role(&["tool"]) { flag::BY_AGENT | flag::BY_TOOL } else { flag::BY_AGENT };
     }
     Unit { thread: thread.unwrap_or(0), flags, ..Unit::default() }
 }
 
-fn describe_record(analyzer: &mut Analyzer, record: &StoredRecord, terms: &mut Terms) -> Unit {
+fn describe_record(analyzer: &mut Analyzer, record: &StoredRecord, terms: &mut Terms, labels: &mut String) -> Unit {
     let statement = record.statement();
     terms.origin(analyzer, statement.session_id.as_deref(), statement.author.as_deref());
     terms.facet(Facet::Type, Some(statement.kind()));
@@ -278,16 +327,15 @@ fn describe_record(analyzer: &mut Analyzer, record: &StoredRecord, terms: &mut T
     terms.facet(Facet::Name, statement.title.as_deref());
     terms.facet(Facet::Name, statement.key.as_deref());
     // The title counts twice.
-    let labels =
-        [statement.title.as_deref(), statement.title.as_deref(), statement.key.as_deref(), statement.subject()];
-    for label in labels.into_iter().flatten() {
-        terms.read(analyzer, label);
+    let title = statement.title.as_deref();
+    for label in [title, title, statement.key.as_deref(), statement.subject()].into_iter().flatten() {
+        labels.extend([label, "\n"]);
     }
     if let Some(claim) = &statement.claim {
-        terms.read(analyzer, &format!("{} {}", claim.predicate, claim.object.words()));
+        labels.extend([&claim.predicate, " ", &claim.object.words(), "\n"]);
     }
     let validity = statement.validity();
-    let mut flags = flag::RECORD | flag::DATED;
+    let mut flags = flag::RECORD | flag::NOTE | flag::DATED;
     if record.stale.is_some() {
         flags |= flag::STALE;
     }

@@ -1,7 +1,7 @@
 //! One piece of evidence, with only what a reader needs to judge it and to find it again.
 
-use keepsake_engine::internal::{Question, preview, time};
-use keepsake_engine::{Audience, Evidence, FilePremise, FileState, Lines, Signal};
+use keepsake_engine::internal::{Question, excerpt, preview, time};
+use keepsake_engine::{Audience, Evidence, FilePremise, FileState, LaterTurn, Lines, Signal};
 use serde::Serialize;
 
 use super::quoted;
@@ -39,6 +39,8 @@ pub struct BriefCitation {
     content: Option<String>,
     /// A source's words.
     text: Option<String>,
+    /// The later turn in which its conversation ended up on the subject.
+    outcome: Option<Box<BriefCitation>>,
 }
 
 impl BriefCitation {
@@ -65,6 +67,7 @@ impl BriefCitation {
                     time: source.time.map(time::show),
                     partial: (is_by_byte && range.text.len() < range.total_bytes).then_some(true),
                     text: Some(range.text.clone()),
+                    outcome: source.outcome.as_ref().map(|turn| Box::new(Self::of_later_turn(turn))),
                     ..common
                 }
             }
@@ -92,6 +95,33 @@ impl BriefCitation {
         }
     }
 
+    fn of_later_turn(turn: &LaterTurn) -> Self {
+        BriefCitation {
+            kind: "source",
+            id: turn.id.clone(),
+            author: turn.author.as_deref().map(|author| preview(author, 80)),
+            time: turn.time.map(time::show),
+            start: (turn.start > 0).then_some(turn.start),
+            partial: (turn.text.len() < turn.total_bytes).then_some(true),
+            text: Some(turn.text.clone()),
+            ..BriefCitation::default()
+        }
+    }
+
+    pub fn without_outcome(self) -> Self {
+        BriefCitation { outcome: None, ..self }
+    }
+
+    /// If its outcome is one of `shown`, it only names it.
+    pub fn without_outcome_among<'a>(mut self, mut shown: impl Iterator<Item = &'a str>) -> Self {
+        if let Some(outcome) = &mut self.outcome
+            && shown.any(|id| id == outcome.id)
+        {
+            **outcome = BriefCitation { kind: outcome.kind, id: outcome.id.clone(), ..BriefCitation::default() };
+        }
+        self
+    }
+
     pub fn words(&self) -> &str {
         self.content.as_ref().or(self.text.as_ref()).map_or("", String::as_str)
     }
@@ -108,7 +138,9 @@ impl BriefCitation {
         if words.len() <= length {
             return self.clone();
         }
-        let (start, part) = excerpt(words, question, length);
+        let span = excerpt(words, question.focus(words, length * 3 / 4), length);
+        let start = span.start;
+        let part = &words[span];
         let replace = |field: &Option<String>| field.as_ref().map(|_| part.to_owned());
         let lines = self.lines.map(|lines| Lines::of(lines.from, &words[..start], part));
         let is_by_byte = self.text.is_some() && lines.is_none();
@@ -153,20 +185,13 @@ impl BriefCitation {
             excerpt,
         ];
         let heading = format!("[{}] {}", preview(&self.id, 1100), joined(labels, ", "));
-        printable(&format!("{}\n{}", heading.trim_end(), quoted(self.words()))).into_owned()
-    }
-}
-
-/// At most `length` bytes from around the best match, and where they start. It breaks between words if it can.
-fn excerpt<'a>(text: &'a str, question: &Question, length: usize) -> (usize, &'a str) {
-    let focus = question.focus(text, length * 3 / 4);
-    let earliest = text.ceil_char_boundary(focus.saturating_sub(length / 4).min(text.len() - length));
-    let break_after = |pattern: char| text.get(earliest..focus)?.find(pattern).map(|at| earliest + at + 1);
-    let start = if earliest == 0 { 0 } else { break_after('\n').or_else(|| break_after(' ')).unwrap_or(earliest) };
-    let part = &text[start..text.floor_char_boundary(start + length)];
-    let reaches_the_end = start + part.len() == text.len();
-    match part.rfind([' ', '\n']) {
-        Some(end) if !reaches_the_end && end > part.len() * 3 / 4 => (start, &part[..end]),
-        _ => (start, part),
+        let mut text = format!("{}\n", heading.trim_end());
+        if self.content.is_some() || self.text.is_some() {
+            text += &quoted(self.words());
+        }
+        if let Some(outcome) = &self.outcome {
+            text += &format!("That conversation ended up at {}", outcome.to_text());
+        }
+        printable(&text).into_owned()
     }
 }

@@ -66,6 +66,7 @@ impl RetrieveArgs {
             observe: self.observe.then_some(true),
             use_model: None,
             only_clear: None,
+            time_zone: None,
             expansion: (!self.also.is_empty()).then(|| Expansion { policy: "command-line".into(), queries: self.also }),
             requirements: self.requirements,
             steps: self.steps,

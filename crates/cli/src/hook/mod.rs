@@ -1,6 +1,8 @@
 //! `hook`: one event from a host. Whatever happens, it exits 0 within a second.
 
 mod event;
+mod prompt;
+mod recall;
 mod state;
 mod turn;
 

@@ -2,48 +2,18 @@
 
 use std::time::Instant;
 
-use keepsake_engine::internal::{preview, redact_reply, redacted_part};
-use keepsake_engine::{self as engine, Evidence, Get, Got, Result, Retrieve, TrackSession};
+use keepsake_engine::{self as engine, Result, TrackSession};
 
 use super::event::{HookEvent, HookEventKind, fingerprint};
+use super::recall::{identity, recall};
 use super::state::{ConversationState, now};
 use crate::app::App;
-use crate::brief::{self, Reader, RetrievalBrief, opening};
+use crate::brief::opening;
 
-const MAX_RECALLED: usize = 3;
-const RECALLED_BYTES: usize = 700;
-/// More than a private key takes.
-const SURROUNDING_BYTES: usize = 8192;
 /// The same start or prompt again within this time is a second delivery.
 const DUPLICATE_WINDOW: engine::Millis = 5000;
 /// Where compaction cannot be seen, the brief is repeated at most this often.
 const PROMPTS_BETWEEN_BRIEFS: u32 = 20;
-
-fn identity(evidence: &Evidence) -> String {
-    match evidence {
-        Evidence::Record(item) => format!("{}@{}", item.record.id, item.record.version),
-        // A document keeps its id when it is edited.
-        Evidence::Source(item) => {
-            format!("{}@{}@{}", item.range.id, item.range.start, item.range.text_hash.get(..8).unwrap_or_default())
-        }
-    }
-}
-
-/// None if it cannot be made safe. A passage is judged within its surroundings, since it may begin inside a secret.
-fn redacted(app: &App, mut evidence: Evidence) -> Option<Evidence> {
-    if let Evidence::Source(item) = &mut evidence
-        && item.range.end - item.range.start < item.range.total_bytes
-    {
-        let read = |start| app.call().run(Get { id: item.range.id.clone(), start: Some(start), ..Get::default() }).ok();
-        // One of any four bytes in a row starts a character.
-        let mut starts = (0..4).map(|back| item.range.start.saturating_sub(SURROUNDING_BYTES + back));
-        let Got::Source(around) = starts.find_map(read)? else { return None };
-        let part = item.range.start - around.range.start..item.range.end - around.range.start;
-        item.range.text = redacted_part(&around.range.text, part);
-    }
-    redact_reply(&mut evidence).ok()?;
-    Some(evidence)
-}
 
 impl ConversationState {
     /// Works out what is owed. False if the event has nothing for the store.
@@ -81,8 +51,8 @@ impl ConversationState {
             self.owes_recall = false;
             parts.push(match &event.kind {
                 HookEventKind::Prompt(prompt) if self.is_duplicate(prompt) => String::new(),
-                HookEventKind::Prompt(prompt) => self.recall(app, event, prompt)?,
-                HookEventKind::ToolUsed => self.recall(app, event, &last_prompt(app, event)?)?,
+                HookEventKind::Prompt(prompt) => recall(app, prompt, &event.conversation, self)?,
+                HookEventKind::ToolUsed => recall(app, &last_prompt(app, event)?, &event.conversation, self)?,
                 _ => String::new(),
             });
         }
@@ -103,45 +73,6 @@ impl ConversationState {
         }
         self.given.extend(shown.into_iter().map(identity));
         Ok(text)
-    }
-
-    fn recall(&mut self, app: &App, event: &HookEvent, prompt: &str) -> Result<String> {
-        let task = preview(prompt, 2000);
-        if task.is_empty() {
-            return Ok(String::new());
-        }
-        let request = Retrieve {
-            only_clear: Some(true),
-            max_results: Some(MAX_RECALLED),
-            source_bytes: Some(RECALLED_BYTES),
-            ..Retrieve::relevant(task)
-        };
-        let mut found = app.call().trusting_name().run(brief::request(request))?;
-        let news =
-            found.observed_candidates.iter().flatten().filter(|item| self.is_new(item, event)).take(MAX_RECALLED);
-        let evidence: Vec<Evidence> = news.filter_map(|item| redacted(app, item.clone())).collect();
-        if evidence.is_empty() {
-            return Ok(String::new());
-        }
-        self.given.extend(evidence.iter().map(identity));
-        found.evidence = evidence;
-        found.observed_candidates = None;
-        found.diagnostics.filtered_records = 0;
-        Ok(format!(
-            "Keepsake has memories that match this prompt.\n{}",
-            RetrievalBrief::new(&found, &Reader::Agent).to_text()
-        ))
-    }
-
-    /// Whether it would tell this conversation anything.
-    fn is_new(&self, evidence: &Evidence, event: &HookEvent) -> bool {
-        // An old prompt resembles a new one more than its answer does, and says nothing.
-        let is_prompt = evidence.id().starts_with("prompt-");
-        let was_said_here = match evidence {
-            Evidence::Source(turn) => turn.range.session_id.as_ref() == Some(&event.conversation),
-            Evidence::Record(_) => false,
-        };
-        !is_prompt && !was_said_here && !self.given.contains(&identity(evidence))
     }
 }
 

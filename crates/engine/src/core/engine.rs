@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use keepsake_model::{Code, Error, Millis, Result};
 use keepsake_store::Store;
 
@@ -32,6 +33,7 @@ pub struct Options {
     embeddings: Option<Embeddings>,
     quotas: Quotas,
     clock: Clock,
+    time_zone: fn() -> TimeZone,
     ids: IdGenerator,
     maintenance: Maintenance,
 }
@@ -67,6 +69,7 @@ impl Options {
             embeddings: None,
             quotas: Quotas::default(),
             clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
+            time_zone: || TimeZone::UTC,
             ids: Box::new(move |now| ids.next(now)),
             maintenance: Maintenance::Caller,
         }
@@ -92,6 +95,11 @@ impl Options {
 
     pub fn clock(self, now: impl Fn() -> Millis + Send + Sync + 'static) -> Self {
         Self { clock: Box::new(now), ..self }
+    }
+
+    /// Reads "yesterday" and other dates in questions as days of this machine's zone. By default they are days of UTC.
+    pub fn in_local_time(self) -> Self {
+        Self { time_zone: TimeZone::system, ..self }
     }
 
     /// `next` is given the time. Its ids must be unique, and usable as file names.
@@ -126,6 +134,7 @@ pub struct Engine {
     pub(crate) quotas: Quotas,
     pub(crate) waiters: Waiters,
     clock: Clock,
+    time_zone: fn() -> TimeZone,
     ids: IdGenerator,
 }
 
@@ -163,8 +172,14 @@ impl Engine {
             document_cache: DocumentCache::default(),
             waiters: Waiters::default(),
             clock: options.clock,
+            time_zone: options.time_zone,
             ids: options.ids,
         }
+    }
+
+    /// Finding it reads files, so it is asked for only where a date needs it.
+    pub(crate) fn time_zone(&self) -> TimeZone {
+        (self.time_zone)()
     }
 
     /// Creates or migrates the store now, so that a server finds a fault before it takes requests.

@@ -1,10 +1,11 @@
 //! Documents in ordinary retrieval, in `get` and in the brief. The ranker reads them from an index in memory.
 
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use keepsake_model::{Body, Result, Scope, StoredSource, Why, json};
-use keepsake_search::{Hit, Search};
+use keepsake_search::{Search, searchable_text};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,9 +13,9 @@ use serde::{Deserialize, Serialize};
 use super::catalog::{Catalog, LoadedDoc, open_catalog};
 use super::name::ID_PREFIX;
 use super::{DocTarget, DocTier};
-use crate::core::call::LOCAL_PRINCIPAL;
+use crate::core::call::{Call, LOCAL_PRINCIPAL};
 use crate::core::context::Context;
-use crate::core::derived::{DocFile, DocKind, DocumentIndex, ROUTING, preface};
+use crate::core::derived::{DocFile, DocKind, DocumentIndex, QueryEmbedding, ROUTING, preface};
 use crate::core::place::FileJudge;
 
 /// A hook has no time to index more than this, so beyond it only names and front matter are searched.
@@ -126,9 +127,13 @@ impl<'a> DocumentSearch<'a> {
         Ok(StoredSource { created_at, ..as_source(&found) })
     }
 
-    fn index(&self, documents: &[LoadedDoc]) -> Result<Arc<DocumentIndex>> {
+    fn roots(&self) -> Vec<PathBuf> {
+        self.catalog.resolved.stores.iter().map(|store| store.root.clone()).collect()
+    }
+
+    fn index(&self, documents: &[LoadedDoc]) -> Arc<DocumentIndex> {
         let engine = self.context.engine;
-        let roots = Vec::from_iter(self.catalog.resolved.stores.iter().map(|store| store.root.clone()));
+        let roots = self.roots();
         let is_same = |((name, file), found): (&(String, Arc<DocFile>), &LoadedDoc)| {
             *name == found.entry.name && Arc::ptr_eq(file, &found.file)
         };
@@ -136,31 +141,27 @@ impl<'a> DocumentSearch<'a> {
             && known.documents.len() == documents.len()
             && known.documents.iter().zip(documents).all(is_same)
         {
-            return Ok(known);
+            return known;
         }
         let has_bodies = !engine.has_deadline()
             || documents.iter().map(|found| found.file.body.len()).sum::<usize>() <= BYTES_UNDER_DEADLINE;
         let documents = documents.iter().map(|found| (found.entry.name.clone(), Arc::clone(&found.file))).collect();
-        let index = Arc::new(DocumentIndex::build(documents, has_bodies)?);
+        let index = Arc::new(DocumentIndex::build(documents, has_bodies));
         engine.document_cache.keep_index(roots, Arc::clone(&index));
-        Ok(index)
+        index
     }
 
     /// The best passages, and how many were searched.
-    pub fn rank(&self, search: &Search) -> Result<(Vec<DocumentHit>, usize)> {
+    pub fn rank(&self, search: Search, embedding: &QueryEmbedding) -> Result<(Vec<DocumentHit>, usize)> {
         let documents: Vec<LoadedDoc> = self.documents().collect();
-        let indexed = self.index(&documents)?;
-        let passage = |hit: &Hit| {
-            let text = indexed.text(hit.position);
-            text[hit.span(&text)].to_owned()
-        };
-        let mut read = |hits: &[Hit]| Ok(hits.iter().map(passage).collect());
-        let ranking = indexed.corpus.rank(search, &mut read)?;
-        let hits = ranking.hits.into_iter().map(|hit| {
-            let span = hit.span(&indexed.text(hit.position));
-            self.hit_in(&documents[hit.position as usize - 1], span, hit.why)
+        let indexed = self.index(&documents);
+        let collection = &indexed.collection;
+        let meaning = embedding.for_documents(self.context.engine, &self.roots(), collection);
+        let hits = collection.rank(&Search { meaning, ..search })?.hits.into_iter().map(|hit| {
+            let span = hit.span(&searchable_text(collection.item(&hit)));
+            self.hit_in(&documents[hit.position as usize], span, hit.why)
         });
-        Ok((hits.collect(), indexed.corpus.units()))
+        Ok((hits.collect(), collection.units()))
     }
 
     /// `span` is in the text that was indexed, which is the preface and then the body.
@@ -175,5 +176,21 @@ impl<'a> DocumentSearch<'a> {
         let kind = json::value(&found.kind());
         let label = format!("{} {}", tier.as_str().unwrap_or_default(), kind.as_str().unwrap_or_default());
         DocumentHit { source: as_source(found), passage, label, why }
+    }
+}
+
+impl Call<'_> {
+    /// Embeds every passage of the user's and this project's documents that has no vector yet. Returns how many passages
+    /// there are. If it is interrupted, the next call goes on from there.
+    pub fn update_document_embeddings(&self) -> Result<usize> {
+        const STEP: usize = 256;
+        let context = Context::new(self);
+        let Some(search) = DocumentSearch::open(&context, DocumentReach::OWN_PROJECT)? else { return Ok(0) };
+        let indexed = search.index(&search.documents().collect::<Vec<_>>());
+        let passages = indexed.collection.units();
+        for _ in 0..passages.div_ceil(STEP) {
+            context.engine.embed_documents(&search.roots(), &indexed.collection, STEP)?;
+        }
+        Ok(passages)
     }
 }

@@ -17,7 +17,7 @@ use crate::core::context::Context;
 use crate::core::derived::QueryEmbedding;
 use crate::core::operation::Perform;
 use crate::core::place::{FileJudge, Target};
-use crate::memory::retrieval::{Finder, TextQuery, interleave};
+use crate::memory::retrieval::{Finder, TextQuery, interleave, now_for};
 
 const MOST_RESULTS: usize = 20;
 const MOST_RELATIONS: usize = 5;
@@ -59,7 +59,7 @@ impl MemSearch {
         scope_filter: &ScopeFilter,
         limit: usize,
     ) -> Result<Vec<SearchHit>> {
-        Finder::open(context, embedding, |finder| {
+        Finder::open(context, embedding, &now_for(context, &self.query), |finder| {
             let reader = finder.reader;
             let now = context.engine.now();
             let judge = FileJudge::new(context, reader);
@@ -73,7 +73,7 @@ impl MemSearch {
             let hits = ranked.iter().filter_map(|found| {
                 let Item::Record(record) = &*found.item else { return None };
                 let strength =
-                    if record.statement().key.as_ref() == Some(&key) { f32::MAX } else { found.hit.why.strength };
+                    if record.statement().key.as_ref() == Some(&key) { f32::MAX } else { found.hit.why.standing() };
                 let found = ObservationView::new(reader, (**record).clone());
                 scope_filter.covers(&found).then_some((found, strength))
             });

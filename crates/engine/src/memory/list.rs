@@ -91,7 +91,7 @@ fn entry(item: Item, now: Millis) -> Entry {
             kind: ItemKind::Source,
             preview: check::preview(&source.body.text, PREVIEW),
             state: if source.state == SourceState::Current { "current" } else { "superseded" }.into(),
-            time: source.time.unwrap_or(source.created_at),
+            time: source.written_at().unwrap_or(source.created_at),
             id: source.id,
             version: None,
             record_type: None,
@@ -144,7 +144,9 @@ impl Perform for List {
             }
             None => None,
         };
+        let zone = self.since.or(self.until).map(|_| context.engine.time_zone());
         let filter = ItemFilter {
+            zone: zone.as_ref(),
             sources: self.kind != Some(ItemKind::Record),
             records: self.kind != Some(ItemKind::Source),
             hidden: self.all,

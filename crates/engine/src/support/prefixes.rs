@@ -23,6 +23,11 @@ fn is_opaque(id: &str) -> bool {
     is_time_ordered(id) || (digits.len() >= 16 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
+/// Whether it has the form of an id that Keepsake makes.
+pub(crate) fn is_labelled_or_opaque(word: &str) -> bool {
+    is_opaque(word) || word.split_once('-').is_some_and(|(_, rest)| is_opaque(rest))
+}
+
 /// Whether `typed` may stand for `id`.
 fn abbreviates(typed: &str, id: &str) -> bool {
     let label_bytes = match id.split_once('-') {

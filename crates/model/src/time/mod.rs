@@ -94,6 +94,19 @@ pub(crate) fn local(time: DateTime, zone: &TimeZone) -> Option<Millis> {
     zone.to_timestamp(time).ok().map(|time| time.as_millisecond())
 }
 
+pub fn zoned(time: Millis, zone: TimeZone) -> jiff::ZonedDateTime {
+    Timestamp::from_millisecond(time).unwrap_or_default().to_zoned_datetime(zone)
+}
+
+/// A stored time as it falls in `zone`. Midnight UTC stands for a date with no time, which is that day in every zone.
+pub fn in_zone(time: Millis, zone: &TimeZone) -> Millis {
+    if time % DAY != 0 {
+        return time;
+    }
+    let midnight = Timestamp::from_millisecond(time).ok().map(|time| Offset::UTC.to_datetime(time));
+    midnight.and_then(|midnight| local(midnight, zone)).unwrap_or(time)
+}
+
 /// The UTC date, with the hour and minute unless it is midnight.
 pub fn show(time: Millis) -> String {
     let format = if time % DAY == 0 { "%Y-%m-%d" } else { "%Y-%m-%d %H:%M" };

@@ -6,7 +6,7 @@ use keepsake_embed::{Quantised, Vector, Vectors};
 use keepsake_model::{Item, Result};
 
 use crate::index::vector_file::{FileCursor, RowKey, RowReader, decode};
-use crate::unit::flag;
+use crate::unit::{Location, flag};
 use crate::{Corpus, IndexLock, Log, searchable_text};
 
 /// A model reads no further than this.
@@ -32,6 +32,14 @@ impl UnitEmbeddings {
         self.background = Some(background.into());
         Some(rows)
     }
+}
+
+/// `text` is the item's searchable text.
+pub(super) fn text_to_embed(item: &Item, text: &str, location: Location) -> String {
+    let part = location.passage().and_then(|span| text.get(span)).unwrap_or(text);
+    let part = &part[..part.floor_char_boundary(EMBEDDED_BYTES)];
+    let title = if let Item::Record(record) = item { record.statement().title.as_deref() } else { None };
+    title.map_or_else(|| part.to_owned(), |title| format!("{title}\n{part}"))
 }
 
 /// The next units to embed, in order.
@@ -138,12 +146,8 @@ impl Corpus {
         log.each_item(first.position - 1, last.position, &mut |position, item| {
             let text = searchable_text(&item);
             let token = log.token(position)?;
-            let title = if let Item::Record(record) = &item { record.statement().title.as_deref() } else { None };
             for location in locations.iter().filter(|location| location.position == position) {
-                let passage = location.passage().and_then(|span| text.get(span));
-                let part = passage.unwrap_or(&text);
-                let part = &part[..part.floor_char_boundary(EMBEDDED_BYTES)];
-                backlog.texts.push(title.map_or_else(|| part.to_owned(), |title| format!("{title}\n{part}")));
+                backlog.texts.push(text_to_embed(&item, &text, *location));
                 backlog.keys.push(RowKey { position, token, start: location.start });
             }
             Ok(())

@@ -1,9 +1,10 @@
 //! What a reader searches: a space's index as it was opened, plus the later events in memory.
 
 pub(crate) mod embeddings;
+mod in_memory;
 pub(crate) mod unit_table;
 
-use keepsake_model::Result;
+use keepsake_model::{Item, Result};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
@@ -11,8 +12,9 @@ use crate::Log;
 use crate::index::{OpenIndex, Posting, Segment, VerifiedFile};
 use crate::rank::Scratch;
 use crate::text::Analyzer;
-use crate::unit::{flag, units};
+use crate::unit::{Unit, flag, units};
 use embeddings::UnitEmbeddings;
+pub use in_memory::Collection;
 use unit_table::UnitTable;
 
 /// Past this many terms in the tail, opening the index again saves more memory than it costs time.
@@ -88,18 +90,23 @@ impl Corpus {
         }
         let mut analyzer = Analyzer::with_cache(50_000);
         log.each_item(after, head, &mut |position, item| {
-            units(&mut analyzer, position, &item, |unit, location, terms| {
-                let number = self.table.len();
-                self.table.push_to_tail(unit, location);
-                for term in terms.split_ascii_whitespace() {
-                    self.add_to_tail(term, number);
-                }
-            });
+            self.append(&mut analyzer, position, &item, 0);
             Ok(())
         })?;
         self.token = log.token(head)?;
         self.seq = head;
         Ok(())
+    }
+
+    /// Each of its units gets `flags` too.
+    fn append(&mut self, analyzer: &mut Analyzer, position: i64, item: &Item, flags: u16) {
+        units(analyzer, position, item, |unit, location, terms| {
+            let number = self.table.len();
+            self.table.push_to_tail(Unit { flags: unit.flags | flags, ..unit }, location);
+            for term in terms.split_ascii_whitespace() {
+                self.add_to_tail(term, number);
+            }
+        });
     }
 
     fn add_to_tail(&mut self, term: &str, unit: u32) {
@@ -129,6 +136,18 @@ impl Corpus {
             postings.retain(|posting| !self.table.stats(posting.unit).has(flag::DEAD));
         }
         Ok(postings)
+    }
+
+    /// In order. Some may be held only by dead units.
+    pub(crate) fn terms_starting_with(&self, prefix: &str) -> Result<Vec<String>> {
+        let in_tail = self.tail.keys().filter(|term| term.starts_with(prefix));
+        let mut terms: Vec<String> = in_tail.map(|term| term.to_string()).collect();
+        for segment in &self.segments {
+            segment.read_terms(prefix, &mut terms)?;
+        }
+        terms.sort_unstable();
+        terms.dedup();
+        Ok(terms)
     }
 
     /// How many units hold `term`, counting dead ones that no merge has dropped yet.

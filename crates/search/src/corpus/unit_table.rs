@@ -48,6 +48,11 @@ pub(crate) struct Thread {
 pub(crate) struct Totals {
     pub units: usize,
     pub records: usize,
+    /// Records, or passages of memory documents.
+    pub notes: usize,
+    /// Sources that are in no thread.
+    pub lone_sources: usize,
+    pub by_user: usize,
     /// Those that are stale, or hold only for a time.
     pub stale_or_bounded: usize,
     pub length: i64,
@@ -138,6 +143,9 @@ impl UnitTable {
         if !stats.has(flag::DEAD) {
             self.totals.units += 1;
             self.totals.records += usize::from(stats.has(flag::RECORD));
+            self.totals.notes += usize::from(stats.has(flag::NOTE));
+            self.totals.lone_sources += usize::from(unit.thread == 0 && !stats.has(flag::NOTE));
+            self.totals.by_user += usize::from(stats.has(flag::BY_USER));
             self.totals.stale_or_bounded += usize::from(stats.has(flag::STALE | flag::BOUNDED));
             self.totals.length += i64::from(unit.length);
             self.totals.context_length += 100 * i64::from(unit.length);
@@ -219,6 +227,9 @@ impl UnitTable {
             self.resize_thread(stats, -1);
             self.totals.units -= 1;
             self.totals.records -= usize::from(stats.has(flag::RECORD));
+            self.totals.notes -= usize::from(stats.has(flag::NOTE));
+            self.totals.lone_sources -= usize::from(stats.thread == NONE && !stats.has(flag::NOTE));
+            self.totals.by_user -= usize::from(stats.has(flag::BY_USER));
             self.totals.stale_or_bounded -= usize::from(stats.has(flag::STALE | flag::BOUNDED));
             self.totals.length -= i64::from(stats.length);
             self.unit_stats[unit as usize].flags |= flag::DEAD;

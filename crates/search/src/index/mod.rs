@@ -3,6 +3,7 @@
 mod schema;
 mod segment;
 pub(crate) mod vector_file;
+pub(crate) mod vectors_by_text;
 mod writer;
 
 use std::fs::{self, File, TryLockError};
@@ -20,7 +21,7 @@ pub(crate) use segment::{Posting, Segment};
 pub use writer::IndexLock;
 
 /// Raise this whenever text analysis or the schema changes; older indexes are then rebuilt.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// What an index covers. It is committed together with the units.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

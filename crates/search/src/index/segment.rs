@@ -35,6 +35,14 @@ impl Segment {
         Ok(self.terms.terms().get(term).map_err(failed)?.map_or(0, |info| info.doc_freq as usize))
     }
 
+    pub fn read_terms(&self, prefix: &str, terms: &mut Vec<String>) -> Result<()> {
+        let mut stream = self.terms.terms().range().ge(prefix).into_stream().map_err(failed)?;
+        while stream.advance() && stream.key().starts_with(prefix.as_bytes()) {
+            terms.push(String::from_utf8_lossy(stream.key()).into_owned());
+        }
+        Ok(())
+    }
+
     fn blocks(&self, term: &str) -> Result<Option<BlockSegmentPostings>> {
         let Some(info) = self.terms.terms().get(term).map_err(failed)? else { return Ok(None) };
         let blocks = self.terms.read_block_postings_from_terminfo(&info, IndexRecordOption::WithFreqs);

@@ -11,10 +11,12 @@ use std::path::{Path, PathBuf};
 use keepsake_embed::Vector;
 use keepsake_model::Result;
 
-use super::{FORMAT, IndexFolder, IndexLock, failed};
+use super::{IndexFolder, IndexLock, failed};
 use crate::unit::flag;
 use crate::{Corpus, Log};
 
+/// Raise this whenever the rows or the texts that are embedded change; everything is then embedded again.
+const FORMAT: u32 = 1;
 /// Checksum, position, token, start and scale.
 const FIELDS: usize = 8 + 8 + 8 + 4 + 4;
 pub const MOST_DIMENSIONS: usize = 8192;
@@ -33,7 +35,7 @@ fn checksum(bytes: &[u8]) -> [u8; 8] {
     hasher.finish().to_le_bytes()
 }
 
-fn encode(key: RowKey, vector: Vector) -> Vec<u8> {
+pub(super) fn encode(key: RowKey, vector: Vector) -> Vec<u8> {
     let position = key.position.to_le_bytes();
     let token = key.token.to_le_bytes();
     let body = [&position[..], &token, &key.start.to_le_bytes(), &vector.scale.to_le_bytes(), vector.bytes].concat();

@@ -127,13 +127,12 @@ impl Dates {
     }
 
     /// The bytes of the question that spell its dates, in order.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn words(&self) -> &[Range<usize>] {
         &self.words
     }
 
     /// Whether the question is clearly about certain days, weeks or months.
-    #[cfg_attr(not(test), expect(dead_code))]
+    
     pub fn is_specific(&self) -> bool {
         !self.is_empty()
             && self.mentions.iter().all(|(when, role)| when.is_specific() && (self.is_interval || *role != Role::Limit))

@@ -1,26 +1,42 @@
 //! A question, read as words to look for. Nothing in it is ever syntax.
 
 pub(crate) mod dates;
+pub(crate) mod days;
+mod places;
 
 use std::ops::Range;
 
-use crate::text::{Token, TokenKind, analyze, spanish_term};
+use crate::text::{LanguageClue, LanguageTally, Languages, TokenKind, WordClass, analyze};
 use crate::unit::Facet;
 use dates::Dates;
 
 /// A longer question keeps its first terms.
-const MAX_TERMS: usize = 128;
+pub(crate) const MAX_TERMS: usize = 128;
 /// "parse http header" also asks for `parseHttpHeader`, for runs up to this many words.
 const JOINED_WORDS: usize = 4;
+/// These two lists are of stems.
+const ROLE_TERMS: [&str; 8] = ["user", "human", "assist", "agent", "ai", "model", "bot", "tool"];
+const SAYING: [&str; 7] = ["say", "ask", "tell", "mention", "prefer", "suggest", "recommend"];
+
 
 #[derive(Clone, Debug)]
 pub(crate) struct QueryTerm {
     pub term: String,
     pub weight: f32,
+    /// How often the question says it.
+    pub repeats: u32,
+    
     /// The words that it stands for, as typed. None for a term that only refines another.
     pub typed: Option<String>,
     /// Part of an identifier, which should be found exactly.
     pub is_exact: bool,
+}
+
+impl QueryTerm {
+    /// It is a word of the question, and neither a part of one nor several run together.
+    pub fn is_word(&self) -> bool {
+        self.weight >= 1.0
+    }
 }
 
 /// One word of the question: its term, or else all of its camelCase parts.
@@ -39,8 +55,13 @@ pub struct Question {
     /// Facets that equal a key or path within it.
     pub(crate) inner_names: Vec<String>,
     pub(crate) is_one_word: bool,
-    /// It is not all function words.
+    /// It is not all function words, of any language.
     pub(crate) has_content: bool,
+    pub(crate) is_english: bool,
+    
+    /// Those beside English that it seems to be in.
+    pub(crate) languages: Languages,
+    pub(crate) is_first_person: bool,
     pub(crate) dates: Dates,
     /// Every word's term in order, function words too.
     phrase: Vec<String>,
@@ -49,33 +70,52 @@ pub struct Question {
 struct QuestionToken {
     term: String,
     kind: TokenKind,
-    is_stop: bool,
+    class: WordClass,
+    clue: LanguageClue,
     span: Range<usize>,
+}
+
+impl QuestionToken {
+    /// `languages` are the question's.
+    fn is_function_word(&self, languages: Languages) -> bool {
+        match self.class {
+            WordClass::Stop(_) => true,
+            _ if self.term.starts_with('.') => true,
+            _ => self.kind == TokenKind::Word && self.clue.function_word_in.overlaps(languages),
+        }
+    }
 }
 
 impl Question {
     pub fn new(text: &str) -> Self {
         let mut tokens = Vec::new();
-        analyze(text, |Token { term, kind, class, span }| {
-            tokens.push(QuestionToken { term: term.to_owned(), kind, is_stop: class.is_stop(), span });
+        let mut tally = LanguageTally::default();
+        analyze(text, |token| {
+            if token.kind == TokenKind::Word {
+                tally.add(token.class, token.clue);
+            }
+            let term = token.term.to_owned();
+            tokens.push(QuestionToken { term, kind: token.kind, class: token.class, clue: token.clue, span: token.span });
         });
+        let languages = tally.likeliest();
         let words: Vec<&QuestionToken> = tokens.iter().filter(|token| token.kind == TokenKind::Word).collect();
-        let only_stops = words.iter().all(|word| word.is_stop);
+        let only_function_words = words.iter().all(|word| word.is_function_word(languages));
+        let is_content = |word: &&QuestionToken| {
+            !word.class.is_function_word() && word.clue.function_word_in == Languages::NONE
+        };
         let mut question = Question {
             is_one_word: text.split_whitespace().nth(1).is_none(),
-            has_content: !only_stops,
+            has_content: words.iter().any(is_content),
+            is_english: languages == Languages::NONE && tally.has_english(),
+            languages,
+            is_first_person: speaks_of_self(&words),
             dates: Dates::read(text),
             phrase: words.iter().map(|word| word.term.clone()).collect(),
             ..Question::default()
         };
-        for token in tokens.iter().filter(|token| only_stops || !token.is_stop) {
+        for token in tokens.iter().filter(|token| only_function_words || !token.is_function_word(languages)) {
+            
             question.add_token(token, &text[token.span.clone()]);
-        }
-        for word in words.iter().filter(|word| !word.is_stop).take(MAX_TERMS) {
-            let typed = &text[word.span.clone()];
-            if let Some(term) = spanish_term(typed) {
-                question.add(&term, 0.7, Some(typed), false);
-            }
         }
         question.add_joined_runs(text, &words);
         question.add_names(text);
@@ -83,10 +123,15 @@ impl Question {
     }
 
     fn add(&mut self, term: &str, weight: f32, typed: Option<&str>, is_exact: bool) {
+        let typed = typed.map(str::to_owned);
         if let Some(known) = self.terms.iter_mut().find(|known| known.term == term) {
-            known.weight = known.weight.max(weight);
+            known.repeats += 1;
+            if weight > known.weight {
+                known.weight = weight;
+                known.typed = typed;
+            }
         } else if self.terms.len() < MAX_TERMS {
-            self.terms.push(QueryTerm { term: term.to_owned(), weight, typed: typed.map(str::to_owned), is_exact });
+            self.terms.push(QueryTerm { term: term.to_owned(), weight, repeats: 1,  typed, is_exact });
         }
     }
 
@@ -114,6 +159,7 @@ impl Question {
                 self.add(term, if is_exact { 0.5 } else { 0.1 }, None, is_exact);
             }
             TokenKind::Character => self.add(term, 0.25, None, false),
+            TokenKind::Variant => {}
         }
     }
 
@@ -125,7 +171,7 @@ impl Question {
         for run in words[..words.len().min(24)].chunk_by(adjacent) {
             for window in (2..=JOINED_WORDS).flat_map(|size| run.windows(size)) {
                 let [first, .., last] = window else { continue };
-                if !first.is_stop && !last.is_stop {
+                if !first.class.is_stop() && !last.class.is_stop() {
                     let typed = &text[first.span.start..last.span.end];
                     analyze(&typed.replace(' ', "").to_ascii_lowercase(), |token| {
                         self.add(token.term, 0.3, Some(typed), false)
@@ -152,59 +198,35 @@ impl Question {
         self.inner_names = names.filter(is_name).take(8).flat_map(path_endings).collect();
     }
 
+    /// The terms that may be an author's name. "User" and "tool" are mostly ordinary words.
+    pub(crate) fn author_words(&self) -> impl Iterator<Item = &str> {
+        let terms = || self.clauses.iter().map(|clause| clause.term.as_str());
+        let asks_who_said = terms().any(|term| SAYING.contains(&term));
+        terms().filter(move |term| asks_who_said || !ROLE_TERMS.contains(term))
+    }
+
+    /// From 0 for two words or fewer, to 1 for 64 or more. It grows with their logarithm.
+    pub fn length(&self) -> f32 {
+        let words = self.terms.iter().filter(|term| term.is_word()).count();
+        ((words as f32).log2() - 1.0).clamp(0.0, 5.0) / 5.0
+    }
+
     /// The words that are searched for, as typed, each once.
     pub fn words(&self) -> Vec<&str> {
         let whole = self.terms.iter().filter(|term| self.clauses.iter().any(|clause| clause.term == term.term));
         whole.filter_map(|term| term.typed.as_deref()).collect()
     }
+}
 
-    /// Where the question's words stand together and in order in `text`.
-    pub fn find_phrase(&self, text: &str) -> Option<usize> {
-        let mut recent = std::collections::VecDeque::new();
-        let mut found = None;
-        analyze(text, |token| {
-            if token.kind != TokenKind::Word || found.is_some() {
-                return;
-            }
-            recent.push_back((self.phrase.iter().find(|term| *term == token.term), token.span.start));
-            if recent.len() > self.phrase.len() {
-                recent.pop_front();
-            }
-            if recent.iter().map(|(term, _)| *term).eq(self.phrase.iter().map(Some)) {
-                found = recent.front().map(|(_, start)| *start);
-            }
-        });
-        found
-    }
-
-    /// Where the `width` bytes that hold the most of the question begin. It is the start of a matching word, or 0.
-    pub fn focus(&self, text: &str, width: usize) -> usize {
-        let mut matches: Vec<(usize, usize)> = Vec::new();
-        analyze(text, |token| {
-            if let Some(at) = self.terms.iter().position(|wanted| wanted.term == token.term) {
-                matches.push((token.span.start, at));
-            }
-        });
-        matches.sort_unstable();
-        let mut best = 0;
-        let mut best_weight = 0.0;
-        for (first, (start, _)) in matches.iter().enumerate() {
-            let mut seen = [false; MAX_TERMS];
-            let within = matches[first..].iter().take(64).take_while(|(at, _)| at - start <= width);
-            let mut weight = 0.0;
-            for &(_, term) in within {
-                if !seen[term] {
-                    seen[term] = true;
-                    weight += self.terms[term].weight;
-                }
-            }
-            if weight > best_weight {
-                best = *start;
-                best_weight = weight;
-            }
-        }
-        best
-    }
+/// "What did I choose?" is about the asker. "How do I deploy?" and "tell me" are not.
+fn speaks_of_self(words: &[&QuestionToken]) -> bool {
+    let terms = || words.iter().map(|word| word.term.as_str());
+    let mut with_previous = std::iter::once("").chain(terms()).zip(terms());
+    with_previous.any(|pair| match pair {
+        (".can" | ".could" | ".should" | ".would" | ".may", ".i") => false,
+        (".do", ".i") => !terms().any(|term| term == ".how"),
+        (_, term) => matches!(term, ".i" | ".my" | ".myself"),
+    })
 }
 
 /// A version, an error code or a name like `C++`, as opposed to a word, a quantity or an ordinal.

@@ -2,46 +2,77 @@
 
 use std::ops::Range;
 
-use keepsake_model::time::DAY;
+use jiff::tz::TimeZone;
+use keepsake_model::time::{DAY, in_zone};
 use keepsake_model::{Millis, Result, Signal};
 use rustc_hash::FxHashMap;
 
+use super::features::{Feature, Features};
 use super::first_pass::Scratch;
-use super::{MatchedTerm, Matching, Search, idf};
+use super::terms::MatchedTerm;
+use super::{Matching, Search, idf};
 use crate::corpus::unit_table::UnitTable;
 use crate::question::dates::year_of;
 use crate::unit::{Facet, flag};
 use crate::{Corpus, Question};
 
-pub(super) const THREAD: f32 = 0.3;
+/// These weigh in the first pass, beside a BM25 of up to 1.
+const THREAD: f32 = 0.3;
+const FIRST_PERSON: f32 = 0.4;
 const AUTHOR: f32 = 0.4;
 const DATE: f32 = 0.8;
 const TIME_CUE: f32 = 0.3;
-/// Each of these is more than everything below it can add up to.
-const WHOLE_NAME: f32 = 16.0;
-const WHOLE_IDENTIFIER: f32 = 6.0;
-/// For a name or identifier among other words.
-const INNER_NAME: f32 = 1.0;
-
 /// Further than this from a named date, the signal is too small to work out.
 const DATE_REACH: Millis = 42 * DAY;
 
 const BY_AUTHOR: u8 = 1;
 const EXACT: u8 = 2;
 
+/// A unit that the whole question names comes before all others.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Precedence {
+    #[default]
+    None,
+    /// It holds some of the identifiers that the question is, such as the end of a path: the more the higher.
+    Identifier(usize),
+    /// The question is its id, key, title or path, or ends as so many of its names do.
+    Name(usize),
+}
+
+impl Precedence {
+    /// Each is more than everything below it can add up to.
+    pub fn strength(self) -> f32 {
+        match self {
+            Precedence::None => 0.0,
+            Precedence::Identifier(_) => 6.0,
+            Precedence::Name(_) => 16.0,
+        }
+    }
+}
+
+/// How a unit matches the question's names and identifiers as they are spelled.
+#[derive(Clone, Copy, Default)]
+struct ExactMatch {
+    precedence: Precedence,
+    /// For those among other words.
+    inner: f32,
+}
+
 pub(super) struct Boosts<'a> {
     pub related: bool,
-    exact: FxHashMap<u32, f32>,
+    exact: FxHashMap<u32, ExactMatch>,
+    zone: &'a TimeZone,
     dates: Vec<Range<Millis>>,
     /// Outside this, no time is near any of `dates`.
     reach: Range<Millis>,
     /// Empty if the question names no date.
     times: &'a [Millis],
     asks_when: bool,
+    pub is_first_person: bool,
 }
 
 impl<'a> Boosts<'a> {
-    pub fn new(corpus: &'a Corpus, search: &Search, matched: &[MatchedTerm], scratch: &mut Scratch) -> Result<Self> {
+    pub fn new(corpus: &'a Corpus, search: &Search<'a>, matched: &[MatchedTerm], scratch: &mut Scratch) -> Result<Self> {
         let table = &corpus.table;
         let question = search.question;
         let dates = named_spans(table, search);
@@ -52,13 +83,20 @@ impl<'a> Boosts<'a> {
         let mut boosts = Boosts {
             related: search.matching == Matching::Related,
             exact: FxHashMap::default(),
+            zone: search.now.time_zone(),
             times: if dates.is_empty() { &[] } else { table.times() },
             reach: reach.unwrap_or_default(),
             dates,
             asks_when: question.dates.asks_when,
+            is_first_person: question.is_first_person && table.totals.by_user > 0,
         };
         boosts.mark_authors(corpus, question, scratch)?;
         boosts.mark_exact_matches(corpus, question, matched, scratch)?;
+        for unit in search.named.iter().flat_map(|position| table.units_at(*position)) {
+            if !table.stats(unit).has(flag::DEAD) {
+                boosts.exact_match(scratch, unit).precedence = Precedence::Name(usize::MAX);
+            }
+        }
         if boosts.related {
             boosts.nominate_by_date(table, scratch);
         }
@@ -68,8 +106,8 @@ impl<'a> Boosts<'a> {
     fn mark_authors(&self, corpus: &Corpus, question: &Question, scratch: &mut Scratch) -> Result<()> {
         // With few matches, "what did Ana say?" should still find what Ana said.
         let nominates = self.related && scratch.matches() < super::SEEDS;
-        for clause in &question.clauses {
-            for posting in corpus.postings(&Facet::AuthorWord.term(&clause.term))? {
+        for word in question.author_words() {
+            for posting in corpus.postings(&Facet::AuthorWord.term(word))? {
                 scratch.mark(posting.unit, BY_AUTHOR);
                 if nominates {
                     scratch.nominate(posting.unit);
@@ -89,16 +127,25 @@ impl<'a> Boosts<'a> {
         let identifiers: Vec<&MatchedTerm> = matched.iter().filter(|term| term.query.is_exact).collect();
         for term in &identifiers {
             let rarity = term.idf / idf(1, corpus.units());
-            let boost = if question.is_one_word { WHOLE_IDENTIFIER } else { INNER_NAME * rarity };
             for posting in &term.postings {
-                self.add_exact(scratch, posting.unit, boost / identifiers.len() as f32);
+                let found = self.exact_match(scratch, posting.unit);
+                match found.precedence {
+                    _ if !question.is_one_word => found.inner += rarity / identifiers.len() as f32,
+                    Precedence::Identifier(count) => found.precedence = Precedence::Identifier(count + 1),
+                    _ => found.precedence = Precedence::Identifier(1),
+                }
             }
         }
-        for (names, boost) in [(&question.whole_names, WHOLE_NAME), (&question.inner_names, INNER_NAME)] {
-            for name in names {
-                for posting in corpus.postings(name)? {
-                    self.add_exact(scratch, posting.unit, boost);
-                }
+        for name in &question.inner_names {
+            for posting in corpus.postings(name)? {
+                self.exact_match(scratch, posting.unit).inner += 1.0;
+            }
+        }
+        for name in &question.whole_names {
+            for posting in corpus.postings(name)? {
+                let found = self.exact_match(scratch, posting.unit);
+                let count = if let Precedence::Name(count) = found.precedence { count } else { 0 };
+                found.precedence = Precedence::Name(count + 1);
             }
         }
         Ok(())
@@ -106,13 +153,13 @@ impl<'a> Boosts<'a> {
 
     /// A named day or month picks out few enough units for all of them to be worth a look.
     fn nominate_by_date(&self, table: &UnitTable, scratch: &mut Scratch) {
-        let short: Vec<_> = self.dates.iter().filter(|span| span.end - span.start <= 31 * DAY).collect();
+        let short: Vec<_> = self.dates.iter().filter(|span| span.end - span.start <= 33 * DAY).collect();
         if short.is_empty() {
             return;
         }
         for (unit, time) in (0..).zip(table.times()) {
             if self.reach.contains(time)
-                && short.iter().any(|span| span.contains(time))
+                && short.iter().any(|span| span.contains(&in_zone(*time, self.zone)))
                 && table.stats(unit).flags & (flag::DATED | flag::DEAD) == flag::DATED
             {
                 scratch.nominate(unit);
@@ -120,10 +167,10 @@ impl<'a> Boosts<'a> {
         }
     }
 
-    fn add_exact(&mut self, scratch: &mut Scratch, unit: u32, boost: f32) {
-        *self.exact.entry(unit).or_default() += boost;
+    fn exact_match(&mut self, scratch: &mut Scratch, unit: u32) -> &mut ExactMatch {
         scratch.mark(unit, EXACT);
         scratch.nominate(unit);
+        self.exact.entry(unit).or_default()
     }
 
     /// The most that [`Boosts::total`] adds to a lexical score of up to 1. It reads nothing of the unit's.
@@ -131,7 +178,7 @@ impl<'a> Boosts<'a> {
     pub fn upper_bound(&self, marks: u8) -> f32 {
         const ROUNDING: f32 = 1e-3;
         let for_any =
-            THREAD + ROUNDING + TIME_CUE * f32::from(self.asks_when) + DATE * f32::from(!self.dates.is_empty());
+            THREAD + ROUNDING + FIRST_PERSON * f32::from(self.is_first_person) + TIME_CUE * f32::from(self.asks_when) + DATE * f32::from(!self.dates.is_empty());
         if marks & EXACT == 0 { for_any + AUTHOR * f32::from(marks & BY_AUTHOR) } else { f32::INFINITY }
     }
 
@@ -143,14 +190,32 @@ impl<'a> Boosts<'a> {
         let mut score = lexical
             + THREAD * scratch.thread_score(stats.thread).unwrap_or(lexical)
             + AUTHOR * f32::from(marks & BY_AUTHOR)
+            + FIRST_PERSON * f32::from(self.is_first_person & stats.has(flag::BY_USER))
             + TIME_CUE * f32::from(self.asks_when & stats.has(flag::MENTIONS_TIME));
         if self.reach.contains(self.times.get(unit as usize).unwrap_or(&Millis::MAX)) {
             score += DATE * self.date_score(table, unit);
         }
-        if marks & EXACT != 0 {
-            score += self.exact.get(&unit).copied().unwrap_or(0.0);
+        if marks & EXACT != 0
+            && let Some(found) = self.exact.get(&unit)
+        {
+            score += found.inner + found.precedence.strength();
         }
         score
+    }
+
+    pub fn features(&self, table: &UnitTable, scratch: &Scratch, unit: u32) -> Features {
+        let stats = table.stats(unit);
+        let mut features = Features::default();
+        features[Feature::Author] = f32::from(scratch.marks[unit as usize] & BY_AUTHOR);
+        features[Feature::FirstPerson] = f32::from(self.is_first_person && stats.has(flag::BY_USER));
+        features[Feature::TimeCue] = f32::from(self.asks_when && stats.has(flag::MENTIONS_TIME));
+        features[Feature::Date] = self.date_score(table, unit);
+        features[Feature::Identifier] = self.exact.get(&unit).map_or(0.0, |found| found.inner.min(2.0));
+        features
+    }
+
+    pub fn precedence(&self, unit: u32) -> Precedence {
+        self.exact.get(&unit).map_or(Precedence::None, |found| found.precedence)
     }
 
     /// 1 within a named date. It fades slowly afterwards, because people report events later.
@@ -159,8 +224,9 @@ impl<'a> Boosts<'a> {
         if !table.stats(unit).has(flag::DATED) {
             return 0.0;
         }
-        let distance = |span: &Range<Millis>| match *time {
-            _ if span.contains(time) => 0,
+        let time = in_zone(*time, self.zone);
+        let distance = |span: &Range<Millis>| match time {
+            _ if span.contains(&time) => 0,
             time if time < span.start => span.start.saturating_sub(time).saturating_mul(7),
             time => time.saturating_sub(span.end - DAY / 2),
         };
@@ -188,7 +254,7 @@ fn named_spans(table: &UnitTable, search: &Search) -> Vec<Range<Millis>> {
     }
     let mut years = 0..=0;
     if dates.lacks_year() {
-        let mut first = search.now;
+        let mut first = search.now.timestamp().as_millisecond();
         let mut last = 0;
         for &time in table.times() {
             first = first.min(time);
@@ -196,6 +262,5 @@ fn named_spans(table: &UnitTable, search: &Search) -> Vec<Range<Millis>> {
         }
         years = year_of(first).max(year_of(last) - 30)..=year_of(last);
     }
-    let now = jiff::Timestamp::from_millisecond(search.now).unwrap_or_default();
-    dates.spans(&now.to_zoned_datetime(jiff::tz::TimeZone::UTC), years)
+    dates.spans(search.now, years)
 }

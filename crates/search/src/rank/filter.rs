@@ -1,7 +1,10 @@
 //! Which units a search may return.
 
+use jiff::tz::TimeZone;
+use keepsake_model::time::in_zone;
 use keepsake_model::{Result, Tier};
 
+use super::terms::MatchedTerm;
 use super::{Filter, Kinds, Matching, Search};
 use crate::Corpus;
 use crate::corpus::unit_table::UnitTable;
@@ -58,6 +61,7 @@ fn intersect(so_far: Option<BitSet>, units: BitSet) -> BitSet {
 pub(super) struct UnitFilter<'a> {
     table: &'a UnitTable,
     filter: &'a Filter<'a>,
+    zone: &'a TimeZone,
     /// None if neither facets nor required words narrow the search.
     allowed: Option<BitSet>,
     /// No condition but being current applies.
@@ -65,7 +69,7 @@ pub(super) struct UnitFilter<'a> {
 }
 
 impl<'a> UnitFilter<'a> {
-    pub fn new(corpus: &'a Corpus, search: &'a Search) -> Result<Self> {
+    pub fn new(corpus: &'a Corpus, search: &'a Search, matched: &[MatchedTerm]) -> Result<Self> {
         let table = &corpus.table;
         let filter = search.filter;
         let facets = [
@@ -82,22 +86,16 @@ impl<'a> UnitFilter<'a> {
         }
         if search.matching == Matching::All {
             for clause in &search.question.clauses {
-                allowed = Some(intersect(allowed, items_with_word(corpus, clause)?));
+                allowed = Some(intersect(allowed, items_with_word(table, matched, clause)));
             }
         }
         let is_unfiltered = allowed.is_none() && filter.kinds == Kinds::All && filter.since.or(filter.until).is_none();
-        Ok(Self { table, filter, allowed, is_unfiltered })
+        Ok(Self { table, filter, zone: search.now.time_zone(), allowed, is_unfiltered })
     }
 
     /// Nothing can pass, so there is no need to score.
     pub fn rejects_all(&self) -> bool {
-        let totals = &self.table.totals;
-        let of_kind = match self.filter.kinds {
-            Kinds::All => totals.units,
-            Kinds::Sources => totals.units - totals.records,
-            Kinds::Records => totals.records,
-        };
-        of_kind == 0 || self.allowed.as_ref().is_some_and(|units| units.0.iter().all(|word| *word == 0))
+        self.allowed.as_ref().is_some_and(|units| units.0.iter().all(|word| *word == 0))
     }
 
     #[inline]
@@ -107,11 +105,14 @@ impl<'a> UnitFilter<'a> {
 
     #[inline]
     pub fn is_wanted(&self, unit: u32) -> bool {
+        if self.filter.skips_filler && self.table.stats(unit).has(flag::FILLER) {
+            return false;
+        }
         if self.is_unfiltered {
             return true;
         }
         let is_record = self.table.stats(unit).has(flag::RECORD);
-        let time = || self.table.times()[unit as usize];
+        let time = || in_zone(self.table.times()[unit as usize], self.zone);
         (self.filter.kinds == Kinds::All || is_record == (self.filter.kinds == Kinds::Records))
             && self.allowed.as_ref().is_none_or(|units| units.has(unit))
             && self.filter.since.is_none_or(|since| since <= time())
@@ -133,23 +134,22 @@ impl<'a> UnitFilter<'a> {
 }
 
 /// Every unit of the items that hold the word anywhere.
-fn items_with_word(corpus: &Corpus, clause: &Clause) -> Result<BitSet> {
+fn items_with_word(table: &UnitTable, matched: &[MatchedTerm], clause: &Clause) -> BitSet {
     let mut by_subwords = None;
     for subword in &clause.subwords {
-        by_subwords = Some(intersect(by_subwords, items_with_term(corpus, subword)?));
+        by_subwords = Some(intersect(by_subwords, items_with_term(table, matched, subword)));
     }
-    let by_term = items_with_term(corpus, &clause.term)?;
-    Ok(match by_subwords {
+    let by_term = items_with_term(table, matched, &clause.term);
+    match by_subwords {
         Some(by_subwords) => by_term.or(by_subwords),
         None => by_term,
-    })
+    }
 }
 
-fn items_with_term(corpus: &Corpus, term: &str) -> Result<BitSet> {
-    let table = &corpus.table;
+fn items_with_term(table: &UnitTable, matched: &[MatchedTerm], term: &str) -> BitSet {
     let mut units = BitSet::empty(table);
     let mut covered = 0;
-    for posting in corpus.postings(term)? {
+    for posting in matched.iter().filter(|one| one.query.term == term).flat_map(|one| &one.postings) {
         if posting.unit < covered {
             continue;
         }
@@ -163,5 +163,5 @@ fn items_with_term(corpus: &Corpus, term: &str) -> Result<BitSet> {
             units.insert(unit);
         }
     }
-    Ok(units)
+    units
 }

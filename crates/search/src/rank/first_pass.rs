@@ -1,8 +1,11 @@
 //! The pass over every posting: plain BM25 for units and for whole threads, and the choice of seeds.
 
+use rustc_hash::FxHashMap;
+
 use super::boosts::Boosts;
 use super::filter::UnitFilter;
-use super::{B, MatchedTerm, best_first, idf, length_norm, mean, saturate};
+use super::terms::MatchedTerm;
+use super::{B, K1, best_first, idf, length_norm, mean, saturate};
 use crate::corpus::unit_table::{NONE, UnitTable};
 use crate::index::Posting;
 
@@ -53,7 +56,7 @@ impl Scratch {
         let per_word = length_norm(1.0, mean_length, B) - length_norm(0.0, mean_length, B);
         let mut threads = Vec::new();
         for term in matched {
-            let weight = term.query.weight * term.idf;
+            let weight = term.weight();
             // Whether a unit is new cannot be predicted, so it is always written, and the cursor moves only if it is.
             let mut touched = self.touched.len();
             self.touched.resize(touched + term.postings.len(), 0);
@@ -191,6 +194,27 @@ impl Scratch {
         positions.dedup();
         positions.len()
     }
+}
+
+/// The best notes by BM25 among notes alone. None where there is too little else to crowd them out of the seeds.
+pub(super) fn note_seeds(table: &UnitTable, matched: &[MatchedTerm], unit_filter: &UnitFilter, wanted: usize) -> Vec<u32> {
+    let notes = table.totals.notes;
+    if notes == 0 || table.totals.units - notes < super::SEEDS / 4 {
+        return Vec::new();
+    }
+    let mut scores = FxHashMap::<u32, f32>::default();
+    for term in matched {
+        let weight = term.query.weight * idf(term.notes(table).count(), notes);
+        for posting in term.notes(table) {
+            *scores.entry(posting.unit).or_default() += weight * saturate(posting.count as f32, K1 / 2.0);
+        }
+    }
+    let accepted = scores.into_iter().filter(|(unit, _)| unit_filter.accepts(*unit));
+    let mut best: Vec<(f32, u32)> = accepted.map(|(unit, score)| (score, unit)).collect();
+    if best.len() > wanted {
+        best.select_nth_unstable_by(wanted, best_first);
+    }
+    best.into_iter().take(wanted).map(|(_, unit)| unit).collect()
 }
 
 /// Replaces an all-zero array that is too short. Fresh zeroes cost nothing until they are touched.

@@ -1,114 +1,55 @@
-//! The one ranker. `docs/search.md` gives the formula.
+//! The one ranker. `docs/search.md` explains it.
 //!
-//! A first pass reads every posting of the question's terms and keeps the best units as seeds. A
-//! second scores only those and their neighbouring turns, with context and feedback.
+//! A first pass reads every posting of the question's terms and keeps the best units as seeds. A second measures
+//! those and their neighbouring turns, reads the texts of the best, and orders them by fitted weights.
 
 mod boosts;
-mod clarity;
 mod context;
+mod features;
+mod feedback;
 mod filter;
 mod first_pass;
+mod note_gate;
+mod outcome;
+mod reading;
+mod request;
+mod second_pass;
 mod similarity;
+mod source_gate;
+mod terms;
+mod weights;
 
-use std::ops::Range;
+use std::ops::RangeInclusive;
 
-use keepsake_embed::Vector;
-use keepsake_model::{Millis, Result, Signal, Tier, Why};
+use keepsake_model::{Result, Signal, Why};
+use rustc_hash::FxHashSet;
 
-use crate::index::Posting;
-use crate::question::QueryTerm;
 use crate::unit::flag;
 use crate::{Corpus, Question};
 use boosts::Boosts;
-use context::Candidates;
+pub use features::{Clue, Clues, Feature, FeatureWeights, Features, WeightRange, Weights};
 use filter::UnitFilter;
 pub(crate) use first_pass::Scratch;
-use similarity::{SIMILARITY_WEIGHT, VectorSimilarity};
+
+use reading::Reader;
+pub use request::{Filter, Hit, Kinds, Matching, Ranking, ReadTexts, Search};
+use second_pass::Candidate;
+use similarity::VectorSimilarity;
+use source_gate::{SourceGate, Whole};
+use terms::MatchedTerm;
+pub use weights::WEIGHTS;
 
 const K1: f32 = 1.2;
 const B: f32 = 0.6;
 const SEEDS: usize = 50;
-const FEEDBACK_WEIGHT: f32 = 0.5;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Kinds {
-    #[default]
-    All,
-    Sources,
-    Records,
-}
-
-/// Which units may be returned. All the conditions that are set must hold.
-#[derive(Clone, Debug, Default)]
-pub struct Filter<'a> {
-    pub kinds: Kinds,
-    pub session: Option<&'a str>,
-    pub author: Option<&'a str>,
-    pub kind: Option<&'a str>,
-    pub tier: Option<Tier>,
-    pub subject: Option<&'a str>,
-    pub since: Option<Millis>,
-    /// Exclusive.
-    pub until: Option<Millis>,
-    pub valid_at: Option<Millis>,
-    pub include_stale: bool,
-}
-
-/// How much of the question a unit must hold.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Matching {
-    /// None of it, if its neighbours, its author or its date speak for it.
-    #[default]
-    Related,
-    Any,
-    /// Enough of it that chance is an unlikely cause.
-    Clear,
-    /// Every word, somewhere in its item.
-    All,
-}
-
-pub struct Search<'a> {
-    pub question: &'a Question,
-    pub filter: &'a Filter<'a>,
-    pub matching: Matching,
-    /// The question's vector, to rank by meaning too.
-    pub meaning: Option<Vector<'a>>,
-    pub limit: usize,
-    pub now: Millis,
-}
-
-#[derive(Clone, Debug)]
-pub struct Hit {
-    pub position: i64,
-    pub is_record: bool,
-    /// The passage within the item's searchable text, unless the item was ranked whole.
-    pub passage: Option<Range<usize>>,
-    pub why: Why,
-}
-
-impl Hit {
-    /// The hit's part of `text`.
-    pub fn span(&self, text: &str) -> Range<usize> {
-        self.passage.clone().filter(|span| text.get(span.clone()).is_some()).unwrap_or(0..text.len())
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Ranking {
-    /// Best first.
-    pub hits: Vec<Hit>,
-    /// More units matched than were returned.
-    pub has_more: bool,
-    /// How many records matched but were stale or not valid at the time.
-    pub out_of_date: usize,
-}
-
-/// A term of the question that some unit holds.
-struct MatchedTerm<'a> {
-    query: &'a QueryTerm,
-    postings: Vec<Posting>,
-    idf: f32,
-}
+/// Notes that are read however many other texts outscore them.
+const NOTE_SEEDS: usize = 8;
+/// How many texts are read: as many as there are results wanted, within these bounds.
+const TEXTS_READ: RangeInclusive<usize> = 24..=128;
+/// A hit that scores this much less than the best has 1/e of its strength.
+const SCORE_SCALE: f32 = 8.0;
+/// What "fix", "test" and the like count for, in telling whether a text bears on a prompt.
+const EVERYDAY_WEIGHT: f32 = 0.2;
 
 fn idf(doc_freq: usize, total: usize) -> f32 {
     (1.0 + (total.saturating_sub(doc_freq) as f32 + 0.5) / (doc_freq as f32 + 0.5)).ln()
@@ -117,7 +58,7 @@ fn idf(doc_freq: usize, total: usize) -> f32 {
 /// What a unit would score if it were full of the question's words. One that no unit holds counts as the rarest.
 fn perfect_score(question: &Question, matched: &[MatchedTerm], units: usize) -> f32 {
     let idf_of = |term: &str| matched.iter().find(|one| one.query.term == term).map_or(idf(1, units), |one| one.idf);
-    question.terms.iter().filter(|term| term.weight >= 1.0).map(|term| idf_of(&term.term)).sum::<f32>().max(1e-6)
+    question.terms.iter().filter(|term| term.is_word()).map(|term| idf_of(&term.term)).sum::<f32>().max(1e-6)
 }
 
 /// BM25's count saturation. `length_norm` is `K1` scaled by the unit's relative length.
@@ -140,12 +81,17 @@ fn best_first(a: &(f32, u32), b: &(f32, u32)) -> std::cmp::Ordering {
     b.0.total_cmp(&a.0).then(b.1.cmp(&a.1))
 }
 
-/// Divides by the highest, so that the best score is 1.
-fn normalise(scores: &mut [f32]) {
-    let highest = scores.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-    for score in scores {
-        *score /= highest;
+/// The candidates whose texts are read: the best, with `notes` moved up to follow them.
+fn shortlist<'a>(candidates: &'a mut [Candidate], notes: &[u32], limit: usize) -> &'a mut [Candidate] {
+    let best = limit.clamp(*TEXTS_READ.start(), *TEXTS_READ.end()).min(candidates.len());
+    let mut count = best;
+    for at in best..candidates.len() {
+        if notes.contains(&candidates[at].unit) {
+            candidates[count..=at].rotate_right(1);
+            count += 1;
+        }
     }
+    &mut candidates[..count]
 }
 
 impl Corpus {
@@ -157,7 +103,7 @@ impl Corpus {
     /// Up to `limit` of the words in `text` that some unit holds, rarest first.
     pub fn rarest_words(&self, text: &str, limit: usize) -> Result<Vec<String>> {
         let mut words = Vec::new();
-        for term in Question::new(text).terms.into_iter().filter(|term| term.weight >= 1.0) {
+        for term in Question::new(text).terms.into_iter().filter(|term| term.is_word()) {
             let doc_freq = self.doc_freq(&term.term)?;
             if doc_freq > 0
                 && let Some(typed) = term.typed
@@ -169,8 +115,7 @@ impl Corpus {
         Ok(words.into_iter().take(limit).map(|(_, word)| word).collect())
     }
 
-    /// `read` gives the text of each of the best few hits.
-    pub fn rank(&self, search: &Search, read: &mut dyn FnMut(&[Hit]) -> Result<Vec<String>>) -> Result<Ranking> {
+    pub fn rank(&self, search: &Search, read: &mut ReadTexts) -> Result<Ranking> {
         let mut scratch = self.scratch.lock().pop().unwrap_or_default();
         let ranking = self.rank_with(search, read, &mut scratch);
         scratch.clear();
@@ -178,102 +123,104 @@ impl Corpus {
         ranking
     }
 
-    fn rank_with(
-        &self,
-        search: &Search,
-        read: &mut dyn FnMut(&[Hit]) -> Result<Vec<String>>,
-        scratch: &mut Scratch,
-    ) -> Result<Ranking> {
-        let unit_filter = UnitFilter::new(self, search)?;
-        if unit_filter.rejects_all() {
+    fn rank_with(&self, search: &Search, read: &mut ReadTexts, scratch: &mut Scratch) -> Result<Ranking> {
+        let table = &self.table;
+        let of_kind = match search.filter.kinds {
+            Kinds::All => table.totals.units,
+            Kinds::Sources => table.totals.units - table.totals.records,
+            Kinds::Records => table.totals.records,
+        };
+        if of_kind == 0 {
             return Ok(Ranking::default());
         }
         let matched = self.matched_terms(search.question)?;
-
-        scratch.score(&self.table, &matched);
+        let unit_filter = UnitFilter::new(self, search, &matched)?;
+        if unit_filter.rejects_all() {
+            return Ok(Ranking::default());
+        }
+        scratch.score(table, &matched);
         let boosts = Boosts::new(self, search, &matched, scratch)?;
-        let mut seeds = scratch.seeds(&self.table, &unit_filter, &boosts, SEEDS.max(2 * search.limit));
+        let seeds = scratch.seeds(table, &unit_filter, &boosts, SEEDS.max(2 * search.limit));
+        let notes = first_pass::note_seeds(table, &matched, &unit_filter, NOTE_SEEDS);
         let embeddings = self.embeddings.read();
-        let similarity = search.meaning.and_then(|question| VectorSimilarity::new(&self.table, &embeddings, question));
-        let mut gain = 0.0;
-        if let Some(similarity) = &similarity {
-            let (nearest, best_gain) = similarity.seeds(&unit_filter, SEEDS.max(search.limit));
-            seeds.units.extend(nearest);
-            gain = best_gain;
-        }
+        let similarity = search.meaning.and_then(|question| VectorSimilarity::new(table, &embeddings, question));
+        let (nearest, gain) = match &similarity {
+            Some(similarity) => similarity.seeds(&unit_filter, SEEDS.max(search.limit)),
+            None => (Vec::new(), 0.0),
+        };
 
-        let related = search.matching == Matching::Related;
-        let candidates = Candidates::new(&self.table, &seeds.units, related, |unit| unit_filter.accepts(unit));
-        let (lexical, coverage) = self.lexical_scores(search.question, &matched, &candidates, read)?;
-        let mut ranked: Vec<(f32, u32)> = (candidates.units.iter().zip(&lexical))
-            .map(|(unit, lexical)| (boosts.total(&self.table, scratch, *unit, *lexical), *unit))
-            .collect();
-        let mut confidence = coverage;
-        if let Some(similarity) = &similarity {
-            let scores = similarity.scores(&candidates.units, &lexical);
-            for ((score, _), similarity) in ranked.iter_mut().zip(scores) {
-                *score += SIMILARITY_WEIGHT * similarity;
-            }
-            // Strengths stay on the scale of those from a search by words alone.
-            confidence = coverage.max(gain) * (1.0 + boosts::THREAD) / (1.0 + boosts::THREAD + SIMILARITY_WEIGHT);
+        let mut units = [seeds.units, notes.clone(), nearest].concat();
+        if search.matching == Matching::Related {
+            units = context::with_neighbours(table, &units);
         }
+        units.sort_unstable();
+        units.dedup();
+        units.retain(|unit| unit_filter.accepts(*unit));
+        let (mut candidates, best_bm25) = second_pass::measure(table, &units, &matched, &boosts, scratch);
+        if let Some(similarity) = &similarity {
+            similarity.measure(&mut candidates);
+        }
+        let weights = if similarity.is_some() { search.weights.with_meaning } else { search.weights.by_words };
+        second_pass::order(&mut candidates, weights, search.question, &boosts);
+        // Those that are not read come after those that are, in the order that they have now.
+        let best = shortlist(&mut candidates, &notes, search.limit);
+        let texts = read(&best.iter().map(|candidate| self.hit(candidate.unit)).collect::<Vec<_>>())?;
+        second_pass::read(self, &Reader::new(search.question, &matched), best, &texts)?;
+        note_gate::judge(table, search, &matched, best);
+        second_pass::order(best, weights, search.question, &boosts);
         if search.matching == Matching::Clear {
-            self.retain_clear(search.question, &matched, &mut ranked);
+            self.retain_clear(search.question, &matched, &mut candidates);
         }
 
-        ranked.sort_unstable_by(best_first);
-        let has_more = ranked.len() > search.limit;
-        ranked.truncate(search.limit);
-        let mut hits = Vec::with_capacity(ranked.len());
-        for (score, unit) in ranked {
-            let mut why = self.why(unit, &matched, boosts.reasons(&self.table, scratch, unit));
+        let confidence = gain.max(best_bm25 / perfect_score(search.question, &matched, self.units()));
+        let best = candidates.iter().map(|candidate| candidate.score).fold(f32::MIN, f32::max);
+        let has_more = candidates.len() > search.limit;
+        candidates.truncate(search.limit);
+        let mut hits = Vec::with_capacity(candidates.len());
+        for candidate in &candidates {
+            let Candidate { unit, features, clues, score, .. } = *candidate;
+            let mut why = self.why(unit, &matched, boosts.reasons(table, scratch, unit));
             if similarity.as_ref().is_some_and(|near| near.is_near(unit)) {
                 why.signals.push(Signal::Meaning);
             }
-            why.strength = score * confidence;
-            hits.push(Hit { why, ..self.hit(unit) });
+            why.strength = confidence * ((score - best) / SCORE_SCALE).exp() + boosts.precedence(unit).strength();
+            why.is_answer = candidate.is_answering_note();
+            hits.push(Hit { why, features, clues, ..self.hit(unit) });
+        }
+        if search.follows_conversations {
+            self.follow_conversations(search, &matched, &candidates, &mut hits);
         }
         Ok(Ranking { hits, has_more, out_of_date: seeds.out_of_date })
     }
 
-    fn matched_terms<'a>(&self, question: &'a Question) -> Result<Vec<MatchedTerm<'a>>> {
-        let mut matched = Vec::new();
-        for query in &question.terms {
-            let postings = self.postings(&query.term)?;
-            if !postings.is_empty() {
-                matched.push(MatchedTerm { query, idf: idf(postings.len(), self.units()), postings });
+    /// Keeps the notes that clearly bear on the question, and the best part of each conversation or file that does.
+    fn retain_clear(&self, question: &Question, matched: &[MatchedTerm], candidates: &mut Vec<Candidate>) {
+        let mut gate = None;
+        let mut seen = FxHashSet::default();
+        candidates.retain(|candidate| {
+            if self.table.stats(candidate.unit).has(flag::NOTE) {
+                return candidate.is_clear_note();
             }
-        }
-        Ok(matched)
+            seen.insert(Whole::of(&self.table, candidate.unit))
+                && gate.get_or_insert_with(|| SourceGate::new(&self.table, question, matched)).passes(candidate.unit)
+        });
     }
 
-    /// Each candidate's score from 0 to 1, with feedback, and how much of the question the best one covers.
-    fn lexical_scores(
-        &self,
-        question: &Question,
-        matched: &[MatchedTerm],
-        candidates: &Candidates,
-        read: &mut dyn FnMut(&[Hit]) -> Result<Vec<String>>,
-    ) -> Result<(Vec<f32>, f32)> {
-        let mut scores = candidates.score_question(matched);
-        let coverage = scores.iter().copied().fold(0.0, f32::max) / perfect_score(question, matched, self.units());
-        normalise(&mut scores);
-        if candidates.units.len() > 1 && coverage > 0.0 {
-            let feedback = candidates.score_feedback(self, &scores, |units| {
-                read(&units.iter().map(|unit| self.hit(*unit)).collect::<Vec<_>>())
-            })?;
-            for (score, extra) in scores.iter_mut().zip(feedback) {
-                *score += FEEDBACK_WEIGHT * extra;
+    /// Gives each conversation's best hit its outcome or, where it is only to be pointed to, its opening.
+    fn follow_conversations(&self, search: &Search, matched: &[MatchedTerm], candidates: &[Candidate], hits: &mut [Hit]) {
+        let mut threads = Vec::new();
+        for (Candidate { unit, is_turn, .. }, hit) in candidates.iter().zip(hits) {
+            let thread = self.table.stats(*unit).thread;
+            if !is_turn || threads.contains(&thread) {
+                continue;
             }
-            normalise(&mut scores);
+            threads.push(thread);
+            if search.matching == Matching::Clear {
+                hit.opening = Some(self.table.location(outcome::opening(&self.table, *unit)).position);
+            } else {
+                hit.outcome = outcome::outcome(&self.table, matched, *unit).map(|last| self.table.location(last).position);
+            }
         }
-        Ok((scores, coverage))
-    }
-
-    fn retain_clear(&self, question: &Question, matched: &[MatchedTerm], ranked: &mut Vec<(f32, u32)>) {
-        let clarity = clarity::Clarity::new(question, matched, self.units());
-        let is_passage = |unit: u32| !self.table.stats(unit).has(flag::RECORD | flag::TURN);
-        ranked.retain(|(_, unit)| clarity.passes(*unit, is_passage(*unit)));
     }
 
     fn hit(&self, unit: u32) -> Hit {
@@ -282,7 +229,7 @@ impl Corpus {
             position: location.position,
             is_record: self.table.stats(unit).has(flag::RECORD),
             passage: location.passage(),
-            why: Why::default(),
+            ..Hit::default()
         }
     }
 
@@ -290,7 +237,7 @@ impl Corpus {
         let mut terms: Vec<String> = Vec::new();
         for term in matched {
             let Some(typed) = term.query.typed.as_ref().filter(|typed| !terms.contains(typed)) else { continue };
-            let holds = |unit: u32| term.postings.binary_search_by_key(&unit, |posting| posting.unit).is_ok();
+            let holds = |unit: u32| term.count_in(unit) > 0;
             if holds(unit) {
                 terms.push(typed.clone());
             } else if !signals.contains(&Signal::Context)
@@ -299,6 +246,6 @@ impl Corpus {
                 signals.push(Signal::Context);
             }
         }
-        Why { terms, signals, strength: 0.0 }
+        Why { terms, signals, ..Why::default() }
     }
 }

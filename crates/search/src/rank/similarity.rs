@@ -2,13 +2,14 @@
 
 use keepsake_embed::Vector;
 
+use super::features::Feature;
 use super::filter::UnitFilter;
-use super::normalise;
+use super::second_pass::Candidate;
 use crate::corpus::embeddings::UnitEmbeddings;
 use crate::corpus::unit_table::UnitTable;
 use crate::unit::flag;
 
-pub(super) const SIMILARITY_WEIGHT: f32 = 0.8;
+
 /// Some unit is always nearest. To be found with none of the question's words, it must be this much of the way from
 /// the background to the question.
 const MIN_GAIN: f32 = 0.1;
@@ -65,19 +66,24 @@ impl<'a> VectorSimilarity<'a> {
         Some(product / square.max(1e-6).sqrt())
     }
 
-    /// From 0 to 1 for each of `units`. One with no vector yet gets its `lexical` score, so that it loses nothing.
-    pub fn scores(&self, units: &[u32], lexical: &[f32]) -> Vec<f32> {
+    /// Sets their features of meaning. One with no vector yet gets its words' score, so that it loses nothing.
+    pub fn measure(&self, candidates: &mut [Candidate]) {
+        let own_cosine = |unit: u32| Some(self.embeddings.vectors.get(unit)?.cosine(self.question));
+        self.set_feature(candidates, Feature::MeaningInContext, &|unit| self.cosine_in_context(unit));
+        self.set_feature(candidates, Feature::Meaning, &own_cosine);
+    }
+
+    fn set_feature(&self, candidates: &mut [Candidate], feature: Feature, cosine: &dyn Fn(u32) -> Option<f32>) {
         let rows = self.embeddings.vectors.rows();
         let sample = (0..rows).step_by((rows / SAMPLE).max(1) as usize);
-        let sample = sample.filter(|unit| !self.table.stats(*unit).has(flag::DEAD));
-        let sample: Vec<f32> = sample.filter_map(|unit| self.cosine_in_context(unit)).collect();
+        let sample: Vec<f32> = sample.filter(|unit| !self.table.stats(*unit).has(flag::DEAD)).filter_map(cosine).collect();
         let is_enough = sample.len() >= SAMPLE as usize / 4;
         let mean = if is_enough { sample.iter().sum::<f32>() / sample.len() as f32 } else { self.unrelated };
 
-        let cosines: Vec<Option<f32>> = units.iter().map(|unit| self.cosine_in_context(*unit)).collect();
-        let mut scores: Vec<f32> = cosines.iter().map(|cosine| (cosine.unwrap_or(mean) - mean).max(0.0)).collect();
-        normalise(&mut scores);
-        let each = scores.into_iter().zip(cosines).zip(lexical);
-        each.map(|((score, cosine), lexical)| if cosine.is_some() { score } else { *lexical }).collect()
+        let cosines: Vec<Option<f32>> = candidates.iter().map(|candidate| cosine(candidate.unit)).collect();
+        let highest = cosines.iter().flatten().map(|cosine| cosine - mean).fold(f32::MIN_POSITIVE, f32::max);
+        for (Candidate { features, .. }, cosine) in candidates.iter_mut().zip(cosines) {
+            features[feature] = cosine.map_or(features[Feature::Context], |cosine| (cosine - mean).max(0.0) / highest);
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! How alike two texts are.
 
-use rustc_hash::FxHashSet;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{TokenKind, analyze, content_terms};
 
@@ -51,5 +53,43 @@ impl Resemblance {
     pub fn of(&self, other: &str) -> f32 {
         let other = content_terms(other);
         2.0 * self.0.intersection(&other).count() as f32 / (self.0.len() + other.len()).max(1) as f32
+    }
+}
+
+/// A text's words and their order, to tell its near copies.
+pub struct Wording {
+    words: FxHashSet<u64>,
+    /// Each word with the one before it.
+    pairs: FxHashSet<(u64, u64)>,
+    negations: usize,
+}
+
+impl Wording {
+    pub fn of(text: &str) -> Self {
+        const NEGATIONS: [&str; 12] =
+            [".not", ".no", "never", "dont", "doesnt", "didnt", "isnt", "cant", "cannot", "wont", ".off", "without"];
+        let mut wording = Self { words: FxHashSet::default(), pairs: FxHashSet::default(), negations: 0 };
+        let mut previous = 0;
+        analyze(text, |token| {
+            wording.negations += usize::from(NEGATIONS.contains(&token.term));
+            // "Before" and "after" are function words, and differ in meaning. Articles do not.
+            if token.kind == TokenKind::Word && !matches!(token.term, ".the" | ".a" | ".an") {
+                let word = FxBuildHasher.hash_one(token.term);
+                wording.words.insert(word);
+                wording.pairs.insert((std::mem::replace(&mut previous, word), word));
+            }
+        });
+        wording
+    }
+
+    /// Whether four fifths of their pairs of words are in both, and neither denies the other.
+    pub fn is_near(&self, other: &Self) -> bool {
+        let shared = self.pairs.intersection(&other.pairs).count();
+        self.negations == other.negations && 5 * shared >= 4 * (self.pairs.len() + other.pairs.len() - shared)
+    }
+
+    /// Whether the other has every word of this.
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.words.is_subset(&other.words)
     }
 }

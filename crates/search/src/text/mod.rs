@@ -1,9 +1,14 @@
 //! Turning text into terms. The same analysis reads stored text and questions.
 
+mod common_words;
 mod compare;
+mod excerpt;
+mod languages;
 mod lexicon;
 mod passages;
 mod scanner;
+mod small_talk;
+mod variants;
 mod words;
 
 use std::cell::RefCell;
@@ -11,8 +16,13 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-pub use compare::{Resemblance, differ_in_one_value};
+pub(crate) use common_words::general_rarity;
+pub use compare::{Resemblance, Wording, differ_in_one_value};
+pub use excerpt::excerpt;
+pub(crate) use languages::{LanguageClue, LanguageTally, Languages};
 pub(crate) use lexicon::{MONTHS, WordClass};
+pub(crate) use small_talk::{is_everyday, is_filler, objects};
+pub(crate) use variants::other_spellings;
 pub(crate) use passages::{Passage, passages};
 pub(crate) use scanner::Analyzer;
 pub(crate) use words::fold;
@@ -30,6 +40,8 @@ pub(crate) enum TokenKind {
     Literal,
     /// One Han character of a longer run.
     Character,
+    /// Another term for a word of a stored text.
+    Variant,
 }
 
 #[derive(Clone, Debug)]
@@ -37,31 +49,28 @@ pub(crate) struct Token<'a> {
     pub term: &'a str,
     pub kind: TokenKind,
     pub class: WordClass,
+    pub clue: LanguageClue,
     pub span: Range<usize>,
 }
 
 impl Token<'_> {
     /// Counts towards a text's length, and may be borrowed as a feedback term.
     pub fn is_content(&self) -> bool {
-        matches!(self.kind, TokenKind::Word | TokenKind::Subword) && !self.class.is_stop()
+        matches!(self.kind, TokenKind::Word | TokenKind::Subword) && !self.class.is_function_word()
     }
 }
 
-/// Analyses with this thread's analyzer, whose stems are cached between calls.
-pub(crate) fn analyze(text: &str, emit: impl FnMut(Token)) {
+/// Lends this thread's analyzer, whose stems are cached between calls.
+pub(crate) fn with_analyzer<T>(then: impl FnOnce(&mut Analyzer) -> T) -> T {
     thread_local!(static ANALYZER: RefCell<Analyzer> = RefCell::new(Analyzer::with_cache(14_000)));
     ANALYZER.with(|shared| match shared.try_borrow_mut() {
-        Ok(mut analyzer) => analyzer.analyze(text, emit),
-        Err(_) => Analyzer::with_cache(64).analyze(text, emit),
-    });
+        Ok(mut analyzer) => then(&mut analyzer),
+        Err(_) => then(&mut Analyzer::with_cache(64)),
+    })
 }
 
-/// The Spanish stem of a word, in a namespace of its own. Languages cannot be told apart in a
-/// short question, so every question asks for these, and only Spanish text holds them.
-pub(crate) fn spanish_term(word: &str) -> Option<String> {
-    let folded = fold(word);
-    (folded.len() > 3 && folded.len() < 32 && folded.bytes().all(|byte| byte.is_ascii_lowercase()))
-        .then(|| format!("~{}", frostem::Stemmer::new(frostem::Algorithm::Spanish).stem(&folded)))
+pub(crate) fn analyze(text: &str, emit: impl FnMut(Token)) {
+    with_analyzer(|analyzer| analyzer.analyze(text, emit));
 }
 
 /// The words of `text`, as typed, without function words unless it has no others.

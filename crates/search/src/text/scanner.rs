@@ -5,7 +5,8 @@ use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::lexicon::WordClass;
+use super::lexicon::{WordClass, is_elision};
+use super::variants::{ForeignStems, is_grouped_number};
 use super::words::{TermCache, fold};
 use super::{Token, TokenKind};
 
@@ -13,16 +14,18 @@ const LITERAL_BYTES: usize = 128;
 /// Bounds the work that one endless path or identifier can cause.
 const CHAIN_WORDS: usize = 48;
 const PATH_SUFFIXES: usize = 6;
+const CONTRACTIONS: [&str; 6] = ["s", "re", "ve", "ll", "d", "m"];
 
 pub(crate) struct Analyzer {
     words: TermCache,
+    pub(super) foreign_stems: ForeignStems,
     /// Words joined by connectors, as in `src/http_header.rs`.
     chain: Vec<Range<usize>>,
 }
 
 impl Analyzer {
     pub fn with_cache(words: usize) -> Self {
-        Self { words: TermCache::new(words), chain: Vec::new() }
+        Self { words: TermCache::new(words), foreign_stems: ForeignStems::default(), chain: Vec::new() }
     }
 
     pub fn analyze(&mut self, text: &str, mut emit: impl FnMut(Token)) {
@@ -44,12 +47,16 @@ impl Analyzer {
     fn chain(&mut self, text: &str, mut start: usize, emit: &mut impl FnMut(Token)) -> usize {
         self.chain.clear();
         let end = loop {
-            let (end, has_capital) = word_end(text, start);
-            self.word(text, start..end, TokenKind::Word, emit);
+            let ScannedWord { end, has_capital, has_marks } = scan_word(text, start);
+            let span = if has_marks { self.cut_clitics(text, start..end, emit) } else { start..end };
+            self.word(text, span.clone(), TokenKind::Word, emit);
             if has_capital {
-                self.subwords(text, start..end, emit);
+                self.subwords(text, span.clone(), emit);
             }
-            self.chain.push(start..end);
+            if has_marks {
+                self.name_and_version(text, span.clone(), emit);
+            }
+            self.chain.push(span);
             match connector_end(text, end) {
                 Some(next) if self.chain.len() < CHAIN_WORDS => start = next,
                 _ => break end,
@@ -62,11 +69,39 @@ impl Analyzer {
     }
 
     fn word(&mut self, text: &str, span: Range<usize>, kind: TokenKind, emit: &mut impl FnMut(Token)) {
-        self.words.with_term(&text[span.clone()], |term, class| {
-            if !term.is_empty() {
-                emit(Token { term, kind, class, span });
+        self.words.with_term(&text[span.clone()], |term| {
+            if !term.text.is_empty() {
+                emit(Token { term: &term.text, kind, class: term.class, clue: term.clue, span });
             }
         });
+    }
+
+    /// The word itself in `l'erreur`, `Ana's` and `API'nin`. The rest is emitted as a clue to the language.
+    fn cut_clitics(&mut self, text: &str, span: Range<usize>, emit: &mut impl FnMut(Token)) -> Range<usize> {
+        let Some((before, after)) = text[span.clone()].split_once(['\'', '’']) else { return span };
+        let apostrophe = span.start + before.len()..span.end - after.len();
+        if CONTRACTIONS.iter().any(|ending| ending.eq_ignore_ascii_case(after)) {
+            span.start..apostrophe.start
+        } else if is_elision(before) {
+            self.word(text, span.start..apostrophe.end, TokenKind::Word, emit);
+            apostrophe.end..span.end
+        } else if before.len() > 1 && after != "t" && after.len() <= 12 && after.chars().all(char::is_lowercase) {
+            self.word(text, apostrophe.start..span.end, TokenKind::Word, emit);
+            span.start..apostrophe.start
+        } else {
+            span
+        }
+    }
+
+    /// The two parts of `python3.12`.
+    fn name_and_version(&mut self, text: &str, span: Range<usize>, emit: &mut impl FnMut(Token)) {
+        let word = &text[span.clone()];
+        let Some((first, _)) = word.split_once('.') else { return };
+        let name = first.trim_end_matches(|c: char| c.is_ascii_digit());
+        if name.len() > 1 {
+            self.word(text, span.start..span.start + name.len(), TokenKind::Subword, emit);
+            self.word(text, span.start + name.len()..span.end, TokenKind::Subword, emit);
+        }
     }
 
     fn subwords(&mut self, text: &str, span: Range<usize>, emit: &mut impl FnMut(Token)) {
@@ -93,8 +128,9 @@ impl Analyzer {
             names += 1;
             if name.len() > 1 {
                 let joined: String = name.iter().map(|word| &text[word.clone()]).collect();
-                self.words.with_term(&joined, |term, class| {
-                    emit(Token { term, kind: TokenKind::Joined, class, span: extent(name) });
+                self.words.with_term(&joined, |term| {
+                    let kind = TokenKind::Joined;
+                    emit(Token { term: &term.text, kind, class: term.class, clue: term.clue, span: extent(name) });
                 });
                 literal(text, extent(name), emit);
             }
@@ -117,7 +153,7 @@ impl Analyzer {
 fn literal(text: &str, span: Range<usize>, emit: &mut impl FnMut(Token)) {
     if span.len() <= LITERAL_BYTES {
         let term = format!("={}", fold(&text[span.clone()]).replace("\\\\", "/").replace(['\\', ' '], "/"));
-        emit(Token { term: &term, kind: TokenKind::Literal, class: WordClass::Plain, span });
+        emit(Token { term: &term, kind: TokenKind::Literal, class: WordClass::Plain, clue: Default::default(), span });
     }
 }
 
@@ -140,22 +176,42 @@ fn starts_word(text: &str, at: usize) -> bool {
     char_at(text, at).is_some_and(|character| character.is_alphanumeric() && !is_unspaced(character))
 }
 
-/// Where the word at `start` ends, and whether a capital follows its first letter.
-///
-/// `don't`, `v1.2.3` and `C++` are each one word.
+struct ScannedWord {
+    end: usize,
+    /// A capital follows its first letter.
+    has_capital: bool,
+    /// It holds an apostrophe or a full stop.
+    has_marks: bool,
+}
+
+/// `don't`, `v1.2.3`, `10,000` and `C++` are each one word.
 #[inline]
-fn word_end(text: &str, start: usize) -> (usize, bool) {
+fn scan_word(text: &str, start: usize) -> ScannedWord {
     let mut at = start;
     let mut has_capital = false;
+    let mut has_marks = false;
     while let Some(character) = char_at(text, at) {
         let next = at + character.len_utf8();
         let continues = match character {
             'a'..='z' | '0'..='9' => true,
             ' ' => false,
-            '\'' | '’' => char_at(text, next).is_some_and(|c| c.is_alphabetic() && !is_unspaced(c)),
-            '.' => char_at(text, next).is_some_and(|c| c.is_ascii_digit()) && is_version(&text[start..at]),
-            '+' if text[at..].starts_with("++") && at - start <= 7 => return (at + 2, has_capital),
-            '#' if at - start == 1 && !starts_word(text, next) => return (next, has_capital),
+            '\'' | '’' => {
+                let joins = char_at(text, next).is_some_and(|c| c.is_alphabetic() && !is_unspaced(c));
+                has_marks |= joins;
+                joins
+            }
+            '.' => {
+                let joins = char_at(text, next).is_some_and(|c| c.is_ascii_digit()) && is_version(&text[start..at]);
+                has_marks |= joins;
+                joins
+            }
+            ',' | '\u{a0}' | '\u{202f}' => starts_thousands(text, start..at, next),
+            '+' if text[at..].starts_with("++") && at - start <= 7 => {
+                return ScannedWord { end: at + 2, has_capital, has_marks };
+            }
+            '#' if at - start == 1 && !starts_word(text, next) => {
+                return ScannedWord { end: next, has_capital, has_marks };
+            }
             _ => {
                 has_capital |= at > start && character.is_uppercase();
                 !is_unspaced(character) && (character.is_alphanumeric() || is_attached(character))
@@ -166,7 +222,16 @@ fn word_end(text: &str, start: usize) -> (usize, bool) {
         }
         at = next;
     }
-    (at, has_capital)
+    ScannedWord { end: at, has_capital, has_marks }
+}
+
+/// Whether a group of three digits starts at `next`, and goes on with the number before it.
+fn starts_thousands(text: &str, number: Range<usize>, next: usize) -> bool {
+    let digits = text.as_bytes()[next..].iter().take(4).take_while(|byte| byte.is_ascii_digit()).count();
+    digits == 3
+        && number.len() < 24
+        && !starts_word(text, next + 3)
+        && is_grouped_number(&text[number].replace(['\u{a0}', '\u{202f}'], ","), ',')
 }
 
 /// An accent typed apart from its letter, or a soft hyphen.
@@ -174,8 +239,9 @@ fn is_attached(character: char) -> bool {
     !character.is_ascii() && (character == '\u{ad}' || (is_combining_mark(character) && character != '\u{fe0f}'))
 }
 
+/// Digits and full stops, perhaps after a name.
 fn is_version(word: &str) -> bool {
-    let digits = word.strip_prefix(['v', 'V']).unwrap_or(word);
+    let digits = word.trim_start_matches(|c: char| c.is_ascii_alphabetic());
     (1..32).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
 }
 
@@ -221,7 +287,7 @@ fn unspaced_run(text: &str, start: usize, emit: &mut impl FnMut(Token)) -> usize
         // Normalising may change the length, so the span is the nearest one in the original.
         let from = text.floor_char_boundary(end.min(start + part.start));
         let to = text.floor_char_boundary(end.min(start + part.end));
-        emit(Token { term: &run[part], kind, class: WordClass::Plain, span: from..to });
+        emit(Token { term: &run[part], kind, class: WordClass::Plain, clue: Default::default(), span: from..to });
     };
     let mut previous = None;
     for (at, character) in run.char_indices() {
@@ -261,11 +327,13 @@ mod tests {
             "c app src db rs =db.rs =src/db.rs =app/src/db.rs =c:/app/src/db.rs 12"
         );
         assert_eq!(terms("C++, C# and v1.2.3. URLs E0308"), "c++ c# .and 1.2.3 url e0308");
+        assert_eq!(terms("python3.12, 10,000 or 1,2"), "python3.12 python 3.12 10000 .or 1 2");
     }
 
     #[test]
     fn spelling_differences_vanish() {
         assert_eq!(terms("Don’t; Ana's CAFÉ went"), terms("dont ana cafe\u{301} go"));
+        assert_eq!(terms("l’erreur dell'API İzmir'de O'Brien"), ".l' erreur .dell' api .'de izmir obrien");
         assert_eq!(terms("Ёлками Straße ＡＰＩ ｻｰﾊﾞｰ"), terms("елка strasse api サーバー"));
         assert_eq!(terms("\u{1b}[1;31merror\u{1b}[0m"), "error");
         assert_eq!(terms("用Rust写缓存"), "用 rust 写 写缓 缓 缓存 存");
@@ -274,7 +342,7 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
         #[test]
-        fn any_text_gives_whole_terms(text in "(\\PC|[a-cA-C1v.'’+#_/:\\\\ \u{301}\u{3099}ﾞ한漢ﷺ-]){0,40}") {
+        fn any_text_gives_whole_terms(text in "(\\PC|[a-dA-C1v.,'’+#_/:\\\\ \u{301}\u{3099}ﾞ한漢ﷺ-]){0,40}") {
             Analyzer::with_cache(4).analyze(&text, |token| {
                 assert!(text.get(token.span.clone()).is_some(), "{token:?}");
                 assert!(!token.term.contains(' '), "{token:?}");

@@ -4,12 +4,13 @@ use frostem::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
+use super::languages::{LanguageClue, Languages};
 use super::lexicon::{self, WordClass};
 
 /// Longer runs, such as base64, are indexed by their start. A SHA-256 in hex fits.
 const TERM_BYTES: usize = 64;
 /// Names that would be function words in lower case.
-const ACRONYMS: [&str; 5] = ["IT", "US", "WHO", "LA", "ES"];
+const ACRONYMS: [&str; 3] = ["IT", "US", "WHO"];
 
 /// Lower case, without accents, in one Unicode form.
 pub(crate) fn fold(text: &str) -> String {
@@ -21,7 +22,7 @@ pub(crate) fn fold(text: &str) -> String {
         match character {
             // й is a letter of its own, on which Russian endings depend.
             '\u{306}' if folded.ends_with('и') => folded.push(character),
-            '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5bd}' | '\u{64b}'..='\u{65f}' | '\u{ad}' => {}
+            '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5bd}' | '\u{64b}'..='\u{65f}' | '\u{640}' | '\u{ad}' => {}
             '’' | 'ʼ' => folded.push('\''),
             'ß' => folded.push_str("ss"),
             'æ' => folded.push_str("ae"),
@@ -37,9 +38,16 @@ pub(crate) fn fold(text: &str) -> String {
     folded.nfc().collect()
 }
 
+/// A word, analysed.
+pub(super) struct Term {
+    pub text: String,
+    pub class: WordClass,
+    pub clue: LanguageClue,
+}
+
 /// Remembers each spelling's term, because stemming costs more than all the rest of analysis.
 pub(super) struct TermCache {
-    cache: FxHashMap<Box<str>, (Box<str>, WordClass)>,
+    cache: FxHashMap<Box<str>, Term>,
     capacity: usize,
 }
 
@@ -48,36 +56,47 @@ impl TermCache {
         Self { cache: FxHashMap::default(), capacity }
     }
 
-    pub fn with_term(&mut self, word: &str, then: impl FnOnce(&str, WordClass)) {
+    pub fn with_term(&mut self, word: &str, then: impl FnOnce(&Term)) {
         let word = &word[..word.floor_char_boundary(TERM_BYTES)];
-        if let Some((term, class)) = self.cache.get(word) {
-            return then(term, *class);
+        if let Some(term) = self.cache.get(word) {
+            return then(term);
         }
-        let (term, class) = term(word);
-        then(&term, class);
+        let term = term(word);
+        then(&term);
         if self.cache.len() >= self.capacity {
             self.cache.clear();
         }
-        self.cache.insert(word.into(), (term.into(), class));
+        self.cache.insert(word.into(), term);
     }
 }
 
-fn term(word: &str) -> (String, WordClass) {
+pub(super) fn term(word: &str) -> Term {
     let folded = fold(word);
-    let clipped = ["'s", "'re", "'ve", "'ll", "'d", "'m"].iter().find_map(|ending| folded.strip_suffix(ending));
+    if let Some(languages) = lexicon::clitic_languages(&folded) {
+        let clue = LanguageClue { function_word_in: languages, letters_of: Languages::NONE };
+        return Term { text: format!(".{}", folded.replace(' ', "")), class: WordClass::Foreign, clue };
+    }
     // Folding can yield spaces, which separate terms in the index.
-    let plain = clipped.unwrap_or(&folded).replace(['\'', ' '], "");
-    let class = if ACRONYMS.contains(&word) { WordClass::Plain } else { lexicon::class(&plain) };
+    let plain = folded.replace(['\'', ' ', ','], "");
+    let (class, function_word_in) = match lexicon::look_up(&plain) {
+        _ if ACRONYMS.contains(&word) => (WordClass::Plain, Languages::NONE),
+        // In capitals it is likelier an acronym.
+        (WordClass::Foreign, languages) if word.bytes().all(|byte| byte.is_ascii_uppercase()) => {
+            (WordClass::Plain, languages)
+        }
+        found => found,
+    };
     let stem = |algorithm, word| Stemmer::new(algorithm).stem(word).into_owned();
-    let term = match plain.chars().next() {
+    let text = match plain.chars().next() {
         // Marked, so that "cans" does not inherit the frequency of "can".
         _ if class.is_stop() => format!(".{plain}"),
-        Some('v') if plain.contains('.') => plain[1..].to_owned(),
+        Some('v') if plain.contains('.') && plain[1..].starts_with(|c: char| c.is_ascii_digit()) => plain[1..].to_owned(),
         Some('а'..='я') => stem(Algorithm::Russian, &plain),
+        Some('\u{621}'..='\u{64a}') => stem(Algorithm::Arabic, &plain),
         _ if plain.bytes().all(|byte| byte.is_ascii_lowercase()) => {
             stem(Algorithm::English, lexicon::base_form(&plain))
         }
         _ => plain,
     };
-    (term, class)
+    Term { text, class, clue: LanguageClue { function_word_in, letters_of: Languages::by_letters(word) } }
 }

@@ -1,6 +1,8 @@
 //! Sources and records together, in order of position.
 
-use keepsake_model::{Item, Millis, Result};
+use jiff::tz::TimeZone;
+use keepsake_model::time::{DAY, in_zone};
+use keepsake_model::{Item, Millis, Result, StoredSource};
 
 use super::{SpaceReader, records, sources};
 use crate::sql::{Param, SqlBuilder, SqlRow, params};
@@ -21,20 +23,25 @@ pub struct ItemFilter<'a> {
     pub kind: Option<&'a str>,
     pub since: Option<Millis>,
     pub until: Option<Millis>,
+    /// Where a source that has only a date lies between `since` and `until`. By default, UTC.
+    pub zone: Option<&'a TimeZone>,
     pub before_position: Option<i64>,
 }
 
 impl ItemFilter<'_> {
-    /// Ends a query of sources or of records. `time` is the expression for that table's time.
-    fn add_shared_clauses<'a>(&'a self, query: &mut SqlBuilder<'a>, time: &str, limit: &'a usize) {
+    /// Ends a query of sources or of records.
+    fn add_shared_clauses<'a>(&'a self, query: &mut SqlBuilder<'a>, before: &'a Option<i64>, limit: &'a usize) {
         query
             .and("session_id = ?", &self.session_id)
             .and("lower(author) = lower(?)", &self.author)
             .and("lower(type) = lower(?)", &self.kind)
-            .and(&format!("{time} >= ?"), &self.since)
-            .and(&format!("{time} < ?"), &self.until)
-            .and("position < ?", &self.before_position)
+            .and("position < ?", before)
             .push("ORDER BY position DESC LIMIT ?", limit.value());
+    }
+
+    fn is_in_time(&self, source: &StoredSource) -> bool {
+        let time = source.written_at().map_or(source.created_at, |time| in_zone(time, self.zone.unwrap_or(&TimeZone::UTC)));
+        self.since.is_none_or(|since| since <= time) && self.until.is_none_or(|until| time < until)
     }
 }
 
@@ -98,19 +105,37 @@ impl SpaceReader<'_> {
     pub fn latest<T>(&self, filter: &ItemFilter, limit: usize, summarise: impl Fn(Item) -> T) -> Result<Vec<(i64, T)>> {
         let summarise = |(position, item)| (position, summarise(item));
         let mut found = Vec::new();
-        if filter.sources && filter.kind.is_none() && !filter.stale_only && !filter.with_files_only {
+        let mut before = filter.before_position;
+        let mut has_more = filter.sources && filter.kind.is_none() && !filter.stale_only && !filter.with_files_only;
+        // SQL cannot read the date in a file's name, or place a date in a zone, so it lets more through.
+        let since = filter.since.map(|since| since.saturating_sub(DAY));
+        let until = filter.until.map(|until| until.saturating_add(DAY));
+        while has_more && found.len() < limit {
             let mut query = SqlBuilder::new(sources::SELECT, self.key());
-            query.only_if(!filter.hidden, "superseded = 0");
-            filter.add_shared_clauses(&mut query, "coalesce(said_at, created_at)", &limit);
-            found.extend(self.sql.all(&query.sql, &query.params, |row| source_item(row).map(summarise))?);
+            query
+                .only_if(!filter.hidden, "superseded = 0")
+                .and("(is_file = 1 OR coalesce(said_at, created_at) >= ?)", &since)
+                .and("(is_file = 1 OR coalesce(said_at, created_at) < ?)", &until);
+            filter.add_shared_clauses(&mut query, &before, &limit);
+            let page = self.sql.all(&query.sql, &query.params, |row| {
+                let (position, source) = sources::read(row)?;
+                if filter.is_in_time(&source) {
+                    found.push(summarise((position, Item::Source(Box::new(source)))));
+                }
+                Ok(position)
+            })?;
+            has_more = page.len() == limit;
+            before = page.last().copied();
         }
         if filter.records {
             let mut query = SqlBuilder::new(records::SELECT, self.key());
             query
                 .only_if(!filter.hidden, "retraction IS NULL")
                 .only_if(filter.stale_only, "stale IS NOT NULL")
-                .only_if(filter.with_files_only, "has_files = 1");
-            filter.add_shared_clauses(&mut query, "saved_at", &limit);
+                .only_if(filter.with_files_only, "has_files = 1")
+                .and("saved_at >= ?", &filter.since)
+                .and("saved_at < ?", &filter.until);
+            filter.add_shared_clauses(&mut query, &filter.before_position, &limit);
             found.extend(self.sql.all(&query.sql, &query.params, |row| record_item(row).map(summarise))?);
         }
         found.sort_by_key(|(position, _)| -position);

@@ -1,4 +1,4 @@
-//! Finding ids by their start.
+//! Finding items by their ids, or by the start of them.
 
 use keepsake_model::Result;
 
@@ -12,6 +12,13 @@ impl SpaceReader<'_> {
     /// Of records, then of sources.
     pub fn item_ids_starting_with(&self, prefix: &str) -> Result<Vec<String>> {
         Ok([self.ids_starting_with("records", prefix)?, self.ids_starting_with("sources", prefix)?].concat())
+    }
+
+    /// Of the record and the source that have this id.
+    pub fn positions_of(&self, id: &str) -> Result<Vec<i64>> {
+        let sql = "SELECT position FROM records WHERE space = ?1 AND id = ?2
+            UNION ALL SELECT position FROM sources WHERE space = ?1 AND id = ?2";
+        self.sql.all(sql, params![self.key(), id], |row| row.get())
     }
 
     pub fn proposal_ids_starting_with(&self, prefix: &str) -> Result<Vec<String>> {

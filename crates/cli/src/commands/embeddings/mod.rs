@@ -139,7 +139,13 @@ impl EmbeddingsCommand {
         };
         save(app, settings.as_ref())?;
         let bar = DelayedBar::default();
-        let status = Engine::open(app.globals.options()?).update_embeddings(&|progress| bar.show(progress))?;
+        let engine = Engine::open(app.globals.options()?);
+        let mut status = engine.update_embeddings(&|progress| bar.show(progress))?;
+        if settings.is_some() {
+            let passages = app.call_on(&engine).update_document_embeddings()?;
+            status.texts += passages;
+            status.embedded += passages;
+        }
         drop(bar);
         app.show(&status, |status| {
             describe(app, status) + "Restart any agent or server that is running, so that it follows.\n"

@@ -61,6 +61,7 @@ function evidenceRow(item) {
     href("source", { id, start, end }),
     line((item.session_id && item.author ? `Said by ${item.author}` : item.ref) || "Source", files),
     h("p", "text", highlight(item.text.trim(), terms)),
+    item.outcome && h("p", "text quiet", `That conversation ended up at: ${item.outcome.text.trim()}`),
     h(
       "div",
       "line",

@@ -59,6 +59,7 @@ interface Source {
   created_at?: number;
   state?: string;
   document?: string;
+  outcome?: { id: string; author?: string; text: string };
   file_premises?: FilePremise[];
   why?: Why;
 }

@@ -12,7 +12,7 @@ pub(crate) use documents::{
     DocFile, DocumentCache, DocumentIndex, EXTENSIONS, KIND, MOST_BYTES, ParsedFiles, ROUTING, SHORT_FORM, is_key,
     parse_yaml, preface,
 };
-pub use embeddings::{EmbeddingStatus, Embeddings};
+pub use embeddings::{BACKGROUND, EmbeddingStatus, Embeddings};
 pub(crate) use embeddings::{QueryEmbedding, SemanticSearch};
 pub(crate) use indexes::{Indexes, Maintenance};
 pub(crate) use mirror::Mirrors;

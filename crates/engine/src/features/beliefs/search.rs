@@ -15,7 +15,7 @@ use super::{Paged, page, with_graph};
 use crate::core::context::Context;
 use crate::core::derived::QueryEmbedding;
 use crate::core::operation::Perform;
-use crate::memory::retrieval::{Finder, TextQuery};
+use crate::memory::retrieval::{Finder, TextQuery, now_for};
 
 /// How many of the ranker's best hits are candidates for a question.
 const MATCHES: usize = 500;
@@ -166,7 +166,7 @@ fn graph_with_relevance(
     question: &str,
     embedding: &QueryEmbedding,
 ) -> Result<(Graph, HashMap<String, f64>)> {
-    Finder::open(context, embedding, |finder| {
+    Finder::open(context, embedding, &now_for(context, question), |finder| {
         let filter = keepsake_search::Filter { kinds: Kinds::Records, include_stale: true, ..Default::default() };
         let query =
             TextQuery { matching: Matching::Any, keeps_superseded: true, ..TextQuery::new(question, filter, MATCHES) };

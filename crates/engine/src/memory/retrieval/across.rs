@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 
 use keepsake_model::selection::{Selection, select};
-use keepsake_model::{Evidence, Millis, Result, check};
+use keepsake_model::{Evidence, Millis, Result, Why, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -99,7 +99,7 @@ impl Perform for RetrieveAcross {
 }
 
 pub(crate) fn strength(evidence: &Evidence) -> f32 {
-    evidence.why().map_or(0.0, |why| why.strength)
+    evidence.why().map_or(0.0, Why::standing)
 }
 
 /// Keeps each space's order, and takes the strongest head each time; of equals, the space that has given least.

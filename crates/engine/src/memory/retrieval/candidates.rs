@@ -5,9 +5,11 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use keepsake_model::{Evidence, Item, Millis, Record, Result, SourceEvidence, StoredSource, Why};
+use keepsake_search::excerpt;
 use keepsake_store::RecordFilter;
 
 use super::Conflict;
+use super::conversation::ConversationContext;
 use super::finder::{Finder, LoadedHit};
 use crate::core::place::FileJudge;
 use crate::memory::sources::file_lines;
@@ -15,7 +17,7 @@ use crate::memory::sources::file_lines;
 const MOST_CONTRADICTIONS: usize = 20;
 
 pub(super) enum Candidate {
-    Window { item: Rc<Item>, span: Range<usize>, why: Why },
+    Window { item: Rc<Item>, span: Range<usize>, why: Why, conversation: Box<ConversationContext> },
     Record { record: Box<Record>, why: Option<Why> },
 }
 
@@ -36,22 +38,25 @@ impl WindowPolicy {
             }
         };
         let span = self.span_around(&found, text);
-        Candidate::Window { item: Rc::clone(&found.item), span, why: found.hit.why }
+        Candidate::Window { item: Rc::clone(&found.item), span, why: found.hit.why, conversation: Box::default() }
     }
 
     fn span_around(self, found: &LoadedHit, text: &str) -> Range<usize> {
-        let lead = self.bytes / 4;
-        let (within, longest_whole) =
-            if self.by_passage { (found.hit.span(text), self.bytes) } else { (0..text.len(), lead) };
-        if within.len() <= longest_whole {
-            return within;
-        }
-        let mut start = found.focus(text, self.bytes - lead).saturating_sub(lead);
         if self.by_passage {
-            start = start.clamp(within.start, within.end - self.bytes);
+            let passage = found.hit.span(text);
+            if passage.len() <= self.bytes {
+                return passage;
+            }
+            let focus = found.focus(text, self.bytes * 3 / 4).clamp(passage.start, passage.end);
+            let within = excerpt(&text[passage.clone()], focus - passage.start, self.bytes);
+            return passage.start + within.start..passage.start + within.end;
         }
-        let start = text.ceil_char_boundary(start);
-        start..text.floor_char_boundary(within.end.min(start + self.bytes))
+        let lead = self.bytes / 4;
+        if text.len() <= lead {
+            return 0..text.len();
+        }
+        let start = text.ceil_char_boundary(found.focus(text, self.bytes - lead).saturating_sub(lead));
+        start..text.floor_char_boundary(start + self.bytes)
     }
 
     /// Drops repeated records, and joins windows of one source that touch and fit together.
@@ -68,7 +73,7 @@ impl WindowPolicy {
     fn absorb(self, earlier: &mut Candidate, later: &Candidate) -> bool {
         match (earlier, later) {
             (Candidate::Record { record, .. }, Candidate::Record { record: other, .. }) => record.id == other.id,
-            (Candidate::Window { item, span, why }, Candidate::Window { item: other, span: next, why: more }) => {
+            (Candidate::Window { item, span, why, .. }, Candidate::Window { item: other, span: next, why: more, .. }) => {
                 let union = span.start.min(next.start)..span.end.max(next.end);
                 let touch = span.start <= next.end && next.start <= span.end;
                 let joins = item.id() == other.id() && touch && union.len() <= self.bytes;
@@ -94,11 +99,13 @@ impl Candidate {
     ) -> Result<Option<Evidence>> {
         let reader = finder.reader;
         Ok(match self {
-            Candidate::Window { item, span, why } => {
+            Candidate::Window { item, span, why, conversation } => {
                 let Item::Source(source) = &*item else { return Ok(None) };
                 let plain = SourceEvidence::new(&reader.space().id, source.range(span));
                 let files = judge.passage(source, &plain.range.text)?;
-                let shown = if explained_at.is_some() { explain(source, plain, why) } else { plain };
+                let mut shown = if explained_at.is_some() { explain(source, plain, why) } else { plain };
+                shown.conversation = conversation.title;
+                shown.outcome = conversation.outcome;
                 let mut evidence = Evidence::Source(Box::new(shown));
                 evidence.set_file_premises(files);
                 Some(evidence)
@@ -133,7 +140,7 @@ pub(crate) fn explain(source: &StoredSource, plain: SourceEvidence, why: Why) ->
         lines: file_lines(source, &plain.range),
         reference: source.reference.clone(),
         author: source.author.clone(),
-        time: source.time,
+        time: source.written_at(),
         why: Some(why),
         ..plain
     }

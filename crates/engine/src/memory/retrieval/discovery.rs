@@ -6,6 +6,7 @@ use keepsake_search::{Filter, Matching, Question};
 use serde_json::{Value, json};
 
 use super::candidates::{Candidate, WindowPolicy};
+use super::conversation::ConversationContext;
 use super::finder::{Finder, TextQuery};
 use super::plan::{NARROW_RESULTS, StepHits};
 use super::{Budget, Diagnostics, DiscoveryBudget, Retrieve, Step, StepOperation, Trace};
@@ -56,7 +57,7 @@ impl<'a> Discovery<'a> {
     }
 
     /// Records and passages in one order.
-    pub fn rank(&mut self) -> Result<Vec<Candidate>> {
+    pub fn rank(&mut self, follows_conversations: bool) -> Result<Vec<Candidate>> {
         let task = &self.request.task;
         let alternatives =
             &self.request.expansion.as_ref().map(|expansion| expansion.alternatives(task)).unwrap_or_default();
@@ -66,13 +67,23 @@ impl<'a> Discovery<'a> {
         let findings = self.finder.find(&TextQuery {
             alternatives,
             matching,
+            drops_copies: true,
+            follows_conversations,
             ..TextQuery::new(task, self.filter.clone(), limit)
         })?;
         self.note("rank", json!({"query": task, "limit": limit}), findings.found.len(), findings.truncated, "planned");
         self.diagnostics.filtered_records = findings.out_of_date;
         let space_id = &self.finder.reader.space().id;
-        let candidates = findings.found.into_iter().map(|found| self.windows.candidate(found, space_id));
-        Ok(self.windows.merge(candidates.collect()))
+        let mut candidates = Vec::with_capacity(findings.found.len());
+        for found in findings.found {
+            let context = ConversationContext::of(self.finder, &found)?;
+            let mut candidate = self.windows.candidate(found, space_id);
+            if let Candidate::Window { conversation, .. } = &mut candidate {
+                **conversation = context;
+            }
+            candidates.push(candidate);
+        }
+        Ok(self.windows.merge(candidates))
     }
 
     /// Windows, then records, each in the order found; under `relevance`, each step's best first.

@@ -1,13 +1,17 @@
 //! Memory documents as evidence.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
-use keepsake_model::{Evidence, Item, Millis, Result, SourceEvidence};
+use jiff::ZonedDateTime;
+use keepsake_model::{Evidence, Item, Result, SourceEvidence};
 use keepsake_search::{Filter, Hit, Matching, Question, Search};
 
 use super::candidates::{Candidate, WindowPolicy, explain};
+use super::copies::DistinctHits;
 use super::finder::LoadedHit;
 use super::{Budget, Retrieve};
+use crate::core::derived::QueryEmbedding;
 use crate::documents::{DocumentHit, DocumentSearch};
 
 impl Retrieve {
@@ -24,39 +28,36 @@ impl Retrieve {
     pub(super) fn in_documents(
         &self,
         recall: &DocumentSearch,
+        embedding: &QueryEmbedding,
         space_id: &str,
         budget: Budget,
-        now: Millis,
+        now: &ZonedDateTime,
     ) -> Result<(Vec<Evidence>, usize)> {
         let question = Rc::new(Question::new(&self.task));
         let matching = if self.only_clear == Some(true) { Matching::Clear } else { Matching::Any };
-        let (hits, searched) = recall.rank(&Search {
-            question: &question,
-            filter: &Filter::default(),
-            matching,
-            meaning: None,
-            limit: budget.max_results + 4,
-            now,
-        })?;
-        let labels: Vec<(String, String)> = hits.iter().map(|hit| (hit.source.id.clone(), hit.label.clone())).collect();
-        let windows = WindowPolicy { bytes: budget.source_bytes, by_passage: true };
-        let mut candidates = Vec::with_capacity(hits.len());
-        for DocumentHit { source, passage, why, .. } in hits {
-            let found = LoadedHit {
+        let filter = Filter::default();
+        let search = Search { matching, ..Search::new(&question, &filter, budget.max_results + 4, now) };
+        let (hits, searched) = recall.rank(search, embedding)?;
+        let mut labels = HashMap::new();
+        let mut distinct = DistinctHits::default();
+        for DocumentHit { source, passage, label, why } in hits {
+            labels.insert(source.id.clone(), label);
+            distinct.push_if_new(LoadedHit {
                 item: Rc::new(Item::Source(Box::new(source))),
-                hit: Hit { position: 0, is_record: false, passage: Some(passage), why },
+                hit: Hit { passage: Some(passage), why, ..Hit::default() },
                 ranks: Default::default(),
                 question: Rc::clone(&question),
                 phrase_at: None,
-            };
-            candidates.push(windows.candidate(found, space_id));
+            });
         }
+        let windows = WindowPolicy { bytes: budget.source_bytes, by_passage: true };
+        let candidates = distinct.into_hits().into_iter().map(|found| windows.candidate(found, space_id));
         let mut evidence = Vec::new();
-        for candidate in windows.merge(candidates) {
-            let Candidate::Window { item, span, why } = candidate else { continue };
+        for candidate in windows.merge(candidates.collect()) {
+            let Candidate::Window { item, span, why, .. } = candidate else { continue };
             let Item::Source(source) = &*item else { continue };
             let mut explained = explain(source, SourceEvidence::new(space_id, source.range(span)), why);
-            explained.document = labels.iter().find(|(id, _)| *id == source.id).map(|(_, label)| label.clone());
+            explained.document = labels.get(&source.id).cloned();
             evidence.push(Evidence::Source(Box::new(explained)));
         }
         Ok((evidence, searched))

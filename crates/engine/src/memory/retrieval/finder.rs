@@ -5,17 +5,25 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
+use jiff::ZonedDateTime;
+use jiff::tz::TimeZone;
 use keepsake_embed::Vector;
+use keepsake_model::time::zoned;
 use keepsake_model::{Item, Millis, Result};
-use keepsake_search::{Corpus, Filter, Hit, Matching, Question, Search, searchable_text};
+use keepsake_search::{Corpus, Filter, Hit, Matching, Question, Search, UnitText, searchable_text};
 use keepsake_store::SpaceReader;
 
+use super::copies::DistinctHits;
 use super::expansion::{Ranks, fuse};
 use crate::core::context::Context;
 use crate::core::derived::QueryEmbedding;
+use crate::support::prefixes::is_labelled_or_opaque;
 
 /// How far down the ranking a search looks for phrases, or for more items than one long text.
 const DEEPEST: usize = 20_000;
+/// How many of a question's words are looked up as ids.
+const MOST_IDS: usize = 4;
+const SPARES_FOR_COPIES: usize = 5;
 
 #[derive(Clone)]
 pub(crate) struct TextQuery<'a> {
@@ -27,6 +35,8 @@ pub(crate) struct TextQuery<'a> {
     /// Keep only the best passage of each item.
     pub one_per_item: bool,
     pub keeps_superseded: bool,
+    pub drops_copies: bool,
+    pub follows_conversations: bool,
     pub limit: usize,
 }
 
@@ -40,6 +50,8 @@ impl<'a> TextQuery<'a> {
             is_phrase: false,
             one_per_item: false,
             keeps_superseded: false,
+            drops_copies: false,
+            follows_conversations: false,
             limit,
         }
     }
@@ -75,7 +87,7 @@ pub(crate) struct SearchHits {
 pub(crate) struct Finder<'a> {
     pub reader: &'a SpaceReader<'a>,
     pub corpus: &'a Corpus,
-    now: Millis,
+    now: ZonedDateTime,
     /// The vector of the question that every query of this finder serves.
     meaning: Option<Vector<'a>>,
     has_conflicts: OnceCell<bool>,
@@ -84,6 +96,7 @@ pub(crate) struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub fn new(reader: &'a SpaceReader, corpus: &'a Corpus, now: Millis) -> Self {
+        let now = zoned(now, TimeZone::UTC);
         Self { reader, corpus, now, meaning: None, has_conflicts: OnceCell::new(), loaded: RefCell::default() }
     }
 
@@ -91,11 +104,12 @@ impl<'a> Finder<'a> {
     pub fn open<T>(
         context: &Context,
         embedding: &QueryEmbedding,
+        now: &ZonedDateTime,
         find: impl FnOnce(&Finder) -> Result<T>,
     ) -> Result<T> {
-        let now = context.engine.now();
-        embedding
-            .search(context, |reader, corpus, meaning| find(&Finder { meaning, ..Finder::new(reader, corpus, now) }))
+        embedding.search(context, |reader, corpus, meaning| {
+            find(&Finder { meaning, now: now.clone(), ..Finder::new(reader, corpus, 0) })
+        })
     }
 
     fn load(&self, hits: &[Hit]) -> Result<()> {
@@ -113,6 +127,10 @@ impl<'a> Finder<'a> {
     fn item(&self, hit: &Hit) -> Result<Option<Rc<Item>>> {
         self.load(std::slice::from_ref(hit))?;
         Ok(self.loaded.borrow().get(&hit.position).cloned().flatten())
+    }
+
+    pub fn source_at(&self, position: i64) -> Result<Option<Rc<Item>>> {
+        self.item(&Hit { position, ..Hit::default() })
     }
 
     pub fn has_conflicts(&self) -> Result<bool> {
@@ -138,45 +156,48 @@ impl<'a> Finder<'a> {
     }
 
     /// The text of each hit, for the ranker.
-    fn passages(&self, hits: &[Hit]) -> Result<Vec<String>> {
+    fn texts(&self, hits: &[Hit]) -> Result<Vec<UnitText>> {
         self.load(hits)?;
-        let mut passages = Vec::with_capacity(hits.len());
-        for hit in hits {
-            passages.push(match self.item(hit)? {
-                Some(item) => {
-                    let text = searchable_text(&item);
-                    text[hit.span(&text)].to_owned()
-                }
-                None => String::new(),
-            });
+        let text = |hit: &Hit| Ok(self.item(hit)?.map(|item| UnitText::of(&item, hit)).unwrap_or_default());
+        hits.iter().map(text).collect()
+    }
+
+    /// The positions of the items whose ids are in the question. One that a caller has worded must be all of it.
+    fn named_in(&self, question: &str) -> Result<Vec<i64>> {
+        let is_one_word = question.split_whitespace().nth(1).is_none();
+        let words = question.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+        let mut positions = Vec::new();
+        for id in words.filter(|word| !word.contains('\0') && (is_one_word || is_labelled_or_opaque(word))).take(MOST_IDS) {
+            positions.extend(self.reader.positions_of(id)?);
         }
-        Ok(passages)
+        Ok(positions)
     }
 
     /// Ranks ever deeper, until `limit` hits are left after filtering or there are no more.
     fn find_one(&self, query: &TextQuery, text: &str, limit: usize) -> Result<SearchHits> {
         let question = Rc::new(Question::new(text));
         let meaning = if matches!(query.matching, Matching::Related | Matching::Any) { self.meaning } else { None };
-        let mut depth = limit + 1;
+        let named = if self.corpus.units() > 0 && !query.is_phrase { self.named_in(text)? } else { Vec::new() };
+        let first_depth = limit + if query.drops_copies { SPARES_FOR_COPIES } else { 1 };
+        let mut depth = first_depth;
         loop {
             let search = Search {
-                question: &question,
-                filter: &query.filter,
                 matching: query.matching,
                 meaning,
-                limit: depth,
-                now: self.now,
+                named: &named,
+                follows_conversations: query.follows_conversations,
+                ..Search::new(&question, &query.filter, depth, &self.now)
             };
-            let ranking = self.corpus.rank(&search, &mut |hits| self.passages(hits))?;
+            let ranking = self.corpus.rank(&search, &mut |hits| self.texts(hits))?;
             let ranked = ranking.hits.len();
             let (hits, is_crowded) = cap_passages_per_item(ranking.hits, limit, query.one_per_item || query.is_phrase);
             let is_cut = hits.len() < ranked;
-            if is_crowded && ranking.has_more && depth == limit + 1 {
+            if is_crowded && ranking.has_more && depth == first_depth {
                 depth *= 16;
                 continue;
             }
             let mut findings = self.collect(query, &question, hits, limit)?;
-            let is_full = findings.truncated || (is_cut && findings.found.len() == limit);
+            let is_full = findings.truncated || ((is_cut || query.drops_copies) && findings.found.len() == limit);
             if is_full || !ranking.has_more || depth >= DEEPEST {
                 findings.out_of_date += ranking.out_of_date;
                 findings.truncated |= ranking.has_more || is_cut;
@@ -194,6 +215,7 @@ impl<'a> Finder<'a> {
         self.load(&hits[..preloaded])?;
         let mut findings = SearchHits::default();
         let mut seen = HashSet::new();
+        let mut kept = DistinctHits::default();
         for hit in hits {
             if (query.one_per_item || query.is_phrase || hit.is_record) && !seen.insert(hit.position) {
                 continue;
@@ -208,13 +230,19 @@ impl<'a> Finder<'a> {
                 self.loaded.borrow_mut().remove(&hit.position);
                 continue;
             }
-            if findings.found.len() == limit {
+            if kept.len() == limit {
                 findings.truncated = true;
                 break;
             }
-            let ranks = Ranks { lexical: Some(findings.found.len() + 1), expansion: None };
-            findings.found.push(LoadedHit { item, hit, ranks, question: Rc::clone(question), phrase_at });
+            let ranks = Ranks { lexical: Some(kept.len() + 1), expansion: None };
+            let found = LoadedHit { item, hit, ranks, question: Rc::clone(question), phrase_at };
+            if query.drops_copies {
+                kept.push_if_new(found);
+            } else {
+                kept.push(found);
+            }
         }
+        findings.found = kept.into_hits();
         Ok(findings)
     }
 }

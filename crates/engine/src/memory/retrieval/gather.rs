@@ -1,6 +1,8 @@
 //! The part of `retrieve` that needs the store: finding the candidates that its evidence is chosen from.
 
+use jiff::ZonedDateTime;
 use keepsake_model::selection::Selection;
+use keepsake_model::time::zoned;
 use keepsake_model::{Evidence, Millis, Result, json};
 use keepsake_search::keywords;
 use schemars::JsonSchema;
@@ -9,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::across::{interleave, strength};
 use super::discovery::{DISCOVERY_BYTES, Discovery};
 use super::finder::Finder;
+use super::zone::CallerZone;
 use super::{Budget, Conflict, Diagnostics, DiscoveryBudget, Retrieve, Searched, Step, Trace, candidates, plan};
 use crate::core::context::Context;
 use crate::core::derived::QueryEmbedding;
@@ -57,6 +60,7 @@ impl Gathered {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct GatherCandidates {
     pub retrieval: Retrieve,
+    pub zone: CallerZone,
 }
 
 impl Perform for GatherCandidates {
@@ -64,7 +68,8 @@ impl Perform for GatherCandidates {
 
     fn perform(self, context: &Context) -> Result<Gathered> {
         let request = self.retrieval;
-        let mut gathered = request.gather(context, request.is_one_ranking())?;
+        let now = zoned(context.engine.now(), self.zone.resolve());
+        let mut gathered = request.gather(context, &now, request.is_one_ranking())?;
         // What is said unasked has no use for advice.
         if request.only_clear != Some(true) {
             gathered.diagnostics.searched.sibling = likely_sibling(context)?;
@@ -78,19 +83,25 @@ impl Retrieve {
         self.selection == Some(Selection::Relevance) && self.steps.is_none()
     }
 
-    /// `looks_beyond` adds the caller's global notes, and says which documents may join them.
-    pub(super) fn gather(&self, context: &Context, looks_beyond: bool) -> Result<Gathered> {
-        let budget = self.check()?;
-        let valid_at = self.valid_at.unwrap_or_else(|| context.engine.now());
-        let embedding = if self.is_one_ranking() && self.only_clear != Some(true) {
+    pub(super) fn embedding(&self, context: &Context) -> QueryEmbedding {
+        if self.is_one_ranking() && self.only_clear != Some(true) {
             QueryEmbedding::new(context.engine, &self.task)
         } else {
             QueryEmbedding::default()
+        }
+    }
+
+    /// `looks_beyond` adds the caller's global notes and other turns of each conversation, and says which documents may
+    /// join them.
+    pub(super) fn gather(&self, context: &Context, now: &ZonedDateTime, looks_beyond: bool) -> Result<Gathered> {
+        let budget = self.check()?;
+        let valid_at = self.valid_at.unwrap_or_else(|| context.engine.now());
+        let embedding = self.embedding(context);
+        let in_space = |finder: &Finder| {
+            self.gather_in(finder, &FileJudge::new(context, finder.reader), budget, valid_at, looks_beyond)
         };
-        let in_space =
-            |finder: &Finder| self.gather_in(finder, &FileJudge::new(context, finder.reader), budget, valid_at);
         let mut global = None;
-        let mut gathered = Finder::open(context, &embedding, |finder| {
+        let mut gathered = Finder::open(context, &embedding, now, |finder| {
             let mut gathered = in_space(finder)?;
             if looks_beyond {
                 global = global_notes(context, finder.reader)?;
@@ -101,7 +112,7 @@ impl Retrieve {
             Ok(gathered)
         })?;
         if let Some(global) = global {
-            let more = Finder::open(&Context::new(&global), &embedding, in_space)?;
+            let more = Finder::open(&Context::new(&global), &embedding, now, in_space)?;
             gathered.merge(more.candidates);
             gathered.diagnostics.searched.units += more.diagnostics.searched.units;
             gathered.diagnostics.filtered_records += more.diagnostics.filtered_records;
@@ -114,11 +125,12 @@ impl Retrieve {
     pub(crate) fn check_by_dry_run(&self, context: &Context) -> Result<()> {
         let budget = self.check()?;
         let now = context.engine.now();
+        self.now(context)?;
         let transaction = context.engine.store.read()?;
         let nowhere = transaction.reader(Default::default());
         let nothing = Default::default();
         let finder = Finder::new(&nowhere, &nothing, now);
-        self.gather_in(&finder, &FileJudge::new(context, &nowhere), budget, self.valid_at.unwrap_or(now))?;
+        self.gather_in(&finder, &FileJudge::new(context, &nowhere), budget, self.valid_at.unwrap_or(now), false)?;
         Ok(())
     }
 
@@ -131,10 +143,10 @@ impl Retrieve {
         Ok((planner, steps.into_iter().map(|step| step.within(self, valid_at)).collect()))
     }
 
-    fn gather_in(&self, finder: &Finder, judge: &FileJudge, budget: Budget, valid_at: Millis) -> Result<Gathered> {
+    fn gather_in(&self, finder: &Finder, judge: &FileJudge, budget: Budget, valid_at: Millis, follows_conversations: bool) -> Result<Gathered> {
         let (planner, steps) = self.steps_to_run(budget, valid_at)?;
         let mut discovery = Discovery::new(finder, self, budget, valid_at);
-        let found = if steps.is_empty() { discovery.rank()? } else { discovery.run(&steps)? };
+        let found = if steps.is_empty() { discovery.rank(follows_conversations)? } else { discovery.run(&steps)? };
         let allowance = discovery.allowance();
         let Discovery { trace, mut diagnostics, .. } = discovery;
 

@@ -58,6 +58,8 @@ pub struct Retrieve {
     pub since: Option<Millis>,
     /// Only items from before this time.
     pub until: Option<Millis>,
+    /// The zone of the question's dates, such as `Europe/Lisbon` or `-05:00`. By default, that of the machine that is asked.
+    pub time_zone: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -181,7 +183,10 @@ impl Retrieve {
             since: self.since,
             until: self.until,
             valid_at: Some(valid_at),
+            skips_filler: true,
             ..Filter::default()
         }
     }
 }
+
+

@@ -152,6 +152,9 @@ pub struct Diagnostics {
     pub filtered_records: usize,
     /// Ranges returned that are shorter than their source.
     pub partial_sources: usize,
+    /// Under `relevance`: the days that the question asks about, if nothing that was found is from then.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nothing_from: Option<String>,
     #[schemars(with = "Vec<String>")]
     pub next_actions: Vec<Advice>,
     pub searched: Searched,

@@ -130,7 +130,7 @@ impl Perform for SourceSearch {
 fn excerpt(text: &str, focus: usize) -> &str {
     let earliest = text.ceil_char_boundary(focus.saturating_sub(EXCERPT_BYTES / 4));
     let spaces = text[earliest..focus].rmatch_indices([' ', '\n']).map(|(at, _)| earliest + at + 1);
-    let start = spaces.chain((earliest == 0).then_some(0)).take(EXCERPT_WORDS / 4 + 1).last().unwrap_or(earliest);
+    let start = spaces.chain((earliest == 0).then_some(0)).take(EXCERPT_WORDS / 4 + 1).last().unwrap_or(focus);
     let rest = &text[start..text.floor_char_boundary(start + EXCERPT_BYTES)];
     rest.match_indices([' ', '\n']).nth(EXCERPT_WORDS - 1).map_or(rest, |(end, _)| &rest[..end]).trim()
 }

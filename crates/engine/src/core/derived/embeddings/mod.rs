@@ -1,10 +1,11 @@
 //! Search by meaning, which is optional. Whatever goes wrong here, a search still answers by words, and says so.
 
+mod documents;
 mod embedder;
 mod model;
 mod query;
 
-pub use model::Embeddings;
+pub use model::{BACKGROUND, Embeddings};
 pub(crate) use query::QueryEmbedding;
 
 use std::sync::Arc;
@@ -86,6 +87,7 @@ impl Engine {
             Some(embedder) => Some(embedder.model.tag()?),
             None => None,
         };
+        self.delete_document_vectors(tag)?;
         let mut done = 0;
         let total = (status.texts - status.embedded) as u64;
         for space_id in self.active_spaces()? {

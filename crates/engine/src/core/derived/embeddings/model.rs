@@ -20,7 +20,7 @@ const QUESTION_TIMEOUT: Duration = Duration::from_secs(10);
 const TEXTS_PER_REQUEST: usize = 32;
 
 /// Plain statements on scattered subjects. Their mean shows how alike the model finds texts that share nothing.
-const BACKGROUND: [&str; 8] = [
+pub const BACKGROUND: [&str; 8] = [
     "The meeting was moved.",
     "This returns a list of values.",
     "We walked along the river.",

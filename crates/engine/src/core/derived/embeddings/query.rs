@@ -1,12 +1,14 @@
 //! A question's vector, and searching a space with it.
 
 use std::cell::RefCell;
+use std::path::PathBuf;
 
 use keepsake_embed::{Quantised, Vector};
 use keepsake_model::{Error, Result};
-use keepsake_search::Corpus;
+use keepsake_search::{Collection, Corpus};
 use keepsake_store::{SpaceReader, Transaction};
 
+use super::COMMAND_SHARE;
 use crate::core::call::Stage;
 use crate::core::context::Context;
 use crate::core::engine::Engine;
@@ -46,6 +48,21 @@ impl QueryEmbedding {
 
     fn fail(&self, error: &Error) {
         self.note(format!("Searched by words alone: {}.", error.message()));
+    }
+
+    /// The question's vector, if it has one, with as many of the documents embedded as a search can wait for.
+    pub fn for_documents(&self, engine: &Engine, roots: &[PathBuf], documents: &Collection) -> Option<Vector<'_>> {
+        let vector = self.vector.as_ref()?;
+        match engine.embed_documents(roots, documents, COMMAND_SHARE) {
+            Ok(0) => {}
+            Ok(waiting) => self.note(format!(
+                "Not embedded yet, so searched by words alone: {waiting} of {} passages of documents; \
+                 `keepsake embeddings enable` finishes them.",
+                documents.units()
+            )),
+            Err(error) => self.fail(&error),
+        }
+        Some(vector.view())
     }
 
     /// As [`Context::search`], with the corpus's vectors loaded, and the question's if there is one.

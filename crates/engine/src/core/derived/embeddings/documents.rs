@@ -1,0 +1,46 @@
+//! The vectors of memory documents. They belong to no space, so they lie in the home, a file for each target and model.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use keepsake_model::{Result, json};
+use keepsake_search::Collection;
+use keepsake_store::create_private_folder;
+
+use crate::core::engine::Engine;
+
+impl Engine {
+    fn document_vector_folder(&self) -> Option<PathBuf> {
+        self.documents.as_ref().map(|documents| documents.home.join("document-vectors"))
+    }
+
+    /// Embeds up to `share` passages of the documents under `roots`. Returns how many still have no vector.
+    pub(crate) fn embed_documents(&self, roots: &[PathBuf], documents: &Collection, share: usize) -> Result<usize> {
+        let (Some(search), Some(folder)) = (&self.semantic_search, self.document_vector_folder()) else { return Ok(0) };
+        if documents.unembedded() > 0 {
+            let model = &search.embedder.model;
+            create_private_folder(&folder)?;
+            let roots: Vec<_> = roots.iter().map(|root| root.to_string_lossy()).collect();
+            let file = folder.join(format!("{}-{}", model.tag()?, json::fingerprint(&roots, 8)));
+            documents.embed(&file, model.background()?, share, &|texts| model.texts(texts))?;
+        }
+        Ok(documents.unembedded())
+    }
+
+    /// Removes those of every model but `kept`.
+    pub(super) fn delete_document_vectors(&self, kept: Option<&str>) -> Result<()> {
+        let Some(folder) = self.document_vector_folder() else { return Ok(()) };
+        let files = match fs::read_dir(folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+            listed => listed?,
+        };
+        for file in files {
+            let file = file?;
+            if !kept.is_some_and(|tag| file.file_name().to_string_lossy().starts_with(tag)) {
+                fs::remove_file(file.path())?;
+            }
+        }
+        Ok(())
+    }
+}
