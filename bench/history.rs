@@ -79,7 +79,14 @@ impl History {
             store.prepare("SELECT id, session_id, author, said_at, body FROM sources ORDER BY said_at, position")?;
         let turns = select.query_map([], |row| {
             let time = row.get::<_, Option<i64>>(3)?.map(Into::into);
-            Ok(Turn { id: row.get(0)?, session: row.get(1)?, author: row.get(2)?, time, text: row.get(4)?, ..Turn::default() })
+            Ok(Turn {
+                id: row.get(0)?,
+                session: row.get(1)?,
+                author: row.get(2)?,
+                time,
+                text: row.get(4)?,
+                ..Turn::default()
+            })
         })?;
         Ok(Self { project, turns: turns.collect::<rusqlite::Result<_>>()? })
     }
@@ -121,7 +128,8 @@ impl History {
 }
 
 fn remember(note: &Note) -> Remember {
-    let record = RecordInput { key: Some(note.key.clone()), title: note.title.clone(), ..RecordInput::text(&note.content) };
+    let record =
+        RecordInput { key: Some(note.key.clone()), title: note.title.clone(), ..RecordInput::text(&note.content) };
     Remember { record, ..Remember::default() }
 }
 
@@ -136,7 +144,8 @@ fn notes_first(history: &History, labels: &Labels) -> Result<()> {
     history.print_places("Only a turn answers; notes saved", of_turns())?;
     let mark = |note: &Note| vec![format!(", {},", note.key)];
     history.print_places("A note answers", labels.notes.iter().map(|note| (&note.question, mark(note))))?;
-    history.print_places("A note answers, in other words", labels.notes.iter().map(|note| (&note.paraphrase, mark(note))))
+    history
+        .print_places("A note answers, in other words", labels.notes.iter().map(|note| (&note.paraphrase, mark(note))))
 }
 
 /// What the hook said to one prompt.
@@ -165,7 +174,8 @@ fn replay<'a>(history: &'a History, notes: &[&'a Note], prompts: &[String], fold
         if prompts.contains(&turn.id) {
             let event = json!({"hook_event_name": "UserPromptSubmit", "session_id": turn.session, "prompt": turn.text});
             let text = project.run(&["--space", SPACE, "hook", "claude-code"], &event.to_string())?;
-            let cited = text.lines().filter_map(|line| line.trim_start_matches("> ").strip_prefix('[')?.split_once(']'));
+            let cited =
+                text.lines().filter_map(|line| line.trim_start_matches("> ").strip_prefix('[')?.split_once(']'));
             let offers = cited.filter_map(|(id, _)| names.get(id).copied()).collect();
             replies.push(Reply { prompt: &turn.id, offers, text });
         }
@@ -185,7 +195,8 @@ fn print_replay(history: &History, labels: &Labels, replies: &[&Reply]) {
     let sessions = history.sessions();
     // A verdict on a pointer holds for any turn of that conversation.
     let verdict = |prompt: &str, offer: &str| {
-        let is_same = |judged: &str| judged == offer || sessions.get(judged).is_some_and(|one| sessions.get(offer) == Some(one));
+        let is_same =
+            |judged: &str| judged == offer || sessions.get(judged).is_some_and(|one| sessions.get(offer) == Some(one));
         labels.judged.get(prompt)?.iter().find(|(judged, _)| is_same(judged)).map(|(_, verdict)| *verdict)
     };
     let spoken: Vec<_> = replies.iter().filter(|reply| !reply.text.is_empty()).collect();

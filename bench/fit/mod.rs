@@ -8,7 +8,8 @@ mod softmax;
 use std::path::Path;
 
 use keepsake_engine::internal::{
-    Body, Collection, FeatureWeights, Filter, Hit, Item, Quantised, Question, Search, StoredSource, WEIGHTS, Weights, time,
+    Body, Collection, FeatureWeights, Filter, Hit, Item, Quantised, Question, Search, StoredSource, WEIGHTS, Weights,
+    time,
 };
 
 use crate::Result;
@@ -42,7 +43,8 @@ fn rank(
     let filter = Filter { skips_filler: true, ..Filter::default() };
     // Long after every set, so that "yesterday" matches nothing whenever this is run.
     let now = time::zoned(time::parse("2100-01-01")?, jiff::tz::TimeZone::UTC);
-    let search = Search { meaning: vector.map(Quantised::view), weights, ..Search::new(question, &filter, limit, &now) };
+    let search =
+        Search { meaning: vector.map(Quantised::view), weights, ..Search::new(question, &filter, limit, &now) };
     Ok(collection.rank(&search)?.hits)
 }
 
@@ -59,7 +61,10 @@ fn to_rust(weights: Weights) -> String {
         };
         rows.iter().map(line).collect()
     };
-    let clues = weights.notes.iter().map(|(clue, range)| format!("        (Clue::{:<13} {}),\n", format!("{clue:?},"), pair(*range)));
+    let clues = weights
+        .notes
+        .iter()
+        .map(|(clue, range)| format!("        (Clue::{:<13} {}),\n", format!("{clue:?},"), pair(*range)));
     format!(
         "//! Written by the benchmark's `fit`. Each pair is a weight for the shortest question and for the longest.
 //! A feature has one pair for a text that stands alone, and one for a turn.

@@ -54,8 +54,10 @@ impl Examples<'_> {
     }
 
     fn add_imagined_projects(&mut self, sets: &[Set]) -> Result<()> {
-        let alone = sets.iter().flat_map(|set| set.turns.iter().filter(|turn| turn.session.is_none()).take(OTHER_NOTES));
-        let others = alone.map(|turn| record(&json!({"content": preview(&turn.text, 500)}))).collect::<Result<Vec<_>>>()?;
+        let alone =
+            sets.iter().flat_map(|set| set.turns.iter().filter(|turn| turn.session.is_none()).take(OTHER_NOTES));
+        let others =
+            alone.map(|turn| record(&json!({"content": preview(&turn.text, 500)}))).collect::<Result<Vec<_>>>()?;
         for (_, file) in TUNING_PROMPTS {
             let prompts: Prompts = serde_json::from_str(file)?;
             let mut collection = Collection::new(prompts.notes.iter().map(record).collect::<Result<_>>()?);
@@ -100,7 +102,8 @@ impl Examples<'_> {
                     if labels.prompts.contains(&turn.id) {
                         let judged = labels.judged.get(&turn.id).into_iter().flatten();
                         let useful = judged.filter(|(_, verdict)| **verdict == Verdict::Useful).map(|(offer, _)| offer);
-                        let keys: Vec<_> = useful.filter(|key| notes.iter().any(|note| note.key == **key)).cloned().collect();
+                        let keys: Vec<_> =
+                            useful.filter(|key| notes.iter().any(|note| note.key == **key)).cloned().collect();
                         self.add(&everything, &turn.text, &keys, REAL_PROMPT)?;
                         self.add(&notes_alone, &turn.text, &keys, REAL_PROMPT_WITHOUT_HISTORY)?;
                     }

@@ -67,12 +67,14 @@ pub fn prepare<'a>(sets: &[&'a Set], model: Option<&Path>, folder: &Path) -> Res
         let mut spaces = Vec::new();
         for conversation in set.turns.iter().map(|turn| &turn.conversation).collect::<BTreeSet<_>>() {
             let turns = set.turns.iter().filter(|turn| turn.conversation == *conversation);
-            let asked = set.questions.iter().filter(|one| one.conversation == *conversation && !one.evidence.is_empty());
+            let asked =
+                set.questions.iter().filter(|one| one.conversation == *conversation && !one.evidence.is_empty());
             let collection = Collection::new(turns.map(source).collect::<Result<_>>()?);
             let mut space = Space { collection, questions: asked.map(|one| (one, None)).collect() };
             if let Some(embedder) = &embedder {
                 let model = embedder.model.file_name().unwrap_or_default().display();
-                embedder.embed_space(&mut space, &folder.join(format!("{model}-{}-{}.vectors", set.name, spaces.len())))?;
+                embedder
+                    .embed_space(&mut space, &folder.join(format!("{model}-{}-{}.vectors", set.name, spaces.len())))?;
             }
             spaces.push(space);
         }
@@ -96,7 +98,8 @@ fn examples(set: &Set, spaces: &[Space]) -> Result<Vec<Example>> {
         for (asked, vector) in questions {
             let question = Question::new(&asked.question);
             let hits = rank(collection, &question, vector.as_ref(), WEIGHTS, DEPTH)?;
-            let is_turn = |hit: &Hit| matches!(collection.item(hit), Item::Source(source) if source.session_id.is_some());
+            let is_turn =
+                |hit: &Hit| matches!(collection.item(hit), Item::Source(source) if source.session_id.is_some());
             let mut found = HashSet::new();
             let mut candidates = Vec::new();
             for hit in &hits {
@@ -108,7 +111,8 @@ fn examples(set: &Set, spaces: &[Space]) -> Result<Vec<Example>> {
                 }
             }
             let long = f64::from(question.length());
-            let columns = if hits.iter().any(is_turn) { [0.0, 0.0, 1.0 - long, long] } else { [1.0 - long, long, 0.0, 0.0] };
+            let columns =
+                if hits.iter().any(is_turn) { [0.0, 0.0, 1.0 - long, long] } else { [1.0 - long, long, 0.0, 0.0] };
             let reach = (found.len() as f64 / asked.evidence.len().min(10) as f64).min(1.0);
             if reach > 0.0 {
                 examples.push(Example { weight: each * reach, columns: columns.to_vec(), candidates });
@@ -135,7 +139,8 @@ fn fit<'a>(sets: impl Iterator<Item = &'a Prepared<'a>>) -> Vec<FeatureWeights> 
         may_abstain: false,
     };
     let table = model.fit(&sets.flat_map(|set| &set.examples).collect::<Vec<_>>());
-    let row = |(feature, row): (&Feature, Vec<f64>)| (*feature, [row[0], row[1]].map(round), [row[2], row[3]].map(round));
+    let row =
+        |(feature, row): (&Feature, Vec<f64>)| (*feature, [row[0], row[1]].map(round), [row[2], row[3]].map(round));
     let rows = Feature::ALL.iter().zip(table).map(row);
     rows.filter(|(_, alone, turn)| [alone, turn] != [&[0.0; 2]; 2]).collect()
 }

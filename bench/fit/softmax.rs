@@ -50,7 +50,8 @@ impl Model {
     }
 
     fn gradient(&self, weights: &Table, examples: &[&Example]) -> Table {
-        let mut gradient: Table = weights.iter().map(|row| row.iter().map(|weight| 2.0 * RIDGE * weight).collect()).collect();
+        let mut gradient: Table =
+            weights.iter().map(|row| row.iter().map(|weight| 2.0 * RIDGE * weight).collect()).collect();
         for (slopes, row) in gradient.iter_mut().zip(weights) {
             for (a, b, pull) in self.ties {
                 slopes[*a] += 2.0 * pull * (row[*a] - row[*b]);
@@ -72,7 +73,8 @@ impl Model {
     fn slopes(&self, weights: &Table, example: &Example) -> Vec<f64> {
         let blend = |row: &Vec<f64>| row.iter().zip(&example.columns).map(|(weight, share)| weight * share).sum();
         let weights: Vec<f64> = weights.iter().map(blend).collect();
-        let score = |measures: &[f32]| measures.iter().zip(&weights).map(|(x, weight)| f64::from(*x) * weight).sum::<f64>();
+        let score =
+            |measures: &[f32]| measures.iter().zip(&weights).map(|(x, weight)| f64::from(*x) * weight).sum::<f64>();
         let odds: Vec<f64> = example.candidates.iter().map(|(measures, _)| score(measures).exp()).collect();
         let all = odds.iter().sum::<f64>() + f64::from(u8::from(self.may_abstain));
         let right = example.candidates.iter().filter(|(_, is_right)| *is_right).count() as f64;

@@ -49,6 +49,18 @@ fn flags_count_days_in_the_local_zone() {
 }
 
 #[test]
+fn a_question_counts_days_in_the_local_zone_and_is_told_of_an_empty_one() {
+    let (sandbox, zone) = around_yesterday();
+    let ask = |arguments: &[&str]| {
+        String::from_utf8(sandbox.command(&["retrieve"]).args(arguments).env("TZ", &zone).output().unwrap().stdout).unwrap()
+    };
+    let found: Value = serde_json::from_str(&ask(&["deploy yesterday", "--json", "--max-results", "2"])).unwrap();
+    assert_eq!(references(&found["evidence"]), ["final", "first"]);
+    assert!(!ask(&["deploy yesterday"]).contains("Found nothing from"));
+    assert!(ask(&["deploy on 2020-02-03"]).contains("Found nothing from 2020-02-03."));
+}
+
+#[test]
 fn a_note_that_holds_for_30d_holds_now() {
     let sandbox = Sandbox::new();
     sandbox.stdout(&["remember", "The freeze is on", "--valid-until", "30d"]);

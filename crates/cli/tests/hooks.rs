@@ -105,6 +105,43 @@ fn a_prompt_gets_only_what_is_clearly_relevant_and_new() {
 }
 
 #[test]
+fn the_question_is_found_in_a_pasted_log() {
+    let sandbox = with_a_note();
+    let log: String = (0..300).map(|n| format!("2026-01-01 10:00:{:02} INFO worker{n} handled request{n} ok\n", n % 60)).collect();
+    let question = "Why are webhooks retried?";
+    let prompts = [
+        format!("{log}{question}"),
+        format!("{question}\n```\n{log}```"),
+        format!("{log}\n{question}\n\n{log}").replace('\n', "\r\n"),
+        format!("what now\n{log}2026-01-01 10:01:00 ERROR webhook retries exhausted\n{log}"),
+    ];
+    for (n, prompt) in prompts.iter().enumerate() {
+        assert!(claude(&sandbox, &n.to_string()).prompt(prompt).contains("jitter"), "prompt {n}");
+    }
+    assert_eq!(claude(&sandbox, "log alone").prompt(&log), "");
+}
+
+#[test]
+fn conversations_are_pointed_to_and_never_quoted() {
+    let sandbox = Sandbox::new();
+    let turns = ["first", "second", "third"].into_iter().flat_map(|session| {
+        let opening = format!("Plan the {session} Kafka upgrade\nin some detail");
+        let reply = format!("The {session} broker's Zookeeper quorum flaps whenever Kafka rebalances partitions.");
+        [("user", opening), ("assistant", reply)]
+            .map(|(author, text)| json!({"session": session, "author": author, "time": "2024-05-01T10:00:00Z", "text": text}))
+    });
+    sandbox.write("chat.jsonl", &turns.map(|turn| format!("{turn}\n")).collect::<String>());
+    sandbox.stdout(&["add", "chat.jsonl"]);
+    let prompt = "The Zookeeper quorum flaps when Kafka rebalances partitions";
+    snapshot!("hook_pointers", claude(&sandbox, "new").prompt(prompt));
+    assert!(!claude(&sandbox, "third").prompt(prompt).contains("third"));
+
+    let under_way = claude(&sandbox, "under way");
+    (0..3).for_each(|n| drop(under_way.prompt(&format!("go on with step {n}"))));
+    assert_eq!(under_way.prompt(prompt), "");
+}
+
+#[test]
 fn an_event_delivered_twice_at_once_is_answered_once() {
     let sandbox = with_a_note();
     let deliveries = std::thread::scope(|scope| {

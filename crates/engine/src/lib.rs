@@ -45,8 +45,8 @@ pub use keepsake_model::selection::Selection;
 pub use keepsake_model::traverse::{Direction, Reached};
 pub use keepsake_model::{
     Audience, Checkpoint, Claim, Code, Credential, Error, Event, Evidence, FilePin, FilePremise, FileState, Freshness,
-    LaterTurn, Lines, Millis, Range, Record, RecordEvidence, Reference, Remark, Result, Retraction, Role, Scope, Session, Signal,
-    SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, Validity, Why,
+    LaterTurn, Lines, Millis, Range, Record, RecordEvidence, Reference, Remark, Result, Retraction, Role, Scope,
+    Session, Signal, SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, Validity, Why,
 };
 pub use keepsake_model::{Citation, Proposal, ProposalState, ProposedChange, learning as checks};
 pub use keepsake_model::{Completion, HelperRole, Job, JobState, Quotation};
@@ -129,7 +129,8 @@ pub mod internal {
     pub use keepsake_model::selection::longest_fit;
     pub use keepsake_model::{Body, Item, Statement, StoredRecord, StoredSource, Version, json, time};
     pub use keepsake_search::{
-        Clue, Collection, Feature, FeatureWeights, Filter, Hit, Matching, Question, Search, WEIGHTS, WeightRange, Weights, content_terms, excerpt, keywords,
+        Clue, Collection, Feature, FeatureWeights, Filter, Hit, Matching, Question, Search, WEIGHTS, WeightRange,
+        Weights, content_terms, excerpt, keywords,
     };
     pub use keepsake_store::create_private_folder;
 

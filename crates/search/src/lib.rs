@@ -15,13 +15,15 @@ mod unit;
 
 use keepsake_model::{Item, Result};
 
-pub use corpus::{Collection, Corpus};
 pub use corpus::embeddings::Backlog;
+pub use corpus::{Collection, Corpus};
 pub use index::vector_file::MOST_DIMENSIONS;
 pub use index::{IndexFolder, IndexLock};
 pub use question::Question;
 pub use question::days::{days_missed, names_a_date};
-pub use rank::{Clue, Feature, FeatureWeights, Filter, Hit, Kinds, Matching, Ranking, Search, WEIGHTS, WeightRange, Weights};
+pub use rank::{
+    Clue, Feature, FeatureWeights, Filter, Hit, Kinds, Matching, Ranking, Search, WEIGHTS, WeightRange, Weights,
+};
 pub use text::{Resemblance, Wording, content_terms, content_words, differ_in_one_value, excerpt, keywords};
 pub use unit::{UnitText, searchable_text};
 

@@ -168,7 +168,9 @@ impl UnitText {
         };
         let label = match item {
             Item::Record(record) => record.statement().title.as_deref(),
-            Item::Source(source) if source.is_file => source.reference.as_deref().and_then(|path| path.rsplit('/').next()),
+            Item::Source(source) if source.is_file => {
+                source.reference.as_deref().and_then(|path| path.rsplit('/').next())
+            }
             Item::Source(_) => None,
         };
         let label = label.or((span.start > 0).then(|| &whole[..first_line(&whole)]));
@@ -239,10 +241,14 @@ pub(crate) fn units(analyzer: &mut Analyzer, position: i64, item: &Item, mut emi
     let (mut unit, time, is_file) = match item {
         Item::Source(source) if source.state == SourceState::Superseded => return,
         Item::Record(record) if record.retraction.is_some() || record.statement().is_bookkeeping() => return,
-        Item::Source(source) => {
-            (describe_source(analyzer, source, &mut shared, &mut labels), source.written_at().unwrap_or(source.created_at), source.is_file)
+        Item::Source(source) => (
+            describe_source(analyzer, source, &mut shared, &mut labels),
+            source.written_at().unwrap_or(source.created_at),
+            source.is_file,
+        ),
+        Item::Record(record) => {
+            (describe_record(analyzer, record, &mut shared, &mut labels), record.last_saved_at(), false)
         }
-        Item::Record(record) => (describe_record(analyzer, record, &mut shared, &mut labels), record.last_saved_at(), false),
     };
 
     let text = searchable_text(item);

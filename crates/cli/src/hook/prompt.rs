@@ -49,7 +49,9 @@ fn split(prompt: &str) -> (Vec<&str>, Vec<&str>) {
         let is_fence = line.trim_start().starts_with("```");
         in_fence ^= is_fence;
         let is_repeated = openings.get(&opening(line)).is_some_and(|count| *count >= REPEATS);
-        if (!in_fence && !is_fence && !is_repeated && is_prose(line)) || (!is_repeated && line.trim_end().ends_with('?')) {
+        if (!in_fence && !is_fence && !is_repeated && is_prose(line))
+            || (!is_repeated && line.trim_end().ends_with('?'))
+        {
             typed.push(line.trim());
         } else {
             pasted.push(line.trim());
@@ -77,10 +79,15 @@ fn is_prose(line: &str) -> bool {
         let bare = word.trim_matches(|c: char| ".,;:!?()\"*`".contains(c));
         !bare.is_empty() && bare.chars().all(|c| c.is_alphabetic() || !c.is_ascii() || "'-".contains(c))
     };
-    let has_level = words.iter().take(4).any(|word| LOG_LEVELS.contains(&word.trim_matches(|c: char| !c.is_alphabetic())));
+    let has_level =
+        words.iter().take(4).any(|word| LOG_LEVELS.contains(&word.trim_matches(|c: char| !c.is_alphabetic())));
     let starts_with_time = words.first().is_some_and(|word| word.bytes().filter(u8::is_ascii_digit).count() >= 4);
     let plain = words.iter().filter(|word| is_plain(word)).count();
-    !has_level && !starts_with_time && !line.starts_with("    ") && !line.starts_with('\t') && 5 * plain >= 3 * words.len()
+    !has_level
+        && !starts_with_time
+        && !line.starts_with("    ")
+        && !line.starts_with('\t')
+        && 5 * plain >= 3 * words.len()
 }
 
 /// The first and the last that differ: the cause is usually one of them.

@@ -1,7 +1,5 @@
 //! What an agent is told at a prompt, unasked: notes and documents are quoted, and conversations only pointed to.
 
-
-
 use keepsake_engine::internal::{Question, preview, redact_reply, redacted_part, time};
 use keepsake_engine::{Evidence, Get, Got, Result, Retrieve, SourceEvidence};
 
@@ -49,7 +47,9 @@ pub fn recall(app: &App, prompt: &str, conversation: &str, state: &mut Conversat
         for evidence in found.observed_candidates.unwrap_or_default() {
             match &evidence {
                 Evidence::Source(turn) if turn.document.is_none() => {
-                    let Some(session) = turn.range.session_id.as_deref().filter(|id| *id != conversation) else { continue };
+                    let Some(session) = turn.range.session_id.as_deref().filter(|id| *id != conversation) else {
+                        continue;
+                    };
                     if pointers.len() < most_pointers && given.insert(format!("conversation {session}")) {
                         pointers.extend(pointer(turn));
                     }
@@ -75,7 +75,9 @@ pub fn recall(app: &App, prompt: &str, conversation: &str, state: &mut Conversat
 fn pointer(turn: &SourceEvidence) -> Option<String> {
     let title = turn.conversation.as_ref()?;
     let day = turn.time.map(|time| format!(" {}", time::show(time.div_euclid(time::DAY) * time::DAY)));
-    Some(printable(&format!("> [{}]{}: {title}\n", preview(&turn.range.id, 1100), day.unwrap_or_default())).into_owned())
+    Some(
+        printable(&format!("> [{}]{}: {title}\n", preview(&turn.range.id, 1100), day.unwrap_or_default())).into_owned(),
+    )
 }
 
 /// None if it cannot be made safe. A passage is judged within its surroundings, since it may begin inside a secret.

@@ -44,6 +44,21 @@ fn every_search_finds_a_note_that_shares_no_word_with_the_question() {
 }
 
 #[test]
+fn a_document_is_found_by_meaning_and_embedded_once() {
+    let (plain, mock) = (Fixture::new(), Mock::embeddings());
+    let path = plain.document("memory/outage.md", &format!("{ANSWER} filler"));
+    plain.document("memory/meals.md", "Lunch is at noon.");
+    assert_eq!(ask(&plain, QUESTION)["status"], "empty");
+    for _ in 0..2 {
+        let found = with_model(&plain, &mock, "m").texts(QUESTION);
+        assert!(found.len() == 1 && found[0].contains(ANSWER), "{found:?}");
+    }
+    assert_eq!(embedded_texts(&mock), 1);
+    std::fs::remove_file(path).unwrap();
+    assert_eq!(ask(&with_model(&plain, &mock, "m"), QUESTION)["status"], "empty");
+}
+
+#[test]
 fn an_exact_identifier_beats_meaning_and_filters_still_hold() {
     let mock = Mock::embeddings();
     let store = with_model(&Fixture::new(), &mock, "m");

@@ -114,6 +114,16 @@ fn an_exact_key_title_or_identifier_comes_first() {
 }
 
 #[test]
+fn an_id_finds_its_note_before_those_that_mention_it() {
+    let fx = Fixture::new();
+    let id = fx.note("Zebras graze");
+    fx.note(&format!("{id} is about {id}"));
+    for question in [id.clone(), format!("what does [{id}] say?"), id.to_uppercase()] {
+        assert_eq!(fx.texts(&question)[0], "Zebras graze", "{question}");
+    }
+}
+
+#[test]
 fn a_turn_is_found_by_its_neighbours_author_and_date() {
     let fx = Fixture::new();
     let turn = |session, author, time, text| json!({"session": session, "author": author, "time": time, "text": text});

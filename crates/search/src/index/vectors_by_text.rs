@@ -32,7 +32,11 @@ pub(crate) fn read_by_text(path: &Path, background: &Quantised) -> FxHashMap<Tex
 }
 
 /// Rows are checked when they are read, so a torn write, or two at once, only loses some.
-pub(crate) fn write_by_text(path: &Path, background: &Quantised, vectors: &FxHashMap<TextKey, Quantised>) -> io::Result<()> {
+pub(crate) fn write_by_text(
+    path: &Path,
+    background: &Quantised,
+    vectors: &FxHashMap<TextKey, Quantised>,
+) -> io::Result<()> {
     let dimensions = background.view().bytes.len() as u32;
     let mut bytes = encode(RowKey { position: 0, token: 0, start: dimensions }, background.view());
     for (key, vector) in vectors {

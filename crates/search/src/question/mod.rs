@@ -18,14 +18,13 @@ const JOINED_WORDS: usize = 4;
 const ROLE_TERMS: [&str; 8] = ["user", "human", "assist", "agent", "ai", "model", "bot", "tool"];
 const SAYING: [&str; 7] = ["say", "ask", "tell", "mention", "prefer", "suggest", "recommend"];
 
-
 #[derive(Clone, Debug)]
 pub(crate) struct QueryTerm {
     pub term: String,
     pub weight: f32,
     /// How often the question says it.
     pub repeats: u32,
-    
+
     /// The words that it stands for, as typed. None for a term that only refines another.
     pub typed: Option<String>,
     /// Part of an identifier, which should be found exactly.
@@ -58,7 +57,7 @@ pub struct Question {
     /// It is not all function words, of any language.
     pub(crate) has_content: bool,
     pub(crate) is_english: bool,
-    
+
     /// Those beside English that it seems to be in.
     pub(crate) languages: Languages,
     pub(crate) is_first_person: bool,
@@ -95,14 +94,19 @@ impl Question {
                 tally.add(token.class, token.clue);
             }
             let term = token.term.to_owned();
-            tokens.push(QuestionToken { term, kind: token.kind, class: token.class, clue: token.clue, span: token.span });
+            tokens.push(QuestionToken {
+                term,
+                kind: token.kind,
+                class: token.class,
+                clue: token.clue,
+                span: token.span,
+            });
         });
         let languages = tally.likeliest();
         let words: Vec<&QuestionToken> = tokens.iter().filter(|token| token.kind == TokenKind::Word).collect();
         let only_function_words = words.iter().all(|word| word.is_function_word(languages));
-        let is_content = |word: &&QuestionToken| {
-            !word.class.is_function_word() && word.clue.function_word_in == Languages::NONE
-        };
+        let is_content =
+            |word: &&QuestionToken| !word.class.is_function_word() && word.clue.function_word_in == Languages::NONE;
         let mut question = Question {
             is_one_word: text.split_whitespace().nth(1).is_none(),
             has_content: words.iter().any(is_content),
@@ -114,7 +118,6 @@ impl Question {
             ..Question::default()
         };
         for token in tokens.iter().filter(|token| only_function_words || !token.is_function_word(languages)) {
-            
             question.add_token(token, &text[token.span.clone()]);
         }
         question.add_joined_runs(text, &words);
@@ -131,7 +134,7 @@ impl Question {
                 known.typed = typed;
             }
         } else if self.terms.len() < MAX_TERMS {
-            self.terms.push(QueryTerm { term: term.to_owned(), weight, repeats: 1,  typed, is_exact });
+            self.terms.push(QueryTerm { term: term.to_owned(), weight, repeats: 1, typed, is_exact });
         }
     }
 

@@ -72,7 +72,12 @@ pub(super) struct Boosts<'a> {
 }
 
 impl<'a> Boosts<'a> {
-    pub fn new(corpus: &'a Corpus, search: &Search<'a>, matched: &[MatchedTerm], scratch: &mut Scratch) -> Result<Self> {
+    pub fn new(
+        corpus: &'a Corpus,
+        search: &Search<'a>,
+        matched: &[MatchedTerm],
+        scratch: &mut Scratch,
+    ) -> Result<Self> {
         let table = &corpus.table;
         let question = search.question;
         let dates = named_spans(table, search);
@@ -177,8 +182,11 @@ impl<'a> Boosts<'a> {
     #[inline]
     pub fn upper_bound(&self, marks: u8) -> f32 {
         const ROUNDING: f32 = 1e-3;
-        let for_any =
-            THREAD + ROUNDING + FIRST_PERSON * f32::from(self.is_first_person) + TIME_CUE * f32::from(self.asks_when) + DATE * f32::from(!self.dates.is_empty());
+        let for_any = THREAD
+            + ROUNDING
+            + FIRST_PERSON * f32::from(self.is_first_person)
+            + TIME_CUE * f32::from(self.asks_when)
+            + DATE * f32::from(!self.dates.is_empty());
         if marks & EXACT == 0 { for_any + AUTHOR * f32::from(marks & BY_AUTHOR) } else { f32::INFINITY }
     }
 

@@ -100,7 +100,7 @@ measures! {
 }
 
 measures! {
-    /// What tells whether a note answers the question. 
+    /// What tells whether a note answers the question.
     Clue, Clues {
         Constant,
         /// The summed rarity, in the space, of the question's words that it holds.

@@ -197,7 +197,12 @@ impl Scratch {
 }
 
 /// The best notes by BM25 among notes alone. None where there is too little else to crowd them out of the seeds.
-pub(super) fn note_seeds(table: &UnitTable, matched: &[MatchedTerm], unit_filter: &UnitFilter, wanted: usize) -> Vec<u32> {
+pub(super) fn note_seeds(
+    table: &UnitTable,
+    matched: &[MatchedTerm],
+    unit_filter: &UnitFilter,
+    wanted: usize,
+) -> Vec<u32> {
     let notes = table.totals.notes;
     if notes == 0 || table.totals.units - notes < super::SEEDS / 4 {
         return Vec::new();

@@ -207,7 +207,13 @@ impl Corpus {
     }
 
     /// Gives each conversation's best hit its outcome or, where it is only to be pointed to, its opening.
-    fn follow_conversations(&self, search: &Search, matched: &[MatchedTerm], candidates: &[Candidate], hits: &mut [Hit]) {
+    fn follow_conversations(
+        &self,
+        search: &Search,
+        matched: &[MatchedTerm],
+        candidates: &[Candidate],
+        hits: &mut [Hit],
+    ) {
         let mut threads = Vec::new();
         for (Candidate { unit, is_turn, .. }, hit) in candidates.iter().zip(hits) {
             let thread = self.table.stats(*unit).thread;
@@ -218,7 +224,8 @@ impl Corpus {
             if search.matching == Matching::Clear {
                 hit.opening = Some(self.table.location(outcome::opening(&self.table, *unit)).position);
             } else {
-                hit.outcome = outcome::outcome(&self.table, matched, *unit).map(|last| self.table.location(last).position);
+                hit.outcome =
+                    outcome::outcome(&self.table, matched, *unit).map(|last| self.table.location(last).position);
             }
         }
     }

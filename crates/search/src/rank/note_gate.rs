@@ -50,7 +50,8 @@ pub(super) fn judge(table: &UnitTable, search: &Search, matched: &[MatchedTerm],
     let words = search.question.terms.iter().filter(|term| term.is_word()).map(|term| {
         let at = matched.iter().position(|one| one.query.term == term.term);
         let holders = at.map_or(0, |at| matched[at].postings.len());
-        let notes = if totals.notes == totals.units { holders } else { at.map_or(0, |at| matched[at].notes(table).count()) };
+        let notes =
+            if totals.notes == totals.units { holders } else { at.map_or(0, |at| matched[at].notes(table).count()) };
         let is_everyday = is_everyday(&term.term);
         let weight = if is_everyday { EVERYDAY_WEIGHT } else { 1.0 };
         let among_notes = weight * rarity(notes, totals.notes);
@@ -75,7 +76,8 @@ pub(super) fn judge(table: &UnitTable, search: &Search, matched: &[MatchedTerm],
 /// None if it holds only everyday words.
 fn clues(table: &UnitTable, words: &[Word], matched: &[MatchedTerm], note: &Candidate) -> Option<Clues> {
     let count = |word: &Word| word.matched.map_or(0, |at| matched[at].count_in(note.unit));
-    let held: Vec<(&Word, u32)> = words.iter().map(|word| (word, count(word))).filter(|(_, count)| *count > 0).collect();
+    let held: Vec<(&Word, u32)> =
+        words.iter().map(|word| (word, count(word))).filter(|(_, count)| *count > 0).collect();
     let telling = held.iter().filter(|(word, _)| !word.is_everyday).count();
     if telling == 0 {
         return None;

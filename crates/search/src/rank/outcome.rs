@@ -38,7 +38,8 @@ pub(super) fn outcome(table: &UnitTable, matched: &[MatchedTerm], hit: u32) -> O
         let opening = table.stats(exchange[0].0);
         let says = |turn: u32| !table.stats(turn).has(flag::FILLER | flag::BY_TOOL);
         let follows_on = opening.has(flag::OBJECTS) || opening.has(flag::FILLER) && opening.has(flag::BY_USER);
-        was_on_subject = (was_on_subject && follows_on) || exchange.iter().any(|(turn, held)| *held >= needed && says(*turn));
+        was_on_subject =
+            (was_on_subject && follows_on) || exchange.iter().any(|(turn, held)| *held >= needed && says(*turn));
         if was_on_subject {
             last_word = exchange.iter().rev().map(|(turn, _)| *turn).find(|turn| says(*turn)).or(last_word);
         }

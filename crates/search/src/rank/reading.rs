@@ -86,7 +86,8 @@ impl<'a> Reader<'a> {
             }
         });
         let place = |at: usize| starts.partition_point(|start| *start <= at) as u32;
-        let mut occurrences: Vec<_> = found.into_iter().map(|(at, term)| Occurrence { place: place(at), term }).collect();
+        let mut occurrences: Vec<_> =
+            found.into_iter().map(|(at, term)| Occurrence { place: place(at), term }).collect();
         occurrences.sort_unstable();
         occurrences.dedup();
         Reading { occurrences, title_words: place(unit.title_end.saturating_sub(1)) }

@@ -116,4 +116,3 @@ pub struct Ranking {
     /// How many records matched but were stale or not valid at the time.
     pub out_of_date: usize,
 }
-

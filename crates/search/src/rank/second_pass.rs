@@ -10,10 +10,10 @@ use super::first_pass::Scratch;
 use super::reading::{Reader, Reading};
 use super::terms::MatchedTerm;
 use super::{B, best_first, length_norm, mean, saturate};
-use crate::{Corpus, Question};
 use crate::corpus::look_up_counts;
 use crate::corpus::unit_table::UnitTable;
 use crate::unit::{UnitText, flag};
+use crate::{Corpus, Question};
 
 const WINDOW_WORDS: u32 = 50;
 const LEAD_WORDS: u32 = 25;

@@ -9,7 +9,6 @@ use crate::corpus::embeddings::UnitEmbeddings;
 use crate::corpus::unit_table::UnitTable;
 use crate::unit::flag;
 
-
 /// Some unit is always nearest. To be found with none of the question's words, it must be this much of the way from
 /// the background to the question.
 const MIN_GAIN: f32 = 0.1;
@@ -76,7 +75,8 @@ impl<'a> VectorSimilarity<'a> {
     fn set_feature(&self, candidates: &mut [Candidate], feature: Feature, cosine: &dyn Fn(u32) -> Option<f32>) {
         let rows = self.embeddings.vectors.rows();
         let sample = (0..rows).step_by((rows / SAMPLE).max(1) as usize);
-        let sample: Vec<f32> = sample.filter(|unit| !self.table.stats(*unit).has(flag::DEAD)).filter_map(cosine).collect();
+        let sample: Vec<f32> =
+            sample.filter(|unit| !self.table.stats(*unit).has(flag::DEAD)).filter_map(cosine).collect();
         let is_enough = sample.len() >= SAMPLE as usize / 4;
         let mean = if is_enough { sample.iter().sum::<f32>() / sample.len() as f32 } else { self.unrelated };
 

@@ -90,7 +90,13 @@ impl Corpus {
     }
 
     /// The question is in the languages `asked_in`, and may be in any of `languages`.
-    fn forms(&self, query: &QueryTerm, asked_in: Languages, languages: Languages, compounds: &Compounds) -> Result<Vec<String>> {
+    fn forms(
+        &self,
+        query: &QueryTerm,
+        asked_in: Languages,
+        languages: Languages,
+        compounds: &Compounds,
+    ) -> Result<Vec<String>> {
         let term = &query.term;
         let Some(typed) = query.typed.as_deref() else { return Ok(Vec::new()) };
         let mut forms = self.longer_versions(term)?;
@@ -168,7 +174,8 @@ impl Compounds {
         of_language.iter().filter(move |other| {
             let other = &other[prefix.len() + 1..];
             let is_at_an_end = |part: &str, whole: &str| whole.starts_with(part) || whole.ends_with(part);
-            let is_within = if stem.len() > SHORTEST_PART + 1 { other.contains(stem) } else { is_at_an_end(stem, other) };
+            let is_within =
+                if stem.len() > SHORTEST_PART + 1 { other.contains(stem) } else { is_at_an_end(stem, other) };
             (fits(stem, other) && is_within)
                 || (fits(other, stem) && other.len() > SHORTEST_PART && is_at_an_end(other, stem))
         })

@@ -1,5 +1,6 @@
 use super::features::{Clue, Feature, Weights};
-pub const WEIGHTS: Weights = Weights { by_words: &[
+pub const WEIGHTS: Weights = Weights {
+    by_words: &[
         (Feature::Context, [0.45, 0.0], [1.79, 1.1]),
         (Feature::Coverage, [1.39, 0.63], [1.05, 0.0]),
         (Feature::Terms, [1.2, 0.4], [1.22, 1.36]),
@@ -18,7 +19,8 @@ pub const WEIGHTS: Weights = Weights { by_words: &[
         (Feature::Length, [-0.57, -1.99], [-0.54, -1.2]),
         (Feature::Date, [1.88, 2.04], [4.21, 3.74]),
         (Feature::TimeCue, [0.35, 0.2], [1.42, 0.7]),
-], with_meaning: &[
+    ],
+    with_meaning: &[
         (Feature::Context, [0.28, 0.0], [0.75, 0.26]),
         (Feature::Coverage, [1.77, 0.99], [1.1, 0.09]),
         (Feature::Terms, [0.49, 0.0], [0.59, 0.35]),
@@ -39,4 +41,17 @@ pub const WEIGHTS: Weights = Weights { by_words: &[
         (Feature::TimeCue, [0.2, 0.0], [1.26, 0.71]),
         (Feature::Meaning, [0.95, 0.6], [1.4, 0.95]),
         (Feature::MeaningInContext, [1.38, 0.97], [2.59, 1.57]),
-], notes: &[(Clue::Constant, [-5.6, -4.8]),(Clue::Notes, [-2.8, -1.1]),(Clue::Rarity, [2.1, 2.3]),(Clue::Feedback, [1.0, 2.1]),(Clue::UnknownShare, [-0.6, -2.0]),(Clue::Choices, [-1.9, -1.0]),(Clue::RarestWord, [2.5, 1.6]),(Clue::WordShare, [2.0, 2.4]),(Clue::Length, [-0.5, -1.0]),(Clue::TitleShare, [2.8, 2.3]),]};
+    ],
+    notes: &[
+        (Clue::Constant, [-5.6, -4.8]),
+        (Clue::Notes, [-2.8, -1.1]),
+        (Clue::Rarity, [2.1, 2.3]),
+        (Clue::Feedback, [1.0, 2.1]),
+        (Clue::UnknownShare, [-0.6, -2.0]),
+        (Clue::Choices, [-1.9, -1.0]),
+        (Clue::RarestWord, [2.5, 1.6]),
+        (Clue::WordShare, [2.0, 2.4]),
+        (Clue::Length, [-0.5, -1.0]),
+        (Clue::TitleShare, [2.8, 2.3]),
+    ],
+};

@@ -100,7 +100,8 @@ impl Languages {
             return terms;
         }
         // Stemmers go by accents, and people leave them out.
-        let spellings = if word.is_ascii() { vec![with_accents(&folded), folded] } else { vec![lower_case(word), folded] };
+        let spellings =
+            if word.is_ascii() { vec![with_accents(&folded), folded] } else { vec![lower_case(word), folded] };
         for (prefix, languages) in self.namespaces() {
             for language in languages {
                 for spelling in spellings.iter().filter(|spelling| !spelling.is_empty()) {
@@ -122,7 +123,8 @@ fn lower_case(word: &str) -> String {
 /// The word with the accents of an ending that always has them. Empty if it has no such ending.
 fn with_accents(word: &str) -> String {
     const ENDINGS: [(&str, &str); 3] = [("cao", "ção"), ("coes", "ções"), ("cion", "ción")];
-    let restored = ENDINGS.iter().find_map(|(plain, accented)| Some(format!("{}{accented}", word.strip_suffix(plain)?)));
+    let restored =
+        ENDINGS.iter().find_map(|(plain, accented)| Some(format!("{}{accented}", word.strip_suffix(plain)?)));
     restored.unwrap_or_default()
 }
 
@@ -174,7 +176,8 @@ impl LanguageTally {
 
     /// The likeliest languages, unless English is likelier.
     pub fn likeliest(&self) -> Languages {
-        let proven = || self.others.iter().zip(Languages::each()).filter(|(_, language)| self.proven.overlaps(*language));
+        let proven =
+            || self.others.iter().zip(Languages::each()).filter(|(_, language)| self.proven.overlaps(*language));
         let most = proven().map(|(count, _)| *count).max().unwrap_or(0);
         let close = proven().filter(|(count, _)| **count >= self.english && 4 * **count >= 3 * most);
         close.fold(Languages::NONE, |all, (_, language)| all.with(language))

@@ -21,10 +21,10 @@ pub use compare::{Resemblance, Wording, differ_in_one_value};
 pub use excerpt::excerpt;
 pub(crate) use languages::{LanguageClue, LanguageTally, Languages};
 pub(crate) use lexicon::{MONTHS, WordClass};
-pub(crate) use small_talk::{is_everyday, is_filler, objects};
-pub(crate) use variants::other_spellings;
 pub(crate) use passages::{Passage, passages};
 pub(crate) use scanner::Analyzer;
+pub(crate) use small_talk::{is_everyday, is_filler, objects};
+pub(crate) use variants::other_spellings;
 pub(crate) use words::fold;
 
 /// What a term is to the text that it came from.

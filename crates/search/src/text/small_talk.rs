@@ -21,7 +21,8 @@ const EVERYDAY: &str = "wrong well keep next last first try want need like see s
     four five ten few several ready fail break reason decide follow simply tidy
     dont doesnt didnt isnt arent wasnt cant wont shouldnt wouldnt couldnt havent hasnt";
 /// What an agent says of its progress, between steps.
-const PROGRESS: &str = "pass lint linter build compile green succeed successfully cleanly unit integration full suite fmt
+const PROGRESS: &str =
+    "pass lint linter build compile green succeed successfully cleanly unit integration full suite fmt
     format understand understanding picture context comprehensive complete codebase catch expected confirm task";
 
 /// A longer turn says something.
@@ -31,8 +32,27 @@ const INTENTIONS: [&str; 7] = ["let me", "let's", "i'll", "i will", "i need to",
 /// What anyone may say that they are about to do, and mean no more than "wait".
 const LOOKING: [&str; 9] = ["check", "look", "see", "read", "verify", "take", "think", "search", "investigate"];
 const DOING: [&str; 21] = [
-    "run", "start", "begin", "update", "add", "fix", "create", "write", "remove", "implement", "find", "try", "make",
-    "test", "examine", "explore", "inspect", "review", "help", "commit", "replace",
+    "run",
+    "start",
+    "begin",
+    "update",
+    "add",
+    "fix",
+    "create",
+    "write",
+    "remove",
+    "implement",
+    "find",
+    "try",
+    "make",
+    "test",
+    "examine",
+    "explore",
+    "inspect",
+    "review",
+    "help",
+    "commit",
+    "replace",
 ];
 
 static ACKNOWLEDGEMENT_TERMS: LazyLock<FxHashSet<String>> = LazyLock::new(|| content_terms(ACKNOWLEDGEMENTS));
@@ -114,7 +134,8 @@ fn narrates(sentence: &str, is_by_agent: bool) -> bool {
     }
     let intention = INTENTIONS.iter().find_map(|intention| rest.strip_prefix(intention)?.strip_prefix(' '));
     let mut words = intention.unwrap_or(rest).split(|c: char| !c.is_alphabetic());
-    let verb = words.find(|word| !OPENERS.contains(word) && !matches!(*word, "also" | "just" | "quickly")).unwrap_or("");
+    let verb =
+        words.find(|word| !OPENERS.contains(word) && !matches!(*word, "also" | "just" | "quickly")).unwrap_or("");
     if !is_by_agent {
         return rest.starts_with("let me ") && LOOKING.contains(&verb);
     }

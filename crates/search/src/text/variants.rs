@@ -28,7 +28,8 @@ impl Analyzer {
             if token.is_content() {
                 run.push(span.clone());
             }
-            let may_vary = token.clue.letters_of != Languages::NONE || token.term.ends_with(|c: char| c.is_ascii_digit() || c == 'k');
+            let may_vary = token.clue.letters_of != Languages::NONE
+                || token.term.ends_with(|c: char| c.is_ascii_digit() || c == 'k');
             emit(token);
             if may_vary {
                 let word = &text[span.clone()];

@@ -90,7 +90,9 @@ pub(super) fn term(word: &str) -> Term {
     let text = match plain.chars().next() {
         // Marked, so that "cans" does not inherit the frequency of "can".
         _ if class.is_stop() => format!(".{plain}"),
-        Some('v') if plain.contains('.') && plain[1..].starts_with(|c: char| c.is_ascii_digit()) => plain[1..].to_owned(),
+        Some('v') if plain.contains('.') && plain[1..].starts_with(|c: char| c.is_ascii_digit()) => {
+            plain[1..].to_owned()
+        }
         Some('а'..='я') => stem(Algorithm::Russian, &plain),
         Some('\u{621}'..='\u{64a}') => stem(Algorithm::Arabic, &plain),
         _ if plain.bytes().all(|byte| byte.is_ascii_lowercase()) => {

@@ -40,7 +40,8 @@ impl ItemFilter<'_> {
     }
 
     fn is_in_time(&self, source: &StoredSource) -> bool {
-        let time = source.written_at().map_or(source.created_at, |time| in_zone(time, self.zone.unwrap_or(&TimeZone::UTC)));
+        let time =
+            source.written_at().map_or(source.created_at, |time| in_zone(time, self.zone.unwrap_or(&TimeZone::UTC)));
         self.since.is_none_or(|since| since <= time) && self.until.is_none_or(|until| time < until)
     }
 }

@@ -73,7 +73,10 @@ impl WindowPolicy {
     fn absorb(self, earlier: &mut Candidate, later: &Candidate) -> bool {
         match (earlier, later) {
             (Candidate::Record { record, .. }, Candidate::Record { record: other, .. }) => record.id == other.id,
-            (Candidate::Window { item, span, why, .. }, Candidate::Window { item: other, span: next, why: more, .. }) => {
+            (
+                Candidate::Window { item, span, why, .. },
+                Candidate::Window { item: other, span: next, why: more, .. },
+            ) => {
                 let union = span.start.min(next.start)..span.end.max(next.end);
                 let touch = span.start <= next.end && next.start <= span.end;
                 let joins = item.id() == other.id() && touch && union.len() <= self.bytes;

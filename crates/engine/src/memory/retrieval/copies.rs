@@ -26,7 +26,8 @@ impl Compared {
             let label = match &*self.found.item {
                 Item::Record(record) => {
                     let statement = record.statement();
-                    let claim = statement.claim.as_ref().map(|claim| format!("{} {}", claim.subject, claim.object.words()));
+                    let claim =
+                        statement.claim.as_ref().map(|claim| format!("{} {}", claim.subject, claim.object.words()));
                     [statement.title.clone(), statement.key.clone(), claim].into_iter().flatten().collect()
                 }
                 Item::Source(_) => Vec::new(),

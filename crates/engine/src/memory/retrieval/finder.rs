@@ -167,7 +167,9 @@ impl<'a> Finder<'a> {
         let is_one_word = question.split_whitespace().nth(1).is_none();
         let words = question.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
         let mut positions = Vec::new();
-        for id in words.filter(|word| !word.contains('\0') && (is_one_word || is_labelled_or_opaque(word))).take(MOST_IDS) {
+        for id in
+            words.filter(|word| !word.contains('\0') && (is_one_word || is_labelled_or_opaque(word))).take(MOST_IDS)
+        {
             positions.extend(self.reader.positions_of(id)?);
         }
         Ok(positions)

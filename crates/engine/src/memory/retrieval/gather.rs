@@ -143,7 +143,14 @@ impl Retrieve {
         Ok((planner, steps.into_iter().map(|step| step.within(self, valid_at)).collect()))
     }
 
-    fn gather_in(&self, finder: &Finder, judge: &FileJudge, budget: Budget, valid_at: Millis, follows_conversations: bool) -> Result<Gathered> {
+    fn gather_in(
+        &self,
+        finder: &Finder,
+        judge: &FileJudge,
+        budget: Budget,
+        valid_at: Millis,
+        follows_conversations: bool,
+    ) -> Result<Gathered> {
         let (planner, steps) = self.steps_to_run(budget, valid_at)?;
         let mut discovery = Discovery::new(finder, self, budget, valid_at);
         let found = if steps.is_empty() { discovery.rank(follows_conversations)? } else { discovery.run(&steps)? };
