@@ -167,7 +167,7 @@ fn replay<'a>(history: &'a History, notes: &[&'a Note], prompts: &[String], fold
         let turn = match event {
             Event::Said(turn) => turn,
             Event::Saved(note) => {
-                names.insert(space.run(remember(note))?.id, note.key.as_str());
+                names.insert(space.run(remember(note))?.receipt.id, note.key.as_str());
                 continue;
             }
         };

@@ -52,7 +52,8 @@ fn flags_count_days_in_the_local_zone() {
 fn a_question_counts_days_in_the_local_zone_and_is_told_of_an_empty_one() {
     let (sandbox, zone) = around_yesterday();
     let ask = |arguments: &[&str]| {
-        String::from_utf8(sandbox.command(&["retrieve"]).args(arguments).env("TZ", &zone).output().unwrap().stdout).unwrap()
+        String::from_utf8(sandbox.command(&["retrieve"]).args(arguments).env("TZ", &zone).output().unwrap().stdout)
+            .unwrap()
     };
     let found: Value = serde_json::from_str(&ask(&["deploy yesterday", "--json", "--max-results", "2"])).unwrap();
     assert_eq!(references(&found["evidence"]), ["final", "first"]);

@@ -107,7 +107,8 @@ fn a_prompt_gets_only_what_is_clearly_relevant_and_new() {
 #[test]
 fn the_question_is_found_in_a_pasted_log() {
     let sandbox = with_a_note();
-    let log: String = (0..300).map(|n| format!("2026-01-01 10:00:{:02} INFO worker{n} handled request{n} ok\n", n % 60)).collect();
+    let log: String =
+        (0..300).map(|n| format!("2026-01-01 10:00:{:02} INFO worker{n} handled request{n} ok\n", n % 60)).collect();
     let question = "Why are webhooks retried?";
     let prompts = [
         format!("{log}{question}"),

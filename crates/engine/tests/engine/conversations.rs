@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::fixture::{Fixture, texts};
 
 const QUESTION: &str = "Why are shadow branches deleted after condensation?";
-const NOTE: &str = "Shadow branches are deleted after condensation, since their checkpoints then live on the metadata branch.";
+const NOTE: &str =
+    "Shadow branches are deleted after condensation, since their checkpoints then live on the metadata branch.";
 
 fn turn(session: impl ToString, author: &str, text: &str) -> Value {
     json!({"session": session.to_string(), "author": author, "text": text})
@@ -56,7 +57,8 @@ fn a_note_that_only_shares_a_word_is_not_promoted() {
 #[test]
 fn no_hit_only_acknowledges_or_narrates() {
     let fx = Fixture::new();
-    let (asked, answered) = ("Is the invoice export slow?", "The invoice export scans the whole table, for want of an index.");
+    let (asked, answered) =
+        ("Is the invoice export slow?", "The invoice export scans the whole table, for want of an index.");
     fx.add_lines(
         "chat.jsonl",
         [
@@ -77,7 +79,9 @@ fn no_hit_only_acknowledges_or_narrates() {
 fn near_copies_are_given_once_and_the_latest_stands_for_them() {
     let fx = Fixture::new();
     let report = |when: &str| {
-        format!("The nightly export failed {when} because the archive bucket refused the upload, and the retry queue was drained by hand before anyone was paged.")
+        format!(
+            "The nightly export failed {when} because the archive bucket refused the upload, and the retry queue was drained by hand before anyone was paged."
+        )
     };
     let other = "The nightly export is scheduled by cron.";
     let said = [report("again"), report("again"), other.to_owned(), report("once more")];
@@ -91,7 +95,9 @@ fn near_copies_are_given_once_and_the_latest_stands_for_them() {
 fn notes_that_differ_in_one_value_are_both_given() {
     let fx = Fixture::new();
     for region in ["Frankfurt", "Dublin"] {
-        fx.note(&format!("The nightly export of all invoices and credit notes is uploaded to the archive bucket in {region}."));
+        fx.note(&format!(
+            "The nightly export of all invoices and credit notes is uploaded to the archive bucket in {region}."
+        ));
     }
     assert_eq!(fx.texts("nightly export").len(), 2);
 }
@@ -99,7 +105,8 @@ fn notes_that_differ_in_one_value_are_both_given() {
 #[test]
 fn a_refuted_diagnosis_comes_with_where_the_conversation_ended_up() {
     let fx = Fixture::new();
-    let (first, last) = ("The checkout timeout is caused by a stale DNS cache.", "The real cause was an exhausted connection pool.");
+    let (first, last) =
+        ("The checkout timeout is caused by a stale DNS cache.", "The real cause was an exhausted connection pool.");
     fx.add_lines(
         "chat.jsonl",
         [
@@ -125,14 +132,17 @@ fn a_refuted_diagnosis_comes_with_where_the_conversation_ended_up() {
 fn yesterday_is_the_asker_s_and_a_day_with_nothing_is_said() {
     let fx = Fixture::new();
     // It is noon on the 10th in UTC, and one in the morning on the 11th at +13:00.
-    let deploys = [("alpha", "2024-03-09T05:00:00Z"), ("beta", "2024-03-10T05:00:00Z"), ("gamma", "2024-02-01T05:00:00Z")];
+    let deploys =
+        [("alpha", "2024-03-09T05:00:00Z"), ("beta", "2024-03-10T05:00:00Z"), ("gamma", "2024-02-01T05:00:00Z")];
     fx.add_lines("log.jsonl", deploys.map(|(name, time)| json!({"text": format!("deployed {name}"), "time": time})));
     let question = "what was deployed yesterday?";
     assert_eq!(fx.texts(question)[0], "deployed alpha");
     assert_eq!(texts(&fx.evidence(question, json!({"time_zone": "+13:00"})))[0], "deployed beta");
     assert_eq!(fx.fails("retrieve", json!({"task": question, "time_zone": "Mars/Olympus"})), "invalid_input");
 
-    let missed = |task: &str| fx.ok("retrieve", json!({"task": task, "selection": "relevance"}))["diagnostics"]["nothing_from"].clone();
+    let missed = |task: &str| {
+        fx.ok("retrieve", json!({"task": task, "selection": "relevance"}))["diagnostics"]["nothing_from"].clone()
+    };
     assert_eq!(missed(question), Value::Null);
     assert_eq!(missed("what was deployed"), Value::Null);
     assert_eq!(missed("what was deployed three days ago?"), "2024-03-07");

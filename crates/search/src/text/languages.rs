@@ -32,6 +32,8 @@ pub(super) const LANGUAGES: [Language; 7] = [
 const UNKNOWN_PREFIX: &str = "~?";
 /// The most words in such a text.
 const UNKNOWN_WORDS: usize = 12;
+/// Turkish piles up suffixes, and its stemmer cuts one root at different places. So a word's start is a stem too.
+const TURKISH_ROOT_LETTERS: usize = 6;
 const WORD_BYTES: std::ops::RangeInclusive<usize> = 4..=64;
 
 /// A set of [`LANGUAGES`], with one more member for a language that could not be told.
@@ -100,15 +102,21 @@ impl Languages {
             return terms;
         }
         // Stemmers go by accents, and people leave them out.
-        let spellings =
-            if word.is_ascii() { vec![with_accents(&folded), folded] } else { vec![lower_case(word), folded] };
+        let plain = folded.clone();
+        let spellings = if word.is_ascii() { [with_accents(&folded), plain] } else { [lower_case(word), plain] };
         for (prefix, languages) in self.namespaces() {
+            let mut stems = Vec::new();
             for language in languages {
-                for spelling in spellings.iter().filter(|spelling| !spelling.is_empty()) {
-                    let term = format!("{prefix}:{}", fold(&Stemmer::new(language.algorithm).stem(spelling)));
-                    if !terms.contains(&term) {
-                        terms.push(term);
-                    }
+                let stemmer = Stemmer::new(language.algorithm);
+                let spellings = spellings.iter().filter(|spelling| !spelling.is_empty());
+                stems.extend(spellings.map(|spelling| fold(&stemmer.stem(spelling))));
+            }
+            if matches!(languages, [Language { code: "tr", .. }]) {
+                stems.push(folded.chars().take(TURKISH_ROOT_LETTERS).collect());
+            }
+            for term in stems.iter().map(|stem| format!("{prefix}:{stem}")) {
+                if !terms.contains(&term) {
+                    terms.push(term);
                 }
             }
         }
