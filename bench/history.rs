@@ -6,7 +6,7 @@ use std::path::Path;
 
 use keepsake_engine::{Capture, Engine, Options, RecordInput, Remember, Target};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::Result;
 use crate::agent::TestProject;
@@ -157,6 +157,15 @@ struct Reply<'a> {
     text: String,
 }
 
+/// What a hook's answer adds to the conversation.
+fn context(answer: &str) -> Result<String> {
+    if answer.is_empty() {
+        return Ok(String::new());
+    }
+    let answer: Value = serde_json::from_str(answer)?;
+    Ok(answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned())
+}
+
 fn replay<'a>(history: &'a History, notes: &[&'a Note], prompts: &[String], folder: &Path) -> Result<Vec<Reply<'a>>> {
     let project = TestProject::new(folder.join("replay"), None)?;
     let engine = Engine::open(Options::sqlite(project.store()));
@@ -173,7 +182,7 @@ fn replay<'a>(history: &'a History, notes: &[&'a Note], prompts: &[String], fold
         };
         if prompts.contains(&turn.id) {
             let event = json!({"hook_event_name": "UserPromptSubmit", "session_id": turn.session, "prompt": turn.text});
-            let text = project.run(&["--space", SPACE, "hook", "claude-code"], &event.to_string())?;
+            let text = context(&project.run(&["--space", SPACE, "hook", "claude-code"], &event.to_string())?)?;
             let cited =
                 text.lines().filter_map(|line| line.trim_start_matches("> ").strip_prefix('[')?.split_once(']'));
             let offers = cited.filter_map(|(id, _)| names.get(id).copied()).collect();

@@ -168,6 +168,7 @@ impl Corpus {
         second_pass::read(self, &Reader::new(search.question, &matched), best, &texts)?;
         note_gate::judge(table, search, &matched, best);
         second_pass::order(best, weights, search.question, &boosts);
+        note_gate::seat_runner_up(best);
         if search.matching == Matching::Clear {
             self.retain_clear(search.question, &matched, &mut candidates);
         }

@@ -9,8 +9,11 @@ use crate::text::{general_rarity, is_everyday};
 use crate::unit::flag;
 
 /// In log-odds. A wrong note at the top of a reply costs one place; said unasked, it costs attention.
-const COMES_FIRST: f32 = -1.0;
+const COMES_FIRST: f32 = -0.5;
 const SAID_UNASKED: f32 = 0.0;
+/// A note this likely to answer is a better bet than the turn in `RUNNER_UP_PLACE`.
+const RUNNER_UP: f32 = -2.0;
+const RUNNER_UP_PLACE: usize = 3;
 /// Fewer texts are judged as if they were this many, so that two notes on one subject do not make it common.
 const MIN_TEXTS: usize = 200;
 /// However often conversations repeat a word, it keeps this share of the rarity that it has among notes.
@@ -70,6 +73,18 @@ pub(super) fn judge(table: &UnitTable, search: &Search, matched: &[MatchedTerm],
             candidate.clues = clues;
             candidate.odds = Some(clues.dot(&weights));
         }
+    }
+}
+
+/// If no note comes first, moves the likeliest up to where a short reply still has room for it.
+pub(super) fn seat_runner_up(ordered: &mut [Candidate]) {
+    let judged = ordered.iter().enumerate().filter_map(|(at, candidate)| Some((candidate.odds?, at)));
+    if let Some((odds, at)) = judged.max_by(|a, b| a.0.total_cmp(&b.0))
+        && odds > RUNNER_UP
+        && at > RUNNER_UP_PLACE
+    {
+        ordered[at].score = ordered[RUNNER_UP_PLACE].score;
+        ordered[RUNNER_UP_PLACE..=at].rotate_right(1);
     }
 }
 
