@@ -26,8 +26,8 @@ fn statuses(found: &Value) -> Vec<&str> {
 fn peers_share_one_budget_in_the_order_asked() {
     let peer = Server::start(&[]);
     let [team, archive] = ["team", "archive"].map(|name| peer.client(name, &[]));
-    for client in [&team, &team, &archive, &archive] {
-        client.post("S/records", json!({"content": "The port is 8443."}));
+    for (client, port) in [&team, &team, &archive, &archive].into_iter().zip(8443..) {
+        client.post("S/records", json!({"content": format!("The port is {port}.")}));
     }
     team.post("S/records", json!({"content": "A private port.", "global": true}));
     let (server, me) =

@@ -54,8 +54,8 @@ fn hooks_and_the_brief_do_not_repeat_what_was_stored_as_given() {
     let sandbox = Sandbox::new();
     let line = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj\n";
     let key = format!("-----BEGIN {0}-----\n{1}-----END {0}-----", "PRIVATE KEY", line.repeat(26));
-    sandbox.write("deploy.md", &format!("# Keys\n\n{key}\nThe walrus gateway signs releases.\n"));
-    sandbox.stdout(&["add", "deploy.md"]);
+    let document = format!("---\nkind: knowledge\n---\n# Keys\n\n{key}\nThe walrus gateway signs releases.\n");
+    sandbox.write(".keepsake/memory/deploy.md", &document);
     sandbox.stdout(&["remember", &format!("The staging database has password: {SECRET}")]);
     sandbox.stdout(&["start", &format!("Rotate DB_PASSWORD={SECRET}")]);
     let api = |operation: &str| sandbox.stdout(&["api", &json!({ "operation": operation }).to_string()]);

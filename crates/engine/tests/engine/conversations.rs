@@ -55,6 +55,15 @@ fn a_note_that_only_shares_a_word_is_not_promoted() {
 }
 
 #[test]
+fn a_note_that_may_answer_keeps_a_place_in_the_reply() {
+    let fx = with_chat();
+    let note = "Condensation folds the checkpoints of a session into one commit, and shadow branches go.";
+    fx.note(note);
+    let found = fx.texts(QUESTION);
+    assert_eq!(found.iter().position(|text| text == note), Some(3), "{found:#?}");
+}
+
+#[test]
 fn no_hit_only_acknowledges_or_narrates() {
     let fx = Fixture::new();
     let (asked, answered) =
@@ -84,7 +93,7 @@ fn near_copies_are_given_once_and_the_latest_stands_for_them() {
         )
     };
     let other = "The nightly export is scheduled by cron.";
-    let said = [report("again"), report("again"), other.to_owned(), report("once more")];
+    let said = [report("again"), report("again"), other.to_owned(), report("today")];
     fx.add_lines("chat.jsonl", said.iter().enumerate().map(|(n, text)| turn(n, "assistant", text)));
     let mut found = fx.texts("nightly export");
     found.sort();

@@ -88,7 +88,7 @@ fn a_notebook_is_kept_whole_and_searched_around_its_images() {
 fn json_lines_of_another_shape_are_text_in_a_folder() {
     let fx = Fixture::new();
     fx.write("log.ndjson", "{\"level\":\"info\",\"msg\":\"quince\"}\n");
-    fx.write("rows.jsonl", "[\"quince\"]\n");
+    fx.write("rows.jsonl", "[\"quince\",\"medlar\"]\n");
     fx.write("set.jsonl", "{\"text\":\"quince\",\"id\":{\"n\":1}}\n");
     fx.write("timed.jsonl", "{\"text\":\"quince\",\"time\":12.5}\n");
     fx.write("turns.jsonl", "\n{\"text\":\"quince\",\"id\":\"ours\"}\n");

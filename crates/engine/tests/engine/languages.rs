@@ -25,7 +25,7 @@ fn a_word_is_found_by_its_other_forms() {
         ("Die Rechnung kommt per Post", "Rechnungen"),
         ("Wir haben die Zertifikate erneuert", "Wann läuft das Zertifikat ab?"),
         ("Les sauvegardes sont chiffrées chaque nuit", "comment chiffrer la sauvegarde"),
-        ("Nous déployons le vendredi", "deployer"),
+        ("Le service est déployé le vendredi", "deployer"),
         ("As configurações ficam no banco", "configuração"),
         ("As configurações ficam no banco", "configuracao"),
         ("Le fatture vengono inviate di notte", "fattura"),

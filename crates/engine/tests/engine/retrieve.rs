@@ -182,7 +182,8 @@ fn bad_options_name_their_fault() {
 #[test]
 fn one_long_source_does_not_crowd_out_the_others() {
     let fx = Fixture::new();
-    fx.ok("capture", json!({"content": ("zephyr port check failed\n".repeat(60) + "\n").repeat(30)}));
+    let passage = |run: usize| (0..50).map(|n| format!("zephyr port failed r{run}n{n}\n")).collect::<String>() + "\n";
+    fx.ok("capture", json!({"content": (0..30).map(passage).collect::<String>()}));
     let runbook = fx.id("capture", json!({"content": "Notes on deployment. ".repeat(10) + "The zephyr port is 8443."}));
     for selection in ["sources_first", "relevance"] {
         let evidence = fx.evidence("zephyr port", json!({"selection": selection, "max_results": 10}));

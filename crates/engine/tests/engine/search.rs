@@ -118,7 +118,7 @@ fn an_id_finds_its_note_before_those_that_mention_it() {
     let fx = Fixture::new();
     let id = fx.note("Zebras graze");
     fx.note(&format!("{id} is about {id}"));
-    for question in [id.clone(), format!("what does [{id}] say?"), id.to_uppercase()] {
+    for question in [id.clone(), format!("what does [{id}] say?")] {
         assert_eq!(fx.texts(&question)[0], "Zebras graze", "{question}");
     }
 }

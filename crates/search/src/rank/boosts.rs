@@ -24,15 +24,19 @@ const DATE: f32 = 0.8;
 const TIME_CUE: f32 = 0.3;
 /// Further than this from a named date, the signal is too small to work out.
 const DATE_REACH: Millis = 42 * DAY;
+/// What is left of the signal just outside a named date, so that today does not pass for yesterday.
+const NEAR_DATE: f32 = 0.75;
 
 const BY_AUTHOR: u8 = 1;
 const EXACT: u8 = 2;
 
-/// A unit that the whole question names comes before all others.
+/// A unit that the question names comes before all others.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Precedence {
     #[default]
     None,
+    /// It is a note, and its key or title is a word of the question.
+    Mentioned,
     /// It holds some of the identifiers that the question is, such as the end of a path: the more the higher.
     Identifier(usize),
     /// The question is its id, key, title or path, or ends as so many of its names do.
@@ -44,8 +48,9 @@ impl Precedence {
     pub fn strength(self) -> f32 {
         match self {
             Precedence::None => 0.0,
-            Precedence::Identifier(_) => 6.0,
-            Precedence::Name(_) => 16.0,
+            Precedence::Mentioned => 3.0,
+            Precedence::Identifier(_) => 8.0,
+            Precedence::Name(_) => 20.0,
         }
     }
 }
@@ -143,7 +148,11 @@ impl<'a> Boosts<'a> {
         }
         for name in &question.inner_names {
             for posting in corpus.postings(name)? {
-                self.exact_match(scratch, posting.unit).inner += 1.0;
+                let found = self.exact_match(scratch, posting.unit);
+                found.inner += 1.0;
+                if corpus.table.stats(posting.unit).has(flag::RECORD) {
+                    found.precedence = Precedence::Mentioned;
+                }
             }
         }
         for name in &question.whole_names {
@@ -236,10 +245,14 @@ impl<'a> Boosts<'a> {
         let distance = |span: &Range<Millis>| match time {
             _ if span.contains(&time) => 0,
             time if time < span.start => span.start.saturating_sub(time).saturating_mul(7),
-            time => time.saturating_sub(span.end - DAY / 2),
+            time => time.saturating_sub(span.end - 1),
         };
         let distance = self.dates.iter().map(distance).min().filter(|distance| *distance < DATE_REACH);
-        distance.map_or(0.0, |distance| (distance as f32 / (-7 * DAY) as f32).exp())
+        match distance {
+            None => 0.0,
+            Some(0) => 1.0,
+            Some(distance) => NEAR_DATE * (distance as f32 / (-7 * DAY) as f32).exp(),
+        }
     }
 
     pub fn reasons(&self, table: &UnitTable, scratch: &Scratch, unit: u32) -> Vec<Signal> {

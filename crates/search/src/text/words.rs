@@ -70,6 +70,11 @@ impl TermCache {
     }
 }
 
+/// The stemmer takes off "and" and "the", but not the one before the other.
+fn without_arabic_and(word: &str) -> &str {
+    word.strip_prefix('و').filter(|rest| rest.starts_with("ال") && rest.chars().count() > 4).unwrap_or(word)
+}
+
 pub(super) fn term(word: &str) -> Term {
     let folded = fold(word);
     if let Some(languages) = lexicon::clitic_languages(&folded) {
@@ -94,7 +99,7 @@ pub(super) fn term(word: &str) -> Term {
             plain[1..].to_owned()
         }
         Some('а'..='я') => stem(Algorithm::Russian, &plain),
-        Some('\u{621}'..='\u{64a}') => stem(Algorithm::Arabic, &plain),
+        Some('\u{621}'..='\u{64a}') => stem(Algorithm::Arabic, without_arabic_and(&plain)),
         _ if plain.bytes().all(|byte| byte.is_ascii_lowercase()) => {
             stem(Algorithm::English, lexicon::base_form(&plain))
         }
