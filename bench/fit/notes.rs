@@ -124,7 +124,7 @@ pub fn run(
     ranker: Weights,
 ) -> Result<Vec<(Clue, WeightRange)>> {
     // Every note that is judged then comes first, and so is among the hits.
-    let weights = Weights { notes: &[(Clue::Constant, [1.0, 1.0])], ..ranker };
+    let weights = Weights { notes: &[(Clue::Constant, [9.0, 9.0])], ..ranker };
     let mut examples = Examples { all: Vec::new(), weights };
     examples.add_imagined_projects(sets)?;
     examples.add_real_questions(history, tuning)?;

@@ -105,6 +105,24 @@ fn a_prompt_gets_only_what_is_clearly_relevant_and_new() {
 }
 
 #[test]
+fn a_later_prompt_must_match_more_closely_than_the_first() {
+    let sandbox = with_a_note();
+    let asides =
+        ["ledger", "printer", "avatar", "locale", "sidebar", "cursor", "toolbar", "palette", "tooltip", "icon"];
+    // How many other words it takes to silence the hook.
+    let tolerance = |earlier: Option<&str>| {
+        (0..=asides.len()).position(|count| {
+            let id = format!("{count} {}", earlier.is_some());
+            let conversation = claude(&sandbox, &id);
+            earlier.map(|prompt| conversation.prompt(prompt));
+            conversation.prompt(&format!("jitter {}", asides[..count].join(" "))).is_empty()
+        })
+    };
+    let (first, later) = (tolerance(None).unwrap(), tolerance(Some("Tidy the README")).unwrap());
+    assert!(0 < later && later < first, "{later} and {first}");
+}
+
+#[test]
 fn the_question_is_found_in_a_pasted_log() {
     let sandbox = with_a_note();
     let log: String =
@@ -138,7 +156,7 @@ fn conversations_are_pointed_to_and_never_quoted() {
     assert!(!claude(&sandbox, "third").prompt(prompt).contains("third"));
 
     let under_way = claude(&sandbox, "under way");
-    (0..3).for_each(|n| drop(under_way.prompt(&format!("go on with step {n}"))));
+    under_way.prompt("go on with the next step");
     assert_eq!(under_way.prompt(prompt), "");
 }
 

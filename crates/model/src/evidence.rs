@@ -258,4 +258,6 @@ pub enum Signal {
     Time,
     /// It is near the question in meaning. With no `terms`, it was found by that alone.
     Meaning,
+    /// Under `only_clear`: it is a note or a document that is well over the bar.
+    Answer,
 }

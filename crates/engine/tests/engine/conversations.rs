@@ -57,7 +57,7 @@ fn a_note_that_only_shares_a_word_is_not_promoted() {
 #[test]
 fn a_note_that_may_answer_keeps_a_place_in_the_reply() {
     let fx = with_chat();
-    let note = "Condensation folds the checkpoints of a session into one commit, and shadow branches go.";
+    let note = "A session's checkpoints wait on shadow branches, one for each worktree, until the user commits.";
     fx.note(note);
     let found = fx.texts(QUESTION);
     assert_eq!(found.iter().position(|text| text == note), Some(3), "{found:#?}");

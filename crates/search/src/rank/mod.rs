@@ -184,8 +184,11 @@ impl Corpus {
             if similarity.as_ref().is_some_and(|near| near.is_near(unit)) {
                 why.signals.push(Signal::Meaning);
             }
+            if search.matching == Matching::Clear && candidate.is_likely_answer() {
+                why.signals.push(Signal::Answer);
+            }
             why.strength = confidence * ((score - best) / SCORE_SCALE).exp() + boosts.precedence(unit).strength();
-            why.is_answer = candidate.is_answering_note();
+            why.is_answer = candidate.is_answer;
             hits.push(Hit { why, features, clues, ..self.hit(unit) });
         }
         if search.follows_conversations {

@@ -11,6 +11,9 @@ use crate::unit::flag;
 /// In log-odds. A wrong note at the top of a reply costs one place; said unasked, it costs attention.
 const COMES_FIRST: f32 = -0.5;
 const SAID_UNASKED: f32 = 0.0;
+const LIKELY_ANSWER: f32 = 0.5;
+/// One word of several is a slender reason to pass a text that may hold them all.
+const COMES_FIRST_BY_ONE_WORD: f32 = 1.0;
 /// A note this likely to answer is a better bet than the turn in `RUNNER_UP_PLACE`.
 const RUNNER_UP: f32 = -2.0;
 const RUNNER_UP_PLACE: usize = 3;
@@ -20,12 +23,12 @@ const MIN_TEXTS: usize = 200;
 const KEPT_RARITY: f32 = 0.5;
 
 impl Candidate {
-    pub fn is_answering_note(&self) -> bool {
-        self.odds.is_some_and(|odds| odds > COMES_FIRST)
-    }
-
     pub fn is_clear_note(&self) -> bool {
         self.odds.is_some_and(|odds| odds > SAID_UNASKED)
+    }
+
+    pub fn is_likely_answer(&self) -> bool {
+        self.odds.is_some_and(|odds| odds > LIKELY_ANSWER)
     }
 }
 
@@ -70,8 +73,11 @@ pub(super) fn judge(table: &UnitTable, search: &Search, matched: &[MatchedTerm],
     let weights = Clues::for_length(search.weights.notes.iter().copied(), search.question.length());
     for candidate in candidates.iter_mut().filter(|candidate| is_note(candidate)) {
         if let Some(clues) = clues(table, &words, matched, candidate) {
+            let odds = clues.dot(&weights);
+            let has_one_word = words.len() > 2 && clues[Clue::WordShare] * (words.len() as f32) < 1.5;
             candidate.clues = clues;
-            candidate.odds = Some(clues.dot(&weights));
+            candidate.odds = Some(odds);
+            candidate.is_answer = odds > if has_one_word { COMES_FIRST_BY_ONE_WORD } else { COMES_FIRST };
         }
     }
 }

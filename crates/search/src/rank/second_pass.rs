@@ -31,6 +31,8 @@ pub(super) struct Candidate {
     pub clues: Clues,
     /// For a note that has been judged, the log-odds that it answers the question.
     pub odds: Option<f32>,
+    /// It is a note, and likely enough to answer that it comes first.
+    pub is_answer: bool,
 }
 
 impl Candidate {
@@ -140,6 +142,6 @@ pub(super) fn order(candidates: &mut [Candidate], weights: &[FeatureWeights], qu
     for Candidate { is_turn, features, score, .. } in candidates.iter_mut() {
         *score = if *is_turn { features.dot(&turn) + shift } else { features.dot(&alone) };
     }
-    let key = |candidate: &Candidate| (boosts.precedence(candidate.unit), candidate.is_answering_note());
+    let key = |candidate: &Candidate| (boosts.precedence(candidate.unit), candidate.is_answer);
     candidates.sort_unstable_by(|a, b| key(b).cmp(&key(a)).then(best_first(&(a.score, a.unit), &(b.score, b.unit))));
 }
