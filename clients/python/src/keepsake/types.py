@@ -469,6 +469,8 @@ class Diagnostics(TypedDict):
     """Records that matched but were stale or not valid at `valid_at`."""
     partial_sources: int
     """Ranges returned that are shorter than their source."""
+    nothing_from: NotRequired[str | None]
+    """Under `relevance`: the days that the question asks about, if nothing that was found is from then."""
     next_actions: list[str]
     searched: Searched
 
@@ -837,6 +839,10 @@ class EvidenceSource(SourceRangeResult):
     time: NotRequired[int | None]
     document: NotRequired[str | None]
     """If it is a memory document: its tier and its kind, such as `project preference`."""
+    conversation: NotRequired[str | None]
+    """Under `only_clear`, for a turn: the first line of its conversation."""
+    outcome: NotRequired[LaterTurn | None]
+    """Where its conversation ended up on the subject, if that is in a later turn. It may refute this one."""
     why: NotRequired[Why | None]
     file_premises: NotRequired[list[FilePremise]]
     """The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones."""
@@ -1189,6 +1195,18 @@ class JoinResult(TypedDict):
     results: list[Match]
     truncated: bool
     trace: list[PatternTrace]
+
+
+class LaterTurn(TypedDict):
+    """An excerpt of a later turn of the same conversation."""
+
+    id: str
+    author: NotRequired[str | None]
+    time: NotRequired[int | None]
+    start: int
+    """The byte of that turn at which `text` starts."""
+    total_bytes: int
+    text: str
 
 
 class LearnAdmitResult(TypedDict):
@@ -1805,6 +1823,10 @@ class Retrieve(TypedDict):
     """Only items from this time or later."""
     until: NotRequired[int | None]
     """Only items from before this time."""
+    time_zone: NotRequired[str | None]
+    """The zone of the question's dates, such as `Europe/Lisbon` or `-05:00`. By default, that of the machine that
+    is asked.
+    """
 
 
 class RetrieveAcrossResult(TypedDict):
@@ -2335,7 +2357,7 @@ Selection: TypeAlias = Literal["sources_first", "records_first", "balanced", "re
 Requirement: TypeAlias = RequirementClaim | RequirementSource
 StepOperation: TypeAlias = Literal["source_search", "search", "query", "graph", "join"]
 RetrievalStatus: TypeAlias = Literal["evidence", "empty", "budget_exhausted"]
-Signal: TypeAlias = Literal["exact", "context", "author", "date", "time", "meaning"]
+Signal: TypeAlias = Literal["exact", "context", "author", "date", "time", "meaning", "answer"]
 Evidence: TypeAlias = EvidenceRecord | EvidenceSource
 CacheMode: TypeAlias = Literal["read", "read_write", "refresh"]
 PeerEvidence: TypeAlias = PeerEvidenceRecord | PeerEvidenceSource

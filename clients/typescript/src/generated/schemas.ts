@@ -196,7 +196,7 @@ export interface components {
       terms: string[];
       signals?: components["schemas"]["Signal"][];
     };
-    Signal: "exact" | "context" | "author" | "date" | "time" | "meaning";
+    Signal: "exact" | "context" | "author" | "date" | "time" | "meaning" | "answer";
     /** @description How a file that evidence rests on stands in the caller's working tree. */
     FilePremise: {
       path: string;
@@ -250,6 +250,16 @@ export interface components {
       /** @description The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones. */
       file_premises?: components["schemas"]["FilePremise"][];
     };
+    /** @description An excerpt of a later turn of the same conversation. */
+    LaterTurn: {
+      id: string;
+      author?: string | null;
+      time?: number | null;
+      /** @description The byte of that turn at which `text` starts. */
+      start: number;
+      total_bytes: number;
+      text: string;
+    };
     /** @description A range. The fields from `ref` to `why` appear only under the `relevance` selection. */
     SourceEvidence: {
       id: string;
@@ -273,6 +283,10 @@ export interface components {
       time?: number | null;
       /** @description If it is a memory document: its tier and its kind, such as `project preference`. */
       document?: string | null;
+      /** @description Under `only_clear`, for a turn: the first line of its conversation. */
+      conversation?: string | null;
+      /** @description Where its conversation ended up on the subject, if that is in a later turn. It may refute this one. */
+      outcome?: components["schemas"]["LaterTurn"] | null;
       why?: components["schemas"]["Why"] | null;
       /** @description The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones. */
       file_premises?: components["schemas"]["FilePremise"][];
@@ -309,6 +323,8 @@ export interface components {
       filtered_records: number;
       /** @description Ranges returned that are shorter than their source. */
       partial_sources: number;
+      /** @description Under `relevance`: the days that the question asks about, if nothing that was found is from then. */
+      nothing_from?: string | null;
       next_actions: string[];
       searched: components["schemas"]["Searched"];
     };
@@ -364,6 +380,8 @@ export interface components {
       since?: number | null;
       /** @description Only items from before this time. */
       until?: number | null;
+      /** @description The zone of the question's dates, such as `Europe/Lisbon` or `-05:00`. By default, that of the machine that is asked. */
+      time_zone?: string | null;
     };
     SpaceSearched: {
       space_id: string;
@@ -2582,6 +2600,8 @@ export interface components {
         since?: number | null;
         /** @description Only items from before this time. */
         until?: number | null;
+        /** @description The zone of the question's dates, such as `Europe/Lisbon` or `-05:00`. By default, that of the machine that is asked. */
+        time_zone?: string | null;
       };
       /** @description Answers one question from several spaces that you can read. Each is read on its own snapshot. */
       retrieve_across: {

@@ -327,6 +327,7 @@ class Operations(Group):
         type: str | Omit | None = OMIT,
         since: int | Omit | None = OMIT,
         until: int | Omit | None = OMIT,
+        time_zone: str | Omit | None = OMIT,
     ) -> types.Retrieval:
         """Answers a plain question with cited evidence, inside a byte budget.
 
@@ -350,6 +351,8 @@ class Operations(Group):
             type: Only records of this type.
             since: Only items from this time or later.
             until: Only items from before this time.
+            time_zone: The zone of the question's dates, such as `Europe/Lisbon` or `-05:00`. By default, that
+                of the machine that is asked.
         """
         return self._call("retrieve", locals())
 
