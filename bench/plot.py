@@ -25,24 +25,24 @@ def rows() -> list[tuple[str, list[str]]]:
     return found
 
 
-def draw_recall(axes: Any) -> None:
-    locomo = [
+def draw_quality(axes: Any) -> None:
+    real_work = [
         cells
-        for _, cells in rows()
-        if cells[0] == "locomo-dev" and "pooled" not in cells[1]
+        for heading, cells in rows()
+        if heading == "Real work" and cells[0] != "Mean"
     ]
-    recall = {
-        cells[2]: float(cells[4]) for cells in locomo if cells[2].startswith("FTS5")
-    }
-    recall |= {cells[1]: float(cells[3]) for cells in locomo if "space" not in cells[1]}
-    names = sorted(recall, key=recall.__getitem__)
-    bars = axes.barh(
-        names,
-        [recall[name] for name in names],
-        color=[OURS if "Keep" in n else PEER for n in names],
-    )
-    axes.bar_label(bars, padding=3)
-    axes.set(title="Evidence found in the top 10 on LoCoMo, %", xlim=(0, 100))
+    for column, label, colour, shift in [
+        (1, "Keepsake", OURS, -0.2),
+        (2, "FTS5 with stems", PEER, 0.2),
+    ]:
+        places = [at + shift for at in range(len(real_work))]
+        scores = [float(cells[column]) for cells in real_work]
+        bars = axes.barh(places, scores, height=0.4, color=colour, label=label)
+        axes.bar_label(bars, padding=3, fmt="%.1f")
+    axes.set_yticks(range(len(real_work)), [cells[0] for cells in real_work])
+    axes.invert_yaxis()
+    axes.set(title="Ranking on real work, nDCG@10", xlim=(0, 100))
+    axes.legend(frameon=False, loc="upper right")
 
 
 def draw_speed(axes: Any) -> None:
@@ -72,7 +72,7 @@ def main() -> None:
     figure, (left, right) = pyplot.subplots(
         1, 2, figsize=(11, 3.8), layout="constrained"
     )
-    draw_recall(left)
+    draw_quality(left)
     draw_speed(right)
     figure.savefig(DOCS / "benchmarks.png", dpi=100)
 

@@ -4,6 +4,7 @@ pub(crate) mod embeddings;
 mod in_memory;
 pub(crate) mod unit_table;
 
+use compact_str::CompactString;
 use keepsake_model::{Item, Result};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
@@ -35,7 +36,7 @@ pub struct Corpus {
     seq: i64,
     token: i64,
     /// Feedback asks after hundreds of terms for each question, and mostly the same ones.
-    indexed_doc_freqs: Mutex<FxHashMap<Box<str>, usize>>,
+    indexed_doc_freqs: Mutex<FxHashMap<CompactString, usize>>,
     pub(crate) scratch: Mutex<Vec<Scratch>>,
 }
 

@@ -98,7 +98,7 @@ pub(crate) fn other_spellings(word: &str) -> Vec<String> {
         let decomposed: String = unicode_normalization::UnicodeNormalization::nfd(word).collect();
         let lower = decomposed.to_lowercase();
         let spelled = UMLAUTS.iter().fold(lower.clone(), |word, (umlaut, letters)| word.replace(umlaut, letters));
-        return if spelled == lower { Vec::new() } else { vec![super::words::term(&spelled).text] };
+        return if spelled == lower { Vec::new() } else { vec![super::words::term(&spelled).text.into()] };
     }
     if word.contains('.') && is_grouped_number(word, '.') {
         return vec![word.replace('.', "")];

@@ -1,5 +1,6 @@
 //! One word at a time: case, accents, contractions and stems.
 
+use compact_str::CompactString;
 use frostem::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
@@ -40,14 +41,15 @@ pub(crate) fn fold(text: &str) -> String {
 
 /// A word, analysed.
 pub(super) struct Term {
-    pub text: String,
+    pub text: CompactString,
     pub class: WordClass,
     pub clue: LanguageClue,
 }
 
 /// Remembers each spelling's term, because stemming costs more than all the rest of analysis.
 pub(super) struct TermCache {
-    cache: FxHashMap<Box<str>, Term>,
+    /// Short strings are held inline, which saves a look-up two cache misses.
+    cache: FxHashMap<CompactString, Term>,
     capacity: usize,
 }
 
@@ -79,7 +81,7 @@ pub(super) fn term(word: &str) -> Term {
     let folded = fold(word);
     if let Some(languages) = lexicon::clitic_languages(&folded) {
         let clue = LanguageClue { function_word_in: languages, letters_of: Languages::NONE };
-        return Term { text: format!(".{}", folded.replace(' ', "")), class: WordClass::Foreign, clue };
+        return Term { text: format!(".{}", folded.replace(' ', "")).into(), class: WordClass::Foreign, clue };
     }
     // Folding can yield spaces, which separate terms in the index.
     let plain = folded.replace(['\'', ' ', ','], "");
@@ -105,5 +107,5 @@ pub(super) fn term(word: &str) -> Term {
         }
         _ => plain,
     };
-    Term { text, class, clue: LanguageClue { function_word_in, letters_of: Languages::by_letters(word) } }
+    Term { text: text.into(), class, clue: LanguageClue { function_word_in, letters_of: Languages::by_letters(word) } }
 }
