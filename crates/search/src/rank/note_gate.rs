@@ -19,6 +19,8 @@ const RUNNER_UP: f32 = -2.0;
 const RUNNER_UP_PLACE: usize = 3;
 /// Fewer texts are judged as if they were this many, so that two notes on one subject do not make it common.
 const MIN_TEXTS: usize = 200;
+/// The weights were fitted among about this many notes at most. Carried further, their penalty silences every note.
+const MOST_NOTES: usize = 6400;
 /// However often conversations repeat a word, it keeps this share of the rarity that it has among notes.
 const KEPT_RARITY: f32 = 0.5;
 
@@ -127,6 +129,6 @@ fn clues(table: &UnitTable, words: &[Word], matched: &[MatchedTerm], note: &Cand
     clues[Clue::Choices] = choices.min(30.0) / 5.0;
     clues[Clue::Feedback] = note.features[Feature::Feedback];
     clues[Clue::Length] = (1.0 + f32::from(table.stats(note.unit).length)).ln() - 3.0;
-    clues[Clue::Notes] = (table.totals.notes.max(MIN_TEXTS) as f32 / MIN_TEXTS as f32).ln() / 5.0;
+    clues[Clue::Notes] = (table.totals.notes.clamp(MIN_TEXTS, MOST_NOTES) as f32 / MIN_TEXTS as f32).ln() / 5.0;
     Some(clues)
 }
