@@ -132,7 +132,6 @@ impl Dates {
     }
 
     /// Whether the question is clearly about certain days, weeks or months.
-
     pub fn is_specific(&self) -> bool {
         !self.is_empty()
             && self.mentions.iter().all(|(when, role)| when.is_specific() && (self.is_interval || *role != Role::Limit))
