@@ -21,6 +21,7 @@ const OPTIONS: Record<keyof MemoryRecipe["retrieval"] | "session", true> = {
   type: true,
   since: true,
   until: true,
+  time_zone: true,
 };
 const SELECTIONS: Record<Selection, true> = {
   sources_first: true,
