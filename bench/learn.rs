@@ -122,10 +122,13 @@ fn write_transcript(sets: &[Set], megabytes: usize, path: &Path) -> Result<()> {
     Ok(file.flush()?)
 }
 
-/// The peak resident memory in MB, as Linux reports it.
 fn learn(path: &Path) -> Result<f64> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_keepsake"));
-    command.arg("--home").arg(path.with_extension("home")).args(["--space", "bench", "learn"]).arg(path);
+    peak_megabytes(command.arg("--home").arg(path.with_extension("home")).args(["--space", "bench", "learn"]).arg(path))
+}
+
+/// Runs it, and gives its peak resident memory as Linux reports it.
+pub fn peak_megabytes(command: &mut Command) -> Result<f64> {
     let mut process = command.stdout(Stdio::null()).spawn()?;
     let mut peak = 0f64;
     loop {

@@ -10,6 +10,7 @@ mod history;
 mod learn;
 mod mcp;
 mod meaning;
+mod origins;
 mod quality;
 mod scan;
 mod secrets;
@@ -39,6 +40,7 @@ enum Part {
     Team,
     Secrets,
     History,
+    Origins,
     /// Rewrites the ranker's weights, and runs only when it is named
     Fit,
 }
@@ -90,6 +92,12 @@ struct Options {
     /// The transcripts of entireio/cli, for history and fit; or any, to list what redaction removes from them
     #[arg(long, value_name = "FOLDER")]
     transcripts: Option<PathBuf>,
+    /// A clone of entireio/cli, to trace its lines to those transcripts
+    #[arg(long, value_name = "FOLDER")]
+    repository: Option<PathBuf>,
+    /// An earlier release's binary, to learn them beside it
+    #[arg(long, value_name = "PATH")]
+    earlier: Option<PathBuf>,
     /// Work in this empty folder, and leave the stores there for profiling
     #[arg(long)]
     keep: Option<PathBuf>,
@@ -112,6 +120,11 @@ fn main() -> Result<()> {
         && let Some(transcripts) = &options.transcripts
     {
         history::run(transcripts, folder)?;
+    }
+    if runs(Part::Origins)
+        && let Some((repository, transcripts)) = options.repository.as_ref().zip(options.transcripts.as_ref())
+    {
+        origins::run(repository, transcripts, options.earlier.as_deref(), folder)?;
     }
     if runs(Part::Graph) {
         graph::run(&options.items, options.python.as_deref(), folder)?;

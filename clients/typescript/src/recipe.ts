@@ -17,6 +17,7 @@ const OPTIONS: Record<keyof MemoryRecipe["retrieval"] | "session", true> = {
   steps: true,
   session_id: true,
   session: true,
+  file: true,
   author: true,
   type: true,
   since: true,
@@ -59,7 +60,7 @@ export function faultOf({ schema, compatibility, retrieval }: MemoryRecipe): str
 
 /** Options as a live retrieval would take them, in a form in which equal ones are equal values. */
 export function withDefaults(options: RetrievalOptions & { session?: string }) {
-  const { session_id, session, author, type, since, until, only_clear } = options;
+  const { session_id, session, file, author, type, since, until, only_clear } = options;
   return {
     selection: options.selection ?? "sources_first",
     max_results: options.max_results ?? 6,
@@ -69,6 +70,8 @@ export function withDefaults(options: RetrievalOptions & { session?: string }) {
     steps: options.steps ?? null,
     expansion: options.expansion ?? null,
     requirements: JSON.parse(JSON.stringify(options.requirements ?? [], (_, value) => value ?? undefined)) as unknown,
-    filters: [session_id ?? session, author, type, since, until, only_clear ?? false].map((value) => value ?? null),
+    filters: [session_id ?? session, file, author, type, since, until, only_clear ?? false].map(
+      (value) => value ?? null,
+    ),
   };
 }

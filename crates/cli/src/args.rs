@@ -5,8 +5,8 @@ use keepsake_engine::{Code, Error};
 
 use crate::app::App;
 use crate::commands::{
-    access, add, api, browse, change, copy, docs, doctor, embeddings, forget, graph, learn, probe, recipes, remember,
-    retrieve, spaces, sync, tasks, transfer, watches,
+    access, add, api, browse, change, conversations, copy, docs, doctor, embeddings, forget, graph, learn, probe,
+    recipes, remember, retrieve, spaces, sync, tasks, transfer, watches,
 };
 use crate::help;
 use crate::output::{self, CommandResult};
@@ -76,8 +76,12 @@ pub enum StoreCommand {
     Retrieve(Box<retrieve::RetrieveArgs>),
     /// List notes and sources, newest first
     List(browse::ListArgs),
-    /// Read a note or a source
+    /// Read a note, a source or a conversation
     Get(browse::GetArgs),
+    /// List conversations, newest first, with what was done in each
+    Sessions(conversations::SessionsArgs),
+    /// Say why code is as it is: its notes, and the talk that wrote it
+    Why(conversations::WhyArgs),
     /// Show the versions of a note or a file, with diffs
     History(browse::HistoryArgs),
     /// Write a new version of a note
@@ -165,6 +169,8 @@ impl StoreCommand {
             StoreCommand::Retrieve(command) => command.run(app),
             StoreCommand::List(command) => command.run(app),
             StoreCommand::Get(command) => command.run(app),
+            StoreCommand::Sessions(command) => command.run(app),
+            StoreCommand::Why(command) => command.run(app),
             StoreCommand::History(command) => command.run(app),
             StoreCommand::Revise(command) => command.run(app),
             StoreCommand::Reaffirm(command) => command.run(app),

@@ -11,7 +11,8 @@ type Group = (&'static str, &'static [&'static str]);
 const DESCRIBED: &[Group] = &[
     ("Every day", &["remember", "retrieve", "add", "get", "list", "forget", "setup", "ui", "doctor"]),
     ("Keep notes true", &["revise", "reaffirm", "retract", "pin", "history"]),
-    ("Coding agents", &["brief", "learn", "proposals", "approve", "reject", "disable", "enable", "mcp", "probe"]),
+    ("Past conversations", &["learn", "sessions", "why"]),
+    ("Coding agents", &["brief", "proposals", "approve", "reject", "disable", "enable", "mcp", "probe"]),
     ("Hand over a task", &["guide", "start", "run", "resume", "finish", "feedback", "tasks"]),
     ("Go further", &["docs", "graph", "embeddings", "api", "completions"]),
     ("Look after the store", &["spaces", "export", "import", "backup", "migrate"]),

@@ -106,6 +106,7 @@ impl Holdings {
             _ if operation.starts_with("learn") => {
                 json!({"candidates": {}, "decisions": {}, "plan": {"mutations": []}, "evidence": [], "artifacts": [], "documents": {}, "edits": [], "signals": {}})
             }
+            "why" => json!({"path": "src/port.rs"}),
             "sessions" | "federation_mounts" | "assist_jobs" => json!({}),
             "federated_retrieve" => json!({"mounts": ["team"], "retrieval": {"task": "port"}}),
             "retrieve_cached" => json!({"retrieval": {"task": "port", "valid_at": 1}}),

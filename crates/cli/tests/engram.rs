@@ -17,7 +17,7 @@ async fn envelope(client: &Client, tool: &'static str, arguments: Value) -> Valu
 #[tokio::test]
 async fn profiles_and_names_choose_flat_tools() {
     let sandbox = Sandbox::new();
-    for (list, count) in [("agent", 19), ("admin", 4), ("all", 23), ("admin,mem_save,memory", 9)] {
+    for (list, count) in [("agent", 19), ("admin", 4), ("all", 23), ("admin,mem_save,memory", 10)] {
         let tools = start(sandbox.command(&["mcp", "--tools", list])).await.list_all_tools().await.unwrap();
         assert_eq!(tools.len(), count, "{list}");
         tools.iter().for_each(|tool| check_flat(&json!(tool.input_schema)));

@@ -187,7 +187,7 @@ async fn a_resident_works_in_its_private_space_over_mcp() {
     };
     assert!(connect("ks_wrong").await.is_err());
     let client = connect(&resident.token).await.unwrap();
-    assert_eq!(client.list_all_tools().await.unwrap().len(), 4);
+    assert_eq!(client.list_all_tools().await.unwrap().len(), 5);
 
     let (_, saved, _) =
         call(&client, "memory_remember", json!({"content": "The harbour gate code is on the wiki"})).await;

@@ -5,6 +5,7 @@
 mod access;
 mod commands;
 mod concurrency;
+mod conversations;
 #[path = "../../engine/tests/engine/database.rs"]
 mod database;
 mod dates;
@@ -38,5 +39,8 @@ mod seeded;
 mod server;
 mod servers;
 mod setup;
+#[path = "../../engine/tests/engine/talk.rs"]
+#[allow(dead_code)]
+mod talk;
 mod tasks;
 mod warnings;

@@ -29,10 +29,10 @@ fn a_windows_path_finds_its_file_and_its_project() {
     }
 
     let message = json!({"role": "user", "content": "The walrus builds on Tuesdays."});
-    let line = json!({"type": "user", "sessionId": "s", "cwd": r"C:\Users\dev\Projekte\shop", "message": message});
+    let line = json!({"type": "user", "sessionId": "s", "cwd": r"C:\Users\dev\Projekte\app", "message": message});
     sandbox.write("chat.jsonl", &format!("{line}\r\n"));
     sandbox.stdout(&["learn", "chat.jsonl"]);
-    assert_eq!(sandbox.json(&["retrieve", "walrus", "--space", "shop"])["status"], "evidence");
+    assert_eq!(sandbox.json(&["retrieve", "walrus"])["status"], "evidence");
 }
 
 #[test]

@@ -43,10 +43,11 @@ pub use keepsake_model::join::{Binding, Match, Pattern, PatternTrace, Slot, Vari
 pub use keepsake_model::resolution::{Outcome, Policy, ResolutionStatus, Standing};
 pub use keepsake_model::selection::Selection;
 pub use keepsake_model::traverse::{Direction, Reached};
+pub use keepsake_model::{Action, Deed, LineHashes, SessionEnding};
 pub use keepsake_model::{
     Audience, Checkpoint, Claim, Code, Credential, Error, Event, Evidence, FilePin, FilePremise, FileState, Freshness,
-    LaterTurn, Lines, Millis, Range, Record, RecordEvidence, Reference, Remark, Result, Retraction, Role, Scope,
-    Session, Signal, SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, Validity, Why,
+    Lines, Millis, Range, Record, RecordEvidence, Reference, Remark, Result, Retraction, Role, Scope, Session, Signal,
+    SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, TurnExcerpt, Validity, Why,
 };
 pub use keepsake_model::{Citation, Proposal, ProposalState, ProposedChange, learning as checks};
 pub use keepsake_model::{Completion, HelperRole, Job, JobState, Quotation};
@@ -59,7 +60,7 @@ pub use crate::core::document_folders::Documents;
 pub use crate::core::engine::{Engine, Options};
 pub use crate::core::mount::Mount;
 pub use crate::core::operation::{Descriptor, KeyUse, Operation, Reach, Receipt, Reply, Request};
-pub use crate::core::place::{Project, Sibling, Target};
+pub use crate::core::place::{BlamedCommit, Project, Sibling, Target};
 pub use crate::documents::{
     Doc, DocDeleted, DocHistory, DocHit, DocMoved, DocPage, DocRef, DocRevision, DocSummary, DocTarget, DocTier,
     DocsCreate, DocsCreateProfile, DocsDelete, DocsHistory, DocsLint, DocsList, DocsMove, DocsRegisterNode,
@@ -77,11 +78,14 @@ pub use crate::features::beliefs::{
     Happened, Kinship, OpenContradiction, Paged, Remarks, ScoredItem, SkippedCommand, SliceImported, StaleItem,
     SupportLine,
 };
-pub use crate::features::conversations::{Brief, Briefing, SessionList, Sessions, TrackSession};
+pub use crate::features::conversations::{
+    Brief, Briefing, CodeStory, Origin, SessionList, Sessions, TrackSession, WhyCode,
+};
 pub use crate::features::learning::{
     AppliedPlan, Approve, Kept, Labeller, Learn, LearnAdmit, LearnApply, LearnCheckChangeset, LearnCheckEvidence,
     LearnEvaluateWrite, LearnKeep, LearnParse, LearnPlan, LearnPropose, LearnTranscript, Learned, LearnedTranscript,
-    ProposalList, ProposalView, Proposals, Proposed, Reject, Reviewal, Turn,
+    Machine, ProposalList, ProposalView, Proposals, Proposed, Reject, Reviewal, SkippedTranscripts, StraySpace, Turn,
+    Unplaced,
 };
 pub use crate::features::peers::{
     CacheMode, CacheReport, Cached, CachedRetrieval, Federated, FederatedRetrieve, FederationMounts, MountList,
@@ -98,6 +102,7 @@ pub use crate::memory::claims::{Join, JoinResult, Query, QueryResult, Walk, Walk
 pub use crate::memory::conflicts::{
     PremiseReview, Resolve, Resolved, Review, ReviewItem, ReviewKind, Reviewed, Superseded,
 };
+pub use crate::memory::conversations::{Commit, Conversation, ConversationEntry, ConversationPage};
 pub use crate::memory::files::{Add, Added, Failure, Format, Skipped};
 pub use crate::memory::forget::{Forget, Forgotten};
 pub use crate::memory::list::{Entry, ItemKind, List, Listing};

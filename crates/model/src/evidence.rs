@@ -110,10 +110,10 @@ pub struct SourceEvidence {
     pub time: Option<Millis>,
     /// If it is a memory document: its tier and its kind, such as `project preference`.
     pub document: Option<String>,
-    /// Under `only_clear`, for a turn: the first line of its conversation.
+    /// For a turn: the title of its conversation.
     pub conversation: Option<String>,
     /// Where its conversation ended up on the subject, if that is in a later turn. It may refute this one.
-    pub outcome: Option<LaterTurn>,
+    pub outcome: Option<TurnExcerpt>,
     pub why: Option<Why>,
     /// The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -149,10 +149,10 @@ impl SourceEvidence {
     }
 }
 
-/// An excerpt of a later turn of the same conversation.
+/// Some or all of one turn of a conversation.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct LaterTurn {
+pub struct TurnExcerpt {
     pub id: String,
     pub author: Option<String>,
     pub time: Option<Millis>,
@@ -198,6 +198,10 @@ impl Lines {
     /// The lines that `part` covers, given the text that comes before it.
     pub fn of(first_line: usize, before: &str, part: &str) -> Self {
         Self::starting_at(first_line + before.matches('\n').count(), part)
+    }
+
+    pub fn contains(&self, line: usize) -> bool {
+        (self.from..=self.to).contains(&line)
     }
 
     fn starting_at(from: usize, part: &str) -> Self {

@@ -3,6 +3,7 @@
 //! This crate is internal and may change in any release. Use `keepsake-engine`.
 
 mod access;
+mod action;
 mod belief;
 pub mod check;
 mod checkpoint;
@@ -34,19 +35,20 @@ pub mod time;
 pub mod traverse;
 
 pub use access::{Credential, Role, Scope};
+pub use action::{Action, Deed, LineHashes};
 pub use belief::{Plan, Remark};
 pub use checkpoint::Checkpoint;
 pub use claim::{Claim, Term, Validity};
 pub use edge::{Edge, EdgeEffect, Relation};
 pub use error::{Code, Error, Result};
 pub use event::{Event, EventKind};
-pub use evidence::{Evidence, LaterTurn, Lines, RecordEvidence, Reference, Signal, SourceEvidence, Why};
+pub use evidence::{Evidence, Lines, RecordEvidence, Reference, Signal, SourceEvidence, TurnExcerpt, Why};
 pub use job::{Completion, HelperRole, Job, JobState, Quotation, StoredJob};
 pub use marks::{Marks, next_review};
 pub use pin::{FilePin, FilePremise, FileState, FileText, with_plain_line_ends};
 pub use proposal::{Citation, Proposal, ProposalState, ProposedChange, bare_words};
 pub use record::{Freshness, Record, Retraction, StaleReason, StoredRecord, Version};
-pub use session::Session;
+pub use session::{Session, SessionEnding};
 pub use source::{Body, Range, SourceState, StoredSource};
 pub use space::{Space, SpaceStatus};
 pub use space_mark::{Location, MarkFilter, RepositoryMark, SpaceMark};

@@ -8,7 +8,9 @@ use keepsake_model::{Content, Item, Millis, SourceState, StoredRecord, StoredSou
 use serde_json::Value;
 
 use crate::Hit;
-use crate::text::{Analyzer, Passage, TokenKind, WordClass, fold, is_filler, objects, passages};
+use crate::text::{
+    Analyzer, Passage, TokenKind, WordClass, content_words, fold, is_filler, objects, passages, with_analyzer,
+};
 
 /// A turn or note up to this size is ranked whole. Files are always cut into passages.
 const WHOLE_BYTES: usize = 6 * 1024;
@@ -313,15 +315,28 @@ fn describe_source(analyzer: &mut Analyzer, source: &StoredSource, terms: &mut T
     if source.written_at().is_some() {
         flags |= flag::DATED;
     }
-    let has_role = |roles: &[&str]| {
-        source.author.as_ref().is_some_and(|author| roles.iter().any(|role| role.eq_ignore_ascii_case(author)))
-    };
-    if has_role(&USER_ROLES) {
+    if has_role(source, &USER_ROLES) {
         flags |= flag::BY_USER;
-    } else if has_role(&AGENT_ROLES) {
-        flags |= if has_role(&["tool"]) { flag::BY_AGENT | flag::BY_TOOL } else { flag::BY_AGENT };
+    } else if is_by_agent(source) {
+        flags |= if has_role(source, &["tool"]) { flag::BY_AGENT | flag::BY_TOOL } else { flag::BY_AGENT };
     }
     Unit { thread: thread.unwrap_or(0), flags, ..Unit::default() }
+}
+
+fn has_role(source: &StoredSource, roles: &[&str]) -> bool {
+    source.author.as_ref().is_some_and(|author| roles.iter().any(|role| role.eq_ignore_ascii_case(author)))
+}
+
+/// A tool's output is the agent's too.
+pub fn is_by_agent(turn: &StoredSource) -> bool {
+    has_role(turn, &AGENT_ROLES)
+}
+
+/// Whether a turn only acknowledges or narrates.
+pub fn is_filler_turn(turn: &StoredSource) -> bool {
+    let text = &turn.body.text;
+    let words = content_words(&text[..text.floor_char_boundary(TITLE_BYTES)]).len();
+    with_analyzer(|analyzer| is_filler(analyzer, text, words, is_by_agent(turn)))
 }
 
 fn describe_record(analyzer: &mut Analyzer, record: &StoredRecord, terms: &mut Terms, labels: &mut String) -> Unit {

@@ -21,7 +21,7 @@ use keepsake_model::{Error, Result};
 
 pub use access::Principal;
 pub use copy::TableChecksum;
-pub use foreign::read_foreign_tables;
+pub use foreign::{ForeignDatabase, Rows, read_foreign_tables};
 pub use space::{
     Counts, EDGE_TOMBSTONE, ItemFilter, RecordFilter, RecordList, SavedReceipt, SpaceReader, SpaceWriter, StoredFile,
     StoredSession,

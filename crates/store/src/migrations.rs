@@ -2,8 +2,11 @@
 
 use keepsake_model::{Code, Error, Result};
 
-const MIGRATIONS: &[&str] =
-    &[include_str!("../migrations/001-initial.sql"), include_str!("../migrations/002-moving.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/001-initial.sql"),
+    include_str!("../migrations/002-moving.sql"),
+    include_str!("../migrations/003-conversations.sql"),
+];
 
 pub(crate) const FORMAT: usize = MIGRATIONS.len();
 

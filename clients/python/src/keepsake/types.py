@@ -14,6 +14,43 @@ class Acknowledgement(TypedDict):
     observed_at: int
 
 
+class ActionCommand(TypedDict):
+    id: str
+    """The same action always has the same id, so that it is stored once."""
+    turn_id: NotRequired[str]
+    """The turn that it follows, and is forgotten with. If empty, the conversation's last turn up to `time`."""
+    time: NotRequired[int | None]
+    kind: Literal["command"]
+    command: str
+    ok: NotRequired[bool | None]
+    """Absent if the transcript does not say."""
+    error: NotRequired[str | None]
+    """The line of its output that best says why it failed."""
+
+
+class ActionCommit(TypedDict):
+    id: str
+    """The same action always has the same id, so that it is stored once."""
+    turn_id: NotRequired[str]
+    """The turn that it follows, and is forgotten with. If empty, the conversation's last turn up to `time`."""
+    time: NotRequired[int | None]
+    kind: Literal["commit"]
+    hash: str
+    subject: str
+
+
+class ActionEdit(TypedDict):
+    id: str
+    """The same action always has the same id, so that it is stored once."""
+    turn_id: NotRequired[str]
+    """The turn that it follows, and is forgotten with. If empty, the conversation's last turn up to `time`."""
+    time: NotRequired[int | None]
+    kind: Literal["edit"]
+    path: str
+    """From the project's root, if the file is within it."""
+    added: NotRequired[LineHashes]
+
+
 class Artifact(TypedDict):
     ref: ArtifactRef
     text: str
@@ -92,6 +129,14 @@ class BindingLiteral(TypedDict):
 class BindingSymbol(TypedDict):
     kind: Literal["symbol"]
     value: str
+
+
+class BlamedCommit(TypedDict):
+    hash: str
+    subject: str
+    authored_at: int
+    committed_at: int
+    """Later than that, if it was rebased or amended."""
 
 
 class Bounds(TypedDict):
@@ -383,6 +428,11 @@ class CommandTaskUpdate(TypedDict):
     """What the change was based on."""
 
 
+class Commit(TypedDict):
+    hash: str
+    subject: str
+
+
 class CompareRecipesResult(TypedDict):
     schema: str
     attribution: str
@@ -441,6 +491,74 @@ class Conflict(TypedDict):
     records: list[str]
 
 
+class Session(TypedDict):
+    id: NotRequired[str]
+    title: NotRequired[str | None]
+    """The host's name for it, or else the start of its first request."""
+    branch: NotRequired[str | None]
+    ending: NotRequired[SessionEnding | None]
+    learned_from: NotRequired[str | None]
+    """The format of the transcript that `learn` read it from."""
+    directory: NotRequired[str | None]
+    """The root of its worktree."""
+    host: NotRequired[str | None]
+    """The program that ran the agent."""
+    started_by: NotRequired[str | None]
+    """The connection that started it by name."""
+    is_confined: NotRequired[bool]
+    """It may not write to another project."""
+    started_at: NotRequired[int]
+    seen_at: NotRequired[int]
+    ended_at: NotRequired[int | None]
+    summary: NotRequired[str | None]
+    last_request: NotRequired[str | None]
+    """Redacted, and shortened if long."""
+    last_reply: NotRequired[str | None]
+    awaits_reply: NotRequired[bool]
+    """The last request came after the last reply."""
+
+
+class Conversation(Session):
+    """A session, and what was done in it."""
+
+    turns: int
+    files: list[str]
+    """The first 100 that it edited, the project's own before others."""
+    file_count: int
+    commands: int
+    failed_commands: int
+    commits: list[Commit]
+    """The first 100."""
+
+
+class ConversationEntryAction(TypedDict):
+    action: Deed
+
+
+class ConversationEntryFolded(TypedDict):
+    """What is left out between two turns: the agent's narration and, around a turn, its actions."""
+
+    folded: ConversationEntryFoldedFolded
+
+
+class ConversationEntryFoldedFolded(TypedDict):
+    turns: int
+    actions: int
+
+
+class ConversationEntryTurn(TypedDict):
+    turn: TurnExcerpt
+
+
+class ConversationPage(TypedDict):
+    conversation: Conversation
+    start: int
+    """Where this page starts, counting turns and actions from 0."""
+    next_start: NotRequired[int | None]
+    total: int
+    entries: list[ConversationEntry]
+
+
 class Coverage(TypedDict):
     requirement: Requirement
     covered: bool
@@ -458,6 +576,28 @@ class DecayFloor(TypedDict):
 
     config: Decay
     min: float
+
+
+class DeedCommand(TypedDict):
+    kind: Literal["command"]
+    command: str
+    ok: NotRequired[bool | None]
+    """Absent if the transcript does not say."""
+    error: NotRequired[str | None]
+    """The line of its output that best says why it failed."""
+
+
+class DeedCommit(TypedDict):
+    kind: Literal["commit"]
+    hash: str
+    subject: str
+
+
+class DeedEdit(TypedDict):
+    kind: Literal["edit"]
+    path: str
+    """From the project's root, if the file is within it."""
+    added: NotRequired[LineHashes]
 
 
 class Diagnostics(TypedDict):
@@ -840,8 +980,8 @@ class EvidenceSource(SourceRangeResult):
     document: NotRequired[str | None]
     """If it is a memory document: its tier and its kind, such as `project preference`."""
     conversation: NotRequired[str | None]
-    """Under `only_clear`, for a turn: the first line of its conversation."""
-    outcome: NotRequired[LaterTurn | None]
+    """For a turn: the title of its conversation."""
+    outcome: NotRequired[TurnExcerpt | None]
     """Where its conversation ended up on the subject, if that is in a later turn. It may refute this one."""
     why: NotRequired[Why | None]
     file_premises: NotRequired[list[FilePremise]]
@@ -966,8 +1106,12 @@ class ForgetResult(TypedDict):
     """Checkpoints that cite or quote what is erased."""
     job_ids: NotRequired[list[str]]
     """Helpers' jobs that cite or quote it."""
+    conversation_ids: NotRequired[list[str]]
+    """The conversations that were named."""
     session_ids: NotRequired[list[str]]
-    """Your sessions, in any space, that lose a last request, a last reply or a summary that quotes it."""
+    """Your other sessions, in any space, that lose a title, a last request, a last reply or a summary that quotes
+    it.
+    """
     sources_with_its_words: NotRequired[list[str]]
     """Sources that are kept, although they hold the words of a record that was named."""
     dry_run: bool
@@ -1197,18 +1341,6 @@ class JoinResult(TypedDict):
     trace: list[PatternTrace]
 
 
-class LaterTurn(TypedDict):
-    """An excerpt of a later turn of the same conversation."""
-
-    id: str
-    author: NotRequired[str | None]
-    time: NotRequired[int | None]
-    start: int
-    """The byte of that turn at which `text` starts."""
-    total_bytes: int
-    text: str
-
-
 class LearnAdmitResult(TypedDict):
     disposition: Disposition
     reasons: list[str]
@@ -1242,6 +1374,9 @@ class LearnCheckEvidenceResult(TypedDict):
 class LearnKeepResult(TypedDict):
     space_id: str
     sources: int
+    actions: NotRequired[int]
+    is_other_copy: NotRequired[bool]
+    """Nothing was stored, because the conversation was learned from a transcript of another format."""
     proposed: list[str]
     """The ids of the new proposals, by what became of them."""
     quarantined: list[str]
@@ -1267,14 +1402,9 @@ class LearnProposeResult(TypedDict):
     state: NotRequired[ProposalState | None]
 
 
-class LearnTranscriptResult(TypedDict):
+class LearnTranscriptResult(LearnKeepResult):
     transcript: str
-    space_id: str
-    sources: int
-    proposed: list[str]
-    """The ids of the new proposals, by what became of them."""
-    quarantined: list[str]
-    approved: list[str]
+    host: NotRequired[str | None]
     redacted: int
     """Private spans and credentials that were removed."""
     skipped_records: int
@@ -1434,6 +1564,27 @@ class OpenContradiction(TypedDict):
     a: Item
     b: Item
     edge: Edge
+
+
+class Origin(TypedDict):
+    """A conversation that wrote some of the code."""
+
+    session_id: str
+    title: NotRequired[str | None]
+    host: NotRequired[str | None]
+    branch: NotRequired[str | None]
+    time: NotRequired[int | None]
+    """Of the edit that wrote the most."""
+    lines: list[Lines]
+    """Those that it wrote, as they are numbered now."""
+    commit: NotRequired[BlamedCommit | None]
+    """Absent if that edit is not committed, or nothing is left of it."""
+    before: NotRequired[TurnExcerpt | None]
+    """What the agent had just said, if the request is too short to stand alone."""
+    request: NotRequired[TurnExcerpt | None]
+    """What was asked before that edit."""
+    conclusion: NotRequired[TurnExcerpt | None]
+    """The agent's last word on that request."""
 
 
 class ParentsFilter(TypedDict):
@@ -1815,6 +1966,8 @@ class Retrieve(TypedDict):
     """From 1 to 8 reads to make in place of the default plan."""
     session_id: NotRequired[str | None]
     """Only items of this session."""
+    file: NotRequired[str | None]
+    """Only conversations that edited this file or folder, notes pinned to it, and its own text."""
     author: NotRequired[str | None]
     """Only items by this author."""
     type: NotRequired[str | None]
@@ -1916,27 +2069,6 @@ class Searched(TypedDict):
     words: list[str]
     sibling: NotRequired[Sibling | None]
     """Where the memory may be, if this is a project's space and it is empty."""
-
-
-class Session(TypedDict):
-    id: NotRequired[str]
-    directory: NotRequired[str | None]
-    """The root of its worktree."""
-    host: NotRequired[str | None]
-    """The program that ran the agent."""
-    started_by: NotRequired[str | None]
-    """The connection that started it by name."""
-    is_confined: NotRequired[bool]
-    """It may not write to another project."""
-    started_at: NotRequired[int]
-    seen_at: NotRequired[int]
-    ended_at: NotRequired[int | None]
-    summary: NotRequired[str | None]
-    last_request: NotRequired[str | None]
-    """Redacted, and shortened if long."""
-    last_reply: NotRequired[str | None]
-    awaits_reply: NotRequired[bool]
-    """The last request came after the last reply."""
 
 
 class Sibling(TypedDict):
@@ -2262,6 +2394,20 @@ class Turn(TypedDict):
     time: NotRequired[int | None]
     ref: str
     """Its place in the transcript."""
+    may_be_copy: NotRequired[bool]
+    """It is left out if a conversation in `forked_from` says the same."""
+
+
+class TurnExcerpt(TypedDict):
+    """Some or all of one turn of a conversation."""
+
+    id: str
+    author: NotRequired[str | None]
+    time: NotRequired[int | None]
+    start: int
+    """The byte of that turn at which `text` starts."""
+    total_bytes: int
+    text: str
 
 
 Validity = TypedDict("Validity", {"from": NotRequired["int | None"], "until": NotRequired["int | None"]})
@@ -2289,6 +2435,20 @@ class Why(TypedDict):
     terms: list[str]
     """The question's words that it holds."""
     signals: NotRequired[list[Signal]]
+
+
+class WhyResult(TypedDict):
+    path: str
+    """From the project's root."""
+    lines: NotRequired[Lines | None]
+    notes: list[Evidence]
+    """Up to 20, those on lines before those on the whole file."""
+    origins: list[Origin]
+    """Best first. For a whole file, those whose lines have all gone come last."""
+    more_origins: int
+    unknown_lines: int
+    """The lines, other than blank ones, that no known conversation wrote, and up to five of their commits."""
+    unknown_commits: list[BlamedCommit]
 
 
 class Witness(TypedDict):
@@ -2352,7 +2512,11 @@ StaleReason: TypeAlias = (
 )
 FileState: TypeAlias = Literal["changed", "missing", "current"]
 SourceState: TypeAlias = Literal["current", "superseded"]
-GetResult: TypeAlias = RecordView | SourceView
+SessionEnding: TypeAlias = Literal["completed", "interrupted", "failed", "unfinished"]
+LineHashes: TypeAlias = str
+Deed: TypeAlias = DeedEdit | DeedCommand | DeedCommit
+ConversationEntry: TypeAlias = ConversationEntryTurn | ConversationEntryAction | ConversationEntryFolded
+GetResult: TypeAlias = RecordView | SourceView | ConversationPage
 Selection: TypeAlias = Literal["sources_first", "records_first", "balanced", "relevance"]
 Requirement: TypeAlias = RequirementClaim | RequirementSource
 StepOperation: TypeAlias = Literal["source_search", "search", "query", "graph", "join"]
@@ -2427,6 +2591,7 @@ Cost: TypeAlias = Literal["items", "bytes", "tokens"]
 Kinship: TypeAlias = Literal[
     "incoming", "parents", "children", "descendants", "aliases", "alias_group", "related", "outgoing", "support"
 ]
+Action: TypeAlias = ActionEdit | ActionCommand | ActionCommit
 ProposalState: TypeAlias = Literal["proposed", "approved", "rejected", "quarantined"]
 MemoryOperation: TypeAlias = Literal["add", "update", "delete", "noop"]
 LearnRejectResult: TypeAlias = LearnApproveResult

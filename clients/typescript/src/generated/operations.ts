@@ -50,7 +50,7 @@ export class Operations {
     return send(this.#transport, { operation: "revise", space_id: space, id, input }, options);
   }
 
-  /** Reads a record, or the first 16 KiB of a source. Stale, retracted and superseded ones too. */
+  /** Reads a record, the first 16 KiB of a source, or a page of a conversation. Stale, retracted and superseded ones too. */
   get(space: string, id: string, input?: Input<"get">, options?: KeyOrOptions): Promise<Result<"get">> {
     return send(this.#transport, { operation: "get", space_id: space, id, input }, options);
   }
@@ -109,9 +109,14 @@ export class Operations {
     return send(this.#transport, { operation: "brief", space_id: space, input }, options);
   }
 
-  /** Lists your sessions in the space, the last used first. */
+  /** Lists your conversations in the space, and those that others have learned into it, the last used first. */
   sessions(space: string, input?: Input<"sessions">, options?: KeyOrOptions): Promise<Result<"sessions">> {
     return send(this.#transport, { operation: "sessions", space_id: space, input }, options);
+  }
+
+  /** Says why code is as it is: the notes pinned there, and the conversations that wrote it. */
+  why(space: string, input: Input<"why">, options?: KeyOrOptions): Promise<Result<"why">> {
+    return send(this.#transport, { operation: "why", space_id: space, input }, options);
   }
 
   /** Lists records and sources, the most recently changed first. */
@@ -336,7 +341,7 @@ export class Operations {
     return send(this.#transport, { operation: "learn_transcript", space_id: space, input }, options);
   }
 
-  /** Stores the turns and proposals that a client has read from its own transcript. Nothing is stored twice. */
+  /** Stores the turns, actions and proposals that a client has read from its own transcript. Nothing is stored twice. */
   learnKeep(space: string, input: Input<"learn_keep">, options?: KeyOrOptions): Promise<Result<"learn_keep">> {
     return send(this.#transport, { operation: "learn_keep", space_id: space, input }, options);
   }

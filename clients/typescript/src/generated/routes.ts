@@ -28,6 +28,7 @@ export const routes = new Map<string, Route>([
   ["federated_retrieve", { method: "POST", path: "/v1/memory/spaces/{space}/federated_retrieve" }],
   ["brief", { method: "GET", path: "/v1/memory/spaces/{space}/brief" }],
   ["sessions", { method: "GET", path: "/v1/memory/spaces/{space}/sessions" }],
+  ["why", { method: "POST", path: "/v1/memory/spaces/{space}/why" }],
   ["list", { method: "GET", path: "/v1/memory/spaces/{space}/items" }],
   ["history", { method: "GET", path: "/v1/memory/spaces/{space}/records/{id}/history" }],
   ["source_range", { method: "GET", path: "/v1/memory/spaces/{space}/sources/{id}" }],

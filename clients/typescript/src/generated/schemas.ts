@@ -250,8 +250,8 @@ export interface components {
       /** @description The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones. */
       file_premises?: components["schemas"]["FilePremise"][];
     };
-    /** @description An excerpt of a later turn of the same conversation. */
-    LaterTurn: {
+    /** @description Some or all of one turn of a conversation. */
+    TurnExcerpt: {
       id: string;
       author?: string | null;
       time?: number | null;
@@ -283,10 +283,10 @@ export interface components {
       time?: number | null;
       /** @description If it is a memory document: its tier and its kind, such as `project preference`. */
       document?: string | null;
-      /** @description Under `only_clear`, for a turn: the first line of its conversation. */
+      /** @description For a turn: the title of its conversation. */
       conversation?: string | null;
       /** @description Where its conversation ended up on the subject, if that is in a later turn. It may refute this one. */
-      outcome?: components["schemas"]["LaterTurn"] | null;
+      outcome?: components["schemas"]["TurnExcerpt"] | null;
       why?: components["schemas"]["Why"] | null;
       /** @description The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones. */
       file_premises?: components["schemas"]["FilePremise"][];
@@ -372,6 +372,8 @@ export interface components {
       steps?: components["schemas"]["Step"][] | null;
       /** @description Only items of this session. */
       session_id?: string | null;
+      /** @description Only conversations that edited this file or folder, notes pinned to it, and its own text. */
+      file?: string | null;
       /** @description Only items by this author. */
       author?: string | null;
       /** @description Only records of this type. */
@@ -463,6 +465,12 @@ export interface components {
     Session: {
       /** @default  */
       id?: string;
+      /** @description The host's name for it, or else the start of its first request. */
+      title?: string | null;
+      branch?: string | null;
+      ending?: components["schemas"]["SessionEnding"] | null;
+      /** @description The format of the transcript that `learn` read it from. */
+      learned_from?: string | null;
       /** @description The root of its worktree. */
       directory?: string | null;
       /** @description The program that ran the agent. */
@@ -483,6 +491,8 @@ export interface components {
       /** @description The last request came after the last reply. */
       awaits_reply?: boolean;
     };
+    /** @description Where a conversation stood when it was last seen. */
+    SessionEnding: "completed" | "interrupted" | "failed" | "unfinished";
     /** @description Where a task stands, and how to go on with it. */
     Handle: {
       task_id: string;
@@ -524,6 +534,74 @@ export interface components {
      */
     DocTier: "node" | "project" | "profile" | "user" | "builtin";
     DocKind: "knowledge" | "preference";
+    /** @description A session, and what was done in it. */
+    Conversation: {
+      /** @default  */
+      id?: string;
+      /** @description The host's name for it, or else the start of its first request. */
+      title?: string | null;
+      branch?: string | null;
+      ending?: components["schemas"]["SessionEnding"] | null;
+      /** @description The format of the transcript that `learn` read it from. */
+      learned_from?: string | null;
+      /** @description The root of its worktree. */
+      directory?: string | null;
+      /** @description The program that ran the agent. */
+      host?: string | null;
+      /** @description The connection that started it by name. */
+      started_by?: string | null;
+      /** @description It may not write to another project. */
+      is_confined?: boolean;
+      /** @default 0 */
+      started_at?: number;
+      /** @default 0 */
+      seen_at?: number;
+      ended_at?: number | null;
+      summary?: string | null;
+      /** @description Redacted, and shortened if long. */
+      last_request?: string | null;
+      last_reply?: string | null;
+      /** @description The last request came after the last reply. */
+      awaits_reply?: boolean;
+      turns: number;
+      /** @description The first 100 that it edited, the project's own before others. */
+      files: string[];
+      file_count: number;
+      commands: number;
+      failed_commands: number;
+      /** @description The first 100. */
+      commits: components["schemas"]["Commit"][];
+    };
+    Commit: {
+      hash: string;
+      subject: string;
+    };
+    /** @description A conversation that wrote some of the code. */
+    Origin: {
+      session_id: string;
+      title?: string | null;
+      host?: string | null;
+      branch?: string | null;
+      /** @description Of the edit that wrote the most. */
+      time?: number | null;
+      /** @description Those that it wrote, as they are numbered now. */
+      lines: components["schemas"]["Lines"][];
+      /** @description Absent if that edit is not committed, or nothing is left of it. */
+      commit?: components["schemas"]["BlamedCommit"] | null;
+      /** @description What the agent had just said, if the request is too short to stand alone. */
+      before?: components["schemas"]["TurnExcerpt"] | null;
+      /** @description What was asked before that edit. */
+      request?: components["schemas"]["TurnExcerpt"] | null;
+      /** @description The agent's last word on that request. */
+      conclusion?: components["schemas"]["TurnExcerpt"] | null;
+    };
+    BlamedCommit: {
+      hash: string;
+      subject: string;
+      authored_at: number;
+      /** @description Later than that, if it was rebased or amended. */
+      committed_at: number;
+    };
     /** @description One version of a record. */
     RecordView: {
       id: string;
@@ -600,6 +678,52 @@ export interface components {
     };
     /** @description Whether a source still stands for its file. */
     SourceState: "current" | "superseded";
+    ConversationPage: {
+      conversation: components["schemas"]["Conversation"];
+      /** @description Where this page starts, counting turns and actions from 0. */
+      start: number;
+      next_start?: number | null;
+      total: number;
+      entries: components["schemas"]["ConversationEntry"][];
+    };
+    ConversationEntry:
+      | {
+          turn: components["schemas"]["TurnExcerpt"];
+        }
+      | {
+          action: components["schemas"]["Deed"];
+        }
+      | {
+          folded: {
+            turns: number;
+            actions: number;
+          };
+        };
+    Deed:
+      | {
+          /** @constant */
+          kind: "edit";
+          /** @description From the project's root, if the file is within it. */
+          path: string;
+          added?: components["schemas"]["LineHashes"];
+        }
+      | {
+          /** @constant */
+          kind: "command";
+          command: string;
+          /** @description Absent if the transcript does not say. */
+          ok?: boolean | null;
+          /** @description The line of its output that best says why it failed. */
+          error?: string | null;
+        }
+      | {
+          /** @constant */
+          kind: "commit";
+          hash: string;
+          subject: string;
+        };
+    /** @description Eight hexadecimal digits for each line of 20 or more characters. They tell lines apart, and hold none of their text. */
+    LineHashes: string;
     /** @enum {string} */
     ItemKind: "record" | "source";
     Entry: {
@@ -1895,7 +2019,42 @@ export interface components {
       time?: number | null;
       /** @description Its place in the transcript. */
       ref: string;
+      /** @description It is left out if a conversation in `forked_from` says the same. */
+      may_be_copy?: boolean;
     };
+    Action: {
+      /** @description The same action always has the same id, so that it is stored once. */
+      id: string;
+      /**
+       * @description The turn that it follows, and is forgotten with. If empty, the conversation's last turn up to `time`.
+       * @default
+       */
+      turn_id?: string;
+      time?: number | null;
+    } & (
+      | {
+          /** @constant */
+          kind: "edit";
+          /** @description From the project's root, if the file is within it. */
+          path: string;
+          added?: components["schemas"]["LineHashes"];
+        }
+      | {
+          /** @constant */
+          kind: "command";
+          command: string;
+          /** @description Absent if the transcript does not say. */
+          ok?: boolean | null;
+          /** @description The line of its output that best says why it failed. */
+          error?: string | null;
+        }
+      | {
+          /** @constant */
+          kind: "commit";
+          hash: string;
+          subject: string;
+        }
+    );
     Proposal: {
       /** @default  */
       id?: string;
@@ -2489,7 +2648,7 @@ export interface components {
       get: {
         /** @description For a record: an earlier version. */
         version?: number;
-        /** @description For a source: the byte to start at, such as an earlier reply's `next_start`. */
+        /** @description The byte of a source, or the step of a conversation, to start at, such as an earlier reply's `next_start`. */
         start?: number;
         lines?: components["schemas"]["Lines"];
         /**
@@ -2497,6 +2656,10 @@ export interface components {
          * @default false
          */
         whole?: boolean;
+        /** @description For a turn: give it within its conversation, with up to 100 turns on either side. */
+        around?: number;
+        /** @description For a conversation: about the size of its entries, from 256 to 65536. Default 16384. */
+        max_bytes?: number;
       };
       /** @description Confirms that a record still holds on its premises as they are now, which clears its staleness and pins its files again. It also wins a resolution that awaits confirmation. */
       reaffirm: {
@@ -2528,7 +2691,7 @@ export interface components {
       forget: {
         /**
          * @description Up to 100 keys, ids of any kind, or paths of added files, folders or transcripts. A path, or the id of a file's
-         *     current version, means every version.
+         *     current version, means every version. A conversation's id means all that was said and done in it.
          * @default []
          */
         ids?: string[];
@@ -2592,6 +2755,8 @@ export interface components {
         steps?: components["schemas"]["Step"][] | null;
         /** @description Only items of this session. */
         session_id?: string | null;
+        /** @description Only conversations that edited this file or folder, notes pinned to it, and its own text. */
+        file?: string | null;
         /** @description Only items by this author. */
         author?: string | null;
         /** @description Only records of this type. */
@@ -2644,16 +2809,25 @@ export interface components {
         except_session?: string;
       };
       sessions: {
-        /**
-         * @description From 1 to 1000. Default 20.
-         * @default null
-         */
+        /** @description Only those in use at this time or later. */
+        since?: number;
+        /** @description Only those in use before this time. */
+        until?: number;
+        /** @description Only those that edited this file, or one in this folder. */
+        file?: string;
+        /** @description Only those of this host, such as `codex`. */
+        host?: string;
+        /** @description From 1 to 1000. Default 20. */
         limit?: number;
-        /**
-         * @description Up to 100,000.
-         * @default null
-         */
+        /** @description Up to 100,000. */
         offset?: number;
+      };
+      /** @description Says why code is as it is: the notes pinned there, and the conversations that wrote it. */
+      why: {
+        /** @description `PATH`, `PATH:LINE` or `PATH:FROM-TO`. Lines need the caller's working tree. */
+        path: string;
+        /** @description The most conversations to give, from 1 to 100. Default 5. */
+        limit?: number | null;
       };
       list: {
         kind?: components["schemas"]["ItemKind"];
@@ -3161,7 +3335,7 @@ export interface components {
          */
         approve?: string[];
       };
-      /** @description Stores the turns and proposals that a client has read from its own transcript. Nothing is stored twice. */
+      /** @description Stores the turns, actions and proposals that a client has read from its own transcript. Nothing is stored twice. */
       learn_keep: {
         /**
          * @description The name by which `forget` erases all of it.
@@ -3175,6 +3349,26 @@ export interface components {
          * @default []
          */
         turns?: components["schemas"]["Turn"][];
+        /**
+         * @description Up to 1,000.
+         * @default []
+         */
+        actions?: components["schemas"]["Action"][];
+        /**
+         * @description Its title, host, branch, times, ending and format. Its other fields are not read.
+         * @default null
+         */
+        session?: components["schemas"]["Session"] | null;
+        /**
+         * @description The ids of up to 100 conversations that this one is a fork of.
+         * @default []
+         */
+        forked_from?: string[];
+        /**
+         * @description The transcript was read by other rules before, so a turn is also known by its place, author and time.
+         * @default false
+         */
+        rereads?: boolean;
         /**
          * @description Up to 1,000. An add whose target exists becomes an update.
          * @default []
@@ -3607,7 +3801,10 @@ export interface components {
         seq: number;
         version?: number | null;
       };
-      get: components["schemas"]["RecordView"] | components["schemas"]["SourceView"];
+      get:
+        | components["schemas"]["RecordView"]
+        | components["schemas"]["SourceView"]
+        | components["schemas"]["ConversationPage"];
       /** @description Proof that a write is on disk. */
       reaffirm: {
         id: string;
@@ -3650,7 +3847,9 @@ export interface components {
         checkpoint_names?: string[];
         /** @description Helpers' jobs that cite or quote it. */
         job_ids?: string[];
-        /** @description Your sessions, in any space, that lose a last request, a last reply or a summary that quotes it. */
+        /** @description The conversations that were named. */
+        conversation_ids?: string[];
+        /** @description Your other sessions, in any space, that lose a title, a last request, a last reply or a summary that quotes it. */
         session_ids?: string[];
         /** @description Sources that are kept, although they hold the words of a record that was named. */
         sources_with_its_words?: string[];
@@ -3735,8 +3934,21 @@ export interface components {
         proposals: number;
       };
       sessions: {
-        sessions: components["schemas"]["Session"][];
+        sessions: components["schemas"]["Conversation"][];
         next_offset?: number | null;
+      };
+      why: {
+        /** @description From the project's root. */
+        path: string;
+        lines?: components["schemas"]["Lines"] | null;
+        /** @description Up to 20, those on lines before those on the whole file. */
+        notes: components["schemas"]["Evidence"][];
+        /** @description Best first. For a whole file, those whose lines have all gone come last. */
+        origins: components["schemas"]["Origin"][];
+        more_origins: number;
+        /** @description The lines, other than blank ones, that no known conversation wrote, and up to five of their commits. */
+        unknown_lines: number;
+        unknown_commits: components["schemas"]["BlamedCommit"][];
       };
       list: {
         space_id: string;
@@ -4063,8 +4275,13 @@ export interface components {
       };
       learn_transcript: {
         transcript: string;
+        host?: string | null;
         space_id: string;
         sources: number;
+        /** @default 0 */
+        actions?: number;
+        /** @description Nothing was stored, because the conversation was learned from a transcript of another format. */
+        is_other_copy?: boolean;
         /** @description The ids of the new proposals, by what became of them. */
         proposed: string[];
         quarantined: string[];
@@ -4082,6 +4299,10 @@ export interface components {
       learn_keep: {
         space_id: string;
         sources: number;
+        /** @default 0 */
+        actions?: number;
+        /** @description Nothing was stored, because the conversation was learned from a transcript of another format. */
+        is_other_copy?: boolean;
         /** @description The ids of the new proposals, by what became of them. */
         proposed: string[];
         quarantined: string[];

@@ -1,7 +1,7 @@
 //! One piece of evidence, with only what a reader needs to judge it and to find it again.
 
 use keepsake_engine::internal::{Question, excerpt, preview, time};
-use keepsake_engine::{Audience, Evidence, FilePremise, FileState, LaterTurn, Lines, Signal};
+use keepsake_engine::{Audience, Evidence, FilePremise, FileState, Lines, Signal, TurnExcerpt};
 use serde::Serialize;
 
 use super::quoted;
@@ -21,6 +21,8 @@ pub struct BriefCitation {
     record_type: Option<String>,
     document: Option<String>,
     title: Option<String>,
+    /// A turn's conversation, by its title.
+    conversation: Option<String>,
     author: Option<String>,
     time: Option<String>,
     valid_until: Option<String>,
@@ -60,6 +62,7 @@ impl BriefCitation {
                     kind: "source",
                     id: range.id.clone(),
                     reference: source.reference.as_deref().map(|path| preview(path, 300)),
+                    conversation: short(&source.conversation),
                     lines: source.lines,
                     document: source.document.clone(),
                     start: (is_by_byte && range.start > 0).then_some(range.start),
@@ -95,7 +98,7 @@ impl BriefCitation {
         }
     }
 
-    fn of_later_turn(turn: &LaterTurn) -> Self {
+    fn of_later_turn(turn: &TurnExcerpt) -> Self {
         BriefCitation {
             kind: "source",
             id: turn.id.clone(),
@@ -176,6 +179,7 @@ impl BriefCitation {
             self.title.clone(),
             self.author.clone(),
             self.time.clone(),
+            self.conversation.as_ref().map(|title| format!("in \"{title}\"")),
             self.valid_until.as_ref().map(|until| format!("valid until {until}")),
             self.contradicted_by.as_ref().map(|ids| format!("contradicted by {}", ids.join(" "))),
             self.scope.map(|_| "for every project".into()),

@@ -67,7 +67,7 @@ pub fn render(briefing: &Briefing) -> (String, Vec<&Evidence>) {
     if left_out > 0 {
         text += &format!("{} did not fit. ", count(left_out, "more item"));
     }
-    text += "memory_retrieve searches all of it, and memory_service with operation get reads one by id.\n";
+    text += "memory_retrieve searches all of it, and memory_read reads one by id.\n";
     (printable(&text).into_owned(), shown_notes)
 }
 

@@ -3,13 +3,13 @@
 use clap::Args;
 use keepsake_engine::internal::{json, preview, time};
 use keepsake_engine::{
-    self as engine, Entry, FileState, Freshness, Got, ItemKind, Lines, Past, RecordView, Retraction, SourceState,
-    SourceView,
+    self as engine, Entry, FileState, Freshness, Got, ItemKind, Lines, Past, RecordView, SourceState, SourceView,
 };
 
 use super::flags::FilterArgs;
 use crate::app::App;
-use crate::brief::opening;
+use crate::brief::details::{fields, record_details, retraction};
+use crate::brief::{Reader, conversation, opening};
 use crate::output::{CommandResult, joined};
 
 #[derive(Args)]
@@ -38,7 +38,7 @@ pub struct ListArgs {
 
 impl ListArgs {
     pub fn run(self, app: &App) -> CommandResult {
-        let [since, until] = self.filters.bounds()?;
+        let [since, until] = self.filters.times.bounds()?;
         let FilterArgs { session, author, kind: record_type, .. } = self.filters;
         let kind = if self.notes {
             Some(ItemKind::Record)
@@ -92,7 +92,7 @@ fn entry_line(entry: &Entry) -> String {
 
 #[derive(Args)]
 pub struct GetArgs {
-    /// An id, a note's key, or an added file's path
+    /// An id or its start, a note's key, an added file's path, or the place that a citation gives
     id: String,
     /// An earlier version of a note
     #[arg(long, value_name = "N")]
@@ -100,6 +100,15 @@ pub struct GetArgs {
     /// Only these lines of a source
     #[arg(long, value_name = "FROM-TO", value_parser = lines)]
     lines: Option<Lines>,
+    /// For a turn: also the N turns on either side
+    #[arg(long, value_name = "N")]
+    around: Option<usize>,
+    /// Where an earlier page of a conversation ended
+    #[arg(long, value_name = "N")]
+    start: Option<usize>,
+    /// About the size of a conversation's page, from 256 to 65536 [default: 16384]
+    #[arg(long, value_name = "N")]
+    max_bytes: Option<usize>,
 }
 
 fn lines(text: &str) -> Result<Lines, &'static str> {
@@ -110,60 +119,14 @@ fn lines(text: &str) -> Result<Lines, &'static str> {
 
 impl GetArgs {
     pub fn run(self, app: &App) -> CommandResult {
-        let got =
-            app.run(engine::Get { id: self.id, version: self.version, lines: self.lines, start: None, whole: true })?;
+        let Self { id, version, lines, around, start, max_bytes } = self;
+        let got = app.run(engine::Get { id, version, lines, start, around, max_bytes, whole: true })?;
         app.show(&got, |got| match got {
             Got::Record(record) => record_page(app, record),
             Got::Source(source) => source_page(app, source),
+            Got::Conversation(page) => conversation::page(page, &Reader::person(app)),
         })
     }
-}
-
-/// A line for each field that has a value.
-fn fields(fields: &[(&str, Option<String>)]) -> String {
-    let mut text = String::new();
-    for (name, value) in fields {
-        if let Some(value) = value {
-            text += &format!("{name}: {}\n", preview(value, 1000));
-        }
-    }
-    text
-}
-
-fn non_empty(text: String) -> Option<String> {
-    (!text.is_empty()).then_some(text)
-}
-
-fn retraction(retraction: &Retraction) -> String {
-    joined([Some(time::show(retraction.at)), retraction.reason.clone()], ", ")
-}
-
-fn record_details(view: &RecordView) -> String {
-    let RecordView { record, file_premises, superseded_by, contradicted_by, .. } = view;
-    let changed_files: Vec<String> =
-        file_premises.iter().filter(|file| file.state != FileState::Current).map(ToString::to_string).collect();
-    let valid = record.valid_time.unwrap_or_default();
-    let rests_on: Vec<&str> = record.depends_on.iter().chain(&record.source_ids).map(String::as_str).collect();
-    let claim =
-        record.claim.as_ref().map(|claim| format!("{} {} {}", claim.subject, claim.predicate, claim.object.words()));
-    fields(&[
-        ("Title", record.title.clone()),
-        ("Key", record.key.clone()),
-        ("Author", record.author.clone()),
-        ("Session", record.session_id.clone()),
-        ("Claim", claim),
-        ("Valid from", valid.from.map(time::show)),
-        ("Valid until", valid.until.map(time::show)),
-        ("Rests on", non_empty(rests_on.join(" "))),
-        ("Files", non_empty(places(&record.file_pins))),
-        ("Check", non_empty(changed_files.join(", "))),
-        ("Superseded by", superseded_by.clone()),
-        ("Contradicted by", non_empty(contradicted_by.join(" "))),
-        ("Scope", record.scope.map(|_| "every project".into())),
-        ("Metadata", (!record.metadata.is_empty()).then(|| json::compact(&record.metadata))),
-        ("Stale", record.stale_reason.as_ref().map(ToString::to_string)),
-        ("Retracted", record.retracted.as_ref().map(retraction)),
-    ])
 }
 
 fn record_page(app: &App, view: &RecordView) -> String {
@@ -199,6 +162,8 @@ fn source_page(app: &App, source: &SourceView) -> String {
     if source.state == SourceState::Superseded {
         let history = app.command(&format!("history {id}"));
         page += &format!("\nThis is superseded: its file has changed or gone. See how: {history}\n");
+    } else if source.range.session_id.is_some() {
+        page += &format!("\nIn its conversation: {}\n", app.command(&format!("get {id} --around 3")));
     }
     page
 }
@@ -237,14 +202,6 @@ fn history_page(app: &App, past: &Past) -> String {
         paragraphs.push(format!("Older: {}\n", app.command(&format!("history {} --before {version}", past.id))));
     }
     page + &paragraphs.join("\n")
-}
-
-pub fn places(pins: &[engine::FilePin]) -> String {
-    let place = |pin: &engine::FilePin| match pin.lines {
-        Some(lines) => format!("{}:{lines}", pin.path),
-        None => pin.path.clone(),
-    };
-    pins.iter().map(place).collect::<Vec<_>>().join(", ")
 }
 
 pub fn brief(app: &App) -> CommandResult {

@@ -4,9 +4,9 @@ use clap::Args;
 use keepsake_engine::internal::json;
 use keepsake_engine::{self as engine, Code, Error, Freshness, Got, Record, Result};
 
-use super::browse::places;
 use super::remember::{NoteArgs, warn_of_credential};
 use crate::app::App;
+use crate::brief::details::places;
 use crate::input::text_or_stdin;
 use crate::output::CommandResult;
 
@@ -15,6 +15,8 @@ pub fn current(app: &App, id: &str) -> Result<Record> {
         Got::Record(view) => Ok(view.record),
         Got::Source(_) => Err(Error::new(Code::MemoryNotFound, format!("{id} is a source, and sources never change"))
             .with_next("Add its file again, or forget it.")),
+        Got::Conversation(_) => Err(Error::new(Code::MemoryNotFound, format!("{id} is a conversation, and no note"))
+            .with_next("Name a note by its id or key.")),
     }
 }
 

@@ -22,6 +22,12 @@ pub struct FilterArgs {
     /// Only notes of this type
     #[arg(long = "type", value_name = "TYPE")]
     pub kind: Option<String>,
+    #[command(flatten)]
+    pub times: TimeArgs,
+}
+
+#[derive(Args)]
+pub struct TimeArgs {
     /// Only from this local time on, such as 2024-05-31, yesterday, "last week" or 3d
     #[arg(long, value_name = "TIME", value_parser = time_span)]
     since: Option<Range<Millis>>,
@@ -30,7 +36,7 @@ pub struct FilterArgs {
     until: Option<Range<Millis>>,
 }
 
-impl FilterArgs {
+impl TimeArgs {
     /// Where `--since` and `--until` start.
     pub fn bounds(&self) -> Result<[Option<Millis>; 2]> {
         if let (Some(since), Some(until)) = (&self.since, &self.until) {

@@ -9,7 +9,7 @@ const NAMED_ITEMS: usize = 50;
 
 #[derive(Args)]
 pub struct ForgetArgs {
-    /// Ids of notes, sources or tasks, keys, or paths of files, folders or transcripts. A file goes with every version
+    /// Ids of notes, sources, conversations or tasks, keys, or paths of files, folders or transcripts. A file goes with every version
     #[arg(required = true, value_name = "ID")]
     ids: Vec<String>,
     /// Also erase the sources that hold the words of these notes
@@ -72,7 +72,8 @@ pub fn working_state(forgotten: &engine::Forgotten) -> String {
         (&forgotten.task_ids, "a task"),
         (&forgotten.checkpoint_names, "a checkpoint that cites or quotes it"),
         (&forgotten.job_ids, "a helper's job that cites or quotes it"),
-        (&forgotten.session_ids, "a conversation's last request, last reply or summary that quotes it"),
+        (&forgotten.conversation_ids, "a conversation, with all that was done in it"),
+        (&forgotten.session_ids, "a conversation's title, last request, last reply or summary that quotes it"),
     ];
     let mut text = String::new();
     for (ids, kind) in kinds {
@@ -89,7 +90,7 @@ fn item_preview(app: &App, id: &str) -> String {
         Ok(Got::Source(source)) => {
             format!(" {}", preview(&format!("{} {}", source.reference.unwrap_or_default(), source.range.text), 80))
         }
-        Err(_) => String::new(),
+        Ok(Got::Conversation(_)) | Err(_) => String::new(),
     }
 }
 

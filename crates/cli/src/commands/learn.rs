@@ -1,20 +1,20 @@
 //! `learn`, and the review of what it proposes.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use keepsake_engine::internal::preview;
-use keepsake_engine::{self as engine, Kept, Learned, ProposalList, ProposalState, ProposalView, Reviewal};
+use keepsake_engine::{self as engine, Learned, Machine, ProposalList, ProposalState, ProposalView, Reviewal};
 
 use crate::app::App;
 use crate::config::PROPOSAL_KINDS;
+use crate::environment::path_variable;
 use crate::input::{choice, json_object_or_file, spool_stdin, take_stdin};
-use crate::output::{CommandError, CommandResult, count, joined, json_name, warn};
+use crate::output::{CommandError, CommandResult, joined, json_name, warn};
 
 #[derive(Subcommand)]
 pub enum LearnCommand {
-    /// Store agents' transcripts, and propose what their events prove
+    /// Read in your agents' history, and propose what its events prove
     Learn(LearnArgs),
     /// Show what waits for review, each as a diff beside its evidence
     Proposals {
@@ -45,8 +45,8 @@ pub enum LearnCommand {
 
 #[derive(Args)]
 pub struct LearnArgs {
-    /// Transcripts, or folders of them such as ~/.claude/projects; - is standard input
-    #[arg(required = true, value_name = "PATH")]
+    /// Transcripts, or folders of them; - is standard input [default: every host's history on this machine]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Labels for one transcript's tool calls, from which its procedure is proposed
     #[arg(long, value_name = "JSON|FILE")]
@@ -86,8 +86,10 @@ impl LearnCommand {
 impl LearnArgs {
     fn run(mut self, app: &App) -> CommandResult {
         let config = app.globals.config()?;
+        let home = std::env::home_dir().filter(|_| self.paths.is_empty());
         let reads_stdin = take_stdin(&mut self.paths);
-        let learned = app.run(engine::Learn {
+        let mut learned = app.run(engine::Learn {
+            machine: home.map(|home| Machine { home, variable: path_variable }),
             paths: self.paths,
             by_project: app.globals.space.is_none(),
             labels: self.labels.map(json_object_or_file).transpose()?,
@@ -97,6 +99,10 @@ impl LearnArgs {
             approve: self.approve.unwrap_or(config.learn.approve),
             deadline: None,
         })?;
+        merge_strays(app, &mut learned);
+        for path in &learned.absent {
+            warn(&format!("warning: {path} does not exist"));
+        }
         for file in &learned.failed {
             warn(&format!("error[{}]: {}: {}\n{}", file.code, file.path, file.message, file.next));
         }
@@ -105,60 +111,26 @@ impl LearnArgs {
                 warn(&format!("warning: {}: {text}", transcript.transcript));
             }
         }
-        app.show(&learned, |learned| summary(learned) + &review_commands(app, learned))?;
+        app.show(&learned, |learned| super::learned::report(app, learned))?;
         if learned.failed.is_empty() { Ok(()) } else { Err(CommandError::Partial) }
     }
 }
 
-fn summary(learned: &Learned) -> String {
-    let all = &learned.transcripts;
-    let total = |part: fn(&Kept) -> usize| all.iter().map(|one| part(&one.kept)).sum::<usize>();
-    let sources = total(|kept| kept.sources);
-    let approved = total(|kept| kept.approved.len());
-    let quarantined = total(|kept| kept.quarantined.len());
-    let waiting = total(|kept| kept.proposed.len()) + quarantined;
-    let redacted: usize = all.iter().filter(|one| one.kept.sources > 0).map(|one| one.redacted).sum();
-
-    let mut text = format!("Read {}.", count(all.len(), "transcript"));
-    if learned.skipped_files > 0 {
-        text +=
-            &format!(" Skipped {}: no transcript, or from a disabled folder.", count(learned.skipped_files, "file"));
+/// Afterwards the report names only the spaces that were merged.
+fn merge_strays(app: &App, learned: &mut Learned) {
+    learned.strays.retain(|stray| {
+        let merged = app.run_in(Some(stray.belongs_in.clone()), engine::MergeSpace { from: stray.id.clone() });
+        merged
+            .inspect_err(|error| {
+                warn(&format!("warning: the space {} was not merged: {}", stray.name, error.message()))
+            })
+            .is_ok()
+    });
+    for kept in learned.transcripts.iter_mut().map(|one| &mut one.kept) {
+        if let Some(stray) = learned.strays.iter().find(|stray| stray.id == kept.space_id) {
+            kept.space_id.clone_from(&stray.belongs_in);
+        }
     }
-    if sources == 0 {
-        text += " Nothing new to store.";
-    } else {
-        text += &format!(" Stored {}.", count(sources, "source"));
-    }
-    if redacted > 0 {
-        text += &format!(" Private text and credentials were redacted in {}.", count(redacted, "place"));
-    }
-    if approved > 0 {
-        text += &format!(" Approved {} by your policy.", count(approved, "proposal"));
-    }
-    if waiting > 0 {
-        text += &format!(" Made {} to review.", count(waiting, "proposal"));
-    }
-    if quarantined > 0 {
-        text += &format!(" Quarantined: {quarantined}.");
-    }
-    text + "\n"
-}
-
-/// A line for each space that now has proposals to review.
-fn review_commands(app: &App, learned: &Learned) -> String {
-    let to_review = learned.transcripts.iter().filter(|one| one.kept.proposed.len() + one.kept.quarantined.len() > 0);
-    let spaces: BTreeSet<&String> = to_review.map(|one| &one.kept.space_id).collect();
-    let here = app.run(engine::GetSpace::default()).map(|here| here.space.id).ok();
-    let mut text = String::new();
-    for id in spaces {
-        text += &match app.run_in(Some(id.clone()), engine::GetSpace::default()) {
-            Ok(other) if here.as_ref() != Some(id) => {
-                format!("For {}: {}\n", other.space.name, app.command(&format!("proposals --space {id}")))
-            }
-            _ => format!("Next: {}\n", app.command("proposals")),
-        };
-    }
-    text
 }
 
 fn describe(ProposalView { proposal, diffs, outdated, .. }: &ProposalView) -> String {
@@ -191,7 +163,7 @@ fn listing(app: &App, list: &ProposalList, state: Option<ProposalState>) -> Stri
         text += &format!("More: {}\n", app.command(&format!("proposals{flag} --cursor {id}")));
     }
     let next = match list.waiting {
-        0 => format!("Nothing waits for review. To find more: {}\n", app.command("learn PATH")),
+        0 => format!("Nothing waits for review. To find more: {}\n", app.command("learn")),
         waiting => {
             format!("Waiting: {waiting}. Next: {}, or {}\n", app.command("approve ID"), app.command("reject ID"))
         }

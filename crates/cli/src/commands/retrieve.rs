@@ -50,11 +50,14 @@ pub struct RetrieveArgs {
     observe: bool,
     #[command(flatten)]
     filters: FilterArgs,
+    /// Only conversations that edited this file or folder, notes pinned to it, and its own text
+    #[arg(long, value_name = "PATH", help_heading = "Filters")]
+    file: Option<String>,
 }
 
 impl RetrieveArgs {
     pub fn run(self, app: &App) -> CommandResult {
-        let [since, until] = self.filters.bounds()?;
+        let [since, until] = self.filters.times.bounds()?;
         let request = engine::Retrieve {
             task: text_or_stdin(self.question.join(" "))?,
             selection: Some(self.selection),
@@ -71,6 +74,7 @@ impl RetrieveArgs {
             requirements: self.requirements,
             steps: self.steps,
             session_id: self.filters.session,
+            file: self.file,
             author: self.filters.author,
             kind: self.filters.kind,
             since,

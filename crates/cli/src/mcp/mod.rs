@@ -2,6 +2,7 @@
 
 mod engram;
 mod offered;
+mod read;
 mod schema;
 mod sequential;
 mod server;
@@ -109,6 +110,10 @@ async fn serve_on_stdio(server: Server<Arc<App>>) -> Result<()> {
 }
 
 impl Runner for Arc<App> {
+    fn meet(&self, client: &str) {
+        self.connection.name_host(client);
+    }
+
     async fn run(&self, tool: OfferedTool, arguments: Arguments) -> Result<Answer> {
         let app = Arc::clone(self);
         blocking::run(move || tool.call(app.call().trusting_name(), arguments)).await

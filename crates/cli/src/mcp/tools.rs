@@ -5,6 +5,7 @@ use keepsake_engine::{Call, Error, Remember, Remembered, Reply, Request, Result,
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
 
+use super::read::Read;
 use super::schema::properties;
 use super::{Answer, Arguments};
 use crate::brief::note::{describe, redaction_notice};
@@ -44,6 +45,7 @@ struct ToolSpec {
 
 pub const TOOLS: &[MemoryTool] = &[
     MemoryTool { name: "memory_retrieve", alias: None, describe: describe_retrieve, call: retrieve },
+    MemoryTool { name: "memory_read", alias: None, describe: describe_read, call: read },
     MemoryTool { name: "memory_remember", alias: None, describe: describe_remember, call: remember },
     MemoryTool { name: "memory_workflow", alias: None, describe: describe_workflow, call: workflow },
     MemoryTool {
@@ -91,6 +93,7 @@ fn describe_retrieve() -> ToolSpec {
         "max_bytes",
         "source_bytes",
         "session_id",
+        "file",
         "author",
         "type",
         "since",
@@ -119,6 +122,35 @@ fn retrieve(mut call: Call, mut arguments: Arguments) -> Result<Answer> {
     let request = brief::request(parse(arguments.into())?);
     let brief = RetrievalBrief::new(&call.run(request)?, &Reader::Agent);
     Ok(Answer { text: brief.to_text(), structured: Some(brief.to_structured()) })
+}
+
+fn describe_read() -> ToolSpec {
+    let description = "Read memory in full. With id: a note, source, document or past conversation. With why: the \
+        notes on some code, and the conversation that wrote it; ask before you change code whose reason is unclear. \
+        With neither: past conversations, newest first.";
+    let field = |kind: &str, description: &str| json!({"type": kind, "description": description});
+    let fields = [
+        ("id", field("string", "Any id or citation.")),
+        ("around", field("integer", "For a turn: this many turns on either side.")),
+        ("start", field("integer", "Where the last reply ended.")),
+        ("why", field("string", "PATH, PATH:LINE or PATH:FROM-TO.")),
+        ("file", field("string", "Only conversations that edited it.")),
+        ("since", field("string", "Such as 2024-05-31 or last week.")),
+        ("until", json!({"type": "string"})),
+        ("host", json!({"type": "string"})),
+        ("limit", json!({"type": "integer"})),
+        ("max_bytes", field("integer", "Default 8192.")),
+    ];
+    let fields = fields.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
+    ToolSpec { description, fields, required: &[], annotations: ToolAnnotations::new().read_only(true) }
+}
+
+fn read(mut call: Call, mut arguments: Arguments) -> Result<Answer> {
+    if let Some(space) = take_text(&mut arguments, "space_id")? {
+        call = call.to(Target::Existing(space));
+    }
+    read_times(&mut arguments)?;
+    parse::<Read>(arguments.into())?.answer(&call)
 }
 
 /// Turns the times that are given as text, which are local and may be relative, into milliseconds.
@@ -210,8 +242,8 @@ fn workflow(call: Call, mut arguments: Arguments) -> Result<Answer> {
 }
 
 fn describe_service() -> ToolSpec {
-    let description = "Run any memory operation, such as get, list, history, revise, reaffirm, retract, restore, \
-        forget or pin. get, history, retract, restore and pin need only id. capabilities lists the others, and with \
+    let description = "Run any memory operation, such as list, history, revise, reaffirm, retract, restore, \
+        forget or pin. history, retract, restore and pin need only id. capabilities lists the others, and with \
         input {\"operation\": NAME} gives the input of any one.";
     let fields = properties::<Request>(&["operation", "id", "input", "key"]);
     let annotations = ToolAnnotations::new().read_only(false).destructive(true);

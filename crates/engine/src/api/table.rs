@@ -32,10 +32,10 @@ use crate::features::beliefs::{
     GraphExport, GraphHistory, GraphImport, GraphIntents, GraphNeighbours, GraphQuery, GraphQueue, GraphReplay,
     GraphResolve, GraphRetrieve, GraphScore, GraphStale, GraphStats, GraphTasks, GraphUpdateMany,
 };
-use crate::features::conversations::{Brief, BriefStored, Sessions, TrackSession};
+use crate::features::conversations::{Brief, BriefStored, FindOrigins, Sessions, TrackSession, WhyCode};
 use crate::features::learning::{
     Approve, Learn, LearnAdmit, LearnApply, LearnCheckChangeset, LearnCheckEvidence, LearnEvaluateWrite, LearnKeep,
-    LearnParse, LearnPlan, LearnPropose, LearnTranscript, Proposals, Reject,
+    LearnParse, LearnPlan, LearnPropose, LearnTranscript, LearnedSoFar, Proposals, Reject,
 };
 use crate::features::peers::{FederatedRetrieve, FederationMounts, RetrieveCached};
 use crate::features::workflow::{
@@ -157,6 +157,7 @@ table! {
         "federated_retrieve": FederatedRetrieve, READ, ReadOnly, Store, post("/spaces/{space}/federated_retrieve");
         "brief": Brief, READ, ReadOnly, Caller, get("/spaces/{space}/brief");
         "sessions": Sessions, READ, ReadOnly, Store, get("/spaces/{space}/sessions");
+        "why": WhyCode, READ, ReadOnly, Caller, post("/spaces/{space}/why");
         "track_session": TrackSession, WRITE, NotNeeded, Store, Client;
         "get": Get, READ, ReadOnly, Caller, get("/spaces/{space}/records/{id}");
         "list": List, READ, ReadOnly, Store, get("/spaces/{space}/items");
@@ -304,6 +305,8 @@ table! {
         "gather_candidates": GatherCandidates, READ, ReadOnly, StoreWithFiles, Client;
         "get_stored": GetStored, READ, ReadOnly, StoreWithFiles, Client;
         "brief_stored": BriefStored, READ, ReadOnly, StoreWithFiles, Client;
+        "find_origins": FindOrigins, READ, ReadOnly, StoreWithFiles, Client;
+        "learned_so_far": LearnedSoFar, READ, ReadOnly, Store, Client;
         "bound_submodule": BoundSubmodule, ANYONE, ReadOnly, Store, Client;
         "added_files": AddedFiles, READ, ReadOnly, Store, Client;
         "add_texts": AddTexts, WRITE, NotNeeded, Store, Client;

@@ -29,6 +29,10 @@ pub struct Progress {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
+    /// Counted in files.
+    Finding,
+    /// Counted in transcripts.
+    Placing,
     /// Counted in bytes.
     Reading,
     /// Counted in events.

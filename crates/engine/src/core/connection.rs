@@ -35,6 +35,9 @@ pub(crate) struct ConnectionState {
     pub own_in: Vec<String>,
     /// Each with the time when it expires.
     pub recovery_tokens: HashMap<String, Millis>,
+    /// What the client calls itself.
+    #[serde(default)]
+    pub host: Option<String>,
 }
 
 /// A connection as it travels with a call, since a server keeps nothing between calls.
@@ -52,6 +55,10 @@ impl Connection {
     pub fn new(folder: PathBuf, host_session: Option<String>) -> Self {
         let id = format!("mcp-{:016x}", rand::random::<u64>());
         Self { folder, host_session, id, state: Mutex::default(), given_candidates: None }
+    }
+
+    pub fn name_host(&self, name: &str) {
+        self.state().host = Some(check::preview(name, 40)).filter(|name| !name.is_empty());
     }
 
     /// A call that came through none is a connection of its own.

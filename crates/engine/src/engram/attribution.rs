@@ -41,7 +41,12 @@ impl ResolvedProject {
                 Some(id) => named_session(writing, &space, id)?,
                 None => self.implied_session(writing, &space)?,
             };
-            let session = Session { seen_at: context.engine.now(), ..session };
+            let session = Session {
+                seen_at: context.engine.now(),
+                host: session.host.or_else(|| Connection::of(context).state().host.clone()),
+                branch: session.branch.or_else(|| context.project()?.branch().filter(|_| home == space.space.id)),
+                ..session
+            };
             let home = if home == space.space.id {
                 space.clone()
             } else {

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use keepsake_model::rules::Lookup;
-use keepsake_model::{Body, Code, Content, Error, Result, Session, Statement, StoredSource, check, json, redact};
+use keepsake_model::{
+    Body, Code, Content, Error, Result, Session, SessionEnding, Statement, StoredSource, check, json, redact,
+};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -89,6 +91,8 @@ impl Perform for StartSession {
                 let directory = Some(resolved.path.clone()).filter(|path| !path.is_empty()).or(before.directory);
                 writer.put_session(&Session {
                     directory,
+                    branch: context.project().and_then(|project| project.branch()).or(before.branch),
+                    host: before.host.or_else(|| connection.state().host.clone()),
                     started_by: Some(connection.id.clone()),
                     seen_at: now,
                     ..before
@@ -128,6 +132,7 @@ impl Perform for MemSessionEnd {
                 let before = writer.session(&context.principal, id)?.ok_or_else(|| unknown_session(id))?;
                 writer.put_session(&Session {
                     ended_at: before.ended_at.or(Some(writer.stamp().at)),
+                    ending: Some(SessionEnding::Completed),
                     summary: summary.or(before.summary),
                     ..before
                 })

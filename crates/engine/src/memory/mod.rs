@@ -3,6 +3,7 @@
 pub(crate) mod checkpoints;
 pub(crate) mod claims;
 pub(crate) mod conflicts;
+pub(crate) mod conversations;
 pub(crate) mod files;
 pub(crate) mod forget;
 pub(crate) mod list;

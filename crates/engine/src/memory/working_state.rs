@@ -7,6 +7,8 @@ use serde::Deserialize;
 
 /// Starts a transcript's name among the added files, where `add` then leaves it alone.
 pub(crate) const TRANSCRIPT_PREFIX: &str = "<transcript>";
+/// A transcript's name is without this ending, which its host may add at any time.
+pub(crate) const COMPRESSED: &str = ".zst";
 pub(crate) const CURSOR_PREFIX: &str = "learn:";
 pub(crate) const TASK_PREFIX: &str = "task:";
 pub(crate) const WATCH_PREFIX: &str = "watch:";

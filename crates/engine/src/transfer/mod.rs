@@ -24,7 +24,8 @@ use std::collections::BTreeMap;
 
 use keepsake_model::resolution::Standing;
 use keepsake_model::{
-    Edge, Marks, Millis, Plan, Proposal, Remark, Retraction, Session, SourceState, SpaceMark, StaleReason, Version,
+    Action, Edge, Marks, Millis, Plan, Proposal, Remark, Retraction, Session, SourceState, SpaceMark, StaleReason,
+    Version,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -32,7 +33,7 @@ use serde_with::skip_serializing_none;
 
 use crate::documents::CarriedFile;
 
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 /// How every export begins.
 const SIGNATURE: &str = r#"{"keepsake_"#;
 
@@ -96,6 +97,7 @@ enum Line {
     Plan(Box<Plan>),
     Remark(Box<Remark>),
     Session(Box<Session>),
+    Action(Box<Action>),
     Proposal(Box<Proposal>),
     /// Its cursor is the source's id, because `seq` does not survive an import.
     Checkpoint {

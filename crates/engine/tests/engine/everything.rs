@@ -5,6 +5,7 @@ use std::io::Write;
 use serde_json::json;
 
 use crate::fixture::{Fixture, START, claim};
+use crate::talk::Talk;
 
 /// Each text in the project's space holds `word`.
 pub fn stock(fx: &Fixture, word: &str) {
@@ -48,6 +49,13 @@ pub fn stock(fx: &Fixture, word: &str) {
     fx.ok("mem_session_start", json!({"id": "host"}));
     fx.save("Observed", &text("Saved"), json!({"topic_key": "bug/port"}));
     fx.ok("mem_save_prompt", json!({"content": text("Which")}));
+    let mut talk = Talk::new("talk", "/gone/app");
+    talk.user(&text("Change the"))
+        .edit("src/main.rs", "let listener = bind(address, port);")
+        .agent(&text("Changed the"));
+    talk.run(&format!("grep {word}"), &format!("error: no {word}"), false).commit("1a2b3c4", &text("Move the"));
+    talk.record(json!({"type": "custom-title", "customTitle": text("Moving the")}));
+    fx.ok("learn_transcript", json!({"records": talk.records, "session_id": "talk"}));
     let plan = json!({"candidates": {"a": text("Proposed")}, "decisions": {"a": {"operation": "add"}}, "citations": [{"source_id": source}], "reason": text("Because")});
     fx.ok("learn_propose", plan);
     fx.docs("create", json!({"name": "ports", "kind": "knowledge", "when_and_why_to_read": "Before opening one", "body": "Ask first."}));

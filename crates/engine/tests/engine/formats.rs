@@ -1,7 +1,7 @@
 //! What a release stored must open, whole, in every later one.
 //!
 //! Each folder in `formats` holds a store, its export, and what reading it gave when it was made. Never change one.
-//! After adding a migration, make the next with `NEW_FORMAT=2 cargo test --workspace formats`.
+//! After adding a migration, make the next with `NEW_FORMAT=4 cargo test --workspace formats`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -43,6 +43,7 @@ fn make(folder: &Path) {
     reads.extend([
         ("workflow", json!({"action": "export_episode", "task_id": "task"})),
         ("checkpoint", json!({"id": "state"})),
+        ("get", json!({"id": "talk"})),
         ("graph_history", json!({"id": "left"})),
         ("history", json!({"id": "port"})),
         ("history", json!({"id": "retracted"})),

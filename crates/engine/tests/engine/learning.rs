@@ -76,7 +76,7 @@ fn a_transcript_gives_cited_proposals_and_keeps_only_what_was_said() {
     );
 
     let generation = fx.ok("space", json!({}))["generation"].take();
-    learn(&fx, &lines(&conversation()));
+    fx.ok("learn", json!({"paths": [fx.path("app/talk.jsonl")]}));
     assert_eq!(fx.ok("space", json!({}))["generation"], generation);
 }
 

@@ -84,6 +84,15 @@ impl<'a> UnitFilter<'a> {
             let units = BitSet::of(table, corpus.postings(&term)?.into_iter().map(|posting| posting.unit));
             allowed = Some(intersect(allowed, units));
         }
+        if let Some(among) = filter.among {
+            let mut units = BitSet::of(table, among.positions.iter().flat_map(|position| table.units_at(*position)));
+            for session in &among.sessions {
+                for posting in corpus.postings(&Facet::Session.term(session))? {
+                    units.insert(posting.unit);
+                }
+            }
+            allowed = Some(intersect(allowed, units));
+        }
         if search.matching == Matching::All {
             for clause in &search.question.clauses {
                 allowed = Some(intersect(allowed, items_with_word(table, matched, clause)));

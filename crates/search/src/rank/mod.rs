@@ -32,7 +32,7 @@ use filter::UnitFilter;
 pub(crate) use first_pass::Scratch;
 
 use reading::Reader;
-pub use request::{Filter, Hit, Kinds, Matching, Ranking, ReadTexts, Search};
+pub use request::{Among, Filter, Hit, Kinds, Matching, Ranking, ReadTexts, Search};
 use second_pass::Candidate;
 use similarity::VectorSimilarity;
 use source_gate::{SourceGate, Whole};
@@ -192,7 +192,7 @@ impl Corpus {
             hits.push(Hit { why, features, clues, ..self.hit(unit) });
         }
         if search.follows_conversations {
-            self.follow_conversations(search, &matched, &candidates, &mut hits);
+            self.follow_conversations(&matched, &candidates, &mut hits);
         }
         Ok(Ranking { hits, has_more, out_of_date: seeds.out_of_date })
     }
@@ -210,14 +210,8 @@ impl Corpus {
         });
     }
 
-    /// Gives each conversation's best hit its outcome or, where it is only to be pointed to, its opening.
-    fn follow_conversations(
-        &self,
-        search: &Search,
-        matched: &[MatchedTerm],
-        candidates: &[Candidate],
-        hits: &mut [Hit],
-    ) {
+    /// Gives each conversation's best hit its outcome.
+    fn follow_conversations(&self, matched: &[MatchedTerm], candidates: &[Candidate], hits: &mut [Hit]) {
         let mut threads = Vec::new();
         for (Candidate { unit, is_turn, .. }, hit) in candidates.iter().zip(hits) {
             let thread = self.table.stats(*unit).thread;
@@ -225,12 +219,7 @@ impl Corpus {
                 continue;
             }
             threads.push(thread);
-            if search.matching == Matching::Clear {
-                hit.opening = Some(self.table.location(outcome::opening(&self.table, *unit)).position);
-            } else {
-                hit.outcome =
-                    outcome::outcome(&self.table, matched, *unit).map(|last| self.table.location(last).position);
-            }
+            hit.outcome = outcome::outcome(&self.table, matched, *unit).map(|last| self.table.location(last).position);
         }
     }
 

@@ -47,10 +47,3 @@ pub(super) fn outcome(table: &UnitTable, matched: &[MatchedTerm], hit: u32) -> O
     let position = |unit: u32| table.location(unit).position;
     last_word.filter(|turn| position(*turn) != position(hit))
 }
-
-/// The turn that says what the conversation of `hit` is about: the first that says anything.
-pub(super) fn opening(table: &UnitTable, hit: u32) -> u32 {
-    let previous = |turn: &u32| Some(table.links(*turn).previous).filter(|previous| *previous != NONE);
-    let earlier = std::iter::successors(Some(hit), previous);
-    earlier.filter(|turn| !table.stats(*turn).has(flag::FILLER)).last().unwrap_or(hit)
-}

@@ -33,6 +33,14 @@ pub struct Filter<'a> {
     pub include_stale: bool,
     /// Leave out turns that only acknowledge or narrate.
     pub skips_filler: bool,
+    pub among: Option<&'a Among>,
+}
+
+/// The items of some sessions, and some others.
+#[derive(Clone, Debug, Default)]
+pub struct Among {
+    pub sessions: Vec<String>,
+    pub positions: Vec<i64>,
 }
 
 /// How much of the question a unit must hold.
@@ -59,7 +67,7 @@ pub struct Search<'a> {
     pub now: &'a ZonedDateTime,
     /// The positions of the items whose ids the question holds.
     pub named: &'a [i64],
-    /// Look up where each conversation began or ended.
+    /// Look up where each conversation ended.
     pub follows_conversations: bool,
     /// [`WEIGHTS`], unless others are being tried.
     pub weights: Weights<'a>,
@@ -93,8 +101,6 @@ pub struct Hit {
     pub why: Why,
     /// The position of the later turn in which its conversation ended up on the subject.
     pub outcome: Option<i64>,
-    /// The position of the turn that opens its conversation.
-    pub opening: Option<i64>,
     /// What its scores were made of, for fitting the weights.
     pub features: Features,
     pub clues: Clues,

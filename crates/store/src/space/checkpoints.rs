@@ -1,4 +1,5 @@
 use keepsake_model::{Checkpoint, EventKind, Result, json};
+use serde::de::DeserializeOwned;
 
 use super::{SpaceReader, SpaceWriter};
 use crate::sql::{SqlRow, params};
@@ -30,6 +31,14 @@ impl SpaceReader<'_> {
         let sql =
             format!("{SELECT} WHERE space = ?1 AND name >= ?2 AND name < ?3 AND seq < ?4 ORDER BY seq DESC LIMIT ?5");
         self.sql.all(&sql, params![self.key(), prefix, format!("{prefix}{}", char::MAX), before, limit], read)
+    }
+
+    /// The name of each whose name starts with `prefix`, and as much of its data as `T` reads.
+    pub fn checkpoint_data<T: DeserializeOwned>(&self, prefix: &str) -> Result<Vec<(String, T)>> {
+        let sql = "SELECT name, data FROM checkpoints WHERE space = ?1 AND name >= ?2 AND name < ?3";
+        let end = format!("{prefix}{}", char::MAX);
+        let rows = self.sql.all(sql, params![self.key(), prefix, end], |row| Ok((row.get()?, row.json().ok())))?;
+        Ok(rows.into_iter().filter_map(|(name, data)| Some((name, data?))).collect())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reading and writing inside one space.
 
+mod actions;
 mod cache;
 mod checkpoints;
 mod edges;
@@ -19,6 +20,7 @@ mod resolutions;
 mod sessions;
 mod sources;
 mod tombstones;
+mod turns;
 
 use std::collections::BTreeSet;
 
@@ -37,7 +39,7 @@ use crate::sql::{Param, SqlBuilder, SqlConnection, params};
 use crate::{StoredSpace, Transaction, Usage};
 
 /// Every table that holds a space's content.
-const CONTENT_TABLES: &str = "sources files records past_versions premises forgotten receipts grants checkpoints resolutions edges plans remarks sessions proposals proposal_items jobs cache imported_records";
+const CONTENT_TABLES: &str = "sources files records past_versions premises forgotten receipts grants checkpoints resolutions edges plans remarks sessions proposals proposal_items jobs cache imported_records actions";
 
 pub struct SpaceReader<'a> {
     sql: &'a dyn SqlConnection,
@@ -48,6 +50,7 @@ pub struct SpaceWriter<'a> {
     reader: SpaceReader<'a>,
     stamp: Stamp,
     first_generation: i64,
+    first_bytes: i64,
     has_erased: bool,
     /// The records whose changes may have put a verdict in force, or out of it.
     unsettled: BTreeSet<String>,
@@ -62,6 +65,7 @@ impl Transaction<'_> {
     pub fn writer(&self, space: StoredSpace, stamp: Stamp) -> SpaceWriter<'_> {
         SpaceWriter {
             first_generation: space.space.generation,
+            first_bytes: space.usage.bytes,
             reader: self.reader(space),
             stamp,
             has_erased: false,
@@ -202,7 +206,7 @@ impl SpaceWriter<'_> {
     /// Saves the space's counters, and returns the space as it now stands.
     pub fn finish(self) -> Result<StoredSpace> {
         let space = self.space();
-        if space.generation != self.first_generation {
+        if space.generation != self.first_generation || self.stored.usage.bytes != self.first_bytes {
             let sql =
                 "UPDATE spaces SET generation = ?2, retrieval_generation = ?3, bytes = ?4, sources = ?5, versions = ?6
                 WHERE key = ?1";

@@ -25,6 +25,15 @@ impl SpaceReader<'_> {
         self.ids_starting_with("proposals", prefix)
     }
 
+    /// Of the principal's sessions, and of the conversations that sources belong to.
+    pub fn session_ids_starting_with(&self, principal_id: &str, prefix: &str) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM sessions WHERE space = ?1 AND principal_id = ?5 AND id >= ?2 AND id < ?3
+            UNION SELECT session_id FROM sources WHERE space = ?1 AND session_id >= ?2 AND session_id < ?3
+            ORDER BY 1 LIMIT ?4";
+        let end = format!("{prefix}{}", char::MAX);
+        self.sql.all(sql, params![self.key(), prefix, end, MOST_IDS, principal_id], |row| row.get())
+    }
+
     fn ids_starting_with(&self, table: &str, prefix: &str) -> Result<Vec<String>> {
         let sql = format!("SELECT id FROM {table} WHERE space = ?1 AND id >= ?2 AND id < ?3 ORDER BY id LIMIT ?4");
         self.sql.all(&sql, params![self.key(), prefix, format!("{prefix}{}", char::MAX), MOST_IDS], |row| row.get())

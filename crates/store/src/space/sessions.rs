@@ -1,6 +1,6 @@
 //! Sessions. They are not evidence and change with every prompt, so they log no events.
 
-use keepsake_model::{Result, Session, json};
+use keepsake_model::{Millis, Result, Session, json};
 
 use super::{SpaceReader, SpaceWriter};
 use crate::Transaction;
@@ -41,6 +41,22 @@ impl SpaceReader<'_> {
         self.sql.all(sql, params![self.key(), principal_id, limit], |row| row.json())
     }
 
+    /// The principal's own session of this id, or else what it may see of one that someone else has learned.
+    pub fn visible_session(&self, principal_id: &str, id: &str) -> Result<Option<Session>> {
+        if let Some(own) = self.session(principal_id, id)? {
+            return Ok(Some(own));
+        }
+        let sql = "SELECT session FROM sessions WHERE space = ?1 AND id = ?2 AND is_learned = 1 LIMIT 1";
+        self.sql.first(sql, params![self.key(), id], |row| row.json().map(Session::as_shared))
+    }
+
+    /// The ids of those, the last used first. An id comes once for each who has it.
+    pub fn visible_session_ids(&self, principal_id: &str, used_since: Millis) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM sessions WHERE space = ?1 AND (principal_id = ?2 OR is_learned = 1) AND seen_at >= ?3
+            ORDER BY seen_at DESC, id";
+        self.sql.all(sql, params![self.key(), principal_id, used_since], |row| row.get())
+    }
+
     /// The principal's sessions that hold a last request or reply in this worktree, the last used first.
     pub fn conversations(&self, principal_id: &str, directory: &str) -> Result<Vec<Session>> {
         let sql = "SELECT principal_id, session FROM sessions WHERE space = ?1 AND spoke_in = ?2 ORDER BY seen_at DESC";
@@ -48,10 +64,10 @@ impl SpaceReader<'_> {
         Ok(all.into_iter().filter(|(owner, _)| owner == principal_id).map(|(_, session)| session).collect())
     }
 
-    /// The sessions that keep a request, a reply or a summary: everyone's in this space, and the principal's anywhere.
+    /// The sessions that keep any words: everyone's in this space, and the principal's anywhere.
     pub fn sessions_with_words(&self, principal_id: &str) -> Result<Vec<StoredSession>> {
         let select = "SELECT space, principal_id, session, session FROM sessions
-            WHERE (session LIKE '%\"last_re%' OR session LIKE '%\"summary\"%')";
+            WHERE (session LIKE '%\"last_re%' OR session LIKE '%\"summary\"%' OR session LIKE '%\"title\"%')";
         let sql = format!("{select} AND space = ?1 UNION ALL {select} AND principal_id = ?2 AND space <> ?1");
         self.sql.all(&sql, params![self.key(), principal_id], |row| {
             Ok(StoredSession {
@@ -61,6 +77,11 @@ impl SpaceReader<'_> {
                 as_stored: row.get()?,
             })
         })
+    }
+
+    /// Whether anyone has a session of this id.
+    pub fn is_session_known(&self, id: &str) -> Result<bool> {
+        self.sql.exists("SELECT 1 FROM sessions WHERE space = ?1 AND id = ?2 LIMIT 1", params![self.key(), id])
     }
 
     pub fn count_sessions(&self) -> Result<usize> {
@@ -73,15 +94,22 @@ impl SpaceWriter<'_> {
         session.check()?;
         let principal_id = &self.stamp.actor;
         let spoke_in = spoke_in(session);
-        let sql =
-            "INSERT INTO sessions (space, principal_id, id, seen_at, spoke_in, session) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-            ON CONFLICT (space, principal_id, id) DO UPDATE
-            SET seen_at = excluded.seen_at, spoke_in = excluded.spoke_in, session = excluded.session";
-        self.sql.execute(
-            sql,
-            params![self.key(), principal_id, session.id, session.seen_at, spoke_in, json::compact(session)],
-        )?;
+        let is_learned = session.learned_from.is_some();
+        let sql = "INSERT INTO sessions (space, principal_id, id, seen_at, spoke_in, is_learned, session)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+            ON CONFLICT (space, principal_id, id) DO UPDATE SET seen_at = excluded.seen_at,
+                spoke_in = excluded.spoke_in, is_learned = excluded.is_learned, session = excluded.session";
+        let text = json::compact(session);
+        self.sql
+            .execute(sql, params![self.key(), principal_id, session.id, session.seen_at, spoke_in, is_learned, text])?;
         Ok(())
+    }
+
+    /// Erases whoever's were learned and, `with_own`, the writer's own of this id in any case. False if there were none.
+    pub fn erase_session(&self, id: &str, with_own: bool) -> Result<bool> {
+        let sql =
+            "DELETE FROM sessions WHERE space = ?1 AND id = ?2 AND (is_learned = 1 OR principal_id = ?3) RETURNING id";
+        self.sql.exists(sql, params![self.key(), id, with_own.then_some(&self.stamp.actor)])
     }
 
     /// Stores a session from which words were taken. Its space may not be locked, so one that has moved on is left.

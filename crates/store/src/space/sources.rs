@@ -141,6 +141,7 @@ impl SpaceWriter<'_> {
 
     pub(super) fn erase_source(&mut self, id: &str) -> Result<()> {
         self.erase_proposals_about(id)?;
+        self.erase_actions_after(id)?;
         let sql = "DELETE FROM sources WHERE space = ?1 AND id = ?2
             RETURNING position, file, octet_length(body) + coalesce(octet_length(metadata), 0)";
         let erased: Option<(i64, Option<i64>, i64)> =

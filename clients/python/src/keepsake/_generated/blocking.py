@@ -216,14 +216,21 @@ class Operations(Group):
         start: int | Omit | None = OMIT,
         lines: types.Lines | Omit | None = OMIT,
         whole: bool | Omit | None = OMIT,
+        around: int | Omit | None = OMIT,
+        max_bytes: int | Omit | None = OMIT,
     ) -> types.GetResult:
-        """Reads a record, or the first 16 KiB of a source. Stale, retracted and superseded ones too.
+        """Reads a record, the first 16 KiB of a source, or a page of a conversation. Stale, retracted and
+        superseded ones too.
 
         Args:
-            id: An id, a record's key, an added file's path, or `doc:` and a document's name.
+            id: An id, a record's key, an added file's path, `doc:` and a document's name, or the place that a
+                citation gives.
             version: For a record: an earlier version.
-            start: For a source: the byte to start at, such as an earlier reply's `next_start`.
+            start: The byte of a source, or the step of a conversation, to start at, such as an earlier reply's
+                `next_start`.
             whole: For a source: do not stop after 16 KiB.
+            around: For a turn: give it within its conversation, with up to 100 turns on either side.
+            max_bytes: For a conversation: about the size of its entries, from 256 to 65536. Default 16384.
         """
         return self._call("get", locals())
 
@@ -295,7 +302,8 @@ class Operations(Group):
 
         Args:
             ids: Up to 100 keys, ids of any kind, or paths of added files, folders or transcripts. A path, or
-                the id of a file's current version, means every version.
+                the id of a file's current version, means every version. A conversation's id means all that was
+                said and done in it.
             record_ids: Up to 100.
             source_ids: Up to 100.
             all: Erase the whole space instead.
@@ -323,6 +331,7 @@ class Operations(Group):
         requirements: Sequence[types.Requirement] | Omit | None = OMIT,
         steps: Sequence[types.Step] | Omit | None = OMIT,
         session_id: str | Omit | None = OMIT,
+        file: str | Omit | None = OMIT,
         author: str | Omit | None = OMIT,
         type: str | Omit | None = OMIT,
         since: int | Omit | None = OMIT,
@@ -347,6 +356,7 @@ class Operations(Group):
             requirements: Up to 8 things to report the evidence's coverage of.
             steps: From 1 to 8 reads to make in place of the default plan.
             session_id: Only items of this session.
+            file: Only conversations that edited this file or folder, notes pinned to it, and its own text.
             author: Only items by this author.
             type: Only records of this type.
             since: Only items from this time or later.
@@ -412,15 +422,36 @@ class Operations(Group):
         return self._call("brief", locals())
 
     def sessions(
-        self, space: str, *, limit: int | Omit | None = OMIT, offset: int | Omit | None = OMIT
-    ) -> Page[types.Session]:
-        """Lists your sessions in the space, the last used first.
+        self,
+        space: str,
+        *,
+        since: int | Omit | None = OMIT,
+        until: int | Omit | None = OMIT,
+        file: str | Omit | None = OMIT,
+        host: str | Omit | None = OMIT,
+        limit: int | Omit | None = OMIT,
+        offset: int | Omit | None = OMIT,
+    ) -> Page[types.Conversation]:
+        """Lists your conversations in the space, and those that others have learned into it, the last used first.
 
         Args:
+            since: Only those in use at this time or later.
+            until: Only those in use before this time.
+            file: Only those that edited this file, or one in this folder.
+            host: Only those of this host, such as `codex`.
             limit: From 1 to 1000. Default 20.
             offset: Up to 100,000.
         """
         return first_page(self._call, "sessions", locals(), "sessions", "offset")
+
+    def why(self, space: str, path: str, *, limit: int | Omit | None = OMIT) -> types.WhyResult:
+        """Says why code is as it is: the notes pinned there, and the conversations that wrote it.
+
+        Args:
+            path: `PATH`, `PATH:LINE` or `PATH:FROM-TO`. Lines need the caller's working tree.
+            limit: The most conversations to give, from 1 to 100. Default 5.
+        """
+        return self._call("why", locals())
 
     def list(
         self,
@@ -1018,16 +1049,26 @@ class Operations(Group):
         *,
         session_id: str | Omit = OMIT,
         turns: Sequence[types.Turn] | Omit = OMIT,
+        actions: Sequence[types.Action] | Omit = OMIT,
+        session: types.Session | Omit | None = OMIT,
+        forked_from: Sequence[str] | Omit = OMIT,
+        rereads: bool | Omit = OMIT,
         proposals: Sequence[types.Proposal] | Omit = OMIT,
         approve: Sequence[str] | Omit = OMIT,
         cursor: Mapping[str, Any] | Omit | None = OMIT,
         idempotency_key: str | None = None,
     ) -> types.LearnKeepResult:
-        """Stores the turns and proposals that a client has read from its own transcript. Nothing is stored twice.
+        """Stores the turns, actions and proposals that a client has read from its own transcript. Nothing is
+        stored twice.
 
         Args:
             transcript: The name by which `forget` erases all of it.
             turns: Up to 1,000.
+            actions: Up to 1,000.
+            session: Its title, host, branch, times, ending and format. Its other fields are not read.
+            forked_from: The ids of up to 100 conversations that this one is a fork of.
+            rereads: The transcript was read by other rules before, so a turn is also known by its place, author
+                and time.
             proposals: Up to 1,000. An add whose target exists becomes an update.
             approve: The kinds to approve without review.
             cursor: Where the client has come to. It is saved as a checkpoint.

@@ -29,6 +29,7 @@ ROUTES = {
     "federated_retrieve": Route("POST", "/v1/memory/spaces/{space}/federated_retrieve"),
     "brief": Route("GET", "/v1/memory/spaces/{space}/brief"),
     "sessions": Route("GET", "/v1/memory/spaces/{space}/sessions"),
+    "why": Route("POST", "/v1/memory/spaces/{space}/why"),
     "list": Route("GET", "/v1/memory/spaces/{space}/items"),
     "history": Route("GET", "/v1/memory/spaces/{space}/records/{id}/history"),
     "source_range": Route("GET", "/v1/memory/spaces/{space}/sources/{id}"),

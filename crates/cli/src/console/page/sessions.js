@@ -15,19 +15,21 @@ function sessionPages(limit) {
 }
 
 /** @param {Session} session */
-function standing({ ended_at, awaits_reply }) {
-  return awaits_reply ? badge("unanswered", "warn") : badge(ended_at ? "ended" : "open");
+function standing({ ended_at, awaits_reply, ending, learned_from }) {
+  if (awaits_reply) return badge("unanswered", "warn");
+  if (learned_from && ending) return ending === "completed" ? badge(ending) : badge(ending, "warn");
+  return badge(ended_at ? "ended" : "open");
 }
 
 /** @param {Session} session */
 function sessionRow(session) {
-  const { id, host, seen_at, summary, last_request, last_reply } = session;
+  const { id, title, host, branch, seen_at, summary, last_request, last_reply } = session;
   const outcome = summary || last_reply;
   return row(
     href("session", { id }),
-    line(shorten(last_request || id, 160), standing(session)),
+    line(shorten(title || last_request || id, 160), standing(session)),
     outcome && h("p", "preview", shorten(outcome, 300)),
-    meta(host, h("code", "", id), when(seen_at)),
+    meta(host, branch, h("code", "", id), when(seen_at)),
   );
 }
 
@@ -35,8 +37,8 @@ function sessionRow(session) {
 export async function sessions() {
   const nothing = empty(
     "No sessions yet",
-    "Connect an agent, and its conversations are listed here.",
-    "keepsake setup claude-code",
+    "Read in your agents' history, and their conversations are listed here.",
+    "keepsake learn",
   );
   return [
     heading("Sessions", h("p", "quiet", "Where each conversation stopped.")),
@@ -54,6 +56,7 @@ export async function session(params) {
   const part = (title, text) => text && section(title, h("div", "card", h("p", "text", text)));
   return [
     heading("Session", meta(own && standing(own), own?.host, h("code", "", id), when(own?.seen_at))),
+    part("Title", own?.title),
     part("Summary", own?.summary),
     part("Last request", own?.last_request),
     part("Last reply", own?.last_reply),

@@ -124,6 +124,10 @@ interface Premise {
 interface Session {
   id: string;
   host?: string;
+  title?: string;
+  branch?: string;
+  ending?: string;
+  learned_from?: string;
   directory?: string;
   seen_at: number;
   ended_at?: number;

@@ -23,6 +23,11 @@ impl Repository {
         self.first_line(&["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"])
     }
 
+    /// `hashes` are hexadecimal, whole or short.
+    pub(super) fn has_any_commit(&self, hashes: &[&str]) -> bool {
+        self.first_line(&[&["rev-list", "--no-walk", "--ignore-missing"], hashes, &["--"]].concat()).is_some()
+    }
+
     pub(super) fn is_shallow(&self) -> bool {
         self.common.join("shallow").exists()
     }
@@ -63,7 +68,7 @@ impl Repository {
     }
 
     /// None if git is missing, is too slow or has no answer. It is an error if git refuses the repository.
-    fn git(&self, folder: &Path, arguments: &[&str]) -> Result<Option<String>> {
+    pub(super) fn git(&self, folder: &Path, arguments: &[&str]) -> Result<Option<String>> {
         let mut command = Command::new("git");
         for variable in INHERITED {
             command.env_remove(variable);

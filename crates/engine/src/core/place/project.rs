@@ -7,8 +7,8 @@ use std::time::Instant;
 use keepsake_model::{Code, Error, Location, RepositoryMark, Result, SpaceMark, check};
 use serde::{Deserialize, Serialize};
 
-use super::address::HostedAddress;
-use super::marks::{address_of, are_one_repository};
+use super::address::{HostedAddress, RemoteUrl};
+use super::marks::{address_of, are_one_repository, share_an_address};
 use super::project_name::{normalise, suggested_name};
 use super::repository::{Repository, children, only_child};
 
@@ -31,6 +31,7 @@ pub struct Project {
     /// For a client's project, whose folders are not on this machine.
     given_location: Option<Location>,
     given_name_source: Option<NameSource>,
+    given_branch: Option<String>,
 }
 
 /// What gave a project its name.
@@ -59,6 +60,8 @@ pub(crate) struct ProjectCard {
     root_mark: Option<SpaceMark>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     submodules: Vec<ProjectCard>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    branch: Option<String>,
 }
 
 #[derive(Debug)]
@@ -124,6 +127,7 @@ impl Project {
             trust: OnceLock::new(),
             given_location: None,
             given_name_source: None,
+            given_branch: None,
         }
     }
 
@@ -139,11 +143,12 @@ impl Project {
             remote_mark: self.remote_mark().cloned(),
             root_mark: if has_address { None } else { self.root_mark().cloned() },
             submodules: self.submodules.iter().map(|submodule| submodule.card()).collect(),
+            branch: self.branch(),
         }
     }
 
     pub(crate) fn of_card(card: ProjectCard) -> Result<Self> {
-        let ProjectCard { name_source, name, root, folder, place, remote_mark, root_mark, submodules } = card;
+        let ProjectCard { name_source, name, root, folder, place, remote_mark, root_mark, submodules, branch } = card;
         for mark in [&place].into_iter().chain(&remote_mark).chain(&root_mark) {
             check::text("a project's mark", &mark.to_string(), check::INDEXED_BYTES)?;
         }
@@ -164,6 +169,7 @@ impl Project {
             root_mark: root_mark.into(),
             given_location: Some(location),
             given_name_source: Some(name_source),
+            given_branch: branch,
             folder: folder.into(),
             ..Self::new(root.into(), None, None)
         })
@@ -223,6 +229,12 @@ impl Project {
             Some(_) => NameSource::RepositoryFolder,
             None => self.given_name_source.unwrap_or_default(),
         }
+    }
+
+    /// The one that is checked out.
+    pub(crate) fn branch(&self) -> Option<String> {
+        let name = self.given_branch.clone().or_else(|| self.repository.as_ref()?.branch())?;
+        Some(check::preview(&name, 200)).filter(|name| !name.is_empty())
     }
 
     pub(crate) fn is_repository(&self) -> bool {
@@ -331,6 +343,17 @@ impl Project {
             Some(SpaceMark::Root(self.repository_mark(repository.root_commit()?)))
         };
         self.root_mark.get_or_init(find).as_ref()
+    }
+
+    /// Whether its remote is the hosted one at `url`. None if either is not hosted.
+    pub(crate) fn is_hosted_at(&self, url: &str) -> Option<bool> {
+        let remote = Some(RemoteUrl::parse(url)).filter(|remote| remote.is_hosted)?;
+        let theirs = SpaceMark::Hosted(self.repository_mark(remote.address));
+        share_an_address(std::slice::from_ref(self.remote_mark()?), &[theirs])
+    }
+
+    pub(crate) fn has_any_commit(&self, hashes: &[&str]) -> bool {
+        !hashes.is_empty() && self.repository.as_ref().is_some_and(|repository| repository.has_any_commit(hashes))
     }
 
     pub(crate) fn is_clone_of(&self, other: &Project) -> bool {

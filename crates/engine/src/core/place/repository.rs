@@ -20,7 +20,7 @@ pub(crate) struct Repository {
     /// The git folder that all of a clone's worktrees share.
     pub(super) common: PathBuf,
     /// The folder that stands for the whole clone: its first worktree, or where it is kept if it is bare.
-    pub(super) home: PathBuf,
+    pub home: PathBuf,
     pub deadline: Option<Instant>,
 }
 
@@ -80,6 +80,12 @@ impl Repository {
             Some(stem) if self.home == self.common => Some(stem.to_owned()),
             _ => Some(name.into_owned()),
         }
+    }
+
+    /// None if HEAD is detached, or is kept in a reftable, for which the file names `.invalid`.
+    pub(super) fn branch(&self) -> Option<String> {
+        let head = text_of(&self.git_folder.join("HEAD"));
+        head.trim().strip_prefix("ref: refs/heads/").filter(|name| *name != ".invalid").map(str::to_owned)
     }
 
     /// Their folders, checked out or not.

@@ -37,7 +37,8 @@ fn unpinnable(cause: &str) -> Error {
     Error::new(Code::InvalidFile, cause).with_next("Pin a regular file of this repository that git does not ignore.")
 }
 
-fn split_lines(place: &str) -> (&str, Option<Lines>) {
+/// Of `PATH`, `PATH:LINE` or `PATH:FROM-TO`.
+pub(crate) fn split_lines(place: &str) -> (&str, Option<Lines>) {
     let line_number = |text: &str| text.trim().trim_start_matches('L').parse().ok();
     let Some((path, range)) = place.rsplit_once([':', '#']) else { return (place, None) };
     let (from, to) = range.split_once('-').unwrap_or((range, range));
@@ -96,6 +97,10 @@ impl<'a> Worktree<'a> {
     }
 
     fn read(&self, relative: &str) -> Result<FileText> {
+        Ok(FileText::new(&self.contents(relative)?))
+    }
+
+    pub fn contents(&self, relative: &str) -> Result<String> {
         // A stored path may have come from another machine.
         if !Path::new(relative).components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(unpinnable("it is outside the project"));
@@ -103,7 +108,7 @@ impl<'a> Worktree<'a> {
         let root = self.project().root();
         let mut bytes = Vec::new();
         decode(std::fs::File::open(root.join(self.admit(&root.join(relative))?))?).read_to_end(&mut bytes)?;
-        Ok(FileText::new(&String::from_utf8_lossy(&bytes)))
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     fn text(&self, relative: &str) -> Option<Rc<FileText>> {

@@ -1,6 +1,6 @@
 //! Recording where a conversation stands.
 
-use keepsake_model::{Result, Session, redact};
+use keepsake_model::{Result, Session, SessionEnding, redact};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,7 @@ use crate::core::connection::Connection;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::core::place::Target;
+use crate::memory::conversations::title_from;
 
 const KEPT_BYTES: usize = 2000;
 /// Older conversations in a worktree lose their last words, which no brief would show.
@@ -16,7 +17,8 @@ const KEPT_CONVERSATIONS: usize = 8;
 
 /// Notes where a conversation in this worktree stands, so that the next can go on from there.
 ///
-/// Only the last request and the last reply are kept, redacted, and shortened in the middle if long.
+/// The first request gives its title. Only the last request and the last reply are kept, redacted, and shortened in the
+/// middle if long.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TrackSession {
@@ -59,10 +61,16 @@ impl Perform for TrackSession {
             }
         }
         let directory = context.here.as_ref().map(|project| project.root().display().to_string());
+        let branch = context.here.as_ref().and_then(|project| project.branch());
         context.write_in_bulk(|writer| {
             let now = writer.stamp().at;
             let before = writer.session(principal, &self.id)?.unwrap_or_else(|| Session::new(&self.id, now));
+            let is_new = before.ending.is_none() && before.learned_from.is_none();
+            let ending = if reply.is_some() { SessionEnding::Completed } else { SessionEnding::Unfinished };
             let session = Session {
+                title: before.title.or_else(|| request.as_deref().filter(|_| is_new).and_then(title_from)),
+                branch: branch.or(before.branch),
+                ending: if has_spoken { Some(ending) } else { before.ending },
                 host: self.host.or(before.host),
                 directory: directory.or(before.directory),
                 // Closing an old window must not make its conversation the latest.

@@ -1,31 +1,45 @@
-//! Where the last pass over a transcript stopped, so that the next can go on from there.
+//! Where the last pass over a transcript stopped, so that the next can go on from there, or need not open it.
 
+use std::collections::HashMap;
 use std::ops::ControlFlow::Break;
 
-use keepsake_model::{Result, json};
+use keepsake_model::{Result, SpaceMark, json};
+use keepsake_store::SpaceReader;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::rules::LineFingerprints;
 use super::transcript::{RecordPosition, Transcript};
+use crate::core::access::{Need, admit};
 use crate::core::context::Context;
+use crate::core::operation::Perform;
 use crate::memory::checkpoints::GetCheckpoint;
-use crate::memory::working_state::cursor_name;
+use crate::memory::working_state::{CURSOR_PREFIX, cursor_name};
+
+/// Raise it when more is kept of a transcript, so that each is read again from its start.
+pub(super) const READING: u32 = 1;
 
 /// A record from which reading can go on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct ResumePoint {
     pub line: u64,
     /// The first record of that line.
     pub record: u64,
     /// Shows that the file still has the same record there.
     pub digest: String,
+    /// The last turn before it.
+    pub turn_id: String,
 }
 
 /// What is saved between passes. It holds no text of the transcript.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct TranscriptCursor {
+    pub reading: u32,
+    /// Of the file as it was when all of it had been read.
+    pub stamp: Option<String>,
+    pub host: Option<String>,
     pub mark: ResumePoint,
     /// A digest of the steps that a model has labelled.
     pub labelled: String,
@@ -35,19 +49,25 @@ pub(super) struct TranscriptCursor {
 }
 
 impl TranscriptCursor {
-    /// The saved cursor, or a new one if the transcript no longer has the record that it points to.
-    pub fn load(context: &Context, name: &str, transcript: &mut Transcript) -> Result<Self> {
+    /// None if none is saved. It is a new one if the transcript no longer has the record that it points to.
+    pub fn load(context: &Context, name: &str, transcript: &Transcript) -> Result<Option<Self>> {
         let cursor: Self = match context.run(GetCheckpoint { id: cursor_name(name) }) {
             Ok(saved) => serde_json::from_value(saved.data.into()).unwrap_or_default(),
-            Err(error) if error.status() == 404 => Self::default(),
+            Err(error) if error.status() == 404 => return Ok(None),
             Err(error) => return Err(error),
         };
-        let mut is_same = cursor.mark.line == 0;
-        transcript.read(RecordPosition { line: cursor.mark.line, ..RecordPosition::default() }, &mut |_, record| {
-            is_same |= digest_of_record(&record) == cursor.mark.digest;
-            Ok(Break(()))
-        })?;
-        Ok(if is_same { cursor } else { Self::default() })
+        if cursor.reading != READING {
+            return Ok(Some(Self { reading: cursor.reading, labelled: cursor.labelled, ..Self::default() }));
+        }
+        let mut is_same = cursor.mark.digest.is_empty();
+        if !is_same {
+            let from = RecordPosition { line: cursor.mark.line, ..RecordPosition::default() };
+            transcript.each_json(&from, &mut |position, _| {
+                is_same = position.digest == cursor.mark.digest;
+                Ok(Break(()))
+            })?;
+        }
+        Ok(Some(if is_same { cursor } else { Self { reading: READING, ..Self::default() } }))
     }
 }
 
@@ -55,10 +75,57 @@ pub(super) fn digest(value: &impl Serialize) -> String {
     json::fingerprint(value, 8)
 }
 
-/// Tells records apart without reading through their bulk, if they have anything else to go by.
-pub(super) fn digest_of_record(record: &Value) -> String {
-    if record["uuid"].is_null() && record["timestamp"].is_null() {
-        return digest(record);
+/// Lists the transcripts that have been learned into the space, or into any that the caller may write to.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct LearnedSoFar {
+    pub everywhere: bool,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct LearnedSpace {
+    pub id: String,
+    pub name: String,
+    /// The folders of the caller's projects that it belongs to.
+    pub folders: Vec<String>,
+    /// It belongs to no project, and is the caller's alone.
+    pub is_loose: bool,
+    /// Some turn of a transcript has been erased from it.
+    pub has_forgotten: bool,
+    /// By their cursors' names, those that were forgotten too.
+    pub transcripts: HashMap<String, LastPass>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct LastPass {
+    pub stamp: Option<String>,
+    pub host: Option<String>,
+}
+
+impl Perform for LearnedSoFar {
+    type Output = Vec<LearnedSpace>;
+
+    fn perform(self, context: &Context) -> Result<Vec<LearnedSpace>> {
+        let describe = |reader: &SpaceReader| -> Result<LearnedSpace> {
+            let space = reader.space();
+            let marks = reader.marks(&context.principal)?;
+            let forgotten = reader.forgotten_under(CURSOR_PREFIX)?.into_iter().map(|name| (name, LastPass::default()));
+            Ok(LearnedSpace {
+                id: space.id.clone(),
+                name: space.name.clone(),
+                folders: marks.iter().filter_map(SpaceMark::location).map(|location| location.path.clone()).collect(),
+                is_loose: marks.iter().all(|mark| matches!(mark, SpaceMark::Name(_)) || mark.is_descent())
+                    && space.owner_id == context.principal
+                    && !reader.is_shared()?,
+                has_forgotten: !reader.forgotten_under("prompt-")?.is_empty(),
+                transcripts: forgotten.chain(reader.checkpoint_data(CURSOR_PREFIX)?).collect(),
+            })
+        };
+        if !self.everywhere {
+            return Ok(vec![context.read(describe)?]);
+        }
+        let transaction = context.engine.store.read()?;
+        let spaces = transaction.spaces(&context.principal)?.into_iter();
+        let open = spaces.filter(|space| admit(context, &transaction, space.clone(), Need::Write).is_ok());
+        open.map(|space| describe(&transaction.reader(space))).collect()
     }
-    digest(&["uuid", "timestamp", "type", "role", "name"].map(|name| &record[name]))
 }

@@ -2,18 +2,21 @@
 
 use keepsake_model::learning::MemoryOperation;
 use keepsake_model::rules::Lookup;
-use keepsake_model::{Millis, Proposal, ProposalState, Result, StoredSource, bare_words, check, redact};
+use keepsake_model::{
+    Action, Millis, Proposal, ProposalState, Result, Session, StoredSource, bare_words, check, redact,
+};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::admission::Admission;
 use super::propose::{redact_proposal, submit};
 use super::review::{is_already_applied, live_target};
-use super::rules::TOOL;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::memory::checkpoints::SaveCheckpoint;
+use crate::memory::conversations::title_tombstone;
 use crate::memory::records::{Neighbour, nearest_notes};
 use crate::memory::sources::Capture;
 use crate::memory::working_state::{TRANSCRIPT_PREFIX, cursor_name};
@@ -29,9 +32,12 @@ pub struct Turn {
     /// Its place in the transcript.
     #[serde(rename = "ref")]
     pub reference: String,
+    /// It is left out if a conversation in `forked_from` says the same.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_copy: bool,
 }
 
-/// Stores the turns and proposals that a client has read from its own transcript. Nothing is stored twice.
+/// Stores the turns, actions and proposals that a client has read from its own transcript. Nothing is stored twice.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["transcript"]))]
@@ -42,6 +48,16 @@ pub struct LearnKeep {
     /// Up to 1,000.
     #[schemars(length(max = 1000))]
     pub turns: Vec<Turn>,
+    /// Up to 1,000.
+    #[schemars(length(max = 1000))]
+    pub actions: Vec<Action>,
+    /// Its title, host, branch, times, ending and format. Its other fields are not read.
+    pub session: Option<Session>,
+    /// The ids of up to 100 conversations that this one is a fork of.
+    #[schemars(length(max = 100))]
+    pub forked_from: Vec<String>,
+    /// The transcript was read by other rules before, so a turn is also known by its place, author and time.
+    pub rereads: bool,
     /// Up to 1,000. An add whose target exists becomes an update.
     #[schemars(length(max = 1000))]
     pub proposals: Vec<Proposal>,
@@ -56,6 +72,11 @@ pub struct LearnKeep {
 pub struct Kept {
     pub space_id: String,
     pub sources: usize,
+    #[serde(default)]
+    pub actions: usize,
+    /// Nothing was stored, because the conversation was learned from a transcript of another format.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_other_copy: bool,
     /// The ids of the new proposals, by what became of them.
     pub proposed: Vec<String>,
     pub quarantined: Vec<String>,
@@ -66,6 +87,8 @@ impl Kept {
     pub(super) fn merge(&mut self, more: Kept) {
         self.space_id = more.space_id;
         self.sources += more.sources;
+        self.actions += more.actions;
+        self.is_other_copy |= more.is_other_copy;
         self.proposed.extend(more.proposed);
         self.quarantined.extend(more.quarantined);
         self.approved.extend(more.approved);
@@ -92,7 +115,9 @@ impl Perform for LearnKeep {
     fn perform(mut self, context: &Context) -> Result<Kept> {
         check::text("transcript", &self.transcript, 4000)?;
         check::count("turns", &self.turns, 0..=1000)?;
+        check::count("actions", &self.actions, 0..=1000)?;
         check::count("proposals", &self.proposals, 0..=1000)?;
+        check::ids("forked_from", &self.forked_from, 100)?;
         let mut drafts = std::mem::take(&mut self.proposals);
         for draft in &mut drafts {
             redact_proposal(draft);
@@ -101,11 +126,16 @@ impl Perform for LearnKeep {
         drafts.retain(|draft| !is_known(draft) && !is_in_memory(context, draft));
         let kept = context.write(|writer| {
             let mut kept = Kept { space_id: writer.space().id.clone(), ..Kept::default() };
-            for turn in self.turns.iter().filter(|turn| turn.author != TOOL) {
-                kept.sources += usize::from(self.store(context, writer, turn)?);
-            }
-            for draft in drafts {
-                self.propose(context, writer, draft, &mut kept)?;
+            let known = writer.session(&context.principal, &self.session_id)?;
+            kept.is_other_copy = self.is_other_copy_of(known.as_ref());
+            if !kept.is_other_copy {
+                let withheld = self.store_conversation(context, writer, &mut kept)?;
+                for draft in drafts {
+                    if !draft.citations.iter().any(|citation| withheld.contains(&citation.source_id.as_str())) {
+                        self.propose(context, writer, draft, &mut kept)?;
+                    }
+                }
+                self.save_session(writer, known)?;
             }
             self.save_cursor(writer)?;
             Ok(kept)
@@ -115,7 +145,87 @@ impl Perform for LearnKeep {
     }
 }
 
+/// The format of a transcript that a client has read by its own means.
+const OWN_FORMAT: &str = "messages";
+
 impl LearnKeep {
+    fn format(&self) -> &str {
+        self.session.as_ref().and_then(|session| session.learned_from.as_deref()).unwrap_or(OWN_FORMAT)
+    }
+
+    pub(super) fn is_of_host(&self) -> bool {
+        self.format() != OWN_FORMAT
+    }
+
+    /// Two hosts' formats give one turn two ids. Plain messages may be named alike by chance, so they are never refused.
+    fn is_other_copy_of(&self, known: Option<&Session>) -> bool {
+        let earlier = known.and_then(|session| session.learned_from.as_deref());
+        earlier.is_some_and(|earlier| earlier != self.format() && ![earlier, self.format()].contains(&OWN_FORMAT))
+    }
+
+    /// Returns the ids of the turns that the space does not hold afterwards.
+    fn store_conversation(&self, context: &Context, writer: &mut SpaceWriter, kept: &mut Kept) -> Result<Vec<&str>> {
+        let tombstone = title_tombstone(&self.session_id);
+        let mut is_erased_from = writer.was_forgotten(&tombstone)?;
+        let mut withheld = Vec::new();
+        let mut renamed = Vec::new();
+        for (turn, admission) in self.admissions(writer, is_erased_from)? {
+            match admission {
+                Admission::New => kept.sources += usize::from(self.store(context, writer, turn)?),
+                Admission::Stored => {}
+                Admission::StoredOtherwise => renamed.push(turn.id.as_str()),
+                Admission::Copied => withheld.push(turn.id.as_str()),
+                Admission::Forgotten => {
+                    is_erased_from = true;
+                    writer.know_forgotten(&turn.id, 1)?;
+                    writer.know_forgotten(&tombstone, 1)?;
+                    withheld.push(turn.id.as_str());
+                }
+            }
+        }
+        for mut action in self.actions.iter().cloned() {
+            // Placed by its time, it might be one that was erased with another turn.
+            if (action.turn_id.is_empty() || renamed.contains(&action.turn_id.as_str())) && !is_erased_from {
+                action.turn_id = self.turn_before(writer, action.time)?.unwrap_or_default();
+            }
+            action.deed.redact();
+            kept.actions += usize::from(writer.add_action(&action)?);
+        }
+        Ok([withheld, renamed].concat())
+    }
+
+    /// Or else the conversation's first.
+    fn turn_before(&self, writer: &SpaceWriter, time: Option<Millis>) -> Result<Option<String>> {
+        match writer.last_turn_before(&self.session_id, time.unwrap_or(Millis::MAX).saturating_add(1))? {
+            Some((id, _)) => Ok(Some(id)),
+            None => Ok(writer.turns_of(&self.session_id, 1)?.pop().map(|turn| turn.id)),
+        }
+    }
+
+    fn save_session(&self, writer: &SpaceWriter, known: Option<Session>) -> Result<()> {
+        if !writer.has_turns(&self.session_id)? {
+            return Ok(());
+        }
+        let times = || self.turns.iter().filter_map(|turn| turn.time);
+        let now = writer.stamp().at;
+        let by_turns =
+            || Session { seen_at: times().max().unwrap_or(now), ..Session::new("", times().min().unwrap_or(now)) };
+        let mut told = self.session.clone().filter(|session| session.seen_at != 0).unwrap_or_else(by_turns);
+        told.learned_from = Some(self.format().to_owned());
+        for text in [&mut told.title, &mut told.branch] {
+            *text =
+                text.take().map(|text| check::preview(&redact::redacted(&text), 200)).filter(|text| !text.is_empty());
+        }
+        if writer.was_forgotten(&title_tombstone(&self.session_id))? {
+            told.title = None;
+        }
+        let mut session = known.clone().unwrap_or_else(|| Session::new(&self.session_id, told.started_at));
+        session.absorb(&told);
+        // A hook has seen the conversation later than its last record, but knows only its first request.
+        session.title = told.title.or(session.title);
+        if known.as_ref() == Some(&session) { Ok(()) } else { writer.put_session(&session) }
+    }
+
     /// False if it is there already, or was forgotten.
     fn store(&self, context: &Context, writer: &mut SpaceWriter, turn: &Turn) -> Result<bool> {
         let id = &turn.id;

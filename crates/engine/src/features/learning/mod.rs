@@ -1,17 +1,21 @@
 //! Learning from finished work.
 //!
-//! A transcript is read where its file is (`transcript`), in one `pass` that goes on from a saved `cursor`, and
-//! `rules` find what its events prove. Only the words to keep and the proposals go to the store (`keep`), where they
-//! wait for `review`.
+//! A `round` finds transcripts and their projects (`placing`). Each is read where its file is (`transcript`), in one
+//! `pass` that goes on from a saved `cursor`, and `rules` find what its events prove. Only the words and actions to keep,
+//! and the proposals, go to the store (`keep`), where those wait for `review`.
 
+mod admission;
 mod checks;
 mod cursor;
 mod keep;
 mod labeller;
 mod learn;
 mod pass;
+mod placing;
 mod propose;
+mod report;
 mod review;
+mod round;
 mod rules;
 mod transcript;
 
@@ -19,9 +23,12 @@ pub use checks::{
     AppliedPlan, LearnAdmit, LearnApply, LearnCheckChangeset, LearnCheckEvidence, LearnEvaluateWrite, LearnParse,
     LearnPlan,
 };
+pub(crate) use cursor::LearnedSoFar;
 pub use keep::{Kept, LearnKeep, Turn};
 pub use labeller::Labeller;
-pub use learn::{Learn, LearnTranscript, Learned, LearnedTranscript};
+pub use learn::{Learn, LearnTranscript};
 pub(crate) use propose::check_proposal;
 pub use propose::{LearnPropose, Proposed};
+pub use report::{Learned, LearnedTranscript, SkippedTranscripts, StraySpace, Unplaced};
 pub use review::{Approve, ProposalList, ProposalView, Proposals, Reject, Reviewal};
+pub use transcript::Machine;

@@ -225,6 +225,10 @@ impl Perform for RetrieveCached {
         if self.retrieval.valid_at.is_none() {
             return Err(Error::invalid("a result can be reused only with an explicit valid_at"));
         }
+        // Edits are recorded with no event, so nothing would show that the result is out of date.
+        if self.retrieval.file.is_some() {
+            return Err(Error::invalid("a result that is filtered by file cannot be reused").with_next("Use retrieve."));
+        }
         let stores = self.cache != CacheMode::Read;
         if stores {
             context.permit(Some(Scope::Write), Self::descriptor().reach)?;

@@ -121,7 +121,15 @@ fn replay(recipe: &Recipe, observed: &ObservedResult, asked: &Retrieve) -> std::
     let wanted = recipe.request(&asked.task).map_err(|error| error.to_string())?;
     let budget = wanted.check().map_err(|error| error.to_string())?;
     let filters = |r: &Retrieve| {
-        (r.session_id.clone(), r.author.clone(), r.kind.clone(), r.since, r.until, r.only_clear == Some(true))
+        (
+            r.session_id.clone(),
+            r.file.clone(),
+            r.author.clone(),
+            r.kind.clone(),
+            r.since,
+            r.until,
+            r.only_clear == Some(true),
+        )
     };
     let is_by_relevance = |request: &Retrieve| request.selection == Some(Selection::Relevance);
     let sameness = [

@@ -1,6 +1,6 @@
 //! All that goes with the items named: what rests on them, and the working state that cites or quotes them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use keepsake_model::graph::Kind;
 use keepsake_model::rules::{self, Change, Lookup, Premise};
@@ -11,8 +11,9 @@ use keepsake_store::{SpaceReader, SpaceWriter, StoredFile, StoredSession};
 use super::quotes::{Holder, HolderKind, Quotes, cursor_id, strings_in, texts_of, words_of};
 use super::tombstones::remember_erased;
 use crate::memory::conflicts::RIVAL_EDGE;
+use crate::memory::conversations::{remember_erased_whole, title_tombstone};
 use crate::memory::files::file_tombstone;
-use crate::memory::working_state::{TASK_PREFIX, TRANSCRIPT_PREFIX, TaskContents, cursor_name};
+use crate::memory::working_state::{CURSOR_PREFIX, TASK_PREFIX, TRANSCRIPT_PREFIX, TaskContents, cursor_name};
 
 /// What was asked for, in one space.
 #[derive(Clone, Default)]
@@ -21,6 +22,8 @@ pub(crate) struct Targets {
     pub plan_ids: Vec<String>,
     /// Those named whole. Their sources are among the items.
     pub files: Vec<StoredFile>,
+    /// The ids of those named whole. Their turns are among the items.
+    pub conversations: Vec<String>,
 }
 
 #[derive(Default)]
@@ -33,6 +36,11 @@ pub(crate) struct Erasure {
     /// As they are to stand, without the words.
     pub(super) sessions: Vec<StoredSession>,
     files: Vec<StoredFile>,
+    pub(super) conversations: Vec<String>,
+    /// The ids of the conversations that lose a turn or their title.
+    untitled: BTreeSet<String>,
+    /// Those that follow other turns, and quote an erased one.
+    action_ids: Vec<String>,
 }
 
 /// A piece of working state.
@@ -49,10 +57,11 @@ impl Erasure {
         let (states, holders): (Vec<WorkingState>, Vec<Holder>) = working_state(reader)?.into_iter().unzip();
         let sessions = reader.sessions_with_words(principal)?;
         let mut quotes = Quotes::new(holders.into_iter().chain(sessions.iter().flat_map(fields_of)));
-        let mut erasure = Self { plan_ids: targets.plan_ids, files: targets.files, ..Self::default() };
+        let Targets { items, plan_ids, files, conversations } = targets;
+        let mut erasure = Self { plan_ids, files, conversations, ..Self::default() };
         erasure.look_for_plans(reader, &mut quotes)?;
 
-        let mut pending = targets.items;
+        let mut pending = items;
         let mut seen = HashSet::new();
         let mut taken = vec![false; states.len()];
         loop {
@@ -81,8 +90,48 @@ impl Erasure {
                 erasure.checkpoint_names.push(cursor.name);
             }
         }
-        erasure.sessions = without_found(sessions, &quotes.found()[states.len()..]);
+        erasure.follow_turns(reader)?;
+        let mut found = quotes.found().split_off(states.len());
+        erasure.find_titles(reader, &sessions, &mut found);
+        erasure.sessions = without_found(sessions, &found);
         Ok(erasure)
+    }
+
+    /// Finds the conversations that lose a turn, and what was done in them with its words.
+    fn follow_turns(&mut self, reader: &SpaceReader) -> Result<()> {
+        let mut by_session = BTreeMap::<String, Vec<&Premise>>::new();
+        for item in &self.items {
+            if let Premise::Source(id) = item
+                && let Some(session_id) = reader.session_of_source(id)?
+                && !session_id.starts_with(TASK_PREFIX)
+            {
+                by_session.entry(session_id).or_default().push(item);
+            }
+        }
+        for (session_id, turns) in by_session {
+            if turns.len() < reader.count_turns(&session_id)? {
+                let actions = reader.actions_of(&session_id)?;
+                let mut quotes = Quotes::new(actions.iter().map(|action| Holder::deed(&action.deed)));
+                for turn in turns {
+                    look_for_item(reader, turn, &mut quotes)?;
+                }
+                let quoting = actions.into_iter().zip(quotes.found()).filter(|(_, is_found)| *is_found);
+                self.action_ids.extend(quoting.map(|(action, _)| action.id));
+            }
+            self.untitled.insert(session_id);
+        }
+        Ok(())
+    }
+
+    /// A title may sum up any turn of its own conversation, so it goes with each.
+    fn find_titles(&mut self, reader: &SpaceReader, sessions: &[StoredSession], found: &mut [bool]) {
+        self.untitled.extend(self.conversations.iter().cloned());
+        for (held, [.., has_title_found]) in sessions.iter().zip(found.as_chunks_mut::<SESSION_FIELDS>().0) {
+            if held.is_in(reader.stored()) && held.session.title.is_some() {
+                *has_title_found |= self.untitled.contains(&held.session.id);
+                self.untitled.extend(has_title_found.then(|| held.session.id.clone()));
+            }
+        }
     }
 
     /// Returns the items that go with it.
@@ -141,12 +190,29 @@ impl Erasure {
         }
         for name in &self.checkpoint_names {
             writer.erase_checkpoint(name)?;
+            // So that the transcript is not taken for a new one, and placed in another space.
+            if name.starts_with(CURSOR_PREFIX) {
+                writer.know_forgotten(name, 1)?;
+            }
         }
         for id in &self.job_ids {
             writer.erase_job(id)?;
         }
         for session in &self.sessions {
             writer.rewrite_session(session)?;
+        }
+        for id in &self.action_ids {
+            writer.erase_action(id)?;
+        }
+        for id in &self.untitled {
+            let is_named = self.conversations.contains(id);
+            if !is_named && !writer.is_session_known(id)? {
+                continue;
+            }
+            writer.know_forgotten(&title_tombstone(id), 1)?;
+            if !writer.has_turns(id)? && (writer.erase_session(id, is_named)? || is_named) {
+                remember_erased_whole(writer, id)?;
+            }
         }
         for file in &self.files {
             // A transcript's turns have ids of their own to be remembered by.
@@ -194,22 +260,25 @@ fn working_state(reader: &SpaceReader) -> Result<Vec<(WorkingState, Holder)>> {
     Ok(state)
 }
 
-/// The request, the reply and the summary.
-fn fields_of(held: &StoredSession) -> [Holder; 3] {
+const SESSION_FIELDS: usize = 4;
+
+/// The request, the reply, the summary and the title.
+fn fields_of(held: &StoredSession) -> [Holder; SESSION_FIELDS] {
     let session = &held.session;
     let hand_over = |text: &Option<String>| Holder::new(HolderKind::HandOver, Vec::from_iter(text.clone()), Vec::new());
-    [hand_over(&session.last_request), hand_over(&session.last_reply), Holder::summary(session.summary.as_deref())]
+    let summary = Holder::summary(session.summary.as_deref());
+    [hand_over(&session.last_request), hand_over(&session.last_reply), summary, hand_over(&session.title)]
 }
 
 /// The sessions that change, given what was found of their [`fields_of`].
 fn without_found(sessions: Vec<StoredSession>, found: &[bool]) -> Vec<StoredSession> {
     let mut changed = Vec::new();
-    for (mut held, found) in sessions.into_iter().zip(found.chunks(3)) {
+    for (mut held, found) in sessions.into_iter().zip(found.chunks(SESSION_FIELDS)) {
         if !found.contains(&true) {
             continue;
         }
         let session = &mut held.session;
-        let fields = [&mut session.last_request, &mut session.last_reply, &mut session.summary];
+        let fields = [&mut session.last_request, &mut session.last_reply, &mut session.summary, &mut session.title];
         for (field, &is_found) in fields.into_iter().zip(found) {
             if is_found {
                 *field = None;

@@ -32,7 +32,7 @@ use plan::ErasurePlan;
 #[serde(default, deny_unknown_fields)]
 pub struct Forget {
     /// Up to 100 keys, ids of any kind, or paths of added files, folders or transcripts. A path, or the id of a file's
-    /// current version, means every version.
+    /// current version, means every version. A conversation's id means all that was said and done in it.
     #[schemars(length(max = 100))]
     pub ids: Vec<String>,
     /// Up to 100.
@@ -71,7 +71,10 @@ pub struct Forgotten {
     /// Helpers' jobs that cite or quote it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub job_ids: Vec<String>,
-    /// Your sessions, in any space, that lose a last request, a last reply or a summary that quotes it.
+    /// The conversations that were named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conversation_ids: Vec<String>,
+    /// Your other sessions, in any space, that lose a title, a last request, a last reply or a summary that quotes it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub session_ids: Vec<String>,
     /// Sources that are kept, although they hold the words of a record that was named.
@@ -121,7 +124,11 @@ impl Forget {
         } else {
             writing.change(space, |writer| {
                 // The line is still in its file, and must not return when the file is added again.
-                for id in self.ids.iter().chain(&self.source_ids).chain(self.holders_to_erase(holders)) {
+                let mut turns = Vec::new();
+                for id in &own.conversations {
+                    turns.extend(writer.turn_ids_of(id)?);
+                }
+                for id in self.ids.iter().chain(&self.source_ids).chain(self.holders_to_erase(holders)).chain(&turns) {
                     if let Some(line) = writer.source(id)?
                         && line.file.is_some()
                         && !line.is_file

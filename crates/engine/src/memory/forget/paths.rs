@@ -9,8 +9,8 @@ use keepsake_store::{SpaceReader, StoredFile};
 use crate::core::context::Context;
 use crate::core::place::Project;
 use crate::memory::files::PIPED;
-use crate::memory::working_state::TRANSCRIPT_PREFIX;
-use crate::support::paths::{resolve, slashed};
+use crate::memory::working_state::{COMPRESSED, TRANSCRIPT_PREFIX};
+use crate::support::paths::{is_absolute, is_under, relative_to, resolve, slashed, tidy};
 
 pub(super) struct PathResolver<'a> {
     pub context: &'a Context<'a>,
@@ -26,7 +26,7 @@ impl PathResolver<'_> {
         let mut cited = None;
         if let Some(absolute) = self.absolute(typed)? {
             files.extend(self.at(&absolute)?);
-            files.extend(self.at(&format!("{TRANSCRIPT_PREFIX}{absolute}"))?);
+            files.extend(self.at(&format!("{TRANSCRIPT_PREFIX}{}", absolute.trim_end_matches(COMPRESSED)))?);
             let around = self.project_around(&absolute);
             let marks = self.reader.marks(&self.context.principal)?;
             for project in self.project.into_iter().chain(&around) {
@@ -157,33 +157,5 @@ impl PathResolver<'_> {
 /// The path as the project cites it. A folder above the project means all of it.
 fn within(project: &Project, absolute: &str) -> Option<String> {
     let root = tidy(&project.root().display().to_string());
-    if is_under(absolute, &root) {
-        return Some(absolute[root.len()..].trim_start_matches('/').to_owned());
-    }
-    is_under(&root, absolute).then(String::new)
-}
-
-fn is_under(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || folder.ends_with('/'))
-}
-
-/// On any system, since a store holds the paths of every machine that has used it.
-fn is_absolute(path: &str) -> bool {
-    matches!(path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', b'/' | b'\\', ..])
-}
-
-/// With forward slashes, and without `.`, `..` or a slash at its end.
-fn tidy(path: &str) -> String {
-    let is_windows = cfg!(windows) || (is_absolute(path) && !path.starts_with('/'));
-    let path = if is_windows { path.replace('\\', "/") } else { path.to_owned() };
-    let mut parts = Vec::new();
-    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        if part == ".." && parts.last().is_some_and(|last| *last != "..") {
-            parts.pop();
-        } else {
-            parts.push(part);
-        }
-    }
-    let top = &path[..path.len() - path.trim_start_matches('/').len()];
-    format!("{top}{}", parts.join("/"))
+    relative_to(&root, absolute).map(str::to_owned).or_else(|| is_under(&root, absolute).then(String::new))
 }

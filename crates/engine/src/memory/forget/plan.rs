@@ -113,6 +113,8 @@ impl Forgotten {
     fn add_working_state(&mut self, erasure: &Erasure, principal: &str) {
         let own_sessions = erasure.sessions.iter().filter(|held| held.principal_id == principal);
         self.session_ids.extend(own_sessions.map(|held| held.session.id.clone()));
+        self.session_ids.retain(|id| !erasure.conversations.contains(id));
+        self.conversation_ids.extend(erasure.conversations.clone());
         self.task_ids.extend(erasure.task_ids.clone());
         // How far `learn` has read is nobody's work, and is found again.
         let checkpoints = erasure.checkpoint_names.iter().filter(|name| !name.starts_with(CURSOR_PREFIX));

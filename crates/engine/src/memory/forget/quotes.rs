@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
-use keepsake_model::{Checkpoint, Statement, bare_words, json};
+use keepsake_model::{Checkpoint, Deed, Statement, bare_words, json};
 use keepsake_search::content_words;
 use serde_json::Value;
 
@@ -20,8 +20,10 @@ const TELLING_ID_BYTES: usize = 8;
 /// What a wrong guess would cost, which sets how much must match.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum HolderKind {
-    /// A conversation's last request or reply, which the next turn replaces anyway.
+    /// A conversation's title, or its last request or reply, which the next turn replaces anyway.
     HandOver,
+    /// A command or a commit, which shares plain words with any request, but no code by chance.
+    Deed,
     /// A checkpoint, a job or a summary.
     Lasting,
     /// A task, whose goal shares its subject's words with the notes that it is about.
@@ -32,9 +34,9 @@ impl HolderKind {
     /// How many content words in a row make a quotation.
     fn run(self, is_short: bool) -> usize {
         match (self, is_short) {
-            (HolderKind::HandOver | HolderKind::Lasting, true) => 3,
+            (HolderKind::HandOver | HolderKind::Lasting | HolderKind::Deed, true) => 3,
             (HolderKind::Task, true) | (HolderKind::HandOver, false) => 4,
-            (HolderKind::Lasting | HolderKind::Task, false) => LONGEST_RUN,
+            (HolderKind::Lasting | HolderKind::Task | HolderKind::Deed, false) => LONGEST_RUN,
         }
     }
 
@@ -46,7 +48,7 @@ impl HolderKind {
             return false;
         }
         match self {
-            HolderKind::HandOver => true,
+            HolderKind::HandOver | HolderKind::Deed => true,
             HolderKind::Lasting | HolderKind::Task => !is_commit && (code.len() >= 8 || !has_digit),
         }
     }
@@ -72,6 +74,16 @@ impl Holder {
         let data = Value::Object(checkpoint.data.clone());
         let cited = [strings_in(&data), checkpoint.source_ids.clone(), vec![cursor_id(checkpoint.source_cursor)]];
         Self::new(HolderKind::Lasting, [strings_in(&data), labels_in(&data)].concat(), cited.concat())
+    }
+
+    /// An edit holds no words.
+    pub(super) fn deed(deed: &Deed) -> Self {
+        let texts = match deed {
+            Deed::Command { command, error, .. } => [command].into_iter().chain(error).cloned().collect(),
+            Deed::Commit { subject, .. } => vec![subject.clone()],
+            _ => Vec::new(),
+        };
+        Self::new(HolderKind::Deed, texts, Vec::new())
     }
 
     pub fn summary(summary: Option<&str>) -> Self {

@@ -15,6 +15,7 @@ use crate::core::context::Context;
 use crate::core::lookup::record_named;
 use crate::core::operation::Perform;
 use crate::core::place::full_id_among_global;
+use crate::memory::conversations::is_conversation;
 use crate::memory::retrieval::{MatchMode, SourceSearch};
 use crate::memory::working_state::TaskContents;
 use crate::support::prefixes::complete;
@@ -102,8 +103,10 @@ impl Forget {
             } else {
                 let files = paths.files(name)?;
                 if files.is_empty() {
-                    let task = task_abbreviated(tasks, name)?.ok_or_else(|| missing(&Premise::Record(name.clone())))?;
-                    named_tasks.push((task.id.clone(), task.goal.clone()));
+                    match task_abbreviated(tasks, name)? {
+                        Some(task) => named_tasks.push((task.id.clone(), task.goal.clone())),
+                        None => add_conversation(reader, &paths.context.principal, name, &mut targets)?,
+                    }
                 }
                 for file in files {
                     add_file(reader, file, &mut targets)?;
@@ -151,6 +154,18 @@ fn add_source(reader: &SpaceReader, id: &str, targets: &mut Targets) -> Result<(
         return add_file(reader, file, targets);
     }
     targets.items.push(Premise::Source(source.id));
+    Ok(())
+}
+
+fn add_conversation(reader: &SpaceReader, principal: &str, name: &str, targets: &mut Targets) -> Result<()> {
+    let id = if is_conversation(reader, principal, name)? {
+        name.to_owned()
+    } else {
+        let abbreviated = complete(name, reader.session_ids_starting_with(principal, name)?)?;
+        abbreviated.ok_or_else(|| missing(&Premise::Record(name.to_owned())))?
+    };
+    targets.items.extend(reader.turn_ids_of(&id)?.into_iter().map(Premise::Source));
+    targets.conversations.push(id);
     Ok(())
 }
 

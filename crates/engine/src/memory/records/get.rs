@@ -1,34 +1,41 @@
-//! `get`: reading one record, source or document.
+//! `get`: reading one record, source, document or conversation.
 
 use keepsake_model::rules::{Premise, missing};
-use keepsake_model::{Code, Error, FilePremise, Item, Lines, Record, Result, StoredRecord, StoredSource};
+use keepsake_model::{Code, Error, FilePremise, Item, Lines, Record, Result, StoredRecord, StoredSource, check};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::core::context::Context;
-use crate::core::lookup::existing_item;
+use crate::core::lookup::item_named;
 use crate::core::operation::Perform;
-use crate::core::place::FileJudge;
+use crate::core::place::{FileJudge, split_lines};
 use crate::documents::{DocumentReach, DocumentSearch};
+use crate::memory::conversations::{ConversationPage, Paging, PagingStart, conversation_meant};
 use crate::memory::sources::SourceView;
 
-/// Reads a record, or the first 16 KiB of a source. Stale, retracted and superseded ones too.
+/// Reads a record, the first 16 KiB of a source, or a page of a conversation. Stale, retracted and superseded ones too.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Get {
-    /// An id, a record's key, an added file's path, or `doc:` and a document's name.
+    /// An id, a record's key, an added file's path, `doc:` and a document's name, or the place that a citation gives.
     pub id: String,
     /// For a record: an earlier version.
     pub version: Option<i64>,
-    /// For a source: the byte to start at, such as an earlier reply's `next_start`.
+    /// The byte of a source, or the step of a conversation, to start at, such as an earlier reply's `next_start`.
     pub start: Option<usize>,
     /// For a source: the lines to read.
     pub lines: Option<Lines>,
     /// For a source: do not stop after 16 KiB.
     #[serde(default)]
     pub whole: bool,
+    /// For a turn: give it within its conversation, with up to 100 turns on either side.
+    #[schemars(range(max = 100))]
+    pub around: Option<usize>,
+    /// For a conversation: about the size of its entries, from 256 to 65536. Default 16384.
+    #[schemars(range(min = 256, max = 65_536))]
+    pub max_bytes: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -36,6 +43,7 @@ pub struct Get {
 pub enum Got {
     Record(Box<RecordView>),
     Source(Box<SourceView>),
+    Conversation(Box<ConversationPage>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -57,6 +65,35 @@ impl Perform for Get {
     type Output = Got;
 
     fn perform(self, context: &Context) -> Result<Got> {
+        self.check()?;
+        let is_absent = |result: &Result<Got>| result.as_ref().is_err_and(|error| error.status() == 404);
+        let as_typed = self.find(context);
+        if !is_absent(&as_typed) {
+            return as_typed;
+        }
+        self.as_citation().iter().map(|reading| reading.find(context)).find(|got| !is_absent(got)).unwrap_or(as_typed)
+    }
+}
+
+impl Get {
+    /// Returns `max_bytes`.
+    fn check(&self) -> Result<usize> {
+        check::number("around", self.around, 0..=100, 0)?;
+        check::number("max_bytes", self.max_bytes, 256..=65_536, 16_384)
+    }
+
+    /// What the id may mean if it was copied from a citation: `[ID] labels`, `PATH:LINES` or `DOCUMENT:LINES`.
+    fn as_citation(&self) -> Vec<Self> {
+        let typed = self.id.trim().trim_end_matches(',');
+        if let Some((id, _)) = typed.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+            return vec![Self { id: id.to_owned(), ..self.clone() }];
+        }
+        let (name, Some(lines)) = split_lines(typed) else { return Vec::new() };
+        let reading = |id: String| Self { id, lines: self.lines.or(Some(lines)), ..self.clone() };
+        vec![reading(name.to_owned()), reading(format!("doc:{name}"))]
+    }
+
+    fn find(&self, context: &Context) -> Result<Got> {
         let reach = match context.at_store(GetStored { request: self.clone() }) {
             Ok(Stored::Item(got)) => return Ok(got),
             Ok(Stored::Document(reach)) => reach,
@@ -67,7 +104,7 @@ impl Perform for Get {
             Err(error) => return Err(error),
         };
         let Some(documents) = DocumentSearch::open(context, reach)? else {
-            return Err(missing(&Premise::Record(self.id)));
+            return Err(missing(&Premise::Record(self.id.clone())));
         };
         self.view_of("", documents.source(&self.id)?)
     }
@@ -95,22 +132,39 @@ impl Perform for GetStored {
 
     fn perform(self, context: &Context) -> Result<Stored> {
         let request = self.request;
-        context.read(|reader| match existing_item(reader, &request.id) {
-            Ok(Item::Record(record)) => {
-                let record = version_of(reader, *record, request.version)?;
-                let view = RecordView {
-                    file_premises: FileJudge::new(context, reader).pins(&record.file_pins),
-                    superseded_by: reader.superseder(&record.id)?,
-                    contradicted_by: reader.contradictors(&record.id, 20)?,
-                    record,
-                };
-                Ok(Stored::Item(Got::Record(Box::new(view))))
-            }
-            Ok(Item::Source(source)) => Ok(Stored::Item(request.view_of(&reader.space().id, *source)?)),
-            Err(_) if DocumentSearch::is_id(&request.id) => Ok(Stored::Document(DocumentReach::of(context, reader)?)),
-            Err(error) => Err(error),
+        let id = &request.id;
+        context.read(|reader| {
+            let got = match item_named(reader, id)? {
+                Some(Item::Record(record)) => request.read_record(context, reader, *record)?,
+                Some(Item::Source(source)) => request.read_source(context, reader, *source)?,
+                None if DocumentSearch::is_id(id) => return Ok(Stored::Document(DocumentReach::of(context, reader)?)),
+                None => match conversation_meant(reader, &context.principal, id)? {
+                    Some(session_id) => request.read_conversation(
+                        context,
+                        reader,
+                        &session_id,
+                        PagingStart::At(request.start.unwrap_or(0)),
+                    )?,
+                    None => request.read_source(context, reader, source_cited(reader, id)?)?,
+                },
+            };
+            Ok(Stored::Item(got))
         })
     }
+}
+
+/// One record of a transcript may hold several turns, and then means its first.
+fn source_cited(reader: &SpaceReader, reference: &str) -> Result<StoredSource> {
+    let cited = reader.sources_with_reference(reference)?;
+    let is_one_record = |pair: &[StoredSource]| {
+        pair[0].file.is_some() && pair[0].file == pair[1].file && pair[0].session_id == pair[1].session_id
+    };
+    if !cited.windows(2).all(is_one_record) {
+        let ids: Vec<&str> = cited.iter().map(|source| source.id.as_str()).collect();
+        let message = format!("several sources are cited as {}: {}", check::preview(reference, 200), ids.join(", "));
+        return Err(Error::new(Code::AmbiguousId, message).with_next("Give one of those ids."));
+    }
+    cited.into_iter().next().ok_or_else(|| missing(&Premise::Record(reference.to_owned())))
 }
 
 pub(crate) fn version_of(reader: &SpaceReader, record: StoredRecord, version: Option<i64>) -> Result<Record> {
@@ -132,6 +186,31 @@ impl Get {
             Stored::Document(_) => Err(not_found),
         }
     }
+
+    fn read_record(&self, context: &Context, reader: &SpaceReader, record: StoredRecord) -> Result<Got> {
+        let record = version_of(reader, record, self.version)?;
+        Ok(Got::Record(Box::new(RecordView {
+            file_premises: FileJudge::new(context, reader).pins(&record.file_pins),
+            superseded_by: reader.superseder(&record.id)?,
+            contradicted_by: reader.contradictors(&record.id, 20)?,
+            record,
+        })))
+    }
+
+    fn read_source(&self, context: &Context, reader: &SpaceReader, source: StoredSource) -> Result<Got> {
+        match (self.around, &source.session_id) {
+            (Some(each_side), Some(session_id)) => {
+                self.read_conversation(context, reader, session_id, PagingStart::Around(&source.id, each_side))
+            }
+            _ => self.view_of(&reader.space().id, source),
+        }
+    }
+
+    fn read_conversation(&self, context: &Context, reader: &SpaceReader, id: &str, start: PagingStart) -> Result<Got> {
+        let paging = Paging { start, max_bytes: self.check()? };
+        Ok(Got::Conversation(Box::new(ConversationPage::read(reader, &context.principal, id, &paging)?)))
+    }
+
     fn view_of(&self, space_id: &str, source: StoredSource) -> Result<Got> {
         let range = self.range_of(&source)?;
         Ok(Got::Source(Box::new(SourceView::new(space_id, source, range))))

@@ -1,7 +1,7 @@
 //! Finding a retrieval's candidates: by one ranking, or by running a plan's steps.
 
 use keepsake_model::selection::Selection;
-use keepsake_model::{Freshness, Millis, Record, Result, json};
+use keepsake_model::{Freshness, Record, Result, json};
 use keepsake_search::{Filter, Matching, Question};
 use serde_json::{Value, json};
 
@@ -25,10 +25,9 @@ pub(super) struct Discovery<'a> {
 }
 
 impl<'a> Discovery<'a> {
-    pub fn new(finder: &'a Finder, request: &'a Retrieve, budget: Budget, valid_at: Millis) -> Self {
+    pub fn new(finder: &'a Finder, request: &'a Retrieve, budget: Budget, filter: Filter<'a>) -> Self {
         let selection = request.selection.unwrap_or_default();
         let windows = WindowPolicy { bytes: budget.source_bytes, by_passage: selection == Selection::Relevance };
-        let filter = request.filter(valid_at);
         Self {
             finder,
             request,
@@ -56,8 +55,8 @@ impl<'a> Discovery<'a> {
         self.trace.push(Trace { operation: operation.into(), input, returned, truncated, reason: reason.into() });
     }
 
-    /// Records and passages in one order.
-    pub fn rank(&mut self, follows_conversations: bool) -> Result<Vec<Candidate>> {
+    /// Records and passages in one order. With a principal, turns also say what it may see of their conversations.
+    pub fn rank(&mut self, principal: Option<&str>) -> Result<Vec<Candidate>> {
         let task = &self.request.task;
         let alternatives =
             &self.request.expansion.as_ref().map(|expansion| expansion.alternatives(task)).unwrap_or_default();
@@ -68,7 +67,7 @@ impl<'a> Discovery<'a> {
             alternatives,
             matching,
             drops_copies: true,
-            follows_conversations,
+            follows_conversations: principal.is_some() && matching != Matching::Clear,
             ..TextQuery::new(task, self.filter.clone(), limit)
         })?;
         self.note("rank", json!({"query": task, "limit": limit}), findings.found.len(), findings.truncated, "planned");
@@ -76,7 +75,10 @@ impl<'a> Discovery<'a> {
         let space_id = &self.finder.reader.space().id;
         let mut candidates = Vec::with_capacity(findings.found.len());
         for found in findings.found {
-            let context = ConversationContext::of(self.finder, &found)?;
+            let context = match principal {
+                Some(principal) => ConversationContext::of(self.finder, &found, principal, matching)?,
+                None => ConversationContext::default(),
+            };
             let mut candidate = self.windows.candidate(found, space_id);
             if let Candidate::Window { conversation, .. } = &mut candidate {
                 **conversation = context;
@@ -162,7 +164,12 @@ impl<'a> Discovery<'a> {
             && author.is_none_or(|author| same(author, record.author.as_deref()))
             && kind.is_none_or(|kind| same(kind, Some(&record.kind)))
             && since.is_none_or(|since| since <= record.created_at)
-            && until.is_none_or(|until| record.created_at < until);
+            && until.is_none_or(|until| record.created_at < until)
+            && self.filter.among.is_none_or(|among| {
+                let positions = self.finder.reader.positions_of(&record.id).unwrap_or_default();
+                positions.iter().any(|position| among.positions.contains(position))
+                    || record.session_id.as_ref().is_some_and(|session| among.sessions.contains(session))
+            });
         let is_current = record.freshness == Freshness::Current && valid_at.is_none_or(|time| record.holds_at(time));
         self.diagnostics.filtered_records += usize::from(is_wanted && !is_current);
         is_wanted && is_current

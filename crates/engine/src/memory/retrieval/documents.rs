@@ -18,6 +18,7 @@ impl Retrieve {
     /// A document has no session, author, type or time, so none passes a filter.
     pub(super) fn is_filtered(&self) -> bool {
         self.session_id.is_some()
+            || self.file.is_some()
             || self.author.is_some()
             || self.kind.is_some()
             || self.since.is_some()

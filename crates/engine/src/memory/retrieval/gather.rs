@@ -4,10 +4,11 @@ use jiff::ZonedDateTime;
 use keepsake_model::selection::Selection;
 use keepsake_model::time::zoned;
 use keepsake_model::{Evidence, Millis, Result, json};
-use keepsake_search::keywords;
+use keepsake_search::{Filter, keywords};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::about_file::items_about;
 use super::across::{interleave, strength};
 use super::discovery::{DISCOVERY_BYTES, Discovery};
 use super::finder::Finder;
@@ -16,7 +17,7 @@ use super::{Budget, Conflict, Diagnostics, DiscoveryBudget, Retrieve, Searched, 
 use crate::core::context::Context;
 use crate::core::derived::QueryEmbedding;
 use crate::core::operation::Perform;
-use crate::core::place::{FileJudge, global_notes, likely_sibling};
+use crate::core::place::{FileJudge, global_notes, likely_sibling, path_in_project};
 use crate::documents::DocumentReach;
 
 /// What discovery found, before selection.
@@ -97,9 +98,7 @@ impl Retrieve {
         let budget = self.check()?;
         let valid_at = self.valid_at.unwrap_or_else(|| context.engine.now());
         let embedding = self.embedding(context);
-        let in_space = |finder: &Finder| {
-            self.gather_in(finder, &FileJudge::new(context, finder.reader), budget, valid_at, looks_beyond)
-        };
+        let in_space = |finder: &Finder| self.gather_in(context, finder, budget, valid_at, looks_beyond);
         let mut global = None;
         let mut gathered = Finder::open(context, &embedding, now, |finder| {
             let mut gathered = in_space(finder)?;
@@ -130,7 +129,7 @@ impl Retrieve {
         let nowhere = transaction.reader(Default::default());
         let nothing = Default::default();
         let finder = Finder::new(&nowhere, &nothing, now);
-        self.gather_in(&finder, &FileJudge::new(context, &nowhere), budget, self.valid_at.unwrap_or(now), false)?;
+        self.gather_in(context, &finder, budget, self.valid_at.unwrap_or(now), false)?;
         Ok(())
     }
 
@@ -145,15 +144,22 @@ impl Retrieve {
 
     fn gather_in(
         &self,
+        context: &Context,
         finder: &Finder,
-        judge: &FileJudge,
         budget: Budget,
         valid_at: Millis,
         follows_conversations: bool,
     ) -> Result<Gathered> {
         let (planner, steps) = self.steps_to_run(budget, valid_at)?;
-        let mut discovery = Discovery::new(finder, self, budget, valid_at);
-        let found = if steps.is_empty() { discovery.rank(follows_conversations)? } else { discovery.run(&steps)? };
+        let judge = &FileJudge::new(context, finder.reader);
+        let among = match &self.file {
+            Some(file) => Some(items_about(finder.reader, &path_in_project(context, file)?)?),
+            None => None,
+        };
+        let filter = Filter { among: among.as_ref(), ..self.filter(valid_at) };
+        let mut discovery = Discovery::new(finder, self, budget, filter);
+        let follower = follows_conversations.then_some(context.principal.as_str());
+        let found = if steps.is_empty() { discovery.rank(follower)? } else { discovery.run(&steps)? };
         let allowance = discovery.allowance();
         let Discovery { trace, mut diagnostics, .. } = discovery;
 

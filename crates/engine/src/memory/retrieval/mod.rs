@@ -1,5 +1,6 @@
 //! `retrieve`, the main job: discover candidates, then select evidence within the budget.
 
+mod about_file;
 mod across;
 mod advice;
 mod candidates;

@@ -49,6 +49,8 @@ pub struct Retrieve {
     /// Only items of this session.
     #[serde(alias = "session")]
     pub session_id: Option<String>,
+    /// Only conversations that edited this file or folder, notes pinned to it, and its own text.
+    pub file: Option<String>,
     /// Only items by this author.
     pub author: Option<String>,
     /// Only records of this type.
@@ -154,6 +156,7 @@ impl Retrieve {
         for (field, value) in [("session_id", &self.session_id), ("author", &self.author), ("type", &self.kind)] {
             check::optional_text(field, value, 1024)?;
         }
+        check::optional_text("file", &self.file, check::INDEXED_BYTES)?;
         if self.since.zip(self.until).is_some_and(|(since, until)| since >= until) {
             return Err(Error::new(Code::InvalidInterval, "since is not before until"));
         }

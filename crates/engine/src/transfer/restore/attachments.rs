@@ -11,6 +11,7 @@ use keepsake_store::{EDGE_TOMBSTONE, SpaceWriter};
 use super::Importer;
 use crate::features::learning::check_proposal;
 use crate::memory::conflicts::RIVAL_EDGE;
+use crate::memory::conversations::title_tombstone;
 use crate::memory::forget::{Holder, Quotes, texts_of_plan};
 use crate::memory::working_state::TaskContents;
 
@@ -133,11 +134,12 @@ impl Importer {
         Ok(())
     }
 
-    /// Leaves out the checkpoints and the summaries that cite or quote what was forgotten here.
+    /// Leaves out the checkpoints, summaries and titles that cite or quote what was forgotten here.
     pub(super) fn take_working_state(&mut self, writer: &mut SpaceWriter) -> Result<()> {
         let checkpoints = std::mem::take(&mut self.checkpoints);
         let sessions = std::mem::take(&mut self.sessions);
-        let summaries = sessions.iter().map(|session| Holder::summary(session.summary.as_deref()));
+        let texts = sessions.iter().flat_map(|session| [&session.summary, &session.title]);
+        let summaries = texts.map(|text| Holder::summary(text.as_deref()));
         let mut quotes = Quotes::new(checkpoints.iter().map(Holder::checkpoint).chain(summaries));
         for (id, texts) in &self.tombstones.refused {
             quotes.look_for(id, texts);
@@ -148,24 +150,36 @@ impl Importer {
                 self.take_checkpoint(writer, checkpoint)?;
             }
         }
-        for (mut session, is_tainted) in sessions.into_iter().zip(is_tainted) {
-            if is_tainted {
-                session.summary = None;
+        for mut session in sessions {
+            for text in [&mut session.summary, &mut session.title] {
+                if is_tainted.next() == Some(true) {
+                    *text = None;
+                }
             }
             self.take_session(writer, session)?;
         }
         Ok(())
     }
 
-    fn take_session(&mut self, writer: &SpaceWriter, session: Session) -> Result<()> {
-        let Some(here) = writer.session(&writer.stamp().actor, &session.id)? else {
+    fn take_session(&mut self, writer: &SpaceWriter, mut session: Session) -> Result<()> {
+        let tombstone = title_tombstone(&session.id);
+        if writer.was_forgotten(&tombstone)? {
+            session.title = None;
+        }
+        let Some(mut here) = writer.session(&writer.stamp().actor, &session.id)? else {
+            let is_learned = session.learned_from.is_some();
+            if (is_learned || self.refuses(writer, &tombstone)?) && !writer.has_turns(&session.id)? {
+                return Ok(());
+            }
             self.imported.sessions += 1;
             return writer.put_session(&session);
         };
         if !self.is_merge {
-            return Ok(());
+            here.absorb(&session);
+            return writer.put_session(&here);
         }
-        let (earlier, later) = if here.seen_at < session.seen_at { (here, session) } else { (session, here) };
+        let (earlier, mut later) = if here.seen_at < session.seen_at { (here, session) } else { (session, here) };
+        later.absorb(&earlier);
         let summary = match (earlier.summary, later.summary) {
             (Some(first), Some(second)) if first != second => Some(format!("{first}\n\n{second}")),
             (first, second) => first.or(second),

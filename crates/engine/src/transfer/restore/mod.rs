@@ -236,6 +236,9 @@ impl Importer {
             Line::Remark(remark) => self.take_remark(writer, &remark)?,
             Line::Proposal(proposal) => self.take_proposal(writer, &proposal)?,
             Line::Session(session) => self.sessions.push(*session),
+            Line::Action(action) => {
+                writer.add_action(&action)?;
+            }
             Line::Checkpoint { name, version, after_source, source_ids, data, updated_at } => {
                 check::text("a checkpoint's name", &name, check::NAME_BYTES)?;
                 let source_cursor = match after_source {

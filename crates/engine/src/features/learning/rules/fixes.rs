@@ -62,7 +62,8 @@ fn excerpt(line: Option<&str>) -> String {
     preview(&redacted(line.unwrap_or_default()), 200)
 }
 
-fn cause(output: &str) -> String {
+/// The line of a failure's output that best says why.
+pub(super) fn cause(output: &str) -> String {
     let lines = content_lines(output);
     excerpt(CAUSES.iter().find_map(|cause| lines.clone().find(|line| cause.matches(line))).or(lines.clone().next()))
 }

@@ -1,7 +1,8 @@
-//! What a transcript proves with no model: a fix, a standing correction, or a listed lesson.
+//! What a transcript proves with no model: what was done, a fix, a standing correction, or a listed lesson.
 
 mod command;
 mod corrections;
+mod deeds;
 mod fingerprints;
 mod fixes;
 mod lessons;
@@ -12,10 +13,11 @@ use std::sync::OnceLock;
 use regex::Regex;
 
 pub(super) use corrections::corrections;
+pub(super) use deeds::{commits_in, deeds_done, deeds_intended, lines_added};
 pub(super) use fingerprints::{LineFingerprints, is_injection};
 pub(super) use fixes::{Fix, FixDetector};
 pub(super) use lessons::lessons;
-pub(super) use tools::{ToolAction, coding_families, succeeded};
+pub(super) use tools::{ToolAction, coding_families, path_in, succeeded};
 
 /// The author of a tool's output.
 pub(super) const TOOL: &str = "tool";

@@ -11,13 +11,13 @@ use super::LazyRegex;
 const SHELLS: &[&str] = &[
     "bash", "shell", "sh", "powershell", "shell_command", "exec_command", "local_shell_call", "containerexec", "exec",
     "execute", "terminal", "run", "run_command", "run_shell", "run_shell_command", "run_terminal_cmd",
-    "execute_command", "execute_bash",
+    "run_terminal_command", "execute_command", "execute_bash",
 ];
 #[rustfmt::skip]
 const EDITORS: &[&str] = &[
     "edit", "multiedit", "write", "notebookedit", "apply_patch", "patch", "edit_file", "write_file", "create_file",
     "replace", "str_replace", "str_replace_editor", "str_replace_based_edit_tool", "replace_in_file", "write_to_file",
-    "search_replace",
+    "search_replace", "strreplace", "multistrreplace", "applypatch", "create",
 ];
 const FINDERS: &[&str] =
     &["grep", "glob", "ls", "websearch", "web_search", "list_dir", "list_files", "find", "codebase_search"];
@@ -32,9 +32,12 @@ static FAILING: LazyRegex = LazyRegex::new(concat!(
     r"(?m)^(?:error\b|fatal:|fail(?:ed)?\b|traceback |npm err|panic:|make(?:\[\d+\])?: \*\*\*|\w+error:)",
     r"|test result: failed|\b[1-9]\d* (?:failed|failing|failures?)\b|command not found|build failed",
 ));
-static UNFINISHED: LazyRegex = LazyRegex::new(
-    r"user doesn'?t want to proceed|interrupted by user|rejected by user|aborted by user|running (?:in background|with session)",
-);
+static REFUSED: LazyRegex =
+    LazyRegex::new(r"user doesn'?t want to proceed|rejected by user|user rejected this tool call");
+static UNFINISHED: LazyRegex = LazyRegex::new(concat!(
+    r"(?:interrupted|aborted|cancelled) by user|user aborted the command",
+    r"|running (?:in background|with session)|moved to background|is still running after",
+));
 static RECALL: LazyRegex = LazyRegex::new(
     r"memory_(?:retrieve|service|workflow)$|mem_(?:search|context|get_observation|timeline)$|\bkeepsake (?:retrieve|brief|get|list)\b",
 );
@@ -60,10 +63,14 @@ pub enum ToolAction {
     Other,
 }
 
+/// The file whose changes follow this line of a patch.
+pub(super) fn patched_file(line: &str) -> Option<&str> {
+    let headers = ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: ", "+++ b/"];
+    headers.iter().find_map(|header| line.strip_prefix(header)).map(str::trim)
+}
+
 fn edit_of_patch(patch: &str) -> Option<ToolAction> {
-    let headers = ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "+++ b/"];
-    let paths = patch.lines().filter_map(|line| headers.iter().find_map(|header| line.strip_prefix(header)));
-    let paths: Vec<String> = paths.map(|path| path.trim().to_owned()).take(32).collect();
+    let paths: Vec<String> = patch.lines().filter_map(patched_file).map(str::to_owned).take(32).collect();
     let lines = |mark: char| patch.lines().filter_map(|line| line.strip_prefix(mark)).collect::<Vec<_>>().join("\n");
     (!paths.is_empty()).then(|| ToolAction::Edit(paths, replacement(&lines('-'), &lines('+'))))
 }
@@ -73,8 +80,38 @@ fn replacement(old: &str, new: &str) -> Option<String> {
     (is_short(old) && is_short(new)).then(|| redacted(&format!("`{}` became `{}`", old.trim(), new.trim())))
 }
 
-/// What a shell tool was asked to run. Empty if its arguments do not say.
-fn command_line(arguments: &Value) -> String {
+/// The first of these arguments that is text, or else nothing.
+pub(super) fn argument<'a>(arguments: &'a Value, names: &[&str]) -> &'a str {
+    names.iter().find_map(|name| arguments[name].as_str()).unwrap_or_default()
+}
+
+/// The file or folder that a tool is given, if any.
+pub fn path_in(arguments: &Value) -> &str {
+    argument(
+        arguments,
+        &["file_path", "filePath", "path", "notebook_path", "file", "filename", "target_file", "absolute_path"],
+    )
+}
+
+/// The text that an edit replaces, and what it puts there.
+pub(super) fn old_and_new(edit: &Value) -> (&str, &str) {
+    let old = argument(edit, &["old_string", "oldString", "old_str", "old"]);
+    (old, argument(edit, &["new_string", "newString", "new_str", "new"]))
+}
+
+pub(super) fn patch_in(arguments: &Value) -> &str {
+    arguments.as_str().unwrap_or(argument(arguments, &["input", "patch", "patchText", "diff"]))
+}
+
+pub(super) fn is_editor(name: &str, arguments: &Value) -> bool {
+    EDITORS.contains(&name.to_lowercase().as_str()) && arguments["command"] != "view"
+}
+
+/// What a shell tool was asked to run. Empty for other tools, and if its arguments do not say.
+pub(super) fn command_line(name: &str, arguments: &Value) -> String {
+    if !SHELLS.contains(&name.to_lowercase().as_str()) {
+        return String::new();
+    }
     match arguments.get("command").or(arguments.get("cmd")) {
         Some(Value::String(command)) => command.clone(),
         Some(Value::Array(words)) => match &words.iter().filter_map(Value::as_str).collect::<Vec<_>>()[..] {
@@ -87,18 +124,14 @@ fn command_line(arguments: &Value) -> String {
 
 impl ToolAction {
     pub fn of(name: &str, arguments: &Value) -> Self {
-        let lower = name.to_lowercase();
-        let text = |names: &[&str]| names.iter().find_map(|name| arguments[name].as_str()).unwrap_or_default();
-        if EDITORS.contains(&lower.as_str()) && arguments["command"] != "view" {
-            let path = text(&["file_path", "path", "notebook_path", "file", "filename", "target_file"]);
-            let change = replacement(text(&["old_string", "old_str", "old"]), text(&["new_string", "new_str", "new"]));
-            return match path {
-                "" => edit_of_patch(arguments.as_str().unwrap_or(text(&["input", "patch"]))).unwrap_or(Self::Other),
-                path => Self::Edit(vec![path.to_owned()], change),
+        if is_editor(name, arguments) {
+            let (old, new) = old_and_new(arguments);
+            return match path_in(arguments) {
+                "" => edit_of_patch(patch_in(arguments)).unwrap_or(Self::Other),
+                path => Self::Edit(vec![path.to_owned()], replacement(old, new)),
             };
         }
-        let command = if SHELLS.contains(&lower.as_str()) { command_line(arguments) } else { String::new() };
-        match command.trim() {
+        match command_line(name, arguments).trim() {
             command if RECALL.matches(name) || RECALL.matches(command) => Self::DocumentSearch,
             "" => Self::Other,
             patch if patch.contains("*** Begin Patch") => edit_of_patch(patch).unwrap_or(Self::Other),
@@ -107,11 +140,16 @@ impl ToolAction {
     }
 }
 
+/// Whether the user did not let the call run.
+pub(super) fn was_refused(output: &str) -> bool {
+    REFUSED.matches(&output[..output.floor_char_boundary(2000)])
+}
+
 /// None if the call never ran to its end. `reported` is the host's verdict, if it gave one.
 pub fn succeeded(action: &ToolAction, output: &str, reported: Option<bool>) -> Option<bool> {
     let head = &output[..output.floor_char_boundary(2000)];
     let tail = &output[output.floor_char_boundary(output.len().saturating_sub(2000))..];
-    if UNFINISHED.matches(head) {
+    if was_refused(head) || UNFINISHED.matches(head) {
         return None;
     }
     let code = EXIT_CODE.find(head).or_else(|| EXIT_CODE.find(tail));

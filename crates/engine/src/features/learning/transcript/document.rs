@@ -1,15 +1,22 @@
 //! Streaming the records of a transcript that is one JSON document, without holding it all.
 
-use std::io::Read;
+use std::io::{BufRead, BufReader};
 use std::ops::ControlFlow;
 
 use keepsake_model::{Code, Error, Result, check};
 use serde::de::{DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Value, json};
 
-use super::{LIST_FIELDS, OnRecord, RecordPosition};
+use super::unicode::Mended;
+use super::{OnJson, RecordPosition};
 
-pub(super) fn read(reader: impl Read, on_record: OnRecord) -> Result<()> {
+/// The fields under which a document may keep its list.
+pub(super) const LIST_FIELDS: [&str; 4] = ["messages", "events", "input", "conversation"];
+/// Those in which hosts describe the conversation. Each is given as a record of its own.
+pub(super) const OWN_FIELDS: [&str; 5] = ["sessionId", "projectHash", "kind", "summary", "info"];
+
+pub(super) fn read(text: impl BufRead, on_record: OnJson) -> Result<()> {
+    let reader = BufReader::new(Mended::new(text));
     let mut document = DocumentVisitor { on_record, records: 0, outcome: None };
     let read = (&mut document).deserialize(&mut serde_json::Deserializer::from_reader(reader));
     match (document.outcome, read) {
@@ -23,7 +30,7 @@ pub(super) fn read(reader: impl Read, on_record: OnRecord) -> Result<()> {
 }
 
 struct DocumentVisitor<'a> {
-    on_record: OnRecord<'a>,
+    on_record: OnJson<'a>,
     records: u64,
     /// Set once `on_record` has stopped the reading.
     outcome: Option<Result<()>>,
@@ -32,7 +39,11 @@ struct DocumentVisitor<'a> {
 impl DocumentVisitor<'_> {
     fn emit<E: serde::de::Error>(&mut self, record: Value) -> std::result::Result<(), E> {
         self.records += 1;
-        let position = RecordPosition { record: self.records, ..RecordPosition::default() };
+        self.emit_as(self.records, record)
+    }
+
+    fn emit_as<E: serde::de::Error>(&mut self, number: u64, record: Value) -> std::result::Result<(), E> {
+        let position = RecordPosition { record: number, ..RecordPosition::default() };
         self.outcome = match (self.on_record)(position, record) {
             Ok(ControlFlow::Continue(())) => return Ok(()),
             Ok(ControlFlow::Break(())) => Some(Ok(())),
@@ -70,6 +81,9 @@ impl<'de> Visitor<'de> for &mut DocumentVisitor<'_> {
         while let Some(name) = fields.next_key::<String>()? {
             match name.as_str() {
                 name if LIST_FIELDS.contains(&name) => fields.next_value_seed(&mut *self)?,
+                name if OWN_FIELDS.contains(&name) => {
+                    self.emit_as(0, json!({ name: fields.next_value::<Value>()? }))?
+                }
                 "labels" => labels = Some(fields.next_value::<Value>()?),
                 _ => {
                     fields.next_value::<IgnoredAny>()?;

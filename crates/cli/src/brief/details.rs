@@ -1,0 +1,61 @@
+//! All that is known of a note, beside its words.
+
+use keepsake_engine::internal::{json, preview, time};
+use keepsake_engine::{FilePin, FileState, RecordView, Retraction};
+
+use crate::output::joined;
+
+/// A line for each field that has a value.
+pub fn fields(fields: &[(&str, Option<String>)]) -> String {
+    let mut text = String::new();
+    for (name, value) in fields {
+        if let Some(value) = value {
+            text += &format!("{name}: {}\n", preview(value, 1000));
+        }
+    }
+    text
+}
+
+fn non_empty(text: String) -> Option<String> {
+    (!text.is_empty()).then_some(text)
+}
+
+pub fn retraction(retraction: &Retraction) -> String {
+    joined([Some(time::show(retraction.at)), retraction.reason.clone()], ", ")
+}
+
+pub fn record_details(view: &RecordView) -> String {
+    let RecordView { record, file_premises, superseded_by, contradicted_by, .. } = view;
+    let changed_files: Vec<String> =
+        file_premises.iter().filter(|file| file.state != FileState::Current).map(ToString::to_string).collect();
+    let valid = record.valid_time.unwrap_or_default();
+    let rests_on: Vec<&str> = record.depends_on.iter().chain(&record.source_ids).map(String::as_str).collect();
+    let claim =
+        record.claim.as_ref().map(|claim| format!("{} {} {}", claim.subject, claim.predicate, claim.object.words()));
+    fields(&[
+        ("Title", record.title.clone()),
+        ("Key", record.key.clone()),
+        ("Author", record.author.clone()),
+        ("Session", record.session_id.clone()),
+        ("Claim", claim),
+        ("Valid from", valid.from.map(time::show)),
+        ("Valid until", valid.until.map(time::show)),
+        ("Rests on", non_empty(rests_on.join(" "))),
+        ("Files", non_empty(places(&record.file_pins))),
+        ("Check", non_empty(changed_files.join(", "))),
+        ("Superseded by", superseded_by.clone()),
+        ("Contradicted by", non_empty(contradicted_by.join(" "))),
+        ("Scope", record.scope.map(|_| "every project".into())),
+        ("Metadata", (!record.metadata.is_empty()).then(|| json::compact(&record.metadata))),
+        ("Stale", record.stale_reason.as_ref().map(ToString::to_string)),
+        ("Retracted", record.retracted.as_ref().map(retraction)),
+    ])
+}
+
+pub fn places(pins: &[FilePin]) -> String {
+    let place = |pin: &FilePin| match pin.lines {
+        Some(lines) => format!("{}:{lines}", pin.path),
+        None => pin.path.clone(),
+    };
+    pins.iter().map(place).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,306 @@
+//! One pass over one transcript: its records in, batches of turns, actions and proposals out.
+
+mod calls;
+mod procedure;
+
+use std::collections::VecDeque;
+
+use keepsake_model::learning::{FamilyMap, phases_by_rule, steps_of};
+use keepsake_model::{Citation, Error, Millis, Proposal, ProposedChange, Result, Session, check, json, redact};
+use serde_json::Value;
+
+use super::cursor::{READING, ResumePoint, TranscriptCursor, digest};
+use super::placing::Placement;
+use super::propose::INJECTED;
+use super::rules::{self, FixDetector, TOOL};
+use super::transcript::{Header, ParsedRecord, RecordPosition, Transcript, TranscriptEntry, Voice};
+use super::{Labeller, LearnKeep, LearnedTranscript, Turn};
+use crate::core::context::Context;
+use crate::core::place::{CallerFiles, Worktree};
+use calls::PendingCall;
+
+/// A batch fits an HTTP body, and holds the write lock only briefly.
+const BATCH_BYTES: usize = 512 << 10;
+const BATCH_ITEMS: usize = 400;
+const TURN_BYTES: usize = 128 << 10;
+/// A call that has had no outcome for this many records never will.
+const LONGEST_WAIT: u64 = 500;
+const MOST_STEPS: usize = 2000;
+
+/// The record that a turn or a tool call came from.
+#[derive(Clone)]
+struct RecordOrigin {
+    mark: ResumePoint,
+    /// The same whenever, and under whatever name, the record is read.
+    identity: String,
+    reference: String,
+    /// Its own, or else that of the last record that has one.
+    time: Option<Millis>,
+    is_timed: bool,
+    voice: Voice,
+}
+
+pub(super) struct PassResult {
+    pub report: LearnedTranscript,
+    /// Given beside the report, because all else is stored even if labelling fails.
+    pub label_error: Option<Error>,
+}
+
+pub(super) struct LearningPass<'a> {
+    context: &'a Context<'a>,
+    /// The transcript's name in citations.
+    name: String,
+    placement: &'a Placement,
+    session: Session,
+    is_helpers: bool,
+    /// For a transcript whose records have no times.
+    modified_at: Millis,
+    /// Of the latest record that has one.
+    time: Option<Millis>,
+    /// Of the first and the last record that say anything.
+    span: Option<(Millis, Millis)>,
+    turn_id: String,
+    batch: LearnKeep,
+    batch_bytes: usize,
+    cursor: TranscriptCursor,
+    latest: ResumePoint,
+    pending: VecDeque<PendingCall>,
+    fixes: FixDetector<RecordOrigin>,
+    families: FamilyMap,
+    events: Vec<Value>,
+    pub labels: Option<Value>,
+    report: LearnedTranscript,
+}
+
+/// Its file's name, and its folder's too where the host calls every file alike.
+fn cited_name(transcript: &str) -> String {
+    let mut parts = transcript.rsplit(['/', '\\']);
+    match (parts.next().unwrap_or_default(), parts.next()) {
+        (name @ "events.jsonl", Some(folder)) => format!("{folder}/{name}"),
+        (name, _) => name.to_owned(),
+    }
+}
+
+impl<'a> LearningPass<'a> {
+    /// Every batch is a copy of `template`.
+    pub fn new(
+        context: &'a Context,
+        template: LearnKeep,
+        transcript: &Transcript,
+        header: &Header,
+        placement: &'a Placement,
+        cursor: TranscriptCursor,
+    ) -> Self {
+        let session = Session {
+            host: header.host(),
+            title: header.reader.title(transcript, &template.session_id).filter(|_| !header.is_helpers),
+            learned_from: Some(header.reader.format().to_owned()),
+            ..Session::default()
+        };
+        let forked_from = header.about.forked_from.iter().take(100).map(|id| check::preview(id, 60)).collect();
+        Self {
+            context,
+            name: check::preview(&cited_name(&template.transcript), 200),
+            report: LearnedTranscript {
+                transcript: template.transcript.clone(),
+                host: header.host(),
+                ..Default::default()
+            },
+            placement,
+            session,
+            is_helpers: header.is_helpers,
+            modified_at: transcript.modified.unwrap_or_else(|| context.engine.now()),
+            time: None,
+            span: None,
+            turn_id: cursor.mark.turn_id.clone(),
+            batch: LearnKeep { forked_from, ..template },
+            batch_bytes: 0,
+            latest: cursor.mark.clone(),
+            cursor: TranscriptCursor { reading: READING, stamp: None, host: header.host(), ..cursor },
+            pending: VecDeque::new(),
+            fixes: FixDetector::default(),
+            families: rules::coding_families(),
+            events: Vec::new(),
+            labels: None,
+        }
+    }
+
+    pub fn read(&mut self, position: RecordPosition, record: ParsedRecord) -> Result<()> {
+        let ParsedRecord { entries, id, time, about, voice, needs_earlier, is_unreadable } = record;
+        if position.line != self.latest.line && position.record > 0 && !needs_earlier {
+            let RecordPosition { line, record, digest, .. } = position.clone();
+            self.latest = ResumePoint { line, record, digest, turn_id: self.turn_id.clone() };
+        }
+        self.pending.retain(|call| position.line == 0 || call.at.mark.record + LONGEST_WAIT > position.record);
+        if is_unreadable && position.line > 0 && self.report.warnings.len() < 5 {
+            self.report.warnings.push(format!("line {} is not JSON, or is too long, and was skipped", position.line));
+        }
+        self.report.skipped_records += usize::from(entries.is_none() && position.record > 0);
+        let entries = entries.unwrap_or_default();
+        self.time = time.or(self.time);
+        if let Some(time) = self.time.filter(|_| !entries.is_empty()) {
+            self.span = Some(self.span.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
+        }
+        if voice != Voice::Helper && !self.is_helpers {
+            self.session.title = about.title.or(self.session.title.take());
+            self.session.branch = about.branch.or(self.session.branch.take());
+        }
+        let at = RecordOrigin {
+            mark: self.latest.clone(),
+            identity: id.unwrap_or_else(|| format!("{} {}", self.batch.session_id, position.record)),
+            reference: match position.line {
+                0 => format!("{}#{}", self.name, position.record),
+                line => format!("{}:{line}", self.name),
+            },
+            time: self.time,
+            is_timed: time.is_some(),
+            voice,
+        };
+        for entry in entries {
+            self.read_entry(&at, entry);
+            if self.is_fuller_than(150) {
+                self.commit()?;
+            }
+        }
+        // The store judges a request by the reply that follows it.
+        if self.is_fuller_than(100) && self.batch.turns.last().is_none_or(|turn| turn.author != "user") {
+            self.commit()?;
+        }
+        Ok(())
+    }
+
+    fn is_fuller_than(&self, percent: usize) -> bool {
+        let LearnKeep { turns, actions, proposals, .. } = &self.batch;
+        self.batch_bytes * 100 >= BATCH_BYTES * percent
+            || (turns.len() + actions.len() + proposals.len()) * 100 >= BATCH_ITEMS * percent
+    }
+
+    fn read_entry(&mut self, at: &RecordOrigin, entry: TranscriptEntry) {
+        if at.voice != Voice::Helper {
+            self.session.ending = entry.ending().or(self.session.ending);
+        }
+        match entry {
+            TranscriptEntry::ToolCall { id, name, arguments } => self.read_call(at, id, &name, &arguments),
+            TranscriptEntry::ToolResult { id, output, ok } => self.read_result(&id, &output, ok),
+            TranscriptEntry::Attempt { name, arguments } => {
+                let deeds = rules::deeds_intended(&name, &arguments, |path| self.placement.cited(path));
+                self.add_actions(at, "", &self.turn_id.clone(), deeds);
+            }
+            _ if at.voice == Voice::Helper => {}
+            TranscriptEntry::Ended(_) => {}
+            TranscriptEntry::Plan { recorded, plan } => {
+                // Its id is that of the record, so that it is known whoever it was taken to be by.
+                let turn = self.turn(at, "user", recorded);
+                let text = redact::redacted(&plan);
+                self.push_turn(Turn {
+                    author: "assistant".into(),
+                    text: text[..text.floor_char_boundary(TURN_BYTES)].into(),
+                    ..turn
+                });
+            }
+            TranscriptEntry::User(words) => {
+                let turn = self.add_turn(at, "user", words);
+                for rule in rules::corrections(&turn.text).into_iter().take(20) {
+                    self.cursor.known.note(rule);
+                    self.propose("correction", "The user laid down a rule.", rule.into(), &[(&turn, rule)], &[]);
+                }
+            }
+            TranscriptEntry::Assistant(words) => {
+                let turn = self.add_turn(at, "assistant", words);
+                for (quote, lesson) in rules::lessons(&turn.text).into_iter().take(50) {
+                    if self.cursor.instructions.is_repeated_by(&lesson) || !self.cursor.known.is_repeated_by(&lesson) {
+                        self.propose("learning", "The assistant listed it as learned.", lesson, &[(&turn, quote)], &[]);
+                    }
+                }
+            }
+            TranscriptEntry::Recalled(text) => self.note_recalled(&text),
+            TranscriptEntry::Labels(labels) => self.labels = self.labels.take().or(Some(labels)),
+        }
+    }
+
+    fn note_recalled(&mut self, text: &str) {
+        for line in text.replace("\\n", "\n").split(['\n', '"']).take(200) {
+            self.cursor.known.note(line);
+        }
+    }
+
+    fn add_turn(&mut self, at: &RecordOrigin, author: &str, text: String) -> Turn {
+        let turn = self.turn(at, author, text);
+        self.push_turn(turn.clone());
+        turn
+    }
+
+    fn push_turn(&mut self, turn: Turn) {
+        if turn.author != TOOL {
+            self.turn_id.clone_from(&turn.id);
+        }
+        self.batch_bytes += json::size(&turn);
+        self.batch.turns.push(turn);
+    }
+
+    fn turn(&mut self, at: &RecordOrigin, author: &str, mut text: String) -> Turn {
+        self.report.redacted += redact::redact(&mut text);
+        text.truncate(text.floor_char_boundary(TURN_BYTES));
+        let prefix = if author == "user" { "prompt" } else { author };
+        Turn {
+            id: format!("{prefix}-{}", digest(&(&at.identity, &text))),
+            author: author.into(),
+            text,
+            time: at.time,
+            reference: at.reference.clone(),
+            may_be_copy: at.voice == Voice::MaybeCopied,
+        }
+    }
+
+    fn propose(&mut self, kind: &str, reason: &str, content: String, cited: &[(&Turn, &str)], paths: &[String]) {
+        let is_injected = match kind {
+            "correction" => false,
+            "fix" => rules::is_injection(&content),
+            _ => self.cursor.instructions.is_repeated_by(&content),
+        };
+        let mentions = if paths.is_empty() { content.clone() } else { paths.join("\n") };
+        let file_pins = Worktree::of(self.context).map(|tree| tree.pin_mentions(&mentions)).unwrap_or_default();
+        let cite = |(turn, quote): &(&Turn, &str)| Citation {
+            source_id: turn.id.clone(),
+            quote: (*quote).to_owned(),
+            reference: None,
+        };
+        let proposal = Proposal {
+            kind: kind.into(),
+            reason: reason.into(),
+            changes: vec![ProposedChange { content: Some(content), file_pins, ..Default::default() }],
+            citations: cited.iter().map(cite).collect(),
+            quarantine_reasons: if is_injected { vec![INJECTED.into()] } else { Vec::new() },
+            ..Proposal::default()
+        };
+        self.batch_bytes += json::size(&proposal);
+        self.batch.proposals.push(proposal);
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        let needed = self.fixes.earliest().into_iter().chain(self.pending.front().map(|call| &call.at));
+        self.cursor.mark = needed.map(|at| &at.mark).min_by_key(|mark| mark.line).unwrap_or(&self.latest).clone();
+        let turns = std::mem::take(&mut self.batch.turns);
+        let proposals = std::mem::take(&mut self.batch.proposals);
+        let actions = std::mem::take(&mut self.batch.actions);
+        let (started_at, seen_at) =
+            self.span.or(self.time.map(|time| (time, time))).unwrap_or((self.modified_at, self.modified_at));
+        let session = Some(Session { started_at, seen_at, ..self.session.clone() });
+        let saves_cursor = self.batch.cursor.is_some();
+        let cursor = if saves_cursor { json::value(&self.cursor).as_object().cloned() } else { None };
+        self.batch_bytes = 0;
+        let batch = LearnKeep { turns, actions, session, proposals, cursor, ..self.batch.clone() };
+        self.report.kept.merge(self.context.unkeyed().run(batch)?);
+        Ok(())
+    }
+
+    /// `stamp` is given if all of the transcript was read.
+    pub fn finish(mut self, labeller: Option<&Labeller>, stamp: Option<String>) -> Result<PassResult> {
+        let steps = steps_of(&self.events, Some(&self.families));
+        self.report.phases = phases_by_rule(&steps);
+        let label_error = self.label(labeller, &steps).err();
+        self.cursor.stamp = stamp.filter(|_| label_error.is_none());
+        self.commit()?;
+        Ok(PassResult { report: self.report, label_error })
+    }
+}

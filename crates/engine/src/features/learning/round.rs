@@ -1,0 +1,387 @@
+//! One run of `learn`: finding the transcripts, passing over those that are unchanged, placing the rest, and reading them.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::File;
+use std::ops::ControlFlow::{Break, Continue};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use keepsake_model::{Code, Error, Result, check};
+use serde_json::Map;
+
+use super::cursor::{LastPass, LearnedSoFar, LearnedSpace, READING, ResumePoint, TranscriptCursor, digest};
+use super::pass::{LearningPass, PassResult};
+use super::placing::{Placement, Projects, place_by_agreement};
+use super::report::{StraySpace, Unplaced};
+use super::transcript::{Header, READERS, RecordPosition, Transcript, files_under, may_be_transcript};
+use super::{Kept, Learn, LearnKeep, Learned, LearnedTranscript};
+use crate::core::call::{Call, Stage};
+use crate::core::context::Context;
+use crate::core::place::{Project, Target, normalise};
+use crate::memory::files::Failure;
+
+use crate::memory::working_state::cursor_name;
+use crate::support::paths::{resolve, slashed};
+
+/// How a file came to be read.
+#[derive(Clone, Copy, PartialEq)]
+enum Found {
+    Named,
+    InNamedFolder,
+    InHostsFolder,
+    /// Whoever can commit to the project may have written it.
+    InProject,
+}
+
+/// A transcript that has something new.
+struct Opened {
+    transcript: Transcript,
+    found: Found,
+    header: Header,
+    placement: Placement,
+}
+
+pub(super) struct Round<'a> {
+    request: &'a Learn,
+    context: &'a Context<'a>,
+    /// A fault in the only transcript is the operation's own.
+    is_alone: bool,
+    spaces: Vec<LearnedSpace>,
+    projects: Projects,
+    names: HashSet<String>,
+    opened: Vec<Opened>,
+    learned: Learned,
+}
+
+impl Opened {
+    fn shown(&self) -> String {
+        shown(&self.transcript)
+    }
+}
+
+fn shown(transcript: &Transcript) -> String {
+    transcript.name().unwrap_or_else(|| "standard input".into())
+}
+
+/// The first release put a transcript whose folder was gone in such a space.
+fn is_named_after(space: &LearnedSpace, folder: &str) -> bool {
+    space.is_loose && folder.rsplit('/').find_map(normalise).as_ref() == Some(&space.name)
+}
+
+/// Notes the paths that are `absent`, and fails if they all are.
+fn files_named(request: &Learn, absent: &mut Vec<String>) -> Result<Vec<(PathBuf, Found)>> {
+    let mut files = Vec::new();
+    for typed in &request.paths {
+        let path = resolve(typed).map_err(|error| error.at(typed.display()))?;
+        match path.metadata() {
+            Ok(found) if found.is_dir() => {
+                files.extend(
+                    files_under(&path, None, may_be_transcript).into_iter().map(|file| (file, Found::InNamedFolder)),
+                );
+            }
+            Ok(_) => files.push((path, Found::Named)),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound && absent.len() + 1 < request.paths.len() => {
+                absent.push(slashed(typed));
+            }
+            Err(error) => return Err(Error::from(error).at(typed.display())),
+        }
+    }
+    Ok(files)
+}
+
+impl<'a> Round<'a> {
+    pub fn run(request: &'a Learn, context: &'a Context<'a>, piped: Option<File>) -> Result<Learned> {
+        let mut absent = Vec::new();
+        let mut files = files_named(request, &mut absent)?;
+        let is_alone = request.machine.is_none() && files.len() + usize::from(piped.is_some()) == 1;
+        if request.labels.is_some() && !is_alone {
+            return Err(Error::invalid("labels belong to one transcript").with_next("Name one file."));
+        }
+        let named = files.iter().filter(|(_, found)| *found == Found::Named && request.labels.is_none());
+        let helpers: Vec<PathBuf> =
+            named.flat_map(|(path, _)| READERS.iter().flat_map(|reader| reader.helpers_of(path))).collect();
+        files.extend(helpers.into_iter().map(|path| (path, Found::InNamedFolder)));
+        if let Some(machine) = &request.machine {
+            let history = READERS.iter().flat_map(|reader| reader.history(machine));
+            files.extend(history.filter_map(|path| resolve(&path).ok()).map(|path| (path, Found::InHostsFolder)));
+        }
+        let mut round = Self {
+            request,
+            context,
+            is_alone,
+            spaces: Vec::new(),
+            projects: Projects::default(),
+            names: HashSet::new(),
+            opened: Vec::new(),
+            learned: Learned { absent, ..Learned::default() },
+        };
+        // A hook has one transcript, and no time to ask about all the others.
+        if request.deadline.is_none() {
+            let call = context.unkeyed().trusting_name();
+            round.spaces = Context::new(&call).at_store(LearnedSoFar { everywhere: request.by_project })?;
+        }
+        if let Some(project) = context.project() {
+            round.projects.add(project);
+        }
+        for (done, (path, found)) in (0..).zip(&files) {
+            context.report(Stage::Finding, done, files.len() as u64);
+            round.open_file(path, *found)?;
+        }
+        if let Some(file) = piped {
+            round.open(Transcript::piped(file, context.engine.now()), Found::Named)?;
+        }
+        round.look_in_projects()?;
+        round.place();
+        round.read_all()?;
+        Ok(round.learned)
+    }
+
+    fn open_file(&mut self, path: &Path, found: Found) -> Result<()> {
+        match Transcript::all_in(path, self.context.engine.now()) {
+            Ok(transcripts) => {
+                self.is_alone &= transcripts.len() == 1;
+                transcripts.into_iter().try_for_each(|transcript| self.open(transcript, found))
+            }
+            Err(error) => self.note_fault(slashed(path), found, error),
+        }
+    }
+
+    /// Changes with the file, and with what would be made of it.
+    fn stamp(&self, transcript: &Transcript) -> Option<String> {
+        let Learn { labeller, by_project, labels, .. } = self.request;
+        let state = (READING, transcript.bytes, transcript.modified?, labeller.is_some(), by_project);
+        labels.is_none().then(|| digest(&state))
+    }
+
+    fn last_passes(&self, name: &str) -> impl Iterator<Item = (&LearnedSpace, &LastPass)> {
+        let cursor = cursor_name(name);
+        self.spaces.iter().filter_map(move |space| Some((space, space.transcripts.get(&cursor)?)))
+    }
+
+    fn open(&mut self, transcript: Transcript, found: Found) -> Result<()> {
+        if let Some(name) = transcript.name() {
+            if !self.names.insert(name.clone()) {
+                return Ok(());
+            }
+            let stamp = self.stamp(&transcript);
+            let unchanged = self.last_passes(&name).find(|(_, last)| stamp.is_some() && last.stamp == stamp);
+            if let Some((space_id, host)) = unchanged.map(|(space, last)| (space.id.clone(), last.host.clone())) {
+                let kept = Kept { space_id, ..Kept::default() };
+                self.learned.transcripts.push(LearnedTranscript { transcript: name, host, kept, ..Default::default() });
+                return Ok(());
+            }
+        }
+        match transcript.header() {
+            Ok(header) => {
+                if let Some(folder) = &header.about.folder {
+                    self.projects.look_at(folder);
+                }
+                self.opened.push(Opened { transcript, found, header, placement: Placement::default() });
+                Ok(())
+            }
+            Err(error) => self.note_fault(shown(&transcript), found, error),
+        }
+    }
+
+    fn note_fault(&mut self, path: String, found: Found, error: Error) -> Result<()> {
+        if error.code() == Code::InvalidFile && found != Found::Named {
+            // What follows the colon is particular to the file.
+            self.learned.skip(path, error.message().split(':').next().unwrap_or_default());
+        } else if self.is_alone || error.status() >= 500 || error.status() == 401 {
+            return Err(error.at(path));
+        } else {
+            self.learned.failed.push(Failure::new(path, &error));
+        }
+        Ok(())
+    }
+
+    /// Adds the projects that the store knows, and the history that is kept inside any project.
+    fn look_in_projects(&mut self) -> Result<()> {
+        if self.opened.is_empty() && self.request.machine.is_none() {
+            return Ok(());
+        }
+        for folder in self.spaces.iter().flat_map(|space| &space.folders).filter(|folder| Path::new(folder).is_dir()) {
+            self.projects.look_at(folder);
+        }
+        if self.request.machine.is_some() {
+            let folders = self.projects.all().iter().flat_map(|project| [project.root(), project.folder()]);
+            let files: Vec<PathBuf> =
+                folders.flat_map(|folder| READERS.iter().flat_map(|reader| reader.history_in(folder))).collect();
+            for path in files {
+                self.open_file(&path, Found::InProject)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn place(&mut self) {
+        let total = self.opened.len() as u64;
+        for (done, opened) in (0..).zip(&mut self.opened) {
+            self.context.report(Stage::Placing, done, total);
+            opened.placement = self.projects.place(&opened.transcript, &opened.header);
+        }
+        place_by_agreement(&mut self.opened.iter_mut().map(|opened| &mut opened.placement).collect::<Vec<_>>());
+    }
+
+    fn is_excluded(&self, placement: &Placement) -> bool {
+        let paths = [Some(Path::new(&placement.folder)), placement.project.as_deref().map(Project::home)];
+        self.request.except_folders.iter().any(|excluded| paths.iter().flatten().any(|path| path.starts_with(excluded)))
+    }
+
+    /// The space that already holds a transcript whose folder is gone. It stays there, so that no turn is stored twice.
+    fn holder_of(&self, opened: &Opened) -> Option<&LearnedSpace> {
+        let name =
+            opened.transcript.name().filter(|_| opened.placement.is_inferred && !opened.placement.folder.is_empty())?;
+        // The first release kept no sign of a transcript that it forgot, but for its turns' tombstones.
+        let may_have_forgotten = |space: &&LearnedSpace| {
+            space.has_forgotten && opened.placement.project.is_some() && is_named_after(space, &opened.placement.folder)
+        };
+        self.last_passes(&name).map(|(space, _)| space).next().or_else(|| self.spaces.iter().find(may_have_forgotten))
+    }
+
+    /// The call that stores it. None if it has nowhere to go.
+    fn call_for(&self, opened: &Opened) -> Option<Call<'a>> {
+        let call = self.context.unkeyed();
+        let Opened { placement, found, .. } = opened;
+        let says_nothing = placement.folder.is_empty() && opened.header.about.folder_key.is_none();
+        if !self.request.by_project || (says_nothing && *found != Found::InHostsFolder) {
+            return Some(call);
+        }
+        let target = match (self.holder_of(opened), &placement.project) {
+            (Some(space), _) => Target::Existing(space.id.clone()),
+            (None, Some(project)) => Target::Project(Arc::clone(project)),
+            (None, None) if placement.folder.is_empty() && *found == Found::Named => return Some(call),
+            (None, None) => return None,
+        };
+        Some(Call { here: placement.project.clone(), ..call.to(target) })
+    }
+
+    fn read_all(&mut self) -> Result<()> {
+        let mut all = std::mem::take(&mut self.opened);
+        // Subagents and forks need their parents, and the fullest copy of a conversation is to come first.
+        all.sort_by_cached_key(|Opened { header, transcript, .. }| {
+            let rank = READERS.iter().position(|reader| reader.format() == header.reader.format());
+            // If time runs out, it is the latest subagents that have something new.
+            let urgency = transcript.modified.filter(|_| header.is_helpers).map(Reverse);
+            (
+                rank,
+                urgency,
+                header.is_helpers,
+                !header.about.forked_from.is_empty(),
+                header.started_at,
+                transcript.created(),
+            )
+        });
+        let total = all.iter().map(|opened| opened.transcript.bytes).sum();
+        let mut done = 0;
+        for opened in &all {
+            if done > 0 && self.request.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+                break;
+            }
+            let bytes = opened.transcript.bytes;
+            let context = self.context;
+            self.read(opened, &|read| context.report(Stage::Reading, done + read.min(bytes), total))?;
+            done += bytes;
+        }
+        self.learned.unplaced.sort_by(|one, other| one.transcript.cmp(&other.transcript));
+        self.find_strays(&all)
+    }
+
+    fn read(&mut self, opened: &Opened, progress: &dyn Fn(u64)) -> Result<()> {
+        if self.is_excluded(&opened.placement) {
+            self.learned.skip(opened.shown(), "Keepsake is disabled in its folder");
+            return Ok(());
+        }
+        let Some(call) = self.call_for(opened) else {
+            let Header { about, .. } = &opened.header;
+            let unplaced =
+                Unplaced { transcript: opened.shown(), host: opened.header.host(), folder: about.folder.clone() };
+            self.learned.unplaced.push(unplaced);
+            return Ok(());
+        };
+        match self.pass_over(opened, &Context::new(&call), progress) {
+            Ok(PassResult { report, .. }) if report.kept.is_other_copy => {
+                self.learned.skip(opened.shown(), "its conversation was learned from another kind of file");
+            }
+            Ok(PassResult { report, label_error }) => {
+                self.learned.transcripts.push(report);
+                self.learned.failed.extend(label_error.map(|error| Failure::new(opened.shown(), &error)));
+            }
+            Err(error) => self.note_fault(opened.shown(), opened.found, error)?,
+        }
+        Ok(())
+    }
+
+    fn pass_over(&self, opened: &Opened, context: &Context, progress: &dyn Fn(u64)) -> Result<PassResult> {
+        let Opened { transcript, header, placement, found } = opened;
+        let Learn { labels, labeller, deadline, approve, .. } = self.request;
+        let name = transcript.name();
+        let stem = name.as_ref().and_then(|name| Some(Path::new(name).file_stem()?.to_string_lossy().into_owned()));
+        let session_id = check::preview(&header.about.session.clone().or(stem).unwrap_or_else(|| "piped".into()), 60);
+        let saved = match &name {
+            Some(name) => TranscriptCursor::load(context, name, transcript)?,
+            None => None,
+        };
+        let template = LearnKeep {
+            cursor: name.is_some().then(Map::new),
+            transcript: name.unwrap_or_else(|| session_id.clone()),
+            session_id,
+            approve: if *found == Found::InProject { Vec::new() } else { approve.clone() },
+            rereads: saved.as_ref().is_some_and(|cursor| cursor.reading != READING),
+            ..LearnKeep::default()
+        };
+        let mut cursor = saved.unwrap_or_default();
+        if labels.is_some() || labeller.is_some() {
+            cursor.mark = ResumePoint::default();
+        }
+        let from = RecordPosition { line: cursor.mark.line, record: cursor.mark.record, ..RecordPosition::default() };
+        let mut pass = LearningPass::new(context, template, transcript, header, placement, cursor);
+        pass.labels = labels.clone();
+        // One in a stray space is looked at again, until that has been merged.
+        let mut stamp = self.stamp(transcript).filter(|_| self.stray_holder_of(opened).is_none());
+        header.reader.read(transcript, &from, &mut |position, record| {
+            progress(position.bytes);
+            pass.read(position, record)?;
+            if deadline.is_some_and(|deadline| Instant::now() > deadline) {
+                stamp = None;
+                return Ok(Break(()));
+            }
+            Ok(Continue(()))
+        })?;
+        pass.finish(labeller.as_ref(), stamp)
+    }
+
+    /// The space that holds it under the name of its folder, and the project that it is of.
+    fn stray_holder_of<'o>(&self, opened: &'o Opened) -> Option<(&LearnedSpace, &'o Arc<Project>)> {
+        let Placement { folder, project, .. } = &opened.placement;
+        let is_stray = |space: &&LearnedSpace| self.request.by_project && is_named_after(space, folder);
+        self.holder_of(opened).filter(is_stray).zip(project.as_ref())
+    }
+
+    fn find_strays(&mut self, all: &[Opened]) -> Result<()> {
+        let mut by_space = BTreeMap::<&str, (&LearnedSpace, HashMap<String, &Arc<Project>>)>::new();
+        for opened in all.iter().filter(|opened| !self.is_excluded(&opened.placement)) {
+            if let Some((space, project)) = self.stray_holder_of(opened) {
+                let (_, projects) = by_space.entry(&space.id).or_insert((space, HashMap::new()));
+                projects.insert(cursor_name(&opened.shown()), project);
+            }
+        }
+        let mut strays = Vec::new();
+        for (space, projects) in by_space.into_values() {
+            let Some(project) = projects.values().next() else { continue };
+            let are_all_placed = space.transcripts.keys().all(|cursor| projects.contains_key(cursor));
+            if are_all_placed && projects.values().all(|other| other.home() == project.home()) {
+                let call = self.context.unkeyed().to(Target::Project(Arc::clone(project)));
+                // Only a write makes a project's space.
+                let nothing = LearnKeep { transcript: space.id.clone(), ..LearnKeep::default() };
+                let belongs_in = call.run(nothing)?.space_id;
+                strays.push(StraySpace { id: space.id.clone(), name: space.name.clone(), belongs_in });
+            }
+        }
+        strays.retain(|stray| stray.id != stray.belongs_in);
+        self.learned.strays = strays;
+        Ok(())
+    }
+}

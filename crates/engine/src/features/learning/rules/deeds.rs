@@ -1,0 +1,100 @@
+//! What is kept of a tool call: which file it edited, or which command it ran and how that went.
+
+use std::collections::HashSet;
+
+use keepsake_model::check::preview;
+use keepsake_model::redact::redacted;
+use keepsake_model::{Deed, LineHashes};
+use serde_json::Value;
+
+use super::LazyRegex;
+use super::fixes::cause;
+use super::tools::{argument, command_line, is_editor, old_and_new, patch_in, patched_file, path_in, was_refused};
+
+const COMMAND_CHARACTERS: usize = 300;
+const MOST_FILES: usize = 100;
+const MOST_COMMITS: usize = 20;
+
+/// As git reports one: `[main (root-commit) 1a2b3c4] Subject`.
+static COMMIT: LazyRegex = LazyRegex::new(r"(?m)^\[(?u:[^\]\n])+? ([0-9a-f]{7,40})\] ");
+
+/// The lines that a call would add, by file.
+pub fn lines_added(name: &str, arguments: &Value) -> Vec<(String, Vec<String>)> {
+    if !is_editor(name, arguments) {
+        let command = command_line(name, arguments);
+        return if command.contains("*** Begin Patch") { lines_of_patch(&command, None) } else { Vec::new() };
+    }
+    let path = Some(path_in(arguments)).filter(|path| !path.is_empty());
+    let mut files = lines_of_patch(patch_in(arguments), path);
+    if let Some((_, added)) = files.first_mut().filter(|_| path.is_some()) {
+        let whole = argument(arguments, &["content", "contents", "file_text", "new_source", "code_edit"]);
+        added.extend(whole.lines().map(str::to_owned));
+        for edit in arguments["edits"].as_array().into_iter().flatten().chain([arguments]) {
+            let (old, new) = old_and_new(edit);
+            let kept: HashSet<&str> = old.lines().map(str::trim).collect();
+            added.extend(new.lines().filter(|line| !kept.contains(line.trim())).map(str::to_owned));
+        }
+    }
+    files
+}
+
+/// With `path`, the whole patch is of that file.
+fn lines_of_patch(patch: &str, path: Option<&str>) -> Vec<(String, Vec<String>)> {
+    let mut files = Vec::from_iter(path.map(|path| (path.to_owned(), Vec::new())));
+    for line in patch.lines() {
+        match (patched_file(line), files.last_mut()) {
+            (Some(file), _) if path.is_none() => files.push((file.to_owned(), Vec::new())),
+            (None, Some((_, added))) => added.extend(line.strip_prefix('+').map(str::to_owned)),
+            _ => {}
+        }
+    }
+    files.truncate(MOST_FILES);
+    files
+}
+
+/// What a call sets out to do. `place` gives a file's path as the project cites it.
+pub fn deeds_intended(name: &str, arguments: &Value, place: impl Fn(&str) -> String) -> Vec<Deed> {
+    let edit = |(path, lines): (String, Vec<String>)| Deed::Edit {
+        path: place(&path),
+        added: LineHashes::of(lines.iter().map(String::as_str)),
+    };
+    let edits: Vec<Deed> = lines_added(name, arguments).into_iter().map(edit).collect();
+    let command = command_line(name, arguments);
+    if !edits.is_empty() || command.trim().is_empty() {
+        return edits;
+    }
+    // What follows a here-document's first line is a file's content.
+    let end = command.find("<<").and_then(|start| Some(start + command[start..].find('\n')?));
+    let command = preview(&redacted(&command[..end.unwrap_or(command.len())]), COMMAND_CHARACTERS);
+    vec![Deed::Command { command, ok: None, error: None }]
+}
+
+/// What came of them. `ok` is the rules' verdict, and `reported` the host's.
+pub fn deeds_done(intended: Vec<Deed>, output: &str, ok: Option<bool>, reported: Option<bool>) -> Vec<Deed> {
+    let mut done = Vec::new();
+    for deed in intended {
+        match deed {
+            Deed::Command { command, .. } if reported == Some(true) || !was_refused(output) => {
+                // The part that ran git may have been cut off.
+                let may_commit = ["git", "<<", "…"].iter().any(|sign| command.contains(sign));
+                let commits = if may_commit { commits_in(output) } else { Vec::new() };
+                let error = (ok == Some(false)).then(|| cause(output)).filter(|line| !line.is_empty());
+                done.push(Deed::Command { command, ok, error });
+                done.extend(commits);
+            }
+            // An editor's output quotes the file, which may say anything.
+            Deed::Edit { .. } if reported.or(ok) == Some(true) => done.push(deed),
+            _ => {}
+        }
+    }
+    done
+}
+
+pub fn commits_in(output: &str) -> Vec<Deed> {
+    let reports = COMMIT.regex().into_iter().flat_map(|pattern| pattern.captures_iter(output));
+    let commit = |report: regex::Captures| {
+        let subject = preview(&redacted(output[report.get(0)?.end()..].lines().next()?), 200);
+        (!subject.is_empty()).then(|| Deed::Commit { hash: report[1].to_owned(), subject })
+    };
+    reports.filter_map(commit).take(MOST_COMMITS).collect()
+}
