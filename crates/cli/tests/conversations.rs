@@ -184,4 +184,5 @@ fn a_space_that_the_first_release_named_after_a_worktree_joins_its_project() {
     assert!(shown.contains("Nothing new") && shown.contains("Merged the space 1 into app"), "{shown}");
     assert_eq!(sandbox.json(&["sessions"])["sessions"][0]["turns"], 1);
     assert_eq!(sandbox.json(&["spaces"])["spaces"].as_array().unwrap().len(), 1);
+    assert!(!sandbox.stdout(&["learn", "../talk.jsonl"]).contains("Merged"));
 }

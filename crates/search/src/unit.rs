@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use crate::Hit;
 use crate::text::{
-    Analyzer, Passage, TokenKind, WordClass, content_words, fold, is_filler, objects, passages, with_analyzer,
+    Analyzer, FILLER_BYTES, Passage, TokenKind, WordClass, content_words, fold, is_filler, objects, passages,
+    with_analyzer,
 };
 
 /// A turn or note up to this size is ranked whole. Files are always cut into passages.
@@ -335,7 +336,10 @@ pub fn is_by_agent(turn: &StoredSource) -> bool {
 /// Whether a turn only acknowledges or narrates.
 pub fn is_filler_turn(turn: &StoredSource) -> bool {
     let text = &turn.body.text;
-    let words = content_words(&text[..text.floor_char_boundary(TITLE_BYTES)]).len();
+    if text.len() > FILLER_BYTES {
+        return false;
+    }
+    let words = content_words(text).len();
     with_analyzer(|analyzer| is_filler(analyzer, text, words, is_by_agent(turn)))
 }
 

@@ -90,6 +90,7 @@ fn words_that_only_look_like_a_hosts_are_kept_as_often_as_they_are_said() {
     for words in typed {
         talk.user(words);
     }
+    talk.say("user", json!([{"type": "text"}]));
     let queued = [
         json!({"type": "queue-operation", "operation": "enqueue", "content": "Stop"}),
         json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Stop"}}),

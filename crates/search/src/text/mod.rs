@@ -23,7 +23,7 @@ pub(crate) use languages::{LanguageClue, LanguageTally, Languages};
 pub(crate) use lexicon::{MONTHS, WordClass};
 pub(crate) use passages::{Passage, passages};
 pub(crate) use scanner::Analyzer;
-pub(crate) use small_talk::{is_everyday, is_filler, objects};
+pub(crate) use small_talk::{FILLER_BYTES, is_everyday, is_filler, objects};
 pub(crate) use variants::other_spellings;
 pub(crate) use words::fold;
 

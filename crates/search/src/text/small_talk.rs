@@ -26,7 +26,7 @@ const PROGRESS: &str =
     format understand understanding picture context comprehensive complete codebase catch expected confirm task";
 
 /// A longer turn says something.
-const FILLER_BYTES: usize = 400;
+pub(crate) const FILLER_BYTES: usize = 400;
 const OPENERS: [&str; 11] = ["now", "first", "next", "then", "so", "ok", "okay", "but", "and", "actually", "finally"];
 const INTENTIONS: [&str; 7] = ["let me", "let's", "i'll", "i will", "i need to", "i'm going to", "i should"];
 /// What anyone may say that they are about to do, and mean no more than "wait".

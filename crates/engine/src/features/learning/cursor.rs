@@ -40,6 +40,8 @@ pub(super) struct TranscriptCursor {
     /// Of the file as it was when all of it had been read.
     pub stamp: Option<String>,
     pub host: Option<String>,
+    /// It is in a space that is named after its folder, and belongs in a project's.
+    pub is_stray: bool,
     pub mark: ResumePoint,
     /// A digest of the steps that a model has labelled.
     pub labelled: String,
@@ -96,7 +98,9 @@ pub(crate) struct LearnedSpace {
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub(crate) struct LastPass {
+    pub is_stray: bool,
     pub stamp: Option<String>,
     pub host: Option<String>,
 }

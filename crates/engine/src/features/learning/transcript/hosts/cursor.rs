@@ -93,18 +93,19 @@ fn parse(mut record: Value) -> ParsedRecord {
         ("turn_ended", "error") => parsed.push(TranscriptEntry::Ended(SessionEnding::Failed)),
         _ => {}
     }
+    let role = string(&record["role"]).trim().to_lowercase();
     for mut block in items(take(&mut take(&mut record, "message"), "content")) {
         let words = block.as_str().unwrap_or(string(&block["text"]));
         if block["type"] == "tool_use" {
             let arguments = unwrapped(take(&mut block, "input"));
             parsed.push(TranscriptEntry::Attempt { name: string(&block["name"]).to_owned(), arguments });
-        } else if record["role"] == "user" {
+        } else if role == "user" {
             parsed.time = parsed.time.or_else(|| time_in(words));
             let unwrapped = Some(words).filter(|words| !words.trim_start().starts_with('<'));
             parsed.say("user", own_words(within_tag(words, "user_query").or(unwrapped).unwrap_or_default()));
         } else {
             // It stands for hidden thinking.
-            parsed.say(string(&record["role"]), words.trim_end().trim_end_matches("[REDACTED]"));
+            parsed.say(&role, words.trim_end().trim_end_matches("[REDACTED]"));
         }
     }
     parsed

@@ -74,6 +74,7 @@ pub(super) fn read_message(role: &str, mut message: Value, parsed: &mut ParsedRe
     }
     for mut block in items(content) {
         match block["type"].as_str().unwrap_or("text") {
+            "text" | "input_text" | "output_text" if block["type"].is_string() && block["text"].is_null() => {}
             "text" | "input_text" | "output_text" => parsed.say(role, &all_text(block)),
             "tool_use" => read_call(text(&block, &["id"]), &mut block, parsed),
             "tool_result" => {

@@ -1,7 +1,9 @@
 //! One run of `learn`: finding the transcripts, passing over those that are unchanged, placing the rest, and reading them.
 
+mod strays;
+
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs::File;
 use std::ops::ControlFlow::{Break, Continue};
 use std::path::{Path, PathBuf};
@@ -14,12 +16,12 @@ use serde_json::Map;
 use super::cursor::{LastPass, LearnedSoFar, LearnedSpace, READING, ResumePoint, TranscriptCursor, digest};
 use super::pass::{LearningPass, PassResult};
 use super::placing::{Placement, Projects, place_by_agreement};
-use super::report::{StraySpace, Unplaced};
+use super::report::Unplaced;
 use super::transcript::{Header, READERS, RecordPosition, Transcript, files_under, may_be_transcript};
 use super::{Kept, Learn, LearnKeep, Learned, LearnedTranscript};
 use crate::core::call::{Call, Stage};
 use crate::core::context::Context;
-use crate::core::place::{Project, Target, normalise};
+use crate::core::place::{Project, Target};
 use crate::memory::files::Failure;
 
 use crate::memory::working_state::cursor_name;
@@ -63,11 +65,6 @@ impl Opened {
 
 fn shown(transcript: &Transcript) -> String {
     transcript.name().unwrap_or_else(|| "standard input".into())
-}
-
-/// The first release put a transcript whose folder was gone in such a space.
-fn is_named_after(space: &LearnedSpace, folder: &str) -> bool {
-    space.is_loose && folder.rsplit('/').find_map(normalise).as_ref() == Some(&space.name)
 }
 
 /// Notes the paths that are `absent`, and fails if they all are.
@@ -166,7 +163,10 @@ impl<'a> Round<'a> {
                 return Ok(());
             }
             let stamp = self.stamp(&transcript);
-            let unchanged = self.last_passes(&name).find(|(_, last)| stamp.is_some() && last.stamp == stamp);
+            // One in a stray space is looked at again, until that has been merged.
+            let unchanged = self
+                .last_passes(&name)
+                .find(|(space, last)| stamp.is_some() && last.stamp == stamp && !(last.is_stray && space.is_loose));
             if let Some((space_id, host)) = unchanged.map(|(space, last)| (space.id.clone(), last.host.clone())) {
                 let kept = Kept { space_id, ..Kept::default() };
                 self.learned.transcripts.push(LearnedTranscript { transcript: name, host, kept, ..Default::default() });
@@ -228,17 +228,6 @@ impl<'a> Round<'a> {
     fn is_excluded(&self, placement: &Placement) -> bool {
         let paths = [Some(Path::new(&placement.folder)), placement.project.as_deref().map(Project::home)];
         self.request.except_folders.iter().any(|excluded| paths.iter().flatten().any(|path| path.starts_with(excluded)))
-    }
-
-    /// The space that already holds a transcript whose folder is gone. It stays there, so that no turn is stored twice.
-    fn holder_of(&self, opened: &Opened) -> Option<&LearnedSpace> {
-        let name =
-            opened.transcript.name().filter(|_| opened.placement.is_inferred && !opened.placement.folder.is_empty())?;
-        // The first release kept no sign of a transcript that it forgot, but for its turns' tombstones.
-        let may_have_forgotten = |space: &&LearnedSpace| {
-            space.has_forgotten && opened.placement.project.is_some() && is_named_after(space, &opened.placement.folder)
-        };
-        self.last_passes(&name).map(|(space, _)| space).next().or_else(|| self.spaces.iter().find(may_have_forgotten))
     }
 
     /// The call that stores it. None if it has nowhere to go.
@@ -333,14 +322,14 @@ impl<'a> Round<'a> {
             ..LearnKeep::default()
         };
         let mut cursor = saved.unwrap_or_default();
+        cursor.is_stray = self.stray_holder_of(opened).is_some();
         if labels.is_some() || labeller.is_some() {
             cursor.mark = ResumePoint::default();
         }
         let from = RecordPosition { line: cursor.mark.line, record: cursor.mark.record, ..RecordPosition::default() };
         let mut pass = LearningPass::new(context, template, transcript, header, placement, cursor);
         pass.labels = labels.clone();
-        // One in a stray space is looked at again, until that has been merged.
-        let mut stamp = self.stamp(transcript).filter(|_| self.stray_holder_of(opened).is_none());
+        let mut stamp = self.stamp(transcript);
         header.reader.read(transcript, &from, &mut |position, record| {
             progress(position.bytes);
             pass.read(position, record)?;
@@ -351,37 +340,5 @@ impl<'a> Round<'a> {
             Ok(Continue(()))
         })?;
         pass.finish(labeller.as_ref(), stamp)
-    }
-
-    /// The space that holds it under the name of its folder, and the project that it is of.
-    fn stray_holder_of<'o>(&self, opened: &'o Opened) -> Option<(&LearnedSpace, &'o Arc<Project>)> {
-        let Placement { folder, project, .. } = &opened.placement;
-        let is_stray = |space: &&LearnedSpace| self.request.by_project && is_named_after(space, folder);
-        self.holder_of(opened).filter(is_stray).zip(project.as_ref())
-    }
-
-    fn find_strays(&mut self, all: &[Opened]) -> Result<()> {
-        let mut by_space = BTreeMap::<&str, (&LearnedSpace, HashMap<String, &Arc<Project>>)>::new();
-        for opened in all.iter().filter(|opened| !self.is_excluded(&opened.placement)) {
-            if let Some((space, project)) = self.stray_holder_of(opened) {
-                let (_, projects) = by_space.entry(&space.id).or_insert((space, HashMap::new()));
-                projects.insert(cursor_name(&opened.shown()), project);
-            }
-        }
-        let mut strays = Vec::new();
-        for (space, projects) in by_space.into_values() {
-            let Some(project) = projects.values().next() else { continue };
-            let are_all_placed = space.transcripts.keys().all(|cursor| projects.contains_key(cursor));
-            if are_all_placed && projects.values().all(|other| other.home() == project.home()) {
-                let call = self.context.unkeyed().to(Target::Project(Arc::clone(project)));
-                // Only a write makes a project's space.
-                let nothing = LearnKeep { transcript: space.id.clone(), ..LearnKeep::default() };
-                let belongs_in = call.run(nothing)?.space_id;
-                strays.push(StraySpace { id: space.id.clone(), name: space.name.clone(), belongs_in });
-            }
-        }
-        strays.retain(|stray| stray.id != stray.belongs_in);
-        self.learned.strays = strays;
-        Ok(())
     }
 }
