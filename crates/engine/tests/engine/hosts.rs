@@ -106,6 +106,31 @@ fn words_that_only_look_like_a_hosts_are_kept_as_often_as_they_are_said() {
 }
 
 #[test]
+fn calls_long_after_a_queued_message_still_count() {
+    let fx = Fixture::new();
+    let mut talk = Talk::new("talk", fx.path("app"));
+    talk.user("Sum the cart")
+        .record(json!({"type": "queue-operation", "operation": "enqueue", "content": "Use cents"}));
+    talk.record(json!({"type": "queue-operation", "operation": "remove"}));
+    for _ in 0..600 {
+        talk.record(json!({"type": "progress"}));
+    }
+    learn(&fx, talk.edit("cart.rs", CODE));
+    assert_eq!(writers(&fx), json!(["talk"]));
+}
+
+#[test]
+fn a_fix_on_windows_names_its_file_from_the_folder() {
+    let fx = Fixture::new();
+    let mut talk = Talk::new("talk", r"C:\work\app");
+    talk.user("Fix the build").run("make build", "error: port is not set", false);
+    talk.tool("Edit", json!({"file_path": r"C:\work\app\app.toml"}), "ok", true);
+    learn(&fx, talk.run("make build", "built", true));
+    let fix = fx.ok("learn_proposals", json!({}))["proposals"][0]["changes"][0]["content"].take();
+    assert!(fix.as_str().unwrap().ends_with("after editing app.toml."), "{fix}");
+}
+
+#[test]
 fn a_claude_code_fork_leaves_its_parent_its_turns() {
     let (fx, mut parent) = (Fixture::new(), Talk::new("parent", "/gone"));
     let mut fork = Talk::new("fork", "/gone");

@@ -68,9 +68,7 @@ impl LearningPass<'_> {
             event["ok"] = ok.into();
         }
         let Some(ok) = ok else { return };
-        if let Some(Fix { content, evidence, paths }) =
-            self.fixes.observe(at, action, ok, output, &self.placement.folder)
-        {
+        if let Some(Fix { content, evidence, paths }) = self.fixes.observe(at, action, ok, output, &self.folder) {
             let turns: Vec<Turn> = evidence.into_iter().map(|(at, text)| self.add_turn(&at, TOOL, text)).collect();
             let cited: Vec<_> = turns.iter().map(|turn| (turn, turn.text.as_str())).collect();
             self.propose("fix", "A command failed, something changed, and then it passed.", content, &cited, &paths);

@@ -30,6 +30,8 @@ const MOST_STEPS: usize = 2000;
 /// The record that a turn or a tool call came from.
 #[derive(Clone)]
 struct RecordOrigin {
+    record: u64,
+    /// Where to resume so as to read it again, which may be well before it.
     mark: ResumePoint,
     /// The same whenever, and under whatever name, the record is read.
     identity: String,
@@ -51,6 +53,8 @@ pub(super) struct LearningPass<'a> {
     /// The transcript's name in citations.
     name: String,
     placement: &'a Placement,
+    /// Spelled as the transcript spells its paths.
+    folder: String,
     session: Session,
     is_helpers: bool,
     /// For a transcript whose records have no times.
@@ -107,6 +111,7 @@ impl<'a> LearningPass<'a> {
                 ..Default::default()
             },
             placement,
+            folder: header.about.folder.clone().unwrap_or_else(|| placement.folder.clone()),
             session,
             is_helpers: header.is_helpers,
             modified_at: transcript.modified.unwrap_or_else(|| context.engine.now()),
@@ -131,7 +136,7 @@ impl<'a> LearningPass<'a> {
             let RecordPosition { line, record, digest, .. } = position.clone();
             self.latest = ResumePoint { line, record, digest, turn_id: self.turn_id.clone() };
         }
-        self.pending.retain(|call| position.line == 0 || call.at.mark.record + LONGEST_WAIT > position.record);
+        self.pending.retain(|call| position.line == 0 || call.at.record + LONGEST_WAIT > position.record);
         if is_unreadable && position.line > 0 && self.report.warnings.len() < 5 {
             self.report.warnings.push(format!("line {} is not JSON, or is too long, and was skipped", position.line));
         }
@@ -146,6 +151,7 @@ impl<'a> LearningPass<'a> {
             self.session.branch = about.branch.or(self.session.branch.take());
         }
         let at = RecordOrigin {
+            record: position.record,
             mark: self.latest.clone(),
             identity: id.unwrap_or_else(|| format!("{} {}", self.batch.session_id, position.record)),
             reference: match position.line {

@@ -26,6 +26,7 @@ impl LearningPass<'_> {
         let analysis = parse_trajectory_analysis(&self.events, &labels, Some(&self.families))?;
         let identity = self.batch.session_id.clone();
         let at = RecordOrigin {
+            record: 0,
             mark: ResumePoint::default(),
             identity,
             reference: self.name.clone(),
