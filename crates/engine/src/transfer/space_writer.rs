@@ -1,6 +1,5 @@
 //! Writing one space as the lines of an export.
 
-use std::collections::HashSet;
 use std::io::{BufWriter, Seek, Write};
 
 use keepsake_model::{Checkpoint, Item, Marks, Millis, Result, StoredRecord, StoredSource, json};
@@ -62,9 +61,9 @@ impl<W: Write> LineWriter<W> {
         reader.each_proposal(|proposal| self.write(Line::Proposal(Box::new(proposal))))?;
         reader.each_action(|action| self.write(Line::Action(Box::new(action))))?;
         let owner = &reader.space().owner_id;
-        let mut written = HashSet::new();
+
         for id in reader.visible_session_ids(owner, Millis::MIN)? {
-            let Some(session) = reader.visible_session(owner, &id)?.filter(|_| written.insert(id)) else { continue };
+            let Some(session) = reader.visible_session(owner, &id)? else { continue };
             let session = if self.stays_in_store { session } else { session.without_exchange() };
             self.write(Line::Session(Box::new(session)))?;
         }

@@ -351,6 +351,7 @@ fn copilot() {
         "user: Keep it",
     ];
     assert_eq!(conversation(&fx, "s"), expected);
+    assert_eq!(fx.get("s/events.jsonl:3")["text"], "Sum the cart");
     assert_eq!((about(&fx, "s"), writers(&fx)), (json!(["Cart totals", "copilot", "failed"]), json!(["s"])));
 }
 

@@ -50,10 +50,10 @@ impl SpaceReader<'_> {
         self.sql.first(sql, params![self.key(), id], |row| row.json().map(Session::as_shared))
     }
 
-    /// The ids of those, the last used first. An id comes once for each who has it.
+    /// The ids of those, the last used first.
     pub fn visible_session_ids(&self, principal_id: &str, used_since: Millis) -> Result<Vec<String>> {
         let sql = "SELECT id FROM sessions WHERE space = ?1 AND (principal_id = ?2 OR is_learned = 1) AND seen_at >= ?3
-            ORDER BY seen_at DESC, id";
+            GROUP BY id ORDER BY max(seen_at) DESC, id";
         self.sql.all(sql, params![self.key(), principal_id, used_since], |row| row.get())
     }
 

@@ -1,7 +1,5 @@
 //! Listing conversations.
 
-use std::collections::HashSet;
-
 use keepsake_model::{Code, Error, Millis, Result, Session, check};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
@@ -77,7 +75,7 @@ impl Perform for Sessions {
         let path = self.file.as_deref().map(|file| path_in_project(context, file)).transpose()?;
         context.read(|reader| {
             let editors = path.as_deref().map(|path| reader.sessions_that_edited(path)).transpose()?;
-            let mut seen = HashSet::new();
+
             let mut found = Vec::new();
             for id in reader.visible_session_ids(&context.principal, self.since.unwrap_or(Millis::MIN))? {
                 if found.len() > end {
@@ -85,7 +83,6 @@ impl Perform for Sessions {
                 }
                 if editors.as_ref().is_none_or(|ids| ids.contains(&id))
                     && let Some(session) = reader.visible_session(&context.principal, &id)?
-                    && seen.insert(id)
                     && self.is_of_host(&session)
                     && self.was_in_use(reader, &session)?
                 {

@@ -91,7 +91,7 @@ pub(crate) struct LearnedSpace {
     pub folders: Vec<String>,
     /// It belongs to no project, and is the caller's alone.
     pub is_loose: bool,
-    /// Some turn of a transcript has been erased from it.
+    /// It is loose, and some turn of a transcript has been erased from it.
     pub has_forgotten: bool,
     /// By their cursors' names, those that were forgotten too.
     pub transcripts: HashMap<String, LastPass>,
@@ -112,15 +112,16 @@ impl Perform for LearnedSoFar {
         let describe = |reader: &SpaceReader| -> Result<LearnedSpace> {
             let space = reader.space();
             let marks = reader.marks(&context.principal)?;
+            let is_loose = marks.iter().all(|mark| matches!(mark, SpaceMark::Name(_)) || mark.is_descent())
+                && space.owner_id == context.principal
+                && !reader.is_shared()?;
             let forgotten = reader.forgotten_under(CURSOR_PREFIX)?.into_iter().map(|name| (name, LastPass::default()));
             Ok(LearnedSpace {
                 id: space.id.clone(),
                 name: space.name.clone(),
                 folders: marks.iter().filter_map(SpaceMark::location).map(|location| location.path.clone()).collect(),
-                is_loose: marks.iter().all(|mark| matches!(mark, SpaceMark::Name(_)) || mark.is_descent())
-                    && space.owner_id == context.principal
-                    && !reader.is_shared()?,
-                has_forgotten: !reader.forgotten_under("prompt-")?.is_empty(),
+                is_loose,
+                has_forgotten: is_loose && !reader.forgotten_under("prompt-")?.is_empty(),
                 transcripts: forgotten.chain(reader.checkpoint_data(CURSOR_PREFIX)?).collect(),
             })
         };

@@ -13,6 +13,7 @@ use serde_json::{Map, Value};
 use super::admission::Admission;
 use super::propose::{redact_proposal, submit};
 use super::review::{is_already_applied, live_target};
+use super::transcript::PLAIN_FORMAT;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::memory::checkpoints::SaveCheckpoint;
@@ -145,22 +146,19 @@ impl Perform for LearnKeep {
     }
 }
 
-/// The format of a transcript that a client has read by its own means.
-const OWN_FORMAT: &str = "messages";
-
 impl LearnKeep {
     fn format(&self) -> &str {
-        self.session.as_ref().and_then(|session| session.learned_from.as_deref()).unwrap_or(OWN_FORMAT)
+        self.session.as_ref().and_then(|session| session.learned_from.as_deref()).unwrap_or(PLAIN_FORMAT)
     }
 
     pub(super) fn is_of_host(&self) -> bool {
-        self.format() != OWN_FORMAT
+        self.format() != PLAIN_FORMAT
     }
 
     /// Two hosts' formats give one turn two ids. Plain messages may be named alike by chance, so they are never refused.
     fn is_other_copy_of(&self, known: Option<&Session>) -> bool {
         let earlier = known.and_then(|session| session.learned_from.as_deref());
-        earlier.is_some_and(|earlier| earlier != self.format() && ![earlier, self.format()].contains(&OWN_FORMAT))
+        earlier.is_some_and(|earlier| earlier != self.format() && ![earlier, self.format()].contains(&PLAIN_FORMAT))
     }
 
     /// Returns the ids of the turns that the space does not hold afterwards.

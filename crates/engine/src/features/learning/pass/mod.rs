@@ -76,15 +76,6 @@ pub(super) struct LearningPass<'a> {
     report: LearnedTranscript,
 }
 
-/// Its file's name, and its folder's too where the host calls every file alike.
-fn cited_name(transcript: &str) -> String {
-    let mut parts = transcript.rsplit(['/', '\\']);
-    match (parts.next().unwrap_or_default(), parts.next()) {
-        (name @ "events.jsonl", Some(folder)) => format!("{folder}/{name}"),
-        (name, _) => name.to_owned(),
-    }
-}
-
 impl<'a> LearningPass<'a> {
     /// Every batch is a copy of `template`.
     pub fn new(
@@ -104,7 +95,7 @@ impl<'a> LearningPass<'a> {
         let forked_from = header.about.forked_from.iter().take(100).map(|id| check::preview(id, 60)).collect();
         Self {
             context,
-            name: check::preview(&cited_name(&template.transcript), 200),
+            name: check::preview(header.reader.cited_name(&template.transcript), 200),
             report: LearnedTranscript {
                 transcript: template.transcript.clone(),
                 host: header.host(),

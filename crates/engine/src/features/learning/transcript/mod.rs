@@ -9,7 +9,7 @@ mod unicode;
 
 pub use hosts::Machine;
 use hosts::Reader;
-pub(super) use hosts::{READERS, files_under};
+pub(super) use hosts::{PLAIN_FORMAT, READERS, files_under};
 pub(super) use record::{About, ParsedRecord, TranscriptEntry, Voice};
 
 use std::fs::File;

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::super::record::{string, take, text};
 use super::super::{OnRecord, ParsedRecord, RecordPosition, Transcript, TranscriptEntry, Voice, has_extension};
-use super::{Machine, Reader, file_name, files_under, side_file};
+use super::{Machine, Reader, file_name, files_under, last_parts, side_file};
 
 pub struct Copilot;
 
@@ -41,6 +41,11 @@ impl Reader for Copilot {
             Ok(Break(()))
         })?;
         transcript.each_json(from, &mut |position, event| on_record(position, events.parse(event)))
+    }
+
+    /// Every session's file has the same name.
+    fn cited_name<'a>(&self, name: &'a str) -> &'a str {
+        last_parts(name, if name.ends_with("/events.jsonl") { 2 } else { 1 })
     }
 
     fn title(&self, transcript: &Transcript, _: &str) -> Option<String> {

@@ -10,11 +10,14 @@ use super::super::record::{all_text, items, string, take, text};
 use super::super::{OnRecord, ParsedRecord, RecordPosition, Transcript, TranscriptEntry};
 use super::Reader;
 
+/// Also the format of a transcript that a client has read by its own means.
+pub const PLAIN_FORMAT: &str = "messages";
+
 pub struct Messages;
 
 impl Reader for Messages {
     fn format(&self) -> &'static str {
-        "messages"
+        PLAIN_FORMAT
     }
 
     fn host(&self) -> Option<&'static str> {

@@ -10,6 +10,8 @@ mod messages;
 mod opencode;
 mod specstory;
 
+pub use messages::PLAIN_FORMAT;
+
 use std::path::{Path, PathBuf};
 
 use keepsake_model::Result;
@@ -71,6 +73,11 @@ pub trait Reader: Sync {
     /// Gives each record in order. It may start before `from`, since nothing is stored twice.
     fn read(&self, transcript: &Transcript, from: &RecordPosition, on_record: OnRecord) -> Result<()>;
 
+    /// What citations call the transcript of this name.
+    fn cited_name<'a>(&self, name: &'a str) -> &'a str {
+        last_parts(name, 1)
+    }
+
     /// A title that is kept beside the transcript.
     fn title(&self, _transcript: &Transcript, _session_id: &str) -> Option<String> {
         None
@@ -113,6 +120,10 @@ pub fn files_under(folder: &Path, depth: Option<usize>, is_wanted: impl Fn(&Path
         Err(_) => None,
     };
     entries.filter_map(wanted).collect()
+}
+
+fn last_parts(name: &str, parts: usize) -> &str {
+    name.rmatch_indices(['/', '\\']).nth(parts - 1).map_or(name, |(separator, _)| &name[separator + 1..])
 }
 
 fn file_name(path: &Path) -> &str {
