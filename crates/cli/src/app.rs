@@ -8,6 +8,7 @@ use keepsake_engine::{Call, Engine, Operation, Options, Project, Result, Target}
 use serde::Serialize;
 
 use crate::compat;
+use crate::environment::unless_inherited;
 use crate::output::{self, CommandResult, shell_word};
 use crate::progress::DelayedBar;
 use crate::settings::Globals;
@@ -86,7 +87,7 @@ impl App {
         format!("keepsake {arguments}{}", self.flags())
     }
 
-    /// Each after a space.
+    /// Each after a space. A value that came from a variable needs none, since the next command inherits it.
     pub fn flags(&self) -> String {
         let globals = &self.globals;
         let mut flags = String::new();
@@ -111,9 +112,4 @@ impl App {
         }
         flags
     }
-}
-
-/// A value that came from `variable` needs no flag, since the next command inherits it.
-fn unless_inherited<'a>(value: &'a Option<String>, variable: &str) -> Option<&'a str> {
-    value.as_deref().filter(|value| std::env::var(variable).ok().as_deref() != Some(value))
 }

@@ -6,7 +6,7 @@ use keepsake_engine::{Code, Error};
 use crate::app::App;
 use crate::commands::{
     access, add, api, browse, change, conversations, copy, docs, doctor, embeddings, forget, graph, learn, probe,
-    recipes, remember, retrieve, spaces, sync, tasks, transfer, watches,
+    recipes, remember, retrieve, setup, spaces, status, sync, tasks, transfer, watches,
 };
 use crate::help;
 use crate::output::{self, CommandResult};
@@ -47,8 +47,8 @@ pub enum CliCommand {
     Serve(crate::http::ServeArgs),
     /// Open the console, to see and review what is remembered
     Ui(crate::console::UiArgs),
-    /// Connect a coding agent: add the MCP server, hooks and a skill
-    Setup(crate::setup::SetupArgs),
+    /// Connect your coding agents, and load their history
+    Setup(setup::SetupArgs),
     /// Turn hooks and tools off for this repository
     Disable,
     /// Turn them on again
@@ -116,6 +116,8 @@ pub enum StoreCommand {
     Embeddings(embeddings::EmbeddingsCommand),
     /// Show what a new conversation here is told
     Brief,
+    /// Show what is remembered here, what waits, and what memory did
+    Status,
     /// Check the store, the sessions and each host's hooks
     Doctor(doctor::DoctorArgs),
     /// Run any operation, with JSON in and out
@@ -145,7 +147,7 @@ impl CliCommand {
             CliCommand::Store(command) => command.run(&App::open(globals)?),
             CliCommand::Mcp(command) => command.run(globals),
             CliCommand::Ui(command) => command.run(globals),
-            CliCommand::Setup(command) => command.run(&globals),
+            CliCommand::Setup(command) => command.run(globals),
             CliCommand::Disable => crate::commands::switch::run(&globals, false),
             CliCommand::Enable => crate::commands::switch::run(&globals, true),
             CliCommand::Hook(command) => command.run(globals),
@@ -163,6 +165,10 @@ impl CliCommand {
 
 impl StoreCommand {
     fn run(self, app: &App) -> CommandResult {
+        if matches!(self, Self::Forget(_) | Self::Spaces(_) | Self::Api(_)) {
+            // If the store cannot be written, neither can anything be erased.
+            let _ = crate::activity::unsaved::deliver(app);
+        }
         match self {
             StoreCommand::Add(command) => command.run(app),
             StoreCommand::Remember(command) => command.run(app),
@@ -187,6 +193,7 @@ impl StoreCommand {
             StoreCommand::Docs(command) => command.run(app),
             StoreCommand::Embeddings(command) => command.run(app),
             StoreCommand::Brief => browse::brief(app),
+            StoreCommand::Status => status::run(app),
             StoreCommand::Doctor(command) => command.run(app),
             StoreCommand::Api(command) => command.run(app),
             StoreCommand::Learning(command) => command.run(app),

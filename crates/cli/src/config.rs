@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compat;
 use crate::environment::{expand, variable};
+use crate::hosts::Host;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,6 +26,22 @@ pub struct ConfigFile {
     pub documents: DocumentSettings,
     pub learn: LearnSettings,
     pub embeddings: Option<EmbeddingSettings>,
+    pub hosts: BTreeMap<Host, HostSettings>,
+}
+
+/// What `setup` chose for one host. Its hooks and its tools both read it here, so their commands never change.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HostSettings {
+    /// Learn from each conversation as it goes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub learn: bool,
+    /// `setup` leaves the host's permissions alone.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_permissions: bool,
+    pub db: Option<String>,
+    pub url: Option<String>,
+    pub credentials: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -189,6 +206,10 @@ impl DocumentSettings {
 }
 
 impl ConfigFile {
+    pub fn host(&self, host: Host) -> HostSettings {
+        self.hosts.get(&host).cloned().unwrap_or_default()
+    }
+
     pub fn disables(&self, folder: &Path) -> bool {
         if self.disabled.is_empty() {
             return false;

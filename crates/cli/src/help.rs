@@ -9,7 +9,7 @@ type Group = (&'static str, &'static [&'static str]);
 
 /// Each command gets a line, with its summary.
 const DESCRIBED: &[Group] = &[
-    ("Every day", &["remember", "retrieve", "add", "get", "list", "forget", "setup", "ui", "doctor"]),
+    ("Every day", &["remember", "retrieve", "add", "get", "list", "forget", "setup", "status", "ui", "doctor"]),
     ("Keep notes true", &["revise", "reaffirm", "retract", "pin", "history"]),
     ("Past conversations", &["learn", "sessions", "why"]),
     ("Coding agents", &["brief", "proposals", "approve", "reject", "disable", "enable", "mcp", "probe"]),

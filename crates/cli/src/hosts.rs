@@ -1,8 +1,10 @@
 //! The programs that run coding agents.
 
 use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Host {
     #[value(alias = "claude")]
     ClaudeCode,
@@ -17,6 +19,16 @@ pub enum Host {
 impl Host {
     pub const ALL: [Host; 6] =
         [Host::ClaudeCode, Host::Codex, Host::Cursor, Host::Gemini, Host::Opencode, Host::Vscode];
+
+    /// By what its MCP client calls itself, such as `codex-mcp-client`.
+    pub fn of_client(client: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|host| client.starts_with(host.name()))
+    }
+
+    /// Keepsake can read its transcripts, and is told when there is more of them.
+    pub fn can_learn(self) -> bool {
+        self != Host::Vscode
+    }
 
     pub fn name(self) -> &'static str {
         match self {

@@ -14,9 +14,10 @@ mod progress;
 // Other programs' names.
 mod compat;
 
-// The configuration file, and what both servers need of HTTP.
+// The configuration file, hosts' files, and what both servers need of HTTP.
 mod config;
 mod web;
+mod wiring;
 
 // The flags, the environment and that file, taken together.
 mod settings;
@@ -25,8 +26,10 @@ mod settings;
 mod app;
 mod subprocess;
 
-// Results, as people and agents read them.
+// What the interfaces share: the files that hooks keep, results as people and agents read them, and changes to notes.
+mod activity;
 mod brief;
+mod notes;
 
 // The interfaces that stand alone.
 mod console;

@@ -4,13 +4,14 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use keepsake_engine::internal::{decode, json};
+use keepsake_engine::internal::{GivenLog, decode, json};
 use keepsake_engine::{Code, Error, Mount, Options, Result};
 use serde::Deserialize;
 
 use crate::compat;
 use crate::config::{ConfigFile, MountSettings};
-use crate::environment::{expand, variable};
+use crate::environment::{expand, unless_inherited, variable};
+use crate::hosts::Host;
 use crate::input::json_object_or_file;
 
 fn default_home() -> Option<PathBuf> {
@@ -51,6 +52,26 @@ impl Globals {
             space: non_blank(self.space).or_else(compat::space),
             ..self
         }
+    }
+
+    /// With the store that `setup` gave this host. It comes before the environment, of which a host may pass on a part.
+    pub fn of_host(mut self, host: Host) -> Self {
+        let Ok(chosen) = self.config().map(|config| config.host(host)) else { return self };
+        let has_flag =
+            unless_inherited(&self.db, "KEEPSAKE_DB").or(unless_inherited(&self.url, "KEEPSAKE_URL")).is_some();
+        if has_flag {
+            return self;
+        }
+        if chosen.db.is_some() || chosen.url.is_some() {
+            self.db = chosen.db;
+            self.url = chosen.url;
+        }
+        self.credentials = self.credentials.or(chosen.credentials.map(PathBuf::from));
+        self
+    }
+
+    pub fn given(&self) -> Result<GivenLog> {
+        Ok(GivenLog::in_folder(self.home()?.join("given")))
     }
 
     pub fn home(&self) -> Result<PathBuf> {
@@ -177,7 +198,7 @@ impl Globals {
         };
         let mut options = options.mounts(self.mounts()?).embeddings(embeddings).in_local_time();
         if let Ok(home) = self.home() {
-            options = options.documents(self.config()?.documents.in_home(home)?);
+            options = options.documents(self.config()?.documents.in_home(home)?).given(self.given()?);
         }
         Ok(options)
     }

@@ -76,9 +76,9 @@ codes! {
     OperationNotFound "operation_not_found" 404 "The capabilities operation lists them all.";
     RouteNotFound "route_not_found" 404 "GET /v1/memory/openapi.json lists the routes.";
     SpaceNotFound "space_not_found" 404 "Check its id, and that it is shared with you; `spaces` lists those that are. Do not reuse evidence read from it earlier.";
-    MemoryNotFound "memory_not_found" 404 "Find its id with retrieve or list; it may be in another space, or forgotten.";
+    MemoryNotFound "memory_not_found" 404 "Find its id with retrieve; it may be in another space, or forgotten.";
     VersionNotFound "version_not_found" 404 "Read its history to see which versions exist.";
-    SourceNotFound "source_not_found" 404 "Find its id with retrieve or list; it may be in another space, or forgotten.";
+    SourceNotFound "source_not_found" 404 "Find its id with retrieve; it may be in another space, or forgotten.";
     DependencyNotFound "dependency_not_found" 404 "Depend only on records of the same space that are not retracted.";
     FileNotFound "file_not_found" 404 "Check the path.";
     PrincipalNotFound "principal_not_found" 404 "Use the principal_id that the me operation gives that principal.";
@@ -155,7 +155,7 @@ codes! {
     PeerUnavailable "peer_unavailable" 503 "Try again, or send allow_partial. The operator's log has the cause.";
     PeerChanged "peer_changed" 503 "Try again.";
     StorageBusy "storage_busy" 503 "Try again in a moment, with the same key.";
-    IndexBehind "index_behind" 503 "Run `keepsake retrieve` once in this project; it rebuilds the index.";
+    IndexBehind "index_behind" 503 "It comes back by itself. `keepsake retrieve` in this project finishes it at once.";
     PlannerNotConfigured "planner_not_configured" 503 "Leave out use_model, or send your own steps.";
     StorageFull "storage_full" 507 "Free some disk space and try again. Nothing was written.";
     QuotaExceeded "quota_exceeded" 507 "Forget what is no longer needed, or ask the operator to raise the quota. Nothing was written.";

@@ -48,6 +48,14 @@ pub enum FileState {
     Current,
     Changed,
     Missing,
+    /// A hook had no time to read it.
+    Unchecked,
+}
+
+impl FileState {
+    pub fn has_changed(self) -> bool {
+        matches!(self, Self::Changed | Self::Missing)
+    }
 }
 
 impl std::fmt::Display for FilePremise {
@@ -56,6 +64,7 @@ impl std::fmt::Display for FilePremise {
             FileState::Current => "is unchanged",
             FileState::Changed => "has changed",
             FileState::Missing => "is missing",
+            FileState::Unchecked => "was not checked",
         };
         write!(f, "{} {state}", check::preview(&self.path, 200))
     }

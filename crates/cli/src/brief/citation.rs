@@ -12,7 +12,7 @@ use crate::output::{joined, printable};
 #[derive(Clone, Default, Serialize)]
 pub struct BriefCitation {
     kind: &'static str,
-    id: String,
+    pub id: String,
     version: Option<i64>,
     #[serde(rename = "ref")]
     reference: Option<String>,
@@ -27,7 +27,7 @@ pub struct BriefCitation {
     time: Option<String>,
     valid_until: Option<String>,
     contradicted_by: Option<Vec<String>>,
-    /// Only those that have changed or are missing.
+    /// Only those that are not known to be current.
     file_premises: Option<Vec<FilePremise>>,
     stale: Option<String>,
     scope: Option<Audience>,
@@ -165,8 +165,9 @@ impl BriefCitation {
             (reference, _) => reference.clone(),
         };
         let changed_files = self.file_premises.as_ref().map(|files| {
+            let warning = if files.iter().any(|file| file.state.has_changed()) { "CHECK: " } else { "" };
             let files: Vec<String> = files.iter().map(ToString::to_string).collect();
-            format!("CHECK: {}", files.join(" and "))
+            format!("{warning}{}", files.join(" and "))
         });
         let excerpt = self.partial.map(|_| match self.start {
             Some(start) => format!("excerpt from byte {start}"),

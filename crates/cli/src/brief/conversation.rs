@@ -1,14 +1,19 @@
 //! Conversations as people and agents read them: in a list, and page by page.
 
+use std::collections::HashSet;
+
 use jiff::tz::TimeZone;
 use keepsake_engine::internal::{preview, time};
-use keepsake_engine::{Conversation, ConversationEntry, ConversationPage, Deed, Millis, SessionEnding, TurnExcerpt};
+use keepsake_engine::{
+    Conversation, ConversationEntry, ConversationPage, Deed, Given, GivenBy, Millis, SessionEnding, TurnExcerpt,
+};
 
 use super::{CAUTION, Reader, quoted};
 use crate::output::{count, joined, shell_word};
 
 const FILES_NAMED: usize = 4;
 const COMMITS_NAMED: usize = 3;
+const GIVEN_NAMED: usize = 8;
 const COMMAND_CHARACTERS: usize = 160;
 
 /// In local time, since that is how people remember their days.
@@ -77,6 +82,23 @@ fn deed(deed: &Deed) -> String {
     }
 }
 
+/// The ids that memory gave it, by the way that they came.
+fn given(log: &[Given], reader: &Reader) -> String {
+    let most = if matches!(reader, Reader::Agent) { GIVEN_NAMED } else { usize::MAX };
+    let ways = [(GivenBy::Brief, "in its brief"), (GivenBy::Recall, "at a prompt"), (GivenBy::Tool, "when it asked")];
+    let mut text = String::new();
+    for (way, label) in ways {
+        let mut seen = HashSet::new();
+        let all = log.iter().filter(|given| given.by == way).flat_map(|given| &given.ids);
+        let ids: Vec<&String> = all.filter(|id| seen.insert(*id)).collect();
+        if !ids.is_empty() {
+            let names = ids.iter().map(|id| preview(id, 128));
+            text += &format!("Given {label}: {}\n", some_of(names, most, ids.len(), " "));
+        }
+    }
+    if text.is_empty() { text } else { format!("\n{text}") }
+}
+
 pub fn page(page: &ConversationPage, reader: &Reader) -> String {
     let conversation = &page.conversation;
     let mut text = summary(conversation);
@@ -89,6 +111,7 @@ pub fn page(page: &ConversationPage, reader: &Reader) -> String {
     for (label, words) in notes.into_iter().take(if page.total == 0 { 3 } else { usize::from(page.start == 0) }) {
         text.extend(words.as_deref().map(|words| format!("\n{label} ({CAUTION}):\n{}", quoted(words))));
     }
+    text += &given(&page.given, reader);
     if page.total > 0 {
         text += &format!("What was said and done ({CAUTION}):\n");
     }

@@ -1,7 +1,7 @@
 //! All that is known of a note, beside its words.
 
 use keepsake_engine::internal::{json, preview, time};
-use keepsake_engine::{FilePin, FileState, RecordView, Retraction};
+use keepsake_engine::{Entry, FilePin, FileState, RecordView, Retraction};
 
 use crate::output::joined;
 
@@ -58,4 +58,22 @@ pub fn places(pins: &[FilePin]) -> String {
         None => pin.path.clone(),
     };
     pins.iter().map(place).collect::<Vec<_>>().join(", ")
+}
+
+/// An item in a list.
+pub fn entry_line(entry: &Entry) -> String {
+    let short = |text: &Option<String>| text.as_deref().map(|text| preview(text, 80));
+    let labels = [
+        (entry.state != "current").then(|| entry.state.to_uppercase()),
+        entry
+            .record_type
+            .as_ref()
+            .zip(entry.version)
+            .map(|(kind, version)| format!("{} v{version}", preview(kind, 40))),
+        short(&entry.reference),
+        short(&entry.title),
+        short(&entry.author),
+        Some(time::show(entry.time)),
+    ];
+    format!("[{}] {}\n> {}\n", entry.id, joined(labels, ", "), preview(&entry.preview, 100))
 }

@@ -8,8 +8,8 @@ pub mod opening;
 pub mod story;
 pub mod task;
 
-use keepsake_engine::internal::{Question, json, longest_fit, preview};
-use keepsake_engine::{Requirement, Retrieval, RetrievalStatus, Retrieve, Selection};
+use keepsake_engine::internal::{Question, json, longest_fit, preview, time};
+use keepsake_engine::{Millis, Requirement, Retrieval, RetrievalStatus, Retrieve, Selection};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -69,6 +69,12 @@ pub fn quoted(text: &str) -> String {
         quoted += "\n";
     }
     quoted
+}
+
+/// One line that names a conversation.
+pub fn pointer(id: &str, time: Option<Millis>, title: &str) -> String {
+    let day = time.map(|time| format!(" {}", time::show(time.div_euclid(time::DAY) * time::DAY))).unwrap_or_default();
+    printable(&format!("> [{}]{day}: {}\n", preview(id, 1100), preview(title, 120))).into_owned()
 }
 
 /// The bytes that something takes in each form of the reply. A person gets no JSON, so for one that is 0.
@@ -165,6 +171,14 @@ impl RetrievalBrief {
         printable(&paragraphs.join("\n")).into_owned()
     }
 
+    pub fn space_id(&self) -> &str {
+        self.space_id.as_deref().unwrap_or_default()
+    }
+
+    pub fn ids(&self) -> Vec<String> {
+        self.evidence.iter().map(|citation| citation.id.clone()).collect()
+    }
+
     pub fn to_structured(&self) -> Value {
         serde_json::json!({ "ok": true, "space_id": self.space_id, "result": self })
     }
@@ -242,7 +256,7 @@ fn warnings(retrieval: &Retrieval, reader: &Reader) -> Vec<String> {
     if retrieval.diagnostics.filtered_records > 0 {
         let notes = count(retrieval.diagnostics.filtered_records, "matching note");
         let how = match reader {
-            Reader::Agent => "the list operation",
+            Reader::Agent => "memory_read with stale",
             Reader::Person(_) => "`keepsake list --notes`",
         };
         warnings.push(format!("Left out as stale, superseded or expired: {notes}; see {how}."));

@@ -6,6 +6,9 @@ use keepsake_engine::{FileState, Handle, PremiseState, Ran, Reference, Resumed, 
 use super::{Reader, RetrievalBrief, quoted};
 use crate::output::{count, json_name};
 
+/// Before a task's id, it keeps `memory_read` from taking that for a note's key.
+pub const READ_PREFIX: &str = "task:";
+
 pub fn handle(handle: &Handle) -> String {
     let mut text = format!(
         "Task {} is {}, at version {}.\n",

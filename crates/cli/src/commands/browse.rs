@@ -3,12 +3,13 @@
 use clap::Args;
 use keepsake_engine::internal::{json, preview, time};
 use keepsake_engine::{
-    self as engine, Entry, FileState, Freshness, Got, ItemKind, Lines, Past, RecordView, SourceState, SourceView,
+    self as engine, FileState, Freshness, Got, ItemKind, Lines, Past, RecordView, SourceState, SourceView,
 };
 
 use super::flags::FilterArgs;
+use crate::activity::unsaved;
 use crate::app::App;
-use crate::brief::details::{fields, record_details, retraction};
+use crate::brief::details::{entry_line, fields, record_details, retraction};
 use crate::brief::{Reader, conversation, opening};
 use crate::output::{CommandResult, joined};
 
@@ -71,23 +72,6 @@ impl ListArgs {
             listing.results.iter().map(entry_line).collect::<String>() + &next
         })
     }
-}
-
-fn entry_line(entry: &Entry) -> String {
-    let short = |text: &Option<String>| text.as_deref().map(|text| preview(text, 80));
-    let labels = [
-        (entry.state != "current").then(|| entry.state.to_uppercase()),
-        entry
-            .record_type
-            .as_ref()
-            .zip(entry.version)
-            .map(|(kind, version)| format!("{} v{version}", preview(kind, 40))),
-        short(&entry.reference),
-        short(&entry.title),
-        short(&entry.author),
-        Some(time::show(entry.time)),
-    ];
-    format!("[{}] {}\n> {}\n", entry.id, joined(labels, ", "), preview(&entry.preview, 100))
 }
 
 #[derive(Args)]
@@ -205,8 +189,8 @@ fn history_page(app: &App, past: &Past) -> String {
 }
 
 pub fn brief(app: &App) -> CommandResult {
-    app.show(&app.run(engine::Brief::default())?, |briefing| {
-        let (text, _) = opening::render(briefing);
+    app.show(&app.run(engine::Brief { unsaved: unsaved::here(app), ..Default::default() })?, |briefing| {
+        let text = opening::render(briefing, false).text;
         if text.is_empty() {
             return format!("There is nothing to tell yet.\nNext: {}\n", app.command("remember TEXT"));
         }

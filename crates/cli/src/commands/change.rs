@@ -2,23 +2,14 @@
 
 use clap::Args;
 use keepsake_engine::internal::json;
-use keepsake_engine::{self as engine, Code, Error, Freshness, Got, Record, Result};
+use keepsake_engine::{self as engine, Error, Freshness};
 
 use super::remember::{NoteArgs, warn_of_credential};
 use crate::app::App;
 use crate::brief::details::places;
 use crate::input::text_or_stdin;
+use crate::notes::{current, reaffirmation};
 use crate::output::CommandResult;
-
-pub fn current(app: &App, id: &str) -> Result<Record> {
-    match app.run(engine::Get { id: id.to_owned(), ..Default::default() })? {
-        Got::Record(view) => Ok(view.record),
-        Got::Source(_) => Err(Error::new(Code::MemoryNotFound, format!("{id} is a source, and sources never change"))
-            .with_next("Add its file again, or forget it.")),
-        Got::Conversation(_) => Err(Error::new(Code::MemoryNotFound, format!("{id} is a conversation, and no note"))
-            .with_next("Name a note by its id or key.")),
-    }
-}
 
 #[derive(Args)]
 pub struct ReviseArgs {
@@ -36,7 +27,7 @@ pub struct ReviseArgs {
 
 impl ReviseArgs {
     pub fn run(self, app: &App) -> CommandResult {
-        let before = current(app, &self.id)?;
+        let before = current(&app.call(), &self.id)?;
         let content = match self.text.clone() {
             Some(text) => text_or_stdin(text)?,
             None => before.content.clone(),
@@ -51,7 +42,8 @@ impl ReviseArgs {
         let expected_version = self.expected_version.unwrap_or(before.version);
         let saved = app.run(engine::Revise { id: before.id, expected_version, record })?;
         warn_of_credential(app, &content, &saved.id);
-        let is_stale = before.freshness == Freshness::Stale && current(app, &saved.id)?.freshness == Freshness::Stale;
+        let is_stale =
+            before.freshness == Freshness::Stale && current(&app.call(), &saved.id)?.freshness == Freshness::Stale;
         app.show(&saved, |saved| {
             let (advice, command) = if is_stale {
                 ("It is still stale. If it now holds", "reaffirm")
@@ -75,24 +67,10 @@ pub struct ReaffirmArgs {
 
 impl ReaffirmArgs {
     pub fn run(self, app: &App) -> CommandResult {
-        let before = current(app, &self.id)?;
-        let mut premises = Vec::new();
-        for id in &before.depends_on {
-            match current(app, id) {
-                Ok(premise) => premises.push((id.clone(), premise.version)),
-                // An item of the graph may name a parent that does not exist.
-                Err(error) if error.code() == Code::MemoryNotFound => {}
-                Err(error) => return Err(error.into()),
-            }
-        }
-        let saved = app.run(engine::Reaffirm {
-            file_pins: None,
-            id: before.id,
-            expected_version: before.version,
-            dependency_versions: premises.into_iter().collect(),
-            content: self.text.map(text_or_stdin).transpose()?,
-        })?;
-        let pins = current(app, &saved.id)?.file_pins;
+        let before = current(&app.call(), &self.id)?;
+        let request = reaffirmation(&app.call(), &before)?;
+        let saved = app.run(engine::Reaffirm { content: self.text.map(text_or_stdin).transpose()?, ..request })?;
+        let pins = current(&app.call(), &saved.id)?.file_pins;
         let was_pinned = !before.file_pins.is_empty();
         app.show(&saved, |saved| {
             let mut text = format!("Reaffirmed {}. It is current, at version {}.\n", saved.id, before.version + 1);

@@ -3,10 +3,9 @@ use keepsake_engine::internal::{Check, Diagnosis, Health, parse, time};
 use keepsake_engine::{Code, Error, Request, Result};
 use serde_json::json;
 
+use super::host_health::HostHealth;
 use crate::app::App;
 use crate::compat;
-use crate::hook::HookStatus;
-use crate::hosts::Host;
 use crate::output::{CommandResult, joined, json_name};
 
 #[derive(Args)]
@@ -22,9 +21,7 @@ pub struct DoctorArgs {
 impl DoctorArgs {
     /// Findings are the answer, so they do not make it fail.
     pub fn run(self, app: &App) -> CommandResult {
-        let home = app.globals.home().unwrap_or_default();
-        let mut hooks: Vec<Check> =
-            Host::ALL.into_iter().filter_map(|host| hook_check(host, HookStatus::read(&home, host))).collect();
+        let mut hooks: Vec<Check> = HostHealth::all(&app.globals).iter().map(hook_check).collect();
         if let Some(wanted) = &self.check {
             hooks.retain(|check| check.check_id == *wanted);
         }
@@ -53,31 +50,29 @@ fn describe(app: &App, diagnosis: &Diagnosis, has_no_hooks: bool) -> String {
     if app.globals.config().is_ok_and(|config| config.disables(".".as_ref())) {
         text += &format!("{}\n", crate::mcp::DISABLED);
     } else if has_no_hooks {
-        let setup = app.command("setup HOST");
-        text += &format!("No host has run a hook yet. `{setup}` adds them, and says what is left to do.\n");
+        text += &format!("No host is wired yet. `{}` finds them, and says what is left to do.\n", app.command("setup"));
     }
     text
 }
 
-/// None for a host whose hooks have never run.
-fn hook_check(host: Host, status: HookStatus) -> Option<Check> {
-    const WHY: &str = "A hook never stops its host, so its failures are easy to miss.";
+fn hook_check(health: &HostHealth) -> Check {
+    const WHY: &str = "A hook never stops its host, so its failures and its silence are easy to miss.";
+    let HostHealth { host, activity, problem, .. } = health;
     let id = format!("hook_{}", host.name().replace('-', "_"));
-    let success = status.last_success.map(|at| format!("Last success: {} UTC.", time::show(at)));
-    let failure = status
-        .last_failure
-        .as_ref()
-        .map(|failure| format!("Last failure: {} UTC, {}.", time::show(failure.at), failure.message));
-    let message = joined([success, failure], " ");
-    if message.is_empty() {
-        return None;
-    }
-    let check = match status.last_failure.as_ref() {
-        Some(failure) if Some(failure.at) >= status.last_success => Check {
-            reason_code: "hook_failed".into(),
-            ..Check::failed(&id, WHY, Health::Warning, &Error::new(Code::Internal, message).with_next(&failure.next))
+    let facts = [
+        problem.as_ref().map(|problem| problem.message.clone()),
+        activity.last_hook.is_none().then(|| "No hook has run yet.".into()),
+        activity.last_success.map(|at| format!("Last success: {} UTC.", time::show(at))),
+        (activity.last_failure.as_ref())
+            .map(|failure| format!("Last failure: {} UTC, {}.", time::show(failure.at), failure.message)),
+    ];
+    let message = joined(facts, " ");
+    let check = match problem {
+        Some(problem) => Check {
+            reason_code: problem.code.into(),
+            ..Check::failed(&id, WHY, Health::Warning, &Error::new(Code::Internal, message).with_next(&problem.next))
         },
-        _ => Check::passed(&id, WHY, message),
+        None => Check::passed(&id, WHY, message),
     };
-    Some(Check { evidence: json!(status), ..check })
+    Check { evidence: json!(activity), ..check }
 }

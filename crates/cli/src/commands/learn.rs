@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use keepsake_engine::internal::preview;
-use keepsake_engine::{self as engine, Learned, Machine, ProposalList, ProposalState, ProposalView, Reviewal};
+use keepsake_engine::{self as engine, Learned, ProposalList, ProposalState, ProposalView, Result, Reviewal};
 
 use crate::app::App;
 use crate::config::PROPOSAL_KINDS;
-use crate::environment::path_variable;
+use crate::environment::machine;
 use crate::input::{choice, json_object_or_file, spool_stdin, take_stdin};
 use crate::output::{CommandError, CommandResult, joined, json_name, warn};
 
@@ -43,7 +43,7 @@ pub enum LearnCommand {
     },
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct LearnArgs {
     /// Transcripts, or folders of them; - is standard input [default: every host's history on this machine]
     #[arg(value_name = "PATH")]
@@ -83,13 +83,25 @@ impl LearnCommand {
     }
 }
 
+/// What `learn` does with no arguments.
+pub fn everything(app: &App) -> Result<Learned> {
+    LearnArgs::default().learn(app)
+}
+
 impl LearnArgs {
-    fn run(mut self, app: &App) -> CommandResult {
+    fn run(self, app: &App) -> CommandResult {
+        let learned = self.learn(app)?;
+        app.show(&learned, |learned| super::learned::report(app, learned))?;
+        if learned.failed.is_empty() { Ok(()) } else { Err(CommandError::Partial) }
+    }
+
+    /// Warns of each transcript that it could not read.
+    fn learn(mut self, app: &App) -> Result<Learned> {
         let config = app.globals.config()?;
-        let home = std::env::home_dir().filter(|_| self.paths.is_empty());
+        let machine = machine().filter(|_| self.paths.is_empty());
         let reads_stdin = take_stdin(&mut self.paths);
         let mut learned = app.run(engine::Learn {
-            machine: home.map(|home| Machine { home, variable: path_variable }),
+            machine,
             paths: self.paths,
             by_project: app.globals.space.is_none(),
             labels: self.labels.map(json_object_or_file).transpose()?,
@@ -97,6 +109,7 @@ impl LearnArgs {
             labeller: if self.no_model { None } else { config.learn.labeller()? },
             except_folders: config.disabled_folders(),
             approve: self.approve.unwrap_or(config.learn.approve),
+            conversation: None,
             deadline: None,
         })?;
         merge_strays(app, &mut learned);
@@ -111,8 +124,7 @@ impl LearnArgs {
                 warn(&format!("warning: {}: {text}", transcript.transcript));
             }
         }
-        app.show(&learned, |learned| super::learned::report(app, learned))?;
-        if learned.failed.is_empty() { Ok(()) } else { Err(CommandError::Partial) }
+        Ok(learned)
     }
 }
 

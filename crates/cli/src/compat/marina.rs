@@ -8,6 +8,8 @@ use crate::environment::{path_variable, variable};
 
 pub const SERVICE_TOOL_ALIAS: &str = "marina_memory_service";
 
+pub const STORE_VARIABLES: [&str; 3] = ["MARINA_MEMORY_URL", "MARINA_MEMORY_SPACE", "MARINA_MEMORY_TOKEN"];
+
 pub fn server_url() -> Option<String> {
     variable("MARINA_MEMORY_URL")
 }

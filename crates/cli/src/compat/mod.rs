@@ -12,7 +12,7 @@ pub use engram::{
     DOCTOR_OPERATION, PortArgument, ProjectFlag, chunks_folder, default_port, default_tools, port_override,
     server_name, tools_to_register,
 };
-pub use marina::{SERVICE_TOOL_ALIAS, mounts_file, server_url, space, token, uses_space_of_token};
+pub use marina::{SERVICE_TOOL_ALIAS, STORE_VARIABLES, mounts_file, server_url, space, token, uses_space_of_token};
 
 use keepsake_engine::Result;
 use serde_json::Value;

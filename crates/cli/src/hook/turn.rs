@@ -1,108 +1,135 @@
-//! What one event does: say what is owed, then note where the conversation stands.
+//! What an event means for its conversation: what is now owed to it, and what is to be noted of it.
 
-use std::time::Instant;
+use keepsake_engine::internal::Utterance;
+use keepsake_engine::{Brief, GivenBy, Millis, Result, TrackSession};
 
-use keepsake_engine::{self as engine, Result, TrackSession};
-
-use super::event::{HookEvent, HookEventKind, fingerprint};
+use super::Told;
+use super::event::{HookEvent, HookEventKind};
 use super::recall::{identity, recall};
-use super::state::{ConversationState, now};
+use crate::activity::{ConversationState, fingerprint, given_now, now, unsaved};
 use crate::app::App;
 use crate::brief::opening;
+use crate::hosts::Host;
 
 /// The same start or prompt again within this time is a second delivery.
-const DUPLICATE_WINDOW: engine::Millis = 5000;
+const DUPLICATE_WINDOW: u64 = 5000;
 /// Where compaction cannot be seen, the brief is repeated at most this often.
 const PROMPTS_BETWEEN_BRIEFS: u32 = 20;
 
 impl ConversationState {
-    /// Works out what is owed. False if the event has nothing for the store.
-    pub fn observe(&mut self, event: &HookEvent) -> bool {
+    /// Works out what is owed.
+    pub fn observe(&mut self, event: &HookEvent) {
+        self.id.clone_from(&event.conversation);
+        self.open_in = (event.kind != HookEventKind::End).then(|| (event.host, event.folder.clone()));
         match &event.kind {
+            HookEventKind::Start | HookEventKind::Cleared => self.owe_brief(false),
+            HookEventKind::Forked => self.has_brief = true,
+            HookEventKind::Resumed if !self.has_brief => self.owe_brief(self.has_spoken),
             HookEventKind::MaybeCompacting if self.prompts_since_brief < PROMPTS_BETWEEN_BRIEFS => {}
-            HookEventKind::Start
-            | HookEventKind::Compacted
-            | HookEventKind::Compacting
-            | HookEventKind::MaybeCompacting => self.owes_brief = true,
-            HookEventKind::Prompt(_) => {
-                self.owes_recall = true;
-                self.prompts_since_brief = self.prompts_since_brief.saturating_add(1);
+            HookEventKind::Compacted | HookEventKind::Compacting | HookEventKind::MaybeCompacting => {
+                self.owe_brief(true);
+            }
+            HookEventKind::Prompt(utterance) => {
+                self.is_in_small_talk = *utterance == Utterance::Courtesy;
+                self.owes_recall = matches!(utterance, Utterance::Request(_));
+                if self.owes_recall || *utterance == Utterance::Assent {
+                    self.has_spoken = true;
+                    self.prompts_since_brief = self.prompts_since_brief.saturating_add(1);
+                }
             }
             _ => {}
         }
-        let is_tracked = matches!(&event.kind, HookEventKind::Prompt(_) | HookEventKind::End)
-            || matches!(&event.kind, HookEventKind::Reply(text) if !text.is_empty());
-        is_tracked || event.transcript.is_some() || (event.accepts_context() && (self.owes_brief || self.owes_recall))
+        // The start that follows is no second delivery, however soon it comes.
+        if event.kind == HookEventKind::End || (self.owes_brief && !event.accepts_context()) {
+            self.last_heard = Default::default();
+        }
+    }
+
+    fn owe_brief(&mut self, goes_on: bool) {
+        self.owes_brief = true;
+        self.goes_on = goes_on;
+    }
+
+    pub fn has_something_for(&self, event: &HookEvent) -> bool {
+        matches!(event.kind, HookEventKind::Subagent(_))
+            || (event.accepts_context() && (self.owes_brief || self.owes_recall))
+    }
+
+    /// None if the event does not change where the conversation stands.
+    pub fn step(&self, event: &HookEvent) -> Option<TrackSession> {
+        let step = TrackSession { id: self.id.clone(), host: Some(event.host.name().into()), ..Default::default() };
+        match &event.kind {
+            HookEventKind::Prompt(utterance) => Some(TrackSession { request: Some(utterance.words()?.into()), ..step }),
+            HookEventKind::Reply(reply) if !reply.is_empty() && !self.is_in_small_talk => {
+                Some(TrackSession { reply: Some(reply.clone()), ..step })
+            }
+            HookEventKind::End => Some(TrackSession { ended: true, ..step }),
+            _ => None,
+        }
     }
 
     fn is_duplicate(&mut self, what: &impl serde::Serialize) -> bool {
-        let (earlier, at) = std::mem::replace(&mut self.last_heard, (fingerprint(what), now()));
-        earlier == self.last_heard.0 && self.last_heard.1 - at < DUPLICATE_WINDOW
+        let (earlier, at): (String, Millis) = std::mem::replace(&mut self.last_heard, (fingerprint(what), now()));
+        earlier == self.last_heard.0 && self.last_heard.1.abs_diff(at) < DUPLICATE_WINDOW
     }
 
-    pub fn context_for(&mut self, app: &App, event: &HookEvent) -> Result<String> {
-        let mut parts = Vec::new();
-        if event.accepts_context() && self.owes_brief {
-            parts.push(self.brief(app, event)?);
+    /// Adds what is owed to `told`. What came before a failure is still to be said.
+    pub(super) fn tell(&mut self, app: &App, event: &HookEvent, told: &mut Vec<Told>) -> Result<()> {
+        if !self.has_something_for(event) {
+            return Ok(());
+        }
+        if let HookEventKind::Subagent(id) = &event.kind {
+            if !self.is_duplicate(&("subagent", id)) {
+                told.extend(brief(app, Brief { only_pinned: true, ..Brief::default() })?.map(|(brief, _)| brief));
+            }
+            return Ok(());
+        }
+        if self.owes_brief {
+            told.extend(self.own_brief(app, event)?);
             self.owes_brief = false;
-            self.prompts_since_brief = 0;
+            self.prompts_since_brief = u32::from(matches!(event.kind, HookEventKind::Prompt(_)));
         }
-        if event.accepts_context() && self.owes_recall {
-            self.owes_recall = false;
-            parts.push(match &event.kind {
-                HookEventKind::Prompt(prompt) if self.is_duplicate(prompt) => String::new(),
-                HookEventKind::Prompt(prompt) => recall(app, prompt, &event.conversation, self)?,
-                HookEventKind::ToolUsed => recall(app, &last_prompt(app, event)?, &event.conversation, self)?,
-                _ => String::new(),
-            });
+        if std::mem::take(&mut self.owes_recall) {
+            let prompt = match &event.kind {
+                HookEventKind::Prompt(Utterance::Request(prompt)) if !self.is_duplicate(prompt) => Some(prompt.clone()),
+                HookEventKind::ToolUsed => self.last_request(app)?,
+                _ => None,
+            };
+            if let Some(prompt) = prompt {
+                told.extend(recall(app, &prompt, self)?);
+            }
         }
-        parts.retain(|part| !part.is_empty());
-        Ok(parts.join("\n"))
+        Ok(())
     }
 
-    fn brief(&mut self, app: &App, event: &HookEvent) -> Result<String> {
-        // After compaction, the conversation that matters most may be this one.
-        let except_session = (event.kind == HookEventKind::Start).then(|| event.conversation.clone());
-        let briefing = app.call().trusting_name().run(engine::Brief { except_session })?;
-        let (text, shown) = opening::render(&briefing);
-        if self.is_duplicate(&(event.kind == HookEventKind::Start, &text)) {
-            return Ok(String::new());
+    fn own_brief(&mut self, app: &App, event: &HookEvent) -> Result<Option<Told>> {
+        let id = Some(self.id.clone());
+        let (own_session, except_session) = if self.goes_on { (id, None) } else { (None, id) };
+        let found = brief(app, Brief { own_session, except_session, unsaved: unsaved::here(app), ..Brief::default() })?;
+        if self.is_duplicate(&(&event.kind, found.as_ref().map(|(brief, _)| &brief.text))) {
+            return Ok(None);
         }
-        if event.kind != HookEventKind::Start {
-            self.given.clear();
-        }
-        self.given.extend(shown.into_iter().map(identity));
-        Ok(text)
+        // Gemini CLI leaves what it was told at the start out of the history that it resumes.
+        self.has_brief = found.is_some() && (event.host, &event.kind) != (Host::Gemini, &HookEventKind::Start);
+        let (brief, shown) = found.unzip();
+        self.given = shown.into_iter().flatten().collect();
+        Ok(brief)
+    }
+
+    fn last_request(&self, app: &App) -> Result<Option<String>> {
+        let session = app.call().trusting_name().run(TrackSession { id: self.id.clone(), ..Default::default() })?;
+        Ok(session.and_then(|session| session.last_request))
     }
 }
 
-fn last_prompt(app: &App, event: &HookEvent) -> Result<String> {
-    let request = TrackSession { id: event.conversation.clone(), ..Default::default() };
-    let session = app.call().trusting_name().run(request)?;
-    Ok(session.and_then(|session| session.last_request).unwrap_or_default())
-}
-
-pub fn track(app: &App, event: &HookEvent) -> Result<()> {
-    let session =
-        TrackSession { id: event.conversation.clone(), host: Some(event.host.name().into()), ..Default::default() };
-    let session = match event.kind.clone() {
-        HookEventKind::Prompt(request) => TrackSession { request: Some(request), ..session },
-        HookEventKind::Reply(reply) => TrackSession { reply: Some(reply), ..session },
-        HookEventKind::End => TrackSession { ended: true, ..session },
-        _ => return Ok(()),
-    };
-    app.call().trusting_name().run(session)?;
-    Ok(())
-}
-
-pub fn learn(app: &App, event: &HookEvent, deadline: Instant) -> Result<()> {
-    let Some(path) = event.transcript.clone() else { return Ok(()) };
-    let approve = app.globals.config()?.learn.approve;
-    let learn = engine::Learn { paths: vec![path], approve, deadline: Some(deadline), ..Default::default() };
-    match app.call().trusting_name().run(learn) {
-        // The host has written no message yet.
-        Err(error) if error.code() == engine::Code::InvalidFile => Ok(()),
-        Err(error) => Err(error),
-        Ok(_) => Ok(()),
+/// With the identities of the notes that it shows. None if there is nothing to say.
+fn brief(app: &App, request: Brief) -> Result<Option<(Told, Vec<String>)>> {
+    let is_own = request.own_session.is_some();
+    let briefing = app.call().trusting_name().run(request)?;
+    let opening::Opening { text, notes } = opening::render(&briefing, is_own);
+    if text.is_empty() {
+        return Ok(None);
     }
+    let given = given_now(GivenBy::Brief, &briefing.space_id, notes.iter().map(|note| note.id().to_owned()).collect());
+    Ok(Some((Told { text, given }, notes.into_iter().map(identity).collect())))
 }

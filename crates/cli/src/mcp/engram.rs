@@ -5,6 +5,7 @@ use keepsake_engine::{Call, Code, Descriptor, Error, Request, Result, Scope};
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
+use super::loose::coerce_all;
 use super::schema::flat;
 use super::{Answer, Arguments};
 use crate::output::describe;
@@ -39,9 +40,7 @@ pub fn definition(row: &Descriptor) -> Tool {
 
 pub fn call(row: &Descriptor, call: Call, mut arguments: Arguments) -> Result<Answer> {
     let schema = flat(row.input_schema);
-    for (name, value) in &mut arguments {
-        coerce(value, &schema["properties"][name]["type"]);
-    }
+    coerce_all(&mut arguments, &schema["properties"]);
     let warning = unknown_arguments(row.name, &schema["properties"], &arguments);
     let request = Request { operation: row.name.into(), input: Some(arguments), ..Request::default() };
     let result = match (call.request(request), warning) {
@@ -57,7 +56,7 @@ pub fn call(row: &Descriptor, call: Call, mut arguments: Arguments) -> Result<An
         Value::String(text) => text,
         other => json::compact(&other),
     };
-    Ok(Answer { text, structured: None })
+    Ok(Answer { text, ..Answer::default() })
 }
 
 /// Not an error, since a workflow may send what another version of Engram takes.
@@ -88,22 +87,6 @@ fn with_warning(tool: &str, mut reply: Value, warning: &str) -> Value {
     reply
 }
 
-/// Models send `"#12"` or `12.0` for 12, and `"true"` for true.
-fn coerce(value: &mut Value, kind: &Value) {
-    if kind != "string"
-        && let Some(parsed) = value.as_str().and_then(|text| serde_json::from_str(text.trim_start_matches('#')).ok())
-    {
-        *value = parsed;
-    }
-    if kind == "integer"
-        && value.is_f64()
-        && let Some(number) = value.as_f64()
-        && number.fract() == 0.0
-    {
-        *value = (number as i64).into();
-    }
-}
-
 /// Faults of project and session are JSON, so that a workflow can recover from them.
 pub fn failure(error: &Error) -> Answer {
     let is_recoverable = matches!(
@@ -121,7 +104,7 @@ pub fn failure(error: &Error) -> Answer {
             | Code::SessionProjectMismatch
     );
     if !is_recoverable {
-        return Answer { text: describe(error), structured: None };
+        return Answer { text: describe(error), ..Answer::default() };
     }
     let mut fields = json!({
         "error_code": error.code().as_str(),
@@ -132,5 +115,5 @@ pub fn failure(error: &Error) -> Answer {
     for (field, value) in error.details() {
         fields[field] = value.clone();
     }
-    Answer { text: json::compact(&fields), structured: None }
+    Answer { text: json::compact(&fields), ..Answer::default() }
 }

@@ -1,10 +1,13 @@
 //! MCP: the tools, and the `mcp` command that serves them on standard input and output.
 
 mod engram;
+mod local;
+mod loose;
 mod offered;
+mod queue;
 mod read;
+mod remember;
 mod schema;
-mod sequential;
 mod server;
 mod tools;
 
@@ -19,14 +22,17 @@ use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
 
 pub use offered::{Answer, Arguments, OfferedTool};
-pub use server::{DISABLED, Runner, Server};
+pub use server::{Client, DISABLED, Runner, Server};
 
+use crate::activity::now;
 use crate::app::App;
-use crate::blocking;
 use crate::compat::{self, ProjectFlag};
 use crate::environment::{path_variable, variable};
+use crate::hosts::Host;
 use crate::output::{CommandResult, warn};
 use crate::settings::Globals;
+use crate::wiring::Layout;
+use local::LocalRunner;
 
 const MESSAGE_BYTES: usize = 40 << 20;
 
@@ -38,6 +44,12 @@ pub struct McpArgs {
     /// The folder that the agent works in [default: $CLAUDE_PROJECT_DIR, or the working directory]
     #[arg(long, value_name = "PATH")]
     dir: Option<PathBuf>,
+    /// The host that starts it, whose store `setup` may have chosen
+    #[arg(long, ignore_case = true)]
+    host: Option<Host>,
+    /// Offer no tools if `setup` has given that host a server of its own
+    #[arg(long, requires = "host")]
+    plugin: bool,
     #[command(flatten)]
     project: ProjectFlag,
 }
@@ -63,6 +75,9 @@ pub fn chosen_tools<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<Offe
 impl McpArgs {
     /// Also says whether Keepsake is turned off in the agent's folder.
     fn open(&self, mut globals: Globals, tools: &[OfferedTool]) -> Result<(App, bool)> {
+        if let Some(host) = self.host {
+            globals = globals.of_host(host);
+        }
         // A host with no folder open passes its placeholder, or nothing.
         let candidates = [self.dir.clone(), path_variable("CLAUDE_PROJECT_DIR")];
         let named = candidates.into_iter().flatten().find(|folder| folder.is_dir());
@@ -78,12 +93,30 @@ impl McpArgs {
         Ok((App::new(options, globals, project, Connection::new(folder, host_session)), is_disabled))
     }
 
+    /// Only Claude Code starts both. The others let the configured server replace a plugin's of the same name.
+    fn is_second_copy(&self) -> bool {
+        self.plugin
+            && self.host == Some(Host::ClaudeCode)
+            && Layout::of(Host::ClaudeCode).is_ok_and(|layout| layout.own_server().is_some())
+    }
+
     pub fn run(self, globals: Globals) -> CommandResult {
         let tools = chosen_tools(self.tools.iter().map(String::as_str))?;
         let (app, is_disabled) = self.open(globals, &tools)?;
         // The engine blocks as it closes, so its last owner must be outside the runtime.
         let app = Arc::new(app);
-        let server = Server { runner: Arc::clone(&app), tools: if is_disabled { Vec::new() } else { tools } };
+        let tools = if self.is_second_copy() {
+            Err("")
+        } else if is_disabled {
+            Err(DISABLED)
+        } else {
+            Ok(tools)
+        };
+        if tools.is_ok() {
+            repair_index_meanwhile(Arc::clone(&app));
+        }
+        let server =
+            Server { runner: LocalRunner { app: Arc::clone(&app), host: self.host, started_at: now() }, tools };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::from)?;
         let served = runtime.block_on(serve_on_stdio(server));
         // A read of standard input cannot be cancelled, and waiting for it could take for ever.
@@ -95,10 +128,15 @@ impl McpArgs {
     }
 }
 
-async fn serve_on_stdio(server: Server<Arc<App>>) -> Result<()> {
+/// Hooks have time for only a share of it.
+fn repair_index_meanwhile(app: Arc<App>) {
+    let _ = std::thread::Builder::new().spawn(move || app.call().trusting_name().repair_index());
+}
+
+async fn serve_on_stdio(server: Server<LocalRunner>) -> Result<()> {
     let (input, output) = rmcp::transport::io::stdio_pipes();
     let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(MESSAGE_BYTES);
-    let cause = match server.serve(sequential::Sequential::new(transport)).await {
+    let cause = match server.serve(queue::Queue::new(transport)).await {
         Ok(running) => match running.waiting().await {
             Ok(_) => return Ok(()),
             Err(error) => error.to_string(),
@@ -107,15 +145,4 @@ async fn serve_on_stdio(server: Server<Arc<App>>) -> Result<()> {
         Err(_) => "the client did not begin with an initialize request".to_owned(),
     };
     Err(Error::new(Code::InvalidJson, cause).with_next("Start this command from an MCP client."))
-}
-
-impl Runner for Arc<App> {
-    fn meet(&self, client: &str) {
-        self.connection.name_host(client);
-    }
-
-    async fn run(&self, tool: OfferedTool, arguments: Arguments) -> Result<Answer> {
-        let app = Arc::clone(self);
-        blocking::run(move || tool.call(app.call().trusting_name(), arguments)).await
-    }
 }

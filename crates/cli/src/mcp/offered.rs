@@ -1,7 +1,7 @@
 //! The two sets of tools, and choosing among them.
 
 use keepsake_engine::internal::engram_operations;
-use keepsake_engine::{Call, Descriptor, Error, Result};
+use keepsake_engine::{Call, Descriptor, Error, Given, Result, Scope};
 use rmcp::model::Tool;
 use serde_json::{Map, Value};
 
@@ -11,9 +11,11 @@ use super::tools::{self, MemoryTool, TOOLS};
 pub type Arguments = Map<String, Value>;
 
 /// Hosts show the model one form or the other, so each is complete alone.
+#[derive(Default)]
 pub struct Answer {
     pub text: String,
     pub structured: Option<Value>,
+    pub given: Option<Given>,
 }
 
 #[derive(Clone, Copy)]
@@ -58,11 +60,23 @@ impl OfferedTool {
         }
     }
 
+    /// Whether `setup` lets agents call it unasked: it only reads, or it saves a note and keeps what was there.
+    pub fn is_harmless(self) -> bool {
+        self.name() == tools::REMEMBER || self.only_reads(&Arguments::new())
+    }
+
+    pub fn only_reads(self, arguments: &Arguments) -> bool {
+        match self {
+            Self::Memory(tool) => tool.only_reads(arguments),
+            Self::Engram(row) => row.scope == Some(Scope::Read),
+        }
+    }
+
     pub fn call(self, call: Call, mut arguments: Arguments) -> Result<Answer> {
         // Some hosts send null for each field that the model left out.
         arguments.retain(|_, value| !value.is_null());
         match self {
-            Self::Memory(tool) => (tool.call)(call.redacting(), arguments),
+            Self::Memory(tool) => tool.run(call.redacting(), arguments),
             Self::Engram(row) => engram::call(row, call, arguments),
         }
     }

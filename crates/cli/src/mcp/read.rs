@@ -1,16 +1,22 @@
 //! `memory_read`: an item, a conversation, a list of conversations or the story of some code, within a byte budget.
 
 use keepsake_engine::internal::{json, longest_fit, preview, time};
-use keepsake_engine::{Call, Error, Get, Got, Millis, RecordView, Result, Sessions, SourceState, SourceView, WhyCode};
+use keepsake_engine::{
+    Call, Code, Error, Evidence, Freshness, Get, Given, GivenBy, Got, ItemKind, List, Millis, RecordView, Result,
+    Resume, Sessions, SourceState, SourceView, WhyCode,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Answer;
-use crate::brief::details::record_details;
-use crate::brief::{CAUTION, Reader, conversation, quoted, story};
+use crate::activity::given_now;
+use crate::brief::details::{entry_line, record_details};
+use crate::brief::{CAUTION, Reader, conversation, quoted, story, task};
 use crate::output::{joined, printable};
 
 const BYTES: std::ops::RangeInclusive<usize> = 256..=65_536;
+const IF_IN_DOUBT: &str =
+    "If a note still holds, call memory_remember with its id as reaffirm. If not, with content and corrects.\n";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,6 +25,8 @@ pub struct Read {
     around: Option<usize>,
     start: Option<usize>,
     why: Option<String>,
+    #[serde(default)]
+    stale: bool,
     file: Option<String>,
     since: Option<Millis>,
     until: Option<Millis>,
@@ -46,18 +54,13 @@ impl Read {
         if !BYTES.contains(&budget) {
             return Err(Error::invalid(format!("max_bytes is {budget}; it must be from 256 to 65536")));
         }
-        // Some models send every field, with nothing in those that they do not need.
-        let given = |field: &Option<String>| field.clone().filter(|text| !text.trim().is_empty());
-        let mut text = match (given(&self.id), given(&self.why)) {
-            (Some(id), None) => self.item(call, id, budget)?,
+        let (mut text, given) = match (self.id.clone(), self.why.clone()) {
+            (Some(id), None) => self.item_or_task(call, id, budget)?,
             (None, Some(path)) => self.story(call, path, budget)?,
+            (None, None) if self.stale => (out_of_date(call, self.start.unwrap_or(0), budget)?, None),
             (None, None) => {
-                let Self { since, until, limit, start: offset, .. } = self;
-                list(
-                    call,
-                    Sessions { since, until, file: given(&self.file), host: given(&self.host), limit, offset },
-                    budget,
-                )?
+                let Self { since, until, file, host, limit, start: offset, .. } = self;
+                (list(call, Sessions { since, until, file, host, limit, offset }, budget)?, None)
             }
             (Some(_), Some(_)) => return Err(Error::invalid("id and why exclude each other").with_next("Give one.")),
         };
@@ -65,36 +68,60 @@ impl Read {
             let cut = |length| format!("{}\nCut short. Raise max_bytes.\n", &text[..text.floor_char_boundary(length)]);
             text = cut(longest_fit(budget, |length| fits(&cut(length), budget)).unwrap_or(0));
         }
-        Ok(Answer { structured: Some(structured(&text)), text: printable(&text).into_owned() })
+        Ok(Answer { structured: Some(structured(&text)), text: printable(&text).into_owned(), given })
     }
 
-    fn item(&self, call: &Call, id: String, budget: usize) -> Result<String> {
+    fn item_or_task(&self, call: &Call, id: String, budget: usize) -> Result<(String, Option<Given>)> {
+        let bare = id.trim().trim_matches(['[', ']']);
+        let resume =
+            Resume { task_id: bare.strip_prefix(task::READ_PREFIX).unwrap_or(bare).into(), ..Resume::default() };
+        match self.item(call, id, budget) {
+            Err(error) if error.code() == Code::MemoryDocumentNotFound => {
+                Err(error.with_next("memory_retrieve finds documents too."))
+            }
+            Err(error) if error.status() == 404 => {
+                let mut resumed = call.run(resume).map_err(|_| error)?;
+                // The rest is advice about another tool.
+                resumed.handle.next_actions.truncate(1);
+                Ok((task::resumed(&resumed, &Reader::Agent), None))
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn item(&self, call: &Call, id: String, budget: usize) -> Result<(String, Option<Given>)> {
+        let given = |space_id: &str, id: &str| Some(given_now(GivenBy::Tool, space_id, vec![id.to_owned()]));
         let around = self.around.filter(|each_side| *each_side > 0);
         let mut request = Get { id, start: self.start, around, max_bytes: Some(budget), ..Get::default() };
         loop {
             let text = match call.run(request.clone())? {
-                Got::Record(note) => return Ok(note_text(&note, self.start.unwrap_or(0), budget)),
-                Got::Source(source) => return Ok(source_text(&source, budget)),
+                Got::Record(note) => {
+                    let text = note_text(&note, self.start.unwrap_or(0), budget);
+                    return Ok((text, given(&note.record.space_id, &note.record.id)));
+                }
+                Got::Source(source) => {
+                    return Ok((source_text(&source, budget), given(&source.space_id, &source.range.id)));
+                }
                 Got::Conversation(page) => conversation::page(&page, &Reader::Agent),
             };
             let asked = request.max_bytes.unwrap_or(budget);
             if fits(&text, budget) || asked == *BYTES.start() {
-                return Ok(text);
+                return Ok((text, None));
             }
             let excess = size(&text) - budget;
             request.max_bytes = Some(asked.saturating_sub(excess.max(asked / 8)).max(*BYTES.start()));
         }
     }
 
-    fn story(&self, call: &Call, path: String, budget: usize) -> Result<String> {
+    fn story(&self, call: &Call, path: String, budget: usize) -> Result<(String, Option<Given>)> {
         let mut found = call.run(WhyCode { path, limit: self.limit })?;
         loop {
             let render = |excerpt_bytes| story::render(&found, &Reader::Agent, excerpt_bytes);
             let excerpt_bytes = longest_fit(700, |bytes| fits(&render(bytes), budget)).unwrap_or(0);
+            let answer = (render(excerpt_bytes), notes_given(&found.notes));
             if excerpt_bytes >= 200 {
-                return Ok(render(excerpt_bytes));
+                return Ok(answer);
             }
-            let text = render(excerpt_bytes);
             if !found.unknown_commits.is_empty() && !found.origins.is_empty() {
                 found.unknown_commits.clear();
             } else if found.notes.len() > found.origins.len().max(1) {
@@ -103,10 +130,28 @@ impl Read {
                 found.origins.pop();
                 found.more_origins += 1;
             } else {
-                return Ok(text);
+                return Ok(answer);
             }
         }
     }
+}
+
+fn notes_given(notes: &[Evidence]) -> Option<Given> {
+    let Evidence::Record(first) = notes.first()? else { return None };
+    Some(given_now(GivenBy::Tool, &first.record.space_id, notes.iter().map(|note| note.id().to_owned()).collect()))
+}
+
+/// Stale notes, and then those among the latest notes that have expired or were superseded.
+fn out_of_date(call: &Call, offset: usize, budget: usize) -> Result<String> {
+    let notes = |stale| call.run(List { kind: Some(ItemKind::Record), stale, limit: Some(1000), ..List::default() });
+    let others =
+        notes(false)?.results.into_iter().filter(|note| matches!(note.state.as_str(), "expired" | "superseded"));
+    let lines: Vec<String> =
+        notes(true)?.results.into_iter().chain(others).skip(offset).map(|note| entry_line(&note)).collect();
+    if lines.is_empty() {
+        return Ok("No note is stale, expired or superseded.\n".into());
+    }
+    Ok(listed(&format!("{IF_IN_DOUBT}Notes"), &lines, offset, false, budget))
 }
 
 fn list(call: &Call, request: Sessions, budget: usize) -> Result<String> {
@@ -116,13 +161,18 @@ fn list(call: &Call, request: Sessions, budget: usize) -> Result<String> {
     if summaries.is_empty() {
         return Ok("No known conversation matches.\n".into());
     }
+    Ok(listed("Conversations", &summaries, offset, list.next_offset.is_some(), budget))
+}
+
+/// As many of `entries` as fit, and at least one. They begin at `offset` of a list that may go on after them.
+fn listed(heading: &str, entries: &[String], offset: usize, goes_on: bool, budget: usize) -> String {
     let render = |shown: usize| {
-        let has_more = shown < summaries.len() || list.next_offset.is_some();
+        let has_more = shown < entries.len() || goes_on;
         let more =
             if has_more { format!("For more, repeat this with start {}.\n", offset + shown) } else { String::new() };
-        format!("Conversations ({CAUTION}):\n{}{more}", summaries[..shown].concat())
+        format!("{heading} ({CAUTION}):\n{}{more}", entries[..shown].concat())
     };
-    Ok(render(longest_fit(summaries.len(), |shown| fits(&render(shown), budget)).unwrap_or(0).max(1)))
+    render(longest_fit(entries.len(), |shown| fits(&render(shown), budget)).unwrap_or(0).max(1))
 }
 
 /// As much of `words` as fits. They begin at byte `start` of a text that has `total`.
@@ -143,7 +193,10 @@ fn paged(heading: &str, words: &str, start: usize, total: usize, budget: usize) 
 fn note_text(view: &RecordView, start: usize, budget: usize) -> String {
     let note = &view.record;
     let labels = format!("{} v{}, {}", preview(&note.kind, 40), note.version, time::show(note.created_at));
-    let heading = format!("[{}] {labels} ({CAUTION})\n{}", preview(&note.id, 1100), record_details(view));
+    let is_in_doubt =
+        note.freshness == Freshness::Stale || view.file_premises.iter().any(|file| file.state.has_changed());
+    let advice = if is_in_doubt { IF_IN_DOUBT } else { "" };
+    let heading = format!("[{}] {labels} ({CAUTION})\n{}{advice}", preview(&note.id, 1100), record_details(view));
     let start = note.content.floor_char_boundary(start);
     paged(&heading, &note.content[start..], start, note.content.len(), budget)
 }

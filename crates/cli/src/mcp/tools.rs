@@ -1,21 +1,26 @@
 //! The tools: what agents are told about each, and how its arguments become an operation.
 
 use keepsake_engine::internal::{json, parse, time};
-use keepsake_engine::{Call, Error, Remember, Remembered, Reply, Request, Result, Retrieve, Target, workflow_actions};
+use keepsake_engine::{
+    Call, Descriptor, Error, GivenBy, Remember, Reply, Request, Result, Retrieve, Target, operations, workflow_actions,
+};
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
 
+use super::loose::{coerce_all, drop_blanks};
 use super::read::Read;
-use super::schema::properties;
+use super::schema::{flat, properties};
 use super::{Answer, Arguments};
-use crate::brief::note::{describe, redaction_notice};
+use crate::activity::given_now;
+use crate::brief::note::redaction_notice;
 use crate::brief::{self, Reader, RetrievalBrief, task};
 use crate::compat;
 use crate::output::{self, printable};
 
 impl Answer {
-    fn new(text: String, reply: Reply) -> Self {
-        Self { text, structured: Some(json!({"ok": true, "space_id": reply.space_id, "result": reply.result})) }
+    pub fn new(text: String, reply: Reply) -> Self {
+        let structured = Some(json!({"ok": true, "space_id": reply.space_id, "result": reply.result}));
+        Self { text, structured, given: None }
     }
 }
 
@@ -24,7 +29,7 @@ pub fn failure(error: &Error) -> Answer {
     if let Some(wait) = error.retry_after() {
         failure["error"]["retry_after_ms"] = (wait.as_millis() as u64).into();
     }
-    Answer { text: output::describe(error), structured: Some(failure) }
+    Answer { text: output::describe(error), structured: Some(failure), given: None }
 }
 
 pub struct MemoryTool {
@@ -32,7 +37,7 @@ pub struct MemoryTool {
     /// Accepted in a call, but not listed.
     pub alias: Option<&'static str>,
     describe: fn() -> ToolSpec,
-    pub call: fn(Call, Arguments) -> Result<Answer>,
+    call: fn(Call, Arguments) -> Result<Answer>,
 }
 
 /// What agents are told about a tool.
@@ -43,10 +48,12 @@ struct ToolSpec {
     annotations: ToolAnnotations,
 }
 
+pub const REMEMBER: &str = "memory_remember";
+
 pub const TOOLS: &[MemoryTool] = &[
     MemoryTool { name: "memory_retrieve", alias: None, describe: describe_retrieve, call: retrieve },
     MemoryTool { name: "memory_read", alias: None, describe: describe_read, call: read },
-    MemoryTool { name: "memory_remember", alias: None, describe: describe_remember, call: remember },
+    MemoryTool { name: REMEMBER, alias: None, describe: describe_remember, call: remember },
     MemoryTool { name: "memory_workflow", alias: None, describe: describe_workflow, call: workflow },
     MemoryTool {
         name: "memory_service",
@@ -70,6 +77,47 @@ impl MemoryTool {
         ]);
         Tool::new(self.name, description, schema).with_annotations(annotations.open_world(false))
     }
+
+    pub fn only_reads(&self, arguments: &Arguments) -> bool {
+        match operation_named(arguments).filter(|_| (self.describe)().fields.contains_key("input")) {
+            Some(row) => !row.may_write(),
+            None => (self.describe)().annotations.read_only_hint == Some(true),
+        }
+    }
+
+    pub fn run(&self, call: Call, mut arguments: Arguments) -> Result<Answer> {
+        let ToolSpec { fields, required, .. } = (self.describe)();
+        let mut properties = Value::Object(fields);
+        properties["space_id"] = json!({"type": "string"});
+        coerce_all(&mut arguments, &properties);
+        drop_blanks(&mut arguments, &properties, required);
+        if let Some(row) = operation_named(&arguments)
+            && let Some(Value::Object(input)) = arguments.get_mut("input")
+        {
+            let properties = &flat(row.input_schema)["properties"];
+            coerce_all(input, properties);
+            // An operation may give an empty text or list a meaning, but never in the place of another type.
+            input.retain(|name, value| value != "" || properties[name]["type"] == "string");
+        }
+        (self.call)(call, arguments)
+    }
+}
+
+/// The one that a call to `memory_service` or `memory_workflow` asks for.
+fn operation_named(arguments: &Arguments) -> Option<&'static Descriptor> {
+    let named = |field: &str, rows: &'static [Descriptor]| {
+        let name = arguments.get(field)?;
+        rows.iter().find(|row| name == row.name)
+    };
+    named("operation", operations()).or_else(|| named("action", workflow_actions()))
+}
+
+/// The call, in the space that the arguments name.
+fn in_space<'a>(call: Call<'a>, arguments: &mut Arguments) -> Result<Call<'a>> {
+    Ok(match take_text(arguments, "space_id")? {
+        Some(space) => call.to(Target::Existing(space)),
+        None => call,
+    })
 }
 
 fn take_text(arguments: &mut Arguments, name: &str) -> Result<Option<String>> {
@@ -77,10 +125,7 @@ fn take_text(arguments: &mut Arguments, name: &str) -> Result<Option<String>> {
 }
 
 fn take_input(arguments: &mut Arguments) -> Result<Option<Arguments>> {
-    let input = arguments.shift_remove("input").unwrap_or_default();
-    // Some models send an object as a string of JSON.
-    let unwrapped = input.as_str().and_then(|text| serde_json::from_str(text).ok());
-    parse(unwrapped.unwrap_or(input)).map_err(|error| error.at("input"))
+    parse(arguments.shift_remove("input").unwrap_or_default()).map_err(|error| error.at("input"))
 }
 
 fn describe_retrieve() -> ToolSpec {
@@ -114,18 +159,17 @@ fn describe_retrieve() -> ToolSpec {
     ToolSpec { description, fields, required: &["task"], annotations }
 }
 
-fn retrieve(mut call: Call, mut arguments: Arguments) -> Result<Answer> {
-    if let Some(space) = take_text(&mut arguments, "space_id")? {
-        call = call.to(Target::Existing(space));
-    }
+fn retrieve(call: Call, mut arguments: Arguments) -> Result<Answer> {
+    let call = in_space(call, &mut arguments)?;
     read_times(&mut arguments)?;
     let request = brief::request(parse(arguments.into())?);
     let brief = RetrievalBrief::new(&call.run(request)?, &Reader::Agent);
-    Ok(Answer { text: brief.to_text(), structured: Some(brief.to_structured()) })
+    let given = given_now(GivenBy::Tool, brief.space_id(), brief.ids());
+    Ok(Answer { text: brief.to_text(), structured: Some(brief.to_structured()), given: Some(given) })
 }
 
 fn describe_read() -> ToolSpec {
-    let description = "Read memory in full. With id: a note, source, document or past conversation. With why: the \
+    let description = "Read memory in full. With id: a note, source, document, task or past conversation. With why: the \
         notes on some code, and the conversation that wrote it; ask before you change code whose reason is unclear. \
         With neither: past conversations, newest first.";
     let field = |kind: &str, description: &str| json!({"type": kind, "description": description});
@@ -134,6 +178,7 @@ fn describe_read() -> ToolSpec {
         ("around", field("integer", "For a turn: this many turns on either side.")),
         ("start", field("integer", "Where the last reply ended.")),
         ("why", field("string", "PATH, PATH:LINE or PATH:FROM-TO.")),
+        ("stale", field("boolean", "List the notes that no longer hold.")),
         ("file", field("string", "Only conversations that edited it.")),
         ("since", field("string", "Such as 2024-05-31 or last week.")),
         ("until", json!({"type": "string"})),
@@ -145,10 +190,8 @@ fn describe_read() -> ToolSpec {
     ToolSpec { description, fields, required: &[], annotations: ToolAnnotations::new().read_only(true) }
 }
 
-fn read(mut call: Call, mut arguments: Arguments) -> Result<Answer> {
-    if let Some(space) = take_text(&mut arguments, "space_id")? {
-        call = call.to(Target::Existing(space));
-    }
+fn read(call: Call, mut arguments: Arguments) -> Result<Answer> {
+    let call = in_space(call, &mut arguments)?;
     read_times(&mut arguments)?;
     parse::<Read>(arguments.into())?.answer(&call)
 }
@@ -172,28 +215,26 @@ fn read_times(arguments: &mut Arguments) -> Result<()> {
 fn describe_remember() -> ToolSpec {
     let description = "Save one fact, decision or lesson for later conversations, written to stand alone. Give a key \
         to anything that may change: saving that key again updates the note and keeps its history. The reply names \
-        very similar notes; retract one that you have just corrected. <private> spans and credentials are removed.";
-    let fields =
-        properties::<Remember>(&["content", "title", "type", "key", "files", "global", "source_ids", "depends_on"]);
+        very similar notes. <private> spans and credentials are removed.";
+    let mut fields = properties::<Remember>(&[
+        "content",
+        "title",
+        "type",
+        "key",
+        "files",
+        "global",
+        "source_ids",
+        "depends_on",
+        "corrects",
+    ]);
+    let reaffirm = "In place of content: the id of a flagged note that you have checked, and that still holds.";
+    fields.insert("reaffirm".into(), json!({"type": "string", "description": reaffirm}));
     let annotations = ToolAnnotations::new().read_only(false).destructive(false);
-    ToolSpec { description, fields, required: &["content"], annotations }
+    ToolSpec { description, fields, required: &[], annotations }
 }
 
 fn remember(call: Call, mut arguments: Arguments) -> Result<Answer> {
-    let space_id = take_text(&mut arguments, "space_id")?;
-    arguments.insert("reuse".into(), true.into());
-    arguments.insert("find_similar".into(), true.into());
-    let mut reply =
-        call.request(Request { operation: "remember".into(), space_id, input: Some(arguments), ..Request::default() })?;
-    let saved: Remembered = parse(reply.result.clone())?;
-    let mut text = describe(&saved);
-    if !saved.similar.is_empty() {
-        let advice =
-            "If the new note corrects a similar one, call memory_service with operation retract and the old id.";
-        reply.result["next"] = advice.into();
-        text += advice;
-    }
-    Ok(Answer::new(text, reply))
+    super::remember::answer(&in_space(call, &mut arguments)?, arguments)
 }
 
 fn describe_workflow() -> ToolSpec {
@@ -243,7 +284,8 @@ fn workflow(call: Call, mut arguments: Arguments) -> Result<Answer> {
 
 fn describe_service() -> ToolSpec {
     let description = "Run any memory operation, such as list, history, revise, reaffirm, retract, restore, \
-        forget or pin. history, retract, restore and pin need only id. capabilities lists the others, and with \
+        forget or pin. history, retract, restore and pin need only id. Those that start with graph_ weigh trust, \
+        provenance and contradictions. capabilities lists the others, and with \
         input {\"operation\": NAME} gives the input of any one.";
     let fields = properties::<Request>(&["operation", "id", "input", "key"]);
     let annotations = ToolAnnotations::new().read_only(false).destructive(true);

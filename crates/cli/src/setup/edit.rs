@@ -7,15 +7,31 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use keepsake_engine::internal::{create_private_folder, redacted, unified_diff};
 use keepsake_engine::{Code, Error, Result};
 use serde_json::Value;
-use toml_edit::DocumentMut;
+use toml_edit::{DocumentMut, InlineTable, Item, Table};
 
-const BOM: char = '\u{feff}';
+use crate::wiring::{BOM, parse_settings};
+
+/// The changes to several files. Every file is read before any is written.
+#[derive(Default)]
+pub struct Edits(pub Vec<FileEdit>);
+
+impl Edits {
+    pub fn file(&mut self, path: &Path) -> Result<&mut FileEdit> {
+        let index = self.0.iter().position(|edit| edit.path == path).unwrap_or(self.0.len());
+        if index == self.0.len() {
+            self.0.push(FileEdit::of(path.to_owned())?);
+        }
+        Ok(&mut self.0[index])
+    }
+}
 
 /// None stands for no file.
 pub struct FileEdit {
     pub path: PathBuf,
     pub before: Option<String>,
     pub after: Option<String>,
+    /// What a long file of Keepsake's own is for. It is shown in place of its lines.
+    pub purpose: Option<&'static str>,
 }
 
 pub fn unexpected(what: impl std::fmt::Display) -> Error {
@@ -29,21 +45,22 @@ impl FileEdit {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
             read => Some(read.map_err(|error| Error::from(error).at(path.display()))?),
         };
-        Ok(Self { path, after: before.clone(), before })
+        Ok(Self { path, after: before.clone(), before, purpose: None })
     }
 
     /// What the file said before, if it could be parsed.
     pub fn settings(&self) -> Option<Value> {
-        let text = self.before.as_deref()?.trim_start_matches(BOM);
-        if self.path.extension().is_some_and(|kind| kind == "toml") {
-            toml_edit::de::from_str(text).ok()
-        } else {
-            CstRootNode::parse(text, &Default::default()).ok()?.value()?.to_serde_value()
-        }
+        parse_settings(&self.path, self.before.as_deref()?)
+    }
+
+    /// For a file that is all Keepsake's.
+    pub fn replace(&mut self, text: Option<String>, purpose: &'static str) {
+        self.after = text;
+        self.purpose = Some(purpose);
     }
 
     /// Keeps the byte order mark and the line ends. `rewrite` returns the text before and after its change.
-    fn change(&mut self, rewrite: impl FnOnce(&str) -> Result<(String, String)>) -> Result<()> {
+    pub fn change(&mut self, rewrite: impl FnOnce(&str) -> Result<(String, String)>) -> Result<()> {
         let whole = self.after.as_deref().unwrap_or_default();
         let (old, mut new) = rewrite(whole.trim_start_matches(BOM)).map_err(|error| error.at(self.path.display()))?;
         if old == new {
@@ -152,16 +169,35 @@ pub fn array_in(parent: &CstObject, name: &str) -> Result<CstArray> {
     parent.array_value_or_create(name).ok_or_else(|| unexpected(format_args!("its {name} is not a list")))
 }
 
+/// A new table is written in the manner of its parent, and gets no heading while it holds only tables.
+pub fn table_in<'a>(parent: &'a mut Item, name: &str) -> Result<&'a mut Item> {
+    let mut heading = Table::new();
+    heading.set_implicit(true);
+    let fresh = if parent.is_table() { heading.into() } else { toml_edit::value(InlineTable::new()) };
+    let not_a_table = || unexpected(format_args!("its {name} is not a table"));
+    let table = parent.as_table_like_mut().ok_or_else(not_a_table)?.entry(name).or_insert(fresh);
+    if table.is_table_like() { Ok(table) } else { Err(not_a_table()) }
+}
+
+pub fn remove_from(parent: Option<&mut Item>, name: &str) {
+    if let Some(table) = parent.and_then(Item::as_table_like_mut) {
+        table.remove(name);
+    }
+}
+
 pub fn objects(array: Option<CstArray>) -> Vec<CstObject> {
     array.iter().flat_map(CstArray::elements).filter_map(|element| element.as_object()).collect()
 }
 
-/// Sets these fields, and leaves any others that the user has added.
+/// Sets these fields, at any depth, and leaves any others that the user has added.
 pub fn merge(object: &CstObject, fields: &Value) {
     for (name, value) in fields.as_object().into_iter().flatten() {
         match object.get(name) {
             Some(field) if field.to_serde_value().as_ref() == Some(value) => {}
-            Some(field) => field.set_value(input(value)),
+            Some(field) => match field.object_value().filter(|_| value.is_object()) {
+                Some(inner) => merge(&inner, value),
+                None => field.set_value(input(value)),
+            },
             None => {
                 object.append(name, input(value));
             }

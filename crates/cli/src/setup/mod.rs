@@ -1,228 +1,167 @@
-//! `setup`, which connects a host to Keepsake.
+//! Connecting hosts to Keepsake: working out the changes to their files.
 
+mod choices;
 mod edit;
-mod layout;
+mod entries;
+mod permissions;
 mod register;
+mod round_trip;
 
-use std::time::Duration;
-
-use clap::Args;
-use keepsake_engine::{Code, Engine, Error, Result, Spaces, Target};
-use serde_json::json;
+use keepsake_engine::Result;
 
 use crate::compat;
+use crate::config::HostSettings;
 use crate::hosts::Host;
 use crate::mcp::chosen_tools;
-use crate::output::{self, CommandResult, printable};
-use crate::settings::{Globals, StoreLocation};
-use crate::subprocess::{self, mcp_input, own_command};
+use crate::settings::Globals;
+use crate::wiring::{Hooks, Layout};
+use edit::Edits;
 pub use edit::{FileEdit, unexpected};
-use layout::{Layout, hook_entry, server_entry};
+use entries::Invocation;
+pub use round_trip::round_trip;
 
-const SKILL: &str = include_str!("SKILL.md");
+const SKILL: &str = include_str!("../../../../plugin/skills/keepsake/SKILL.md");
+const SKILL_PURPOSE: &str = "a skill that teaches the tools";
+/// With any plugin, OpenCode waits for npm as it starts, and with no network npm tries again for over a minute.
+const NO_RETRIES: &str =
+    "; Added by keepsake setup, so that OpenCode starts promptly with no network.\nfetch-retries=0\n";
 
-#[derive(Args)]
-pub struct SetupArgs {
-    #[arg(ignore_case = true)]
-    host: Host,
-    /// The tools to offer, as for `mcp`: memory,agent adds Engram's [default: those offered so far, or memory]
-    #[arg(long, value_name = "LIST")]
-    tools: Option<String>,
-    /// Have the hooks learn from each conversation as it goes (Claude Code and Codex) [default: as set up so far]
-    #[arg(long)]
-    learn: bool,
-    /// Have them stop
-    #[arg(long, conflicts_with = "learn")]
-    no_learn: bool,
-    /// Only show what would change
-    #[arg(long)]
-    dry_run: bool,
-    /// Take out what setup put in. Stored memory is kept
-    #[arg(long)]
-    remove: bool,
+/// What the user has asked for. None keeps what was chosen before.
+#[derive(Default)]
+pub struct Wishes {
+    pub tools: Option<String>,
+    pub learn: Option<bool>,
+    pub permissions: Option<bool>,
+    pub remove: bool,
 }
 
-impl SetupArgs {
-    pub fn run(self, globals: &Globals) -> CommandResult {
-        let home =
-            std::env::home_dir().ok_or_else(|| Error::invalid("there is no home folder").with_next("Set HOME."))?;
-        if self.learn && !matches!(self.host, Host::ClaudeCode | Host::Codex) {
-            let error = Error::invalid(format!("Keepsake cannot read the transcripts of {}", self.host.name()));
-            return Err(error.with_next("Leave out --learn.").into());
-        }
-        if let Some(list) = &self.tools {
-            chosen_tools(list.split(','))?;
-        }
-        let layout = Layout::of(self.host, &home);
-        // Every file is read, and the binary tried, before any is written.
-        let flags = if self.remove { Vec::new() } else { store_flags(globals)? };
-        let mut edits = self.plan(&layout, &flags)?;
-        let hooks_are_off =
-            edits.iter().filter_map(FileEdit::settings).any(|settings| settings["disableAllHooks"] == true);
-        edits.retain(FileEdit::has_changes);
-        let connects = !self.remove && !self.dry_run;
-        if connects {
-            round_trip(globals, self.host)?;
-        }
-        if !self.dry_run {
-            for edit in &edits {
-                edit.apply()?;
-            }
-        }
-
-        let first = if hooks_are_off { "Take disableAllHooks out of the settings, or no hook will run. " } else { "" };
-        let left_to_do = connects.then(|| format!("{first}{}", layout.left_to_do));
-        if globals.json { self.report_as_json(&edits, left_to_do) } else { self.report(&edits, left_to_do) }
-    }
-
-    fn report_as_json(&self, edits: &[FileEdit], left_to_do: Option<String>) -> CommandResult {
-        let changes: Vec<_> =
-            edits.iter().map(|edit| json!({"path": edit.path.to_string_lossy(), "diff": edit.diff()})).collect();
-        let report =
-            json!({"host": self.host.name(), "dry_run": self.dry_run, "changes": changes, "left_to_do": left_to_do});
-        output::print(&format!("{report}\n"))
-    }
-
-    fn report(&self, edits: &[FileEdit], left_to_do: Option<String>) -> CommandResult {
-        let mut text: String = edits.iter().map(|edit| self.describe(edit)).collect();
-        if edits.is_empty() {
-            text += "There was nothing to change.\n";
-        } else if self.dry_run {
-            text += "Nothing was changed. Run it again without --dry-run.\n";
-        }
-        if let Some(step) = left_to_do {
-            text += "Round trip: a note saved over MCP, in a scratch store, came back in a search and in a brief.\n";
-            text += &format!("Left to do: {step}\n");
-        }
-        output::print(&printable(&text))
-    }
-
-    fn describe(&self, edit: &FileEdit) -> String {
-        let (done, planned) = match (&edit.before, &edit.after) {
-            (None, _) => ("Created", "Would create"),
-            (_, None) => ("Removed", "Would remove"),
-            _ => ("Changed", "Would change"),
-        };
-        let verb = if self.dry_run { planned } else { done };
-        let detail = if edit.path.ends_with("SKILL.md") {
-            "  (a skill that teaches the workflow)\n".into()
-        } else {
-            edit.diff()
-        };
-        format!("{verb} {}\n{detail}", edit.path.display())
-    }
-
-    fn plan(&self, layout: &Layout, flags: &[String]) -> Result<Vec<FileEdit>> {
-        let binary = std::env::current_exe()?.to_string_lossy().into_owned();
-        let mut server_file = FileEdit::of(layout.server_file.clone())?;
-        self.edit_server(&mut server_file, layout.servers, &binary, flags)?;
-        let mut edits = vec![server_file];
-        if let Some((path, events)) = &layout.hooks {
-            // Gemini CLI keeps both in one file.
-            if *path != layout.server_file {
-                edits.push(FileEdit::of(path.clone())?);
-            }
-            let last = edits.len() - 1;
-            self.edit_hooks(&mut edits[last], events, &binary, flags)?;
-        }
-        let mut skill = FileEdit::of(layout.skills.join("keepsake").join("SKILL.md"))?;
-        skill.after = if self.remove { None } else { Some(SKILL.into()) };
-        edits.push(skill);
-        Ok(edits)
-    }
-
-    fn edit_server(&self, file: &mut FileEdit, servers: &str, binary: &str, flags: &[String]) -> Result<()> {
-        let tools =
-            self.tools.clone().or_else(|| register::tools_offered(file, servers)).or_else(compat::tools_to_register);
-        let mut flags = flags.to_vec();
-        if let Some(list) = tools {
-            flags.insert(0, format!("--tools={list}"));
-        }
-        let entry = if self.remove { None } else { Some(server_entry(self.host, binary, &flags)) };
-        match self.host {
-            Host::Codex => file.toml(|document| register::server_in_toml(document, servers, entry.as_ref())),
-            _ => file.json(|root| register::server_in_json(root, servers, entry.as_ref())),
-        }
-    }
-
-    fn edit_hooks(&self, file: &mut FileEdit, events: &[&str], binary: &str, flags: &[String]) -> Result<()> {
-        let learning_hook = format!(" hook {} --learn", self.host.name());
-        let learned_so_far =
-            file.settings().is_some_and(|settings| settings["hooks"].to_string().contains(&learning_hook));
-        let mut flags = flags.to_vec();
-        if self.learn || (learned_so_far && !self.no_learn) {
-            flags.insert(0, "--learn".into());
-        }
-        let entry = hook_entry(self.host, binary, &flags);
-        file.json(|root| register::hooks(root, self.host, events, &entry, !self.remove))
-    }
+pub struct Plan<'a> {
+    globals: &'a Globals,
+    wishes: &'a Wishes,
+    edits: Edits,
+    /// Those whose plugin brings the server, the hooks and the skill.
+    pub by_plugin: Vec<Host>,
+    /// Those whose hooks are new or changed.
+    pub newly_hooked: Vec<Host>,
 }
 
-/// Hosts pass on few variables, so a store that one of them names is written out as a flag.
-fn store_flags(globals: &Globals) -> Result<Vec<String>> {
-    if globals.space.is_some() {
-        return Err(Error::invalid("a host is set up for every project, and each has its own space")
-            .with_next("Leave out --space and KEEPSAKE_SPACE. `keepsake spaces link` gives a project another space."));
+impl<'a> Plan<'a> {
+    pub fn new(globals: &'a Globals, wishes: &'a Wishes, hosts: &[Host]) -> Result<Self> {
+        let mut plan =
+            Self { globals, wishes, edits: Edits::default(), by_plugin: Vec::new(), newly_hooked: Vec::new() };
+        for host in hosts {
+            plan.add(&Layout::of(*host)?)?;
+        }
+        if hosts.iter().any(|host| matches!(host, Host::Codex | Host::Gemini)) {
+            plan.share_skill(hosts)?;
+        }
+        Ok(plan)
     }
-    let mut flags = Vec::new();
-    if globals.home.is_some() {
-        flags.extend(["--home".into(), globals.home()?.display().to_string()]);
+
+    pub fn changes(&self) -> Vec<&FileEdit> {
+        self.edits.0.iter().filter(|edit| edit.has_changes()).collect()
     }
-    if let (Some(url), None) = (&globals.url, &globals.db) {
-        let file = globals.credentials_file()?.ok_or_else(|| {
-            Error::invalid("a token is not written into a host's settings")
-                .with_next("Name its file with --credentials.")
+
+    fn add(&mut self, layout: &Layout) -> Result<()> {
+        let host = layout.host;
+        let server_file = self.edits.file(&layout.server_file)?;
+        let tools = (self.wishes.tools.clone())
+            .or_else(|| register::tools_offered(server_file, layout.servers))
+            .or_else(compat::tools_to_register);
+        let invocation = Invocation {
+            host,
+            binary: std::env::current_exe()?.to_string_lossy().into_owned(),
+            home: self
+                .globals
+                .home
+                .is_some()
+                .then(|| self.globals.home())
+                .transpose()?
+                .map(|home| home.display().to_string()),
+        };
+        // A plugin's commands are fixed, so it cannot be given other tools or another folder.
+        let by_plugin = !self.wishes.remove && layout.has_plugin() && tools.is_none() && invocation.home.is_none();
+        if by_plugin {
+            self.by_plugin.push(host);
+        }
+        let is_wanted = !self.wishes.remove && !by_plugin;
+
+        let entry = is_wanted.then(|| invocation.server(tools.as_deref()));
+        match host {
+            Host::Codex => {
+                server_file.toml(|document| register::server_in_toml(document, layout.servers, entry.as_ref()))?
+            }
+            _ => server_file.json(|root| register::server_in_json(root, layout.servers, entry.as_ref()))?,
+        }
+        let had_learning_hooks = self.edit_hooks(layout, is_wanted.then_some(&invocation))?;
+        let has_skill = is_wanted && !layout.has_plugin();
+        self.edits.file(&layout.skill)?.replace(has_skill.then(|| SKILL.into()), SKILL_PURPOSE);
+
+        let before = self.globals.config()?.host(host);
+        let no_permissions = self.wishes.permissions.map_or(before.no_permissions, |allows| !allows);
+        let mut chosen = HostSettings::default();
+        let mut allowed = Vec::new();
+        if !self.wishes.remove {
+            let learn = host.can_learn() && self.wishes.learn.unwrap_or(before.learn || had_learning_hooks);
+            chosen = HostSettings { learn, no_permissions, ..choices::store(self.globals)? };
+            let offered = chosen_tools(tools.as_deref().unwrap_or("memory").split(','))?;
+            allowed.extend(offered.into_iter().filter(|tool| tool.is_harmless()).map(|tool| tool.name()));
+        }
+        if !no_permissions {
+            permissions::allow(&mut self.edits, layout, &allowed, by_plugin)?;
+        }
+        if chosen != before {
+            choices::save(self.edits.file(&self.globals.config_file()?)?, host, &chosen)?;
+        }
+        Ok(())
+    }
+
+    /// Says whether the hooks that were there had `--learn` in their command.
+    fn edit_hooks(&mut self, layout: &Layout, invocation: Option<&Invocation>) -> Result<bool> {
+        let host = layout.host;
+        let (Hooks::Commands(path, _) | Hooks::Module(path)) = &layout.hooks else { return Ok(false) };
+        let file = self.edits.file(path)?;
+        let before = file.after.clone();
+        match &layout.hooks {
+            Hooks::Commands(_, events) => {
+                file.json(|root| register::hooks(root, host, events, invocation.map(Invocation::hook).as_ref()))?;
+            }
+            _ => file.replace(invocation.map(Invocation::module), "a plugin that runs Keepsake's hooks"),
+        }
+        if file.after != before {
+            self.newly_hooked.push(host);
+        }
+        if host == Host::Opencode {
+            self.spare_offline_wait(layout, invocation.is_some())?;
+        }
+        Ok(before.is_some_and(|text| text.contains(&format!(" hook {} --learn", host.name()))))
+    }
+
+    fn spare_offline_wait(&mut self, layout: &Layout, is_wanted: bool) -> Result<()> {
+        let file = self.edits.file(&layout.folder.join(".npmrc"))?;
+        file.change(|old| {
+            let old = old.replace("\r\n", "\n");
+            let new = match is_wanted {
+                true if old.contains("fetch-retries") => old.clone(),
+                true => format!("{NO_RETRIES}{old}"),
+                false => old.replace(NO_RETRIES, ""),
+            };
+            Ok((old, new))
         })?;
-        flags.extend(["--url".into(), url.clone(), "--credentials".into(), file.display().to_string()]);
-    } else if let Some(file) = globals.credentials_file()?
-        && globals.credentials.is_some()
-    {
-        flags.extend(["--credentials".into(), file.display().to_string()]);
-    }
-    if globals.db.is_none() {
-        return Ok(flags);
-    }
-    match globals.store()? {
-        StoreLocation::File(path) => flags.extend(["--db".into(), path.display().to_string()]),
-        StoreLocation::Postgres(_) => {
-            let next = format!(
-                "Put db = \"URL\" in {}, and run this without --db or KEEPSAKE_DB.",
-                globals.config_file()?.display()
-            );
-            return Err(Error::invalid(
-                "a database's URL may hold a password, so it is not written into a host's settings",
-            )
-            .with_next(next));
+        if file.has_changes() {
+            file.after.take_if(|text| text.is_empty());
         }
-        StoreLocation::Server(_) => {}
+        Ok(())
     }
-    Ok(flags)
-}
 
-/// Checks that the real store opens, and that this binary saves and recalls in a scratch one.
-fn round_trip(globals: &Globals, host: Host) -> Result<()> {
-    const NOTE: &str = "The round trip reached the lighthouse";
-    Engine::open(globals.options()?).call(Target::None).run(Spaces::default())?;
-    let scratch = tempfile::tempdir()?;
-    let scratch = Globals {
-        home: Some(scratch.path().display().to_string()),
-        db: Some(scratch.path().join("check.db").display().to_string()),
-        space: Some("check".into()),
-        ..Globals::default()
-    };
-    let calls = mcp_input(&[
-        ("memory_remember", json!({ "content": NOTE })),
-        ("memory_retrieve", json!({"task": "lighthouse"})),
-    ]);
-    let start = json!({"hook_event_name": "SessionStart", "session_id": "check"}).to_string();
-    for (arguments, input) in [(&["mcp"][..], calls), (&["hook", host.name()], start)] {
-        let cause = match subprocess::run(own_command(&scratch, arguments), &input, Duration::from_secs(20)) {
-            Ok(finished) if finished.stdout.contains(NOTE) => continue,
-            Ok(finished) => finished.stderr,
-            Err(_) => "it did not finish".into(),
-        };
-        let message = format!("`keepsake {}` failed its round trip: {}", arguments[0], cause.trim());
-        return Err(Error::new(Code::Internal, message));
+    /// Gemini CLI also reads Codex's folder of skills, and warns of a skill that it finds twice.
+    fn share_skill(&mut self, hosts: &[Host]) -> Result<()> {
+        let gemini = Layout::of(Host::Gemini)?;
+        let is_wired = if hosts.contains(&Host::Gemini) { !self.wishes.remove } else { gemini.own_server().is_some() };
+        if is_wired && !gemini.has_plugin() {
+            let has_shared = self.edits.file(&Layout::of(Host::Codex)?.skill)?.after.is_some();
+            self.edits.file(&gemini.skill)?.replace((!has_shared).then(|| SKILL.into()), SKILL_PURPOSE);
+        }
+        Ok(())
     }
-    Ok(())
 }

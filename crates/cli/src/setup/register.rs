@@ -3,12 +3,11 @@
 use jsonc_parser::cst::CstObject;
 use keepsake_engine::Result;
 use serde_json::{Value, json};
-use toml_edit::{DocumentMut, Item, Table};
+use toml_edit::{Array, DocumentMut, Item};
 
-use super::edit::{FileEdit, array_in, input, merge, object_in, objects, prune, unexpected};
+use super::edit::{FileEdit, array_in, input, merge, object_in, objects, prune, remove_from, table_in};
 use crate::hosts::Host;
-
-const NAME: &str = "keepsake";
+use crate::wiring::{NAME, is_own_hook};
 
 /// What `--tools` is set to in the entry that the file has now.
 pub fn tools_offered(file: &FileEdit, servers: &str) -> Option<String> {
@@ -31,32 +30,30 @@ pub fn server_in_json(root: &CstObject, servers: &str, entry: Option<&Value>) ->
 
 pub fn server_in_toml(document: &mut DocumentMut, servers: &str, entry: Option<&Value>) -> Result<()> {
     let Some(entry) = entry else {
-        if let Some(all) = document.get_mut(servers).and_then(Item::as_table_like_mut) {
-            all.remove(NAME);
-        }
+        remove_from(document.get_mut(servers), NAME);
         return Ok(());
     };
-    let mut implicit = Table::new();
-    implicit.set_implicit(true);
-    let not_a_table = || unexpected(format_args!("its {servers} is not a table of tables"));
-    let all = document.entry(servers).or_insert(implicit.into());
-    let fresh = if all.is_table() { toml_edit::table() } else { toml_edit::value(toml_edit::InlineTable::new()) };
-    let all = all.as_table_like_mut().ok_or_else(not_a_table)?;
-    let own = all.entry(NAME).or_insert(fresh).as_table_like_mut().ok_or_else(not_a_table)?;
+    let own = table_in(table_in(document.as_item_mut(), servers)?, NAME)?;
+    let words = |field: &str| entry[field].as_array().into_iter().flatten().filter_map(Value::as_str);
     let command = entry["command"].as_str();
-    let arguments = entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
     if own.get("command").and_then(Item::as_str) != command {
-        own.insert("command", toml_edit::value(command.unwrap_or_default()));
+        own["command"] = toml_edit::value(command.unwrap_or_default());
     }
     let old_arguments = own.get("args").and_then(Item::as_array);
-    if !old_arguments.is_some_and(|old| old.iter().filter_map(|word| word.as_str()).eq(arguments.clone())) {
-        own.insert("args", toml_edit::value(arguments.collect::<toml_edit::Array>()));
+    if !old_arguments.is_some_and(|old| old.iter().filter_map(|word| word.as_str()).eq(words("args"))) {
+        own["args"] = toml_edit::value(words("args").collect::<Array>());
+    }
+    // The user may pass on variables of their own.
+    if let Some(passed) = own["env_vars"].or_insert(toml_edit::value(Array::new())).as_array_mut() {
+        let missing: Vec<&str> =
+            words("env_vars").filter(|name| !passed.iter().any(|one| one.as_str() == Some(name))).collect();
+        passed.extend(missing);
     }
     Ok(())
 }
 
-/// `entry` is how this binary's hook reads, by which it is known even if the binary has another name.
-pub fn hooks(root: &CstObject, host: Host, events: &[&str], entry: &Value, is_wanted: bool) -> Result<()> {
+pub fn hooks(root: &CstObject, host: Host, events: &[&str], entry: Option<&Value>) -> Result<()> {
+    let is_wanted = entry.is_some();
     // Cursor lists handlers directly, and the others in groups.
     let is_flat = host == Host::Cursor;
     if is_wanted && is_flat && root.get("version").is_none() {
@@ -70,13 +67,15 @@ pub fn hooks(root: &CstObject, host: Host, events: &[&str], entry: &Value, is_wa
     let mut has_removed = false;
     for event in events {
         let mut own = handlers(&all, event, is_flat);
-        own.retain(|handler| handler.is_own(host, entry));
-        if is_wanted && own.is_empty() {
-            let new = if is_flat { entry.clone() } else { json!({ "hooks": [entry] }) };
-            array_in(&all, event)?.append(input(&new));
-        } else if is_wanted {
+        own.retain(|handler| handler.is_own(host));
+        match entry {
+            Some(entry) if own.is_empty() => {
+                let new = if is_flat { entry.clone() } else { json!({ "hooks": [entry] }) };
+                array_in(&all, event)?.append(input(&new));
+            }
             // The first is kept, with whatever the user has added to it.
-            merge(&own.remove(0).object, &json!({"command": entry["command"]}));
+            Some(entry) => merge(&own.remove(0).object, &json!({"command": entry["command"]})),
+            None => {}
         }
         for handler in own {
             handler.remove();
@@ -111,15 +110,9 @@ fn handlers(all: &CstObject, event: &str, is_flat: bool) -> Vec<Handler> {
 }
 
 impl Handler {
-    fn is_own(&self, host: Host, entry: &Value) -> bool {
+    fn is_own(&self, host: Host) -> bool {
         let command = self.object.get("command").and_then(|field| field.to_serde_value()).unwrap_or_default();
-        if command == entry["command"] {
-            return true;
-        }
-        let command = command.as_str().unwrap_or_default();
-        let Some((program, _)) = command.split_once(&format!(" hook {}", host.name())) else { return false };
-        let file_name = program.rsplit(['/', '\\']).next().unwrap_or(program);
-        file_name.trim_end_matches(['"', '\'']).trim_end_matches(".exe") == NAME
+        is_own_hook(command.as_str().unwrap_or_default(), host)
     }
 
     /// Its group goes too, if that is now empty.

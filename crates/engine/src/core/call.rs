@@ -136,6 +136,16 @@ impl<'a> Call<'a> {
         Ok(output)
     }
 
+    /// Builds what is missing of the space's index, so that hooks need not. For a process that has time.
+    #[doc(hidden)]
+    pub fn repair_index(&self) -> Result<()> {
+        if self.engine.relay.is_some() {
+            return Ok(());
+        }
+        let space = Context::new(self).own_space(&self.engine.store.read()?)?;
+        if space.exists() { self.engine.indexes.repair(&space.space.id) } else { Ok(()) }
+    }
+
     /// The project whose files the call means: its space's, or else the one that the caller is in.
     pub(crate) fn project(&self) -> Option<&Arc<Project>> {
         match &self.target {

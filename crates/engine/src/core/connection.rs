@@ -57,6 +57,14 @@ impl Connection {
         Self { folder, host_session, id, state: Mutex::default(), given_candidates: None }
     }
 
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn host_session(&self) -> Option<&str> {
+        self.host_session.as_deref()
+    }
+
     pub fn name_host(&self, name: &str) {
         self.state().host = Some(check::preview(name, 40)).filter(|name| !name.is_empty());
     }

@@ -13,6 +13,7 @@ use crate::core::derived::{
     DocumentCache, Embeddings, IndexRoot, Indexes, Maintenance, Mirrors, SemanticSearch, Sweeper,
 };
 use crate::core::document_folders::Documents;
+use crate::core::given::GivenLog;
 use crate::core::mount::Mount;
 use crate::core::place::Target;
 use crate::core::relay::Relay;
@@ -30,6 +31,7 @@ pub struct Options {
     mounts: Vec<Mount>,
     index_folder: IndexRoot,
     pub(crate) documents: Option<Documents>,
+    given: Option<GivenLog>,
     embeddings: Option<Embeddings>,
     quotas: Quotas,
     clock: Clock,
@@ -66,6 +68,7 @@ impl Options {
             mounts: Vec::new(),
             index_folder,
             documents: None,
+            given: None,
             embeddings: None,
             quotas: Quotas::default(),
             clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
@@ -77,6 +80,12 @@ impl Options {
 
     pub fn documents(self, documents: Documents) -> Self {
         Self { documents: Some(documents), ..self }
+    }
+
+    /// Where a conversation's page finds what it was given.
+    #[doc(hidden)]
+    pub fn given(self, log: GivenLog) -> Self {
+        Self { given: Some(log), ..self }
     }
 
     /// Searches by meaning too, or with None by words alone, which is the default. The model is loaded on first use.
@@ -112,10 +121,10 @@ impl Options {
         Self { maintenance: Maintenance::Background, ..self }
     }
 
-    /// Never loads a model, or stops to write an index: a search that would need to fails with `index_behind`. For hooks.
+    /// Never loads a model, and builds only a share of an index: a search that needs more fails with `index_behind`. For hooks.
     #[doc(hidden)]
     pub fn under_deadline(self) -> Self {
-        Self { maintenance: Maintenance::Nobody, ..self }
+        Self { maintenance: Maintenance::Shared, ..self }
     }
 }
 
@@ -131,6 +140,7 @@ pub struct Engine {
     pub(crate) semantic_search: Option<SemanticSearch>,
     pub(crate) documents: Option<Documents>,
     pub(crate) document_cache: DocumentCache,
+    pub(crate) given: Option<GivenLog>,
     pub(crate) quotas: Quotas,
     pub(crate) waiters: Waiters,
     clock: Clock,
@@ -154,7 +164,7 @@ impl Engine {
                 sweeping = sweeper.in_background();
             }
             if let Some(model) = options.embeddings
-                && options.maintenance != Maintenance::Nobody
+                && options.maintenance != Maintenance::Shared
             {
                 semantic_search = Some(SemanticSearch::new(model, Arc::clone(&indexes), is_long_lived));
             }
@@ -170,6 +180,7 @@ impl Engine {
             mirrors,
             documents: options.documents,
             document_cache: DocumentCache::default(),
+            given: options.given,
             waiters: Waiters::default(),
             clock: options.clock,
             time_zone: options.time_zone,

@@ -7,6 +7,7 @@ pub(crate) mod context;
 pub(crate) mod derived;
 pub(crate) mod document_folders;
 pub(crate) mod engine;
+pub(crate) mod given;
 pub(crate) mod lookup;
 pub(crate) mod mount;
 pub(crate) mod operation;

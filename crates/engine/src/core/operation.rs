@@ -64,7 +64,8 @@ impl Descriptor {
         description.split("\n\n").next().unwrap_or_default().replace('\n', " ")
     }
 
-    pub(crate) fn may_write(&self) -> bool {
+    #[doc(hidden)]
+    pub fn may_write(&self) -> bool {
         self.key != KeyUse::ReadOnly
     }
 }

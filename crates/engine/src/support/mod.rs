@@ -7,6 +7,7 @@ pub(crate) mod ids;
 pub(crate) mod parse;
 pub(crate) mod paths;
 pub(crate) mod prefixes;
+pub(crate) mod recent_files;
 pub(crate) mod redaction;
 pub(crate) mod spelling;
 pub(crate) mod text;

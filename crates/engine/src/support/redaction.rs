@@ -15,6 +15,7 @@ const ADDRESSES: &[&str] = &[
     "id",
     "ids",
     "depends_on",
+    "corrects",
     "files",
     "file_pins",
     "path",

@@ -2,8 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
+use std::time::Instant;
 
-use keepsake_model::Result;
+use keepsake_model::{Code, Error, Result};
 use tantivy::index::SegmentId;
 use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
 use tantivy::store::Compressor;
@@ -32,14 +33,15 @@ impl IndexLock<'_> {
     /// Indexes every event of `log`, whose snapshot must have begun after the lock was taken.
     ///
     /// An index that is damaged, or that describes another history, is built anew. `progress` is
-    /// told how many events are done, of how many.
-    pub fn update(&self, log: &impl Log, progress: &dyn Fn(u64, u64)) -> Result<()> {
+    /// told how many events are done, of how many. At `deadline` it keeps what it has, for the next update to go on from.
+    pub fn update(&self, log: &impl Log, deadline: Option<Instant>, progress: &dyn Fn(u64, u64)) -> Result<()> {
+        let finish = |units: Option<u64>| units.map_or(Ok(()), |units| self.clean_vectors(log, units));
         if let Ok(open) = self.folder.open()
             && open.watermark.store == log.store_id()?
             && open.watermark.token == log.token(open.watermark.seq)?
         {
-            match self.extend(open, log, progress) {
-                Ok(units) => return self.clean_vectors(log, units),
+            match self.extend(open, log, deadline, progress) {
+                Ok(units) => return finish(units),
                 Err(error) => tracing::debug!(%error, "rebuilding the index"),
             }
         }
@@ -53,7 +55,7 @@ impl IndexLock<'_> {
         let index = Index::builder().schema(IndexFields::build().0).settings(settings).create_in_dir(&self.folder.path);
         let watermark = Watermark { format: FORMAT, store: log.store_id()?, ..Watermark::default() };
         let empty = OpenIndex { index: index.map_err(failed)?, watermark, readers: vec![], files: vec![] };
-        self.clean_vectors(log, self.extend(empty, log, progress)?)
+        finish(self.extend(empty, log, deadline, progress)?)
     }
 
     pub fn delete(&self) -> Result<()> {
@@ -64,13 +66,19 @@ impl IndexLock<'_> {
         }
     }
 
-    /// Returns how many units the index then holds.
-    fn extend(&self, open: OpenIndex, log: &impl Log, progress: &dyn Fn(u64, u64)) -> Result<u64> {
+    /// Returns how many units the index then holds, or None if the deadline came first.
+    fn extend(
+        &self,
+        open: OpenIndex,
+        log: &impl Log,
+        deadline: Option<Instant>,
+        progress: &dyn Fn(u64, u64),
+    ) -> Result<Option<u64>> {
         let OpenIndex { index, mut watermark, readers, .. } = open;
         let first = watermark.seq;
         let head = log.head();
         if first == head && !watermark.erasing {
-            return Ok(watermark.units);
+            return Ok(Some(watermark.units));
         }
         let fields = IndexFields::build().1;
         let mut writer = open_writer(&index).map_err(failed)?;
@@ -88,7 +96,8 @@ impl IndexLock<'_> {
         let mut analyzer = Analyzer::with_cache(200_000);
         while watermark.seq < head {
             let until = head.min(watermark.seq + EVENTS_PER_COMMIT);
-            log.each_item(watermark.seq, until, &mut |position, item| {
+            let mut stopped_after = None;
+            let visited = log.each_item(watermark.seq, until, &mut |position, item| {
                 let mut failure = None;
                 units(&mut analyzer, position, &item, |unit, location, terms| {
                     watermark.units += 1;
@@ -99,16 +108,26 @@ impl IndexLock<'_> {
                 progress((position - first) as u64, (head - first) as u64);
                 match failure {
                     Some(error) => Err(failed(error)),
+                    None if deadline.is_some_and(|deadline| Instant::now() > deadline) => {
+                        stopped_after = Some(position);
+                        Err(Error::new(Code::IndexBehind, "the time for indexing is up"))
+                    }
                     None => Ok(()),
                 }
-            })?;
-            watermark.seq = until;
-            watermark.token = log.token(until)?;
+            });
+            watermark.seq = match stopped_after {
+                Some(position) => position,
+                None => visited.map(|()| until)?,
+            };
+            watermark.token = log.token(watermark.seq)?;
             commit(&mut writer, &watermark).map_err(failed)?;
+            if stopped_after.is_some() {
+                return Ok(None);
+            }
         }
         let units = watermark.units;
         self.merge_segments(writer, watermark).map_err(failed)?;
-        Ok(units)
+        Ok(Some(units))
     }
 
     fn merge_segments(&self, mut writer: IndexWriter, mut watermark: Watermark) -> tantivy::Result<()> {

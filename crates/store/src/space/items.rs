@@ -144,6 +144,12 @@ impl SpaceReader<'_> {
         Ok(found)
     }
 
+    /// The size of the sources with a later position.
+    pub fn source_bytes_after(&self, position: i64) -> Result<usize> {
+        let sql = "SELECT coalesce(sum(octet_length(body)), 0) FROM sources WHERE space = ?1 AND position > ?2";
+        self.sql.scalar(sql, params![self.key(), position])
+    }
+
     pub fn counts(&self) -> Result<Counts> {
         let sql = "SELECT count(*) FROM sources WHERE space = ?1 AND superseded = 0";
         Ok(Counts { sources: self.sql.scalar(sql, params![self.key()])?, records: self.count_records()? })

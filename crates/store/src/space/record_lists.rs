@@ -70,6 +70,11 @@ impl SpaceReader<'_> {
         self.sql.scalar("SELECT count(*) FROM records WHERE space = ?1 AND retraction IS NULL", params![self.key()])
     }
 
+    pub fn count_pinned(&self) -> Result<usize> {
+        let sql = "SELECT count(*) FROM records WHERE space = ?1 AND retraction IS NULL AND pinned = 1";
+        self.sql.scalar(sql, params![self.key()])
+    }
+
     pub fn count_records_of(&self, session_id: &str) -> Result<usize> {
         let sql = "SELECT count(*) FROM records WHERE space = ?1 AND session_id = ?2 AND retraction IS NULL";
         self.sql.scalar(sql, params![self.key(), session_id])

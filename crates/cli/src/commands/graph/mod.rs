@@ -11,9 +11,9 @@ use keepsake_engine::{self as engine, Error, Record, Result};
 
 pub use show::remark_line;
 
-use super::change::current;
 use crate::app::App;
 use crate::input::{choice, json};
+use crate::notes::current;
 use crate::output::{self, CommandResult, count};
 
 #[derive(Subcommand)]
@@ -158,7 +158,7 @@ impl GraphExportArgs {
     fn run(self, app: &App) -> CommandResult {
         let mut memory_ids = Vec::new();
         for name in &self.ids {
-            memory_ids.push(current(app, name)?.id);
+            memory_ids.push(current(&app.call(), name)?.id);
         }
         let select = (!memory_ids.is_empty()).then_some(SliceRequest {
             memory_ids,
@@ -233,8 +233,8 @@ fn stats(app: &App) -> CommandResult {
 
 /// Two records of one space. The operations let an id dangle, but one that a person types is a key or a mistake.
 fn pair(app: &App, a: &str, b: &str) -> Result<(Record, Record)> {
-    let a = current(app, a)?;
-    let b = current(app, b)?;
+    let a = current(&app.call(), a)?;
+    let b = current(&app.call(), b)?;
     if a.space_id != b.space_id {
         let error = Error::invalid("one is a global note and the other is not, and an edge stays within one space");
         return Err(error.with_next("Retract the one that is wrong."));

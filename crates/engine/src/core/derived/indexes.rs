@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Once};
+use std::time::{Duration, Instant};
 
 use keepsake_model::{Code, Error, Item, Result, SpaceStatus};
 use keepsake_search::{Corpus, IndexFolder, IndexLock, Log};
@@ -19,6 +20,9 @@ use crate::support::worker::Worker;
 const FLUSH_EVENTS: i64 = 128;
 /// A reader that is further behind than this brings the index up to date instead of reading the events itself.
 const LONGEST_CATCH_UP: i64 = 1024;
+const HEAVIEST_CATCH_UP: usize = 2 << 20;
+/// What a reader under a deadline spends on an index that is far behind.
+const SHARE_OF_INDEXING: Duration = Duration::from_millis(200);
 /// Each segment maps a few files, of which a process may have only so many.
 const OPEN_SPACES: NonZeroUsize = NonZeroUsize::new(1536).unwrap();
 /// Past this, the least used indexes are closed, down to the last few whatever their size.
@@ -37,11 +41,22 @@ impl<'a> SpaceLog<'a> {
         Self { transaction, reader: transaction.reader(space) }
     }
 
+    fn is_far_ahead_of(&self, seq: i64) -> Result<bool> {
+        let events = self.head() - seq;
+        Ok(events > LONGEST_CATCH_UP || (events > 0 && self.reader.source_bytes_after(seq)? > HEAVIEST_CATCH_UP))
+    }
+
     /// The corpus, if it covers exactly this snapshot and is fit to search.
     fn if_current<'c>(&self, corpus: Option<&'c Corpus>) -> Result<Option<&'c Corpus>> {
         let Some(corpus) = corpus.filter(|corpus| corpus.seq() == self.head() && !corpus.needs_reopening()) else {
             return Ok(None);
         };
+        Ok(corpus.follows(self)?.then_some(corpus))
+    }
+
+    /// The corpus, if it was made from this history.
+    fn if_followed(&self, corpus: Option<Corpus>) -> Result<Option<Corpus>> {
+        let Some(corpus) = corpus else { return Ok(None) };
         Ok(corpus.follows(self)?.then_some(corpus))
     }
 }
@@ -83,27 +98,39 @@ struct IndexSlot {
 
 impl IndexSlot {
     /// The index is derived, so failing to write it loses nothing and fails no operation.
-    fn update(&self, store: &Store, lock: Result<Option<IndexLock>>, report: ReportProgress) -> bool {
-        let updated = self.try_update(store, lock, report);
+    fn update(&self, store: &Store, pace: Pace, report: ReportProgress) -> bool {
+        let updated = self.try_update(store, pace, report);
         if let Err(error) = &updated {
             tracing::warn!("{error}; search still works, but slowly");
         }
         updated.is_ok()
     }
 
-    fn try_update(&self, store: &Store, lock: Result<Option<IndexLock>>, report: ReportProgress) -> Result<()> {
-        let lock = lock?;
+    fn try_update(&self, store: &Store, pace: Pace, report: ReportProgress) -> Result<()> {
+        let lock = if pace == Pace::Wait { Some(self.folder.lock()?) } else { self.folder.try_lock()? };
+        let deadline = (pace == Pace::Share).then(|| Instant::now() + SHARE_OF_INDEXING);
         let transaction = store.read()?;
         let Some((lock, space)) = lock.zip(transaction.space(&self.space_id)?) else { return Ok(()) };
         match space.space.status {
-            SpaceStatus::Active => lock.update(&SpaceLog::new(&transaction, space), report),
+            SpaceStatus::Active => lock.update(&SpaceLog::new(&transaction, space), deadline, report),
             SpaceStatus::Forgotten => lock.delete().and(lock.delete_vectors(None)),
         }
     }
 
     fn flush(&self, store: &Store) {
-        self.update(store, self.folder.try_lock(), &|_, _| {});
+        self.update(store, Pace::IfFree, &|_, _| {});
     }
+}
+
+/// How much of an update a caller takes on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pace {
+    /// All of it, once whoever is at it has finished.
+    Wait,
+    /// All of it, unless someone else is at it.
+    IfFree,
+    /// A short stretch, unless someone else is at it.
+    Share,
 }
 
 /// Who keeps the indexes level with the store.
@@ -111,8 +138,8 @@ impl IndexSlot {
 pub(crate) enum Maintenance {
     Caller,
     Background,
-    /// Some other process.
-    Nobody,
+    /// Each caller, for as long as its deadline allows.
+    Shared,
 }
 
 pub(crate) struct Indexes {
@@ -160,7 +187,7 @@ impl Indexes {
     }
 
     pub fn has_deadline(&self) -> bool {
-        self.maintenance == Maintenance::Nobody
+        self.maintenance == Maintenance::Shared
     }
 
     fn slot(&self, space_id: &str) -> Arc<IndexSlot> {
@@ -192,7 +219,7 @@ impl Indexes {
 
     /// Call after a commit that took a space from one generation to another.
     pub fn written(&self, space_id: &str, before: i64, after: i64) {
-        if before / FLUSH_EVENTS == after / FLUSH_EVENTS || self.maintenance == Maintenance::Nobody {
+        if before / FLUSH_EVENTS == after / FLUSH_EVENTS || self.maintenance == Maintenance::Shared {
             return;
         }
         match &self.background {
@@ -222,7 +249,21 @@ impl Indexes {
         let slot = self.slot(space_id);
         // Windows cannot delete the files of a merged segment while they are mapped.
         *slot.corpus.write() = None;
-        slot.update(&self.store, slot.folder.lock().map(Some), report)
+        slot.update(&self.store, Pace::Wait, report)
+    }
+
+    /// Updates the index on disk if a reader under a deadline could not use it.
+    pub fn repair(&self, space_id: &str) -> Result<()> {
+        let corpus = self.slot(space_id).folder.read();
+        let transaction = self.store.read()?;
+        let log = SpaceLog::new(&transaction, transaction.space(space_id)?.unwrap_or_default());
+        let indexed = log.if_followed(corpus)?.map_or(0, |corpus| corpus.seq());
+        if log.is_far_ahead_of(indexed)? {
+            drop(log);
+            drop(transaction);
+            self.update(space_id, &|_, _| {});
+        }
+        Ok(())
     }
 
     /// Takes what has been forgotten out of this machine's index of the space, if it has one. False if it could not.
@@ -314,25 +355,22 @@ impl Indexes {
             // The snapshot begins after the corpus was opened, so it is never the older of the two.
             let transaction = self.store.read()?;
             let log = SpaceLog::new(&transaction, find(&transaction)?);
-            let sound = match corpus.take() {
-                Some(corpus) if corpus.follows(&log)? => Some(corpus),
-                _ => None,
-            };
+            let sound = log.if_followed(corpus.take())?;
             // Whoever erased it may have been killed before it could clean the index, or be on another machine.
             let holds_erased =
                 |corpus: &Corpus| corpus.seq() > 0 && log.has_erased(corpus.seq(), log.head()).unwrap_or(false);
-            let needs_work = |corpus: &Corpus| log.head() - corpus.seq() > LONGEST_CATCH_UP || holds_erased(corpus);
-            if self.maintenance == Maintenance::Nobody {
-                if log.head() - sound.as_ref().map_or(0, Corpus::seq) > LONGEST_CATCH_UP {
-                    return Err(Error::new(Code::IndexBehind, "the search index is missing or out of date"));
-                }
-            } else if !repaired && sound.as_ref().is_none_or(needs_work) {
+            let is_far_behind = log.is_far_ahead_of(sound.as_ref().map_or(0, Corpus::seq))?;
+            let needs_work = is_far_behind || (!self.has_deadline() && sound.as_ref().is_none_or(holds_erased));
+            if needs_work && !repaired {
                 drop((sound, log));
                 drop(transaction);
-                slot.update(&self.store, slot.folder.lock().map(Some), report);
+                slot.update(&self.store, if self.has_deadline() { Pace::Share } else { Pace::Wait }, report);
                 corpus = slot.folder.read();
                 repaired = true;
                 continue;
+            }
+            if is_far_behind && self.has_deadline() {
+                return Err(Error::new(Code::IndexBehind, "the search index is still being built"));
             }
             let mut corpus = sound.unwrap_or_default();
             corpus.catch_up(&log)?;

@@ -1,11 +1,12 @@
 //! The caller's working tree, when it is on this machine.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Component, Path};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Instant;
 
 use ignore::IncrementalIgnore;
 use keepsake_model::{Code, Error, FilePin, FilePremise, FileState, FileText, Lines, Result, Statement, check};
@@ -20,6 +21,9 @@ use crate::support::paths::slashed;
 use crate::support::text::decode;
 
 const MOST_BYTES: u64 = keepsake_model::Body::MAX_BYTES as u64;
+/// Under a deadline, files above the first size are judged only while they come to no more than the second.
+const SMALL_BYTES: u64 = 256 << 10;
+const LARGE_BYTES_IN_HASTE: u64 = 2 << 20;
 /// How many words of a note are tried as paths.
 const MOST_MENTIONS: usize = 200;
 
@@ -31,6 +35,7 @@ pub(crate) struct Worktree<'a> {
     checkout: Checkout,
     ignored: OnceCell<RefCell<Vec<IncrementalIgnore>>>,
     texts: RefCell<HashMap<String, Option<Rc<FileText>>>>,
+    large_bytes_read: Cell<u64>,
 }
 
 fn unpinnable(cause: &str) -> Error {
@@ -62,6 +67,7 @@ impl<'a> Worktree<'a> {
             checkout: Checkout::until(outermost.deadline()),
             ignored: OnceCell::new(),
             texts: RefCell::default(),
+            large_bytes_read: Cell::default(),
         })
     }
 
@@ -130,7 +136,26 @@ impl<'a> Worktree<'a> {
         self.read(&relative)?.pin(&relative, lines)
     }
 
+    fn has_time_for(&self, relative: &str) -> bool {
+        let Some(deadline) = self.outermost.deadline() else { return true };
+        if self.texts.borrow().contains_key(relative) {
+            return true;
+        }
+        let bytes = self.project().root().join(relative).metadata().map_or(0, |file| file.len());
+        if bytes > SMALL_BYTES {
+            let total = self.large_bytes_read.get().saturating_add(bytes);
+            if total > LARGE_BYTES_IN_HASTE {
+                return false;
+            }
+            self.large_bytes_read.set(total);
+        }
+        Instant::now() < deadline
+    }
+
     fn judge(&self, path: &str, is_intact: impl FnOnce(&FileText) -> bool) -> Option<FilePremise> {
+        if !self.has_time_for(path) {
+            return Some(FilePremise { path: path.to_owned(), state: FileState::Unchecked });
+        }
         let state = match self.text(path) {
             Some(text) if is_intact(&text) => FileState::Current,
             Some(_) => FileState::Changed,

@@ -1,29 +1,45 @@
 //! The briefing with which a new conversation starts.
 
-use keepsake_model::{Evidence, FileState, Millis, Result, Session, StoredRecord};
+use keepsake_model::{Evidence, Millis, Result, Session, StoredRecord};
 use keepsake_store::{RecordList, SpaceReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::TrackSession;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::core::place::{FileJudge, global_notes};
 use crate::documents::{DocumentLine, DocumentReach, DocumentSearch};
 use crate::features::workflow::{Handle, unfinished_tasks};
+use crate::memory::conversations::title_of;
 use crate::support::redaction::redact_reply;
 
 const TASKS: usize = 5;
 const DOCUMENTS: usize = 40;
 const NOTES: usize = 12;
 const GLOBAL_NOTES: usize = 8;
+const CONVERSATIONS: usize = 5;
+/// More than fit in any brief, however short they are.
+const PINNED: usize = 150;
+/// Or as many as come to this size, since each is read and redacted whole.
+const PINNED_BYTES: usize = 1 << 20;
 /// Each costs a file read, and a hook has little time.
 const FILE_NOTES_JUDGED: usize = 100;
 
 /// What a new conversation should know: unfinished tasks, pinned and recent notes, and what has gone stale.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Brief {
     /// Leave this session out when finding where the last conversation stopped.
     pub except_session: Option<String>,
+    /// Say where this session stands, in place of the last conversation. For one that has been compacted.
+    pub own_session: Option<String>,
+    /// Only the pinned notes, as for a subagent.
+    pub only_pinned: bool,
+    /// What has been said in this worktree, and waits to be stored.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub unsaved: Vec<TrackSession>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -31,10 +47,14 @@ pub struct Brief {
 pub struct Briefing {
     /// The space's name.
     pub space: String,
+    pub space_id: String,
     /// The latest in the caller's worktree.
     pub last_conversation: Option<Session>,
+    /// The project's last five, with their titles and without their words.
+    pub conversations: Vec<Session>,
     pub tasks: Vec<Handle>,
     pub pinned: Vec<Evidence>,
+    pub more_pinned: usize,
     /// Notes that are stale, or whose files have changed. A note is in one list only.
     pub out_of_date: Vec<Evidence>,
     pub global: Vec<Evidence>,
@@ -50,13 +70,88 @@ impl Perform for Brief {
     type Output = Briefing;
 
     fn perform(self, context: &Context) -> Result<Briefing> {
-        let (mut briefing, reach) = context.at_store(BriefStored { request: self })?;
-        if let Some(documents) = DocumentSearch::open(context, reach)? {
+        let (mut briefing, reach) = context.at_store(BriefStored { request: self.clone() })?;
+        if !self.only_pinned
+            && let Some(documents) = DocumentSearch::open(context, reach)?
+        {
             let (lines, more) = documents.lines(DOCUMENTS);
             briefing.documents = lines;
             briefing.more_documents = more;
         }
+        let mut conversations = Vec::from_iter(briefing.last_conversation.take());
+        let now = context.engine.now();
+        for step in self.unsaved.iter().filter(|step| step.has_words()) {
+            let known = conversations.extract_if(.., |session| session.id == step.id).next();
+            let mut session = known.unwrap_or_else(|| Session::new(&step.id, now));
+            step.apply(&mut session, now);
+            conversations.insert(0, session);
+        }
+        briefing.last_conversation = self.hand_over(conversations);
         redact_reply(&mut briefing)?;
+        Ok(briefing)
+    }
+}
+
+impl Brief {
+    /// Chooses among a worktree's conversations, given newest first.
+    fn hand_over(&self, conversations: Vec<Session>) -> Option<Session> {
+        let is_wanted = |session: &Session| {
+            !self.only_pinned
+                && (session.last_request.is_some() || session.last_reply.is_some())
+                && self.except_session.as_ref() != Some(&session.id)
+                && self.own_session.as_ref().is_none_or(|own| *own == session.id)
+        };
+        let mut older = conversations.into_iter();
+        let mut session = older.find(is_wanted)?;
+        // One that began with "go on" took up the request that its own brief told of.
+        session.last_request = session.last_request.or_else(|| older.find_map(|earlier| earlier.last_request));
+        Some(session)
+    }
+
+    fn recent_conversations(&self, context: &Context, reader: &SpaceReader) -> Result<Vec<Session>> {
+        let mut ids = reader.visible_session_ids(&context.principal, Millis::MIN)?;
+        ids.retain(|id| ![&self.except_session, &self.own_session].iter().any(|own| own.as_ref() == Some(id)));
+        let mut titled = Vec::new();
+        // A tool's own session has no title.
+        for id in ids.iter().take(4 * CONVERSATIONS) {
+            if titled.len() < CONVERSATIONS
+                && let Some(session) = reader.visible_session(&context.principal, id)?
+                && let Some(title) = title_of(reader, &session)?
+            {
+                titled.push(Session { title: Some(title), ..session.as_shared() });
+            }
+        }
+        Ok(titled)
+    }
+
+    /// A briefing with only its space and its lists of notes filled in.
+    fn notes(&self, context: &Context, reader: &SpaceReader) -> Result<Briefing> {
+        let mut picker = NotePicker {
+            reader,
+            judge: FileJudge::new(context, reader),
+            now: context.engine.now(),
+            picked_ids: Vec::new(),
+        };
+        let mut pinned = reader.listed_records(RecordList::Pinned, PINNED)?;
+        let mut bytes = 0;
+        pinned.retain(|record| {
+            bytes += record.statement().content.text().len();
+            bytes <= PINNED_BYTES
+        });
+        let mut briefing = Briefing {
+            space: reader.space().name.clone(),
+            space_id: reader.space().id.clone(),
+            more_pinned: reader.count_pinned()?.saturating_sub(pinned.len()),
+            pinned: picker.pick(pinned, NoteFilter::Any, PINNED)?,
+            ..Briefing::default()
+        };
+        if !self.only_pinned {
+            let mut suspects = reader.listed_records(RecordList::Stale, NOTES / 2)?;
+            suspects.extend(reader.listed_records(RecordList::WithFiles, FILE_NOTES_JUDGED)?);
+            briefing.out_of_date = picker.pick(suspects, NoteFilter::OutOfDate, NOTES)?;
+            let recent = reader.listed_records(RecordList::Recent, 4 * NOTES)?;
+            briefing.recent = picker.pick(recent, NoteFilter::NotStale, NOTES)?;
+        }
         Ok(briefing)
     }
 }
@@ -71,44 +166,35 @@ impl Perform for BriefStored {
     type Output = (Briefing, DocumentReach);
 
     fn perform(self, context: &Context) -> Result<Self::Output> {
+        let request = self.request;
         let (mut briefing, reach, global) = context.read(|reader| {
-            let mut briefing = notes(context, reader)?;
+            let mut briefing = request.notes(context, reader)?;
             if let Some(project) = &context.here {
                 let conversations = reader.conversations(&context.principal, &project.root().display().to_string())?;
-                briefing.last_conversation =
-                    conversations.into_iter().find(|session| Some(&session.id) != self.request.except_session.as_ref());
+                briefing.last_conversation = request.hand_over(conversations);
             }
-            briefing.proposals = reader.count_waiting_proposals()?;
+            if !request.only_pinned {
+                briefing.conversations = request.recent_conversations(context, reader)?;
+                briefing.proposals = reader.count_waiting_proposals()?;
+            }
             Ok((briefing, DocumentReach::of(context, reader)?, global_notes(context, reader)?))
         })?;
         if let Some(global) = global {
-            let Briefing { pinned, recent, .. } = Context::new(&global).read(|reader| notes(context, reader))?;
-            briefing.pinned.extend(pinned);
-            briefing.global = recent.into_iter().take(GLOBAL_NOTES).collect();
+            let global = Context::new(&global).read(|reader| request.notes(context, reader))?;
+            briefing.pinned.extend(global.pinned);
+            briefing.more_pinned += global.more_pinned;
+            briefing.global = global.recent.into_iter().take(GLOBAL_NOTES).collect();
         }
-        briefing.tasks = unfinished_tasks(context)?.into_iter().take(TASKS).collect();
+        if !request.only_pinned {
+            briefing.tasks = unfinished_tasks(context)?.into_iter().take(TASKS).collect();
+        }
         Ok((briefing, reach))
     }
 }
 
-/// A briefing with only its lists of notes filled in.
-fn notes(context: &Context, reader: &SpaceReader) -> Result<Briefing> {
-    let mut picker = NotePicker {
-        reader,
-        judge: FileJudge::new(context, reader),
-        now: context.engine.now(),
-        picked_ids: Vec::new(),
-    };
-    let pinned = picker.pick(reader.listed_records(RecordList::Pinned, 2 * NOTES)?, NoteFilter::NotStale)?;
-    let mut suspects = reader.listed_records(RecordList::Stale, NOTES / 2)?;
-    suspects.extend(reader.listed_records(RecordList::WithFiles, FILE_NOTES_JUDGED)?);
-    let out_of_date = picker.pick(suspects, NoteFilter::OutOfDate)?;
-    let recent = picker.pick(reader.listed_records(RecordList::Recent, 4 * NOTES)?, NoteFilter::NotStale)?;
-    Ok(Briefing { space: reader.space().name.clone(), pinned, out_of_date, recent, ..Briefing::default() })
-}
-
 #[derive(Clone, Copy)]
 enum NoteFilter {
+    Any,
     NotStale,
     /// Stale, or resting on a file that has changed.
     OutOfDate,
@@ -123,10 +209,10 @@ struct NotePicker<'a> {
 }
 
 impl NotePicker<'_> {
-    fn pick(&mut self, records: Vec<StoredRecord>, wanted: NoteFilter) -> Result<Vec<Evidence>> {
+    fn pick(&mut self, records: Vec<StoredRecord>, wanted: NoteFilter, most: usize) -> Result<Vec<Evidence>> {
         let mut picked = Vec::new();
         for record in records {
-            if picked.len() == NOTES {
+            if picked.len() == most {
                 break;
             }
             let statement = record.statement();
@@ -141,6 +227,7 @@ impl NotePicker<'_> {
             let mut evidence = Evidence::of_record(record.view(&self.reader.space().id));
             self.judge.flag(&mut evidence)?;
             let is_wanted = match wanted {
+                NoteFilter::Any => true,
                 NoteFilter::NotStale => !is_stale,
                 NoteFilter::OutOfDate => is_stale || has_changed_file(&evidence),
             };
@@ -157,5 +244,5 @@ impl NotePicker<'_> {
 }
 
 fn has_changed_file(evidence: &Evidence) -> bool {
-    evidence.file_premises().iter().any(|file| file.state != FileState::Current)
+    evidence.file_premises().iter().any(|file| file.state.has_changed())
 }

@@ -4,11 +4,13 @@
 mod brief;
 mod sessions;
 mod track;
+mod utterance;
 mod why;
 
 pub(crate) use brief::BriefStored;
 pub use brief::{Brief, Briefing};
 pub use sessions::{SessionList, Sessions};
 pub use track::{TrackSession, close_connection};
+pub use utterance::Utterance;
 pub(crate) use why::FindOrigins;
 pub use why::{CodeStory, Origin, WhyCode};

@@ -1,9 +1,11 @@
 //! Recording where a conversation stands.
 
-use keepsake_model::{Result, Session, SessionEnding, redact};
+use keepsake_model::{Millis, Result, Session, SessionEnding, redact};
+use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Utterance;
 use crate::core::call::Call;
 use crate::core::connection::Connection;
 use crate::core::context::Context;
@@ -12,13 +14,15 @@ use crate::core::place::Target;
 use crate::memory::conversations::title_from;
 
 const KEPT_BYTES: usize = 2000;
+/// A shorter reply to no new request, such as "It has finished", means little without the one before it.
+const WHOLE_REPLY_BYTES: usize = 200;
 /// Older conversations in a worktree lose their last words, which no brief would show.
 const KEPT_CONVERSATIONS: usize = 8;
 
 /// Notes where a conversation in this worktree stands, so that the next can go on from there.
 ///
 /// The first request gives its title. Only the last request and the last reply are kept, redacted, and shortened in the
-/// middle if long.
+/// middle if long. "Thanks", "go on" and a host's notices are no requests.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TrackSession {
@@ -31,18 +35,65 @@ pub struct TrackSession {
     /// What the agent has just answered.
     pub reply: Option<String>,
     pub ended: bool,
+    /// When, if it could not be stored at the time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Millis>,
 }
 
-fn redacted_excerpt(text: Option<String>) -> Option<String> {
-    let mut text = text.filter(|text| !text.trim().is_empty())?;
+fn redacted_excerpt(mut text: String) -> Option<String> {
     redact::redact(&mut text);
     let text = text.trim();
     if text.len() <= KEPT_BYTES {
-        return Some(text.to_owned());
+        return (!text.is_empty()).then(|| text.to_owned());
     }
     let head = text.floor_char_boundary(KEPT_BYTES / 2);
     let tail = text.ceil_char_boundary(text.len() - KEPT_BYTES / 2);
     Some(format!("{} […] {}", &text[..head], &text[tail..]))
+}
+
+impl TrackSession {
+    /// With no more of its words than would be stored.
+    #[doc(hidden)]
+    pub fn trimmed(self) -> Self {
+        let request = self.request.and_then(|prompt| redacted_excerpt(Utterance::of(&prompt).words()?.into()));
+        Self { request, reply: self.reply.and_then(redacted_excerpt), ..self }
+    }
+
+    pub(super) fn has_words(&self) -> bool {
+        self.request.is_some() || self.reply.is_some()
+    }
+
+    /// It must have been trimmed.
+    pub(super) fn apply(&self, session: &mut Session, now: Millis) {
+        let at = self.at.map_or(now, |at| at.min(now));
+        session.host = self.host.clone().or(session.host.take());
+        session.ended_at = self.ended.then_some(at);
+        // Closing an old window must not make its conversation the latest.
+        if self.has_words() {
+            session.seen_at = at;
+            session.started_at = session.started_at.min(at);
+        }
+        if let Some(request) = &self.request {
+            if Utterance::of(request) != Utterance::Assent {
+                if session.title.is_none() && session.last_request.is_none() && session.learned_from.is_none() {
+                    session.title = title_from(request);
+                }
+                session.last_request = Some(request.clone());
+                session.awaits_reply = true;
+            }
+            session.ending = Some(SessionEnding::Unfinished);
+        }
+        if let Some(reply) = &self.reply {
+            let adds_to_last = !session.awaits_reply && reply.len() < WHOLE_REPLY_BYTES;
+            session.last_reply = match session.last_reply.take().filter(|_| adds_to_last) {
+                Some(last) if last.ends_with(reply) => Some(last),
+                Some(last) => redacted_excerpt(format!("{last}\n{reply}")),
+                None => Some(reply.clone()),
+            };
+            session.awaits_reply = false;
+            session.ending = Some(SessionEnding::Completed);
+        }
+    }
 }
 
 impl Perform for TrackSession {
@@ -50,13 +101,11 @@ impl Perform for TrackSession {
     type Output = Option<Session>;
 
     fn perform(self, context: &Context) -> Result<Option<Session>> {
-        let request = redacted_excerpt(self.request);
-        let reply = redacted_excerpt(self.reply);
+        let step = self.trimmed();
         let principal = &context.principal;
-        let has_spoken = request.is_some() || reply.is_some();
-        if !has_spoken {
-            let known = context.read(|reader| reader.session(principal, &self.id))?;
-            if known.is_none() || !self.ended {
+        if !step.has_words() {
+            let known = context.read(|reader| reader.session(principal, &step.id))?;
+            if known.is_none() || !step.ended {
                 return Ok(known);
             }
         }
@@ -64,31 +113,38 @@ impl Perform for TrackSession {
         let branch = context.here.as_ref().and_then(|project| project.branch());
         context.write_in_bulk(|writer| {
             let now = writer.stamp().at;
-            let before = writer.session(principal, &self.id)?.unwrap_or_else(|| Session::new(&self.id, now));
-            let is_new = before.ending.is_none() && before.learned_from.is_none();
-            let ending = if reply.is_some() { SessionEnding::Completed } else { SessionEnding::Unfinished };
-            let session = Session {
-                title: before.title.or_else(|| request.as_deref().filter(|_| is_new).and_then(title_from)),
-                branch: branch.or(before.branch),
-                ending: if has_spoken { Some(ending) } else { before.ending },
-                host: self.host.or(before.host),
-                directory: directory.or(before.directory),
-                // Closing an old window must not make its conversation the latest.
-                seen_at: if has_spoken { now } else { before.seen_at },
-                ended_at: self.ended.then_some(now),
-                awaits_reply: if has_spoken { reply.is_none() } else { before.awaits_reply },
-                last_request: request.or(before.last_request),
-                last_reply: reply.or(before.last_reply),
-                ..before
-            };
+            let mut session = writer.session(principal, &step.id)?.unwrap_or_else(|| Session::new(&step.id, now));
+            session.branch = branch.or(session.branch);
+            session.directory = directory.or(session.directory);
+            step.apply(&mut session, now);
             writer.put_session(&session)?;
-            let all = writer.conversations(principal, session.directory.as_deref().unwrap_or_default())?;
-            for old in all.into_iter().skip(KEPT_CONVERSATIONS) {
-                writer.put_session(&old.without_exchange())?;
+            if step.has_words() {
+                let mut others = writer.conversations(principal, session.directory.as_deref().unwrap_or_default())?;
+                others.retain(|other| other.id != session.id);
+                fall_behind(writer, others, session.seen_at)?;
             }
             Ok(Some(session))
         })
     }
+}
+
+/// Puts a worktree's other conversations, given newest first, behind the one that spoke at this time.
+fn fall_behind(writer: &SpaceWriter, others: Vec<Session>, spoke_at: Millis) -> Result<()> {
+    let now = writer.stamp().at;
+    // One that is dated later than now shows that the clock was set back.
+    let mut ceiling = others.first().filter(|newest| newest.seen_at >= now).map(|_| spoke_at);
+    for (newer, before) in (1..).zip(others) {
+        let mut other = if newer < KEPT_CONVERSATIONS { before.clone() } else { before.clone().without_exchange() };
+        if let Some(ceiling) = &mut ceiling {
+            other.seen_at = other.seen_at.min(ceiling.saturating_sub(1));
+            other.started_at = other.started_at.min(other.seen_at);
+            *ceiling = other.seen_at;
+        }
+        if other != before {
+            writer.put_session(&other)?;
+        }
+    }
+    Ok(())
 }
 
 /// Ends the session that the call's connection had to itself.

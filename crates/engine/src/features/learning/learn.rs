@@ -39,6 +39,9 @@ pub struct Learn {
     /// Labels the transcripts that have no labels.
     #[serde(skip)]
     pub labeller: Option<Labeller>,
+    /// Of a host's database, read only this conversation.
+    #[serde(skip)]
+    pub conversation: Option<String>,
     /// Stop reading at this time. The next call goes on from there.
     #[serde(skip)]
     pub deadline: Option<Instant>,

@@ -32,3 +32,4 @@ pub use propose::{LearnPropose, Proposed};
 pub use report::{Learned, LearnedTranscript, SkippedTranscripts, StraySpace, Unplaced};
 pub use review::{Approve, ProposalList, ProposalView, Proposals, Reject, Reviewal};
 pub use transcript::Machine;
+pub(crate) use transcript::strip_boilerplate;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{Conversation, is_narration, opening_of};
+use crate::core::given::Given;
 
 /// About what an entry takes beside its text.
 const LABEL_BYTES: usize = 200;
@@ -24,6 +25,9 @@ pub struct ConversationPage {
     pub next_start: Option<usize>,
     pub total: usize,
     pub entries: Vec<ConversationEntry>,
+    /// On the first page: what memory gave it, if it ran on this machine in the last 30 days.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub given: Vec<Given>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -77,6 +81,7 @@ impl ConversationPage {
             next_start: (span.end < steps.len()).then_some(span.end),
             total: steps.len(),
             entries,
+            given: Vec::new(),
         })
     }
 }

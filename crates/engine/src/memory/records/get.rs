@@ -95,6 +95,10 @@ impl Get {
 
     fn find(&self, context: &Context) -> Result<Got> {
         let reach = match context.at_store(GetStored { request: self.clone() }) {
+            Ok(Stored::Item(Got::Conversation(mut page))) if page.start == 0 && context.caller.is_none() => {
+                page.given = context.engine.given.iter().flat_map(|log| log.of(&page.conversation.id)).collect();
+                return Ok(Got::Conversation(page));
+            }
             Ok(Stored::Item(got)) => return Ok(got),
             Ok(Stored::Document(reach)) => reach,
             // Documents are on this machine, and can be read while a server is down.

@@ -1,5 +1,6 @@
 //! Records: writing, reading and comparing their versions.
 
+mod corrections;
 mod get;
 mod history;
 mod input;

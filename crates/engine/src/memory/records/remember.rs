@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::similar::{Neighbour, nearest_notes};
-use super::{RecordInput, commit, repeats};
+use super::{RecordInput, commit, corrections, repeats};
 use crate::core::context::Context;
 use crate::core::operation::{Perform, Receipt};
 use crate::core::place::{GLOBAL_SPACE, Target, carry_pins};
@@ -23,6 +23,9 @@ pub struct Remember {
     pub id: Option<String>,
     #[serde(flatten)]
     pub record: RecordInput,
+    /// The id of a note that is now wrong. This takes its place, and its history is kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub corrects: Option<String>,
     /// Name up to three current records that say nearly the same.
     #[serde(default)]
     pub find_similar: bool,
@@ -76,8 +79,19 @@ pub struct Similar {
 impl Perform for Remember {
     type Output = Remembered;
 
+    fn subject(&mut self) -> Option<&mut String> {
+        self.corrects.as_mut()
+    }
+
     fn perform(mut self, context: &Context) -> Result<Remembered> {
         check::text("content", &self.record.content, Content::MAX_BYTES)?;
+        if self.corrects.is_some() {
+            if self.id.is_some() {
+                return Err(Error::invalid("a correction keeps the id of its note").with_next("Leave out id."));
+            }
+            // The note stays where it is.
+            self.global = false;
+        }
         let has_files = self.record.files.as_ref().is_some_and(|files| !files.is_empty());
         let has_pins = self.record.file_pins.as_ref().is_some_and(|pins| !pins.is_empty());
         if self.global && (has_files || has_pins) {
@@ -98,12 +112,13 @@ impl Perform for Remember {
             let scope = (writer.space().name == GLOBAL_SPACE).then_some(Audience::Global);
             let mut draft = input.with_premise_ids(writer)?.over(Statement { scope, ..Statement::default() })?;
             carry_pins(context, writer, &mut draft.statement, |_, _| !names_files)?;
-            let reuses = self.reuse && self.id.is_none();
+            let reuses = self.reuse && self.id.is_none() && self.corrects.is_none();
             let duplicate = if reuses { repeats::duplicate_of(writer, &draft.statement)? } else { None };
             let was_live = duplicate.as_ref().is_none_or(|duplicate| duplicate.retraction.is_none());
-            let mut receipt = match duplicate {
-                Some(duplicate) => repeats::save_again(writer, duplicate, draft)?,
-                None => upsert(writer, self.id, || context.engine.new_id(), draft)?,
+            let mut receipt = match (&self.corrects, duplicate) {
+                (Some(wrong), _) => corrections::correct(context, writer, wrong, draft, names_files)?,
+                (None, Some(duplicate)) => repeats::save_again(writer, duplicate, draft)?,
+                (None, None) => upsert(writer, self.id, || context.engine.new_id(), draft)?,
             };
             let has_new_version = writer.stored().usage.versions > versions;
             if reuses && !has_new_version {
@@ -155,7 +170,7 @@ pub(crate) fn upsert(
     }
     let holder = writer.holder_of_key(&draft.statement)?.filter(|holder| id.as_ref().is_none_or(|id| *id == holder.id));
     match holder {
-        Some(holder) if holder.retraction.is_none() => update_by_key(writer, holder, draft),
+        Some(holder) if holder.retraction.is_none() => update_in_place(writer, holder, draft),
         retracted => {
             let id = retracted.map(|holder| holder.id).or(id).unwrap_or_else(new_id);
             let changes = rules::create(&**writer, &id, draft, writer.stamp())?;
@@ -164,7 +179,7 @@ pub(crate) fn upsert(
     }
 }
 
-fn update_by_key(writer: &mut SpaceWriter, before: StoredRecord, mut draft: Draft) -> Result<Receipt> {
+pub(super) fn update_in_place(writer: &mut SpaceWriter, before: StoredRecord, mut draft: Draft) -> Result<Receipt> {
     // The labels carry over. An old claim, validity or premise would wrongly bind the new statement.
     let old = before.statement().clone();
     let new = draft.statement;

@@ -136,7 +136,7 @@ impl<'a> Round<'a> {
     }
 
     fn open_file(&mut self, path: &Path, found: Found) -> Result<()> {
-        match Transcript::all_in(path, self.context.engine.now()) {
+        match Transcript::all_in(path, self.request.conversation.as_deref(), self.context.engine.now()) {
             Ok(transcripts) => {
                 self.is_alone &= transcripts.len() == 1;
                 transcripts.into_iter().try_for_each(|transcript| self.open(transcript, found))

@@ -4,12 +4,14 @@ mod boilerplate;
 mod document;
 mod hosts;
 mod json_lines;
+mod machine;
 mod record;
 mod unicode;
 
-pub use hosts::Machine;
+pub(crate) use boilerplate::strip_boilerplate;
 use hosts::Reader;
 pub(super) use hosts::{PLAIN_FORMAT, READERS, files_under};
+pub use machine::Machine;
 pub(super) use record::{About, ParsedRecord, TranscriptEntry, Voice};
 
 use std::fs::File;
@@ -102,8 +104,8 @@ pub(super) fn may_be_transcript(path: &Path) -> bool {
 }
 
 impl Transcript {
-    /// The one that a file is, or those that a database holds.
-    pub fn all_in(path: &Path, read_at: Millis) -> Result<Vec<Self>> {
+    /// The one that a file is, or those that a database holds. Of those, `only` may name the one that is wanted.
+    pub fn all_in(path: &Path, only: Option<&str>, read_at: Millis) -> Result<Vec<Self>> {
         let metadata = path.metadata()?;
         if !is_database(path) {
             let modified = metadata.modified().ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
@@ -118,7 +120,7 @@ impl Transcript {
         }
         let database = ForeignDatabase::open(path)?;
         for reader in READERS {
-            if let Some(entries) = reader.conversations_in(&database, path)? {
+            if let Some(entries) = reader.conversations_in(&database, path, only)? {
                 let transcript = |entry: DatabaseEntry| Self {
                     path: path.to_owned(),
                     // Its size changes with every other conversation's.

@@ -39,7 +39,12 @@ impl Reader for CursorEditor {
         databases.filter(|path| path.is_file()).collect()
     }
 
-    fn conversations_in(&self, database: &ForeignDatabase, path: &Path) -> Result<Option<Vec<DatabaseEntry>>> {
+    fn conversations_in(
+        &self,
+        database: &ForeignDatabase,
+        path: &Path,
+        only: Option<&str>,
+    ) -> Result<Option<Vec<DatabaseEntry>>> {
         if !database.has_table(CHATS)? {
             return Ok(None);
         }
@@ -49,7 +54,9 @@ impl Reader for CursorEditor {
             let composer = unwrapped(take(&mut row, "value"));
             let id = string(&row["key"]).trim_start_matches(COMPOSER).to_owned();
             let bubbles = list(&composer["fullConversationHeadersOnly"]).len() + list(&composer["conversation"]).len();
-            if bubbles > 0 && composer["isBestOfNSubcomposer"] != true {
+            let is_wanted =
+                only.is_none_or(|wanted| id == wanted || composer["subagentInfo"]["parentComposerId"] == wanted);
+            if is_wanted && bubbles > 0 && composer["isBestOfNSubcomposer"] != true {
                 let time = composer["lastUpdatedAt"].as_i64().or(composer["createdAt"].as_i64()).unwrap_or_default();
                 entries.push(DatabaseEntry {
                     folder: folder_of(&composer).or_else(|| folders.get(&id).cloned()),

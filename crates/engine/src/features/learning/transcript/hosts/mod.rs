@@ -18,7 +18,7 @@ use keepsake_model::Result;
 use keepsake_store::ForeignDatabase;
 use serde_json::Value;
 
-use super::{DatabaseEntry, OnRecord, RecordPosition, Transcript};
+use super::{DatabaseEntry, Machine, OnRecord, RecordPosition, Transcript};
 
 /// Where one conversation is kept in several formats, the first here is the fullest.
 pub const READERS: &[&dyn Reader] = &[
@@ -65,8 +65,13 @@ pub trait Reader: Sync {
         false
     }
 
-    /// None if the database is not this host's.
-    fn conversations_in(&self, _database: &ForeignDatabase, _path: &Path) -> Result<Option<Vec<DatabaseEntry>>> {
+    /// None if the database is not this host's. Given `only`, it leaves out all but that one and its subagents.
+    fn conversations_in(
+        &self,
+        _database: &ForeignDatabase,
+        _path: &Path,
+        _only: Option<&str>,
+    ) -> Result<Option<Vec<DatabaseEntry>>> {
         Ok(None)
     }
 
@@ -91,22 +96,6 @@ pub trait Reader: Sync {
     /// What the host records in place of this folder.
     fn folder_key(&self, _folder: &Path) -> Option<String> {
         None
-    }
-}
-
-/// Where to look for hosts' history.
-#[derive(Clone, Debug)]
-pub struct Machine {
-    /// The user's home folder.
-    pub home: PathBuf,
-    /// Gives the path in an environment variable, such as `CODEX_HOME`.
-    pub variable: fn(&str) -> Option<PathBuf>,
-}
-
-impl Machine {
-    /// The variable's folder, or else this one in the home folder.
-    fn folder(&self, variable: &str, in_home: &str) -> PathBuf {
-        (self.variable)(variable).unwrap_or_else(|| self.home.join(in_home))
     }
 }
 

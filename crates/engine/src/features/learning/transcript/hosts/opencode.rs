@@ -44,7 +44,12 @@ impl Reader for OpenCode {
         string(&record["info"]["id"]).starts_with("ses_")
     }
 
-    fn conversations_in(&self, database: &ForeignDatabase, _: &Path) -> Result<Option<Vec<DatabaseEntry>>> {
+    fn conversations_in(
+        &self,
+        database: &ForeignDatabase,
+        _: &Path,
+        only: Option<&str>,
+    ) -> Result<Option<Vec<DatabaseEntry>>> {
         let mut entries = None;
         let mut ids = HashSet::new();
         for (sessions, messages) in SCHEMAS {
@@ -52,8 +57,11 @@ impl Reader for OpenCode {
                 continue;
             }
             let entries: &mut Vec<DatabaseEntry> = entries.get_or_insert_default();
-            for session in database.rows(sessions, &["id", "directory", "time_updated"], Rows::All)? {
+            for session in database.rows(sessions, &["id", "parent_id", "directory", "time_updated"], Rows::All)? {
                 let id = string(&session["id"]).to_owned();
+                if only.is_some_and(|wanted| id != wanted && session["parent_id"] != wanted) {
+                    continue;
+                }
                 // A message may change later than its session does.
                 let changes = database.rows(messages, &["time_updated"], Rows::With("session_id", &id))?;
                 let times = changes.iter().chain([&session]).filter_map(|row| row["time_updated"].as_i64());

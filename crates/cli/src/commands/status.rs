@@ -1,0 +1,242 @@
+//! `status`: one screen on this project's memory, the hosts, what waits, and what memory did lately.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+use keepsake_engine::internal::{KEPT_DAYS, preview, time};
+use keepsake_engine::{Brief, Briefing, Entry, GetSpace, ItemKind, List, Millis, Result, Review, ReviewKind, Sessions};
+use serde::Serialize;
+
+use super::host_health::HostHealth;
+use crate::activity::now;
+use crate::app::App;
+use crate::output::{CommandResult, count, joined};
+
+const NOTES_NAMED: usize = 3;
+const PAGE: usize = 1000;
+
+#[derive(Default, Serialize)]
+struct Status {
+    space: String,
+    /// None until something is stored.
+    space_id: Option<String>,
+    is_disabled: bool,
+    notes: usize,
+    pinned: usize,
+    sources: usize,
+    documents: usize,
+    conversations: usize,
+    hosts: Vec<HostHealth>,
+    attention: Attention,
+    lately: Lately,
+}
+
+#[derive(Default, Serialize)]
+struct Attention {
+    proposals: usize,
+    /// The ids of the notes that are stale, or whose files have changed.
+    out_of_date: BTreeSet<String>,
+    /// Each of these two is counted up to its brief's or its page's limit.
+    competing: usize,
+    unfinished_tasks: usize,
+}
+
+#[derive(Default, Serialize)]
+struct Lately {
+    days: u64,
+    /// How many were given anything.
+    conversations: usize,
+    /// The most given first.
+    given: Vec<NoteUse>,
+    /// The oldest first, which has had the most chances.
+    never_given: Vec<NoteUse>,
+}
+
+#[derive(Serialize)]
+struct NoteUse {
+    id: String,
+    preview: String,
+    conversations: usize,
+}
+
+pub fn run(app: &App) -> CommandResult {
+    app.show(&Status::gather(app)?, |status| status.to_text(app))
+}
+
+fn all_notes(app: &App, changed_files: bool) -> Result<Vec<Entry>> {
+    let mut request = List { kind: Some(ItemKind::Record), changed_files, limit: Some(PAGE), ..List::default() };
+    let mut notes = Vec::new();
+    loop {
+        let page = app.run(request.clone())?;
+        notes.extend(page.results);
+        request.cursor = page.next_cursor;
+        if request.cursor.is_none() {
+            return Ok(notes);
+        }
+    }
+}
+
+fn count_conversations(app: &App) -> Result<usize> {
+    let mut total = 0;
+    loop {
+        let page = app.run(Sessions { limit: Some(PAGE), offset: Some(total), ..Sessions::default() })?;
+        total += page.sessions.len();
+        if page.next_offset.is_none() {
+            return Ok(total);
+        }
+    }
+}
+
+impl Status {
+    fn gather(app: &App) -> Result<Self> {
+        let briefing = app.run(Brief::default())?;
+        let status = Self {
+            space: briefing.space.clone(),
+            is_disabled: app.globals.config()?.disables(".".as_ref()),
+            pinned: briefing.pinned.len() + briefing.more_pinned,
+            documents: briefing.documents.len() + briefing.more_documents,
+            hosts: HostHealth::all(&app.globals),
+            ..Self::default()
+        };
+        if briefing.space_id.is_empty() {
+            return Ok(status);
+        }
+        let notes = all_notes(app, false)?;
+        Ok(Self {
+            notes: notes.len(),
+            sources: app.run(GetSpace { counts: true })?.sources.unwrap_or(0),
+            conversations: count_conversations(app)?,
+            attention: Attention::gather(app, &briefing, &notes)?,
+            lately: Lately::gather(app, &briefing.space_id, notes)?,
+            space_id: Some(briefing.space_id),
+            ..status
+        })
+    }
+
+    fn to_text(&self, app: &App) -> String {
+        let mut text = match &self.space_id {
+            Some(id) => format!("Space {} [{id}]\n  {}\n", preview(&self.space, 80), self.holdings()),
+            None => format!("Space {}\n  Nothing is stored yet.\n", preview(&self.space, 80)),
+        };
+        if self.is_disabled {
+            text += &format!("  {}\n", crate::mcp::DISABLED);
+        }
+        text += "\nHosts\n";
+        text.extend(self.hosts.iter().map(host_lines));
+        if self.hosts.iter().all(|host| host.wired_by.is_none()) {
+            text += &format!("  None is wired: {}\n", app.command("setup"));
+        }
+        if self.space_id.is_some() {
+            text += &format!("\nWaiting for you\n{}", self.attention.to_text(app));
+            text += &format!("\nIn the last {KEPT_DAYS} days, on this machine\n{}", self.lately.to_text());
+        }
+        text
+    }
+
+    fn holdings(&self) -> String {
+        let pinned = if self.pinned > 0 { format!(" ({} pinned)", self.pinned) } else { String::new() };
+        let others = [(self.conversations, "conversation"), (self.sources, "source"), (self.documents, "document")];
+        format!(
+            "{}{pinned}, {}",
+            count(self.notes, "note"),
+            others.map(|(number, noun)| count(number, noun)).join(", ")
+        )
+    }
+}
+
+fn ago(at: Millis) -> String {
+    match usize::try_from((now() - at) / 60_000) {
+        Ok(0) => "just now".into(),
+        Ok(minutes @ ..120) => format!("{} ago", count(minutes, "minute")),
+        Ok(minutes @ ..2880) => format!("{} ago", count(minutes / 60, "hour")),
+        Ok(minutes) => format!("{} ago", count(minutes / 1440, "day")),
+        Err(_) => format!("at {} UTC", time::show(at)),
+    }
+}
+
+fn host_lines(health: &HostHealth) -> String {
+    let facts = [
+        Some(health.wired_by.map_or("not wired by setup".into(), |by| format!("wired by {by}"))),
+        health.learns.then(|| "learning".into()),
+        health.store.as_ref().map(|store| format!("on {store}")),
+        Some(health.last_call().map_or("has not called yet".into(), |at| format!("last called {}", ago(at)))),
+    ];
+    let problem = health.problem.as_ref().map(|problem| format!("    {} {}\n", problem.message, problem.next));
+    format!("  {:<12} {}\n{}", health.host.name(), joined(facts, ", "), problem.unwrap_or_default())
+}
+
+impl Attention {
+    fn gather(app: &App, briefing: &Briefing, notes: &[Entry]) -> Result<Self> {
+        let stale = notes.iter().filter(|note| note.state == "stale").map(|note| note.id.clone());
+        // A server cannot judge files for a list, so there the brief's few must do.
+        let changed = all_notes(app, true).unwrap_or_default().into_iter().filter(|note| note.state == "current");
+        let flagged = briefing.out_of_date.iter().map(|note| note.id().to_owned());
+        let competing = Review { kind: Some(ReviewKind::Competing), limit: Some(100), cursor: None };
+        Ok(Self {
+            proposals: briefing.proposals,
+            out_of_date: stale.chain(changed.map(|note| note.id)).chain(flagged).collect(),
+            competing: app.run(competing)?.items.len(),
+            unfinished_tasks: briefing.tasks.len(),
+        })
+    }
+
+    fn to_text(&self, app: &App) -> String {
+        let kinds = [
+            (self.proposals, "proposal", "to review", "proposals"),
+            (self.out_of_date.len(), "note", "that may no longer hold", "ui"),
+            (self.competing, "note", "in disagreement", "ui"),
+            (self.unfinished_tasks, "task", "unfinished", "tasks"),
+        ];
+        let line =
+            |(number, noun, state, command)| format!("  {} {state}: {}\n", count(number, noun), app.command(command));
+        let text: String = kinds.into_iter().filter(|(number, ..)| *number > 0).map(line).collect();
+        if text.is_empty() { "  Nothing.\n".into() } else { text }
+    }
+}
+
+impl Lately {
+    fn gather(app: &App, space_id: &str, notes: Vec<Entry>) -> Result<Self> {
+        let mut lately = Self { days: KEPT_DAYS, ..Self::default() };
+        let mut uses = HashMap::<String, usize>::new();
+        for log in app.globals.given()?.all() {
+            let ids: BTreeSet<String> =
+                log.into_iter().filter(|given| given.space_id == space_id).flat_map(|given| given.ids).collect();
+            lately.conversations += usize::from(!ids.is_empty());
+            for id in ids {
+                *uses.entry(id).or_default() += 1;
+            }
+        }
+        for note in notes.into_iter().rev() {
+            let conversations = uses.get(&note.id).copied().unwrap_or(0);
+            let list = if conversations > 0 { &mut lately.given } else { &mut lately.never_given };
+            list.push(NoteUse { id: note.id, preview: note.preview, conversations });
+        }
+        lately.given.sort_by_key(|note| Reverse(note.conversations));
+        Ok(lately)
+    }
+
+    fn to_text(&self) -> String {
+        let lines = |notes: &[NoteUse]| -> String {
+            let line = |note: &NoteUse| {
+                let times = if note.conversations > 0 { format!(" to {}", note.conversations) } else { String::new() };
+                format!("    [{}]{times}: {}\n", preview(&note.id, 128), preview(&note.preview, 60))
+            };
+            notes.iter().take(NOTES_NAMED).map(line).collect()
+        };
+        let mut text = match self.given.len() {
+            0 => "  No note was given to a conversation.\n".into(),
+            notes => {
+                let (notes, conversations) = (count(notes, "note"), count(self.conversations, "conversation"));
+                format!("  {notes} given, in {conversations}. The most given:\n{}", lines(&self.given))
+            }
+        };
+        if !self.never_given.is_empty() {
+            text += &format!(
+                "  {} never given. The oldest:\n{}",
+                count(self.never_given.len(), "note"),
+                lines(&self.never_given)
+            );
+        }
+        text
+    }
+}
