@@ -10,6 +10,7 @@ from typing import Any
 from model import Call, Json
 
 KEY = "made-up-key"
+PLUGIN = "keepsake@keepsake"
 
 
 class Host(ABC):
@@ -43,9 +44,13 @@ class Host(ABC):
     def subagent(self, prompt: str) -> Call:
         """The subagent takes its steps from the same script."""
 
-    def memory(self, tool: str, **arguments: Any) -> list[Call]:
-        """The steps by which the agent calls one of Keepsake's tools."""
-        return [Call(tool, arguments)]
+    def memory(self, tool: str, **arguments: Any) -> Call:
+        """How the agent calls one of Keepsake's tools."""
+        return Call(tool, arguments)
+
+    def install_plugin(self, checkout: Path) -> list[list[str]]:
+        """The commands that the manual gives."""
+        raise NotImplementedError
 
     def trust_hooks(self, repository: Path, environment: Mapping[str, str]) -> None:
         """Does what the user has to do after `keepsake setup`, which for most hosts is nothing."""
@@ -88,8 +93,8 @@ class ClaudeCode(Host):
     def subagent(self, prompt: str) -> Call:
         return Call("Agent", {"description": "look", "prompt": prompt})
 
-    def memory(self, tool: str, **arguments: Any) -> list[Call]:
-        return [Call("ToolSearch", {"query": f"select:mcp__keepsake__{tool}"}), Call(tool, arguments)]
+    def install_plugin(self, checkout: Path) -> list[list[str]]:
+        return [["claude", "plugin", "marketplace", "add", str(checkout)], ["claude", "plugin", "install", PLUGIN]]
 
 
 CODEX_CONFIG = """\
@@ -132,8 +137,11 @@ class Codex(Host):
     def subagent(self, prompt: str) -> Call:
         return Call("spawn_agent", {"task_name": "look", "message": prompt, "fork_turns": "none"})
 
-    def memory(self, tool: str, **arguments: Any) -> list[Call]:
-        return [self.from_javascript(f"mcp__keepsake__{tool}", arguments)]
+    def memory(self, tool: str, **arguments: Any) -> Call:
+        return self.from_javascript(f"mcp__keepsake__{tool}", arguments)
+
+    def install_plugin(self, checkout: Path) -> list[list[str]]:
+        return [["codex", "plugin", "marketplace", "add", str(checkout)], ["codex", "plugin", "add", PLUGIN]]
 
     def from_javascript(self, tool: str, arguments: Json) -> Call:
         return Call("exec", f"text(await tools.{tool}({json.dumps(arguments)}))")
@@ -197,6 +205,10 @@ class Gemini(Host):
     def subagent(self, prompt: str) -> Call:
         return Call("invoke_agent", {"agent_name": "generalist", "prompt": prompt})
 
+    def install_plugin(self, checkout: Path) -> list[list[str]]:
+        # It asks whether the folder is to be trusted.
+        return [["sh", "-c", 'echo y | gemini extensions install "$0" --consent', str(checkout / "plugin")]]
+
 
 class OpenCode(Host):
     name = "opencode"
@@ -208,8 +220,6 @@ class OpenCode(Host):
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
-            # Before it loads any plugin it waits for a package from npm, and would retry for 70 seconds.
-            "npm_config_offline": "true",
         }
 
     def files(self, url: str, repository: Path) -> dict[str, str]:

@@ -23,7 +23,7 @@ def test_the_server_is_started(first: Run) -> None:
 
 
 def test_the_skill_is_listed(first: Run) -> None:
-    assert "keepsake/SKILL.md" in first.context or "- keepsake: " in first.context
+    assert first.skills == 1
 
 
 def test_the_brief_arrives(first: Run) -> None:
@@ -41,3 +41,11 @@ def test_the_hand_over_holds_the_users_words(world: World) -> None:
     assert f"> {QUESTION}\n" in brief
     assert "> First reply." in brief
     assert "hook_context" not in brief
+
+
+@pytest.mark.usefixtures("first")
+def test_status_and_doctor_have_heard_from_the_host(world: World) -> None:
+    (host,) = world.json("status")["hosts"]
+    assert (host["host"], host["wired_by"], host["problem"]) == (world.host.name, "setup", None)
+    assert host["last_success"]
+    assert world.hook_check()["result"] == "ok"

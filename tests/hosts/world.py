@@ -10,13 +10,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hosts import Host
 from model import Model, Request, Step
 from terminal import Terminal, stop
 
 PACKAGES = Path(__file__).resolve().parent / "node_modules"
-SECONDS_PER_COMMAND = 120
+CHECKOUT = PACKAGES.parents[2]
+# Less than OpenCode waits for npm, unless setup has spared it that.
+SECONDS_PER_COMMAND = 65
 
 NOTE = "The zebra staging cluster listens on port 8443"
 QUESTION = "Which port does the zebra staging cluster listen on?"
@@ -53,6 +56,11 @@ class Run:
         """All that the agent had before it at its last turn."""
         # Hosts name their own files, and this checkout may well be called keepsake.
         return self.turns[-1].text.replace(str(PACKAGES), "")
+
+    @property
+    def skills(self) -> int:
+        """How often Keepsake's skill is listed. Codex gives its path, and the others its description."""
+        return self.context.count("Use this project's long-term memory") or self.context.count("keepsake/SKILL.md")
 
 
 class World:
@@ -102,8 +110,11 @@ class World:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
 
-    def put_keepsake_on_path(self) -> None:
+    def install_plugin(self) -> None:
         (self.programs / "keepsake").symlink_to(self.binary)
+        for command in self.host.install_plugin(CHECKOUT):
+            self.run(*command)
+        self.host.trust_hooks(self.repository, self.environment)
 
     def run(self, *command: str, env: Mapping[str, str] | None = None) -> str:
         """Runs a command in the repository, and returns all that it printed. It must succeed."""
@@ -130,6 +141,13 @@ class World:
 
     def keepsake(self, *words: str) -> str:
         return self.run(str(self.binary), *words)
+
+    def json(self, *words: str) -> Any:
+        return json.loads(self.keepsake(*words, "--json"))
+
+    def hook_check(self) -> Any:
+        """What `doctor` says of the host."""
+        return self.json("doctor", "--check", "hook_" + self.host.name.replace("-", "_"))["checks"][0]
 
     def set_up(self, *flags: str) -> None:
         self.keepsake("setup", self.host.name, *flags)

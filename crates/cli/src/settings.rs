@@ -14,7 +14,7 @@ use crate::environment::{expand, unless_inherited, variable};
 use crate::hosts::Host;
 use crate::input::json_object_or_file;
 
-fn default_home() -> Option<PathBuf> {
+pub fn default_home() -> Option<PathBuf> {
     std::env::home_dir().map(|home| home.join(".keepsake"))
 }
 

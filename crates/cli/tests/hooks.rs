@@ -6,14 +6,14 @@ use crate::mcp::start;
 use crate::sandbox::Sandbox;
 use crate::snapshot;
 
-struct Conversation<'a> {
-    sandbox: &'a Sandbox,
-    host: &'a str,
-    id: &'a str,
+pub struct Conversation<'a> {
+    pub sandbox: &'a Sandbox,
+    pub host: &'a str,
+    pub id: &'a str,
 }
 
 impl Conversation<'_> {
-    fn deliver(&self, name: &str, mut event: Value) -> Value {
+    pub fn deliver(&self, name: &str, mut event: Value) -> Value {
         (event["hook_event_name"], event["session_id"], event["cwd"]) =
             (name.into(), self.id.into(), json!(self.sandbox.path("app")));
         let output = self.sandbox.pipe(&["hook", self.host], event.to_string().as_bytes());
@@ -22,7 +22,7 @@ impl Conversation<'_> {
     }
 
     /// What the host would add to the conversation.
-    fn context(&self, name: &str, event: Value) -> String {
+    pub fn context(&self, name: &str, event: Value) -> String {
         let answer = self.deliver(name, event);
         let standard = answer.get("hookSpecificOutput").inspect(|output| assert_eq!(output["hookEventName"], name));
         standard
@@ -32,20 +32,25 @@ impl Conversation<'_> {
             .to_owned()
     }
 
-    fn start(&self, source: &str) -> String {
+    pub fn start(&self, source: &str) -> String {
         self.context("SessionStart", json!({ "source": source }))
     }
 
-    fn prompt(&self, prompt: &str) -> String {
+    pub fn prompt(&self, prompt: &str) -> String {
         self.context("UserPromptSubmit", json!({ "prompt": prompt }))
+    }
+
+    pub fn exchange(&self, prompt: &str, reply: &str) {
+        self.prompt(prompt);
+        self.deliver("Stop", json!({ "last_assistant_message": reply }));
     }
 }
 
-fn claude<'a>(sandbox: &'a Sandbox, id: &'a str) -> Conversation<'a> {
+pub fn claude<'a>(sandbox: &'a Sandbox, id: &'a str) -> Conversation<'a> {
     Conversation { sandbox, host: "claude-code", id }
 }
 
-fn with_a_note() -> Sandbox {
+pub fn with_a_note() -> Sandbox {
     let sandbox = Sandbox::sqlite();
     sandbox.stdout(&["remember", "Failed webhooks are retried five times, with jitter", "--title", "Webhook retries"]);
     sandbox
@@ -217,14 +222,15 @@ fn a_failure_is_said_once_and_doctor_shows_it() {
     let sandbox = with_a_note();
     let conversation = claude(&sandbox, "c");
     let health = || sandbox.json(&["doctor", "--check", "hook_claude_code"])["checks"][0].clone();
-    let holder = rusqlite::Connection::open(sandbox.path(".keepsake/keepsake.db")).unwrap();
-    holder.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let store = sandbox.path(".keepsake/keepsake.db");
+    let sound = std::fs::read(&store).unwrap();
+    std::fs::write(&store, "not a database").unwrap();
     let said = conversation.prompt("webhook retries");
-    assert!(said.contains("jitter") && said.contains("not working"), "{said}");
+    assert!(said.contains("not working"), "{said}");
     assert_eq!(conversation.prompt("and now?"), "");
     assert_eq!(health()["result"], "warning");
 
-    drop(holder);
+    std::fs::write(&store, sound).unwrap();
     conversation.prompt("and now, again?");
     let message = health()["message"].as_str().unwrap().to_owned();
     assert!(health()["result"] == "ok" && message.contains("Last success") && message.contains("Last failure"));

@@ -61,17 +61,17 @@ fn hooks_learn_once_setup_asks_them_to_and_a_policy_approves_by_kind() {
     let sandbox = Sandbox::sqlite();
     sandbox.write("../talk.jsonl", &rollout(&sandbox.path("app")));
     sandbox.write("../.keepsake/config.toml", "[learn]\napprove = [\"fix\"]\n");
-    for (flags, learns) in [(&["--learn"][..], true), (&[], true), (&["--no-learn"], false)] {
-        sandbox.stdout(&[&["setup", "codex"], flags].concat());
-        assert_eq!(sandbox.read(".codex/hooks.json").contains("hook codex --learn"), learns);
-    }
+    sandbox.stdout(&["setup", "codex", "--learn"]);
+    sandbox.stdout(&["setup", "codex", "--no-learn"]);
     let stop = json!({"hook_event_name": "Stop", "session_id": "talk", "transcript_path": sandbox.path("talk.jsonl")})
         .to_string();
     sandbox.pipe(&["hook", "codex"], stop.as_bytes());
     assert_eq!(sandbox.json(&["proposals"])["waiting"], 0);
+    sandbox.stdout(&["setup", "codex", "--learn"]);
+    sandbox.stdout(&["setup", "codex"]);
     // A busy machine may end a hook before it has read all. The next goes on.
     let has_learned = |_| {
-        sandbox.pipe(&["hook", "codex", "--learn"], stop.as_bytes());
+        sandbox.pipe(&["hook", "codex"], stop.as_bytes());
         sandbox.json(&["list", "--type", "fix"])["results"] != json!([])
     };
     assert!((0..20).any(has_learned));

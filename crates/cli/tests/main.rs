@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod access;
+mod brief;
 mod commands;
 mod concurrency;
 mod conversations;
@@ -24,6 +25,7 @@ mod kills;
 mod layers;
 mod learn;
 mod mcp;
+mod mcp_order;
 #[path = "../../engine/tests/engine/mock.rs"]
 mod mock;
 mod peers;
@@ -39,6 +41,7 @@ mod seeded;
 mod server;
 mod servers;
 mod setup;
+mod status;
 #[path = "../../engine/tests/engine/talk.rs"]
 #[allow(dead_code)]
 mod talk;

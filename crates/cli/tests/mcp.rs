@@ -64,7 +64,8 @@ async fn an_agent_remembers_corrects_and_retrieves() {
     let old =
         step("memory_remember", json!({"content": "The job queue runs on Redis <private>hunter2</private>"})).await;
     step("memory_remember", json!({"content": "The job queue runs on Postgres", "type": "decision"})).await;
-    step("memory_service", json!({"operation": "retract", "id": old["id"]})).await;
+    let correction = json!({"content": "The job queue runs on Postgres", "type": "decision", "corrects": old["id"]});
+    step("memory_remember", correction).await;
     sandbox.write("queue.md", "Workers poll the queue.\n");
     sandbox.stdout(&["add", "queue.md"]);
     step("memory_retrieve", json!({"task": "What does the job queue run on?", "since": "2020-01-01"})).await;
@@ -72,6 +73,91 @@ async fn an_agent_remembers_corrects_and_retrieves() {
     step("memory_service", json!({"operation": "get", "id": "nope"})).await;
     snapshot!("mcp_session", log);
     assert!(!sandbox.stdout(&["export", "-"]).contains("hunter2"));
+}
+
+#[tokio::test]
+async fn every_next_step_is_taken_with_a_tool_that_setup_allows() {
+    let sandbox = Sandbox::new();
+    sandbox.write("auth.rs", "const EXPIRY: u32 = 900;\n");
+    for arguments in [
+        &["remember", "Tokens expire", "--key", "expiry", "--file", "auth.rs"][..],
+        &["remember", "The queue runs on Redis", "--key", "queue"],
+        &["remember", "Workers need the Redis client", "--key", "workers", "--depends-on", "queue"],
+        &["start", "Drain the queue", "--id", "queue"],
+    ] {
+        sandbox.stdout(arguments);
+    }
+    sandbox.write("auth.rs", "const EXPIRY: u32 = 60;\n");
+    let client = connect(&sandbox).await;
+    let mut log = String::new();
+    for (tool, arguments) in [
+        ("memory_read", json!({"id": "expiry"})),
+        ("memory_remember", json!({"reaffirm": "expiry"})),
+        ("memory_read", json!({"id": "expiry"})),
+        ("memory_remember", json!({"content": "The queue runs on Valkey", "corrects": "queue"})),
+        ("memory_retrieve", json!({"task": "Redis client"})),
+        ("memory_read", json!({"stale": true})),
+        ("memory_remember", json!({"reaffirm": "workers"})),
+        ("memory_read", json!({"stale": true})),
+        ("memory_read", json!({"id": "task:queue"})),
+        ("memory_remember", json!({"content": "Anything", "corrects": "nope"})),
+        ("memory_remember", json!({"content": " "})),
+    ] {
+        log += &format!("{tool} {arguments}\n{}\n\n", call(&client, tool, arguments.clone()).await.0.trim_end());
+    }
+    snapshot!("mcp_next_steps", log);
+}
+
+#[tokio::test]
+async fn a_correction_leaves_one_note_with_the_pin_and_the_key() {
+    let sandbox = Sandbox::new();
+    let client = connect(&sandbox).await;
+    let remember = async |arguments| call(&client, "memory_remember", arguments).await.1["result"]["id"].take();
+    for (case, [old_key, new_key]) in [["old", ""], ["", "new"], ["same", "same"]].into_iter().enumerate() {
+        let global = case == 2;
+        let old =
+            remember(json!({"content": format!("Case {case} is on Redis"), "key": old_key, "global": global})).await;
+        sandbox.stdout(&["pin", old.as_str().unwrap()]);
+        let mut new = json!({"content": format!("Case {case} is on Valkey"), "key": new_key, "global": global});
+        remember(new.clone()).await;
+        new["corrects"] = old;
+        let id = remember(new).await;
+        assert_eq!(sandbox.json(&["get", old_key.max(new_key)])["id"], id);
+    }
+    let brief = sandbox.stdout(&["brief"]);
+    assert!(brief.matches("Valkey").count() == 3 && !brief.contains("Redis") && !brief.contains("Recent"), "{brief}");
+}
+
+#[tokio::test]
+async fn arguments_are_taken_as_models_send_them() {
+    let sandbox = Sandbox::new();
+    ["a.txt", "b.txt"].into_iter().for_each(|name| sandbox.write(name, "x\n"));
+    let client = connect(&sandbox).await;
+    let succeeds = async |tool, arguments: Value| {
+        let (text, mut structured, is_error) = call(&client, tool, arguments.clone()).await;
+        assert!(!is_error, "{arguments}: {text}");
+        structured["result"].take()
+    };
+    for (files, pins) in
+        [("[\"a.txt\"]", 1), ("a.txt", 1), ("['a.txt', 'b.txt']", 2), ("a.txt, b.txt", 2), ("[]", 0), ("null", 0)]
+    {
+        let blanks = json!({"content": format!("seed {files}"), "files": files, "global": "False", "key": "", "title": " ",
+            "type": "", "corrects": "", "reaffirm": "", "space_id": "", "source_ids": [""], "depends_on": ""});
+        let saved = succeeds("memory_remember", blanks).await;
+        let note = sandbox.json(&["get", saved["id"].as_str().unwrap()]);
+        assert_eq!(note["file_pins"].as_array().map_or(0, Vec::len), pins, "{files}");
+    }
+    let blanks = json!({"task": "seed", "max_results": "2", "max_bytes": 4000.0, "broaden": "true", "since": "", "file": "",
+        "selection": "", "expansion": {}, "requirements": "[]", "source_bytes": "", "session_id": ""});
+    assert_eq!(succeeds("memory_retrieve", blanks).await["evidence"].as_array().unwrap().len(), 2);
+    succeeds("memory_read", json!({"id": "", "why": "", "limit": "3", "stale": "false", "until": ""})).await;
+    succeeds("memory_workflow", json!({"action": "start", "goal": "Drain", "task_id": "7", "status": "", "input": ""}))
+        .await;
+    succeeds("memory_workflow", json!({"action": "run", "task_id": "7", "expected_version": "1", "key": ""})).await;
+    let list =
+        json!({"operation": "list", "id": "", "input": "{\"limit\": \"1\", \"all\": \"true\", \"since\": \"\"}"});
+    assert_eq!(succeeds("memory_service", list).await["results"].as_array().unwrap().len(), 1);
+    assert!(call(&client, "memory_retrieve", json!({"task": "seed", "max_results": "many"})).await.2);
 }
 
 #[tokio::test]

@@ -11,7 +11,7 @@ fn changed(report: &Value) -> Vec<String> {
 #[test]
 fn every_host_is_set_up_once_and_can_be_removed() {
     for (host, files) in
-        [("claude-code", 3), ("codex", 3), ("cursor", 3), ("gemini", 2), ("opencode", 2), ("vscode", 2)]
+        [("claude-code", 3), ("codex", 3), ("cursor", 3), ("gemini", 3), ("opencode", 4), ("vscode", 2)]
     {
         let sandbox = Sandbox::sqlite();
         let planned = changed(&sandbox.json(&["setup", host, "--dry-run"]));
@@ -22,6 +22,8 @@ fn every_host_is_set_up_once_and_can_be_removed() {
         assert!(sandbox.read(&planned[0]).contains(&json!(BINARY).to_string()[1..BINARY.len()]), "{host}");
         assert!(changed(&sandbox.json(&["setup", host])).is_empty(), "{host}");
         assert!(!sandbox.path(".keepsake/keepsake.db").exists());
+        let written: String = planned.iter().map(|path| sandbox.read(path)).collect();
+        assert!(!written.contains("memory_service") && !written.contains("memory_workflow"), "{host}");
 
         sandbox.stdout(&["setup", host, "--remove"]);
         let left: String = planned.iter().filter_map(|path| std::fs::read_to_string(path).ok()).collect();
@@ -69,6 +71,8 @@ fn the_hook_that_it_writes_runs_in_a_shell_and_finds_the_same_store() {
     let home = sandbox.path("it's my $home").display().to_string();
     sandbox.stdout(&["remember", "Kept in another home", "--home", &home]);
     sandbox.stdout(&["setup", "claude-code", "--home", &home]);
+    assert_eq!(changed(&sandbox.json(&["setup", "claude-code", "--learn"])).len(), 1);
+    assert!(sandbox.read("it's my $home/config.toml").contains("learn = true"));
     let settings: Value = serde_json::from_str(&sandbox.read(".claude/settings.json")).unwrap();
     let command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
     let script = format!("echo '{{\"hook_event_name\": \"SessionStart\"}}' | {command}");
@@ -93,6 +97,105 @@ fn chosen_tools_and_a_hook_of_a_similar_name_are_kept() {
     }
     sandbox.stdout(&["setup", "claude-code", "--remove"]);
     assert!(sandbox.read(".claude/settings.json").contains("keepsake-backup"));
+}
+
+#[test]
+fn a_setting_changes_no_hook_and_hooks_and_tools_find_the_store_that_was_chosen() {
+    let sandbox = Sandbox::sqlite();
+    sandbox.stdout(&["setup", "codex"]);
+    let hooks = sandbox.read(".codex/hooks.json");
+    sandbox.stdout(&["setup", "codex", "--learn", "--db", "chosen.db", "--tools", "memory,agent"]);
+    sandbox.stdout(&["setup", "codex", "--no-learn"]);
+    assert_eq!(sandbox.read(".codex/hooks.json"), hooks);
+
+    sandbox.stdout(&["remember", "Kept in the chosen store", "--db", "chosen.db"]);
+    let said = sandbox.pipe(&["hook", "codex"], br#"{"hook_event_name": "SessionStart"}"#).stdout;
+    assert!(String::from_utf8_lossy(&said).contains("chosen store"));
+    let calls = crate::mcp_order::opening() + &crate::mcp_order::call(1, "memory_retrieve", json!({"task": "kept"}));
+    assert!(sandbox.read(".codex/config.toml").contains(r#"["mcp", "--host", "codex""#));
+    let said = sandbox.pipe(&["mcp", "--host", "codex"], calls.as_bytes()).stdout;
+    assert!(String::from_utf8_lossy(&said).contains("chosen store"));
+}
+
+#[test]
+fn what_was_chosen_by_flags_in_a_hosts_commands_is_kept() {
+    let sandbox = Sandbox::sqlite();
+    let old = json!({"type": "command", "command": "/old/keepsake hook claude-code --learn", "timeout": 3});
+    sandbox.write("../.claude/settings.json", &json!({"hooks": {"Stop": [{"hooks": [old]}]}}).to_string());
+    let server = json!({"command": "/old/keepsake", "args": ["mcp", "--db", "/old/notes.db"]});
+    sandbox.write("../.claude.json", &json!({"mcpServers": {"keepsake": server}}).to_string());
+    sandbox.stdout(&["setup", "claude-code"]);
+    assert!(!sandbox.read(".claude/settings.json").contains("--learn"));
+    assert_eq!(sandbox.read(".keepsake/config.toml"), "[hosts.claude-code]\nlearn = true\ndb = \"/old/notes.db\"\n");
+}
+
+#[test]
+fn permissions_are_shown_and_can_be_left_alone() {
+    let sandbox = Sandbox::sqlite();
+    let own = json!({"permissions": {"allow": ["Bash(ls)"]}}).to_string();
+    sandbox.write("../.claude/settings.json", &own);
+    let allowed = || {
+        serde_json::from_str::<Value>(&sandbox.read(".claude/settings.json")).unwrap()["permissions"]["allow"].take()
+    };
+    sandbox.stdout(&["setup", "claude-code", "--no-permissions"]);
+    sandbox.stdout(&["setup", "claude-code"]);
+    assert_eq!(allowed(), json!(["Bash(ls)"]));
+
+    assert!(sandbox.stdout(&["setup", "claude-code", "--permissions"]).contains("mcp__keepsake__memory_remember"));
+    let ours = ["retrieve", "read", "remember"].map(|tool| format!("mcp__keepsake__memory_{tool}"));
+    assert_eq!(allowed(), json!(["Bash(ls)", ours[0], ours[1], ours[2]]));
+    sandbox.stdout(&["setup", "claude-code", "--tools", "memory,all"]);
+    assert!(allowed().to_string().contains("mem_search") && !allowed().to_string().contains("mem_delete"));
+    sandbox.stdout(&["setup", "claude-code", "--remove"]);
+    assert_eq!(allowed(), json!(["Bash(ls)"]));
+}
+
+#[test]
+fn with_no_host_it_wires_those_that_it_finds_and_shows_a_question_that_history_answers() {
+    let sandbox = Sandbox::sqlite();
+    let setup = |flags: &[&str]| {
+        let output = sandbox.command(&[&["setup"], flags].concat()).env("PATH", sandbox.path("bin")).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    assert!(setup(&[]).contains("no coding agent was found"));
+
+    let mut talk = crate::talk::Talk::new("past", sandbox.path("app"));
+    talk.user("Why does the invoice export round amounts twice?");
+    talk.agent("The invoice export rounds amounts once for each line, and again for the total.");
+    sandbox.write("../.claude/projects/app/past.jsonl", &talk.text());
+    sandbox.write(if cfg!(windows) { "../bin/gemini.cmd" } else { "../bin/gemini" }, "");
+    let said = setup(&[]);
+    assert!(said.contains("Connected claude-code, gemini.") && said.ends_with("keepsake setup --learn\n"), "{said}");
+    assert!(!sandbox.path(".keepsake/keepsake.db").exists());
+
+    let said = setup(&["--learn"]);
+    assert!(said.contains("keepsake retrieve 'Why does the invoice export round amounts twice?'\n"), "{said}");
+    assert!(said.contains("again for the total") && said.contains("+learn = true"), "{said}");
+}
+
+#[test]
+fn gemini_has_the_skill_once_with_or_without_codex() {
+    let sandbox = Sandbox::sqlite();
+    let copies = || [".gemini", ".agents"].map(|folder| sandbox.path(folder).join("skills/keepsake/SKILL.md").exists());
+    for (arguments, expected) in [
+        (&["gemini"][..], [true, false]),
+        (&["codex"], [false, true]),
+        (&["gemini"], [false, true]),
+        (&["codex", "--remove"], [true, false]),
+        (&["gemini", "--remove"], [false, false]),
+    ] {
+        sandbox.stdout(&[&["setup"], arguments].concat());
+        assert_eq!(copies(), expected, "{arguments:?}");
+    }
+}
+
+#[test]
+fn the_plugins_manifests_have_the_binarys_version() {
+    for manifest in [".claude-plugin/plugin.json", ".codex-plugin/plugin.json", "gemini-extension.json"] {
+        let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("plugin").join(manifest);
+        let manifest: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+        assert_eq!(manifest["version"], env!("CARGO_PKG_VERSION"));
+    }
 }
 
 #[test]

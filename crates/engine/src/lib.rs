@@ -144,7 +144,7 @@ pub mod internal {
     pub use crate::core::connection::Connection;
     pub use crate::core::derived::BACKGROUND;
     pub use crate::core::given::GivenLog;
-    pub use crate::core::place::normalise;
+    pub use crate::core::place::{GLOBAL_SPACE, normalise};
     pub use crate::engram::{Check, Diagnosis, Health};
     pub use crate::features::conversations::{Utterance, close_connection};
     pub use crate::support::diff::unified_diff;

@@ -42,17 +42,18 @@ fn problem(code: &'static str, message: impl Into<String>, next: impl Into<Strin
 impl HostHealth {
     /// Of the hosts that are wired, or have called.
     pub fn all(globals: &Globals) -> Vec<Self> {
-        let Ok(home) = globals.home() else { return Vec::new() };
-        let config = globals.config().unwrap_or_default();
         let mut all = Vec::new();
         for layout in Host::ALL.into_iter().flat_map(Layout::of) {
-            let chosen = config.host(layout.host);
+            let its = Globals { home: layout.server_flag("--home").or(globals.home.clone()), ..Globals::default() };
+            let Ok(home) = its.home() else { continue };
+            let chosen = its.config().unwrap_or_default().host(layout.host);
+            let other_home = its.home.filter(|_| globals.home().is_ok_and(|own| own != home));
             let by_setup = layout.own_server().is_some() || layout.has_own_hooks();
             let mut health = Self {
                 host: layout.host,
                 wired_by: by_setup.then_some("setup").or(layout.has_plugin().then_some("plugin")),
                 learns: chosen.learn,
-                store: chosen.db.or(chosen.url),
+                store: chosen.db.or(chosen.url).or(other_home),
                 activity: HostActivity::read(&home, layout.host),
                 problem: None,
             };

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 
 use super::first_question::FirstQuestion;
 use super::{learn, learned};
-use crate::activity::HostActivity;
 use crate::app::App;
 use crate::hosts::Host;
 use crate::output::{self, CommandResult, printable};
@@ -93,7 +92,7 @@ impl SetupArgs {
             round_trip(&globals)?;
         }
         if !self.dry_run {
-            self.apply(&plan, &hosts, &globals)?;
+            plan.apply()?;
         }
         let left_to_do = if connects { hosts.iter().map(left_to_do).collect::<Result<_>>()? } else { Vec::new() };
         if !globals.json {
@@ -139,19 +138,6 @@ impl SetupArgs {
             return Err(Error::invalid("no coding agent was found on PATH or in your home folder").with_next(next));
         }
         Ok(hosts)
-    }
-
-    fn apply(&self, plan: &Plan, hosts: &[Host], globals: &Globals) -> Result<()> {
-        plan.changes().into_iter().try_for_each(FileEdit::apply)?;
-        let home = globals.home()?;
-        for host in hosts {
-            if self.remove {
-                HostActivity::clear(&home, *host);
-            } else if plan.newly_hooked.contains(host) {
-                HostActivity::note_wired(&home, *host);
-            }
-        }
-        Ok(())
     }
 
     fn report(&self, plan: &Plan, hosts: &[Host]) -> String {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use keepsake_engine::internal::{KEPT_DAYS, preview, time};
+use keepsake_engine::internal::{GLOBAL_SPACE, KEPT_DAYS, preview, time};
 use keepsake_engine::{Brief, Briefing, Entry, GetSpace, ItemKind, List, Millis, Result, Review, ReviewKind, Sessions};
 use serde::Serialize;
 
@@ -207,9 +207,16 @@ impl Lately {
             }
         }
         for note in notes.into_iter().rev() {
-            let conversations = uses.get(&note.id).copied().unwrap_or(0);
+            let conversations = uses.remove(&note.id).unwrap_or(0);
             let list = if conversations > 0 { &mut lately.given } else { &mut lately.never_given };
             list.push(NoteUse { id: note.id, preview: note.preview, conversations });
+        }
+        // A global note that was not given here may have been elsewhere.
+        let global = List { kind: Some(ItemKind::Record), limit: Some(PAGE), ..List::default() };
+        for note in app.run_in(Some(GLOBAL_SPACE.into()), global).into_iter().flat_map(|page| page.results) {
+            if let Some(&conversations) = uses.get(&note.id) {
+                lately.given.push(NoteUse { id: note.id, preview: note.preview, conversations });
+            }
         }
         lately.given.sort_by_key(|note| Reverse(note.conversations));
         Ok(lately)

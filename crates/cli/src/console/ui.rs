@@ -13,6 +13,7 @@ use keepsake_engine::{Code, Error, Project, Result};
 use parking_lot::Mutex;
 use serde_json::json;
 
+use crate::activity::unsaved;
 use crate::app::App;
 use crate::blocking;
 use crate::output::{self, CommandResult};
@@ -116,8 +117,16 @@ async fn respond(console: Arc<Console>, request: Request) -> Result<Response> {
         }
         (&Method::POST, "/v1/memory/call") if *console.session.lock() != shown => Err(refused()),
         (&Method::POST, "/v1/memory/call") => {
-            let relayed: Relayed = parse(input_of_body(&read_body(&mut body, BODY_BYTES).await?)?.into())?;
-            Ok(reply(200, json::compact(&blocking::run(move || relayed.run(console.app.call())).await?)))
+            let input = input_of_body(&read_body(&mut body, BODY_BYTES).await?)?;
+            let erases = input.get("request").is_some_and(|request| request["operation"] == "forget");
+            let relayed: Relayed = parse(input.into())?;
+            let run = move || {
+                if erases {
+                    unsaved::deliver(&console.app)?;
+                }
+                relayed.run(console.app.call())
+            };
+            Ok(reply(200, json::compact(&blocking::run(run).await?)))
         }
         (&Method::GET, path) => super::file(path).ok_or_else(no_such_page),
         _ => Err(no_such_page()),

@@ -6,14 +6,20 @@ use super::edit::{FileEdit, remove_from, table_in};
 use crate::config::HostSettings;
 use crate::hosts::Host;
 use crate::settings::{Globals, StoreLocation};
+use crate::wiring::Layout;
 
-/// The store that `setup` was given by a flag or a variable. A host that is started elsewhere has neither.
-pub fn store(globals: &Globals) -> Result<HostSettings> {
+/// The store that `setup` was given by a flag or a variable, of which a host has neither. Or else the one that it had.
+pub fn store(globals: &Globals, layout: &Layout, before: HostSettings) -> Result<HostSettings> {
     if globals.space.is_some() {
         return Err(Error::invalid("a host is set up for every project, and each has its own space")
             .with_next("Leave out --space and KEEPSAKE_SPACE. `keepsake spaces link` gives a project another space."));
     }
     let mut chosen = HostSettings::default();
+    if globals.db.is_none() && globals.url.is_none() {
+        chosen.db = layout.server_flag("--db").or(before.db);
+        chosen.url = layout.server_flag("--url").or(before.url);
+        chosen.credentials = layout.server_flag("--credentials").or(before.credentials);
+    }
     if globals.url.is_some() || globals.credentials.is_some() {
         chosen.credentials = globals.credentials_file()?.map(|file| file.display().to_string());
     }

@@ -9,7 +9,7 @@ use keepsake_engine::{Code, Error, Result};
 use serde_json::Value;
 use toml_edit::{DocumentMut, InlineTable, Item, Table};
 
-use crate::wiring::{BOM, parse_settings};
+use crate::wiring::BOM;
 
 /// The changes to several files. Every file is read before any is written.
 #[derive(Default)]
@@ -46,11 +46,6 @@ impl FileEdit {
             read => Some(read.map_err(|error| Error::from(error).at(path.display()))?),
         };
         Ok(Self { path, after: before.clone(), before, purpose: None })
-    }
-
-    /// What the file said before, if it could be parsed.
-    pub fn settings(&self) -> Option<Value> {
-        parse_settings(&self.path, self.before.as_deref()?)
     }
 
     /// For a file that is all Keepsake's.

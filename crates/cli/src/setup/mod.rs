@@ -7,13 +7,16 @@ mod permissions;
 mod register;
 mod round_trip;
 
+use std::path::PathBuf;
+
 use keepsake_engine::Result;
 
+use crate::activity::HostActivity;
 use crate::compat;
 use crate::config::HostSettings;
 use crate::hosts::Host;
 use crate::mcp::chosen_tools;
-use crate::settings::Globals;
+use crate::settings::{Globals, default_home};
 use crate::wiring::{Hooks, Layout};
 use edit::Edits;
 pub use edit::{FileEdit, unexpected};
@@ -41,14 +44,13 @@ pub struct Plan<'a> {
     edits: Edits,
     /// Those whose plugin brings the server, the hooks and the skill.
     pub by_plugin: Vec<Host>,
-    /// Those whose hooks are new or changed.
-    pub newly_hooked: Vec<Host>,
+    /// Those whose hooks change, each with the folder in which its activity is noted.
+    rewired: Vec<(Host, PathBuf)>,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(globals: &'a Globals, wishes: &'a Wishes, hosts: &[Host]) -> Result<Self> {
-        let mut plan =
-            Self { globals, wishes, edits: Edits::default(), by_plugin: Vec::new(), newly_hooked: Vec::new() };
+        let mut plan = Self { globals, wishes, edits: Edits::default(), by_plugin: Vec::new(), rewired: Vec::new() };
         for host in hosts {
             plan.add(&Layout::of(*host)?)?;
         }
@@ -62,48 +64,56 @@ impl<'a> Plan<'a> {
         self.edits.0.iter().filter(|edit| edit.has_changes()).collect()
     }
 
+    pub fn apply(&self) -> Result<()> {
+        self.changes().into_iter().try_for_each(FileEdit::apply)?;
+        for (host, home) in &self.rewired {
+            if self.wishes.remove { HostActivity::clear(home, *host) } else { HostActivity::note_wired(home, *host) }
+        }
+        Ok(())
+    }
+
     fn add(&mut self, layout: &Layout) -> Result<()> {
         let host = layout.host;
-        let server_file = self.edits.file(&layout.server_file)?;
-        let tools = (self.wishes.tools.clone())
-            .or_else(|| register::tools_offered(server_file, layout.servers))
-            .or_else(compat::tools_to_register);
+        let globals = Globals {
+            home: self.globals.home.clone().or_else(|| layout.server_flag("--home")),
+            ..self.globals.clone()
+        };
+        let home = globals.home()?;
+        let tools =
+            self.wishes.tools.clone().or_else(|| layout.server_flag("--tools")).or_else(compat::tools_to_register);
         let invocation = Invocation {
             host,
             binary: std::env::current_exe()?.to_string_lossy().into_owned(),
-            home: self
-                .globals
-                .home
-                .is_some()
-                .then(|| self.globals.home())
-                .transpose()?
-                .map(|home| home.display().to_string()),
+            home: (Some(&home) != default_home().as_ref()).then(|| home.display().to_string()),
         };
         // A plugin's commands are fixed, so it cannot be given other tools or another folder.
         let by_plugin = !self.wishes.remove && layout.has_plugin() && tools.is_none() && invocation.home.is_none();
         if by_plugin {
             self.by_plugin.push(host);
         }
-        let is_wanted = !self.wishes.remove && !by_plugin;
+        let wanted = (!self.wishes.remove && !by_plugin).then_some(&invocation);
 
-        let entry = is_wanted.then(|| invocation.server(tools.as_deref()));
+        let entry = wanted.map(|invocation| invocation.server(tools.as_deref()));
+        let server_file = self.edits.file(&layout.server_file)?;
         match host {
             Host::Codex => {
                 server_file.toml(|document| register::server_in_toml(document, layout.servers, entry.as_ref()))?
             }
             _ => server_file.json(|root| register::server_in_json(root, layout.servers, entry.as_ref()))?,
         }
-        let had_learning_hooks = self.edit_hooks(layout, is_wanted.then_some(&invocation))?;
-        let has_skill = is_wanted && !layout.has_plugin();
+        if self.edit_hooks(layout, wanted)? || self.wishes.remove {
+            self.rewired.push((host, home));
+        }
+        let has_skill = wanted.is_some() && !layout.has_plugin();
         self.edits.file(&layout.skill)?.replace(has_skill.then(|| SKILL.into()), SKILL_PURPOSE);
 
-        let before = self.globals.config()?.host(host);
+        let before = globals.config()?.host(host);
         let no_permissions = self.wishes.permissions.map_or(before.no_permissions, |allows| !allows);
         let mut chosen = HostSettings::default();
         let mut allowed = Vec::new();
         if !self.wishes.remove {
-            let learn = host.can_learn() && self.wishes.learn.unwrap_or(before.learn || had_learning_hooks);
-            chosen = HostSettings { learn, no_permissions, ..choices::store(self.globals)? };
+            let learn = host.can_learn() && self.wishes.learn.unwrap_or(before.learn || layout.hooks_have("--learn"));
+            chosen = HostSettings { learn, no_permissions, ..choices::store(&globals, layout, before.clone())? };
             let offered = chosen_tools(tools.as_deref().unwrap_or("memory").split(','))?;
             allowed.extend(offered.into_iter().filter(|tool| tool.is_harmless()).map(|tool| tool.name()));
         }
@@ -111,30 +121,28 @@ impl<'a> Plan<'a> {
             permissions::allow(&mut self.edits, layout, &allowed, by_plugin)?;
         }
         if chosen != before {
-            choices::save(self.edits.file(&self.globals.config_file()?)?, host, &chosen)?;
+            choices::save(self.edits.file(&globals.config_file()?)?, host, &chosen)?;
         }
         Ok(())
     }
 
-    /// Says whether the hooks that were there had `--learn` in their command.
+    /// Says whether they change.
     fn edit_hooks(&mut self, layout: &Layout, invocation: Option<&Invocation>) -> Result<bool> {
-        let host = layout.host;
+        if layout.host == Host::Opencode {
+            self.spare_offline_wait(layout, invocation.is_some())?;
+        }
         let (Hooks::Commands(path, _) | Hooks::Module(path)) = &layout.hooks else { return Ok(false) };
         let file = self.edits.file(path)?;
         let before = file.after.clone();
         match &layout.hooks {
             Hooks::Commands(_, events) => {
-                file.json(|root| register::hooks(root, host, events, invocation.map(Invocation::hook).as_ref()))?;
+                file.json(|root| {
+                    register::hooks(root, layout.host, events, invocation.map(Invocation::hook).as_ref())
+                })?;
             }
             _ => file.replace(invocation.map(Invocation::module), "a plugin that runs Keepsake's hooks"),
         }
-        if file.after != before {
-            self.newly_hooked.push(host);
-        }
-        if host == Host::Opencode {
-            self.spare_offline_wait(layout, invocation.is_some())?;
-        }
-        Ok(before.is_some_and(|text| text.contains(&format!(" hook {} --learn", host.name()))))
+        Ok(file.after != before)
     }
 
     fn spare_offline_wait(&mut self, layout: &Layout, is_wanted: bool) -> Result<()> {

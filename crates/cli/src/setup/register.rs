@@ -5,18 +5,9 @@ use keepsake_engine::Result;
 use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, Item};
 
-use super::edit::{FileEdit, array_in, input, merge, object_in, objects, prune, remove_from, table_in};
+use super::edit::{array_in, input, merge, object_in, objects, prune, remove_from, table_in};
 use crate::hosts::Host;
 use crate::wiring::{NAME, is_own_hook};
-
-/// What `--tools` is set to in the entry that the file has now.
-pub fn tools_offered(file: &FileEdit, servers: &str) -> Option<String> {
-    let settings = file.settings()?;
-    let own = &settings[servers][NAME];
-    let mut words = own.get("args").unwrap_or(&own["command"]).as_array()?.iter().filter_map(Value::as_str);
-    let flag = words.find(|word| word.starts_with("--tools"))?;
-    flag.strip_prefix("--tools=").or_else(|| words.next()).map(str::to_owned)
-}
 
 pub fn server_in_json(root: &CstObject, servers: &str, entry: Option<&Value>) -> Result<()> {
     if let Some(entry) = entry {

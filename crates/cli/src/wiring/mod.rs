@@ -15,7 +15,7 @@ pub use layout::{Hooks, Layout};
 pub const NAME: &str = "keepsake";
 pub const BOM: char = '\u{feff}';
 
-pub fn parse_settings(path: &Path, text: &str) -> Option<Value> {
+fn parse_settings(path: &Path, text: &str) -> Option<Value> {
     let text = text.trim_start_matches(BOM);
     if path.extension().is_some_and(|kind| kind == "toml") {
         toml_edit::de::from_str(text).ok()
@@ -63,6 +63,14 @@ impl Layout {
         settings(&self.server_file).get(self.servers)?.get(NAME).cloned()
     }
 
+    /// The value of a flag, such as `--home`, in that entry.
+    pub fn server_flag(&self, name: &str) -> Option<String> {
+        let own = self.own_server()?;
+        let mut words = items(own.get("args").unwrap_or(&own["command"])).iter().filter_map(Value::as_str);
+        let flag = words.find(|word| word.split('=').next() == Some(name))?;
+        flag.split_once('=').map(|(_, value)| value).or_else(|| words.next()).map(str::to_owned)
+    }
+
     fn own_hooks(&self) -> Vec<OwnHook> {
         let Hooks::Commands(path, events) = &self.hooks else { return Vec::new() };
         let settings = settings(path);
@@ -79,6 +87,10 @@ impl Layout {
             }
         }
         own
+    }
+
+    pub fn hooks_have(&self, flag: &str) -> bool {
+        self.own_hooks().iter().filter_map(|hook| hook.entry["command"].as_str()).any(|command| command.contains(flag))
     }
 
     pub fn has_own_hooks(&self) -> bool {

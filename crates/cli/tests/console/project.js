@@ -37,6 +37,10 @@ export class Project {
     return this.run("api", JSON.stringify({ operation, input }));
   }
 
+  hook(event) {
+    execFileSync(binary, ["hook", "claude-code"], { ...this.#options, input: JSON.stringify(event) });
+  }
+
   /** Issues a token for `serve`. */
   token(name, ...args) {
     const file = join(this.#root, `${name}.json`);

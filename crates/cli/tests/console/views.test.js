@@ -13,9 +13,12 @@ test("tasks, sessions and documents", async (t) => {
   const port = region(page, "Premises").getByRole("article").filter({ hasText: "Staging port" });
   assert.deepEqual(await port.locator(".badge, mark").allTextContents(), ["changed", "8080.", "8443."]);
 
+  project.run("remember", "Refunds wait a day");
+  project.hook({ hook_event_name: "SessionStart", session_id: "double-charge" });
   await visit(page, "sessions");
   await page.getByText("Find out why").click();
   await sees(region(page, "Last reply"), "A retried webhook was handled twice");
+  await sees(region(page, "What it was given"), "Refunds wait a day");
   assert.equal(await region(page, "What it stored").getByRole("link").count(), 2);
 
   await visit(page, "documents");

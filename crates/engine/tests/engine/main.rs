@@ -26,6 +26,7 @@ mod fuzz;
 mod global;
 mod graph_library;
 mod graph_model;
+mod hand_over;
 mod history;
 mod hosts;
 mod importing_again;

@@ -1,8 +1,8 @@
 // Agents' conversations, and what each left in memory.
 
-import { entries, pages, read } from "./api.js";
+import { entries, find, pages, read } from "./api.js";
 import { h } from "./dom.js";
-import { badge, empty, entryRow, heading, line, meta, paged, row, section, when } from "./parts.js";
+import { badge, empty, entryRow, heading, later, line, linkTo, meta, paged, row, section, when } from "./parts.js";
 import { href } from "./route.js";
 import { shorten } from "./words.js";
 
@@ -46,6 +46,20 @@ export async function sessions() {
   ];
 }
 
+const WAYS = { brief: "in its brief", recall: "at a prompt", tool: "when it asked" };
+const MOST_GIVEN = 100;
+
+/** What was forgotten since is left with only its id. @param {string} sessionId */
+async function given(sessionId) {
+  const log = (await find(sessionId))?.given ?? [];
+  const ways = new Map(log.flatMap(({ by, ids }) => ids.map((id) => [id, WAYS[by]])));
+  const rows = [...ways].slice(0, MOST_GIVEN).map(async ([id, way]) => {
+    const item = await find(id);
+    return h("div", "card", item ? linkTo(item) : h("code", "", id), meta(way));
+  });
+  return rows.length > 0 && section("What it was given", h("div", "rows", await Promise.all(rows)));
+}
+
 /** @type {View} */
 export async function session(params) {
   const id = params.get("id") ?? "";
@@ -60,6 +74,7 @@ export async function session(params) {
     part("Summary", own?.summary),
     part("Last request", own?.last_request),
     part("Last reply", own?.last_reply),
+    later(given(id)),
     section("What it stored", paged(stored, entryRow, h("p", "quiet", "No note or source names this session."))),
   ];
 }

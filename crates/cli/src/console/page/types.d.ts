@@ -137,6 +137,11 @@ interface Session {
   awaits_reply?: boolean;
 }
 
+interface Given {
+  by: "brief" | "recall" | "tool";
+  ids: string[];
+}
+
 interface Doc {
   name: string;
   scope: string;
@@ -161,7 +166,7 @@ interface Replies {
 
   spaces: { spaces: Space[] };
   space: Space;
-  get: Note | Source;
+  get: (Note | Source) & { given?: Given[] };
   list: { results: Entry[]; next_cursor?: string };
   query: { results: Note[] };
   history: { versions: Revision[]; next_before?: number };

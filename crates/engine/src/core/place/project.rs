@@ -32,6 +32,7 @@ pub struct Project {
     given_location: Option<Location>,
     given_name_source: Option<NameSource>,
     given_branch: Option<String>,
+    deadline: Option<Instant>,
 }
 
 /// What gave a project its name.
@@ -121,6 +122,7 @@ impl Project {
             folder,
             repository,
             submodules: Vec::new(),
+            deadline: None,
             suggested_name,
             naming: OnceLock::new(),
             root_mark: OnceLock::new(),
@@ -183,6 +185,7 @@ impl Project {
     /// Stops git at this time. What needs its answer then fails.
     #[doc(hidden)]
     pub fn with_deadline(mut self, deadline: Instant) -> Self {
+        self.deadline = Some(deadline);
         if let Some(repository) = &mut self.repository {
             repository.deadline = Some(deadline);
         }
@@ -195,7 +198,7 @@ impl Project {
     }
 
     pub(crate) fn deadline(&self) -> Option<Instant> {
-        self.repository.as_ref()?.deadline
+        self.deadline
     }
 
     pub(super) fn is_past_deadline(&self) -> bool {

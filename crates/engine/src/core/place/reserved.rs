@@ -3,7 +3,7 @@
 use keepsake_model::compat::JOURNAL_PREFIX;
 use keepsake_model::{Error, Result};
 
-pub(crate) const GLOBAL_SPACE: &str = "@global";
+pub const GLOBAL_SPACE: &str = "@global";
 
 /// In the order in which they are locked.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -23,7 +23,7 @@ use crate::support::text::decode;
 const MOST_BYTES: u64 = keepsake_model::Body::MAX_BYTES as u64;
 /// Under a deadline, files above the first size are judged only while they come to no more than the second.
 const SMALL_BYTES: u64 = 256 << 10;
-const LARGE_BYTES_IN_HASTE: u64 = 2 << 20;
+const LARGE_BYTES_IN_HASTE: u64 = 4 << 20;
 /// How many words of a note are tried as paths.
 const MOST_MENTIONS: usize = 200;
 

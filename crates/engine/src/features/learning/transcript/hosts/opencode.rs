@@ -199,7 +199,9 @@ impl SessionReader<'_> {
                     let comment = words.strip_prefix("The user made the following comment regarding ");
                     parsed.say(&role, comment.and_then(|rest| rest.split_once(": ")).unwrap_or_default().1);
                 }
-                "text" if part["ignored"] != true && !is_streaming(&part) => parsed.say(&role, words),
+                "text" if part["ignored"] == true || is_streaming(&part) => {}
+                "text" if role == "user" => parsed.say(&role, &unquoted(words)),
+                "text" => parsed.say(&role, words),
                 "tool" => read_tool(part, &mut parsed),
                 _ => {}
             }
@@ -210,6 +212,14 @@ impl SessionReader<'_> {
             parsed.push(TranscriptEntry::Ended(SessionEnding::Failed));
         }
         (self.on_record)(numbered(self.messages), parsed)
+    }
+}
+
+/// `opencode run` puts quotes around a prompt that has spaces, and a backslash before those within it.
+fn unquoted(prompt: &str) -> String {
+    match prompt.trim_end().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inner) if !inner.replace("\\\"", "").contains('"') => inner.replace("\\\"", "\""),
+        _ => prompt.to_owned(),
     }
 }
 
