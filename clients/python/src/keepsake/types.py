@@ -150,9 +150,12 @@ BriefResult = TypedDict(
     "BriefResult",
     {
         "space": "str",
+        "space_id": "str",
         "last_conversation": NotRequired["Session | None"],
+        "conversations": "list[Session]",
         "tasks": "list[Handle]",
         "pinned": "list[Evidence]",
+        "more_pinned": "int",
         "out_of_date": "list[Evidence]",
         "global": "list[Evidence]",
         "recent": "list[Evidence]",
@@ -557,6 +560,8 @@ class ConversationPage(TypedDict):
     next_start: NotRequired[int | None]
     total: int
     entries: list[ConversationEntry]
+    given: NotRequired[list[Given]]
+    """On the first page: what memory gave it, if it ran on this machine in the last 30 days."""
 
 
 class Coverage(TypedDict):
@@ -1117,6 +1122,16 @@ class ForgetResult(TypedDict):
     dry_run: bool
     erasure_pending: bool
     """No call can read the text any more, but its bytes are still in a file that another process holds open."""
+
+
+class Given(TypedDict):
+    """What a conversation was given at one time."""
+
+    at: int
+    by: GivenBy
+    space_id: str
+    """The space that was asked. Global notes and documents come with it."""
+    ids: list[str]
 
 
 class GraphApplyResult(TypedDict):
@@ -2510,12 +2525,13 @@ Freshness: TypeAlias = Literal["current", "retracted", "stale", "historical"]
 StaleReason: TypeAlias = (
     StaleReasonPremiseRevised | StaleReasonPremiseRetracted | StaleReasonPremiseSuperseded | StaleReasonSourceSuperseded
 )
-FileState: TypeAlias = Literal["changed", "missing", "current"]
+FileState: TypeAlias = Literal["changed", "missing", "current", "unchecked"]
 SourceState: TypeAlias = Literal["current", "superseded"]
 SessionEnding: TypeAlias = Literal["completed", "interrupted", "failed", "unfinished"]
 LineHashes: TypeAlias = str
 Deed: TypeAlias = DeedEdit | DeedCommand | DeedCommit
 ConversationEntry: TypeAlias = ConversationEntryTurn | ConversationEntryAction | ConversationEntryFolded
+GivenBy: TypeAlias = Literal["brief", "recall", "tool"]
 GetResult: TypeAlias = RecordView | SourceView | ConversationPage
 Selection: TypeAlias = Literal["sources_first", "records_first", "balanced", "relevance"]
 Requirement: TypeAlias = RequirementClaim | RequirementSource

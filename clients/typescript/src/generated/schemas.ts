@@ -202,7 +202,7 @@ export interface components {
       path: string;
       state: components["schemas"]["FileState"];
     };
-    FileState: ("changed" | "missing") | "current";
+    FileState: ("changed" | "missing") | "current" | "unchecked";
     /** @description A record. `ref` and `why` appear only under the `relevance` selection. */
     RecordEvidence: {
       id: string;
@@ -685,6 +685,8 @@ export interface components {
       next_start?: number | null;
       total: number;
       entries: components["schemas"]["ConversationEntry"][];
+      /** @description On the first page: what memory gave it, if it ran on this machine in the last 30 days. */
+      given?: components["schemas"]["Given"][];
     };
     ConversationEntry:
       | {
@@ -724,6 +726,15 @@ export interface components {
         };
     /** @description Eight hexadecimal digits for each line of 20 or more characters. They tell lines apart, and hold none of their text. */
     LineHashes: string;
+    /** @description What a conversation was given at one time. */
+    Given: {
+      at: number;
+      by: components["schemas"]["GivenBy"];
+      /** @description The space that was asked. Global notes and documents come with it. */
+      space_id: string;
+      ids: string[];
+    };
+    GivenBy: "brief" | "recall" | "tool";
     /** @enum {string} */
     ItemKind: "record" | "source";
     Entry: {
@@ -2583,6 +2594,8 @@ export interface components {
         file_pins?: components["schemas"]["FilePin"][] | null;
         /** @description Why this version was written, for the history. */
         reason?: string | null;
+        /** @description The id of a note that is now wrong. This takes its place, and its history is kept. */
+        corrects?: string | null;
         /**
          * @description Name up to three current records that say nearly the same.
          * @default false
@@ -2805,8 +2818,21 @@ export interface components {
         allow_partial?: boolean;
       };
       brief: {
-        /** @description Leave this session out when finding where the last conversation stopped. */
+        /**
+         * @description Leave this session out when finding where the last conversation stopped.
+         * @default null
+         */
         except_session?: string;
+        /**
+         * @description Say where this session stands, in place of the last conversation. For one that has been compacted.
+         * @default null
+         */
+        own_session?: string;
+        /**
+         * @description Only the pinned notes, as for a subagent.
+         * @default false
+         */
+        only_pinned?: boolean;
       };
       sessions: {
         /** @description Only those in use at this time or later. */
@@ -3919,10 +3945,14 @@ export interface components {
       brief: {
         /** @description The space's name. */
         space: string;
+        space_id: string;
         /** @description The latest in the caller's worktree. */
         last_conversation?: components["schemas"]["Session"] | null;
+        /** @description The project's last five, with their titles and without their words. */
+        conversations: components["schemas"]["Session"][];
         tasks: components["schemas"]["Handle"][];
         pinned: components["schemas"]["Evidence"][];
+        more_pinned: number;
         /** @description Notes that are stale, or whose files have changed. A note is in one list only. */
         out_of_date: components["schemas"]["Evidence"][];
         global: components["schemas"]["Evidence"][];

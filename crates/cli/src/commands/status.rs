@@ -123,7 +123,7 @@ impl Status {
         }
         text += "\nHosts\n";
         text.extend(self.hosts.iter().map(host_lines));
-        if self.hosts.iter().all(|host| host.wired_by.is_none()) {
+        if self.hosts.is_empty() {
             text += &format!("  None is wired: {}\n", app.command("setup"));
         }
         if self.space_id.is_some() {

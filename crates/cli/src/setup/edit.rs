@@ -93,17 +93,25 @@ impl FileEdit {
         })
     }
 
-    /// Without the lines around a change, which may hold other servers' secrets.
+    /// Without the lines around a change, which may hold other servers' secrets. Each entry is folded into one line.
     pub fn diff(&self) -> String {
         let before = self.before.as_deref().unwrap_or_default();
         let after = self.after.as_deref().unwrap_or_default();
-        let mut text = String::new();
-        for line in unified_diff(before, after, 0).lines() {
-            if let Some((sign @ ("+" | "-"), changed)) = line.split_at_checked(1) {
-                text += &format!("  {sign}{}\n", redacted(changed.trim_end()));
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let step = after.lines().chain(before.lines()).map(indent).find(|width| *width > 0).unwrap_or(0);
+        let mut lines: Vec<String> = Vec::new();
+        let mut last_sign = "";
+        for (sign, changed) in unified_diff(before, after, 0).lines().filter_map(|line| line.split_at_checked(1)) {
+            let closes_entry = indent(changed) == 2 * step && changed.trim_start().starts_with(['}', ']']);
+            let is_inside_entry = sign == last_sign && (indent(changed) > 2 * step || closes_entry);
+            match (sign, lines.last_mut()) {
+                ("+" | "-", Some(entry)) if is_inside_entry => *entry += &format!(" {}", redacted(changed.trim())),
+                ("+" | "-", _) => lines.push(format!("  {sign}{}", redacted(changed.trim_end()))),
+                _ => {}
             }
+            last_sign = sign;
         }
-        text
+        lines.into_iter().map(|line| line + "\n").collect()
     }
 
     pub fn has_changes(&self) -> bool {

@@ -133,7 +133,7 @@ impl Layout {
         } else if settings["features"]["hooks"] == false {
             Some("Turn features.hooks on in config.toml, or no hook will run.")
         } else if self.host == Host::Codex && !trust::is_trusted(&self.own_hooks(), &settings["hooks"]["state"]) {
-            Some("In Codex, run /hooks and trust Keepsake's hooks. It skips them until you do.")
+            Some("Run /hooks there, and trust Keepsake's hooks. Codex skips them until you do.")
         } else {
             None
         }

@@ -127,6 +127,7 @@ class AsyncOperations(AsyncGroup):
         files: Sequence[str] | Omit | None = OMIT,
         file_pins: Sequence[types.FilePin] | Omit | None = OMIT,
         reason: str | Omit | None = OMIT,
+        corrects: str | Omit | None = OMIT,
         find_similar: bool | Omit = OMIT,
         reuse: bool | Omit = OMIT,
         redact: bool | Omit = OMIT,
@@ -151,6 +152,7 @@ class AsyncOperations(AsyncGroup):
                 changes.
             file_pins: Pins as a record shows them, for a caller whose files the store cannot read.
             reason: Why this version was written, for the history.
+            corrects: The id of a note that is now wrong. This takes its place, and its history is kept.
             find_similar: Name up to three current records that say nearly the same.
             reuse: If a record already has this text, make that one the latest in place of saving another.
             redact: Remove `<private>` spans and recognisable credentials first.
@@ -413,11 +415,21 @@ class AsyncOperations(AsyncGroup):
         """
         return await self._call("federated_retrieve", locals())
 
-    async def brief(self, space: str, *, except_session: str | Omit | None = OMIT) -> types.BriefResult:
+    async def brief(
+        self,
+        space: str,
+        *,
+        except_session: str | Omit | None = OMIT,
+        own_session: str | Omit | None = OMIT,
+        only_pinned: bool | Omit | None = OMIT,
+    ) -> types.BriefResult:
         """What a new conversation should know: unfinished tasks, pinned and recent notes, and what has gone stale.
 
         Args:
             except_session: Leave this session out when finding where the last conversation stopped.
+            own_session: Say where this session stands, in place of the last conversation. For one that has been
+                compacted.
+            only_pinned: Only the pinned notes, as for a subagent.
         """
         return await self._call("brief", locals())
 

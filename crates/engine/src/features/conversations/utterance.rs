@@ -8,7 +8,7 @@ const GREETINGS: &str =
     grazie ciao bedankt teşekkürler спасибо привет пока شكرا 谢谢 謝謝 谢谢你 多谢 你好 ありがとう ありがとうございます
     ありがとうございました 감사합니다 고마워";
 const ANSWERS: &str = "yes y yeah yep yup sure no nope n go ahead continue proceed resume carry keep going do try retry
-    again ja nein weiter oui non sí si sim continúa continua continuez sigue adelante да нет продолжай 继续 是 はい";
+    again option b c d both ja nein weiter oui non sí si sim continúa continua continuez sigue adelante да нет продолжай 继续 是 はい";
 /// These go with either.
 const PADDING: &str =
     "ok okay k kk alright right please pls great good nice cool perfect excellent awesome amazing fine
@@ -72,7 +72,17 @@ mod tests {
         for prompt in ["thanks", "Thank you so much!", "ok, that's all for today", "Merci beaucoup", "谢谢", "hi"] {
             assert_eq!(Utterance::of(prompt), Utterance::Courtesy, "{prompt}");
         }
-        for prompt in ["yes", "Go ahead.", "yes please, thanks", "continue where you left off", "2", "👍", "LGTM"] {
+        for prompt in [
+            "yes",
+            "Go ahead.",
+            "yes please, thanks",
+            "continue where you left off",
+            "2",
+            "yes do option 1",
+            "c)",
+            "👍",
+            "LGTM",
+        ] {
             assert_eq!(Utterance::of(prompt), Utterance::Assent, "{prompt}");
         }
         for prompt in ["", "<task-notification>\n<summary>Done</summary>\n</task-notification>"] {
