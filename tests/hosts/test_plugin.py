@@ -8,7 +8,6 @@ from world import BRIEF, NOTE, QUESTION, RECALL, Run, World
 pytestmark = pytest.mark.hosts("claude-code", "codex", "gemini")
 
 
-
 def converse(world: World) -> Run:
     """Checks that each hook, and a tool that writes, has its effect once."""
     run = world.ask(QUESTION, [world.host.memory("memory_remember", content="Ship on Thursdays"), Say("On 8443.")])

@@ -1,6 +1,31 @@
-//! Changing a note from how it stands now, for commands and tools alike.
+//! How notes stand now, for commands and tools alike.
 
-use keepsake_engine::{Call, Code, Error, Get, Got, Reaffirm, Record, Result};
+use keepsake_engine::{Call, Code, Entry, Error, Get, Got, ItemKind, List, Reaffirm, Record, Result};
+
+/// The last changed first.
+pub fn all(call: &Call) -> Result<Vec<Entry>> {
+    every_page(call, List::default())
+}
+
+/// Those of `all` that are stale, and then those whose files have changed, if the store can see the files.
+pub fn in_doubt(call: &Call, all: &[Entry]) -> Vec<Entry> {
+    let changed = every_page(call, List { changed_files: true, ..List::default() }).unwrap_or_default();
+    let stale = all.iter().filter(|note| note.state == "stale").cloned();
+    stale.chain(changed.into_iter().filter(|note| note.state == "current")).collect()
+}
+
+fn every_page(call: &Call, filter: List) -> Result<Vec<Entry>> {
+    let mut request = List { kind: Some(ItemKind::Record), limit: Some(1000), ..filter };
+    let mut notes = Vec::new();
+    loop {
+        let page = call.run(request.clone())?;
+        notes.extend(page.results);
+        request.cursor = page.next_cursor;
+        if request.cursor.is_none() {
+            return Ok(notes);
+        }
+    }
+}
 
 pub fn current(call: &Call, id: &str) -> Result<Record> {
     match call.run(Get { id: id.to_owned(), ..Get::default() })? {

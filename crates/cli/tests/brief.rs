@@ -18,6 +18,7 @@ fn neither_a_notice_nor_a_thanks_nor_a_greeting_replaces_the_hand_over() {
     work.exchange("Rework the invoice export", "Started a helper.");
     work.exchange("<task-notification>\n<summary>Helper done</summary>\n</task-notification>", "One test still fails.");
     work.exchange("Thanks, that's all for today!", "You are welcome!");
+    work.prompt("<private>Between us</private>");
     claude(&sandbox, "idle").exchange("hi", "Hello! What shall we do?");
     let brief = claude(&sandbox, "next").start("startup");
     let words = "> Rework the invoice export\nThe agent answered:\n> Started a helper.\n> One test still fails.\n\n";
@@ -47,7 +48,7 @@ fn a_request_that_meets_a_long_write_reaches_the_next_brief_and_can_be_forgotten
     work.prompt("And the other quokka key");
     drop(holder);
     sandbox.stdout(&["forget", "work"]);
-    assert_eq!(sandbox.files_holding("quokka"), [std::path::PathBuf::new(); 0]);
+    assert!(sandbox.files_holding("quokka").is_empty());
 }
 
 #[test]
@@ -65,8 +66,11 @@ fn it_lists_the_last_conversations_and_after_a_compaction_tells_of_its_own() {
 #[test]
 fn pinned_notes_come_before_recent_ones_and_those_left_out_are_counted() {
     let sandbox = Sandbox::new();
-    let long = format!("Follow these steps. {}The end.", "Then check again. ".repeat(40));
+    let long = format!("Follow these steps. {}The end.", "Then check again. ".repeat(70));
     pin(&sandbox, "long", &long);
+    pin(&sandbox, "longer", &long.repeat(2));
+    assert!(!sandbox.stdout(&["brief"]).contains("excerpt"));
+    sandbox.stdout(&["retract", "longer"]);
     (1..=20).for_each(|number| pin(&sandbox, &format!("r{number}"), &format!("Rule number {number}.")));
     (0..12).for_each(|number| drop(sandbox.stdout(&["remember", &format!("{number} {}", "other ".repeat(60))])));
     let brief = sandbox.stdout(&["brief"]);

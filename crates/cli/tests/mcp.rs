@@ -83,6 +83,7 @@ async fn every_next_step_is_taken_with_a_tool_that_setup_allows() {
         &["remember", "Tokens expire", "--key", "expiry", "--file", "auth.rs"][..],
         &["remember", "The queue runs on Redis", "--key", "queue"],
         &["remember", "Workers need the Redis client", "--key", "workers", "--depends-on", "queue"],
+        &["pin", "queue"],
         &["start", "Drain the queue", "--id", "queue"],
     ] {
         sandbox.stdout(arguments);
@@ -91,16 +92,19 @@ async fn every_next_step_is_taken_with_a_tool_that_setup_allows() {
     let client = connect(&sandbox).await;
     let mut log = String::new();
     for (tool, arguments) in [
+        ("memory_read", json!({"notes": "stale"})),
+        ("memory_read", json!({"notes": "pinned"})),
         ("memory_read", json!({"id": "expiry"})),
         ("memory_remember", json!({"reaffirm": "expiry"})),
         ("memory_read", json!({"id": "expiry"})),
         ("memory_remember", json!({"content": "The queue runs on Valkey", "corrects": "queue"})),
         ("memory_retrieve", json!({"task": "Redis client"})),
-        ("memory_read", json!({"stale": true})),
+        ("memory_read", json!({"notes": "stale"})),
         ("memory_remember", json!({"reaffirm": "workers"})),
-        ("memory_read", json!({"stale": true})),
+        ("memory_read", json!({"notes": "stale"})),
         ("memory_read", json!({"id": "task:queue"})),
         ("memory_remember", json!({"content": "Anything", "corrects": "nope"})),
+        ("memory_remember", json!({"content": "Anything", "corrects": "queue", "global": true})),
         ("memory_remember", json!({"content": " "})),
     ] {
         log += &format!("{tool} {arguments}\n{}\n\n", call(&client, tool, arguments.clone()).await.0.trim_end());
@@ -150,10 +154,10 @@ async fn arguments_are_taken_as_models_send_them() {
     let blanks = json!({"task": "seed", "max_results": "2", "max_bytes": 4000.0, "broaden": "true", "since": "", "file": "",
         "selection": "", "expansion": {}, "requirements": "[]", "source_bytes": "", "session_id": ""});
     assert_eq!(succeeds("memory_retrieve", blanks).await["evidence"].as_array().unwrap().len(), 2);
-    succeeds("memory_read", json!({"id": "", "why": "", "limit": "3", "stale": "false", "until": ""})).await;
+    succeeds("memory_read", json!({"id": "", "why": "", "limit": "3", "until": ""})).await;
     succeeds("memory_workflow", json!({"action": "start", "goal": "Drain", "task_id": "7", "status": "", "input": ""}))
         .await;
-    succeeds("memory_workflow", json!({"action": "run", "task_id": "7", "expected_version": "1", "key": ""})).await;
+    succeeds("memory_workflow", json!({"action": "run", "task_id": 7, "expected_version": "1", "key": ""})).await;
     let list =
         json!({"operation": "list", "id": "", "input": "{\"limit\": \"1\", \"all\": \"true\", \"since\": \"\"}"});
     assert_eq!(succeeds("memory_service", list).await["results"].as_array().unwrap().len(), 1);

@@ -151,6 +151,40 @@ fn permissions_are_shown_and_can_be_left_alone() {
 }
 
 #[test]
+fn the_users_own_rules_are_kept_and_other_servers_are_not_shown() {
+    for own in [json!({"permission": {"keepsake*": "deny"}}), json!({"tools": {"*_memory_*": false}})] {
+        let sandbox = Sandbox::sqlite();
+        sandbox.write("../.config/opencode/opencode.json", &own.to_string());
+        sandbox.stdout(&["setup", "opencode"]);
+        assert!(!sandbox.read(".config/opencode/opencode.json").contains("allow"), "{own}");
+    }
+    let sandbox = Sandbox::sqlite();
+    sandbox.write("../.claude/settings.json", r#"{"permissions":{"allow":["mcp__keepsake__mem_search"]}}"#);
+    sandbox.write("../.claude.json", r#"{"mcpServers":{"other":{"args":["Zk39xQ81"]}},"user":"Zk39xQ81"}"#);
+    assert!(!sandbox.stdout(&["setup", "claude-code"]).contains("Zk39xQ81"));
+    sandbox.stdout(&["setup", "claude-code", "--no-permissions"]);
+    sandbox.stdout(&["setup", "claude-code", "--remove"]);
+    let settings = sandbox.read(".claude/settings.json");
+    assert!(settings.contains("mem_search") && !settings.contains("memory_"), "{settings}");
+}
+
+#[test]
+fn a_store_that_only_the_server_was_given_becomes_the_hooks_too() {
+    let sandbox = Sandbox::sqlite();
+    sandbox.stdout(&["setup", "claude-code"]);
+    let db = sandbox.path("work.db").display().to_string();
+    let server = json!({"command": "keepsake", "args": ["mcp"], "env": {"KEEPSAKE_DB": db}});
+    sandbox.write("../.claude.json", &json!({"mcpServers": {"keepsake": server}}).to_string());
+    assert_eq!(sandbox.json(&["status"])["hosts"][0]["problem"]["code"], "stores_differ");
+    sandbox.stdout(&["setup", "claude-code"]);
+    sandbox.stdout(&["remember", "Kept at work", "--db", &db]);
+    assert!(crate::hooks::claude(&sandbox, "c").start("startup").contains("Kept at work"));
+    assert!(sandbox.stdout(&["status"]).contains("another store: keepsake status --db "));
+    let host = sandbox.json(&["status", "--db", &db])["hosts"][0].take();
+    assert!(host["problem"].is_null() && host["store_flags"].is_null(), "{host}");
+}
+
+#[test]
 fn with_no_host_it_wires_those_that_it_finds_and_shows_a_question_that_history_answers() {
     let sandbox = Sandbox::sqlite();
     let setup = |flags: &[&str]| {

@@ -33,6 +33,8 @@ pub struct Session {
     pub is_confined: bool,
     pub started_at: Millis,
     pub seen_at: Millis,
+    /// A later time than `seen_at`, which keeps its place among its worktree's conversations if the clock was set back.
+    pub ordered_as: Option<Millis>,
     pub ended_at: Option<Millis>,
     pub summary: Option<String>,
     /// Redacted, and shortened if long.
@@ -61,6 +63,11 @@ pub enum SessionEnding {
 impl Session {
     pub fn new(id: &str, now: Millis) -> Self {
         Self { id: id.to_owned(), started_at: now, seen_at: now, ..Self::default() }
+    }
+
+    /// The conversation that spoke last has the highest.
+    pub fn order(&self) -> Millis {
+        self.seen_at.max(self.ordered_as.unwrap_or(Millis::MIN))
     }
 
     pub fn is_open(&self, now: Millis) -> bool {

@@ -512,6 +512,10 @@ class Session(TypedDict):
     """It may not write to another project."""
     started_at: NotRequired[int]
     seen_at: NotRequired[int]
+    ordered_as: NotRequired[int | None]
+    """A later time than `seen_at`, which keeps its place among its worktree's conversations if the clock was set
+    back.
+    """
     ended_at: NotRequired[int | None]
     summary: NotRequired[str | None]
     last_request: NotRequired[str | None]

@@ -483,6 +483,8 @@ export interface components {
       started_at?: number;
       /** @default 0 */
       seen_at?: number;
+      /** @description A later time than `seen_at`, which keeps its place among its worktree's conversations if the clock was set back. */
+      ordered_as?: number | null;
       ended_at?: number | null;
       summary?: string | null;
       /** @description Redacted, and shortened if long. */
@@ -556,6 +558,8 @@ export interface components {
       started_at?: number;
       /** @default 0 */
       seen_at?: number;
+      /** @description A later time than `seen_at`, which keeps its place among its worktree's conversations if the clock was set back. */
+      ordered_as?: number | null;
       ended_at?: number | null;
       summary?: string | null;
       /** @description Redacted, and shortened if long. */

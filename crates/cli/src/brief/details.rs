@@ -74,6 +74,7 @@ pub fn entry_line(entry: &Entry) -> String {
         short(&entry.title),
         short(&entry.author),
         Some(time::show(entry.time)),
+        entry.file_premises.first().map(|file| format!("CHECK: {file}")),
     ];
     format!("[{}] {}\n> {}\n", entry.id, joined(labels, ", "), preview(&entry.preview, 100))
 }

@@ -256,7 +256,7 @@ fn warnings(retrieval: &Retrieval, reader: &Reader) -> Vec<String> {
     if retrieval.diagnostics.filtered_records > 0 {
         let notes = count(retrieval.diagnostics.filtered_records, "matching note");
         let how = match reader {
-            Reader::Agent => "memory_read with stale",
+            Reader::Agent => "memory_read with notes: stale",
             Reader::Person(_) => "`keepsake list --notes`",
         };
         warnings.push(format!("Left out as stale, superseded or expired: {notes}; see {how}."));

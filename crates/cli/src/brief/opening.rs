@@ -10,8 +10,8 @@ use crate::output::{count, json_name, printable};
 
 /// Codex passes on about 2,500 tokens, and Claude Code 10,000 characters.
 const MAX_BYTES: usize = 6000;
-const NOTE_BYTES: usize = 320;
-/// Once every pinned note has a place, each may grow to this.
+pub const NOTE_BYTES: usize = 320;
+/// Once every pinned note has a place, each may grow to this before the other sections get any room.
 const PINNED_NOTE_BYTES: usize = 1500;
 const EXCHANGE_BYTES: usize = 700;
 /// Kept free for the closing line.
@@ -37,7 +37,7 @@ struct Section<'a> {
     reserved: usize,
 }
 
-fn cite(note: &Evidence, bytes: usize) -> String {
+pub fn cite(note: &Evidence, bytes: usize) -> String {
     // With no question, a long note is cut from its start.
     BriefCitation::new(note).cut(&Question::new(""), bytes).to_text()
 }
@@ -75,13 +75,10 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// Shows every note that fits, and then more of the long ones.
-    fn fill(&mut self, room: &mut usize) {
-        for index in 0..self.items.len() {
-            self.offer(index, room);
-        }
+    /// Shows up to this much of each note, where that fits.
+    fn lengthen(&mut self, bytes: usize, room: &mut usize) {
         for item in self.items.iter_mut().filter(|item| item.is_shown) {
-            if let Some(longer) = item.note.map(|note| cite(note, PINNED_NOTE_BYTES))
+            if let Some(longer) = item.note.map(|note| cite(note, bytes))
                 && let Some(rest) = (*room + item.text.len()).checked_sub(longer.len())
             {
                 *room = rest;
@@ -102,11 +99,13 @@ pub fn render(briefing: &Briefing, is_own: bool) -> Opening<'_> {
     for section in &mut work {
         (0..section.reserved).for_each(|index| section.offer(index, &mut room));
     }
-    pinned.fill(&mut room);
+    (0..pinned.items.len()).for_each(|index| pinned.offer(index, &mut room));
+    pinned.lengthen(PINNED_NOTE_BYTES, &mut room);
     // The others take turns, so that a long one cannot crowd out the rest.
     for index in 0..work.iter().chain(&rest).map(|section| section.items.len()).max().unwrap_or(0) {
         work.iter_mut().chain(&mut rest).for_each(|section| section.offer(index, &mut room));
     }
+    pinned.lengthen(MAX_BYTES, &mut room);
 
     let sections = work.iter().chain([&pinned]).chain(&rest);
     let shown: Vec<&Section> = sections.filter(|section| section.shown().next().is_some()).collect();
@@ -122,12 +121,14 @@ pub fn render(briefing: &Briefing, is_own: bool) -> Opening<'_> {
         }
     }
     text += "\n";
-    let left_out = [
-        (briefing.more_pinned + pinned.left_out(), "more pinned note"),
-        (briefing.more_documents + work.iter().chain(&rest).map(Section::left_out).sum::<usize>(), "more item"),
-    ];
-    for (number, noun) in left_out.into_iter().filter(|(number, _)| *number > 0) {
-        text += &format!("{} did not fit. ", count(number, noun));
+    let more_pinned = briefing.more_pinned + pinned.left_out();
+    if more_pinned > 0 {
+        text +=
+            &format!("{} did not fit; see memory_read with notes: pinned. ", count(more_pinned, "more pinned note"));
+    }
+    let more = briefing.more_documents + work.iter().chain(&rest).map(Section::left_out).sum::<usize>();
+    if more > 0 {
+        text += &format!("{} did not fit. ", count(more, "more item"));
     }
     text += "memory_retrieve searches all of it, and memory_read reads one by id.\n";
     Opening { text: printable(&text).into_owned(), notes }

@@ -57,10 +57,11 @@ fn describe(app: &App, diagnosis: &Diagnosis, has_no_hooks: bool) -> String {
 
 fn hook_check(health: &HostHealth) -> Check {
     const WHY: &str = "A hook never stops its host, so its failures and its silence are easy to miss.";
-    let HostHealth { host, activity, problem, .. } = health;
+    let HostHealth { host, activity, problem, store_flags, .. } = health;
     let id = format!("hook_{}", host.name().replace('-', "_"));
     let facts = [
-        problem.as_ref().map(|problem| problem.message.clone()),
+        problem.as_ref().filter(|problem| problem.code != "hook_failed").map(|problem| problem.message.clone()),
+        store_flags.as_ref().map(|flags| format!("It uses another store: keepsake doctor {flags}.")),
         activity.last_hook.is_none().then(|| "No hook has run yet.".into()),
         activity.last_success.map(|at| format!("Last success: {} UTC.", time::show(at))),
         (activity.last_failure.as_ref())

@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use keepsake_engine::Millis;
-use keepsake_engine::internal::time;
+use keepsake_engine::internal::{redacted, time};
 use serde::Serialize;
 
 use crate::activity::{ConversationState, HostActivity, now};
-use crate::environment::machine;
+use crate::config::HostSettings;
+use crate::environment::{expand, machine};
 use crate::hosts::Host;
-use crate::settings::Globals;
+use crate::output::{joined, shell_word};
+use crate::settings::{Globals, default_home};
 use crate::wiring::{Hooks, Layout};
 
 /// A conversation's first hooks may run this long before its server starts.
@@ -21,8 +23,8 @@ pub struct HostHealth {
     /// `setup` or `plugin`.
     pub wired_by: Option<&'static str>,
     pub learns: bool,
-    /// Where `setup` gave it a store of its own.
-    pub store: Option<String>,
+    /// The flags that name its store, if that is not the one in use here.
+    pub store_flags: Option<String>,
     #[serde(flatten)]
     pub activity: HostActivity,
     pub problem: Option<Problem>,
@@ -39,27 +41,52 @@ fn problem(code: &'static str, message: impl Into<String>, next: impl Into<Strin
     Problem { code, message: message.into(), next: next.into() }
 }
 
+fn store_flags(its: &Globals, chosen: &HostSettings, here: &Globals) -> Option<String> {
+    let HostSettings { db, url, credentials, .. } = chosen;
+    let home = its.home.clone().filter(|_| its.home().ok() != here.home().ok());
+    let store = Globals { db: db.clone(), url: url.clone(), ..its.clone() };
+    let has_own = db.is_some() || url.is_some() || home.is_some();
+    if !has_own || store.instance_id().ok() == here.instance_id().ok() {
+        return None;
+    }
+    let flags = [("home", &home), ("db", db), ("url", url), ("credentials", credentials)];
+    let flag =
+        |(name, value): (&str, &Option<String>)| Some(format!("--{name} {}", shell_word(&redacted(value.as_ref()?))));
+    Some(joined(flags.map(flag), " "))
+}
+
+/// A store or a space that the server's entry names, and of which the hooks know nothing.
+fn only_for_tools(layout: &Layout, chosen: &HostSettings) -> Option<&'static str> {
+    let has_store = chosen.db.is_some() || chosen.url.is_some();
+    let has_usual_home = layout.server_setting("home").and_then(|home| expand(&home).ok()) == default_home();
+    let settings = [("home", has_usual_home), ("db", has_store), ("url", has_store), ("space", false)];
+    let unshared =
+        settings.into_iter().filter(|(name, is_chosen)| !is_chosen && !layout.hooks_have(&format!("--{name}")));
+    unshared.map(|(name, _)| name).find(|name| layout.has_own_hooks() && layout.server_setting(name).is_some())
+}
+
 impl HostHealth {
     /// Of the hosts that are wired, or have called.
     pub fn all(globals: &Globals) -> Vec<Self> {
         let mut all = Vec::new();
         for layout in Host::ALL.into_iter().flat_map(Layout::of) {
-            let its = Globals { home: layout.server_flag("--home").or(globals.home.clone()), ..Globals::default() };
+            let its = Globals { home: layout.server_setting("home").or(globals.home.clone()), ..Globals::default() };
             let Ok(home) = its.home() else { continue };
             let chosen = its.config().unwrap_or_default().host(layout.host);
-            let other_home = its.home.filter(|_| globals.home().is_ok_and(|own| own != home));
             let by_setup = layout.own_server().is_some() || layout.has_own_hooks();
             let mut health = Self {
                 host: layout.host,
                 wired_by: by_setup.then_some("setup").or(layout.has_plugin().then_some("plugin")),
                 learns: chosen.learn,
-                store: chosen.db.or(chosen.url).or(other_home),
+                store_flags: store_flags(&its, &chosen, globals),
                 activity: HostActivity::read(&home, layout.host),
                 problem: None,
             };
             if health.wired_by.is_some() || health.last_call().is_some() {
-                health.problem =
-                    health.miswiring(&layout).or_else(|| health.silence(&layout, &home)).or_else(|| health.failure());
+                health.problem = health
+                    .miswiring(&layout, &chosen)
+                    .or_else(|| health.silence(&layout, &home))
+                    .or_else(|| health.failure());
                 all.push(health);
             }
         }
@@ -70,7 +97,7 @@ impl HostHealth {
         self.activity.last_hook.max(self.activity.last_tool.as_ref().map(|call| call.at))
     }
 
-    fn miswiring(&self, layout: &Layout) -> Option<Problem> {
+    fn miswiring(&self, layout: &Layout, chosen: &HostSettings) -> Option<Problem> {
         let again = format!("Run `keepsake setup {}`.", self.host.name());
         let Some(wired_by) = self.wired_by else {
             let is_gone = self.activity.wired_at.is_some();
@@ -85,6 +112,10 @@ impl HostHealth {
             Some(problem("hooks_missing", "Its settings have Keepsake's tools, but none of its hooks.", again))
         } else if let Some(step) = layout.hooks_wait_for() {
             Some(problem("hooks_off", "It is not running Keepsake's hooks.", step))
+        } else if let Some(setting) = only_for_tools(layout, chosen) {
+            let next = format!("Take it out of Keepsake's entry in {}.", layout.server_file.display());
+            let message = format!("Its tools have a {setting} setting that its hooks do not.");
+            Some(problem("stores_differ", message, if setting == "space" { next } else { again }))
         } else if wired_by == "setup" && layout.has_plugin() && layout.skill.exists() {
             Some(problem("wired_twice", "It has Keepsake's skill from both setup and the plugin.", again))
         } else {
@@ -126,6 +157,6 @@ impl HostHealth {
         // One that is dated later than now came before the clock was set back.
         let is_latest = |at: Millis| last_success.is_none_or(|success| at >= success && at <= now());
         let failure = last_failure.as_ref().filter(|failure| is_latest(failure.at))?;
-        Some(problem("hook_failed", "Its last hook failed.", &failure.next))
+        Some(problem("hook_failed", format!("Its last hook failed: {}.", failure.message), &failure.next))
     }
 }

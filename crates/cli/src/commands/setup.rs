@@ -151,6 +151,11 @@ impl SetupArgs {
         if !plan.by_plugin.is_empty() {
             text += &format!("Keepsake's plugin brings the tools, hooks and skill to {}.\n", names(&plan.by_plugin));
         }
+        for host in
+            hosts.iter().filter(|host| self.remove && Layout::of(**host).is_ok_and(|layout| layout.has_plugin()))
+        {
+            text += &format!("Keepsake's plugin is still in {}. Uninstall it there.\n", host.name());
+        }
         if !self.remove && !self.dry_run {
             text += "Round trip: a note saved over MCP, in a scratch store, came back in a search and in a brief.\n";
             if self.host.is_none() {

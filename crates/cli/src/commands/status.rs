@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::host_health::HostHealth;
 use crate::activity::now;
 use crate::app::App;
+use crate::notes;
 use crate::output::{CommandResult, count, joined};
 
 const NOTES_NAMED: usize = 3;
@@ -63,19 +64,6 @@ pub fn run(app: &App) -> CommandResult {
     app.show(&Status::gather(app)?, |status| status.to_text(app))
 }
 
-fn all_notes(app: &App, changed_files: bool) -> Result<Vec<Entry>> {
-    let mut request = List { kind: Some(ItemKind::Record), changed_files, limit: Some(PAGE), ..List::default() };
-    let mut notes = Vec::new();
-    loop {
-        let page = app.run(request.clone())?;
-        notes.extend(page.results);
-        request.cursor = page.next_cursor;
-        if request.cursor.is_none() {
-            return Ok(notes);
-        }
-    }
-}
-
 fn count_conversations(app: &App) -> Result<usize> {
     let mut total = 0;
     loop {
@@ -101,7 +89,7 @@ impl Status {
         if briefing.space_id.is_empty() {
             return Ok(status);
         }
-        let notes = all_notes(app, false)?;
+        let notes = notes::all(&app.call())?;
         Ok(Self {
             notes: notes.len(),
             sources: app.run(GetSpace { counts: true })?.sources.unwrap_or(0),
@@ -158,23 +146,23 @@ fn host_lines(health: &HostHealth) -> String {
     let facts = [
         Some(health.wired_by.map_or("not wired by setup".into(), |by| format!("wired by {by}"))),
         health.learns.then(|| "learning".into()),
-        health.store.as_ref().map(|store| format!("on {store}")),
         Some(health.last_call().map_or("has not called yet".into(), |at| format!("last called {}", ago(at)))),
     ];
     let problem = health.problem.as_ref().map(|problem| format!("    {} {}\n", problem.message, problem.next));
-    format!("  {:<12} {}\n{}", health.host.name(), joined(facts, ", "), problem.unwrap_or_default())
+    let store =
+        health.store_flags.as_ref().map(|flags| format!("    It uses another store: keepsake status {flags}\n"));
+    format!("  {:<12} {}\n{}", health.host.name(), joined(facts, ", "), joined([store, problem], ""))
 }
 
 impl Attention {
     fn gather(app: &App, briefing: &Briefing, notes: &[Entry]) -> Result<Self> {
-        let stale = notes.iter().filter(|note| note.state == "stale").map(|note| note.id.clone());
+        let in_doubt = notes::in_doubt(&app.call(), notes).into_iter().map(|note| note.id);
         // A server cannot judge files for a list, so there the brief's few must do.
-        let changed = all_notes(app, true).unwrap_or_default().into_iter().filter(|note| note.state == "current");
         let flagged = briefing.out_of_date.iter().map(|note| note.id().to_owned());
         let competing = Review { kind: Some(ReviewKind::Competing), limit: Some(100), cursor: None };
         Ok(Self {
             proposals: briefing.proposals,
-            out_of_date: stale.chain(changed.map(|note| note.id)).chain(flagged).collect(),
+            out_of_date: in_doubt.chain(flagged).collect(),
             competing: app.run(competing)?.items.len(),
             unfinished_tasks: briefing.tasks.len(),
         })

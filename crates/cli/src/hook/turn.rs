@@ -32,7 +32,7 @@ impl ConversationState {
             HookEventKind::Prompt(utterance) => {
                 self.is_in_small_talk = *utterance == Utterance::Courtesy;
                 self.owes_recall = matches!(utterance, Utterance::Request(_));
-                if self.owes_recall || *utterance == Utterance::Assent {
+                if utterance.words().is_some() {
                     self.has_spoken = true;
                     self.prompts_since_brief = self.prompts_since_brief.saturating_add(1);
                 }

@@ -40,7 +40,7 @@ enum Progress {
 
 fn too_slow() -> Result<()> {
     Err(Error::new(Code::StorageBusy, "the store did not answer in time")
-        .with_next("It may be locked by a long write; `keepsake doctor` checks."))
+        .with_next("If a long write has locked it, it will answer again once that ends."))
 }
 
 impl Work {

@@ -14,6 +14,15 @@ pub fn coerce_all(arguments: &mut Arguments, properties: &Value) {
     }
 }
 
+/// For an id such as 12, in any field of text but these.
+pub fn numbers_to_text(arguments: &mut Arguments, properties: &Value, except: &[&str]) {
+    for (name, value) in arguments {
+        if value.is_number() && properties[name]["type"] == "string" && !except.contains(&name.as_str()) {
+            *value = value.to_string().into();
+        }
+    }
+}
+
 /// A required field stays, so that its error can say that it is empty.
 pub fn drop_blanks(arguments: &mut Arguments, properties: &Value, required: &[&str]) {
     arguments.retain(|name, value| required.contains(&name.as_str()) || !is_blank(value, &properties[name]));

@@ -2,8 +2,8 @@
 
 use keepsake_engine::internal::{json, longest_fit, preview, time};
 use keepsake_engine::{
-    Call, Code, Error, Evidence, Freshness, Get, Given, GivenBy, Got, ItemKind, List, Millis, RecordView, Result,
-    Resume, Sessions, SourceState, SourceView, WhyCode,
+    Brief, Call, Code, Error, Evidence, Freshness, Get, Given, GivenBy, Got, Millis, RecordView, Result, Resume,
+    Sessions, SourceState, SourceView, WhyCode,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use super::Answer;
 use crate::activity::given_now;
 use crate::brief::details::{entry_line, record_details};
-use crate::brief::{CAUTION, Reader, conversation, quoted, story, task};
+use crate::brief::{CAUTION, Reader, conversation, opening, quoted, story, task};
+use crate::notes;
 use crate::output::{joined, printable};
 
 const BYTES: std::ops::RangeInclusive<usize> = 256..=65_536;
@@ -25,14 +26,20 @@ pub struct Read {
     around: Option<usize>,
     start: Option<usize>,
     why: Option<String>,
-    #[serde(default)]
-    stale: bool,
+    notes: Option<NoteList>,
     file: Option<String>,
     since: Option<Millis>,
     until: Option<Millis>,
     host: Option<String>,
     limit: Option<usize>,
     max_bytes: Option<usize>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum NoteList {
+    Stale,
+    Pinned,
 }
 
 fn structured(text: &str) -> Value {
@@ -57,7 +64,9 @@ impl Read {
         let (mut text, given) = match (self.id.clone(), self.why.clone()) {
             (Some(id), None) => self.item_or_task(call, id, budget)?,
             (None, Some(path)) => self.story(call, path, budget)?,
-            (None, None) if self.stale => (out_of_date(call, self.start.unwrap_or(0), budget)?, None),
+            (None, None) if let Some(which) = self.notes => {
+                (list_notes(call, which, self.start.unwrap_or(0), budget)?, None)
+            }
             (None, None) => {
                 let Self { since, until, file, host, limit, start: offset, .. } = self;
                 (list(call, Sessions { since, until, file, host, limit, offset }, budget)?, None)
@@ -141,17 +150,22 @@ fn notes_given(notes: &[Evidence]) -> Option<Given> {
     Some(given_now(GivenBy::Tool, &first.record.space_id, notes.iter().map(|note| note.id().to_owned()).collect()))
 }
 
-/// Stale notes, and then those among the latest notes that have expired or were superseded.
-fn out_of_date(call: &Call, offset: usize, budget: usize) -> Result<String> {
-    let notes = |stale| call.run(List { kind: Some(ItemKind::Record), stale, limit: Some(1000), ..List::default() });
-    let others =
-        notes(false)?.results.into_iter().filter(|note| matches!(note.state.as_str(), "expired" | "superseded"));
-    let lines: Vec<String> =
-        notes(true)?.results.into_iter().chain(others).skip(offset).map(|note| entry_line(&note)).collect();
-    if lines.is_empty() {
-        return Ok("No note is stale, expired or superseded.\n".into());
-    }
-    Ok(listed(&format!("{IF_IN_DOUBT}Notes"), &lines, offset, false, budget))
+fn list_notes(call: &Call, which: NoteList, offset: usize, budget: usize) -> Result<String> {
+    let (heading, lines): (String, Vec<String>) = match which {
+        NoteList::Stale => {
+            let all = notes::all(call)?;
+            let ended = all.iter().filter(|note| matches!(note.state.as_str(), "expired" | "superseded"));
+            (format!("{IF_IN_DOUBT}Notes"), notes::in_doubt(call, &all).iter().chain(ended).map(entry_line).collect())
+        }
+        NoteList::Pinned => {
+            let pinned = call.run(Brief { only_pinned: true, ..Brief::default() })?.pinned;
+            ("Pinned notes".into(), pinned.iter().map(|note| opening::cite(note, opening::NOTE_BYTES)).collect())
+        }
+    };
+    Ok(match lines.get(offset..) {
+        None | Some([]) => "There are no such notes.\n".into(),
+        Some(lines) => listed(&heading, lines, offset, false, budget),
+    })
 }
 
 fn list(call: &Call, request: Sessions, budget: usize) -> Result<String> {

@@ -7,7 +7,7 @@ use keepsake_engine::{
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
 
-use super::loose::{coerce_all, drop_blanks};
+use super::loose::{coerce_all, drop_blanks, numbers_to_text};
 use super::read::Read;
 use super::schema::{flat, properties};
 use super::{Answer, Arguments};
@@ -47,6 +47,9 @@ struct ToolSpec {
     required: &'static [&'static str],
     annotations: ToolAnnotations,
 }
+
+/// They are offered as text, and also take milliseconds.
+const TIME_FIELDS: [&str; 3] = ["since", "until", "valid_at"];
 
 pub const REMEMBER: &str = "memory_remember";
 
@@ -90,6 +93,7 @@ impl MemoryTool {
         let mut properties = Value::Object(fields);
         properties["space_id"] = json!({"type": "string"});
         coerce_all(&mut arguments, &properties);
+        numbers_to_text(&mut arguments, &properties, &TIME_FIELDS);
         drop_blanks(&mut arguments, &properties, required);
         if let Some(row) = operation_named(&arguments)
             && let Some(Value::Object(input)) = arguments.get_mut("input")
@@ -178,7 +182,7 @@ fn describe_read() -> ToolSpec {
         ("around", field("integer", "For a turn: this many turns on either side.")),
         ("start", field("integer", "Where the last reply ended.")),
         ("why", field("string", "PATH, PATH:LINE or PATH:FROM-TO.")),
-        ("stale", field("boolean", "List the notes that no longer hold.")),
+        ("notes", json!({"type": "string", "enum": ["stale", "pinned"], "description": "List these notes."})),
         ("file", field("string", "Only conversations that edited it.")),
         ("since", field("string", "Such as 2024-05-31 or last week.")),
         ("until", json!({"type": "string"})),

@@ -16,9 +16,12 @@ pub fn store(globals: &Globals, layout: &Layout, before: HostSettings) -> Result
     }
     let mut chosen = HostSettings::default();
     if globals.db.is_none() && globals.url.is_none() {
-        chosen.db = layout.server_flag("--db").or(before.db);
-        chosen.url = layout.server_flag("--url").or(before.url);
-        chosen.credentials = layout.server_flag("--credentials").or(before.credentials);
+        chosen = before;
+        if chosen.db.is_none() && chosen.url.is_none() {
+            chosen.db = layout.server_setting("db");
+            chosen.url = layout.server_setting("url");
+        }
+        chosen.credentials = chosen.credentials.or_else(|| layout.server_setting("credentials"));
     }
     if globals.url.is_some() || globals.credentials.is_some() {
         chosen.credentials = globals.credentials_file()?.map(|file| file.display().to_string());

@@ -9,7 +9,7 @@ use keepsake_engine::{Code, Error, Result};
 use serde_json::Value;
 use toml_edit::{DocumentMut, InlineTable, Item, Table};
 
-use crate::wiring::BOM;
+use crate::wiring::{BOM, parse_settings};
 
 /// The changes to several files. Every file is read before any is written.
 #[derive(Default)]
@@ -93,25 +93,34 @@ impl FileEdit {
         })
     }
 
-    /// Without the lines around a change, which may hold other servers' secrets. Each entry is folded into one line.
+    /// Only what changes, since the rest may hold other servers' secrets. An entry of a JSON file takes one line.
     pub fn diff(&self) -> String {
-        let before = self.before.as_deref().unwrap_or_default();
-        let after = self.after.as_deref().unwrap_or_default();
-        let indent = |line: &str| line.len() - line.trim_start().len();
-        let step = after.lines().chain(before.lines()).map(indent).find(|width| *width > 0).unwrap_or(0);
+        const ENTRY_INDENT: &str = "    ";
+        let [before, after] =
+            [&self.before, &self.after].map(|text| self.laid_out(text.as_deref().unwrap_or_default()));
         let mut lines: Vec<String> = Vec::new();
         let mut last_sign = "";
-        for (sign, changed) in unified_diff(before, after, 0).lines().filter_map(|line| line.split_at_checked(1)) {
-            let closes_entry = indent(changed) == 2 * step && changed.trim_start().starts_with(['}', ']']);
-            let is_inside_entry = sign == last_sign && (indent(changed) > 2 * step || closes_entry);
+        for (sign, changed) in unified_diff(&before, &after, 0).lines().filter_map(|line| line.split_at_checked(1)) {
+            let continues = changed.strip_prefix(ENTRY_INDENT).is_some_and(|rest| rest.starts_with([' ', '}', ']']));
             match (sign, lines.last_mut()) {
-                ("+" | "-", Some(entry)) if is_inside_entry => *entry += &format!(" {}", redacted(changed.trim())),
+                ("+" | "-", Some(entry)) if continues && sign == last_sign => {
+                    *entry += &format!(" {}", redacted(changed.trim()))
+                }
                 ("+" | "-", _) => lines.push(format!("  {sign}{}", redacted(changed.trim_end()))),
                 _ => {}
             }
             last_sign = sign;
         }
         lines.into_iter().map(|line| line + "\n").collect()
+    }
+
+    /// JSON gets a value to a line and no commas, so that no line changes because its neighbour has.
+    fn laid_out(&self, text: &str) -> String {
+        let is_json = self.path.extension().is_some_and(|kind| kind == "json" || kind == "jsonc");
+        match parse_settings(&self.path, text).filter(|_| is_json) {
+            Some(value) => format!("{value:#}\n").replace(",\n", "\n"),
+            None => text.to_owned(),
+        }
     }
 
     pub fn has_changes(&self) -> bool {

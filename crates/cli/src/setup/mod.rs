@@ -15,7 +15,6 @@ use crate::activity::HostActivity;
 use crate::compat;
 use crate::config::HostSettings;
 use crate::hosts::Host;
-use crate::mcp::chosen_tools;
 use crate::settings::{Globals, default_home};
 use crate::wiring::{Hooks, Layout};
 use edit::Edits;
@@ -75,12 +74,12 @@ impl<'a> Plan<'a> {
     fn add(&mut self, layout: &Layout) -> Result<()> {
         let host = layout.host;
         let globals = Globals {
-            home: self.globals.home.clone().or_else(|| layout.server_flag("--home")),
+            home: self.globals.home.clone().or_else(|| layout.server_setting("home")),
             ..self.globals.clone()
         };
         let home = globals.home()?;
         let tools =
-            self.wishes.tools.clone().or_else(|| layout.server_flag("--tools")).or_else(compat::tools_to_register);
+            self.wishes.tools.clone().or_else(|| layout.server_setting("tools")).or_else(compat::tools_to_register);
         let invocation = Invocation {
             host,
             binary: std::env::current_exe()?.to_string_lossy().into_owned(),
@@ -110,15 +109,17 @@ impl<'a> Plan<'a> {
         let before = globals.config()?.host(host);
         let no_permissions = self.wishes.permissions.map_or(before.no_permissions, |allows| !allows);
         let mut chosen = HostSettings::default();
-        let mut allowed = Vec::new();
         if !self.wishes.remove {
             let learn = host.can_learn() && self.wishes.learn.unwrap_or(before.learn || layout.hooks_have("--learn"));
             chosen = HostSettings { learn, no_permissions, ..choices::store(&globals, layout, before.clone())? };
-            let offered = chosen_tools(tools.as_deref().unwrap_or("memory").split(','))?;
-            allowed.extend(offered.into_iter().filter(|tool| tool.is_harmless()).map(|tool| tool.name()));
         }
-        if !no_permissions {
-            permissions::allow(&mut self.edits, layout, &allowed, by_plugin)?;
+        let mut allowed = permissions::harmless(tools.as_deref())?;
+        // Only Gemini CLI keeps a plugin from allowing its own tools.
+        if self.wishes.remove || (by_plugin && host != Host::Gemini) {
+            allowed.clear();
+        }
+        if !no_permissions || (self.wishes.remove && self.wishes.permissions.is_none()) {
+            permissions::allow(&mut self.edits, layout, &allowed)?;
         }
         if chosen != before {
             choices::save(self.edits.file(&globals.config_file()?)?, host, &chosen)?;

@@ -15,7 +15,7 @@ pub use layout::{Hooks, Layout};
 pub const NAME: &str = "keepsake";
 pub const BOM: char = '\u{feff}';
 
-fn parse_settings(path: &Path, text: &str) -> Option<Value> {
+pub fn parse_settings(path: &Path, text: &str) -> Option<Value> {
     let text = text.trim_start_matches(BOM);
     if path.extension().is_some_and(|kind| kind == "toml") {
         toml_edit::de::from_str(text).ok()
@@ -63,12 +63,16 @@ impl Layout {
         settings(&self.server_file).get(self.servers)?.get(NAME).cloned()
     }
 
-    /// The value of a flag, such as `--home`, in that entry.
-    pub fn server_flag(&self, name: &str) -> Option<String> {
+    /// What that entry gives the server for a setting such as `db`, by a flag or by a variable of its own.
+    pub fn server_setting(&self, name: &str) -> Option<String> {
         let own = self.own_server()?;
         let mut words = items(own.get("args").unwrap_or(&own["command"])).iter().filter_map(Value::as_str);
-        let flag = words.find(|word| word.split('=').next() == Some(name))?;
-        flag.split_once('=').map(|(_, value)| value).or_else(|| words.next()).map(str::to_owned)
+        let value = match words.find(|word| word.split('=').next() == Some(&format!("--{name}"))) {
+            Some(flag) => flag.split_once('=').map(|(_, value)| value).or_else(|| words.next()),
+            None => own.get("env").unwrap_or(&own["environment"])[format!("KEEPSAKE_{}", name.to_uppercase())].as_str(),
+        };
+        // What the host fills in is not known here.
+        value.filter(|value| !value.is_empty() && !value.starts_with(['$', '{'])).map(str::to_owned)
     }
 
     fn own_hooks(&self) -> Vec<OwnHook> {
@@ -90,6 +94,9 @@ impl Layout {
     }
 
     pub fn hooks_have(&self, flag: &str) -> bool {
+        if let Hooks::Module(path) = &self.hooks {
+            return std::fs::read_to_string(path).is_ok_and(|module| module.contains(&format!("\"{flag}\"")));
+        }
         self.own_hooks().iter().filter_map(|hook| hook.entry["command"].as_str()).any(|command| command.contains(flag))
     }
 

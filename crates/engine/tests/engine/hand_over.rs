@@ -25,6 +25,7 @@ fn the_conversation_that_spoke_last_is_the_last_though_the_clock_was_set_back() 
     }
     let listed = fx.call().run(Brief::default()).unwrap().conversations;
     assert_eq!(Vec::from_iter(listed.iter().map(|session| &session.id)), ["third", "second", "first"]);
+    assert_eq!(listed[2].seen_at, fx.engine.now() + 3 * 3_600_000);
 }
 
 #[test]
@@ -32,7 +33,7 @@ fn going_on_keeps_the_request_and_moves_the_reply() {
     let fx = Fixture::new().repository("shop");
     exchange(&fx, "first", "Move the billing tables", "Shall I start with invoices?");
     exchange(&fx, "first", "yes", "Invoices are moved.");
-    let reply = "Shall I start with invoices?\nInvoices are moved.";
+    let reply = "Shall I start with invoices?\n[The user: yes]\nInvoices are moved.";
     assert_eq!(handed_over(&fx, Brief::default()), ["first", "Move the billing tables", reply]);
 
     let report = "Refunds are moved too. ".repeat(10);
@@ -41,7 +42,8 @@ fn going_on_keeps_the_request_and_moves_the_reply() {
 
     fx.advance(1000);
     exchange(&fx, "second", "continue", "Only payouts are left.");
-    assert_eq!(handed_over(&fx, Brief::default()), ["second", "Move the billing tables", "Only payouts are left."]);
+    let reply = format!("{}\nOnly payouts are left.", report.trim());
+    assert_eq!(handed_over(&fx, Brief::default()), ["second", "Move the billing tables", &reply]);
     assert_eq!(handed_over(&fx, Brief { own_session: Some("first".into()), ..Brief::default() })[0], "first");
 }
 

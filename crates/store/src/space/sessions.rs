@@ -59,9 +59,12 @@ impl SpaceReader<'_> {
 
     /// The principal's sessions that hold a last request or reply in this worktree, the last used first.
     pub fn conversations(&self, principal_id: &str, directory: &str) -> Result<Vec<Session>> {
-        let sql = "SELECT principal_id, session FROM sessions WHERE space = ?1 AND spoke_in = ?2 ORDER BY seen_at DESC";
+        let sql = "SELECT principal_id, session FROM sessions WHERE space = ?1 AND spoke_in = ?2";
         let all = self.sql.all(sql, params![self.key(), directory], |row| Ok((row.get::<String>()?, row.json()?)))?;
-        Ok(all.into_iter().filter(|(owner, _)| owner == principal_id).map(|(_, session)| session).collect())
+        let mut own: Vec<Session> =
+            all.into_iter().filter(|(owner, _)| owner == principal_id).map(|(_, session)| session).collect();
+        own.sort_by_key(|session| std::cmp::Reverse(session.order()));
+        Ok(own)
     }
 
     /// The sessions that keep any words: everyone's in this space, and the principal's anywhere.

@@ -1,11 +1,13 @@
 //! The briefing with which a new conversation starts.
 
+use std::cmp::Reverse;
+
 use keepsake_model::{Evidence, Millis, Result, Session, StoredRecord};
 use keepsake_store::{RecordList, SpaceReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::TrackSession;
+use super::track::{TrackSession, followed_by};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::core::place::{FileJudge, global_notes};
@@ -104,18 +106,28 @@ impl Brief {
         let mut older = conversations.into_iter();
         let mut session = older.find(is_wanted)?;
         // One that began with "go on" took up the request that its own brief told of.
-        session.last_request = session.last_request.or_else(|| older.find_map(|earlier| earlier.last_request));
+        if session.last_request.is_none()
+            && let Some(earlier) = older.find(|earlier| earlier.last_request.is_some())
+        {
+            session.last_request = earlier.last_request;
+            let answered = earlier.last_reply.filter(|_| !earlier.awaits_reply);
+            session.last_reply = followed_by(answered, &session.last_reply.unwrap_or_default());
+        }
         Some(session)
     }
 
     fn recent_conversations(&self, context: &Context, reader: &SpaceReader) -> Result<Vec<Session>> {
         let mut ids = reader.visible_session_ids(&context.principal, Millis::MIN)?;
         ids.retain(|id| ![&self.except_session, &self.own_session].iter().any(|own| own.as_ref() == Some(id)));
-        let mut titled = Vec::new();
-        // A tool's own session has no title.
+        let mut sessions = Vec::new();
+        // More than are needed, since a tool's own session has no title.
         for id in ids.iter().take(4 * CONVERSATIONS) {
+            sessions.extend(reader.visible_session(&context.principal, id)?);
+        }
+        sessions.sort_by_key(|session| Reverse(session.order()));
+        let mut titled = Vec::new();
+        for session in sessions {
             if titled.len() < CONVERSATIONS
-                && let Some(session) = reader.visible_session(&context.principal, id)?
                 && let Some(title) = title_of(reader, &session)?
             {
                 titled.push(Session { title: Some(title), ..session.as_shared() });

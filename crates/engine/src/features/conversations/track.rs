@@ -1,7 +1,6 @@
 //! Recording where a conversation stands.
 
 use keepsake_model::{Millis, Result, Session, SessionEnding, redact};
-use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +55,7 @@ impl TrackSession {
     #[doc(hidden)]
     pub fn trimmed(self) -> Self {
         let request = self.request.and_then(|prompt| redacted_excerpt(Utterance::of(&prompt).words()?.into()));
+        let request = request.filter(|words| words != redact::REDACTED);
         Self { request, reply: self.reply.and_then(redacted_excerpt), ..self }
     }
 
@@ -74,25 +74,39 @@ impl TrackSession {
             session.started_at = session.started_at.min(at);
         }
         if let Some(request) = &self.request {
-            if Utterance::of(request) != Utterance::Assent {
+            if !matches!(Utterance::of(request), Utterance::Answer(_)) {
                 if session.title.is_none() && session.last_request.is_none() && session.learned_from.is_none() {
                     session.title = title_from(request);
                 }
                 session.last_request = Some(request.clone());
                 session.awaits_reply = true;
+            } else if !session.awaits_reply && session.last_reply.is_some() {
+                // Without it, a "no" would read as consent.
+                session.last_reply = followed_by(session.last_reply.take(), &format!("[The user: {request}]"));
             }
             session.ending = Some(SessionEnding::Unfinished);
         }
         if let Some(reply) = &self.reply {
-            let adds_to_last = !session.awaits_reply && reply.len() < WHOLE_REPLY_BYTES;
-            session.last_reply = match session.last_reply.take().filter(|_| adds_to_last) {
-                Some(last) if last.ends_with(reply) => Some(last),
-                Some(last) => redacted_excerpt(format!("{last}\n{reply}")),
-                None => Some(reply.clone()),
-            };
+            session.last_reply = followed_by(session.last_reply.take().filter(|_| !session.awaits_reply), reply);
             session.awaits_reply = false;
             session.ending = Some(SessionEnding::Completed);
         }
+    }
+
+    /// A time that puts it after the worktree's other conversations, if the one at which it spoke does not.
+    fn order_after(&self, others: &[Session], spoke_at: Millis, now: Millis) -> Option<Millis> {
+        let latest = others.first()?;
+        let is_overtaken = self.at.is_some() && spoke_at < latest.seen_at && latest.seen_at <= now;
+        (latest.order() >= spoke_at && !is_overtaken).then(|| latest.order().saturating_add(1))
+    }
+}
+
+/// Where the work stands, once these words have come with no new request.
+pub(super) fn followed_by(reply: Option<String>, words: &str) -> Option<String> {
+    match reply.filter(|_| words.len() < WHOLE_REPLY_BYTES) {
+        Some(reply) if reply.ends_with(words) => Some(reply),
+        Some(reply) => redacted_excerpt(format!("{reply}\n{words}")),
+        None => Some(words.to_owned()),
     }
 }
 
@@ -117,34 +131,18 @@ impl Perform for TrackSession {
             session.branch = branch.or(session.branch);
             session.directory = directory.or(session.directory);
             step.apply(&mut session, now);
-            writer.put_session(&session)?;
             if step.has_words() {
                 let mut others = writer.conversations(principal, session.directory.as_deref().unwrap_or_default())?;
                 others.retain(|other| other.id != session.id);
-                fall_behind(writer, others, session.seen_at)?;
+                session.ordered_as = step.order_after(&others, session.seen_at, now);
+                for old in others.into_iter().skip(KEPT_CONVERSATIONS - 1) {
+                    writer.put_session(&old.without_exchange())?;
+                }
             }
+            writer.put_session(&session)?;
             Ok(Some(session))
         })
     }
-}
-
-/// Puts a worktree's other conversations, given newest first, behind the one that spoke at this time.
-fn fall_behind(writer: &SpaceWriter, others: Vec<Session>, spoke_at: Millis) -> Result<()> {
-    let now = writer.stamp().at;
-    // One that is dated later than now shows that the clock was set back.
-    let mut ceiling = others.first().filter(|newest| newest.seen_at >= now).map(|_| spoke_at);
-    for (newer, before) in (1..).zip(others) {
-        let mut other = if newer < KEPT_CONVERSATIONS { before.clone() } else { before.clone().without_exchange() };
-        if let Some(ceiling) = &mut ceiling {
-            other.seen_at = other.seen_at.min(ceiling.saturating_sub(1));
-            other.started_at = other.started_at.min(other.seen_at);
-            *ceiling = other.seen_at;
-        }
-        if other != before {
-            writer.put_session(&other)?;
-        }
-    }
-    Ok(())
 }
 
 /// Ends the session that the call's connection had to itself.

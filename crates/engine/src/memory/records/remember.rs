@@ -86,10 +86,11 @@ impl Perform for Remember {
     fn perform(mut self, context: &Context) -> Result<Remembered> {
         check::text("content", &self.record.content, Content::MAX_BYTES)?;
         if self.corrects.is_some() {
-            if self.id.is_some() {
-                return Err(Error::invalid("a correction keeps the id of its note").with_next("Leave out id."));
+            let moves = self.global && context.read(|reader| Ok(reader.space().name != GLOBAL_SPACE))?;
+            if moves || self.id.is_some() {
+                return Err(Error::invalid("a correction keeps the id and the space of its note")
+                    .with_next("Leave out id and global."));
             }
-            // The note stays where it is.
             self.global = false;
         }
         let has_files = self.record.files.as_ref().is_some_and(|files| !files.is_empty());
