@@ -165,10 +165,6 @@ impl CliCommand {
 
 impl StoreCommand {
     fn run(self, app: &App) -> CommandResult {
-        if matches!(self, Self::Forget(_) | Self::Spaces(_) | Self::Api(_)) {
-            // If the store cannot be written, neither can anything be erased.
-            let _ = crate::activity::unsaved::deliver(app);
-        }
         match self {
             StoreCommand::Add(command) => command.run(app),
             StoreCommand::Remember(command) => command.run(app),

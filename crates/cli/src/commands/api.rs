@@ -1,5 +1,7 @@
 use clap::Args;
+use keepsake_engine::Request;
 
+use crate::activity::unsaved;
 use crate::app::App;
 use crate::input::json_object;
 use crate::output::{self, CommandResult};
@@ -14,7 +16,11 @@ pub struct ApiArgs {
 
 impl ApiArgs {
     pub fn run(self, app: &App) -> CommandResult {
-        let reply = app.call().request(json_object(self.request)?)?;
+        let request: Request = json_object(self.request)?;
+        if request.operation == "forget" {
+            unsaved::deliver(app)?;
+        }
+        let reply = app.call().request(request)?;
         output::print_json(&reply.result)
     }
 }

@@ -2,6 +2,7 @@ use clap::Args;
 use keepsake_engine::internal::preview;
 use keepsake_engine::{self as engine, Forgotten, Got};
 
+use crate::activity::unsaved;
 use crate::app::App;
 use crate::output::{CommandResult, count, shell_word};
 
@@ -22,6 +23,7 @@ pub struct ForgetArgs {
 
 impl ForgetArgs {
     pub fn run(self, app: &App) -> CommandResult {
+        unsaved::deliver(app)?;
         let forgotten = app.run(engine::Forget {
             ids: self.ids.clone(),
             with_sources: self.with_sources,

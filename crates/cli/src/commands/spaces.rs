@@ -3,6 +3,7 @@ use keepsake_engine::internal::preview;
 use keepsake_engine::{self as engine, Code, Error, GetSpace, SpaceSummary};
 
 use super::forget::{pending_note, working_state};
+use crate::activity::unsaved;
 use crate::app::App;
 use crate::output::{CommandResult, count, shell_word};
 
@@ -108,6 +109,7 @@ fn link(app: &App, name: String) -> CommandResult {
 }
 
 fn forget(app: &App, name: String, confirmed: bool) -> CommandResult {
+    unsaved::deliver(app)?;
     let summary = app.run_in(Some(name), GetSpace { counts: true })?;
     let space = &summary.space;
     let request = engine::Forget {
