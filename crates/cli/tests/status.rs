@@ -46,7 +46,7 @@ fn only_the_latest_conversations_are_kept() {
     let folder = sandbox.path(".keepsake/given");
     (0..1100).for_each(|number| sandbox.write(&format!("../.keepsake/given/{number}.jsonl"), ""));
     claude(&sandbox, "new").start("startup");
-    assert_eq!(std::fs::read_dir(folder).unwrap().count(), 1000);
+    assert!((900..=1000).contains(&std::fs::read_dir(folder).unwrap().count()));
     assert_eq!(sandbox.json(&["status"])["lately"]["given"][0]["conversations"], 1);
 }
 

@@ -8,6 +8,8 @@ use keepsake_model::json;
 pub const KEPT_DAYS: u64 = 30;
 const KEPT_FOR: Duration = Duration::from_secs(KEPT_DAYS * 86_400);
 const MOST_KEPT: usize = 1000;
+/// Reading every file's age would double a hook's time, so it is done once for this many new ones.
+const BATCH: usize = 20;
 
 pub struct RecentFiles {
     pub folder: PathBuf,
@@ -35,18 +37,25 @@ impl RecentFiles {
         self.by_age().into_iter().filter(|(age, _)| *age <= KEPT_FOR).map(|(_, path)| path).collect()
     }
 
-    fn by_age(&self) -> Vec<(Duration, PathBuf)> {
+    fn all(&self) -> impl Iterator<Item = PathBuf> {
         let paths = std::fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        let own = paths.filter(|path| path.extension().is_some_and(|own| own == self.extension));
+        paths.filter(|path| path.extension().is_some_and(|own| own == self.extension))
+    }
+
+    fn by_age(&self) -> Vec<(Duration, PathBuf)> {
         let now = SystemTime::now();
-        let mut files: Vec<_> = own.map(|path| (age(&path, now), path)).collect();
+        let mut files: Vec<_> = self.all().map(|path| (age(&path, now), path)).collect();
         files.sort_unstable();
         files
     }
 
     fn remove_old(&self) {
+        let files = self.all().count();
+        if files < MOST_KEPT && !files.is_multiple_of(BATCH) {
+            return;
+        }
         for (rank, (age, path)) in (1..).zip(self.by_age()) {
-            if rank >= MOST_KEPT || age > KEPT_FOR {
+            if rank > MOST_KEPT - BATCH || age > KEPT_FOR {
                 let _ = std::fs::remove_file(path);
             }
         }

@@ -71,7 +71,8 @@ impl SpaceReader<'_> {
     }
 
     pub fn count_pinned(&self) -> Result<usize> {
-        let sql = "SELECT count(*) FROM records WHERE space = ?1 AND retraction IS NULL AND pinned = 1";
+        // With a condition on retraction, SQLite walks the index of every live record.
+        let sql = "SELECT count(*) - count(retraction) FROM records WHERE space = ?1 AND pinned = 1";
         self.sql.scalar(sql, params![self.key()])
     }
 

@@ -25,7 +25,7 @@ pub struct ConversationPage {
     pub next_start: Option<usize>,
     pub total: usize,
     pub entries: Vec<ConversationEntry>,
-    /// On the first page: what memory gave it, if it ran on this machine in the last 30 days.
+    /// On the first page: what memory gave it, if it ran on this machine lately.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub given: Vec<Given>,
 }
