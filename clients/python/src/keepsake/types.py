@@ -565,7 +565,7 @@ class ConversationPage(TypedDict):
     total: int
     entries: list[ConversationEntry]
     given: NotRequired[list[Given]]
-    """On the first page: what memory gave it, if it ran on this machine in the last 30 days."""
+    """On the first page: what memory gave it, if it ran on this machine lately."""
 
 
 class Coverage(TypedDict):

@@ -689,7 +689,7 @@ export interface components {
       next_start?: number | null;
       total: number;
       entries: components["schemas"]["ConversationEntry"][];
-      /** @description On the first page: what memory gave it, if it ran on this machine in the last 30 days. */
+      /** @description On the first page: what memory gave it, if it ran on this machine lately. */
       given?: components["schemas"]["Given"][];
     };
     ConversationEntry:
