@@ -103,7 +103,7 @@ impl HostHealth {
             let is_gone = self.activity.wired_at.is_some();
             return is_gone.then(|| problem("hooks_missing", "Keepsake has gone from its settings.", again));
         };
-        let server = layout.own_server().unwrap_or_default();
+        let server = layout.own_server().unwrap_or(&serde_json::Value::Null);
         let program = server["command"].as_str().or(server["command"][0].as_str()).map(Path::new);
         let has_hooks = matches!(layout.hooks, Hooks::Absent) || layout.has_own_hooks() || layout.has_plugin();
         if let Some(program) = program.filter(|program| program.is_absolute() && !program.exists()) {

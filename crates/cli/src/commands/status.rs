@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use keepsake_engine::internal::{GLOBAL_SPACE, KEPT_DAYS, preview, time};
-use keepsake_engine::{Brief, Briefing, Entry, GetSpace, ItemKind, List, Millis, Result, Review, ReviewKind, Sessions};
+use keepsake_engine::{Brief, Briefing, Entry, GetSpace, Millis, Result, Review, ReviewKind, Sessions, Target};
 use serde::Serialize;
 
 use super::host_health::HostHealth;
@@ -200,8 +200,7 @@ impl Lately {
             list.push(NoteUse { id: note.id, preview: note.preview, conversations });
         }
         // A global note that was not given here may have been elsewhere.
-        let global = List { kind: Some(ItemKind::Record), limit: Some(PAGE), ..List::default() };
-        for note in app.run_in(Some(GLOBAL_SPACE.into()), global).into_iter().flat_map(|page| page.results) {
+        for note in notes::all(&app.call().to(Target::Existing(GLOBAL_SPACE.into()))).unwrap_or_default() {
             if let Some(&conversations) = uses.get(&note.id) {
                 lately.given.push(NoteUse { id: note.id, preview: note.preview, conversations });
             }

@@ -1,5 +1,7 @@
 //! The tools: what agents are told about each, and how its arguments become an operation.
 
+use std::sync::LazyLock;
+
 use keepsake_engine::internal::{json, parse, time};
 use keepsake_engine::{
     Call, Descriptor, Error, GivenBy, Remember, Reply, Request, Result, Retrieve, Target, operations, workflow_actions,
@@ -36,11 +38,13 @@ pub struct MemoryTool {
     pub name: &'static str,
     /// Accepted in a call, but not listed.
     pub alias: Option<&'static str>,
-    describe: fn() -> ToolSpec,
+    /// Its schema is generated once, since every call reads it.
+    spec: LazyLock<ToolSpec>,
     call: fn(Call, Arguments) -> Result<Answer>,
 }
 
 /// What agents are told about a tool.
+#[derive(Clone)]
 struct ToolSpec {
     description: &'static str,
     fields: Arguments,
@@ -53,22 +57,22 @@ const TIME_FIELDS: [&str; 3] = ["since", "until", "valid_at"];
 
 pub const REMEMBER: &str = "memory_remember";
 
-pub const TOOLS: &[MemoryTool] = &[
-    MemoryTool { name: "memory_retrieve", alias: None, describe: describe_retrieve, call: retrieve },
-    MemoryTool { name: "memory_read", alias: None, describe: describe_read, call: read },
-    MemoryTool { name: REMEMBER, alias: None, describe: describe_remember, call: remember },
-    MemoryTool { name: "memory_workflow", alias: None, describe: describe_workflow, call: workflow },
+pub static TOOLS: [MemoryTool; 5] = [
+    MemoryTool { name: "memory_retrieve", alias: None, spec: LazyLock::new(describe_retrieve), call: retrieve },
+    MemoryTool { name: "memory_read", alias: None, spec: LazyLock::new(describe_read), call: read },
+    MemoryTool { name: REMEMBER, alias: None, spec: LazyLock::new(describe_remember), call: remember },
+    MemoryTool { name: "memory_workflow", alias: None, spec: LazyLock::new(describe_workflow), call: workflow },
     MemoryTool {
         name: "memory_service",
         alias: Some(compat::SERVICE_TOOL_ALIAS),
-        describe: describe_service,
+        spec: LazyLock::new(describe_service),
         call: service,
     },
 ];
 
 impl MemoryTool {
     pub fn definition(&self) -> Tool {
-        let ToolSpec { description, mut fields, required, annotations } = (self.describe)();
+        let ToolSpec { description, mut fields, required, annotations } = ToolSpec::clone(&self.spec);
         fields.insert(
             "space_id".into(),
             json!({"type": "string", "description": "Another space's id or name. Default: this project's."}),
@@ -82,19 +86,18 @@ impl MemoryTool {
     }
 
     pub fn only_reads(&self, arguments: &Arguments) -> bool {
-        match operation_named(arguments).filter(|_| (self.describe)().fields.contains_key("input")) {
+        match operation_named(arguments).filter(|_| self.spec.fields.contains_key("input")) {
             Some(row) => !row.may_write(),
-            None => (self.describe)().annotations.read_only_hint == Some(true),
+            None => self.spec.annotations.read_only_hint == Some(true),
         }
     }
 
     pub fn run(&self, call: Call, mut arguments: Arguments) -> Result<Answer> {
-        let ToolSpec { fields, required, .. } = (self.describe)();
-        let mut properties = Value::Object(fields);
+        let mut properties = Value::Object(self.spec.fields.clone());
         properties["space_id"] = json!({"type": "string"});
         coerce_all(&mut arguments, &properties);
         numbers_to_text(&mut arguments, &properties, &TIME_FIELDS);
-        drop_blanks(&mut arguments, &properties, required);
+        drop_blanks(&mut arguments, &properties, self.spec.required);
         if let Some(row) = operation_named(&arguments)
             && let Some(Value::Object(input)) = arguments.get_mut("input")
         {

@@ -14,19 +14,12 @@ pub fn store(globals: &Globals, layout: &Layout, before: HostSettings) -> Result
         return Err(Error::invalid("a host is set up for every project, and each has its own space")
             .with_next("Leave out --space and KEEPSAKE_SPACE. `keepsake spaces link` gives a project another space."));
     }
-    let mut chosen = HostSettings::default();
-    if globals.db.is_none() && globals.url.is_none() {
-        chosen = before;
-        if chosen.db.is_none() && chosen.url.is_none() {
-            chosen.db = layout.server_setting("db");
-            chosen.url = layout.server_setting("url");
-        }
-        chosen.credentials = chosen.credentials.or_else(|| layout.server_setting("credentials"));
-    }
+    let keeps_store = globals.db.is_none() && globals.url.is_none();
+    let mut chosen = if keeps_store { store_so_far(layout, before) } else { HostSettings::default() };
     if globals.url.is_some() || globals.credentials.is_some() {
         chosen.credentials = globals.credentials_file()?.map(|file| file.display().to_string());
     }
-    if globals.db.is_none() && globals.url.is_none() {
+    if keeps_store {
         return Ok(chosen);
     }
     match globals.store()? {
@@ -46,6 +39,16 @@ pub fn store(globals: &Globals, layout: &Layout, before: HostSettings) -> Result
         }
     }
     Ok(chosen)
+}
+
+/// What `config.toml` says, or else what the server's entry does.
+fn store_so_far(layout: &Layout, mut chosen: HostSettings) -> HostSettings {
+    if chosen.db.is_none() && chosen.url.is_none() {
+        chosen.db = layout.server_setting("db");
+        chosen.url = layout.server_setting("url");
+    }
+    chosen.credentials = chosen.credentials.or_else(|| layout.server_setting("credentials"));
+    chosen
 }
 
 /// Only what differs from the default is written.

@@ -1,8 +1,10 @@
 //! Where each host keeps its user's settings.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use keepsake_engine::{Error, Result};
+use serde_json::Value;
 
 use crate::environment::path_variable;
 use crate::hosts::Host;
@@ -21,6 +23,8 @@ pub struct Layout {
     pub hooks: Hooks,
     pub skill: PathBuf,
     pub left_to_do: &'static str,
+    /// Read once, since the server's file may hold megabytes of the host's own state.
+    pub(super) server: OnceCell<Option<Value>>,
 }
 
 pub enum Hooks {
@@ -61,6 +65,7 @@ impl Layout {
             skill: skill_in(&folder),
             left_to_do: "Restart Claude Code.",
             folder,
+            server: OnceCell::new(),
         }
     }
 
@@ -75,6 +80,7 @@ impl Layout {
             skill: skill_in(&home.join(".agents")),
             left_to_do: "Restart Codex.",
             folder,
+            server: OnceCell::new(),
         }
     }
 
@@ -91,6 +97,7 @@ impl Layout {
             skill: skill_in(&folder),
             left_to_do: "Restart Cursor. In its MCP settings, check that keepsake is on, and allow the tools that you want.",
             folder,
+            server: OnceCell::new(),
         }
     }
 
@@ -106,6 +113,7 @@ impl Layout {
             skill: skill_in(&folder),
             left_to_do: "Restart Gemini CLI.",
             folder,
+            server: OnceCell::new(),
         }
     }
 
@@ -121,6 +129,7 @@ impl Layout {
             skill: skill_in(&folder),
             left_to_do: "Restart OpenCode.",
             folder,
+            server: OnceCell::new(),
         }
     }
 
@@ -140,6 +149,7 @@ impl Layout {
             skill: skill_in(&home.join(".copilot")),
             left_to_do: "Reload VS Code, and trust the keepsake server when it asks. The agent recalls by calling the tools.",
             folder,
+            server: OnceCell::new(),
         }
     }
 }

@@ -59,8 +59,8 @@ impl Layout {
     }
 
     /// The entry that `setup` wrote.
-    pub fn own_server(&self) -> Option<Value> {
-        settings(&self.server_file).get(self.servers)?.get(NAME).cloned()
+    pub fn own_server(&self) -> Option<&Value> {
+        self.server.get_or_init(|| settings(&self.server_file).get(self.servers)?.get(NAME).cloned()).as_ref()
     }
 
     /// What that entry gives the server for a setting such as `db`, by a flag or by a variable of its own.

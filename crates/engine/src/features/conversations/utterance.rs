@@ -4,20 +4,23 @@ use keepsake_model::check::preview;
 
 use crate::features::learning::strip_boilerplate;
 
-const GREETINGS: &str =
-    "thanks thank thankyou thx ty tysm tnx cheers appreciate appreciated bye goodbye goodnight night
-    tomorrow today hi hello hey morning danke tschüss hallo merci bonjour salut gracias hola adiós obrigado obrigada
-    grazie ciao bedankt teşekkürler спасибо привет пока شكرا 谢谢 謝謝 谢谢你 多谢 你好 ありがとう ありがとうございます
-    ありがとうございました 감사합니다 고마워";
-const ANSWERS: &str = "yes y yeah yep yup sure no nope n go ahead continue proceed resume carry keep going do try retry
-    option b c d both ja nein weiter oui non sí si sim continúa continua continuez sigue adelante да нет продолжай 继续 是 はい";
+const GREETINGS: &str = "\
+    thanks thank thankyou thx ty tysm tnx cheers appreciate appreciated bye goodbye goodnight night
+    tomorrow today hi hello hey morning danke tschüss hallo merci bonjour salut gracias hola adiós
+    obrigado obrigada grazie ciao bedankt teşekkürler спасибо привет пока شكرا 谢谢 謝謝 谢谢你 多谢 你好 ありがとう
+    ありがとうございます ありがとうございました 감사합니다 고마워";
+const ANSWERS: &str = "\
+    yes y yeah yep yup sure no nope n go ahead continue proceed resume carry keep going do try retry
+    option b c d both ja nein weiter oui non sí si sim continúa continua continuez sigue adelante да нет
+    продолжай 继续 是 はい";
 /// These go with either.
-const PADDING: &str =
-    "ok okay k kk alright right please pls great good nice cool perfect excellent awesome amazing fine
-    lovely wonderful brilliant lgtm sounds looks makes sense got it that thats this its is was all for now done the your
-    you u so very much many a lot and on then lets i we me job work works worked well help helps helped helpful really
-    to again be will tonight later soon claude codex gemini cursor opencode copilot mate man buddy friend see have day there with where left off were vielen dank schön sehr beaucoup muchas mucho muito mille vale por favor
-    bitte большое 好 好的";
+const PADDING: &str = "\
+    ok okay k kk alright right please pls great good nice cool perfect excellent awesome amazing fine
+    lovely wonderful brilliant lgtm sounds looks makes sense got it that thats this its is was all for now
+    done the your you u so very much many a lot and on then lets i we me job work works worked well help
+    helps helped helpful really to again be will tonight later soon claude codex gemini cursor opencode
+    copilot mate man buddy friend see have day there with where left off were vielen dank schön sehr
+    beaucoup muchas mucho muito mille vale por favor bitte большое 好 好的";
 /// A longer prompt says something, whatever its words.
 const MOST_BYTES: usize = 100;
 
