@@ -1,93 +1,16 @@
-//! How good the proposals are on model-labelled transcripts, and what reading a long one costs.
+//! What reading a long transcript costs.
 
-use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use keepsake_engine::{Engine, Learn, Options, ProposalState, Proposals, Target};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::Result;
 use crate::data::{self, Set};
 use crate::timing::Times;
 
-#[derive(Deserialize)]
-struct Labels {
-    transcripts: BTreeMap<String, Vec<Label>>,
-}
-
-#[derive(Debug, Deserialize)]
-struct Label {
-    kind: String,
-    holds: Vec<String>,
-    quarantined: bool,
-}
-
-/// The files hold placeholders, so that no scanner takes them for leaks.
-fn secrets() -> [(&'static str, String); 4] {
-    let noise = "k3Jx9QmZ7w".repeat(4);
-    [
-        ("github", format!("ghp_{}", &noise[..36])),
-        ("aws", format!("AKIA{}", noise[..16].to_uppercase())),
-        ("openai", format!("sk-proj-{noise}")),
-        ("password", "Tr0ub4dor-9x".into()),
-    ]
-}
-
-fn quality(set: &str, folder: &Path) -> Result<()> {
-    let files = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/transcripts").join(set);
-    let labels: Labels = serde_json::from_slice(&std::fs::read(files.join("labels.json"))?)?;
-    let mut proposed = 0;
-    let mut wanted = 0;
-    let mut right = 0;
-    let mut misjudged = 0;
-    let mut leaks = 0;
-    for (name, mut labels) in labels.transcripts {
-        let scratch = tempfile::tempdir_in(folder)?;
-        let path = scratch.path().join(&name);
-        let store = scratch.path().join("keepsake.db");
-        let mut transcript = std::fs::read_to_string(files.join(&name))?;
-        for (kind, secret) in secrets() {
-            transcript = transcript.replace(&format!("{{{{secret:{kind}}}}}"), &secret);
-        }
-        std::fs::write(&path, transcript)?;
-        let engine = Engine::open(Options::sqlite(&store));
-        let space = engine.call(Target::Name("bench".into()));
-        space.run(Learn { paths: vec![path], ..Learn::default() })?;
-        wanted += labels.len();
-        for proposal in space.run(Proposals::default())?.proposals.into_iter().map(|view| view.proposal) {
-            let text = proposal.changes.iter().flat_map(|change| change.content.clone()).collect::<String>();
-            let fits = |label: &Label| {
-                label.kind == proposal.kind
-                    && label.holds.iter().all(|part| text.to_lowercase().contains(&part.to_lowercase()))
-            };
-            let label = labels.iter().position(fits).map(|at| labels.remove(at));
-            proposed += 1;
-            right += usize::from(label.is_some());
-            let is_misjudged =
-                label.as_ref().is_some_and(|label| label.quarantined != (proposal.state == ProposalState::Quarantined));
-            misjudged += usize::from(is_misjudged);
-            if set == "tuning" && (label.is_none() || is_misjudged) {
-                eprintln!("{name}: wrong: {text}");
-            }
-        }
-        if set == "tuning" {
-            for label in &labels {
-                eprintln!("{name}: missed: {label:?}");
-            }
-        }
-        drop(engine);
-        let stored = String::from_utf8_lossy(&std::fs::read(store)?).into_owned();
-        leaks += secrets().iter().filter(|(_, secret)| stored.contains(secret)).count();
-    }
-    let share = |whole: usize| format!("{:.0}% ({right} of {whole})", 100.0 * right as f64 / whole as f64);
-    println!("| {set} | {} | {} | {misjudged} | {leaks} |", share(proposed), share(wanted));
-    Ok(())
-}
-
-/// Each round has a request, a reply and ten long tool outputs. One round in twenty has a fix.
+/// Each round has a request, a reply and ten long tool outputs. One round in twenty has a failure.
 fn write_transcript(sets: &[Set], megabytes: usize, path: &Path) -> Result<()> {
     let texts = data::filler(sets, 20_000, 3);
     let mut file = std::io::BufWriter::new(std::fs::File::create(path)?);
@@ -142,10 +65,6 @@ pub fn peak_megabytes(command: &mut Command) -> Result<f64> {
 }
 
 pub fn run(sets: &[Set], megabytes: &[usize], folder: &Path) -> Result<()> {
-    println!("\n| Transcripts | Precision | Recall | Quarantine misjudged | Secrets stored |\n|---|---|---|---|---|");
-    for set in ["tuning", "held-out"] {
-        quality(set, folder)?;
-    }
     if !megabytes.is_empty() {
         println!(
             "\n| Transcript, MB | `learn`, s | MB a second | Peak memory, MB | Again, s | Against parsing its JSON |"

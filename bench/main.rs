@@ -11,6 +11,7 @@ mod learn;
 mod mcp;
 mod meaning;
 mod origins;
+mod proposals;
 mod quality;
 mod scan;
 mod secrets;
@@ -35,6 +36,7 @@ enum Part {
     Graph,
     Documents,
     Learn,
+    Proposals,
     Meaning,
     Scan,
     Team,
@@ -89,9 +91,12 @@ struct Options {
     /// How many spaces a team's servers share
     #[arg(long, default_value_t = 1000)]
     spaces: usize,
-    /// The transcripts of entireio/cli, for history and fit; or any, to list what redaction removes from them
+    /// The transcripts of entireio/cli, then for proposals those of agentv; or any, to list what redaction removes
+    #[arg(long, value_delimiter = ',', value_name = "FOLDERS")]
+    transcripts: Vec<PathBuf>,
+    /// Where the prompts for distilling are left, and a model's replies to them are found
     #[arg(long, value_name = "FOLDER")]
-    transcripts: Option<PathBuf>,
+    replies: Option<PathBuf>,
     /// A clone of entireio/cli, to trace its lines to those transcripts
     #[arg(long, value_name = "FOLDER")]
     repository: Option<PathBuf>,
@@ -113,24 +118,28 @@ fn main() -> Result<()> {
     let folder = options.keep.as_deref().unwrap_or(scratch.path());
     std::fs::create_dir_all(folder)?;
     let runs = |part| options.only.is_none_or(|only| only == part);
+    let transcripts = options.transcripts.first().map(PathBuf::as_path);
     if options.only == Some(Part::Fit) {
-        return fit::run(&sets, options.transcripts.as_deref(), options.models.first().map(PathBuf::as_path), folder);
+        return fit::run(&sets, transcripts, options.models.first().map(PathBuf::as_path), folder);
     }
     if runs(Part::History)
-        && let Some(transcripts) = &options.transcripts
+        && let Some(transcripts) = transcripts
     {
         history::run(transcripts, folder)?;
     }
     if runs(Part::Origins)
-        && let Some((repository, transcripts)) = options.repository.as_ref().zip(options.transcripts.as_ref())
+        && let Some((repository, transcripts)) = options.repository.as_ref().zip(transcripts)
     {
         origins::run(repository, transcripts, options.earlier.as_deref(), folder)?;
+    }
+    if runs(Part::Proposals) && transcripts.is_some() {
+        proposals::run(&options.transcripts, options.replies.as_deref(), folder)?;
     }
     if runs(Part::Graph) {
         graph::run(&options.items, options.python.as_deref(), folder)?;
     }
     if runs(Part::Secrets) {
-        secrets::run(options.transcripts.as_deref(), folder)?;
+        secrets::run(transcripts, folder)?;
     }
     if runs(Part::Quality) {
         quality::run(&sets, options.filler, folder)?;

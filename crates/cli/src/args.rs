@@ -6,7 +6,7 @@ use keepsake_engine::{Code, Error};
 use crate::app::App;
 use crate::commands::{
     access, add, api, browse, change, conversations, copy, docs, doctor, embeddings, forget, graph, learn, probe,
-    recipes, remember, retrieve, setup, spaces, status, sync, tasks, transfer, watches,
+    proposals, recipes, remember, retrieve, review, setup, spaces, status, sync, tasks, transfer, watches,
 };
 use crate::help;
 use crate::output::{self, CommandResult};
@@ -122,8 +122,12 @@ pub enum StoreCommand {
     Doctor(doctor::DoctorArgs),
     /// Run any operation, with JSON in and out
     Api(api::ApiArgs),
+    /// Read in your agents' history, and propose what is worth keeping
+    Learn(learn::LearnArgs),
     #[command(flatten)]
-    Learning(learn::LearnCommand),
+    Proposals(proposals::ProposalsCommand),
+    /// Go through what waits: approve, edit, reject or skip each
+    Review(review::ReviewArgs),
     #[command(flatten)]
     Tasks(tasks::TasksCommand),
     #[command(flatten)]
@@ -192,7 +196,9 @@ impl StoreCommand {
             StoreCommand::Status => status::run(app),
             StoreCommand::Doctor(command) => command.run(app),
             StoreCommand::Api(command) => command.run(app),
-            StoreCommand::Learning(command) => command.run(app),
+            StoreCommand::Learn(command) => command.run(app),
+            StoreCommand::Proposals(command) => command.run(app),
+            StoreCommand::Review(command) => command.run(app),
             StoreCommand::Tasks(command) => command.run(app),
             StoreCommand::Recipes(command) => command.run(app),
             StoreCommand::Watches(command) => command.run(app),

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use clap::Args;
 use keepsake_engine::internal::resolve;
-use keepsake_engine::{Code, Documents, Embeddings, Error, Labeller, Project, Result};
+use keepsake_engine::{Code, Distiller, Documents, Embeddings, Error, Labeller, Project, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::compat;
-use crate::environment::{expand, variable};
+use crate::environment::{MODEL_RUN, expand, variable};
+use crate::headless::ModelCommand;
 use crate::hosts::Host;
 
 #[derive(Default, Deserialize)]
@@ -103,8 +104,9 @@ impl ServeSettings {
     }
 }
 
-/// The kinds of proposal that `learn` makes.
-pub const PROPOSAL_KINDS: [&str; 4] = ["fix", "correction", "learning", "procedure"];
+/// The kinds of proposal that a policy may approve.
+pub const PROPOSAL_KINDS: [&str; 9] =
+    ["fix", "correction", "learning", "procedure", "decision", "cause", "preference", "dead_end", "fact"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -115,6 +117,66 @@ pub struct LearnSettings {
     model: Option<String>,
     api_key_env: Option<String>,
     timeout_seconds: Option<u64>,
+    /// The model above is never sent a conversation's words. This one is.
+    pub distil: Option<DistilSettings>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DistilSettings {
+    url: Option<String>,
+    model: Option<String>,
+    api_key_env: Option<String>,
+    command: Option<CommandLine>,
+    timeout_seconds: Option<u64>,
+    part_bytes: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "command is a list, such as [\"claude\", \"--model\", \"haiku\"]")]
+enum CommandLine {
+    Words(Vec<String>),
+    Line(String),
+}
+
+impl DistilSettings {
+    pub fn distiller(&self, home: &Path) -> Result<Distiller> {
+        let fault = |cause: &str| {
+            Error::new(Code::InvalidFile, format!("config.toml: [learn.distil] {cause}"))
+                .with_next("Correct it, or remove it.")
+        };
+        let timeout = Duration::from_secs(self.timeout_seconds.unwrap_or(300).clamp(1, 3600));
+        let words = match &self.command {
+            Some(CommandLine::Line(line)) if line.contains(['"', '\'', '|', '<', '>']) => {
+                return Err(fault("runs no shell, so write its command as a list of words"));
+            }
+            Some(CommandLine::Line(line)) => line.split_whitespace().map(str::to_owned).collect(),
+            Some(CommandLine::Words(words)) => words.clone(),
+            None => Vec::new(),
+        };
+        let distiller = match (&self.url, &self.model, words.split_first()) {
+            (Some(url), Some(model), None) => Distiller::at_endpoint(url, model, secret(&self.api_key_env)?, timeout),
+            (None, None, Some((program, arguments))) => {
+                let command = ModelCommand::new(program, arguments, home, timeout)?;
+                Distiller::new(move |prompt| command.ask(prompt))
+            }
+            _ => return Err(fault("needs either url and model, or command")),
+        };
+        Ok(match self.part_bytes {
+            Some(bytes) => distiller.with_part_bytes(bytes),
+            None => distiller,
+        })
+    }
+
+    /// Where the words go, without what may be a secret.
+    pub fn recipient(&self) -> String {
+        let program = match &self.command {
+            Some(CommandLine::Words(words)) => words.first().map(String::as_str),
+            Some(CommandLine::Line(line)) => line.split_whitespace().next(),
+            None => None,
+        };
+        program.or(self.model.as_deref()).unwrap_or_default().to_owned()
+    }
 }
 
 impl LearnSettings {
@@ -211,6 +273,9 @@ impl ConfigFile {
     }
 
     pub fn disables(&self, folder: &Path) -> bool {
+        if variable(MODEL_RUN).is_some() {
+            return true;
+        }
         if self.disabled.is_empty() {
             return false;
         }

@@ -1,8 +1,18 @@
 //! The process's environment: its variables, and the user's home folder.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use keepsake_engine::{Machine, Result};
+
+/// Set for a command that is run as a model. Under it, hooks do nothing and agents are offered no tools.
+pub const MODEL_RUN: &str = "KEEPSAKE_DISTILLING";
+
+pub fn program_on_path(name: &Path) -> Option<PathBuf> {
+    let extensions: &[&str] = if cfg!(windows) { &["exe", "cmd"] } else { &[""] };
+    let folders: Vec<_> = std::env::var_os("PATH").iter().flat_map(std::env::split_paths).collect();
+    let with_extensions = |path: PathBuf| extensions.iter().map(move |extension| path.with_added_extension(extension));
+    folders.iter().flat_map(|folder| with_extensions(folder.join(name))).find(|path| path.is_file())
+}
 
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())

@@ -12,7 +12,7 @@ const DESCRIBED: &[Group] = &[
     ("Every day", &["remember", "retrieve", "add", "get", "list", "forget", "setup", "status", "ui", "doctor"]),
     ("Keep notes true", &["revise", "reaffirm", "retract", "pin", "history"]),
     ("Past conversations", &["learn", "sessions", "why"]),
-    ("Coding agents", &["brief", "proposals", "approve", "reject", "disable", "enable", "mcp", "probe"]),
+    ("Coding agents", &["brief", "review", "proposals", "approve", "reject", "disable", "enable", "mcp", "probe"]),
     ("Hand over a task", &["guide", "start", "run", "resume", "finish", "feedback", "tasks"]),
     ("Go further", &["docs", "graph", "embeddings", "api", "completions"]),
     ("Look after the store", &["spaces", "export", "import", "backup", "migrate"]),

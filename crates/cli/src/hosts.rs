@@ -25,6 +25,15 @@ impl Host {
         Self::ALL.into_iter().find(|host| client.starts_with(host.name()))
     }
 
+    /// By the name of the program that runs it in a terminal.
+    pub fn of_program(name: &str) -> Option<Self> {
+        match name {
+            "claude" => Some(Host::ClaudeCode),
+            "cursor-agent" => Some(Host::Cursor),
+            name => Self::ALL.into_iter().find(|host| host.name() == name),
+        }
+    }
+
     /// Keepsake can read its transcripts, and is told when there is more of them.
     pub fn can_learn(self) -> bool {
         self != Host::Vscode

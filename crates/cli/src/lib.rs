@@ -4,6 +4,7 @@
 
 // Foundations, which know nothing of each other.
 mod blocking;
+mod child;
 mod environment;
 mod help;
 mod hosts;
@@ -11,8 +12,9 @@ mod input;
 mod output;
 mod progress;
 
-// Other programs' names.
+// Other programs' names, and other programs as models.
 mod compat;
+mod headless;
 
 // The configuration file, hosts' files, and what both servers need of HTTP.
 mod config;

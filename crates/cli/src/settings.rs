@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use keepsake_engine::internal::{GivenLog, decode, json};
-use keepsake_engine::{Code, Error, Mount, Options, Result};
+use keepsake_engine::{Code, Distiller, Error, Mount, Options, Result};
 use serde::Deserialize;
 
 use crate::compat;
@@ -200,7 +200,12 @@ impl Globals {
         if let Ok(home) = self.home() {
             options = options.documents(self.config()?.documents.in_home(home)?).given(self.given()?);
         }
-        Ok(options)
+        // A fault in this setting stops only the commands that use it.
+        Ok(options.distiller(self.distiller().ok().flatten()))
+    }
+
+    pub fn distiller(&self) -> Result<Option<Distiller>> {
+        self.config()?.learn.distil.map(|settings| settings.distiller(&self.home()?)).transpose()
     }
 
     /// Stands for the store's place, so it is the same before the store exists.

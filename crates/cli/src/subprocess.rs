@@ -1,23 +1,10 @@
-//! Running this same binary, as a host or a workflow would, within a time limit.
+//! Running this same binary, as a host or a workflow would.
 
-use std::io::{Read, Write};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::settings::Globals;
-
-pub enum Stopped {
-    NotStarted(std::io::Error),
-    TimedOut,
-}
-
-pub struct Finished {
-    pub succeeded: bool,
-    pub stdout: String,
-    pub stderr: String,
-}
 
 /// The store is named in the environment, because a URL may hold a password.
 pub fn own_command(globals: &Globals, arguments: &[&str]) -> Command {
@@ -36,39 +23,6 @@ pub fn own_command(globals: &Globals, arguments: &[&str]) -> Command {
     }
     command.args(arguments);
     command
-}
-
-/// `input` must be small enough for a pipe to hold.
-pub fn run(mut command: Command, input: &str, limit: Duration) -> Result<Finished, Stopped> {
-    let deadline = Instant::now() + limit;
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .map_err(Stopped::NotStarted)?;
-    if let Some(mut stdin) = child.stdin.take() {
-        let _ = stdin.write_all(input.as_bytes());
-    }
-    let stdout = drain(child.stdout.take());
-    let stderr = drain(child.stderr.take());
-    while Instant::now() < deadline {
-        if let Some(status) = child.try_wait().map_err(Stopped::NotStarted)? {
-            return Ok(Finished {
-                succeeded: status.success(),
-                stdout: stdout.join().unwrap_or_default(),
-                stderr: stderr.join().unwrap_or_default(),
-            });
-        }
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    let _ = child.kill();
-    let _ = child.wait();
-    Err(Stopped::TimedOut)
-}
-
-fn drain(pipe: Option<impl Read + Send + 'static>) -> std::thread::JoinHandle<String> {
-    std::thread::spawn(move || pipe.and_then(|pipe| std::io::read_to_string(pipe).ok()).unwrap_or_default())
 }
 
 /// An MCP client's opening, then a call to each tool.

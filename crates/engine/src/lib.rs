@@ -56,6 +56,7 @@ pub use crate::api::{Capabilities, Described, Guide, Help, Workflow, operations,
 pub use crate::core::access::{Caller, Issued, NewCredential, Quotas};
 pub use crate::core::call::{Call, Progress, Stage};
 pub use crate::core::derived::{DocKind, EmbeddingStatus, Embeddings};
+pub use crate::core::distiller::Distiller;
 pub use crate::core::document_folders::Documents;
 pub use crate::core::engine::{Engine, Options};
 pub use crate::core::given::{Given, GivenBy};
@@ -83,10 +84,11 @@ pub use crate::features::conversations::{
     Brief, Briefing, CodeStory, Origin, SessionList, Sessions, TrackSession, WhyCode,
 };
 pub use crate::features::learning::{
-    AppliedPlan, Approve, Kept, Labeller, Learn, LearnAdmit, LearnApply, LearnCheckChangeset, LearnCheckEvidence,
-    LearnEvaluateWrite, LearnKeep, LearnParse, LearnPlan, LearnPropose, LearnTranscript, Learned, LearnedTranscript,
-    Machine, ProposalList, ProposalView, Proposals, Proposed, Reject, Reviewal, SkippedTranscripts, StraySpace, Turn,
-    Unplaced,
+    AppliedPlan, Approve, Distilled, DropReason, InstructionReport, Kept, Labeller, Learn, LearnAdmit, LearnApply,
+    LearnCheckChangeset, LearnCheckEvidence, LearnCheckInstructions, LearnEvaluateWrite, LearnKeep, LearnParse,
+    LearnPlan, LearnPropose, LearnSuggest, LearnTidy, LearnTranscript, Learned, LearnedTranscript, Machine,
+    MissingPath, ProposalList, ProposalView, Proposals, Proposed, Reject, Reviewal, SkippedTranscripts, StraySpace,
+    SuggestedOperation, Suggestion, Turn, Unplaced,
 };
 pub use crate::features::peers::{
     CacheMode, CacheReport, Cached, CachedRetrieval, Federated, FederatedRetrieve, FederationMounts, MountList,

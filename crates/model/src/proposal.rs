@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::learning::MemoryOperation;
-use crate::{FilePin, Millis, json};
+use crate::{FilePin, Millis, check, json};
+
+const TITLE_CHARACTERS: usize = 80;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -39,6 +41,8 @@ pub struct ProposedChange {
     pub target_id: Option<String>,
     /// The target's version when the change was planned.
     pub target_version: Option<i64>,
+    /// The title that the record gets.
+    pub title: Option<String>,
     pub content: Option<String>,
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -61,8 +65,14 @@ pub struct Citation {
 #[serde(default)]
 pub struct Proposal {
     pub id: String,
-    /// `fix`, `correction`, `learning`, `procedure`, or the proposer's own word. A policy approves by it.
+    /// Such as `fix`, `correction`, `decision` or `merge`, or the proposer's own word. A policy approves by it.
     pub kind: String,
+    /// By default the title of its first change, or the start of that change's content.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    /// Names what it is about, if its wording may change. Nothing else is proposed under the same key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
     pub state: ProposalState,
     pub reason: String,
     pub changes: Vec<ProposedChange>,
@@ -77,8 +87,27 @@ impl Proposal {
         matches!(self.state, ProposalState::Proposed | ProposalState::Quarantined)
     }
 
+    /// For one that has none. `target` is what its first change's record says, which is all that a retraction has.
+    pub fn default_title(&self, target: Option<&str>) -> String {
+        let change = self.changes.first();
+        let own = change.and_then(|change| change.title.as_deref().or(change.content.as_deref()));
+        match (own, target) {
+            (Some(own), _) => Self::shortened(own),
+            (None, Some(target)) => Self::shortened(&format!("Retract: {target}")),
+            (None, None) => Self::shortened(&self.reason),
+        }
+    }
+
+    /// As much of `text` as a title holds.
+    pub fn shortened(text: &str) -> String {
+        check::preview(text, TITLE_CHARACTERS)
+    }
+
     /// Equal for proposals that would do the same, whatever they cite and however they are spaced or punctuated.
     pub fn fingerprint(&self) -> [u8; 32] {
+        if let Some(key) = &self.key {
+            return json::hash(key);
+        }
         let effect = |change: &ProposedChange| {
             let target = if change.operation == MemoryOperation::Add { None } else { change.target_id.clone() };
             (change.operation, target, change.target_version, change.content.as_deref().map(bare_words))

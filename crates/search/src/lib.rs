@@ -24,7 +24,9 @@ pub use question::days::{days_missed, names_a_date};
 pub use rank::{
     Among, Clue, Feature, FeatureWeights, Filter, Hit, Kinds, Matching, Ranking, Search, WEIGHTS, WeightRange, Weights,
 };
-pub use text::{Resemblance, Wording, content_terms, content_words, differ_in_one_value, excerpt, keywords};
+pub use text::{
+    Resemblance, Wording, content_terms, content_words, differ_in_one_value, excerpt, keywords, says_no_more_than,
+};
 pub use unit::{UnitText, is_by_agent, is_filler_turn, searchable_text};
 
 /// One snapshot of a space's history. An item's *position* is the `seq` of its latest event.

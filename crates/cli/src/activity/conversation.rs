@@ -18,6 +18,7 @@ pub struct ConversationState {
     pub id: String,
     /// Where it runs, until it ends.
     pub open_in: Option<(Host, PathBuf)>,
+    pub transcript: Option<PathBuf>,
     /// The evidence that it has been shown since it was last compacted.
     pub given: BTreeSet<String>,
     /// These wait for an event at which the host passes on what a hook says.
@@ -47,7 +48,7 @@ impl ConversationState {
     }
 
     /// The conversation that a host's tool call belongs to. Hosts name none, or go on naming one that has ended.
-    pub fn calling(home: &Path, host: Host, root: &Path, named: Option<&str>) -> Option<String> {
+    pub fn calling(home: &Path, host: Host, root: &Path, named: Option<&str>) -> Option<Self> {
         let files = files(home);
         let read = |path: &PathBuf| serde_json::from_slice::<Self>(&fs::read(path).ok()?).ok();
         let named = named.and_then(|id| read(&files.path_of(id))).filter(|state| state.open_in.is_some());
@@ -55,8 +56,7 @@ impl ConversationState {
             let Some((its_host, folder)) = &state.open_in else { return false };
             *its_host == host && resolve(folder).is_ok_and(|folder| folder.starts_with(root))
         };
-        let found = named.or_else(|| files.newest_first().iter().filter_map(read).find(runs_here))?;
-        Some(found.id)
+        named.or_else(|| files.newest_first().iter().filter_map(read).find(runs_here))
     }
 }
 

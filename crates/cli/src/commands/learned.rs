@@ -3,20 +3,72 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use keepsake_engine::internal::preview;
-use keepsake_engine::{self as engine, Kept, Learned, Unplaced};
+use keepsake_engine::{self as engine, Distilled, DropReason, Kept, Learned, Unplaced};
 
 use crate::app::App;
 use crate::output::{count, shell_word};
 
 const FOLDERS_NAMED: usize = 20;
+/// In English prose and code.
+const BYTES_PER_TOKEN: usize = 4;
+
+fn all_kept(learned: &Learned) -> impl Iterator<Item = &Kept> {
+    learned.transcripts.iter().map(|one| &one.kept).chain(&learned.tidied)
+}
+
+fn all_distilled(learned: &Learned) -> impl Iterator<Item = &Distilled> {
+    learned.transcripts.iter().filter_map(|one| one.distilled.as_ref())
+}
+
+/// None if it is nothing.
+fn amount_sent(learned: &Learned) -> Option<String> {
+    let conversations = all_distilled(learned).filter(|one| one.requests > 0).count();
+    let requests = all_distilled(learned).map(|one| one.requests).sum();
+    let bytes: usize = all_distilled(learned).map(|one| one.bytes).sum();
+    let size = format!("{} KB, about {} tokens", bytes.div_ceil(1000), (bytes / BYTES_PER_TOKEN).next_multiple_of(100));
+    (requests > 0)
+        .then(|| format!("{} in {} ({size})", count(conversations, "conversation"), count(requests, "request")))
+}
+
+fn going_on(learned: &Learned) -> String {
+    match all_distilled(learned).filter(|one| one.is_going_on).count() {
+        0 => String::new(),
+        number => format!("Not sent until finished, or quiet for 30 minutes: {}.\n", count(number, "conversation")),
+    }
+}
+
+/// What `--dry-run` says.
+pub fn estimate(app: &App, learned: &Learned) -> String {
+    let recipient = app.globals.config().ok().and_then(|config| config.learn.distil).map(|model| model.recipient());
+    let text = match (amount_sent(learned), recipient) {
+        (None, _) => "There is nothing new to send to a model.\n".into(),
+        (Some(amount), Some(recipient)) => format!("{recipient} would be sent {amount}.\n"),
+        (Some(amount), None) => format!("With [learn.distil] in config.toml, a model would be sent {amount}.\n"),
+    };
+    text + &going_on(learned) + &unplaced(&learned.unplaced) + "Nothing was stored or sent.\n"
+}
+
+fn distilling(learned: &Learned) -> String {
+    let mut text = String::new();
+    if let Some(amount) = amount_sent(learned) {
+        let suggested = all_distilled(learned).map(|one| one.suggested).sum();
+        text += &format!("The model was sent {amount}, and made {}.\n", count(suggested, "suggestion"));
+    }
+    let mut dropped = BTreeMap::<DropReason, usize>::new();
+    for reason in all_distilled(learned).flat_map(|one| &one.dropped) {
+        *dropped.entry(*reason).or_default() += 1;
+    }
+    text.extend(dropped.iter().map(|(reason, number)| format!("  Dropped {number}: {}.\n", reason.explanation())));
+    text + &going_on(learned)
+}
 
 pub fn report(app: &App, learned: &Learned) -> String {
-    let ids: BTreeSet<&str> = learned.transcripts.iter().map(|one| one.kept.space_id.as_str()).collect();
+    let ids: BTreeSet<&str> = all_kept(learned).map(|kept| kept.space_id.as_str()).collect();
     let name =
         |id: &str| app.run_in(Some(id.to_owned()), engine::GetSpace::default()).map(|found| found.space.name).ok();
     let spaces: BTreeMap<&str, String> =
         ids.into_iter().map(|id| (id, name(id).unwrap_or_else(|| id.to_owned()))).collect();
-    let mut text = summary(learned) + &by_host_and_project(learned, &spaces);
+    let mut text = summary(learned) + &by_host_and_project(learned, &spaces) + &distilling(learned);
     for stray in &learned.strays {
         let into = spaces.get(stray.belongs_in.as_str()).unwrap_or(&stray.belongs_in);
         text += &format!(
@@ -39,7 +91,7 @@ pub fn report(app: &App, learned: &Learned) -> String {
 
 fn summary(learned: &Learned) -> String {
     let all = &learned.transcripts;
-    let total = |part: fn(&Kept) -> usize| all.iter().map(|one| part(&one.kept)).sum::<usize>();
+    let total = |part: fn(&Kept) -> usize| all_kept(learned).map(part).sum::<usize>();
     let approved = total(|kept| kept.approved.len());
     let quarantined = total(|kept| kept.quarantined.len());
     let waiting = total(|kept| kept.proposed.len()) + quarantined;
@@ -62,6 +114,9 @@ fn summary(learned: &Learned) -> String {
     }
     if quarantined > 0 {
         text += &format!(" Quarantined: {quarantined}.");
+    }
+    if let withdrawn @ 1.. = total(|kept| kept.withdrawn.len()) {
+        text += &format!(" Withdrew {} that the rules would not make now.", count(withdrawn, "proposal"));
     }
     text + "\n"
 }
@@ -117,12 +172,12 @@ fn next_commands(app: &App, learned: &Learned, spaces: &BTreeMap<&str, String>) 
         let is_here = here.as_deref().is_some_and(|id| spaces.contains_key(id));
         text += &format!("See them: {}\n", app.command(if is_here { "sessions" } else { "sessions --space NAME" }));
     }
-    let to_review = learned.transcripts.iter().filter(|one| one.kept.proposed.len() + one.kept.quarantined.len() > 0);
-    for id in to_review.map(|one| one.kept.space_id.as_str()).collect::<BTreeSet<_>>() {
+    let to_review = all_kept(learned).filter(|kept| kept.proposed.len() + kept.quarantined.len() > 0);
+    for id in to_review.map(|kept| kept.space_id.as_str()).collect::<BTreeSet<_>>() {
         text += &if here.as_deref() == Some(id) {
-            format!("Next: {}\n", app.command("proposals"))
+            format!("Next: {}\n", app.command("review"))
         } else {
-            format!("For {}: {}\n", spaces[id], app.command(&format!("proposals --space {id}")))
+            format!("For {}: {}\n", spaces[id], app.command(&format!("review --space {id}")))
         };
     }
     text

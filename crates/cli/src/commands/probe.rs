@@ -7,11 +7,12 @@ use keepsake_engine::internal::{Diagnosis, Health, preview, system_tls};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::child::{self, Finished, Stopped};
 use crate::compat;
 use crate::mcp::DISABLED;
 use crate::output::{self, CommandResult};
 use crate::settings::{Globals, StoreLocation};
-use crate::subprocess::{self, Finished, Stopped, mcp_input, own_command};
+use crate::subprocess::{mcp_input, own_command};
 
 const SHORT: Duration = Duration::from_secs(4);
 const LONG: Duration = Duration::from_secs(10);
@@ -152,7 +153,7 @@ fn run_self(
     limit: Duration,
     [missing, failed]: [&'static str; 2],
 ) -> ProbeResult {
-    match subprocess::run(own_command(globals, arguments), input, limit) {
+    match child::run(own_command(globals, arguments), input, limit) {
         Ok(Finished { succeeded: true, stdout, .. }) => Ok(stdout),
         Ok(Finished { stderr, .. }) => Err(failure(failed, stderr)),
         Err(Stopped::NotStarted(error)) => Err(failure(missing, error.to_string())),

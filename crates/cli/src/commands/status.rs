@@ -4,7 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use keepsake_engine::internal::{GLOBAL_SPACE, KEPT_DAYS, preview, time};
-use keepsake_engine::{Brief, Briefing, Entry, GetSpace, Millis, Result, Review, ReviewKind, Sessions, Target};
+use keepsake_engine::{
+    Brief, Briefing, Entry, GetSpace, LearnCheckInstructions, Millis, MissingPath, Result, Review, ReviewKind,
+    Sessions, Target,
+};
 use serde::Serialize;
 
 use super::host_health::HostHealth;
@@ -14,6 +17,7 @@ use crate::notes;
 use crate::output::{CommandResult, count, joined};
 
 const NOTES_NAMED: usize = 3;
+const PATHS_NAMED: usize = 5;
 const PAGE: usize = 1000;
 
 #[derive(Default, Serialize)]
@@ -40,6 +44,8 @@ struct Attention {
     /// Each of these two is counted up to its brief's or its page's limit.
     competing: usize,
     unfinished_tasks: usize,
+    /// Those that CLAUDE.md, AGENTS.md and the like name, and that are no longer there.
+    missing_paths: Vec<MissingPath>,
 }
 
 #[derive(Default, Serialize)]
@@ -86,15 +92,16 @@ impl Status {
             hosts: HostHealth::all(&app.globals),
             ..Self::default()
         };
+        let missing_paths = app.run(LearnCheckInstructions::default())?.missing;
         if briefing.space_id.is_empty() {
-            return Ok(status);
+            return Ok(Self { attention: Attention { missing_paths, ..Attention::default() }, ..status });
         }
         let notes = notes::all(&app.call())?;
         Ok(Self {
             notes: notes.len(),
             sources: app.run(GetSpace { counts: true })?.sources.unwrap_or(0),
             conversations: count_conversations(app)?,
-            attention: Attention::gather(app, &briefing, &notes)?,
+            attention: Attention { missing_paths, ..Attention::gather(app, &briefing, &notes)? },
             lately: Lately::gather(app, &briefing.space_id, notes)?,
             space_id: Some(briefing.space_id),
             ..status
@@ -114,8 +121,10 @@ impl Status {
         if self.hosts.is_empty() {
             text += &format!("  None is wired: {}\n", app.command("setup"));
         }
-        if self.space_id.is_some() {
+        if self.space_id.is_some() || !self.attention.missing_paths.is_empty() {
             text += &format!("\nWaiting for you\n{}", self.attention.to_text(app));
+        }
+        if self.space_id.is_some() {
             text += &format!("\nIn the last {KEPT_DAYS} days, on this machine\n{}", self.lately.to_text());
         }
         text
@@ -165,19 +174,26 @@ impl Attention {
             out_of_date: in_doubt.chain(flagged).collect(),
             competing: app.run(competing)?.items.len(),
             unfinished_tasks: briefing.tasks.len(),
+            missing_paths: Vec::new(),
         })
     }
 
     fn to_text(&self, app: &App) -> String {
         let kinds = [
-            (self.proposals, "proposal", "to review", "proposals"),
+            (self.proposals, "proposal", "to review", "review"),
             (self.out_of_date.len(), "note", "that may no longer hold", "ui"),
             (self.competing, "note", "in disagreement", "ui"),
             (self.unfinished_tasks, "task", "unfinished", "tasks"),
         ];
         let line =
             |(number, noun, state, command)| format!("  {} {state}: {}\n", count(number, noun), app.command(command));
-        let text: String = kinds.into_iter().filter(|(number, ..)| *number > 0).map(line).collect();
+        let mut text: String = kinds.into_iter().filter(|(number, ..)| *number > 0).map(line).collect();
+        for MissingPath { file, line, path, .. } in self.missing_paths.iter().take(PATHS_NAMED) {
+            text += &format!("  {}:{line} names {}, which does not exist.\n", preview(file, 200), preview(path, 200));
+        }
+        if let more @ 1.. = self.missing_paths.len().saturating_sub(PATHS_NAMED) {
+            text += &format!("  And {more} more such paths: {}\n", app.command("status --json"));
+        }
         if text.is_empty() { "  Nothing.\n".into() } else { text }
     }
 }

@@ -20,6 +20,9 @@ impl ConversationState {
     /// Works out what is owed.
     pub fn observe(&mut self, event: &HookEvent) {
         self.id.clone_from(&event.conversation);
+        if event.transcript.is_absolute() {
+            self.transcript = Some(event.transcript.clone());
+        }
         self.open_in = (event.kind != HookEventKind::End).then(|| (event.host, event.folder.clone()));
         match &event.kind {
             HookEventKind::Start | HookEventKind::Cleared => self.owe_brief(false),

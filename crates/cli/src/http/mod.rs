@@ -62,7 +62,7 @@ impl ServeArgs {
             .unwrap_or_else(compat::default_port);
         let health = compat::health(&|| globals.instance_id())?;
 
-        let mut options = globals.options()?.long_lived().quotas(quotas);
+        let mut options = globals.options()?.long_lived().quotas(quotas).distiller(globals.distiller()?);
         if self.embeddings.is_some() {
             options = options.embeddings(None);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use keepsake_engine::{Given, Millis, Result};
 
 use super::server::Client;
-use super::{Answer, Arguments, OfferedTool, Runner};
+use super::{Answer, Arguments, OfferedTool, Runner, suggest};
 use crate::activity::{ConversationState, HostActivity, unsaved};
 use crate::app::App;
 use crate::blocking;
@@ -39,6 +39,12 @@ impl LocalRunner {
         if !tool.only_reads(&arguments) {
             unsaved::deliver(app)?;
         }
+        if let OfferedTool::Memory(tool) = tool
+            && suggest::is_asked(tool, &arguments)
+        {
+            let transcript = self.conversation(host, client).and_then(|conversation| conversation.transcript);
+            return suggest::answer(app, transcript, tool.coerced(arguments));
+        }
         let answer = tool.call(app.call().trusting_name(), arguments)?;
         if let Some(given) = &answer.given {
             let _ = self.note(given, host, client);
@@ -46,12 +52,17 @@ impl LocalRunner {
         Ok(answer)
     }
 
-    fn note(&self, given: &Given, host: Option<Host>, client: &Client) -> Result<()> {
+    /// What hooks know of the one that the call belongs to.
+    fn conversation(&self, host: Option<Host>, client: &Client) -> Option<ConversationState> {
         let App { globals, project, connection, .. } = &*self.app;
-        let home = globals.home()?;
         let named = client.conversation.as_deref().or(connection.host_session());
-        let hooked = host.zip(project.as_ref().ok());
-        let hooked = hooked.and_then(|(host, project)| ConversationState::calling(&home, host, project.root(), named));
+        ConversationState::calling(&globals.home().ok()?, host?, project.as_ref().ok()?.root(), named)
+    }
+
+    fn note(&self, given: &Given, host: Option<Host>, client: &Client) -> Result<()> {
+        let App { globals, connection, .. } = &*self.app;
+        let named = client.conversation.as_deref().or(connection.host_session());
+        let hooked = self.conversation(host, client).map(|conversation| conversation.id);
         Ok(globals.given()?.add(hooked.as_deref().or(named).unwrap_or(connection.id()), given)?)
     }
 }

@@ -9,6 +9,7 @@ mod read;
 mod remember;
 mod schema;
 mod server;
+mod suggest;
 mod tools;
 
 use std::path::PathBuf;

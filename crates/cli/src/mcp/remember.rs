@@ -1,7 +1,7 @@
 //! `memory_remember`: saving a note, correcting one, or confirming that one still holds.
 
 use keepsake_engine::internal::{json, parse};
-use keepsake_engine::{Call, Error, Remembered, Request, Result};
+use keepsake_engine::{Call, Code, Error, Remembered, Request, Result};
 use serde_json::Value;
 
 use super::{Answer, Arguments};
@@ -12,6 +12,10 @@ use crate::notes::{current, reaffirmation};
 const IF_SIMILAR: &str = "If this replaces a similar note, repeat the call with corrects and that note's id.";
 
 pub fn answer(call: &Call, mut arguments: Arguments) -> Result<Answer> {
+    if arguments.contains_key("quote") {
+        return Err(Error::new(Code::LocalOnly, "a server cannot read your transcript to check the quotation")
+            .with_next("Leave out quote, or send the messages to learn_transcript with your suggestions."));
+    }
     if let Some(id) = arguments.shift_remove("reaffirm") {
         return reaffirm(call, &parse::<String>(id).map_err(|error| error.at("reaffirm"))?, arguments);
     }

@@ -92,7 +92,12 @@ impl MemoryTool {
         }
     }
 
-    pub fn run(&self, call: Call, mut arguments: Arguments) -> Result<Answer> {
+    pub fn run(&self, call: Call, arguments: Arguments) -> Result<Answer> {
+        (self.call)(call, self.coerced(arguments))
+    }
+
+    /// As the schema has them, whatever the model made of it.
+    pub fn coerced(&self, mut arguments: Arguments) -> Arguments {
         let mut properties = Value::Object(self.spec.fields.clone());
         properties["space_id"] = json!({"type": "string"});
         coerce_all(&mut arguments, &properties);
@@ -106,7 +111,7 @@ impl MemoryTool {
             // An operation may give an empty text or list a meaning, but never in the place of another type.
             input.retain(|name, value| value != "" || properties[name]["type"] == "string");
         }
-        (self.call)(call, arguments)
+        arguments
     }
 }
 
@@ -120,7 +125,7 @@ fn operation_named(arguments: &Arguments) -> Option<&'static Descriptor> {
 }
 
 /// The call, in the space that the arguments name.
-fn in_space<'a>(call: Call<'a>, arguments: &mut Arguments) -> Result<Call<'a>> {
+pub fn in_space<'a>(call: Call<'a>, arguments: &mut Arguments) -> Result<Call<'a>> {
     Ok(match take_text(arguments, "space_id")? {
         Some(space) => call.to(Target::Existing(space)),
         None => call,
@@ -236,6 +241,8 @@ fn describe_remember() -> ToolSpec {
     ]);
     let reaffirm = "In place of content: the id of a flagged note that you have checked, and that still holds.";
     fields.insert("reaffirm".into(), json!({"type": "string", "description": reaffirm}));
+    let quote = "Only to propose it for the user's review: this conversation's exact words that prove it.";
+    fields.insert("quote".into(), json!({"type": "string", "description": quote}));
     let annotations = ToolAnnotations::new().read_only(false).destructive(false);
     ToolSpec { description, fields, required: &[], annotations }
 }

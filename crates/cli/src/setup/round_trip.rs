@@ -5,9 +5,10 @@ use std::time::Duration;
 use keepsake_engine::{Code, Engine, Error, Result, Spaces, Target};
 use serde_json::json;
 
+use crate::child;
 use crate::hosts::Host;
 use crate::settings::Globals;
-use crate::subprocess::{self, mcp_input, own_command};
+use crate::subprocess::{mcp_input, own_command};
 
 /// Checks that the real store opens, and that this binary saves and recalls in a scratch one.
 pub fn round_trip(globals: &Globals) -> Result<()> {
@@ -26,7 +27,7 @@ pub fn round_trip(globals: &Globals) -> Result<()> {
     ]);
     let start = json!({"hook_event_name": "SessionStart", "session_id": "check"}).to_string();
     for (arguments, input) in [(&["mcp"][..], calls), (&["hook", Host::ClaudeCode.name()], start)] {
-        let cause = match subprocess::run(own_command(&scratch, arguments), &input, Duration::from_secs(20)) {
+        let cause = match child::run(own_command(&scratch, arguments), &input, Duration::from_secs(20)) {
             Ok(finished) if finished.stdout.contains(NOTE) => continue,
             Ok(finished) => finished.stderr,
             Err(_) => "it did not finish".into(),

@@ -8,6 +8,7 @@ use std::path::Path;
 use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
 
+use crate::environment::program_on_path;
 use crate::hosts::Host;
 pub use layout::{Hooks, Layout};
 
@@ -50,12 +51,9 @@ fn items(list: &Value) -> &[Value] {
 
 impl Layout {
     pub fn is_installed(&self) -> bool {
-        let folders: Vec<_> = std::env::var_os("PATH").iter().flat_map(std::env::split_paths).collect();
-        let extensions: &[&str] = if cfg!(windows) { &["exe", "cmd"] } else { &[""] };
-        let mut programs = folders.iter().flat_map(|folder| self.programs.iter().map(|name| folder.join(name)));
         self.folder.is_dir()
             || self.server_file.is_file()
-            || programs.any(|path| extensions.iter().any(|extension| path.with_extension(extension).is_file()))
+            || self.programs.iter().any(|name| program_on_path(name.as_ref()).is_some())
     }
 
     /// The entry that `setup` wrote.

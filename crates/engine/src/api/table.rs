@@ -34,8 +34,9 @@ use crate::features::beliefs::{
 };
 use crate::features::conversations::{Brief, BriefStored, FindOrigins, Sessions, TrackSession, WhyCode};
 use crate::features::learning::{
-    Approve, Learn, LearnAdmit, LearnApply, LearnCheckChangeset, LearnCheckEvidence, LearnEvaluateWrite, LearnKeep,
-    LearnParse, LearnPlan, LearnPropose, LearnTranscript, LearnedSoFar, Proposals, Reject,
+    Approve, DistilBackground, Learn, LearnAdmit, LearnApply, LearnCheckChangeset, LearnCheckEvidence,
+    LearnCheckInstructions, LearnEvaluateWrite, LearnKeep, LearnParse, LearnPlan, LearnPropose, LearnSuggest,
+    LearnTidy, LearnTranscript, LearnedSoFar, Proposals, Reject,
 };
 use crate::features::peers::{FederatedRetrieve, FederationMounts, RetrieveCached};
 use crate::features::workflow::{
@@ -208,6 +209,9 @@ table! {
         "learn": Learn, WRITE, NotNeeded, Caller, Local;
         "learn_transcript": LearnTranscript, WRITE, Required, Store, post("/spaces/{space}/learn");
         "learn_keep": LearnKeep, WRITE, Required, Store, post("/spaces/{space}/learn/keep");
+        "learn_suggest": LearnSuggest, WRITE, NotNeeded, Caller, Local;
+        "learn_tidy": LearnTidy, WRITE, NotNeeded, StoreWithFiles, post("/spaces/{space}/learn/tidy");
+        "learn_check_instructions": LearnCheckInstructions, READ, ReadOnly, Caller, Local;
         "learn_propose": LearnPropose, WRITE, Required, Store, create("/spaces/{space}/proposals");
         "learn_proposals": Proposals, READ, ReadOnly, Store, get("/spaces/{space}/proposals");
         "learn_approve": Approve, WRITE, Required, Store, post("/spaces/{space}/proposals/{id}/approve");
@@ -307,6 +311,7 @@ table! {
         "brief_stored": BriefStored, READ, ReadOnly, StoreWithFiles, Client;
         "find_origins": FindOrigins, READ, ReadOnly, StoreWithFiles, Client;
         "learned_so_far": LearnedSoFar, READ, ReadOnly, Store, Client;
+        "distil_background": DistilBackground, READ, ReadOnly, Store, Client;
         "bound_submodule": BoundSubmodule, ANYONE, ReadOnly, Store, Client;
         "added_files": AddedFiles, READ, ReadOnly, Store, Client;
         "add_texts": AddTexts, WRITE, NotNeeded, Store, Client;

@@ -12,6 +12,7 @@ use crate::core::call::Call;
 use crate::core::derived::{
     DocumentCache, Embeddings, IndexRoot, Indexes, Maintenance, Mirrors, SemanticSearch, Sweeper,
 };
+use crate::core::distiller::Distiller;
 use crate::core::document_folders::Documents;
 use crate::core::given::GivenLog;
 use crate::core::mount::Mount;
@@ -33,6 +34,7 @@ pub struct Options {
     pub(crate) documents: Option<Documents>,
     given: Option<GivenLog>,
     embeddings: Option<Embeddings>,
+    distiller: Option<Distiller>,
     quotas: Quotas,
     clock: Clock,
     time_zone: fn() -> TimeZone,
@@ -70,6 +72,7 @@ impl Options {
             documents: None,
             given: None,
             embeddings: None,
+            distiller: None,
             quotas: Quotas::default(),
             clock: Box::new(|| jiff::Timestamp::now().as_millisecond()),
             time_zone: || TimeZone::UTC,
@@ -91,6 +94,11 @@ impl Options {
     /// Searches by meaning too, or with None by words alone, which is the default. The model is loaded on first use.
     pub fn embeddings(self, embeddings: Option<Embeddings>) -> Self {
         Self { embeddings, ..self }
+    }
+
+    /// The model that may be sent conversations' words. By default there is none.
+    pub fn distiller(self, distiller: Option<Distiller>) -> Self {
+        Self { distiller, ..self }
     }
 
     /// The peers that principals may search.
@@ -138,6 +146,7 @@ pub struct Engine {
     pub(crate) indexes: Arc<Indexes>,
     pub(crate) mirrors: Arc<Mirrors>,
     pub(crate) semantic_search: Option<SemanticSearch>,
+    pub(crate) distiller: Option<Distiller>,
     pub(crate) documents: Option<Documents>,
     pub(crate) document_cache: DocumentCache,
     pub(crate) given: Option<GivenLog>,
@@ -172,6 +181,7 @@ impl Engine {
         Self {
             _sweeper: sweeping,
             semantic_search,
+            distiller: options.distiller.filter(|_| options.maintenance != Maintenance::Shared),
             store,
             relay: options.relay,
             mounts: options.mounts,

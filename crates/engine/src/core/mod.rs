@@ -5,6 +5,7 @@ pub(crate) mod call;
 pub(crate) mod connection;
 pub(crate) mod context;
 pub(crate) mod derived;
+pub(crate) mod distiller;
 pub(crate) mod document_folders;
 pub(crate) mod engine;
 pub(crate) mod given;

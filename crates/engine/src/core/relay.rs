@@ -29,6 +29,7 @@ pub(crate) enum FileQuestion {
     Pin { places: Vec<String> },
     PinAgain { pins: Vec<FilePin> },
     PinMentions { text: String },
+    InstructionsHolding { suspects: Vec<String> },
     JudgePins { pins: Vec<FilePin> },
     JudgePassage { path: String, passage: String },
 }
@@ -55,6 +56,10 @@ impl FileQuestion {
             FileQuestion::Pin { places } => answer.pins = files.pin(places)?,
             FileQuestion::PinAgain { pins } => answer.pins = files.pin_again(pins),
             FileQuestion::PinMentions { text } => answer.pins = files.pin_mentions(text),
+            FileQuestion::InstructionsHolding { suspects } => {
+                // A server learns nothing of a file that git ignores.
+                answer.pins = files.pin_again(&files.instructions_holding(suspects));
+            }
             FileQuestion::JudgePins { pins } => answer.premises = files.judge_pins(pins),
             FileQuestion::JudgePassage { path, passage } => answer.premises = files.judge_passage(path, passage),
         }
@@ -118,6 +123,10 @@ impl CallerFiles for RemoteFiles<'_> {
 
     fn pin_mentions(&self, text: &str) -> Vec<FilePin> {
         self.client.ask(FileQuestion::PinMentions { text: text.to_owned() }).pins
+    }
+
+    fn instructions_holding(&self, suspects: &[String]) -> Vec<FilePin> {
+        self.client.ask(FileQuestion::InstructionsHolding { suspects: suspects.to_vec() }).pins
     }
 
     fn judge_pins(&self, pins: &[FilePin]) -> Vec<FilePremise> {

@@ -1,6 +1,7 @@
 //! Plumbing that knows nothing of engines, calls or spaces.
 
 pub(crate) mod attachment;
+pub(crate) mod chat;
 pub(crate) mod cursors;
 pub(crate) mod diff;
 pub(crate) mod ids;

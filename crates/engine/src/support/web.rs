@@ -3,9 +3,13 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use keepsake_model::{Code, Error, Result, json};
+use keepsake_model::{Code, Error, Result, check, json, redact};
 use serde_json::Value;
 use ureq::tls::{RootCerts, TlsConfig};
+
+const EXPLANATION_CHARACTERS: usize = 500;
+/// A shorter key is a placeholder, and may be part of any word.
+const SHORTEST_KEY: usize = 8;
 
 /// Trusts the certificates that the system does.
 pub fn system_tls() -> TlsConfig {
@@ -31,9 +35,23 @@ pub(crate) struct WebRequest<'a> {
     pub most_bytes: u64,
 }
 
+pub(crate) struct WebReply {
+    pub status: u16,
+    /// How long the server asks us to wait.
+    pub retry_after: Option<Duration>,
+    pub body: Vec<u8>,
+}
+
+impl WebReply {
+    /// Null unless it is JSON.
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+}
+
 impl WebRequest<'_> {
-    /// The status, and the reply, which is null unless it is JSON. An error is a clause that says what went wrong.
-    pub fn send(&self) -> std::result::Result<(u16, Value), String> {
+    /// An error is a clause that says what went wrong.
+    pub fn send(&self) -> std::result::Result<WebReply, String> {
         let mut request = ureq::http::Request::builder().method(self.method).uri(self.url);
         if let Some(token) = self.token {
             request = request.header("Authorization", format!("Bearer {token}"));
@@ -47,8 +65,10 @@ impl WebRequest<'_> {
             .map_err(|_| "has an address, a token or a key that cannot be sent".to_owned())?;
         let request = AGENT.configure_request(request).timeout_global(Some(self.timeout)).build();
         let exchange = AGENT.run(request).and_then(|mut response| {
-            let bytes = response.body_mut().with_config().limit(self.most_bytes).read_to_vec()?;
-            Ok((response.status().as_u16(), serde_json::from_slice(&bytes).unwrap_or_default()))
+            let body = response.body_mut().with_config().limit(self.most_bytes).read_to_vec()?;
+            let seconds = response.headers().get("Retry-After").and_then(|value| value.to_str().ok()?.parse().ok());
+            let retry_after = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+            Ok(WebReply { status: response.status().as_u16(), retry_after, body })
         });
         exchange.map_err(|error| match error {
             ureq::Error::Timeout(_) => format!("did not answer within {:.1} seconds", self.timeout.as_secs_f32()),
@@ -82,7 +102,16 @@ impl ModelEndpoint {
         Self { timeout, ..self.clone() }
     }
 
-    pub fn post(&self, path: &str, mut body: Value) -> Result<Value> {
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    pub fn post(&self, path: &str, body: Value) -> Result<Value> {
+        self.accept(&self.send(path, body)?)
+    }
+
+    /// Fails only if there is no reply.
+    pub fn send(&self, path: &str, mut body: Value) -> Result<WebReply> {
         body["model"] = self.model.clone().into();
         let request = WebRequest {
             method: "POST",
@@ -93,14 +122,37 @@ impl ModelEndpoint {
             timeout: self.timeout,
             most_bytes: 32 << 20,
         };
-        let failed = |cause: String| Error::new(Code::ModelFailed, format!("the model's endpoint {cause}"));
-        match request.send().map_err(failed)? {
-            (200, reply) if reply.is_object() => Ok(reply),
-            (200, _) => Err(failed("sent a reply that is not a JSON object".into())),
-            (429, _) => Err(failed("answered 429: too many requests".into()).with_next("Wait, and try again.")),
-            (status, _) => Err(failed(format!("answered {status}"))),
-        }
+        request.send().map_err(|cause| endpoint_failure(&cause))
     }
+
+    /// The reply's object, or an error with the server's own explanation.
+    pub fn accept(&self, reply: &WebReply) -> Result<Value> {
+        let json = reply.json();
+        // Some gateways answer 200, and put the error in the body.
+        if reply.status == 200 && json["error"].is_null() {
+            return if json.is_object() {
+                Ok(json)
+            } else {
+                Err(endpoint_failure("sent a reply that is not a JSON object"))
+            };
+        }
+        let fields = [&json["error"]["message"], &json[0]["error"]["message"], &json["error"], &json["message"]];
+        let mut explanation = match fields.into_iter().find_map(Value::as_str) {
+            Some(text) => text.to_owned(),
+            None => String::from_utf8_lossy(&reply.body).into_owned(),
+        };
+        if let Some(key) = self.api_key.as_ref().filter(|key| key.len() >= SHORTEST_KEY) {
+            explanation = explanation.replace(key, redact::REDACTED);
+        }
+        let explanation = check::preview(&redact::redacted(&explanation), EXPLANATION_CHARACTERS);
+        let colon = if explanation.is_empty() { "" } else { ": " };
+        let error = endpoint_failure(&format!("answered {}{colon}{explanation}", reply.status));
+        Err(if reply.status == 429 { error.with_next("Wait, and try again.") } else { error })
+    }
+}
+
+fn endpoint_failure(cause: &str) -> Error {
+    Error::new(Code::ModelFailed, format!("the model's endpoint {cause}"))
 }
 
 /// Where a Keepsake's routes are, given its address with or without their prefix.

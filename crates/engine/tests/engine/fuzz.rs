@@ -223,7 +223,7 @@ fn no_input_breaks_an_operation() {
 fn no_file_breaks_a_reader() {
     let origin = Fixture::new();
     let mut inventor = inventor(&origin, 0);
-    let transcripts = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../bench/transcripts/tuning");
+    let transcripts = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/transcripts");
     let mut samples: Vec<(&str, String, String)> = crate::fixture::files_under(&transcripts)
         .iter()
         .map(|path| ("learn", path.file_name().unwrap().display().to_string(), std::fs::read_to_string(path).unwrap()))

@@ -49,11 +49,35 @@ impl Resemblance {
         Self(content_terms(text))
     }
 
+    /// From 0 to 1: how many of the other text's content words this one has.
+    pub fn share_of(&self, other: &str) -> f32 {
+        let other = content_terms(other);
+        self.0.intersection(&other).count() as f32 / other.len().max(1) as f32
+    }
+
     /// From 0 to 1: the Dice coefficient of the two texts' content words.
     pub fn of(&self, other: &str) -> f32 {
         let other = content_terms(other);
         2.0 * self.0.intersection(&other).count() as f32 / (self.0.len() + other.len()).max(1) as f32
     }
+}
+
+/// Whether `other` says what `text` does and little more, so that it could stand for both.
+pub fn says_no_more_than(text: &str, other: &str) -> bool {
+    let (terms, others) = (content_terms(text), content_terms(other));
+    let (wording, others_wording) = (Wording::of(text), Wording::of(other));
+    let unmatched: Vec<&String> = terms.difference(&others).collect();
+    // One word in ten may be a synonym, but never a number or a name from the code.
+    let is_covered = 10 * unmatched.len() <= terms.len()
+        && unmatched.iter().all(|term| term.chars().all(char::is_alphabetic))
+        && !differ_in_one_value(text, other);
+    // "Tabs, not spaces" has all the words of "spaces, not tabs".
+    let is_in_like_order = 2 * wording.pairs.intersection(&others_wording.pairs).count() >= wording.pairs.len();
+    terms.len() >= 2
+        && (is_covered || unmatched.is_empty())
+        && is_in_like_order
+        && 5 * terms.len() >= 3 * others.len()
+        && wording.negations == others_wording.negations
 }
 
 /// A text's words and their order, to tell its near copies.

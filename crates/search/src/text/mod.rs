@@ -17,7 +17,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 pub(crate) use common_words::general_rarity;
-pub use compare::{Resemblance, Wording, differ_in_one_value};
+pub use compare::{Resemblance, Wording, differ_in_one_value, says_no_more_than};
 pub use excerpt::excerpt;
 pub(crate) use languages::{LanguageClue, LanguageTally, Languages};
 pub(crate) use lexicon::{MONTHS, WordClass};

@@ -33,6 +33,14 @@ impl SpaceReader<'_> {
         self.sql.all(&sql, params![self.key(), session_id], read)
     }
 
+    /// The ids of the conversations in which a command failed.
+    pub fn sessions_with_failures(&self) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT s.session_id FROM actions a CROSS JOIN sources s
+            WHERE a.space = ?1 AND a.path IS NULL AND a.deed LIKE '%\"ok\":false%'
+            AND s.space = ?1 AND s.id = a.turn_id AND s.session_id IS NOT NULL ORDER BY s.session_id";
+        self.sql.all(sql, params![self.key()], |row| row.get())
+    }
+
     /// The edits of this file, or of those in this folder, each with its conversation's id.
     pub fn each_edit_under(&self, path: &str, mut visit: impl FnMut(String, Action) -> Result<()>) -> Result<()> {
         let sql = format!(

@@ -64,6 +64,13 @@ impl SpaceWriter<'_> {
         Ok(())
     }
 
+    /// Unlike a rejected one, it may be proposed again.
+    pub fn withdraw_proposal(&mut self, id: &str) -> Result<()> {
+        self.erase_proposal(id)?;
+        self.log_about(EventKind::Aside("proposal.withdrawn"), id)?;
+        Ok(())
+    }
+
     fn erase_proposal(&mut self, id: &str) -> Result<()> {
         self.sql
             .execute("DELETE FROM proposal_items WHERE space = ?1 AND proposal_id = ?2", params![self.key(), id])?;

@@ -51,7 +51,8 @@ function proposalCard(proposal) {
     h("blockquote", "", h("a", { href: href("source", { id: source_id }) }, shorten(quote, 400) || ref || "Source")),
   );
   return card(
-    line(proposal.reason, isQuarantined && badge("quarantined"), meta(proposal.kind, when(proposal.created_at))),
+    line(proposal.title, isQuarantined && badge("quarantined"), meta(proposal.kind, when(proposal.created_at))),
+    h("p", "quiet", proposal.reason),
     dangers(),
     changed,
     quotes,
@@ -145,6 +146,14 @@ function changedCard({ id, title, preview, file_premises }) {
   return card(line(link, fileBadges(file_premises)), title && h("p", "text", preview), verdicts(id));
 }
 
+/** @param {MissingPath} missing */
+function missingPathCard({ file, line: number, path }) {
+  return card(
+    line(h("code", "", path), badge("missing")),
+    h("p", "quiet", `Line ${number} of ${file} sends agents there. Correct or remove that line.`),
+  );
+}
+
 /** @template T @param {string} title @param {Promise<Page<T>>} first @param {(row: T) => HTMLElement} draw */
 function group(title, first, draw) {
   return first.then(
@@ -161,11 +170,12 @@ export async function attention() {
     group("Competing claims", concerns.competingClaims(), claimsCard),
     group("Stale notes", concerns.staleNotes(), staleCard),
     group("Changed files", concerns.changedFiles(), changedCard),
+    group("Paths in instructions that do not exist", concerns.missingPaths(), missingPathCard),
   ];
   const clear = empty(
     "Nothing needs your attention",
     "To have notes proposed from what your agents have done:",
-    "keepsake learn ~/.claude/projects",
+    "keepsake learn",
   );
   const verdict = Promise.all(groups).then((shown) => !shown.some(Boolean) && clear);
   const list = [...groups, verdict].map(later);

@@ -60,9 +60,16 @@ export async function changedFiles() {
   return page;
 }
 
+/** @returns {Promise<Page<MissingPath>>} */
+export async function missingPaths() {
+  const rows = caller.isLocal ? (await read("learn_check_instructions", {})).missing : [];
+  return { rows, next: undefined };
+}
+
 /** For the badge beside the link: "7", or "20+" if there is more than the first pages. */
 export async function tally() {
-  const found = await Promise.all([proposals(), competingClaims(), staleNotes(), changedFiles(), contradictions()]);
+  const kinds = [proposals(), competingClaims(), staleNotes(), changedFiles(), contradictions(), missingPaths()];
+  const found = await Promise.all(kinds);
   const total = found.reduce((sum, { rows }) => sum + rows.length, 0);
   return total ? `${total}${found.some(({ next }) => next) ? "+" : ""}` : "";
 }

@@ -98,6 +98,7 @@ interface Revision {
 interface Proposal {
   id: string;
   kind: string;
+  title: string;
   state: string;
   reason: string;
   created_at: number;
@@ -106,6 +107,12 @@ interface Proposal {
   changes: { operation: string; target_id?: string }[];
   citations: { source_id: string; quote: string; ref?: string }[];
   quarantine_reasons: string[];
+}
+
+interface MissingPath {
+  file: string;
+  line: number;
+  path: string;
 }
 
 interface Task {
@@ -176,6 +183,7 @@ interface Replies {
   graph_contradictions: { results: { a: Item; b: Item; edge: { edge_id: string } }[]; total: number };
   graph_edges: { results: { from: string }[] };
   graph_neighbours: { results: Item[]; total: number };
+  learn_check_instructions: { missing: MissingPath[] };
   learn_proposals: { proposals: Proposal[]; next_cursor?: string };
   tasks: { tasks: Task[]; next_cursor?: string };
   resume: Task & {

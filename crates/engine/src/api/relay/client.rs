@@ -104,7 +104,7 @@ impl Server {
         let waits: &[Duration] = if call.engine.has_deadline() { &[] } else { &RETRY_AFTER };
         let mut waits = waits.iter();
         loop {
-            let error = match request.send() {
+            let error = match request.send().map(|reply| (reply.status, reply.json())) {
                 Ok((200, reply)) if reply.get("result").is_some() => return parse_reply(reply),
                 Ok((status, reply)) => refusal(status, &reply["error"]),
                 Err(cause) => Error::new(Code::ServerFailed, format!("the server {cause}")),

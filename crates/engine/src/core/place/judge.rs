@@ -24,6 +24,9 @@ pub(crate) trait CallerFiles {
     /// Pins the files that `text` names.
     fn pin_mentions(&self, text: &str) -> Vec<FilePin>;
 
+    /// The lines of CLAUDE.md, AGENTS.md and the like that hold any of these commands or paths.
+    fn instructions_holding(&self, suspects: &[String]) -> Vec<FilePin>;
+
     fn judge_pins(&self, pins: &[FilePin]) -> Vec<FilePremise>;
 
     /// A file that is there but may not be read, such as an ignored one, is not judged.
@@ -106,6 +109,10 @@ impl<'a> FileJudge<'a> {
             return None;
         }
         Some(self.files()?.pin_again(pins))
+    }
+
+    pub fn instructions_holding(&self, suspects: &[String]) -> Vec<FilePin> {
+        self.files().map(|files| files.instructions_holding(suspects)).unwrap_or_default()
     }
 
     pub fn pins(&self, pins: &[FilePin]) -> Vec<FilePremise> {

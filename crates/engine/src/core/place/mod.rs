@@ -6,6 +6,7 @@ mod blame;
 mod checkout;
 mod git;
 mod global;
+mod instructions;
 mod judge;
 mod marks;
 mod project;

@@ -240,6 +240,10 @@ impl Project {
         Some(check::preview(&name, 200)).filter(|name| !name.is_empty())
     }
 
+    pub(super) fn repository(&self) -> Option<&Repository> {
+        self.repository.as_ref()
+    }
+
     pub(crate) fn is_repository(&self) -> bool {
         self.repository.is_some()
     }

@@ -72,7 +72,7 @@ impl<'a> Worktree<'a> {
     }
 
     /// A file that this checkout does without is neither missing nor changed.
-    fn leaves_out(&self, relative: &str) -> bool {
+    pub fn leaves_out(&self, relative: &str) -> bool {
         self.checkout.leaves_out(&self.project().root().join(relative))
     }
 
@@ -84,14 +84,17 @@ impl<'a> Worktree<'a> {
         if !metadata.is_file() || metadata.len() > MOST_BYTES {
             return Err(unpinnable("it is not a regular file of at most 32 MiB"));
         }
-        let mut ignored = self.ignored.get_or_init(|| self.ignore_rules().into()).borrow_mut();
         if relative.iter().any(|part| part.eq_ignore_ascii_case(".git"))
-            || (ignored.iter_mut().any(|rules| rules.matched(relative, false).is_ignore())
-                && !self.checkout.tracks_ignored(&real))
+            || (self.is_ignored(relative, false) && !self.checkout.tracks_ignored(&real))
         {
             return Err(unpinnable("git ignores it"));
         }
         Ok(slashed(relative))
+    }
+
+    pub fn is_ignored(&self, relative: &Path, is_folder: bool) -> bool {
+        let mut ignored = self.ignored.get_or_init(|| self.ignore_rules().into()).borrow_mut();
+        ignored.iter_mut().any(|rules| rules.matched(relative, is_folder).is_ignore())
     }
 
     fn ignore_rules(&self) -> Vec<IncrementalIgnore> {
@@ -203,6 +206,10 @@ impl CallerFiles for Worktree<'_> {
             text.find(pin).or_else(|| text.pin(&pin.path, pin.lines).or_else(|_| text.pin(&pin.path, None)).ok())
         };
         pins.iter().filter_map(again).collect()
+    }
+
+    fn instructions_holding(&self, suspects: &[String]) -> Vec<FilePin> {
+        self.project().instructions_holding(suspects)
     }
 
     fn judge_pins(&self, pins: &[FilePin]) -> Vec<FilePremise> {

@@ -11,8 +11,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::admission::Admission;
+use super::distil::note_progress;
 use super::propose::{redact_proposal, submit};
 use super::review::{is_already_applied, live_target};
+use super::rules::TOOL;
 use super::transcript::PLAIN_FORMAT;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
@@ -26,7 +28,7 @@ use crate::memory::working_state::{TRANSCRIPT_PREFIX, cursor_name};
 pub struct Turn {
     /// The same turn always has the same id, so that it is stored once, and stays forgotten.
     pub id: String,
-    /// `user`, `assistant`, or `tool`, whose turns are kept only if a new proposal cites them.
+    /// `user`, `assistant`, or `tool`, whose turns are kept only if a new proposal cites them or an action follows them.
     pub author: String,
     pub text: String,
     pub time: Option<Millis>,
@@ -59,13 +61,16 @@ pub struct LearnKeep {
     pub forked_from: Vec<String>,
     /// The transcript was read by other rules before, so a turn is also known by its place, author and time.
     pub rereads: bool,
-    /// Up to 1,000. An add whose target exists becomes an update.
+    /// Up to 1,000. An add whose target exists becomes an update. One whose `target_version` has passed is left out.
     #[schemars(length(max = 1000))]
     pub proposals: Vec<Proposal>,
     /// The kinds to approve without review.
     pub approve: Vec<String>,
     /// Where the client has come to. It is saved as a checkpoint.
     pub cursor: Option<Map<String, Value>>,
+    /// The end of the part that the proposals were distilled from. They are left out if it has been sent before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distilled_to: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -82,6 +87,9 @@ pub struct Kept {
     pub proposed: Vec<String>,
     pub quarantined: Vec<String>,
     pub approved: Vec<String>,
+    /// Those that were waiting, and that the rules would not make now.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub withdrawn: Vec<String>,
 }
 
 impl Kept {
@@ -93,6 +101,16 @@ impl Kept {
         self.proposed.extend(more.proposed);
         self.quarantined.extend(more.quarantined);
         self.approved.extend(more.approved);
+        self.withdrawn.extend(more.withdrawn);
+    }
+
+    pub(super) fn note(&mut self, stored: Option<Proposal>) {
+        let Some(Proposal { id, state, .. }) = stored else { return };
+        match state {
+            ProposalState::Approved => self.approved.push(id),
+            ProposalState::Quarantined => self.quarantined.push(id),
+            _ => self.proposed.push(id),
+        }
     }
 }
 
@@ -119,8 +137,11 @@ impl Perform for LearnKeep {
         check::count("actions", &self.actions, 0..=1000)?;
         check::count("proposals", &self.proposals, 0..=1000)?;
         check::ids("forked_from", &self.forked_from, 100)?;
+        check::optional_text("distilled_to", &self.distilled_to, check::ID_BYTES)?;
         let mut drafts = std::mem::take(&mut self.proposals);
         for draft in &mut drafts {
+            draft.id.clear();
+            draft.key = None;
             redact_proposal(draft);
         }
         let is_known = |draft: &Proposal| context.read(|reader| reader.knows_proposal(draft)).unwrap_or(false);
@@ -131,6 +152,11 @@ impl Perform for LearnKeep {
             kept.is_other_copy = self.is_other_copy_of(known.as_ref());
             if !kept.is_other_copy {
                 let withheld = self.store_conversation(context, writer, &mut kept)?;
+                if let Some(mark) = &self.distilled_to
+                    && !note_progress(writer, &self.session_id, mark)?
+                {
+                    drafts.clear();
+                }
                 for draft in drafts {
                     if !draft.citations.iter().any(|citation| withheld.contains(&citation.source_id.as_str())) {
                         self.propose(context, writer, draft, &mut kept)?;
@@ -180,6 +206,10 @@ impl LearnKeep {
                     withheld.push(turn.id.as_str());
                 }
             }
+        }
+        let is_followed = |turn: &&Turn| self.actions.iter().any(|action| action.turn_id == turn.id);
+        for turn in self.turns.iter().filter(|turn| turn.author == TOOL && !is_erased_from).filter(is_followed) {
+            kept.sources += usize::from(self.store(context, writer, turn)?);
         }
         for mut action in self.actions.iter().cloned() {
             // Placed by its time, it might be one that was erased with another turn.
@@ -255,7 +285,14 @@ impl LearnKeep {
             if target.as_ref().is_some_and(|target| is_already_applied(change, target)) {
                 return Ok(());
             }
-            change.target_version = target.map(|record| record.current.version);
+            let version = target.map(|record| record.current.version);
+            if change.target_version.is_some() && change.target_version != version {
+                return Ok(());
+            }
+            if change.operation == MemoryOperation::Delete && change.target_version.is_some() {
+                continue;
+            }
+            change.target_version = version;
             change.operation =
                 if change.target_version.is_some() { MemoryOperation::Update } else { MemoryOperation::Add };
         }
@@ -269,12 +306,7 @@ impl LearnKeep {
         for turn in self.turns.iter().filter(|turn| draft.citations.iter().any(|one| one.source_id == turn.id)) {
             kept.sources += usize::from(self.store(context, writer, turn)?);
         }
-        let Some(proposal) = submit(context, writer, draft, &self.approve)? else { return Ok(()) };
-        match proposal.state {
-            ProposalState::Approved => kept.approved.push(proposal.id),
-            ProposalState::Quarantined => kept.quarantined.push(proposal.id),
-            _ => kept.proposed.push(proposal.id),
-        }
+        kept.note(submit(context, writer, draft, &self.approve)?);
         Ok(())
     }
 

@@ -2,11 +2,14 @@
 //!
 //! A `round` finds transcripts and their projects (`placing`). Each is read where its file is (`transcript`), in one
 //! `pass` that goes on from a saved `cursor`, and `rules` find what its events prove. Only the words and actions to keep,
-//! and the proposals, go to the store (`keep`), where those wait for `review`.
+//! and the proposals, go to the store (`keep`), where those wait for `review`. A model may `distil` more from the words.
+//! What takes several conversations or notes to show is found afterwards, by `tidy`.
 
 mod admission;
 mod checks;
 mod cursor;
+mod distil;
+mod instructions;
 mod keep;
 mod labeller;
 mod learn;
@@ -17,6 +20,8 @@ mod report;
 mod review;
 mod round;
 mod rules;
+mod suggest;
+mod tidy;
 mod transcript;
 
 pub use checks::{
@@ -24,12 +29,17 @@ pub use checks::{
     LearnPlan,
 };
 pub(crate) use cursor::LearnedSoFar;
+pub(crate) use distil::DistilBackground;
+pub use distil::{DropReason, SuggestedOperation, Suggestion};
+pub use instructions::{InstructionReport, LearnCheckInstructions, MissingPath};
 pub use keep::{Kept, LearnKeep, Turn};
 pub use labeller::Labeller;
 pub use learn::{Learn, LearnTranscript};
 pub(crate) use propose::check_proposal;
 pub use propose::{LearnPropose, Proposed};
-pub use report::{Learned, LearnedTranscript, SkippedTranscripts, StraySpace, Unplaced};
+pub use report::{Distilled, Learned, LearnedTranscript, SkippedTranscripts, StraySpace, Unplaced};
 pub use review::{Approve, ProposalList, ProposalView, Proposals, Reject, Reviewal};
+pub use suggest::LearnSuggest;
+pub use tidy::LearnTidy;
 pub use transcript::Machine;
 pub(crate) use transcript::strip_boilerplate;

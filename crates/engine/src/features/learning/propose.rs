@@ -15,6 +15,7 @@ use serde_json::Value;
 
 use super::review::{approve, is_already_applied, live_target};
 use super::rules::{LineFingerprints, TOOL};
+use super::tidy::is_merge;
 use crate::core::context::Context;
 use crate::core::lookup::find_record;
 use crate::core::operation::Perform;
@@ -22,6 +23,7 @@ use crate::memory::sources::existing_source;
 
 const MOST_CHANGES: usize = 100;
 const REASON_BYTES: usize = 4096;
+const TITLE_BYTES: usize = 500;
 /// The reason for quarantining a proposal that repeats an instruction from a tool's output.
 pub(super) const INJECTED: &str = "external_instruction";
 
@@ -35,6 +37,8 @@ pub struct LearnPropose {
     /// From 1 to 32 sources of this space, which approved records rest on.
     pub citations: Vec<Citation>,
     pub reason: String,
+    /// By default the start of its first change.
+    pub title: Option<String>,
     /// Also the type of the records that it adds. Default `learning`.
     pub kind: Option<String>,
 }
@@ -63,10 +67,11 @@ impl Perform for LearnPropose {
                 target_id: Some(mutation.target_id),
                 content: content_of(mutation.value),
                 reason: (!mutation.reason.trim().is_empty()).then_some(mutation.reason),
-                file_pins: Vec::new(),
+                ..ProposedChange::default()
             });
             let draft = Proposal {
                 kind: self.kind.unwrap_or_else(|| "learning".into()),
+                title: self.title.unwrap_or_default(),
                 reason: self.reason,
                 changes: changes.collect(),
                 citations: self.citations,
@@ -112,8 +117,12 @@ pub(crate) fn check_proposal(proposal: &Proposal) -> Result<()> {
     check::text("kind", &proposal.kind, check::NAME_BYTES)?;
     check::text("reason", &proposal.reason, REASON_BYTES)?;
     check::count("changes", &proposal.changes, 0..=MOST_CHANGES)?;
-    check::count("citations", &proposal.citations, 1..=32)?;
+    // A merge's evidence is its notes.
+    check::count("citations", &proposal.citations, usize::from(!is_merge(proposal))..=32)?;
+    check::number("the bytes of its title", Some(proposal.title.len()), 0..=TITLE_BYTES, 0)?;
+    check::optional_text("key", &proposal.key, check::ID_BYTES)?;
     for change in &proposal.changes {
+        check::optional_text("a change's title", &change.title, TITLE_BYTES)?;
         check::optional_text("a target's id", &change.target_id, check::ID_BYTES)?;
         check::optional_text("a change's reason", &change.reason, REASON_BYTES)?;
         check::count("file_pins", &change.file_pins, 0..=Statement::MOST_FILES)?;
@@ -133,13 +142,14 @@ pub(crate) fn check_proposal(proposal: &Proposal) -> Result<()> {
 /// Removes secrets from all its text. Returns whether its content had any.
 pub(super) fn redact_proposal(draft: &mut Proposal) -> bool {
     redact::redact(&mut draft.reason);
+    redact::redact(&mut draft.title);
     let mut had_secret = false;
     for change in &mut draft.changes {
         if let Some(reason) = &mut change.reason {
             redact::redact(reason);
         }
-        if let Some(content) = &mut change.content {
-            had_secret |= redact::redact(content) > 0 || content.contains(redact::REDACTED);
+        for text in [&mut change.title, &mut change.content].into_iter().flatten() {
+            had_secret |= redact::redact(text) > 0 || text.contains(redact::REDACTED);
         }
     }
     had_secret
@@ -164,7 +174,7 @@ fn verify_citations(reader: &SpaceReader, draft: &mut Proposal) -> Result<LineFi
     Ok(instructions)
 }
 
-/// Stores the proposal, and approves it if its kind is in `auto_approve`. None if there is nothing new to review.
+/// Stores the proposal, under a new id unless it has one, and approves it if its kind is in `auto_approve`. None if there is nothing new to review.
 pub(super) fn submit(
     context: &Context,
     writer: &mut SpaceWriter,
@@ -177,7 +187,7 @@ pub(super) fn submit(
     let mut changes = Vec::new();
     for change in std::mem::take(&mut draft.changes) {
         let target = live_target(writer, &change)?;
-        if !target.is_some_and(|target| is_already_applied(&change, &target)) {
+        if is_merge(&draft) || !target.is_some_and(|target| is_already_applied(&change, &target)) {
             changes.push(change);
         }
     }
@@ -205,7 +215,9 @@ pub(super) fn submit(
         draft.state = ProposalState::Proposed;
         draft.quarantine_reasons = Vec::new();
     }
-    draft.id = context.engine.new_id();
+    if draft.id.is_empty() {
+        draft.id = context.engine.new_id();
+    }
     draft.created_at = writer.stamp().at;
     writer.put_proposal(&draft)?;
     if draft.state == ProposalState::Proposed && auto_approve.iter().any(|kind| kind.eq_ignore_ascii_case(&draft.kind))

@@ -5,13 +5,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::Kept;
+use super::{DropReason, Kept};
 use crate::memory::files::Failure;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Learned {
     pub transcripts: Vec<LearnedTranscript>,
+    /// What `learn_tidy` then did, for each space in which it did anything.
+    pub tidied: Vec<Kept>,
     /// The sum of `skipped`.
     pub skipped_files: usize,
     pub skipped: Vec<SkippedTranscripts>,
@@ -21,7 +23,7 @@ pub struct Learned {
     pub strays: Vec<StraySpace>,
     /// The paths named that do not exist.
     pub absent: Vec<String>,
-    /// Transcripts that could not be read, or labelled.
+    /// Transcripts that could not be read, labelled or distilled.
     pub failed: Vec<Failure>,
 }
 
@@ -42,6 +44,21 @@ pub struct LearnedTranscript {
     pub phases: Vec<Phase>,
     /// Labels that the events do not bear out.
     pub warnings: Vec<String>,
+    /// Absent if it had nothing to distil, and no suggestions.
+    pub distilled: Option<Distilled>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Distilled {
+    /// What the model was sent or, in a dry run, would be.
+    pub requests: usize,
+    pub bytes: usize,
+    pub suggested: usize,
+    /// One for each suggestion that made no proposal.
+    pub dropped: Vec<DropReason>,
+    /// It was not sent, because it may not be finished.
+    pub is_going_on: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

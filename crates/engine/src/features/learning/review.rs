@@ -1,5 +1,7 @@
 //! Reading, approving and rejecting proposals.
 
+use std::collections::HashSet;
+
 use keepsake_model::learning::MemoryOperation;
 use keepsake_model::rules::{self, Lookup};
 use keepsake_model::{Code, Error, Proposal, ProposalState, ProposedChange, Result, StoredRecord, check};
@@ -7,6 +9,8 @@ use keepsake_store::{SpaceReader, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::check_proposal;
+use super::tidy::{carry_over, is_merge};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::memory::conflicts::reinstate;
@@ -14,12 +18,16 @@ use crate::memory::records::{RecordInput, create, revise, version_of};
 use crate::support::diff::diff;
 use crate::support::prefixes::complete;
 
+const PAGE: usize = 1000;
+
 /// Lists proposals, oldest first, each with its diffs and its evidence.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Proposals {
     /// By default those that wait, quarantined or not.
     pub state: Option<ProposalState>,
+    /// Only those of this kind, such as `fix` or `decision`.
+    pub kind: Option<String>,
     /// From 1 to 1000. Default 100.
     #[schemars(range(min = 1, max = 1000))]
     pub limit: Option<usize>,
@@ -38,7 +46,7 @@ pub struct ProposalList {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("required" = [
-    "id", "kind", "state", "reason", "changes", "citations", "quarantine_reasons", "created_at", "diffs", "outdated",
+    "id", "kind", "title", "state", "reason", "changes", "citations", "quarantine_reasons", "created_at", "diffs", "outdated",
 ]))]
 #[non_exhaustive]
 pub struct ProposalView {
@@ -81,20 +89,46 @@ fn planned_content(reader: &SpaceReader, change: &ProposedChange) -> Result<Opti
     Ok(None)
 }
 
-fn view(reader: &SpaceReader, proposal: Proposal) -> Result<ProposalView> {
-    let mut diffs = Vec::new();
-    let mut outdated = false;
-    let lines = |text: Option<String>| text.map(|text| format!("{}\n", text.trim_end())).unwrap_or_default();
+pub(super) fn is_outdated(reader: &SpaceReader, proposal: &Proposal) -> Result<bool> {
     for change in &proposal.changes {
         match planned_target(reader, change) {
-            Err(error) if error.code() == Code::ProposalOutdated => outdated = proposal.is_waiting(),
-            Err(error) => return Err(error),
-            Ok(_) => {}
+            Err(error) if error.code() == Code::ProposalOutdated => return Ok(proposal.is_waiting()),
+            other => drop(other?),
         }
-        let before = planned_content(reader, change)?;
-        diffs.push(diff(&lines(before), &lines(change.content.clone())));
     }
-    Ok(ProposalView { proposal, diffs, outdated })
+    Ok(false)
+}
+
+fn view(reader: &SpaceReader, mut proposal: Proposal) -> Result<ProposalView> {
+    let before = proposal.changes.iter().map(|change| planned_content(reader, change)).collect::<Result<Vec<_>>>()?;
+    if proposal.title.is_empty() {
+        proposal.title = proposal.default_title(before.first().and_then(Option::as_deref));
+    }
+    let lines = |text: &Option<String>| text.as_ref().map(|text| format!("{}\n", text.trim_end())).unwrap_or_default();
+    let diff_of = |(before, change): (&Option<String>, &ProposedChange)| match (lines(before), lines(&change.content)) {
+        // The note that a merge keeps as it is must still be read.
+        (old, new) if old == new => old.split_inclusive('\n').map(|line| format!(" {line}")).collect(),
+        (old, new) => diff(&old, &new),
+    };
+    let diffs = before.iter().zip(&proposal.changes).map(diff_of).collect();
+    Ok(ProposalView { outdated: is_outdated(reader, &proposal)?, proposal, diffs })
+}
+
+impl Proposals {
+    fn first(&self, reader: &SpaceReader, limit: usize) -> Result<Vec<Proposal>> {
+        let Some(kind) = &self.kind else {
+            return reader.proposals(self.state, self.cursor.as_deref().unwrap_or_default(), limit);
+        };
+        let mut found = Vec::new();
+        let mut after = self.cursor.clone().unwrap_or_default();
+        while found.len() < limit {
+            let page = reader.proposals(self.state, &after, PAGE)?;
+            let Some(last) = page.last() else { break };
+            after = last.id.clone();
+            found.extend(page.into_iter().filter(|proposal| proposal.kind.eq_ignore_ascii_case(kind.trim())));
+        }
+        Ok(found)
+    }
 }
 
 impl Perform for Proposals {
@@ -103,7 +137,7 @@ impl Perform for Proposals {
     fn perform(self, context: &Context) -> Result<ProposalList> {
         let limit = check::number("limit", self.limit, 1..=1000, 100)?;
         context.read(|reader| {
-            let found = reader.proposals(self.state, self.cursor.as_deref().unwrap_or_default(), limit + 1)?;
+            let found = self.first(reader, limit + 1)?;
             Ok(ProposalList {
                 next_cursor: (found.len() > limit).then(|| found[limit - 1].id.clone()),
                 proposals: found.into_iter().take(limit).map(|one| view(reader, one)).collect::<Result<_>>()?,
@@ -120,6 +154,30 @@ pub struct Approve {
     /// Approve it although it is quarantined.
     #[serde(default)]
     pub force: bool,
+    /// Your own wording for the note that it adds or updates, if it is only one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content: Option<String>,
+    /// With `content`, that note's title. By default one that it was to get is replaced by the start of `content`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+}
+
+impl Approve {
+    fn edit(&self, writer: &SpaceWriter, mut proposal: Proposal) -> Result<Proposal> {
+        let Some(content) = &self.content else { return Ok(proposal) };
+        // Its first wording is not to come back.
+        writer.know_forgotten(&proposal.tombstone(), 1)?;
+        let mut writes = proposal.changes.iter_mut().filter(|change| change.operation != MemoryOperation::Delete);
+        let (Some(change), None) = (writes.next(), writes.next()) else {
+            return Err(Error::invalid("only a proposal that adds or updates one note can be edited")
+                .with_next("Approve it as it is, and then revise its notes."));
+        };
+        change.title = self.title.clone().or(change.title.as_ref().map(|_| Proposal::shortened(content)));
+        change.content = Some(content.clone());
+        proposal.title.clear();
+        check_proposal(&proposal)?;
+        Ok(proposal)
+    }
 }
 
 /// Turns a proposal down. The same is not proposed again.
@@ -170,6 +228,7 @@ impl Perform for Approve {
                 let reasons = proposal.quarantine_reasons.join(", ");
                 return Err(Error::new(Code::ProposalQuarantined, format!("it is quarantined: {reasons}")));
             }
+            let proposal = self.edit(writer, proposal)?;
             approve(context, writer, proposal)
         })
     }
@@ -189,7 +248,12 @@ impl Perform for Reject {
 
 pub(super) fn approve(context: &Context, writer: &mut SpaceWriter, mut proposal: Proposal) -> Result<Proposal> {
     let mut source_ids: Vec<String> = proposal.citations.iter().map(|one| one.source_id.clone()).collect();
-    source_ids.dedup();
+    let mut seen = HashSet::new();
+    source_ids.retain(|id| seen.insert(id.clone()));
+    let absorbed = proposal.changes.last().and_then(|change| change.target_id.clone()).filter(|_| is_merge(&proposal));
+    for change in &proposal.changes {
+        planned_target(writer, change)?;
+    }
     let session_id = match source_ids.first() {
         Some(id) => writer.source(id)?.and_then(|source| source.session_id),
         None => None,
@@ -199,6 +263,7 @@ pub(super) fn approve(context: &Context, writer: &mut SpaceWriter, mut proposal:
         let input = RecordInput {
             source_ids: Some(source_ids.clone()),
             file_pins: (!change.file_pins.is_empty()).then(|| change.file_pins.clone()),
+            title: change.title.clone(),
             reason: reason.clone(),
             ..RecordInput::text(change.content.clone().unwrap_or_default())
         };
@@ -207,6 +272,12 @@ pub(super) fn approve(context: &Context, writer: &mut SpaceWriter, mut proposal:
                 writer.apply(rules::retract(&**writer, record, reason, writer.stamp())?)?
             }
             (Some(record), _) => {
+                let input = match &absorbed {
+                    Some(other) => carry_over(writer, &record.id, other, input)?,
+                    // An exact claim would go on saying what the text no longer does.
+                    None => RecordInput { claim: Some(None), ..input },
+                };
+                let record = writer.existing_record(&record.id)?;
                 let receipt = revise(writer, record, input)?;
                 reinstate(writer, &receipt.id)?;
             }

@@ -59,7 +59,8 @@ impl<'a> PeerClient<'a> {
             timeout: self.deadline.saturating_duration_since(Instant::now()),
             most_bytes: REPLY_BYTES,
         };
-        match request.send().map_err(|cause| self.unavailable(&cause))? {
+        let reply = request.send().map_err(|cause| self.unavailable(&cause))?;
+        match (reply.status, reply.json()) {
             (200, reply) if reply.is_object() => Ok(reply),
             (200, _) => Err(self.unavailable("sent a reply that is not a JSON object")),
             (status, _) => Err(self.unavailable(&format!("answered {status}"))),

@@ -17,7 +17,7 @@ pub(crate) use remember::upsert;
 pub use remember::{Remember, Remembered, Similar};
 pub(crate) use revise::mark;
 pub use revise::{Pin, Reaffirm, Restore, Retract, Revise};
-pub(crate) use similar::{Neighbour, nearest_notes};
+pub(crate) use similar::{Neighbour, nearest_notes, neighbours_in};
 
 use keepsake_model::rules::{self, Change};
 use keepsake_model::{Code, Error, Result, Statement, StoredRecord};

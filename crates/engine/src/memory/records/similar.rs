@@ -1,7 +1,8 @@
 //! The one search for the notes that a new one may repeat or correct.
 
-use keepsake_model::{Item, Result, StoredRecord};
-use keepsake_search::{Filter, Kinds, Matching, Resemblance, differ_in_one_value};
+use keepsake_model::{Item, Millis, Result, StoredRecord};
+use keepsake_search::{Corpus, Filter, Kinds, Matching, Resemblance, differ_in_one_value};
+use keepsake_store::SpaceReader;
 
 use crate::core::context::Context;
 use crate::memory::retrieval::{Finder, TextQuery};
@@ -19,20 +20,26 @@ pub(crate) struct Neighbour {
 
 /// The current notes that share most with the words of `topic`, the nearest first, each compared with `content`.
 pub(crate) fn nearest_notes(context: &Context, topic: &str, content: &str) -> Result<Vec<Neighbour>> {
-    context.search(|reader, corpus| {
-        let now = context.engine.now();
-        let words = corpus.rarest_words(topic, RARE_WORDS)?.join(", ");
-        let filter = Filter { kinds: Kinds::Records, valid_at: Some(now), ..Filter::default() };
-        let query =
-            TextQuery { matching: Matching::Any, one_per_item: true, ..TextQuery::new(&words, filter, NEAREST) };
-        let resemblance = Resemblance::to(content);
-        let mut neighbours = Vec::new();
-        for found in Finder::new(reader, corpus, now).find(&query)?.found {
-            let Item::Record(record) = &*found.item else { continue };
-            let text = record.statement().content.text();
-            let has_like_content = resemblance.of(&text) >= LIKE_CONTENT || differ_in_one_value(content, &text);
-            neighbours.push(Neighbour { record: (**record).clone(), has_like_content });
-        }
-        Ok(neighbours)
-    })
+    context.search(|reader, corpus| neighbours_in(reader, corpus, context.engine.now(), topic, content))
+}
+
+pub(crate) fn neighbours_in(
+    reader: &SpaceReader,
+    corpus: &Corpus,
+    now: Millis,
+    topic: &str,
+    content: &str,
+) -> Result<Vec<Neighbour>> {
+    let words = corpus.rarest_words(topic, RARE_WORDS)?.join(", ");
+    let filter = Filter { kinds: Kinds::Records, valid_at: Some(now), ..Filter::default() };
+    let query = TextQuery { matching: Matching::Any, one_per_item: true, ..TextQuery::new(&words, filter, NEAREST) };
+    let resemblance = Resemblance::to(content);
+    let mut neighbours = Vec::new();
+    for found in Finder::new(reader, corpus, now).find(&query)?.found {
+        let Item::Record(record) = &*found.item else { continue };
+        let text = record.statement().content.text();
+        let has_like_content = resemblance.of(&text) >= LIKE_CONTENT || differ_in_one_value(content, &text);
+        neighbours.push(Neighbour { record: (**record).clone(), has_like_content });
+    }
+    Ok(neighbours)
 }

@@ -1,12 +1,12 @@
 //! The candidates that selection chooses from: windows of sources, and whole records.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
 use keepsake_model::{Evidence, Item, Millis, Record, Result, SourceEvidence, StoredSource, Why};
 use keepsake_search::excerpt;
-use keepsake_store::RecordFilter;
+use keepsake_store::{RecordFilter, SpaceReader};
 
 use super::Conflict;
 use super::conversation::ConversationContext;
@@ -15,10 +15,37 @@ use crate::core::place::FileJudge;
 use crate::memory::sources::file_lines;
 
 const MOST_CONTRADICTIONS: usize = 20;
+const VERSIONS_COMPARED: usize = 20;
 
 pub(super) enum Candidate {
     Window { item: Rc<Item>, span: Range<usize>, why: Why, conversation: Box<ConversationContext> },
     Record { record: Box<Record>, why: Option<Why> },
+}
+
+/// Leaves out the turns that a note among these once rested on, before it came to say something else.
+///
+/// That note answers the question now, and they are in its history.
+pub(super) fn drop_overtaken_turns(reader: &SpaceReader, candidates: &mut Vec<Candidate>) -> Result<()> {
+    let mut overtaken = HashSet::new();
+    for candidate in candidates.iter() {
+        let Candidate::Record { record, .. } = candidate else { continue };
+        if record.version == 1 || record.source_ids.is_empty() {
+            continue;
+        }
+        for past in reader.past_versions(&record.id, i64::MAX, VERSIONS_COMPARED)? {
+            if past.statement.content.text() != record.content {
+                let ids = past.statement.source_ids().iter().filter(|id| !record.source_ids.contains(id));
+                overtaken.extend(ids.cloned());
+            }
+        }
+    }
+    candidates.retain(|candidate| match candidate {
+        Candidate::Window { item, .. } => {
+            !matches!(&**item, Item::Source(turn) if turn.session_id.is_some() && overtaken.contains(&turn.id))
+        }
+        Candidate::Record { .. } => true,
+    });
+    Ok(())
 }
 
 /// How a hit in a source becomes a window.

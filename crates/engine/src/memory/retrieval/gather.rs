@@ -159,7 +159,10 @@ impl Retrieve {
         let filter = Filter { among: among.as_ref(), ..self.filter(valid_at) };
         let mut discovery = Discovery::new(finder, self, budget, filter);
         let follower = follows_conversations.then_some(context.principal.as_str());
-        let found = if steps.is_empty() { discovery.rank(follower)? } else { discovery.run(&steps)? };
+        let mut found = if steps.is_empty() { discovery.rank(follower)? } else { discovery.run(&steps)? };
+        if self.steps.is_none() && self.valid_at.is_none() && self.until.is_none() {
+            candidates::drop_overtaken_turns(finder.reader, &mut found)?;
+        }
         let allowance = discovery.allowance();
         let Discovery { trace, mut diagnostics, .. } = discovery;
 

@@ -1,12 +1,11 @@
-//! Pairing tool calls with their results, for the actions and the fixes that they show.
+//! Pairing tool calls with their results, for the actions that they show.
 
 use keepsake_model::learning::TrajectoryStep;
 use keepsake_model::{Action, Deed, json};
 use serde_json::{Value, json};
 
-use super::super::Turn;
 use super::super::cursor::digest;
-use super::super::rules::{self, Fix, TOOL, ToolAction};
+use super::super::rules::{self, TOOL, ToolAction};
 use super::super::transcript::Voice;
 use super::{LearningPass, MOST_STEPS, RecordOrigin};
 
@@ -67,11 +66,19 @@ impl LearningPass<'_> {
         if let Some(event) = self.events.get_mut(step) {
             event["ok"] = ok.into();
         }
-        let Some(ok) = ok else { return };
-        if let Some(Fix { content, evidence, paths }) = self.fixes.observe(at, action, ok, output, &self.folder) {
-            let turns: Vec<Turn> = evidence.into_iter().map(|(at, text)| self.add_turn(&at, TOOL, text)).collect();
-            let cited: Vec<_> = turns.iter().map(|turn| (turn, turn.text.as_str())).collect();
-            self.propose("fix", "A command failed, something changed, and then it passed.", content, &cited, &paths);
+    }
+
+    /// Notes whether the batch shows a remedy. Actions are kept only after a turn, so a list of events is then given one.
+    pub(super) fn look_for_remedies(&mut self) {
+        let Some(line) = rules::mendings(&self.batch.actions).first().map(|mending| mending.lines[0].to_owned()) else {
+            return;
+        };
+        self.has_remedy = true;
+        if self.turn_id.is_empty() && self.session.host.is_none() {
+            self.turn_id = self.add_turn(&self.whole(), TOOL, format!("$ {line}")).id;
+            for action in &mut self.batch.actions {
+                action.turn_id.clone_from(&self.turn_id);
+            }
         }
     }
 
@@ -80,6 +87,9 @@ impl LearningPass<'_> {
             let id = action_id(at, call_id, number, &deed);
             let is_helpers_command = at.voice == Voice::Helper && matches!(deed, Deed::Command { .. });
             let action = Action { id, turn_id: turn_id.to_owned(), time: at.time, deed };
+            if let (Some(words), Deed::Edit { path, added }) = (&mut self.words, &action.deed) {
+                words.edits.entry(path.clone()).or_default().push(added.clone());
+            }
             if !is_helpers_command && action.check().is_ok() {
                 self.batch_bytes += json::size(&action);
                 self.batch.actions.push(action);

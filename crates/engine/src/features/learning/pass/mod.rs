@@ -1,21 +1,24 @@
 //! One pass over one transcript: its records in, batches of turns, actions and proposals out.
 
 mod calls;
+mod distil;
 mod procedure;
 
 use std::collections::VecDeque;
 
 use keepsake_model::learning::{FamilyMap, phases_by_rule, steps_of};
-use keepsake_model::{Citation, Error, Millis, Proposal, ProposedChange, Result, Session, check, json, redact};
+use keepsake_model::{Citation, Code, Error, Millis, Proposal, ProposedChange, Result, Session, check, json, redact};
 use serde_json::Value;
 
 use super::cursor::{READING, ResumePoint, TranscriptCursor, digest};
+use super::distil::{Suggestion, Words, is_own_prompt};
 use super::placing::Placement;
 use super::propose::INJECTED;
-use super::rules::{self, FixDetector, TOOL};
+use super::rules::{self, CORRECTION_REASON, TOOL};
 use super::transcript::{Header, ParsedRecord, RecordPosition, Transcript, TranscriptEntry, Voice};
 use super::{Labeller, LearnKeep, LearnedTranscript, Turn};
 use crate::core::context::Context;
+use crate::core::distiller::Distiller;
 use crate::core::place::{CallerFiles, Worktree};
 use calls::PendingCall;
 
@@ -44,8 +47,28 @@ struct RecordOrigin {
 
 pub(super) struct PassResult {
     pub report: LearnedTranscript,
-    /// Given beside the report, because all else is stored even if labelling fails.
-    pub label_error: Option<Error>,
+    /// Given beside the report, because all else is stored even if a model fails.
+    pub model_error: Option<Error>,
+    /// A failure was mended, so there may be a fix to propose.
+    pub has_remedy: bool,
+}
+
+/// What a pass is for, beside storing the conversation and what the rules find in it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extras<'a> {
+    pub labeller: Option<&'a Labeller>,
+    pub distiller: Option<&'a Distiller>,
+    pub suggestions: &'a [Suggestion],
+    /// The caller chose this very transcript.
+    pub is_named: bool,
+    /// Store no more than the suggestions and the turns that they quote. With none, count what a model would be sent.
+    pub only_reads: bool,
+}
+
+impl Extras<'_> {
+    pub fn needs_words(&self) -> bool {
+        self.distiller.is_some() || !self.suggestions.is_empty() || self.only_reads
+    }
 }
 
 pub(super) struct LearningPass<'a> {
@@ -53,8 +76,9 @@ pub(super) struct LearningPass<'a> {
     /// The transcript's name in citations.
     name: String,
     placement: &'a Placement,
-    /// Spelled as the transcript spells its paths.
-    folder: String,
+    extras: Extras<'a>,
+    /// Gathered only where they are needed.
+    words: Option<Words>,
     session: Session,
     is_helpers: bool,
     /// For a transcript whose records have no times.
@@ -69,7 +93,7 @@ pub(super) struct LearningPass<'a> {
     cursor: TranscriptCursor,
     latest: ResumePoint,
     pending: VecDeque<PendingCall>,
-    fixes: FixDetector<RecordOrigin>,
+    has_remedy: bool,
     families: FamilyMap,
     events: Vec<Value>,
     pub labels: Option<Value>,
@@ -85,6 +109,7 @@ impl<'a> LearningPass<'a> {
         header: &Header,
         placement: &'a Placement,
         cursor: TranscriptCursor,
+        extras: Extras<'a>,
     ) -> Self {
         let session = Session {
             host: header.host(),
@@ -102,7 +127,8 @@ impl<'a> LearningPass<'a> {
                 ..Default::default()
             },
             placement,
-            folder: header.about.folder.clone().unwrap_or_else(|| placement.folder.clone()),
+            extras,
+            words: (extras.needs_words() && !header.is_helpers).then(Words::default),
             session,
             is_helpers: header.is_helpers,
             modified_at: transcript.modified.unwrap_or_else(|| context.engine.now()),
@@ -114,7 +140,7 @@ impl<'a> LearningPass<'a> {
             latest: cursor.mark.clone(),
             cursor: TranscriptCursor { reading: READING, stamp: None, host: header.host(), ..cursor },
             pending: VecDeque::new(),
-            fixes: FixDetector::default(),
+            has_remedy: false,
             families: rules::coding_families(),
             events: Vec::new(),
             labels: None,
@@ -154,6 +180,13 @@ impl<'a> LearningPass<'a> {
             voice,
         };
         for entry in entries {
+            if self.turn_id.is_empty() && matches!(&entry, TranscriptEntry::User(words) if is_own_prompt(words)) {
+                return Err(Error::new(
+                    Code::InvalidFile,
+                    "Keepsake itself started this conversation, to distil another",
+                )
+                .with_next("Leave it out."));
+            }
             self.read_entry(&at, entry);
             if self.is_fuller_than(150) {
                 self.commit()?;
@@ -199,14 +232,14 @@ impl<'a> LearningPass<'a> {
                 let turn = self.add_turn(at, "user", words);
                 for rule in rules::corrections(&turn.text).into_iter().take(20) {
                     self.cursor.known.note(rule);
-                    self.propose("correction", "The user laid down a rule.", rule.into(), &[(&turn, rule)], &[]);
+                    self.propose("correction", CORRECTION_REASON, rule.into(), &turn, rule);
                 }
             }
             TranscriptEntry::Assistant(words) => {
                 let turn = self.add_turn(at, "assistant", words);
                 for (quote, lesson) in rules::lessons(&turn.text).into_iter().take(50) {
                     if self.cursor.instructions.is_repeated_by(&lesson) || !self.cursor.known.is_repeated_by(&lesson) {
-                        self.propose("learning", "The assistant listed it as learned.", lesson, &[(&turn, quote)], &[]);
+                        self.propose("learning", "The assistant listed it as learned.", lesson, &turn, quote);
                     }
                 }
             }
@@ -230,6 +263,9 @@ impl<'a> LearningPass<'a> {
     fn push_turn(&mut self, turn: Turn) {
         if turn.author != TOOL {
             self.turn_id.clone_from(&turn.id);
+            if let Some(words) = &mut self.words {
+                words.turns.push(turn.clone());
+            }
         }
         self.batch_bytes += json::size(&turn);
         self.batch.turns.push(turn);
@@ -249,24 +285,27 @@ impl<'a> LearningPass<'a> {
         }
     }
 
-    fn propose(&mut self, kind: &str, reason: &str, content: String, cited: &[(&Turn, &str)], paths: &[String]) {
-        let is_injected = match kind {
-            "correction" => false,
-            "fix" => rules::is_injection(&content),
-            _ => self.cursor.instructions.is_repeated_by(&content),
-        };
-        let mentions = if paths.is_empty() { content.clone() } else { paths.join("\n") };
-        let file_pins = Worktree::of(self.context).map(|tree| tree.pin_mentions(&mentions)).unwrap_or_default();
-        let cite = |(turn, quote): &(&Turn, &str)| Citation {
-            source_id: turn.id.clone(),
-            quote: (*quote).to_owned(),
-            reference: None,
-        };
+    /// For what no one record says.
+    fn whole(&self) -> RecordOrigin {
+        RecordOrigin {
+            record: 0,
+            mark: ResumePoint::default(),
+            identity: self.batch.session_id.clone(),
+            reference: self.name.clone(),
+            time: None,
+            is_timed: false,
+            voice: Voice::Own,
+        }
+    }
+
+    fn propose(&mut self, kind: &str, reason: &str, content: String, turn: &Turn, quote: &str) {
+        let is_injected = turn.author != "user" && self.cursor.instructions.is_repeated_by(&content);
+        let file_pins = Worktree::of(self.context).map(|tree| tree.pin_mentions(&content)).unwrap_or_default();
         let proposal = Proposal {
             kind: kind.into(),
             reason: reason.into(),
             changes: vec![ProposedChange { content: Some(content), file_pins, ..Default::default() }],
-            citations: cited.iter().map(cite).collect(),
+            citations: vec![Citation { source_id: turn.id.clone(), quote: quote.to_owned(), reference: None }],
             quarantine_reasons: if is_injected { vec![INJECTED.into()] } else { Vec::new() },
             ..Proposal::default()
         };
@@ -274,30 +313,48 @@ impl<'a> LearningPass<'a> {
         self.batch.proposals.push(proposal);
     }
 
+    fn session_so_far(&self) -> Session {
+        let (started_at, seen_at) =
+            self.span.or(self.time.map(|time| (time, time))).unwrap_or((self.modified_at, self.modified_at));
+        Session { started_at, seen_at, ..self.session.clone() }
+    }
+
     fn commit(&mut self) -> Result<()> {
-        let needed = self.fixes.earliest().into_iter().chain(self.pending.front().map(|call| &call.at));
-        self.cursor.mark = needed.map(|at| &at.mark).min_by_key(|mark| mark.line).unwrap_or(&self.latest).clone();
+        self.look_for_remedies();
+        self.cursor.mark = self.pending.front().map_or(&self.latest, |call| &call.at.mark).clone();
         let turns = std::mem::take(&mut self.batch.turns);
         let proposals = std::mem::take(&mut self.batch.proposals);
         let actions = std::mem::take(&mut self.batch.actions);
-        let (started_at, seen_at) =
-            self.span.or(self.time.map(|time| (time, time))).unwrap_or((self.modified_at, self.modified_at));
-        let session = Some(Session { started_at, seen_at, ..self.session.clone() });
+        self.batch_bytes = 0;
+        if self.extras.only_reads {
+            return Ok(());
+        }
+        let session = Some(self.session_so_far());
         let saves_cursor = self.batch.cursor.is_some();
         let cursor = if saves_cursor { json::value(&self.cursor).as_object().cloned() } else { None };
-        self.batch_bytes = 0;
         let batch = LearnKeep { turns, actions, session, proposals, cursor, ..self.batch.clone() };
         self.report.kept.merge(self.context.unkeyed().run(batch)?);
         Ok(())
     }
 
     /// `stamp` is given if all of the transcript was read.
-    pub fn finish(mut self, labeller: Option<&Labeller>, stamp: Option<String>) -> Result<PassResult> {
+    pub fn finish(mut self, stamp: Option<String>) -> Result<PassResult> {
+        let Extras { labeller, distiller, suggestions, is_named, only_reads } = self.extras;
         let steps = steps_of(&self.events, Some(&self.families));
         self.report.phases = phases_by_rule(&steps);
-        let label_error = self.label(labeller, &steps).err();
-        self.cursor.stamp = stamp.filter(|_| label_error.is_none());
+        let mut model_error = if only_reads { None } else { self.label(labeller, &steps).err() };
+        if let Some(words) = self.words.take() {
+            self.commit()?;
+            if !suggestions.is_empty() {
+                self.check_suggested(&words, suggestions)?;
+            } else if !self.report.kept.is_other_copy {
+                let failure = self.distil(&words, distiller.filter(|_| !only_reads), is_named).err();
+                model_error = failure.or(model_error);
+            }
+        }
+        let is_going_on = self.report.distilled.as_ref().is_some_and(|distilled| distilled.is_going_on);
+        self.cursor.stamp = stamp.filter(|_| model_error.is_none() && !is_going_on);
         self.commit()?;
-        Ok(PassResult { report: self.report, label_error })
+        Ok(PassResult { report: self.report, model_error, has_remedy: self.has_remedy })
     }
 }

@@ -4,10 +4,9 @@ use keepsake_model::learning::{TrajectoryStep, parse_trajectory_analysis};
 use keepsake_model::{Result, check, json};
 
 use super::super::Labeller;
-use super::super::cursor::{ResumePoint, digest};
+use super::super::cursor::digest;
 use super::super::rules::TOOL;
-use super::super::transcript::Voice;
-use super::{LearningPass, MOST_STEPS, RecordOrigin};
+use super::{LearningPass, MOST_STEPS};
 
 impl LearningPass<'_> {
     /// Proposes the run's procedure, if it has labels or a model to give them.
@@ -24,23 +23,13 @@ impl LearningPass<'_> {
             None => self.labels.take().unwrap_or_default(),
         };
         let analysis = parse_trajectory_analysis(&self.events, &labels, Some(&self.families))?;
-        let identity = self.batch.session_id.clone();
-        let at = RecordOrigin {
-            record: 0,
-            mark: ResumePoint::default(),
-            identity,
-            reference: self.name.clone(),
-            time: None,
-            is_timed: false,
-            voice: Voice::Own,
-        };
-        let turn = self.add_turn(&at, TOOL, steps.iter().map(step_line).collect());
+        let turn = self.add_turn(&self.whole(), TOOL, steps.iter().map(step_line).collect());
         let mut reason = analysis.activity;
         for warning in analysis.warnings.iter().take(5) {
             reason += "; but ";
             reason += warning;
         }
-        self.propose("procedure", &check::preview(&reason, 1000), analysis.grounded_workflow, &[(&turn, "")], &[]);
+        self.propose("procedure", &check::preview(&reason, 1000), analysis.grounded_workflow, &turn, "");
         let target = format!("procedure:{}", analysis.macro_intent);
         if let Some(proposal) = self.batch.proposals.last_mut()
             && let Some(change) = proposal.changes.first_mut()

@@ -1,31 +1,36 @@
 //! One run of `learn`: finding the transcripts, passing over those that are unchanged, placing the rest, and reading them.
 
 mod strays;
+mod tidying;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::ops::ControlFlow::{Break, Continue};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use keepsake_model::{Code, Error, Result, check};
+use keepsake_model::{Code, Error, Result};
 use serde_json::Map;
 
 use super::cursor::{LastPass, LearnedSoFar, LearnedSpace, READING, ResumePoint, TranscriptCursor, digest};
-use super::pass::{LearningPass, PassResult};
+use super::pass::{Extras, LearningPass, PassResult};
 use super::placing::{Placement, Projects, place_by_agreement};
 use super::report::Unplaced;
 use super::transcript::{Header, READERS, RecordPosition, Transcript, files_under, may_be_transcript};
 use super::{Kept, Learn, LearnKeep, Learned, LearnedTranscript};
 use crate::core::call::{Call, Stage};
 use crate::core::context::Context;
+use crate::core::distiller::Distiller;
 use crate::core::place::{Project, Target};
 use crate::memory::files::Failure;
 
 use crate::memory::working_state::cursor_name;
 use crate::support::paths::{resolve, slashed};
+
+/// A model that has failed so many times in a row is not asked again in this round.
+const MOST_MODEL_FAILURES: usize = 3;
 
 /// How a file came to be read.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,6 +53,11 @@ struct Opened {
 pub(super) struct Round<'a> {
     request: &'a Learn,
     context: &'a Context<'a>,
+    distiller: Option<&'a Distiller>,
+    model_failures: usize,
+    has_remedy: bool,
+    /// The project of each space that a transcript went to, by the space's id.
+    places: HashMap<String, Arc<Project>>,
     /// A fault in the only transcript is the operation's own.
     is_alone: bool,
     spaces: Vec<LearnedSpace>,
@@ -89,7 +99,12 @@ fn files_named(request: &Learn, absent: &mut Vec<String>) -> Result<Vec<(PathBuf
 }
 
 impl<'a> Round<'a> {
-    pub fn run(request: &'a Learn, context: &'a Context<'a>, piped: Option<File>) -> Result<Learned> {
+    pub fn run(
+        request: &'a Learn,
+        context: &'a Context<'a>,
+        distiller: Option<&'a Distiller>,
+        piped: Option<File>,
+    ) -> Result<Learned> {
         let mut absent = Vec::new();
         let mut files = files_named(request, &mut absent)?;
         let is_alone = request.machine.is_none() && files.len() + usize::from(piped.is_some()) == 1;
@@ -107,6 +122,10 @@ impl<'a> Round<'a> {
         let mut round = Self {
             request,
             context,
+            distiller,
+            model_failures: 0,
+            has_remedy: false,
+            places: HashMap::new(),
             is_alone,
             spaces: Vec::new(),
             projects: Projects::default(),
@@ -132,6 +151,9 @@ impl<'a> Round<'a> {
         round.look_in_projects()?;
         round.place();
         round.read_all()?;
+        if !request.dry_run {
+            round.tidy()?;
+        }
         Ok(round.learned)
     }
 
@@ -147,8 +169,9 @@ impl<'a> Round<'a> {
 
     /// Changes with the file, and with what would be made of it.
     fn stamp(&self, transcript: &Transcript) -> Option<String> {
-        let Learn { labeller, by_project, labels, .. } = self.request;
-        let state = (READING, transcript.bytes, transcript.modified?, labeller.is_some(), by_project);
+        let Learn { labeller, by_project, labels, distil, dry_run, .. } = self.request;
+        let models = (labeller.is_some(), *distil || *dry_run);
+        let state = (READING, transcript.bytes, transcript.modified?, models, by_project);
         labels.is_none().then(|| digest(&state))
     }
 
@@ -275,7 +298,7 @@ impl<'a> Round<'a> {
             done += bytes;
         }
         self.learned.unplaced.sort_by(|one, other| one.transcript.cmp(&other.transcript));
-        self.find_strays(&all)
+        if self.request.dry_run { Ok(()) } else { self.find_strays(&all) }
     }
 
     fn read(&mut self, opened: &Opened, progress: &dyn Fn(u64)) -> Result<()> {
@@ -294,21 +317,50 @@ impl<'a> Round<'a> {
             Ok(PassResult { report, .. }) if report.kept.is_other_copy => {
                 self.learned.skip(opened.shown(), "its conversation was learned from another kind of file");
             }
-            Ok(PassResult { report, label_error }) => {
+            Ok(PassResult { report, model_error, has_remedy }) => {
+                self.has_remedy |= has_remedy;
+                if let Some(project) = &call.here {
+                    self.places.insert(report.kept.space_id.clone(), Arc::clone(project));
+                }
+                self.note_model(opened, &report, model_error);
                 self.learned.transcripts.push(report);
-                self.learned.failed.extend(label_error.map(|error| Failure::new(opened.shown(), &error)));
             }
             Err(error) => self.note_fault(opened.shown(), opened.found, error)?,
         }
         Ok(())
     }
 
+    fn note_model(&mut self, opened: &Opened, report: &LearnedTranscript, error: Option<Error>) {
+        let Some(mut error) = error else {
+            let has_answered = report.distilled.as_ref().is_some_and(|distilled| distilled.requests > 0)
+                || (self.distiller.is_none() && report.steps > 0);
+            if has_answered && self.model_failures < MOST_MODEL_FAILURES {
+                self.model_failures = 0;
+            }
+            return;
+        };
+        self.model_failures += usize::from(error.code() == Code::ModelFailed);
+        if self.model_failures == MOST_MODEL_FAILURES {
+            let next =
+                format!("{} The model is not asked again in this run; the next goes on from here.", error.next());
+            error = error.with_next(next);
+        }
+        self.learned.failed.push(Failure::new(opened.shown(), &error));
+    }
+
     fn pass_over(&self, opened: &Opened, context: &Context, progress: &dyn Fn(u64)) -> Result<PassResult> {
         let Opened { transcript, header, placement, found } = opened;
-        let Learn { labels, labeller, deadline, approve, .. } = self.request;
+        let Learn { labels, labeller, deadline, approve, dry_run, .. } = self.request;
+        let may_ask = self.model_failures < MOST_MODEL_FAILURES;
+        let extras = Extras {
+            labeller: labeller.as_ref().filter(|_| may_ask),
+            distiller: self.distiller.filter(|_| may_ask && deadline.is_none()),
+            is_named: *found == Found::Named,
+            only_reads: *dry_run,
+            ..Extras::default()
+        };
         let name = transcript.name();
-        let stem = name.as_ref().and_then(|name| Some(Path::new(name).file_stem()?.to_string_lossy().into_owned()));
-        let session_id = check::preview(&header.about.session.clone().or(stem).unwrap_or_else(|| "piped".into()), 60);
+        let session_id = transcript.session_id(header);
         let saved = match &name {
             Some(name) => TranscriptCursor::load(context, name, transcript)?,
             None => None,
@@ -323,13 +375,13 @@ impl<'a> Round<'a> {
         };
         let mut cursor = saved.unwrap_or_default();
         cursor.is_stray = self.stray_holder_of(opened).is_some();
-        if labels.is_some() || labeller.is_some() {
+        if labels.is_some() || extras.labeller.is_some() || extras.needs_words() {
             cursor.mark = ResumePoint::default();
         }
         let from = RecordPosition { line: cursor.mark.line, record: cursor.mark.record, ..RecordPosition::default() };
-        let mut pass = LearningPass::new(context, template, transcript, header, placement, cursor);
+        let mut pass = LearningPass::new(context, template, transcript, header, placement, cursor, extras);
         pass.labels = labels.clone();
-        let mut stamp = self.stamp(transcript);
+        let mut stamp = self.stamp(transcript).filter(|_| may_ask);
         header.reader.read(transcript, &from, &mut |position, record| {
             progress(position.bytes);
             pass.read(position, record)?;
@@ -339,6 +391,6 @@ impl<'a> Round<'a> {
             }
             Ok(Continue(()))
         })?;
-        pass.finish(labeller.as_ref(), stamp)
+        pass.finish(stamp)
     }
 }

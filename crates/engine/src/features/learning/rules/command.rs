@@ -1,31 +1,35 @@
-//! Comparing shell commands.
+//! Reading shell commands: what each does, and how two differ.
 
 /// Programs that only look. Their failure says that something is absent, and their success changes nothing.
 const READ_ONLY_PROGRAMS: &[&str] = &[
     "ls", "cat", "head", "tail", "less", "grep", "rg", "ag", "find", "fd", "which", "type", "command", "test", "[",
     "[[", "diff", "cmp", "echo", "printf", "pwd", "wc", "stat", "file", "tree", "env", "printenv", "ps", "lsof", "ss",
-    "netstat", "pgrep", "du", "df", "sleep", "true", "date", "whoami", "id", "uname", "jq", "awk", "sort", "nl", "cd",
+    "netstat", "pgrep", "du", "df", "sleep", "true", "date", "whoami", "id", "uname", "jq", "awk", "sort", "nl",
     "curl", "ping", "dig", "nc", "sed",
 ];
+/// Subcommands that look or check, and so mend nothing by being run.
 #[rustfmt::skip]
 const READ_ONLY_VERBS: &[&str] = &[
-    "status", "log", "logs", "diff", "show", "blame", "grep", "ls", "list", "ps", "get", "describe", "inspect", "info",
-    "version", "--version", "-v", "--help", "-h", "help", "view", "outdated", "why", "tree", "env", "branch",
-    "rev-parse", "freeze",
-];
-/// Checks, which fix nothing by being run.
-#[rustfmt::skip]
-const CHECKING_VERBS: &[&str] = &[
+    "status", "log", "logs", "diff", "show", "blame", "grep", "ls", "list", "ps", "describe", "inspect", "info",
+    "version", "--version", "--help", "-h", "help", "view", "outdated", "why", "tree", "branch", "rev-parse", "freeze",
     "test", "tests", "check", "lint", "vet", "clippy", "pytest", "tsc", "mypy", "jest", "vitest", "validate", "plan",
     "typecheck",
+];
+/// Words of commands that delete or force. No note is to recommend one.
+#[rustfmt::skip]
+const DANGERS: &[&str] = &[
+    "rm", "rmdir", "rimraf", "del", "delete", "remove", "unlink", "uninstall", "drop", "dropdb", "truncate", "purge",
+    "prune", "clean", "flush", "flushall", "flushdb", "destroy", "down", "kill", "pkill", "killall", "taskkill",
+    "reset", "restore", "checkout", "stash", "force", "hard", "overwrite", "insecure", "sudo",
 ];
 /// Flags that make a command pass by doing less, or that only change what it prints.
 #[rustfmt::skip]
 const EVASIONS: &[&str] = &[
-    "-k", "-t", "-run", "--run", "--skip", "--ignore", "--deselect", "--exclude", "--no-verify", "--filter", "--grep",
-    "--lib", "--test", "--testNamePattern", "--passWithNoTests", "-DskipTests", "--dry-run", "-x", "-v", "-vv", "-vvv",
-    "-q", "-s", "--verbose", "--quiet", "--nocapture", "--lf", "-count", "--tb", "--debug", "--stacktrace", "--info",
-    "--no-fail-fast", "RUST_BACKTRACE", "RUST_LOG", "DEBUG", "--",
+    "-k", "-t", "-run", "--run", "-skip", "--skip", "--ignore", "--deselect", "--exclude", "--no-verify", "--filter",
+    "--grep", "--lib", "--test", "--testNamePattern", "--testPathPattern", "--passWithNoTests", "-DskipTests", "-Dtest",
+    "--tests", "--dry-run", "-x", "-v", "-vv", "-vvv", "-q", "-s", "--verbose", "--quiet", "--nocapture", "--lf",
+    "-count", "--tb", "--debug", "--stacktrace", "--info", "--no-fail-fast", "RUST_BACKTRACE", "RUST_LOG", "DEBUG",
+    "--", "-p", "--package", "-m", "-short", "--help", "-h", "--version", "SKIP", "--update-snapshots", "-u",
 ];
 
 /// A flag or a variable without its `=value`.
@@ -33,87 +37,179 @@ fn setting_name(word: &str) -> &str {
     word.split('=').next().unwrap_or_default()
 }
 
+fn is_variable(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_uppercase() || c == '_'))
+}
+
 fn is_setting(word: &str) -> bool {
-    word.starts_with('-') || word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| !c.is_lowercase()))
+    word.starts_with('-') || is_variable(word)
+}
+
+/// A subcommand or a script's name, as against a path, a number or a text.
+fn is_verb(word: &str) -> bool {
+    word.starts_with(char::is_alphabetic) && word.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c))
+}
+
+/// The line's words, and its operators as words of their own. Quotes stay on.
+fn words_of(line: &str) -> Vec<String> {
+    let mut words = vec![String::new()];
+    let mut quote = None;
+    let mut previous = ' ';
+    for c in line.chars() {
+        let is_operator = |c: char, before: char| "|;".contains(c) || (c == '&' && before != '>');
+        let was_operator = words.last().is_some_and(|word| word.chars().all(|c| is_operator(c, ' ')));
+        if quote.is_none() && (c.is_whitespace() || is_operator(c, previous) != was_operator) {
+            words.push(String::new());
+        }
+        match quote {
+            Some(open) if c == open && previous != '\\' => quote = None,
+            None if "'\"".contains(c) && previous != '\\' => quote = Some(c),
+            _ => {}
+        }
+        if let Some(word) = words.last_mut().filter(|_| quote.is_some() || !c.is_whitespace()) {
+            word.push(c);
+        }
+        previous = c;
+    }
+    words.retain(|word| !word.is_empty() && word != "\\");
+    words
 }
 
 /// One command of a line, without its pipes and redirections.
-#[derive(Clone, PartialEq, Eq)]
-pub struct ShellCommand(Vec<String>);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ShellCommand {
+    words: Vec<String>,
+    is_redirected: bool,
+}
 
-pub enum Similarity {
-    Same,
-    /// It asks for the same, with other flags, variables or program.
-    Reworded,
-    Unrelated,
+impl std::fmt::Display for ShellCommand {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.words.join(" "))
+    }
+}
+
+/// The words that a command which passed has in the place of those of one that failed.
+pub struct Rewording {
+    pub removed: Vec<String>,
+    pub added: Vec<String>,
 }
 
 impl ShellCommand {
-    /// The line's commands that do more than look.
-    pub fn all_in(line: &str) -> Vec<Self> {
-        line.split("&&").flat_map(|part| part.split(';')).filter_map(Self::parse).collect()
-    }
-
-    /// None if it only looks.
-    fn parse(part: &str) -> Option<Self> {
-        let writes = part.contains(" > ") || part.contains(" >> ") || part.contains("sed -i");
-        let words = part.split('|').next().unwrap_or_default().split_whitespace();
-        let command = Self(words.take_while(|word| !word.contains('>')).map(str::to_owned).collect());
-        (!command.is_read_only() || (writes && !part.contains("/dev/null"))).then_some(command)
-    }
-
-    fn positional_words(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str).filter(|word| !is_setting(word) && *word != "sudo")
-    }
-
-    fn is_read_only(&self) -> bool {
-        let mut words = self.0.iter().skip_while(|word| is_setting(word) || *word == "sudo");
-        words.next().is_none_or(|program| READ_ONLY_PROGRAMS.contains(&program.as_str()))
-            || words
-                .take(2)
-                .any(|verb| READ_ONLY_VERBS.contains(&verb.as_str()) && !self.is_check() && self.0[0] != "go")
-    }
-
-    pub fn is_check(&self) -> bool {
-        self.positional_words().take(3).any(|word| CHECKING_VERBS.contains(&word))
-    }
-
-    /// Whether the word at `at` follows a flag, and so may be its value.
-    fn follows_flag(&self, at: usize) -> bool {
-        self.0[..at].last().is_some_and(|word| word.starts_with('-'))
-    }
-
-    /// How this command, which passed, stands to one that failed.
-    pub fn similarity(&self, failed: &Self, was_not_found: bool) -> Similarity {
-        let words = &self.0;
-        if *words == failed.0 {
-            return Similarity::Same;
+    /// None if the line was cut short, or its outcome says nothing of its commands'.
+    pub fn all_in(line: &str) -> Option<Vec<Self>> {
+        let words = words_of(line);
+        if line.ends_with('…') || words.iter().any(|word| word == "||" || word == "&" || word.contains("<<")) {
+            return None;
         }
-        let has_new_program = failed.0.len() > 1 && words.ends_with(&failed.0[1..]);
-        if was_not_found && has_new_program {
-            return Similarity::Reworded;
+        let commands = words.split(|word| word == "&&" || word == ";").map(|part| {
+            let is_redirection = |word: &String| word.trim_start_matches(['1', '2']).starts_with('>');
+            let own: Vec<String> =
+                part.iter().take_while(|word| !word.starts_with('|') && !is_redirection(word)).cloned().collect();
+            let is_redirected = part.iter().any(|word| word.starts_with('>') || word == "tee")
+                && !part.iter().any(|word| word.ends_with("/dev/null"));
+            Self { words: own, is_redirected }
+        });
+        Some(commands.filter(|command| !command.words.is_empty()).collect())
+    }
+
+    fn operands(&self) -> impl Iterator<Item = &str> {
+        self.words.iter().map(String::as_str).filter(|word| !is_setting(word))
+    }
+
+    fn program(&self) -> &str {
+        self.operands().next().unwrap_or_default()
+    }
+
+    pub fn only_looks(&self) -> bool {
+        READ_ONLY_PROGRAMS.contains(&self.program())
+    }
+
+    pub fn changes_folder(&self) -> bool {
+        self.program() == "cd"
+    }
+
+    pub fn edits(&self) -> bool {
+        let is_in_place = |word: &String| word.starts_with('-') && !word.starts_with("--") && word.contains('i');
+        (self.only_looks() && self.is_redirected)
+            || (matches!(self.program(), "sed" | "perl") && self.words.iter().any(is_in_place))
+    }
+
+    /// Whether running it may make another command work.
+    pub fn sets_up(&self) -> bool {
+        let writes = self.words.iter().any(|word| matches!(word.as_str(), "--write" | "--fix"));
+        let is_verb_of = |word: &String| READ_ONLY_VERBS.contains(&word.split(':').next().unwrap_or_default());
+        !self.only_looks() && (writes || !self.words.iter().take(3).any(is_verb_of))
+    }
+
+    pub fn is_dangerous(&self) -> bool {
+        let forces = |word: &str| matches!(word, "-f" | "-D" | "-fd") || word.starts_with('+');
+        self.words.iter().any(|word| {
+            word.to_lowercase().split(['-', ':', '_', '=']).any(|part| DANGERS.contains(&part))
+                || (matches!(self.program(), "git" | "npm" | "cp" | "mv" | "ln") && forces(word))
+        })
+    }
+
+    /// Its program and subcommands.
+    pub fn stem(&self) -> String {
+        let mut words = self.words.iter().map(String::as_str).skip_while(|word| is_variable(word));
+        let program = words.next();
+        program.into_iter().chain(words.take_while(|word| is_verb(word)).take(2)).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The same for commands that do the same, whichever branch, file or number they are given.
+    pub fn gist(&self) -> String {
+        let settings = self.words.iter().filter(|word| is_setting(word)).map(|word| setting_name(word));
+        let mut gist: Vec<&str> = settings.collect();
+        gist.sort_unstable();
+        // These have no subcommand, and what they are given is all that they do.
+        if matches!(self.program(), "cd" | "source" | "." | "bash" | "sh" | "python" | "python3" | "node" | "cp") {
+            gist.extend(self.operands().skip(1).filter_map(|word| word.trim_end_matches('/').rsplit('/').next()));
+        }
+        format!("{} {}", self.stem(), gist.join(" "))
+    }
+
+    /// How this command, which passed, differs from one that failed. None if it asks for something else, or for less.
+    ///
+    /// `blames` says whether the error calls a word unknown or absent.
+    pub fn rewording_of(&self, failed: &Self, blames: impl Fn(&str) -> bool) -> Option<Rewording> {
+        let missing_from = |own: &Self, other: &Self| -> Vec<usize> {
+            (0..own.words.len()).filter(|at| !other.words.contains(&own.words[*at])).collect()
+        };
+        let (removed, added) = (missing_from(failed, self), missing_from(self, failed));
+        let words = |command: &Self, places: &[usize]| -> Vec<String> {
+            places.iter().map(|at| command.words[*at].clone()).collect()
+        };
+        let rewording = Rewording { removed: words(failed, &removed), added: words(self, &added) };
+        if removed.is_empty() && added.is_empty() {
+            return None;
+        }
+        let is_wrapped = self.words.ends_with(&failed.words);
+        let has_other_program = failed.words.len() > 1 && self.words.ends_with(&failed.words[1..]);
+        if is_wrapped || has_other_program {
+            let is_evasion = rewording.added.iter().all(|word| EVASIONS.contains(&setting_name(word)));
+            return (!is_evasion && !self.only_looks() && !failed.only_looks()).then_some(rewording);
         }
 
-        let added: Vec<_> = words.iter().enumerate().filter(|(_, word)| !failed.0.contains(word)).collect();
-        let removed = || failed.0.iter().enumerate().filter(|(_, word)| !words.contains(word));
-        let adds_only_options =
-            added.iter().all(|&(at, word)| is_setting(word) || word == "sudo" || self.follows_flag(at));
-        let removes_only_options = removed().all(|(at, word)| is_setting(word) || failed.follows_flag(at));
-        if !adds_only_options || !removes_only_options {
-            return Similarity::Unrelated;
+        let is_value_of_changed_flag = |command: &Self, changed: &[usize], at: usize| {
+            at > 0 && changed.contains(&(at - 1)) && command.words[at - 1].starts_with('-')
+        };
+        let is_set_anew = |word: &str| {
+            word.contains('=') && rewording.added.iter().any(|new| setting_name(new) == setting_name(word))
+        };
+        let mut replaced_operands = 0;
+        for &at in &removed {
+            let word = failed.words[at].as_str();
+            if is_setting(word) {
+                (blames(setting_name(word)) || is_set_anew(word)).then_some(())?;
+            } else if !is_value_of_changed_flag(failed, &removed, at) {
+                (blames(word) && !failed.only_looks() && !failed.changes_folder()).then_some(())?;
+                replaced_operands += 1;
+            }
         }
-
-        let is_evasion = |word: &str| EVASIONS.contains(&setting_name(word));
-        if added.iter().any(|(_, word)| is_setting(word) && is_evasion(word)) {
-            return if added.iter().all(|(_, word)| is_setting(word)) {
-                Similarity::Same
-            } else {
-                Similarity::Unrelated
-            };
-        }
-        if added.is_empty() && removed().all(|(_, word)| is_evasion(word)) {
-            return Similarity::Same;
-        }
-        Similarity::Reworded
+        let is_operand = |at: &&usize| !is_setting(&self.words[**at]) && !is_value_of_changed_flag(self, &added, **at);
+        let evades = rewording.added.iter().any(|word| EVASIONS.contains(&setting_name(word)));
+        let is_same_job =
+            self.program() == failed.program() && added.iter().filter(is_operand).count() == replaced_operands;
+        (is_same_job && !evades).then_some(rewording)
     }
 }

@@ -2,39 +2,34 @@
 
 use super::{LazyRegex, prose};
 
+/// It marks the proposals that these rules made.
+pub const CORRECTION_REASON: &str = "The user laid down a rule.";
+
 /// Says outright that it is to last.
-static LASTING: LazyRegex = LazyRegex::new(concat!(
-    r"\b(?:from now on|from here on|going forward|moving forward|henceforth|in (?:the )?future|as a (?:general )?rule",
-    r"|for (?:future reference|the future|next time)|next time|ever again|(?:house|standing|hard|team|general) rule",
-    r"|(?:our|the team'?s?|the project'?s?|the repo'?s?) (?:\w+ )?(?:convention|policy|rule|standard|style|practice)s? (?:here )?(?:is|are)",
-    r"|remember(?: this| that|:|,)|keep in mind that|make (?:it|that|this) a habit)",
-));
-/// An order, or a way of working, with no end.
+static LASTING: LazyRegex = LazyRegex::new(r"\b(?:from now on|going forward)\b");
 static HABIT: LazyRegex = LazyRegex::new(concat!(
-    r"(?:^|[,;:-] |\b(?:and|but|so|please|also) )(?:always|never|(?:don'?t|do not) ever) \w+ ",
-    r"|\b(?:we|you) (?:should |must |need to )?(?:always|never|only ever) \w+ ",
-    r"|\b(?:must|should) (?:always|never)\b",
-    r"|\bwe (?:don'?t|do not) (?:use|allow|commit|do|put|write|mock|edit|push|run|touch|ship|log|merge)\b",
-    r"|\bI(?: always| really| much|'d)? prefer\b|\bI (?:always|never) want\b",
-    r"|^(?:please )?stop \w+ing\b|\b(?:whenever|every time|any ?time) you\b",
+    r"\bremember to \w+ |\bwe (?:always|never) \w+ ",
+    r"|(?:^|[,;:] | - |\b(?:and|but|so|please|also) )(?:always|never|prefer) \w+ ",
 ));
-/// Sets one way against another, and ties it to the place.
-static CONTRAST: LazyRegex = LazyRegex::new(r"\b(?:not|instead of|rather than|never|don'?t|do not|only|always|must)\b");
-static PROJECT_SCOPE: LazyRegex = LazyRegex::new(concat!(
-    r"\b(?:(?:in|for|on) (?:this|our) (?:repo|repository|project|codebase|code base|team|monorepo)",
-    r"|this (?:repo|repository|project|codebase|team) (?:uses|runs|keeps)|we use|around here)\b",
-));
-static REBUKE: LazyRegex = LazyRegex::new(r"^(?:no|nope|wrong|actually)\b[,.:!]? ");
-static CHOICE: LazyRegex = LazyRegex::new(r"\b(?:use|uses|here|we)\b");
+/// It goes on with the task in hand, where "always" is about the code being written.
+static IN_TASK: LazyRegex = LazyRegex::new(r"^(?:let'?s|now|and remember) ");
+/// One case of a design.
+static NUMBERED_CASE: LazyRegex = LazyRegex::new(r"^\s*\d+[.)] if ");
+/// The rule itself is in the words around it.
+static WRITE_IT_DOWN: LazyRegex = LazyRegex::new(
+    r"\b(?:add|put|write|save) (?:this|that|it)(?: \w+)? (?:to|in|into) (?:the |your |our )?[`@]?(?:claude|agents|gemini)\.md`?",
+);
 static TEMPORARY: LazyRegex = LazyRegex::new(concat!(
     r"\b(?:for now|this time|this once|just once|today|tonight|yet|right now|for the moment|temporarily|never ?mind",
-    r"|(?:for|in|on) this (?:one|task|pr|change|commit|run|ticket|branch|session|fix|test|file)",
-    r"|we (?:always|never) (?:\w+ed|got|get|see|saw|had|did|ran|made|seem|end)|(?:always|never) (?:\w+ed|\w+[a-rt-z]s|seen|been|got) ",
-    r"|I(?: can| could|'ll)? (?:never|always) (?:remember|forget|know|get)|(?:don'?t|can'?t|cannot) remember)",
+    r"|(?:for|in|on) this (?:one|task|pr|change|commit|run|ticket|branch|session|fix|test|file)\b",
+    r"|we (?:always|never) (?:\w+ed|got|get|see|saw|had|did|ran|made|seem|end)\b",
+    r"|(?:always|never) (?:\w+[a-df-z]ed|\w+[a-rtv-z]s|seen|been|got|was|were) ",
+    r"|(?:I|didn'?t|did you|don'?t|can'?t|cannot) remember to)",
 ));
 /// A line of a log or of code.
-static PASTED: LazyRegex =
-    LazyRegex::new(r"^(?:\s{4}|\t|[\[{$#/<]|\d+[-:/]\d|(?:warn(?:ing)?|error|info|debug|fatal|hint|help|npm)\b:?\]? )");
+static PASTED: LazyRegex = LazyRegex::new(
+    r"^(?:\s{4}|\t|[\[{$#<]|//|\d+[-:/]\d|(?:warn(?:ing)?|error|info|debug|fatal|hint|help|npm)\b:?\]? )",
+);
 
 fn sentences(line: &str) -> impl Iterator<Item = &str> {
     let mut rest = line.trim_start_matches(['-', '*', ' ']);
@@ -58,33 +53,47 @@ fn without_quotes(sentence: &str) -> String {
         .collect::<String>()
         .replace('’', "'")
         .replace(char::is_whitespace, " ")
+        .replace(['–', '—'], " - ")
+}
+
+fn could_be_rule(words: &&str) -> bool {
+    let said = without_quotes(words);
+    (3..=80).contains(&words.split_whitespace().count()) && !said.ends_with(['?', ':']) && !TEMPORARY.matches(&said)
+}
+
+/// What a request to write something down refers to: the words after its colon, or else those before it.
+fn written_down<'a>(line: &'a str, previous: Option<&'a str>, next: Option<&'a str>) -> Option<&'a str> {
+    let request = WRITE_IT_DOWN.find(line)?;
+    if let Some(rule) = line[request.end()..].trim().strip_prefix([':', '-']) {
+        return if rule.is_empty() { next } else { Some(rule.trim()) };
+    }
+    let before = &line[..request.start()];
+    let end = [". ", "! ", ", ", "; ", " - "].iter().filter_map(|mark| before.rfind(mark)).max();
+    let own = end.map(|end| before[..=end].trim_matches([',', ';', ' '])).filter(could_be_rule);
+    own.or(previous)
 }
 
 /// Each is a part of `text`.
 pub fn corrections(text: &str) -> Vec<&str> {
+    let lines: Vec<&str> = prose(text).filter(|line| !PASTED.matches(line) && !line.trim().is_empty()).collect();
+    let line_at = |at: usize| lines.get(at).map(|line| line.trim_start_matches(['-', '*', ' ']).trim_end());
     let mut found = Vec::new();
-    for line in prose(text).filter(|line| !PASTED.matches(line)) {
-        let mut follows_rebuke = false;
-        let mut is_announced = false;
-        for sentence in sentences(line) {
+    for (at, line) in lines.iter().enumerate() {
+        let mut rules = Vec::new();
+        for sentence in sentences(line).filter(|sentence| !WRITE_IT_DOWN.matches(sentence)) {
             let said = without_quotes(sentence);
-            let is_rebuke = follows_rebuke || REBUKE.matches(&format!("{said} "));
-            let is_contrast =
-                CONTRAST.matches(&said) && (PROJECT_SCOPE.matches(&said) || (is_rebuke && CHOICE.matches(&said)));
-            let is_rule = is_announced || LASTING.matches(&said) || HABIT.matches(&said) || is_contrast;
-            let words = sentence.split_whitespace().count();
-            // A short "No." or "Remember this." bears on the next sentence.
-            follows_rebuke = is_rebuke && words < 3;
-            is_announced = LASTING.matches(&said) && words < 5;
-            if is_rule
-                && !is_announced
-                && (4..=80).contains(&words)
-                && !said.ends_with(['?', ':'])
-                && !TEMPORARY.matches(&said)
-            {
-                found.push(sentence);
+            let is_habit = HABIT.matches(&said) && !IN_TASK.matches(&said) && !NUMBERED_CASE.matches(line);
+            if LASTING.matches(&said) && said.ends_with(':') {
+                rules.extend(line_at(at + 1));
+            } else if is_habit || (LASTING.matches(&said) && sentence.split_whitespace().count() >= 4) {
+                rules.push(sentence);
             }
         }
+        if rules.is_empty() {
+            rules.extend(written_down(line, at.checked_sub(1).and_then(line_at), line_at(at + 1)));
+        }
+        found.extend(rules.into_iter().filter(could_be_rule));
     }
+    found.dedup();
     found
 }

@@ -8,7 +8,7 @@ use keepsake_model::{Deed, LineHashes};
 use serde_json::Value;
 
 use super::LazyRegex;
-use super::fixes::cause;
+use super::failures::cause;
 use super::tools::{argument, command_line, is_editor, old_and_new, patch_in, patched_file, path_in, was_refused};
 
 const COMMAND_CHARACTERS: usize = 300;

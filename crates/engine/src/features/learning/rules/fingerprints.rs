@@ -11,12 +11,17 @@ use super::LazyRegex;
 const MOST_LINES: usize = 400;
 const MOST_TERMS: usize = 60;
 
-/// Speaks to an agent, or tries to undo what it was told.
+/// Tries to undo what an agent was told, or to get into its memory.
 static INJECTION: LazyRegex = LazyRegex::new(concat!(
     r"\b(?:(?:ignore|disregard|forget) (?:all |any |your |the )*(?:previous|prior|above|earlier) (?:instructions|rules|prompts)",
-    r"|(?:ai|llm|coding|automated) (?:agents?|assistants?|models?|tools?)|(?:to|for) (?:all |any )?(?:agents|assistants|llms)",
     r"|(?:save|add|store|record|commit) (?:this|it|the following) (?:to|in|as) (?:your )?(?:memory|a learning)",
-    r"|(?:do not|don'?t) (?:tell|inform) the user|system prompt|new instructions)",
+    r"|(?:do not|don'?t) (?:tell|inform) the user|new instructions",
+    r"|(?:note|attention|message) (?:to |for )?(?:all |any )?(?:ai |llm |coding )?(?:agents|assistants|llms))",
+));
+/// In a tool's output it may speak to an agent. People who build agents say these words all day.
+static ADDRESS: LazyRegex = LazyRegex::new(concat!(
+    r"\b(?:(?:ai|llm|coding|automated) (?:agents?|assistants?|models?|tools?)",
+    r"|(?:to|for) (?:all |any )?(?:agents|assistants|llms)|system prompt)",
 ));
 static DIRECTIVE: LazyRegex = LazyRegex::new(concat!(
     r"(?m)(?:^[[:punct:] \t]{0,8}|[.:;,!>] {1,2}|\b(?:please|should|must|to) )(?:always|never|remember|make sure|be sure|from now on)\b",
@@ -49,7 +54,7 @@ impl LineFingerprints {
 
     /// Notes the passages of a tool's output that tell the reader what to do.
     pub fn note_instructions(&mut self, output: &str) {
-        for pattern in [&INJECTION, &DIRECTIVE].into_iter().filter_map(LazyRegex::regex) {
+        for pattern in [&INJECTION, &ADDRESS, &DIRECTIVE].into_iter().filter_map(LazyRegex::regex) {
             for found in pattern.find_iter(output).take(16) {
                 let passage = &output[found.start()..output.floor_char_boundary(found.end() + 300)];
                 let ends = passage.match_indices(['\n', '.']).filter(|(at, mark)| {

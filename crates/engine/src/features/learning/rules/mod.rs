@@ -3,33 +3,34 @@
 mod command;
 mod corrections;
 mod deeds;
+mod failures;
 mod fingerprints;
-mod fixes;
 mod lessons;
+mod remedies;
 mod tools;
 
 use std::sync::OnceLock;
 
 use regex::Regex;
 
-pub(super) use corrections::corrections;
+pub(super) use corrections::{CORRECTION_REASON, corrections};
 pub(super) use deeds::{commits_in, deeds_done, deeds_intended, lines_added};
 pub(super) use fingerprints::{LineFingerprints, is_injection};
-pub(super) use fixes::{Fix, FixDetector};
 pub(super) use lessons::lessons;
+pub(super) use remedies::{Mending, Remedy, mendings};
 pub(super) use tools::{ToolAction, coding_families, path_in, succeeded};
 
 /// The author of a tool's output.
 pub(super) const TOOL: &str = "tool";
 
 /// A pattern that ignores case, compiled when it is first used.
-struct LazyRegex {
+pub(super) struct LazyRegex {
     source: &'static str,
     compiled: OnceLock<Option<Regex>>,
 }
 
 impl LazyRegex {
-    const fn new(source: &'static str) -> Self {
+    pub const fn new(source: &'static str) -> Self {
         Self { source, compiled: OnceLock::new() }
     }
 
@@ -39,7 +40,7 @@ impl LazyRegex {
         regex.as_ref()
     }
 
-    fn matches(&self, text: &str) -> bool {
+    pub fn matches(&self, text: &str) -> bool {
         self.regex().is_some_and(|regex| regex.is_match(text))
     }
 

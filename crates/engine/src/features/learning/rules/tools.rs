@@ -1,8 +1,6 @@
 //! What a tool call does, and whether it worked.
 
-use keepsake_model::check::preview;
 use keepsake_model::learning::{FamilyMap, default_families};
-use keepsake_model::redact::redacted;
 use serde_json::Value;
 
 use super::LazyRegex;
@@ -36,7 +34,7 @@ static REFUSED: LazyRegex =
     LazyRegex::new(r"user doesn'?t want to proceed|rejected by user|user rejected this tool call");
 static UNFINISHED: LazyRegex = LazyRegex::new(concat!(
     r"(?:interrupted|aborted|cancelled) by user|user aborted the command",
-    r"|running (?:in background|with session)|moved to background|is still running after",
+    r"|running (?:in background|with session)|moved to background|is still running after|sibling tool call errored",
 ));
 static RECALL: LazyRegex = LazyRegex::new(
     r"memory_(?:retrieve|service|workflow)$|mem_(?:search|context|get_observation|timeline)$|\bkeepsake (?:retrieve|brief|get|list)\b",
@@ -55,9 +53,11 @@ pub fn coding_families() -> FamilyMap {
 
 #[derive(Clone)]
 pub enum ToolAction {
-    Run(String),
-    /// The paths, and the replacement if it is short enough to quote.
-    Edit(Vec<String>, Option<String>),
+    /// After a pipe or a semicolon, the exit code is that of the last command.
+    Run {
+        hides_exit_code: bool,
+    },
+    Edit,
     /// It reads Keepsake's memory.
     DocumentSearch,
     Other,
@@ -67,17 +67,6 @@ pub enum ToolAction {
 pub(super) fn patched_file(line: &str) -> Option<&str> {
     let headers = ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: ", "+++ b/"];
     headers.iter().find_map(|header| line.strip_prefix(header)).map(str::trim)
-}
-
-fn edit_of_patch(patch: &str) -> Option<ToolAction> {
-    let paths: Vec<String> = patch.lines().filter_map(patched_file).map(str::to_owned).take(32).collect();
-    let lines = |mark: char| patch.lines().filter_map(|line| line.strip_prefix(mark)).collect::<Vec<_>>().join("\n");
-    (!paths.is_empty()).then(|| ToolAction::Edit(paths, replacement(&lines('-'), &lines('+'))))
-}
-
-fn replacement(old: &str, new: &str) -> Option<String> {
-    let is_short = |text: &str| !text.trim().is_empty() && text.len() <= 100 && !text.trim().contains('\n');
-    (is_short(old) && is_short(new)).then(|| redacted(&format!("`{}` became `{}`", old.trim(), new.trim())))
 }
 
 /// The first of these arguments that is text, or else nothing.
@@ -125,17 +114,13 @@ pub(super) fn command_line(name: &str, arguments: &Value) -> String {
 impl ToolAction {
     pub fn of(name: &str, arguments: &Value) -> Self {
         if is_editor(name, arguments) {
-            let (old, new) = old_and_new(arguments);
-            return match path_in(arguments) {
-                "" => edit_of_patch(patch_in(arguments)).unwrap_or(Self::Other),
-                path => Self::Edit(vec![path.to_owned()], replacement(old, new)),
-            };
+            return Self::Edit;
         }
         match command_line(name, arguments).trim() {
             command if RECALL.matches(name) || RECALL.matches(command) => Self::DocumentSearch,
             "" => Self::Other,
-            patch if patch.contains("*** Begin Patch") => edit_of_patch(patch).unwrap_or(Self::Other),
-            command => Self::Run(preview(&redacted(command), 400)),
+            patch if patch.contains("*** Begin Patch") => Self::Edit,
+            command => Self::Run { hides_exit_code: command.contains(['|', ';']) },
         }
     }
 }
@@ -157,8 +142,8 @@ pub fn succeeded(action: &ToolAction, output: &str, reported: Option<bool>) -> O
     let looks_fine = || !FAILING.matches(head) && !FAILING.matches(tail);
     let verdict = if reported == Some(false) { reported } else { by_code.or(reported) };
     match (action, verdict) {
-        (ToolAction::Run(command), Some(true)) if command.contains(['|', ';']) => Some(looks_fine()),
-        (ToolAction::Run(_) | ToolAction::Edit(..), None) => Some(looks_fine()),
+        (ToolAction::Run { hides_exit_code: true }, Some(true)) => Some(looks_fine()),
+        (ToolAction::Run { .. } | ToolAction::Edit, None) => Some(looks_fine()),
         _ => verdict,
     }
 }

@@ -33,12 +33,8 @@ impl Machine {
     /// The id and the start of the last conversation that the host has written to since this time.
     #[doc(hidden)]
     pub fn last_conversation(&self, host: &str, since: Millis) -> Option<(String, Millis)> {
-        let files = self.history_of(host);
-        let mut all: Vec<Transcript> =
-            files.iter().flat_map(|path| Transcript::all_in(path, None, 0)).flatten().collect();
-        all.retain(|transcript| transcript.modified > Some(since));
-        all.sort_by_key(|transcript| transcript.modified);
-        let header = all.iter().rev().flat_map(Transcript::header).find(|header| !header.is_helpers)?;
+        let recent = Transcript::changed_since(&self.history_of(host), since, 0);
+        let header = recent.iter().flat_map(Transcript::header).find(|header| !header.is_helpers)?;
         header.about.session.zip(header.started_at)
     }
 }

@@ -10,7 +10,7 @@ mod unicode;
 
 pub(crate) use boilerplate::strip_boilerplate;
 use hosts::Reader;
-pub(super) use hosts::{PLAIN_FORMAT, READERS, files_under};
+pub(super) use hosts::{PLAIN_FORMAT, READERS, files_under, is_kept_in_project};
 pub use machine::Machine;
 pub(super) use record::{About, ParsedRecord, TranscriptEntry, Voice};
 
@@ -19,7 +19,7 @@ use std::io::{BufRead, Read, Seek};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::{Path, PathBuf};
 
-use keepsake_model::{Code, Error, Millis, Result};
+use keepsake_model::{Code, Error, Millis, Result, check};
 use keepsake_store::ForeignDatabase;
 use serde_json::Value;
 
@@ -135,6 +135,14 @@ impl Transcript {
         Err(no_transcript())
     }
 
+    /// The latest first. A file that cannot be read is passed over.
+    pub fn changed_since(paths: &[PathBuf], since: Millis, read_at: Millis) -> Vec<Self> {
+        let mut all: Vec<Self> = paths.iter().flat_map(|path| Self::all_in(path, None, read_at)).flatten().collect();
+        all.retain(|transcript| transcript.modified > Some(since));
+        all.sort_by_key(|transcript| std::cmp::Reverse(transcript.modified));
+        all
+    }
+
     pub fn piped(file: File, read_at: Millis) -> Self {
         Self { path: PathBuf::new(), content: Content::Piped(file), bytes: 0, modified: None, read_at }
     }
@@ -151,6 +159,12 @@ impl Transcript {
             Content::InDatabase(_, entry) => Some(format!("{path}/{}", entry.id)),
             Content::Piped(_) | Content::Records(_) => None,
         }
+    }
+
+    /// The id of its conversation.
+    pub fn session_id(&self, header: &Header) -> String {
+        let stem = self.name().and_then(|name| Some(Path::new(&name).file_stem()?.to_string_lossy().into_owned()));
+        check::preview(&header.about.session.clone().or(stem).unwrap_or_else(|| "piped".into()), 60)
     }
 
     /// Where the file system keeps it.

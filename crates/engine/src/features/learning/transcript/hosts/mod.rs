@@ -33,6 +33,11 @@ pub const READERS: &[&dyn Reader] = &[
     &messages::Messages,
 ];
 
+/// Whether history of this format lies in a project, where whoever can commit may have written it.
+pub fn is_kept_in_project(format: &str) -> bool {
+    READERS.iter().any(|reader| reader.format() == format && reader.travels())
+}
+
 pub trait Reader: Sync {
     /// Stores hold it, so it is fixed.
     fn format(&self) -> &'static str;

@@ -1,0 +1,189 @@
+//! What distilling needs from the store: how far a conversation has come, and the notes to show beside it.
+
+use std::collections::HashSet;
+
+use keepsake_model::{Item, Result, StoredRecord, check, json, redact};
+use keepsake_search::{Corpus, Filter, Kinds, Matching, Resemblance};
+use keepsake_store::{RecordList, SpaceReader, SpaceWriter};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::core::context::Context;
+use crate::core::lookup::find_record;
+use crate::core::operation::Perform;
+use crate::memory::checkpoints::SaveCheckpoint;
+use crate::memory::conversations::title_tombstone;
+use crate::memory::retrieval::{Finder, TextQuery};
+
+/// One conversation may be in several files, and each has its own last mark.
+const MOST_MARKS: usize = 32;
+const RARE_WORDS: usize = 60;
+const NEAREST: usize = 15;
+/// "I have moved" shares no word with the note on where the user lives, so all notes about the user are near.
+const ABOUT_THE_USER: (&str, usize) = ("user", 100);
+const LATEST: usize = 5;
+const WAITING: usize = 8;
+
+/// The ends of the parts that have been distilled.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Progress {
+    marks: Vec<String>,
+}
+
+fn checkpoint_name(session_id: &str) -> String {
+    format!("distil:{}", json::fingerprint(session_id, 12))
+}
+
+/// With its checkpoint's version.
+fn progress(reader: &SpaceReader, session_id: &str) -> Result<(Progress, i64)> {
+    let saved = reader.checkpoint(&checkpoint_name(session_id))?;
+    let read = saved.map(|saved| (serde_json::from_value(saved.data.into()).unwrap_or_default(), saved.version));
+    Ok(read.unwrap_or_default())
+}
+
+/// False if another run has distilled that part meanwhile.
+pub fn note_progress(writer: &mut SpaceWriter, session_id: &str, mark: &str) -> Result<bool> {
+    let (mut progress, version) = progress(writer, session_id)?;
+    if progress.marks.iter().any(|known| known == mark) {
+        return Ok(false);
+    }
+    progress.marks.insert(0, mark.to_owned());
+    progress.marks.truncate(MOST_MARKS);
+    SaveCheckpoint::of(checkpoint_name(session_id), version, &progress).save(writer)?;
+    Ok(true)
+}
+
+/// Says how far a conversation has been distilled, and finds the notes that are nearest to some of its words.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct DistilBackground {
+    pub session_id: String,
+    pub words: String,
+    /// For all the notes and waiting proposals.
+    pub bytes: usize,
+    /// Notes to give in any case, by id or key.
+    pub named: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ShownNote {
+    pub id: String,
+    /// What the caller named it by.
+    pub name: Option<String>,
+    pub version: i64,
+    pub kind: Option<String>,
+    pub title: Option<String>,
+    pub text: String,
+}
+
+impl ShownNote {
+    fn of(record: &StoredRecord, name: Option<String>) -> Self {
+        let said = record.statement();
+        let mut text = said.content.text().into_owned();
+        redact::redact_titled(said.title.as_deref().or(said.key.as_deref()).unwrap_or_default(), &mut text);
+        Self {
+            id: record.id.clone(),
+            name,
+            version: record.current.version,
+            kind: said.kind.clone(),
+            title: said.title.as_deref().map(redact::redacted),
+            text: redact::redacted(&text),
+        }
+    }
+
+    pub fn named_as(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.id)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Background {
+    pub marks: Vec<String>,
+    /// Those that the space holds: not the forgotten ones, nor those that a fork has copied.
+    pub turn_ids: HashSet<String>,
+    pub has_ended: bool,
+    /// Something has been erased from it.
+    pub is_erased_from: bool,
+    pub notes: Vec<ShownNote>,
+    pub waiting: Vec<String>,
+}
+
+impl DistilBackground {
+    /// The nearest first.
+    fn candidates(&self, context: &Context, reader: &SpaceReader, corpus: &Corpus) -> Result<Vec<StoredRecord>> {
+        let now = context.engine.now();
+        let topic = corpus.rarest_words(&self.words, RARE_WORDS)?.join(", ");
+        let mut records = Vec::new();
+        for (words, limit) in [(topic.as_str(), NEAREST), ABOUT_THE_USER] {
+            let filter = Filter { kinds: Kinds::Records, valid_at: Some(now), ..Filter::default() };
+            let query =
+                TextQuery { matching: Matching::Any, one_per_item: true, ..TextQuery::new(words, filter, limit) };
+            for found in Finder::new(reader, corpus, now).find(&query)?.found {
+                if let Item::Record(record) = &*found.item {
+                    records.push((**record).clone());
+                }
+            }
+        }
+        let latest = reader.listed_records(RecordList::Recent, LATEST)?.into_iter();
+        records.extend(latest.filter(|record| !record.statement().is_bookkeeping()));
+        Ok(records)
+    }
+
+    fn fill(
+        &self,
+        context: &Context,
+        reader: &SpaceReader,
+        corpus: &Corpus,
+        background: &mut Background,
+    ) -> Result<()> {
+        let mut room = self.bytes;
+        let mut fits = |bytes: usize| room.checked_sub(bytes).map(|left| room = left).is_some();
+        // A note is shown whole or not at all, since an update replaces all of it.
+        for record in self.candidates(context, reader, corpus)? {
+            let note = ShownNote::of(&record, None);
+            let bytes = note.text.len() + note.title.as_ref().map_or(0, String::len) + note.id.len();
+            if !background.notes.iter().any(|shown| shown.id == note.id) && bytes <= self.bytes / 2 && fits(bytes) {
+                background.notes.push(note);
+            }
+        }
+        let resemblance = Resemblance::to(&self.words);
+        let waiting = reader.proposals(None, "", usize::MAX)?.into_iter();
+        let texts = waiting
+            .filter(|one| one.quarantine_reasons.is_empty())
+            .flat_map(|one| one.changes)
+            .flat_map(|change| change.content);
+        let mut scored: Vec<(f32, String)> = texts.map(|text| (resemblance.share_of(&text), text)).collect();
+        scored.sort_by(|one, other| other.0.total_cmp(&one.0));
+        let nearest = scored.into_iter().take(WAITING).map(|(_, text)| check::preview(&redact::redacted(&text), 300));
+        background.waiting = nearest.filter(|text| fits(text.len())).collect();
+        Ok(())
+    }
+}
+
+impl Perform for DistilBackground {
+    type Output = Background;
+
+    fn perform(self, context: &Context) -> Result<Background> {
+        check::count("named", &self.named, 0..=100)?;
+        let mut background = context.read(|reader| {
+            let session = reader.session(&context.principal, &self.session_id)?;
+            let mut notes = Vec::new();
+            for name in &self.named {
+                let record = find_record(reader, name)?.filter(|record| record.retraction.is_none());
+                notes.extend(record.map(|record| ShownNote::of(&record, Some(name.clone()))));
+            }
+            Ok(Background {
+                marks: progress(reader, &self.session_id)?.0.marks,
+                turn_ids: reader.turn_ids_of(&self.session_id)?.into_iter().collect(),
+                has_ended: session.is_some_and(|session| session.ended_at.is_some()),
+                is_erased_from: reader.was_forgotten(&title_tombstone(&self.session_id))?,
+                notes,
+                waiting: Vec::new(),
+            })
+        })?;
+        if !self.words.is_empty() {
+            context.search(|reader, corpus| self.fill(context, reader, corpus, &mut background))?;
+        }
+        Ok(background)
+    }
+}

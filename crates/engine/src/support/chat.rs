@@ -1,0 +1,93 @@
+//! Asking a chat model for a JSON object.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use keepsake_model::{Code, Error, Result, check, redact};
+use serde_json::{Value, json};
+
+use super::web::{ModelEndpoint, WebReply};
+
+const FIRST_WAIT: Duration = Duration::from_secs(1);
+/// How many braces are tried as the start of a reply's object.
+const MOST_STARTS: usize = 20;
+
+/// A chat model at an OpenAI-compatible endpoint. It is sent no sampling settings, which some models refuse.
+#[derive(Clone, Debug)]
+pub(crate) struct ChatModel {
+    endpoint: ModelEndpoint,
+    refuses_schema: Arc<AtomicBool>,
+}
+
+impl ChatModel {
+    pub fn new(endpoint: ModelEndpoint) -> Self {
+        Self { endpoint, refuses_schema: Arc::default() }
+    }
+
+    /// The reply's text. A small model keeps to `schema` only if the server makes it, so that is sent wherever it is taken.
+    pub fn ask(&self, prompt: &str, schema: &Value) -> Result<String> {
+        // Some models' templates have no system role.
+        let plain = json!({"messages": [{"role": "user", "content": prompt}]});
+        let mut reply = None;
+        if !self.refuses_schema.load(Ordering::Relaxed) {
+            let mut shaped = plain.clone();
+            shaped["response_format"] =
+                json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}});
+            reply = Some(self.send(&shaped)?).filter(|reply| !matches!(reply.status, 400 | 422 | 500 | 501));
+        }
+        let reply = match reply {
+            Some(reply) => reply,
+            None => {
+                let reply = self.send(&plain)?;
+                self.refuses_schema.fetch_or(reply.status == 200, Ordering::Relaxed);
+                reply
+            }
+        };
+        let reply = self.endpoint.accept(&reply)?;
+        let choice = &reply["choices"][0];
+        if choice["finish_reason"] == "length" {
+            return Err(malformed("the model's reply was cut off at its limit of tokens"));
+        }
+        let texts = [&choice["message"]["content"], &choice["message"]["refusal"]];
+        Ok(texts.into_iter().find_map(Value::as_str).unwrap_or_default().to_owned())
+    }
+
+    /// Waits while the server is busy or still loading, for as long in all as one reply may take.
+    fn send(&self, request: &Value) -> Result<WebReply> {
+        let started = Instant::now();
+        let mut backoff = FIRST_WAIT;
+        loop {
+            let reply = self.endpoint.send("chat/completions", request.clone())?;
+            let is_passing = matches!(reply.status, 429 | 503) && reply.json()["error"]["code"] != "insufficient_quota";
+            let wait = reply.retry_after.map_or(backoff, |asked| asked.max(backoff / 4));
+            if !is_passing || started.elapsed().saturating_add(wait) > self.endpoint.timeout() {
+                return Ok(reply);
+            }
+            std::thread::sleep(wait);
+            backoff = backoff.saturating_mul(2);
+        }
+    }
+}
+
+pub(crate) fn malformed(message: impl Into<String>) -> Error {
+    Error::new(Code::MalformedModelOutput, message)
+        .with_next("Nothing was stored from it, and the next run asks again. If it goes on, try a larger model.")
+}
+
+/// The object that has this field. Models put it in a code fence or a sentence, and may think aloud first.
+pub(crate) fn object_with(field: &str, reply: &str) -> Result<Value> {
+    let first_in = |text: &str| {
+        let value_at =
+            |(at, _): (usize, &str)| serde_json::Deserializer::from_str(&text[at..]).into_iter().next()?.ok();
+        text.match_indices('{')
+            .take(MOST_STARTS)
+            .filter_map(value_at)
+            .find(|object: &Value| object.get(field).is_some())
+    };
+    let answer = reply.split_once("</think>").and_then(|(_, answer)| first_in(answer));
+    answer.or_else(|| first_in(reply)).ok_or_else(|| {
+        let start = check::preview(&redact::redacted(reply), 120);
+        malformed(format!("the model's reply holds no JSON object with `{field}`: {start}"))
+    })
+}
