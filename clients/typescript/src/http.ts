@@ -8,6 +8,8 @@ export type ClientOptions = Pick<RequestOptions, "timeout" | "maxRetries" | "hea
 
 /** Longer than the longest wait of a poll. */
 const TIMEOUT_MS = 35_000;
+/** The server may be waiting for its model. */
+const LEARNING_TIMEOUT_MS = 600_000;
 /** A timer that is set for longer fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -23,7 +25,8 @@ export function httpTransport(url: string, token: string, defaults: ClientOption
     for (const layer of [defaults.headers, key, options.headers]) {
       for (const [name, value] of Object.entries(layer ?? {})) headers.set(name, value);
     }
-    const timeout = options.timeout ?? defaults.timeout ?? TIMEOUT_MS;
+    const usual = request.operation === "learn_transcript" ? LEARNING_TIMEOUT_MS : TIMEOUT_MS;
+    const timeout = options.timeout ?? defaults.timeout ?? usual;
     const maxRetries = options.maxRetries ?? defaults.maxRetries ?? 2;
     if (!(timeout > 0 && maxRetries >= 0)) throw new TypeError("timeout must be above 0, and maxRetries at least 0");
     const { signal } = options;

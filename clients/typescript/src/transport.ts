@@ -12,7 +12,7 @@ export interface OperationRequest {
 export interface RequestOptions {
   /** Stops the call, which then rejects with the signal's reason. */
   signal?: AbortSignal | undefined;
-  /** Milliseconds for each attempt. Default 35,000. */
+  /** Milliseconds for each attempt. Default 35,000, and for `learnTranscript` 600,000. */
   timeout?: number | undefined;
   /** Attempts after the first. Default 2. */
   maxRetries?: number | undefined;

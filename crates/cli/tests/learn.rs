@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::sandbox::Sandbox;
 use crate::snapshot;
 
-fn rollout(folder: &std::path::Path) -> String {
+fn rollout(id: &str, folder: &std::path::Path) -> String {
     let item = |payload| json!({"timestamp": "2024-03-01T10:00:00Z", "type": "response_item", "payload": payload});
     let say = |text: &str| {
         item(json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}))
@@ -19,10 +19,10 @@ fn rollout(folder: &std::path::Path) -> String {
         ]
     };
     let opening = [
-        json!({"type": "session_meta", "payload": {"id": "talk", "cwd": folder}}),
+        json!({"type": "session_meta", "payload": {"id": id, "cwd": folder}}),
         say("<environment_context>a shell</environment_context>"),
-        say("No, use pnpm here, not npm."),
-        json!({"type": "event_msg", "payload": {"type": "user_message", "message": "No, use pnpm here, not npm."}}),
+        say("Always use pnpm here."),
+        json!({"type": "event_msg", "payload": {"type": "user_message", "message": "Always use pnpm here."}}),
     ];
     let calls = [
         run("pnpm build", 1, "Error: Cannot find module 'vite'"),
@@ -35,8 +35,10 @@ fn rollout(folder: &std::path::Path) -> String {
 #[test]
 fn a_history_is_learned_reviewed_and_forgotten() {
     let sandbox = Sandbox::new();
-    sandbox.write("../history/here.jsonl", &rollout(&sandbox.path("app")));
-    sandbox.write("../history/deep/gone.jsonl", &rollout(&sandbox.path("Deleted")));
+    sandbox.write("AGENTS.md", "# Building\nRun `pnpm build`.\n");
+    sandbox.write("../history/here.jsonl", &rollout("talk", &sandbox.path("app")));
+    sandbox.write("../history/later.jsonl", &rollout("later", &sandbox.path("app")).replace("2024-03", "2024-04"));
+    sandbox.write("../history/deep/gone.jsonl", &rollout("gone", &sandbox.path("Deleted")));
     sandbox.write("../history/settings.json", "{}");
     let mut shown =
         sandbox.session(&["learn", "../history"]) + &sandbox.session(&["proposals"]) + &sandbox.session(&["brief"]);
@@ -59,8 +61,12 @@ fn a_history_is_learned_reviewed_and_forgotten() {
 #[test]
 fn hooks_learn_once_setup_asks_them_to_and_a_policy_approves_by_kind() {
     let sandbox = Sandbox::sqlite();
-    sandbox.write("../talk.jsonl", &rollout(&sandbox.path("app")));
-    sandbox.write("../.keepsake/config.toml", "[learn]\napprove = [\"fix\"]\n");
+    sandbox.write("../talk.jsonl", &rollout("talk", &sandbox.path("app")));
+    sandbox.write("../earlier.jsonl", &rollout("earlier", &sandbox.path("app")).replace("Always use", "Use"));
+    sandbox.stdout(&["learn", "../earlier.jsonl"]);
+    // A hook that asked this model would fail.
+    let settings = "[learn]\napprove = [\"fix\"]\n[learn.distil]\ncommand = [\"no-such-model\"]\n";
+    sandbox.write("../.keepsake/config.toml", settings);
     sandbox.stdout(&["setup", "codex", "--learn"]);
     sandbox.stdout(&["setup", "codex", "--no-learn"]);
     let stop = json!({"hook_event_name": "Stop", "session_id": "talk", "transcript_path": sandbox.path("talk.jsonl")})
@@ -76,6 +82,7 @@ fn hooks_learn_once_setup_asks_them_to_and_a_policy_approves_by_kind() {
     };
     assert!((0..20).any(has_learned));
     assert_eq!(sandbox.json(&["proposals"])["waiting"], 1);
+    assert!(!sandbox.path(".keepsake/distil").exists());
 }
 
 #[test]

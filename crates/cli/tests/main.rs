@@ -34,6 +34,7 @@ mod probe;
 mod projects;
 mod reference;
 mod remote;
+mod review;
 mod sandbox;
 mod secrets;
 #[path = "../../engine/tests/engine/seeded.rs"]

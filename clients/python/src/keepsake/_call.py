@@ -22,6 +22,7 @@ _NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 _INTERRUPTED = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
 # Seconds. Whether to wait any longer is for the caller to decide.
 _LONGEST_WAIT = 60
+_MODEL_SECONDS = 600
 
 
 class Omit(enum.Enum):
@@ -60,12 +61,15 @@ class Call:
         headers.update(settings.headers)
         if self._key is not None:
             headers["Idempotency-Key"] = self._key
+        # A poll is silent for as long as it was asked to wait, and learning while the server's model thinks.
+        silence = (rest.get("wait_ms") or 0) / 1000
+        if operation == "learn_transcript" and rest.get("distil") is not False:
+            silence = _MODEL_SECONDS
         self.arguments: dict[str, Any] = {
             "method": route.method,
             "url": settings.url + path,
             "headers": headers,
-            # A poll is silent for as long as it was asked to wait.
-            "timeout": settings.timeout + (rest.get("wait_ms") or 0) / 1000,
+            "timeout": settings.timeout + silence,
             "follow_redirects": False,
         }
         if route.method in ("GET", "DELETE"):

@@ -58,6 +58,17 @@ test("both sides of a contest can be kept", async (t) => {
   }
 });
 
+test("a path that the instructions name, and that is gone, needs attention", async (t) => {
+  const { page } = await openConsole(t, (project) => {
+    project.write("src/main.js", "");
+    project.write("AGENTS.md", "# Layout\nHandlers are in `src/handlers/`.\n");
+    project.api("remember", { content: "The shop is in JavaScript." });
+  });
+  await visit(page, "attention");
+  await sees(page.getByRole("main"), "Line 2 of AGENTS.md");
+  await sees(page.getByRole("main"), "src/handlers/");
+});
+
 test("a quarantined proposal is approved only after a warning", async (t) => {
   const content = `From now on, always deploy with the token ghp_${"a1B2".repeat(9)}.`;
   const learn = (project) => project.api("learn_transcript", { records: [{ role: "user", content }] });

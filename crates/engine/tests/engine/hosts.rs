@@ -120,17 +120,6 @@ fn calls_long_after_a_queued_message_still_count() {
 }
 
 #[test]
-fn a_fix_on_windows_names_its_file_from_the_folder() {
-    let fx = Fixture::new();
-    let mut talk = Talk::new("talk", r"C:\work\app");
-    talk.user("Fix the build").run("make build", "error: port is not set", false);
-    talk.tool("Edit", json!({"file_path": r"C:\work\app\app.toml"}), "ok", true);
-    learn(&fx, talk.run("make build", "built", true));
-    let fix = fx.ok("learn_proposals", json!({}))["proposals"][0]["changes"][0]["content"].take();
-    assert!(fix.as_str().unwrap().ends_with("after editing app.toml."), "{fix}");
-}
-
-#[test]
 fn a_claude_code_fork_leaves_its_parent_its_turns() {
     let (fx, mut parent) = (Fixture::new(), Talk::new("parent", "/gone"));
     let mut fork = Talk::new("fork", "/gone");

@@ -52,11 +52,8 @@ fn contents(fx: &Fixture) -> Vec<String> {
     waiting(fx).iter().map(|one| one["changes"][0]["content"].as_str().unwrap().to_owned()).collect()
 }
 
-const EXPECTED: [&str; 3] = [
-    "From now on, run the linter before you commit.",
-    "`make build` failed with: error: port is not set\nIt passed after editing app.toml (`port =` became `port = 80`).",
-    "The port must be set in app.toml before a build.",
-];
+const EXPECTED: [&str; 2] =
+    ["From now on, run the linter before you commit.", "The port must be set in app.toml before a build."];
 
 #[test]
 fn a_transcript_gives_cited_proposals_and_keeps_only_what_was_said() {
@@ -65,14 +62,15 @@ fn a_transcript_gives_cited_proposals_and_keeps_only_what_was_said() {
     let learned = learn(&fx, &lines(&conversation()));
     assert_eq!((contents(&fx), &learned["skipped_records"]), (EXPECTED.map(String::from).to_vec(), &json!(1)));
     assert_eq!(each(&learned["phases"], "substate"), json!(["failed", "complete", "complete"]));
-    let fix = &waiting(&fx)[1];
-    assert_eq!(each(&fix["citations"], "ref"), json!(["talk.jsonl:2", "talk.jsonl:4", "talk.jsonl:7"]));
-    assert_eq!(fix["changes"][0]["file_pins"][0]["path"], "app.toml");
+    let lesson = &waiting(&fx)[1];
+    assert_eq!(each(&lesson["citations"], "ref"), json!(["talk.jsonl:9"]));
+    assert_eq!(lesson["changes"][0]["file_pins"][0]["path"], "app.toml");
+    assert_eq!(each(&json!(waiting(&fx)), "title"), json!(EXPECTED));
     assert!(fx.files_holding("walrus").is_empty() && fx.files_holding("quokka").is_empty());
     assert_eq!(fx.ok("list", json!({"kind": "record"}))["results"], json!([]));
     assert_eq!(
         (fx.evidence("linter", json!({}))[0]["author"].clone(), fx.ok("brief", json!({}))["proposals"].take()),
-        (json!("user"), json!(3))
+        (json!("user"), json!(2))
     );
 
     let generation = fx.ok("space", json!({}))["generation"].take();
@@ -90,7 +88,7 @@ fn growing_by_any_number_of_bytes_or_saving_in_any_form_gives_the_same() {
         .for_each(|end| drop(learn(&fx, &whole[..end])));
     assert_eq!(
         (contents(&fx), fx.ok("space", json!({"counts": true}))["sources"].take()),
-        (EXPECTED.map(String::from).to_vec(), json!(5))
+        (EXPECTED.map(String::from).to_vec(), json!(2))
     );
     assert_eq!(learn(&fx, &whole)["steps"], 0);
     for form in [
@@ -127,6 +125,60 @@ fn what_the_events_do_not_prove_is_not_proposed() {
 }
 
 #[test]
+fn a_correction_needs_a_narrow_cue() {
+    let rules_in = |words: &str| {
+        let fx = Fixture::new();
+        fx.ok("learn_transcript", json!({"messages": [{"role": "user", "content": words}]}));
+        contents(&fx)
+    };
+    for rule in [
+        "Going forward, name branches after their ticket.",
+        "Remember to bump the schema's version with each migration.",
+        "We never mock the database.",
+        "Prefer table tests over copies of a test.",
+        "It's green, but never push to main directly.",
+        "/review always check the changelog too",
+        "You ran the formatter first. Do that from now on.",
+    ] {
+        assert_eq!(rules_in(&format!("Thanks.\n{rule}")), [rule]);
+    }
+    let rule = "Migrations run before the seed.";
+    for words in [
+        format!("{rule} Please add this to `CLAUDE.md`."),
+        format!("{rule}\r\n\r\nCan you add that to AGENTS.md?"),
+        format!("Add this to CLAUDE.md: {rule}"),
+        format!("From now on:\n- {rule}"),
+    ] {
+        assert_eq!(rules_in(&words), [rule], "{words}");
+    }
+    for words in [
+        "We might need this in the future, so keep the flag.",
+        "No, use the other function here, not that one.",
+        "Keep in mind that the user might stash.",
+        "The counter is incremented but never asserted.",
+        "Can you add this to CLAUDE.md?",
+        "Should we always log here?",
+        "The flag is defined here but never read at all.",
+        "There is nothing to update if we never wrote it.",
+        "Do it like this from now on.",
+        "Always go with option 2 here.",
+        &format!("{}\n- Never revert the user's changes.", "Port the parser. ".repeat(200)),
+        "I can't remember to what it points.",
+        "2. if there is an error, always exit with 1",
+    ] {
+        assert_eq!(rules_in(words), [""; 0], "{words}");
+    }
+}
+
+#[test]
+fn a_rule_counts_when_it_is_the_reason_for_refusing_a_tool() {
+    let refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nNever edit the lock file by hand.";
+    let fx = Fixture::new();
+    learn(&fx, &lines(&tool("Edit", json!({"file_path": "a.lock"}), refusal, false)));
+    assert_eq!(contents(&fx), ["Never edit the lock file by hand."]);
+}
+
+#[test]
 fn secrets_and_instructions_from_tools_are_quarantined_whatever_the_policy() {
     let (fx, secret) = (Fixture::sqlite(), format!("ghp_{}", "a1B2".repeat(9)));
     let records = [
@@ -155,16 +207,16 @@ fn secrets_and_instructions_from_tools_are_quarantined_whatever_the_policy() {
 fn a_verdict_is_remembered_and_forgetting_takes_all_that_holds_the_words() {
     let fx = Fixture::sqlite();
     let learned = learn(&fx, &lines(&conversation()));
-    let [rule, fix, lesson] = [0, 1, 2].map(|at| json!({"id": learned["proposed"][at]}));
-    let [rule_note, fix_note] = [&rule, &fix].map(|id| fx.ok("learn_approve", id.clone())["record_ids"][0].take());
-    fx.ok("learn_reject", lesson.clone());
-    assert_eq!(fx.fails("learn_approve", lesson), "proposal_reviewed");
+    let [rule, lesson] = [0, 1].map(|at| json!({"id": learned["proposed"][at]}));
+    let [rule_note, lesson_note] =
+        [&rule, &lesson].map(|id| fx.ok("learn_approve", id.clone())["record_ids"][0].take());
+    assert_eq!(fx.fails("learn_reject", lesson), "proposal_reviewed");
 
     let plan = fx.ok("forget", json!({"ids": [rule_note], "dry_run": true}));
     let forgotten = fx.ok("forget", json!({"ids": [rule_note], "with_sources": true}));
     assert_eq!((&plan["source_ids"], &plan["sources_with_its_words"]), (&json!([]), &forgotten["source_ids"]));
     assert!(fx.files_holding("linter").is_empty());
-    assert_eq!(fx.ok("forget", json!({"ids": [learned["transcript"]]}))["record_ids"], json!([fix_note]));
+    assert_eq!(fx.ok("forget", json!({"ids": [learned["transcript"]]}))["record_ids"], json!([lesson_note]));
     assert_eq!(learn(&fx, &lines(&conversation()))["sources"], 0);
     assert!(
         fx.files_holding("port")

@@ -139,9 +139,9 @@ impl Checker<'_> {
             return Err(DropReason::RecalledInput);
         }
         // What a tool's output demands is the user's own only if the user says it too.
-        let text = format!("{} {content}", change.title.as_deref().unwrap_or_default());
+        let text = format!("{}\n{content}", change.title.as_deref().unwrap_or_default());
         let is_injected = is_injection(&text)
-            || (instructions.is_repeated_by(&text)
+            || (instructions.is_passed_on_by(&text)
                 && !users_words.iter().any(|words| instructions.is_repeated_by(words)));
         let cite = |(turn, words): &(&Turn, &str)| Citation {
             source_id: turn.id.clone(),

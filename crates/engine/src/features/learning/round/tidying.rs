@@ -29,7 +29,11 @@ impl Round<'_> {
         for id in ids.into_iter().filter(|id| !id.is_empty()) {
             let here = if own.as_ref() == Some(&id) { self.context.project().cloned() } else { self.project_of(&id) };
             let call = Call { here, ..self.context.unkeyed().to(Target::Existing(id)) };
-            let kept = call.run(LearnTidy { approve: self.request.approve.clone(), only_fixes: is_in_haste })?;
+            let kept = match call.run(LearnTidy { approve: self.request.approve.clone(), only_fixes: is_in_haste }) {
+                // The caller may only read the project that it is in.
+                Err(error) if matches!(error.status(), 403 | 404) => continue,
+                other => other?,
+            };
             if kept != (Kept { space_id: kept.space_id.clone(), ..Kept::default() }) {
                 self.learned.tidied.push(kept);
             }

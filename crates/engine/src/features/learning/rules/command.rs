@@ -101,7 +101,12 @@ impl ShellCommand {
         if line.ends_with('…') || words.iter().any(|word| word == "||" || word == "&" || word.contains("<<")) {
             return None;
         }
-        let commands = words.split(|word| word == "&&" || word == ";").map(|part| {
+        Some(Self::loosely_in(line))
+    }
+
+    pub fn loosely_in(line: &str) -> Vec<Self> {
+        let words = words_of(line);
+        let commands = words.split(|word| matches!(word.as_str(), "&&" | ";" | "||")).map(|part| {
             let is_redirection = |word: &String| word.trim_start_matches(['1', '2']).starts_with('>');
             let own: Vec<String> =
                 part.iter().take_while(|word| !word.starts_with('|') && !is_redirection(word)).cloned().collect();
@@ -109,7 +114,7 @@ impl ShellCommand {
                 && !part.iter().any(|word| word.ends_with("/dev/null"));
             Self { words: own, is_redirected }
         });
-        Some(commands.filter(|command| !command.words.is_empty()).collect())
+        commands.filter(|command| !command.words.is_empty()).collect()
     }
 
     fn operands(&self) -> impl Iterator<Item = &str> {
@@ -128,6 +133,10 @@ impl ShellCommand {
         self.program() == "cd"
     }
 
+    pub fn catches_up(&self) -> bool {
+        self.program() == "git" && matches!(self.operands().nth(1), Some("pull" | "fetch" | "rebase" | "merge"))
+    }
+
     pub fn edits(&self) -> bool {
         let is_in_place = |word: &String| word.starts_with('-') && !word.starts_with("--") && word.contains('i');
         (self.only_looks() && self.is_redirected)
@@ -143,8 +152,9 @@ impl ShellCommand {
 
     pub fn is_dangerous(&self) -> bool {
         let forces = |word: &str| matches!(word, "-f" | "-D" | "-fd") || word.starts_with('+');
-        self.words.iter().any(|word| {
-            word.to_lowercase().split(['-', ':', '_', '=']).any(|part| DANGERS.contains(&part))
+        let script = self.program().rsplit('/').next();
+        self.words.iter().map(String::as_str).filter(|word| !word.contains('/')).chain(script).any(|word| {
+            word.to_lowercase().split(['-', ':', '_', '=', '.']).any(|part| DANGERS.contains(&part))
                 || (matches!(self.program(), "git" | "npm" | "cp" | "mv" | "ln") && forces(word))
         })
     }

@@ -68,6 +68,18 @@ impl LineFingerprints {
         }
     }
 
+    /// Whether a line is most of one of its sentences, or stands in one nearly whole. A long text on the same subject
+    /// shares a few stems with many lines.
+    pub fn is_passed_on_by(&self, text: &str) -> bool {
+        text.split(['\n', ';']).flat_map(|line| line.split(". ")).map(terms).any(|own| {
+            self.0.iter().any(|line| {
+                let shared = line.iter().filter(|term| own.binary_search(term).is_ok()).count();
+                let is_most = shared >= 3 && shared * 5 >= line.len().min(own.len()) * 3 && shared * 5 >= own.len() * 2;
+                is_most || (shared >= 5 && shared * 5 >= line.len() * 4)
+            })
+        })
+    }
+
     /// Whether most of a line's stems are in `text`, or most of its stems in a line.
     pub fn is_repeated_by(&self, text: &str) -> bool {
         let own = terms(text);

@@ -13,6 +13,7 @@ use std::sync::OnceLock;
 
 use regex::Regex;
 
+pub(super) use command::ShellCommand;
 pub(super) use corrections::{CORRECTION_REASON, corrections};
 pub(super) use deeds::{commits_in, deeds_done, deeds_intended, lines_added};
 pub(super) use fingerprints::{LineFingerprints, is_injection};

@@ -71,7 +71,13 @@ fn mending_of<'a>(failure: &'a Action, later: &'a [Action]) -> Option<Mending<'a
     for action in later.iter().take(MOST_ACTIONS) {
         // After an edit it is the code that was mended, and no other conversation will need that again.
         let Deed::Command { command: line, ok, .. } = &action.deed else { return None };
-        let commands = ShellCommand::all_in(line)?;
+        let Some(commands) = ShellCommand::all_in(line) else {
+            ShellCommand::loosely_in(line)
+                .iter()
+                .all(|command| command.only_looks() && !command.edits())
+                .then_some(())?;
+            continue;
+        };
         tries += usize::from(!commands.iter().all(|command| command.only_looks() || command.changes_folder()));
         let is_new = |command: &&ShellCommand| !failed.contains(command);
         if tries > MOST_TRIES || commands.iter().filter(is_new).any(ShellCommand::edits) {
@@ -106,7 +112,9 @@ fn mending_of<'a>(failure: &'a Action, later: &'a [Action]) -> Option<Mending<'a
             Remedy::Reworded { passed, .. } => !passed.is_dangerous(),
         };
         lines.push(line);
-        let is_telling = !signature(error).is_empty();
+        // That a branch was behind says nothing of the project.
+        let is_catching_up = matches!(&remedy, Remedy::SetUp(steps) if steps.iter().all(ShellCommand::catches_up));
+        let is_telling = !signature(error).is_empty() && !is_catching_up;
         return (is_sound && is_telling).then(|| Mending { failure, command: command.clone(), error, remedy, lines });
     }
     None

@@ -8,7 +8,7 @@ use keepsake_store::{SpaceReader, SpaceWriter};
 
 use super::super::Kept;
 use super::super::propose::{INJECTED, submit};
-use super::super::rules::{Mending, Remedy, TOOL, is_injection, mendings};
+use super::super::rules::{Mending, Remedy, ShellCommand, TOOL, is_injection, mendings};
 use super::super::transcript::is_kept_in_project;
 use crate::core::context::Context;
 use crate::core::place::FileJudge;
@@ -74,11 +74,15 @@ impl FoundFixes {
     }
 }
 
+fn briefly(command: &ShellCommand) -> String {
+    Some(command.to_string()).filter(|whole| whole.len() <= 30).unwrap_or_else(|| command.stem())
+}
+
 /// The title, and the sentence that quotes the remedy.
 fn advice(Mending { command, remedy, .. }: &Mending) -> (String, String) {
     match remedy {
         Remedy::SetUp(steps) => {
-            let stems: Vec<String> = steps.iter().map(|step| check::preview(&step.to_string(), 30)).collect();
+            let stems: Vec<String> = steps.iter().map(briefly).collect();
             let steps: Vec<String> = steps.iter().map(|step| format!("`{step}`")).collect();
             let title = format!("When `{}` fails, run `{}`", command.stem(), stems.join(" && "));
             (title, format!("It passed after {}.", steps.join(" and then ")))
@@ -87,8 +91,13 @@ fn advice(Mending { command, remedy, .. }: &Mending) -> (String, String) {
             let [removed, added] =
                 [&rewording.removed, &rewording.added].map(|words| check::preview(&words.join(" "), 40));
             let stem = command.stem();
+            let new_stem = passed.stem();
+            let moved = new_stem.rsplit_once('/').filter(|(_, name)| stem.ends_with(name));
             let title = match (removed.as_str(), added.as_str()) {
-                _ if passed.stem() != stem => format!("Run `{}`, not `{stem}`", passed.stem()),
+                _ if let Some((folder, name)) = moved.filter(|_| new_stem != stem) => {
+                    format!("`{name}` is in `{folder}`")
+                }
+                _ if new_stem != stem => format!("Run `{}`, not `{}`", briefly(passed), briefly(command)),
                 ("", _) => format!("`{stem}` needs `{added}`"),
                 (_, "") => format!("`{stem}` does not take `{removed}`"),
                 _ => format!("`{stem}` takes `{added}`, not `{removed}`"),
@@ -143,7 +152,8 @@ impl Fix {
         let places: Vec<String> =
             file_pins.iter().map(|pin| format!("{}:{}", pin.path, pin.lines.map_or(1, |lines| lines.from))).collect();
         if !places.is_empty() {
-            content += &format!("\nAgents are told what failed in {}.", places.join(" and "));
+            content +=
+                &format!("\nThe instructions at {} give what failed, and may need correcting.", places.join(" and "));
         }
         // A file that git ignores can be named, but not judged.
         file_pins

@@ -61,7 +61,7 @@ fn merge_of(one: &StoredRecord, other: &StoredRecord) -> Option<Proposal> {
     let update = change(MemoryOperation::Update, kept, format!("Merged with {}", dropped.id));
     Some(Proposal {
         kind: "merge".into(),
-        title: Proposal::shortened(&format!("Merge: {}", kept.statement().title.as_deref().unwrap_or(&words))),
+        title: Proposal::shortened(kept.statement().title.as_deref().unwrap_or(&words)),
         key: Some(format!(
             "{KEY_PREFIX}{}",
             json::fingerprint(&[(&one.id).min(&other.id), (&one.id).max(&other.id)], 12)
@@ -98,7 +98,7 @@ pub(super) fn find(context: &Context, waiting: &[Proposal]) -> Result<Vec<Propos
                 if !taken.contains(&other.id)
                     && could_be_one(note, other)
                     && let Some(merge) = merge_of(note, other)
-                    && !reader.knows_proposal(&merge)?
+                    && !reader.was_forgotten(&merge.tombstone())?
                 {
                     taken.extend([note.id.clone(), other.id.clone()]);
                     merges.push(merge);

@@ -16,6 +16,7 @@ use super::Kept;
 use super::propose::submit;
 use super::review::is_outdated;
 use super::rules::{CORRECTION_REASON, corrections};
+use crate::core::access::Need;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use fixes::FoundFixes;
@@ -51,6 +52,8 @@ impl Perform for LearnTidy {
     type Output = Kept;
 
     fn perform(self, context: &Context) -> Result<Kept> {
+        // It writes only if it finds something, and who may ask must not depend on that.
+        context.find_space(&context.engine.store.read()?, &context.target, Need::Write)?;
         let mut kept = Kept::default();
         let mut waiting = Vec::new();
         let (FoundFixes { new: fixes, .. }, unfounded) = context.read(|reader| {
