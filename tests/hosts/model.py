@@ -62,7 +62,7 @@ class Request:
                 entries += item.get("tools", [])
         for entry in entries:
             namespace = entry["name"] if "tools" in entry else None
-            for tool in entry.get("functionDeclarations") or entry.get("tools") or [entry.get("function", entry)]:
+            for tool in entry.get("functionDeclarations", entry.get("tools") or [entry.get("function", entry)]):
                 yield namespace, tool.get("name") or tool.get("type", "")
 
     def resolve(self, call: Call) -> Call:

@@ -24,7 +24,6 @@ const CODEX_SETTINGS: &[&str] = &[
     "tools.experimental_request_user_input.enabled=false",
     "skills.include_instructions=false",
     "skills.bundled.enabled=false",
-    "model_catalog_json=models.json",
 ];
 const GEMINI_POLICY: &str = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n";
 
@@ -74,6 +73,7 @@ fn codex(model: &ModelCommand, own: &[&str], prompt: &str) -> Result<String> {
 
     let mut command = model.command(&["exec", "--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"]);
     command.args(own).args(&features).args(CODEX_SETTINGS.iter().map(|setting| format!("-c{setting}")));
+    command.arg(format!("-cmodel_catalog_json={}", model.folder.join("models.json").display()));
     let servers = listed(&["mcp", "list", "--json"])?;
     for name in servers.as_array().into_iter().flatten().filter_map(|server| server["name"].as_str()) {
         command.arg(format!("-cmcp_servers.{name}.enabled=false"));

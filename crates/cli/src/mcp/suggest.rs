@@ -1,9 +1,12 @@
 //! `memory_remember` with a quotation: a suggestion from the agent's own conversation, which waits for review.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use keepsake_engine::internal::{json, parse};
-use keepsake_engine::{Code, DropReason, Error, LearnSuggest, Result, SuggestedOperation, Suggestion};
+use keepsake_engine::{
+    Code, DropReason, Error, LearnSuggest, LearnedTranscript, Result, SuggestedOperation, Suggestion,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -11,6 +14,9 @@ use super::tools::{MemoryTool, REMEMBER, in_space};
 use super::{Answer, Arguments};
 use crate::app::App;
 use crate::environment::machine;
+
+/// Hosts write their transcripts in batches, so the last words may not be there yet.
+const WRITING_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(Deserialize)]
 struct Quoted {
@@ -27,6 +33,10 @@ struct Quoted {
 pub fn is_asked(tool: &MemoryTool, arguments: &Arguments) -> bool {
     let quote = arguments.get("quote").filter(|quote| !quote.is_null());
     tool.name == REMEMBER && quote.is_some_and(|quote| quote.as_str().is_none_or(|words| !words.trim().is_empty()))
+}
+
+fn why_dropped(learned: &LearnedTranscript) -> Option<DropReason> {
+    learned.distilled.as_ref()?.dropped.first().copied()
 }
 
 /// `transcript` is that of the conversation, if a hook has named it.
@@ -46,14 +56,19 @@ pub fn answer(app: &App, transcript: Option<PathBuf>, mut arguments: Arguments) 
     };
     let content = content.unwrap_or_default();
     let suggestion = Suggestion { kind, operation, target_id: corrects, title, content, quotes: vec![quote], files };
-    let learned = call.run(LearnSuggest {
-        suggestions: vec![suggestion],
-        paths: Vec::from_iter(transcript),
-        approve: app.globals.config()?.learn.approve,
-        machine: machine(),
-    })?;
-    let kept = &learned.kept;
-    let dropped = learned.distilled.as_ref().and_then(|distilled| distilled.dropped.first());
+    let approve = app.globals.config()?.learn.approve;
+    let suggest = || {
+        let (suggestions, paths) = (vec![suggestion.clone()], Vec::from_iter(transcript.clone()));
+        call.run(LearnSuggest { suggestions, paths, approve: approve.clone(), machine: machine() })
+    };
+    let learned = match suggest() {
+        Ok(learned) if why_dropped(&learned) != Some(DropReason::QuoteNotFound) => learned,
+        _ => {
+            std::thread::sleep(WRITING_DELAY);
+            suggest()?
+        }
+    };
+    let (kept, dropped) = (&learned.kept, why_dropped(&learned));
     let (state, id, text) = match (dropped, kept.approved.first(), kept.quarantined.first(), kept.proposed.first()) {
         (_, Some(id), ..) => {
             ("approved", Some(id), "The quotation was found, and the user's policy has approved the note.")

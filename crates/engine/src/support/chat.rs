@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 
 use super::web::{ModelEndpoint, WebReply};
 
+const IF_TOO_LONG: &str =
+    "If the request is too long, give the model more context, or lower part_bytes in config.toml.";
 const FIRST_WAIT: Duration = Duration::from_secs(1);
 /// How many braces are tried as the start of a reply's object.
 const MOST_STARTS: usize = 20;
@@ -44,7 +46,10 @@ impl ChatModel {
                 reply
             }
         };
-        let reply = self.endpoint.accept(&reply)?;
+        let reply = self.endpoint.accept(&reply).map_err(|error| {
+            let is_too_long = reply.status == 413 || (reply.status == 400 && error.message().contains("token"));
+            if is_too_long { error.with_next(IF_TOO_LONG) } else { error }
+        })?;
         let choice = &reply["choices"][0];
         if choice["finish_reason"] == "length" {
             return Err(malformed("the model's reply was cut off at its limit of tokens"));
