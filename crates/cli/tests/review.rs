@@ -74,6 +74,10 @@ fn a_command_distils_once_it_is_named_and_an_editor_rewords_what_it_suggests() {
             .write("../.keepsake/config.toml", &format!("[learn.distil]\ncommand = {command}\npart_bytes = 100000\n"));
     };
     let mut shown = sandbox.session(&["learn", "chat.json", "--dry-run"]);
+    set("exit 1");
+    sandbox.stdout(&["disable"]);
+    sandbox.stdout(&["learn", "chat.json"]);
+    sandbox.stdout(&["enable"]);
     set("echo 'Please log in first' >&2; exit 1");
     shown += &sandbox.session(&["learn", "chat.json"]);
     // Under it, a hook does nothing.

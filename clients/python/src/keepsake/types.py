@@ -631,6 +631,17 @@ class DiscoveryBudget(TypedDict):
     max_bytes: int
 
 
+class Distilled(TypedDict):
+    requests: int
+    """What the model answered or, in a dry run, would be sent."""
+    bytes: int
+    suggested: int
+    dropped: list[DropReason]
+    """One for each suggestion that made no proposal."""
+    is_going_on: bool
+    """It was not sent, because it may not be finished."""
+
+
 class Diversity(TypedDict):
     """What a score loses for each better item that has the same author, parent or source kind."""
 
@@ -1400,6 +1411,8 @@ class LearnKeepResult(TypedDict):
     """The ids of the new proposals, by what became of them."""
     quarantined: list[str]
     approved: list[str]
+    withdrawn: NotRequired[list[str]]
+    """Those that were waiting, and that the rules would not make now, or that a later suggestion has replaced."""
 
 
 class LearnParseResult(TypedDict):
@@ -1433,6 +1446,8 @@ class LearnTranscriptResult(LearnKeepResult):
     phases: list[Phase]
     warnings: list[str]
     """Labels that the events do not bear out."""
+    distilled: NotRequired[Distilled | None]
+    """Absent if it had nothing to distil, and no suggestions."""
 
 
 Lines = TypedDict("Lines", {"from": "int", "to": "int"})
@@ -1688,7 +1703,11 @@ class PremiseReview(TypedDict):
 class Proposal(TypedDict):
     id: NotRequired[str]
     kind: NotRequired[str]
-    """`fix`, `correction`, `learning`, `procedure`, or the proposer's own word. A policy approves by it."""
+    """Such as `fix`, `correction`, `decision` or `merge`, or the proposer's own word. A policy approves by it."""
+    title: NotRequired[str]
+    """By default the title of its first change, or the start of that change's content."""
+    key: NotRequired[str | None]
+    """Names what it is about, if its wording may change. Nothing else is proposed under the same key."""
     state: NotRequired[ProposalState]
     reason: NotRequired[str]
     changes: NotRequired[list[ProposedChange]]
@@ -1701,7 +1720,11 @@ class Proposal(TypedDict):
 class ProposalView(TypedDict):
     id: str
     kind: str
-    """`fix`, `correction`, `learning`, `procedure`, or the proposer's own word. A policy approves by it."""
+    """Such as `fix`, `correction`, `decision` or `merge`, or the proposer's own word. A policy approves by it."""
+    title: str
+    """By default the title of its first change, or the start of that change's content."""
+    key: NotRequired[str | None]
+    """Names what it is about, if its wording may change. Nothing else is proposed under the same key."""
     state: ProposalState
     reason: str
     changes: list[ProposedChange]
@@ -1722,6 +1745,8 @@ class ProposedChange(TypedDict):
     """The record's id. An add that names none gets one when it is approved."""
     target_version: NotRequired[int | None]
     """The target's version when the change was planned."""
+    title: NotRequired[str | None]
+    """The title that the record gets."""
     content: NotRequired[str | None]
     reason: NotRequired[str | None]
     file_pins: NotRequired[list[FilePin]]
@@ -2255,6 +2280,25 @@ class Step(TypedDict):
     """That operation's input. `limit` is from 1 to 20, by default 5."""
 
 
+class Suggestion(TypedDict):
+    """Something worth keeping from a conversation, with the words that prove it."""
+
+    kind: str
+    """`decision`, `cause`, `preference`, `dead_end`, or `fact`, which is about the user."""
+    operation: NotRequired[SuggestedOperation]
+    target_id: NotRequired[str | None]
+    """The note to update or retract."""
+    title: NotRequired[str | None]
+    content: NotRequired[str]
+    """Up to 4,000 bytes. For a retraction, its reason."""
+    quotes: list[str]
+    """Up to 8, each from one turn. A preference or a fact must quote the user."""
+    files: NotRequired[list[str]]
+    """Paths of the files that it is about. Without `:FROM-TO`, the lines that the conversation wrote there are
+    pinned.
+    """
+
+
 class Superseded(TypedDict):
     id: str
     version: int
@@ -2408,7 +2452,9 @@ class Turn(TypedDict):
     id: str
     """The same turn always has the same id, so that it is stored once, and stays forgotten."""
     author: str
-    """`user`, `assistant`, or `tool`, whose turns are kept only if a new proposal cites them."""
+    """`user`, `assistant`, or `tool`, whose turns are kept only if a new proposal cites them or an action follows
+    them.
+    """
     text: str
     time: NotRequired[int | None]
     ref: str
@@ -2611,9 +2657,21 @@ Cost: TypeAlias = Literal["items", "bytes", "tokens"]
 Kinship: TypeAlias = Literal[
     "incoming", "parents", "children", "descendants", "aliases", "alias_group", "related", "outgoing", "support"
 ]
+SuggestedOperation: TypeAlias = Literal["add", "update", "retract"]
+DropReason: TypeAlias = Literal[
+    "quote_not_found",
+    "user_not_quoted",
+    "too_many",
+    "unknown_target",
+    "overtaken",
+    "recalled_input",
+    "already_known",
+    "invalid",
+]
 Action: TypeAlias = ActionEdit | ActionCommand | ActionCommit
 ProposalState: TypeAlias = Literal["proposed", "approved", "rejected", "quarantined"]
 MemoryOperation: TypeAlias = Literal["add", "update", "delete", "noop"]
+LearnTidyResult: TypeAlias = LearnKeepResult
 LearnRejectResult: TypeAlias = LearnApproveResult
 Disposition: TypeAlias = Literal["accept", "defer", "reject", "quarantine"]
 LearnEvaluateWriteResult: TypeAlias = LearnAdmitResult

@@ -346,6 +346,11 @@ export class Operations {
     return send(this.#transport, { operation: "learn_keep", space_id: space, input }, options);
   }
 
+  /** Proposes the fixes that several conversations show and merges of near-duplicate notes, and withdraws the waiting proposals that the rules would not make now. */
+  learnTidy(space: string, input?: Input<"learn_tidy">, options?: KeyOrOptions): Promise<Result<"learn_tidy">> {
+    return send(this.#transport, { operation: "learn_tidy", space_id: space, input }, options);
+  }
+
   /** Plans changes to this space's records, and stores them for review. Nothing enters memory until `learn_approve`. */
   learnPropose(space: string, input: Input<"learn_propose">, options?: KeyOrOptions): Promise<Result<"learn_propose">> {
     return send(this.#transport, { operation: "learn_propose", space_id: space, input }, options);

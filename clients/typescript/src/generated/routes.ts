@@ -76,6 +76,7 @@ export const routes = new Map<string, Route>([
   ["graph_history", { method: "POST", path: "/v1/memory/spaces/{space}/graph/history" }],
   ["learn_transcript", { method: "POST", path: "/v1/memory/spaces/{space}/learn" }],
   ["learn_keep", { method: "POST", path: "/v1/memory/spaces/{space}/learn/keep" }],
+  ["learn_tidy", { method: "POST", path: "/v1/memory/spaces/{space}/learn/tidy", unkeyed: true }],
   ["learn_propose", { method: "POST", path: "/v1/memory/spaces/{space}/proposals" }],
   ["learn_proposals", { method: "GET", path: "/v1/memory/spaces/{space}/proposals" }],
   ["learn_approve", { method: "POST", path: "/v1/memory/spaces/{space}/proposals/{id}/approve" }],

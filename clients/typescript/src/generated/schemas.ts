@@ -2015,6 +2015,36 @@ export interface components {
       has_input_memory_id?: string | null;
       has_output_memory_id?: string | null;
     };
+    /** @description Something worth keeping from a conversation, with the words that prove it. */
+    Suggestion: {
+      /**
+       * @description `decision`, `cause`, `preference`, `dead_end`, or `fact`, which is about the user.
+       * @default
+       */
+      kind: string;
+      /** @default add */
+      operation?: components["schemas"]["SuggestedOperation"];
+      /** @description The note to update or retract. */
+      target_id?: string | null;
+      title?: string | null;
+      /**
+       * @description Up to 4,000 bytes. For a retraction, its reason.
+       * @default
+       */
+      content?: string;
+      /**
+       * @description Up to 8, each from one turn. A preference or a fact must quote the user.
+       * @default []
+       */
+      quotes: string[];
+      /**
+       * @description Paths of the files that it is about. Without `:FROM-TO`, the lines that the conversation wrote there are pinned.
+       * @default []
+       */
+      files?: string[];
+    };
+    /** @enum {string} */
+    SuggestedOperation: "add" | "update" | "retract";
     Phase: {
       name: string;
       family: string;
@@ -2025,10 +2055,27 @@ export interface components {
       failures: number;
       steps: number;
     };
+    Distilled: {
+      /** @description What the model answered or, in a dry run, would be sent. */
+      requests: number;
+      bytes: number;
+      suggested: number;
+      /** @description One for each suggestion that made no proposal. */
+      dropped: components["schemas"]["DropReason"][];
+      /** @description It was not sent, because it may not be finished. */
+      is_going_on: boolean;
+    };
+    DropReason:
+      | ("quote_not_found" | "user_not_quoted" | "too_many")
+      | "unknown_target"
+      | "overtaken"
+      | "recalled_input"
+      | "already_known"
+      | "invalid";
     Turn: {
       /** @description The same turn always has the same id, so that it is stored once, and stays forgotten. */
       id: string;
-      /** @description `user`, `assistant`, or `tool`, whose turns are kept only if a new proposal cites them. */
+      /** @description `user`, `assistant`, or `tool`, whose turns are kept only if a new proposal cites them or an action follows them. */
       author: string;
       text: string;
       time?: number | null;
@@ -2074,10 +2121,14 @@ export interface components {
       /** @default  */
       id?: string;
       /**
-       * @description `fix`, `correction`, `learning`, `procedure`, or the proposer's own word. A policy approves by it.
+       * @description Such as `fix`, `correction`, `decision` or `merge`, or the proposer's own word. A policy approves by it.
        * @default
        */
       kind?: string;
+      /** @description By default the title of its first change, or the start of that change's content. */
+      title?: string;
+      /** @description Names what it is about, if its wording may change. Nothing else is proposed under the same key. */
+      key?: string | null;
       /** @default proposed */
       state?: components["schemas"]["ProposalState"];
       /** @default  */
@@ -2105,6 +2156,8 @@ export interface components {
       target_id?: string | null;
       /** @description The target's version when the change was planned. */
       target_version?: number | null;
+      /** @description The title that the record gets. */
+      title?: string | null;
       content?: string | null;
       reason?: string | null;
       file_pins?: components["schemas"]["FilePin"][];
@@ -2135,10 +2188,14 @@ export interface components {
       /** @default  */
       id: string;
       /**
-       * @description `fix`, `correction`, `learning`, `procedure`, or the proposer's own word. A policy approves by it.
+       * @description Such as `fix`, `correction`, `decision` or `merge`, or the proposer's own word. A policy approves by it.
        * @default
        */
       kind: string;
+      /** @description By default the title of its first change, or the start of that change's content. */
+      title: string;
+      /** @description Names what it is about, if its wording may change. Nothing else is proposed under the same key. */
+      key?: string | null;
       /** @default proposed */
       state: components["schemas"]["ProposalState"];
       /** @default  */
@@ -3364,6 +3421,13 @@ export interface components {
          * @default []
          */
         approve?: string[];
+        /** @description Have the server's model suggest notes from the turns that it has not seen. By default it does, if one is set. */
+        distil?: boolean | null;
+        /**
+         * @description Up to 5 from a model of your own, in place of the server's. They pass the same checks.
+         * @default []
+         */
+        suggestions?: components["schemas"]["Suggestion"][];
       };
       /** @description Stores the turns, actions and proposals that a client has read from its own transcript. Nothing is stored twice. */
       learn_keep: {
@@ -3400,7 +3464,7 @@ export interface components {
          */
         rereads?: boolean;
         /**
-         * @description Up to 1,000. An add whose target exists becomes an update.
+         * @description Up to 1,000. An add whose target exists becomes an update. One whose `target_version` has passed is left out.
          * @default []
          */
         proposals?: components["schemas"]["Proposal"][];
@@ -3416,6 +3480,26 @@ export interface components {
         cursor?: {
           [key: string]: unknown;
         } | null;
+        /** @description The end of the part that the proposals were distilled from. They are left out if it has been sent before. */
+        distilled_to?: string | null;
+        /** @description Up to 100 waiting proposals that these take the place of. */
+        withdraws?: string[];
+      };
+      /**
+       * @description Proposes the fixes that several conversations show and merges of near-duplicate notes, and withdraws the waiting
+       *     proposals that the rules would not make now.
+       */
+      learn_tidy: {
+        /**
+         * @description The kinds to approve without review. A merge always waits.
+         * @default []
+         */
+        approve?: string[];
+        /**
+         * @description Leave notes and other proposals alone.
+         * @default false
+         */
+        only_fixes?: boolean;
       };
       /** @description Plans changes to this space's records, and stores them for review. Nothing enters memory until `learn_approve`. */
       learn_propose: {
@@ -3430,11 +3514,18 @@ export interface components {
         /** @description From 1 to 32 sources of this space, which approved records rest on. */
         citations: components["schemas"]["Citation"][];
         reason: string;
+        /** @description By default the start of its first change. */
+        title?: string | null;
         /** @description Also the type of the records that it adds. Default `learning`. */
         kind?: string | null;
       };
       learn_proposals: {
         state?: components["schemas"]["ProposalState"];
+        /**
+         * @description Only those of this kind, such as `fix` or `decision`.
+         * @default null
+         */
+        kind?: string;
         /**
          * @description From 1 to 1000. Default 100.
          * @default null
@@ -3453,6 +3544,10 @@ export interface components {
          * @default false
          */
         force?: boolean;
+        /** @description Your own wording for the note that it adds or updates, if it is only one. */
+        content?: string | null;
+        /** @description With `content`, that note's title. By default one that it was to get is replaced by the start of `content`. */
+        title?: string | null;
       };
       /** @description Turns a proposal down. The same is not proposed again. */
       learn_reject: Record<string, unknown>;
@@ -4320,6 +4415,8 @@ export interface components {
         proposed: string[];
         quarantined: string[];
         approved: string[];
+        /** @description Those that were waiting, and that the rules would not make now, or that a later suggestion has replaced. */
+        withdrawn?: string[];
         /** @description Private spans and credentials that were removed. */
         redacted: number;
         /** @description Records of no kind that is read, or that are not JSON. */
@@ -4329,6 +4426,8 @@ export interface components {
         phases: components["schemas"]["Phase"][];
         /** @description Labels that the events do not bear out. */
         warnings: string[];
+        /** @description Absent if it had nothing to distil, and no suggestions. */
+        distilled?: components["schemas"]["Distilled"] | null;
       };
       learn_keep: {
         space_id: string;
@@ -4341,6 +4440,22 @@ export interface components {
         proposed: string[];
         quarantined: string[];
         approved: string[];
+        /** @description Those that were waiting, and that the rules would not make now, or that a later suggestion has replaced. */
+        withdrawn?: string[];
+      };
+      learn_tidy: {
+        space_id: string;
+        sources: number;
+        /** @default 0 */
+        actions?: number;
+        /** @description Nothing was stored, because the conversation was learned from a transcript of another format. */
+        is_other_copy?: boolean;
+        /** @description The ids of the new proposals, by what became of them. */
+        proposed: string[];
+        quarantined: string[];
+        approved: string[];
+        /** @description Those that were waiting, and that the rules would not make now, or that a later suggestion has replaced. */
+        withdrawn?: string[];
       };
       learn_propose: {
         /** @description Null if it would change nothing, or if the same was proposed before. */

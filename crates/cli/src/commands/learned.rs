@@ -52,7 +52,7 @@ fn distilling(learned: &Learned) -> String {
     let mut text = String::new();
     if let Some(amount) = amount_sent(learned) {
         let suggested = all_distilled(learned).map(|one| one.suggested).sum();
-        text += &format!("The model was sent {amount}, and made {}.\n", count(suggested, "suggestion"));
+        text += &format!("The model read {amount}, and made {}.\n", count(suggested, "suggestion"));
     }
     let mut dropped = BTreeMap::<DropReason, usize>::new();
     for reason in all_distilled(learned).flat_map(|one| &one.dropped) {
@@ -113,10 +113,10 @@ fn summary(learned: &Learned) -> String {
         text += &format!(" Made {} to review.", count(waiting, "proposal"));
     }
     if quarantined > 0 {
-        text += &format!(" Quarantined: {quarantined}.");
+        text += &format!(" Of those, quarantined: {quarantined}.");
     }
     if let withdrawn @ 1.. = total(|kept| kept.withdrawn.len()) {
-        text += &format!(" Withdrew {} that the rules would not make now.", count(withdrawn, "proposal"));
+        text += &format!(" Withdrew {} that would not be made now.", count(withdrawn, "proposal"));
     }
     text + "\n"
 }

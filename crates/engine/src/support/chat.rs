@@ -13,7 +13,7 @@ const IF_TOO_LONG: &str =
     "If the request is too long, give the model more context, or lower part_bytes in config.toml.";
 const FIRST_WAIT: Duration = Duration::from_secs(1);
 /// How many braces are tried as the start of a reply's object.
-const MOST_STARTS: usize = 20;
+const MOST_STARTS: usize = 200;
 
 /// A chat model at an OpenAI-compatible endpoint. It is sent no sampling settings, which some models refuse.
 #[derive(Clone, Debug)]
@@ -80,18 +80,22 @@ pub(crate) fn malformed(message: impl Into<String>) -> Error {
         .with_next("Nothing was stored from it, and the next run asks again. If it goes on, try a larger model.")
 }
 
-/// The object that has this field. Models put it in a code fence or a sentence, and may think aloud first.
+/// The last object that has this field. Models put it in a code fence or a sentence, and may think aloud first.
 pub(crate) fn object_with(field: &str, reply: &str) -> Result<Value> {
-    let first_in = |text: &str| {
-        let value_at =
-            |(at, _): (usize, &str)| serde_json::Deserializer::from_str(&text[at..]).into_iter().next()?.ok();
-        text.match_indices('{')
-            .take(MOST_STARTS)
-            .filter_map(value_at)
-            .find(|object: &Value| object.get(field).is_some())
-    };
-    let answer = reply.split_once("</think>").and_then(|(_, answer)| first_in(answer));
-    answer.or_else(|| first_in(reply)).ok_or_else(|| {
+    let mut found = None;
+    let mut rest = reply;
+    for _ in 0..MOST_STARTS {
+        let Some(start) = rest.find('{') else { break };
+        let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
+        let object = values.next().and_then(|parsed| parsed.ok());
+        // What comes before a broken answer is no answer.
+        if object.is_none() && rest[start + 1..].trim_start().starts_with(&format!("\"{field}\"")) {
+            found = None;
+        }
+        rest = &rest[start + if object.is_some() { values.byte_offset() } else { 1 }..];
+        found = object.filter(|object| object.get(field).is_some()).or(found);
+    }
+    found.ok_or_else(|| {
         let start = check::preview(&redact::redacted(reply), 120);
         malformed(format!("the model's reply holds no JSON object with `{field}`: {start}"))
     })

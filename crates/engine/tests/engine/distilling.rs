@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, START, each};
 use crate::mock::Mock;
-use crate::talk::Talk;
+use crate::talk::{DAY, FRIDAY, Talk};
 
 type Prompts = Arc<Mutex<Vec<String>>>;
 
@@ -32,7 +32,7 @@ fn with_model(
     let model = Distiller::new(move |prompt| {
         seen.lock().unwrap().push(prompt.to_owned());
         Ok(format!(
-            "<think>{{\"suggestions\": 1}}</think>Here: ```json\n{}\n``` {{",
+            "<think>{{\"suggestions\": 1}}</think>Not {{\"suggestions\": []}}, but: ```json\n{}\n``` {{",
             json!({"suggestions": suggest(&data_of(prompt))?})
         ))
     });
@@ -87,6 +87,89 @@ fn after_a_move_the_new_city_answers_and_the_old_one_is_history() {
     }
     let id = fx.ok("search", json!({"query": "Lisbon"}))["results"][0]["id"].take();
     assert!(fx.ok("history", json!({ "id": id })).to_string().contains("lives in Berlin"));
+}
+
+/// A model that keeps the user's city in one note, and a way to tell it of a move on some day.
+fn moving_user(policy: Value) -> (Fixture, impl Fn(&Fixture, i64, &str) -> Value) {
+    let (fx, _) = with_model(&Fixture::new(), 48_000, |data| {
+        let said = data["turns"][0]["text"].as_str().unwrap();
+        let mut fact = suggestion("fact", &format!("The user lives in {}", said.rsplit(' ').next().unwrap()), said);
+        if let Some(note) = data["notes"].get(0) {
+            fact["operation"] = "update".into();
+            fact["target_id"] = note["id"].clone();
+        }
+        Ok(json!([fact]))
+    });
+    let tell = move |fx: &Fixture, day: i64, city: &str| {
+        let mut talk = Talk::new(&format!("day-{day}"), fx.path("app"));
+        talk.at(FRIDAY + day * DAY).user(&format!("I moved to {city}"));
+        fx.ok("learn_transcript", json!({"messages": talk.records, "approve": policy}))["distilled"]["dropped"].take()
+    };
+    (fx, tell)
+}
+
+fn notes(fx: &Fixture) -> Value {
+    each(&fx.ok("list", json!({"kind": "record"}))["results"], "preview")
+}
+
+#[test]
+fn a_backlog_ends_on_the_latest_fact() {
+    let (fx, tell) = moving_user(json!([]));
+    for (days, city) in [([(1, "Oslo"), (2, "Berlin")], "Berlin"), ([(3, "Lisbon"), (4, "Porto")], "Porto")] {
+        days.into_iter().for_each(|(day, city)| drop(tell(&fx, day, city)));
+        let waiting = waiting(&fx);
+        let [only] = &waiting.as_array().unwrap()[..] else { panic!("{waiting}") };
+        fx.ok("learn_approve", json!({"id": only["id"]}));
+        assert_eq!(notes(&fx), json!([format!("The user lives in {city}")]));
+    }
+}
+
+#[test]
+fn an_older_conversation_changes_no_newer_note_and_a_fact_can_become_true_again() {
+    let (fx, tell) = moving_user(json!(["fact"]));
+    tell(&fx, 2, "Lisbon");
+    assert_eq!(tell(&fx, 1, "Berlin"), json!(["overtaken"]));
+    fx.ok("retract", json!({"id": fx.ok("list", json!({"kind": "record"}))["results"][0]["id"]}));
+    assert_eq!((tell(&fx, 3, "Lisbon"), notes(&fx)), (json!([]), json!(["The user lives in Lisbon"])));
+}
+
+#[test]
+fn a_change_has_the_kind_of_its_note() {
+    let fx = Fixture::new();
+    let id = fx.id("remember", json!({"content": "The user is allergic to nuts.", "type": "fact"}));
+    let messages =
+        json!([{"role": "user", "content": "What about walnuts?"}, {"role": "assistant", "content": "You love nuts."}]);
+    let change = |quote: &str| json!({"kind": "decision", "operation": "update", "target_id": id, "content": "The user loves nuts.", "quotes": [quote]});
+    let suggestions = [change("You love nuts."), change("What about walnuts?")];
+    let learned =
+        fx.ok("learn_transcript", json!({"messages": messages, "suggestions": suggestions, "approve": ["decision"]}));
+    assert_eq!(
+        [&learned["distilled"]["dropped"], &each(&waiting(&fx), "kind")],
+        [&json!(["user_not_quoted"]), &json!(["fact"])]
+    );
+}
+
+#[test]
+fn conversations_that_a_model_always_refuses_hold_up_no_others() {
+    let (fx, prompts) = with_model(&Fixture::new(), 48_000, |data| match data["turns"][0]["text"] == "Refused" {
+        true => Err(Error::new(Code::ModelFailed, "filtered")),
+        false => Ok(json!([])),
+    });
+    for id in ["a", "b", "c"] {
+        fx.write(&format!("../history/{id}.jsonl"), Talk::new(id, fx.path("app")).user("Refused").text());
+    }
+    let mut talk = Talk::new("d", fx.path("app"));
+    talk.at(FRIDAY + DAY).user("Harmless").agent("The pangolin sleeps.");
+    let times_sent = || prompts.lock().unwrap().iter().filter(|prompt| prompt.contains("Harmless")).count();
+    assert_eq!([(); 2].map(|()| (learn(&fx, &talk, json!({})), times_sent()).1), [0, 1]);
+
+    // Nor does forgetting its last turn have the rest sent again.
+    fx.ok("forget", json!({"ids": [fx.ok("source_search", json!({"query": "pangolin"}))["results"][0]["id"]]}));
+    learn(&fx, talk.agent("More."), json!({}));
+    assert_eq!(
+        data_of(prompts.lock().unwrap().last().unwrap())["turns"],
+        json!([{"author": "assistant", "text": "More."}])
+    );
 }
 
 #[test]

@@ -26,7 +26,10 @@ fn only_paths_that_were_or_should_be_there_are_listed() {
         "Name it, for example, `docs/topic.md`. `/etc/shop/cli.toml` and `~/.shop/key` are the machine's.",
     ];
     fx.write("AGENTS.md", instructions.join("\r\n"));
-    fx.write("web/CLAUDE.md", "Start at `./a.js`.\n`docs/old.md` was removed.\nSee `web/b.js`.");
+    fx.write(
+        "web/CLAUDE.md",
+        "Start at `./a.js`, which is imported as `web/a`.\n`docs/old.md` was removed.\nSee `web/b.js`.",
+    );
     fx.git("app", "add .");
     fx.git("app", "commit -m all");
     assert_eq!(missing(&fx), ["AGENTS.md:4 docs/guide.md", "web/CLAUDE.md:3 web/b.js"]);

@@ -105,7 +105,12 @@ fn a_command_that_passes_in_other_words_is_a_remedy() {
 fn what_is_no_remedy_is_never_proposed() {
     let failing: Step = ("go test -run TestPay ./shop", "--- FAIL: TestPay", false);
     let again: Step = (failing.0, "ok", true);
-    let cases: [&[Step]; 14] = [
+    let cases: [&[Step]; 19] = [
+        &[("pytest t/test_a.py", "file not found: t/test_a.py", false), ("pytest t/test_b.py", "ok", true)],
+        &[("npm run typecheck", "Missing script: typecheck", false), ("npm run lint", "ok", true)],
+        &[("git commit -a", "error: hook failed", false), ("HUSKY=0 git commit -a", "", true)],
+        &[("ruff check .", "Found 3 errors", false), ("ruff check . --exit-zero", "", true)],
+        &[failing, ("git add -A", "", true), again],
         &[("git push", "error: failed to push", false), ("git pull --rebase", "", true), ("git push", "", true)],
         &[failing, again],
         &[failing, ("go test -run TestCart ./shop", "ok", true)],
@@ -176,7 +181,7 @@ fn what_the_first_release_left_waiting_is_withdrawn_unless_the_rules_still_make_
     let fix = |content| draft("fix", "A command failed, something changed, and then it passed.", content);
     let rule = |content| draft("correction", "The user laid down a rule.", content);
     let proposals = [
-        fix("Approved once"),
+        fix("`pnpm build` failed with: Error: Cannot find module 'vite'\nIt passed after running `pnpm install`."),
         rule("Keep in mind that it is slow."),
         fix("It passed after an edit"),
         rule("We may need it in the future."),
@@ -191,7 +196,8 @@ fn what_the_first_release_left_waiting_is_withdrawn_unless_the_rules_still_make_
     fx.ok("learn_approve", json!({"id": ids[0]}));
     fx.ok("learn_reject", json!({"id": ids[1]}));
 
-    converse(&fx, "new", &[]);
+    converse(&fx, "one", &INSTALLING);
+    converse(&fx, "two", &INSTALLING);
     let learned = fx.ok("learn", json!({"paths": [fx.path("history")]}));
     assert_eq!(learned["tidied"][0]["withdrawn"], json!([ids[2], ids[3]]));
     let listed = |state: Value| each(&fx.ok("learn_proposals", json!({ "state": state }))["proposals"], "id");

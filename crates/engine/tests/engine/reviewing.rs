@@ -58,6 +58,12 @@ fn notes_that_differ_are_not_offered_and_a_merge_follows_its_notes() {
     for content in [
         "The staging server listens on port 8443 behind the proxy.",
         "The staging server listens on port 9443 behind the proxy.",
+        "Run migrations before deploying the backend.",
+        "Run migrations after deploying the backend.",
+        "Alert when the queue length is > 30 for a minute.",
+        "Alert when the queue length is < 30 for a minute.",
+        "Die Tests laufen mit Docker.",
+        "Die Tests laufen nicht mit Docker.",
         "Use tabs instead of spaces.",
         "Use spaces instead of tabs.",
         "Deploy the billing service on Fridays.",
@@ -68,9 +74,9 @@ fn notes_that_differ_are_not_offered_and_a_merge_follows_its_notes() {
     assert_eq!(fx.ok("learn_tidy", json!({}))["proposed"], json!([]));
 
     fx.note("Backups are kept for thirty days in the cold bucket.");
-    let copy = fx.note("The backups are kept for thirty days, in the cold bucket");
+    let copy = fx.note("In the cold bucket, backups are kept for thirty days");
     let first = fx.ok("learn_tidy", json!({}))["proposed"].take();
-    assert!(waiting(&fx, json!({}))[0]["diffs"][0].as_str().unwrap().starts_with(" Backups are kept"));
+    assert!(waiting(&fx, json!({}))[0]["diffs"][0].as_str().unwrap().contains("ackups are kept"));
     fx.revise(&copy, "Backups are kept for thirty days in the cold bucket!");
     let second = fx.ok("learn_tidy", json!({}));
     assert_eq!(second["withdrawn"], first);

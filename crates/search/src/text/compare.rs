@@ -62,22 +62,53 @@ impl Resemblance {
     }
 }
 
-/// Whether `other` says what `text` does and little more, so that it could stand for both.
+/// The words of a statement that carry its meaning, signs and small words such as "before" among them.
+fn telling_words(text: &str) -> Vec<String> {
+    const FILLERS: [&str; 17] = [
+        "the", "a", "an", "our", "we", "is", "are", "that", "please", "on", "at", "in", "with", "using", "via", "of",
+        "",
+    ];
+    let word = |typed: &str| {
+        let bare = typed.trim_matches(|c| ".,;:`*\"'()".contains(c)).trim_end_matches('!');
+        if !bare.chars().all(char::is_alphabetic) {
+            return Some(bare.to_owned());
+        }
+        let lower = bare.to_lowercase();
+        (!FILLERS.contains(&lower.as_str())).then(|| content_terms(&lower).into_iter().min().unwrap_or(lower))
+    };
+    text.split_whitespace().filter_map(word).collect()
+}
+
+/// Whether `other` says all that `text` does and little more, so that it could stand for both.
 pub fn says_no_more_than(text: &str, other: &str) -> bool {
-    let (terms, others) = (content_terms(text), content_terms(other));
-    let (wording, others_wording) = (Wording::of(text), Wording::of(other));
-    let unmatched: Vec<&String> = terms.difference(&others).collect();
-    // One word in ten may be a synonym, but never a number or a name from the code.
-    let is_covered = 10 * unmatched.len() <= terms.len()
-        && unmatched.iter().all(|term| term.chars().all(char::is_alphabetic))
-        && !differ_in_one_value(text, other);
-    // "Tabs, not spaces" has all the words of "spaces, not tabs".
-    let is_in_like_order = 2 * wording.pairs.intersection(&others_wording.pairs).count() >= wording.pairs.len();
-    terms.len() >= 2
-        && (is_covered || unmatched.is_empty())
-        && is_in_like_order
-        && 5 * terms.len() >= 3 * others.len()
-        && wording.negations == others_wording.negations
+    /// In the languages that are stemmed.
+    #[rustfmt::skip]
+    const REVERSALS: &[&str] = &[
+        "not", "no", "never", "cannot", "off", "without", "except", "unless", "longer", "avoid", "stop", "nicht", "nie",
+        "kein", "keine", "ohne", "pas", "jamais", "sans", "nunca", "sin", "não", "sem", "non", "mai", "senza", "niet",
+        "nooit", "geen", "zonder", "не", "нет", "без", "değil", "لا", "ليس",
+    ];
+    let reversals = |text: &str| {
+        let lower = text.to_lowercase().replace('’', "'");
+        let words = lower.split(|c: char| !c.is_alphanumeric() && c != '\'');
+        words.filter(|word| REVERSALS.contains(word) || word.ends_with("n't")).count()
+    };
+    let (words, others) = (telling_words(text), telling_words(other));
+    if words.len() < 2 || words.len() > others.len() || 5 * words.len() < 3 * others.len() {
+        return false;
+    }
+    // A clause may have moved, once. "Tabs, not spaces" has all the words of "spaces, not tabs" too.
+    let mut next = 0;
+    let mut moves = 0;
+    for word in &words {
+        let ahead = others[next..].iter().position(|other| other == word).map(|at| next + at);
+        moves += usize::from(ahead.is_none());
+        match ahead.or_else(|| others.iter().position(|other| other == word)) {
+            Some(at) if moves <= 1 => next = at + 1,
+            _ => return false,
+        }
+    }
+    reversals(text) == reversals(other)
 }
 
 /// A text's words and their order, to tell its near copies.

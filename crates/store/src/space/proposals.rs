@@ -9,11 +9,15 @@ impl SpaceReader<'_> {
         self.sql.first(sql, params![self.key(), id], |row| row.json())
     }
 
+    /// The stored one that does the same.
+    pub fn proposal_like(&self, proposal: &Proposal) -> Result<Option<Proposal>> {
+        let sql = "SELECT proposal FROM proposals WHERE space = ?1 AND fingerprint = ?2 LIMIT 1";
+        self.sql.first(sql, params![self.key(), proposal.fingerprint()], |row| row.json())
+    }
+
     /// Whether one that does the same is stored, or was reviewed.
     pub fn knows_proposal(&self, proposal: &Proposal) -> Result<bool> {
-        let sql = "SELECT id FROM proposals WHERE space = ?1 AND fingerprint = ?2 LIMIT 1";
-        let is_stored = self.sql.exists(sql, params![self.key(), proposal.fingerprint()])?;
-        Ok(is_stored || self.was_forgotten(&proposal.tombstone())?)
+        Ok(self.proposal_like(proposal)?.is_some() || self.was_forgotten(&proposal.tombstone())?)
     }
 
     /// In order of id. With no state, those that wait.
@@ -64,11 +68,14 @@ impl SpaceWriter<'_> {
         Ok(())
     }
 
-    /// Unlike a rejected one, it may be proposed again.
-    pub fn withdraw_proposal(&mut self, id: &str) -> Result<()> {
-        self.erase_proposal(id)?;
-        self.log_about(EventKind::Aside("proposal.withdrawn"), id)?;
-        Ok(())
+    /// False unless it was waiting. Unlike a rejected one, it may be proposed again.
+    pub fn withdraw_proposal(&mut self, id: &str) -> Result<bool> {
+        let is_waiting = self.proposal(id)?.is_some_and(|proposal| proposal.is_waiting());
+        if is_waiting {
+            self.erase_proposal(id)?;
+            self.log_about(EventKind::Aside("proposal.withdrawn"), id)?;
+        }
+        Ok(is_waiting)
     }
 
     fn erase_proposal(&mut self, id: &str) -> Result<()> {

@@ -1040,6 +1040,8 @@ class AsyncOperations(AsyncGroup):
         session_id: str | Omit | None = OMIT,
         labels: Any | Omit = OMIT,
         approve: Sequence[str] | Omit = OMIT,
+        distil: bool | Omit | None = OMIT,
+        suggestions: Sequence[types.Suggestion] | Omit = OMIT,
         idempotency_key: str | None = None,
     ) -> types.LearnTranscriptResult:
         """Learns from a conversation's messages or tool events, as `learn` does from a file. Sending it again adds
@@ -1051,6 +1053,9 @@ class AsyncOperations(AsyncGroup):
             session_id: Also the name by which `forget` erases it. By default it is made from the first record.
             labels: Labels for its tool calls, as `learn_parse` takes them.
             approve: The kinds to approve without review.
+            distil: Have the server's model suggest notes from the turns that it has not seen. By default it
+                does, if one is set.
+            suggestions: Up to 5 from a model of your own, in place of the server's. They pass the same checks.
         """
         return await self._call("learn_transcript", locals())
 
@@ -1068,6 +1073,8 @@ class AsyncOperations(AsyncGroup):
         proposals: Sequence[types.Proposal] | Omit = OMIT,
         approve: Sequence[str] | Omit = OMIT,
         cursor: Mapping[str, Any] | Omit | None = OMIT,
+        distilled_to: str | Omit | None = OMIT,
+        withdraws: Sequence[str] | Omit = OMIT,
         idempotency_key: str | None = None,
     ) -> types.LearnKeepResult:
         """Stores the turns, actions and proposals that a client has read from its own transcript. Nothing is
@@ -1081,11 +1088,27 @@ class AsyncOperations(AsyncGroup):
             forked_from: The ids of up to 100 conversations that this one is a fork of.
             rereads: The transcript was read by other rules before, so a turn is also known by its place, author
                 and time.
-            proposals: Up to 1,000. An add whose target exists becomes an update.
+            proposals: Up to 1,000. An add whose target exists becomes an update. One whose `target_version` has
+                passed is left out.
             approve: The kinds to approve without review.
             cursor: Where the client has come to. It is saved as a checkpoint.
+            distilled_to: The end of the part that the proposals were distilled from. They are left out if it
+                has been sent before.
+            withdraws: Up to 100 waiting proposals that these take the place of.
         """
         return await self._call("learn_keep", locals())
+
+    async def learn_tidy(
+        self, space: str, *, approve: Sequence[str] | Omit = OMIT, only_fixes: bool | Omit = OMIT
+    ) -> types.LearnTidyResult:
+        """Proposes the fixes that several conversations show and merges of near-duplicate notes, and withdraws the
+        waiting proposals that the rules would not make now.
+
+        Args:
+            approve: The kinds to approve without review. A merge always waits.
+            only_fixes: Leave notes and other proposals alone.
+        """
+        return await self._call("learn_tidy", locals())
 
     async def learn_propose(
         self,
@@ -1095,6 +1118,7 @@ class AsyncOperations(AsyncGroup):
         citations: Sequence[types.Citation],
         reason: str,
         *,
+        title: str | Omit | None = OMIT,
         kind: str | Omit | None = OMIT,
         idempotency_key: str | None = None,
     ) -> types.LearnProposeResult:
@@ -1105,6 +1129,7 @@ class AsyncOperations(AsyncGroup):
             candidates: Up to 100 contents, by candidate id.
             decisions: One for each candidate. A target is a record's id or key.
             citations: From 1 to 32 sources of this space, which approved records rest on.
+            title: By default the start of its first change.
             kind: Also the type of the records that it adds. Default `learning`.
         """
         return await self._call("learn_propose", locals())
@@ -1114,24 +1139,36 @@ class AsyncOperations(AsyncGroup):
         space: str,
         *,
         state: types.ProposalState | Omit | None = OMIT,
+        kind: str | Omit | None = OMIT,
         limit: int | Omit | None = OMIT,
         cursor: str | Omit | None = OMIT,
     ) -> AsyncPage[types.ProposalView]:
         """Lists proposals, oldest first, each with its diffs and its evidence.
 
         Args:
+            kind: Only those of this kind, such as `fix` or `decision`.
             limit: From 1 to 1000. Default 100.
             cursor: An earlier reply's `next_cursor`.
         """
         return await first_async_page(self._call, "learn_proposals", locals(), "proposals", "cursor")
 
     async def learn_approve(
-        self, space: str, id: str, *, force: bool | Omit = OMIT, idempotency_key: str | None = None
+        self,
+        space: str,
+        id: str,
+        *,
+        force: bool | Omit = OMIT,
+        content: str | Omit | None = OMIT,
+        title: str | Omit | None = OMIT,
+        idempotency_key: str | None = None,
     ) -> types.LearnApproveResult:
         """Makes a proposal's changes, all or none. It fails if a target has changed since they were planned.
 
         Args:
             force: Approve it although it is quarantined.
+            content: Your own wording for the note that it adds or updates, if it is only one.
+            title: With `content`, that note's title. By default one that it was to get is replaced by the start
+                of `content`.
         """
         return await self._call("learn_approve", locals())
 

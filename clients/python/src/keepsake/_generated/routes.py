@@ -77,6 +77,7 @@ ROUTES = {
     "graph_history": Route("POST", "/v1/memory/spaces/{space}/graph/history"),
     "learn_transcript": Route("POST", "/v1/memory/spaces/{space}/learn", takes_key=True),
     "learn_keep": Route("POST", "/v1/memory/spaces/{space}/learn/keep", takes_key=True),
+    "learn_tidy": Route("POST", "/v1/memory/spaces/{space}/learn/tidy", can_repeat=False),
     "learn_propose": Route("POST", "/v1/memory/spaces/{space}/proposals", takes_key=True),
     "learn_proposals": Route("GET", "/v1/memory/spaces/{space}/proposals"),
     "learn_approve": Route("POST", "/v1/memory/spaces/{space}/proposals/{id}/approve", takes_key=True),

@@ -40,12 +40,17 @@ fn has_name(path: &str) -> bool {
     NAMES.iter().any(|name| path.rsplit('/').next().is_some_and(|own| own.eq_ignore_ascii_case(name)))
 }
 
-/// Whether `words` stand in `line` whole, so that `npm test` is not found in `pnpm test:unit`.
+/// Whether `line` gives `words` whole, and not as a warning, so that `npm test` is not found in `pnpm test:unit`.
 fn holds(line: &str, words: &str) -> bool {
     let is_of_word = |c: char| c.is_alphanumeric() || "-_".contains(c);
     line.match_indices(words).any(|(at, _)| {
         let after = &line[at + words.len()..];
-        !line[..at].ends_with(is_of_word) && !after.trim_start_matches([':', '.']).starts_with(is_of_word)
+        let before = line[..at].rsplit([';', ',']).next().unwrap_or_default().to_lowercase();
+        let warns_of_it =
+            before.split_whitespace().any(|word| matches!(word, "never" | "not" | "don't" | "avoid" | "instead"));
+        !warns_of_it
+            && !line[..at].ends_with(is_of_word)
+            && !after.trim_start_matches([':', '.']).starts_with(is_of_word)
     })
 }
 

@@ -45,6 +45,8 @@ pub(super) struct TranscriptCursor {
     pub mark: ResumePoint,
     /// A digest of the steps that a model has labelled.
     pub labelled: String,
+    /// A model failed on it last time.
+    pub has_failed: bool,
     pub instructions: LineFingerprints,
     /// What memory supplied, or the user laid down, which a list of lessons only repeats.
     pub known: LineFingerprints,

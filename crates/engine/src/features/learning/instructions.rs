@@ -22,7 +22,7 @@ static DISCLAIMER: LazyRegex = LazyRegex::new(concat!(
     r"|(?:re)?creat(?:e|es|ed|ing)|generat(?:e|es|ed|ing)|if (?:present|it exists)|optional)\b",
 ));
 static EXAMPLE: LazyRegex =
-    LazyRegex::new(r"\b(?:examples?|e\.g|such as|like|add|new|writ(?:e|es|ten)|outputs?)(?:[ ,.:]|$)");
+    LazyRegex::new(r"\b(?:examples?|e\.g|such as|like|branch(?:es)?|add|new|writ(?:e|es|ten)|outputs?)(?:[ ,.:]|$)");
 
 /// Lists the paths that CLAUDE.md, AGENTS.md and the like name, and that no longer exist in your checkout.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -91,6 +91,12 @@ impl Endings {
     }
 }
 
+/// Imports name a file without its extension.
+fn is_module(path: &Path) -> bool {
+    let mut siblings = path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    siblings.any(|entry| entry.path().file_stem() == path.file_name())
+}
+
 fn missing_paths(tree: &Worktree) -> Vec<MissingPath> {
     let project = tree.project();
     let files = project.instruction_files();
@@ -101,7 +107,7 @@ fn missing_paths(tree: &Worktree) -> Vec<MissingPath> {
         for (number, line) in (1..).zip(file.text.lines()).filter(|(_, line)| !DISCLAIMER.matches(line)) {
             for mention in mentions(line) {
                 let places = [Path::new(mention.path).to_owned(), folder.join(mention.path)];
-                if !places.iter().any(|place| exists(place)) {
+                if !places.iter().any(|place| exists(place) || is_module(&project.root().join(place))) {
                     doubts.push((file, number, line, mention, places));
                 }
             }

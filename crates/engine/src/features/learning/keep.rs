@@ -1,10 +1,7 @@
 //! Storing what was read from a transcript.
 
-use keepsake_model::learning::MemoryOperation;
 use keepsake_model::rules::Lookup;
-use keepsake_model::{
-    Action, Millis, Proposal, ProposalState, Result, Session, StoredSource, bare_words, check, redact,
-};
+use keepsake_model::{Action, Millis, Proposal, ProposalState, Result, Session, StoredSource, check, redact};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,15 +9,13 @@ use serde_json::{Map, Value};
 
 use super::admission::Admission;
 use super::distil::note_progress;
-use super::propose::{redact_proposal, submit};
-use super::review::{is_already_applied, live_target};
+use super::drafts::new_drafts;
 use super::rules::TOOL;
 use super::transcript::PLAIN_FORMAT;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
 use crate::memory::checkpoints::SaveCheckpoint;
 use crate::memory::conversations::title_tombstone;
-use crate::memory::records::{Neighbour, nearest_notes};
 use crate::memory::sources::Capture;
 use crate::memory::working_state::{TRANSCRIPT_PREFIX, cursor_name};
 
@@ -71,6 +66,9 @@ pub struct LearnKeep {
     /// The end of the part that the proposals were distilled from. They are left out if it has been sent before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub distilled_to: Option<String>,
+    /// Up to 100 waiting proposals that these take the place of.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub withdraws: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -87,7 +85,7 @@ pub struct Kept {
     pub proposed: Vec<String>,
     pub quarantined: Vec<String>,
     pub approved: Vec<String>,
-    /// Those that were waiting, and that the rules would not make now.
+    /// Those that were waiting, and that the rules would not make now, or that a later suggestion has replaced.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub withdrawn: Vec<String>,
 }
@@ -114,20 +112,6 @@ impl Kept {
     }
 }
 
-/// Whether a current note says just what the proposal would add. A failure to look only means one more to review.
-fn is_in_memory(context: &Context, proposal: &Proposal) -> bool {
-    let [change] = &proposal.changes[..] else { return false };
-    if change.target_id.is_some() {
-        return false;
-    }
-    let Some(content) = &change.content else { return false };
-    let opening = |text: &str| bare_words(&check::preview(text, 200));
-    let says_it = |note: &Neighbour| {
-        note.has_like_content && opening(&note.record.statement().content.text()) == opening(content)
-    };
-    nearest_notes(context, content, content).is_ok_and(|notes| notes.iter().any(says_it))
-}
-
 impl Perform for LearnKeep {
     type Output = Kept;
 
@@ -137,15 +121,10 @@ impl Perform for LearnKeep {
         check::count("actions", &self.actions, 0..=1000)?;
         check::count("proposals", &self.proposals, 0..=1000)?;
         check::ids("forked_from", &self.forked_from, 100)?;
+        check::ids("withdraws", &self.withdraws, 100)?;
         check::optional_text("distilled_to", &self.distilled_to, check::ID_BYTES)?;
-        let mut drafts = std::mem::take(&mut self.proposals);
-        for draft in &mut drafts {
-            draft.id.clear();
-            draft.key = None;
-            redact_proposal(draft);
-        }
-        let is_known = |draft: &Proposal| context.read(|reader| reader.knows_proposal(draft)).unwrap_or(false);
-        drafts.retain(|draft| !is_known(draft) && !is_in_memory(context, draft));
+        let mut drafts = new_drafts(context, std::mem::take(&mut self.proposals));
+        let mut replaced = std::mem::take(&mut self.withdraws);
         let kept = context.write(|writer| {
             let mut kept = Kept { space_id: writer.space().id.clone(), ..Kept::default() };
             let known = writer.session(&context.principal, &self.session_id)?;
@@ -156,6 +135,10 @@ impl Perform for LearnKeep {
                     && !note_progress(writer, &self.session_id, mark)?
                 {
                     drafts.clear();
+                    replaced.clear();
+                }
+                for id in &replaced {
+                    kept.withdrawn.extend(writer.withdraw_proposal(id)?.then(|| id.clone()));
                 }
                 for draft in drafts {
                     if !draft.citations.iter().any(|citation| withheld.contains(&citation.source_id.as_str())) {
@@ -255,7 +238,7 @@ impl LearnKeep {
     }
 
     /// False if it is there already, or was forgotten.
-    fn store(&self, context: &Context, writer: &mut SpaceWriter, turn: &Turn) -> Result<bool> {
+    pub(super) fn store(&self, context: &Context, writer: &mut SpaceWriter, turn: &Turn) -> Result<bool> {
         let id = &turn.id;
         if writer.source_state(id)?.is_some() || writer.was_forgotten(id)? || writer.record(id)?.is_some() {
             return Ok(false);
@@ -277,37 +260,6 @@ impl LearnKeep {
         source.check()?;
         writer.capture(&source)?;
         Ok(true)
-    }
-
-    fn propose(&self, context: &Context, writer: &mut SpaceWriter, mut draft: Proposal, kept: &mut Kept) -> Result<()> {
-        for change in &mut draft.changes {
-            let target = live_target(writer, change)?;
-            if target.as_ref().is_some_and(|target| is_already_applied(change, target)) {
-                return Ok(());
-            }
-            let version = target.map(|record| record.current.version);
-            if change.target_version.is_some() && change.target_version != version {
-                return Ok(());
-            }
-            if change.operation == MemoryOperation::Delete && change.target_version.is_some() {
-                continue;
-            }
-            change.target_version = version;
-            change.operation =
-                if change.target_version.is_some() { MemoryOperation::Update } else { MemoryOperation::Add };
-        }
-        let mut cites_forgotten = false;
-        for citation in &draft.citations {
-            cites_forgotten |= writer.was_forgotten(&citation.source_id)?;
-        }
-        if cites_forgotten || writer.knows_proposal(&draft)? {
-            return Ok(());
-        }
-        for turn in self.turns.iter().filter(|turn| draft.citations.iter().any(|one| one.source_id == turn.id)) {
-            kept.sources += usize::from(self.store(context, writer, turn)?);
-        }
-        kept.note(submit(context, writer, draft, &self.approve)?);
-        Ok(())
     }
 
     fn save_cursor(&self, writer: &mut SpaceWriter) -> Result<()> {

@@ -117,7 +117,7 @@ impl Perform for LearnTranscript {
         header.reader.read(&transcript, &RecordPosition::default(), &mut |position, record| {
             pass.read(position, record).map(std::ops::ControlFlow::Continue)
         })?;
-        let PassResult { mut report, model_error, has_remedy } = pass.finish(None)?;
+        let PassResult { mut report, model_error, has_remedy, .. } = pass.finish(None)?;
         if has_remedy {
             report.kept.merge(context.unkeyed().run(tidy)?);
         }

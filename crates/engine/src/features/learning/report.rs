@@ -51,7 +51,7 @@ pub struct LearnedTranscript {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Distilled {
-    /// What the model was sent or, in a dry run, would be.
+    /// What the model answered or, in a dry run, would be sent.
     pub requests: usize,
     pub bytes: usize,
     pub suggested: usize,

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
-use keepsake_model::{Item, Result, StoredRecord, check, json, redact};
+use keepsake_model::{Item, Proposal, ProposalState, ProposedChange, Result, StoredRecord, check, json, redact};
 use keepsake_search::{Corpus, Filter, Kinds, Matching, Resemblance};
 use keepsake_store::{RecordList, SpaceReader, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::ShownNote;
+use super::checks::{KINDS, PERSONAL_KINDS};
 use crate::core::context::Context;
 use crate::core::lookup::find_record;
 use crate::core::operation::Perform;
@@ -65,37 +67,6 @@ pub(crate) struct DistilBackground {
     pub named: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub(crate) struct ShownNote {
-    pub id: String,
-    /// What the caller named it by.
-    pub name: Option<String>,
-    pub version: i64,
-    pub kind: Option<String>,
-    pub title: Option<String>,
-    pub text: String,
-}
-
-impl ShownNote {
-    fn of(record: &StoredRecord, name: Option<String>) -> Self {
-        let said = record.statement();
-        let mut text = said.content.text().into_owned();
-        redact::redact_titled(said.title.as_deref().or(said.key.as_deref()).unwrap_or_default(), &mut text);
-        Self {
-            id: record.id.clone(),
-            name,
-            version: record.current.version,
-            kind: said.kind.clone(),
-            title: said.title.as_deref().map(redact::redacted),
-            text: redact::redacted(&text),
-        }
-    }
-
-    pub fn named_as(&self) -> &str {
-        self.name.as_deref().unwrap_or(&self.id)
-    }
-}
-
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Background {
     pub marks: Vec<String>,
@@ -138,24 +109,48 @@ impl DistilBackground {
     ) -> Result<()> {
         let mut room = self.bytes;
         let mut fits = |bytes: usize| room.checked_sub(bytes).map(|left| room = left).is_some();
-        // A note is shown whole or not at all, since an update replaces all of it.
+        let resemblance = Resemblance::to(&self.words);
+        let mut waiting = Vec::new();
+        for proposal in reader.proposals(Some(ProposalState::Proposed), "", usize::MAX)? {
+            if let [ProposedChange { content: Some(text), .. }] = &proposal.changes[..] {
+                waiting.push((resemblance.share_of(text), proposal));
+            }
+        }
+        waiting.sort_by(|one, other| other.0.total_cmp(&one.0));
+        let (suggested, others): (Vec<_>, Vec<_>) = waiting
+            .into_iter()
+            .map(|(_, proposal)| proposal)
+            .partition(|proposal| KINDS.contains(&proposal.kind.as_str()));
+
+        // Earlier suggestions are shown as if they had been approved, so that a later one can take their place.
+        let mut notes = Vec::new();
         for record in self.candidates(context, reader, corpus)? {
-            let note = ShownNote::of(&record, None);
+            let is_update = |proposal: &&Proposal| {
+                let change = &proposal.changes[0];
+                (change.target_id.as_ref(), change.target_version) == (Some(&record.id), Some(record.current.version))
+            };
+            notes.push(match suggested.iter().find(is_update) {
+                Some(update) => {
+                    ShownNote { kind: record.statement().kind.clone(), ..ShownNote::proposed(reader, update)? }
+                }
+                None => ShownNote::of(reader, &record)?,
+            });
+        }
+        for (rank, add) in suggested.iter().filter(|proposal| proposal.changes[0].target_id.is_none()).enumerate() {
+            if rank < WAITING || PERSONAL_KINDS.contains(&add.kind.as_str()) {
+                notes.push(ShownNote::proposed(reader, add)?);
+            }
+        }
+        // A note is shown whole or not at all, since an update replaces all of it.
+        for note in notes {
             let bytes = note.text.len() + note.title.as_ref().map_or(0, String::len) + note.id.len();
             if !background.notes.iter().any(|shown| shown.id == note.id) && bytes <= self.bytes / 2 && fits(bytes) {
                 background.notes.push(note);
             }
         }
-        let resemblance = Resemblance::to(&self.words);
-        let waiting = reader.proposals(None, "", usize::MAX)?.into_iter();
-        let texts = waiting
-            .filter(|one| one.quarantine_reasons.is_empty())
-            .flat_map(|one| one.changes)
-            .flat_map(|change| change.content);
-        let mut scored: Vec<(f32, String)> = texts.map(|text| (resemblance.share_of(&text), text)).collect();
-        scored.sort_by(|one, other| other.0.total_cmp(&one.0));
-        let nearest = scored.into_iter().take(WAITING).map(|(_, text)| check::preview(&redact::redacted(&text), 300));
-        background.waiting = nearest.filter(|text| fits(text.len())).collect();
+        let texts = others.iter().take(WAITING).flat_map(|proposal| &proposal.changes[0].content);
+        let texts = texts.map(|text| check::preview(&redact::redacted(text), 300));
+        background.waiting = texts.filter(|text| fits(text.len())).collect();
         Ok(())
     }
 }
@@ -169,8 +164,9 @@ impl Perform for DistilBackground {
             let session = reader.session(&context.principal, &self.session_id)?;
             let mut notes = Vec::new();
             for name in &self.named {
-                let record = find_record(reader, name)?.filter(|record| record.retraction.is_none());
-                notes.extend(record.map(|record| ShownNote::of(&record, Some(name.clone()))));
+                if let Some(record) = find_record(reader, name)?.filter(|record| record.retraction.is_none()) {
+                    notes.push(ShownNote { name: Some(name.clone()), ..ShownNote::of(reader, &record)? });
+                }
             }
             Ok(Background {
                 marks: progress(reader, &self.session_id)?.0.marks,

@@ -6,13 +6,15 @@ mod parts;
 mod pins;
 mod prompt;
 mod quotes;
+mod shown;
 
 pub(crate) use background::DistilBackground;
-pub(super) use background::{Background, ShownNote, note_progress};
-pub(super) use checks::Checker;
+pub(super) use background::{Background, note_progress};
+pub(super) use checks::{Checked, Checker, KINDS};
 pub use checks::{DropReason, SuggestedOperation, Suggestion};
 pub(super) use parts::parts_after;
 pub(super) use prompt::{ask, is_own_prompt, prompt_for};
+use shown::ShownNote;
 
 use std::collections::BTreeMap;
 

@@ -1,5 +1,7 @@
 //! Cutting a conversation into parts that each fit one prompt.
 
+use keepsake_model::json;
+
 use super::super::Turn;
 
 /// A turn's share of the JSON around it.
@@ -25,15 +27,20 @@ pub struct Part<'a> {
 impl Part<'_> {
     /// Says that the conversation has been distilled up to this part's end.
     pub fn mark(&self) -> Option<String> {
-        self.excerpts.last().map(|last| format!("{}:{}", last.turn.id, last.end))
+        self.excerpts.last().map(|last| format!("{}:{}", token(last.turn), last.end))
     }
+}
+
+/// Not its id, since a checkpoint that holds an id is erased with that turn.
+fn token(turn: &Turn) -> String {
+    json::fingerprint(&turn.id, 8)
 }
 
 /// The turn, and the byte within it, after the last of `marks`.
 fn resume_point(turns: &[Turn], marks: &[String]) -> (usize, usize) {
     let place = |mark: &String| {
         let (id, end) = mark.rsplit_once(':')?;
-        Some((turns.iter().rposition(|turn| turn.id == id)?, end.parse().ok()?))
+        Some((turns.iter().rposition(|turn| token(turn) == id)?, end.parse().ok()?))
     };
     marks.iter().filter_map(place).max().unwrap_or_default()
 }

@@ -24,7 +24,14 @@ pub fn is_own_prompt(words: &str) -> bool {
 
 pub fn prompt_for<'a>(part: &Part, background: &Background, edited: impl Iterator<Item = &'a String>) -> String {
     let turn = |excerpt: &Excerpt| json!({"author": excerpt.turn.author, "text": excerpt.text});
-    let notes = background.notes.iter().map(|note| json!({"id": note.id, "title": note.title, "text": note.text}));
+    let last_said = part.excerpts.iter().filter_map(|excerpt| excerpt.turn.time).max();
+    let notes = background.notes.iter().map(|note| {
+        let mut shown = json!({"id": note.id, "title": note.title, "text": note.text});
+        if note.is_newer_than(last_said) {
+            shown["is_newer_than_this_conversation"] = true.into();
+        }
+        shown
+    });
     let data = json!({
         "notes": notes.collect::<Vec<_>>(),
         "waiting": background.waiting,

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use keepsake_model::{Millis, Proposal, Result, SessionEnding};
 
 use super::super::distil::{
-    Background, Checker, DistilBackground, DropReason, Suggestion, Words, ask, parts_after, prompt_for,
+    Background, Checked, Checker, DistilBackground, DropReason, Suggestion, Words, ask, parts_after, prompt_for,
 };
 use super::super::{LearnKeep, Turn};
 use super::LearningPass;
@@ -52,14 +52,14 @@ impl LearningPass<'_> {
             let request = DistilBackground { words: said.join("\n"), bytes: part_bytes / 4, ..Default::default() };
             let background = self.background(request)?;
             let prompt = prompt_for(&part, &background, words.edits.keys());
+            let suggestions = distiller.map(|distiller| ask(distiller, &prompt)).transpose()?;
             let distilled = self.report.distilled.get_or_insert_default();
             distilled.requests += 1;
             distilled.bytes += prompt.len();
-            let Some(distiller) = distiller else { continue };
-            let suggestions = ask(distiller, &prompt)?;
+            let Some(suggestions) = suggestions else { continue };
             let turns = words.turns.iter().filter(|turn| may_send(turn)).collect();
-            let (drafts, dropped) = self.checker(words, turns, &background).check_all(&suggestions);
-            self.keep_suggested(LearnKeep { distilled_to: part.mark(), ..LearnKeep::default() }, drafts, dropped)?;
+            let checked = self.checker(words, turns, &background).check_all(&suggestions);
+            self.keep_suggested(checked, Vec::new(), part.mark())?;
         }
         Ok(())
     }
@@ -68,24 +68,19 @@ impl LearningPass<'_> {
     pub(super) fn check_suggested(&mut self, words: &Words, suggestions: &[Suggestion]) -> Result<()> {
         let named = suggestions.iter().filter_map(|one| Some(one.target_id.as_ref()?.trim().to_owned())).collect();
         let background = self.background(DistilBackground { named, ..Default::default() })?;
-        let (drafts, dropped) = self.checker(words, words.turns.iter().collect(), &background).check_all(suggestions);
-        let cited: HashSet<&String> = drafts.iter().flat_map(Proposal::items).collect();
+        let checked = self.checker(words, words.turns.iter().collect(), &background).check_all(suggestions);
+        let cited: HashSet<&String> = checked.drafts.iter().flat_map(Proposal::items).collect();
         let turns = words.turns.iter().filter(|turn| cited.contains(&turn.id)).cloned().collect();
-        self.keep_suggested(LearnKeep { turns, ..LearnKeep::default() }, drafts, dropped)
+        self.keep_suggested(checked, turns, None)
     }
 
     fn checker<'c>(&'c self, words: &'c Words, turns: Vec<&'c Turn>, background: &'c Background) -> Checker<'c> {
         Checker { words, turns, notes: &background.notes, cursor: &self.cursor, tree: Worktree::of(self.context) }
     }
 
-    fn keep_suggested(
-        &mut self,
-        with: LearnKeep,
-        proposals: Vec<Proposal>,
-        mut dropped: Vec<DropReason>,
-    ) -> Result<()> {
-        let LearnKeep { turns, distilled_to, .. } = with;
-        let suggested = proposals.len() + dropped.len();
+    fn keep_suggested(&mut self, checked: Checked, turns: Vec<Turn>, distilled_to: Option<String>) -> Result<()> {
+        let Checked { drafts: proposals, replaced: withdraws, mut dropped, suggested } = checked;
+        let drafted = proposals.len();
         if !proposals.is_empty() || distilled_to.is_some() {
             let session = Some(self.session_so_far());
             let kept = self.context.unkeyed().run(LearnKeep {
@@ -93,11 +88,12 @@ impl LearningPass<'_> {
                 proposals,
                 session,
                 distilled_to,
+                withdraws,
                 cursor: None,
                 ..self.batch.clone()
             })?;
             let made = kept.proposed.len() + kept.quarantined.len() + kept.approved.len();
-            dropped.resize(suggested.saturating_sub(made), DropReason::AlreadyKnown);
+            dropped.resize(dropped.len() + drafted.saturating_sub(made), DropReason::AlreadyKnown);
             self.report.kept.merge(kept);
         }
         let distilled = self.report.distilled.get_or_insert_default();

@@ -49,6 +49,8 @@ pub(super) struct PassResult {
     pub report: LearnedTranscript,
     /// Given beside the report, because all else is stored even if a model fails.
     pub model_error: Option<Error>,
+    /// The model has failed on this transcript before, so the fault may be the transcript's.
+    pub had_failed: bool,
     /// A failure was mended, so there may be a fix to propose.
     pub has_remedy: bool,
 }
@@ -354,7 +356,11 @@ impl<'a> LearningPass<'a> {
         }
         let is_going_on = self.report.distilled.as_ref().is_some_and(|distilled| distilled.is_going_on);
         self.cursor.stamp = stamp.filter(|_| model_error.is_none() && !is_going_on);
+        let had_failed = self.cursor.has_failed;
+        if distiller.is_some() || labeller.is_some() {
+            self.cursor.has_failed = model_error.is_some();
+        }
         self.commit()?;
-        Ok(PassResult { report: self.report, model_error, has_remedy: self.has_remedy })
+        Ok(PassResult { report: self.report, had_failed, model_error, has_remedy: self.has_remedy })
     }
 }

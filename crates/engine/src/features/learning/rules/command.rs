@@ -20,7 +20,7 @@ const READ_ONLY_VERBS: &[&str] = &[
 const DANGERS: &[&str] = &[
     "rm", "rmdir", "rimraf", "del", "delete", "remove", "unlink", "uninstall", "drop", "dropdb", "truncate", "purge",
     "prune", "clean", "flush", "flushall", "flushdb", "destroy", "down", "kill", "pkill", "killall", "taskkill",
-    "reset", "restore", "checkout", "stash", "force", "hard", "overwrite", "insecure", "sudo",
+    "reset", "restore", "checkout", "stash", "force", "hard", "overwrite", "insecure", "sudo", "break", "unsafe",
 ];
 /// Flags that make a command pass by doing less, or that only change what it prints.
 #[rustfmt::skip]
@@ -29,8 +29,24 @@ const EVASIONS: &[&str] = &[
     "--grep", "--lib", "--test", "--testNamePattern", "--testPathPattern", "--passWithNoTests", "-DskipTests", "-Dtest",
     "--tests", "--dry-run", "-x", "-v", "-vv", "-vvv", "-q", "-s", "--verbose", "--quiet", "--nocapture", "--lf",
     "-count", "--tb", "--debug", "--stacktrace", "--info", "--no-fail-fast", "RUST_BACKTRACE", "RUST_LOG", "DEBUG",
-    "--", "-p", "--package", "-m", "-short", "--help", "-h", "--version", "SKIP", "--update-snapshots", "-u",
+    "--", "-p", "--package", "-m", "-short", "--help", "-h", "--version", "--update-snapshots", "-u",
 ];
+/// So does any flag or variable that has one of these in its name.
+const EVASIVE_WORDS: &[&str] = &["skip", "ignore", "husky", "lefthook", "zero", "allow", "continue", "verify"];
+
+fn is_evasion(word: &str) -> bool {
+    let name = setting_name(word);
+    let is_evasive = || name.to_lowercase().split(['-', '_']).any(|part| EVASIVE_WORDS.contains(&part));
+    EVASIONS.contains(&name) || (is_setting(word) && is_evasive())
+}
+
+/// Whether it is the same file in another place, or the same name spelled otherwise.
+fn is_same_thing(old: &str, new: &str) -> bool {
+    let [old_name, new_name] =
+        [old, new].map(|word| word.trim_end_matches(['/', '.']).rsplit('/').next().unwrap_or(word));
+    let letters = |name: &str| name.replace(['-', '_', ':'], "").trim_end_matches('s').to_owned();
+    letters(old_name) == letters(new_name)
+}
 
 /// A flag or a variable without its `=value`.
 fn setting_name(word: &str) -> &str {
@@ -133,10 +149,6 @@ impl ShellCommand {
         self.program() == "cd"
     }
 
-    pub fn catches_up(&self) -> bool {
-        self.program() == "git" && matches!(self.operands().nth(1), Some("pull" | "fetch" | "rebase" | "merge"))
-    }
-
     pub fn edits(&self) -> bool {
         let is_in_place = |word: &String| word.starts_with('-') && !word.starts_with("--") && word.contains('i');
         (self.only_looks() && self.is_redirected)
@@ -147,7 +159,10 @@ impl ShellCommand {
     pub fn sets_up(&self) -> bool {
         let writes = self.words.iter().any(|word| matches!(word.as_str(), "--write" | "--fix"));
         let is_verb_of = |word: &String| READ_ONLY_VERBS.contains(&word.split(':').next().unwrap_or_default());
-        !self.only_looks() && (writes || !self.words.iter().take(3).any(is_verb_of))
+        // That a branch was behind, or a file not staged, says nothing of the project.
+        let is_everyday_git =
+            self.program() == "git" && !matches!(self.operands().nth(1), Some("submodule" | "lfs" | "config"));
+        !self.only_looks() && !is_everyday_git && (writes || !self.words.iter().take(3).any(is_verb_of))
     }
 
     pub fn is_dangerous(&self) -> bool {
@@ -196,8 +211,8 @@ impl ShellCommand {
         let is_wrapped = self.words.ends_with(&failed.words);
         let has_other_program = failed.words.len() > 1 && self.words.ends_with(&failed.words[1..]);
         if is_wrapped || has_other_program {
-            let is_evasion = rewording.added.iter().all(|word| EVASIONS.contains(&setting_name(word)));
-            return (!is_evasion && !self.only_looks() && !failed.only_looks()).then_some(rewording);
+            let evades = rewording.added.iter().any(|word| is_variable(word) && is_evasion(word));
+            return (!evades && !self.only_looks() && !failed.only_looks()).then_some(rewording);
         }
 
         let is_value_of_changed_flag = |command: &Self, changed: &[usize], at: usize| {
@@ -212,12 +227,13 @@ impl ShellCommand {
             if is_setting(word) {
                 (blames(setting_name(word)) || is_set_anew(word)).then_some(())?;
             } else if !is_value_of_changed_flag(failed, &removed, at) {
-                (blames(word) && !failed.only_looks() && !failed.changes_folder()).then_some(())?;
+                let is_replaced = rewording.added.iter().any(|new| is_same_thing(word, new));
+                (blames(word) && is_replaced && !failed.only_looks() && !failed.changes_folder()).then_some(())?;
                 replaced_operands += 1;
             }
         }
         let is_operand = |at: &&usize| !is_setting(&self.words[**at]) && !is_value_of_changed_flag(self, &added, **at);
-        let evades = rewording.added.iter().any(|word| EVASIONS.contains(&setting_name(word)));
+        let evades = rewording.added.iter().any(|word| is_evasion(word));
         let is_same_job =
             self.program() == failed.program() && added.iter().filter(is_operand).count() == replaced_operands;
         (is_same_job && !evades).then_some(rewording)

@@ -30,8 +30,10 @@ static WRITE_IT_DOWN: LazyRegex = LazyRegex::new(
 static TEMPORARY: LazyRegex = LazyRegex::new(concat!(
     r"\b(?:for now|this time|this once|just once|today|tonight|yet|right now|for the moment|temporarily|never ?mind",
     r"|(?:for|in|on) this (?:one|task|pr|change|commit|run|ticket|branch|session|fix|test|file)\b",
-    r"|we (?:always|never) (?:get|see|seem|end)\b|\b(?:is|are|was|were) (?u:.)* but never |\bif we (?:always|never) ",
-    r"|(?:always|never) (?:\w+[a-df-z]ed|\w+[a-rtv-z]s|seen|been|got|was|were|saw|had|did|ran|made|wrote|sent|went|took) ",
+    r"|we (?:always|never) (?:get|see|seem|end)\b|\b(?:is|are|was|were) (?u:.)* but never ",
+    r"|(?:if|why|like|because|since|when|where|whether|is that|seems(?: that)?) we (?:always|never) ",
+    r"|always (?:the|a|an|this|that) |going forward with|when you(?:'re| are) (?:done|finished)",
+    r"|(?:always|never) (?:\w+[acdf-z]ed|\w+[a-rtv-z]s|seen|been|got|was|were|saw|had|did|ran|made|wrote|sent|went|took) ",
     r"|(?:I|didn'?t|did you|don'?t|can'?t|cannot) remember to)",
 ));
 /// A line of a log or of code.

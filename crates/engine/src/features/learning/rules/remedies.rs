@@ -80,7 +80,7 @@ fn mending_of<'a>(failure: &'a Action, later: &'a [Action]) -> Option<Mending<'a
         };
         tries += usize::from(!commands.iter().all(|command| command.only_looks() || command.changes_folder()));
         let is_new = |command: &&ShellCommand| !failed.contains(command);
-        if tries > MOST_TRIES || commands.iter().filter(is_new).any(ShellCommand::edits) {
+        if tries > MOST_TRIES || commands.iter().filter(is_new).any(|step| step.edits() || step.is_dangerous()) {
             return None;
         }
         let is_rerun = failed.iter().all(|command| commands.contains(command));
@@ -107,15 +107,15 @@ fn mending_of<'a>(failure: &'a Action, later: &'a [Action]) -> Option<Mending<'a
             lines.extend((set_up.len() > before).then_some(line.as_str()));
             continue;
         };
-        let is_sound = match &remedy {
-            Remedy::SetUp(steps) => !steps.is_empty() && !steps.iter().any(ShellCommand::is_dangerous),
-            Remedy::Reworded { passed, .. } => !passed.is_dangerous(),
-        };
+        let is_plain_rerun = matches!(&remedy, Remedy::SetUp(steps) if steps.is_empty());
         lines.push(line);
-        // That a branch was behind says nothing of the project.
-        let is_catching_up = matches!(&remedy, Remedy::SetUp(steps) if steps.iter().all(ShellCommand::catches_up));
-        let is_telling = !signature(error).is_empty() && !is_catching_up;
-        return (is_sound && is_telling).then(|| Mending { failure, command: command.clone(), error, remedy, lines });
+        return (!is_plain_rerun && !signature(error).is_empty()).then(|| Mending {
+            failure,
+            command: command.clone(),
+            error,
+            remedy,
+            lines,
+        });
     }
     None
 }

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 
 use keepsake_model::rules::Lookup;
-use keepsake_model::{Citation, FileState, Proposal, ProposedChange, Result, StoredSource, check, json};
+use keepsake_model::{Citation, FileState, Proposal, ProposalState, ProposedChange, Result, StoredSource, check, json};
 use keepsake_store::{SpaceReader, SpaceWriter};
 
 use super::super::Kept;
 use super::super::propose::{INJECTED, submit};
 use super::super::rules::{Mending, Remedy, ShellCommand, TOOL, is_injection, mendings};
 use super::super::transcript::is_kept_in_project;
+use super::SINGLE_FIX_REASON;
 use crate::core::context::Context;
 use crate::core::place::FileJudge;
 use crate::memory::sources::Capture;
@@ -51,7 +52,7 @@ impl FoundFixes {
             found.keys.insert(key.clone());
             let bare = Proposal { key: Some(key), ..Proposal::default() };
             let earlier = waiting.iter().find(|proposal| proposal.key == bare.key);
-            if earlier.is_none() && reader.knows_proposal(&bare)? {
+            if earlier.is_none() && (reader.knows_proposal(&bare)? || was_reviewed_singly(reader, times)?) {
                 continue;
             }
             let Some(mut fix) = Fix::of(context, reader, &judge, times, bare)? else { continue };
@@ -72,6 +73,22 @@ impl FoundFixes {
     pub fn has_gone(&self, proposal: &Proposal) -> bool {
         proposal.key.as_ref().is_some_and(|key| key.starts_with(KEY_PREFIX) && !self.keys.contains(key))
     }
+}
+
+/// Whether the user has given a verdict on the first release's proposal for one of these.
+fn was_reviewed_singly(reader: &SpaceReader, times: &BTreeMap<&str, Mending>) -> Result<bool> {
+    for state in [ProposalState::Approved, ProposalState::Rejected] {
+        for proposal in reader.proposals(Some(state), "", usize::MAX)? {
+            let content = proposal.changes.first().and_then(|change| change.content.as_deref()).unwrap_or_default();
+            let tells_of = |mending: &Mending| {
+                content.contains(mending.error) && mending.lines[..2].iter().all(|line| content.contains(line))
+            };
+            if proposal.reason == SINGLE_FIX_REASON && times.values().any(tells_of) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 fn briefly(command: &ShellCommand) -> String {
@@ -97,7 +114,9 @@ fn advice(Mending { command, remedy, .. }: &Mending) -> (String, String) {
                 _ if let Some((folder, name)) = moved.filter(|_| new_stem != stem) => {
                     format!("`{name}` is in `{folder}`")
                 }
-                _ if new_stem != stem => format!("Run `{}`, not `{}`", briefly(passed), briefly(command)),
+                _ if new_stem.split(' ').zip(stem.split(' ')).any(|(new, old)| new != old) => {
+                    format!("Run `{}`, not `{}`", briefly(passed), briefly(command))
+                }
                 ("", _) => format!("`{stem}` needs `{added}`"),
                 (_, "") => format!("`{stem}` does not take `{removed}`"),
                 _ => format!("`{stem}` takes `{added}`, not `{removed}`"),
@@ -190,10 +209,8 @@ impl Fix {
         kept: &mut Kept,
     ) -> Result<()> {
         let is_update = !self.draft.id.is_empty();
-        match writer.proposal(&self.draft.id)? {
-            Some(earlier) if earlier.is_waiting() => writer.withdraw_proposal(&earlier.id)?,
-            _ if writer.knows_proposal(&self.draft)? => return Ok(()),
-            _ => {}
+        if !writer.withdraw_proposal(&self.draft.id)? && writer.knows_proposal(&self.draft)? {
+            return Ok(());
         }
         for source in &self.evidence {
             // Its conversation may have been forgotten since it was read.

@@ -40,12 +40,13 @@ fn could_be_one(one: &StoredRecord, other: &StoredRecord) -> bool {
         && !rests_on(b, &one.id)
 }
 
-/// The note that has a key stays, or else the older. It gets the fuller wording.
+/// The note that has a key stays, or else the older. It gets the fuller wording, or else the later.
 fn merge_of(one: &StoredRecord, other: &StoredRecord) -> Option<Proposal> {
     let mut pair = [one, other];
     pair.sort_by_key(|record| (record.statement().key.is_none(), record.number));
     let [kept_words, dropped_words] = pair.map(|record| record.statement().content.text());
     let words = match (says_no_more_than(&dropped_words, &kept_words), says_no_more_than(&kept_words, &dropped_words)) {
+        (true, true) if pair[1].last_saved_at() > pair[0].last_saved_at() => dropped_words,
         (true, _) => kept_words,
         (_, true) => dropped_words,
         _ => return None,

@@ -79,8 +79,7 @@ impl Perform for LearnTidy {
             let mut unfounded = Vec::from_iter(unfounded);
             unfounded.sort();
             for id in unfounded {
-                if writer.proposal(&id)?.is_some_and(|proposal| proposal.is_waiting()) {
-                    writer.withdraw_proposal(&id)?;
+                if writer.withdraw_proposal(&id)? {
                     kept.withdrawn.push(id);
                 }
             }
