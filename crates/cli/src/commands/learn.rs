@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use keepsake_engine::internal::resolve;
 use keepsake_engine::{self as engine, Learned, Result};
 
 use crate::app::App;
 use crate::config::PROPOSAL_KINDS;
 use crate::environment::machine;
+use crate::headless;
 use crate::input::{json_object_or_file, spool_stdin, take_stdin};
 use crate::output::{CommandError, CommandResult, warn};
 
@@ -48,6 +50,7 @@ impl LearnArgs {
     fn learn(mut self, app: &App) -> Result<Learned> {
         let config = app.globals.config()?;
         let machine = machine().filter(|_| self.paths.is_empty());
+        let models_folder = app.globals.home().and_then(|home| resolve(&headless::folder(&home))).ok();
         let reads_stdin = take_stdin(&mut self.paths);
         let mut learned = app.run(engine::Learn {
             machine,
@@ -58,7 +61,7 @@ impl LearnArgs {
             labeller: if self.no_model { None } else { config.learn.labeller()? },
             distil: !self.no_model && !self.dry_run && app.globals.distiller()?.is_some(),
             dry_run: self.dry_run,
-            except_folders: config.disabled_folders(),
+            except_folders: config.disabled_folders().into_iter().chain(models_folder).collect(),
             approve: self.approve.unwrap_or(config.learn.approve),
             conversation: None,
             deadline: None,

@@ -15,6 +15,11 @@ use crate::hosts::Host;
 
 const EXPLANATION_LINES: usize = 3;
 
+/// Where commands run. A transcript that records this folder is one of theirs.
+pub fn folder(home: &Path) -> PathBuf {
+    home.join("distil")
+}
+
 pub struct ModelCommand {
     program: PathBuf,
     arguments: Vec<String>,
@@ -31,7 +36,7 @@ impl ModelCommand {
             path if path.contains(['/', '\\']) => home.join(path),
             name => name.into(),
         };
-        Ok(Self { program, arguments: arguments.to_vec(), folder: home.join("distil"), limit })
+        Ok(Self { program, arguments: arguments.to_vec(), folder: folder(home), limit })
     }
 
     pub fn ask(&self, prompt: &str) -> Result<String> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::path::Path;
 
-use keepsake_model::{FilePin, FileText, Lines};
+use keepsake_model::{FilePin, FileText, Lines, with_plain_line_ends};
 
 use super::project::Project;
 use super::repository::Repository;
@@ -91,7 +91,7 @@ impl Project {
         let read = |path: String| {
             let real = dunce::canonicalize(root.join(path)).ok().filter(|real| real.is_file())?;
             let path = slashed(real.strip_prefix(root).ok()?);
-            let text = read_up_to(File::open(&real).ok()?, MOST_BYTES).ok()?;
+            let text = with_plain_line_ends(&read_up_to(File::open(&real).ok()?, MOST_BYTES).ok()?);
             seen.insert(real).then_some(InstructionFile { path, text })
         };
         paths.into_iter().filter_map(read).take(MOST_FILES).collect()

@@ -1,11 +1,13 @@
 //! Finding a quotation in a conversation.
 
+use unicode_normalization::char::decompose_compatible;
+
 use super::super::Turn;
 
 /// A shorter one, such as "yes", proves nothing.
 const SHORTEST_BYTES: usize = 10;
 
-/// A text without what copying it changes: spacing, letter case, Markdown's emphasis, and the shapes of quotes and dashes.
+/// A text without what copying it changes: spacing, letter case, Markdown's emphasis, and the forms of accents, quotes and dashes.
 struct Bare {
     text: String,
     /// For each of its bytes, where that character starts in the original.
@@ -21,7 +23,7 @@ impl Bare {
                 '‘' | '’' | '“' | '”' | '"' => bare.text.push('\''),
                 '–' | '—' => bare.text.push('-'),
                 c if c.is_whitespace() => bare.text.extend((!bare.text.ends_with(' ')).then_some(' ')),
-                c => bare.text.extend(c.to_lowercase()),
+                c => decompose_compatible(c, |part| bare.text.extend(part.to_lowercase())),
             }
             bare.origins.resize(bare.text.len(), at);
         }
@@ -32,7 +34,7 @@ impl Bare {
 /// The turn that holds it, with its own spelling of those words. The user's turns come before the assistant's, which repeat them.
 pub fn find_quote<'a>(turns: &[&'a Turn], quote: &str) -> Option<(&'a Turn, &'a str)> {
     let wanted = Bare::of(quote).text;
-    let wanted = wanted.trim_matches([' ', '.', '…', ',', '\'']);
+    let wanted = wanted.trim_matches([' ', '.', ',', '\'']);
     if wanted.len() < SHORTEST_BYTES {
         return None;
     }
