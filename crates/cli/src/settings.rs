@@ -173,35 +173,24 @@ impl Globals {
         Ok(token.trim().to_owned())
     }
 
-    fn mounts(&self) -> Result<Vec<Mount>> {
-        let mut listed = self.config()?.mounts;
-        if let Some(path) = compat::mounts_file() {
-            listed.extend(read_mounts(&path).map_err(|error| error.at(path.display()))?);
-        }
-        let mut mounts = Vec::new();
-        for (index, settings) in listed.iter().enumerate() {
-            let mount = checked_mount(settings, &listed[..index]);
-            mounts.push(mount.map_err(|error| error.at(format_args!("the mount {}", settings.alias)))?);
-        }
-        Ok(mounts)
-    }
-
     pub fn options(&self) -> Result<Options> {
         let options = match self.store()? {
             StoreLocation::File(path) => Options::sqlite(path),
             StoreLocation::Postgres(url) => Options::postgres(&url, self.home()?.join("index")),
             StoreLocation::Server(url) => Options::server(&url, &self.token()?),
         };
-        let embeddings = match self.config()?.embeddings {
+        let config = self.config()?;
+        let embeddings = match config.embeddings {
             Some(settings) => Some(settings.embeddings(&self.home()?)),
             None => None,
         };
-        let mut options = options.mounts(self.mounts()?).embeddings(embeddings).in_local_time();
+        let mut options = options.mounts(mounts(config.mounts)?).embeddings(embeddings).in_local_time();
         if let Ok(home) = self.home() {
-            options = options.documents(self.config()?.documents.in_home(home)?).given(self.given()?);
+            // A fault in this setting stops only the commands that use it.
+            let distiller = config.learn.distil.and_then(|settings| settings.distiller(&home).ok());
+            options = options.documents(config.documents.in_home(home)?).given(self.given()?).distiller(distiller);
         }
-        // A fault in this setting stops only the commands that use it.
-        Ok(options.distiller(self.distiller().ok().flatten()))
+        Ok(options)
     }
 
     pub fn distiller(&self) -> Result<Option<Distiller>> {
@@ -224,6 +213,18 @@ pub enum StoreLocation {
     File(PathBuf),
     Postgres(String),
     Server(String),
+}
+
+fn mounts(mut listed: Vec<MountSettings>) -> Result<Vec<Mount>> {
+    if let Some(path) = compat::mounts_file() {
+        listed.extend(read_mounts(&path).map_err(|error| error.at(path.display()))?);
+    }
+    let mut mounts = Vec::new();
+    for (index, settings) in listed.iter().enumerate() {
+        let mount = checked_mount(settings, &listed[..index]);
+        mounts.push(mount.map_err(|error| error.at(format_args!("the mount {}", settings.alias)))?);
+    }
+    Ok(mounts)
 }
 
 fn read_mounts(path: &Path) -> Result<Vec<MountSettings>> {

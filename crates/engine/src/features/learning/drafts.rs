@@ -27,9 +27,10 @@ fn is_in_memory(context: &Context, proposal: &Proposal) -> bool {
 
 /// Sets a suggestion apart from one in the same words whose note has since been changed or retracted.
 fn key_if_true_again(reader: &SpaceReader, draft: &Proposal) -> Result<Option<String>> {
-    let Some(earlier) = reader.proposal_like(draft)?.filter(|_| KINDS.contains(&draft.kind.as_str())) else {
+    if !KINDS.contains(&draft.kind.as_str()) {
         return Ok(None);
-    };
+    }
+    let Some(earlier) = reader.proposal_like(draft)? else { return Ok(None) };
     let Some(change) = earlier.changes.first().filter(|_| earlier.state == ProposalState::Approved) else {
         return Ok(None);
     };

@@ -53,9 +53,12 @@ struct Mention<'a> {
 
 fn mentions(line: &str) -> impl Iterator<Item = Mention<'_>> {
     let words = line.split(|c: char| c.is_whitespace() || "`'\"(),;|=".contains(c));
+    let mut is_in_code = false;
     words.filter_map(move |word| {
         let before = &line[..word.as_ptr() as usize - line.as_ptr() as usize];
-        let is_marked = before.matches('`').count() % 2 == 1 || before.ends_with("](");
+        // Every backtick starts a word, if only an empty one.
+        is_in_code ^= before.ends_with('`');
+        let is_marked = is_in_code || before.ends_with("](");
         let path = split_lines(word.trim_end_matches(['.', ':', '!', '?'])).0.split('#').next()?;
         let path = path.trim_start_matches('@').trim_start_matches("./");
         let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));

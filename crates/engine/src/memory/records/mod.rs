@@ -17,7 +17,7 @@ pub(crate) use remember::upsert;
 pub use remember::{Remember, Remembered, Similar};
 pub(crate) use revise::mark;
 pub use revise::{Pin, Reaffirm, Restore, Retract, Revise};
-pub(crate) use similar::{Neighbour, nearest_notes, neighbours_in};
+pub(crate) use similar::{Neighbour, nearest_notes, notes_near, notes_with_words};
 
 use keepsake_model::rules::{self, Change};
 use keepsake_model::{Code, Error, Result, Statement, StoredRecord};

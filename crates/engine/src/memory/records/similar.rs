@@ -20,26 +20,37 @@ pub(crate) struct Neighbour {
 
 /// The current notes that share most with the words of `topic`, the nearest first, each compared with `content`.
 pub(crate) fn nearest_notes(context: &Context, topic: &str, content: &str) -> Result<Vec<Neighbour>> {
-    context.search(|reader, corpus| neighbours_in(reader, corpus, context.engine.now(), topic, content))
+    let records = context.search(|reader, corpus| notes_near(reader, corpus, context.engine.now(), topic))?;
+    let resemblance = Resemblance::to(content);
+    let mut neighbours = Vec::new();
+    for record in records {
+        let text = record.statement().content.text();
+        let has_like_content = resemblance.of(&text) >= LIKE_CONTENT || differ_in_one_value(content, &text);
+        neighbours.push(Neighbour { record, has_like_content });
+    }
+    Ok(neighbours)
 }
 
-pub(crate) fn neighbours_in(
+pub(crate) fn notes_near(reader: &SpaceReader, corpus: &Corpus, now: Millis, topic: &str) -> Result<Vec<StoredRecord>> {
+    let words = corpus.rarest_words(topic, RARE_WORDS)?.join(", ");
+    notes_with_words(reader, corpus, now, &words, NEAREST)
+}
+
+/// The current notes that hold any of the words, the nearest first.
+pub(crate) fn notes_with_words(
     reader: &SpaceReader,
     corpus: &Corpus,
     now: Millis,
-    topic: &str,
-    content: &str,
-) -> Result<Vec<Neighbour>> {
-    let words = corpus.rarest_words(topic, RARE_WORDS)?.join(", ");
+    words: &str,
+    limit: usize,
+) -> Result<Vec<StoredRecord>> {
     let filter = Filter { kinds: Kinds::Records, valid_at: Some(now), ..Filter::default() };
-    let query = TextQuery { matching: Matching::Any, one_per_item: true, ..TextQuery::new(&words, filter, NEAREST) };
-    let resemblance = Resemblance::to(content);
-    let mut neighbours = Vec::new();
+    let query = TextQuery { matching: Matching::Any, one_per_item: true, ..TextQuery::new(words, filter, limit) };
+    let mut records = Vec::new();
     for found in Finder::new(reader, corpus, now).find(&query)?.found {
-        let Item::Record(record) = &*found.item else { continue };
-        let text = record.statement().content.text();
-        let has_like_content = resemblance.of(&text) >= LIKE_CONTENT || differ_in_one_value(content, &text);
-        neighbours.push(Neighbour { record: (**record).clone(), has_like_content });
+        if let Item::Record(record) = &*found.item {
+            records.push((**record).clone());
+        }
     }
-    Ok(neighbours)
+    Ok(records)
 }

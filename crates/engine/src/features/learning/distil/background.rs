@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use keepsake_model::{Item, Proposal, ProposalState, ProposedChange, Result, StoredRecord, check, json, redact};
-use keepsake_search::{Corpus, Filter, Kinds, Matching, Resemblance};
+use keepsake_model::{Proposal, ProposalState, ProposedChange, Result, StoredRecord, check, json, redact};
+use keepsake_search::{Corpus, Resemblance};
 use keepsake_store::{RecordList, SpaceReader, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use crate::core::lookup::find_record;
 use crate::core::operation::Perform;
 use crate::memory::checkpoints::SaveCheckpoint;
 use crate::memory::conversations::title_tombstone;
-use crate::memory::retrieval::{Finder, TextQuery};
+use crate::memory::records::notes_with_words;
 
 /// One conversation may be in several files, and each has its own last mark.
 const MOST_MARKS: usize = 32;
@@ -86,14 +86,7 @@ impl DistilBackground {
         let topic = corpus.rarest_words(&self.words, RARE_WORDS)?.join(", ");
         let mut records = Vec::new();
         for (words, limit) in [(topic.as_str(), NEAREST), ABOUT_THE_USER] {
-            let filter = Filter { kinds: Kinds::Records, valid_at: Some(now), ..Filter::default() };
-            let query =
-                TextQuery { matching: Matching::Any, one_per_item: true, ..TextQuery::new(words, filter, limit) };
-            for found in Finder::new(reader, corpus, now).find(&query)?.found {
-                if let Item::Record(record) = &*found.item {
-                    records.push((**record).clone());
-                }
-            }
+            records.extend(notes_with_words(reader, corpus, now, words, limit)?);
         }
         let latest = reader.listed_records(RecordList::Recent, LATEST)?.into_iter();
         records.extend(latest.filter(|record| !record.statement().is_bookkeeping()));

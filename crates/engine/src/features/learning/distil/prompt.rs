@@ -1,6 +1,6 @@
 //! What a model is asked, and the shape of its reply.
 
-use keepsake_model::{Result, json};
+use keepsake_model::{Result, json, with_plain_line_ends};
 use serde_json::{Value, json};
 
 use super::background::Background;
@@ -40,7 +40,7 @@ pub fn prompt_for<'a>(part: &Part, background: &Background, edited: impl Iterato
         "turns": part.excerpts.iter().map(turn).collect::<Vec<_>>(),
     });
     // Git may have given the file other line ends.
-    let instructions = INSTRUCTIONS.replace('\r', "");
+    let instructions = with_plain_line_ends(INSTRUCTIONS);
     // A host that is run as a model would send the file that `@PATH` names, and the skill that `$NAME` does.
     let data = json::compact(&data).replace('@', r"\u0040").replace('$', r"\u0024");
     format!("{instructions}\n{}\n\n{CLOSING}\n", data.replace("{\"author\":", "\n{\"author\":"))

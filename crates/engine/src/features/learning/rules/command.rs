@@ -117,11 +117,14 @@ impl ShellCommand {
         if line.ends_with('…') || words.iter().any(|word| word == "||" || word == "&" || word.contains("<<")) {
             return None;
         }
-        Some(Self::loosely_in(line))
+        Some(Self::among(&words))
     }
 
     pub fn loosely_in(line: &str) -> Vec<Self> {
-        let words = words_of(line);
+        Self::among(&words_of(line))
+    }
+
+    fn among(words: &[String]) -> Vec<Self> {
         let commands = words.split(|word| matches!(word.as_str(), "&&" | ";" | "||")).map(|part| {
             let is_redirection = |word: &String| word.trim_start_matches(['1', '2']).starts_with('>');
             let own: Vec<String> =

@@ -9,7 +9,7 @@ use keepsake_search::says_no_more_than;
 use keepsake_store::{RecordList, SpaceWriter};
 
 use crate::core::context::Context;
-use crate::memory::records::{RecordInput, mark, neighbours_in};
+use crate::memory::records::{RecordInput, mark, notes_near};
 
 const KEY_PREFIX: &str = "merge:";
 /// Each of these latest notes is compared with all the others.
@@ -94,8 +94,7 @@ pub(super) fn find(context: &Context, waiting: &[Proposal]) -> Result<Vec<Propos
             if reader.is_superseded(&note.id)? {
                 continue;
             }
-            for neighbour in neighbours_in(reader, corpus, context.engine.now(), &words, &words)? {
-                let other = &neighbour.record;
+            for other in &notes_near(reader, corpus, context.engine.now(), &words)? {
                 if !taken.contains(&other.id)
                     && could_be_one(note, other)
                     && let Some(merge) = merge_of(note, other)

@@ -5,8 +5,6 @@ mod merges;
 
 pub(super) use merges::{carry_over, is_merge};
 
-use std::collections::HashSet;
-
 use keepsake_model::{Proposal, Result};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
@@ -60,11 +58,11 @@ impl Perform for LearnTidy {
             kept.space_id.clone_from(&reader.space().id);
             let all = reader.proposals(None, "", usize::MAX)?;
             let fixes = FoundFixes::of(context, reader, &all)?;
-            let mut unfounded = HashSet::new();
+            let mut unfounded = Vec::new();
             for proposal in all {
                 let is_gone = fixes.has_gone(&proposal) || (is_merge(&proposal) && is_outdated(reader, &proposal)?);
                 if is_gone || (!self.only_fixes && is_unfounded(reader, &proposal)?) {
-                    unfounded.insert(proposal.id);
+                    unfounded.push(proposal.id);
                 } else {
                     waiting.push(proposal);
                 }
@@ -76,8 +74,6 @@ impl Perform for LearnTidy {
             return Ok(kept);
         }
         context.write(|writer| {
-            let mut unfounded = Vec::from_iter(unfounded);
-            unfounded.sort();
             for id in unfounded {
                 if writer.withdraw_proposal(&id)? {
                     kept.withdrawn.push(id);
