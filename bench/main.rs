@@ -11,6 +11,7 @@ mod learn;
 mod mcp;
 mod meaning;
 mod origins;
+mod pins;
 mod proposals;
 mod quality;
 mod scan;
@@ -43,6 +44,7 @@ enum Part {
     Secrets,
     History,
     Origins,
+    Pins,
     /// Rewrites the ranker's weights, and runs only when it is named
     Fit,
 }
@@ -97,7 +99,7 @@ struct Options {
     /// Where the prompts for distilling are left, and a model's replies to them are found
     #[arg(long, value_name = "FOLDER")]
     replies: Option<PathBuf>,
-    /// A clone of entireio/cli, to trace its lines to those transcripts
+    /// A clone of entireio/cli, to pin its functions, and to trace its lines to those transcripts
     #[arg(long, value_name = "FOLDER")]
     repository: Option<PathBuf>,
     /// An earlier release's binary, to learn them beside it
@@ -131,6 +133,11 @@ fn main() -> Result<()> {
         && let Some((repository, transcripts)) = options.repository.as_ref().zip(transcripts)
     {
         origins::run(repository, transcripts, options.earlier.as_deref(), folder)?;
+    }
+    if runs(Part::Pins)
+        && let Some(repository) = &options.repository
+    {
+        pins::run(repository, folder)?;
     }
     if runs(Part::Proposals) && transcripts.is_some() {
         proposals::run(&options.transcripts, options.replies.as_deref(), folder)?;

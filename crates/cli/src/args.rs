@@ -6,7 +6,7 @@ use keepsake_engine::{Code, Error};
 use crate::app::App;
 use crate::commands::{
     access, add, api, browse, change, conversations, copy, docs, doctor, embeddings, forget, graph, learn, probe,
-    proposals, recipes, remember, retrieve, review, setup, spaces, status, sync, tasks, transfer, watches,
+    proposals, recipes, remember, retrieve, review, setup, share, spaces, status, sync, tasks, transfer, watches,
 };
 use crate::help;
 use crate::output::{self, CommandResult};
@@ -86,12 +86,14 @@ pub enum StoreCommand {
     History(browse::HistoryArgs),
     /// Write a new version of a note
     Revise(change::ReviseArgs),
-    /// Confirm that a stale note still holds
+    /// Confirm that a note or document holds, and pin its code again
     Reaffirm(change::ReaffirmArgs),
     /// Hide a note and keep its history, or undo that
     Retract(change::RetractArgs),
     /// Show a note at the start of every conversation, or undo that
     Pin(change::PinArgs),
+    /// Write notes into the repository, for a team to have through git
+    Share(share::ShareArgs),
     /// Erase notes, sources or files for good, and what rests on them
     Forget(forget::ForgetArgs),
     /// List, create, rename, merge, link or forget spaces
@@ -188,6 +190,7 @@ impl StoreCommand {
             StoreCommand::Backup(command) => command.run(app),
             StoreCommand::Migrate(command) => command.run(app),
             StoreCommand::Pin(command) => command.run(app),
+            StoreCommand::Share(command) => command.run(app),
             StoreCommand::Sync(command) => command.run(app),
             StoreCommand::Graph(command) => command.run(app),
             StoreCommand::Docs(command) => command.run(app),

@@ -10,7 +10,7 @@ type Group = (&'static str, &'static [&'static str]);
 /// Each command gets a line, with its summary.
 const DESCRIBED: &[Group] = &[
     ("Every day", &["remember", "retrieve", "add", "get", "list", "forget", "setup", "status", "ui", "doctor"]),
-    ("Keep notes true", &["revise", "reaffirm", "retract", "pin", "history"]),
+    ("Keep notes true", &["revise", "reaffirm", "retract", "pin", "history", "share"]),
     ("Past conversations", &["learn", "sessions", "why"]),
     ("Coding agents", &["brief", "review", "proposals", "approve", "reject", "disable", "enable", "mcp", "probe"]),
     ("Hand over a task", &["guide", "start", "run", "resume", "finish", "feedback", "tasks"]),

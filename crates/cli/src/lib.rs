@@ -28,10 +28,13 @@ mod settings;
 mod app;
 mod subprocess;
 
-// What the interfaces share: the files that hooks keep, results as people and agents read them, and changes to notes.
+// What the interfaces share: the files that hooks keep, results as people and agents read them, and how notes stand.
 mod activity;
 mod brief;
 mod notes;
+
+// A change that commands and tools make, and word, alike.
+mod reaffirm;
 
 // The interfaces that stand alone.
 mod console;

@@ -46,8 +46,9 @@ pub use keepsake_model::traverse::{Direction, Reached};
 pub use keepsake_model::{Action, Deed, LineHashes, SessionEnding};
 pub use keepsake_model::{
     Audience, Checkpoint, Claim, Code, Credential, Error, Event, Evidence, FilePin, FilePremise, FileState, Freshness,
-    Lines, Millis, Range, Record, RecordEvidence, Reference, Remark, Result, Retraction, Role, Scope, Session, Signal,
-    SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, TurnExcerpt, Validity, Why,
+    GitCommit, Lines, Millis, Range, Record, RecordEvidence, Reference, Remark, Result, Retraction, Role, Scope,
+    Session, Signal, SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, TurnExcerpt, Validity,
+    Why,
 };
 pub use keepsake_model::{Citation, Proposal, ProposalState, ProposedChange, learning as checks};
 pub use keepsake_model::{Completion, HelperRole, Job, JobState, Quotation};
@@ -62,12 +63,12 @@ pub use crate::core::engine::{Engine, Options};
 pub use crate::core::given::{Given, GivenBy};
 pub use crate::core::mount::Mount;
 pub use crate::core::operation::{Descriptor, KeyUse, Operation, Reach, Receipt, Reply, Request};
-pub use crate::core::place::{BlamedCommit, Project, Sibling, Target};
+pub use crate::core::place::{Project, Sibling, Target};
 pub use crate::documents::{
     Doc, DocDeleted, DocHistory, DocHit, DocMoved, DocPage, DocRef, DocRevision, DocSummary, DocTarget, DocTier,
-    DocsCreate, DocsCreateProfile, DocsDelete, DocsHistory, DocsLint, DocsList, DocsMove, DocsRegisterNode,
-    DocsRegistry, DocsResolve, DocsRetrieve, DocsSearch, DocsUpdate, DocumentLine, Finding, Linted, Node, Registry,
-    Representation, Severity,
+    DocsCreate, DocsCreateProfile, DocsDelete, DocsHistory, DocsLint, DocsList, DocsMove, DocsReaffirm,
+    DocsRegisterNode, DocsRegistry, DocsResolve, DocsRetrieve, DocsSearch, DocsUpdate, DocumentLine, Finding, Linted,
+    Node, Registry, Representation, Severity, ShareOutcome, SharedAs, SharedNote,
 };
 pub use crate::features::assistance::{
     AssistCancel, AssistClaim, AssistCreate, AssistDelegate, AssistFinish, AssistGet, AssistHeartbeat, AssistJobs,
@@ -111,7 +112,7 @@ pub use crate::memory::forget::{Forget, Forgotten};
 pub use crate::memory::list::{Entry, ItemKind, List, Listing};
 pub use crate::memory::records::{
     Get, Got, History, Past, Pin, Reaffirm, RecordInput, RecordView, Remember, Remembered, Restore, Retract, Revise,
-    Revision, Similar,
+    Revision, Share, Shared, Similar,
 };
 pub use crate::memory::retrieval::{
     Across, Advice, Budget, Conflict, Coverage, Diagnostics, DiscoveryBudget, Excerpt, Expansion, ExpansionReport,

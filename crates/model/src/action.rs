@@ -36,6 +36,11 @@ pub enum Deed {
         path: String,
         #[serde(default, skip_serializing_if = "LineHashes::is_empty")]
         added: LineHashes,
+        #[serde(default, skip_serializing_if = "LineHashes::is_empty")]
+        removed: LineHashes,
+        /// It wrote the whole file.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_whole: bool,
     },
     Command {
         command: String,
@@ -54,9 +59,9 @@ impl Action {
     pub fn check(&self) -> Result<()> {
         check::text("an action's id", &self.id, ID_BYTES)?;
         match &self.deed {
-            Deed::Edit { path, added } => {
+            Deed::Edit { path, added, removed, .. } => {
                 check::text("an edit's path", path, INDEXED_BYTES)?;
-                added.check()
+                added.check().and(removed.check())
             }
             Deed::Command { command, error, .. } => {
                 check::text("a command", command, TEXT_BYTES)?;
@@ -71,6 +76,11 @@ impl Action {
 }
 
 impl Deed {
+    /// Without its lines.
+    pub fn edit_of(path: String) -> Self {
+        Deed::Edit { path, added: LineHashes::default(), removed: LineHashes::default(), is_whole: false }
+    }
+
     pub fn path(&self) -> Option<&str> {
         if let Deed::Edit { path, .. } = self { Some(path) } else { None }
     }
@@ -118,7 +128,10 @@ impl LineHashes {
 
     fn check(&self) -> Result<()> {
         if self.0.len() > Self::MOST * Self::DIGITS || !self.0.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            return Err(Error::invalid(format!("an edit's added must be the hashes of up to {} lines", Self::MOST)));
+            return Err(Error::invalid(format!(
+                "an edit's added and removed must be the hashes of up to {} lines",
+                Self::MOST
+            )));
         }
         Ok(())
     }

@@ -112,6 +112,7 @@ codes! {
     StaleDependency "stale_dependency" 409 "Review the stale premise first, or rest on something current.";
     DependencyCycle "dependency_cycle" 409 "Remove the premise that leads back to this record.";
     DependencyReviewRequired "dependency_review_required" 409 "Read the premises, then send dependency_versions with their current versions.";
+    PinLost "pin_lost" 409 "Name the lines that it describes now in files, or drop that pin with unpin.";
     SourceChanged "source_changed" 409 "Read the source again without text_hash.";
     QueryChanged "query_changed" 409 "Start again without a cursor.";
     NotCompeting "not_competing" 409 "Name records whose claims share a subject and a predicate; review lists them.";

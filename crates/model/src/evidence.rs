@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{FilePremise, FileState, Millis, Range, Record};
+use crate::{FilePremise, Millis, Range, Record};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -55,7 +55,7 @@ impl Evidence {
 
     /// Only `relevance`, whose evidence says why it matched, also lists the files that are unchanged.
     pub fn set_file_premises(&mut self, mut files: Vec<FilePremise>) {
-        files.retain(|file| self.why().is_some() || file.state != FileState::Current);
+        files.retain(|file| self.why().is_some() || file.is_news());
         match self {
             Evidence::Record(item) => item.file_premises = files,
             Evidence::Source(item) => item.file_premises = files,

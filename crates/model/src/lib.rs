@@ -45,14 +45,14 @@ pub use event::{Event, EventKind};
 pub use evidence::{Evidence, Lines, RecordEvidence, Reference, Signal, SourceEvidence, TurnExcerpt, Why};
 pub use job::{Completion, HelperRole, Job, JobState, Quotation, StoredJob};
 pub use marks::{Marks, next_review};
-pub use pin::{FilePin, FilePremise, FileState, FileText, with_plain_line_ends};
+pub use pin::{FilePin, FilePremise, FileState, GitCommit, with_plain_line_ends};
 pub use proposal::{Citation, Proposal, ProposalState, ProposedChange, bare_words};
 pub use record::{Freshness, Record, Retraction, StaleReason, StoredRecord, Version};
 pub use session::{Session, SessionEnding};
 pub use source::{Body, Range, SourceState, StoredSource};
 pub use space::{Space, SpaceStatus};
 pub use space_mark::{Location, MarkFilter, RepositoryMark, SpaceMark};
-pub use statement::{Audience, Content, Statement, Tier};
+pub use statement::{Audience, Content, Statement, Tier, note_words};
 pub use time::Millis;
 
 /// Anything that a space holds and that search can find.

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
-use crate::{Audience, Claim, FilePin, Marks, Millis, Statement, Tier, Validity, next_review};
+use crate::statement::is_bookkeeping;
+use crate::{Audience, Claim, FilePin, Marks, Millis, Statement, Tier, Validity, next_review, note_words};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -199,6 +200,15 @@ impl Record {
 
     pub fn last_saved_at(&self) -> Millis {
         self.saved_again_at.unwrap_or(self.created_at)
+    }
+
+    pub fn is_bookkeeping(&self) -> bool {
+        is_bookkeeping(self.subject.as_deref())
+    }
+
+    /// Its title, then its content.
+    pub fn words(&self) -> String {
+        note_words(self.title.as_deref(), &self.content)
     }
 
     pub fn holds_at(&self, time: Millis) -> bool {

@@ -116,6 +116,15 @@ pub struct Statement {
     pub task_id: Option<String>,
 }
 
+pub(crate) fn is_bookkeeping(subject: Option<&str>) -> bool {
+    matches!(subject, Some(compat::TASK_SUBJECT | compat::RECIPE_SUBJECT))
+}
+
+/// All that a note says: its title, then its content.
+pub fn note_words(title: Option<&str>, content: &str) -> String {
+    format!("{}\n{content}", title.unwrap_or_default())
+}
+
 impl Statement {
     pub const MOST_FILES: usize = 32;
     pub const MAX_PARENTS: usize = 1024;
@@ -124,7 +133,11 @@ impl Statement {
 
     /// Tasks and recipes are records, but they are not evidence, so search leaves them out.
     pub fn is_bookkeeping(&self) -> bool {
-        matches!(self.subject(), Some(compat::TASK_SUBJECT | compat::RECIPE_SUBJECT))
+        is_bookkeeping(self.subject())
+    }
+
+    pub fn words(&self) -> String {
+        note_words(self.title.as_deref(), &self.content.text())
     }
 
     pub fn kind(&self) -> &str {

@@ -27,7 +27,7 @@ pub use rank::{
 pub use text::{
     Resemblance, Wording, content_terms, content_words, differ_in_one_value, excerpt, keywords, says_no_more_than,
 };
-pub use unit::{UnitText, is_by_agent, is_filler_turn, searchable_text};
+pub use unit::{UnitText, is_agent, is_by_agent, is_filler_turn, searchable_text};
 
 /// One snapshot of a space's history. An item's *position* is the `seq` of its latest event.
 pub trait Log {

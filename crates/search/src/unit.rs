@@ -329,8 +329,12 @@ fn has_role(source: &StoredSource, roles: &[&str]) -> bool {
 }
 
 /// A tool's output is the agent's too.
+pub fn is_agent(author: &str) -> bool {
+    AGENT_ROLES.iter().any(|role| role.eq_ignore_ascii_case(author))
+}
+
 pub fn is_by_agent(turn: &StoredSource) -> bool {
-    has_role(turn, &AGENT_ROLES)
+    turn.author.as_deref().is_some_and(is_agent)
 }
 
 /// Whether a turn only acknowledges or narrates.

@@ -1,10 +1,10 @@
 //! One piece of evidence, with only what a reader needs to judge it and to find it again.
 
 use keepsake_engine::internal::{Question, excerpt, preview, time};
-use keepsake_engine::{Audience, Evidence, FilePremise, FileState, Lines, Signal, TurnExcerpt};
+use keepsake_engine::{Audience, Evidence, FilePremise, Lines, Signal, TurnExcerpt};
 use serde::Serialize;
 
-use super::quoted;
+use super::{changes, quoted};
 use crate::output::{joined, printable};
 
 /// Agents pay for every field, so those with nothing to say are left out.
@@ -27,7 +27,7 @@ pub struct BriefCitation {
     time: Option<String>,
     valid_until: Option<String>,
     contradicted_by: Option<Vec<String>>,
-    /// Only those that are not known to be current.
+    /// Only those that have changed or moved, or were not checked.
     file_premises: Option<Vec<FilePremise>>,
     stale: Option<String>,
     scope: Option<Audience>,
@@ -47,8 +47,7 @@ pub struct BriefCitation {
 
 impl BriefCitation {
     pub fn new(evidence: &Evidence) -> Self {
-        let changed_files: Vec<FilePremise> =
-            evidence.file_premises().iter().filter(|file| file.state != FileState::Current).take(3).cloned().collect();
+        let changed_files = changes::in_brief(evidence.file_premises());
         let file_premises = (!changed_files.is_empty()).then_some(changed_files);
         let is_by_meaning = evidence.why().is_some_and(|why| why.terms.is_empty() && why.signals == [Signal::Meaning]);
         let common =
@@ -131,7 +130,11 @@ impl BriefCitation {
 
     /// For a budget so small that the labels would crowd out the words.
     pub fn bare(self) -> Self {
-        let BriefCitation { kind, id, partial, content, text, contradicted_by, file_premises, .. } = self;
+        let BriefCitation { kind, id, partial, content, text, contradicted_by, mut file_premises, .. } = self;
+        for file in file_premises.iter_mut().flatten() {
+            file.summary = None;
+            file.lines = None;
+        }
         BriefCitation { kind, id, partial, content, text, contradicted_by, file_premises, ..BriefCitation::default() }
     }
 
@@ -164,11 +167,7 @@ impl BriefCitation {
             (Some(path), Some(lines)) => Some(format!("{path}:{lines}")),
             (reference, _) => reference.clone(),
         };
-        let changed_files = self.file_premises.as_ref().map(|files| {
-            let warning = if files.iter().any(|file| file.state.has_changed()) { "CHECK: " } else { "" };
-            let files: Vec<String> = files.iter().map(ToString::to_string).collect();
-            format!("{warning}{}", files.join(" and "))
-        });
+        let changed_files = self.file_premises.as_deref().and_then(changes::flag);
         let excerpt = self.partial.map(|_| match self.start {
             Some(start) => format!("excerpt from byte {start}"),
             None => "excerpt".into(),

@@ -1,8 +1,9 @@
 //! All that is known of a note, beside its words.
 
 use keepsake_engine::internal::{json, preview, time};
-use keepsake_engine::{Entry, FilePin, FileState, RecordView, Retraction};
+use keepsake_engine::{DocSummary, Entry, FilePin, FilePremise, FileState, RecordView, Retraction, SharedAs};
 
+use super::changes;
 use crate::output::joined;
 
 /// A line for each field that has a value.
@@ -25,9 +26,7 @@ pub fn retraction(retraction: &Retraction) -> String {
 }
 
 pub fn record_details(view: &RecordView) -> String {
-    let RecordView { record, file_premises, superseded_by, contradicted_by, .. } = view;
-    let changed_files: Vec<String> =
-        file_premises.iter().filter(|file| file.state != FileState::Current).map(ToString::to_string).collect();
+    let RecordView { record, file_premises, shared_as, superseded_by, contradicted_by, .. } = view;
     let valid = record.valid_time.unwrap_or_default();
     let rests_on: Vec<&str> = record.depends_on.iter().chain(&record.source_ids).map(String::as_str).collect();
     let claim =
@@ -42,7 +41,8 @@ pub fn record_details(view: &RecordView) -> String {
         ("Valid until", valid.until.map(time::show)),
         ("Rests on", non_empty(rests_on.join(" "))),
         ("Files", non_empty(places(&record.file_pins))),
-        ("Check", non_empty(changed_files.join(", "))),
+        ("Check", to_check(file_premises)),
+        ("Shared as", shared_as.as_ref().map(shared)),
         ("Superseded by", superseded_by.clone()),
         ("Contradicted by", non_empty(contradicted_by.join(" "))),
         ("Scope", record.scope.map(|_| "every project".into())),
@@ -52,12 +52,34 @@ pub fn record_details(view: &RecordView) -> String {
     ])
 }
 
-pub fn places(pins: &[FilePin]) -> String {
-    let place = |pin: &FilePin| match pin.lines {
-        Some(lines) => format!("{}:{lines}", pin.path),
-        None => pin.path.clone(),
+/// The files that are not known to be current. Where their code is shown too, it needs no summary.
+pub fn to_check(files: &[FilePremise]) -> Option<String> {
+    let words = |file: &FilePremise| {
+        let mut file = file.clone();
+        file.summary.take_if(|_| file.diff.is_some() || file.text.is_some());
+        file.to_string()
     };
-    pins.iter().map(place).collect::<Vec<_>>().join(", ")
+    non_empty(files.iter().filter(|file| file.state != FileState::Current).map(words).collect::<Vec<_>>().join(", "))
+}
+
+fn shared(document: &SharedAs) -> String {
+    let standing = match (document.is_note_changed, document.is_document_changed) {
+        (false, false) => "which is given in its place",
+        (false, true) => "which has been edited since, and is given in its place",
+        (true, false) => "which still has its earlier words",
+        (true, true) => "and both have changed since",
+    };
+    format!("{}, {standing}", document.id)
+}
+
+pub fn places(pins: &[FilePin]) -> String {
+    pins.iter().map(FilePin::place).collect::<Vec<_>>().join(", ")
+}
+
+/// A document in a list of what may no longer hold.
+pub fn document_line(document: &DocSummary) -> String {
+    let labels = joined([Some("document".into()), changes::flag(&document.file_premises)], ", ");
+    format!("[doc:{}] {labels}\n> {}\n", document.place.name, preview(&document.when_and_why_to_read, 200))
 }
 
 /// An item in a list.
@@ -74,7 +96,7 @@ pub fn entry_line(entry: &Entry) -> String {
         short(&entry.title),
         short(&entry.author),
         Some(time::show(entry.time)),
-        entry.file_premises.first().map(|file| format!("CHECK: {file}")),
+        changes::flag(&entry.file_premises),
     ];
     format!("[{}] {}\n> {}\n", entry.id, joined(labels, ", "), preview(&entry.preview, 100))
 }

@@ -1,5 +1,6 @@
 //! A retrieval as people and agents read it. Here `max_bytes` bounds the whole reply, not only the evidence.
 
+pub mod changes;
 mod citation;
 pub mod conversation;
 pub mod details;

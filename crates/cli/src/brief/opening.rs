@@ -5,8 +5,8 @@ use keepsake_engine::{Briefing, DocumentLine, Evidence, Handle, Session};
 
 use super::citation::BriefCitation;
 use super::task::READ_PREFIX;
-use super::{pointer, quoted};
-use crate::output::{count, json_name, printable};
+use super::{changes, pointer, quoted};
+use crate::output::{count, joined, json_name, printable};
 
 /// Codex passes on about 2,500 tokens, and Claude Code 10,000 characters.
 const MAX_BYTES: usize = 6000;
@@ -193,8 +193,9 @@ fn to_review(proposals: usize) -> String {
 
 fn document(line: &DocumentLine) -> String {
     let id = preview(&line.id, 1100);
-    let sentence = preview(&line.when_and_why_to_read, 240);
-    format!("[{id}] {} {}\n{}", json_name(&line.scope), json_name(&line.kind), quoted(&sentence))
+    let words = line.note.clone().unwrap_or_else(|| preview(&line.when_and_why_to_read, 240));
+    let kind = format!("{} {}", json_name(&line.scope), json_name(&line.kind));
+    format!("[{id}] {}\n{}", joined([Some(kind), changes::flag(&line.file_premises)], ", "), quoted(&words))
 }
 
 fn unfinished(handle: &Handle) -> String {

@@ -1,14 +1,14 @@
 //! Why code is as it is, as people and agents read it.
 
 use keepsake_engine::internal::{Question, preview, time};
-use keepsake_engine::{BlamedCommit, CodeStory, Origin, TurnExcerpt};
+use keepsake_engine::{CodeStory, GitCommit, Origin, TurnExcerpt};
 
 use super::{BriefCitation, CAUTION, Reader, conversation};
 use crate::output::{count, joined};
 
 const RANGES_NAMED: usize = 6;
 
-fn commit(commit: &BlamedCommit) -> String {
+fn commit(commit: &GitCommit) -> String {
     format!("{} {}", &commit.hash[..commit.hash.floor_char_boundary(8)], preview(&commit.subject, 100))
 }
 

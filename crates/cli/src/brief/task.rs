@@ -1,13 +1,18 @@
 //! A task as people and agents read it. Each interface adds its own next step.
 
 use keepsake_engine::internal::{json, preview};
-use keepsake_engine::{FileState, Handle, PremiseState, Ran, Reference, Resumed, TaskPremise};
+use keepsake_engine::{Handle, PremiseState, Ran, Reference, Resumed, TaskPremise};
 
+use super::changes::changes;
+use super::details::to_check;
 use super::{Reader, RetrievalBrief, quoted};
 use crate::output::{count, json_name};
 
 /// Before a task's id, it keeps `memory_read` from taking that for a note's key.
 pub const READ_PREFIX: &str = "task:";
+
+/// For all of a task's premises together.
+const DIFF_BYTES: usize = 4000;
 
 pub fn handle(handle: &Handle) -> String {
     let mut text = format!(
@@ -38,7 +43,11 @@ pub fn resumed(resumed: &Resumed, reader: &Reader) -> String {
     if let Some(error) = &resumed.episode.error {
         text += &format!("Its last run failed with {}: {}\n", preview(&error.code, 40), preview(&error.message, 300));
     }
-    let outdated: Vec<String> = resumed.premises.iter().filter_map(out_of_date).collect();
+    let with_diffs =
+        resumed.premises.iter().filter(|premise| premise.file_premises.iter().any(|file| file.diff.is_some()));
+    let diff_bytes = DIFF_BYTES / with_diffs.count().max(1);
+    let outdated: Vec<String> =
+        resumed.premises.iter().filter_map(|premise| out_of_date(premise, diff_bytes)).collect();
     text += &match (resumed.premises.len(), outdated.len()) {
         (0, _) => "It has no premises.\n".to_owned(),
         (all, 0) => format!("Premises: {all}, all current.\n"),
@@ -57,19 +66,11 @@ pub fn resumed(resumed: &Resumed, reader: &Reader) -> String {
     text
 }
 
-fn out_of_date(premise: &TaskPremise) -> Option<String> {
+fn out_of_date(premise: &TaskPremise, diff_bytes: usize) -> Option<String> {
     let cause = match (premise.state, &premise.reference, premise.current_version) {
         (PremiseState::Current, ..) => {
-            let files: Vec<String> = premise
-                .file_premises
-                .iter()
-                .filter(|file| file.state != FileState::Current)
-                .map(ToString::to_string)
-                .collect();
-            if files.is_empty() {
-                return None;
-            }
-            return Some(format!("  [{}] check: {}\n", preview(premise.reference.id(), 128), files.join(", ")));
+            let (id, files) = (preview(premise.reference.id(), 128), &premise.file_premises);
+            return Some(format!("  [{id}] check: {}\n{}", to_check(files)?, changes(files, diff_bytes)));
         }
         (PremiseState::Changed, Reference::Record { version, .. }, Some(now)) => {
             format!("the run read version {version}, and it is now at {now}")

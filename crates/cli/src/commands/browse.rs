@@ -3,15 +3,17 @@
 use clap::Args;
 use keepsake_engine::internal::{json, preview, time};
 use keepsake_engine::{
-    self as engine, FileState, Freshness, Got, ItemKind, Lines, Past, RecordView, SourceState, SourceView,
+    self as engine, FilePremise, FileState, Freshness, Got, ItemKind, Lines, Past, RecordView, SourceState, SourceView,
 };
 
 use super::flags::FilterArgs;
 use crate::activity::unsaved;
 use crate::app::App;
-use crate::brief::details::{entry_line, fields, record_details, retraction};
+use crate::brief::changes::changes;
+use crate::brief::details::{entry_line, fields, record_details, retraction, to_check};
 use crate::brief::{Reader, conversation, opening};
-use crate::output::{CommandResult, joined};
+use crate::notes::is_document;
+use crate::output::{CommandResult, joined, shell_word};
 
 #[derive(Args)]
 pub struct ListArgs {
@@ -104,7 +106,7 @@ fn lines(text: &str) -> Result<Lines, &'static str> {
 impl GetArgs {
     pub fn run(self, app: &App) -> CommandResult {
         let Self { id, version, lines, around, start, max_bytes } = self;
-        let got = app.run(engine::Get { id, version, lines, start, around, max_bytes, whole: true })?;
+        let got = app.run(engine::Get { id, version, lines, start, around, max_bytes, whole: true, code: false })?;
         app.show(&got, |got| match got {
             Got::Record(record) => record_page(app, record),
             Got::Source(source) => source_page(app, source),
@@ -118,6 +120,7 @@ fn record_page(app: &App, view: &RecordView) -> String {
     let heading =
         format!("[{}] {} v{}, {}", record.id, preview(&record.kind, 40), record.version, time::show(record.created_at));
     let mut page = format!("{heading}\n{}\n{}\n", record_details(view), record.content.trim_end());
+    page += &what_changed(&view.file_premises);
     let files_are_current = view.file_premises.iter().all(|file| file.state == FileState::Current);
     let next = match record.freshness {
         Freshness::Current if files_are_current && view.superseded_by.is_none() => None,
@@ -125,10 +128,23 @@ fn record_page(app: &App, view: &RecordView) -> String {
         Freshness::Retracted => Some(("To bring it back", "retract --undo")),
         Freshness::Historical => Some(("A later version exists", "history")),
     };
-    if let Some((advice, command)) = next {
+    if let Some(document) = &view.shared_as
+        && record.freshness == Freshness::Current
+        && (next.is_none() || document.is_document_changed)
+    {
+        page += &match document.is_note_changed && !document.is_document_changed {
+            true => format!("\nTo bring its document up to date: {}\n", app.command(&format!("share {}", record.id))),
+            false => format!("\nRead its document: {}\n", app.command(&format!("get {}", shell_word(&document.id)))),
+        };
+    } else if let Some((advice, command)) = next {
         page += &format!("\n{advice}: {}\n", app.command(&format!("{command} {}", record.id)));
     }
     page
+}
+
+fn what_changed(files: &[FilePremise]) -> String {
+    let text = changes(files, usize::MAX);
+    if text.is_empty() { text } else { format!("\n{text}") }
 }
 
 fn source_page(app: &App, source: &SourceView) -> String {
@@ -140,10 +156,14 @@ fn source_page(app: &App, source: &SourceView) -> String {
         ("Session", source.range.session_id.clone()),
         ("Time", source.time.map(time::show)),
         ("Metadata", source.metadata.as_ref().map(json::compact)),
+        ("Check", to_check(&source.file_premises)),
     ]);
     let stored = time::show(source.created_at);
     let mut page = format!("[{id}] source, stored {stored}\n{details}\n{}\n", source.range.text.trim_end());
-    if source.state == SourceState::Superseded {
+    page += &what_changed(&source.file_premises);
+    if is_document(source) && source.file_premises.iter().any(|file| file.state.has_changed()) {
+        page += &format!("\nIf it still holds: {}\n", app.command(&format!("reaffirm {}", shell_word(id))));
+    } else if source.state == SourceState::Superseded {
         let history = app.command(&format!("history {id}"));
         page += &format!("\nThis is superseded: its file has changed or gone. See how: {history}\n");
     } else if source.range.session_id.is_some() {

@@ -2,14 +2,15 @@
 
 use clap::Args;
 use keepsake_engine::internal::json;
-use keepsake_engine::{self as engine, Error, Freshness};
+use keepsake_engine::{self as engine, Code, Error, Freshness};
 
 use super::remember::{NoteArgs, warn_of_credential};
+use super::share::{document_behind, document_left};
 use crate::app::App;
-use crate::brief::details::places;
 use crate::input::text_or_stdin;
-use crate::notes::{current, reaffirmation};
-use crate::output::CommandResult;
+use crate::notes::current;
+use crate::output::{CommandResult, shell_word};
+use crate::reaffirm::{Reaffirmed, Reaffirming};
 
 #[derive(Args)]
 pub struct ReviseArgs {
@@ -51,37 +52,47 @@ impl ReviseArgs {
                 ("See what changed", "history")
             };
             let next = app.command(&format!("{command} {}", saved.id));
-            format!("Updated {} to version {}.\n{advice}: {next}\n", saved.id, expected_version + 1)
+            let document = document_behind(app, &saved.id);
+            format!("Updated {} to version {}.\n{advice}: {next}\n{document}", saved.id, expected_version + 1)
         })
     }
 }
 
 #[derive(Args)]
 pub struct ReaffirmArgs {
-    /// The note's id or key
+    /// The note's id or key, or doc:NAME
     id: String,
     /// New text, if it needs any; - is standard input
     #[arg(allow_hyphen_values = true)]
     text: Option<String>,
+    /// Pin these lines, in place of the pin that they are meant for
+    #[arg(long, value_name = "PATH[:FROM-TO]")]
+    file: Vec<String>,
+    /// Drop this pin
+    #[arg(long, value_name = "PATH[:FROM-TO]")]
+    unpin: Vec<String>,
 }
 
 impl ReaffirmArgs {
     pub fn run(self, app: &App) -> CommandResult {
-        let before = current(&app.call(), &self.id)?;
-        let request = reaffirmation(&app.call(), &before)?;
-        let saved = app.run(engine::Reaffirm { content: self.text.map(text_or_stdin).transpose()?, ..request })?;
-        let pins = current(&app.call(), &saved.id)?.file_pins;
-        let was_pinned = !before.file_pins.is_empty();
-        app.show(&saved, |saved| {
-            let mut text = format!("Reaffirmed {}. It is current, at version {}.\n", saved.id, before.version + 1);
-            if !pins.is_empty() {
-                let elsewhere = app.command(&format!("revise {} --file PATH:FROM-TO", saved.id));
-                text += &format!("It is pinned to {}. To pin other lines: {elsewhere}\n", places(&pins));
-            } else if was_pinned {
-                text += "Its files are gone, so it is pinned to none.\n";
-            }
-            text
-        })
+        let id = shell_word(&self.id);
+        let other_lines = app.command(&format!("reaffirm {id} --file PATH:FROM-TO"));
+        let with_commands = |error: Error| match json::value(&error)["place"].as_str() {
+            Some(place) if error.code() == Code::PinLost => error.with_next(format!(
+                "See what changed: {}\nPin other lines: {other_lines}\nOr drop the pin: {}",
+                app.command(&format!("get {id}")),
+                app.command(&format!("reaffirm {id} --unpin {}", shell_word(place))),
+            )),
+            _ => error,
+        };
+        let got = app.run(engine::Get { id: self.id.clone(), ..Default::default() })?;
+        let content = self.text.map(text_or_stdin).transpose()?;
+        let reaffirming = Reaffirming { id: self.id, content, files: self.file, unpin: self.unpin };
+        let Reaffirmed { reply, mut text } = reaffirming.run(&app.call(), got).map_err(with_commands)?;
+        if text.contains("\n>") {
+            text += &format!("To pin other lines: {other_lines}\n");
+        }
+        app.show(&reply.result, |_| text.clone())
     }
 }
 
@@ -104,7 +115,8 @@ impl RetractArgs {
         }
         app.show(&app.run(engine::Retract { id: self.id, reason: self.reason })?, |saved| {
             let undo = app.command(&format!("retract --undo {}", saved.id));
-            format!("Retracted {}. Its history is kept.\nTo bring it back: {undo}\n", saved.id)
+            let document = document_left(app, &saved.id);
+            format!("Retracted {}. Its history is kept.\nTo bring it back: {undo}\n{document}", saved.id)
         })
     }
 }

@@ -2,6 +2,7 @@ use clap::Args;
 use keepsake_engine::internal::preview;
 use keepsake_engine::{self as engine, Forgotten, Got};
 
+use super::share::document_left;
 use crate::activity::unsaved;
 use crate::app::App;
 use crate::output::{CommandResult, count, shell_word};
@@ -24,13 +25,14 @@ pub struct ForgetArgs {
 impl ForgetArgs {
     pub fn run(self, app: &App) -> CommandResult {
         unsaved::deliver(app)?;
+        let documents: String = self.ids.iter().take(NAMED_ITEMS).map(|id| document_left(app, id)).collect();
         let forgotten = app.run(engine::Forget {
             ids: self.ids.clone(),
             with_sources: self.with_sources,
             dry_run: self.dry_run,
             ..Default::default()
         })?;
-        app.show(&forgotten, |forgotten| self.describe(app, forgotten))
+        app.show(&forgotten, |forgotten| self.describe(app, forgotten) + &documents)
     }
 
     fn describe(&self, app: &App, forgotten: &Forgotten) -> String {

@@ -24,6 +24,7 @@ pub mod remember;
 pub mod retrieve;
 pub mod review;
 pub mod setup;
+pub mod share;
 pub mod spaces;
 pub mod status;
 pub mod switch;

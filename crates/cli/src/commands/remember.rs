@@ -2,6 +2,7 @@ use clap::Args;
 use keepsake_engine::internal::has_credential;
 use keepsake_engine::{self as engine, Millis, RecordInput, Validity};
 
+use super::share::document_behind;
 use crate::app::App;
 use crate::brief::note;
 use crate::input::{deadline, text_or_stdin, timestamp};
@@ -110,6 +111,9 @@ impl RememberArgs {
                 text += &format!("If this corrects it, retire the old one: {retract}\n");
             } else if saved.receipt.version.is_some_and(|version| version > 1) {
                 text += &format!("See what changed: {}\n", app.command(&format!("history {}", saved.receipt.id)));
+            }
+            if saved.receipt.version.is_some_and(|version| version > 1) {
+                text += &document_behind(app, &saved.receipt.id);
             }
             text
         })

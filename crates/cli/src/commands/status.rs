@@ -39,7 +39,7 @@ struct Status {
 #[derive(Default, Serialize)]
 struct Attention {
     proposals: usize,
-    /// The ids of the notes that are stale, or whose files have changed.
+    /// The ids of the notes that are stale, and of the notes and documents whose files have changed.
     out_of_date: BTreeSet<String>,
     /// Each of these two is counted up to its brief's or its page's limit.
     competing: usize,
@@ -168,10 +168,12 @@ impl Attention {
         let in_doubt = notes::in_doubt(&app.call(), notes).into_iter().map(|note| note.id);
         // A server cannot judge files for a list, so there the brief's few must do.
         let flagged = briefing.out_of_date.iter().map(|note| note.id().to_owned());
+        let documents =
+            notes::documents_in_doubt(&app.call()).into_iter().map(|found| format!("doc:{}", found.place.name));
         let competing = Review { kind: Some(ReviewKind::Competing), limit: Some(100), cursor: None };
         Ok(Self {
             proposals: briefing.proposals,
-            out_of_date: in_doubt.chain(flagged).collect(),
+            out_of_date: in_doubt.chain(flagged).chain(documents).collect(),
             competing: app.run(competing)?.items.len(),
             unfinished_tasks: briefing.tasks.len(),
             missing_paths: Vec::new(),
@@ -179,9 +181,11 @@ impl Attention {
     }
 
     fn to_text(&self, app: &App) -> String {
+        let documents = self.out_of_date.iter().filter(|id| id.starts_with("doc:")).count();
         let kinds = [
             (self.proposals, "proposal", "to review", "review"),
-            (self.out_of_date.len(), "note", "that may no longer hold", "ui"),
+            (self.out_of_date.len() - documents, "note", "that may no longer hold", "ui"),
+            (documents, "document", "whose code has changed", "docs lint"),
             (self.competing, "note", "in disagreement", "ui"),
             (self.unfinished_tasks, "task", "unfinished", "tasks"),
         ];

@@ -18,7 +18,7 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files!(
     "index.html" "base.css" "layout.css" "parts.css" "actions.js" "api.js" "ask.js" "attention.js" "browse.js"
     "concerns.js" "dialog.js" "diff.js" "documents.js" "dom.js" "drawing.js" "forget.js" "keys.js" "main.js"
-    "markdown.js" "parts.js" "provenance.js" "record.js" "route.js" "sessions.js" "shell.js" "signin.js" "source.js"
+    "markdown.js" "parts.js" "pins.js" "provenance.js" "record.js" "route.js" "sessions.js" "shell.js" "signin.js" "source.js"
     "tasks.js" "words.js"
 );
 

@@ -10,14 +10,17 @@ use serde_json::{Value, json};
 
 use super::Answer;
 use crate::activity::given_now;
-use crate::brief::details::{entry_line, record_details};
-use crate::brief::{CAUTION, Reader, conversation, opening, quoted, story, task};
+use crate::brief::details::{document_line, entry_line, fields, record_details, to_check};
+use crate::brief::{CAUTION, Reader, changes, conversation, opening, quoted, story, task};
 use crate::notes;
 use crate::output::{joined, printable};
 
 const BYTES: std::ops::RangeInclusive<usize> = 256..=65_536;
 const IF_IN_DOUBT: &str =
     "If a note still holds, call memory_remember with its id as reaffirm. If not, with content and corrects.\n";
+
+const IF_DOCUMENT_IN_DOUBT: &str =
+    "Once it is right, call memory_remember with its id as reaffirm, and with content to replace its body.\n";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -155,7 +158,10 @@ fn list_notes(call: &Call, which: NoteList, offset: usize, budget: usize) -> Res
         NoteList::Stale => {
             let all = notes::all(call)?;
             let ended = all.iter().filter(|note| matches!(note.state.as_str(), "expired" | "superseded"));
-            (format!("{IF_IN_DOUBT}Notes"), notes::in_doubt(call, &all).iter().chain(ended).map(entry_line).collect())
+            let mut lines: Vec<String> = notes::in_doubt(call, &all).iter().map(entry_line).collect();
+            lines.extend(notes::documents_in_doubt(call).iter().map(document_line));
+            lines.extend(ended.map(entry_line));
+            (format!("{IF_IN_DOUBT}Notes"), lines)
         }
         NoteList::Pinned => {
             let pinned = call.run(Brief { only_pinned: true, ..Brief::default() })?.pinned;
@@ -190,12 +196,14 @@ fn listed(heading: &str, entries: &[String], offset: usize, goes_on: bool, budge
 }
 
 /// As much of `words` as fits. They begin at byte `start` of a text that has `total`.
-fn paged(heading: &str, words: &str, start: usize, total: usize, budget: usize) -> String {
+fn paged([heading, closing]: [&str; 2], words: &str, start: usize, total: usize, budget: usize) -> String {
+    // The words come before what is said of them.
+    let closing = if fits(&format!("{heading}{closing}"), budget * 3 / 4) { closing } else { "" };
     let render = |length: usize| {
         let part = &words[..words.floor_char_boundary(length)];
         let end = start + part.len();
         let more = if end < total { format!("For more, repeat this with start {end}.\n") } else { String::new() };
-        format!("{heading}{}{more}", quoted(part))
+        format!("{heading}{}{more}{closing}", quoted(part))
     };
     let whole = render(words.len());
     if fits(&whole, budget) {
@@ -210,9 +218,12 @@ fn note_text(view: &RecordView, start: usize, budget: usize) -> String {
     let is_in_doubt =
         note.freshness == Freshness::Stale || view.file_premises.iter().any(|file| file.state.has_changed());
     let advice = if is_in_doubt { IF_IN_DOUBT } else { "" };
-    let heading = format!("[{}] {labels} ({CAUTION})\n{}{advice}", preview(&note.id, 1100), record_details(view));
+    let changed = if start == 0 { changes::changes(&view.file_premises, budget / 3) } else { String::new() };
+    let (id, details) = (preview(&note.id, 1100), record_details(view));
+    let heading = format!("[{id}] {labels} ({CAUTION})\n{details}");
+    let closing = format!("{changed}{advice}");
     let start = note.content.floor_char_boundary(start);
-    paged(&heading, &note.content[start..], start, note.content.len(), budget)
+    paged([&heading, &closing], &note.content[start..], start, note.content.len(), budget)
 }
 
 fn source_text(source: &SourceView, budget: usize) -> String {
@@ -224,6 +235,11 @@ fn source_text(source: &SourceView, budget: usize) -> String {
         range.session_id.as_deref().map(|id| format!("in conversation {}", preview(id, 256))),
         (source.state == SourceState::Superseded).then(|| "SUPERSEDED".into()),
     ];
-    let heading = format!("[{}] {} ({CAUTION})\n", preview(&range.id, 1100), joined(labels, ", "));
-    paged(&heading, &range.text, range.start, range.total_bytes, budget)
+    let check = fields(&[("Check", to_check(&source.file_premises))]);
+    let heading = format!("[{}] {} ({CAUTION})\n{check}", preview(&range.id, 1100), joined(labels, ", "));
+    let mut closing = changes::changes(&source.file_premises, budget / 3);
+    if notes::is_document(source) && !check.is_empty() {
+        closing += IF_DOCUMENT_IN_DOUBT;
+    }
+    paged([&heading, &closing], &range.text, range.start, range.total_bytes, budget)
 }

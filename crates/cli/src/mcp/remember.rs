@@ -1,13 +1,13 @@
 //! `memory_remember`: saving a note, correcting one, or confirming that one still holds.
 
-use keepsake_engine::internal::{json, parse};
-use keepsake_engine::{Call, Code, Error, Remembered, Request, Result};
-use serde_json::Value;
+use keepsake_engine::internal::parse;
+use keepsake_engine::{Call, Code, Error, Get, Got, Remembered, Request, Result};
+use serde::Deserialize;
 
 use super::{Answer, Arguments};
-use crate::brief::details::places;
 use crate::brief::note::describe;
-use crate::notes::{current, reaffirmation};
+use crate::notes::shared_as;
+use crate::reaffirm::{Reaffirmed, Reaffirming};
 
 const IF_SIMILAR: &str = "If this replaces a similar note, repeat the call with corrects and that note's id.";
 
@@ -18,6 +18,16 @@ pub fn answer(call: &Call, mut arguments: Arguments) -> Result<Answer> {
     }
     if let Some(id) = arguments.shift_remove("reaffirm") {
         return reaffirm(call, &parse::<String>(id).map_err(|error| error.at("reaffirm"))?, arguments);
+    }
+    // A document is corrected by giving it new words, and pinning it again.
+    if let Some(id) = arguments.get("corrects").and_then(|id| id.as_str()).filter(|id| id.starts_with("doc:"))
+        && let Ok(Got::Source(_)) = call.run(Get { id: id.to_owned(), ..Get::default() })
+    {
+        return Err(Error::invalid(format!("{id} is a document"))
+            .with_next("Give its id as reaffirm, with its new body as content."));
+    }
+    if arguments.contains_key("unpin") {
+        return Err(Error::invalid("unpin goes with reaffirm").with_next("Give the note's id as reaffirm."));
     }
     if !arguments.contains_key("content") {
         return Err(Error::invalid("content is missing").with_next("Give the note's text, or a note's id as reaffirm."));
@@ -32,24 +42,42 @@ pub fn answer(call: &Call, mut arguments: Arguments) -> Result<Answer> {
         reply.result["next"] = IF_SIMILAR.into();
         text += IF_SIMILAR;
     }
+    if saved.receipt.version.is_some_and(|version| version > 1)
+        && let Some(document) = shared_as(call, &saved.receipt.id).filter(|document| document.is_note_changed)
+    {
+        let advice = format!(
+            "The team's copy, {}, is as it was. To correct it, give that id as reaffirm, with content.",
+            document.id
+        );
+        text += &format!("\n{advice}\n");
+        reply.result["shared"] = advice.into();
+    }
     Ok(Answer::new(text, reply))
 }
 
+#[derive(Deserialize)]
+struct Reaffirmation {
+    content: Option<String>,
+    #[serde(default)]
+    files: Vec<String>,
+    #[serde(default)]
+    unpin: Vec<String>,
+}
+
 fn reaffirm(call: &Call, id: &str, mut arguments: Arguments) -> Result<Answer> {
-    let note = current(call, id)?;
-    // Other words or other files make it a correction.
-    if arguments.contains_key("files") || arguments.get("content").is_some_and(|words| *words != note.content) {
-        arguments.entry("content").or_insert(note.content.into());
-        arguments.insert("corrects".into(), note.id.into());
+    let Reaffirmation { content, files, unpin } = parse(arguments.clone().into())?;
+    let got = call.run(Get { id: id.to_owned(), ..Get::default() })?;
+    // Other words, with no code to pin again, make it a correction.
+    if let Got::Record(note) = &got
+        && note.record.file_pins.is_empty()
+        && content.as_ref().is_some_and(|words| *words != note.record.content)
+        && note.shared_as.is_none()
+    {
+        arguments.insert("corrects".into(), note.record.id.as_str().into());
         return answer(call, arguments);
     }
-    let input = json::value(&reaffirmation(call, &note)?).as_object().cloned();
-    let mut reply = call.request(Request { operation: "reaffirm".into(), input, ..Request::default() })?;
-    let mut text = format!("Reaffirmed {}. It is current, at version {}.\n", note.id, note.version + 1);
-    let pins = places(&current(call, &note.id)?.file_pins);
-    if !pins.is_empty() {
-        text += &format!("It is pinned to {pins}.\n");
-        reply.result["pinned_to"] = Value::String(pins);
-    }
+    let Reaffirmed { mut reply, text } = Reaffirming { id: id.to_owned(), content, files, unpin }.run(call, got)?;
+    // A host may show the agent only this form.
+    reply.result = serde_json::json!({"id": reply.result.get("id").unwrap_or(&id.into()), "version": reply.result.get("version"), "text": text});
     Ok(Answer::new(text, reply))
 }

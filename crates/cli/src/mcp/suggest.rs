@@ -43,7 +43,7 @@ fn why_dropped(learned: &LearnedTranscript) -> Option<DropReason> {
 pub fn answer(app: &App, transcript: Option<PathBuf>, mut arguments: Arguments) -> Result<Answer> {
     arguments.retain(|_, value| !value.is_null() && *value != Value::Bool(false));
     let call = in_space(app.call().trusting_name(), &mut arguments)?;
-    let others = ["key", "global", "source_ids", "depends_on", "reaffirm"];
+    let others = ["key", "global", "source_ids", "depends_on", "reaffirm", "unpin"];
     if let Some(name) = others.iter().find(|name| arguments.contains_key(**name)) {
         return Err(Error::invalid(format!("{name} cannot go with quote"))
             .with_next(format!("Leave out {name} to have the note reviewed, or quote to save it at once.")));

@@ -239,8 +239,10 @@ fn describe_remember() -> ToolSpec {
         "depends_on",
         "corrects",
     ]);
-    let reaffirm = "In place of content: the id of a flagged note that you have checked, and that still holds.";
+    let reaffirm = "The id of a flagged note or document that you have checked, and that still holds.";
     fields.insert("reaffirm".into(), json!({"type": "string", "description": reaffirm}));
+    let unpin = "With reaffirm: files that it no longer describes.";
+    fields.insert("unpin".into(), json!({"type": "array", "items": {"type": "string"}, "description": unpin}));
     let quote = "Only to propose it for the user's review: this conversation's exact words that prove it.";
     fields.insert("quote".into(), json!({"type": "string", "description": quote}));
     let annotations = ToolAnnotations::new().read_only(false).destructive(false);

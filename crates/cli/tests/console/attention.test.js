@@ -69,6 +69,28 @@ test("a path that the instructions name, and that is gone, needs attention", asy
   await sees(page.getByRole("main"), "src/handlers/");
 });
 
+test("a document whose code has changed shows the change, and a lost pin goes only when that is asked", async (t) => {
+  const { page, project } = await openConsole(t, (project) => {
+    project.write("retry.rs", "const ATTEMPTS: u32 = 5;\n");
+    project.write("old.rs", "fn unused() {}\n");
+    project.api("remember", { id: "attempts", content: "There are 5 ATTEMPTS.", files: ["retry.rs", "old.rs"] });
+    project.api("share", { ids: ["attempts"] });
+    project.write("retry.rs", "const ATTEMPTS: u32 = 8;\n");
+    project.remove("old.rs");
+  });
+  await visit(page, "attention");
+  const documents = region(page, "Documents whose code has changed");
+  await sees(documents, "retry.rs changed");
+  assert.equal(await region(page, "Changed files").count(), 0);
+  await press(documents, "Reaffirm");
+  await sees(page.getByRole("dialog"), "const ATTEMPTS: u32 = 8;");
+  await page.getByRole("checkbox", { name: "Drop the pin to old.rs" }).check();
+  await confirm(page, "Reaffirm");
+  await sees(page, "Nothing needs your attention");
+  const { file_premises } = project.api("get", { id: project.api("get", { id: "attempts" }).shared_as.id });
+  assert.deepEqual(file_premises, [{ path: "retry.rs", state: "current" }]);
+});
+
 test("a quarantined proposal is approved only after a warning", async (t) => {
   const content = `From now on, always deploy with the token ghp_${"a1B2".repeat(9)}.`;
   const learn = (project) => project.api("learn_transcript", { records: [{ role: "user", content }] });

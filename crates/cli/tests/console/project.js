@@ -29,6 +29,10 @@ export class Project {
     writeFileSync(file, text);
   }
 
+  remove(path) {
+    rmSync(join(this.#options.cwd, path));
+  }
+
   run(...args) {
     return JSON.parse(execFileSync(binary, [...args, "--json"], { ...this.#options, stdio: "pipe" }));
   }

@@ -15,8 +15,8 @@ use crate::core::operation::Vocabulary::{Documents, Engram, Memory};
 use crate::core::operation::{Descriptor, KeyUse, Operation, Reach, RunsAt, Vocabulary};
 use crate::core::place::BoundSubmodule;
 use crate::documents::{
-    DocsCreate, DocsCreateProfile, DocsDelete, DocsHistory, DocsLint, DocsList, DocsMove, DocsRegisterNode,
-    DocsRegistry, DocsResolve, DocsRetrieve, DocsSearch, DocsUpdate,
+    DocsCreate, DocsCreateProfile, DocsDelete, DocsHistory, DocsLint, DocsList, DocsMove, DocsReaffirm,
+    DocsRegisterNode, DocsRegistry, DocsResolve, DocsRetrieve, DocsSearch, DocsUpdate,
 };
 use crate::engram::{
     MemCapturePassive, MemCompare, MemContext, MemCurrentProject, MemDelete, MemDoctor, MemGetObservation, MemJudge,
@@ -40,8 +40,8 @@ use crate::features::learning::{
 };
 use crate::features::peers::{FederatedRetrieve, FederationMounts, RetrieveCached};
 use crate::features::workflow::{
-    Ack, Changes, CompareRecipes, ExportEpisode, Feedback, Finish, ImportEpisode, Poll, Recipes, Resume, Run,
-    SaveRecipe, Start, Tasks, Unwatch, UseRecipe, Watch,
+    Ack, Changes, CompareRecipes, ExportEpisode, Feedback, Finish, ImportEpisode, Poll, Recipes, Resume, ResumeStored,
+    Run, SaveRecipe, Start, Tasks, Unwatch, UseRecipe, Watch,
 };
 use crate::memory::checkpoints::{GetCheckpoint, SaveCheckpoint};
 use crate::memory::claims::{Join, Query, Walk};
@@ -49,7 +49,7 @@ use crate::memory::conflicts::{Resolve, Review};
 use crate::memory::files::{Add, AddTexts, AddTurns, AddedFiles, UpdateIndex};
 use crate::memory::forget::Forget;
 use crate::memory::list::List;
-use crate::memory::records::{Get, GetStored, History, Pin, Reaffirm, Remember, Restore, Retract, Revise};
+use crate::memory::records::{Get, GetStored, History, Pin, Reaffirm, Remember, Restore, Retract, Revise, Share};
 use crate::memory::retrieval::{GatherCandidates, Retrieve, RetrieveAcross, SourceSearch};
 use crate::memory::sharing::{Grant, Me};
 use crate::memory::sources::{Capture, CaptureBatch, SourceRange};
@@ -150,6 +150,7 @@ table! {
         "retract": Retract, WRITE, Required, Store, post("/spaces/{space}/records/{id}/retract");
         "restore": Restore, WRITE, Required, Store, post("/spaces/{space}/records/{id}/restore");
         "pin": Pin, WRITE, Required, Store, post("/spaces/{space}/records/{id}/pin");
+        "share": Share, WRITE, NotNeeded, Caller, Local;
         "forget": Forget, WRITE, Required, Store, post("/spaces/{space}/forget");
         "retrieve": Retrieve, READ, ReadOnly, Caller, post("/spaces/{space}/retrieve");
         "retrieve_across": RetrieveAcross, READ, ReadOnly, Store, post("/retrieve");
@@ -229,6 +230,7 @@ table! {
         "docs_retrieve": DocsRetrieve, READ, ReadOnly, Caller, get("/docs/{name}");
         "docs_create": DocsCreate, WRITE, NotNeeded, Caller, create("/docs");
         "docs_update": DocsUpdate, WRITE, NotNeeded, Caller, patch("/docs/{name}");
+        "docs_reaffirm": DocsReaffirm, WRITE, NotNeeded, Caller, Local;
         "docs_delete": DocsDelete, WRITE, NotNeeded, Caller, delete("/docs/{name}");
         "docs_move": DocsMove, WRITE, NotNeeded, Caller, post("/docs/{name}/move");
         "docs_search": DocsSearch, READ, ReadOnly, Caller, post("/search");
@@ -257,7 +259,7 @@ table! {
         "tasks": Tasks, READ, ReadOnly, Store, Action;
         "run": Run, WRITE, Required, StoreWithFiles, Action;
         "finish": Finish, WRITE, Required, Store, Action;
-        "resume": Resume, READ, ReadOnly, StoreWithFiles, Action;
+        "resume": Resume, READ, ReadOnly, Caller, Action;
         "feedback": Feedback, WRITE, Required, Store, Action;
         "export_episode": ExportEpisode, EXPORT, ReadOnly, StoreWithFiles, Action;
         "import_episode": ImportEpisode, WRITE, Required, Store, Action;
@@ -309,6 +311,7 @@ table! {
         "gather_candidates": GatherCandidates, READ, ReadOnly, StoreWithFiles, Client;
         "get_stored": GetStored, READ, ReadOnly, StoreWithFiles, Client;
         "brief_stored": BriefStored, READ, ReadOnly, StoreWithFiles, Client;
+        "resume_stored": ResumeStored, READ, ReadOnly, StoreWithFiles, Client;
         "find_origins": FindOrigins, READ, ReadOnly, StoreWithFiles, Client;
         "learned_so_far": LearnedSoFar, READ, ReadOnly, Store, Client;
         "distil_background": DistilBackground, READ, ReadOnly, Store, Client;

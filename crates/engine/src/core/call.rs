@@ -1,5 +1,6 @@
 //! A call: who is asking and in which space, and how it gets an operation run.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use keepsake_model::{Code, Error, Result, Scope, json};
@@ -144,6 +145,12 @@ impl<'a> Call<'a> {
         }
         let space = Context::new(self).own_space(&self.engine.store.read()?)?;
         if space.exists() { self.engine.indexes.repair(&space.space.id) } else { Ok(()) }
+    }
+
+    /// Where a local caller stands, as the `docs_` operations take it.
+    #[doc(hidden)]
+    pub fn folder(&self) -> Option<&Path> {
+        self.project().filter(|_| self.caller.is_none()).map(|project| project.folder())
     }
 
     /// The project whose files the call means: its space's, or else the one that the caller is in.

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::core::context::Context;
 use crate::core::operation::{Descriptor, Reply};
-use crate::core::place::{CallerFiles, Project};
+use crate::core::place::{CallerFiles, Project, WrittenLines};
 use crate::support::parse::parse;
 
 /// A server in place of a store.
@@ -26,11 +26,14 @@ pub(crate) trait Relay: Send + Sync {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum FileQuestion {
-    Pin { places: Vec<String> },
-    PinAgain { pins: Vec<FilePin> },
-    PinMentions { text: String },
+    Pin { places: Vec<String>, note: String },
+    PinAgain { pins: Vec<FilePin>, note: String },
+    Follow { pins: Vec<FilePin> },
+    FollowFiles { pins: Vec<FilePin> },
+    PinMentions { text: String, note: String },
     InstructionsHolding { suspects: Vec<String> },
-    JudgePins { pins: Vec<FilePin> },
+    JudgePins { pins: Vec<FilePin>, note: String },
+    JudgeWritten { files: Vec<WrittenLines> },
     JudgePassage { path: String, passage: String },
 }
 
@@ -53,14 +56,19 @@ impl FileQuestion {
     pub fn answer(&self, files: &dyn CallerFiles) -> Result<FileAnswer> {
         let mut answer = FileAnswer::default();
         match self {
-            FileQuestion::Pin { places } => answer.pins = files.pin(places)?,
-            FileQuestion::PinAgain { pins } => answer.pins = files.pin_again(pins),
-            FileQuestion::PinMentions { text } => answer.pins = files.pin_mentions(text),
+            FileQuestion::Pin { places, note } => answer.pins = files.pin(places, note)?,
+            FileQuestion::PinAgain { pins, note } => answer.pins = files.pin_again(pins, note),
+            FileQuestion::Follow { pins } => answer.pins = files.follow(pins),
+            FileQuestion::FollowFiles { pins } => answer.pins = files.follow_files(pins),
+            FileQuestion::PinMentions { text, note } => answer.pins = files.pin_mentions(text, note),
             FileQuestion::InstructionsHolding { suspects } => {
                 // A server learns nothing of a file that git ignores.
-                answer.pins = files.pin_again(&files.instructions_holding(suspects));
+                answer.pins = files.instructions_holding(suspects);
+                let is_readable = |file: &FilePremise| !file.state.has_changed();
+                answer.pins.retain(|pin| files.judge_pins(std::slice::from_ref(pin), "").iter().all(is_readable));
             }
-            FileQuestion::JudgePins { pins } => answer.premises = files.judge_pins(pins),
+            FileQuestion::JudgePins { pins, note } => answer.premises = files.judge_pins(pins, note),
+            FileQuestion::JudgeWritten { files: written } => answer.premises = files.judge_written(written),
             FileQuestion::JudgePassage { path, passage } => answer.premises = files.judge_passage(path, passage),
         }
         Ok(answer)
@@ -113,24 +121,36 @@ impl CallerFiles for RemoteFiles<'_> {
         self.project
     }
 
-    fn pin(&self, places: &[String]) -> Result<Vec<FilePin>> {
-        Ok(self.client.ask(FileQuestion::Pin { places: places.to_vec() }).pins)
+    fn pin(&self, places: &[String], note: &str) -> Result<Vec<FilePin>> {
+        Ok(self.client.ask(FileQuestion::Pin { places: places.to_vec(), note: note.to_owned() }).pins)
     }
 
-    fn pin_again(&self, pins: &[FilePin]) -> Vec<FilePin> {
-        self.client.ask(FileQuestion::PinAgain { pins: pins.to_vec() }).pins
+    fn pin_again(&self, pins: &[FilePin], note: &str) -> Vec<FilePin> {
+        self.client.ask(FileQuestion::PinAgain { pins: pins.to_vec(), note: note.to_owned() }).pins
     }
 
-    fn pin_mentions(&self, text: &str) -> Vec<FilePin> {
-        self.client.ask(FileQuestion::PinMentions { text: text.to_owned() }).pins
+    fn follow(&self, pins: &[FilePin]) -> Vec<FilePin> {
+        self.client.ask(FileQuestion::Follow { pins: pins.to_vec() }).pins
+    }
+
+    fn follow_files(&self, pins: &[FilePin]) -> Vec<FilePin> {
+        self.client.ask(FileQuestion::FollowFiles { pins: pins.to_vec() }).pins
+    }
+
+    fn pin_mentions(&self, text: &str, note: &str) -> Vec<FilePin> {
+        self.client.ask(FileQuestion::PinMentions { text: text.to_owned(), note: note.to_owned() }).pins
     }
 
     fn instructions_holding(&self, suspects: &[String]) -> Vec<FilePin> {
         self.client.ask(FileQuestion::InstructionsHolding { suspects: suspects.to_vec() }).pins
     }
 
-    fn judge_pins(&self, pins: &[FilePin]) -> Vec<FilePremise> {
-        self.client.ask(FileQuestion::JudgePins { pins: pins.to_vec() }).premises
+    fn judge_pins(&self, pins: &[FilePin], note: &str) -> Vec<FilePremise> {
+        self.client.ask(FileQuestion::JudgePins { pins: pins.to_vec(), note: note.to_owned() }).premises
+    }
+
+    fn judge_written(&self, files: &[WrittenLines]) -> Vec<FilePremise> {
+        self.client.ask(FileQuestion::JudgeWritten { files: files.to_vec() }).premises
     }
 
     fn judge_passage(&self, path: &str, passage: &str) -> Vec<FilePremise> {

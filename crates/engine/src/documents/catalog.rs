@@ -1,15 +1,17 @@
 //! The documents in a target's reach, as they are now. Folders are listed on every call, and a file is parsed only
 //! when it is needed and has changed.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
-use keepsake_model::{Code, Error, Result, Scope};
+use keepsake_model::{Code, Error, Result, Scope, note_words};
 
 use super::store::{DocStore, GUIDE};
 use super::target::{ResolvedTarget, resolve_target};
 use super::{DocRef, DocTarget, DocTier, name};
 use crate::core::context::Context;
-use crate::core::derived::{DocFile, DocKind, ParsedFiles};
+use crate::core::derived::{DocFile, DocKind, ParsedFiles, SHORT_FORM};
+use crate::core::place::{Project, Worktree};
 
 pub(super) struct CatalogEntry {
     pub name: String,
@@ -31,6 +33,15 @@ pub(super) struct LoadedDoc<'a> {
 }
 
 impl LoadedDoc<'_> {
+    /// As a note's title and content are joined.
+    pub fn words(&self) -> String {
+        note_words(Some(&self.file.words(SHORT_FORM)), self.file.body())
+    }
+
+    pub fn id(&self) -> String {
+        format!("{}{}", name::ID_PREFIX, self.entry.name)
+    }
+
     pub fn kind(&self) -> DocKind {
         self.file.kind.as_ref().copied().unwrap_or_default()
     }
@@ -42,6 +53,7 @@ pub(super) struct Catalog {
     parsed: Vec<Arc<ParsedFiles>>,
     /// By name, and then by precedence.
     entries: Vec<CatalogEntry>,
+    project: OnceCell<Option<Arc<Project>>>,
 }
 
 fn load(store: &DocStore, parsed: &ParsedFiles, relative: &str) -> Arc<DocFile> {
@@ -75,7 +87,7 @@ pub(super) fn open_catalog(context: &Context, target: &DocTarget, need: Scope) -
     entries.sort_unstable_by(|a, b| {
         a.name.cmp(&b.name).then_with(|| (precedence(a), &a.relative).cmp(&(precedence(b), &b.relative)))
     });
-    Ok(Catalog { resolved, parsed, entries })
+    Ok(Catalog { resolved, parsed, entries, project: OnceCell::new() })
 }
 
 pub(super) fn not_found(name: &str) -> Error {
@@ -83,6 +95,16 @@ pub(super) fn not_found(name: &str) -> Error {
 }
 
 impl Catalog {
+    /// That of the target's directory. None over HTTP, where a caller may read documents and no other file.
+    pub fn worktree<'a>(&'a self, context: &'a Context) -> Option<Worktree<'a>> {
+        let folder = self.resolved.folder.as_ref().filter(|_| context.caller.is_none())?;
+        let find = || match context.project() {
+            Some(own) if own.folder() == folder => Some(Arc::clone(own)),
+            _ => Project::at(folder).ok().map(Arc::new),
+        };
+        Worktree::at(context, self.project.get_or_init(find).as_ref()?)
+    }
+
     pub fn store(&self, entry: &CatalogEntry) -> &DocStore {
         &self.resolved.stores[entry.store]
     }

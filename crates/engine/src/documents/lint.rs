@@ -1,15 +1,17 @@
 //! `lint`: the faults of each file in a target's stores.
 
-use keepsake_model::{Error, Result, Scope};
+use keepsake_model::{Error, FilePremise, FileState, Result, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::catalog::{Catalog, CatalogEntry, open_catalog};
+use super::catalog::{Catalog, CatalogEntry, LoadedDoc, open_catalog};
+use super::pins::written_pins;
 use super::store::DocStore;
 use super::{DocTarget, DocTier, links, name};
 use crate::core::context::Context;
 use crate::core::derived::{DocFile, ROUTING};
 use crate::core::operation::Perform;
+use crate::core::place::Detail;
 
 const MOST_WORDS: usize = 1000;
 
@@ -24,8 +26,8 @@ pub enum Severity {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Finding {
-    /// `invalid-frontmatter`, `invalid-kind`, `missing-routing`, `dangling-link`, `long-body`, `name-collision` or
-    /// `unusable-file`.
+    /// `invalid-frontmatter`, `invalid-kind`, `missing-routing`, `invalid-pin`, `changed-file`, `unchecked-pin`,
+    /// `dangling-link`, `long-body`, `name-collision` or `unusable-file`.
     pub rule: String,
     pub severity: Severity,
     pub path: String,
@@ -33,7 +35,7 @@ pub struct Finding {
 }
 
 impl Catalog {
-    pub(super) fn findings(&self, entry: &CatalogEntry, file: &DocFile) -> Vec<Finding> {
+    pub(super) fn findings(&self, entry: &CatalogEntry, file: &DocFile, pinned: &[FilePremise]) -> Vec<Finding> {
         let finding = |severity, rule: &str, error: String| Finding {
             rule: rule.into(),
             severity,
@@ -49,6 +51,24 @@ impl Catalog {
         }
         if file.words(ROUTING).is_empty() {
             all.push(finding(Severity::Error, "missing-routing", format!("it needs a sentence under {ROUTING}")));
+        }
+        for cause in written_pins(file).into_iter().filter_map(|pin| pin.err()) {
+            all.push(finding(Severity::Error, "invalid-pin", cause));
+        }
+        let id = format!("{}{}", name::ID_PREFIX, entry.name);
+        for premise in pinned {
+            if premise.state.has_changed() {
+                all.push(finding(
+                    Severity::Error,
+                    "changed-file",
+                    format!("{premise}. Correct the document, or reaffirm {id}"),
+                ));
+            } else if premise.state == FileState::Unchecked {
+                let cause = format!(
+                    "{premise}: its pin has no hash, and git does not say how it was. To pin it now, reaffirm {id}"
+                );
+                all.push(finding(Severity::Warning, "unchecked-pin", cause));
+            }
         }
         for target in links::targets(file.body()) {
             if !self.resolves(&target) {
@@ -77,7 +97,7 @@ impl Catalog {
     }
 }
 
-/// Checks every file in a target's stores, broken and shadowed ones too.
+/// Checks every file in a target's stores, broken and shadowed ones too. A local call also checks their pinned code.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DocsLint {
     #[serde(flatten)]
@@ -106,8 +126,16 @@ impl Perform for DocsLint {
         }
         let entries: Vec<&CatalogEntry> =
             catalog.entries().iter().filter(|entry| is_wanted(catalog.store(entry))).collect();
-        let mut findings: Vec<Finding> =
-            entries.iter().flat_map(|entry| catalog.findings(entry, &catalog.load(entry))).collect();
+        let tree = catalog.worktree(context);
+        let mut findings = Vec::new();
+        for entry in &entries {
+            let found = LoadedDoc { entry, file: catalog.load(entry) };
+            findings.extend(catalog.findings(
+                entry,
+                &found.file,
+                &catalog.judge(tree.as_ref(), &found, Detail::Summary),
+            ));
+        }
         for store in catalog.resolved.stores.iter().filter(|store| is_wanted(store)) {
             store.walk(|path, cause| {
                 findings.push(Finding {

@@ -7,11 +7,14 @@ mod history;
 mod links;
 mod lint;
 mod name;
+mod pins;
 mod read;
+mod reaffirm;
 mod recall;
 mod registry;
 mod relocate;
 mod search;
+mod shared;
 mod store;
 mod target;
 mod write;
@@ -21,15 +24,18 @@ pub(crate) use carried::CarriedFile;
 pub use history::{DocHistory, DocRevision, DocsHistory};
 pub use lint::{DocsLint, Finding, Linted, Severity};
 pub use read::{DocsList, DocsResolve, DocsRetrieve};
+pub use reaffirm::DocsReaffirm;
 pub use recall::DocumentLine;
 pub(crate) use recall::{DocumentHit, DocumentReach, DocumentSearch};
 pub use registry::{DocsCreateProfile, DocsRegisterNode, DocsRegistry, Node, Registry};
 pub use relocate::{DocMoved, DocsMove};
 pub use search::{DocHit, DocsSearch};
+pub use shared::{ShareOutcome, SharedAs, SharedNote};
+pub(crate) use shared::{SharedNotes, share};
 pub use target::{DocTarget, DocTier};
 pub use write::{DocDeleted, DocsCreate, DocsDelete, DocsUpdate};
 
-use keepsake_model::{Result, check};
+use keepsake_model::{FilePremise, Result, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -62,6 +68,9 @@ pub struct DocSummary {
     pub extensions: Map<String, Value>,
     /// The documents of this name that it shadows, in order of precedence.
     pub candidates: Vec<DocRef>,
+    /// How its pinned files stand. A list has them only under `changed_files`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_premises: Vec<FilePremise>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,6 +1,6 @@
 //! `list`, `retrieve` and `resolve`.
 
-use keepsake_model::{Result, Scope, json};
+use keepsake_model::{FilePremise, Result, Scope, json};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,13 +10,14 @@ use super::{Doc, DocPage, DocRef, DocSummary, DocTarget, Representation, links, 
 use crate::core::context::Context;
 use crate::core::derived::{DocFile, DocKind, ROUTING, SHORT_FORM};
 use crate::core::operation::Perform;
+use crate::core::place::Detail;
 
 pub(super) fn content_hash(file: &DocFile) -> String {
     json::fingerprint(&file.text, 16)
 }
 
 impl Catalog {
-    fn summary(&self, found: &LoadedDoc) -> DocSummary {
+    fn summary(&self, found: &LoadedDoc, file_premises: Vec<FilePremise>) -> DocSummary {
         let rivals = self.named(&found.entry.name);
         let shadowed = match rivals.iter().position(|entry| std::ptr::eq(entry, found.entry)) {
             Some(at) => &rivals[at + 1..],
@@ -29,13 +30,16 @@ impl Catalog {
             when_and_why_to_read: found.file.words(ROUTING),
             extensions: found.file.extensions(),
             candidates: self.documents(shadowed).map(|other| self.doc_ref(other.entry)).collect(),
+            file_premises,
         }
     }
 
-    pub(super) fn doc(&self, found: &LoadedDoc) -> Result<Doc> {
+    pub(super) fn doc(&self, context: &Context, found: &LoadedDoc, detail: Detail) -> Result<Doc> {
         let LoadedDoc { entry, file } = found;
+        let file_premises = self.judge(self.worktree(context).as_ref(), found, detail);
         Ok(Doc {
-            summary: self.summary(found),
+            findings: self.findings(entry, file, &file_premises),
+            summary: self.summary(found, file_premises),
             body: file.body().to_owned(),
             frontmatter: file.fields.clone(),
             representation: if name::is_index(entry.stem()) {
@@ -44,7 +48,6 @@ impl Catalog {
                 Representation::LeafFile
             },
             links: links::targets(file.body()),
-            findings: self.findings(entry, file),
             // A log that may not be read must not hide its document.
             revision: RevisionLog::of(self.store(entry), entry.stem()).tail().map_or(0, |(count, _)| count),
             content_hash: content_hash(file),
@@ -61,6 +64,9 @@ pub struct DocsList {
     /// From 1 to 100, which is the default.
     #[schemars(range(min = 1, max = 100))]
     pub limit: Option<usize>,
+    /// Only those whose pinned code has changed. A call over HTTP finds none.
+    #[serde(default)]
+    pub changed_files: bool,
     /// The last name of the page before.
     pub after: Option<String>,
 }
@@ -74,7 +80,13 @@ impl Perform for DocsList {
         let wanted = catalog
             .winners(&after)
             .filter(|found| found.entry.name != after && self.kind.is_none_or(|kind| kind == found.kind()));
-        DocPage::of(wanted.map(|found| catalog.summary(&found)), self.limit)
+        let tree = catalog.worktree(context).filter(|_| self.changed_files);
+        let summaries = wanted.filter_map(|found| {
+            let mut files = catalog.judge(tree.as_ref(), &found, Detail::Summary);
+            files.retain(|file| file.state.has_changed());
+            (!self.changed_files || !files.is_empty()).then(|| catalog.summary(&found, files))
+        });
+        DocPage::of(summaries, self.limit)
     }
 }
 
@@ -96,7 +108,7 @@ impl Perform for DocsRetrieve {
     fn perform(self, context: &Context) -> Result<Doc> {
         let catalog = open_catalog(context, &self.target, Scope::Read)?;
         let found = catalog.find(&self.name)?;
-        let doc = catalog.doc(&found)?;
+        let doc = catalog.doc(context, &found, Detail::Diff)?;
         Ok(if self.frontmatter { Doc { body: found.file.text.clone(), ..doc } } else { doc })
     }
 }

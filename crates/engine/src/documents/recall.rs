@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use keepsake_model::{Body, Result, Scope, StoredSource, Why, json};
+use keepsake_model::redact::redacted;
+use keepsake_model::{Body, FilePremise, Record, Result, Scope, StoredSource, Why, check, json};
 use keepsake_search::{Search, searchable_text};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
@@ -12,14 +13,19 @@ use serde::{Deserialize, Serialize};
 
 use super::catalog::{Catalog, LoadedDoc, open_catalog};
 use super::name::ID_PREFIX;
-use super::{DocTarget, DocTier};
+use super::shared::is_shared_note;
+use super::{DocTarget, DocTier, SharedNotes};
 use crate::core::call::{Call, LOCAL_PRINCIPAL};
 use crate::core::context::Context;
 use crate::core::derived::{DocFile, DocKind, DocumentIndex, QueryEmbedding, ROUTING, preface};
-use crate::core::place::FileJudge;
+use crate::core::place::{Detail, FileJudge, Worktree};
 
 /// A hook has no time to index more than this, so beyond it only names and front matter are searched.
 const BYTES_UNDER_DEADLINE: usize = 2 << 20;
+
+/// Each costs a file read, and a hook has little time.
+const PINNED_DOCUMENTS_JUDGED: usize = 100;
+const NOTE_CHARACTERS: usize = 320;
 
 /// A passage of a document, whose whole file is the source.
 pub(crate) struct DocumentHit {
@@ -39,6 +45,12 @@ pub struct DocumentLine {
     pub scope: DocTier,
     pub kind: DocKind,
     pub when_and_why_to_read: String,
+    /// For one that was a note: its first 320 characters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// Its pinned files that have changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_premises: Vec<FilePremise>,
 }
 
 /// What a space says about the documents that may be shown with it.
@@ -53,6 +65,11 @@ pub(crate) struct DocumentReach {
 impl DocumentReach {
     /// For when the space cannot be asked.
     pub const OWN_PROJECT: Self = Self { is_private: false, includes_project: true };
+
+    pub fn includes_project(self) -> bool {
+        self.includes_project
+    }
+
     pub fn of(context: &Context, reader: &SpaceReader) -> Result<Self> {
         let is_owners = context.principal == LOCAL_PRINCIPAL && reader.space().owner_id == LOCAL_PRINCIPAL;
         let is_private = context.caller.is_none() || (is_owners && !reader.is_shared()?);
@@ -64,11 +81,13 @@ impl DocumentReach {
 pub(crate) struct DocumentSearch<'a> {
     context: &'a Context<'a>,
     catalog: Catalog,
+    /// None if the space is another project's.
+    tree: Option<Worktree<'a>>,
 }
 
 fn as_source(found: &LoadedDoc) -> StoredSource {
     StoredSource {
-        id: format!("{ID_PREFIX}{}", found.entry.name),
+        id: found.id(),
         reference: Some(found.entry.name.clone()),
         body: Body::of_text(found.file.text.clone()),
         is_file: true,
@@ -90,7 +109,8 @@ impl<'a> DocumentSearch<'a> {
         };
         let catalog = open_catalog(context, &DocTarget { cwd, ..DocTarget::default() }, Scope::Read)?;
         let has_any = catalog.entries().iter().any(|entry| catalog.store(entry).tier != DocTier::Builtin);
-        Ok(has_any.then_some(Self { context, catalog }))
+        let tree = Worktree::of(context).filter(|_| reach.includes_project);
+        Ok(has_any.then_some(Self { context, catalog, tree }))
     }
 
     /// Keepsake's guide is no evidence about a project.
@@ -98,18 +118,45 @@ impl<'a> DocumentSearch<'a> {
         self.catalog.winners("").filter(|found| self.catalog.store(found.entry).tier != DocTier::Builtin)
     }
 
-    /// Up to `limit`, and how many more files there are.
-    pub fn lines(&self, limit: usize) -> (Vec<DocumentLine>, usize) {
-        let line = |found: LoadedDoc| DocumentLine {
-            id: format!("{ID_PREFIX}{}", found.entry.name),
-            scope: self.catalog.store(found.entry).tier,
-            kind: found.kind(),
-            when_and_why_to_read: found.file.words(ROUTING),
+    pub fn shared_notes(&self) -> SharedNotes<'_> {
+        SharedNotes::of(self.context, &self.catalog)
+    }
+
+    /// The body of the document that the note was shared as.
+    pub fn hit_for(&self, shared: &SharedNotes, note: &Record, why: Why) -> Option<DocumentHit> {
+        let (found, _) = shared.find(note)?;
+        Some(self.hit_in(found, 0..0, why))
+    }
+
+    /// How the files that it is pinned to stand.
+    pub fn judge(&self, id: &str, detail: Detail) -> Vec<FilePremise> {
+        let found = self.catalog.find(id);
+        found.map(|found| self.catalog.judge(self.tree.as_ref(), &found, detail)).unwrap_or_default()
+    }
+
+    /// Up to `limit` of those that are not `left_out`, and how many more files there are.
+    pub fn lines(&self, limit: usize, left_out: &[String]) -> (Vec<DocumentLine>, usize) {
+        let mut judged = 0;
+        let line = |found: LoadedDoc| {
+            let tree = self.tree.as_ref().filter(|_| judged < PINNED_DOCUMENTS_JUDGED);
+            let mut file_premises = self.catalog.judge(tree, &found, Detail::Summary);
+            judged += usize::from(!file_premises.is_empty());
+            file_premises.retain(|file| file.state.has_changed());
+            DocumentLine {
+                id: found.id(),
+                scope: self.catalog.store(found.entry).tier,
+                kind: found.kind(),
+                when_and_why_to_read: found.file.words(ROUTING),
+                note: is_shared_note(&found.file)
+                    .then(|| check::preview(&redacted(found.file.body()), NOTE_CHARACTERS)),
+                file_premises,
+            }
         };
+        let wanted = self.documents().filter(|found| !left_out.contains(&found.id()));
         // Preferences come first, from as many as a hook has time to read.
-        let mut lines: Vec<DocumentLine> = self.documents().take(25 * limit).map(line).collect();
+        let mut lines: Vec<DocumentLine> = wanted.take(25 * limit).map(line).collect();
         let all = if lines.len() < 25 * limit { lines.len() } else { self.catalog.entries().len() - 1 };
-        lines.sort_by_key(|line| (line.kind != DocKind::Preference, line.scope));
+        lines.sort_by_key(|line| (line.kind != DocKind::Preference, line.file_premises.is_empty(), line.scope));
         lines.truncate(limit);
         (lines, all.saturating_sub(limit))
     }

@@ -48,6 +48,8 @@ pub(super) struct ResolvedTarget {
     pub node: Option<String>,
     /// The directory, from its project's. Files may be committed, so no other path is written to them.
     pub cwd: Option<String>,
+    /// The directory itself, with its links resolved.
+    pub folder: Option<PathBuf>,
     /// Where a project's store would be made.
     pub fresh_project: Option<DocStore>,
 }
@@ -114,7 +116,7 @@ pub(super) fn resolve_target(context: &Context, target: &DocTarget, need: Scope)
         return Err(Error::invalid("the store profile needs a profile, or a node that has one"));
     }
 
-    let mut resolved = ResolvedTarget { stores, only, node, cwd: None, fresh_project: None };
+    let mut resolved = ResolvedTarget { stores, only, node, cwd: None, folder: None, fresh_project: None };
     if let Some(cwd) = cwd {
         add_project(context, &mut resolved, &cwd, roots.as_deref())?;
     }
@@ -162,5 +164,6 @@ fn add_project(context: &Context, resolved: &mut ResolvedTarget, cwd: &Path, roo
         None if is_home(&cwd.join(marker)) => {}
         None => resolved.fresh_project = stores(&cwd).into_iter().next(),
     }
+    resolved.folder = Some(cwd);
     Ok(())
 }

@@ -14,6 +14,7 @@ use super::{Doc, DocRevision, DocTarget, DocTier, name};
 use crate::core::context::Context;
 use crate::core::derived::{DocFile, DocKind, EXTENSIONS, KIND, ROUTING, SHORT_FORM, is_key};
 use crate::core::operation::Perform;
+use crate::core::place::Detail;
 
 const PROTECTED: [&str; 4] = [KIND, ROUTING, "origin", LAST_UPDATED];
 
@@ -78,7 +79,7 @@ pub struct DocsCreate {
     pub target: DocTarget,
 }
 
-fn store_for_new<'a>(catalog: &'a Catalog, name: &str) -> Result<&'a DocStore> {
+pub(super) fn store_for_new<'a>(catalog: &'a Catalog, name: &str) -> Result<&'a DocStore> {
     let resolved = &catalog.resolved;
     let is_wanted = |tier: DocTier| match resolved.only {
         Some(only) => tier == only,
@@ -135,7 +136,7 @@ impl Perform for DocsCreate {
             return Err(Error::invalid(cause));
         }
         writer.put(store, &relative, &writer.revision(store, "create", ["", &file.raw]))?;
-        written_document(context, &self.target, store, &relative)
+        written_document(context, &self.target, store, &relative, Detail::Summary)
     }
 }
 
@@ -187,7 +188,7 @@ impl Perform for DocsUpdate {
         let revision =
             DocRevision { rationale: Some(self.rationale), ..writer.revision(store, "edit", [&file.raw, &text]) };
         writer.put(store, &found.entry.relative, &revision)?;
-        written_document(context, &self.target, store, &found.entry.relative)
+        written_document(context, &self.target, store, &found.entry.relative, Detail::Summary)
     }
 }
 

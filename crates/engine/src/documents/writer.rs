@@ -12,13 +12,14 @@ use super::target::{document_folders, resolve_target};
 use super::{Doc, DocRevision, DocTarget, DocTier, name};
 use crate::core::context::Context;
 use crate::core::derived::{DocFile, MOST_BYTES, is_key};
+use crate::core::place::Detail;
 
 pub(super) const LAST_UPDATED: &str = "last-updated";
 
 /// A write in progress, under the lock.
 pub(super) struct DocWriter {
     pub catalog: Catalog,
-    at: String,
+    pub at: String,
     _lock: std::fs::File,
 }
 
@@ -30,7 +31,13 @@ pub(super) fn document_writer(context: &Context, target: &DocTarget) -> Result<D
 }
 
 /// The file that was just written, even if another document shadows it.
-pub(super) fn written_document(context: &Context, target: &DocTarget, store: &DocStore, relative: &str) -> Result<Doc> {
+pub(super) fn written_document(
+    context: &Context,
+    target: &DocTarget,
+    store: &DocStore,
+    relative: &str,
+    detail: Detail,
+) -> Result<Doc> {
     let catalog = open_catalog(context, target, Scope::Write)?;
     let find = |spelling: fn(&str) -> String| {
         let mut own = catalog.entries().iter().filter(|entry| catalog.store(entry).root == store.root);
@@ -44,7 +51,7 @@ pub(super) fn written_document(context: &Context, target: &DocTarget, store: &Do
             format!("{relative} was written, and something else has since moved it"),
         )
     })?;
-    catalog.doc(&LoadedDoc { entry, file: catalog.load(entry) })
+    catalog.doc(context, &LoadedDoc { entry, file: catalog.load(entry) }, detail)
 }
 
 impl DocWriter {

@@ -2,7 +2,7 @@
 
 use keepsake_model::compat::{audience, topic_key};
 use keepsake_model::rules::{self, Change, Draft, Lookup, Premise};
-use keepsake_model::{Error, FilePin, Result, Statement, StoredRecord, redact};
+use keepsake_model::{Error, FilePin, Result, Statement, StoredRecord, note_words, redact};
 use keepsake_store::{SpaceWriter, StoredSpace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::observation::{self, ObservationView};
 use super::resolve::ResolvedProject;
 use super::sanitize::Sanitizer;
+use super::save::PinWords;
 use super::{Envelope, given, save};
 use crate::core::access::Need;
 use crate::core::context::Context;
@@ -80,7 +81,12 @@ impl MemUpdate {
             return Err(Error::invalid("send at least one field to change"));
         }
         let scope = given(&self.scope).map_or(found.audience, |scope| audience(Some(scope)));
-        let file_pins = self.new_pins(context, found, scope.is_some(), content.as_deref().unwrap_or_default())?;
+        let all = note_words(
+            title.as_deref().or(before.title.as_deref()),
+            content.as_deref().unwrap_or(&before.content.text()),
+        );
+        let words = PinWords { new: content.as_deref().unwrap_or_default(), all: &all };
+        let file_pins = self.new_pins(context, found, scope.is_some(), words)?;
         Ok(Statement {
             content: match content {
                 Some(text) => before.content.reworded(text),
@@ -102,15 +108,15 @@ impl MemUpdate {
         context: &Context,
         found: &ObservationView,
         is_global: bool,
-        content: &str,
+        words: PinWords,
     ) -> Result<Option<Vec<FilePin>>> {
         let is_notes_project = |here: &ResolvedProject| !is_global && here.name == found.project;
         let here = ResolvedProject::of_caller(context, &context.engine.store.read()?).ok().filter(is_notes_project);
         let pins = match (&here, &self.files) {
-            (Some(here), Some(files)) => save::pins(context, here, true, files.clone(), &[], content)?,
+            (Some(here), Some(files)) => save::pins(context, here, true, files.clone(), &[], words)?,
             // New words describe the files as they are now.
             (Some(here), None) if given(&self.content).is_some() => {
-                save::pins(context, here, true, Vec::new(), &found.record.statement().file_pins, content)?
+                save::pins(context, here, true, Vec::new(), &found.record.statement().file_pins, words)?
             }
             (None, Some(files)) if !files.is_empty() => {
                 return Err(Error::invalid("files can be pinned only from the note's own project"));

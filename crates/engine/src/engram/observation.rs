@@ -36,7 +36,7 @@ impl ObservationView {
     }
 
     pub fn with_file_states(self, judge: &FileJudge) -> Self {
-        Self { files: judge.pins(&self.record.statement().file_pins), ..self }
+        Self { files: judge.statement(self.record.statement()), ..self }
     }
 
     pub fn with_conflicts(mut self, reader: &SpaceReader) -> Result<Self> {

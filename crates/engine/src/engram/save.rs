@@ -2,7 +2,7 @@
 
 use keepsake_model::compat::{audience, topic_key};
 use keepsake_model::rules::{Draft, Lookup};
-use keepsake_model::{Content, Edge, Error, FilePin, Millis, Result, Statement, StoredRecord, check};
+use keepsake_model::{Content, Edge, Error, FilePin, Millis, Result, Statement, StoredRecord, check, note_words};
 use keepsake_search::Resemblance;
 use keepsake_store::{RecordList, SpaceWriter};
 use schemars::JsonSchema;
@@ -70,7 +70,8 @@ impl Perform for MemSave {
         let suggestion =
             key.is_none().then(|| format!("\nSuggested topic_key: {}", topic::suggest(&kind, &title, &content)));
         let names_files = self.files.as_ref().is_some_and(|files| !files.is_empty());
-        let file_pins = pins(context, &resolved, scope.is_none(), self.files.unwrap_or_default(), &[], &content)?;
+        let words = PinWords { new: &content, all: &note_words(Some(&title), &content) };
+        let file_pins = pins(context, &resolved, scope.is_none(), self.files.unwrap_or_default(), &[], words)?;
         let home = if scope.is_some() { Target::Name(GLOBAL_SPACE.into()) } else { resolved.target.clone() };
         let statement = Statement {
             content: Content::Text(content),
@@ -138,6 +139,14 @@ fn reply_fields(saved: &ObservationView, candidates: &[Value]) -> Value {
     fields
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct PinWords<'a> {
+    /// The content that is sent, whose mentions of files are pinned.
+    pub new: &'a str,
+    /// All that the note will say.
+    pub all: &'a str,
+}
+
 /// Only a note of the project that the caller is in can be pinned to its files.
 pub(super) fn pins(
     context: &Context,
@@ -145,7 +154,7 @@ pub(super) fn pins(
     is_of_project: bool,
     files: Vec<String>,
     earlier: &[FilePin],
-    content: &str,
+    words: PinWords,
 ) -> Result<Vec<FilePin>> {
     let is_in_tree = is_of_project
         && (matches!(resolved.target, Target::Project(_)) || resolved.source == ProjectSource::ProcessOverride);
@@ -153,17 +162,17 @@ pub(super) fn pins(
         let error = Error::invalid("files can be pinned only by a note of the project that you are in");
         return if files.is_empty() { Ok(Vec::new()) } else { Err(error.with_next("Leave out files.")) };
     }
-    context.within(resolved.target.clone(), |context| pins_in_project(context, &files, earlier, content))
+    context.within(resolved.target.clone(), |context| pins_in_project(context, &files, earlier, words))
 }
 
 /// The files that are named, those of the `earlier` pins as they are now, and those that the content mentions.
-fn pins_in_project(context: &Context, named: &[String], earlier: &[FilePin], content: &str) -> Result<Vec<FilePin>> {
-    let mut pins = pin_files(context, named)?;
+fn pins_in_project(context: &Context, named: &[String], earlier: &[FilePin], words: PinWords) -> Result<Vec<FilePin>> {
+    let mut pins = pin_files(context, named, words.all)?;
     let Some(files) = caller_files(context) else { return Ok(pins) };
     if !earlier.is_empty() {
-        pins.extend(files.pin_again(earlier));
+        pins.extend(files.pin_again(earlier, words.all));
     }
-    let mut mentioned = files.pin_mentions(content);
+    let mut mentioned = files.pin_mentions(words.new, words.all);
     mentioned.retain(|pin| !pins.iter().any(|named| named.path == pin.path));
     mentioned.truncate(Statement::MOST_FILES.saturating_sub(pins.len()));
     pins.extend(mentioned);

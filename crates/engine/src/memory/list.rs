@@ -2,14 +2,15 @@
 
 use keepsake_model::rules::Lookup;
 use keepsake_model::{Code, Error, FilePremise, FileState, Freshness, Item, Millis, Result, SourceState, check};
-use keepsake_store::ItemFilter;
+use keepsake_store::{ItemFilter, SpaceReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::core::context::Context;
 use crate::core::operation::Perform;
-use crate::core::place::FileJudge;
+use crate::core::place::{CallerFiles, Detail, Worktree};
+use crate::documents::{DocumentReach, DocumentSearch};
 
 const PREVIEW: usize = 160;
 
@@ -128,6 +129,24 @@ fn entry(item: Item, now: Millis) -> Entry {
     }
 }
 
+/// A note that has been shared is left unflagged, since its document answers for it.
+fn flag_files(context: &Context, reader: &SpaceReader, entries: &mut [Entry]) -> Result<()> {
+    let reach = DocumentReach::of(context, reader)?;
+    let Some(tree) = Worktree::of(context).filter(|_| reach.includes_project()) else { return Ok(()) };
+    let documents = DocumentSearch::open(context, reach)?;
+    let shared = documents.as_ref().map(DocumentSearch::shared_notes);
+    for entry in entries {
+        let note = reader.existing_record(&entry.id)?.view(&reader.space().id);
+        if !shared.as_ref().is_some_and(|shared| shared.replaces(&note)) {
+            let words = note.words();
+            entry.file_premises = tree.judge_pins(&note.file_pins, &words);
+            entry.file_premises.retain(|file| file.state != FileState::Current);
+            tree.explain(&mut entry.file_premises, &note.file_pins, &words, Detail::Summary);
+        }
+    }
+    Ok(())
+}
+
 impl Perform for List {
     type Output = Listing;
 
@@ -165,11 +184,7 @@ impl Perform for List {
             let next_cursor = (found.len() > limit).then(|| found[limit - 1].0.to_string());
             let mut results: Vec<Entry> = found.into_iter().take(limit).map(|(_, entry)| entry).collect();
             if self.changed_files {
-                let judge = FileJudge::new(context, reader);
-                for entry in &mut results {
-                    entry.file_premises = judge.pins(&reader.existing_record(&entry.id)?.statement().file_pins);
-                    entry.file_premises.retain(|file| file.state != FileState::Current);
-                }
+                flag_files(context, reader, &mut results)?;
                 results.retain(|entry| !entry.file_premises.is_empty());
             }
             if reader.has_conflicts()? {

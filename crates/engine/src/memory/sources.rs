@@ -1,7 +1,9 @@
 //! Capturing an original, and reading it back by range.
 
 use keepsake_model::rules::{Premise, missing};
-use keepsake_model::{Body, Code, Error, Lines, Millis, Range, Result, SourceState, StoredSource, check, json};
+use keepsake_model::{
+    Body, Code, Error, FilePremise, Lines, Millis, Range, Result, SourceState, StoredSource, check, json,
+};
 use keepsake_store::{SpaceReader, SpaceWriter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -148,6 +150,9 @@ pub struct SourceView {
     pub metadata: Option<Map<String, Value>>,
     pub state: SourceState,
     pub created_at: Millis,
+    /// How its file, a document's pinned files, or those that a turn's exchange wrote stand in the caller's working tree.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_premises: Vec<FilePremise>,
 }
 
 impl SourceView {
@@ -163,6 +168,7 @@ impl SourceView {
             metadata: source.metadata,
             state: source.state,
             created_at: source.created_at,
+            file_premises: Vec::new(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod attachment;
 pub(crate) mod chat;
+pub(crate) mod code;
 pub(crate) mod cursors;
 pub(crate) mod diff;
 pub(crate) mod ids;

@@ -1,6 +1,6 @@
 //! Paths as the store spells them.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use keepsake_model::Result;
 
@@ -20,6 +20,11 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
 
 pub(crate) fn is_under(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || folder.ends_with('/'))
+}
+
+/// Whether it stays inside whatever folder it is joined to. A stored path may have come from another machine.
+pub(crate) fn is_within(path: &str) -> bool {
+    !is_absolute(path) && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 /// The part of `path` that is within `folder`. Both are tidy.

@@ -10,6 +10,11 @@ pub fn decode(bytes: impl Read) -> impl BufRead {
     BufReader::with_capacity(1 << 16, decoder)
 }
 
+/// As `String::from_utf8_lossy`, which is several times slower on text that needs no mending.
+pub(crate) fn lossy(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
 /// All of the text, unless it has more than `most_bytes`.
 pub fn read_up_to(bytes: impl Read, most_bytes: usize) -> Result<String> {
     let mut text = Vec::new();

@@ -101,8 +101,7 @@ fn notes_are_those_pinned_where_the_lines_are_now() {
         fx.advance(1);
         fx.ok("remember", json!({"content": content, "files": [place]}));
     }
-    fx.write("upload.rs", format!("{LIMIT}{RETRY}"));
-    let notes = why(&fx, "upload.rs:1")["notes"].take();
+    fx.write("upload.rs", format!("{LIMIT}{RETRY}fn one() {{}}\nfn two() {{}}\nfn three() {{}}\n")); let notes = why(&fx, "upload.rs:1")["notes"].take();
     assert_eq!(crate::fixture::texts(notes.as_array().unwrap()), ["On the limit", "On the file"]);
     assert_eq!(notes[1]["file_premises"][0]["state"], "changed");
     assert_eq!(why(&fx, "upload.rs")["notes"].as_array().unwrap().len(), 3);

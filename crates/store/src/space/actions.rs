@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use keepsake_model::{Action, Result, json};
+use keepsake_model::{Action, Deed, Result, json};
 
 use super::{SpaceReader, SpaceWriter};
 use crate::sql::{SqlRow, params};
@@ -31,6 +31,26 @@ impl SpaceReader<'_> {
             WHERE s.space = ?1 AND s.session_id = ?2 AND a.space = ?1 AND a.turn_id = s.id ORDER BY a.key"
         );
         self.sql.all(&sql, params![self.key(), session_id], read)
+    }
+
+    pub fn has_edits(&self) -> Result<bool> {
+        self.sql.exists("SELECT 1 FROM actions WHERE space = ?1 AND path IS NOT NULL LIMIT 1", params![self.key()])
+    }
+
+    /// In order, from the last request up to this turn until the next. A request is a turn whose author is no agent.
+    pub fn edits_around(&self, session_id: &str, turn_id: &str, is_agent: fn(&str) -> bool) -> Result<Vec<Deed>> {
+        let sql = "SELECT id, author FROM sources WHERE space = ?1 AND session_id = ?2 AND superseded = 0
+            ORDER BY said_at NULLS FIRST, position";
+        let turns: Vec<(String, Option<String>)> =
+            self.sql.all(sql, params![self.key(), session_id], |row| Ok((row.get()?, row.get()?)))?;
+        let mut exchanges = turns.chunk_by(|_, (_, author)| author.as_deref().is_some_and(is_agent));
+        let exchange = exchanges.find(|turns| turns.iter().any(|(id, _)| id == turn_id)).unwrap_or_default();
+        let sql = "SELECT deed FROM actions WHERE space = ?1 AND turn_id = ?2 AND path IS NOT NULL ORDER BY key";
+        let mut edits = Vec::new();
+        for (id, _) in exchange {
+            edits.extend(self.sql.all(sql, params![self.key(), id], |row| row.json::<Deed>())?);
+        }
+        Ok(edits)
     }
 
     /// The ids of the conversations in which a command failed.

@@ -191,9 +191,10 @@ impl DocsArgs {
         let target = self.target()?;
         let target_flags = self.target_flags();
         match self.action {
-            DocsCommand::List(DocsPageArgs { kind, limit, after }) => {
-                app.show(&app.run(engine::DocsList { target, kind, limit, after })?, |page| show::list(app, page))
-            }
+            DocsCommand::List(DocsPageArgs { kind, limit, after }) => app
+                .show(&app.run(engine::DocsList { target, kind, limit, after, changed_files: false })?, |page| {
+                    show::list(app, page)
+                }),
             DocsCommand::Retrieve { name, frontmatter } => {
                 app.show(&app.run(engine::DocsRetrieve { name, target, frontmatter })?, |doc| {
                     if frontmatter { doc.body.clone() } else { show::doc(doc) }

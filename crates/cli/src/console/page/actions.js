@@ -4,7 +4,8 @@ import { find, readNote, write } from "./api.js";
 import { action, dialog, done, field } from "./dialog.js";
 import { changeSince } from "./diff.js";
 import { h } from "./dom.js";
-import { badge, fileBadges, line, linkTo, notice } from "./parts.js";
+import { badge, line, linkTo, notice } from "./parts.js";
+import { repinning } from "./pins.js";
 import { stateOf } from "./words.js";
 
 /** @param {Note} note */
@@ -53,6 +54,7 @@ async function reaffirm(id) {
     return h("div", "card", line(linkTo(premise), badge(state)), await changeSince(premise, version));
   };
   const content = h("textarea", { rows: 4, required: true, autofocus: true }, note.content);
+  const pins = repinning(note.file_premises);
   const act = async () => {
     const input = {
       id,
@@ -61,16 +63,15 @@ async function reaffirm(id) {
       dependency_versions: versionsOf(premises),
     };
     if (hasLost) await write("revise", { ...input, depends_on: premises.map((premise) => premise.id) });
-    else await write("reaffirm", input);
+    else await write("reaffirm", { ...input, unpin: pins.unpin() });
     done("Reaffirmed.");
   };
-  const files = fileBadges(note.file_premises);
   const body = [
     premises.length > 0 && [h("p", "quiet", "It rests on:"), await Promise.all(premises.map(show))],
     premises.some((premise) => premise.stale_reason) && notice("warn", "Reaffirm its stale premises first."),
     hasLost && notice("warn", "It will no longer rest on the premises that are retracted or missing."),
     note.stale_reason?.source_id && notice("warn", "The file of one of its sources has changed."),
-    files.length > 0 && h("p", "quiet", files, " It will be pinned to the text that is there now."),
+    !hasLost && pins.cards,
     field("Note", content),
   ];
   dialog("Does this note still hold?", body, { label: "Reaffirm", act });
@@ -81,7 +82,8 @@ export async function applyWinner(note, competing) {
   const { id, version } = note;
   const dependency_versions = versionsOf(await premisesOf(note));
   await write("resolve", { id, competing, policy: "await_confirmation", rationale: "Chosen in the console" });
-  await write("reaffirm", { id, expected_version: version, dependency_versions });
+  // Choosing it is no check of its code, so its pins stay as they are.
+  await write("reaffirm", { id, expected_version: version, dependency_versions, file_pins: note.file_pins });
 }
 
 /** @param {string} id */

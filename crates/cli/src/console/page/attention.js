@@ -5,6 +5,7 @@ import { write } from "./api.js";
 import * as concerns from "./concerns.js";
 import { action, dialog, done } from "./dialog.js";
 import { diff } from "./diff.js";
+import { reaffirmDocumentButton } from "./documents.js";
 import { h } from "./dom.js";
 import {
   badge,
@@ -146,6 +147,15 @@ function changedCard({ id, title, preview, file_premises }) {
   return card(line(link, fileBadges(file_premises)), title && h("p", "text", preview), verdicts(id));
 }
 
+/** @param {Doc} doc */
+function changedDocumentCard({ name, when_and_why_to_read, file_premises }) {
+  return card(
+    line(h("a", { href: href("document", { name }) }, name), fileBadges(file_premises)),
+    h("p", "text", when_and_why_to_read),
+    h("div", "actions", reaffirmDocumentButton(name)),
+  );
+}
+
 /** @param {MissingPath} missing */
 function missingPathCard({ file, line: number, path }) {
   return card(
@@ -170,6 +180,7 @@ export async function attention() {
     group("Competing claims", concerns.competingClaims(), claimsCard),
     group("Stale notes", concerns.staleNotes(), staleCard),
     group("Changed files", concerns.changedFiles(), changedCard),
+    group("Documents whose code has changed", concerns.changedDocuments(), changedDocumentCard),
     group("Paths in instructions that do not exist", concerns.missingPaths(), missingPathCard),
   ];
   const clear = empty(

@@ -1,6 +1,7 @@
 // Finding what needs attention, a page of each kind at a time.
 
 import { caller, entries, pages, read, readNote } from "./api.js";
+import { folder } from "./documents.js";
 
 const limit = 10;
 
@@ -60,6 +61,15 @@ export async function changedFiles() {
   return page;
 }
 
+export async function changedDocuments() {
+  if (!caller.isLocal) return { rows: [], next: undefined };
+  const cwd = await folder();
+  return pages(async (after) => {
+    const { data, has_more } = await read("docs_list", { cwd, changed_files: true, limit, after });
+    return [data, has_more ? data.at(-1)?.name : undefined];
+  });
+}
+
 /** @returns {Promise<Page<MissingPath>>} */
 export async function missingPaths() {
   const rows = caller.isLocal ? (await read("learn_check_instructions", {})).missing : [];
@@ -68,8 +78,8 @@ export async function missingPaths() {
 
 /** For the badge beside the link: "7", or "20+" if there is more than the first pages. */
 export async function tally() {
-  const kinds = [proposals(), competingClaims(), staleNotes(), changedFiles(), contradictions(), missingPaths()];
-  const found = await Promise.all(kinds);
+  const kinds = [proposals, competingClaims, staleNotes, changedFiles, changedDocuments, contradictions, missingPaths];
+  const found = await Promise.all(kinds.map((kind) => kind()));
   const total = found.reduce((sum, { rows }) => sum + rows.length, 0);
   return total ? `${total}${found.some(({ next }) => next) ? "+" : ""}` : "";
 }

@@ -6,12 +6,13 @@ import { diff } from "./diff.js";
 import { h } from "./dom.js";
 import { markdown } from "./markdown.js";
 import { badge, card, empty, heading, line, meta, notice, paged, row, section, when } from "./parts.js";
+import { repinning } from "./pins.js";
 import { chosenSpace, go, href } from "./route.js";
 
 const folderKey = () => `folder:${chosenSpace() ?? ""}`;
 
 /** Documents belong to a folder, not to a space: the one chosen here, or else that of `ui` or of the last session. */
-async function folder() {
+export async function folder() {
   const chosen = sessionStorage.getItem(folderKey());
   if (chosen || !caller.isLocal) return chosen || undefined;
   const own = !chosenSpace() && localStorage.getItem("directory");
@@ -90,6 +91,22 @@ async function edit(doc, target) {
   });
 }
 
+/** @param {string} name */
+async function reaffirm(name) {
+  const target = { name, cwd: await folder() };
+  const found = await read("docs_retrieve", target);
+  const pins = repinning(found.file_premises);
+  const act = async () => {
+    await write("docs_reaffirm", { ...target, unpin: pins.unpin() });
+    done("Reaffirmed, in its file.");
+  };
+  const body = [h("div", "card prose", markdown(found.body)), pins.cards];
+  dialog("Does this document still hold?", body, { label: "Reaffirm", act });
+}
+
+/** @param {string} name */
+export const reaffirmDocumentButton = (name) => action("Reaffirm", () => reaffirm(name), { key: "r", look: "primary" });
+
 /** @type {View} */
 export async function doc(params) {
   const target = { name: params.get("name"), cwd: await folder() };
@@ -107,7 +124,10 @@ export async function doc(params) {
     heading(
       found.name,
       meta(badge(found.scope, "plain"), found.kind),
-      !isFixed && action("Edit", () => edit(found, target), { key: "e" }),
+      !isFixed && [
+        action("Edit", () => edit(found, target), { key: "e" }),
+        found.file_premises?.some(({ state }) => state !== "current") && reaffirmDocumentButton(found.name),
+      ],
     ),
     notice("accent", found.when_and_why_to_read),
     found.findings.map(({ error }) => notice("warn", error)),

@@ -8,7 +8,7 @@ type Tone = "good" | "warn" | "bad" | "accent" | "plain";
 type Page<T> = { rows: T[]; next?: () => Promise<Page<T>> };
 
 type Lines = { from: number; to: number };
-type FilePremise = { path: string; state: string };
+type FilePremise = { path: string; state: string; lines?: Lines; lines_now?: Lines; diff?: string; text?: string };
 type Why = { terms: string[]; signals?: string[] };
 type Space = { id: string; name: string; records?: number; sources?: number };
 type Item = { id: string };
@@ -154,6 +154,7 @@ interface Doc {
   scope: string;
   kind: string;
   plugin?: string;
+  file_premises?: FilePremise[];
   when_and_why_to_read: string;
 }
 

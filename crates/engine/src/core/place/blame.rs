@@ -3,27 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use keepsake_model::{Millis, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use keepsake_model::{GitCommit, Millis, Result};
 
 use super::repository::Repository;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct BlamedCommit {
-    pub hash: String,
-    pub subject: String,
-    pub authored_at: Millis,
-    /// Later than that, if it was rebased or amended.
-    pub committed_at: Millis,
-}
 
 /// The lines that one commit last changed.
 #[derive(Debug, Default)]
 pub(crate) struct Blamed {
     /// None for those that are not committed.
-    pub commit: Option<BlamedCommit>,
+    pub commit: Option<GitCommit>,
     /// What the file was called then, and just before, from the repository's root.
     pub names: BTreeSet<String>,
     /// From 1.
@@ -53,7 +41,7 @@ impl Repository {
 
 /// Each run of lines is `HASH FROM TO COUNT`, then fields, of which `filename` is the last.
 fn parse(output: &str) -> Vec<Blamed> {
-    let mut all = std::collections::BTreeMap::<&str, (BlamedCommit, Blamed)>::new();
+    let mut all = std::collections::BTreeMap::<&str, (GitCommit, Blamed)>::new();
     let mut lines = output.lines();
     while let Some(header) = lines.next() {
         let [hash, _, first, count] = header.split(' ').collect::<Vec<_>>()[..] else { continue };
@@ -75,9 +63,9 @@ fn parse(output: &str) -> Vec<Blamed> {
             }
         }
     }
-    let finish = |(hash, (commit, mut blamed)): (&str, (BlamedCommit, Blamed))| {
+    let finish = |(hash, (commit, mut blamed)): (&str, (GitCommit, Blamed))| {
         let is_committed = hash.bytes().any(|digit| digit != b'0');
-        blamed.commit = is_committed.then(|| BlamedCommit { hash: hash.to_owned(), ..commit });
+        blamed.commit = is_committed.then(|| GitCommit { hash: hash.to_owned(), ..commit });
         blamed.lines.sort_unstable();
         blamed
     };

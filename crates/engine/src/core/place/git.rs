@@ -14,6 +14,16 @@ use crate::support::paths::slashed;
 /// Inside a git hook these name the hook's repository.
 const INHERITED: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE"];
 
+pub(super) fn git_command(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    for variable in INHERITED {
+        command.env_remove(variable);
+    }
+    // Reading the index would otherwise start a program that the repository names.
+    command.current_dir(folder).args(["-c", "core.fsmonitor="]);
+    command
+}
+
 impl Repository {
     pub(super) fn remote(&self) -> Option<RemoteUrl> {
         self.first_line(&["config", "--get", "remote.origin.url"]).map(|url| RemoteUrl::parse(&url))
@@ -69,12 +79,10 @@ impl Repository {
 
     /// None if git is missing, is too slow or has no answer. It is an error if git refuses the repository.
     pub(super) fn git(&self, folder: &Path, arguments: &[&str]) -> Result<Option<String>> {
-        let mut command = Command::new("git");
-        for variable in INHERITED {
-            command.env_remove(variable);
-        }
-        // Reading the index would otherwise start a program that the repository names.
-        command.current_dir(folder).args(["-c", "core.fsmonitor="]).args(arguments);
+        self.output_of(git_command(folder).args(arguments))
+    }
+
+    pub(super) fn output_of(&self, command: &mut Command) -> Result<Option<String>> {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         if self.is_past_deadline() {
             return Ok(None);

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::path::Path;
 
-use keepsake_model::{FilePin, FileText, Lines, with_plain_line_ends};
+use keepsake_model::{FilePin, Lines, with_plain_line_ends};
 
 use super::project::Project;
 use super::repository::Repository;
+use crate::support::code::FileText;
 use crate::support::paths::slashed;
 use crate::support::text::read_up_to;
 
@@ -102,7 +103,7 @@ impl Project {
         let pin = |file: InstructionFile| {
             let line_of = |words: &String| file.text.lines().position(|line| !words.is_empty() && holds(line, words));
             let line = suspects.iter().find_map(line_of)? + 1;
-            FileText::new(&file.text).pin(&file.path, Some(Lines { from: line, to: line })).ok()
+            FileText::new(&file.path, file.text).pin(&file.path, Some(Lines { from: line, to: line }), "").ok()
         };
         self.instruction_files().into_iter().filter_map(pin).take(MOST_NAMED).collect()
     }

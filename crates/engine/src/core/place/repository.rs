@@ -88,6 +88,21 @@ impl Repository {
         head.trim().strip_prefix("ref: refs/heads/").filter(|name| *name != ".invalid").map(str::to_owned)
     }
 
+    /// None if there is no commit yet, or references are kept in a reftable.
+    pub(super) fn head_commit(&self) -> Option<String> {
+        let head = text_of(&self.git_folder.join("HEAD"));
+        let Some(name) = head.trim().strip_prefix("ref: ") else { return Some(head.trim().to_owned()) };
+        let loose = Some(text_of(&self.common.join(name)).trim().to_owned()).filter(|hash| !hash.is_empty());
+        let packed = || {
+            let all = text_of(&self.common.join("packed-refs"));
+            all.lines()
+                .filter_map(|line| line.split_once(' '))
+                .find(|(_, own)| *own == name)
+                .map(|(hash, _)| hash.to_owned())
+        };
+        loose.or_else(packed).filter(|hash| !hash.starts_with("ref:"))
+    }
+
     /// Their folders, checked out or not.
     pub fn submodules(&self) -> Vec<PathBuf> {
         values_of("path", &self.work_tree.join(".gitmodules")).iter().map(|path| self.work_tree.join(path)).collect()
@@ -135,7 +150,7 @@ pub(crate) fn dotfiles_above(plain: &Path) -> Option<PathBuf> {
     Repository::containing(plain).map(|found| found.work_tree).or_else(home)
 }
 
-fn user_home() -> Option<PathBuf> {
+pub(crate) fn user_home() -> Option<PathBuf> {
     dunce::canonicalize(std::env::home_dir()?).ok()
 }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use keepsake_model::{Evidence, Millis, Result, Session, StoredRecord};
+use keepsake_model::{Content, Evidence, Millis, Result, Session, StoredRecord, Why};
 use keepsake_store::{RecordList, SpaceReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 use super::track::{TrackSession, followed_by};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
-use crate::core::place::{FileJudge, global_notes};
+use crate::core::place::{CallerFiles, Detail, FileJudge, Worktree, global_notes};
 use crate::documents::{DocumentLine, DocumentReach, DocumentSearch};
 use crate::features::workflow::{Handle, unfinished_tasks};
 use crate::memory::conversations::title_of;
+use crate::memory::retrieval::document_evidence;
 use crate::support::redaction::redact_reply;
 
 const TASKS: usize = 5;
@@ -73,12 +74,16 @@ impl Perform for Brief {
 
     fn perform(self, context: &Context) -> Result<Briefing> {
         let (mut briefing, reach) = context.at_store(BriefStored { request: self.clone() })?;
-        if !self.only_pinned
-            && let Some(documents) = DocumentSearch::open(context, reach)?
-        {
-            let (lines, more) = documents.lines(DOCUMENTS);
-            briefing.documents = lines;
-            briefing.more_documents = more;
+        if let Some(documents) = DocumentSearch::open(context, reach)? {
+            let given = briefing.give_shared_notes_once(&documents);
+            if !self.only_pinned {
+                (briefing.documents, briefing.more_documents) = documents.lines(DOCUMENTS, &given);
+            }
+        }
+        if let Some(tree) = Worktree::of(context) {
+            for notes in [&mut briefing.pinned, &mut briefing.out_of_date, &mut briefing.recent] {
+                tree.summarise(notes);
+            }
         }
         let mut conversations = Vec::from_iter(briefing.last_conversation.take());
         let now = context.engine.now();
@@ -91,6 +96,33 @@ impl Perform for Brief {
         briefing.last_conversation = self.hand_over(conversations);
         redact_reply(&mut briefing)?;
         Ok(briefing)
+    }
+}
+
+impl Briefing {
+    /// A shared note gives way to its document. Returns the ids of the documents that need no line of their own.
+    fn give_shared_notes_once(&mut self, documents: &DocumentSearch) -> Vec<String> {
+        let shared = documents.shared_notes();
+        let mut given = Vec::new();
+        for item in self.pinned.iter().chain(&self.out_of_date).chain(&self.recent) {
+            let Evidence::Record(note) = item else { continue };
+            let older = shared.document_of(&note.record).filter(|it| it.is_note_changed && !it.is_document_changed);
+            given.extend(older.map(|document| document.id));
+        }
+        for list in [&mut self.out_of_date, &mut self.recent] {
+            list.retain(|item| !matches!(item, Evidence::Record(note) if shared.replaces(&note.record)));
+        }
+        for item in &mut self.pinned {
+            if let Evidence::Record(note) = &*item
+                && shared.replaces(&note.record)
+                && let Some(hit) = documents.hit_for(&shared, &note.record, Why::default())
+            {
+                *item = document_evidence(hit, &self.space_id, Content::MAX_BYTES);
+                item.set_file_premises(documents.judge(item.id(), Detail::Summary));
+                given.push(item.id().to_owned());
+            }
+        }
+        given
     }
 }
 

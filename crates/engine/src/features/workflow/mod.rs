@@ -19,6 +19,7 @@ pub use compare::{CompareRecipes, Compared, Comparison, ComparisonContext, compa
 pub use feedback::{Feedback, Metrics, Verdict};
 pub use portable::{ExportEpisode, ImportEpisode, Observation};
 pub use recipes::{Recipe, RecipePin, RecipeRetrieval, Recipes, RecordPin, SaveRecipe, UseRecipe};
+pub(crate) use resume::ResumeStored;
 pub use resume::{PremiseState, Resume, Resumed, TaskPremise};
 pub use run::{Ran, Run};
 pub use task::{Episode, Handle, RunError, TaskStatus};

@@ -2,7 +2,7 @@
 
 use keepsake_model::rules::Lookup;
 use keepsake_model::selection::Selection;
-use keepsake_model::{Checkpoint, FilePremise, Freshness, Millis, Reference, Result};
+use keepsake_model::{Checkpoint, FilePremise, Freshness, Millis, Record, Reference, Result};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use super::task::StoredTask;
 use super::{Episode, Handle};
 use crate::core::context::Context;
 use crate::core::operation::{Perform, Request};
-use crate::core::place::FileJudge;
+use crate::core::place::{Detail, FileJudge, Worktree};
 use crate::memory::retrieval::{Retrieval, Retrieve};
 
 /// Reads a task, its saved next step, and the state of each premise now. It writes nothing.
@@ -76,27 +76,57 @@ impl Perform for Resume {
     type Output = Resumed;
 
     fn perform(self, context: &Context) -> Result<Resumed> {
-        let now = context.engine.now();
-        let mut resumed = JournalRef::new(context, &self.journal_space_id).read(|corpus, journal| {
-            let task = StoredTask::load(corpus, journal, &self.task_id)?;
-            let files = FileJudge::new(context, corpus);
-            let premises =
-                task.episode.references.iter().map(|reference| judge_premise(corpus, &files, reference, now));
-            Ok(Resumed {
-                handle: task.handle(),
-                premises: premises.collect::<Result<_>>()?,
-                episode: Episode { observation: None, ..task.episode },
-                checkpoint: task.checkpoint,
-                resident_checkpoint: corpus.checkpoint("resident")?,
-                retrieval: None,
-            })
-        })?;
+        let (mut resumed, flagged) = context.at_store(ResumeStored { request: self.clone() })?;
+        if let Some(tree) = Worktree::of(context) {
+            for premise in &mut resumed.premises {
+                if let Some(note) = flagged.iter().find(|note| note.id == premise.reference.id()) {
+                    tree.explain(&mut premise.file_premises, &note.file_pins, &note.words(), Detail::Diff);
+                }
+            }
+        }
         if self.retrieve == Some(true) {
             let selection = self.selection.or(Some(Selection::Balanced));
             let request = Retrieve { task: resumed.episode.goal.clone(), selection, ..Retrieve::default() };
             resumed.retrieval = Some(request.perform(context)?);
         }
         Ok(resumed)
+    }
+}
+
+/// As `resume`, but for what has changed in the files.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ResumeStored {
+    request: Resume,
+}
+
+impl Perform for ResumeStored {
+    /// With the notes whose files have changed.
+    type Output = (Resumed, Vec<Record>);
+
+    fn perform(self, context: &Context) -> Result<Self::Output> {
+        let now = context.engine.now();
+        JournalRef::new(context, &self.request.journal_space_id).read(|corpus, journal| {
+            let task = StoredTask::load(corpus, journal, &self.request.task_id)?;
+            let files = FileJudge::new(context, corpus);
+            let mut premises = Vec::new();
+            let mut flagged = Vec::new();
+            for reference in &task.episode.references {
+                let premise = judge_premise(corpus, &files, reference, now)?;
+                if premise.file_premises.iter().any(|file| file.state.has_changed()) {
+                    flagged.extend(corpus.record(reference.id())?.map(|note| note.view(&corpus.space().id)));
+                }
+                premises.push(premise);
+            }
+            let resumed = Resumed {
+                handle: task.handle(),
+                premises,
+                episode: Episode { observation: None, ..task.episode },
+                checkpoint: task.checkpoint,
+                resident_checkpoint: corpus.checkpoint("resident")?,
+                retrieval: None,
+            };
+            Ok((resumed, flagged))
+        })
     }
 }
 
@@ -131,7 +161,7 @@ fn judge_premise(corpus: &SpaceReader, files: &FileJudge, reference: &Reference,
     Ok(TaskPremise {
         current_version: Some(record.current.version),
         read_current: Some(read_current),
-        file_premises: files.pins(&record.statement().file_pins),
+        file_premises: files.statement(record.statement()),
         ..plain(state)
     })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use keepsake_model::{Action, Deed, Error, LineHashes, Result, Session, StoredSource, TurnExcerpt, json};
+use keepsake_model::{Action, Deed, Error, Result, Session, StoredSource, TurnExcerpt, json};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -123,7 +123,7 @@ fn page_from(steps: &[Step], start: usize, max_bytes: usize) -> Page {
             }
             Step::Turn(turn) => ConversationEntry::Turn(opening_of(turn, max_bytes / 2)),
             Step::Action(Deed::Edit { path, .. }) => {
-                let edit = ConversationEntry::Action(Deed::Edit { path: path.clone(), added: LineHashes::default() });
+                let edit = ConversationEntry::Action(Deed::edit_of(path.clone()));
                 if entries.last() == Some(&edit) {
                     continue;
                 }

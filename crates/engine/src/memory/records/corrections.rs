@@ -46,8 +46,7 @@ pub(super) fn correct(
     let new = &mut draft.statement;
     new.key = new.key.take().or_else(|| old.key.clone());
     if !names_files {
-        let pins = FileJudge::new(context, writer).pin_again(&old.file_pins);
-        new.file_pins = pins.unwrap_or_else(|| old.file_pins.clone());
+        new.file_pins = FileJudge::new(context, writer).pin_again(&old.file_pins, &new.words());
     }
     update_in_place(writer, wrong, draft)
 }

@@ -10,8 +10,8 @@ use serde_with::skip_serializing_none;
 use crate::core::context::Context;
 use crate::core::lookup::item_named;
 use crate::core::operation::Perform;
-use crate::core::place::{FileJudge, split_lines};
-use crate::documents::{DocumentReach, DocumentSearch};
+use crate::core::place::{Detail, FileJudge, Worktree, split_lines};
+use crate::documents::{DocumentReach, DocumentSearch, SharedAs};
 use crate::memory::conversations::{ConversationPage, Paging, PagingStart, conversation_meant};
 use crate::memory::sources::SourceView;
 
@@ -30,6 +30,9 @@ pub struct Get {
     /// For a source: do not stop after 16 KiB.
     #[serde(default)]
     pub whole: bool,
+    /// For a record or a document: also give the text of its pinned lines that have not changed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub code: bool,
     /// For a turn: give it within its conversation, with up to 100 turns on either side.
     #[schemars(range(max = 100))]
     pub around: Option<usize>,
@@ -54,6 +57,8 @@ pub struct RecordView {
     /// How its pinned files stand in the caller's working tree.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub file_premises: Vec<FilePremise>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared_as: Option<SharedAs>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub superseded_by: Option<String>,
     /// Up to 20.
@@ -94,13 +99,24 @@ impl Get {
     }
 
     fn find(&self, context: &Context) -> Result<Got> {
+        let detail = Detail::of(self.code);
         let reach = match context.at_store(GetStored { request: self.clone() }) {
-            Ok(Stored::Item(Got::Conversation(mut page))) if page.start == 0 && context.caller.is_none() => {
+            Ok(Stored { item: Some(Got::Conversation(mut page)), .. })
+                if page.start == 0 && context.caller.is_none() =>
+            {
                 page.given = context.engine.given.iter().flat_map(|log| log.of(&page.conversation.id)).collect();
                 return Ok(Got::Conversation(page));
             }
-            Ok(Stored::Item(got)) => return Ok(got),
-            Ok(Stored::Document(reach)) => reach,
+            Ok(Stored { item: Some(Got::Record(mut view)), reach }) => {
+                if let Some(tree) = Worktree::of(context) {
+                    tree.explain(&mut view.file_premises, &view.record.file_pins, &view.record.words(), detail);
+                    let documents = DocumentSearch::open(context, reach)?;
+                    view.shared_as = documents.and_then(|documents| documents.shared_notes().document_of(&view.record));
+                }
+                return Ok(Got::Record(view));
+            }
+            Ok(Stored { item: Some(got), .. }) => return Ok(got),
+            Ok(Stored { item: None, reach }) => reach,
             // Documents are on this machine, and can be read while a server is down.
             Err(error) if error.code() == Code::ServerFailed && DocumentSearch::is_id(&self.id) => {
                 DocumentReach::OWN_PROJECT
@@ -110,21 +126,26 @@ impl Get {
         let Some(documents) = DocumentSearch::open(context, reach)? else {
             return Err(missing(&Premise::Record(self.id.clone())));
         };
-        self.view_of("", documents.source(&self.id)?)
+        let mut view = self.view_of("", documents.source(&self.id)?)?;
+        // A hook reads a document only to redact a passage of it.
+        if !context.engine.has_deadline() {
+            view.file_premises = documents.judge(&self.id, detail);
+        }
+        Ok(Got::Source(Box::new(view)))
     }
 }
 
 /// As `get`, but for documents.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct GetStored {
-    request: Get,
+    pub request: Get,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub(crate) enum Stored {
-    Item(Got),
-    /// Nothing in the store has that id, and it has the form of a document's.
-    Document(DocumentReach),
+pub(crate) struct Stored {
+    /// None if nothing in the store has that id, and it has the form of a document's.
+    pub item: Option<Got>,
+    pub reach: DocumentReach,
 }
 
 impl Perform for GetStored {
@@ -138,10 +159,11 @@ impl Perform for GetStored {
         let request = self.request;
         let id = &request.id;
         context.read(|reader| {
+            let reach = DocumentReach::of(context, reader)?;
             let got = match item_named(reader, id)? {
                 Some(Item::Record(record)) => request.read_record(context, reader, *record)?,
                 Some(Item::Source(source)) => request.read_source(context, reader, *source)?,
-                None if DocumentSearch::is_id(id) => return Ok(Stored::Document(DocumentReach::of(context, reader)?)),
+                None if DocumentSearch::is_id(id) => return Ok(Stored { item: None, reach }),
                 None => match conversation_meant(reader, &context.principal, id)? {
                     Some(session_id) => request.read_conversation(
                         context,
@@ -152,7 +174,7 @@ impl Perform for GetStored {
                     None => request.read_source(context, reader, source_cited(reader, id)?)?,
                 },
             };
-            Ok(Stored::Item(got))
+            Ok(Stored { item: Some(got), reach })
         })
     }
 }
@@ -185,16 +207,14 @@ impl Get {
     /// Leaves out global notes and documents, for a reader who was given only the space.
     pub(crate) fn in_space_alone(self, context: &Context) -> Result<Got> {
         let not_found = missing(&Premise::Record(self.id.clone()));
-        match (GetStored { request: self }).perform(context)? {
-            Stored::Item(got) => Ok(got),
-            Stored::Document(_) => Err(not_found),
-        }
+        GetStored { request: self }.perform(context)?.item.ok_or(not_found)
     }
 
     fn read_record(&self, context: &Context, reader: &SpaceReader, record: StoredRecord) -> Result<Got> {
         let record = version_of(reader, record, self.version)?;
         Ok(Got::Record(Box::new(RecordView {
-            file_premises: FileJudge::new(context, reader).pins(&record.file_pins),
+            file_premises: FileJudge::new(context, reader).pins(&record.file_pins, &record.words()),
+            shared_as: None,
             superseded_by: reader.superseder(&record.id)?,
             contradicted_by: reader.contradictors(&record.id, 20)?,
             record,
@@ -206,7 +226,10 @@ impl Get {
             (Some(each_side), Some(session_id)) => {
                 self.read_conversation(context, reader, session_id, PagingStart::Around(&source.id, each_side))
             }
-            _ => self.view_of(&reader.space().id, source),
+            _ => {
+                let file_premises = FileJudge::new(context, reader).passage(&source, &self.range_of(&source)?.text)?;
+                Ok(Got::Source(Box::new(SourceView { file_premises, ..self.view_of(&reader.space().id, source)? })))
+            }
         }
     }
 
@@ -215,9 +238,9 @@ impl Get {
         Ok(Got::Conversation(Box::new(ConversationPage::read(reader, &context.principal, id, &paging)?)))
     }
 
-    fn view_of(&self, space_id: &str, source: StoredSource) -> Result<Got> {
+    fn view_of(&self, space_id: &str, source: StoredSource) -> Result<SourceView> {
         let range = self.range_of(&source)?;
-        Ok(Got::Source(Box::new(SourceView::new(space_id, source, range))))
+        Ok(SourceView::new(space_id, source, range))
     }
 
     fn range_of(&self, source: &StoredSource) -> Result<keepsake_model::Range> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use keepsake_model::rules::Draft;
-use keepsake_model::{Claim, FilePin, Result, Statement, Tier, Validity, check};
+use keepsake_model::{Claim, FilePin, Result, Statement, Tier, Validity, check, note_words};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -68,7 +68,8 @@ impl RecordInput {
     /// Reads the files that it names, before any lock is taken.
     pub(crate) fn pinned(mut self, context: &Context) -> Result<Self> {
         if let Some(places) = self.files.take() {
-            self.file_pins.get_or_insert_default().extend(pin_files(context, &places)?);
+            let note = note_words(self.title.as_deref(), &self.content);
+            self.file_pins.get_or_insert_default().extend(pin_files(context, &places, &note)?);
         }
         Ok(self)
     }

@@ -7,6 +7,7 @@ mod input;
 mod remember;
 mod repeats;
 mod revise;
+mod share;
 mod similar;
 
 pub use get::{Get, Got, RecordView};
@@ -17,6 +18,7 @@ pub(crate) use remember::upsert;
 pub use remember::{Remember, Remembered, Similar};
 pub(crate) use revise::mark;
 pub use revise::{Pin, Reaffirm, Restore, Retract, Revise};
+pub use share::{Share, Shared};
 pub(crate) use similar::{Neighbour, nearest_notes, notes_near, notes_with_words};
 
 use keepsake_model::rules::{self, Change};

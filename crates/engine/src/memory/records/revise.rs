@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use keepsake_model::{FilePin, Marks, Result, StoredRecord, rules};
+use keepsake_model::{FilePin, Marks, Result, StoredRecord, note_words, rules};
 use keepsake_store::SpaceWriter;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use super::{RecordInput, check_version, commit, revise};
 use crate::core::context::Context;
 use crate::core::lookup::existing_record;
 use crate::core::operation::{Perform, Receipt};
-use crate::core::place::FileJudge;
+use crate::core::place::{FileJudge, Repinning};
 use crate::memory::conflicts::{confirm, reinstate, settle_key};
 
 fn record_at(writer: &SpaceWriter, name: &str, expected_version: i64) -> Result<StoredRecord> {
@@ -53,7 +53,7 @@ impl Perform for Revise {
     }
 }
 
-/// Confirms that a record still holds on its premises as they are now, which clears its staleness and pins its files again. It also wins a resolution that awaits confirmation.
+/// Confirms that a record still holds on its premises as they are now, which clears its staleness. Its code is pinned again where it now stands; if that cannot be told, nothing changes. It also wins a resolution that awaits confirmation.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Reaffirm {
     /// The record's id or key.
@@ -64,6 +64,12 @@ pub struct Reaffirm {
     pub dependency_versions: BTreeMap<String, i64>,
     /// New wording, if it needs any.
     pub content: Option<String>,
+    /// Other lines to pin, as PATH or PATH:FROM-TO. Each takes the place of the pin that it is meant for, and the rest stay.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    /// Pins to drop, as PATH or PATH:FROM-TO.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unpin: Vec<String>,
     /// Its pins as its files are now, for a caller whose files the store cannot read.
     pub file_pins: Option<Vec<FilePin>>,
 }
@@ -80,8 +86,12 @@ impl Perform for Reaffirm {
             let before = record_at(writer, &self.id, self.expected_version)?;
             let content = self.content.unwrap_or_else(|| before.statement().content.text().into_owned());
             let dependency_versions = Some(self.dependency_versions);
-            let pins = &before.statement().file_pins;
-            let file_pins = self.file_pins.or_else(|| FileJudge::new(context, writer).pin_again(pins));
+            let note = note_words(before.statement().title.as_deref(), &content);
+            let repinning = Repinning { files: &self.files, unpin: &self.unpin, note: &note };
+            let file_pins = Some(match &self.file_pins {
+                Some(given) => repinning.apply(context, None, given)?,
+                None => FileJudge::new(context, writer).repin(&before.statement().file_pins, &repinning)?,
+            });
             let input = RecordInput { content, dependency_versions, file_pins, ..RecordInput::default() };
             let input = input.with_premise_ids(writer)?;
             let receipt = revise(writer, before, input)?;

@@ -2,18 +2,15 @@
 
 use keepsake_model::Result;
 use keepsake_search::Among;
-use keepsake_store::{RecordList, SpaceReader};
+use keepsake_store::SpaceReader;
 
+use crate::core::place::FileJudge;
 use crate::support::paths::is_under;
 
 /// The conversations that edited the file or folder, the notes that are pinned to it, and its own text.
-pub(super) fn items_about(reader: &SpaceReader, path: &str) -> Result<Among> {
-    let mut ids = Vec::new();
-    for record in reader.listed_records(RecordList::WithFiles, usize::MAX)? {
-        if record.statement().file_pins.iter().any(|pin| is_under(&pin.path, path)) {
-            ids.push(record.id);
-        }
-    }
+pub(super) fn items_about(reader: &SpaceReader, judge: &FileJudge, path: &str) -> Result<Among> {
+    let notes = judge.notes_pinned_to(|pinned| is_under(pinned, path))?;
+    let mut ids: Vec<String> = notes.into_iter().map(|(record, _)| record.id).collect();
     for file in reader.files_starting_with(path)?.into_iter().filter(|file| is_under(&file.path, path)) {
         ids.extend(reader.current_sources_of(file.key)?.into_iter().map(|(id, _)| id));
     }

@@ -1,6 +1,6 @@
 //! Memory documents as evidence.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use jiff::ZonedDateTime;
@@ -10,9 +10,31 @@ use keepsake_search::{Filter, Hit, Matching, Question, Search};
 use super::candidates::{Candidate, WindowPolicy, explain};
 use super::copies::DistinctHits;
 use super::finder::LoadedHit;
+use super::gather::Gathered;
 use super::{Budget, Retrieve};
 use crate::core::derived::QueryEmbedding;
+use crate::core::place::Detail;
 use crate::documents::{DocumentHit, DocumentSearch};
+
+/// With no more than `most_bytes` of its passage.
+pub(crate) fn document_evidence(hit: DocumentHit, space_id: &str, most_bytes: usize) -> Evidence {
+    let DocumentHit { source, passage, label, why } = hit;
+    let end = source.body.text.floor_char_boundary(passage.end.min(passage.start.saturating_add(most_bytes)));
+    let plain = SourceEvidence::new(space_id, source.range(passage.start..end));
+    Evidence::Source(Box::new(SourceEvidence { document: Some(label), ..explain(&source, plain, why) }))
+}
+
+/// Flags each passage of a document with the files that the document is pinned to.
+fn judge_documents(documents: &DocumentSearch, candidates: &mut [Evidence]) {
+    let mut judged = HashMap::new();
+    for candidate in candidates {
+        if matches!(candidate, Evidence::Source(passage) if passage.document.is_some()) {
+            let id = candidate.id().to_owned();
+            let files = judged.entry(id).or_insert_with_key(|id| documents.judge(id, Detail::Summary));
+            candidate.set_file_premises(files.clone());
+        }
+    }
+}
 
 impl Retrieve {
     /// A document has no session, author, type or time, so none passes a filter.
@@ -23,6 +45,42 @@ impl Retrieve {
             || self.kind.is_some()
             || self.since.is_some()
             || self.until.is_some()
+    }
+
+    /// Ranks the documents' passages among the candidates, so that a shared note and its document are given once.
+    pub(super) fn join_documents(
+        &self,
+        documents: &DocumentSearch,
+        gathered: &mut Gathered,
+        mut passages: Vec<Evidence>,
+        budget: Budget,
+    ) {
+        let shared = documents.shared_notes();
+        for candidate in &mut gathered.candidates {
+            let Evidence::Record(note) = &*candidate else { continue };
+            let Some(document) = shared.document_of(&note.record) else { continue };
+            // Only the note can say that it is contradicted, or meet a requirement.
+            let says_more = document.is_note_changed || !note.contradicted_by.is_empty() || self.requirements.is_some();
+            if says_more && !document.is_document_changed {
+                passages.retain(|passage| passage.id() != document.id);
+            } else if !says_more
+                && let Some(mut hit) = documents.hit_for(&shared, &note.record, note.why.clone().unwrap_or_default())
+            {
+                if let Some(Evidence::Source(best)) = passages.iter().find(|passage| passage.id() == document.id) {
+                    hit.passage = best.range.start..best.range.end;
+                }
+                *candidate = document_evidence(hit, &gathered.space_id, budget.source_bytes);
+            }
+        }
+        gathered.merge(passages);
+        let mut seen = HashSet::new();
+        gathered.candidates.retain(|candidate| match candidate {
+            Evidence::Source(passage) if passage.document.is_some() => {
+                seen.insert((passage.range.id.clone(), passage.range.start))
+            }
+            _ => true,
+        });
+        judge_documents(documents, &mut gathered.candidates);
     }
 
     /// The best windows, and how many passages were searched.

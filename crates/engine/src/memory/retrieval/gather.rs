@@ -57,6 +57,16 @@ impl Gathered {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// One list for the caller. It adds global notes and other turns of each conversation, and documents may join it.
+    Ranking,
+    /// What a plan finds in the space, for the caller.
+    Plan,
+    /// The same, for a result that is kept where others may read it. It quotes none of the caller's files.
+    Keeping,
+}
+
 /// Finds a retrieval's candidates in the space and in the caller's global notes.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct GatherCandidates {
@@ -70,7 +80,7 @@ impl Perform for GatherCandidates {
     fn perform(self, context: &Context) -> Result<Gathered> {
         let request = self.retrieval;
         let now = zoned(context.engine.now(), self.zone.resolve());
-        let mut gathered = request.gather(context, &now, request.is_one_ranking())?;
+        let mut gathered = request.gather(context, &now, request.purpose())?;
         // What is said unasked has no use for advice.
         if request.only_clear != Some(true) {
             gathered.diagnostics.searched.sibling = likely_sibling(context)?;
@@ -80,6 +90,10 @@ impl Perform for GatherCandidates {
 }
 
 impl Retrieve {
+    fn purpose(&self) -> Purpose {
+        if self.is_one_ranking() { Purpose::Ranking } else { Purpose::Plan }
+    }
+
     fn is_one_ranking(&self) -> bool {
         self.selection == Some(Selection::Relevance) && self.steps.is_none()
     }
@@ -92,17 +106,15 @@ impl Retrieve {
         }
     }
 
-    /// `looks_beyond` adds the caller's global notes and other turns of each conversation, and says which documents may
-    /// join them.
-    pub(super) fn gather(&self, context: &Context, now: &ZonedDateTime, looks_beyond: bool) -> Result<Gathered> {
+    pub(super) fn gather(&self, context: &Context, now: &ZonedDateTime, purpose: Purpose) -> Result<Gathered> {
         let budget = self.check()?;
         let valid_at = self.valid_at.unwrap_or_else(|| context.engine.now());
         let embedding = self.embedding(context);
-        let in_space = |finder: &Finder| self.gather_in(context, finder, budget, valid_at, looks_beyond);
+        let in_space = |finder: &Finder| self.gather_in(context, finder, budget, valid_at, purpose);
         let mut global = None;
         let mut gathered = Finder::open(context, &embedding, now, |finder| {
             let mut gathered = in_space(finder)?;
-            if looks_beyond {
+            if purpose == Purpose::Ranking {
                 global = global_notes(context, finder.reader)?;
                 if !self.is_filtered() {
                     gathered.documents = Some(DocumentReach::of(context, finder.reader)?);
@@ -129,7 +141,7 @@ impl Retrieve {
         let nowhere = transaction.reader(Default::default());
         let nothing = Default::default();
         let finder = Finder::new(&nowhere, &nothing, now);
-        self.gather_in(context, &finder, budget, self.valid_at.unwrap_or(now), false)?;
+        self.gather_in(context, &finder, budget, self.valid_at.unwrap_or(now), Purpose::Keeping)?;
         Ok(())
     }
 
@@ -148,17 +160,17 @@ impl Retrieve {
         finder: &Finder,
         budget: Budget,
         valid_at: Millis,
-        follows_conversations: bool,
+        purpose: Purpose,
     ) -> Result<Gathered> {
         let (planner, steps) = self.steps_to_run(budget, valid_at)?;
         let judge = &FileJudge::new(context, finder.reader);
         let among = match &self.file {
-            Some(file) => Some(items_about(finder.reader, &path_in_project(context, file)?)?),
+            Some(file) => Some(items_about(finder.reader, judge, &path_in_project(context, file)?)?),
             None => None,
         };
         let filter = Filter { among: among.as_ref(), ..self.filter(valid_at) };
         let mut discovery = Discovery::new(finder, self, budget, filter);
-        let follower = follows_conversations.then_some(context.principal.as_str());
+        let follower = (purpose == Purpose::Ranking).then_some(context.principal.as_str());
         let mut found = if steps.is_empty() { discovery.rank(follower)? } else { discovery.run(&steps)? };
         if self.steps.is_none() && self.valid_at.is_none() && self.until.is_none() {
             candidates::drop_overtaken_turns(finder.reader, &mut found)?;
@@ -178,6 +190,9 @@ impl Retrieve {
             }
         }
         diagnostics.discovery_truncated |= room.max_results > 0;
+        if purpose != Purpose::Keeping {
+            judge.summarise(&mut candidates);
+        }
 
         let space = finder.reader.space();
         let words = keywords(&self.task).into_iter().take(32).map(str::to_owned).collect();

@@ -21,6 +21,7 @@ pub(crate) use across::interleave;
 pub use across::{Across, RetrieveAcross, SpaceSearched};
 pub use advice::Advice;
 pub(crate) use candidates::explain;
+pub(crate) use documents::document_evidence;
 pub use expansion::{Expansion, ExpansionReport, Ranks};
 pub(crate) use finder::{Finder, TextQuery};
 pub(crate) use gather::GatherCandidates;
@@ -36,9 +37,10 @@ use keepsake_search::days_missed;
 
 use crate::core::context::Context;
 use crate::core::operation::Perform;
+use crate::core::place::{CallerFiles, Worktree};
 use crate::documents::DocumentSearch;
 use advice::advise;
-use gather::Gathered;
+use gather::{Gathered, Purpose};
 use zone::CallerZone;
 pub(crate) use zone::now_for;
 
@@ -65,8 +67,11 @@ impl Perform for Retrieve {
                     gathered.degraded.push(note);
                 }
             }
-            gathered.merge(more);
+            self.join_documents(&documents, &mut gathered, more, budget);
             gathered.diagnostics.searched.units += searched;
+        }
+        if let Some(tree) = Worktree::of(context).filter(|_| context.engine.relay.is_some()) {
+            tree.summarise(&mut gathered.candidates);
         }
         Ok(self.conclude(gathered, budget, &now))
     }
@@ -77,7 +82,7 @@ impl Retrieve {
     pub(crate) fn in_space_alone(&self, context: &Context) -> Result<Retrieval> {
         let budget = self.check()?;
         let now = self.now(context)?;
-        Ok(self.conclude(self.gather(context, &now, false)?, budget, &now))
+        Ok(self.conclude(self.gather(context, &now, Purpose::Keeping)?, budget, &now))
     }
 
     fn conclude(&self, gathered: Gathered, budget: Budget, now: &ZonedDateTime) -> Retrieval {

@@ -3,12 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use keepsake_model::time::DAY;
-use keepsake_model::{Action, Deed, Millis};
+use keepsake_model::{Action, Deed, GitCommit, Millis};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-
-use crate::core::place::BlamedCommit;
 
 /// How long work may wait to be committed.
 const LONGEST_WAIT: Millis = 14 * DAY;
@@ -18,7 +16,7 @@ const CLOCK_SKEW: Millis = 60_000;
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct BlamedLines {
     /// None for those that are not committed.
-    pub commit: Option<BlamedCommit>,
+    pub commit: Option<GitCommit>,
     /// What the file has been called.
     pub names: BTreeSet<String>,
     /// In order.

@@ -8,14 +8,14 @@ mod origins;
 
 pub(crate) use origins::FindOrigins;
 
-use keepsake_model::{Code, Error, Evidence, LineHashes, Lines, Millis, Result, TurnExcerpt, check};
+use keepsake_model::{Code, Error, Evidence, GitCommit, LineHashes, Lines, Millis, Result, TurnExcerpt, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::core::context::Context;
 use crate::core::operation::Perform;
-use crate::core::place::{Blamed, BlamedCommit, CallerFiles, Repository, Worktree, path_in_project, split_lines};
+use crate::core::place::{Blamed, CallerFiles, Repository, Worktree, path_in_project, split_lines};
 use crate::support::paths::slashed;
 use links::{BlamedLines, HashedLine};
 
@@ -44,7 +44,7 @@ pub struct CodeStory {
     pub more_origins: usize,
     /// The lines, other than blank ones, that no known conversation wrote, and up to five of their commits.
     pub unknown_lines: usize,
-    pub unknown_commits: Vec<BlamedCommit>,
+    pub unknown_commits: Vec<GitCommit>,
 }
 
 /// A conversation that wrote some of the code.
@@ -61,7 +61,7 @@ pub struct Origin {
     /// Those that it wrote, as they are numbered now.
     pub lines: Vec<Lines>,
     /// Absent if that edit is not committed, or nothing is left of it.
-    pub commit: Option<BlamedCommit>,
+    pub commit: Option<GitCommit>,
     /// What the agent had just said, if the request is too short to stand alone.
     pub before: Option<TurnExcerpt>,
     /// What was asked before that edit.
@@ -91,7 +91,10 @@ impl Perform for WhyCode {
             _ => Vec::new(),
         };
         let is_missing = tree.is_some() && !is_there(&path);
-        let story = context.at_store(FindOrigins { path, lines, blamed, limit })?;
+        let mut story = context.at_store(FindOrigins { path, lines, blamed, limit })?;
+        if let Some(tree) = &tree {
+            tree.summarise(&mut story.notes);
+        }
         if is_missing && story.notes.is_empty() && story.origins.is_empty() {
             let error = Error::from(std::io::Error::from(std::io::ErrorKind::NotFound));
             return Err(error.at(check::preview(typed, 200)));

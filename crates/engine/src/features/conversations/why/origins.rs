@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use keepsake_model::{Deed, Evidence, FilePin, Lines, Result, Session, check};
-use keepsake_store::{RecordList, SpaceReader};
+use keepsake_model::{Deed, Evidence, FilePin, GitCommit, Lines, Result, Session, check};
+use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ use super::links::{BlamedLines, Edit};
 use super::{CodeStory, Origin};
 use crate::core::context::Context;
 use crate::core::operation::Perform;
-use crate::core::place::{BlamedCommit, FileJudge};
+use crate::core::place::FileJudge;
 use crate::memory::conversations::title_of;
 use crate::support::paths::is_under;
 
@@ -35,7 +35,7 @@ pub(crate) struct FindOrigins {
 struct Share<'a> {
     lines: BTreeSet<usize>,
     /// By their place among the edits: how many of the lines each wrote, and in which commit.
-    edits: BTreeMap<usize, (usize, Option<&'a BlamedCommit>)>,
+    edits: BTreeMap<usize, (usize, Option<&'a GitCommit>)>,
 }
 
 impl Perform for FindOrigins {
@@ -113,13 +113,11 @@ impl FindOrigins {
     fn notes(&self, context: &Context, reader: &SpaceReader, names: &BTreeSet<&String>) -> Result<Vec<Evidence>> {
         let judge = FileJudge::new(context, reader);
         let mut notes = Vec::new();
-        for record in reader.listed_records(RecordList::WithFiles, usize::MAX)? {
-            let mut pins = record.statement().file_pins.clone();
-            pins.retain(|pin| names.iter().any(|name| is_under(&pin.path, name)));
-            if pins.is_empty() || reader.is_superseded(&record.id)? {
+        for (record, pins) in judge.notes_pinned_to(|path| names.iter().any(|name| is_under(path, name)))? {
+            if reader.is_superseded(&record.id)? {
                 continue;
             }
-            let pins = judge.pin_again(&pins).filter(|moved| !moved.is_empty()).unwrap_or(pins);
+            let pins = judge.follow(&pins);
             let overlaps = |pin: &&FilePin| {
                 pin.lines
                     .zip(self.lines)

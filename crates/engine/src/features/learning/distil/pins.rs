@@ -48,12 +48,12 @@ fn lines_concerned(text: &str, written: &HashSet<&str>, note: &str) -> Option<Li
 
 /// A file that is not in the checkout is left out.
 pub fn pins_for(tree: &Worktree, words: &Words, files: &[String], note: &str) -> Vec<FilePin> {
-    let pin = |place: &str| tree.pin(&[place.to_owned()]).ok()?.pop();
+    let pin = |place: &str| tree.pin(&[place.to_owned()], note).ok()?.pop();
     let named = files.iter().take(MOST_FILES).filter_map(|place| {
         let ending = format!("/{}", split_lines(place).0);
         pin(place).or_else(|| pin(words.edits.keys().find(|path| path.ends_with(&ending))?))
     });
-    let named = if files.is_empty() { tree.pin_mentions(note) } else { named.collect() };
+    let named = if files.is_empty() { tree.pin_mentions(note, note) } else { named.collect() };
     let narrow = |whole: &FilePin| {
         let written = words.edits.get(&whole.path).into_iter().flatten().flat_map(LineHashes::iter).collect();
         let Lines { from, to } = lines_concerned(&tree.contents(&whole.path).ok()?, &written, note)?;

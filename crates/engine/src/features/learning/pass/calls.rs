@@ -87,7 +87,7 @@ impl LearningPass<'_> {
             let id = action_id(at, call_id, number, &deed);
             let is_helpers_command = at.voice == Voice::Helper && matches!(deed, Deed::Command { .. });
             let action = Action { id, turn_id: turn_id.to_owned(), time: at.time, deed };
-            if let (Some(words), Deed::Edit { path, added }) = (&mut self.words, &action.deed) {
+            if let (Some(words), Deed::Edit { path, added, .. }) = (&mut self.words, &action.deed) {
                 words.edits.entry(path.clone()).or_default().push(added.clone());
             }
             if !is_helpers_command && action.check().is_ok() {
@@ -102,7 +102,7 @@ impl LearningPass<'_> {
 fn action_id(at: &RecordOrigin, call_id: &str, number: usize, deed: &Deed) -> String {
     let record = (call_id.len() < UNIQUE_ID_BYTES).then_some((&at.identity, at.time.filter(|_| at.is_timed)));
     match deed {
-        Deed::Edit { path, added } => digest(&(record, call_id, number, path.rsplit('/').next(), added)),
+        Deed::Edit { path, added, .. } => digest(&(record, call_id, number, path.rsplit('/').next(), added)),
         Deed::Command { command, .. } => digest(&(record, call_id, number, command)),
         other => digest(&(record, call_id, number, other)),
     }

@@ -302,7 +302,8 @@ impl<'a> LearningPass<'a> {
 
     fn propose(&mut self, kind: &str, reason: &str, content: String, turn: &Turn, quote: &str) {
         let is_injected = turn.author != "user" && self.cursor.instructions.is_repeated_by(&content);
-        let file_pins = Worktree::of(self.context).map(|tree| tree.pin_mentions(&content)).unwrap_or_default();
+        let file_pins =
+            Worktree::of(self.context).map(|tree| tree.pin_mentions(&content, &content)).unwrap_or_default();
         let proposal = Proposal {
             kind: kind.into(),
             reason: reason.into(),

@@ -54,8 +54,8 @@ impl Clues {
         match entry {
             TranscriptEntry::ToolCall { name, arguments, .. } | TranscriptEntry::Attempt { name, arguments } => {
                 self.note_file(rules::path_in(arguments), &[]);
-                for (path, lines) in rules::lines_added(name, arguments) {
-                    self.note_file(&path, &lines);
+                for edit in rules::file_edits(name, arguments) {
+                    self.note_file(&edit.path, &edit.added);
                 }
             }
             TranscriptEntry::ToolResult { output, .. } if self.commits.len() < MOST_COMMITS => {

@@ -18,33 +18,57 @@ const MOST_COMMITS: usize = 20;
 /// As git reports one: `[main (root-commit) 1a2b3c4] Subject`.
 static COMMIT: LazyRegex = LazyRegex::new(r"(?m)^\[(?u:[^\]\n])+? ([0-9a-f]{7,40})\] ");
 
-/// The lines that a call would add, by file.
-pub fn lines_added(name: &str, arguments: &Value) -> Vec<(String, Vec<String>)> {
+/// What a call would do to one file.
+#[derive(Default)]
+pub struct FileEdit {
+    pub path: String,
+    pub added: Vec<String>,
+    removed: Vec<String>,
+    is_whole: bool,
+}
+
+impl FileEdit {
+    fn of(path: &str) -> Self {
+        Self { path: path.to_owned(), ..Self::default() }
+    }
+}
+
+fn lines_only_in<'a>(text: &'a str, other: &'a str) -> impl Iterator<Item = String> {
+    let kept: HashSet<&str> = other.lines().map(str::trim).collect();
+    text.lines().filter(move |line| !kept.contains(line.trim())).map(str::to_owned)
+}
+
+pub fn file_edits(name: &str, arguments: &Value) -> Vec<FileEdit> {
     if !is_editor(name, arguments) {
         let command = command_line(name, arguments);
         return if command.contains("*** Begin Patch") { lines_of_patch(&command, None) } else { Vec::new() };
     }
     let path = Some(path_in(arguments)).filter(|path| !path.is_empty());
     let mut files = lines_of_patch(patch_in(arguments), path);
-    if let Some((_, added)) = files.first_mut().filter(|_| path.is_some()) {
-        let whole = argument(arguments, &["content", "contents", "file_text", "new_source", "code_edit"]);
-        added.extend(whole.lines().map(str::to_owned));
+    if let Some(file) = files.first_mut().filter(|_| path.is_some()) {
+        let whole = argument(arguments, &["content", "contents", "file_text"]);
+        file.is_whole = !whole.is_empty();
+        file.added
+            .extend(whole.lines().chain(argument(arguments, &["new_source", "code_edit"]).lines()).map(str::to_owned));
         for edit in arguments["edits"].as_array().into_iter().flatten().chain([arguments]) {
             let (old, new) = old_and_new(edit);
-            let kept: HashSet<&str> = old.lines().map(str::trim).collect();
-            added.extend(new.lines().filter(|line| !kept.contains(line.trim())).map(str::to_owned));
+            file.added.extend(lines_only_in(new, old));
+            file.removed.extend(lines_only_in(old, new));
         }
     }
     files
 }
 
 /// With `path`, the whole patch is of that file.
-fn lines_of_patch(patch: &str, path: Option<&str>) -> Vec<(String, Vec<String>)> {
-    let mut files = Vec::from_iter(path.map(|path| (path.to_owned(), Vec::new())));
+fn lines_of_patch(patch: &str, path: Option<&str>) -> Vec<FileEdit> {
+    let mut files = Vec::from_iter(path.map(FileEdit::of));
     for line in patch.lines() {
         match (patched_file(line), files.last_mut()) {
-            (Some(file), _) if path.is_none() => files.push((file.to_owned(), Vec::new())),
-            (None, Some((_, added))) => added.extend(line.strip_prefix('+').map(str::to_owned)),
+            (Some(file), _) if path.is_none() => files.push(FileEdit::of(file)),
+            (None, Some(file)) => {
+                file.added.extend(line.strip_prefix('+').map(str::to_owned));
+                file.removed.extend(line.strip_prefix('-').map(str::to_owned));
+            }
             _ => {}
         }
     }
@@ -54,11 +78,13 @@ fn lines_of_patch(patch: &str, path: Option<&str>) -> Vec<(String, Vec<String>)>
 
 /// What a call sets out to do. `place` gives a file's path as the project cites it.
 pub fn deeds_intended(name: &str, arguments: &Value, place: impl Fn(&str) -> String) -> Vec<Deed> {
-    let edit = |(path, lines): (String, Vec<String>)| Deed::Edit {
-        path: place(&path),
-        added: LineHashes::of(lines.iter().map(String::as_str)),
+    let edit = |file: FileEdit| Deed::Edit {
+        path: place(&file.path),
+        added: LineHashes::of(file.added.iter().map(String::as_str)),
+        removed: LineHashes::of(file.removed.iter().map(String::as_str)),
+        is_whole: file.is_whole,
     };
-    let edits: Vec<Deed> = lines_added(name, arguments).into_iter().map(edit).collect();
+    let edits: Vec<Deed> = file_edits(name, arguments).into_iter().map(edit).collect();
     let command = command_line(name, arguments);
     if !edits.is_empty() || command.trim().is_empty() {
         return edits;

@@ -15,7 +15,7 @@ use regex::Regex;
 
 pub(super) use command::ShellCommand;
 pub(super) use corrections::{CORRECTION_REASON, corrections};
-pub(super) use deeds::{commits_in, deeds_done, deeds_intended, lines_added};
+pub(super) use deeds::{commits_in, deeds_done, deeds_intended, file_edits};
 pub(super) use fingerprints::{LineFingerprints, is_injection};
 pub(super) use lessons::lessons;
 pub(super) use remedies::{Mending, Remedy, mendings};

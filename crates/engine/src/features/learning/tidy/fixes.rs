@@ -175,8 +175,9 @@ impl Fix {
                 &format!("\nThe instructions at {} give what failed, and may need correcting.", places.join(" and "));
         }
         // A file that git ignores can be named, but not judged.
-        file_pins
-            .retain(|pin| judge.pins(std::slice::from_ref(pin)).iter().all(|file| file.state == FileState::Current));
+        file_pins.retain(|pin| {
+            judge.pins(std::slice::from_ref(pin), "").iter().all(|file| file.state == FileState::Current)
+        });
 
         let mut trusted = 0;
         for id in times.keys() {
