@@ -75,7 +75,7 @@ impl Holdings {
             "reaffirm" => json!({"id": record, "expected_version": 1, "dependency_versions": {}}),
             "get" | "history" | "retract" | "restore" | "pin" => json!({ "id": record }),
             "share" => json!({"ids": [record]}),
-"forget" => json!({"record_ids": [record]}),
+            "forget" => json!({"record_ids": [record]}),
             "retrieve" => json!({"task": "port"}),
             "retrieve_across" => json!({"spaces": [self.space], "retrieval": {"task": "port"}}),
             "source_range" => json!({"id": self.source}),

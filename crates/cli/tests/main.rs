@@ -29,6 +29,7 @@ mod mcp_order;
 #[path = "../../engine/tests/engine/mock.rs"]
 mod mock;
 mod peers;
+mod pinned_code;
 mod portability;
 mod probe;
 mod projects;

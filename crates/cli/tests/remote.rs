@@ -146,7 +146,8 @@ fn a_write_that_asks_about_files_is_made_once_and_only_with_the_answers() {
 
 #[test]
 fn a_server_that_fails_or_never_stops_asking_fails_the_command() {
-    let asks = json!({"space_id": null, "result": null, "questions": [{"pin_mentions": {"text": "conf.toml", "note": ""}}]});
+    let asks =
+        json!({"space_id": null, "result": null, "questions": [{"pin_mentions": {"text": "conf.toml", "note": ""}}]});
     for (mock, cause) in [
         (Mock::always("200 OK", asks.to_string()), "went on asking"),
         (Mock::always("200 OK", r#"{"result": 7}"#), "cannot be read"),

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{FilePremise, Millis, Range, Record};
+use crate::{FilePin, FilePremise, Millis, Range, Record};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -19,6 +19,7 @@ impl Evidence {
             record,
             reference: None,
             why: None,
+            shared_as: None,
             contradicted_by: Vec::new(),
             file_premises: Vec::new(),
         }))
@@ -62,6 +63,13 @@ impl Evidence {
         }
     }
 
+    /// Once it has been judged, its pins' fingerprints would only take up the budget.
+    pub fn drop_fingerprints(&mut self) {
+        if let Evidence::Record(item) = self {
+            item.record.file_pins.iter_mut().for_each(FilePin::drop_fingerprint);
+        }
+    }
+
     pub fn reference(&self) -> Reference {
         match self {
             Evidence::Record(item) => {
@@ -87,6 +95,8 @@ pub struct RecordEvidence {
     #[serde(rename = "ref")]
     pub reference: Option<String>,
     pub why: Option<Why>,
+    /// The document that it was shared as, where that could not be given in its place. It may say something else by now.
+    pub shared_as: Option<String>,
     /// Current records that claim another object for the same subject and predicate.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub contradicted_by: Vec<String>,

@@ -15,6 +15,7 @@ pub struct FilePin {
     pub lines: Option<Lines>,
     pub hash: String,
     /// More hashes, by which the text is known after changes that do not matter, and found after those that do.
+    /// Evidence leaves out this and `blob`.
     pub fingerprint: Option<String>,
     /// The start of git's id for the file as it was.
     pub blob: Option<String>,
@@ -39,6 +40,10 @@ impl FilePin {
             return Err(Error::invalid("a pin's lines must count from 1, and not run backwards"));
         }
         Ok(())
+    }
+
+    pub fn drop_fingerprint(&mut self) {
+        (self.fingerprint, self.blob) = (None, None);
     }
 
     /// `PATH`, `PATH:LINE` or `PATH:FROM-TO`.

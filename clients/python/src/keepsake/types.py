@@ -49,6 +49,9 @@ class ActionEdit(TypedDict):
     path: str
     """From the project's root, if the file is within it."""
     added: NotRequired[LineHashes]
+    removed: NotRequired[LineHashes]
+    is_whole: NotRequired[bool]
+    """It wrote the whole file."""
 
 
 class Artifact(TypedDict):
@@ -129,14 +132,6 @@ class BindingLiteral(TypedDict):
 class BindingSymbol(TypedDict):
     kind: Literal["symbol"]
     value: str
-
-
-class BlamedCommit(TypedDict):
-    hash: str
-    subject: str
-    authored_at: int
-    committed_at: int
-    """Later than that, if it was rebased or amended."""
 
 
 class Bounds(TypedDict):
@@ -607,6 +602,9 @@ class DeedEdit(TypedDict):
     path: str
     """From the project's root, if the file is within it."""
     added: NotRequired[LineHashes]
+    removed: NotRequired[LineHashes]
+    is_whole: NotRequired[bool]
+    """It wrote the whole file."""
 
 
 class Diagnostics(TypedDict):
@@ -703,6 +701,8 @@ class DocSummary(DocRef):
     extensions: dict[str, Any]
     candidates: list[DocRef]
     """The documents of this name that it shadows, in order of precedence."""
+    file_premises: NotRequired[list[FilePremise]]
+    """How its pinned files stand. A list has them only under `changed_files`."""
 
 
 class DocsCreateResult(DocSummary):
@@ -757,6 +757,10 @@ class DocumentLine(TypedDict):
     scope: DocTier
     kind: DocKind
     when_and_why_to_read: str
+    note: NotRequired[str | None]
+    """For one that was a note: its first 320 characters."""
+    file_premises: NotRequired[list[FilePremise]]
+    """Its pinned files that have changed."""
 
 
 Edge = TypedDict(
@@ -965,6 +969,10 @@ class EvidenceRecord(Record):
     ref: NotRequired[str | None]
     """Its key."""
     why: NotRequired[Why | None]
+    shared_as: NotRequired[str | None]
+    """The document that it was shared as, where that could not be given in its place. It may say something else by
+    now.
+    """
     contradicted_by: NotRequired[list[str]]
     """Current records that claim another object for the same subject and predicate."""
     file_premises: NotRequired[list[FilePremise]]
@@ -1066,6 +1074,12 @@ class FilePin(TypedDict):
     lines: NotRequired[Lines | None]
     """Where the text was when it was pinned. Absent for the whole file."""
     hash: str
+    fingerprint: NotRequired[str | None]
+    """More hashes, by which the text is known after changes that do not matter, and found after those that do.
+    Evidence leaves out this and `blob`.
+    """
+    blob: NotRequired[str | None]
+    """The start of git's id for the file as it was."""
 
 
 class FilePremise(TypedDict):
@@ -1073,6 +1087,24 @@ class FilePremise(TypedDict):
 
     path: str
     state: FileState
+    moved_to: NotRequired[str | None]
+    """Its path now, if it has been renamed."""
+    lines: NotRequired[Lines | None]
+    """Those that were pinned, unless they are current and stand there still."""
+    summary: NotRequired[str | None]
+    """One line that says what has changed."""
+    lines_now: NotRequired[Lines | None]
+    """Where the pinned code stands now, if that is certain. This and what follows are not given within a budget."""
+    same_at: NotRequired[str | None]
+    """For lines that are gone: the one other place that has the same. It may be where they went, or a copy."""
+    diff: NotRequired[str | None]
+    """From the code as it was pinned to the code now, if git has the former."""
+    text: NotRequired[str | None]
+    """In place of a diff: the text of `lines_now`, or else of `lines`, as it is now."""
+    commits: NotRequired[list[GitCommit]]
+    """Those that changed the code since, the latest first."""
+    uncommitted: NotRequired[bool]
+    """Some of the change is not committed."""
 
 
 Filter = TypedDict(
@@ -1104,8 +1136,8 @@ Filter = TypedDict(
 
 class Finding(TypedDict):
     rule: str
-    """`invalid-frontmatter`, `invalid-kind`, `missing-routing`, `dangling-link`, `long-body`, `name-collision` or
-    `unusable-file`.
+    """`invalid-frontmatter`, `invalid-kind`, `missing-routing`, `invalid-pin`, `changed-file`, `unchecked-pin`,
+    `dangling-link`, `long-body`, `name-collision` or `unusable-file`.
     """
     severity: Severity
     path: str
@@ -1137,6 +1169,14 @@ class ForgetResult(TypedDict):
     dry_run: bool
     erasure_pending: bool
     """No call can read the text any more, but its bytes are still in a file that another process holds open."""
+
+
+class GitCommit(TypedDict):
+    hash: str
+    subject: str
+    authored_at: int
+    committed_at: int
+    """Later than that, if it was rebased or amended."""
 
 
 class Given(TypedDict):
@@ -1611,7 +1651,7 @@ class Origin(TypedDict):
     """Of the edit that wrote the most."""
     lines: list[Lines]
     """Those that it wrote, as they are numbered now."""
-    commit: NotRequired[BlamedCommit | None]
+    commit: NotRequired[GitCommit | None]
     """Absent if that edit is not committed, or nothing is left of it."""
     before: NotRequired[TurnExcerpt | None]
     """What the agent had just said, if the request is too short to stand alone."""
@@ -1870,6 +1910,7 @@ class RecordView(Record):
 
     file_premises: NotRequired[list[FilePremise]]
     """How its pinned files stand in the caller's working tree."""
+    shared_as: NotRequired[SharedAs | None]
     superseded_by: NotRequired[str | None]
     contradicted_by: NotRequired[list[str]]
     """Up to 20."""
@@ -2115,6 +2156,16 @@ class Searched(TypedDict):
     """Where the memory may be, if this is a project's space and it is empty."""
 
 
+class SharedAs(TypedDict):
+    """The document that a note was shared as."""
+
+    id: str
+    """`get` accepts it."""
+    is_note_changed: bool
+    """The note has been reworded since, so the document is not given in its place."""
+    is_document_changed: bool
+
+
 class Sibling(TypedDict):
     """A space that is not empty, and whose project has the same history, a folder nearby or a like name."""
 
@@ -2206,6 +2257,10 @@ class SourceView(SourceRangeResult):
     metadata: NotRequired[dict[str, Any] | None]
     state: SourceState
     created_at: int
+    file_premises: NotRequired[list[FilePremise]]
+    """How its file, a document's pinned files, or those that a turn's exchange wrote stand in the caller's working
+    tree.
+    """
 
 
 class SpaceSearched(TypedDict):
@@ -2513,7 +2568,7 @@ class WhyResult(TypedDict):
     more_origins: int
     unknown_lines: int
     """The lines, other than blank ones, that no known conversation wrote, and up to five of their commits."""
-    unknown_commits: list[BlamedCommit]
+    unknown_commits: list[GitCommit]
 
 
 class Witness(TypedDict):

@@ -55,7 +55,7 @@ export class Operations {
     return send(this.#transport, { operation: "get", space_id: space, id, input }, options);
   }
 
-  /** Confirms that a record still holds on its premises as they are now, which clears its staleness and pins its files again. It also wins a resolution that awaits confirmation. */
+  /** Confirms that a record still holds on its premises as they are now, which clears its staleness. Its code is pinned again where it now stands; if that cannot be told, nothing changes. It also wins a resolution that awaits confirmation. */
   reaffirm(space: string, input: Input<"reaffirm">, options?: KeyOrOptions): Promise<Result<"reaffirm">> {
     return send(this.#transport, { operation: "reaffirm", space_id: space, input }, options);
   }

@@ -84,6 +84,13 @@ export interface components {
       /** @description Where the text was when it was pinned. Absent for the whole file. */
       lines?: components["schemas"]["Lines"] | null;
       hash: string;
+      /**
+       * @description More hashes, by which the text is known after changes that do not matter, and found after those that do.
+       *     Evidence leaves out this and `blob`.
+       */
+      fingerprint?: string | null;
+      /** @description The start of git's id for the file as it was. */
+      blob?: string | null;
     };
     /** @description Line numbers, from 1, both inclusive. */
     Lines: {
@@ -201,8 +208,33 @@ export interface components {
     FilePremise: {
       path: string;
       state: components["schemas"]["FileState"];
+      /** @description Its path now, if it has been renamed. */
+      moved_to?: string | null;
+      /** @description Those that were pinned, unless they are current and stand there still. */
+      lines?: components["schemas"]["Lines"] | null;
+      /** @description One line that says what has changed. */
+      summary?: string | null;
+      /** @description Where the pinned code stands now, if that is certain. This and what follows are not given within a budget. */
+      lines_now?: components["schemas"]["Lines"] | null;
+      /** @description For lines that are gone: the one other place that has the same. It may be where they went, or a copy. */
+      same_at?: string | null;
+      /** @description From the code as it was pinned to the code now, if git has the former. */
+      diff?: string | null;
+      /** @description In place of a diff: the text of `lines_now`, or else of `lines`, as it is now. */
+      text?: string | null;
+      /** @description Those that changed the code since, the latest first. */
+      commits?: components["schemas"]["GitCommit"][];
+      /** @description Some of the change is not committed. */
+      uncommitted?: boolean;
     };
     FileState: ("changed" | "missing") | "current" | "unchecked";
+    GitCommit: {
+      hash: string;
+      subject: string;
+      authored_at: number;
+      /** @description Later than that, if it was rebased or amended. */
+      committed_at: number;
+    };
     /** @description A record. `ref` and `why` appear only under the `relevance` selection. */
     RecordEvidence: {
       id: string;
@@ -245,6 +277,8 @@ export interface components {
       /** @description Its key. */
       ref?: string | null;
       why?: components["schemas"]["Why"] | null;
+      /** @description The document that it was shared as, where that could not be given in its place. It may say something else by now. */
+      shared_as?: string | null;
       /** @description Current records that claim another object for the same subject and predicate. */
       contradicted_by?: string[];
       /** @description The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones. */
@@ -529,6 +563,10 @@ export interface components {
       scope: components["schemas"]["DocTier"];
       kind: components["schemas"]["DocKind"];
       when_and_why_to_read: string;
+      /** @description For one that was a note: its first 320 characters. */
+      note?: string | null;
+      /** @description Its pinned files that have changed. */
+      file_premises?: components["schemas"]["FilePremise"][];
     };
     /**
      * @description From the highest precedence to the lowest.
@@ -591,20 +629,13 @@ export interface components {
       /** @description Those that it wrote, as they are numbered now. */
       lines: components["schemas"]["Lines"][];
       /** @description Absent if that edit is not committed, or nothing is left of it. */
-      commit?: components["schemas"]["BlamedCommit"] | null;
+      commit?: components["schemas"]["GitCommit"] | null;
       /** @description What the agent had just said, if the request is too short to stand alone. */
       before?: components["schemas"]["TurnExcerpt"] | null;
       /** @description What was asked before that edit. */
       request?: components["schemas"]["TurnExcerpt"] | null;
       /** @description The agent's last word on that request. */
       conclusion?: components["schemas"]["TurnExcerpt"] | null;
-    };
-    BlamedCommit: {
-      hash: string;
-      subject: string;
-      authored_at: number;
-      /** @description Later than that, if it was rebased or amended. */
-      committed_at: number;
     };
     /** @description One version of a record. */
     RecordView: {
@@ -647,9 +678,18 @@ export interface components {
       retracted?: components["schemas"]["Retraction"] | null;
       /** @description How its pinned files stand in the caller's working tree. */
       file_premises?: components["schemas"]["FilePremise"][];
+      shared_as?: components["schemas"]["SharedAs"] | null;
       superseded_by?: string | null;
       /** @description Up to 20. */
       contradicted_by?: string[];
+    };
+    /** @description The document that a note was shared as. */
+    SharedAs: {
+      /** @description `get` accepts it. */
+      id: string;
+      /** @description The note has been reworded since, so the document is not given in its place. */
+      is_note_changed: boolean;
+      is_document_changed: boolean;
     };
     /** @description A range of a source, with all that is known of the source. */
     SourceView: {
@@ -679,6 +719,8 @@ export interface components {
       } | null;
       state: components["schemas"]["SourceState"];
       created_at: number;
+      /** @description How its file, a document's pinned files, or those that a turn's exchange wrote stand in the caller's working tree. */
+      file_premises?: components["schemas"]["FilePremise"][];
     };
     /** @description Whether a source still stands for its file. */
     SourceState: "current" | "superseded";
@@ -712,6 +754,9 @@ export interface components {
           /** @description From the project's root, if the file is within it. */
           path: string;
           added?: components["schemas"]["LineHashes"];
+          removed?: components["schemas"]["LineHashes"];
+          /** @description It wrote the whole file. */
+          is_whole?: boolean;
         }
       | {
           /** @constant */
@@ -2100,6 +2145,9 @@ export interface components {
           /** @description From the project's root, if the file is within it. */
           path: string;
           added?: components["schemas"]["LineHashes"];
+          removed?: components["schemas"]["LineHashes"];
+          /** @description It wrote the whole file. */
+          is_whole?: boolean;
         }
       | {
           /** @constant */
@@ -2360,6 +2408,8 @@ export interface components {
       };
       /** @description The documents of this name that it shadows, in order of precedence. */
       candidates: components["schemas"]["DocRef"][];
+      /** @description How its pinned files stand. A list has them only under `changed_files`. */
+      file_premises?: components["schemas"]["FilePremise"][];
     };
     /** @description Where a document is. */
     DocRef: {
@@ -2374,8 +2424,8 @@ export interface components {
     Representation: "leaf-file" | "directory-index";
     Finding: {
       /**
-       * @description `invalid-frontmatter`, `invalid-kind`, `missing-routing`, `dangling-link`, `long-body`, `name-collision` or
-       *     `unusable-file`.
+       * @description `invalid-frontmatter`, `invalid-kind`, `missing-routing`, `invalid-pin`, `changed-file`, `unchecked-pin`,
+       *     `dangling-link`, `long-body`, `name-collision` or `unusable-file`.
        */
       rule: string;
       severity: components["schemas"]["Severity"];
@@ -2500,6 +2550,7 @@ export interface components {
          * @example stale_dependency
          * @example dependency_cycle
          * @example dependency_review_required
+         * @example pin_lost
          * @example source_changed
          * @example query_changed
          * @example not_competing
@@ -2730,12 +2781,14 @@ export interface components {
          * @default false
          */
         whole?: boolean;
+        /** @description For a record or a document: also give the text of its pinned lines that have not changed. */
+        code?: boolean;
         /** @description For a turn: give it within its conversation, with up to 100 turns on either side. */
         around?: number;
         /** @description For a conversation: about the size of its entries, from 256 to 65536. Default 16384. */
         max_bytes?: number;
       };
-      /** @description Confirms that a record still holds on its premises as they are now, which clears its staleness and pins its files again. It also wins a resolution that awaits confirmation. */
+      /** @description Confirms that a record still holds on its premises as they are now, which clears its staleness. Its code is pinned again where it now stands; if that cannot be told, nothing changes. It also wins a resolution that awaits confirmation. */
       reaffirm: {
         /** @description The record's id or key. */
         id: string;
@@ -2747,6 +2800,10 @@ export interface components {
         };
         /** @description New wording, if it needs any. */
         content?: string | null;
+        /** @description Other lines to pin, as PATH or PATH:FROM-TO. Each takes the place of the pin that it is meant for, and the rest stay. */
+        files?: string[];
+        /** @description Pins to drop, as PATH or PATH:FROM-TO. */
+        unpin?: string[];
         /** @description Its pins as its files are now, for a caller whose files the store cannot read. */
         file_pins?: components["schemas"]["FilePin"][] | null;
       };
@@ -3639,6 +3696,11 @@ export interface components {
         kind?: components["schemas"]["DocKind"];
         /** @description From 1 to 100, which is the default. */
         limit?: number;
+        /**
+         * @description Only those whose pinned code has changed. A call over HTTP finds none.
+         * @default false
+         */
+        changed_files?: boolean;
         /** @description The last name of the page before. */
         after?: string;
       };
@@ -3798,7 +3860,7 @@ export interface components {
         profile?: string;
         store?: components["schemas"]["DocTier"];
       };
-      /** @description Checks every file in a target's stores, broken and shadowed ones too. */
+      /** @description Checks every file in a target's stores, broken and shadowed ones too. A local call also checks their pinned code. */
       docs_lint: {
         /** @description A registered node, whose directory and profile are used. It excludes `cwd` and `profile`. */
         node?: string | null;
@@ -4077,7 +4139,7 @@ export interface components {
         more_origins: number;
         /** @description The lines, other than blank ones, that no known conversation wrote, and up to five of their commits. */
         unknown_lines: number;
-        unknown_commits: components["schemas"]["BlamedCommit"][];
+        unknown_commits: components["schemas"]["GitCommit"][];
       };
       list: {
         space_id: string;
@@ -4549,6 +4611,8 @@ export interface components {
         };
         /** @description The documents of this name that it shadows, in order of precedence. */
         candidates: components["schemas"]["DocRef"][];
+        /** @description How its pinned files stand. A list has them only under `changed_files`. */
+        file_premises?: components["schemas"]["FilePremise"][];
         body: string;
         frontmatter: {
           [key: string]: unknown;
@@ -4577,6 +4641,8 @@ export interface components {
         };
         /** @description The documents of this name that it shadows, in order of precedence. */
         candidates: components["schemas"]["DocRef"][];
+        /** @description How its pinned files stand. A list has them only under `changed_files`. */
+        file_premises?: components["schemas"]["FilePremise"][];
         body: string;
         frontmatter: {
           [key: string]: unknown;
@@ -4605,6 +4671,8 @@ export interface components {
         };
         /** @description The documents of this name that it shadows, in order of precedence. */
         candidates: components["schemas"]["DocRef"][];
+        /** @description How its pinned files stand. A list has them only under `changed_files`. */
+        file_premises?: components["schemas"]["FilePremise"][];
         body: string;
         frontmatter: {
           [key: string]: unknown;

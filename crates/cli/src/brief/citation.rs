@@ -30,6 +30,7 @@ pub struct BriefCitation {
     /// Only those that have changed or moved, or were not checked.
     file_premises: Option<Vec<FilePremise>>,
     stale: Option<String>,
+    shared_as: Option<String>,
     scope: Option<Audience>,
     /// It holds none of the question's words.
     by_meaning: Option<bool>,
@@ -81,6 +82,7 @@ impl BriefCitation {
                     kind: "record",
                     stale: record.stale_reason.as_ref().map(ToString::to_string),
                     scope: record.scope,
+                    shared_as: item.shared_as.as_deref().map(|id| preview(id, 300)),
                     id: record.id.clone(),
                     version: Some(record.version),
                     reference: short(&record.key),
@@ -183,6 +185,7 @@ impl BriefCitation {
             self.valid_until.as_ref().map(|until| format!("valid until {until}")),
             self.contradicted_by.as_ref().map(|ids| format!("contradicted by {}", ids.join(" "))),
             self.scope.map(|_| "for every project".into()),
+            self.shared_as.as_ref().map(|id| format!("shared as {id}")),
             self.by_meaning.map(|_| "by meaning".into()),
             self.stale.as_ref().map(|reason| format!("STALE: {reason}")),
             changed_files,

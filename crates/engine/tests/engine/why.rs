@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, each};
+use crate::following::commit;
 use crate::history::learn;
 use crate::talk::{DAY, Talk};
 
@@ -12,11 +13,6 @@ const BY_HAND: &str = "const WRITTEN_BY_HAND: bool = true;\n";
 
 fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
-}
-
-fn commit(fx: &Fixture, subject: &str) {
-    fx.git("app", "add -A");
-    fx.git("app", &format!("commit -m {subject}"));
 }
 
 fn why(fx: &Fixture, path: &str) -> Value {
@@ -101,7 +97,8 @@ fn notes_are_those_pinned_where_the_lines_are_now() {
         fx.advance(1);
         fx.ok("remember", json!({"content": content, "files": [place]}));
     }
-    fx.write("upload.rs", format!("{LIMIT}{RETRY}fn one() {{}}\nfn two() {{}}\nfn three() {{}}\n")); let notes = why(&fx, "upload.rs:1")["notes"].take();
+    fx.write("upload.rs", format!("{LIMIT}{RETRY}fn one() {{}}\nfn two() {{}}\nfn three() {{}}\n"));
+    let notes = why(&fx, "upload.rs:1")["notes"].take();
     assert_eq!(crate::fixture::texts(notes.as_array().unwrap()), ["On the limit", "On the file"]);
     assert_eq!(notes[1]["file_premises"][0]["state"], "changed");
     assert_eq!(why(&fx, "upload.rs")["notes"].as_array().unwrap().len(), 3);

@@ -218,6 +218,7 @@ class AsyncOperations(AsyncGroup):
         start: int | Omit | None = OMIT,
         lines: types.Lines | Omit | None = OMIT,
         whole: bool | Omit | None = OMIT,
+        code: bool | Omit | None = OMIT,
         around: int | Omit | None = OMIT,
         max_bytes: int | Omit | None = OMIT,
     ) -> types.GetResult:
@@ -231,6 +232,7 @@ class AsyncOperations(AsyncGroup):
             start: The byte of a source, or the step of a conversation, to start at, such as an earlier reply's
                 `next_start`.
             whole: For a source: do not stop after 16 KiB.
+            code: For a record or a document: also give the text of its pinned lines that have not changed.
             around: For a turn: give it within its conversation, with up to 100 turns on either side.
             max_bytes: For a conversation: about the size of its entries, from 256 to 65536. Default 16384.
         """
@@ -244,17 +246,23 @@ class AsyncOperations(AsyncGroup):
         dependency_versions: Mapping[str, int],
         *,
         content: str | Omit | None = OMIT,
+        files: Sequence[str] | Omit = OMIT,
+        unpin: Sequence[str] | Omit = OMIT,
         file_pins: Sequence[types.FilePin] | Omit | None = OMIT,
         idempotency_key: str | None = None,
     ) -> types.Receipt:
-        """Confirms that a record still holds on its premises as they are now, which clears its staleness and pins
-        its files again. It also wins a resolution that awaits confirmation.
+        """Confirms that a record still holds on its premises as they are now, which clears its staleness. Its code
+        is pinned again where it now stands; if that cannot be told, nothing changes. It also wins a resolution
+        that awaits confirmation.
 
         Args:
             id: The record's id or key.
             expected_version: The version that you read.
             dependency_versions: The version of each premise that you read; `{}` if it has none.
             content: New wording, if it needs any.
+            files: Other lines to pin, as PATH or PATH:FROM-TO. Each takes the place of the pin that it is meant
+                for, and the rest stay.
+            unpin: Pins to drop, as PATH or PATH:FROM-TO.
             file_pins: Its pins as its files are now, for a caller whose files the store cannot read.
         """
         return await self._call("reaffirm", locals())
@@ -1583,6 +1591,7 @@ class AsyncDocuments(AsyncGroup):
         store: types.DocTier | Omit | None = OMIT,
         kind: types.DocKind | Omit | None = OMIT,
         limit: int | Omit | None = OMIT,
+        changed_files: bool | Omit | None = OMIT,
         after: str | Omit | None = OMIT,
     ) -> AsyncPage[types.DocSummary]:
         """Lists the winning document of each name, in order of name.
@@ -1591,6 +1600,7 @@ class AsyncDocuments(AsyncGroup):
             node: A registered node, whose directory and profile are used. It excludes `cwd` and `profile`.
             cwd: An absolute path in the project.
             limit: From 1 to 100, which is the default.
+            changed_files: Only those whose pinned code has changed. A call over HTTP finds none.
             after: The last name of the page before.
         """
         return await first_async_page(self._call, "docs_list", locals(), "data", "after")
@@ -1787,7 +1797,8 @@ class AsyncDocuments(AsyncGroup):
         profile: str | Omit | None = OMIT,
         store: types.DocTier | Omit | None = OMIT,
     ) -> types.DocsLintResult:
-        """Checks every file in a target's stores, broken and shadowed ones too.
+        """Checks every file in a target's stores, broken and shadowed ones too. A local call also checks their
+        pinned code.
 
         Args:
             node: A registered node, whose directory and profile are used. It excludes `cwd` and `profile`.

@@ -199,9 +199,11 @@ impl<'a> FileJudge<'a> {
         if self.has_edits.get() != Some(&true) {
             return Ok(Vec::new());
         }
-        let written = WrittenLines::by(&self.reader.edits_around(session_id, &turn.id, is_agent)?);
-        let files = if written.is_empty() { None } else { self.files() };
-        Ok(files.map(|files| files.judge_written(&written)).unwrap_or_default())
+        let edits = self.reader.edits_around(session_id, &turn.id, is_agent)?;
+        let files = if edits.is_empty() { None } else { self.files() };
+        Ok(files
+            .map(|files| files.judge_written(&WrittenLines::by(&edits, files.project().root())))
+            .unwrap_or_default())
     }
 
     /// Only for evidence that goes to the caller and is not kept, since it then quotes the files.

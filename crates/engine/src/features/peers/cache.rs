@@ -1,6 +1,7 @@
 //! Reusing a retrieval, for as long as everything that it rests on is confirmed.
 
-use keepsake_model::{Code, Error, Millis, Result, Scope, check, json};
+use keepsake_model::rules::Lookup;
+use keepsake_model::{Code, Error, Evidence, Millis, Result, Scope, check, json};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -117,6 +118,12 @@ fn files_agree(context: &Context, reader: &SpaceReader, found: &Retrieval) -> Re
     let judge = FileJudge::new(context, reader);
     let mut now = found.evidence.clone();
     for item in &mut now {
+        // Evidence keeps too little of its pins to be judged by.
+        if let Evidence::Record(note) = item
+            && let Some(stored) = reader.record(&note.record.id)?
+        {
+            note.record.file_pins = stored.current.statement.file_pins;
+        }
         judge.flag(item)?;
     }
     Ok(now == found.evidence)

@@ -46,6 +46,7 @@ impl StoredEvidence {
             item.contradicted_by = self.contradicted_by;
         }
         judge.flag(&mut evidence)?;
+        evidence.drop_fingerprints();
         Ok(evidence)
     }
 }

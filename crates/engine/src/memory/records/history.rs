@@ -2,8 +2,8 @@
 
 use keepsake_model::graph::Kind;
 use keepsake_model::{
-    Item, Millis, Remark, Result, Retraction, SourceState, StaleReason, Statement, StoredRecord, StoredSource, Version,
-    check, json,
+    FilePin, Item, Millis, Remark, Result, Retraction, SourceState, StaleReason, Statement, StoredRecord, StoredSource,
+    Version, check, json,
 };
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
@@ -101,7 +101,9 @@ impl Perform for History {
 /// The content, and then a line for each other field.
 fn text_to_compare(statement: &Statement, content: &str) -> String {
     let mut text = format!("{}\n", content.trim_end_matches('\n'));
-    let Value::Object(fields) = json::value(statement) else { return text };
+    let mut statement = statement.clone();
+    statement.file_pins.iter_mut().for_each(FilePin::drop_fingerprint);
+    let Value::Object(fields) = json::value(&statement) else { return text };
     for (field, value) in fields {
         if ["content", "is_item", "authority", "conviction"].contains(&field.as_str()) {
             continue;

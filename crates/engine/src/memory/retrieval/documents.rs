@@ -12,9 +12,10 @@ use super::copies::DistinctHits;
 use super::finder::LoadedHit;
 use super::gather::Gathered;
 use super::{Budget, Retrieve};
+use crate::core::context::Context;
 use crate::core::derived::QueryEmbedding;
 use crate::core::place::Detail;
-use crate::documents::{DocumentHit, DocumentSearch};
+use crate::documents::{DocumentHit, DocumentReach, DocumentSearch, SharedNotes};
 
 /// With no more than `most_bytes` of its passage.
 pub(crate) fn document_evidence(hit: DocumentHit, space_id: &str, most_bytes: usize) -> Evidence {
@@ -22,6 +23,24 @@ pub(crate) fn document_evidence(hit: DocumentHit, space_id: &str, most_bytes: us
     let end = source.body.text.floor_char_boundary(passage.end.min(passage.start.saturating_add(most_bytes)));
     let plain = SourceEvidence::new(space_id, source.range(passage.start..end));
     Evidence::Source(Box::new(SourceEvidence { document: Some(label), ..explain(&source, plain, why) }))
+}
+
+/// A retrieval that leaves documents out still says which of its notes lead to one.
+pub(super) fn name_documents(context: &Context, candidates: &mut [Evidence]) -> Result<()> {
+    if context.caller.is_some() || !candidates.iter().any(Evidence::is_record) {
+        return Ok(());
+    }
+    let Some(documents) = DocumentSearch::open(context, DocumentReach::OWN_PROJECT)? else { return Ok(()) };
+    name_documents_in(&documents.shared_notes(), candidates);
+    Ok(())
+}
+
+fn name_documents_in(shared: &SharedNotes, candidates: &mut [Evidence]) {
+    for candidate in candidates {
+        if let Evidence::Record(note) = candidate {
+            note.shared_as = shared.document_of(&note.record).map(|document| document.id);
+        }
+    }
 }
 
 /// Flags each passage of a document with the files that the document is pinned to.
@@ -80,6 +99,7 @@ impl Retrieve {
             }
             _ => true,
         });
+        name_documents_in(&shared, &mut gathered.candidates);
         judge_documents(documents, &mut gathered.candidates);
     }
 

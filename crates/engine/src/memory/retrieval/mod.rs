@@ -40,6 +40,7 @@ use crate::core::operation::Perform;
 use crate::core::place::{CallerFiles, Worktree};
 use crate::documents::DocumentSearch;
 use advice::advise;
+use documents::name_documents;
 use gather::{Gathered, Purpose};
 use zone::CallerZone;
 pub(crate) use zone::now_for;
@@ -69,6 +70,8 @@ impl Perform for Retrieve {
             }
             self.join_documents(&documents, &mut gathered, more, budget);
             gathered.diagnostics.searched.units += searched;
+        } else if gathered.documents.is_none() {
+            name_documents(context, &mut gathered.candidates)?;
         }
         if let Some(tree) = Worktree::of(context).filter(|_| context.engine.relay.is_some()) {
             tree.summarise(&mut gathered.candidates);
@@ -94,13 +97,14 @@ impl Retrieve {
             planner,
             steps,
             allowance,
-            candidates,
+            mut candidates,
             known_conflicts,
             trace,
             mut diagnostics,
             degraded,
             ..
         } = gathered;
+        candidates.iter_mut().for_each(Evidence::drop_fingerprints);
         let selection = self.selection.unwrap_or_default();
         let chosen = select(&candidates, selection, budget.max_results, budget.max_bytes);
         diagnostics.budget_limited = chosen.omitted + chosen.clipped > 0;

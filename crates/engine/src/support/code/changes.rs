@@ -94,7 +94,10 @@ impl<'a> Changes<'a> {
             lines.push(UnifiedHunkHeader::new(hunk).to_string());
             for operation in hunk {
                 let mut show = |sign: char, text: &FileText, run: Range<usize>| {
-                    lines.extend(text.safe_lines(run).lines().map(|line| format!("{sign}{line}")));
+                    // What will be cut is only counted.
+                    let shown = run.start..run.end.min(run.start + MOST_LINES.saturating_sub(lines.len()));
+                    let left_out = std::iter::repeat_n(String::new(), run.len() - shown.len());
+                    lines.extend(text.safe_lines(shown).lines().map(|line| format!("{sign}{line}")).chain(left_out));
                 };
                 if is_change(&operation) {
                     show('-', self.old, operation.old_range());

@@ -43,6 +43,11 @@ pub(super) fn digest(note: &str) -> u16 {
     hash::combined(note.split_whitespace().map(hash::of_text).chain([RULES])) as u16
 }
 
+/// A minified file is one line.
+fn start_of(line: &str) -> &str {
+    &line[..line.floor_char_boundary(2000)]
+}
+
 fn is_spelled_as_code(word: &str) -> bool {
     let has_hump = word.chars().skip(1).any(char::is_uppercase) && word.chars().any(char::is_lowercase);
     has_hump || word.contains(|character: char| character == '_' || character.is_ascii_digit())
@@ -96,6 +101,7 @@ impl<'a> Names<'a> {
 
     /// How many of the note's names and longer words a line holds.
     pub fn shared_with(&self, line: &str) -> usize {
+        let line = start_of(line);
         let lowered = line.to_lowercase();
         let names = self.exact.iter().filter(|name| line.contains(**name)).count();
         names + self.telling.iter().filter(|word| lowered.contains(word.as_str())).count()
@@ -104,8 +110,11 @@ impl<'a> Names<'a> {
     /// The definitions of what it names, whole, and the lines that hold its other names.
     pub fn find_in(&self, text: &FileText) -> Named {
         let definitions = self.definitions_in(text);
-        let mut is_specific =
-            definitions.iter().any(|found| found.is_declared || self.exact.contains(found.name(text)));
+        let is_constant = |name: &str| !name.contains(char::is_lowercase) && self.plain.contains(name);
+        let is_meant = |found: &Definition| {
+            found.is_declared || self.exact.contains(found.name(text)) || is_constant(found.name(text))
+        };
+        let mut is_specific = definitions.iter().any(is_meant);
         let mut parts = Vec::new();
         for (at, definition) in definitions.iter().enumerate() {
             let block = outline::block(text, definition.line);
@@ -115,8 +124,9 @@ impl<'a> Names<'a> {
         }
         let defined = parts.clone();
         for name in &self.exact {
-            let lines = self.lines_holding(text, name);
+            let lines = lines_holding(text, name);
             if !lines.iter().any(|line| defined.iter().any(|part| part.contains(line))) {
+                let lines = self.closest(text, name, lines);
                 is_specific |= !lines.is_empty();
                 parts.extend(lines.into_iter().map(|line| line..line + 1));
             }
@@ -168,21 +178,8 @@ impl<'a> Names<'a> {
         names.any(|name| !name.is_empty() && self.phrases.contains(&hash::of_name([name])))
     }
 
-    /// As a whole word, and outside comments. If some of them share another word with the note, only those.
-    fn lines_holding(&self, text: &FileText, name: &str) -> Vec<usize> {
-        let all = text.as_str();
-        let stands_alone = |at: &usize| {
-            !all[..*at].ends_with(is_word_character) && !all[at + name.len()..].starts_with(is_word_character)
-        };
-        let mut lines: Vec<usize> = Vec::new();
-        for line in memchr::memmem::find_iter(all.as_bytes(), name).filter(stands_alone).map(|at| text.line_at(at)) {
-            if lines.last() != Some(&line) && !outline::is_comment(text, line) {
-                lines.push(line);
-            }
-            if lines.len() > MOST_MENTIONS {
-                break;
-            }
-        }
+    /// Of the lines that hold a name, those that share another word with the note, if any do.
+    fn closest(&self, text: &FileText, name: &str, lines: Vec<usize>) -> Vec<usize> {
         let own = self.shared_with(name);
         let close: Vec<usize> = lines.iter().copied().filter(|line| self.shared_with(text.line(*line)) > own).collect();
         // One digit may be an item of a list, and any file has it.
@@ -191,11 +188,28 @@ impl<'a> Names<'a> {
 
     /// Whether it sets something to one of the note's words, or repeats several of them.
     fn is_echoed_by(&self, line: &str) -> bool {
-        let line = line.to_lowercase();
+        let line = start_of(line).to_lowercase();
         let value = line.rsplit_once(['=', ':']).map(|(_, value)| value.trim_matches(|c| !is_word_character(c)));
         let shared: BTreeSet<&str> = words(&line).filter(|word| self.telling.contains(*word)).collect();
         shared.len() >= ECHOED_WORDS.min(self.telling.len()).max(2) || value.is_some_and(|value| shared.contains(value))
     }
+}
+
+/// As a whole word, and outside comments and imports.
+fn lines_holding(text: &FileText, name: &str) -> Vec<usize> {
+    let all = text.as_str();
+    let stands_alone =
+        |at: &usize| !all[..*at].ends_with(is_word_character) && !all[at + name.len()..].starts_with(is_word_character);
+    let mut lines: Vec<usize> = Vec::new();
+    for line in memchr::memmem::find_iter(all.as_bytes(), name).filter(stands_alone).map(|at| text.line_at(at)) {
+        if lines.last() != Some(&line) && !outline::is_comment(text, line) && !outline::is_import(text, line) {
+            lines.push(line);
+        }
+        if lines.len() > MOST_MENTIONS {
+            break;
+        }
+    }
+    lines
 }
 
 fn key_of(text: &FileText, part: &Range<usize>) -> u64 {

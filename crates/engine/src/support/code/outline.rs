@@ -55,6 +55,12 @@ pub(super) fn is_comment(text: &FileText, at: usize) -> bool {
     is_code && (["//", "/*", "* ", "-- ", "# "].iter().any(|mark| line.starts_with(mark)))
 }
 
+/// Such a line changes whenever its neighbours in the list do.
+pub(super) fn is_import(text: &FileText, at: usize) -> bool {
+    let is_code = matches!(text.spacing, Spacing::Free | Spacing::Blocks);
+    is_code && ["import ", "from ", "} from ", "use "].iter().any(|start| text.line(at).starts_with(start))
+}
+
 pub(super) fn definitions_of<'a>(text: &'a FileText, name: &'a str) -> impl Iterator<Item = Definition> {
     let mut lines: Vec<usize> =
         memchr::memmem::find_iter(text.as_str().as_bytes(), name).map(|at| text.line_at(at)).collect();
@@ -93,7 +99,7 @@ fn declared(line: &str) -> Option<&str> {
 /// The name in `NAME = …`, `"NAME": …` or `TYPE NAME(…) {`, and whether it is the last of these.
 fn assigned_or_headed(line: &str, opens_body: bool) -> Option<(&str, bool)> {
     let (head, rest) = line.split_at(line.find(['=', ':', '('])?);
-    let first = words(head).next()?;
+    let first = words(head).next().filter(|_| !head.starts_with([')', ']', '}']))?;
     if STATEMENTS.contains(&first) && (head.trim() != first || !rest.starts_with(':') || rest.len() == 1) {
         return None;
     }

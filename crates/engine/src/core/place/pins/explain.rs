@@ -73,6 +73,9 @@ impl Worktree<'_> {
     fn summarise_change(&self, premise: &mut FilePremise, pin: &FilePin, note: &str) {
         let Some(now) = self.text_to_show(premise.path_now()) else { return };
         let ask = || {
+            if !self.history().has_time() {
+                return None;
+            }
             // A pin with no fingerprint has needed the search to be judged at all.
             let pinned =
                 if pin.fingerprint.is_none() { self.as_pinned(pin, note) } else { self.in_its_blob(pin, note) };

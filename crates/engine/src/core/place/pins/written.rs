@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use keepsake_model::{Deed, FilePremise, FileState};
 use serde::{Deserialize, Serialize};
 
 use super::super::worktree::Worktree;
-use crate::support::paths::is_within;
+use crate::support::paths::{is_within, relative_to, tidy};
 
 /// Each costs a read of the file.
 const MOST_FILES: usize = 3;
@@ -23,11 +24,13 @@ pub(crate) struct WrittenLines {
 
 impl WrittenLines {
     /// Of the files in which these edits, in this order, left most.
-    pub fn by(edits: &[Deed]) -> Vec<Self> {
+    pub fn by(edits: &[Deed], root: &Path) -> Vec<Self> {
+        let root = tidy(&root.display().to_string());
         let mut files = BTreeMap::<&str, BTreeSet<&str>>::new();
         for edit in edits {
             if let Deed::Edit { path, added, removed, is_whole } = edit {
-                let left = files.entry(path).or_default();
+                // A transcript that records no folder keeps its paths whole.
+                let left = files.entry(relative_to(&root, path).unwrap_or(path)).or_default();
                 if *is_whole {
                     left.clear();
                 }
@@ -68,7 +71,9 @@ impl Worktree<'_> {
             lost * NOTICED_ONE_IN < all
         })?;
         premise.summary = Some(match premise.state {
-            FileState::Changed if lost < all => format!("it has lost {lost} of the {all} lines that this exchange wrote"),
+            FileState::Changed if lost < all => {
+                format!("it has lost {lost} of the {all} lines that this exchange wrote")
+            }
             FileState::Changed => "what this exchange wrote there is gone".into(),
             FileState::Missing => "this exchange wrote to it".into(),
             _ => return None,
