@@ -43,7 +43,7 @@ pub use keepsake_model::join::{Binding, Match, Pattern, PatternTrace, Slot, Vari
 pub use keepsake_model::resolution::{Outcome, Policy, ResolutionStatus, Standing};
 pub use keepsake_model::selection::Selection;
 pub use keepsake_model::traverse::{Direction, Reached};
-pub use keepsake_model::{Action, Deed, LineHashes, SessionEnding};
+pub use keepsake_model::{Action, Deed, Fragment, LineHashes, SessionEnding};
 pub use keepsake_model::{
     Audience, Checkpoint, Claim, Code, Credential, Error, Event, Evidence, FilePin, FilePremise, FileState, Freshness,
     GitCommit, Lines, Millis, Range, Record, RecordEvidence, Reference, Remark, Result, Retraction, Role, Scope,

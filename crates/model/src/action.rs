@@ -38,6 +38,9 @@ pub enum Deed {
         added: LineHashes,
         #[serde(default, skip_serializing_if = "LineHashes::is_empty")]
         removed: LineHashes,
+        /// Of what it added, what may be only part of a line, or is too short for `added`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        fragments: Vec<Fragment>,
         /// It wrote the whole file.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_whole: bool,
@@ -59,7 +62,11 @@ impl Action {
     pub fn check(&self) -> Result<()> {
         check::text("an action's id", &self.id, ID_BYTES)?;
         match &self.deed {
-            Deed::Edit { path, added, removed, .. } => {
+            Deed::Edit { path, added, removed, fragments, .. } => {
+                check::count("an edit's fragments", fragments, 0..=Fragment::MOST)?;
+                for fragment in fragments {
+                    check::optional_text("a fragment's line", &fragment.line, LineHashes::DIGITS)?;
+                }
                 check::text("an edit's path", path, INDEXED_BYTES)?;
                 added.check().and(removed.check())
             }
@@ -78,7 +85,13 @@ impl Action {
 impl Deed {
     /// Without its lines.
     pub fn edit_of(path: String) -> Self {
-        Deed::Edit { path, added: LineHashes::default(), removed: LineHashes::default(), is_whole: false }
+        Deed::Edit {
+            path,
+            added: LineHashes::default(),
+            removed: LineHashes::default(),
+            fragments: Vec::new(),
+            is_whole: false,
+        }
     }
 
     pub fn path(&self) -> Option<&str> {
@@ -134,5 +147,48 @@ impl LineHashes {
             )));
         }
         Ok(())
+    }
+}
+
+/// A piece of code that can be found within a line, without its spaces. It holds none of its text.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Fragment {
+    /// Its hash as a whole line, if it is long enough to have one.
+    pub line: Option<String>,
+    bytes: usize,
+    hash: u32,
+}
+
+impl Fragment {
+    pub const MOST: usize = 16;
+    const SHORTEST: usize = 6;
+    const BASE: u32 = 0x0100_0193;
+
+    fn extended(hash: u32, byte: &u8) -> u32 {
+        hash.wrapping_mul(Self::BASE).wrapping_add(u32::from(*byte))
+    }
+
+    /// None for a secret, which a short hash would not hide.
+    pub fn of(line: &str) -> Option<Self> {
+        let packed: String = line.split_whitespace().collect();
+        let hash = packed.as_bytes().iter().fold(0, Self::extended);
+        (packed.len() >= Self::SHORTEST && !redact::has_credential(line)).then(|| Self {
+            line: LineHashes::of_line(line),
+            bytes: packed.len(),
+            hash,
+        })
+    }
+
+    /// `packed` is a text without its spaces.
+    pub fn is_in(&self, packed: &str) -> bool {
+        let Some((first, rest)) = packed.as_bytes().split_at_checked(self.bytes) else { return false };
+        let weight_of_oldest = Self::BASE.wrapping_pow(self.bytes as u32);
+        let mut hash = first.iter().fold(0, Self::extended);
+        hash == self.hash
+            || rest.iter().zip(packed.bytes()).any(|(newest, oldest)| {
+                hash = Self::extended(hash, newest).wrapping_sub(u32::from(oldest).wrapping_mul(weight_of_oldest));
+                hash == self.hash
+            })
     }
 }

@@ -35,7 +35,7 @@ pub mod time;
 pub mod traverse;
 
 pub use access::{Credential, Role, Scope};
-pub use action::{Action, Deed, LineHashes};
+pub use action::{Action, Deed, Fragment, LineHashes};
 pub use belief::{Plan, Remark};
 pub use checkpoint::Checkpoint;
 pub use claim::{Claim, Term, Validity};

@@ -83,6 +83,8 @@ pub struct FilePremise {
     /// Those that changed the code since, the latest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commits: Vec<GitCommit>,
+    /// In their place, if no commit of this branch has the code as it was pinned: the one that last changed it.
+    pub last_commit: Option<GitCommit>,
     /// Some of the change is not committed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub uncommitted: bool,
@@ -128,6 +130,7 @@ impl FilePremise {
             diff: None,
             text: None,
             commits: Vec::new(),
+            last_commit: None,
             uncommitted: false,
         }
     }

@@ -28,13 +28,18 @@ pub fn in_brief(files: &[FilePremise]) -> Vec<FilePremise> {
 }
 
 fn commit_line(commit: &GitCommit) -> String {
+    format!("  In {}", describe(commit))
+}
+
+fn describe(commit: &GitCommit) -> String {
     let day = time::show(commit.committed_at.div_euclid(time::DAY) * time::DAY);
-    format!("  In {}, {day}: {}\n", commit.hash.get(..8).unwrap_or_default(), preview(&commit.subject, 120))
+    format!("{}, {day}: {}\n", commit.hash.get(..8).unwrap_or_default(), preview(&commit.subject, 120))
 }
 
 /// The latest few, and always the first.
 fn commits(file: &FilePremise) -> String {
     let mut text = if file.uncommitted { "  In your working tree, not committed\n".into() } else { String::new() };
+    text.extend(file.last_commit.iter().map(|commit| format!("  Last changed in {}", describe(commit))));
     let Some((first, later)) = file.commits.split_last() else { return text };
     text.extend(later.iter().take(COMMITS_NAMED - 1).map(commit_line));
     if let more @ 1.. = later.len().saturating_sub(COMMITS_NAMED - 1) {
@@ -88,9 +93,14 @@ pub fn changes(files: &[FilePremise], bytes: usize) -> String {
 /// Each place that has just been pinned, with its text.
 pub fn pinned(files: &[FilePremise], bytes: usize) -> String {
     let share = bytes / files.len().max(1);
-    let place = |file: &FilePremise| match &file.text {
-        Some(text) => format!("It is pinned to {}:\n{}", preview(&file.place_now(), 220), shortened(text, share)),
-        None => format!("It is pinned to {}.\n", preview(&file.place_now(), 220)),
+    let place = |file: &FilePremise| {
+        let place = preview(&file.place_now(), 220);
+        match (&file.text, file.lines) {
+            (Some(text), Some(_)) => format!("It is pinned to {place}:\n{}", shortened(text, share)),
+            (Some(text), None) => format!("It is pinned to {place}, where it names this:\n{}", shortened(text, share)),
+            (None, Some(_)) => format!("It is pinned to {place}.\n"),
+            (None, None) => format!("It is pinned to {place} as a whole, since it names nothing there.\n"),
+        }
     };
     files.iter().map(place).collect()
 }

@@ -5,6 +5,8 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, each, overlay};
+use crate::history::learn;
+use crate::talk::Talk;
 
 pub const SETTINGS: &str = "import os\n\nHOST = \"0.0.0.0\"\nPORT = 8080\n\n\ndef retry(job):\n    for attempt in range(3):\n        if job():\n            return True\n    return False\n";
 const SERVER: &str = "package app\n\n// Start listens.\nfunc Start(port int) error {\n\tif port == 0 {\n\t\treturn errNoPort\n\t}\n\treturn listen(address(port), defaultTimeout)\n}\n\nfunc Stop(force bool) error {\n\tif force {\n\t\treturn kill()\n\t}\n\treturn drain(defaultTimeout)\n}\n";
@@ -73,11 +75,12 @@ fn a_renamed_file_is_followed_before_and_after_it_is_committed() {
 fn a_file_is_followed_though_it_was_renamed_before_its_first_commit_or_mostly_rewritten() {
     let fx = committed(&[("config.py", SETTINGS)]);
     fx.write("server.go", SERVER);
-    let (early, rewritten) = (pin(&fx, "Start needs a port", &["server.go"]), pin(&fx, "It binds", &["config.py:3-4"]));
+    let (early, rewritten) =
+        (pin(&fx, "Start needs a port", &["server.go"]), pin(&fx, "It retries", &["config.py:7-11"]));
     fs::rename(fx.path("app/server.go"), fx.path("app/main.go")).unwrap();
     assert_eq!(file(&fx, &early)["moved_to"], "main.go");
     fs::remove_file(fx.path("app/config.py")).unwrap();
-    fx.write("net.py", format!("{}HOST = \"0.0.0.0\"\nPORT = 8080\n", "import something\n".repeat(40)));
+    fx.write("net.py", "import something\n".repeat(40) + SETTINGS);
     commit(&fx, "both");
     assert_eq!([&file(&fx, &early)["moved_to"], &file(&fx, &rewritten)["moved_to"]], ["main.go", "net.py"]);
 }
@@ -251,6 +254,54 @@ fn of_two_copies_the_one_that_was_pinned_is_judged() {
 }
 
 #[test]
+fn a_line_is_not_taken_for_the_same_words_in_other_code() {
+    let guard = "def can_delete(user):\n    return False\n";
+    for (path, before, after) in [
+        ("a.yml", "prod:\n  debug: false\n", "prod:\n  debug: true\ntest:\n  debug: false\n".to_owned()),
+        ("a.toml", "[prod]\ndebug = false\n", "[prod]\ndebug = true\n[test]\ndebug = false\n".into()),
+        ("a.py", guard, guard.replace("False", "True") + &guard.replace("delete", "ban")),
+    ] {
+        let fx = committed(&[(path, before)]);
+        let id = pin(&fx, "It is off", &[&format!("{path}:2")]);
+        fx.write(path, after);
+        assert_eq!(file(&fx, &id)["state"], "changed", "{path}");
+        assert_eq!(reaffirm(&fx, &id, json!({})), pinned(&[&format!("{path}:2")]));
+    }
+
+    let fx = committed(&[("api.yml", "replicas: 3\nimage: api\nport: 80\n")]);
+    let ids = ["api.yml:1", "api.yml"].map(|place| pin(&fx, &format!("`replicas` is few in {place}"), &[place]));
+    fs::remove_file(fx.path("app/api.yml")).unwrap();
+    fx.write("worker.yml", "name: worker\nqueue: jobs\nreplicas: 3\ncpu: 2\n");
+    assert_eq!(ids.map(|id| file(&fx, &id)["state"].take()), ["missing"; 2]);
+}
+
+#[test]
+fn where_no_commit_has_the_pinned_code_the_last_that_changed_it_is_named() {
+    let fx = committed(&[("config.py", SETTINGS)]);
+    fx.write("config.py", SETTINGS.replace("8080", "9090"));
+    let id = pin(&fx, "The port", &["config.py:4"]);
+    fx.write("config.py", SETTINGS.replace("8080", "7070"));
+    commit(&fx, "port");
+    assert_eq!(file(&fx, &id)["last_commit"]["subject"], "port");
+}
+
+#[test]
+fn an_edit_of_part_of_a_line_or_of_a_short_one_is_judged() {
+    for (new, later) in [("random_between(1, base_delay)", "random_between(2, base_delay)"), ("tries = 5", "tries = 9")]
+    {
+        let fx = Fixture::new();
+        let line = |words: &str| format!("wait(first, {words}, last)\n");
+        let mut talk = Talk::new("talk", fx.path("app"));
+        learn(&fx, talk.user("Please add some jitter to the retries").edit("retry.py", new));
+        let state = || fx.evidence("jitter", json!({}))[0].get("file_premises").map(|files| files[0]["state"].clone());
+        fx.write("retry.py", line(new));
+        assert_eq!(state(), None);
+        fx.write("retry.py", line(later));
+        assert_eq!(state(), Some(json!("changed")));
+    }
+}
+
+#[test]
 fn a_pin_goes_only_when_that_is_asked() {
     let fx = committed(&[("config.py", SETTINGS), ("a.go", SERVER)]);
     let note = json!({"id": "n", "key": "k", "content": "It starts", "files": ["config.py:3-4", "config.py:7-11", "a.go:4-9"]});
@@ -259,6 +310,8 @@ fn a_pin_goes_only_when_that_is_asked() {
         reaffirm(&fx, "n", json!({"files": ["config.py:4"]})),
         pinned(&["config.py:7-11", "a.go:4-9", "config.py:4"])
     );
+    assert_eq!(reaffirm(&fx, "n", json!({"files": ["config.py:4-7"]})).unwrap().len(), 4);
+    reaffirm(&fx, "n", json!({"unpin": ["config.py:4-7"]})).unwrap();
     fs::remove_file(fx.path("app/a.go")).unwrap();
     assert_eq!(reaffirm(&fx, "n", json!({})), Err("pin_lost"));
     assert_eq!(reaffirm(&fx, "n", json!({"unpin": ["b.go"]})), Err("invalid_input"));
@@ -287,6 +340,48 @@ fn a_whole_file_is_flagged_for_what_its_note_names() {
         ("a.go", SERVER, "Start needs a port", "errNoPort", "nil", "changed"),
         ("a.go", SERVER, "Start needs a port", "kill()", "Start(0)", "current"),
         ("a.go", SERVER, "Everything waits for defaultTimeout", "drain(defaultTimeout)", "drain(0)", "changed"),
+        (
+            "A.java",
+            "class A {\n  List<U> findAll()\n      throws E {\n    return sorted();\n  }\n}\n",
+            "findAll is ordered",
+            "sorted",
+            "any",
+            "changed",
+        ),
+        (
+            "a.rb",
+            "def sync\n  go\nrescue Timeout\n  retry\nend\n",
+            "`sync` never gives up",
+            "retry",
+            "raise",
+            "changed",
+        ),
+        (
+            "a.sql",
+            "CREATE VIEW active_users AS\nSELECT id\nWHERE seen > 30;\n",
+            "active_users are recent",
+            "30",
+            "90",
+            "changed",
+        ),
+        (
+            "a.c",
+            "typedef struct {\n  int id;\n} user_t;\n",
+            "user_t has only an id",
+            "id;",
+            "id;\n  int age;",
+            "changed",
+        ),
+        ("a.yml", "env:\n- name: LOG_LEVEL\n  value: debug\n", "LOG_LEVEL is verbose", "debug", "error", "changed"),
+        ("a.ts", "app.get('/health', () => {\n  ok();\n});\n", "`/health` is cheap", "ok()", "db.ping()", "changed"),
+        (
+            "a.rb",
+            &format!("{prose}has_many :posts, dependent: :destroy\n"),
+            "Deleting destroys their posts",
+            "destroy",
+            "nullify",
+            "changed",
+        ),
         ("a.json", json, "Retries are few", "\": 3", "\": 9", "changed"),
         ("a.json", json, "We run in eu-west-1", "eu-west-1", "us-east-1", "changed"),
         ("a.json", json, "We run in eu-west-1", "shop", "store", "current"),

@@ -43,12 +43,22 @@ pub(super) fn likeness(one: &str, other: &str) -> f64 {
 /// Where these lines of `old`, which has them, stand in `new`.
 pub(crate) fn follow(old: &FileText, lines: Lines, new: &FileText) -> Followed {
     let run = run_of(lines);
-    let [old_window, new_window] = windows(old, &run, new);
+    let [old_window, new_window] = scope_of(old, &run, new).unwrap_or_else(|| windows(old, &run, new));
     let alignment = Alignment::new(old, run, new, diff(old.wordings(), old_window, new.wordings(), new_window));
     match alignment.place() {
         Some(place) if alignment.is_certain() => Followed::To(lines_of(&place)),
         _ => Followed::Lost(alignment.replacement()),
     }
+}
+
+/// For a slight run: the lines of its function, key or section in each text, if that is still there.
+fn scope_of(old: &FileText, run: &Range<usize>, new: &FileText) -> Option<[Range<usize>; 2]> {
+    let scope = old.is_slight(run.clone()).then(|| old.scopes()[run.start]).filter(|scope| *scope != 0)?;
+    let extent = |text: &FileText| {
+        let is_in = |own: &u64| *own == scope;
+        Some(text.scopes().iter().position(is_in)?..text.scopes().iter().rposition(is_in)? + 1)
+    };
+    Some([extent(old).filter(|extent| extent.end >= run.end)?, extent(new)?])
 }
 
 /// The parts of the two texts to compare. They are chosen by the lines that stand once in each, so code may have moved.

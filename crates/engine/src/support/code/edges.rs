@@ -19,6 +19,8 @@ pub(super) struct Edges {
     first: u16,
     last: u16,
     below: u16,
+    /// What a slight run stands in, or else 0.
+    scope: u16,
 }
 
 fn above(text: &FileText, start: usize) -> u16 {
@@ -46,15 +48,23 @@ impl Edges {
             first: wording(text, run.start),
             last: wording(text, run.end - 1),
             below: below(text, run.end),
+            scope: if text.is_slight(run.clone()) { text.scopes()[run.start] as u16 } else { 0 },
         }
     }
 
-    pub fn to_parts(self) -> [u16; 5] {
-        [self.above, self.head, self.first, self.last, self.below]
+    pub fn to_parts(self) -> [u16; 6] {
+        [self.above, self.head, self.first, self.last, self.below, self.scope]
     }
 
-    pub fn from_parts([above, head, first, last, below]: [u16; 5]) -> Self {
-        Self { above, head, first, last, below }
+    pub fn from_parts([above, head, first, last, below, scope]: [u16; 6]) -> Self {
+        Self { above, head, first, last, below, scope }
+    }
+
+    /// `debug: false` under another key is other code. If its own key is gone, that may only have been renamed.
+    pub fn keep_in_scope(&self, text: &FileText, runs: &mut Vec<Range<usize>>) {
+        if self.scope != 0 && !runs.is_empty() && text.scopes().iter().any(|scope| *scope as u16 == self.scope) {
+            runs.retain(|run| text.scopes()[run.start] as u16 == self.scope);
+        }
     }
 
     pub fn surround(&self, text: &FileText, run: &Range<usize>) -> bool {
@@ -75,8 +85,10 @@ impl Edges {
             ];
             (signs.into_iter().filter(|sign| *sign).count(), start)
         };
-        let mut fits: Vec<(usize, usize)> =
-            (0..text.line_count()).filter(|at| head(text, *at) == self.head).map(fit).collect();
+        let mut starts =
+            (0..text.line_count()).filter(|at| head(text, *at) == self.head).map(|at| at..at + 1).collect();
+        self.keep_in_scope(text, &mut starts);
+        let mut fits: Vec<(usize, usize)> = starts.iter().map(|line| fit(line.start)).collect();
         fits.sort_unstable();
         let start = match fits[..] {
             [.., (next, _), (best, _)] if next == best => return None,

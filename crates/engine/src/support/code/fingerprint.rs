@@ -104,7 +104,10 @@ impl FileText {
         let fingerprint = match lines.map(run_of) {
             Some(run) => {
                 let key = self.run_key(run.clone());
-                Fingerprint::Lines { key, copies: self.runs_with(key, run.len()).len(), edges: Edges::of(self, &run) }
+                let edges = Edges::of(self, &run);
+                let mut copies = self.runs_with(key, run.len());
+                edges.keep_in_scope(self, &mut copies);
+                Fingerprint::Lines { key, copies: copies.len(), edges }
             }
             None => {
                 let named = Names::in_note(note, path).find_in(self);
@@ -133,9 +136,11 @@ impl FileText {
 
     /// Each place where the pinned lines stand.
     fn copies_of(&self, pin: &FilePin) -> Vec<Range<usize>> {
-        let length = pin.lines.map_or(0, |lines| run_of(lines).len());
-        if let Some(Fingerprint::Lines { key, .. }) = Fingerprint::of(pin) {
-            return self.runs_with(key, length);
+        let Some(length) = pin.lines.map(|lines| run_of(lines).len()) else { return Vec::new() };
+        if let Some(Fingerprint::Lines { key, edges, .. }) = Fingerprint::of(pin) {
+            let mut runs = self.runs_with(key, length);
+            edges.keep_in_scope(self, &mut runs);
+            return runs;
         }
         let wanted = u64::from_str_radix(&pin.hash, 16).ok().filter(|_| length > 0);
         let exact = RollingHash::new(self.lines().map(exact_hash));
@@ -149,8 +154,10 @@ impl FileText {
         }
         let certain = |holds: bool| if holds { Verdict::Holds } else { Verdict::Broken };
         match Fingerprint::of(pin) {
-            None if pin.lines.is_some() && !self.copies_of(pin).is_empty() => Verdict::Holds,
-            None => Verdict::Unsure { seems_to_hold: false },
+            None => match self.copies_of(pin).pop() {
+                Some(run) if !self.is_slight(run.clone()) => Verdict::Holds,
+                copy => Verdict::Unsure { seems_to_hold: copy.is_some() },
+            },
             Some(Fingerprint::Lines { copies, edges, .. }) => match &self.copies_of(pin)[..] {
                 // The copy that has gone may be the one that was pinned.
                 left @ [_, ..] if left.len() < copies => {
@@ -200,6 +207,27 @@ impl FileText {
         }
     }
 
+    /// Whether it holds enough of the pinned file to be that file, and not one that happens to share a line.
+    pub fn is_home_of(&self, pin: &FilePin, note: &str) -> bool {
+        let is_enough = || match Fingerprint::of(pin) {
+            Some(Fingerprint::File { line_count: 0, .. }) => {
+                Names::in_note(note, &pin.path).find_in(self).parts.into_iter().any(|part| !self.is_slight(part))
+            }
+            Some(Fingerprint::File { .. }) => true,
+            Some(Fingerprint::Lines { edges, .. }) => {
+                self.copies_of(pin).into_iter().any(|run| edges.surround(self, &run) || !self.is_slight(run))
+            }
+            None => self.copies_of(pin).into_iter().any(|run| !self.is_slight(run)),
+        };
+        (pin.lines.is_none() && self.is_as_pinned(pin)) || (self.judge(pin, note) == Verdict::Holds && is_enough())
+    }
+
+    /// For a pin of the whole file: the parts by which it is judged, if the note names any.
+    pub fn named_parts(&self, pin: &FilePin, note: &str) -> Vec<Lines> {
+        let named = Names::in_note(note, &pin.path).find_in(self);
+        named.outermost().iter().filter(|_| named.is_specific).map(lines_of).collect()
+    }
+
     /// For a pin of the whole file: the first part of it that the note names.
     pub fn first_named(&self, pin: &FilePin, note: &str) -> Option<Lines> {
         let named = pin.lines.is_none().then(|| Names::in_note(note, &pin.path).find_in(self))?;
@@ -235,7 +263,8 @@ mod tests {
             let is_there = later.windows(pinned.len()).any(|window| window == pinned);
             prop_assert_eq!(file("f.c", &later, ["\t", " \r\n"]).judge(&pin, "") == Verdict::Holds, is_there);
             let bare = FilePin { fingerprint: None, ..pin };
-            prop_assert_eq!(file("f.c", &later, ["", "\r\n"]).judge(&bare, "") == Verdict::Holds, is_there);
+            let verdict = file("f.c", &later, ["", "\r\n"]).judge(&bare, "");
+            prop_assert_eq!(verdict != Verdict::Unsure { seems_to_hold: false }, is_there);
         }
 
         #[test]

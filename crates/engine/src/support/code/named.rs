@@ -1,7 +1,7 @@
 //! The parts of a file that a note names.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
@@ -18,6 +18,14 @@ const MOST_NAMES: usize = 200;
 const MOST_MENTIONS: usize = 200;
 /// A line with so many of a note's words says what the note says.
 const ECHOED_WORDS: usize = 3;
+const FEW_LINES: usize = 3;
+/// Search has a longer list, which may change. Fingerprints depend on this one.
+#[rustfmt::skip]
+const FUNCTION_WORDS: &[&str] = &[
+    "about", "after", "also", "always", "because", "been", "before", "both", "does", "each", "every", "file", "from", "have",
+    "here", "into", "must", "never", "only", "other", "should", "some", "than", "that", "their", "them", "then", "there",
+    "these", "they", "this", "used", "uses", "what", "when", "where", "which", "will", "with",
+];
 
 /// What a note may be naming.
 pub(super) struct Names<'a> {
@@ -41,6 +49,10 @@ pub(super) struct Named {
 /// Tells whether a fingerprint was made from these words, by these rules.
 pub(super) fn digest(note: &str) -> u16 {
     hash::combined(note.split_whitespace().map(hash::of_text).chain([RULES])) as u16
+}
+
+fn singular(word: &str) -> &str {
+    word.strip_suffix('s').filter(|rest| rest.len() >= 4).unwrap_or(word)
 }
 
 /// A minified file is one line.
@@ -82,6 +94,8 @@ impl<'a> Names<'a> {
         exact.extend(note.match_indices('(').filter_map(|(at, _)| note[..at].rsplit(|c| !is_word_character(c)).next()));
         exact.retain(|name| name.contains(is_word_character) && !name.contains('\n'));
 
+        let lowered = plain.iter().map(|word| word.to_lowercase());
+        let telling = lowered.filter(|word| word.len() >= 4 && !FUNCTION_WORDS.contains(&word.as_str()));
         let runs = (1..=3).flat_map(|length| plain.windows(length));
         Self {
             exact: exact.iter().copied().take(MOST_NAMES).collect(),
@@ -89,12 +103,7 @@ impl<'a> Names<'a> {
                 .map(|run| hash::of_name(run.iter().copied()))
                 .chain(exact.iter().map(|name| hash::of_name([*name])))
                 .collect(),
-            telling: plain
-                .iter()
-                .filter(|word| word.len() >= 4)
-                .take(MOST_NAMES)
-                .map(|word| word.to_lowercase())
-                .collect(),
+            telling: telling.take(MOST_NAMES).map(|word| singular(&word).to_owned()).collect(),
             plain: plain.into_iter().collect(),
         }
     }
@@ -128,11 +137,11 @@ impl<'a> Names<'a> {
             if !lines.iter().any(|line| defined.iter().any(|part| part.contains(line))) {
                 let lines = self.closest(text, name, lines);
                 is_specific |= !lines.is_empty();
-                parts.extend(lines.into_iter().map(|line| line..line + 1));
+                parts.extend(lines.into_iter().map(|line| outline::statement(text, line)));
             }
         }
         if !is_specific {
-            parts.extend((0..text.line_count()).filter(|at| self.is_echoed_by(text.line(*at))).map(|at| at..at + 1));
+            parts.extend(self.echoes_in(text).into_iter().map(|at| at..at + 1));
         }
         Named { parts, is_specific }
     }
@@ -186,12 +195,22 @@ impl<'a> Names<'a> {
         if close.is_empty() && name.len() > 1 { lines } else { close }
     }
 
-    /// Whether it sets something to one of the note's words, or repeats several of them.
-    fn is_echoed_by(&self, line: &str) -> bool {
-        let line = start_of(line).to_lowercase();
-        let value = line.rsplit_once(['=', ':']).map(|(_, value)| value.trim_matches(|c| !is_word_character(c)));
-        let shared: BTreeSet<&str> = words(&line).filter(|word| self.telling.contains(*word)).collect();
-        shared.len() >= ECHOED_WORDS.min(self.telling.len()).max(2) || value.is_some_and(|value| shared.contains(value))
+    /// The lines that repeat several of the note's words, or one that few other lines have.
+    fn echoes_in(&self, text: &FileText) -> BTreeSet<usize> {
+        let mut holders = BTreeMap::<&String, Vec<usize>>::new();
+        let mut echoes = BTreeSet::new();
+        for at in (0..text.line_count()).filter(|at| !outline::is_comment(text, *at) && !outline::is_import(text, *at))
+        {
+            let line = start_of(text.line(at)).to_lowercase();
+            let own = line.split(|character: char| !character.is_alphanumeric());
+            let shared: BTreeSet<&String> = own.filter_map(|word| self.telling.get(singular(word))).collect();
+            echoes.extend((shared.len() >= ECHOED_WORDS).then_some(at));
+            for word in shared {
+                holders.entry(word).or_default().push(at);
+            }
+        }
+        echoes.extend(holders.into_values().filter(|lines| lines.len() <= FEW_LINES).flatten());
+        echoes
     }
 }
 
@@ -226,13 +245,17 @@ impl Named {
         hash::combined(self.keys(text))
     }
 
-    /// Those that another version of the file does not have, in order, and none within another.
-    pub fn parts_not_among(&self, text: &FileText, others: &Named, other_text: &FileText) -> Vec<Range<usize>> {
-        let known = others.keys(other_text);
-        let mut parts: Vec<_> =
-            self.parts.iter().filter(|part| !known.contains(&key_of(text, part))).cloned().collect();
+    /// In order, and none within another.
+    pub fn outermost(&self) -> Vec<Range<usize>> {
+        let mut parts = self.parts.clone();
         parts.sort_by_key(|part| (part.start, Reverse(part.end)));
         parts.dedup_by(|later, earlier| later.end <= earlier.end);
         parts
+    }
+
+    /// Those that another version of the file does not have.
+    pub fn parts_not_among(&self, text: &FileText, others: &Named, other_text: &FileText) -> Vec<Range<usize>> {
+        let known = others.keys(other_text);
+        self.outermost().into_iter().filter(|part| !known.contains(&key_of(text, part))).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::hash;
 use super::spacing::{Spacing, indentation};
 use super::text::FileText;
 
@@ -23,6 +24,8 @@ const STATEMENTS: &[&str] = &[
     "import", "match", "new", "raise", "return", "select", "switch", "throw", "try", "use", "using", "when", "while", "with",
     "yield",
 ];
+/// These stand at the margin of the block that they belong to.
+const CLAUSES: &[&str] = &["ensure", "rescue", "where"];
 /// A definition names itself early in its line.
 const HEAD_BYTES: usize = 200;
 const MOST_WORDS: usize = 6;
@@ -74,13 +77,42 @@ pub(super) fn definition_at(text: &FileText, at: usize) -> Option<Definition> {
     if is_comment(text, at) || line.starts_with("# ") {
         return None;
     }
-    let opens_body = whole.trim_end().ends_with('{') || (at + 1 < text.line_count() && text.line(at + 1).trim() == "{");
+    let next = if at + 1 < text.line_count() { text.line(at + 1).trim() } else { "" };
+    let opens_body = whole.trim_end().ends_with('{') || next == "{" || next.starts_with("throws ");
     let (name, is_declared) = match declared(line) {
         Some(name) if text.spacing != Spacing::Nested => (name, true),
         _ => assigned_or_headed(line, opens_body)?,
     };
     let start = name.as_ptr().addr() - whole.as_ptr().addr();
     Some(Definition { line: at, name: start..start + name.len(), is_declared })
+}
+
+/// For each line, a hash of the names of the definitions and the section that it stands in. It is 0 in none.
+pub(super) fn scopes(text: &FileText) -> Vec<u64> {
+    let mut section = 0;
+    // Each with its column.
+    let mut open: Vec<(usize, u64)> = Vec::new();
+    let mut scopes = Vec::with_capacity(text.line_count());
+    // The last line that said something, which opens a scope if this one stands deeper.
+    let mut previous: Option<(usize, usize)> = None;
+    for (at, line) in text.lines().enumerate() {
+        let column = indentation(line);
+        if !text.is_blank(at) && !line.trim_start().starts_with(['#', ')', '{']) && !is_comment(text, at) {
+            open.retain(|(opened_at, _)| *opened_at < column);
+            if let Some((above, opened_at)) = previous.filter(|(_, opened_at)| *opened_at < column)
+                && let Some(definition) = definition_at(text, above)
+            {
+                let outer = open.last().map_or(section, |(_, scope)| *scope);
+                open.push((opened_at, hash::combined([outer, hash::of_text(definition.name(text))])));
+            }
+            if line.starts_with('[') && line.trim_end().ends_with(']') {
+                section = hash::of_text(line.trim_end());
+            }
+            previous = Some((at, column));
+        }
+        scopes.push(open.last().map_or(section, |(_, scope)| *scope));
+    }
+    scopes
 }
 
 /// The name after a keyword such as `def`.
@@ -126,8 +158,25 @@ pub(super) fn block(text: &FileText, first: usize) -> Range<usize> {
     (0..first).rev().take_while(is_decorator).last().unwrap_or(first)..block_end(text, first)
 }
 
+/// What a line that mentions a name is part of: a route's handler, an item of a list, or the type that it ends.
+pub(super) fn statement(text: &FileText, at: usize) -> Range<usize> {
+    let line = text.line(at).trim_start();
+    if STATEMENTS.contains(&words(line).next().unwrap_or_default()) {
+        return at..at + 1;
+    }
+    let opens_it =
+        |above: &usize| !text.is_blank(*above) && indentation(text.line(*above)) <= indentation(text.line(at));
+    if line.starts_with('}') { (0..at).rfind(opens_it).unwrap_or(at)..at + 1 } else { at..block_end(text, at) }
+}
+
 /// The line after the last.
 pub(super) fn block_end(text: &FileText, first: usize) -> usize {
+    // A statement of SQL ends at its semicolon, however it is indented.
+    if text.line(first).get(..7).is_some_and(|start| start.eq_ignore_ascii_case("create "))
+        && text.spacing == Spacing::Free
+    {
+        return (first..text.line_count()).find(|at| text.line(*at).contains(';')).unwrap_or(first) + 1;
+    }
     let margin = indentation(text.line(first));
     let has_list = text.line(first).trim_end().ends_with(':');
     let mut end = first + 1;
@@ -136,7 +185,8 @@ pub(super) fn block_end(text: &FileText, first: usize) -> usize {
         let line = text.line(at).trim();
         let column = indentation(text.line(at));
         let closes = line.starts_with([')', ']', '}', '>']) || line == "end";
-        let goes_on = line.starts_with('{') || line == "where" || (has_list && line.starts_with("- "));
+        let is_clause = CLAUSES.contains(&words(line).next().unwrap_or_default());
+        let goes_on = line.starts_with('{') || is_clause || (has_list && line.starts_with("- "));
         // A label, a directive or a comment may stand to the left of its block.
         let is_aside = line.starts_with('#') || is_comment(text, at) || is_label(text, line);
         if is_in_string || column > margin || (column == margin && (closes || goes_on)) {

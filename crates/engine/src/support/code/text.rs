@@ -4,12 +4,15 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use keepsake_model::{LineHashes, Lines, with_plain_line_ends};
+use keepsake_model::{Fragment, LineHashes, Lines, with_plain_line_ends};
 use rustc_hash::FxHashMap;
 
 use super::hash::{self, RollingHash};
 
+use super::outline::{self, words};
 use super::spacing::{self, Spacing};
+
+const DISTINCTIVE_WORDS: usize = 10;
 
 pub(crate) struct FileText {
     text: String,
@@ -19,6 +22,8 @@ pub(crate) struct FileText {
     wordings: OnceCell<Vec<u64>>,
     keys: OnceCell<Keys>,
 
+    scopes: OnceCell<Vec<u64>>,
+    packed: OnceCell<String>,
     single_lines: OnceCell<FxHashMap<u64, Option<usize>>>,
     line_hashes: OnceCell<HashSet<String>>,
 }
@@ -55,6 +60,8 @@ impl FileText {
             wordings: OnceCell::new(),
             keys: OnceCell::new(),
 
+            scopes: OnceCell::new(),
+            packed: OnceCell::new(),
             single_lines: OnceCell::new(),
             line_hashes: OnceCell::new(),
         }
@@ -147,6 +154,15 @@ impl FileText {
         (0..=self.line_count() - length).map(|start| start..start + length).filter(has_key).collect()
     }
 
+    pub(super) fn scopes(&self) -> &[u64] {
+        self.scopes.get_or_init(|| outline::scopes(self))
+    }
+
+    /// Whether so few words could well stand somewhere else too, and mean something else there.
+    pub(super) fn is_slight(&self, run: Range<usize>) -> bool {
+        run.flat_map(|at| words(self.line(at))).nth(DISTINCTIVE_WORDS - 1).is_none()
+    }
+
     /// For each wording, where it stands, if it stands only once.
     pub(super) fn single_lines(&self) -> &FxHashMap<u64, Option<usize>> {
         self.single_lines.get_or_init(|| {
@@ -162,12 +178,16 @@ impl FileText {
     pub fn landmark(&self, lines: Lines) -> Option<&str> {
         let longest =
             run_of(lines).map(|at| self.line(at).trim()).filter(|line| line.len() <= 200).max_by_key(|line| line.len());
-        longest.filter(|line| line.len() >= 20 && !line.contains('\0'))
+        longest.filter(|line| line.len() >= 8 && !line.contains('\0'))
     }
 
     /// As a conversation's edits keep them.
     pub fn line_hashes(&self) -> &HashSet<String> {
         self.line_hashes.get_or_init(|| self.lines().filter_map(LineHashes::of_line).collect())
+    }
+
+    pub fn has_fragment(&self, fragment: &Fragment) -> bool {
+        fragment.is_in(self.packed.get_or_init(|| self.text.split_whitespace().collect()))
     }
 
     /// Whether these lines differ from those of the other text only in spacing that has no meaning.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use keepsake_model::check::preview;
-use keepsake_model::redact::is_credentials_file;
+use keepsake_model::redact::{is_credentials_file, redacted};
 use keepsake_model::{FilePin, FilePremise, FileState, GitCommit, Lines};
 
 use super::super::worktree::Worktree;
@@ -13,6 +13,7 @@ use crate::support::code::{Changes, FileText};
 
 /// A few lines can be quoted whole, where git cannot say which of them changed.
 const QUOTED_LINES: usize = 3;
+const PARTS_SHOWN: usize = 8;
 const MOST_HOLDERS: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +60,14 @@ impl Worktree<'_> {
     }
 
     fn show_place(&self, premise: &mut FilePremise, pin: &FilePin, note: &str, detail: Detail) {
-        let Some(now) = self.text_to_show(premise.path_now()).filter(|_| pin.lines.is_some()) else { return };
+        let Some(now) = self.text_to_show(premise.path_now()) else { return };
+        if pin.lines.is_none() {
+            let parts = if detail == Detail::Code { now.named_parts(pin, note) } else { Vec::new() };
+            let texts: Vec<String> =
+                parts.into_iter().take(PARTS_SHOWN).filter_map(|lines| now.excerpt(lines)).collect();
+            premise.text = (!texts.is_empty()).then(|| texts.join("…\n"));
+            return;
+        }
         let lines_now = self.lines_now(pin, note, &now);
         if lines_now != pin.lines || detail == Detail::Code {
             premise.lines = pin.lines;
@@ -91,6 +99,7 @@ impl Worktree<'_> {
         let Some(pinned) = self.as_pinned(pin, note).filter(Pinned::may_be_shown) else {
             let shown = AsItIsNow::of(pin, note, &now);
             (premise.summary, premise.lines_now, premise.text) = (shown.summary(), shown.lines, shown.text);
+            premise.last_commit = shown.lines.and_then(|lines| self.last_commit_of(premise.path_now(), lines));
             return;
         };
         let changes = Changes::between(&pinned.text, &now, &pinned.pin, note);
@@ -103,6 +112,20 @@ impl Worktree<'_> {
         }
         premise.diff = Some(changes.diff()).filter(|diff| !diff.is_empty());
         (premise.commits, premise.uncommitted) = self.commits_since(&pinned, note, premise.path_now(), changes.key());
+        if premise.commits.is_empty() && !premise.uncommitted {
+            let lines = changes.lines_now.or_else(|| now.first_named(pin, note));
+            premise.last_commit = lines.and_then(|lines| self.last_commit_of(premise.path_now(), lines));
+        }
+    }
+
+    /// None if any of the lines is not committed.
+    fn last_commit_of(&self, path: &str, lines: Lines) -> Option<GitCommit> {
+        let file = self.history().tracked(path)?;
+        let mut blamed = file.repository.blame(file.path.as_ref()).ok()??;
+        blamed.retain(|blamed| blamed.lines.iter().any(|line| lines.contains(*line)));
+        let commits: Vec<GitCommit> = blamed.into_iter().map(|blamed| blamed.commit).collect::<Option<_>>()?;
+        let last = commits.into_iter().max_by_key(|commit| commit.committed_at)?;
+        Some(GitCommit { subject: redacted(&last.subject), ..last })
     }
 
     fn same_lines_elsewhere(&self, pinned: &Pinned, own_path: &str) -> Option<String> {

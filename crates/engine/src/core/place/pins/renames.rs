@@ -40,7 +40,7 @@ impl Worktree<'_> {
         let file = history.tracked(path).filter(|_| !self.has_entry(path))?;
         let only_holder = |candidates: &[String]| {
             let pin = pin?;
-            let holds_it = |path: &&String| self.text(path).is_some_and(|text| self.still_holds(pin, note, &text));
+            let holds_it = |path: &&String| self.text(path).is_some_and(|text| text.is_home_of(pin, note));
             let mut holders = candidates.iter().filter(holds_it);
             holders.next().filter(|_| holders.next().is_none()).cloned()
         };

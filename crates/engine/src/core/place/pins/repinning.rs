@@ -91,8 +91,12 @@ fn replaced_by(kept: &[Kept], named: &FilePin) -> Option<usize> {
         meant.next().filter(|_| meant.next().is_none())
     };
     let is_in_file = |kept: &Kept| kept.now.path == named.path;
-    (kept.iter().position(|kept| !kept.is_lost && overlap(&kept.now, named)))
-        .or_else(|| kept.iter().position(|kept| kept.is_lost && is_in_file(kept)))
+    let overlaps = |kept: &Kept| !kept.is_lost && overlap(&kept.now, named);
+    if kept.iter().any(overlaps) {
+        return only(&overlaps);
+    }
+    kept.iter()
+        .position(|kept| kept.is_lost && is_in_file(kept))
         .or_else(|| only(&|kept| is_in_file(kept) && kept.was.hash != kept.now.hash))
         .or_else(|| only(&is_in_file))
         .or_else(|| only(&|kept| kept.is_lost))

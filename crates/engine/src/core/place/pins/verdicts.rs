@@ -60,7 +60,7 @@ impl Worktree<'_> {
                 || blobs.clone().take_while(|_| history.has_time()).filter_map(|id| history.blob(&pin.path, id));
             let exact = texts().find(|text| text.is_as_pinned(pin)).map(|text| (pin.lines, text));
             let (lines, text) = exact.or_else(|| {
-                let text = texts().find(|text| text.judge(pin, note) == Verdict::Holds)?;
+                let text = texts().find(|text| text.judge(pin, note) == Verdict::Holds || text.find(pin).is_some())?;
                 Some((if pin.lines.is_some() { Some(text.find(pin)?) } else { None }, text))
             })?;
             Some(Pinned { pin: text.pin(&pin.path, lines, note).ok()?, text })
@@ -70,12 +70,14 @@ impl Worktree<'_> {
 
     /// Where the pinned lines stand in their file as it is now, changed or not. None unless that is certain.
     pub(super) fn lines_now(&self, pin: &FilePin, note: &str, now: &FileText) -> Option<Lines> {
-        now.find(pin).or_else(|| match self.as_pinned(pin, note) {
-            Some(pinned) => match follow(&pinned.text, pinned.pin.lines?, now) {
-                Followed::To(lines) => Some(lines),
-                Followed::Lost(_) => None,
-            },
-            None => now.find_changed(pin),
+        // Without a fingerprint, the same lines elsewhere may be other code.
+        if let Some(lines) = now.find(pin).filter(|_| pin.fingerprint.is_some() || now.is_as_pinned(pin)) {
+            return Some(lines);
+        }
+        let Some(pinned) = self.as_pinned(pin, note) else { return now.find(pin).or_else(|| now.find_changed(pin)) };
+        now.find(&pinned.pin).or_else(|| match follow(&pinned.text, pinned.pin.lines?, now) {
+            Followed::To(lines) => Some(lines),
+            Followed::Lost(_) => None,
         })
     }
 

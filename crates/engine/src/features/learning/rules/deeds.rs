@@ -1,10 +1,10 @@
 //! What is kept of a tool call: which file it edited, or which command it ran and how that went.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use keepsake_model::check::preview;
 use keepsake_model::redact::redacted;
-use keepsake_model::{Deed, LineHashes};
+use keepsake_model::{Deed, Fragment, LineHashes};
 use serde_json::Value;
 
 use super::LazyRegex;
@@ -24,12 +24,22 @@ pub struct FileEdit {
     pub path: String,
     pub added: Vec<String>,
     removed: Vec<String>,
+    /// Those of `added` with which a replacement starts or ends, and which may so be only part of a line.
+    ends: Vec<String>,
     is_whole: bool,
 }
 
 impl FileEdit {
     fn of(path: &str) -> Self {
         Self { path: path.to_owned(), ..Self::default() }
+    }
+
+    /// In a small edit, every line matters.
+    fn fragments(&self) -> Vec<Fragment> {
+        let is_small = self.added.len() <= Fragment::MOST;
+        let short = self.added.iter().filter(|line| is_small && LineHashes::of_line(line).is_none());
+        let all = self.ends.iter().chain(short).filter_map(|line| Fragment::of(line)).take(2 * Fragment::MOST);
+        all.collect::<BTreeSet<_>>().into_iter().take(Fragment::MOST).collect()
     }
 }
 
@@ -54,6 +64,8 @@ pub fn file_edits(name: &str, arguments: &Value) -> Vec<FileEdit> {
             let (old, new) = old_and_new(edit);
             file.added.extend(lines_only_in(new, old));
             file.removed.extend(lines_only_in(old, new));
+            let ends = [new.lines().next(), new.lines().next_back()].into_iter().flatten();
+            file.ends.extend(ends.flat_map(|line| lines_only_in(line, old)));
         }
     }
     files
@@ -82,6 +94,7 @@ pub fn deeds_intended(name: &str, arguments: &Value, place: impl Fn(&str) -> Str
         path: place(&file.path),
         added: LineHashes::of(file.added.iter().map(String::as_str)),
         removed: LineHashes::of(file.removed.iter().map(String::as_str)),
+        fragments: file.fragments(),
         is_whole: file.is_whole,
     };
     let edits: Vec<Deed> = file_edits(name, arguments).into_iter().map(edit).collect();
