@@ -96,3 +96,23 @@ async fn an_agent_reads_the_diff_and_reaffirms_a_note_or_its_document() {
     assert!(reaffirmed.ends_with("It is pinned to settings.py:6:\n> PORT = 9090\n"), "{reaffirmed}");
     sandbox.stdout(&["docs", "lint"]);
 }
+
+#[test]
+fn a_shared_note_that_the_brief_gave_is_not_given_again_at_a_prompt() {
+    let sandbox = Sandbox::new();
+    let note = "Database migrations never run on Fridays, because nobody is on call.";
+    sandbox.stdout(&["remember", note, "--title", "Database migrations", "--key", "migrations"]);
+    sandbox.stdout(&["share", "migrations"]);
+    let hook = |session: &str, event: &str| {
+        let prompt = "Can database migrations run on Fridays?";
+        let event =
+            json!({"hook_event_name": event, "session_id": session, "cwd": sandbox.path("app"), "prompt": prompt});
+        String::from_utf8(sandbox.pipe(&["hook", "claude-code"], event.to_string().as_bytes()).stdout).unwrap()
+    };
+    assert_eq!(hook("one", "SessionStart").matches(note).count(), 1);
+    let later = "Database migrations on Fridays need a second person to run them.";
+    sandbox.stdout(&["remember", later, "--key", "later"]);
+    sandbox.stdout(&["share", "later"]);
+    let recalled = hook("one", "UserPromptSubmit");
+    assert!(recalled.contains(later) && !recalled.contains(note), "{recalled}");
+}

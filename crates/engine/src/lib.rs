@@ -47,8 +47,8 @@ pub use keepsake_model::{Action, Deed, Fragment, LineHashes, SessionEnding};
 pub use keepsake_model::{
     Audience, Checkpoint, Claim, Code, Credential, Error, Event, Evidence, FilePin, FilePremise, FileState, Freshness,
     GitCommit, Lines, Millis, Range, Record, RecordEvidence, Reference, Remark, Result, Retraction, Role, Scope,
-    Session, Signal, SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, TurnExcerpt, Validity,
-    Why,
+    Session, SharedAs, Signal, SourceEvidence, SourceState, Space, SpaceStatus, StaleReason, Term, Tier, TurnExcerpt,
+    Validity, Why,
 };
 pub use keepsake_model::{Citation, Proposal, ProposalState, ProposedChange, learning as checks};
 pub use keepsake_model::{Completion, HelperRole, Job, JobState, Quotation};
@@ -68,7 +68,7 @@ pub use crate::documents::{
     Doc, DocDeleted, DocHistory, DocHit, DocMoved, DocPage, DocRef, DocRevision, DocSummary, DocTarget, DocTier,
     DocsCreate, DocsCreateProfile, DocsDelete, DocsHistory, DocsLint, DocsList, DocsMove, DocsReaffirm,
     DocsRegisterNode, DocsRegistry, DocsResolve, DocsRetrieve, DocsSearch, DocsUpdate, DocumentLine, Finding, Linted,
-    Node, Registry, Representation, Severity, ShareOutcome, SharedAs, SharedNote,
+    Node, Registry, Representation, Severity, ShareOutcome, SharedNote,
 };
 pub use crate::features::assistance::{
     AssistCancel, AssistClaim, AssistCreate, AssistDelegate, AssistFinish, AssistGet, AssistHeartbeat, AssistJobs,

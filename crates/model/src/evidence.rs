@@ -95,14 +95,25 @@ pub struct RecordEvidence {
     #[serde(rename = "ref")]
     pub reference: Option<String>,
     pub why: Option<Why>,
-    /// The document that it was shared as, where that could not be given in its place. It may say something else by now.
-    pub shared_as: Option<String>,
+    /// The document that it was shared as, where that could not be given in its place.
+    pub shared_as: Option<SharedAs>,
     /// Current records that claim another object for the same subject and predicate.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub contradicted_by: Vec<String>,
     /// The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub file_premises: Vec<FilePremise>,
+}
+
+/// The document that a note was shared as.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SharedAs {
+    /// `get` accepts it.
+    pub id: String,
+    /// The note has other words or pins since, so the document is not given in its place.
+    pub is_note_changed: bool,
+    /// The document has other words since.
+    pub is_document_changed: bool,
 }
 
 /// A range. The fields from `ref` to `why` appear only under the `relevance` selection.
@@ -120,6 +131,8 @@ pub struct SourceEvidence {
     pub time: Option<Millis>,
     /// If it is a memory document: its tier and its kind, such as `project preference`.
     pub document: Option<String>,
+    /// For a document that was a note: its title.
+    pub title: Option<String>,
     /// For a turn: the title of its conversation.
     pub conversation: Option<String>,
     /// Where its conversation ended up on the subject, if that is in a later turn. It may refute this one.
@@ -140,6 +153,7 @@ impl SourceEvidence {
             author: None,
             time: None,
             document: None,
+            title: None,
             conversation: None,
             outcome: None,
             why: None,

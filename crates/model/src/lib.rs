@@ -42,7 +42,7 @@ pub use claim::{Claim, Term, Validity};
 pub use edge::{Edge, EdgeEffect, Relation};
 pub use error::{Code, Error, Result};
 pub use event::{Event, EventKind};
-pub use evidence::{Evidence, Lines, RecordEvidence, Reference, Signal, SourceEvidence, TurnExcerpt, Why};
+pub use evidence::{Evidence, Lines, RecordEvidence, Reference, SharedAs, Signal, SourceEvidence, TurnExcerpt, Why};
 pub use job::{Completion, HelperRole, Job, JobState, Quotation, StoredJob};
 pub use marks::{Marks, next_review};
 pub use pin::{FilePin, FilePremise, FileState, GitCommit, with_plain_line_ends};

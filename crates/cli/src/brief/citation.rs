@@ -65,6 +65,7 @@ impl BriefCitation {
                     conversation: short(&source.conversation),
                     lines: source.lines,
                     document: source.document.clone(),
+                    title: short(&source.title),
                     start: (is_by_byte && range.start > 0).then_some(range.start),
                     author: short(&source.author),
                     time: source.time.map(time::show),
@@ -82,7 +83,10 @@ impl BriefCitation {
                     kind: "record",
                     stale: record.stale_reason.as_ref().map(ToString::to_string),
                     scope: record.scope,
-                    shared_as: item.shared_as.as_deref().map(|id| preview(id, 300)),
+                    shared_as: item.shared_as.as_ref().map(|document| {
+                        let edited = if document.is_document_changed { ", which has been EDITED since" } else { "" };
+                        preview(&document.id, 300) + edited
+                    }),
                     id: record.id.clone(),
                     version: Some(record.version),
                     reference: short(&record.key),

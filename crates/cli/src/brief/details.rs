@@ -66,7 +66,7 @@ fn shared(document: &SharedAs) -> String {
     let standing = match (document.is_note_changed, document.is_document_changed) {
         (false, false) => "which is given in its place",
         (false, true) => "which has been edited since, and is given in its place",
-        (true, false) => "which still has its earlier words",
+        (true, false) => "which does not have its latest change",
         (true, true) => "and both have changed since",
     };
     format!("{}, {standing}", document.id)

@@ -22,6 +22,8 @@ const FOOTER_BYTES: usize = 200;
 pub struct Opening<'a> {
     pub text: String,
     pub notes: Vec<&'a Evidence>,
+    /// The ids of the documents that were notes, and whose words it has whole.
+    pub shared_notes: Vec<&'a str>,
 }
 
 struct Item<'a> {
@@ -131,7 +133,11 @@ pub fn render(briefing: &Briefing, is_own: bool) -> Opening<'_> {
         text += &format!("{} did not fit. ", count(more, "more item"));
     }
     text += "memory_retrieve searches all of it, and memory_read reads one by id.\n";
-    Opening { text: printable(&text).into_owned(), notes }
+    let is_whole = |line: &&DocumentLine| {
+        line.note.as_ref().is_some_and(|words| !words.ends_with('…')) && text.contains(&document(line))
+    };
+    let shared_notes = briefing.documents.iter().filter(is_whole).map(|line| line.id.as_str()).collect();
+    Opening { text: printable(&text).into_owned(), notes, shared_notes }
 }
 
 fn work_sections(briefing: &Briefing, is_own: bool) -> Vec<Section<'_>> {
@@ -195,7 +201,14 @@ fn document(line: &DocumentLine) -> String {
     let id = preview(&line.id, 1100);
     let words = line.note.clone().unwrap_or_else(|| preview(&line.when_and_why_to_read, 240));
     let kind = format!("{} {}", json_name(&line.scope), json_name(&line.kind));
-    format!("[{id}] {}\n{}", joined([Some(kind), changes::flag(&line.file_premises)], ", "), quoted(&words))
+    format!(
+        "[{id}] {}\n{}",
+        joined(
+            [Some(kind), line.title.as_deref().map(|title| preview(title, 80)), changes::flag(&line.file_premises)],
+            ", "
+        ),
+        quoted(&words)
+    )
 }
 
 fn unfinished(handle: &Handle) -> String {

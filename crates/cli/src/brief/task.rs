@@ -6,7 +6,7 @@ use keepsake_engine::{Handle, PremiseState, Ran, Reference, Resumed, TaskPremise
 use super::changes::changes;
 use super::details::to_check;
 use super::{Reader, RetrievalBrief, quoted};
-use crate::output::{count, json_name};
+use crate::output::{count, joined, json_name};
 
 /// Before a task's id, it keeps `memory_read` from taking that for a note's key.
 pub const READ_PREFIX: &str = "task:";
@@ -70,7 +70,10 @@ fn out_of_date(premise: &TaskPremise, diff_bytes: usize) -> Option<String> {
     let cause = match (premise.state, &premise.reference, premise.current_version) {
         (PremiseState::Current, ..) => {
             let (id, files) = (preview(premise.reference.id(), 128), &premise.file_premises);
-            return Some(format!("  [{id}] check: {}\n{}", to_check(files)?, changes(files, diff_bytes)));
+            let document =
+                premise.shared_as.as_ref().map(|document| format!("its document {} has been edited", document.id));
+            let causes = Some(joined([to_check(files), document], ", ")).filter(|causes| !causes.is_empty())?;
+            return Some(format!("  [{id}] check: {causes}\n{}", changes(files, diff_bytes)));
         }
         (PremiseState::Changed, Reference::Record { version, .. }, Some(now)) => {
             format!("the run read version {version}, and it is now at {now}")

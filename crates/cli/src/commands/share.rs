@@ -26,7 +26,7 @@ fn describe(app: &App, shared: &Shared) -> String {
     if shared.documents.iter().any(|document| document.is_ignored) {
         text += "Git ignores that folder, so your team will not get them. Take it out of the ignore rules.\n";
     } else if shared.documents.iter().any(|document| document.outcome != ShareOutcome::Unchanged) {
-        text += "Read them over, and commit them with the rest of that .keepsake folder.\n";
+        text += "Read them over, and commit them.\n";
     }
     text
 }
@@ -59,7 +59,7 @@ pub(super) fn document_behind(app: &App, id: &str) -> String {
         }
         Some(document) => {
             let share = app.command(&format!("share {}", shell_word(id)));
-            format!("Its document {} still has the earlier words. To update that: {share}\n", document.id)
+            format!("Its document {} does not have this change. To update it: {share}\n", document.id)
         }
         None => String::new(),
     }

@@ -61,7 +61,10 @@ pub fn recall(app: &App, prompt: &str, state: &mut ConversationState) -> Result<
                         ids.push(turn.range.id.clone());
                     }
                 }
-                _ if quoted.len() < MOST_QUOTED && given.insert(identity(&evidence)) => {
+                _ if quoted.len() < MOST_QUOTED
+                    && !given.contains(evidence.id())
+                    && given.insert(identity(&evidence)) =>
+                {
                     if let Some(safe) = redacted(app, evidence) {
                         quoted.push(BriefCitation::new(&safe).cut(&question, QUOTED_BYTES).to_text());
                         ids.push(safe.id().to_owned());

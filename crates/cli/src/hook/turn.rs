@@ -129,10 +129,14 @@ impl ConversationState {
 fn brief(app: &App, request: Brief) -> Result<Option<(Told, Vec<String>)>> {
     let is_own = request.own_session.is_some();
     let briefing = app.call().trusting_name().run(request)?;
-    let opening::Opening { text, notes } = opening::render(&briefing, is_own);
+    let opening::Opening { text, notes, shared_notes } = opening::render(&briefing, is_own);
     if text.is_empty() {
         return Ok(None);
     }
-    let given = given_now(GivenBy::Brief, &briefing.space_id, notes.iter().map(|note| note.id().to_owned()).collect());
-    Ok(Some((Told { text, given }, notes.into_iter().map(identity).collect())))
+    let ids = notes.iter().map(|note| note.id()).chain(shared_notes.iter().copied());
+    let given = given_now(GivenBy::Brief, &briefing.space_id, ids.map(str::to_owned).collect());
+    Ok(Some((
+        Told { text, given },
+        notes.into_iter().map(identity).chain(shared_notes.into_iter().map(str::to_owned)).collect(),
+    )))
 }

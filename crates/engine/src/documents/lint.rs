@@ -63,9 +63,11 @@ impl Catalog {
                     "changed-file",
                     format!("{premise}. Correct the document, or reaffirm {id}"),
                 ));
+            } else if let (FileState::Unchecked, Some(cause)) = (premise.state, &premise.summary) {
+                all.push(finding(Severity::Error, "invalid-pin", format!("{}: {cause}", premise.place_now())));
             } else if premise.state == FileState::Unchecked {
                 let cause = format!(
-                    "{premise}: its pin has no hash, and git does not say how it was. To pin it now, reaffirm {id}"
+                    "{premise}: its pin has no hash, and is not committed, or this clone is shallow. To give it one, reaffirm {id}"
                 );
                 all.push(finding(Severity::Warning, "unchecked-pin", cause));
             }

@@ -30,7 +30,7 @@ pub(crate) use recall::{DocumentHit, DocumentReach, DocumentSearch};
 pub use registry::{DocsCreateProfile, DocsRegisterNode, DocsRegistry, Node, Registry};
 pub use relocate::{DocMoved, DocsMove};
 pub use search::{DocHit, DocsSearch};
-pub use shared::{ShareOutcome, SharedAs, SharedNote};
+pub use shared::{ShareOutcome, SharedNote};
 pub(crate) use shared::{SharedNotes, share};
 pub use target::{DocTarget, DocTier};
 pub use write::{DocDeleted, DocsCreate, DocsDelete, DocsUpdate};

@@ -5,21 +5,15 @@ use serde_json::{Map, Value, json};
 
 use super::DocTier;
 use super::catalog::{Catalog, LoadedDoc};
-use crate::core::derived::{DocFile, is_key};
-use crate::core::place::{CallerFiles, Detail, Worktree, split_lines};
+use crate::core::derived::DocFile;
+use crate::core::place::{Baseline, CallerFiles, Detail, Worktree, split_lines};
 use crate::support::paths::{is_within, slashed, tidy};
 
 pub(super) const FILE_PINS: &str = "file-pins";
 
-pub(super) struct WrittenPin {
-    /// Its hash is empty if it was written by hand.
-    pub pin: FilePin,
-    /// The line of the document on which it starts.
-    line: usize,
-}
-
-fn field<'a>(fields: &'a Map<String, Value>, key: &str) -> Option<&'a Value> {
-    fields.iter().find(|(typed, _)| is_key(typed, key)).map(|(_, value)| value).filter(|value| !value.is_null())
+/// However it is spelled, since a pin that is passed over would fail nobody's build.
+fn is_pins_key(typed: &str) -> bool {
+    matches!(typed.to_ascii_lowercase().replace(['-', '_', ' '], "").as_str(), "filepins" | "filepin")
 }
 
 fn parse_lines(lines: &Value) -> Option<Lines> {
@@ -30,63 +24,61 @@ fn parse_lines(lines: &Value) -> Option<Lines> {
     }
 }
 
-/// With the text by which it is found in the document.
-fn parse_pin(entry: &Value) -> Option<(FilePin, &str)> {
+/// Its hash is empty if it was written by hand.
+fn parse_pin(entry: &Value) -> Option<FilePin> {
     let path_of = |typed: &str| tidy(&typed.trim().replace('\\', "/"));
     if let Value::String(place) = entry {
         let (path, lines) = split_lines(place.trim());
-        return Some((FilePin { path: path_of(path), lines, ..FilePin::default() }, place));
+        return Some(FilePin { path: path_of(path), lines, ..FilePin::default() });
     }
-    let fields = entry.as_object()?;
-    let text = |key: &str| field(fields, key).and_then(Value::as_str);
-    let lines = match field(fields, "lines") {
-        Some(lines) => Some(parse_lines(lines)?),
-        None => None,
-    };
-    let [hash, fingerprint, blob] = ["hash", "fingerprint", "blob"].map(|key| text(key).map(str::to_ascii_lowercase));
-    let typed = text("path")?;
-    let has_hash_or_none = hash.is_some() || field(fields, "hash").is_none();
-    has_hash_or_none
-        .then(|| (FilePin { path: path_of(typed), lines, hash: hash.unwrap_or_default(), fingerprint, blob }, typed))
+    let mut pin = FilePin::default();
+    for (key, value) in entry.as_object()?.iter().filter(|(_, value)| !value.is_null()) {
+        let digits = || value.as_str().map(str::to_ascii_lowercase);
+        match key.to_ascii_lowercase().as_str() {
+            "path" => pin.path = path_of(value.as_str()?),
+            "lines" | "line" => pin.lines = Some(parse_lines(value)?),
+            "hash" => pin.hash = digits()?,
+            "fingerprint" => pin.fingerprint = Some(digits()?),
+            "blob" => pin.blob = Some(digits()?),
+            _ => return None,
+        }
+    }
+    Some(pin)
 }
 
 /// Each pin, or what is wrong with it.
-pub(super) fn written_pins(file: &DocFile) -> Vec<Result<WrittenPin, String>> {
-    let entries = match field(&file.fields, FILE_PINS) {
-        Some(Value::Array(entries)) => entries.as_slice(),
-        Some(entry) => std::slice::from_ref(entry),
+pub(super) fn written_pins(file: &DocFile) -> Vec<Result<FilePin, String>> {
+    let entries = match file.fields.iter().find(|(key, _)| is_pins_key(key)) {
+        Some((_, Value::Array(entries))) => entries.as_slice(),
+        Some((_, entry)) => std::slice::from_ref(entry),
         None => return Vec::new(),
     };
-    let matter = &file.text[..file.matter.end];
-    let lowered = matter.to_ascii_lowercase().replace('_', "-");
-    let mut at = lowered.find(&format!("\n{FILE_PINS}")).unwrap_or(0);
-    let mut pins = Vec::new();
-    for entry in entries.iter().filter(|entry| !entry.is_null()) {
-        if pins.len() == Statement::MOST_FILES {
-            pins.push(Err(format!("it has over {} pins; split the document", Statement::MOST_FILES)));
-            break;
-        }
-        let shown = || check::preview(&entry.to_string(), 200);
-        let Some((pin, typed)) = parse_pin(entry) else {
-            pins.push(Err(format!("{} is no pin; write it as PATH or PATH:FROM-TO, with no space", shown())));
-            continue;
+    let checked = |entry: &Value| {
+        let fault = match parse_pin(entry) {
+            None => "is no pin; write it as PATH or PATH:FROM-TO, with no space",
+            Some(pin) if pin.path.is_empty() || !is_within(&pin.path) => "is not a path from the repository's root",
+            Some(FilePin { lines: Some(Lines { from, to }), .. }) if from == 0 || from > to => {
+                "must count its lines from 1, and not run backwards"
+            }
+            Some(pin) => return Ok(pin),
         };
-        at = matter[at..].find(typed).map_or(at, |found| at + found + typed.len());
-        pins.push(if pin.path.is_empty() || !is_within(&pin.path) {
-            Err(format!("{} is not a path from the repository's root", shown()))
-        } else if pin.lines.is_some_and(|lines| lines.from == 0 || lines.from > lines.to) {
-            Err(format!("the lines of {} must count from 1, and not run backwards", shown()))
-        } else {
-            Ok(WrittenPin { pin, line: matter[..at].lines().count() })
-        });
+        Err(format!("{} {fault}", check::preview(&entry.to_string(), 200)))
+    };
+    let mut pins: Vec<_> = entries.iter().filter(|entry| !entry.is_null()).map(checked).collect();
+    if pins.len() > Statement::MOST_FILES {
+        pins.truncate(Statement::MOST_FILES);
+        pins.push(Err(format!("it has over {} pins; split the document", Statement::MOST_FILES)));
     }
     pins
 }
 
 /// Puts these in the place of any that the fields had.
 pub(super) fn set_pins(fields: &mut Map<String, Value>, pins: &[FilePin]) {
-    let key = fields.keys().find(|typed| is_key(typed, FILE_PINS)).cloned().unwrap_or(FILE_PINS.into());
+    let key = fields.keys().find(|typed| is_pins_key(typed)).cloned().unwrap_or(FILE_PINS.into());
     let entry = |pin: &FilePin| {
+        if pin.hash.is_empty() {
+            return json!(pin.place());
+        }
         let mut entry = json!(pin);
         if let Some(lines) = pin.lines {
             entry["lines"] = lines.to_string().into();
@@ -101,18 +93,21 @@ pub(super) fn set_pins(fields: &mut Map<String, Value>, pins: &[FilePin]) {
 }
 
 impl Catalog {
-    /// A pin with no hash means the code as it was when that pin was committed. Where git cannot say, it stays without.
+    /// What a pin that has no hash is to be compared with.
+    pub(super) fn baseline(&self, tree: &Worktree, found: &LoadedDoc, pin: &FilePin) -> Baseline {
+        let file = self.store(found.entry).root.join(&found.entry.relative);
+        let Ok(document) = file.strip_prefix(tree.project().root()) else { return Baseline::Uncommitted };
+        let has_pin = |version: &str| written_pins(&DocFile::parse(version.to_owned())).contains(&Ok(pin.clone()));
+        tree.baseline(pin, &found.words(), &slashed(document), &has_pin)
+    }
+
+    /// Those with no hash are completed, where git can say how their code was.
     pub(super) fn pins(&self, tree: &Worktree, found: &LoadedDoc) -> Vec<FilePin> {
-        let complete = |written: &WrittenPin| {
-            let WrittenPin { pin, line } = Some(written).filter(|written| written.pin.hash.is_empty())?;
-            let file = self.store(found.entry).root.join(&found.entry.relative);
-            tree.pin_as_committed(pin, &found.words(), &slashed(file.strip_prefix(tree.project().root()).ok()?), *line)
+        let complete = |pin: FilePin| match pin.hash.is_empty().then(|| self.baseline(tree, found, &pin)) {
+            Some(Baseline::Committed(pin)) => pin,
+            _ => pin,
         };
-        written_pins(&found.file)
-            .into_iter()
-            .flatten()
-            .map(|written| complete(&written).unwrap_or(written.pin))
-            .collect()
+        written_pins(&found.file).into_iter().flatten().map(complete).collect()
     }
 
     pub(super) fn judge(&self, tree: Option<&Worktree>, found: &LoadedDoc, detail: Detail) -> Vec<FilePremise> {
@@ -132,6 +127,7 @@ impl Catalog {
             }
             let mut unknown = FilePremise::new(&pin.path, FileState::Unchecked);
             unknown.lines = pin.lines;
+            unknown.summary = tree.pin_in(&pin.path, pin.lines, "").err().map(|error| error.message().to_owned());
             Some(unknown)
         };
         let mut premises: Vec<FilePremise> = pins.iter().filter_map(judge).collect();

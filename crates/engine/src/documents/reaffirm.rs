@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::edit::tidy_body;
 use super::pins::{set_pins, written_pins};
+use super::shared::{cleaned, is_shared_note};
 use super::writer::{document_writer, written_document};
 use super::{Doc, DocRevision, DocTarget};
 use crate::core::context::Context;
 use crate::core::derived::SHORT_FORM;
 use crate::core::operation::Perform;
-use crate::core::place::{Detail, Repinning};
+use crate::core::place::{Baseline, CallerFiles, Detail, Repinning};
 
 /// Confirms that a document still holds, and pins its code again where that now stands. If that cannot be told, nothing changes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -50,13 +51,16 @@ impl Perform for DocsReaffirm {
                 .with_next("Change into it.")
         })?;
 
-        let body = self.body.filter(|body| tidy_body(body) != tidy_body(file.body()));
+        let body = self.body.map(|body| if is_shared_note(file) { cleaned(&body, tree.project()) } else { body });
+        let body = body.filter(|body| tidy_body(body) != tidy_body(file.body()));
         let note = note_words(Some(&file.words(SHORT_FORM)), body.as_deref().unwrap_or(file.body()));
-        // Where nothing says how they were, the lines that its writer named are meant.
-        let as_named = |pin: FilePin| {
-            if pin.hash.is_empty() { tree.pin_in(&pin.path, pin.lines, &note).unwrap_or(pin) } else { pin }
+        // Only a pin that has just been written surely means the lines as they are now.
+        let complete = |pin: FilePin| match pin.hash.is_empty().then(|| catalog.baseline(&tree, &found, &pin)) {
+            Some(Baseline::Committed(pin)) => pin,
+            Some(Baseline::Uncommitted) => tree.pin_in(&pin.path, pin.lines, &note).unwrap_or(pin),
+            Some(Baseline::Unknown) | None => pin,
         };
-        let pins: Vec<FilePin> = catalog.pins(&tree, &found).into_iter().map(as_named).collect();
+        let pins: Vec<FilePin> = written.into_iter().map(complete).collect();
         let pins =
             Repinning { files: &self.files, unpin: &self.unpin, note: &note }.apply(context, Some(&tree), &pins)?;
 

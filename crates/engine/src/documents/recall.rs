@@ -17,7 +17,7 @@ use super::shared::is_shared_note;
 use super::{DocTarget, DocTier, SharedNotes};
 use crate::core::call::{Call, LOCAL_PRINCIPAL};
 use crate::core::context::Context;
-use crate::core::derived::{DocFile, DocKind, DocumentIndex, QueryEmbedding, ROUTING, preface};
+use crate::core::derived::{DocFile, DocKind, DocumentIndex, QueryEmbedding, ROUTING, SHORT_FORM, preface};
 use crate::core::place::{Detail, FileJudge, Worktree};
 
 /// A hook has no time to index more than this, so beyond it only names and front matter are searched.
@@ -33,6 +33,7 @@ pub(crate) struct DocumentHit {
     pub passage: Range<usize>,
     /// Its tier and its kind.
     pub label: String,
+    pub title: Option<String>,
     pub why: Why,
 }
 
@@ -45,7 +46,9 @@ pub struct DocumentLine {
     pub scope: DocTier,
     pub kind: DocKind,
     pub when_and_why_to_read: String,
-    /// For one that was a note: its first 320 characters.
+    /// For one that was a note: its title, and its first 320 characters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// Its pinned files that have changed.
@@ -83,6 +86,10 @@ pub(crate) struct DocumentSearch<'a> {
     catalog: Catalog,
     /// None if the space is another project's.
     tree: Option<Worktree<'a>>,
+}
+
+fn title_of_note(file: &DocFile) -> Option<String> {
+    Some(file.words(SHORT_FORM)).filter(|title| !title.is_empty() && is_shared_note(file))
 }
 
 fn as_source(found: &LoadedDoc) -> StoredSource {
@@ -124,8 +131,7 @@ impl<'a> DocumentSearch<'a> {
 
     /// The body of the document that the note was shared as.
     pub fn hit_for(&self, shared: &SharedNotes, note: &Record, why: Why) -> Option<DocumentHit> {
-        let (found, _) = shared.find(note)?;
-        Some(self.hit_in(found, 0..0, why))
+        Some(self.hit_in(shared.find(note)?.document, 0..0, why))
     }
 
     /// How the files that it is pinned to stand.
@@ -147,6 +153,7 @@ impl<'a> DocumentSearch<'a> {
                 scope: self.catalog.store(found.entry).tier,
                 kind: found.kind(),
                 when_and_why_to_read: found.file.words(ROUTING),
+                title: title_of_note(&found.file),
                 note: is_shared_note(&found.file)
                     .then(|| check::preview(&redacted(found.file.body()), NOTE_CHARACTERS)),
                 file_premises,
@@ -156,7 +163,9 @@ impl<'a> DocumentSearch<'a> {
         // Preferences come first, from as many as a hook has time to read.
         let mut lines: Vec<DocumentLine> = wanted.take(25 * limit).map(line).collect();
         let all = if lines.len() < 25 * limit { lines.len() } else { self.catalog.entries().len() - 1 };
-        lines.sort_by_key(|line| (line.kind != DocKind::Preference, line.file_premises.is_empty(), line.scope));
+        lines.sort_by_key(|line| {
+            (line.kind != DocKind::Preference, line.file_premises.is_empty(), line.note.is_none(), line.scope)
+        });
         lines.truncate(limit);
         (lines, all.saturating_sub(limit))
     }
@@ -222,7 +231,7 @@ impl<'a> DocumentSearch<'a> {
         let tier = json::value(&self.catalog.store(found.entry).tier);
         let kind = json::value(&found.kind());
         let label = format!("{} {}", tier.as_str().unwrap_or_default(), kind.as_str().unwrap_or_default());
-        DocumentHit { source: as_source(found), passage, label, why }
+        DocumentHit { source: as_source(found), passage, label, title: title_of_note(file), why }
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) const LAST_UPDATED: &str = "last-updated";
 /// A write in progress, under the lock.
 pub(super) struct DocWriter {
     pub catalog: Catalog,
-    pub at: String,
+    at: String,
     _lock: std::fs::File,
 }
 

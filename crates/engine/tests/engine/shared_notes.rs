@@ -43,7 +43,8 @@ fn a_shared_note_is_given_once_and_a_teammate_has_it_with_no_store() {
         ["Service port", "decision", "It listens on 8080"]
     );
     assert_eq!((found(&fx, "which port does it listen on"), &fx.get("port")["shared_as"]["id"]), (json!([id]), &id));
-    assert_eq!(fx.evidence("port", json!({"type": "decision"}))[0]["shared_as"], id);
+    assert_eq!(fx.evidence("port", json!({"type": "decision"}))[0]["shared_as"]["id"], id);
+    assert_eq!(fx.evidence("port", json!({}))[0]["title"], "Service port");
     assert_eq!(share(&fx, "port")["outcome"], "unchanged");
     let brief = fx.ok("brief", json!({}));
     assert_eq!((&brief["recent"], each(&brief["documents"], "note")), (&json!([]), json!(["It listens on 8080"])));
@@ -84,6 +85,73 @@ fn whichever_has_changed_since_is_given_and_neither_overwrites_the_other() {
 }
 
 #[test]
+fn a_pin_that_is_added_later_is_judged_and_a_teammates_pins_and_type_stay() {
+    let fx = project();
+    fx.write("other.py", "DEBUG = True\n");
+    let id = fx.id("remember", json!({"key": "host", "content": "It binds everywhere"}));
+    let document = share(&fx, &id)["id"].take();
+    fx.ok("remember", json!({"key": "host", "content": "It binds everywhere", "files": ["config.py:3"]}));
+    assert_eq!(found(&fx, "binds"), json!([id]));
+    assert_eq!((share(&fx, &id)["outcome"].take(), found(&fx, "binds")), (json!("updated"), json!([document])));
+
+    fx.docs("reaffirm", json!({"name": document, "files": ["other.py:1"]}));
+    fx.docs("update", json!({"name": document, "frontmatter": {"type": "policy"}, "rationale": "Review"}));
+    fx.write("config.py", SETTINGS.replace("0.0.0.0", "::"));
+    fx.ok("remember", json!({"key": "host", "content": "It binds everywhere, by IPv6"}));
+    share(&fx, &id);
+    let matter = fx.docs("retrieve", json!({ "name": document }))["frontmatter"].take();
+    assert_eq!(
+        (each(&matter["file-pins"], "path"), &matter["type"]),
+        (json!(["other.py", "config.py"]), &json!("policy"))
+    );
+    assert_eq!(lint(&fx), json!([]));
+
+    let twin =
+        fx.id("remember", json!({"content": "It binds everywhere, by IPv6", "files": [fx.write("third.py", "A = 1")]}));
+    assert_eq!(share(&fx, &twin)["outcome"], "created");
+}
+
+#[test]
+fn a_task_and_the_brief_say_when_a_note_and_its_document_have_parted() {
+    let fx = project();
+    let premise = fx.note("The base is five");
+    let limit = fx.id("remember", json!({"content": "The limit is ten", "depends_on": [premise]}));
+    let [port, limit] = [share(&fx, "port"), share(&fx, &limit)].map(|mut shared| shared["id"].take());
+    fx.revise(&premise, "The base is six");
+    assert_eq!(fx.ok("brief", json!({}))["out_of_date"][0]["shared_as"]["id"], limit);
+
+    fx.docs("update", json!({"name": port, "body": "It listens on a socket", "rationale": "Review"}));
+    fx.act("start", json!({"task_id": "t", "goal": "Find what it listens on"}));
+    let ran = fx.act("run", json!({"task_id": "t", "expected_version": 1}));
+    assert_eq!(ran["retrieval"]["evidence"][0]["shared_as"]["is_document_changed"], true);
+    assert_eq!(fx.act("resume", json!({"task_id": "t"}))["premises"][0]["shared_as"]["id"], port);
+}
+
+#[test]
+fn a_pin_with_no_hash_keeps_its_meaning_through_edits_and_moves_and_is_not_guessed_in_a_shallow_clone() {
+    let fx = committed(&[("config.py", SETTINGS)]);
+    pinned_document(&fx, "filePins: [{path: config.py, line: 4}]");
+    commit(&fx, "document");
+    fx.write("config.py", format!("import re\n{}", SETTINGS.replace("8080", "9090")));
+    pinned_document(&fx, "filePins: [{path: config.py, line: 4}, config.py:1]");
+    commit(&fx, "both");
+    assert_eq!(lint(&fx), json!(["changed-file"]));
+
+    let shallow = Fixture::new();
+    shallow.git(".", &format!("clone --depth 1 file://{} app", keepsake_engine::internal::slashed(&fx.path("app"))));
+    let shallow = shallow.at("app");
+    assert_eq!(lint(&shallow), json!(["unchecked-pin", "unchecked-pin"]));
+    assert_eq!(shallow.docs_fails("reaffirm", json!({"name": "ports"})), "pin_lost");
+
+    fx.docs("move", json!({"name": "ports", "to": "network"}));
+    assert_eq!(fx.docs("reaffirm", json!({"name": "network"}))["file_premises"][0]["text"], "PORT = 9090\n");
+    for pins in ["config.py:400-500", ".keepsake"] {
+        pinned_document(&fx, &format!("file-pins: {pins}"));
+        assert_eq!(lint(&fx), json!(["invalid-pin"]), "{pins}");
+    }
+}
+
+#[test]
 fn nothing_private_or_local_reaches_the_repository() {
     let fx = project();
     let source = fx.id("capture", json!({"content": "A walrus said so", "session_id": "talk-walrus"}));
@@ -96,6 +164,9 @@ fn nothing_private_or_local_reaches_the_repository() {
     );
     let note = json!({"id": "walrus-1", "title": format!("Set-up {token}"), "content": content, "source_ids": [source], "session_id": "talk-walrus", "author": "walrus", "metadata": {"a": "walrus"}});
     fx.ok("remember", note);
+    fx.revise("walrus-1", "A walrus, in words that are not yet private");
+    share(&fx, "walrus-1");
+    fx.revise("walrus-1", &content);
     let shared = share(&fx, "walrus-1");
     assert_eq!(
         fx.docs("retrieve", json!({"name": shared["id"]}))["body"],
@@ -159,7 +230,9 @@ fn a_document_is_flagged_once_until_it_is_reaffirmed() {
     );
     assert!(fx.get(id.as_str().unwrap())["file_premises"][0]["diff"].as_str().unwrap().contains("+PORT = 9090"));
 
-    let again = fx.docs("reaffirm", json!({"name": id, "body": "It listens on 9090"}));
+    let again =
+        fx.docs("reaffirm", json!({"name": id, "body": "It listens on 9090<private>, says a walrus</private>"}));
+    assert!(!again.to_string().contains("walrus"));
     assert_eq!(
         [&again["frontmatter"]["file-pins"][0]["lines"], &again["file_premises"][0]["text"]],
         ["4-5", "HOST = \"0.0.0.0\"\nPORT = 9090\n"]

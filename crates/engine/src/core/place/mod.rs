@@ -25,7 +25,7 @@ pub(crate) use checkout::Checkout;
 pub(crate) use global::{full_id_among_global, global_notes, where_global};
 pub(crate) use judge::{CallerFiles, FileJudge, caller_files, carry_pins, pin_files};
 pub(crate) use marks::are_one_repository;
-pub(crate) use pins::{Detail, Repinning, WrittenLines};
+pub(crate) use pins::{Baseline, Detail, Repinning, WrittenLines};
 pub use project::Project;
 pub(crate) use project::{NameSource, ProjectCard};
 pub use project_name::normalise;

@@ -3,22 +3,23 @@
 //! The document names its note, and the store knows nothing of it. So on a branch without the document, the note stands alone.
 
 mod cleaning;
+mod local_paths;
 mod write;
 
+pub(super) use cleaning::cleaned;
 pub(crate) use write::share;
 pub use write::{ShareOutcome, SharedNote};
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use keepsake_model::{Record, json};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use keepsake_model::{FilePin, Record, SharedAs, json};
 
 use super::DocTier;
 use super::catalog::{Catalog, LoadedDoc};
+use super::pins::written_pins;
 use crate::core::context::Context;
-use crate::core::derived::DocFile;
+use crate::core::derived::{DocFile, KIND};
 use crate::core::place::Project;
 use cleaning::CleanNote;
 
@@ -26,19 +27,12 @@ const ORIGIN: &str = "origin";
 /// Under `origin`: which note it was, and what that said.
 const NOTE: &str = "note";
 const WORDS: &str = "words";
+/// Also there: how the note's pins were then, and the document's own pins and type.
+const PINS: &str = "pins";
+const FIELDS: &str = "fields";
+const TYPE: &str = "type";
 /// A hook has no time to read more.
 const DOCUMENTS_UNDER_DEADLINE: usize = 1000;
-
-/// The document that a note was shared as.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct SharedAs {
-    /// `get` accepts it.
-    pub id: String,
-    /// The note has been reworded since, so the document is not given in its place.
-    pub is_note_changed: bool,
-    pub is_document_changed: bool,
-}
 
 /// An id that a person has worded may say too much, and is unique only in its space.
 fn link(note: &Record) -> String {
@@ -47,6 +41,34 @@ fn link(note: &Record) -> String {
 
 fn digest(words: &str) -> String {
     json::fingerprint(&words.split_whitespace().collect::<Vec<_>>(), 6)
+}
+
+fn digest_of_pins<'a>(pins: impl IntoIterator<Item = &'a FilePin>) -> String {
+    json::fingerprint(&pins.into_iter().map(|pin| (pin.place(), &pin.hash)).collect::<Vec<_>>(), 3)
+}
+
+fn digest_of_fields(file: &DocFile) -> String {
+    json::fingerprint(&(digest_of_pins(written_pins(file).iter().flatten()), file.words(KIND), file.words(TYPE)), 3)
+}
+
+/// A note and its document, and what has happened to each since.
+pub(super) struct Sharing<'a, 'c> {
+    pub document: &'a LoadedDoc<'c>,
+    has_new_words: bool,
+    has_new_pins: bool,
+    is_document_reworded: bool,
+    /// It was made of this note, and not of another with the same words.
+    is_own: bool,
+}
+
+impl Sharing<'_, '_> {
+    fn standing(&self) -> SharedAs {
+        SharedAs {
+            id: self.document.id(),
+            is_note_changed: self.has_new_words || (self.has_new_pins && !self.is_document_reworded),
+            is_document_changed: self.is_document_reworded,
+        }
+    }
 }
 
 fn origin<'a>(file: &'a DocFile, key: &str) -> Option<&'a str> {
@@ -80,21 +102,32 @@ impl<'a> SharedNotes<'a> {
     }
 
     /// Also that of a note with the same words, which may have been shared from another machine.
-    pub(super) fn find(&self, note: &Record) -> Option<(&LoadedDoc<'a>, SharedAs)> {
+    pub(super) fn find(&self, note: &Record) -> Option<Sharing<'_, 'a>> {
         if self.documents.is_empty() || note.scope.is_some() {
             return None;
         }
         let own = digest(&note.words());
-        let found = &self.documents[*self.places.get(&link(note)).or(self.places.get(&own))?];
-        let (then, now) = (origin(&found.file, WORDS).unwrap_or_default(), digest(&found.words()));
+        let linked = self.places.get(&link(note)).map(|at| &self.documents[*at]);
+        let has_its_files = |found: &&LoadedDoc| {
+            let pins = written_pins(&found.file);
+            note.file_pins.iter().all(|own| pins.iter().flatten().any(|pin| pin.path == own.path))
+        };
+        let document = linked.or_else(|| self.places.get(&own).map(|at| &self.documents[*at]).filter(has_its_files))?;
+        let (then, now) = (origin(&document.file, WORDS).unwrap_or_default(), digest(&document.words()));
         let is_known = |words: &str| words == then || words == now;
         let cleaned = || digest(&CleanNote::of(note, self.project.as_deref()).words());
-        let is_note_changed = !is_known(&own) && !is_known(&cleaned());
-        Some((found, SharedAs { id: found.id(), is_note_changed, is_document_changed: now != then }))
+        Some(Sharing {
+            document,
+            has_new_words: !is_known(&own) && !is_known(&cleaned()),
+            has_new_pins: linked.is_some()
+                && origin(&document.file, PINS).is_some_and(|then| then != digest_of_pins(&note.file_pins)),
+            is_document_reworded: now != then,
+            is_own: linked.is_some(),
+        })
     }
 
     pub fn document_of(&self, note: &Record) -> Option<SharedAs> {
-        self.find(note).map(|(_, shared)| shared)
+        self.find(note).map(|sharing| sharing.standing())
     }
 
     /// Whether its document is given in its place.

@@ -5,22 +5,24 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::super::catalog::LoadedDoc;
-use super::super::edit::{tidy_body, yaml};
+use super::super::edit::{rewritten, tidy_body, yaml};
 use super::super::pins::set_pins;
 use super::super::store::DocStore;
 use super::super::write::store_for_new;
-use super::super::writer::{DocWriter, LAST_UPDATED, document_writer};
-use super::super::{DocRevision, DocTarget, DocTier, name};
+use super::super::writer::{DocWriter, document_writer};
+use super::super::{DocTarget, DocTier, name};
 use super::cleaning::{CleanNote, without_marks};
-use super::{NOTE, ORIGIN, SharedAs, SharedNotes, WORDS, digest, link};
+use super::{
+    FIELDS, NOTE, ORIGIN, PINS, SharedNotes, Sharing, TYPE, WORDS, digest, digest_of_fields, digest_of_pins, link,
+    origin,
+};
 use crate::core::context::Context;
-use crate::core::derived::{DocKind, KIND, ROUTING, SHORT_FORM};
+use crate::core::derived::{DocFile, DocKind, KIND, ROUTING, SHORT_FORM};
 use crate::core::place::{CallerFiles, Worktree};
 use crate::support::paths::{is_within, slashed};
 
 const FOLDER: &str = "notes";
-const TYPE: &str = "type";
+
 const WHY: &str = "read this because it is the team's note on";
 const TOPIC_WORDS: usize = 8;
 const NAME_CHARACTERS: usize = 48;
@@ -56,8 +58,8 @@ struct Draft<'a> {
     id: String,
     store: &'a DocStore,
     relative: String,
-    /// None if it is as it should be.
-    revision: Option<DocRevision>,
+    outcome: ShareOutcome,
+    text: String,
 }
 
 /// Every note is checked before any document is written.
@@ -85,20 +87,16 @@ pub(crate) fn share(context: &Context, tree: &Worktree, notes: &[Record]) -> Res
     for note in notes {
         let prepared = Prepared::of(tree, note).map_err(|error| error.at(&note.id))?;
         let draft = match known.find(note) {
-            Some((found, shared)) => prepared.over(&writer, tree, found, &shared),
+            Some(sharing) => prepared.over(&writer, tree, &sharing),
             None => prepared.as_new(&writer, store),
         };
         planned.push((draft.map_err(|error| error.at(&note.id))?, prepared));
     }
     let mut shared = Vec::new();
-    for (Draft { id, store, relative, revision }, prepared) in planned {
-        let outcome = match &revision {
-            Some(revision) if revision.op == "create" => ShareOutcome::Created,
-            Some(_) => ShareOutcome::Updated,
-            None => ShareOutcome::Unchanged,
-        };
-        if let Some(revision) = revision {
-            writer.put(store, &relative, &DocRevision { cwd: None, ..revision })?;
+    for (Draft { id, store, relative, outcome, text }, prepared) in planned {
+        // No log is written, or what is taken out of a note before it is committed would stay there.
+        if outcome != ShareOutcome::Unchanged {
+            store.stage(&relative, text)?.publish()?;
         }
         let file = store.root.join(&relative);
         let path = file.strip_prefix(project.root()).unwrap_or(&file);
@@ -184,10 +182,7 @@ impl<'a> Prepared<'a> {
         format!("{when}, {WHY}: {}", self.topic())
     }
 
-    fn set_fields(&self, fields: &mut Map<String, Value>) {
-        let kind =
-            if self.clean.kind.eq_ignore_ascii_case("preference") { DocKind::Preference } else { DocKind::Knowledge };
-        fields.insert(KIND.into(), json!(kind));
+    fn set_words(&self, fields: &mut Map<String, Value>) {
         // A sentence that someone has written is kept.
         if fields.get(ROUTING).and_then(Value::as_str).is_none_or(|sentence| sentence.contains(WHY)) {
             fields.insert(ROUTING.into(), self.routing().into());
@@ -196,52 +191,78 @@ impl<'a> Prepared<'a> {
             Some(title) => fields.insert(SHORT_FORM.into(), title.trim().into()),
             None => fields.shift_remove(SHORT_FORM),
         };
+    }
+
+    /// With `origin` saying that the note and the document were last alike as they are now.
+    fn set_all(&self, fields: &mut Map<String, Value>) -> Result<()> {
+        let is_preference = self.clean.kind.eq_ignore_ascii_case("preference");
+        fields.insert(KIND.into(), json!(if is_preference { DocKind::Preference } else { DocKind::Knowledge }));
+        self.set_words(fields);
         fields.insert(TYPE.into(), self.clean.kind.as_str().into());
         set_pins(fields, &self.pins);
+        let own = digest_of_fields(&DocFile::parse(format!("---\n{}---\n", yaml(&json!(fields))?)));
+        fields.entry(ORIGIN).or_insert(json!({ NOTE: link(self.note) }))[FIELDS] = own.into();
+        Ok(())
+    }
+
+    fn mark_as_shared(&self, fields: &mut Map<String, Value>) {
+        fields[ORIGIN][WORDS] = digest(&self.clean.words()).into();
+        fields[ORIGIN][PINS] = digest_of_pins(&self.note.file_pins).into();
     }
 
     fn as_new<'w>(&self, writer: &DocWriter, store: &'w DocStore) -> Result<Draft<'w>> {
         let (name, relative) = writer.free_path(store, &name::checked_as_new("its name", &self.name())?, false)?;
         let mut fields = Map::new();
-        self.set_fields(&mut fields);
-        fields.insert(LAST_UPDATED.into(), writer.at.as_str().into());
-        fields.insert(
-            ORIGIN.into(),
-            json!({"created": writer.at, NOTE: link(self.note), WORDS: digest(&self.clean.words())}),
-        );
+        self.set_all(&mut fields)?;
+        self.mark_as_shared(&mut fields);
         let text = format!("---\n{}---\n{}", yaml(&json!(fields))?, tidy_body(&self.clean.content));
-        let revision = Some(writer.revision(store, "create", ["", &text]));
-        Ok(Draft { id: format!("{}{name}", name::ID_PREFIX), store, relative, revision })
+        Ok(Draft { id: format!("{}{name}", name::ID_PREFIX), store, relative, outcome: ShareOutcome::Created, text })
     }
 
-    fn over<'w>(
-        &self,
-        writer: &'w DocWriter,
-        tree: &Worktree,
-        found: &LoadedDoc,
-        shared: &SharedAs,
-    ) -> Result<Draft<'w>> {
-        if shared.is_note_changed && shared.is_document_changed {
+    /// A teammate's pins stay, but for one whose code has changed, and that the note has since been checked against.
+    fn merged_pins(&self, tree: &Worktree, mut theirs: Vec<FilePin>, words: &str) -> Vec<FilePin> {
+        for own in &self.pins {
+            let holds = !self.changed.iter().any(|file| file.path == own.path);
+            let is_replaced = |pin: &FilePin| {
+                tree.judge_pin(pin, words).is_some_and(|file| file.path_now() == own.path && file.state.has_changed())
+            };
+            theirs.retain(|pin| !holds || !is_replaced(pin));
+            if !theirs.iter().any(|pin| pin.path == own.path && (!holds || pin.hash == own.hash)) {
+                theirs.push(own.clone());
+            }
+        }
+        theirs
+    }
+
+    fn over<'w>(&self, writer: &'w DocWriter, tree: &Worktree, sharing: &Sharing) -> Result<Draft<'w>> {
+        let Sharing { document, has_new_words, has_new_pins, is_document_reworded, is_own } = *sharing;
+        let (id, file) = (document.id(), &document.file);
+        if has_new_words && is_document_reworded {
             return Err(Error::new(
                 Code::VersionConflict,
-                format!("both it and {} have changed since it was shared", shared.id),
+                format!("both it and {id} have changed since it was shared"),
             )
             .with_next("Edit the document itself, and retract the note."));
         }
-        let store = writer.catalog.store(found.entry);
-        let mut draft = Draft { id: found.id(), store, relative: found.entry.relative.clone(), revision: None };
-        // A teammate may have checked the document since, so only pins that hold replace its own.
-        let has_new_pins = self.changed.is_empty() && self.pins != writer.catalog.pins(tree, found);
-        let has_new_type = found.file.words(TYPE) != self.clean.kind;
-        if shared.is_note_changed || (!shared.is_document_changed && (has_new_pins || has_new_type)) {
-            store.check_writable(&found.entry.name)?;
-            let mut fields = found.file.fields.clone();
-            self.set_fields(&mut fields);
-            fields[ORIGIN][WORDS] = digest(&self.clean.words()).into();
-            let text = writer.stamped(&found.file, fields, Some(&self.clean.content))?;
-            let revision = writer.revision(store, "edit", [&found.file.raw, &text]);
-            draft.revision = Some(DocRevision { rationale: Some("Shared again".into()), ..revision });
+        let store = writer.catalog.store(document.entry);
+        let relative = document.entry.relative.clone();
+        let is_untouched = origin(file, FIELDS) == Some(&digest_of_fields(file));
+        let has_new_type = is_untouched && file.words(TYPE) != self.clean.kind;
+        if !is_own || is_document_reworded || !(has_new_words || has_new_pins || has_new_type) {
+            return Ok(Draft { id, store, relative, outcome: ShareOutcome::Unchanged, text: String::new() });
         }
-        Ok(draft)
+        store.check_writable(&document.entry.name)?;
+        let mut fields = file.fields.clone();
+        if is_untouched {
+            self.set_all(&mut fields)?;
+        } else {
+            self.set_words(&mut fields);
+            if has_new_pins {
+                set_pins(&mut fields, &self.merged_pins(tree, writer.catalog.pins(tree, document), &document.words()));
+            }
+        }
+        self.mark_as_shared(&mut fields);
+        let text = rewritten(file, &fields, Some(&self.clean.content))?;
+        Ok(Draft { id, store, relative, outcome: ShareOutcome::Updated, text })
     }
 }

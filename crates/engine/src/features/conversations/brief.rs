@@ -110,7 +110,13 @@ impl Briefing {
             given.extend(older.map(|document| document.id));
         }
         for list in [&mut self.out_of_date, &mut self.recent] {
-            list.retain(|item| !matches!(item, Evidence::Record(note) if shared.replaces(&note.record)));
+            // A document has no premises, so only its note can say that they have changed.
+            list.retain(|item| !matches!(item, Evidence::Record(note) if note.record.stale_reason.is_none() && shared.replaces(&note.record)));
+            for item in list {
+                if let Evidence::Record(note) = item {
+                    note.shared_as = shared.document_of(&note.record);
+                }
+            }
         }
         for item in &mut self.pinned {
             if let Evidence::Record(note) = &*item

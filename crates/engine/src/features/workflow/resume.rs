@@ -2,7 +2,7 @@
 
 use keepsake_model::rules::Lookup;
 use keepsake_model::selection::Selection;
-use keepsake_model::{Checkpoint, FilePremise, Freshness, Millis, Record, Reference, Result};
+use keepsake_model::{Checkpoint, FilePremise, Freshness, Millis, Record, Reference, Result, SharedAs};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ use super::{Episode, Handle};
 use crate::core::context::Context;
 use crate::core::operation::{Perform, Request};
 use crate::core::place::{Detail, FileJudge, Worktree};
+use crate::documents::{DocumentReach, DocumentSearch};
 use crate::memory::retrieval::{Retrieval, Retrieve};
 
 /// Reads a task, its saved next step, and the state of each premise now. It writes nothing.
@@ -55,6 +56,8 @@ pub struct TaskPremise {
     /// The files that it rests on, judged against the caller's working tree.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub file_premises: Vec<FilePremise>,
+    /// For a note that was shared as a document, if that has been reworded since.
+    pub shared_as: Option<SharedAs>,
 }
 
 /// The first that applies.
@@ -76,11 +79,15 @@ impl Perform for Resume {
     type Output = Resumed;
 
     fn perform(self, context: &Context) -> Result<Resumed> {
-        let (mut resumed, flagged) = context.at_store(ResumeStored { request: self.clone() })?;
+        let (mut resumed, notes) = context.at_store(ResumeStored { request: self.clone() })?;
         if let Some(tree) = Worktree::of(context) {
+            let documents = DocumentSearch::open(context, DocumentReach::OWN_PROJECT)?;
+            let shared = documents.as_ref().map(DocumentSearch::shared_notes);
             for premise in &mut resumed.premises {
-                if let Some(note) = flagged.iter().find(|note| note.id == premise.reference.id()) {
+                if let Some(note) = notes.iter().find(|note| note.id == premise.reference.id()) {
                     tree.explain(&mut premise.file_premises, &note.file_pins, &note.words(), Detail::Diff);
+                    let document = shared.as_ref().and_then(|shared| shared.document_of(note));
+                    premise.shared_as = document.filter(|document| document.is_document_changed);
                 }
             }
         }
@@ -93,14 +100,14 @@ impl Perform for Resume {
     }
 }
 
-/// As `resume`, but for what has changed in the files.
+/// As `resume`, but for what only the caller's files can say.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ResumeStored {
     request: Resume,
 }
 
 impl Perform for ResumeStored {
-    /// With the notes whose files have changed.
+    /// With the notes among its premises.
     type Output = (Resumed, Vec<Record>);
 
     fn perform(self, context: &Context) -> Result<Self::Output> {
@@ -109,13 +116,10 @@ impl Perform for ResumeStored {
             let task = StoredTask::load(corpus, journal, &self.request.task_id)?;
             let files = FileJudge::new(context, corpus);
             let mut premises = Vec::new();
-            let mut flagged = Vec::new();
+            let mut notes = Vec::new();
             for reference in &task.episode.references {
-                let premise = judge_premise(corpus, &files, reference, now)?;
-                if premise.file_premises.iter().any(|file| file.state.has_changed()) {
-                    flagged.extend(corpus.record(reference.id())?.map(|note| note.view(&corpus.space().id)));
-                }
-                premises.push(premise);
+                premises.push(judge_premise(corpus, &files, reference, now)?);
+                notes.extend(corpus.record(reference.id())?.map(|note| note.view(&corpus.space().id)));
             }
             let resumed = Resumed {
                 handle: task.handle(),
@@ -125,7 +129,7 @@ impl Perform for ResumeStored {
                 resident_checkpoint: corpus.checkpoint("resident")?,
                 retrieval: None,
             };
-            Ok((resumed, flagged))
+            Ok((resumed, notes))
         })
     }
 }
@@ -137,6 +141,7 @@ fn judge_premise(corpus: &SpaceReader, files: &FileJudge, reference: &Reference,
         current_version: None,
         read_current: None,
         file_premises: Vec::new(),
+        shared_as: None,
     };
     let (id, version) = match reference {
         Reference::Record { id, version, .. } => (id, version),

@@ -1,7 +1,9 @@
 //! `get`: reading one record, source, document or conversation.
 
 use keepsake_model::rules::{Premise, missing};
-use keepsake_model::{Code, Error, FilePremise, Item, Lines, Record, Result, StoredRecord, StoredSource, check};
+use keepsake_model::{
+    Code, Error, FilePremise, Item, Lines, Record, Result, SharedAs, StoredRecord, StoredSource, check,
+};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,7 +13,7 @@ use crate::core::context::Context;
 use crate::core::lookup::item_named;
 use crate::core::operation::Perform;
 use crate::core::place::{Detail, FileJudge, Worktree, split_lines};
-use crate::documents::{DocumentReach, DocumentSearch, SharedAs};
+use crate::documents::{DocumentReach, DocumentSearch};
 use crate::memory::conversations::{ConversationPage, Paging, PagingStart, conversation_meant};
 use crate::memory::sources::SourceView;
 

@@ -19,10 +19,10 @@ use crate::documents::{DocumentHit, DocumentReach, DocumentSearch, SharedNotes};
 
 /// With no more than `most_bytes` of its passage.
 pub(crate) fn document_evidence(hit: DocumentHit, space_id: &str, most_bytes: usize) -> Evidence {
-    let DocumentHit { source, passage, label, why } = hit;
+    let DocumentHit { source, passage, label, title, why } = hit;
     let end = source.body.text.floor_char_boundary(passage.end.min(passage.start.saturating_add(most_bytes)));
     let plain = SourceEvidence::new(space_id, source.range(passage.start..end));
-    Evidence::Source(Box::new(SourceEvidence { document: Some(label), ..explain(&source, plain, why) }))
+    Evidence::Source(Box::new(SourceEvidence { document: Some(label), title, ..explain(&source, plain, why) }))
 }
 
 /// A retrieval that leaves documents out still says which of its notes lead to one.
@@ -38,7 +38,7 @@ pub(super) fn name_documents(context: &Context, candidates: &mut [Evidence]) -> 
 fn name_documents_in(shared: &SharedNotes, candidates: &mut [Evidence]) {
     for candidate in candidates {
         if let Evidence::Record(note) = candidate {
-            note.shared_as = shared.document_of(&note.record).map(|document| document.id);
+            note.shared_as = shared.document_of(&note.record);
         }
     }
 }
@@ -119,8 +119,8 @@ impl Retrieve {
         let (hits, searched) = recall.rank(search, embedding)?;
         let mut labels = HashMap::new();
         let mut distinct = DistinctHits::default();
-        for DocumentHit { source, passage, label, why } in hits {
-            labels.insert(source.id.clone(), label);
+        for DocumentHit { source, passage, label, title, why } in hits {
+            labels.insert(source.id.clone(), (label, title));
             distinct.push_if_new(LoadedHit {
                 item: Rc::new(Item::Source(Box::new(source))),
                 hit: Hit { passage: Some(passage), why, ..Hit::default() },
@@ -136,7 +136,9 @@ impl Retrieve {
             let Candidate::Window { item, span, why, .. } = candidate else { continue };
             let Item::Source(source) = &*item else { continue };
             let mut explained = explain(source, SourceEvidence::new(space_id, source.range(span)), why);
-            explained.document = labels.get(&source.id).cloned();
+            if let Some((label, title)) = labels.get(&source.id).cloned() {
+                (explained.document, explained.title) = (Some(label), title);
+            }
             evidence.push(Evidence::Source(Box::new(explained)));
         }
         Ok((evidence, searched))

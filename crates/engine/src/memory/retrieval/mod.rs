@@ -85,7 +85,9 @@ impl Retrieve {
     pub(crate) fn in_space_alone(&self, context: &Context) -> Result<Retrieval> {
         let budget = self.check()?;
         let now = self.now(context)?;
-        Ok(self.conclude(self.gather(context, &now, Purpose::Keeping)?, budget, &now))
+        let mut gathered = self.gather(context, &now, Purpose::Keeping)?;
+        name_documents(context, &mut gathered.candidates)?;
+        Ok(self.conclude(gathered, budget, &now))
     }
 
     fn conclude(&self, gathered: Gathered, budget: Budget, now: &ZonedDateTime) -> Retrieval {

@@ -104,8 +104,12 @@ fn replaced_by(kept: &[Kept], named: &FilePin) -> Option<usize> {
 
 fn refusal(lost: &FilePin) -> Error {
     let place = check::preview(&lost.place(), 300);
-    let message = format!(
-        "the code that was pinned at {place} is gone, or has changed too much to be found. Nothing was changed"
-    );
+    let message = if lost.hash.is_empty() {
+        format!(
+            "{place} is not there, or this clone lacks the history that says which code it meant. Nothing was changed"
+        )
+    } else {
+        format!("the code that was pinned at {place} is gone, or has changed too much to be found. Nothing was changed")
+    };
     Error::new(Code::PinLost, message).with("place", lost.place())
 }

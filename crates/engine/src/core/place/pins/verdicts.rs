@@ -96,18 +96,4 @@ impl Worktree<'_> {
         let is_same = fresh == *pin && fresh.fingerprint == pin.fingerprint && self.in_its_blob(pin, note).is_some();
         Some(if is_same { pin.clone() } else { FilePin { blob: self.history().blob_of(&path), ..fresh } })
     }
-
-    /// Completes a pin that has no hash, from the commit that last changed its line of a document. A shallow clone does not
-    /// know which that was.
-    pub(crate) fn pin_as_committed(&self, pin: &FilePin, note: &str, document: &str, line: usize) -> Option<FilePin> {
-        let history = self.history();
-        let file = history.tracked(document).filter(|file| !file.repository.is_shallow())?;
-        let ask = || {
-            let blamed = history.has_time().then(|| file.repository.blame(file.path.as_ref()))?.ok()??;
-            let commit = blamed.into_iter().find(|blamed| blamed.lines.contains(&line))?.commit?;
-            let past = history.in_commit(&commit.hash, &pin.path)?;
-            Some(FilePin { blob: Some(past.blob), ..past.text.pin(&pin.path, pin.lines, note).ok()? })
-        };
-        history.cached(document, ("pin", pin, note, line, self.text(document)?.digest()), ask)
-    }
 }
