@@ -125,12 +125,10 @@ impl Bench {
     }
 
     fn timing(&self, sample: &str) -> Result<()> {
-        println!(
-            "\n| Whole process, ten notes | Median, ms | p99, ms | Against the same notes with no pins |\n|---|---|---|---|"
-        );
+        println!("\n| Whole process | Median, ms | p99, ms | Against the same notes with no pins |\n|---|---|---|---|");
         let ways = ["none", "lines", "file"];
         for (what, arguments) in
-            [("`retrieve`", &["retrieve", "--max-results", "10"][..]), ("`brief`, of all 100", &["brief"])]
+            [("`retrieve` of ten notes", &["retrieve", "--max-results", "10"][..]), ("`brief`, of all 100", &["brief"])]
         {
             let mut times: [Times; 3] = Default::default();
             for batch in BATCHES.iter().cycle().take(TIMINGS * BATCHES.len()) {
@@ -145,6 +143,37 @@ impl Bench {
                 own.print(&format!("{what}, by {way}"), &format!("{:.2}× the time", own.median() / times[0].median()));
             }
         }
+        Ok(())
+    }
+
+    /// As after each commit, when git must be asked again.
+    fn timing_without_cache(&self, sample: &str) -> Result<()> {
+        let [mut none, mut lines]: [Times; 2] = Default::default();
+        for batch in BATCHES.iter().cycle().take(3 * BATCHES.len()) {
+            let _ = std::fs::remove_file(self.clone.join(".git/keepsake-cache.json"));
+            for (way, times) in [("none", &mut none), ("lines", &mut lines)] {
+                times.record(|| {
+                    output(self.keepsake(&format!("{sample} {way}")).args(["retrieve", "--max-results", "10", batch]))
+                })?;
+            }
+        }
+        lines.print(
+            "The first `retrieve` after a commit, by lines",
+            &format!("{:.2}× the time", lines.median() / none.median()),
+        );
+        let mut hook = Times::default();
+        for session in 0..BATCHES.len() {
+            let _ = std::fs::remove_file(self.clone.join(".git/keepsake-cache.json"));
+            let event =
+                json!({"hook_event_name": "SessionStart", "session_id": session.to_string(), "cwd": self.clone});
+            let file = self.folder.join("event.json");
+            std::fs::write(&file, event.to_string())?;
+            let event = std::fs::File::open(file)?;
+            hook.record(|| {
+                output(self.keepsake(&format!("{sample} file")).args(["hook", "claude-code"]).stdin(event))
+            })?;
+        }
+        hook.print("The first `SessionStart` hook after a commit, by file", "Its limit is 850 ms");
         Ok(())
     }
 
@@ -195,7 +224,7 @@ pub fn run(repository: &Path, folder: &Path) -> Result<()> {
     // Two samples with no function in common, each spread over the whole repository.
     let sample =
         |offset: usize| (0..NOTES).map(|at| &then[(2 * at + offset) * then.len() / (2 * NOTES)]).collect::<Vec<_>>();
-    let samples = [("tuning", sample(0)), ("held-out", sample(1))];
+    let samples = [("first", sample(0)), ("second", sample(1))];
     for (name, functions) in &samples {
         bench.save(name, functions)?;
     }
@@ -212,6 +241,7 @@ pub fn run(repository: &Path, folder: &Path) -> Result<()> {
         bench.verdicts(name, "file", cases)?;
     }
     bench.timing(samples[1].0)?;
+    bench.timing_without_cache(samples[1].0)?;
     println!(
         "\n| `reaffirm` | Pins exactly the changed function | Refuses | Pins other lines | Refuses where its name is gone |"
     );

@@ -39,19 +39,24 @@ class ActionCommit(TypedDict):
     subject: str
 
 
-class ActionEdit(TypedDict):
-    id: str
-    """The same action always has the same id, so that it is stored once."""
-    turn_id: NotRequired[str]
-    """The turn that it follows, and is forgotten with. If empty, the conversation's last turn up to `time`."""
-    time: NotRequired[int | None]
+class DeedEdit(TypedDict):
     kind: Literal["edit"]
     path: str
     """From the project's root, if the file is within it."""
     added: NotRequired[LineHashes]
     removed: NotRequired[LineHashes]
+    fragments: NotRequired[list[Fragment]]
+    """Of what it added, what may be only part of a line, or is too short for `added`."""
     is_whole: NotRequired[bool]
     """It wrote the whole file."""
+
+
+class ActionEdit(DeedEdit):
+    id: str
+    """The same action always has the same id, so that it is stored once."""
+    turn_id: NotRequired[str]
+    """The turn that it follows, and is forgotten with. If empty, the conversation's last turn up to `time`."""
+    time: NotRequired[int | None]
 
 
 class Artifact(TypedDict):
@@ -597,16 +602,6 @@ class DeedCommit(TypedDict):
     subject: str
 
 
-class DeedEdit(TypedDict):
-    kind: Literal["edit"]
-    path: str
-    """From the project's root, if the file is within it."""
-    added: NotRequired[LineHashes]
-    removed: NotRequired[LineHashes]
-    is_whole: NotRequired[bool]
-    """It wrote the whole file."""
-
-
 class Diagnostics(TypedDict):
     broadened: bool
     discovery_truncated: bool
@@ -757,8 +752,9 @@ class DocumentLine(TypedDict):
     scope: DocTier
     kind: DocKind
     when_and_why_to_read: str
+    title: NotRequired[str | None]
+    """For one that was a note: its title, and its first 320 characters."""
     note: NotRequired[str | None]
-    """For one that was a note: its first 320 characters."""
     file_premises: NotRequired[list[FilePremise]]
     """Its pinned files that have changed."""
 
@@ -969,10 +965,8 @@ class EvidenceRecord(Record):
     ref: NotRequired[str | None]
     """Its key."""
     why: NotRequired[Why | None]
-    shared_as: NotRequired[str | None]
-    """The document that it was shared as, where that could not be given in its place. It may say something else by
-    now.
-    """
+    shared_as: NotRequired[SharedAs | None]
+    """The document that it was shared as, where that could not be given in its place."""
     contradicted_by: NotRequired[list[str]]
     """Current records that claim another object for the same subject and predicate."""
     file_premises: NotRequired[list[FilePremise]]
@@ -1007,6 +1001,8 @@ class EvidenceSource(SourceRangeResult):
     time: NotRequired[int | None]
     document: NotRequired[str | None]
     """If it is a memory document: its tier and its kind, such as `project preference`."""
+    title: NotRequired[str | None]
+    """For a document that was a note: its title."""
     conversation: NotRequired[str | None]
     """For a turn: the title of its conversation."""
     outcome: NotRequired[TurnExcerpt | None]
@@ -1103,6 +1099,8 @@ class FilePremise(TypedDict):
     """In place of a diff: the text of `lines_now`, or else of `lines`, as it is now."""
     commits: NotRequired[list[GitCommit]]
     """Those that changed the code since, the latest first."""
+    last_commit: NotRequired[GitCommit | None]
+    """In their place, if no commit of this branch has the code as it was pinned: the one that last changed it."""
     uncommitted: NotRequired[bool]
     """Some of the change is not committed."""
 
@@ -1169,6 +1167,15 @@ class ForgetResult(TypedDict):
     dry_run: bool
     erasure_pending: bool
     """No call can read the text any more, but its bytes are still in a file that another process holds open."""
+
+
+class Fragment(TypedDict):
+    """A piece of code that can be found within a line, without its spaces. It holds none of its text."""
+
+    line: NotRequired[str | None]
+    """Its hash as a whole line, if it is long enough to have one."""
+    bytes: int
+    hash: int
 
 
 class GitCommit(TypedDict):
@@ -2162,8 +2169,9 @@ class SharedAs(TypedDict):
     id: str
     """`get` accepts it."""
     is_note_changed: bool
-    """The note has been reworded since, so the document is not given in its place."""
+    """The note has other words or pins since, so the document is not given in its place."""
     is_document_changed: bool
+    """The document has other words since."""
 
 
 class Sibling(TypedDict):
@@ -2434,6 +2442,8 @@ class TaskPremise(TypedDict):
     """The request that reads the record as it is now."""
     file_premises: NotRequired[list[FilePremise]]
     """The files that it rests on, judged against the caller's working tree."""
+    shared_as: NotRequired[SharedAs | None]
+    """For a note that was shared as a document, if that has been reworded since."""
 
 
 class TermEntity(TypedDict):

@@ -204,6 +204,15 @@ export interface components {
       signals?: components["schemas"]["Signal"][];
     };
     Signal: "exact" | "context" | "author" | "date" | "time" | "meaning" | "answer";
+    /** @description The document that a note was shared as. */
+    SharedAs: {
+      /** @description `get` accepts it. */
+      id: string;
+      /** @description The note has other words or pins since, so the document is not given in its place. */
+      is_note_changed: boolean;
+      /** @description The document has other words since. */
+      is_document_changed: boolean;
+    };
     /** @description How a file that evidence rests on stands in the caller's working tree. */
     FilePremise: {
       path: string;
@@ -224,6 +233,8 @@ export interface components {
       text?: string | null;
       /** @description Those that changed the code since, the latest first. */
       commits?: components["schemas"]["GitCommit"][];
+      /** @description In their place, if no commit of this branch has the code as it was pinned: the one that last changed it. */
+      last_commit?: components["schemas"]["GitCommit"] | null;
       /** @description Some of the change is not committed. */
       uncommitted?: boolean;
     };
@@ -277,8 +288,8 @@ export interface components {
       /** @description Its key. */
       ref?: string | null;
       why?: components["schemas"]["Why"] | null;
-      /** @description The document that it was shared as, where that could not be given in its place. It may say something else by now. */
-      shared_as?: string | null;
+      /** @description The document that it was shared as, where that could not be given in its place. */
+      shared_as?: components["schemas"]["SharedAs"] | null;
       /** @description Current records that claim another object for the same subject and predicate. */
       contradicted_by?: string[];
       /** @description The files that it rests on, judged against the caller's working tree. Only `relevance` lists unchanged ones. */
@@ -317,6 +328,8 @@ export interface components {
       time?: number | null;
       /** @description If it is a memory document: its tier and its kind, such as `project preference`. */
       document?: string | null;
+      /** @description For a document that was a note: its title. */
+      title?: string | null;
       /** @description For a turn: the title of its conversation. */
       conversation?: string | null;
       /** @description Where its conversation ended up on the subject, if that is in a later turn. It may refute this one. */
@@ -563,7 +576,8 @@ export interface components {
       scope: components["schemas"]["DocTier"];
       kind: components["schemas"]["DocKind"];
       when_and_why_to_read: string;
-      /** @description For one that was a note: its first 320 characters. */
+      /** @description For one that was a note: its title, and its first 320 characters. */
+      title?: string | null;
       note?: string | null;
       /** @description Its pinned files that have changed. */
       file_premises?: components["schemas"]["FilePremise"][];
@@ -683,14 +697,6 @@ export interface components {
       /** @description Up to 20. */
       contradicted_by?: string[];
     };
-    /** @description The document that a note was shared as. */
-    SharedAs: {
-      /** @description `get` accepts it. */
-      id: string;
-      /** @description The note has been reworded since, so the document is not given in its place. */
-      is_note_changed: boolean;
-      is_document_changed: boolean;
-    };
     /** @description A range of a source, with all that is known of the source. */
     SourceView: {
       /** @description Always `source`. */
@@ -755,6 +761,8 @@ export interface components {
           path: string;
           added?: components["schemas"]["LineHashes"];
           removed?: components["schemas"]["LineHashes"];
+          /** @description Of what it added, what may be only part of a line, or is too short for `added`. */
+          fragments?: components["schemas"]["Fragment"][];
           /** @description It wrote the whole file. */
           is_whole?: boolean;
         }
@@ -775,6 +783,13 @@ export interface components {
         };
     /** @description Eight hexadecimal digits for each line of 20 or more characters. They tell lines apart, and hold none of their text. */
     LineHashes: string;
+    /** @description A piece of code that can be found within a line, without its spaces. It holds none of its text. */
+    Fragment: {
+      /** @description Its hash as a whole line, if it is long enough to have one. */
+      line?: string | null;
+      bytes: number;
+      hash: number;
+    };
     /** @description What a conversation was given at one time. */
     Given: {
       at: number;
@@ -1158,6 +1173,8 @@ export interface components {
       read_current?: components["schemas"]["Request"] | null;
       /** @description The files that it rests on, judged against the caller's working tree. */
       file_premises?: components["schemas"]["FilePremise"][];
+      /** @description For a note that was shared as a document, if that has been reworded since. */
+      shared_as?: components["schemas"]["SharedAs"] | null;
     };
     /** @description The first that applies. */
     PremiseState: "current" | "unavailable" | "changed" | "stale" | "out_of_time";
@@ -2146,6 +2163,8 @@ export interface components {
           path: string;
           added?: components["schemas"]["LineHashes"];
           removed?: components["schemas"]["LineHashes"];
+          /** @description Of what it added, what may be only part of a line, or is too short for `added`. */
+          fragments?: components["schemas"]["Fragment"][];
           /** @description It wrote the whole file. */
           is_whole?: boolean;
         }

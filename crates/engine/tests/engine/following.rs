@@ -276,6 +276,17 @@ fn a_line_is_not_taken_for_the_same_words_in_other_code() {
 }
 
 #[test]
+fn a_function_that_no_bracket_ends_has_changed_when_lines_are_added_to_its_end() {
+    let fx = committed(&[("config.py", SETTINGS)]);
+    let id = pin(&fx, "It retries", &["config.py:7-11"]);
+    fx.write("config.py", format!("{SETTINGS}\n\nlog()\n"));
+    assert_eq!(file(&fx, &id)["state"], "current");
+    fx.write("config.py", format!("{SETTINGS}    log()\n"));
+    assert_eq!(file(&fx, &id)["summary"], "`log()` is new");
+    assert_eq!(reaffirm(&fx, &id, json!({})), pinned(&["config.py:7-12"]));
+}
+
+#[test]
 fn where_no_commit_has_the_pinned_code_the_last_that_changed_it_is_named() {
     let fx = committed(&[("config.py", SETTINGS)]);
     fx.write("config.py", SETTINGS.replace("8080", "9090"));

@@ -7,7 +7,7 @@ use keepsake_model::Lines;
 use similar::DiffOp;
 use similar::algorithms::{Capture, Replace, myers};
 
-use super::outline::{block_end, definition_at, definitions_of, words};
+use super::outline::{block_end, definition_at, definitions_of, is_whole_definition, words};
 use super::text::{FileText, lines_of, run_of};
 
 /// Beyond this a diff is finished roughly, and lines are then not followed.
@@ -141,7 +141,7 @@ impl<'a> Alignment<'a> {
 
     /// The same, if the run ends where that does.
     fn subject(&self) -> Option<usize> {
-        self.heading().filter(|heading| block_end(self.old, *heading) == self.run.end)
+        self.heading().filter(|_| is_whole_definition(self.old, &self.run))
     }
 
     /// The line that defines the same name now.

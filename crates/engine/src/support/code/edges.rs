@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::hash;
-use super::outline::{definition_at, words};
+use super::outline::{definition_at, is_whole_definition, words};
+use super::spacing::Spacing;
 use super::text::FileText;
 
 /// How many lines on either side count as a run's surroundings.
@@ -21,6 +22,8 @@ pub(super) struct Edges {
     below: u16,
     /// What a slight run stands in, or else 0.
     scope: u16,
+    /// It is a whole function that no bracket ends, so lines that are added after it are added to it.
+    is_open_ended: bool,
 }
 
 fn above(text: &FileText, start: usize) -> u16 {
@@ -49,15 +52,16 @@ impl Edges {
             last: wording(text, run.end - 1),
             below: below(text, run.end),
             scope: if text.is_slight(run.clone()) { text.scopes()[run.start] as u16 } else { 0 },
+            is_open_ended: text.spacing == Spacing::Blocks && is_whole_definition(text, run),
         }
     }
 
-    pub fn to_parts(self) -> [u16; 6] {
-        [self.above, self.head, self.first, self.last, self.below, self.scope]
+    pub fn to_parts(self) -> [u16; 7] {
+        [self.above, self.head, self.first, self.last, self.below, self.scope, self.is_open_ended.into()]
     }
 
-    pub fn from_parts([above, head, first, last, below, scope]: [u16; 6]) -> Self {
-        Self { above, head, first, last, below, scope }
+    pub fn from_parts([above, head, first, last, below, scope, is_open_ended]: [u16; 7]) -> Self {
+        Self { above, head, first, last, below, scope, is_open_ended: is_open_ended != 0 }
     }
 
     /// `debug: false` under another key is other code. If its own key is gone, that may only have been renamed.
@@ -65,6 +69,10 @@ impl Edges {
         if self.scope != 0 && !runs.is_empty() && text.scopes().iter().any(|scope| *scope as u16 == self.scope) {
             runs.retain(|run| text.scopes()[run.start] as u16 == self.scope);
         }
+    }
+
+    pub fn has_grown(&self, text: &FileText, run: &Range<usize>) -> bool {
+        self.is_open_ended && !is_whole_definition(text, run)
     }
 
     pub fn surround(&self, text: &FileText, run: &Range<usize>) -> bool {

@@ -131,7 +131,13 @@ impl FileText {
 
     /// Whether the pinned text stands where it stood, space for space.
     pub fn is_as_pinned(&self, pin: &FilePin) -> bool {
-        pin.lines.is_none_or(|lines| lines.to <= self.line_count()) && self.hash_of(pin.lines) == pin.hash
+        let has_grown = || match (Fingerprint::of(pin), pin.lines) {
+            (Some(Fingerprint::Lines { edges, .. }), Some(lines)) => edges.has_grown(self, &run_of(lines)),
+            _ => false,
+        };
+        pin.lines.is_none_or(|lines| lines.to <= self.line_count())
+            && self.hash_of(pin.lines) == pin.hash
+            && !has_grown()
     }
 
     /// Each place where the pinned lines stand.
@@ -140,6 +146,7 @@ impl FileText {
         if let Some(Fingerprint::Lines { key, edges, .. }) = Fingerprint::of(pin) {
             let mut runs = self.runs_with(key, length);
             edges.keep_in_scope(self, &mut runs);
+            runs.retain(|run| !edges.has_grown(self, run));
             return runs;
         }
         let wanted = u64::from_str_radix(&pin.hash, 16).ok().filter(|_| length > 0);

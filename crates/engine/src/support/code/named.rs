@@ -141,7 +141,13 @@ impl<'a> Names<'a> {
             }
         }
         if !is_specific {
-            parts.extend(self.echoes_in(text).into_iter().map(|at| at..at + 1));
+            // An item of a list has its name on one line, and its value on the next.
+            let is_item = |at: usize| text.line(at).trim_start().starts_with("- ");
+            parts.extend(
+                self.echoes_in(text)
+                    .into_iter()
+                    .map(|at| if is_item(at) { outline::statement(text, at) } else { at..at + 1 }),
+            );
         }
         Named { parts, is_specific }
     }

@@ -169,6 +169,12 @@ pub(super) fn statement(text: &FileText, at: usize) -> Range<usize> {
     if line.starts_with('}') { (0..at).rfind(opens_it).unwrap_or(at)..at + 1 } else { at..block_end(text, at) }
 }
 
+/// Whether the run is one function or type, from any comments above it to its end.
+pub(super) fn is_whole_definition(text: &FileText, run: &Range<usize>) -> bool {
+    let first = run.clone().find_map(|at| definition_at(text, at));
+    first.is_some_and(|first| first.is_declared && block_end(text, first.line) == run.end)
+}
+
 /// The line after the last.
 pub(super) fn block_end(text: &FileText, first: usize) -> usize {
     // A statement of SQL ends at its semicolon, however it is indented.
