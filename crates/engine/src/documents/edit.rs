@@ -106,3 +106,27 @@ fn edited(lines: &[&str], old: &Map<String, Value>, new: &Map<String, Value>) ->
     }
     Some(text)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hash_that_looks_like_a_number_is_read_back_as_text() {
+        for hash in [
+            "123456",
+            "012345",
+            "000000",
+            "1e5432",
+            "12e999",
+            "0e0012",
+            "0b1010",
+            "9007199254740993123",
+            "1.2",
+            "12.1.3",
+        ] {
+            let fields = json!({ "hash": hash });
+            assert_eq!(parse_yaml(&yaml(&fields).unwrap()).map(Value::from), Ok(fields));
+        }
+    }
+}
