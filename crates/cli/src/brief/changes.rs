@@ -32,7 +32,7 @@ fn commit_line(commit: &GitCommit) -> String {
 }
 
 fn describe(commit: &GitCommit) -> String {
-    let day = time::show(commit.committed_at.div_euclid(time::DAY) * time::DAY);
+    let day = time::show(time::start_of_day(commit.committed_at));
     format!("{}, {day}: {}\n", commit.hash.get(..8).unwrap_or_default(), preview(&commit.subject, 120))
 }
 
@@ -88,6 +88,12 @@ fn change(file: &FilePremise, bytes: usize) -> Option<String> {
 pub fn changes(files: &[FilePremise], bytes: usize) -> String {
     let share = bytes / files.iter().filter(|file| file.state.has_changed()).count().max(1);
     files.iter().filter_map(|file| change(file, share)).collect()
+}
+
+/// All of that, as a paragraph to follow an item's text. Empty if there is nothing to say.
+pub fn what_changed(files: &[FilePremise]) -> String {
+    let text = changes(files, usize::MAX);
+    if text.is_empty() { text } else { format!("\n{text}") }
 }
 
 /// Each place that has just been pinned, with its text.

@@ -77,7 +77,7 @@ impl BriefCitation {
             }
             Evidence::Record(item) => {
                 let record = &item.record;
-                let day_saved = record.last_saved_at().div_euclid(time::DAY) * time::DAY;
+                let day_saved = time::start_of_day(record.last_saved_at());
                 let contradicted_by: Vec<String> = item.contradicted_by.iter().take(3).cloned().collect();
                 BriefCitation {
                     kind: "record",

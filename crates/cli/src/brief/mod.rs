@@ -74,7 +74,7 @@ pub fn quoted(text: &str) -> String {
 
 /// One line that names a conversation.
 pub fn pointer(id: &str, time: Option<Millis>, title: &str) -> String {
-    let day = time.map(|time| format!(" {}", time::show(time.div_euclid(time::DAY) * time::DAY))).unwrap_or_default();
+    let day = time.map(|time| format!(" {}", time::show(time::start_of_day(time)))).unwrap_or_default();
     printable(&format!("> [{}]{day}: {}\n", preview(id, 1100), preview(title, 120))).into_owned()
 }
 

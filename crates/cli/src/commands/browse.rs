@@ -3,13 +3,13 @@
 use clap::Args;
 use keepsake_engine::internal::{json, preview, time};
 use keepsake_engine::{
-    self as engine, FilePremise, FileState, Freshness, Got, ItemKind, Lines, Past, RecordView, SourceState, SourceView,
+    self as engine, FileState, Freshness, Got, ItemKind, Lines, Past, RecordView, SourceState, SourceView,
 };
 
 use super::flags::FilterArgs;
 use crate::activity::unsaved;
 use crate::app::App;
-use crate::brief::changes::changes;
+use crate::brief::changes::what_changed;
 use crate::brief::details::{entry_line, fields, record_details, retraction, to_check};
 use crate::brief::{Reader, conversation, opening};
 use crate::notes::is_document;
@@ -140,11 +140,6 @@ fn record_page(app: &App, view: &RecordView) -> String {
         page += &format!("\n{advice}: {}\n", app.command(&format!("{command} {}", record.id)));
     }
     page
-}
-
-fn what_changed(files: &[FilePremise]) -> String {
-    let text = changes(files, usize::MAX);
-    if text.is_empty() { text } else { format!("\n{text}") }
 }
 
 fn source_page(app: &App, source: &SourceView) -> String {

@@ -106,13 +106,14 @@ impl RememberArgs {
         warn_of_credential(app, &content, &saved.receipt.id);
         app.show(&saved, |saved| {
             let mut text = note::describe(saved);
+            let is_update = saved.receipt.version.is_some_and(|version| version > 1);
             if let Some(older) = saved.similar.first() {
                 let retract = app.command(&format!("retract {}", older.id));
                 text += &format!("If this corrects it, retire the old one: {retract}\n");
-            } else if saved.receipt.version.is_some_and(|version| version > 1) {
+            } else if is_update {
                 text += &format!("See what changed: {}\n", app.command(&format!("history {}", saved.receipt.id)));
             }
-            if saved.receipt.version.is_some_and(|version| version > 1) {
+            if is_update {
                 text += &document_behind(app, &saved.receipt.id);
             }
             text

@@ -78,6 +78,10 @@ fn reaffirm(call: &Call, id: &str, mut arguments: Arguments) -> Result<Answer> {
     }
     let Reaffirmed { mut reply, text } = Reaffirming { id: id.to_owned(), content, files, unpin }.run(call, got)?;
     // A host may show the agent only this form.
-    reply.result = serde_json::json!({"id": reply.result.get("id").unwrap_or(&id.into()), "version": reply.result.get("version"), "text": text});
+    reply.result = serde_json::json!({
+        "id": reply.result.get("id").unwrap_or(&id.into()),
+        "version": reply.result.get("version"),
+        "text": text,
+    });
     Ok(Answer::new(text, reply))
 }

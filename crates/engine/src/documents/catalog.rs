@@ -39,7 +39,7 @@ impl LoadedDoc<'_> {
     }
 
     pub fn id(&self) -> String {
-        format!("{}{}", name::ID_PREFIX, self.entry.name)
+        name::id_of(&self.entry.name)
     }
 
     pub fn kind(&self) -> DocKind {

@@ -55,7 +55,7 @@ impl Catalog {
         for cause in written_pins(file).into_iter().filter_map(|pin| pin.err()) {
             all.push(finding(Severity::Error, "invalid-pin", cause));
         }
-        let id = format!("{}{}", name::ID_PREFIX, entry.name);
+        let id = name::id_of(&entry.name);
         for premise in pinned {
             if premise.state.has_changed() {
                 all.push(finding(

@@ -7,6 +7,10 @@ pub(super) const INDEX: &str = "INDEX";
 /// What a document's id is, before its name.
 pub(super) const ID_PREFIX: &str = "doc:";
 
+pub(super) fn id_of(name: &str) -> String {
+    format!("{ID_PREFIX}{name}")
+}
+
 /// Some disks store an accent as a mark of its own, and a name must not depend on that.
 pub(super) fn composed(text: &str) -> String {
     if is_nfc(text) { text.to_owned() } else { text.nfc().collect() }

@@ -80,7 +80,7 @@ impl Perform for DocsList {
         let wanted = catalog
             .winners(&after)
             .filter(|found| found.entry.name != after && self.kind.is_none_or(|kind| kind == found.kind()));
-        let tree = catalog.worktree(context).filter(|_| self.changed_files);
+        let tree = if self.changed_files { catalog.worktree(context) } else { None };
         let summaries = wanted.filter_map(|found| {
             let mut files = catalog.judge(tree.as_ref(), &found, Detail::Summary);
             files.retain(|file| file.state.has_changed());

@@ -12,7 +12,7 @@ use super::{Doc, DocRevision, DocTarget};
 use crate::core::context::Context;
 use crate::core::derived::SHORT_FORM;
 use crate::core::operation::Perform;
-use crate::core::place::{Baseline, CallerFiles, Detail, Repinning};
+use crate::core::place::{Baseline, CallerFiles, Detail, Repinning, no_project_to_pin_in};
 
 /// Confirms that a document still holds, and pins its code again where that now stands. If that cannot be told, nothing changes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -46,10 +46,7 @@ impl Perform for DocsReaffirm {
             return Err(Error::invalid(format!("{name} is pinned to no file"))
                 .with_next("Name the code that it describes in files."));
         }
-        let tree = catalog.worktree(context).ok_or_else(|| {
-            Error::new(Code::InvalidProject, "files can be pinned only from inside one project")
-                .with_next("Change into it.")
-        })?;
+        let tree = catalog.worktree(context).ok_or_else(no_project_to_pin_in)?;
 
         let body = self.body.map(|body| if is_shared_note(file) { cleaned(&body, tree.project()) } else { body });
         let body = body.filter(|body| tidy_body(body) != tidy_body(file.body()));

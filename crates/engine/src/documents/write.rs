@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use super::catalog::Catalog;
 use super::edit::{tidy_body, yaml};
 use super::history::RevisionLog;
+use super::shared::ORIGIN;
 use super::store::DocStore;
 use super::writer::{LAST_UPDATED, document_writer, written_document};
 use super::{Doc, DocRevision, DocTarget, DocTier, name};
@@ -16,7 +17,7 @@ use crate::core::derived::{DocFile, DocKind, EXTENSIONS, KIND, ROUTING, SHORT_FO
 use crate::core::operation::Perform;
 use crate::core::place::Detail;
 
-const PROTECTED: [&str; 4] = [KIND, ROUTING, "origin", LAST_UPDATED];
+const PROTECTED: [&str; 4] = [KIND, ROUTING, ORIGIN, LAST_UPDATED];
 
 type Extensions = std::collections::BTreeMap<String, Map<String, Value>>;
 
@@ -129,7 +130,7 @@ impl Perform for DocsCreate {
             }
         }
         fields.insert(LAST_UPDATED.into(), at.into());
-        fields.insert("origin".into(), origin);
+        fields.insert(ORIGIN.into(), origin);
         fields.extend(given);
         let file = DocFile::parse(format!("---\n{}---\n{}", yaml(&json!(fields))?, tidy_body(&self.body)));
         if let Err((_, cause)) = file.kind {

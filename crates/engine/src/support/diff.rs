@@ -1,10 +1,12 @@
 //! The difference between two texts.
 
+use std::hash::Hash;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use similar::algorithms::{Capture, Replace, myers};
 use similar::udiff::UnifiedHunkHeader;
-use similar::{DiffableStr, group_diff_ops};
+use similar::{DiffOp, DiffableStr, group_diff_ops};
 
 const DIFF_BYTES: usize = 16 * 1024;
 
@@ -22,13 +24,10 @@ pub(crate) fn diff(older: &str, newer: &str) -> String {
 pub fn unified_diff(older: &str, newer: &str, context: usize) -> String {
     let old = older.tokenize_lines();
     let new = newer.tokenize_lines();
-    // `TextDiff` would compile every one of the library's algorithms, and its compaction misnumbers hunks.
-    let mut hook = Replace::new(Capture::new());
-    let deadline = Instant::now() + Duration::from_secs(1);
-    let Ok(()) = myers::diff_deadline(&mut hook, &old, 0..old.len(), &new, 0..new.len(), Some(deadline));
+    let operations = operations(&old, 0..old.len(), &new, 0..new.len(), Duration::from_secs(1));
 
     let mut diff = String::new();
-    for hunk in group_diff_ops(hook.into_inner().into_ops(), context) {
+    for hunk in group_diff_ops(operations, context) {
         diff += &format!("{}\n", UnifiedHunkHeader::new(&hunk));
         for change in hunk.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
             diff += &format!("{}{}", change.tag(), change.value());
@@ -38,6 +37,20 @@ pub fn unified_diff(older: &str, newer: &str, context: usize) -> String {
         }
     }
     diff
+}
+
+/// What turns one run into the other. Once `time` is up, the rest is compared roughly.
+pub(super) fn operations<T: Hash + Eq>(
+    old: &[T],
+    old_run: Range<usize>,
+    new: &[T],
+    new_run: Range<usize>,
+    time: Duration,
+) -> Vec<DiffOp> {
+    // `TextDiff` would compile every one of the library's algorithms, and its compaction misnumbers hunks.
+    let mut hook = Replace::new(Capture::new());
+    let Ok(()) = myers::diff_deadline(&mut hook, old, old_run, new, new_run, Some(Instant::now() + time));
+    hook.into_inner().into_ops()
 }
 
 #[cfg(test)]

@@ -94,6 +94,11 @@ pub(crate) fn local(time: DateTime, zone: &TimeZone) -> Option<Millis> {
     zone.to_timestamp(time).ok().map(|time| time.as_millisecond())
 }
 
+/// In UTC, so that [`show`] gives the date alone.
+pub fn start_of_day(time: Millis) -> Millis {
+    time.div_euclid(DAY) * DAY
+}
+
 pub fn zoned(time: Millis, zone: TimeZone) -> jiff::ZonedDateTime {
     Timestamp::from_millisecond(time).unwrap_or_default().to_zoned_datetime(zone)
 }

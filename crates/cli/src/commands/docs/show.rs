@@ -4,7 +4,7 @@ use keepsake_engine::internal::preview;
 use keepsake_engine::{Doc, DocHistory, DocHit, DocPage, DocRevision, DocSummary, Finding, Linted, Severity};
 
 use crate::app::App;
-use crate::brief::changes::changes;
+use crate::brief::changes::what_changed;
 use crate::output::{count, joined, json_name, shell_word};
 
 fn heading(summary: &DocSummary) -> String {
@@ -47,9 +47,8 @@ fn finding(finding: &Finding) -> String {
 
 pub fn doc(doc: &Doc) -> String {
     let findings: String = doc.findings.iter().map(finding).collect();
-    let changed = changes(&doc.summary.file_premises, usize::MAX);
-    let gap = if changed.is_empty() { "" } else { "\n" };
-    format!("{}{findings}\n{}\n{gap}{changed}", heading(&doc.summary), doc.body)
+    let changed = what_changed(&doc.summary.file_premises);
+    format!("{}{findings}\n{}\n{changed}", heading(&doc.summary), doc.body)
 }
 
 pub fn written(verb: &str, doc: &Doc) -> String {

@@ -73,8 +73,11 @@ pub(crate) fn pin_files(context: &Context, places: &[String], note: &str) -> Res
         return Err(Error::new(Code::LocalOnly, "the server does not read its own disk for your files")
             .with_next("Leave out files."));
     }
-    Err(Error::new(Code::InvalidProject, "files can be pinned only from inside one project")
-        .with_next("Change into it."))
+    Err(no_project_to_pin_in())
+}
+
+pub(crate) fn no_project_to_pin_in() -> Error {
+    Error::new(Code::InvalidProject, "files can be pinned only from inside one project").with_next("Change into it.")
 }
 
 /// Gives a keyed update those pins of the note it replaces that `keeps` chooses, as their files are now.
@@ -162,14 +165,15 @@ impl<'a> FileJudge<'a> {
     }
 
     pub fn statement(&self, statement: &Statement) -> Vec<FilePremise> {
-        self.pins(&statement.file_pins, &statement.words())
+        self.pins(&statement.file_pins, || statement.words())
     }
 
-    pub fn pins(&self, pins: &[FilePin], note: &str) -> Vec<FilePremise> {
+    /// Most notes have no pins, so their words are not put together until they are needed.
+    pub fn pins(&self, pins: &[FilePin], note: impl Fn() -> String) -> Vec<FilePremise> {
         if pins.is_empty() {
             return Vec::new();
         }
-        self.files().map(|files| files.judge_pins(pins, note)).unwrap_or_default()
+        self.files().map(|files| files.judge_pins(pins, &note())).unwrap_or_default()
     }
 
     /// For a passage of a file that `add` read from this tree, or of a turn.
@@ -216,7 +220,7 @@ impl<'a> FileJudge<'a> {
     /// For evidence whose source is not at hand.
     pub fn flag(&self, evidence: &mut Evidence) -> Result<()> {
         let files = match &*evidence {
-            Evidence::Record(item) => self.pins(&item.record.file_pins, &item.record.words()),
+            Evidence::Record(item) => self.pins(&item.record.file_pins, || item.record.words()),
             Evidence::Source(item) => match self.reader.source(&item.range.id)? {
                 Some(source) => self.passage(&source, &item.range.text)?,
                 None => Vec::new(),

@@ -23,7 +23,7 @@ pub(crate) use binding::{BoundSubmodule, project_in_effect};
 pub(crate) use blame::Blamed;
 pub(crate) use checkout::Checkout;
 pub(crate) use global::{full_id_among_global, global_notes, where_global};
-pub(crate) use judge::{CallerFiles, FileJudge, caller_files, carry_pins, pin_files};
+pub(crate) use judge::{CallerFiles, FileJudge, caller_files, carry_pins, no_project_to_pin_in, pin_files};
 pub(crate) use marks::are_one_repository;
 pub(crate) use pins::{Baseline, Detail, Repinning, WrittenLines};
 pub use project::Project;

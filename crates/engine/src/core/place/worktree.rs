@@ -255,7 +255,9 @@ impl CallerFiles for Worktree<'_> {
 
     fn summarise(&self, evidence: &mut [Evidence]) {
         for item in evidence {
-            if let Evidence::Record(item) = item {
+            if let Evidence::Record(item) = item
+                && !item.file_premises.is_empty()
+            {
                 self.explain(&mut item.file_premises, &item.record.file_pins, &item.record.words(), Detail::Summary);
             }
         }

@@ -23,7 +23,7 @@ use crate::core::derived::{DocFile, KIND};
 use crate::core::place::Project;
 use cleaning::CleanNote;
 
-const ORIGIN: &str = "origin";
+pub(super) const ORIGIN: &str = "origin";
 /// Under `origin`: which note it was, and what that said.
 const NOTE: &str = "note";
 const WORDS: &str = "words";

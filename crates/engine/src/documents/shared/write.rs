@@ -216,7 +216,7 @@ impl<'a> Prepared<'a> {
         self.set_all(&mut fields)?;
         self.mark_as_shared(&mut fields);
         let text = format!("---\n{}---\n{}", yaml(&json!(fields))?, tidy_body(&self.clean.content));
-        Ok(Draft { id: format!("{}{name}", name::ID_PREFIX), store, relative, outcome: ShareOutcome::Created, text })
+        Ok(Draft { id: name::id_of(&name), store, relative, outcome: ShareOutcome::Created, text })
     }
 
     /// A teammate's pins stay, but for one whose code has changed, and that the note has since been checked against.

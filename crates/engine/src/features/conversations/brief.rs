@@ -111,7 +111,10 @@ impl Briefing {
         }
         for list in [&mut self.out_of_date, &mut self.recent] {
             // A document has no premises, so only its note can say that they have changed.
-            list.retain(|item| !matches!(item, Evidence::Record(note) if note.record.stale_reason.is_none() && shared.replaces(&note.record)));
+            list.retain(|item| match item {
+                Evidence::Record(note) => note.record.stale_reason.is_some() || !shared.replaces(&note.record),
+                Evidence::Source(_) => true,
+            });
             for item in list {
                 if let Evidence::Record(note) = item {
                     note.shared_as = shared.document_of(&note.record);

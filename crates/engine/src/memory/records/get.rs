@@ -215,7 +215,7 @@ impl Get {
     fn read_record(&self, context: &Context, reader: &SpaceReader, record: StoredRecord) -> Result<Got> {
         let record = version_of(reader, record, self.version)?;
         Ok(Got::Record(Box::new(RecordView {
-            file_premises: FileJudge::new(context, reader).pins(&record.file_pins, &record.words()),
+            file_premises: FileJudge::new(context, reader).pins(&record.file_pins, || record.words()),
             shared_as: None,
             superseded_by: reader.superseder(&record.id)?,
             contradicted_by: reader.contradictors(&record.id, 20)?,

@@ -1,14 +1,14 @@
 //! Following lines from one version of a file to another.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use keepsake_model::Lines;
 use similar::DiffOp;
-use similar::algorithms::{Capture, Replace, myers};
 
 use super::outline::{block_end, definition_at, definitions_of, is_whole_definition, words};
 use super::text::{FileText, lines_of, run_of};
+use crate::support::diff::operations;
 
 /// Beyond this a diff is finished roughly, and lines are then not followed.
 const DIFF_TIME: Duration = Duration::from_millis(200);
@@ -27,9 +27,11 @@ pub(crate) enum Followed {
 }
 
 pub(super) fn diff(old: &[u64], old_run: Range<usize>, new: &[u64], new_run: Range<usize>) -> Vec<DiffOp> {
-    let mut hook = Replace::new(Capture::new());
-    let Ok(()) = myers::diff_deadline(&mut hook, old, old_run, new, new_run, Some(Instant::now() + DIFF_TIME));
-    hook.into_inner().into_ops()
+    operations(old, old_run, new, new_run, DIFF_TIME)
+}
+
+pub(super) fn is_change(operation: &&DiffOp) -> bool {
+    !matches!(operation, DiffOp::Equal { .. })
 }
 
 /// The share of their words that two lines have in common. A line's first word says most about what it is.
@@ -189,7 +191,7 @@ impl<'a> Alignment<'a> {
     /// Empty unless what is around the run is still there, since other code would then be taken for its change.
     fn replacement(&self) -> Range<usize> {
         let (Some(first), Some(last)) = (self.operations.first(), self.operations.last()) else { return 0..0 };
-        let changes = || self.operations.iter().filter(|operation| !matches!(operation, DiffOp::Equal { .. }));
+        let changes = || self.operations.iter().filter(is_change);
         let is_own =
             |change: &&DiffOp| change.old_range().start < self.run.end && self.run.start < change.old_range().end;
         let start = changes().find(is_own).map_or(first.new_range().start, |change| change.new_range().start);

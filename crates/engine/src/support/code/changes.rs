@@ -9,7 +9,7 @@ use keepsake_model::{FilePin, Lines};
 use similar::udiff::UnifiedHunkHeader;
 use similar::{DiffOp, group_diff_ops};
 
-use super::alignment::{Followed, diff, follow, likeness};
+use super::alignment::{Followed, diff, follow, is_change, likeness};
 use super::hash;
 use super::named::Names;
 use super::outline::is_comment;
@@ -30,10 +30,6 @@ pub(crate) struct Changes<'a> {
     /// Where pinned lines stand now, if that is certain.
     pub lines_now: Option<Lines>,
     hunks: Vec<Vec<DiffOp>>,
-}
-
-fn is_change(operation: &&DiffOp) -> bool {
-    !matches!(operation, DiffOp::Equal { .. })
 }
 
 impl<'a> Changes<'a> {

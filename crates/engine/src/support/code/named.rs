@@ -39,7 +39,6 @@ pub(super) struct Names<'a> {
     telling: BTreeSet<String>,
 }
 
-#[derive(Default)]
 pub(super) struct Named {
     pub parts: Vec<Range<usize>>,
     /// The note names an identifier or a value of the file. Otherwise the parts only share its words.

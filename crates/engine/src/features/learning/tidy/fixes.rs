@@ -176,7 +176,7 @@ impl Fix {
         }
         // A file that git ignores can be named, but not judged.
         file_pins.retain(|pin| {
-            judge.pins(std::slice::from_ref(pin), "").iter().all(|file| file.state == FileState::Current)
+            judge.pins(std::slice::from_ref(pin), String::new).iter().all(|file| file.state == FileState::Current)
         });
 
         let mut trusted = 0;
