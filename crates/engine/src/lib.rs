@@ -150,6 +150,7 @@ pub mod internal {
     pub use crate::core::place::{GLOBAL_SPACE, normalise};
     pub use crate::engram::{Check, Diagnosis, Health};
     pub use crate::features::conversations::{Utterance, close_connection};
+    pub use crate::features::overview::{Access, Counted, SpaceAccess, SpaceCounts};
     pub use crate::support::diff::unified_diff;
     pub use crate::support::parse::parse;
     pub use crate::support::paths::{resolve, slashed};

@@ -536,6 +536,8 @@ class Conversation(Session):
     failed_commands: int
     commits: list[Commit]
     """The first 100."""
+    hit: NotRequired[TurnExcerpt | None]
+    """In a list that was searched: from the turn that matches best, unless only the title does."""
 
 
 class ConversationEntryAction(TypedDict):
@@ -551,6 +553,12 @@ class ConversationEntryFolded(TypedDict):
 class ConversationEntryFoldedFolded(TypedDict):
     turns: int
     actions: int
+
+
+class ConversationEntryNarration(TypedDict):
+    """Under `narration`: a turn in which the agent only says what it is about to do, or a tool's output."""
+
+    narration: TurnExcerpt
 
 
 class ConversationEntryTurn(TypedDict):
@@ -698,6 +706,8 @@ class DocSummary(DocRef):
     """The documents of this name that it shadows, in order of precedence."""
     file_premises: NotRequired[list[FilePremise]]
     """How its pinned files stand. A list has them only under `changed_files`."""
+    fault: NotRequired[str | None]
+    """Under `broken`: why it is no document."""
 
 
 class DocsCreateResult(DocSummary):
@@ -862,6 +872,7 @@ class Entry(TypedDict):
     """When it was said or written, or else when it was stored."""
     state: str
     """`current`, `stale`, `expired`, `upcoming`, `retracted` or `superseded`."""
+    pinned: NotRequired[bool]
     preview: str
     """Its first 160 characters."""
     file_premises: NotRequired[list[FilePremise]]
@@ -1280,6 +1291,8 @@ class HistoryResult(TypedDict):
     """Send this as `before` to read older versions."""
     stale_reason: NotRequired[StaleReason | None]
     retracted: NotRequired[Retraction | None]
+    retractions: NotRequired[list[Event]]
+    """The events that retracted and restored it, the latest first, if it has ever been restored."""
     remarks: NotRequired[list[Remark]]
     """The latest changes made through the graph, each with its author and reason."""
 
@@ -2645,7 +2658,9 @@ SourceState: TypeAlias = Literal["current", "superseded"]
 SessionEnding: TypeAlias = Literal["completed", "interrupted", "failed", "unfinished"]
 LineHashes: TypeAlias = str
 Deed: TypeAlias = DeedEdit | DeedCommand | DeedCommit
-ConversationEntry: TypeAlias = ConversationEntryTurn | ConversationEntryAction | ConversationEntryFolded
+ConversationEntry: TypeAlias = (
+    ConversationEntryTurn | ConversationEntryNarration | ConversationEntryAction | ConversationEntryFolded
+)
 GivenBy: TypeAlias = Literal["brief", "recall", "tool"]
 GetResult: TypeAlias = RecordView | SourceView | ConversationPage
 Selection: TypeAlias = Literal["sources_first", "records_first", "balanced", "relevance"]

@@ -627,6 +627,8 @@ export interface components {
       failed_commands: number;
       /** @description The first 100. */
       commits: components["schemas"]["Commit"][];
+      /** @description In a list that was searched: from the turn that matches best, unless only the title does. */
+      hit?: components["schemas"]["TurnExcerpt"] | null;
     };
     Commit: {
       hash: string;
@@ -745,6 +747,9 @@ export interface components {
           turn: components["schemas"]["TurnExcerpt"];
         }
       | {
+          narration: components["schemas"]["TurnExcerpt"];
+        }
+      | {
           action: components["schemas"]["Deed"];
         }
       | {
@@ -815,6 +820,7 @@ export interface components {
       time: number;
       /** @description `current`, `stale`, `expired`, `upcoming`, `retracted` or `superseded`. */
       state: string;
+      pinned?: boolean;
       /** @description Its first 160 characters. */
       preview: string;
       /** @description Under `changed_files`: those that have changed or are missing. */
@@ -831,6 +837,15 @@ export interface components {
       content?: string | null;
       /** @description A unified diff against the version before, of up to 16 KiB. */
       diff: string;
+    };
+    Event: {
+      /** @description Counts from 1 in each space, without gaps, in commit order. */
+      seq: number;
+      operation: string;
+      reference_id?: string | null;
+      version?: number | null;
+      actor: string;
+      created_at: number;
     };
     /** @description One change to something in the graph, with who asked for it and why. */
     Remark: {
@@ -1218,15 +1233,6 @@ export interface components {
       compatibility: string;
       /** @description Up to 32 records that support it. */
       evidence: components["schemas"]["RecordPin"][];
-    };
-    Event: {
-      /** @description Counts from 1 in each space, without gaps, in commit order. */
-      seq: number;
-      operation: string;
-      reference_id?: string | null;
-      version?: number | null;
-      actor: string;
-      created_at: number;
     };
     ChangeFeed: {
       space_id: string;
@@ -2429,6 +2435,8 @@ export interface components {
       candidates: components["schemas"]["DocRef"][];
       /** @description How its pinned files stand. A list has them only under `changed_files`. */
       file_premises?: components["schemas"]["FilePremise"][];
+      /** @description Under `broken`: why it is no document. */
+      fault?: string | null;
     };
     /** @description Where a document is. */
     DocRef: {
@@ -2471,7 +2479,7 @@ export interface components {
       /** @description Its line in the log, from 1. */
       revision?: number | null;
       /**
-       * @description `create`, `edit`, `move` or `delete`.
+       * @description `create`, `edit`, `move` or `delete`; or `by_hand`, which has no `revision`, and an empty `at`.
        * @default
        */
       op?: string;
@@ -2794,6 +2802,8 @@ export interface components {
         version?: number;
         /** @description The byte of a source, or the step of a conversation, to start at, such as an earlier reply's `next_start`. */
         start?: number;
+        /** @description The byte of a source, or the step of a conversation, to stop before. */
+        end?: number;
         lines?: components["schemas"]["Lines"];
         /**
          * @description For a source: do not stop after 16 KiB.
@@ -2802,6 +2812,8 @@ export interface components {
         whole?: boolean;
         /** @description For a record or a document: also give the text of its pinned lines that have not changed. */
         code?: boolean;
+        /** @description For a conversation: give the narration, in place of a count of it. */
+        narration?: boolean;
         /** @description For a turn: give it within its conversation, with up to 100 turns on either side. */
         around?: number;
         /** @description For a conversation: about the size of its entries, from 256 to 65536. Default 16384. */
@@ -2972,6 +2984,8 @@ export interface components {
         only_pinned?: boolean;
       };
       sessions: {
+        /** @description Only those with all these words in their title or in one turn, the best match first. */
+        query?: string;
         /** @description Only those in use at this time or later. */
         since?: number;
         /** @description Only those in use before this time. */
@@ -2993,6 +3007,8 @@ export interface components {
         limit?: number | null;
       };
       list: {
+        /** @description Up to 1000 items to give in this order, whatever their state, in place of all that follows. An unknown id is left out. */
+        ids?: string[];
         kind?: components["schemas"]["ItemKind"];
         /** @description Only records of this type. */
         type?: string;
@@ -3008,6 +3024,11 @@ export interface components {
          */
         stale?: boolean;
         /**
+         * @description Only records that are given at the start of every conversation.
+         * @default false
+         */
+        pinned?: boolean;
+        /**
          * @description Only records whose files have changed in your working tree. A page may be short, or empty, and not the last.
          * @default false
          */
@@ -3017,6 +3038,8 @@ export interface components {
          * @default false
          */
         all?: boolean;
+        /** @default false */
+        oldest_first?: boolean;
         /** @description From 1 to 1000. Default 20. */
         limit?: number;
         /** @description An earlier reply's `next_cursor`. */
@@ -3720,6 +3743,11 @@ export interface components {
          * @default false
          */
         changed_files?: boolean;
+        /**
+         * @description In their place, the files that are no documents, each with its `fault`.
+         * @default false
+         */
+        broken?: boolean;
         /** @description The last name of the page before. */
         after?: string;
       };
@@ -3766,6 +3794,11 @@ export interface components {
          * @default false
          */
         frontmatter?: boolean;
+        /**
+         * @description Also give the place and the text of its pinned lines that have not changed.
+         * @default false
+         */
+        code?: boolean;
       };
       /** @description Changes a document, and keeps the keys, order and comments that it does not touch. The last write wins. */
       docs_update: {
@@ -3868,6 +3901,11 @@ export interface components {
          * @default false
          */
         diff?: boolean;
+        /**
+         * @description Also list where the file is not as the log left it, because an editor or git has changed it.
+         * @default false
+         */
+        by_hand?: boolean;
         /** @description Give only this one, with the whole file before and after. */
         revision?: number;
       };
@@ -4172,6 +4210,8 @@ export interface components {
         next_before?: number | null;
         stale_reason?: components["schemas"]["StaleReason"] | null;
         retracted?: components["schemas"]["Retraction"] | null;
+        /** @description The events that retracted and restored it, the latest first, if it has ever been restored. */
+        retractions?: components["schemas"]["Event"][];
         /** @description The latest changes made through the graph, each with its author and reason. */
         remarks?: components["schemas"]["Remark"][];
       };
@@ -4632,6 +4672,8 @@ export interface components {
         candidates: components["schemas"]["DocRef"][];
         /** @description How its pinned files stand. A list has them only under `changed_files`. */
         file_premises?: components["schemas"]["FilePremise"][];
+        /** @description Under `broken`: why it is no document. */
+        fault?: string | null;
         body: string;
         frontmatter: {
           [key: string]: unknown;
@@ -4662,6 +4704,8 @@ export interface components {
         candidates: components["schemas"]["DocRef"][];
         /** @description How its pinned files stand. A list has them only under `changed_files`. */
         file_premises?: components["schemas"]["FilePremise"][];
+        /** @description Under `broken`: why it is no document. */
+        fault?: string | null;
         body: string;
         frontmatter: {
           [key: string]: unknown;
@@ -4692,6 +4736,8 @@ export interface components {
         candidates: components["schemas"]["DocRef"][];
         /** @description How its pinned files stand. A list has them only under `changed_files`. */
         file_premises?: components["schemas"]["FilePremise"][];
+        /** @description Under `broken`: why it is no document. */
+        fault?: string | null;
         body: string;
         frontmatter: {
           [key: string]: unknown;

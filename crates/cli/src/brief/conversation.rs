@@ -117,7 +117,7 @@ pub fn page(page: &ConversationPage, reader: &Reader) -> String {
     }
     for entry in &page.entries {
         text += &match entry {
-            ConversationEntry::Turn(said) => format!("\n{}", turn(said)),
+            ConversationEntry::Turn(said) | ConversationEntry::Narration(said) => format!("\n{}", turn(said)),
             ConversationEntry::Action(done) => deed(done),
             ConversationEntry::Folded { turns, actions } => {
                 let narration = (*turns > 0).then(|| format!("{} of narration", count(*turns, "turn")));

@@ -180,6 +180,16 @@ impl RetrievalBrief {
         self.evidence.iter().map(|citation| citation.id.clone()).collect()
     }
 
+    pub fn citations(&self) -> &[BriefCitation] {
+        &self.evidence
+    }
+
+    /// Of the larger of its two forms.
+    pub fn bytes_for_agent(&self) -> usize {
+        let Size { text, json } = self.size(&Reader::Agent);
+        text.max(json)
+    }
+
     pub fn to_structured(&self) -> Value {
         serde_json::json!({ "ok": true, "space_id": self.space_id, "result": self })
     }

@@ -26,6 +26,9 @@ pub struct ListArgs {
     /// Only stale notes
     #[arg(long)]
     stale: bool,
+    /// Only pinned notes
+    #[arg(long)]
+    pinned: bool,
     /// Include retracted notes and superseded sources
     #[arg(long)]
     all: bool,
@@ -51,7 +54,6 @@ impl ListArgs {
             None
         };
         let listing = app.run(engine::List {
-            changed_files: false,
             kind,
             record_type,
             session_id: session,
@@ -62,6 +64,8 @@ impl ListArgs {
             all: self.all,
             limit: self.limit,
             cursor: self.cursor,
+            pinned: self.pinned,
+            ..engine::List::default()
         })?;
         app.show(&listing, |listing| {
             let next = match &listing.next_cursor {
@@ -106,7 +110,16 @@ fn lines(text: &str) -> Result<Lines, &'static str> {
 impl GetArgs {
     pub fn run(self, app: &App) -> CommandResult {
         let Self { id, version, lines, around, start, max_bytes } = self;
-        let got = app.run(engine::Get { id, version, lines, start, around, max_bytes, whole: true, code: false })?;
+        let got = app.run(engine::Get {
+            id,
+            version,
+            lines,
+            start,
+            around,
+            max_bytes,
+            whole: true,
+            ..engine::Get::default()
+        })?;
         app.show(&got, |got| match got {
             Got::Record(record) => record_page(app, record),
             Got::Source(source) => source_page(app, source),

@@ -31,7 +31,7 @@ impl SessionsArgs {
         let [since, until] = self.times.bounds()?;
         let Self { file, host, limit, offset, .. } = self;
         let is_filtered = since.or(until).is_some() || file.is_some() || host.is_some();
-        let list = app.run(engine::Sessions { since, until, file, host, limit, offset })?;
+        let list = app.run(engine::Sessions { query: None, since, until, file, host, limit, offset })?;
         app.show(&list, |SessionList { sessions, next_offset, .. }| {
             let closing = match next_offset {
                 Some(offset) => format!("For more, repeat this command with --offset {offset}\n"),

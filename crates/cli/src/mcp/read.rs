@@ -72,7 +72,7 @@ impl Read {
             }
             (None, None) => {
                 let Self { since, until, file, host, limit, start: offset, .. } = self;
-                (list(call, Sessions { since, until, file, host, limit, offset }, budget)?, None)
+                (list(call, Sessions { query: None, since, until, file, host, limit, offset }, budget)?, None)
             }
             (Some(_), Some(_)) => return Err(Error::invalid("id and why exclude each other").with_next("Give one.")),
         };

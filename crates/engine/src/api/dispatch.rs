@@ -3,7 +3,7 @@
 use keepsake_model::{Code, Error, Result, check};
 use serde_json::Value;
 
-use super::table::{engram_operations, operations};
+use super::table::{engram_operations, operations, private_operations, workflow_actions};
 use crate::core::call::Call;
 use crate::core::operation::{Descriptor, Operation, Reply, Request, Vocabulary};
 use crate::core::place::Target;
@@ -25,6 +25,12 @@ fn find_operation(name: &str) -> Result<&'static Descriptor> {
     find_row(&[operations(), engram_operations()], name, Code::OperationNotFound)
 }
 
+pub(super) fn find_any(name: &str) -> Result<&'static Descriptor> {
+    let tables = [operations(), workflow_actions(), engram_operations(), private_operations()];
+    find_row(&tables, name, Code::OperationNotFound)
+        .map_err(|error| error.with_next("Use the same release of Keepsake here as on the server."))
+}
+
 /// What every row of the table runs.
 pub(super) fn run_with_json<O: Operation>(call: &Call, input: Value) -> Result<Reply> {
     let row = O::descriptor();
@@ -36,6 +42,12 @@ pub(super) fn run_with_json<O: Operation>(call: &Call, input: Value) -> Result<R
 impl Call<'_> {
     pub fn request(&self, request: Request) -> Result<Reply> {
         run_request(self.clone(), find_operation(&request.operation)?, request)
+    }
+
+    /// The same for a workflow action too, or an operation that is private to Keepsake.
+    #[doc(hidden)]
+    pub fn request_any(&self, request: Request) -> Result<Reply> {
+        run_request(self.clone(), find_any(&request.operation)?, request)
     }
 }
 

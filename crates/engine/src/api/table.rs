@@ -38,6 +38,7 @@ use crate::features::learning::{
     LearnCheckInstructions, LearnEvaluateWrite, LearnKeep, LearnParse, LearnPlan, LearnPropose, LearnSuggest,
     LearnTidy, LearnTranscript, LearnedSoFar, Proposals, Reject,
 };
+use crate::features::overview::{SpaceAccess, SpaceCounts};
 use crate::features::peers::{FederatedRetrieve, FederationMounts, RetrieveCached};
 use crate::features::workflow::{
     Ack, Changes, CompareRecipes, ExportEpisode, Feedback, Finish, ImportEpisode, Poll, Recipes, Resume, ResumeStored,
@@ -45,6 +46,7 @@ use crate::features::workflow::{
 };
 use crate::memory::checkpoints::{GetCheckpoint, SaveCheckpoint};
 use crate::memory::claims::{Join, Query, Walk};
+use crate::memory::code::ReadCode;
 use crate::memory::conflicts::{Resolve, Review};
 use crate::memory::files::{Add, AddTexts, AddTurns, AddedFiles, UpdateIndex};
 use crate::memory::forget::Forget;
@@ -305,9 +307,12 @@ table! {
 }
 
 table! {
-    /// The parts that need the store, of the operations that run at the caller.
-    store_parts;
+    /// What only Keepsake itself asks for. Most are the parts that need the store, of operations that run at the caller.
+    private_operations;
     Memory {
+        "space_access": SpaceAccess, READ, ReadOnly, Store, Client;
+        "space_counts": SpaceCounts, READ, ReadOnly, Store, Client;
+        "read_code": ReadCode, READ, ReadOnly, Caller, Local;
         "gather_candidates": GatherCandidates, READ, ReadOnly, StoreWithFiles, Client;
         "get_stored": GetStored, READ, ReadOnly, StoreWithFiles, Client;
         "brief_stored": BriefStored, READ, ReadOnly, StoreWithFiles, Client;
@@ -335,7 +340,7 @@ mod tests {
     /// Keepsake's own client runs such an operation itself, so whoever sends one is after the server's disk.
     #[test]
     fn what_runs_at_the_caller_cannot_be_relayed_as_if_from_the_client() {
-        let rows = [operations(), workflow_actions(), engram_operations(), store_parts()].into_iter().flatten();
+        let rows = [operations(), workflow_actions(), engram_operations(), private_operations()].into_iter().flatten();
         let open: Vec<_> =
             rows.filter(|row| row.runs_at == Caller && row.reach == Client).map(|row| row.name).collect();
         assert_eq!(open, [""; 0]);

@@ -105,6 +105,12 @@ impl<'a> Call<'a> {
         Self { redacts: true, ..self }
     }
 
+    /// Lets a token use the operations that are for Keepsake's own client and console.
+    #[doc(hidden)]
+    pub fn relayed(self) -> Self {
+        Self { is_relayed: true, ..self }
+    }
+
     /// The same caller in another space.
     pub fn to(self, target: Target) -> Self {
         Self { target, ..self }

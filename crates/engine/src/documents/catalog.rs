@@ -128,16 +128,28 @@ impl Catalog {
         &rest[..rest.partition_point(|entry| entry.name == name)]
     }
 
-    /// Those of these that are documents of the tiers asked for.
-    pub fn documents<'a>(&'a self, entries: &'a [CatalogEntry]) -> impl Iterator<Item = LoadedDoc<'a>> {
+    /// Those of these that are of the tiers asked for.
+    fn files<'a>(&'a self, entries: &'a [CatalogEntry]) -> impl Iterator<Item = LoadedDoc<'a>> {
         let asked = entries.iter().filter(|entry| self.is_asked_for(self.store(entry)));
-        asked.map(|entry| LoadedDoc { entry, file: self.load(entry) }).filter(|found| found.file.kind.is_ok())
+        asked.map(|entry| LoadedDoc { entry, file: self.load(entry) })
+    }
+
+    /// The same, without those that are broken.
+    pub fn documents<'a>(&'a self, entries: &'a [CatalogEntry]) -> impl Iterator<Item = LoadedDoc<'a>> {
+        self.files(entries).filter(|found| found.file.kind.is_ok())
     }
 
     /// The winner of each name from this one on.
     pub fn winners<'a>(&'a self, from: &str) -> impl Iterator<Item = LoadedDoc<'a>> + use<'a> {
         let rest = &self.entries[self.entries.partition_point(|entry| entry.name.as_str() < from)..];
         rest.chunk_by(|a, b| a.name == b.name).filter_map(|rivals| self.documents(rivals).next())
+    }
+
+    /// For each name after this one, the first file that is no document.
+    pub fn broken<'a>(&'a self, after: &str) -> impl Iterator<Item = LoadedDoc<'a>> + use<'a> {
+        let rest = &self.entries[self.entries.partition_point(|entry| entry.name.as_str() <= after)..];
+        rest.chunk_by(|a, b| a.name == b.name)
+            .filter_map(|rivals| self.files(rivals).find(|found| found.file.kind.is_err()))
     }
 
     /// What a typed name may mean: itself, and then itself within the project's namespace.

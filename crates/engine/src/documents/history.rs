@@ -13,7 +13,7 @@ use super::catalog::{Catalog, not_found, open_catalog};
 use super::store::DocStore;
 use super::{DocTarget, DocTier, name};
 use crate::core::context::Context;
-use crate::core::derived::MOST_BYTES;
+use crate::core::derived::{DocFile, MOST_BYTES};
 use crate::core::operation::Perform;
 use crate::support::diff::diff;
 use crate::support::text::decode;
@@ -29,7 +29,7 @@ const LINE_BYTES: u64 = 16 * MOST_BYTES as u64;
 pub struct DocRevision {
     /// Its line in the log, from 1.
     pub revision: Option<usize>,
-    /// `create`, `edit`, `move` or `delete`.
+    /// `create`, `edit`, `move` or `delete`; or `by_hand`, which has no `revision`, and an empty `at`.
     pub op: String,
     pub at: String,
     pub node: Option<String>,
@@ -120,6 +120,9 @@ pub struct DocsHistory {
     /// Add a unified diff to each.
     #[serde(default)]
     pub diff: bool,
+    /// Also list where the file is not as the log left it, because an editor or git has changed it.
+    #[serde(default)]
+    pub by_hand: bool,
     /// Give only this one, with the whole file before and after.
     pub revision: Option<usize>,
 }
@@ -162,6 +165,13 @@ fn locate<'a>(catalog: &'a Catalog, typed: &str) -> Result<(String, RevisionLog<
     Err(not_found(&name))
 }
 
+/// None if only the line ends or a byte order mark differ.
+fn edit_by_hand(before: &str, after: &str) -> Option<DocRevision> {
+    let [before, after] = [before, after].map(|raw| DocFile::parse(raw.to_owned()).text);
+    let op = "by_hand".into();
+    (before != after).then(|| DocRevision { op, before: Some(before), after: Some(after), ..DocRevision::default() })
+}
+
 impl DocsHistory {
     /// With the diff and the whole texts only if they were asked for.
     fn shown(&self, mut revision: DocRevision) -> DocRevision {
@@ -185,16 +195,33 @@ impl Perform for DocsHistory {
         check::number("revision", self.revision, 1..=usize::MAX, 1)?;
         let (name, log, deleted) = locate(&catalog, &self.name)?;
         let mut latest = VecDeque::new();
+        let lists_hand_edits = self.by_hand && self.revision.is_none();
+        // The file as the last line left it.
+        let mut logged = String::new();
         let count = log.each(|number, line| {
             // A line that a merge or a crash has spoiled keeps its number, and is passed over.
             if self.revision.is_none_or(|wanted| wanted == number)
                 && let Ok(revision) = serde_json::from_slice::<DocRevision>(line)
             {
+                if lists_hand_edits && let Some((before, after)) = revision.before.as_ref().zip(revision.after.as_ref())
+                {
+                    if let Some(edit) = edit_by_hand(&logged, before) {
+                        latest.push_front(edit);
+                    }
+                    logged.clone_from(after);
+                }
                 latest.push_front(DocRevision { revision: Some(number), ..revision });
             }
             latest.truncate(limit);
             Ok(())
         })?;
+        if lists_hand_edits
+            && !deleted
+            && let Some(edit) = edit_by_hand(&logged, &catalog.find_file(&self.name)?.file.raw)
+        {
+            latest.push_front(edit);
+            latest.truncate(limit);
+        }
         if let Some(wanted) = self.revision
             && latest.is_empty()
         {

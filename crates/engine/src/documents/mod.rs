@@ -71,6 +71,8 @@ pub struct DocSummary {
     /// How its pinned files stand. A list has them only under `changed_files`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub file_premises: Vec<FilePremise>,
+    /// Under `broken`: why it is no document.
+    pub fault: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

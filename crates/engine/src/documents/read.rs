@@ -31,6 +31,7 @@ impl Catalog {
             extensions: found.file.extensions(),
             candidates: self.documents(shadowed).map(|other| self.doc_ref(other.entry)).collect(),
             file_premises,
+            fault: found.file.kind.as_ref().err().map(|(_, cause)| cause.clone()),
         }
     }
 
@@ -67,6 +68,9 @@ pub struct DocsList {
     /// Only those whose pinned code has changed. A call over HTTP finds none.
     #[serde(default)]
     pub changed_files: bool,
+    /// In their place, the files that are no documents, each with its `fault`.
+    #[serde(default)]
+    pub broken: bool,
     /// The last name of the page before.
     pub after: Option<String>,
 }
@@ -77,6 +81,10 @@ impl Perform for DocsList {
     fn perform(self, context: &Context) -> Result<Self::Output> {
         let catalog = open_catalog(context, &self.target, Scope::Read)?;
         let after = name::composed(&self.after.unwrap_or_default());
+        if self.broken {
+            let broken = catalog.broken(&after).map(|found| catalog.summary(&found, Vec::new()));
+            return DocPage::of(broken, self.limit);
+        }
         let wanted = catalog
             .winners(&after)
             .filter(|found| found.entry.name != after && self.kind.is_none_or(|kind| kind == found.kind()));
@@ -100,6 +108,9 @@ pub struct DocsRetrieve {
     /// Give the whole source as `body`.
     #[serde(default)]
     pub frontmatter: bool,
+    /// Also give the place and the text of its pinned lines that have not changed.
+    #[serde(default)]
+    pub code: bool,
 }
 
 impl Perform for DocsRetrieve {
@@ -108,7 +119,7 @@ impl Perform for DocsRetrieve {
     fn perform(self, context: &Context) -> Result<Doc> {
         let catalog = open_catalog(context, &self.target, Scope::Read)?;
         let found = catalog.find(&self.name)?;
-        let doc = catalog.doc(context, &found, Detail::Diff)?;
+        let doc = catalog.doc(context, &found, Detail::of(self.code))?;
         Ok(if self.frontmatter { Doc { body: found.file.text.clone(), ..doc } } else { doc })
     }
 }

@@ -27,6 +27,9 @@ pub enum ItemKind {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct List {
+    /// Up to 1000 items to give in this order, whatever their state, in place of all that follows. An unknown id is left out.
+    #[schemars(length(max = 1000))]
+    pub ids: Option<Vec<String>>,
     /// By default, both kinds.
     pub kind: Option<ItemKind>,
     /// Only records of this type.
@@ -41,10 +44,13 @@ pub struct List {
     pub until: Option<Millis>,
     /// Only stale records.
     pub stale: bool,
+    /// Only records that are given at the start of every conversation.
+    pub pinned: bool,
     /// Only records whose files have changed in your working tree. A page may be short, or empty, and not the last.
     pub changed_files: bool,
     /// Include retracted records and superseded sources.
     pub all: bool,
+    pub oldest_first: bool,
     /// From 1 to 1000. Default 20.
     #[schemars(range(min = 1, max = 1000))]
     pub limit: Option<usize>,
@@ -79,6 +85,8 @@ pub struct Entry {
     pub time: Millis,
     /// `current`, `stale`, `expired`, `upcoming`, `retracted` or `superseded`.
     pub state: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pinned: bool,
     /// Its first 160 characters.
     pub preview: String,
     /// Under `changed_files`: those that have changed or are missing.
@@ -94,6 +102,7 @@ fn entry(item: Item, now: Millis) -> Entry {
             state: if source.state == SourceState::Current { "current" } else { "superseded" }.into(),
             time: source.written_at().unwrap_or(source.created_at),
             id: source.id,
+            pinned: false,
             version: None,
             record_type: None,
             reference: source.reference,
@@ -103,6 +112,7 @@ fn entry(item: Item, now: Millis) -> Entry {
             file_premises: Vec::new(),
         },
         Item::Record(record) => {
+            let pinned = record.marks.pinned;
             let record = record.view("");
             let state = match record.freshness {
                 Freshness::Retracted => "retracted",
@@ -117,6 +127,7 @@ fn entry(item: Item, now: Millis) -> Entry {
                 state: state.into(),
                 time: record.last_saved_at(),
                 id: record.id,
+                pinned,
                 version: Some(record.version),
                 record_type: Some(record.kind),
                 reference: record.key,
@@ -127,6 +138,20 @@ fn entry(item: Item, now: Millis) -> Entry {
             }
         }
     }
+}
+
+fn entries_with_ids(reader: &SpaceReader, ids: &[String], now: Millis) -> Result<Vec<Entry>> {
+    check::count("ids", ids, 0..=1000)?;
+    let mut entries = Vec::new();
+    for id in ids {
+        check::text("an id", id, check::INDEXED_BYTES)?;
+        let item = match reader.record(id)? {
+            Some(record) => Some(Item::Record(Box::new(record))),
+            None => reader.source(id)?.map(|source| Item::Source(Box::new(source))),
+        };
+        entries.extend(item.map(|item| entry(item, now)));
+    }
+    Ok(entries)
 }
 
 /// A note that has been shared is left unflagged, since its document answers for it.
@@ -157,7 +182,7 @@ impl Perform for List {
                 "Leave out changed_files. `keepsake get` and `retrieve` check the files of what they show.",
             ));
         }
-        let before_position = match &self.cursor {
+        let past_position = match &self.cursor {
             Some(cursor) => {
                 Some(cursor.parse().map_err(|_| Error::new(Code::InvalidCursor, "this cursor is not from list"))?)
             }
@@ -176,14 +201,21 @@ impl Perform for List {
             kind: self.record_type.as_deref(),
             since: self.since,
             until: self.until,
-            before_position,
+            pinned_only: self.pinned,
+            oldest_first: self.oldest_first,
+            past_position,
         };
         let now = context.engine.now();
         context.read(|reader| {
-            let found = reader.latest(&filter, limit + 1, |item| entry(item, now))?;
-            let next_cursor = (found.len() > limit).then(|| found[limit - 1].0.to_string());
-            let mut results: Vec<Entry> = found.into_iter().take(limit).map(|(_, entry)| entry).collect();
-            if self.changed_files {
+            let (mut results, next_cursor) = match &self.ids {
+                Some(ids) => (entries_with_ids(reader, ids, now)?, None),
+                None => {
+                    let found = reader.list_items(&filter, limit + 1, |item| entry(item, now))?;
+                    let next_cursor = (found.len() > limit).then(|| found[limit - 1].0.to_string());
+                    (found.into_iter().take(limit).map(|(_, entry)| entry).collect(), next_cursor)
+                }
+            };
+            if self.changed_files && self.ids.is_none() {
                 flag_files(context, reader, &mut results)?;
                 results.retain(|entry| !entry.file_premises.is_empty());
             }

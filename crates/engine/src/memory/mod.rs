@@ -2,6 +2,7 @@
 
 pub(crate) mod checkpoints;
 pub(crate) mod claims;
+pub(crate) mod code;
 pub(crate) mod conflicts;
 pub(crate) mod conversations;
 pub(crate) mod files;

@@ -202,3 +202,23 @@ fn a_new_name_must_be_one_that_windows_can_hold() {
         assert_eq!(fx.docs_fails("move", json!({"name": "console/com10", "to": name})), "invalid_request", "{name}");
     }
 }
+
+#[test]
+fn edits_by_hand_are_in_the_history_when_asked_for_and_line_ends_are_none() {
+    let fx = Fixture::new();
+    let path = create(&fx, "refunds", "60 days", json!({}))["path"].take();
+    let by_hand = |from: &str, to: &str| {
+        let path = path.as_str().unwrap();
+        fs::write(path, fs::read_to_string(path).unwrap().replace(from, to)).unwrap();
+    };
+    let all = || each(&fx.docs("history", json!({"name": "refunds", "by_hand": true}))["revisions"], "op");
+    by_hand("\n", "\r\n");
+    assert_eq!(all(), json!(["create"]));
+    by_hand("60", "70");
+    fx.docs("update", update("refunds", json!({"body": "80 days"})));
+    fx.docs("move", json!({"name": "refunds", "to": "returns"}));
+    fx.docs("move", json!({"name": "returns", "to": "refunds"}));
+    by_hand("80", "90");
+    assert_eq!(all(), json!(["by_hand", "move", "move", "edit", "by_hand", "create"]));
+    assert_eq!(ops(&fx, "refunds"), json!(["move", "move", "edit", "create"]));
+}

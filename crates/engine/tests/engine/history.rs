@@ -19,6 +19,7 @@ pub fn read(fx: &Fixture, request: Value) -> Vec<String> {
             Some("edit") => format!("edit {}", action["path"]),
             Some("command") => format!("run {} {} {}", action["command"], action["ok"], action["error"]),
             Some(_) => format!("commit {} {}", action["hash"], action["subject"]),
+            None if entry["narration"].is_object() => format!("narration {}", entry["narration"]["text"]),
             None if turn.is_object() => format!("{}: {}", turn["author"], turn["text"]),
             None => format!("folded {} {}", entry["folded"]["turns"], entry["folded"]["actions"]),
         };
@@ -100,6 +101,37 @@ fn pages_cover_a_conversation_once_and_a_citation_opens_among_its_neighbours() {
     assert_eq!(fx.get("guide.md:2-2")["text"], "two\n");
     assert_eq!(fx.get("ports:1-9")["id"], "doc:ports");
     assert_eq!(fx.fails("get", json!({"id": "guide.txt:2"})), "memory_not_found");
+}
+
+#[test]
+fn a_span_of_steps_is_given_with_its_narration_in_place() {
+    let fx = Fixture::new();
+    learn(&fx, &retries(&fx));
+    let span = json!({"id": RETRIES, "start": 1, "end": 4, "narration": true});
+    assert_eq!(
+        read(&fx, span.clone()),
+        ["narration Let me look at the uploader.", "edit src/upload.rs", "narration Now let me run the tests."]
+    );
+    assert_eq!(fx.ok("get", span)["next_start"], 4);
+    assert_eq!(fx.fails("get", json!({"id": RETRIES, "start": 4, "end": 4})), "invalid_input");
+    let source = fx.id("capture", json!({"content": "café au lait"}));
+    assert_eq!(fx.ok("get", json!({"id": source, "start": 1, "end": 4}))["text"], "af");
+}
+
+#[test]
+fn conversations_are_found_by_their_words_each_with_its_best_turn() {
+    let fx = Fixture::new();
+    learn(&fx, &retries(&fx));
+    fx.ok("capture", json!({"session": "loose", "content": "An outage of the mail server", "time": FRIDAY - DAY}));
+    fx.ok("capture", json!({"content": "A second outage, in no conversation"}));
+    let found = fx.ok("sessions", json!({"query": "second outages"}))["sessions"].take();
+    assert_eq!(
+        (each(&found, "id"), &found[0]["hit"]["text"]),
+        (json!([RETRIES]), &json!("Three covers a forty second outage."))
+    );
+    assert_eq!(listed(&fx, json!({"query": "outage", "until": FRIDAY})), json!(["loose"]));
+    assert_eq!(listed(&fx, json!({"query": "outage", "since": FRIDAY})), json!([RETRIES]));
+    assert_eq!(listed(&fx, json!({"query": "zeppelin"})), json!([]));
 }
 
 #[test]

@@ -216,3 +216,33 @@ fn a_misspelt_option_neither_erases_nor_retracts() {
     assert_eq!(fx.fails("retract", json!({"id": id, "undo": true})), "invalid_input");
     assert_eq!(fx.texts("kept"), ["kept"]);
 }
+
+#[test]
+fn a_list_gives_the_pinned_the_oldest_first_or_the_items_named() {
+    let fx = Fixture::new();
+    let [first, second] = ["One", "Two"].map(|text| fx.note(text));
+    let source = fx.id("capture", json!({"content": "Three"}));
+    fx.ok("pin", json!({ "id": first }));
+    let ids = |filter| each(&fx.ok("list", filter)["results"], "id");
+    assert_eq!(ids(json!({"pinned": true})), json!([first]));
+    let cursor = fx.ok("list", json!({"oldest_first": true, "limit": 1}))["next_cursor"].take();
+    assert_eq!(ids(json!({"oldest_first": true, "cursor": cursor})), json!([source, first]));
+
+    fx.ok("retract", json!({ "id": second }));
+    let named = fx.ok("list", json!({"ids": [source, "nothing", second]}))["results"].take();
+    assert_eq!([each(&named, "id"), each(&named, "state")], [json!([source, second]), json!(["current", "retracted"])]);
+}
+
+#[test]
+fn history_keeps_undone_retractions_but_not_those_of_a_forgotten_holder_of_the_id() {
+    let fx = Fixture::new();
+    let id = json!({"id": "port"});
+    for _ in 0..2 {
+        fx.ok("remember", json!({"id": "port", "content": "Port 1"}));
+        fx.ok("retract", id.clone());
+        fx.ok("restore", id.clone());
+        let events = each(&fx.ok("history", id.clone())["retractions"], "operation");
+        assert_eq!(events, json!(["memory.restored", "memory.retracted"]));
+        fx.ok("forget", json!({"ids": ["port"]}));
+    }
+}

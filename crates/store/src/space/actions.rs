@@ -33,6 +33,20 @@ impl SpaceReader<'_> {
         self.sql.all(&sql, params![self.key(), session_id], read)
     }
 
+    /// What was done in those, each with its turn's id. Edits come without their hashes, which are most of the bytes.
+    pub fn deeds_of(&self, session_id: &str) -> Result<Vec<(String, Deed)>> {
+        let sql =
+            "SELECT a.turn_id, a.path, CASE WHEN a.path IS NULL THEN a.deed END FROM sources s CROSS JOIN actions a
+            WHERE s.space = ?1 AND s.session_id = ?2 AND a.space = ?1 AND a.turn_id = s.id ORDER BY a.key";
+        self.sql.all(sql, params![self.key(), session_id], |row| {
+            let turn_id = row.get()?;
+            match row.get()? {
+                Some(path) => Ok((turn_id, Deed::edit_of(path))),
+                None => Ok((turn_id, row.json()?)),
+            }
+        })
+    }
+
     pub fn has_edits(&self) -> Result<bool> {
         self.sql.exists("SELECT 1 FROM actions WHERE space = ?1 AND path IS NOT NULL LIMIT 1", params![self.key()])
     }

@@ -1,5 +1,5 @@
 use keepsake_model::rules::{self, Lookup, Verdict};
-use keepsake_model::{Edge, EdgeEffect, EventKind, Freshness, Result, json};
+use keepsake_model::{Edge, EdgeEffect, EventKind, Freshness, Relation, Result, json};
 
 use super::{EDGE_TOMBSTONE, SpaceReader, SpaceWriter};
 use crate::sql::params;
@@ -27,6 +27,17 @@ impl SpaceReader<'_> {
         self.sql.each("SELECT edge FROM edges WHERE space = ?1 ORDER BY born", params![self.key()], &mut |row| {
             visit(row.json()?)
         })
+    }
+
+    /// The open contradictions in store order, whether or not their ends are still there.
+    pub fn contradicting_edges(&self) -> Result<Vec<Edge>> {
+        let sql = "SELECT edge, born FROM edges WHERE space = ?1 AND bearing IS NOT NULL AND bearing = ?2
+            UNION ALL SELECT edge, born FROM edges WHERE space = ?1 AND from_id = to_id ORDER BY born";
+        let mut edges: Vec<Edge> =
+            self.sql.all(sql, params![self.key(), EdgeEffect::Contradicts as i64], |row| row.json())?;
+        // An edge from a record to itself has no bearing, whatever its kind.
+        edges.retain(|edge| edge.relation() == Some(Relation::ConflictsWith));
+        Ok(edges)
     }
 
     /// If not, nothing is superseded or contradicted, and a retrieval need not ask about each hit.

@@ -18,6 +18,7 @@ pub struct ItemFilter<'a> {
     pub hidden: bool,
     pub stale_only: bool,
     pub with_files_only: bool,
+    pub pinned_only: bool,
     pub session_id: Option<&'a str>,
     pub author: Option<&'a str>,
     pub kind: Option<&'a str>,
@@ -25,18 +26,25 @@ pub struct ItemFilter<'a> {
     pub until: Option<Millis>,
     /// Where a source that has only a date lies between `since` and `until`. By default, UTC.
     pub zone: Option<&'a TimeZone>,
-    pub before_position: Option<i64>,
+    pub oldest_first: bool,
+    /// The position at which an earlier page ended.
+    pub past_position: Option<i64>,
 }
 
 impl ItemFilter<'_> {
     /// Ends a query of sources or of records.
-    fn add_shared_clauses<'a>(&'a self, query: &mut SqlBuilder<'a>, before: &'a Option<i64>, limit: &'a usize) {
+    fn add_shared_clauses<'a>(&'a self, query: &mut SqlBuilder<'a>, past: &'a Option<i64>, limit: &'a usize) {
+        let (beyond, order) = if self.oldest_first {
+            ("position > ?", "ORDER BY position LIMIT ?")
+        } else {
+            ("position < ?", "ORDER BY position DESC LIMIT ?")
+        };
         query
             .and("session_id = ?", &self.session_id)
             .and("lower(author) = lower(?)", &self.author)
             .and("lower(type) = lower(?)", &self.kind)
-            .and("position < ?", before)
-            .push("ORDER BY position DESC LIMIT ?", limit.value());
+            .and(beyond, past)
+            .push(order, limit.value());
     }
 
     fn is_in_time(&self, source: &StoredSource) -> bool {
@@ -102,12 +110,18 @@ impl SpaceReader<'_> {
         Ok(())
     }
 
-    /// The `limit` most recently changed items that pass, newest first, each reduced by `summarise`.
-    pub fn latest<T>(&self, filter: &ItemFilter, limit: usize, summarise: impl Fn(Item) -> T) -> Result<Vec<(i64, T)>> {
+    /// The first `limit` items that pass, by when they were last changed, each reduced by `summarise`.
+    pub fn list_items<T>(
+        &self,
+        filter: &ItemFilter,
+        limit: usize,
+        summarise: impl Fn(Item) -> T,
+    ) -> Result<Vec<(i64, T)>> {
         let summarise = |(position, item)| (position, summarise(item));
         let mut found = Vec::new();
-        let mut before = filter.before_position;
-        let mut has_more = filter.sources && filter.kind.is_none() && !filter.stale_only && !filter.with_files_only;
+        let mut past = filter.past_position;
+        let is_for_records = filter.kind.is_some() || filter.stale_only || filter.with_files_only || filter.pinned_only;
+        let mut has_more = filter.sources && !is_for_records;
         // SQL cannot read the date in a file's name, or place a date in a zone, so it lets more through.
         let since = filter.since.map(|since| since.saturating_sub(DAY));
         let until = filter.until.map(|until| until.saturating_add(DAY));
@@ -117,7 +131,7 @@ impl SpaceReader<'_> {
                 .only_if(!filter.hidden, "superseded = 0")
                 .and("(is_file = 1 OR coalesce(said_at, created_at) >= ?)", &since)
                 .and("(is_file = 1 OR coalesce(said_at, created_at) < ?)", &until);
-            filter.add_shared_clauses(&mut query, &before, &limit);
+            filter.add_shared_clauses(&mut query, &past, &limit);
             let page = self.sql.all(&query.sql, &query.params, |row| {
                 let (position, source) = sources::read(row)?;
                 if filter.is_in_time(&source) {
@@ -126,7 +140,7 @@ impl SpaceReader<'_> {
                 Ok(position)
             })?;
             has_more = page.len() == limit;
-            before = page.last().copied();
+            past = page.last().copied();
         }
         if filter.records {
             let mut query = SqlBuilder::new(records::SELECT, self.key());
@@ -134,12 +148,13 @@ impl SpaceReader<'_> {
                 .only_if(!filter.hidden, "retraction IS NULL")
                 .only_if(filter.stale_only, "stale IS NOT NULL")
                 .only_if(filter.with_files_only, "has_files = 1")
+                .only_if(filter.pinned_only, "pinned = 1")
                 .and("saved_at >= ?", &filter.since)
                 .and("saved_at < ?", &filter.until);
-            filter.add_shared_clauses(&mut query, &filter.before_position, &limit);
+            filter.add_shared_clauses(&mut query, &filter.past_position, &limit);
             found.extend(self.sql.all(&query.sql, &query.params, |row| record_item(row).map(summarise))?);
         }
-        found.sort_by_key(|(position, _)| -position);
+        found.sort_by_key(|(position, _)| if filter.oldest_first { *position } else { -position });
         found.truncate(limit);
         Ok(found)
     }

@@ -76,6 +76,18 @@ impl SpaceReader<'_> {
         self.sql.scalar(sql, params![self.key()])
     }
 
+    pub fn count_records_with_files(&self) -> Result<usize> {
+        let sql = "SELECT count(*) - count(retraction) FROM records WHERE space = ?1 AND has_files = 1";
+        self.sql.scalar(sql, params![self.key()])
+    }
+
+    /// How many were last saved in each period of this length from `since` on, by the period's start.
+    pub fn records_by_period(&self, since: Millis, period: Millis) -> Result<Vec<(Millis, usize)>> {
+        let sql = "SELECT saved_at / ?3 * ?3, count(*) FROM records
+            WHERE space = ?1 AND retraction IS NULL AND saved_at >= ?2 GROUP BY 1";
+        self.sql.all(sql, params![self.key(), since, period], |row| Ok((row.get()?, row.get()?)))
+    }
+
     pub fn count_records_of(&self, session_id: &str) -> Result<usize> {
         let sql = "SELECT count(*) FROM records WHERE space = ?1 AND session_id = ?2 AND retraction IS NULL";
         self.sql.scalar(sql, params![self.key(), session_id])

@@ -57,6 +57,13 @@ impl SpaceReader<'_> {
         self.sql.all(sql, params![self.key(), principal_id, used_since], |row| row.get())
     }
 
+    /// When each of those was last used.
+    pub fn visible_session_times(&self, principal_id: &str) -> Result<Vec<Millis>> {
+        let sql =
+            "SELECT max(seen_at) FROM sessions WHERE space = ?1 AND (principal_id = ?2 OR is_learned = 1) GROUP BY id";
+        self.sql.all(sql, params![self.key(), principal_id], |row| row.get())
+    }
+
     /// The principal's sessions that hold a last request or reply in this worktree, the last used first.
     pub fn conversations(&self, principal_id: &str, directory: &str) -> Result<Vec<Session>> {
         let sql = "SELECT principal_id, session FROM sessions WHERE space = ?1 AND spoke_in = ?2";

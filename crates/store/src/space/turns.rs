@@ -15,6 +15,13 @@ impl SpaceReader<'_> {
         self.sql.all(&sql, params![self.key(), session_id, limit], |row| Ok(sources::read(row)?.1))
     }
 
+    /// The id and the position of each of those, for a reader who needs the texts of only a few.
+    pub fn turn_positions_of(&self, session_id: &str) -> Result<Vec<(String, i64)>> {
+        let sql = "SELECT id, position FROM sources WHERE space = ?1 AND session_id = ?2 AND superseded = 0
+            ORDER BY said_at NULLS FIRST, position";
+        self.sql.all(sql, params![self.key(), session_id], |row| Ok((row.get()?, row.get()?)))
+    }
+
     /// Superseded ones too.
     pub fn turn_ids_of(&self, session_id: &str) -> Result<Vec<String>> {
         let sql = "SELECT id FROM sources WHERE space = ?1 AND session_id = ?2";
@@ -24,6 +31,17 @@ impl SpaceReader<'_> {
     pub fn count_turns(&self, session_id: &str) -> Result<usize> {
         let sql = "SELECT count(*) FROM sources WHERE space = ?1 AND session_id = ?2 AND superseded = 0";
         self.sql.scalar(sql, params![self.key(), session_id])
+    }
+
+    /// When the first and the last were said, or else stored.
+    pub fn span_of_turns(&self, session_id: &str) -> Result<(Millis, Millis)> {
+        let sql =
+            "SELECT coalesce(min(coalesce(said_at, created_at)), 0), coalesce(max(coalesce(said_at, created_at)), 0)
+            FROM sources WHERE space = ?1 AND session_id = ?2 AND superseded = 0";
+        Ok(self
+            .sql
+            .first(sql, params![self.key(), session_id], |row| Ok((row.get()?, row.get()?)))?
+            .unwrap_or_default())
     }
 
     pub fn has_turns(&self, session_id: &str) -> Result<bool> {

@@ -216,9 +216,11 @@ class Operations(Group):
         *,
         version: int | Omit | None = OMIT,
         start: int | Omit | None = OMIT,
+        end: int | Omit | None = OMIT,
         lines: types.Lines | Omit | None = OMIT,
         whole: bool | Omit | None = OMIT,
         code: bool | Omit | None = OMIT,
+        narration: bool | Omit | None = OMIT,
         around: int | Omit | None = OMIT,
         max_bytes: int | Omit | None = OMIT,
     ) -> types.GetResult:
@@ -231,8 +233,10 @@ class Operations(Group):
             version: For a record: an earlier version.
             start: The byte of a source, or the step of a conversation, to start at, such as an earlier reply's
                 `next_start`.
+            end: The byte of a source, or the step of a conversation, to stop before.
             whole: For a source: do not stop after 16 KiB.
             code: For a record or a document: also give the text of its pinned lines that have not changed.
+            narration: For a conversation: give the narration, in place of a count of it.
             around: For a turn: give it within its conversation, with up to 100 turns on either side.
             max_bytes: For a conversation: about the size of its entries, from 256 to 65536. Default 16384.
         """
@@ -445,6 +449,7 @@ class Operations(Group):
         self,
         space: str,
         *,
+        query: str | Omit | None = OMIT,
         since: int | Omit | None = OMIT,
         until: int | Omit | None = OMIT,
         file: str | Omit | None = OMIT,
@@ -455,6 +460,7 @@ class Operations(Group):
         """Lists your conversations in the space, and those that others have learned into it, the last used first.
 
         Args:
+            query: Only those with all these words in their title or in one turn, the best match first.
             since: Only those in use at this time or later.
             until: Only those in use before this time.
             file: Only those that edited this file, or one in this folder.
@@ -477,6 +483,7 @@ class Operations(Group):
         self,
         space: str,
         *,
+        ids: Sequence[str] | Omit | None = OMIT,
         kind: types.ItemKind | Omit | None = OMIT,
         type: str | Omit | None = OMIT,
         session_id: str | Omit | None = OMIT,
@@ -484,18 +491,23 @@ class Operations(Group):
         since: int | Omit | None = OMIT,
         until: int | Omit | None = OMIT,
         stale: bool | Omit | None = OMIT,
+        pinned: bool | Omit | None = OMIT,
         changed_files: bool | Omit | None = OMIT,
         all: bool | Omit | None = OMIT,
+        oldest_first: bool | Omit | None = OMIT,
         limit: int | Omit | None = OMIT,
         cursor: str | Omit | None = OMIT,
     ) -> Page[types.Entry]:
         """Lists records and sources, the most recently changed first.
 
         Args:
+            ids: Up to 1000 items to give in this order, whatever their state, in place of all that follows. An
+                unknown id is left out.
             type: Only records of this type.
             since: Only what is from this time or later.
             until: Only what is from before this time.
             stale: Only stale records.
+            pinned: Only records that are given at the start of every conversation.
             changed_files: Only records whose files have changed in your working tree. A page may be short, or
                 empty, and not the last.
             all: Include retracted records and superseded sources.
@@ -1588,6 +1600,7 @@ class Documents(Group):
         kind: types.DocKind | Omit | None = OMIT,
         limit: int | Omit | None = OMIT,
         changed_files: bool | Omit | None = OMIT,
+        broken: bool | Omit | None = OMIT,
         after: str | Omit | None = OMIT,
     ) -> Page[types.DocSummary]:
         """Lists the winning document of each name, in order of name.
@@ -1597,6 +1610,7 @@ class Documents(Group):
             cwd: An absolute path in the project.
             limit: From 1 to 100, which is the default.
             changed_files: Only those whose pinned code has changed. A call over HTTP finds none.
+            broken: In their place, the files that are no documents, each with its `fault`.
             after: The last name of the page before.
         """
         return first_page(self._call, "docs_list", locals(), "data", "after")
@@ -1636,6 +1650,7 @@ class Documents(Group):
         profile: str | Omit | None = OMIT,
         store: types.DocTier | Omit | None = OMIT,
         frontmatter: bool | Omit | None = OMIT,
+        code: bool | Omit | None = OMIT,
     ) -> types.DocsRetrieveResult:
         """Reads a document. Shell blocks in it stay text.
 
@@ -1643,6 +1658,7 @@ class Documents(Group):
             node: A registered node, whose directory and profile are used. It excludes `cwd` and `profile`.
             cwd: An absolute path in the project.
             frontmatter: Give the whole source as `body`.
+            code: Also give the place and the text of its pinned lines that have not changed.
         """
         return self._call("docs_retrieve", locals())
 
@@ -1755,6 +1771,7 @@ class Documents(Group):
         store: types.DocTier | Omit | None = OMIT,
         limit: int | Omit | None = OMIT,
         diff: bool | Omit | None = OMIT,
+        by_hand: bool | Omit | None = OMIT,
         revision: int | Omit | None = OMIT,
     ) -> types.DocsHistoryResult:
         """Lists a document's changes, the latest first. One that was deleted keeps them.
@@ -1764,6 +1781,8 @@ class Documents(Group):
             cwd: An absolute path in the project.
             limit: From 1 to 100, which is the default.
             diff: Add a unified diff to each.
+            by_hand: Also list where the file is not as the log left it, because an editor or git has changed
+                it.
             revision: Give only this one, with the whole file before and after.
         """
         return self._call("docs_history", locals())

@@ -191,12 +191,12 @@ impl DocsArgs {
         let target = self.target()?;
         let target_flags = self.target_flags();
         match self.action {
-            DocsCommand::List(DocsPageArgs { kind, limit, after }) => app
-                .show(&app.run(engine::DocsList { target, kind, limit, after, changed_files: false })?, |page| {
-                    show::list(app, page)
-                }),
+            DocsCommand::List(DocsPageArgs { kind, limit, after }) => app.show(
+                &app.run(engine::DocsList { target, kind, limit, after, ..engine::DocsList::default() })?,
+                |page| show::list(app, page),
+            ),
             DocsCommand::Retrieve { name, frontmatter } => {
-                app.show(&app.run(engine::DocsRetrieve { name, target, frontmatter })?, |doc| {
+                app.show(&app.run(engine::DocsRetrieve { name, target, frontmatter, code: false })?, |doc| {
                     if frontmatter { doc.body.clone() } else { show::doc(doc) }
                 })
             }
@@ -211,9 +211,10 @@ impl DocsArgs {
                     engine::DocsSearch { query: query.join(" "), target, kind, body, grep, min_score, limit, after };
                 app.show(&app.run(request)?, |page| show::hits(page, body || grep))
             }
-            DocsCommand::History { name, diff, revision, limit } => {
-                app.show(&app.run(engine::DocsHistory { name, target, limit, diff, revision })?, show::history)
-            }
+            DocsCommand::History { name, diff, revision, limit } => app.show(
+                &app.run(engine::DocsHistory { name, target, limit, diff, revision, by_hand: false })?,
+                show::history,
+            ),
             DocsCommand::Resolve { name } => {
                 app.show(&app.run(engine::DocsResolve { name, target })?, |place| format!("{}\n", place.path))
             }

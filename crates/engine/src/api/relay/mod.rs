@@ -1,4 +1,4 @@
-//! What Keepsake's own client and a server say to each other. The console's page speaks it too.
+//! What Keepsake's own client and a server say to each other.
 
 mod client;
 mod server;

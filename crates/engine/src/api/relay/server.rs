@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use keepsake_model::{Code, Result};
+use keepsake_model::Result;
 
 use super::{Relayed, RelayedReply, RelayedTarget};
-use crate::api::dispatch::{find_row, run_request};
-use crate::api::table::store_parts;
-use crate::api::{engram_operations, operations, workflow_actions};
+use crate::api::dispatch::{find_any, run_request};
 use crate::core::call::Call;
 use crate::core::connection::Connection;
 use crate::core::context::Context;
@@ -21,9 +19,7 @@ impl Relayed {
     }
 
     pub fn run(self, call: Call) -> Result<RelayedReply> {
-        let tables = [operations(), workflow_actions(), engram_operations(), store_parts()];
-        let row = find_row(&tables, &self.request.operation, Code::OperationNotFound)
-            .map_err(|error| error.with_next("Use the same release of Keepsake here as on the server."))?;
+        let row = find_any(&self.request.operation)?;
         let here = match self.project {
             Some(card) => Some(Arc::new(Project::of_card(card)?)),
             None => call.here.clone(),

@@ -1,7 +1,9 @@
 //! The operations that show how a graph hangs together.
 
 use keepsake_model::graph::{self, Edge, EdgeFilter, Graph, Intent, IntentFilter, Item, Kind, Stats, Task, TaskFilter};
-use keepsake_model::{Remark, Result, check};
+use keepsake_model::rules::Lookup;
+use keepsake_model::{Error, Remark, Result, StoredRecord, check};
+use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -224,13 +226,20 @@ impl Perform for GraphContradictions {
     type Output = Paged<OpenContradiction>;
 
     fn perform(self, context: &Context) -> Result<Paged<OpenContradiction>> {
-        let to_result = |open: graph::Contradiction| OpenContradiction {
-            a: open.a.clone(),
-            b: open.b.clone(),
-            edge: open.edge.clone(),
-        };
-        with_graph(context, |graph, _| page(graph.contradictions(), self.offset, self.limit, to_result))
+        page(context.read(open_contradictions)?, self.offset, self.limit, |open| open)
     }
+}
+
+/// As [`Graph::contradictions`], from their own rows.
+fn open_contradictions(reader: &SpaceReader) -> Result<Vec<OpenContradiction>> {
+    let item = |id: &str| Ok::<_, Error>(reader.record(id)?.and_then(StoredRecord::into_item));
+    let mut open = Vec::new();
+    for edge in reader.contradicting_edges()?.into_iter().filter_map(|edge| edge.into_graph_edge()) {
+        if let Some((a, b)) = item(&edge.from)?.zip(item(&edge.to)?) {
+            open.push(OpenContradiction { a, b, edge });
+        }
+    }
+    Ok(open)
 }
 
 /// Lists the items that name a parent which does not exist.

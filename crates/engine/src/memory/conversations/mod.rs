@@ -1,6 +1,7 @@
 //! Conversations as things to read: a session, the turns that bear its id, and the actions that follow them.
 
 mod page;
+mod steps;
 mod summary;
 mod title;
 mod tombstones;
@@ -11,7 +12,7 @@ pub use summary::{Commit, Conversation};
 pub(crate) use title::{title_from, title_of};
 pub(crate) use tombstones::{erased_whole_at, remember_erased_whole, title_tombstone};
 
-use keepsake_model::{Code, Error, Result, StoredSource, TurnExcerpt};
+use keepsake_model::{Code, Error, Result, Session, StoredSource, TurnExcerpt};
 use keepsake_search::{is_by_agent, is_filler_turn};
 use keepsake_store::SpaceReader;
 
@@ -19,6 +20,15 @@ const SHORTEST_PREFIX: usize = 4;
 
 pub(crate) fn is_conversation(reader: &SpaceReader, principal: &str, id: &str) -> Result<bool> {
     Ok(reader.session(principal, id)?.is_some() || reader.has_turns(id)?)
+}
+
+/// Turns may be added with a session's id alone, and then stand for it.
+pub(crate) fn session_or_stand_in(reader: &SpaceReader, principal: &str, id: &str) -> Result<Session> {
+    if let Some(session) = reader.visible_session(principal, id)? {
+        return Ok(session);
+    }
+    let (first, last) = reader.span_of_turns(id)?;
+    Ok(Session { seen_at: last, ..Session::new(id, first) })
 }
 
 /// The conversation with this id, or else the one whose id starts so. Hosts word their ids, so any may be shortened.

@@ -1,14 +1,13 @@
 //! Reading a conversation in order, a page at a time.
 
-use std::collections::HashMap;
-
-use keepsake_model::{Action, Deed, Error, Result, Session, StoredSource, TurnExcerpt, json};
+use keepsake_model::{Deed, Error, Result, TurnExcerpt, json};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Conversation, is_narration, opening_of};
+use super::steps::{Step, Steps};
+use super::{Conversation, is_narration, opening_of, session_or_stand_in};
 use crate::core::given::Given;
 
 /// About what an entry takes beside its text.
@@ -35,6 +34,8 @@ pub struct ConversationPage {
 #[non_exhaustive]
 pub enum ConversationEntry {
     Turn(TurnExcerpt),
+    /// Under `narration`: a turn in which the agent only says what it is about to do, or a tool's output.
+    Narration(TurnExcerpt),
     Action(Deed),
     /// What is left out between two turns: the agent's narration and, around a turn, its actions.
     Folded {
@@ -51,20 +52,16 @@ pub(crate) enum PagingStart<'a> {
 
 pub(crate) struct Paging<'a> {
     pub start: PagingStart<'a>,
+    /// The step before which a page from [`PagingStart::At`] stops.
+    pub end: Option<usize>,
+    pub with_narration: bool,
     pub max_bytes: usize,
-}
-
-enum Step<'a> {
-    Turn(&'a StoredSource),
-    Action(&'a Deed),
 }
 
 impl ConversationPage {
     pub(crate) fn read(reader: &SpaceReader, principal: &str, id: &str, paging: &Paging) -> Result<Self> {
-        let turns = reader.turns_of(id, usize::MAX)?;
-        let actions = reader.actions_of(id)?;
-        let steps = in_order(&turns, &actions);
-        let session = reader.visible_session(principal, id)?.unwrap_or_else(|| session_of_turns(id, &turns));
+        let deeds = reader.deeds_of(id)?;
+        let steps = Steps::of(reader, id, &deeds)?;
         let (span, entries) = match paging.start {
             PagingStart::At(start) if start > 0 && start >= steps.len() => {
                 return Err(Error::invalid(format!(
@@ -72,11 +69,11 @@ impl ConversationPage {
                     steps.len()
                 )));
             }
-            PagingStart::At(start) => page_from(&steps, start, paging.max_bytes),
+            PagingStart::At(start) => page_from(&steps, start, paging)?,
             PagingStart::Around(turn_id, each_side) => page_around(&steps, turn_id, each_side, paging.max_bytes)?,
         };
         Ok(Self {
-            conversation: Conversation::of(reader, session, &actions)?,
+            conversation: Conversation::of(reader, session_or_stand_in(reader, principal, id)?, &deeds)?,
             start: span.start,
             next_start: (span.end < steps.len()).then_some(span.end),
             total: steps.len(),
@@ -86,85 +83,89 @@ impl ConversationPage {
     }
 }
 
-/// For turns that were added with a session's id alone.
-fn session_of_turns(id: &str, turns: &[StoredSource]) -> Session {
-    let times = || turns.iter().map(|turn| turn.time.unwrap_or(turn.created_at));
-    Session { seen_at: times().max().unwrap_or_default(), ..Session::new(id, times().min().unwrap_or_default()) }
-}
-
-fn in_order<'a>(turns: &'a [StoredSource], actions: &'a [Action]) -> Vec<Step<'a>> {
-    let mut by_turn = HashMap::<&str, Vec<&Deed>>::new();
-    for action in actions {
-        by_turn.entry(&action.turn_id).or_default().push(&action.deed);
-    }
-    let mut steps = Vec::new();
-    for turn in turns {
-        steps.push(Step::Turn(turn));
-        steps.extend(by_turn.remove(turn.id.as_str()).into_iter().flatten().map(Step::Action));
-    }
-    steps
-}
-
 type Page = (std::ops::Range<usize>, Vec<ConversationEntry>);
 
-fn page_from(steps: &[Step], start: usize, max_bytes: usize) -> Page {
+fn page_from(steps: &Steps, start: usize, paging: &Paging) -> Result<Page> {
+    let end = paging.end.unwrap_or(usize::MAX).min(steps.len());
     let mut entries = Vec::new();
     let mut bytes = 0;
     // Where the entries since the last turn begin.
     let mut work_start = 0;
-    for (at, step) in steps.iter().enumerate().skip(start) {
-        let entry = match step {
-            Step::Turn(turn) if is_narration(turn) => {
+    for at in start..end {
+        let entry = match steps.get(at)? {
+            Step::Turn(turn) if !is_narration(turn) => ConversationEntry::Turn(opening_of(turn, paging.max_bytes / 2)),
+            Step::Turn(turn) if paging.with_narration => {
+                ConversationEntry::Narration(opening_of(turn, paging.max_bytes / 2))
+            }
+            Step::Turn(_) => {
                 if let Some(ConversationEntry::Folded { turns, .. }) = entries.get_mut(work_start) {
                     *turns += 1;
                     continue;
                 }
                 ConversationEntry::Folded { turns: 1, actions: 0 }
             }
-            Step::Turn(turn) => ConversationEntry::Turn(opening_of(turn, max_bytes / 2)),
-            Step::Action(Deed::Edit { path, .. }) => {
-                let edit = ConversationEntry::Action(Deed::edit_of(path.clone()));
-                if entries.last() == Some(&edit) {
+            Step::Action(deed) => {
+                let action = ConversationEntry::Action(deed.clone());
+                if matches!(deed, Deed::Edit { .. }) && entries.last() == Some(&action) {
                     continue;
                 }
-                edit
+                action
             }
-            Step::Action(deed) => ConversationEntry::Action((*deed).clone()),
         };
         bytes += json::size(&entry);
-        if bytes > max_bytes && !entries.is_empty() {
-            return (start..at, entries);
+        if bytes > paging.max_bytes && !entries.is_empty() {
+            return Ok((start..at, entries));
         }
         match entry {
             ConversationEntry::Folded { .. } => entries.insert(work_start, entry),
-            ConversationEntry::Action(_) => entries.push(entry),
+            ConversationEntry::Action(_) | ConversationEntry::Narration(_) => entries.push(entry),
             ConversationEntry::Turn(_) => {
                 entries.push(entry);
                 work_start = entries.len();
             }
         }
     }
-    (start..steps.len(), entries)
+    Ok((start..end, entries))
 }
 
-fn page_around(steps: &[Step], turn_id: &str, each_side: usize, max_bytes: usize) -> Result<Page> {
-    let middle = steps.iter().position(|step| matches!(step, Step::Turn(turn) if turn.id == turn_id));
-    let middle = middle.ok_or_else(|| Error::invalid("that source is superseded, so no turns stand around it"))?;
-    let is_shown = |at: &usize| *at == middle || matches!(steps[*at], Step::Turn(turn) if !is_narration(turn));
-    let each_side = each_side.min(max_bytes / (LABEL_BYTES + SHORTEST_EXCERPT) / 2);
-    let first = (0..middle).rev().filter(is_shown).take(each_side).last().unwrap_or(middle);
-    let last = (middle + 1..steps.len()).filter(is_shown).take(each_side).last().unwrap_or(middle);
+/// The first `most` of these steps that are turns and no narration.
+fn telling_turns(steps: &Steps, among: impl Iterator<Item = usize>, most: usize) -> Result<Vec<usize>> {
+    let mut found = Vec::new();
+    for at in among {
+        if found.len() == most {
+            break;
+        }
+        if matches!(steps.get(at)?, Step::Turn(turn) if !is_narration(turn)) {
+            found.push(at);
+        }
+    }
+    Ok(found)
+}
 
-    let lengths = (first..=last).filter(is_shown).filter_map(|at| match steps[at] {
-        Step::Turn(turn) => Some(turn.body.text.len()),
-        Step::Action(_) => None,
-    });
-    let share = fair_share(lengths.collect(), max_bytes);
+fn page_around(steps: &Steps, turn_id: &str, each_side: usize, max_bytes: usize) -> Result<Page> {
+    let middle = steps.place_of(turn_id);
+    let middle = middle.ok_or_else(|| Error::invalid("that source is superseded, so no turns stand around it"))?;
+    let each_side = each_side.min(max_bytes / (LABEL_BYTES + SHORTEST_EXCERPT) / 2);
+    let before = telling_turns(steps, (0..middle).rev(), each_side)?;
+    let after = telling_turns(steps, middle + 1..steps.len(), each_side)?;
+    let span = *before.last().unwrap_or(&middle)..after.last().unwrap_or(&middle) + 1;
+    let shown = [before, vec![middle], after].concat();
+
+    let mut lengths = Vec::new();
+    for at in &shown {
+        if let Step::Turn(turn) = steps.get(*at)? {
+            lengths.push(turn.body.text.len());
+        }
+    }
+    let share = fair_share(lengths, max_bytes);
     let mut entries = Vec::new();
-    for (at, step) in steps.iter().enumerate().take(last + 1).skip(first) {
+    for at in span.clone() {
+        let step = steps.get(at)?;
         let is_turn = matches!(step, Step::Turn(_));
         match (step, entries.last_mut()) {
-            (Step::Turn(turn), _) if is_shown(&at) => entries.push(ConversationEntry::Turn(opening_of(turn, share))),
+            (Step::Turn(turn), _) if shown.contains(&at) => {
+                entries.push(ConversationEntry::Turn(opening_of(turn, share)))
+            }
             (_, Some(ConversationEntry::Folded { turns, .. })) if is_turn => *turns += 1,
             (_, Some(ConversationEntry::Folded { actions, .. })) => *actions += 1,
             _ => {
@@ -172,7 +173,7 @@ fn page_around(steps: &[Step], turn_id: &str, each_side: usize, max_bytes: usize
             }
         }
     }
-    Ok((first..last + 1, entries))
+    Ok((span, entries))
 }
 
 /// The length to which the longest texts must be cut for all to fit.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use keepsake_model::{Action, Deed, Result, Session};
+use keepsake_model::{Deed, Result, Session, TurnExcerpt};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,9 @@ pub struct Conversation {
     pub failed_commands: usize,
     /// The first 100.
     pub commits: Vec<Commit>,
+    /// In a list that was searched: from the turn that matches best, unless only the title does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hit: Option<TurnExcerpt>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -44,7 +47,7 @@ impl std::ops::Deref for Conversation {
 }
 
 impl Conversation {
-    pub(crate) fn of(reader: &SpaceReader, session: Session, actions: &[Action]) -> Result<Self> {
+    pub(crate) fn of(reader: &SpaceReader, session: Session, deeds: &[(String, Deed)]) -> Result<Self> {
         let mut summary = Self {
             turns: reader.count_turns(&session.id)?,
             session: Session { title: title_of(reader, &session)?, ..session },
@@ -53,10 +56,11 @@ impl Conversation {
             commands: 0,
             failed_commands: 0,
             commits: Vec::new(),
+            hit: None,
         };
         let mut edited = HashSet::new();
-        for action in actions {
-            match &action.deed {
+        for (_, deed) in deeds {
+            match deed {
                 Deed::Edit { path, .. } if edited.insert(path) => summary.files.push(path.clone()),
                 Deed::Command { ok, .. } => {
                     summary.commands += 1;

@@ -27,6 +27,8 @@ pub struct Get {
     pub version: Option<i64>,
     /// The byte of a source, or the step of a conversation, to start at, such as an earlier reply's `next_start`.
     pub start: Option<usize>,
+    /// The byte of a source, or the step of a conversation, to stop before.
+    pub end: Option<usize>,
     /// For a source: the lines to read.
     pub lines: Option<Lines>,
     /// For a source: do not stop after 16 KiB.
@@ -35,6 +37,9 @@ pub struct Get {
     /// For a record or a document: also give the text of its pinned lines that have not changed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub code: bool,
+    /// For a conversation: give the narration, in place of a count of it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub narration: bool,
     /// For a turn: give it within its conversation, with up to 100 turns on either side.
     #[schemars(range(max = 100))]
     pub around: Option<usize>,
@@ -85,6 +90,9 @@ impl Perform for Get {
 impl Get {
     /// Returns `max_bytes`.
     fn check(&self) -> Result<usize> {
+        if self.end.is_some_and(|end| end <= self.start.unwrap_or(0)) {
+            return Err(Error::invalid("end is not after start"));
+        }
         check::number("around", self.around, 0..=100, 0)?;
         check::number("max_bytes", self.max_bytes, 256..=65_536, 16_384)
     }
@@ -236,7 +244,7 @@ impl Get {
     }
 
     fn read_conversation(&self, context: &Context, reader: &SpaceReader, id: &str, start: PagingStart) -> Result<Got> {
-        let paging = Paging { start, max_bytes: self.check()? };
+        let paging = Paging { start, end: self.end, with_narration: self.narration, max_bytes: self.check()? };
         Ok(Got::Conversation(Box::new(ConversationPage::read(reader, &context.principal, id, &paging)?)))
     }
 
@@ -256,7 +264,11 @@ impl Get {
             let after = |lines: usize| text.split_inclusive('\n').take(lines).map(str::len).sum();
             span = span.start.max(after(from - 1))..after(to);
         }
+        if let Some(end) = self.end {
+            span.end = span.end.min(text.floor_char_boundary(end));
+        }
         let first_page = source.checked_range(span.start, None)?;
-        Ok(source.range(span.start..if self.whole { span.end } else { span.end.min(first_page.end) }))
+        let end = if self.whole { span.end } else { span.end.min(first_page.end) };
+        Ok(source.range(span.start..end.max(span.start)))
     }
 }

@@ -2,8 +2,8 @@
 
 use keepsake_model::graph::Kind;
 use keepsake_model::{
-    FilePin, Item, Millis, Remark, Result, Retraction, SourceState, StaleReason, Statement, StoredRecord, StoredSource,
-    Version, check, json,
+    Event, EventKind, FilePin, Item, Millis, Remark, Result, Retraction, SourceState, StaleReason, Statement,
+    StoredRecord, StoredSource, Version, check, json,
 };
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
@@ -39,6 +39,9 @@ pub struct Past {
     pub next_before: Option<i64>,
     pub stale_reason: Option<StaleReason>,
     pub retracted: Option<Retraction>,
+    /// The events that retracted and restored it, the latest first, if it has ever been restored.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub retractions: Vec<Event>,
     /// The latest changes made through the graph, each with its author and reason.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub remarks: Vec<Remark>,
@@ -73,6 +76,10 @@ impl Perform for History {
         context.read(|reader| {
             let item = existing_item(reader, &self.id)?;
             let id = item.id().to_owned();
+            let retractions = match &item {
+                Item::Record(record) if record.marks.restorations.is_some() => retractions_of(reader, &id)?,
+                _ => Vec::new(),
+            };
             // One more than the limit is read, for the oldest to be compared with.
             let (pages, stale_reason, retracted) = match item {
                 Item::Record(record) => {
@@ -93,9 +100,18 @@ impl Perform for History {
                 next_before,
                 stale_reason,
                 retracted,
+                retractions,
             })
         })
     }
+}
+
+/// This reads through the space's log. It stops at an erasure, before which the id was another record's.
+fn retractions_of(reader: &SpaceReader, id: &str) -> Result<Vec<Event>> {
+    let is = |event: &Event, kind: EventKind| event.operation == kind.as_str();
+    let events = reader.events(0, &[id.to_owned()], usize::MAX)?.into_iter().rev();
+    let own = events.take_while(|event| !is(event, EventKind::MemoryForgotten));
+    Ok(own.filter(|event| is(event, EventKind::MemoryRetracted) || is(event, EventKind::MemoryRestored)).collect())
 }
 
 /// The content, and then a line for each other field.

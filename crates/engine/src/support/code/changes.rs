@@ -181,6 +181,25 @@ impl FileText {
         redacted_part(around, span.start - start..span.end - start) + "\n"
     }
 
+    /// One for each line, without credentials. None if they have more bytes than that.
+    pub fn shown_lines(&self, run: Range<usize>, most_bytes: usize) -> Option<Vec<String>> {
+        if run.clone().map(|at| self.span(at).len()).sum::<usize>() > most_bytes {
+            return None;
+        }
+        let together: Vec<String> = self.safe_lines(run.clone()).lines().map(str::to_owned).collect();
+        if together.len() == run.len() {
+            return Some(together);
+        }
+        // A credential of several lines has become one, which would misnumber the rest.
+        let middle = run.start + run.len() / 2;
+        if middle == run.start {
+            return Some(vec![together.concat()]);
+        }
+        Some(
+            [self.shown_lines(run.start..middle, most_bytes)?, self.shown_lines(middle..run.end, most_bytes)?].concat(),
+        )
+    }
+
     /// As many of these lines as there are, fit to be shown.
     pub fn excerpt(&self, lines: Lines) -> Option<String> {
         let run = run_of(lines).start..lines.to.min(self.line_count());

@@ -52,7 +52,7 @@ impl Worktree<'_> {
     }
 
     /// Empty if it is gone. None if it is there, and nothing of it may be shown.
-    fn text_to_show(&self, path: &str) -> Option<Rc<FileText>> {
+    pub(crate) fn text_to_show(&self, path: &str) -> Option<Rc<FileText>> {
         match self.text(path) {
             Some(text) => (!is_credentials_file(path, text.as_str())).then_some(text),
             None => (!self.has_entry(path)).then(|| Rc::new(FileText::new(path, String::new()))),
