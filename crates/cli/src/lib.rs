@@ -33,8 +33,9 @@ mod activity;
 mod brief;
 mod notes;
 
-// A change that commands and tools make, and word, alike.
+// A change that commands and tools make, and word, alike, and how the memory stands as a whole.
 mod reaffirm;
+mod status;
 
 // The interfaces that stand alone.
 mod console;

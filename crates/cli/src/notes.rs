@@ -12,9 +12,15 @@ pub fn all(call: &Call) -> Result<Vec<Entry>> {
 
 /// Those of `all` that are stale, and then those whose files have changed, if the store can see the files.
 pub fn in_doubt(call: &Call, all: &[Entry]) -> Vec<Entry> {
-    let changed = every_page(call, List { changed_files: true, ..List::default() }).unwrap_or_default();
     let stale = all.iter().filter(|note| note.state == "stale").cloned();
-    stale.chain(changed.into_iter().filter(|note| note.state == "current")).collect()
+    stale.chain(with_changed_files(call).unwrap_or_default()).collect()
+}
+
+/// Only those that are otherwise current.
+pub fn with_changed_files(call: &Call) -> Result<Vec<Entry>> {
+    let mut changed = every_page(call, List { changed_files: true, ..List::default() })?;
+    changed.retain(|note| note.state == "current");
+    Ok(changed)
 }
 
 /// Those that the caller's project and the user have.
@@ -22,10 +28,23 @@ pub fn documents_here(call: &Call) -> DocTarget {
     DocTarget { cwd: call.folder().map(Into::into), ..DocTarget::default() }
 }
 
-/// The first hundred whose pinned code has changed.
+/// Those whose pinned code has changed.
 pub fn documents_in_doubt(call: &Call) -> Vec<DocSummary> {
-    let request = DocsList { target: documents_here(call), changed_files: true, ..DocsList::default() };
-    call.run(request).map(|page| page.data).unwrap_or_default()
+    documents(call, DocsList { changed_files: true, ..DocsList::default() })
+}
+
+/// All that pass the filter, as far as they can be listed.
+pub fn documents(call: &Call, filter: DocsList) -> Vec<DocSummary> {
+    let mut request = DocsList { target: documents_here(call), ..filter };
+    let mut all = Vec::new();
+    while let Ok(page) = call.run(request.clone()) {
+        request.after = page.data.last().map(|last| last.place.name.clone());
+        all.extend(page.data);
+        if !page.has_more {
+            break;
+        }
+    }
+    all
 }
 
 pub fn is_document(source: &SourceView) -> bool {
@@ -38,7 +57,7 @@ pub fn shared_as(call: &Call, id: &str) -> Option<SharedAs> {
     view.shared_as
 }
 
-fn every_page(call: &Call, filter: List) -> Result<Vec<Entry>> {
+pub fn every_page(call: &Call, filter: List) -> Result<Vec<Entry>> {
     let mut request = List { kind: Some(ItemKind::Record), limit: Some(1000), ..filter };
     let mut notes = Vec::new();
     loop {

@@ -3,10 +3,10 @@ use keepsake_engine::internal::{Check, Diagnosis, Health, parse, time};
 use keepsake_engine::{Code, Error, Request, Result};
 use serde_json::json;
 
-use super::host_health::HostHealth;
 use crate::app::App;
 use crate::compat;
 use crate::output::{CommandResult, joined, json_name};
+use crate::status::HostHealth;
 
 #[derive(Args)]
 pub struct DoctorArgs {

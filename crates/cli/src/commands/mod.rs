@@ -14,7 +14,6 @@ mod first_question;
 mod flags;
 pub mod forget;
 pub mod graph;
-mod host_health;
 pub mod learn;
 mod learned;
 pub mod probe;
