@@ -1,11 +1,19 @@
 //! The console: its page, which `serve` offers too, and `ui`, which serves it for the local store.
 
+mod ask;
+mod calls;
+mod markdown;
 mod ui;
 
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
+pub use calls::PageCall;
 pub use ui::UiArgs;
+
+pub const CALL_PATH: &str = "/console/call";
+/// A document has up to 4 MiB, and the page may send two versions of it.
+pub const CALL_BYTES: usize = 16 << 20;
 
 /// Only the page's own files may load or run, and no script may turn a string into markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
@@ -16,10 +24,12 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files!(
-    "index.html" "base.css" "layout.css" "parts.css" "actions.js" "api.js" "ask.js" "attention.js" "browse.js"
-    "concerns.js" "dialog.js" "diff.js" "documents.js" "dom.js" "drawing.js" "forget.js" "keys.js" "main.js"
-    "markdown.js" "parts.js" "pins.js" "provenance.js" "record.js" "route.js" "sessions.js" "shell.js" "signin.js" "source.js"
-    "tasks.js" "words.js"
+    "actions.js" "api.js" "ask.js" "attention.js" "base.css" "browse.js" "changes.js" "chart.js" "code.js" "concerns.js"
+    "connection.js" "contests.js" "conversation.js" "conversations.js" "dialog.js" "diff.js" "document.js"
+    "documents.js" "dom.js" "drawing.js" "editing.js" "failure.js" "file.js" "forget.js" "history.js" "index.html"
+    "keys.js" "layout.css" "loading.js" "main.js" "markdown.js" "overview.js" "parts.css" "parts.js" "pins.js"
+    "position.js" "proposals.js" "provenance.js" "reading.css" "reaffirm.js" "record.js" "route.js" "shell.js"
+    "signin.js" "source.js" "spaces.js" "standing.js" "tasks.js" "words.js"
 );
 
 /// The page holds nothing of any store, so it needs no token.

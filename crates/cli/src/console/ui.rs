@@ -8,17 +8,18 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, Method, header};
 use axum::response::Response;
 use clap::Args;
-use keepsake_engine::internal::{Connection, Relayed, json, parse};
+use keepsake_engine::internal::{Connection, json, parse};
 use keepsake_engine::{Code, Error, Project, Result};
 use parking_lot::Mutex;
 use serde_json::json;
 
+use super::{CALL_BYTES, CALL_PATH, PageCall};
 use crate::activity::unsaved;
 use crate::app::App;
 use crate::blocking;
 use crate::output::{self, CommandResult};
 use crate::settings::Globals;
-use crate::web::{BODY_BYTES, bearer_token, failure, input_of_body, listening, read_body, reply};
+use crate::web::{bearer_token, failure, input_of_body, listening, read_body, reply};
 
 #[derive(Args)]
 pub struct UiArgs {
@@ -112,21 +113,19 @@ async fn respond(console: Arc<Console>, request: Request) -> Result<Response> {
             console.link.lock().take_if(|link| Some(*link) == shown).ok_or_else(refused)?;
             let token = new_token();
             *console.session.lock() = Some(json::hash(&token));
-            let directory = std::env::current_dir().unwrap_or_default().display().to_string();
-            Ok(reply(200, json!({"token": token, "directory": directory}).to_string()))
+            Ok(reply(200, json!({ "token": token }).to_string()))
         }
-        (&Method::POST, "/v1/memory/call") if *console.session.lock() != shown => Err(refused()),
-        (&Method::POST, "/v1/memory/call") => {
-            let input = input_of_body(&read_body(&mut body, BODY_BYTES).await?)?;
-            let erases = input.get("request").is_some_and(|request| request["operation"] == "forget");
-            let relayed: Relayed = parse(input.into())?;
+        (&Method::POST, CALL_PATH) if *console.session.lock() != shown => Err(refused()),
+        (&Method::POST, CALL_PATH) => {
+            let asked: PageCall = parse(input_of_body(&read_body(&mut body, CALL_BYTES).await?)?.into())?;
             let run = move || {
-                if erases {
-                    unsaved::deliver(&console.app)?;
+                let app = &console.app;
+                if asked.request.operation == "forget" {
+                    unsaved::deliver(app)?;
                 }
-                relayed.run(console.app.call())
+                asked.run(app.call(), Some(&app.globals))
             };
-            Ok(reply(200, json::compact(&blocking::run(run).await?)))
+            Ok(reply(200, json!({ "result": blocking::run(run).await? }).to_string()))
         }
         (&Method::GET, path) => super::file(path).ok_or_else(no_such_page),
         _ => Err(no_such_page()),

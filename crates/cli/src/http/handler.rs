@@ -14,6 +14,7 @@ use serde_json::json;
 use super::routes::{self, PREFIX};
 use super::service::{Service, may_wait};
 use super::{mcp, openapi};
+use crate::console::{self, PageCall};
 use crate::web::{BODY_BYTES, bearer_token, discard, failure, input_of_body, read_body, reply};
 
 /// Keepsake's own client sends whole files.
@@ -57,7 +58,7 @@ async fn respond(service: &Arc<Service>, request: Request<&mut Body>, entry: &mu
     }
 
     if head.method == Method::GET
-        && let Some(file) = crate::console::file(head.uri.path())
+        && let Some(file) = console::file(head.uri.path())
     {
         entry.route = "/console";
         return Ok(file);
@@ -77,6 +78,13 @@ async fn respond(service: &Arc<Service>, request: Request<&mut Body>, entry: &mu
         let answer = admitted.run(may_wait, |call| relayed.run(call)).await?;
         entry.space = answer.space_id.clone();
         return Ok(reply(200, json::compact(&answer)));
+    }
+    if (&head.method, path) == (&Method::POST, console::CALL_PATH) {
+        entry.route = console::CALL_PATH;
+        let asked: PageCall = parse(input_of_body(&read_body(body, console::CALL_BYTES).await?)?.into())?;
+        let may_wait = asked.request.input.as_ref().is_some_and(|input| may_wait(&asked.request.operation, input));
+        let result = admitted.run(may_wait, |call| asked.run(call, None)).await?;
+        return Ok(reply(200, json!({ "result": result }).to_string()));
     }
     let (route, mut request) = routes::find(head.method.as_str(), path)?;
     entry.route = route.path;

@@ -2,10 +2,8 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { confirm, openConsole, press, region, sees, visit } from "./browser.js";
+import { confirm, drawn, gone, openConsole, press, region, sees, visit } from "./browser.js";
 import { fill } from "./project.js";
-
-const gone = (locator) => locator.waitFor({ state: "detached" });
 
 test("each kind is settled by its own action, until none is left", async (t) => {
   const { page, project } = await openConsole(t, fill);
@@ -37,7 +35,7 @@ test("each kind is settled by its own action, until none is left", async (t) => 
   await gone(region(page, "Stale notes"));
   assert.equal(get("staging/health").content, "Probe staging at :8443/health.");
 
-  await sees(region(page, "Changed files"), "src/retry.rs changed");
+  await sees(region(page, "Changed files"), "MAX_ATTEMPTS: u32 = 8");
   await press(region(page, "Changed files"), "Reaffirm");
   await confirm(page, "Reaffirm");
   await sees(page, "Nothing needs your attention");
@@ -80,7 +78,7 @@ test("a document whose code has changed shows the change, and a lost pin goes on
   });
   await visit(page, "attention");
   const documents = region(page, "Documents whose code has changed");
-  await sees(documents, "retry.rs changed");
+  await sees(documents, "const ATTEMPTS: u32 = 8;");
   assert.equal(await region(page, "Changed files").count(), 0);
   await press(documents, "Reaffirm");
   await sees(page.getByRole("dialog"), "const ATTEMPTS: u32 = 8;");
@@ -101,4 +99,130 @@ test("a quarantined proposal is approved only after a warning", async (t) => {
   assert.equal(project.api("learn_proposals").waiting, 1);
   await confirm(page, "Approve");
   assert.equal(project.api("learn_proposals", { state: "approved" }).proposals.length, 1);
+});
+
+/** So many proposals, the first of which says "Rule 1 holds". */
+function propose(project, number) {
+  const source_id = project.api("capture", { content: "The rules" }).id;
+  for (let at = 1; at <= number; at++) {
+    const plan = {
+      candidates: { [`rule-${at}`]: `Rule ${at} holds` },
+      decisions: { [`rule-${at}`]: { operation: "add" } },
+    };
+    project.api("learn_propose", { ...plan, citations: [{ source_id, quote: "The rules" }], reason: "It was said" });
+  }
+}
+
+test("counts are real, and approving the 23rd proposal keeps the list and its scroll", async (t) => {
+  const { page } = await openConsole(t, (project) => propose(project, 45));
+  await page.getByRole("link", { name: "Attention 45" }).click();
+  await page.getByRole("heading", { name: "Proposals 45" }).waitFor();
+  await press(page, "Show more");
+  const cards = region(page, "Proposals").getByRole("article");
+  const card = cards.filter({ hasText: "Rule 23 holds" });
+  await card.scrollIntoViewIfNeeded();
+  await card.getByRole("button", { name: "Approve" }).focus();
+  const { y } = await card.boundingBox();
+  await page.keyboard.press("a");
+  await gone(card);
+  await page.getByRole("link", { name: "Attention 44" }).waitFor();
+  assert.equal(await cards.count(), 40);
+  const next = cards.filter({ hasText: "Rule 24 holds" });
+  assert.equal((await next.boundingBox()).y, y);
+  assert.ok(await next.evaluate((element) => element === document.activeElement));
+});
+
+test("proposals are edited before approval, and decided in bulk", async (t) => {
+  const { page, project } = await openConsole(t, (project) => {
+    propose(project, 25);
+    const content = `From now on, always deploy with the token ghp_${"a1B2".repeat(9)}.`;
+    project.api("learn_transcript", { records: [{ role: "user", content }] });
+  });
+  const count = (state) => project.api("learn_proposals", { state }).proposals.length;
+  const card = (number) => page.getByRole("article").filter({ hasText: `Rule ${number} holds` });
+  await visit(page, "attention");
+  await press(card(1), "Edit");
+  await page.getByRole("textbox", { name: "Note" }).fill("Rule one holds on weekdays");
+  await confirm(page, "Approve");
+  await gone(card(1));
+  assert.equal(project.api("list", { kind: "record" }).results[0].preview, "Rule one holds on weekdays");
+
+  for (const number of [2, 3]) await card(number).getByLabel("Select").check();
+  await press(page, "Reject selected");
+  await confirm(page, "Reject");
+  await gone(card(3));
+  assert.equal(count("rejected"), 2);
+
+  await press(page, "Select all");
+  await sees(page, "23 selected");
+  await press(page, "Approve selected");
+  await sees(page.getByRole("dialog"), "Left out as quarantined or out of date: 1");
+  await confirm(page, "Approve");
+  await sees(page, "Approved 22 proposals.");
+  assert.deepEqual([count("approved"), count("quarantined")], [23, 1]);
+});
+
+test("a side that is stale, superseded or retracted is marked, and a verdict can be undone", async (t) => {
+  const { page, project } = await openConsole(t, (project) => {
+    project.api("remember", { id: "base", content: "Base one" });
+    for (const id of ["stale", "beaten", "withdrawn", "a", "b", "c", "winner"]) {
+      project.api("remember", { id, content: `Note ${id}`, depends_on: id === "stale" ? ["base"] : [] });
+    }
+    for (const [a, b] of [
+      ["stale", "a"],
+      ["beaten", "b"],
+      ["withdrawn", "c"],
+      ["beaten", "winner"],
+    ]) {
+      project.api("graph_contradict", { a, b });
+    }
+    project.api("graph_resolve", { winner: "winner", loser: "beaten" });
+    project.run("revise", "base", "Base two");
+  });
+  const graph = () => {
+    const open = project.api("graph_contradictions").results;
+    return open.map(({ a, b }) => [a.id, a.authority, b.id, b.authority].join()).sort();
+  };
+  const before = graph();
+  const side = (id) =>
+    page.locator(".side").filter({ has: page.locator(".line", { hasText: new RegExp(`^Note ${id}`) }) });
+  await visit(page, "attention");
+  assert.equal(await side("stale").locator(".badge").textContent(), "stale");
+  await sees(side("beaten"), "Superseded by Note winner");
+
+  await press(side("stale"), "Keep this one");
+  await sees(page.getByRole("dialog"), "It rests on Base two, which has changed");
+  await confirm(page, "Keep it");
+  await gone(side("stale"));
+  assert.equal(graph().length, 2);
+  await press(page, "Undo");
+  await side("stale").waitFor();
+  assert.deepEqual(graph(), before);
+  assert.equal(project.api("graph_edges", { filter: { kind: "SUPERSEDES", from: "stale" } }).total, 0);
+
+  await drawn(page);
+  project.api("retract", { id: "withdrawn" });
+  await press(side("withdrawn"), "Keep this one");
+  await sees(side("withdrawn"), "retracted");
+  assert.equal(await side("withdrawn").getByRole("button").count(), 0);
+  assert.equal(project.api("graph_edges", { filter: { kind: "SUPERSEDES", from: "withdrawn" } }).total, 0);
+});
+
+test("every other verdict on a contest can be undone too", async (t) => {
+  const { page, project } = await openConsole(t, fill);
+  await visit(page, "attention");
+  for (const [kind, verdict] of [
+    ["Competing claims", "Keep this one"],
+    ["Competing claims", "Both hold"],
+    ["Contradictions", "Both hold"],
+  ]) {
+    await press(region(page, kind), verdict);
+    await gone(region(page, kind));
+    await press(page, "Undo");
+    await region(page, kind).waitFor();
+    await drawn(page);
+  }
+  const holding = project.api("query", { subject: "refunds", predicate: "window_days", valid_at: Date.now() });
+  assert.equal(holding.results.length, 2);
+  assert.equal(project.api("get", { id: "webhooks/once" }).contradicted_by.length, 1);
 });

@@ -1,28 +1,12 @@
 // Chromium, and a console open in it over a fresh project.
 
 import assert from "node:assert/strict";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
 import { after } from "node:test";
-import { chromium } from "playwright-core";
+import { launch } from "./chromium.js";
 import { Project } from "./project.js";
 
-const executablePath = process.env.PATH.split(delimiter)
-  .map((folder) => join(folder, "chromium"))
-  .find(existsSync);
-if (!executablePath) throw new Error("Put chromium on PATH.");
-
-const home = mkdtempSync(join(tmpdir(), "keepsake-chromium-"));
-const browser = await chromium.launch({
-  executablePath,
-  env: { PATH: process.env.PATH, HOME: home },
-  args: ["--disable-gpu", "--disable-quic"],
-});
-after(async () => {
-  await browser.close();
-  rmSync(home, { recursive: true });
-});
+const { browser, close } = await launch();
+after(close);
 
 /** A page in a profile of its own. An uncaught error or a breach of the policy fails the test. */
 export async function newPage(t, options, { mayBreachPolicy = false } = {}) {
@@ -51,7 +35,7 @@ export async function openConsole(t, prepare, options) {
   const link = await project.start("ui");
   const page = await newPage(t, options);
   await page.goto(link);
-  await titled(page, "Ask");
+  await titled(page, "Overview");
   return { page, project, link };
 }
 
@@ -63,10 +47,38 @@ export function titled(page, name) {
 export async function visit(page, fragment) {
   await page.evaluate(async (hash) => {
     const changed = new Promise((resolve) => addEventListener("hashchange", resolve, { once: true }));
+    const before = location.hash;
     location.hash = hash;
+    if (location.hash === before) throw new Error(`The page is already at ${hash}.`);
     await changed;
   }, fragment);
-  await page.locator("[aria-busy]").first().waitFor({ state: "detached" });
+  await drawn(page);
+}
+
+export function drawn(page) {
+  return gone(page.locator("[aria-busy]").first());
+}
+
+export function gone(locator) {
+  return locator.waitFor({ state: "detached" });
+}
+
+/** Holds back the requests for which `isHeld` is true, until the function that it returns is called. */
+export async function holdCalls(page, isHeld) {
+  let release;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  await page.route("**/call", async (route) => {
+    if (isHeld(route.request().postDataJSON().request)) await released;
+    await route.continue().catch(String);
+  });
+  return release;
+}
+
+export async function signIn(page, token) {
+  await page.getByLabel("Token").fill(token);
+  await press(page, "Sign in");
 }
 
 export function press(within, name) {

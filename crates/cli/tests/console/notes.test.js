@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { confirm, openConsole, press, region, sees, titled, visit } from "./browser.js";
+import { confirm, gone, holdCalls, openConsole, press, region, sees, titled, visit } from "./browser.js";
 import { fill } from "./project.js";
 
 const DEDUPE = "Deduplicate webhooks by event id";
@@ -12,9 +12,10 @@ test("a question shows its evidence, why it matched, and the budget used", async
   const task = "How long are event ids kept?";
   await page.getByLabel("Question").fill(task);
   await page.keyboard.press("Enter");
-  const { bytes, evidence } = project.api("retrieve", { task, selection: "relevance" });
-  await sees(page, `${bytes.toLocaleString("en")} of 8,192 bytes`);
-  assert.equal(await page.locator("[data-row]").count(), evidence.length);
+  const { content, structuredContent } = project.tool("memory_retrieve", { task });
+  await sees(page, `${Buffer.byteLength(JSON.stringify(structuredContent)).toLocaleString("en")} of 8,192 bytes`);
+  assert.equal(await page.locator("[data-row]").count(), structuredContent.result.evidence.length);
+  assert.equal(await page.locator("details pre").textContent(), content[0].text);
   const hit = page.locator("[data-row]", { hasText: DEDUPE });
   assert.match(await hit.locator(".why").textContent(), /^Matched by.*event/);
   await sees(hit, "contradicted");
@@ -35,8 +36,8 @@ test("a hit by meaning, and a search that fell back to words, say so", async (t)
   // Both need a model, so the real reply is given the two fields.
   await page.route("**/call", async (route) => {
     const json = await (await route.fetch()).json();
-    for (const item of json.result?.evidence ?? []) item.why = { terms: [], signals: ["meaning"] };
-    if (json.result?.evidence) json.result.degraded = ["3 texts are not embedded yet"];
+    for (const { found } of json.result?.hits ?? []) found.why = { terms: [], signals: ["meaning"] };
+    if (json.result?.hits) json.result.degraded = ["3 texts are not embedded yet"];
     await route.fulfill({ json });
   });
   await visit(page, "ask?q=tokens");
@@ -66,39 +67,68 @@ test("a note shows its diffs, its sources and its graph", async (t) => {
   await page.getByRole("alert").waitFor();
 });
 
-test("an edit makes a version, and never overwrites one that came first", async (t) => {
-  const { page, project } = await openConsole(t, (project) => project.run("remember", "Port 1", "--key", "port"));
-  await visit(page, "note?id=port");
-  await press(page, "Edit");
-  await page.getByRole("textbox", { name: "Note" }).fill("Port 2");
-  await page.getByLabel("Reason").fill("It moved");
-  await confirm(page, "Save");
-  await sees(region(page, "History"), "It moved");
+test("a note that is larger than the budget comes first, as an excerpt", async (t) => {
+  const filler = "The ledger is reconciled every night by a batch job. ".repeat(88);
+  const { page } = await openConsole(t, (project) => {
+    project.api("remember", { title: "Runbook", content: `${filler}The zeppelin is moored at dock nine. ${filler}` });
+    project.api("capture", { content: "Someone once saw a zeppelin." });
+  });
+  await visit(page, "ask?q=where is the zeppelin moored");
+  assert.match(await page.locator("[data-row]").first().textContent(), /^Runbook.*moored at dock nine.*excerpt/s);
+});
 
-  await press(page, "Edit");
-  await page.getByRole("textbox", { name: "Note" }).fill("Port 4");
-  project.run("revise", "port", "Port 3");
-  await press(page, "Save");
-  await page.getByRole("dialog").getByRole("alert").waitFor();
-  assert.equal(await page.getByRole("textbox", { name: "Note" }).inputValue(), "Port 4");
-  assert.equal(project.api("get", { id: "port" }).content, "Port 3");
+test("a note is written, pinned, unpinned and shared", async (t) => {
+  const { page, project } = await openConsole(t, (project) =>
+    project.write("src/port.rs", "const PORT: u16 = 8443;\n"),
+  );
+  await press(page, "Write a note");
+  await page.getByLabel("Title").fill("Staging port");
+  await page.getByRole("textbox", { name: "Note", exact: true }).fill("Staging listens on **8443**.");
+  await page.getByLabel("Code that it describes").fill("src/nothing.rs");
+  await page.getByLabel("Pin it").check();
+  await press(page.getByRole("dialog"), "Save");
+  await sees(page.getByRole("alert"), "src/nothing.rs");
+  await page.getByLabel("Code that it describes").fill("src/port.rs:1\n\n");
+  await confirm(page, "Save");
+  await titled(page, "Staging port");
+  const [{ id }, ...others] = project.api("list", { pinned: true }).results;
+  assert.deepEqual(
+    [project.api("get", { id }).file_premises, others],
+    [[{ path: "src/port.rs", state: "current" }], []],
+  );
+
+  project.run("remember", "Not pinned");
+  await visit(page, "browse?kind=pinned");
+  assert.match(await page.locator(".rows").textContent(), /^Staging portpinned(?!.*Not pinned)/);
+  await page.getByText("Staging port").click();
+  await press(page, "Unpin");
+  await sees(page, "Unpinned.");
+  assert.deepEqual(project.api("list", { pinned: true }).results, []);
+
+  await press(page, "Share");
+  await confirm(page, "Share");
+  await sees(page, "which agents are given in its place");
+  assert.match(project.read(await page.locator(".toasts code").textContent()), /listens on \*\*8443/);
+  assert.equal(await page.getByRole("button", { name: "Share" }).count(), 0);
 });
 
 test("retracting can be undone, and a note can outlive a retracted premise", async (t) => {
   const { page, project } = await openConsole(t, fill);
   const get = (id) => project.api("get", { id });
-  const retract = async () => {
-    await press(page, "Retract");
-    await confirm(page, "Retract");
-  };
   await visit(page, "note?id=webhooks/dedupe");
-  await retract();
+  await press(page, "Retract");
+  await confirm(page, "Retract");
   assert.equal(get("webhooks/cleanup").freshness, "stale");
   await press(page, "Restore");
   await sees(page, "Restored.");
   assert.equal(get("webhooks/cleanup").freshness, "current");
 
-  await retract();
+  await press(page, "Retract");
+  await page.getByLabel("Reason").fill("The queue does it");
+  await confirm(page, "Retract");
+  await sees(region(page, "History"), "The queue does it");
+  const changes = await region(page, "History").locator(".line strong").allTextContents();
+  assert.deepEqual(changes, ["Retracted", "Restored", "Retracted", "Version 2", "Version 1"]);
   await visit(page, "note?id=webhooks/cleanup");
   await sees(page, "which was retracted");
   await press(page, "Reaffirm");
@@ -126,4 +156,26 @@ test("forgetting erases only what its preview showed", async (t) => {
   await sees(page, "Forgot 3 notes.");
   await titled(page, "Browse");
   assert.throws(() => project.api("get", { id }));
+});
+
+test("forgetting lists all that goes, and offers no Cancel once it has been sent", async (t) => {
+  const { page, project } = await openConsole(t, (project) => {
+    project.api("remember", { id: "root", content: "The root" });
+    for (let at = 0; at < 15; at++) project.api("remember", { content: `Dependent ${at}`, depends_on: ["root"] });
+  });
+  await visit(page, "note?id=root");
+  await sees(page, "not drawn: 7 others");
+  await press(page, "Forget");
+  const dialog = page.getByRole("dialog");
+  await sees(dialog, "16 notes");
+  assert.equal(new Set(await dialog.getByRole("listitem").allTextContents()).size, 16);
+
+  const release = await holdCalls(page, ({ operation }) => operation === "forget");
+  await press(dialog, "Forget");
+  for (const _ of [1, 2, 3]) await page.keyboard.press("Escape");
+  assert.deepEqual(await dialog.getByRole("button").allTextContents(), ["Forget"]);
+  release();
+  await gone(dialog);
+  await sees(page, "Forgot 16 notes.");
+  assert.deepEqual(project.api("list").results, []);
 });

@@ -2,7 +2,7 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -11,16 +11,58 @@ if (!process.env.KEEPSAKE_BIN) throw new Error("Set KEEPSAKE_BIN to the built bi
 const binary = resolve(process.env.KEEPSAKE_BIN);
 
 export class Project {
-  #root = mkdtempSync(join(tmpdir(), "keepsake-console-"));
-  #servers = [];
-  #options = {
-    cwd: join(this.#root, "billing"),
-    env: { PATH: process.env.PATH, HOME: this.#root, KEEPSAKE_HOME: join(this.#root, "home") },
-  };
+  #root;
+  #options;
+  #servers;
 
-  constructor() {
-    mkdirSync(this.#options.cwd);
-    execFileSync("git", ["init", "-q"], this.#options);
+  /** With another's `root`, it is a second project of the same user. */
+  constructor(name = "billing", root = mkdtempSync(join(tmpdir(), "keepsake-console-")), servers = []) {
+    this.#root = root;
+    this.#servers = servers;
+    this.folder = join(realpathSync(root), name);
+    this.#options = {
+      cwd: this.folder,
+      env: { PATH: process.env.PATH, HOME: root, KEEPSAKE_HOME: join(root, "home") },
+    };
+    mkdirSync(this.folder);
+    this.git("init", "-q");
+  }
+
+  beside(name) {
+    return new Project(name, this.#root, this.#servers);
+  }
+
+  git(...args) {
+    execFileSync("git", ["-c", "user.name=Dev", "-c", "user.email=dev@example.com", ...args], this.#options);
+  }
+
+  commit(subject) {
+    this.git("add", "-A");
+    this.git("commit", "-qm", subject);
+  }
+
+  read(path) {
+    return readFileSync(join(this.folder, path), "utf8");
+  }
+
+  /** Learns a Claude Code transcript. A step is `[role, text]`, or `[tool, input, error]`. */
+  learn(sessionId, steps, start = Date.now() - 3_600_000) {
+    const records = steps.flatMap(([who, what, error], at) => {
+      const timestamp = new Date(start + at * 1000).toISOString();
+      const record = (type, content) => {
+        const uuid = `${sessionId}-${at}-${type}`;
+        return { type, sessionId, cwd: this.folder, uuid, timestamp, message: { role: type, content } };
+      };
+      if (typeof what === "string") return [record(who, [{ type: "text", text: what }])];
+      const id = `${sessionId}-call-${at}`;
+      return [
+        record("assistant", [{ type: "tool_use", id, name: who, input: what }]),
+        record("user", [{ type: "tool_result", tool_use_id: id, content: error ?? "ok", is_error: Boolean(error) }]),
+      ];
+    });
+    const file = join(this.#root, `${sessionId}.jsonl`);
+    writeFileSync(file, records.map((record) => `${JSON.stringify(record)}\n`).join(""));
+    this.run("learn", file);
   }
 
   write(path, text) {
@@ -30,7 +72,7 @@ export class Project {
   }
 
   remove(path) {
-    rmSync(join(this.#options.cwd, path));
+    rmSync(join(this.#options.cwd, path), { recursive: true });
   }
 
   run(...args) {
@@ -38,7 +80,26 @@ export class Project {
   }
 
   api(operation, input = {}) {
-    return this.run("api", JSON.stringify({ operation, input }));
+    const options = {
+      ...this.#options,
+      input: JSON.stringify({ operation, input }),
+      maxBuffer: 1 << 28,
+      stdio: "pipe",
+    };
+    return JSON.parse(execFileSync(binary, ["api", "-", "--json"], options));
+  }
+
+  /** What an agent gets from one of the MCP tools. */
+  tool(name, input) {
+    const client = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } };
+    const messages = [
+      { id: 0, method: "initialize", params: client },
+      { method: "notifications/initialized" },
+      { id: 1, method: "tools/call", params: { name, arguments: input } },
+    ];
+    const lines = messages.map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join("");
+    const replies = execFileSync(binary, ["mcp"], { ...this.#options, input: lines, encoding: "utf8" });
+    return JSON.parse(replies.trim().split("\n").at(-1)).result;
   }
 
   hook(event) {
@@ -46,16 +107,16 @@ export class Project {
   }
 
   /** Issues a token for `serve`. */
-  token(name, ...args) {
+  credentials(name, ...args) {
     const file = join(this.#root, `${name}.json`);
     this.run("init", "--credentials", file, ...args);
-    return JSON.parse(readFileSync(file, "utf8")).token;
+    return { file, ...JSON.parse(readFileSync(file, "utf8")) };
   }
 
   /** Starts `ui` or `serve` on a free port, and gives the address that it prints. */
-  async start(command) {
-    const args = [command, "--port", "0", "--json"];
-    const server = spawn(binary, args, { ...this.#options, stdio: "pipe" });
+  async start(command, flags = [], program = binary) {
+    const args = [command, "--port", "0", "--json", ...flags];
+    const server = spawn(program, args, { ...this.#options, stdio: "pipe" });
     let log = "";
     server.stderr.on("data", (text) => {
       log += text;

@@ -29,13 +29,22 @@ test("stored markup is text in every view", async (t) => {
   const requests = [];
   page.on("request", (request) => requests.push(request.url()));
   const details = ["note?id=second", `source?id=${source}`, "task?id=job", "session?id=chat", "document?name=markup"];
-  for (const view of ["ask?q=onerror", "attention", "browse", "tasks", "sessions", "documents", ...details]) {
+  for (const view of [
+    "ask?q=onerror",
+    "attention",
+    "browse",
+    "tasks",
+    "sessions",
+    "documents",
+    "overview",
+    ...details,
+  ]) {
     await visit(page, view);
     assert.ok((await page.locator("main").textContent()).includes(MARKUP), view);
     assert.equal(await page.locator("body img, body script, a:not([href^='#'])").count(), 0, view);
     assert.notEqual(await page.title(), "ran");
   }
-  assert.deepEqual([...new Set(requests)], [new URL("/v1/memory/call", link).href]);
+  assert.deepEqual([...new Set(requests)], [new URL("/console/call", link).href]);
 });
 
 test("the policy refuses markup even from the page's own script", async (t) => {
@@ -49,10 +58,10 @@ test("the policy refuses markup even from the page's own script", async (t) => {
 test("the link works once, and leaves no token in the address", async (t) => {
   const { page, link } = await openConsole(t);
   assert.equal(new URL(link).hostname, "127.0.0.1");
-  assert.equal(new URL(page.url()).hash, "");
+  assert.equal(new URL(page.url()).hash, "#overview");
   const tab = await page.context().newPage();
   await tab.goto(page.url());
-  await titled(tab, "Ask");
+  await titled(tab, "Overview");
 
   const stranger = await newPage(t);
   await stranger.goto(link);
@@ -68,7 +77,7 @@ test("a page from another origin can neither read nor post, even with the token"
   await once(site.listen(0, "127.0.0.1"), "listening");
   t.after(() => site.close().closeAllConnections());
   const token = await page.evaluate(() => localStorage.getItem("token"));
-  const url = new URL("/v1/memory/call", link).href;
+  const url = new URL("/console/call", link).href;
   const body = JSON.stringify({ request: { operation: "remember", input: { content: "Planted" } } });
 
   const other = await newPage(t, {}, { mayBreachPolicy: true });
@@ -92,30 +101,4 @@ test("a page from another origin can neither read nor post, even with the token"
 
   await other.setContent(`<iframe src="${new URL("/console/", link)}"></iframe>`);
   assert.match(other.frames()[1].url(), /^chrome-error:/);
-});
-
-test("under serve, the page asks for a token, and offers only what it allows", async (t) => {
-  const project = newProject(t);
-  project.run("remember", "Shared with the team", "--key", "shared");
-  const [owner, reader] = [project.token("owner", "--owner"), project.token("reader", "--owner", "--scopes", "read")];
-  const page = await newPage(t);
-  await page.goto(`${await project.start("serve")}/console`);
-  const signIn = async (token) => {
-    await page.getByLabel("Token").fill(token);
-    await press(page, "Sign in");
-  };
-  await signIn("wrong");
-  await page.getByRole("alert").waitFor();
-  for (const [token, buttons] of [
-    [owner, 4],
-    [reader, 0],
-  ]) {
-    await signIn(token);
-    await page.getByLabel("Space").selectOption("billing");
-    await page.getByText("Shared with the team").click();
-    await titled(page, "shared");
-    assert.equal(await page.locator("main").getByRole("button").count(), buttons);
-    await press(page, "Sign out");
-  }
-  await page.getByLabel("Token").waitFor();
 });

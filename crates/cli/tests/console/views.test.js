@@ -2,24 +2,65 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { confirm, newProject, openConsole, press, region, sees, titled, visit } from "./browser.js";
+import { confirm, newPage, newProject, openConsole, press, region, sees, titled, visit } from "./browser.js";
 import { fill } from "./project.js";
 
-test("tasks, sessions and documents", async (t) => {
+test("the first screen has what `status` has, and a chart", async (t) => {
+  const { page, project } = await openConsole(t, (project) => {
+    fill(project);
+    project.run("pin", "staging/port");
+    project.hook({ hook_event_name: "SessionStart", session_id: "today" });
+  });
+  const { notes, pinned, conversations, sources, documents, lately } = project.run("status");
+  await sees(page, `${lately.given.length} notes given, in 1 conversation`);
+  const figures = await page.locator(".tile strong").allTextContents();
+  assert.deepEqual(figures.map(Number), [notes, pinned, conversations, sources, documents]);
+  assert.deepEqual(await region(page, "Waiting for you").getByRole("link").allTextContents(), [
+    "2 proposals to review",
+    "2 notes that may no longer hold",
+    "2 disagreements to settle",
+    "1 task unfinished",
+  ]);
+  await sees(region(page, "Agents on this machine"), "claude-code");
+  const bars = await page.locator(".bars.notes [aria-label]").evaluateAll((all) => all.map(({ title }) => title));
+  assert.equal(
+    bars.reduce((sum, title) => sum + Number(title.match(/(\d+) notes?$/)[1]), 0),
+    notes,
+  );
+});
+
+test("an address means its space, by name too, in a console of any project", async (t) => {
+  const { page, project } = await openConsole(t, (project) =>
+    project.run("remember", "Billing's note", "--key", "own"),
+  );
+  const shop = project.beside("shop");
+  shop.run("remember", "The shop's note");
+  const chosen = (within) => within.getByLabel("Space").locator(":checked").textContent();
+  await visit(page, "browse?space=shop");
+  await sees(page, "The shop's note");
+  assert.equal(await chosen(page), "shop");
+  await visit(page, "browse?space=nowhere");
+  await sees(page.getByRole("alert"), "There is no space “nowhere”");
+  assert.equal(await chosen(page), "Choose a space");
+
+  await visit(page, "note?id=own");
+  const other = await newPage(t);
+  await other.goto(await shop.start("ui"));
+  await titled(other, "Overview");
+  await visit(other, new URL(page.url()).hash);
+  await sees(other, "Billing's note");
+  assert.equal(await chosen(other), "billing");
+});
+
+test("tasks and documents", async (t) => {
   const { page, project } = await openConsole(t, fill);
   await visit(page, "tasks");
   await page.getByText("Next: Run the migration").click();
   await sees(region(page, "Next step"), "Run the migration, then probe the health check");
-  const port = region(page, "Premises").getByRole("article").filter({ hasText: "Staging port" });
+  const port = region(page, "Premises")
+    .getByRole("article")
+    .filter({ hasText: /^Staging port/ });
   assert.deepEqual(await port.locator(".badge, mark").allTextContents(), ["changed", "8080.", "8443."]);
-
-  project.run("remember", "Refunds wait a day");
-  project.hook({ hook_event_name: "SessionStart", session_id: "double-charge" });
-  await visit(page, "sessions");
-  await page.getByText("Find out why").click();
-  await sees(region(page, "Last reply"), "A retried webhook was handled twice");
-  await sees(region(page, "What it was given"), "Refunds wait a day");
-  assert.equal(await region(page, "What it stored").getByRole("link").count(), 2);
 
   await visit(page, "documents");
   await page.getByText("billing/refunds").click();
@@ -51,7 +92,7 @@ test("a document is cited as evidence, and another project's folder can be opene
 
 test("an empty project says what to do in every view, and stores nothing", async (t) => {
   const { page, project } = await openConsole(t);
-  for (const view of ["attention", "browse", "tasks", "sessions", "documents", "ask"]) {
+  for (const view of ["attention", "browse", "tasks", "sessions", "documents", "ask", "overview"]) {
     await visit(page, view);
     assert.match(await page.locator(".empty code").textContent(), /^keepsake /, view);
     assert.equal(await page.getByRole("alert").count(), 0, view);
@@ -75,7 +116,7 @@ test("lists come a page at a time, for the chosen space", async (t) => {
   assert.equal(await page.locator(".row").count(), 7);
 
   await page.getByLabel("Space").selectOption("other");
-  await page.getByText("Kept elsewhere").click();
+  await page.getByRole("link", { name: "Kept elsewhere" }).click();
   await titled(page, "Note");
   await page.reload();
   await sees(page, "Kept elsewhere");
@@ -86,7 +127,7 @@ test("the keyboard alone finds a note and edits it", async (t) => {
   const keys = async (...names) => {
     for (const name of names) await page.keyboard.press(name);
   };
-  await keys("Escape", "4");
+  await keys("5");
   await titled(page, "Tasks");
   await keys("/");
   await titled(page, "Ask");
@@ -107,7 +148,7 @@ test("it follows the system's theme until told otherwise, and fits a phone", asy
   assert.ok((await red()) < 50);
   await press(page, "Theme");
   await page.reload();
-  await titled(page, "Ask");
+  await titled(page, "Overview");
   assert.ok((await red()) > 200);
   for (const view of [
     "ask?q=webhook",
@@ -116,6 +157,10 @@ test("it follows the system's theme until told otherwise, and fits a phone", asy
     "note?id=webhooks/dedupe",
     "task?id=deploy",
     "documents",
+    "sessions",
+    "session?id=double-charge",
+    "file?path=src/retry.rs",
+    "overview",
   ]) {
     await visit(page, view);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, view);

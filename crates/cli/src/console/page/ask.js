@@ -2,7 +2,25 @@
 
 import { entries, read } from "./api.js";
 import { h } from "./dom.js";
-import { badge, empty, entryRow, fileBadges, heading, line, meta, notice, row, section, when } from "./parts.js";
+import { prose } from "./markdown.js";
+import {
+  addressOf,
+  badge,
+  empty,
+  entryRow,
+  fileBadges,
+  heading,
+  highlight,
+  line,
+  meta,
+  notice,
+  problem,
+  row,
+  searchBar,
+  section,
+  snippet,
+  when,
+} from "./parts.js";
 import { go, href } from "./route.js";
 import { count, sentence } from "./words.js";
 
@@ -23,14 +41,6 @@ const SIGNALS = new Map([
   ["time", "mentions a time"],
 ]);
 
-/** The server matches by stems and reports whole words, so their starts are compared. @param {string} text @param {string[]} terms */
-function highlight(text, terms) {
-  const starts = terms.map((term) => term.toLowerCase().slice(0, Math.max(4, term.length - 3)));
-  /** @param {string} word */
-  const matches = (word) => starts.some((start) => (start.length < 4 ? word === start : word.startsWith(start)));
-  return text.split(/([\p{L}\p{N}]+)/u).map((word) => (matches(word.toLowerCase()) ? h("mark", "", word) : word));
-}
-
 /** @param {Why} [why] */
 function reasons({ terms, signals = [] } = { terms: [] }) {
   const byMeaningAlone = !terms.length && signals.join() === "meaning";
@@ -39,109 +49,123 @@ function reasons({ terms, signals = [] } = { terms: [] }) {
   return all.length > 0 && h("div", "why", "Matched by", all);
 }
 
-/** @param {Note | Source} item */
-function evidenceRow(item) {
-  const terms = item.why?.terms ?? [];
-  const files = fileBadges(item.file_premises);
-  if (item.kind !== "source") {
+/** Where the words stand in their source. @param {Source} source @param {string} words */
+function passageOf(source, words) {
+  const before = source.text.slice(0, source.text.indexOf(words));
+  const bytes = (/** @type {string} */ text) => new TextEncoder().encode(text).length;
+  const breaks = (/** @type {string} */ text) => text.split("\n").length - 1;
+  const start = source.start + bytes(before);
+  const from = source.lines && source.lines.from + breaks(before);
+  return {
+    start,
+    end: start + bytes(words),
+    lines: from && `lines ${from}–${from + breaks(words.replace(/\n$/, ""))}`,
+  };
+}
+
+/** @param {Hit} hit */
+async function evidenceRow({ found, words }) {
+  const terms = found.why?.terms ?? [];
+  const files = fileBadges(found.file_premises);
+  // An excerpt may start inside a block of code, so only a whole note or turn is read as Markdown.
+  const isWhole =
+    found.kind === "source"
+      ? found.session_id && found.end - found.start === found.total_bytes && words === found.text
+      : words === found.content;
+  const text = isWhole ? await prose(words, { terms, isInLink: true }) : h("p", "text", highlight(words.trim(), terms));
+  if (found.kind !== "source") {
+    const facts = [found.type, words !== found.content && "excerpt", `version ${found.version}`, found.author];
     return row(
-      href("note", { id: item.id }),
-      line(highlight(item.title || item.key || "Note", terms), files, item.contradicted_by && badge("contradicted")),
-      h("p", "text", highlight(item.content, terms)),
-      h(
-        "div",
-        "line",
-        reasons(item.why),
-        meta(item.type, `version ${item.version}`, item.author, when(item.created_at)),
-      ),
+      addressOf(found),
+      line(highlight(found.title || found.key || "Note", terms), files, found.contradicted_by && badge("contradicted")),
+      text,
+      h("div", "line", reasons(found.why), meta(facts, when(found.created_at))),
     );
   }
-  const { id, start, end, lines } = item;
+  const { start, end, lines } = passageOf(found, words);
+  const isTurn = Boolean(found.session_id);
+  const facts = isTurn ? ["turn", found.author] : [found.document ?? "source", lines];
   return row(
-    href("source", { id, start, end }),
-    line((item.session_id && item.author ? `Said by ${item.author}` : item.ref) || "Source", files),
-    h("p", "text", highlight(item.text.trim(), terms)),
-    item.outcome && h("p", "text quiet", `That conversation ended up at: ${item.outcome.text.trim()}`),
-    h(
-      "div",
-      "line",
-      reasons(item.why),
-      meta(item.document ?? "source", lines && `lines ${lines.from}–${lines.to}`, when(item.time)),
-    ),
+    addressOf(found, isTurn ? { q: terms.join(" ") } : { start, end }),
+    line(snippet(isTurn ? found.conversation || "A conversation" : found.title || found.ref || "Source"), files),
+    text,
+    found.outcome && h("p", "text quiet", `That conversation ended up at: ${found.outcome.text.trim()}`),
+    h("div", "line", reasons(found.why), meta(facts, when(found.time))),
   );
 }
 
 /** @param {string} task @param {number} max_bytes */
 async function answer(task, max_bytes) {
   const started = performance.now();
-  const found = await read("retrieve", {
-    task,
-    selection: "relevance",
-    max_bytes,
-    max_results: BUDGETS.get(max_bytes),
-  });
-  const { filtered_records, searched } = found.diagnostics;
+  const found = await read("ask", { task, max_bytes, max_results: BUDGETS.get(max_bytes) });
+  const { filtered_records, searched, nothing_from } = found.diagnostics;
   const used = `${found.bytes.toLocaleString("en")} of ${count(max_bytes, "byte")}`;
   const took = `${Math.round(performance.now() - started)} ms`;
   const attention = h("a", { href: href("attention") }, "See what needs attention");
-  const nothing =
-    found.status === "budget_exhausted"
-      ? empty("Nothing fits the budget", "Something matched. Choose a larger budget to see it.")
-      : empty("Nothing matched", `Searched ${count(searched.units, "text")}. Try other words, or another space.`);
+  const nothing = found.candidates
+    ? empty("Nothing fits the budget", "Something matched. Choose a larger budget to see it.")
+    : empty("Nothing matched", `Searched ${count(searched.units, "text")}. Try other words, or another space.`);
   return [
     h(
       "div",
       "budget",
-      meta(count(found.evidence.length, "result"), found.truncated && "more matched", took),
+      meta(count(found.hits.length, "result"), found.candidates > found.hits.length && "more matched", took),
       h("label", "", used, h("progress", { value: found.bytes, max: max_bytes })),
     ),
-    found.degraded?.map((note) => notice("warn", h("strong", "", "Search was limited. "), sentence(note))),
+    found.degraded.map((note) => notice("warn", h("strong", "", "Search was limited. "), sentence(note))),
+    nothing_from && notice("warn", `Found nothing from ${nothing_from}.`),
     found.known_conflicts.map((on) => notice("bad", `Claims about ${on.subject} ${on.predicate} disagree.`)),
     filtered_records > 0 &&
       notice("warn", `Left out as out of date: ${count(filtered_records, "matching note")}. `, attention),
-    found.evidence.length ? h("div", "rows", found.evidence.map(evidenceRow)) : nothing,
+    found.hits.length ? h("div", "rows", await Promise.all(found.hits.map(evidenceRow))) : nothing,
+    h("details", "", h("summary", "", "As an agent reads it"), h("pre", "excerpt", found.reply)),
   ];
 }
 
 async function latest() {
   const { rows } = await entries({ limit: 6 });
-  if (rows.length) return section("Remembered lately", h("div", "rows", rows.map(entryRow)));
+  if (rows.length)
+    return section(
+      "Remembered lately",
+      h(
+        "div",
+        "rows",
+        rows.map((entry) => entryRow(entry)),
+      ),
+    );
   return empty(
     "Nothing is remembered here yet",
-    "Add some files, or connect an agent with keepsake setup.",
-    "keepsake add docs",
+    "Connect your agents, and they save notes as they work:",
+    "keepsake setup",
   );
+}
+
+/** @param {string} task */
+export function questionBox(task, autofocus = false) {
+  return h("input", {
+    type: "search",
+    value: task,
+    "aria-label": "Question",
+    placeholder: "Ask a plain question",
+    autofocus,
+  });
 }
 
 /** @type {View} */
 export async function ask(params) {
   const task = params.get("q") ?? "";
   const bytes = [...BUDGETS.keys()].find((size) => size === Number(params.get("bytes"))) ?? 8192;
-  const question = h("input", {
-    type: "search",
-    value: task,
-    "aria-label": "Question",
-    placeholder: "Ask a plain question",
-    autofocus: !task,
-  });
+  const question = questionBox(task, !task);
   const sizes = [...BUDGETS.keys()].map((size) =>
     h("option", { value: size, selected: size === bytes }, `${size / 1024} KB`),
   );
-  /** @param {Event} event */
-  const submit = (event) => {
-    event.preventDefault();
+  const submit = () => {
     if (question.value.trim()) go(href("ask", { q: question.value.trim(), bytes: budget.value }));
   };
   const budget = h("select", { "aria-label": "Budget", onchange: submit }, sizes);
   return [
     heading("Ask", h("p", "quiet", "See the evidence that an agent would be given.")),
-    h(
-      "form",
-      { class: "bar large", onsubmit: submit },
-      question,
-      budget,
-      h("button", { type: "submit", class: "primary" }, "Ask"),
-    ),
-    await (task ? answer(task, bytes) : latest()),
+    searchBar(question, "Ask", submit, budget),
+    await (task ? answer(task, bytes) : latest()).catch(problem),
   ];
 }

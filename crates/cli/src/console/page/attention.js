@@ -1,159 +1,65 @@
 // The one list of what needs a person's decision, each with its action.
 
-import { applyWinner, reaffirmButton, retractButton } from "./actions.js";
-import { write } from "./api.js";
-import * as concerns from "./concerns.js";
-import { action, dialog, done } from "./dialog.js";
-import { diff } from "./diff.js";
-import { reaffirmDocumentButton } from "./documents.js";
+import { retractButton } from "./actions.js";
+import { inPages, pages, read, readNote } from "./api.js";
+import { codeChanges } from "./changes.js";
+import { freshConcerns, total } from "./concerns.js";
+import { competingClaims, contradictions } from "./contests.js";
+import { reaffirmDocumentButton } from "./document.js";
+import { brokenRow, projectDocuments } from "./documents.js";
 import { h } from "./dom.js";
-import {
-  badge,
-  card,
-  empty,
-  fileBadges,
-  heading,
-  later,
-  line,
-  linkTo,
-  meta,
-  notice,
-  paged,
-  problem,
-  section,
-  when,
-} from "./parts.js";
-import { whyStale } from "./record.js";
-import { href } from "./route.js";
-import { claimOf, count, nameOf, shorten } from "./words.js";
+import { later, paged, settled } from "./loading.js";
+import { prose } from "./markdown.js";
+import { badge, card, empty, heading, line, linkTo, notice, problem } from "./parts.js";
+import { proposals } from "./proposals.js";
+import { reaffirmButton } from "./reaffirm.js";
+import { href, place } from "./route.js";
+import { whyStale } from "./standing.js";
+import { count, nameOf } from "./words.js";
 
-const DANGERS = new Map([
-  ["contains_secret", "It held a secret, which has been removed."],
-  ["external_instruction", "It repeats an instruction from a tool's output."],
-]);
+const limit = 10;
 
-/** @param {Proposal} proposal */
-function proposalCard(proposal) {
-  const { id, changes } = proposal;
-  const isQuarantined = proposal.state === "quarantined";
-  const dangers = () => proposal.quarantine_reasons.map((reason) => notice("bad", DANGERS.get(reason) ?? reason));
-  const approve = () => write("learn_approve", { id, force: isQuarantined }).then(() => done("Approved."));
-  const force = async () =>
-    dialog("Approve a quarantined proposal?", dangers(), { label: "Approve", look: "primary danger", act: approve });
-  const changed = proposal.diffs.map((unified, at) => {
-    const { operation = "add", target_id } = changes[at] ?? {};
-    const target = h("a", { href: href("note", { id: target_id }) }, "an existing note");
-    return [
-      operation !== "add" && target_id && h("p", "quiet", operation === "delete" ? "Retracts " : "Changes ", target),
-      unified && diff(unified),
-    ];
+/** @param {Note} note @param {string} state @param {Child} cause */
+async function noteCard(note, state, cause) {
+  const words = note.content !== nameOf(note) && (await prose(note.content));
+  const verdicts = h("div", "actions", reaffirmButton(note.id, "primary"), retractButton(note.id));
+  return card(line(linkTo(note), badge(state)), words, cause, verdicts);
+}
+
+function staleNotes() {
+  const first = pages(async (cursor) => {
+    const { items, next_cursor } = await read("review", { kind: "stale", limit, cursor });
+    return [items.map(({ record }) => record), next_cursor];
   });
-  const quotes = proposal.citations.map(({ source_id, quote, ref }) =>
-    h("blockquote", "", h("a", { href: href("source", { id: source_id }) }, shorten(quote, 400) || ref || "Source")),
-  );
-  return card(
-    line(proposal.title, isQuarantined && badge("quarantined"), meta(proposal.kind, when(proposal.created_at))),
-    h("p", "quiet", proposal.reason),
-    dangers(),
-    changed,
-    quotes,
-    proposal.outdated && notice("warn", "Its note has changed since this was proposed, so it cannot be approved."),
-    h(
-      "div",
-      "actions",
-      !proposal.outdated &&
-        (isQuarantined ? action("Approve anyway", force) : action("Approve", approve, { look: "primary" })),
-      action("Reject", () =>
-        write("learn_reject", { id }).then(() => done("Rejected. It will not be proposed again.")),
-      ),
-    ),
-  );
-}
-
-/** Nothing, if its name says it all. @param {Note} note */
-function wording(note) {
-  const text = shorten(note.content, 600);
-  return text !== nameOf(note) && h("p", "text", text);
-}
-
-/**
- * @param {Note[]} sides
- * @param {(winner: Note, losers: string[]) => Promise<unknown>} choose
- * @param {() => Promise<unknown>} keepAll
- */
-function contestCard(sides, choose, keepAll) {
   /** @param {Note} note */
-  const side = (note) => {
-    const others = sides.filter((other) => other !== note).map(({ id }) => id);
-    const keep = () => choose(note, others).then(() => done("Settled. Nothing was deleted."));
-    return h(
-      "div",
-      "side",
-      h("strong", "", linkTo(note)),
-      wording(note),
-      meta(
-        note.claim && h("code", "", claimOf(note)),
-        note.source_ids.length > 0 && count(note.source_ids.length, "source"),
-        note.author,
-        when(note.created_at),
-      ),
-      h("div", "actions", action("Keep this one", keep)),
+  const draw = (note) => noteCard(note, "stale", h("div", "quiet", later(whyStale(note))));
+  return paged(first, draw, { name: "stale", look: "cards" });
+}
+
+/** @param {string[]} ids */
+function changedNotes(ids) {
+  /** @param {string} id */
+  const draw = async (id) => {
+    const note = await readNote(id);
+    return noteCard(note, "changed", codeChanges(note.file_premises));
+  };
+  return paged(inPages(ids, limit), draw, { name: "changed", look: "cards" });
+}
+
+/** @param {string[]} names */
+function changedDocuments(names) {
+  /** @param {string} name */
+  const draw = async (name) => {
+    const target = { name, ...projectDocuments() };
+    const { when_and_why_to_read, file_premises } = await read("docs_retrieve", target);
+    return card(
+      line(h("a", { href: href("document", { name }) }, name), badge("changed")),
+      h("p", "text", when_and_why_to_read),
+      codeChanges(file_premises),
+      h("div", "actions", reaffirmDocumentButton(target)),
     );
   };
-  const label = sides.length > 2 ? "They all hold" : "Both hold";
-  return card(
-    h("div", "sides", sides.map(side)),
-    h(
-      "div",
-      "actions",
-      action(label, () => keepAll().then(() => done("Kept."))),
-    ),
-  );
-}
-
-/** @param {{sides: Note[], edge: {edge_id: string}}} contradiction */
-function contradictionCard({ sides, edge }) {
-  return contestCard(
-    sides,
-    ({ id }, [loser]) => write("graph_resolve", { winner: id, loser, reason: "Chosen in the console" }),
-    () => write("graph_apply", { commands: [{ type: "edge.retract", edge_id: edge.edge_id }] }),
-  );
-}
-
-/** @param {Note[]} sides */
-function claimsCard(sides) {
-  const [id, ...competing] = sides.map((note) => note.id);
-  return contestCard(sides, applyWinner, () =>
-    write("resolve", { id, competing, policy: "keep_both", rationale: "Kept in the console" }),
-  );
-}
-
-/** @param {string} id */
-const verdicts = (id) => h("div", "actions", reaffirmButton(id, "primary"), retractButton(id));
-
-/** @param {Note} note */
-function staleCard(note) {
-  return card(
-    line(linkTo(note), badge("stale")),
-    wording(note),
-    h("div", "quiet", later(whyStale(note))),
-    verdicts(note.id),
-  );
-}
-
-/** @param {Entry} entry */
-function changedCard({ id, title, preview, file_premises }) {
-  const link = h("a", { href: href("note", { id }) }, title || preview);
-  return card(line(link, fileBadges(file_premises)), title && h("p", "text", preview), verdicts(id));
-}
-
-/** @param {Doc} doc */
-function changedDocumentCard({ name, when_and_why_to_read, file_premises }) {
-  return card(
-    line(h("a", { href: href("document", { name }) }, name), fileBadges(file_premises)),
-    h("p", "text", when_and_why_to_read),
-    h("div", "actions", reaffirmDocumentButton(name)),
-  );
+  return paged(inPages(names, limit), draw, { name: "documents", look: "cards" });
 }
 
 /** @param {MissingPath} missing */
@@ -164,33 +70,63 @@ function missingPathCard({ file, line: number, path }) {
   );
 }
 
-/** @template T @param {string} title @param {Promise<Page<T>>} first @param {(row: T) => HTMLElement} draw */
-function group(title, first, draw) {
-  return first.then(
-    (page) => page.rows.length > 0 && section(title, paged(page, draw, null, "cards")),
-    (error) => section(title, problem(error)),
-  );
+/** Nothing, if every pinned file was judged. @param {Concerns} found */
+export async function uncheckedFiles({ has_judged_all_files }) {
+  if (place.folder && has_judged_all_files) return null;
+  const { notes_with_files } = await read("space_counts");
+  const how = place.folder
+    ? "Only the latest are checked in this list, and any other on its own page."
+    : "Those are not checked from here.";
+  const advice = !place.folder && [" To check them, run ", h("code", "", "keepsake ui"), " in that project."];
+  return notes_with_files > 0 && notice("warn", `Pinned to files: ${count(notes_with_files, "note")}. ${how}`, advice);
 }
 
 /** @type {View} */
 export async function attention() {
+  const found = freshConcerns();
+  /** @param {string} title @param {Promise<Child>} list @param {(found: Concerns) => number} number */
+  const group = async (title, list, number) => {
+    const content = await list.catch(problem);
+    const tally = found.then(
+      (all) => number(all).toLocaleString("en"),
+      () => "",
+    );
+    return content && h("section", { "aria-label": title }, h("h2", "counted", title, later(tally)), content);
+  };
+  /** For a kind of which the count has the list. @template T @param {string} title @param {(found: Concerns) => T[]} list @param {(rows: T[]) => Child | Promise<Child>} draw */
+  const counted = (title, list, draw) => {
+    const drawn = found.then(
+      (all) => list(all).length > 0 && draw(list(all)),
+      () => null,
+    );
+    return group(title, drawn, (all) => list(all).length);
+  };
   const groups = [
-    group("Proposals", concerns.proposals(), proposalCard),
-    group("Contradictions", concerns.contradictions(), contradictionCard),
-    group("Competing claims", concerns.competingClaims(), claimsCard),
-    group("Stale notes", concerns.staleNotes(), staleCard),
-    group("Changed files", concerns.changedFiles(), changedCard),
-    group("Documents whose code has changed", concerns.changedDocuments(), changedDocumentCard),
-    group("Paths in instructions that do not exist", concerns.missingPaths(), missingPathCard),
+    group("Proposals", proposals(), (all) => all.proposals),
+    group("Contradictions", contradictions(), (all) => all.contradictions),
+    group("Competing claims", competingClaims(), (all) => all.contests),
+    group("Stale notes", staleNotes(), (all) => all.stale_notes),
+    counted("Changed files", (all) => all.changed_notes, changedNotes),
+    counted("Documents whose code has changed", (all) => all.changed_documents, changedDocuments),
+    counted(
+      "Documents that cannot be read",
+      (all) => all.broken_documents,
+      (rows) => h("div", "rows", rows.map(brokenRow)),
+    ),
+    counted(
+      "Paths in instructions that do not exist",
+      (all) => all.missing_paths,
+      (rows) => h("div", "cards", rows.map(missingPathCard)),
+    ),
   ];
-  const clear = empty(
-    "Nothing needs your attention",
-    "To have notes proposed from what your agents have done:",
-    "keepsake learn",
-  );
-  const verdict = Promise.all(groups).then((shown) => !shown.some(Boolean) && clear);
-  const list = [...groups, verdict].map(later);
+  const verdict = async () => {
+    const unchecked = await uncheckedFiles(await found);
+    const title = unchecked ? "Nothing else is waiting" : "Nothing needs your attention";
+    const clear = empty(title, "To have notes proposed from what your agents have done:", "keepsake learn");
+    return [unchecked, total(await found) === 0 && clear];
+  };
+  const list = [verdict(), ...groups].map(later);
   // A slow kind does not hold up the others, and quick ones appear together.
-  await Promise.race([verdict, new Promise((resolve) => setTimeout(resolve, 300))]);
+  await settled(300);
   return [heading("Attention", h("p", "quiet", "What your agents cannot settle by themselves.")), list];
 }

@@ -1,8 +1,10 @@
 // All that a space holds, the latest first.
 
-import { entries, ifMissing, read } from "./api.js";
+import { entries, read } from "./api.js";
 import { h } from "./dom.js";
-import { empty, entryRow, heading, later, meta, paged } from "./parts.js";
+import { composeButton } from "./editing.js";
+import { later, paged } from "./loading.js";
+import { empty, entryRow, heading, meta } from "./parts.js";
 import { go, href } from "./route.js";
 import { count } from "./words.js";
 
@@ -10,18 +12,32 @@ import { count } from "./words.js";
 const KINDS = [
   ["", "All"],
   ["record", "Notes"],
+  ["pinned", "Pinned"],
   ["source", "Sources"],
 ];
 
 async function totals() {
-  const space = await read("space", { counts: true }).catch(ifMissing);
-  return meta(count(space?.records ?? 0, "note"), count(space?.sources ?? 0, "source"));
+  const { notes, pinned, sources } = await read("space_counts");
+  return meta(count(notes, "note"), pinned > 0 && `${pinned.toLocaleString("en")} pinned`, count(sources, "source"));
+}
+
+/** @param {string} [kind] @param {boolean} [isFiltered] */
+function nothing(kind, isFiltered) {
+  if (isFiltered) return empty("Nothing passes this filter", "A type or an author must match whole.");
+  if (kind === "pinned") return empty("Nothing is pinned", "Pin a note, and every conversation starts with it.");
+  if (kind === "source") return empty("No sources yet", "Add files, or your agents' history:", "keepsake learn");
+  const command = 'keepsake remember "Staging listens on port 8443"';
+  return empty(
+    kind ? "No notes yet" : "Nothing is remembered here yet",
+    "Agents save notes as they work. You can too:",
+    command,
+  );
 }
 
 /** @type {View} */
 export async function browse(params) {
   const [kind, type, author, all] = ["kind", "type", "author", "all"].map((name) => params.get(name) || undefined);
-  const first = await entries({ kind, type, author, all: Boolean(all) });
+  const first = entries({ ...(kind === "pinned" ? { pinned: true } : { kind }), type, author, all: Boolean(all) });
   const typeField = h("input", { value: type, placeholder: "Type", "aria-label": "Type" });
   const authorField = h("input", { value: author, placeholder: "Author", "aria-label": "Author" });
   /** @param {Event} event */
@@ -38,16 +54,8 @@ export async function browse(params) {
       label,
     ),
   );
-  const nothing =
-    kind || type || author
-      ? empty("Nothing passes this filter", "A type or an author must match whole.")
-      : empty(
-          "Nothing is remembered here yet",
-          "Agents save notes as they work. You can too:",
-          'keepsake remember "Staging listens on port 8443"',
-        );
   return [
-    heading("Browse", later(totals())),
+    heading("Browse", later(totals()), composeButton()),
     h(
       "form",
       { class: "bar", onsubmit: filter },
@@ -57,6 +65,6 @@ export async function browse(params) {
       h("button", { type: "submit" }, "Filter"),
       h("label", "check", hidden, "With retracted"),
     ),
-    paged(first, entryRow, nothing),
+    await paged(first, (entry) => entryRow(entry), { empty: nothing(kind, Boolean(type || author)) }),
   ];
 }

@@ -1,26 +1,28 @@
 // Buttons that change something, the dialogs that ask first, and the message that says it is done.
 
-import { caller } from "./api.js";
 import { all, fill, h } from "./dom.js";
-import { problem } from "./parts.js";
-import { refresh } from "./route.js";
+import { notice, problem } from "./parts.js";
+import { place, refresh } from "./route.js";
 
 export const toasts = h("div", { class: "toasts", role: "status" });
 
-/** @param {HTMLElement} message */
-function toast(message) {
+/** One that offers something, or that is bad news, stays until it is dismissed. @param {HTMLElement} message @param {Child} [offer] */
+export function toast(message, offer) {
+  const stays = offer || !message.classList.contains("good");
+  const dismiss = h("button", { type: "button", onclick: () => message.remove() }, "Dismiss");
+  if (stays) message.append(fill(h("div", "actions"), offer, dismiss));
+  else setTimeout(() => message.remove(), 6000);
   fill(toasts, message);
-  setTimeout(() => message.remove(), 6000);
 }
 
-/** @param {string} message */
-export function done(message) {
-  toast(h("div", "notice good", message));
+/** @param {Child} message @param {{tone?: Tone, undo?: () => Promise<unknown>}} options */
+export function done(message, { tone = "good", undo } = {}) {
+  toast(notice(tone, message), undo && action("Undo", () => undo().then(() => done("Undone."))));
   refresh();
 }
 
 /**
- * Nothing, for a token that may only read.
+ * Nothing, where access is read-only.
  * @param {string} label
  * @param {() => Promise<unknown>} act
  * @param {{look?: string, key?: string}} options
@@ -36,7 +38,7 @@ export function action(label, act, { look, key } = {}) {
     button.ariaDisabled = null;
   };
   const button = h("button", { type: "button", class: look, "aria-keyshortcuts": key, onclick }, label);
-  return caller.mayWrite && button;
+  return place.may_write && button;
 }
 
 /** @param {string} label @param {HTMLElement} control */
@@ -44,35 +46,96 @@ export function field(label, control) {
   return h("label", "field", h("span", "", label), control);
 }
 
+/** @type {Map<HTMLDialogElement, {leave: () => void, typed: () => HTMLElement[]}>} */
+const open = new Map();
+
+/** The texts that have been typed, and not saved. */
+export function drafts() {
+  const controls = [...open.values()].flatMap(({ typed }) => typed());
+  return controls.filter((control) => control instanceof HTMLTextAreaElement).map(({ value }) => value);
+}
+
+/** False if one stays, because it is at work or holds a draft. */
+export function closeDialogs() {
+  for (const { leave } of open.values()) leave();
+  return open.size === 0;
+}
+
+addEventListener("beforeunload", (event) => {
+  if ([...open.values()].some(({ typed }) => typed().length)) event.preventDefault();
+});
+
+/** Gives the fields that differ from how they are now. @param {HTMLElement} form */
+function watchTyping(form) {
+  const controls = /** @type {HTMLInputElement[]} */ (all("input:not([type]), textarea", form));
+  const first = controls.map(({ value }) => value);
+  return () => controls.filter(({ value }, at) => value !== first[at]);
+}
+
 /**
- * If `act` fails, the dialog stays open with the reason and with what was typed.
+ * If `act` fails, or returns something to look at first, the dialog stays open with that and with what was typed.
  * @param {string} title
  * @param {Child} body
- * @param {{label: string, look?: string, act: () => Promise<void>}} [confirm]
+ * @param {{label: string, look?: string, act: (submit: HTMLElement) => Promise<Child>}} [confirm]
  */
 export function dialog(title, body, confirm) {
   const box = h("dialog", { "aria-label": title });
-  const failure = h("div");
+  const objection = h("div", "objection");
   const submit = h("button", { type: "submit", class: confirm?.look ?? "primary" }, confirm?.label);
-  const hasFields = () => all("input:not([type=checkbox]), textarea", box).length > 0;
-  const close = h("button", { type: "button", onclick: () => box.close() }, confirm ? "Cancel" : "Close");
+  const cancel = h("button", { type: "button", onclick: () => leave() }, confirm ? "Cancel" : "Close");
+  const foot = h("div", "actions", cancel, confirm && submit);
+
+  const close = () => {
+    open.delete(box);
+    box.close();
+    box.remove();
+    setTimeout(() => dispatchEvent(new Event("dialogclosed")));
+  };
+  const keepEditing = () => {
+    question.replaceWith(foot);
+    typed()[0]?.focus();
+  };
+  const keep = h("button", { type: "button", class: "primary", onclick: keepEditing }, "Keep editing");
+  const discard = h("button", { type: "button", class: "danger", onclick: close }, "Discard");
+  const question = h("div", "actions", h("strong", "", "Discard what you have typed?"), discard, keep);
+  const leave = () => {
+    // What has been sent cannot be called back.
+    if (submit.disabled) return;
+    if (!typed().length) return close();
+    foot.replaceWith(question);
+    keep.focus();
+  };
+
   /** @param {Event} event */
   const onsubmit = async (event) => {
     event.preventDefault();
-    submit.disabled = true;
-    try {
-      await confirm?.act();
-      box.close();
-    } catch (error) {
-      fill(failure, problem(error));
-      submit.disabled = false;
-    }
+    if (!confirm || submit.disabled) return;
+    submit.disabled = cancel.hidden = true;
+    const obstacle = await confirm.act(submit).catch(problem);
+    submit.disabled = cancel.hidden = false;
+    if (!obstacle) return close();
+    fill(objection, obstacle).scrollIntoView({ block: "nearest" });
   };
-  const foot = h("div", "actions", close, confirm && submit);
-  const form = h("form", { onsubmit }, h("h2", "", title), body, failure, foot);
+  const form = h("form", { onsubmit }, h("h2", "", title), body, objection, foot);
+  const typed = watchTyping(form);
 
-  box.onclose = () => box.remove();
+  // A browser lets a page refuse only the first of several presses of Esc, unless it takes the key itself.
+  const onEscape = (/** @type {KeyboardEvent} */ event) => {
+    if (event.key !== "Escape" || event.isComposing || all("dialog[open]").at(-1) !== box) return;
+    event.preventDefault();
+    if (question.isConnected) keepEditing();
+    else leave();
+  };
+  addEventListener("keydown", onEscape);
+  box.onclose = () => {
+    if (!open.has(box)) return removeEventListener("keydown", onEscape);
+    // A phone's Back button closes it without a key.
+    box.showModal();
+    leave();
+  };
+  open.set(box, { leave, typed });
   document.body.append(fill(box, form));
   box.showModal();
-  if (!hasFields()) close.focus();
+  if (!all("input:not([type]), textarea", box).length) cancel.focus({ preventScroll: true });
+  box.scrollTo(0, 0);
 }

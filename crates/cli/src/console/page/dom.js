@@ -11,7 +11,9 @@ function nodes(child) {
 
 /** @template {Element} E @param {E} element @param {...Child} children */
 export function fill(element, ...children) {
-  element.replaceChildren(...nodes(children));
+  element.replaceChildren();
+  // One at a time, since a file may have more lines than a call may have arguments.
+  for (const node of nodes(children)) element.append(node);
   return element;
 }
 
@@ -25,6 +27,19 @@ function dress(element, attributes) {
   return element;
 }
 
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/u;
+/** Those that hold one run of text, which has a direction of its own. */
+const RUNS = new Set(
+  "p li ul ol blockquote table th td h1 h2 h3 h4 h5 h6 strong bdi ins del input textarea".split(" "),
+);
+
+/** By most of its words. A browser goes by the first, which in Arabic about code is often a Latin name. @param {string} text */
+function directionOf(text) {
+  if (!RIGHT_TO_LEFT.test(text)) return "auto";
+  const words = text.split(/\s+/).filter((word) => /\p{L}/u.test(word));
+  return 2 * words.filter((word) => RIGHT_TO_LEFT.test(word)).length >= words.length ? "rtl" : "ltr";
+}
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -32,7 +47,9 @@ function dress(element, attributes) {
  * @param {...Child} children
  */
 export function h(tag, attributes = "", ...children) {
-  return fill(dress(document.createElement(tag), attributes), children);
+  const element = fill(dress(document.createElement(tag), attributes), children);
+  if (RUNS.has(tag)) element.dir = directionOf(element.getAttribute("value") ?? element.textContent);
+  return element;
 }
 
 /** @param {keyof SVGElementTagNameMap} tag @param {Attributes} attributes @param {...Child} children */

@@ -1,7 +1,7 @@
 // The graph of a note, in columns: premises on the left, dependents on the right, and rivals beneath it.
 
 import { h, svg } from "./dom.js";
-import { addressOf, toneOf } from "./parts.js";
+import { addressOf, snippet, toneOf } from "./parts.js";
 import { nameOf, stateOf } from "./words.js";
 
 const [WIDTH, HEIGHT, ACROSS, DOWN, INDENT, MARGIN] = [192, 70, 44, 14, 28, 4];
@@ -39,7 +39,12 @@ function node({ item, x, y, width, role }) {
   const kind = role === "rival" ? "contradicts it" : item.kind === "source" ? "source" : item.type;
   const label = h("small", "", kind, state !== "current" && h("span", toneOf(state), ` · ${state}`));
   const look = `node ${role} ${item.kind === "source" ? "origin" : ""} ${state === "current" ? "" : "doubted"}`;
-  const link = h("a", { class: look, href: addressOf(item), title: nameOf(item) }, label, h("span", "", nameOf(item)));
+  const link = h(
+    "a",
+    { class: look, href: addressOf(item), title: nameOf(item) },
+    label,
+    h("p", "", snippet(nameOf(item))),
+  );
   return svg("foreignObject", { x, y, width, height: HEIGHT }, link);
 }
 

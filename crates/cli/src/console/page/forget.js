@@ -1,13 +1,11 @@
 // Forgetting, after a dry run has shown all that would go.
 
-import { Failure, find, read, write } from "./api.js";
+import { entriesOf, here, read, write } from "./api.js";
 import { action, dialog, done } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { notice, problem } from "./parts.js";
 import { go, href } from "./route.js";
-import { count, nameOf } from "./words.js";
-
-const NAMED = 12;
+import { count, shorten } from "./words.js";
 
 /** @param {Forgotten} plan */
 const idsOf = (plan) => [...plan.record_ids, ...plan.source_ids];
@@ -22,24 +20,26 @@ function amount({ record_ids, source_ids }) {
 }
 
 /** What goes because it cites or quotes the rest. @param {Forgotten} plan */
-function workingState({ task_ids = [], checkpoint_names = [], job_ids = [], session_ids = [] }) {
+function workingState({ task_ids = [], plan_ids = [], checkpoint_names = [], job_ids = [], session_ids = [] }) {
   return [
-    ...task_ids.map((id) => `The task ${id}`),
+    ...[...task_ids, ...plan_ids].map((id) => `The task ${id}`),
     ...checkpoint_names.map((name) => `The checkpoint ${name}`),
     ...job_ids.map((id) => `The helper's job ${id}`),
     ...session_ids.map((id) => `The last words or the summary of the conversation ${id}`),
   ];
 }
 
-/** @param {Forgotten} plan */
-async function describe(plan) {
-  const ids = idsOf(plan);
-  const named = await Promise.all(ids.slice(0, NAMED).map(find));
-  const names = named.map((item) => item && h("li", "", nameOf(item)));
+/** @param {Forgotten} plan @param {Where} where */
+async function describe(plan, where) {
+  const found = new Map((await entriesOf(idsOf(plan), where)).map((entry) => [entry.id, entry]));
+  const names = idsOf(plan).map((id) => {
+    const { kind, title, ref, session_id, preview = id } = found.get(id) ?? {};
+    return h("li", "", title || (kind === "source" && !session_id && ref) || shorten(preview, 90));
+  });
   const state = workingState(plan).map((what) => h("li", "", what));
   return [
     h("p", "", "This erases ", h("strong", "", amount(plan)), ", with every version:"),
-    h("ul", "", names, ids.length > NAMED && h("li", "quiet", `and ${ids.length - NAMED} more`)),
+    h("ul", { class: "roster", tabindex: 0 }, names),
     state.length > 0 && [h("p", "", "These cite or quote it, and go too:"), h("ul", "", state)],
   ];
 }
@@ -47,14 +47,14 @@ async function describe(plan) {
 /** @param {Note | Source} item */
 async function forget(item) {
   // A global note is in a space of its own.
-  const space = item.space_id;
+  const where = { ...here(), space: item.space_id };
   const withSources = h("input", { type: "checkbox" });
   const input = () => ({ ids: [item.id], with_sources: withSources.checked });
-  const list = h("div");
+  const list = h("div", "stack");
   let shown = "";
   const preview = async () => {
-    const plan = await read("forget", { ...input(), dry_run: true }, space);
-    fill(list, await describe(plan));
+    const plan = await read("forget", { ...input(), dry_run: true }, where);
+    fill(list, await describe(plan, where));
     shown = [...idsOf(plan), ...workingState(plan)].join();
     return plan;
   };
@@ -62,11 +62,12 @@ async function forget(item) {
   const act = async () => {
     const agreed = shown;
     await preview();
-    if (shown !== agreed) throw new Failure({ message: "the list has changed", next: "Look at it again." });
-    const erased = await write("forget", input(), space);
+    if (shown !== agreed) return notice("warn", "The list has changed, so nothing was erased. Look at it again.");
+    const erased = await write("forget", input(), where);
     go(href("browse"));
     const pending = erased.erasure_pending ? " The bytes go once another process has finished reading." : "";
     done(`Forgot ${amount(erased)}.${pending}`);
+    return null;
   };
   const echoes = (await preview()).sources_with_its_words?.length ?? 0;
   const body = [

@@ -6,10 +6,12 @@ import { go, href } from "./route.js";
 
 const KEYS = [
   ["/", "Ask a question"],
-  ["1 – 6", "Go to a view"],
+  ["1 – 7", "Go to a view"],
   ["j  k", "Next and previous row"],
   ["Enter", "Open the row"],
-  ["e  r  x", "Edit, reaffirm, retract"],
+  ["n", "Write a note"],
+  ["e  r  p  x", "Edit, reaffirm, pin, retract"],
+  ["a  s", "Approve or select a proposal"],
   ["Esc", "Leave a field, or close a dialog"],
   ["Ctrl Enter", "Confirm a dialog from its text"],
   ["?", "Show these keys"],

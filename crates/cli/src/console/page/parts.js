@@ -1,15 +1,14 @@
 // The pieces that several views share.
 
-import { Failure } from "./api.js";
-import { fill, h } from "./dom.js";
+import { h } from "./dom.js";
 import { href } from "./route.js";
-import { ago, date, nameOf, sentence } from "./words.js";
+import { ago, date, nameOf } from "./words.js";
 
 /** @type {[Tone, string[]][]} */
 const TONES = [
   ["good", ["current", "completed"]],
-  ["warn", ["stale", "changed", "expired", "out_of_time", "interrupted"]],
-  ["bad", ["retracted", "missing", "unavailable", "failed", "quarantined", "contradicted"]],
+  ["warn", ["stale", "changed", "expired", "out_of_time", "interrupted", "superseded"]],
+  ["bad", ["retracted", "missing", "unavailable", "failed", "quarantined", "contradicted", "broken"]],
   ["accent", ["open", "running", "ready", "pinned"]],
 ];
 
@@ -23,9 +22,14 @@ export function badge(text, tone = toneOf(text)) {
   return h("span", `badge ${tone}`, text);
 }
 
+/** @param {FilePremise} file */
+export const hasChanged = ({ state }) => state === "changed" || state === "missing";
+
 /** Only those that are not current. @param {FilePremise[]} files */
 export function fileBadges(files = []) {
-  return files.filter(({ state }) => state !== "current").map(({ path, state }) => badge(`${path} ${state}`, "warn"));
+  const doubted = files.filter(({ state }) => state !== "current");
+  const labels = doubted.map(({ path, state }) => `${path} ${state === "unchecked" ? "not checked" : state}`);
+  return [...new Set(labels)].map((label) => badge(label, "warn"));
 }
 
 /** @param {number | string} [time] */
@@ -39,7 +43,7 @@ export function meta(...facts) {
   return h(
     "div",
     "meta",
-    parts.map((fact) => h("span", "", fact)),
+    parts.map((fact) => h("span", "", h("bdi", "", fact))),
   );
 }
 
@@ -63,22 +67,39 @@ export function notice(tone, ...children) {
   return h("div", `notice ${tone}`, children);
 }
 
-/** @param {unknown} error */
-export function problem(error) {
-  const message = sentence(error instanceof Error ? error.message : String(error));
-  const next = error instanceof Failure ? error.next.split("`") : [];
-  const advice = next.map((part, at) => (at % 2 ? h("code", "", part) : part));
-  return h("div", { class: "notice bad", role: "alert" }, message, " ", advice);
+/** Sets what stands between backticks as code. @param {string} text @param {(part: string) => Child} draw */
+export function withCode(text, draw = (part) => part) {
+  const parts = text.split(/`(?!\s)([^`]*[^`\s])`/);
+  return parts.map((part, at) => (at % 2 ? h("code", "", draw(part)) : draw(part)));
 }
 
-/** @param {Note | Source} item */
-export function addressOf(item) {
-  return href(item.kind === "source" ? "source" : "note", { id: item.id });
+/** A title or a clipped line, which no parser could read: its code is set, and its bold and heading marks go. @param {string} text @param {string[]} terms */
+export function snippet(text, terms = []) {
+  const unmarked = text
+    .replace(/(^|[\s…(])\*\*(?=[\p{L}\p{N}`])(.{1,200}?\S)\*\*/gu, "$1$2")
+    .replace(/^#+ | #{2,6}(?= )/g, "");
+  return withCode(unmarked, (part) => highlight(part, terms));
+}
+
+/** @param {unknown} error */
+export function problem(error) {
+  const message = error instanceof Error ? error.message : String(error);
+  return h("div", { class: "notice bad", role: "alert" }, withCode(message));
+}
+
+/**
+ * A turn opens within its conversation.
+ * @param {{kind?: string, id: string, session_id?: string | null}} item
+ * @param {Record<string, string | number | undefined>} params
+ */
+export function addressOf({ kind, id, session_id }, params = {}) {
+  if (kind !== "source") return id.startsWith("doc:") ? href("document", { name: id.slice(4) }) : href("note", { id });
+  return session_id ? href("session", { turn: id, ...params }) : href("source", { id, ...params });
 }
 
 /** @param {Note | Source} item */
 export function linkTo(item) {
-  return h("a", { href: addressOf(item) }, nameOf(item));
+  return h("a", { href: addressOf(item) }, h("bdi", "", snippet(nameOf(item))));
 }
 
 /** A row that the `j` and `k` keys stop at. @param {string} address @param {...Child} children */
@@ -96,53 +117,43 @@ export function line(title, ...aside) {
   return h("div", "line", h("strong", "", title), h("span", "aside", aside));
 }
 
-/** @param {Entry} entry */
-export function entryRow(entry) {
-  const isNote = entry.kind === "record";
+/** @param {Entry} entry @param {Child} [remark] */
+export function entryRow(entry, remark) {
+  const { kind, ref, session_id } = entry;
+  const what = kind === "record" ? entry.type : session_id ? "turn" : "source";
   return row(
-    href(isNote ? "note" : "source", { id: entry.id }),
-    line(entry.title || entry.preview, entry.state !== "current" && badge(entry.state)),
-    entry.title && h("p", "preview", entry.preview),
-    meta(isNote ? entry.type : "source", entry.ref && h("code", "", entry.ref), entry.author, when(entry.time)),
+    addressOf(entry),
+    line(
+      snippet(entry.title || entry.preview),
+      entry.pinned && badge("pinned"),
+      entry.state !== "current" && badge(entry.state),
+    ),
+    entry.title && h("p", "preview", snippet(entry.preview)),
+    meta(what, what !== "turn" && ref && h("code", "", ref), entry.author, when(entry.time), remark),
   );
 }
 
-/** Shows the rest of a view without waiting for this part. @param {Promise<Child>} content */
-export function later(content) {
-  const place = h("div", { "aria-busy": "true" });
-  content.catch(problem).then((child) => fill(place, child).removeAttribute("aria-busy"));
-  return place;
+/** A form that asks for one thing. @param {HTMLInputElement} input @param {string} label @param {() => void} act @param {Child} [more] */
+export function searchBar(input, label, act, more) {
+  /** @param {Event} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    act();
+  };
+  return h(
+    "form",
+    { class: "bar large", onsubmit },
+    input,
+    more,
+    h("button", { type: "submit", class: "primary" }, label),
+  );
 }
 
-/**
- * A list that grows a page at a time.
- * @template T
- * @param {Page<T>} first
- * @param {(row: T) => HTMLElement} draw
- * @param {Child} whenEmpty
- * @param {string} look The list's class.
- */
-export function paged(first, draw, whenEmpty, look = "rows") {
-  if (!first.rows.length && !first.next) return whenEmpty;
-  const list = h("div", look, first.rows.map(draw));
-  const foot = h("div", "more");
-  /** @param {Page<T>["next"]} next @param {Child} [failure] */
-  const offer = (next, failure) => {
-    const onclick = async () => {
-      button.disabled = true;
-      try {
-        const page = await next?.();
-        const added = page?.rows.map(draw) ?? [];
-        list.append(...added);
-        offer(page?.next);
-        added[0]?.focus({ preventScroll: true });
-      } catch (error) {
-        offer(next, problem(error));
-      }
-    };
-    const button = h("button", { type: "button", "data-row": true, onclick }, "Show more");
-    fill(foot, failure, next && button);
-  };
-  offer(first.next);
-  return [list, foot];
+/** The server matches by stems and reports whole words, so their starts are compared. @param {string} text @param {string[]} terms */
+export function highlight(text, terms) {
+  if (!terms.length) return text;
+  const starts = terms.map((term) => term.toLowerCase().slice(0, Math.max(4, term.length - 3)));
+  /** @param {string} word */
+  const matches = (word) => starts.some((start) => (start.length < 4 ? word === start : word.startsWith(start)));
+  return text.split(/([\p{L}\p{M}\p{N}]+)/u).map((word) => (matches(word.toLowerCase()) ? h("mark", "", word) : word));
 }

@@ -66,7 +66,7 @@ function show(web) {
   if (!web.layers.length && !web.rivals.length && !web.dependents.length) {
     return h("p", "quiet", "It rests on no other note or source, and nothing contradicts it.");
   }
-  const rest = `Not drawn: at least ${count(web.omitted, "other")}. Open a note to follow its own premises.`;
+  const rest = `Linked to these, and not drawn: ${count(web.omitted, "other")}. Open a note to follow its own premises.`;
   return [drawing(web), web.omitted > 0 && h("p", "quiet", rest)];
 }
 
@@ -75,10 +75,13 @@ export async function provenance(note) {
   const place = h("div", "", show(await gather(note, [], [])));
   // These two wait for the space's whole graph to load, so the drawing is made without them first.
   const complete = async () => {
-    const edges = await read("graph_edges", { filter: { to: note.id, kind: "DERIVED_FROM" } });
-    const children = await read("graph_neighbours", { id: note.id, kinship: "children" });
+    const edges = await read("graph_edges", { filter: { to: note.id, kind: "DERIVED_FROM" }, limit: MOST });
+    const children = await read("graph_neighbours", { id: note.id, kinship: "children", limit: MOST });
     const [premises, dependents] = [edges.results.map(({ from }) => from), children.results.map(({ id }) => id)];
-    if (premises.length || dependents.length) fill(place, show(await gather(note, premises, dependents)));
+    if (!premises.length && !dependents.length) return;
+    const web = await gather(note, premises, dependents);
+    web.omitted += edges.total - premises.length + children.total - dependents.length;
+    fill(place, show(web));
   };
   complete().catch((error) => place.append(problem(error)));
   return place;

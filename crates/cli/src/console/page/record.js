@@ -1,58 +1,43 @@
 // One note: whether it can be trusted, what it rests on, and how it came to be.
 
-import { editButton, reaffirmButton, restoreButton, retractButton } from "./actions.js";
+import { pinButton, restoreButton, retractButton, shareButton } from "./actions.js";
 import { find, readNote } from "./api.js";
-import { history } from "./diff.js";
+import { codeChanges, fileLink } from "./changes.js";
 import { h } from "./dom.js";
+import { editButton } from "./editing.js";
 import { forgetButton } from "./forget.js";
-import { addressOf, badge, heading, later, line, linkTo, meta, notice, row, section, when } from "./parts.js";
+import { history } from "./history.js";
+import { later } from "./loading.js";
+import { prose } from "./markdown.js";
+import { addressOf, badge, hasChanged, heading, line, meta, notice, row, section, snippet, when } from "./parts.js";
 import { provenance } from "./provenance.js";
+import { reaffirmButton } from "./reaffirm.js";
 import { href } from "./route.js";
+import { doubts, isUnchecked, named } from "./standing.js";
 import { claimOf, date, shorten, stateOf } from "./words.js";
 
-/** @param {string} id */
-async function named(id) {
-  const item = await find(id);
-  return item ? linkTo(item) : id;
-}
-
-const FATES = new Map([
-  ["premise_retracted", "which was retracted"],
-  ["premise_superseded", "which was superseded"],
-]);
-
-/** @param {Note} note @returns {Promise<Child>} */
-export async function whyStale({ stale_reason: cause }) {
-  if (!cause) return null;
-  const what = cause.source_id ? "whose file has changed" : (FATES.get(cause.kind) ?? "which has changed");
-  return ["It rests on ", await named(cause.record_id ?? cause.source_id ?? ""), `, ${what}.`];
+/** @param {Note} note */
+function sharing({ shared_as: shared }) {
+  if (!shared) return null;
+  const link = h("a", { href: addressOf({ id: shared.id }) }, shared.id.slice("doc:".length));
+  if (shared.is_document_changed) return notice("warn", "Shared as ", link, ", which has been edited since.");
+  if (shared.is_note_changed)
+    return notice("warn", "Shared as ", link, ", which does not have this note's latest change.");
+  return notice("accent", "Shared as ", link, ", which agents are given in its place.");
 }
 
 /** @param {Note} note */
 async function warnings(note) {
-  const { retracted, superseded_by, contradicted_by = [], file_premises = [] } = note;
-  const rivals = await Promise.all(contradicted_by.map(named));
-  const settle = h("a", { href: href("attention") }, "Settle it");
-  const moved = file_premises.filter(({ state }) => state !== "current");
+  const rivals = await Promise.all((note.contradicted_by ?? []).map(named));
+  const settle = h("a", { href: href("attention") }, "See the disagreement");
+  const listed = rivals.map((rival, at) => [at > 0 && ", ", rival]);
   return [
-    retracted && notice("bad", "Retracted ", when(retracted.at), retracted.reason ? `: ${retracted.reason}` : "."),
-    note.stale_reason && notice("warn", h("strong", "", "Stale. "), await whyStale(note)),
-    superseded_by && notice("warn", "Superseded by ", await named(superseded_by), "."),
-    rivals.length > 0 &&
-      notice(
-        "bad",
-        "Contradicted by ",
-        rivals.map((rival, at) => [at > 0 && ", ", rival]),
-        ". ",
-        settle,
-      ),
-    moved.map(({ path, state }) =>
-      notice(
-        "warn",
-        h("code", "", path),
-        state === "missing" ? " is missing." : " has changed since this was written.",
-      ),
-    ),
+    await doubts(note),
+    rivals.length > 0 && notice("bad", "Contradicted by ", listed, ". ", settle),
+    note.file_premises?.some(hasChanged) &&
+      notice("warn", "The code that it describes has changed since it was written."),
+    isUnchecked(note) && notice("plain", "Its files are not checked from here, so they may have changed."),
+    sharing(note),
   ];
 }
 
@@ -64,33 +49,40 @@ async function sources(note) {
       source?.kind === "source" &&
       row(
         addressOf(source),
-        line(source.ref || source.author || "Source", badge(stateOf(source))),
-        h("p", "preview", shorten(source.text, 300)),
+        line(
+          (source.session_id ? `Said by ${source.author ?? "someone"}` : source.ref) || "Source",
+          stateOf(source) !== "current" && badge(stateOf(source)),
+        ),
+        h("p", "preview", snippet(shorten(source.text, 300))),
       ),
   );
   const files = (note.file_pins ?? []).map(({ path, lines }) => {
-    const state = note.file_premises?.find((file) => file.path === path)?.state;
-    const place = h("code", "", path, lines && `:${lines.from}-${lines.to}`);
-    return h("div", "row", line(place, badge(state ?? "not checked")));
+    const isItsPin = (/** @type {FilePremise} */ file) =>
+      file.path === path && file.lines?.from === lines?.from && file.lines?.to === lines?.to;
+    const file = note.file_premises?.find(isItsPin);
+    const state = file && file.state !== "unchecked" ? file.state : "not checked";
+    return h("div", "row", line(fileLink(file?.moved_to ?? path, file?.lines_now ?? lines), badge(state)));
   });
   return rows.length + files.length > 0 && section("Sources", h("div", "rows", rows, files));
 }
 
 /** @type {View} */
 export async function record(params) {
-  const note = await readNote(params.get("id") ?? "");
+  const note = await readNote(params.get("id") ?? "", { code: true });
   const { id, session_id, valid_time } = note;
-  const isInDoubt = note.stale_reason || note.file_premises?.some(({ state }) => state !== "current");
+  const changes = codeChanges(note.file_premises);
+  const look = note.stale_reason || changes.length ? "primary" : undefined;
   const buttons = note.retracted
     ? restoreButton(id)
-    : [editButton(note), reaffirmButton(id, isInDoubt ? "primary" : undefined), retractButton(id)];
+    : [editButton(note), reaffirmButton(id, look), pinButton(note), shareButton(note), retractButton(id)];
+  const state = stateOf(note) === "current" && isUnchecked(note) ? "not checked" : stateOf(note);
   const facts = meta(
-    [badge(stateOf(note)), note.pinned && badge("pinned"), note.scope && badge(note.scope)],
+    [badge(state), note.pinned && badge("pinned"), note.scope && badge(note.scope)],
     note.type,
     note.key && h("code", "", note.key),
     `version ${note.version}`,
     note.author,
-    session_id && h("a", { href: href("session", { id: session_id }) }, "session"),
+    session_id && h("a", { href: href("session", { id: session_id }) }, "conversation"),
     when(note.created_at),
   );
   const terms = [
@@ -98,11 +90,17 @@ export async function record(params) {
     valid_time?.from && `Holds from ${date(valid_time.from)}`,
     valid_time?.until && `Holds until ${date(valid_time.until)}`,
   ];
-  const [warned, cited, versions] = await Promise.all([warnings(note), sources(note), history(note)]);
+  const [words, warned, cited, versions] = await Promise.all([
+    prose(note.content),
+    warnings(note),
+    sources(note),
+    history(note),
+  ]);
   return [
-    heading(note.title || note.key || "Note", facts, [buttons, forgetButton(note)]),
+    heading(snippet(note.title || note.key || "Note"), facts, [buttons, forgetButton(note)]),
     warned,
-    h("div", "card statement", h("p", "text", note.content), terms.some(Boolean) && meta(terms)),
+    h("div", "card statement", words, terms.some(Boolean) && meta(terms)),
+    changes.length > 0 && section("What changed", h("div", "card", changes)),
     section("Premises and contradictions", later(provenance(note))),
     cited,
     section("History", versions),

@@ -1,18 +1,20 @@
 // The fragment, `#view?name=value`, holds all that is needed to draw the page again.
 
+/** The space that is shown. @type {Place} */
+export const place = { id: null, name: "", may_write: false, folder: null, root: null, isOwn: true };
+
 export function route() {
   const [view, ...query] = location.hash.slice(1).split("?");
-  return { view: view || "ask", params: new URLSearchParams(query.join("?")) };
+  return { view: view || "overview", params: new URLSearchParams(query.join("?")) };
 }
 
-/** The chosen space's id. With none, the server uses the project's or the token's own. */
-export function chosenSpace() {
-  return route().params.get("space") ?? undefined;
-}
-
-/** @param {string} view @param {Record<string, string | number | undefined>} params */
+/**
+ * It names its space, so that it means the same in a console that was started in another project.
+ * @param {string} view
+ * @param {Record<string, string | number | undefined>} params
+ */
 export function href(view, params = {}) {
-  const given = Object.entries({ space: chosenSpace(), ...params }).filter(([, value]) => (value ?? "") !== "");
+  const given = Object.entries({ space: place.id, ...params }).filter(([, value]) => (value ?? "") !== "");
   const query = String(new URLSearchParams(given.map(([name, value]) => [name, String(value)])));
   return query ? `#${view}?${query}` : `#${view}`;
 }

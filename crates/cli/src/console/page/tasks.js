@@ -1,25 +1,30 @@
 // Tasks that one agent leaves for another, and whether their premises still hold.
 
-import { find, pages, read } from "./api.js";
-import { changeSince } from "./diff.js";
+import { find, pages, read, readSource } from "./api.js";
+import { changeSince, codeChanges, sourceChange } from "./changes.js";
 import { h } from "./dom.js";
+import { paged } from "./loading.js";
+import { prose } from "./markdown.js";
 import {
+  addressOf,
   badge,
   card,
   empty,
   fileBadges,
+  hasChanged,
   heading,
   line,
   linkTo,
   meta,
   notice,
-  paged,
   row,
   section,
   toneOf,
   when,
 } from "./parts.js";
+import { reaffirmButton } from "./reaffirm.js";
 import { href } from "./route.js";
+import { doubts, isUnchecked } from "./standing.js";
 import { count, shorten } from "./words.js";
 
 /** @param {Task} task */
@@ -34,7 +39,7 @@ function taskRow({ task_id, goal, status, next_actions }) {
 
 /** @type {View} */
 export async function tasks() {
-  const first = await pages(async (cursor) => {
+  const first = pages(async (cursor) => {
     const { tasks, next_cursor } = await read("tasks", { cursor });
     return [tasks, next_cursor];
   });
@@ -43,23 +48,42 @@ export async function tasks() {
     "A task lets a fresh agent go on where another stopped.",
     'keepsake start "Deploy billing"',
   );
-  return [heading("Tasks", h("p", "quiet", "Work that a fresh agent can pick up.")), paged(first, taskRow, nothing)];
-}
-
-/** @param {Premise} premise */
-async function premiseCard({ reference: { id, version, start = 0, end }, state, file_premises }) {
-  const item = await find(id);
-  const marks = [fileBadges(file_premises), badge(state.replaceAll("_", " "), toneOf(state))];
-  if (!item) return card(line("Forgotten", marks));
-  if (item.kind !== "source") return card(line(linkTo(item), marks), await changeSince(item, version ?? item.version));
-  const part = start ? await read("get", { id, start }) : item;
-  const link = h("a", { href: href("source", { id, start, end }) }, item.ref || item.author || "Source");
-  return card(line(link, marks), part.kind === "source" && h("p", "text", shorten(part.text, 300)));
+  return [
+    heading("Tasks", h("p", "quiet", "Work that a fresh agent can pick up.")),
+    await paged(first, taskRow, { empty: nothing }),
+  ];
 }
 
 /** @param {Premise} premise */
 function holds({ state, file_premises = [] }) {
-  return state === "current" && file_premises.every((file) => file.state === "current");
+  return state === "current" && !file_premises.some(hasChanged);
+}
+
+/** @param {Premise} premise */
+async function premiseCard(premise) {
+  const { reference, state, file_premises } = premise;
+  const { id, version, start = 0, end } = reference;
+  const item = await find(id);
+  const isOnlyFile = state === "current" && !holds(premise);
+  const marks = [fileBadges(file_premises), !isOnlyFile && badge(state.replaceAll("_", " "), toneOf(state))];
+  if (!item) return card(line("Forgotten", marks));
+  if (item.kind !== "source") {
+    const needsVerdict = !item.retracted && (item.stale_reason || file_premises?.some(hasChanged));
+    return card(
+      line(linkTo(item), marks, isUnchecked(item) && badge("files not checked from here")),
+      await changeSince(item, version ?? item.version),
+      await doubts(item),
+      codeChanges(file_premises),
+      needsVerdict && h("div", "actions", reaffirmButton(id)),
+    );
+  }
+  const part = await readSource(id, { start, end });
+  const name = item.session_id ? `Said by ${item.author ?? "someone"}` : item.ref || "Source";
+  const change = !holds(premise) && (await sourceChange(part));
+  return card(
+    line(h("a", { href: addressOf(item, { start, end }) }, name), marks),
+    change || h("p", "text", shorten(part.text, 300)),
+  );
 }
 
 /** @type {View} */
@@ -72,7 +96,7 @@ export async function task(params) {
     episode.error && notice("bad", `Its last run failed: ${episode.error.message}`),
     doubted.length > 0 &&
       notice("warn", `Changed since its last run: ${doubted.length} of ${count(premises.length, "premise")}.`),
-    section("Next step", h("div", "card statement", h("p", "text", episode.next_action))),
+    section("Next step", h("div", "card statement", await prose(episode.next_action))),
     section(
       "Premises",
       cards.length

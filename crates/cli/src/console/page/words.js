@@ -38,14 +38,36 @@ export function nameOf(item) {
 
 /** One word for whether it can be relied on. @param {Note | Source} item */
 export function stateOf(item) {
-  if (item.kind === "source") return item.state ?? "current";
+  const file = item.file_premises?.find(({ state }) => state === "changed" || state === "missing");
+  const unlessFile = file ? "changed" : "current";
+  if (item.kind === "source") return item.state === "superseded" ? item.state : unlessFile;
   if (item.freshness !== "current") return item.freshness;
   if (item.superseded_by) return "superseded";
   if ((item.valid_time?.until ?? Infinity) <= Date.now()) return "expired";
-  return (item.valid_time?.from ?? -Infinity) > Date.now() ? "upcoming" : "current";
+  return (item.valid_time?.from ?? -Infinity) > Date.now() ? "upcoming" : unlessFile;
 }
 
 /** @param {Note} note */
 export function claimOf({ claim }) {
   return claim && `${claim.subject} ${claim.predicate} = ${claim.object.id ?? JSON.stringify(claim.object.value)}`;
+}
+
+/** @param {string} path @param {Lines} [lines] */
+export function placeOf(path, lines) {
+  return lines ? `${path}:${lines.from}-${lines.to}` : path;
+}
+
+/** @param {string} text */
+export function wordsOf(text) {
+  return text.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+}
+
+/** @param {number} time */
+export function dayOf(time) {
+  return new Date(time).toLocaleDateString("en", { dateStyle: "full" });
+}
+
+/** @param {number} time */
+export function clock(time) {
+  return new Date(time).toLocaleTimeString("en", { timeStyle: "short" });
 }
