@@ -46,7 +46,7 @@ impl PageCall {
     /// Only `ui` has `globals`.
     pub fn run(self, mut call: Call, globals: Option<&Globals>) -> Result<Value> {
         let Self { mut request, folder } = self;
-        if let Some(folder) = folder.filter(|_| globals.is_some()) {
+        if let Some(folder) = folder.filter(|folder| globals.is_some() && call.folder() != Some(folder)) {
             let project = Arc::new(Project::at(&folder)?);
             call = call.from_project(Arc::clone(&project)).to(Target::Project(project));
         }

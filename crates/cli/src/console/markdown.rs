@@ -59,7 +59,7 @@ pub fn parse(text: &str) -> Vec<Node> {
 
     let mut builder = Builder::default();
     for (event, span) in events {
-        builder.take(event, &text[span]);
+        builder.take(event, &text[..span.start], &text[span]);
     }
     builder.top.children.extend(definitions.into_iter().map(|span| Element::with_text("p", &text[span])));
     builder.top.children
@@ -71,9 +71,10 @@ fn is_web_address(address: &str) -> bool {
         .any(|scheme| address.get(..scheme.len()).is_some_and(|it| it.eq_ignore_ascii_case(scheme)))
 }
 
-/// Such as `__init__` or `~5 or ~10`, which were not meant as marks.
-fn only_looks_marked(tag: &Tag, written: &str) -> bool {
+/// Such as `a*b*c`, `__init__` or `~5~10`, which were not meant as marks.
+fn only_looks_marked(tag: &Tag, before: &str, written: &str) -> bool {
     match tag {
+        Tag::Emphasis => before.ends_with(|c: char| c.is_ascii_alphanumeric()),
         Tag::Strong => written.starts_with("__") && !written.contains(char::is_whitespace),
         Tag::Strikethrough => !written.starts_with("~~"),
         _ => false,
@@ -89,12 +90,12 @@ impl Builder {
         }
     }
 
-    fn take(&mut self, event: Event, written: &str) {
+    fn take(&mut self, event: Event, before: &str, written: &str) {
         match event {
             Event::Start(_) if self.skipped > 0 => self.skipped += 1,
             Event::End(_) if self.skipped > 0 => self.skipped -= 1,
             _ if self.skipped > 0 => {}
-            Event::Start(tag) => match self.element_for(tag, written) {
+            Event::Start(tag) => match self.element_for(&tag).filter(|_| !only_looks_marked(&tag, before, written)) {
                 Some(_) if self.open.len() == DEEPEST => self.too_deep += 1,
                 Some(element) => self.open.push(element),
                 None => {
@@ -121,21 +122,18 @@ impl Builder {
     }
 
     /// None for what is shown as it was written: an image, or a link that the page must not follow.
-    fn element_for(&mut self, tag: Tag, written: &str) -> Option<Element> {
-        if only_looks_marked(&tag, written) {
-            return None;
-        }
+    fn element_for(&mut self, tag: &Tag) -> Option<Element> {
         Some(match tag {
             Tag::Paragraph => Element::new("p"),
             // The page's own headings come above them.
-            Tag::Heading { level, .. } => Element::new(["h3", "h4", "h5"].get(level as usize - 1).unwrap_or(&"h6")),
+            Tag::Heading { level, .. } => Element::new(["h3", "h4", "h5"].get(*level as usize - 1).unwrap_or(&"h6")),
             Tag::BlockQuote(_) => Element::new("blockquote"),
             Tag::CodeBlock(_) | Tag::HtmlBlock => Element::new("pre"),
             Tag::List(None) => Element::new("ul"),
-            Tag::List(start) => Element { start, ..Element::new("ol") },
+            Tag::List(start) => Element { start: *start, ..Element::new("ol") },
             Tag::Item => Element::new("li"),
             Tag::Table(alignments) => {
-                self.alignments = alignments;
+                self.alignments.clone_from(alignments);
                 Element::new("table")
             }
             Tag::TableHead => Element::new("thead"),
@@ -147,8 +145,8 @@ impl Builder {
             Tag::Link { link_type: LinkType::WikiLink { .. }, dest_url, .. } => {
                 Element { to: dest_url.split('#').next().map(str::to_owned), ..Element::new("document") }
             }
-            Tag::Link { dest_url, title, .. } if is_web_address(&dest_url) && title.is_empty() => {
-                Element { to: Some(dest_url.into_string()), ..Element::new("a") }
+            Tag::Link { dest_url, title, .. } if is_web_address(dest_url) && title.is_empty() => {
+                Element { to: Some(dest_url.to_string()), ..Element::new("a") }
             }
             _ => return None,
         })
@@ -174,9 +172,14 @@ mod tests {
 
     #[test]
     fn what_a_renderer_would_hide_or_run_stays_as_it_was_written() {
-        for text in
-            ["![a](https://example.com/a.png)", "[a](javascript:b)", "a <b>c</b> <!-- d -->", "__init__.py", "[a]: b"]
-        {
+        for text in [
+            "![a](https://example.com/a.png)",
+            "[a](javascript:b)",
+            "a <b>c</b> <!-- d -->",
+            "__init__.py",
+            "a*b*c",
+            "[a]: b",
+        ] {
             assert_eq!(json::value(&parse(text)), json!([{"tag": "p", "children": [text]}]));
         }
     }

@@ -226,3 +226,31 @@ test("every other verdict on a contest can be undone too", async (t) => {
   assert.equal(holding.results.length, 2);
   assert.equal(project.api("get", { id: "webhooks/once" }).contradicted_by.length, 1);
 });
+
+test("a stale claim is kept only by reaffirming it, and what was decided elsewhere leaves the list", async (t) => {
+  const { page, project } = await openConsole(t, (project) => {
+    project.api("remember", { id: "policy", content: "The old policy" });
+    for (const [days, depends_on] of [
+      [60, ["policy"]],
+      [90, []],
+    ]) {
+      const claim = { subject: "refunds", predicate: "days", object: { kind: "literal", value: days } };
+      project.api("remember", { id: `days-${days}`, content: `${days} days`, claim, depends_on });
+    }
+    project.api("retract", { id: "policy" });
+    propose(project, 1);
+  });
+  await visit(page, "attention");
+  await press(page.locator(".side", { hasText: "60 days" }), "Keep this one");
+  await sees(page.getByRole("dialog"), "It will no longer rest on The old policy, which is retracted.");
+  await confirm(page, "Reaffirm");
+  await gone(region(page, "Competing claims"));
+  assert.ok(project.api("get", { id: "days-90" }).valid_time.until);
+
+  project.api("learn_reject", { id: project.api("learn_proposals").proposals[0].id });
+  await press(page, "Approve");
+  await sees(page, "Someone has already decided");
+  await gone(region(page, "Proposals"));
+  await press(page, "Undo");
+  await region(page, "Competing claims").waitFor();
+});

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { confirm, openConsole, press, region, sees, titled, visit } from "./browser.js";
+import { confirm, newPage, newProject, openConsole, press, region, sees, titled, visit } from "./browser.js";
 
 const code = (attempts) => `fn delay() -> u32 {
     100
@@ -168,4 +168,19 @@ test("a file's page shows no credential, and keeps the numbers of the lines afte
     assert.doesNotMatch(await page.locator("main").textContent(), /MIIE|walrus/);
   }
   assert.equal(await page.locator(".code > div").last().textContent(), "7fn last() {}");
+});
+
+test("`ui --space` judges that space's files too, and adjusted lines are a draft", async (t) => {
+  const project = newProject(t);
+  const shop = project.beside("shop");
+  changedCode(shop);
+  const page = await newPage(t);
+  await page.goto(await project.start("ui", ["--space", "shop"]));
+  await page.getByRole("link", { name: "Attention 1" }).click();
+  await press(page, "Reaffirm");
+  await page.getByLabel("From line").last().fill("8");
+  await page.keyboard.press("Escape");
+  await press(page, "Keep editing");
+  await confirm(page, "Reaffirm");
+  assert.deepEqual(pinsOf(shop), ["retry.rs:3-5 current", "retry.rs:8-10 current"]);
 });

@@ -97,3 +97,12 @@ test("a file's page says why it is as it is, and leads to the turn", async (t) =
   await drawn(page);
   assert.match(await page.locator(".sought").textContent(), /Charges now stop/);
 });
+
+test("a hit at the end of a long turn opens in sight", async (t) => {
+  const text = `${"One more paragraph.\n\n".repeat(300)}A zeppelin at last.`;
+  const { page } = await openConsole(t, (project) => project.learn("long", [["user", text]]));
+  await visit(page, "sessions?q=zeppelin");
+  await page.locator("a.row").click();
+  const { y } = await page.locator(".sought mark").boundingBox();
+  assert.ok(0 <= y && y < page.viewportSize().height);
+});

@@ -135,3 +135,17 @@ test("a note whose reply was lost is saved once, however often Save is pressed",
   await confirm(page, "Save");
   assert.equal(project.api("list").results.length, 1);
 });
+
+test("a view that has been left acts on no key, and opens no dialog", async (t) => {
+  const { page, project } = await openConsole(t, portNote);
+  await visit(page, "note?id=port");
+  const release = await holdCalls(page, () => true);
+  await press(page, "Reaffirm");
+  await page.keyboard.press("4");
+  await page.locator("main[inert]").waitFor();
+  await page.keyboard.press("p");
+  release();
+  await titled(page, "Browse");
+  await drawn(page);
+  assert.deepEqual([await page.getByRole("dialog").count(), project.api("list", { pinned: true }).results], [0, []]);
+});

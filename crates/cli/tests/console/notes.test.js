@@ -179,3 +179,42 @@ test("forgetting lists all that goes, and offers no Cancel once it has been sent
   await sees(page, "Forgot 16 notes.");
   assert.deepEqual(project.api("list").results, []);
 });
+
+test("dialogs say that a shared document stays, and that a superseded note would come back", async (t) => {
+  const { page, project } = await openConsole(t, (project) => {
+    fill(project);
+    project.api("graph_resolve", { winner: "webhooks/dedupe", loser: "webhooks/once" });
+    project.run("share", "staging/port");
+  });
+  for (const [id, buttons, warning] of [
+    ["webhooks/once", ["Edit", "Reaffirm"], "takes that verdict back"],
+    ["staging/port", ["Retract", "Forget"], "Agents are still given that document"],
+  ]) {
+    await visit(page, `note?id=${id}`);
+    assert.equal(await page.getByRole("button", { name: "Pin" }).count(), id === "staging/port" ? 1 : 0);
+    for (const button of buttons) {
+      await press(page, button);
+      await sees(page.getByRole("dialog"), warning);
+      await confirm(page, "Cancel");
+    }
+  }
+  await page.getByRole("link", { name: /^notes\// }).click();
+  await press(page, "Delete");
+  await confirm(page, "Delete");
+  assert.equal(project.api("get", { id: "staging/port" }).shared_as, undefined);
+
+  await visit(page, "note?id=refunds/60");
+  await sees(page, "Another value is claimed by Refund window of 90 days");
+});
+
+test("a global note opens in its own space, to which a project points", async (t) => {
+  const { page } = await openConsole(t, (project) => project.run("remember", "The project's own"));
+  await press(page, "Write a note");
+  await page.getByRole("textbox", { name: "Note", exact: true }).fill("Answer briefly");
+  for (const label of ["Pin it", "For all my projects"]) await page.getByLabel(label).check();
+  await confirm(page, "Save");
+  await titled(page, "Note");
+  assert.equal(await page.getByLabel("Space").locator(":checked").textContent(), "Global notes");
+  await visit(page, "browse?kind=pinned");
+  await sees(page, "Your agents also have 1 global note (1 pinned)");
+});

@@ -131,7 +131,8 @@ fn conversations_are_found_by_their_words_each_with_its_best_turn() {
     );
     assert_eq!(listed(&fx, json!({"query": "outage", "until": FRIDAY})), json!(["loose"]));
     assert_eq!(listed(&fx, json!({"query": "outage", "since": FRIDAY})), json!([RETRIES]));
-    assert_eq!(listed(&fx, json!({"query": "zeppelin"})), json!([]));
+    fx.ok("track_session", json!({"id": "hooked", "request": "Find the airship", "reply": "The Zeppelin is moored."}));
+    assert_eq!(listed(&fx, json!({"query": "zeppelin"})), json!(["hooked"]));
 }
 
 #[test]

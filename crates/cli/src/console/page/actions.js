@@ -1,9 +1,11 @@
 // Retracting, restoring, pinning and sharing a note.
 
-import { here, write } from "./api.js";
+import { here, readNote, write } from "./api.js";
 import { action, dialog, done, field } from "./dialog.js";
 import { h } from "./dom.js";
+import { later } from "./loading.js";
 import { place } from "./route.js";
+import { documentStays } from "./standing.js";
 import { count, stateOf } from "./words.js";
 
 /** @param {string} id */
@@ -15,7 +17,10 @@ async function retract(id) {
     return null;
   };
   const effect = "Agents will no longer find it, and what rests on it goes stale. You can restore it later.";
-  dialog("Retract the note?", [h("p", "", effect), field("Reason", reason)], { label: "Retract", act });
+  dialog("Retract the note?", [h("p", "", effect), later(readNote(id).then(documentStays)), field("Reason", reason)], {
+    label: "Retract",
+    act,
+  });
 }
 
 /** @param {string} id */
@@ -26,7 +31,9 @@ export const restoreButton = (id) =>
   action("Restore", () => write("restore", { id }).then(() => done("Restored.")), { look: "primary" });
 
 /** @param {Note} note */
-export function pinButton({ id, pinned }) {
+export function pinButton(note) {
+  const { id, pinned } = note;
+  if (!pinned && ["superseded", "expired"].includes(stateOf(note))) return null;
   const outcome = pinned ? "Unpinned." : "Pinned. Every conversation starts with it.";
   const act = () => write("pin", { id, undo: Boolean(pinned) }).then(() => done(outcome));
   return action(pinned ? "Unpin" : "Pin", act, { key: "p" });

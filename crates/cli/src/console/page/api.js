@@ -8,7 +8,7 @@ export const caller = { token: "", isLocal: false };
 
 /** @returns {Where} */
 export function here() {
-  return place.isOwn ? {} : { space: place.id ?? undefined, folder: place.folder ?? undefined };
+  return { space: place.id ?? undefined, folder: place.folder ?? undefined };
 }
 
 /** @param {{operation: string, input: object, key?: string}} request @param {Where} where */

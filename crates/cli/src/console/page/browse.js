@@ -6,6 +6,7 @@ import { composeButton } from "./editing.js";
 import { later, paged } from "./loading.js";
 import { empty, entryRow, heading, meta } from "./parts.js";
 import { go, href } from "./route.js";
+import { globalNotes } from "./spaces.js";
 import { count } from "./words.js";
 
 /** @type {[string, string][]} */
@@ -65,6 +66,7 @@ export async function browse(params) {
       h("button", { type: "submit" }, "Filter"),
       h("label", "check", hidden, "With retracted"),
     ),
+    (kind === "record" || kind === "pinned") && later(globalNotes()),
     await paged(first, (entry) => entryRow(entry), { empty: nothing(kind, Boolean(type || author)) }),
   ];
 }

@@ -7,7 +7,7 @@ import { Failure } from "./failure.js";
 import { paged } from "./loading.js";
 import { prose } from "./markdown.js";
 import { badge, card, fileBadges, line, linkTo, meta, notice, when } from "./parts.js";
-import { premisesOf, versionsOf } from "./reaffirm.js";
+import { premisesOf, reaffirm, versionsOf } from "./reaffirm.js";
 import { doubts } from "./standing.js";
 import { claimOf, count, nameOf, stateOf } from "./words.js";
 
@@ -19,7 +19,7 @@ const limit = 10;
  * @property {string[]} ids
  * @property {(winner: Note, losers: string[]) => Promise<() => Promise<unknown>>} choose
  * @property {() => Promise<() => Promise<unknown>>} keepAll
- * @property {string} ifStale What keeping a stale side does.
+ * @property {boolean} reaffirmsWinner
  */
 
 /** @param {Note[]} sides */
@@ -46,14 +46,18 @@ async function contestCard(contest, news) {
   const side = async (note) => {
     const state = stateOf(note);
     const others = contest.ids.filter((id) => id !== note.id);
-    const keep = () =>
-      settle(
-        () => contest.choose(note, others),
-        ["Settled for “", h("bdi", "", nameOf(note)), "”. Nothing was deleted."],
-      );
+    const outcome = ["Settled for “", h("bdi", "", nameOf(note)), "”. Nothing was deleted."];
+    const keep = () => settle(() => contest.choose(note, others), outcome);
     const warn = async () => {
+      if (state === "stale" && contest.reaffirmsWinner) {
+        return reaffirm(note.id, async () =>
+          done(outcome, { undo: await contest.choose(await readNote(note.id), others) }),
+        );
+      }
       const effect =
-        state === "stale" ? contest.ifStale : "Agents are not given it, and keeping it does not change that.";
+        state === "stale"
+          ? "Until it is reaffirmed, agents are still given the other note, marked as contradicted."
+          : "Agents are not given it, and keeping it does not change that.";
       dialog(`Keep the ${state} note?`, [await doubts(note), h("p", "", effect)], { label: "Keep it", act: keep });
     };
     const isSound = ["current", "changed", "upcoming"].includes(state);
@@ -96,14 +100,14 @@ function contradictionCard({ a, b, edge }) {
   const change = async (operation, input) => {
     /** @type {GraphEvent[]} */
     const events = (await write(operation, input)).events;
-    if (!events.length) throw new Failure("Someone has already settled it. Reload the page.");
+    if (!events.length) throw new Failure("Someone has already settled it.", "settled", 409);
     return () => write("graph_apply", { commands: events.toReversed().flatMap(reversal) }, where);
   };
   return contestCard({
     ids: [a.id, b.id],
     choose: ({ id }, [loser]) => change("graph_resolve", { winner: id, loser, reason: "Chosen in the console" }),
     keepAll: () => change("graph_apply", { commands: [{ type: "edge.retract", edge_id: edge.edge_id }] }),
-    ifStale: "Until it is reaffirmed, agents are still given the other note, marked as contradicted.",
+    reaffirmsWinner: false,
   });
 }
 
@@ -133,7 +137,7 @@ function claimsCard(ids) {
     ids,
     choose,
     keepAll,
-    ifStale: "Keeping it also reaffirms it, on its premises as they are now.",
+    reaffirmsWinner: true,
   });
 }
 

@@ -3,7 +3,7 @@
 import { allRows, entries, entriesOf, find, pages, readConversation, readSource } from "./api.js";
 import { commitLine, fileLink } from "./changes.js";
 import { doings, ending } from "./conversations.js";
-import { h } from "./dom.js";
+import { all, h } from "./dom.js";
 import { ifMissing } from "./failure.js";
 import { paged } from "./loading.js";
 import { prose } from "./markdown.js";
@@ -13,6 +13,8 @@ import { clock, count, date, dayOf, wordsOf } from "./words.js";
 
 /** How many turns and actions are read at once, and how many of them come before one that is opened. */
 const [STEPS, LEAD] = [100, 10];
+/** In a longer turn, the words that were sought may be out of sight of its start. */
+const SCREENFUL = 600;
 const WAYS = { brief: "in its brief", recall: "at a prompt", tool: "when it asked" };
 
 /** @typedef {{turn?: string, terms: string[], files?: FilePremise[], firstDay?: string}} Sought */
@@ -44,6 +46,16 @@ function rest({ id, text, total_bytes }) {
   return start < total_bytes && h("p", "quiet", link);
 }
 
+/** The first mark of the paragraph that has most of the words. @param {HTMLElement} words */
+function bestMark(words) {
+  const distinct = (/** @type {HTMLElement} */ mark) =>
+    new Set(all("mark", mark.closest("p, li, pre, tr") ?? mark).map(({ textContent }) => textContent.toLowerCase()))
+      .size;
+  const marks = all("mark", words).slice(0, 500);
+  const counts = marks.map(distinct);
+  return marks[counts.indexOf(Math.max(...counts))];
+}
+
 /** @param {Turn} turn @param {Sought} sought */
 async function turnCard(turn, sought) {
   const { id, author = "someone", time } = turn;
@@ -51,11 +63,14 @@ async function turnCard(turn, sought) {
   const label = time ? (dayOf(time) === sought.firstDay ? clock(time) : date(time)) : "original";
   const original = h("a", { href: href("source", { id }), title: time && date(time) }, label);
   const look = `turn ${author === "user" ? "asked" : ""} ${isSought ? "sought" : ""}`;
+  const words = await prose(turn.text, { terms: isSought ? sought.terms : [] });
+  const mark = turn.text.length > SCREENFUL ? bestMark(words) : undefined;
+  mark?.toggleAttribute("data-target");
   return h(
     "article",
-    { class: look, tabindex: -1, "data-row": true, "data-target": isSought },
+    { class: look, tabindex: -1, "data-row": true, "data-target": isSought && !mark },
     meta(h("strong", "", author), original, isSought && fileBadges(sought.files)),
-    await prose(turn.text, { terms: isSought ? sought.terms : [] }),
+    words,
     rest(turn),
   );
 }

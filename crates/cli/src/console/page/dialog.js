@@ -1,25 +1,38 @@
 // Buttons that change something, the dialogs that ask first, and the message that says it is done.
 
 import { all, fill, h } from "./dom.js";
+import { isOutOfDate } from "./failure.js";
 import { notice, problem } from "./parts.js";
 import { place, refresh } from "./route.js";
 
 export const toasts = h("div", { class: "toasts", role: "status" });
 
-/** One that offers something, or that is bad news, stays until it is dismissed. @param {HTMLElement} message @param {Child} [offer] */
-export function toast(message, offer) {
-  const stays = offer || !message.classList.contains("good");
+/** The latest, and so many before it that offer something. */
+const EARLIER_OFFERS = 2;
+
+/** One that offers something, or that is bad news, does not go by itself. @param {HTMLElement} message @param {Child} [offer] */
+function toast(message, offer) {
   const dismiss = h("button", { type: "button", onclick: () => message.remove() }, "Dismiss");
-  if (stays) message.append(fill(h("div", "actions"), offer, dismiss));
+  if (offer || !message.classList.contains("good")) message.append(h("div", "actions", offer, dismiss));
   else setTimeout(() => message.remove(), 6000);
-  fill(toasts, message);
+  message.classList.toggle("offer", Boolean(offer));
+  fill(toasts, all(".offer", toasts).slice(-EARLIER_OFFERS), message);
 }
 
 /** @param {Child} message @param {{tone?: Tone, undo?: () => Promise<unknown>}} options */
 export function done(message, { tone = "good", undo } = {}) {
-  toast(notice(tone, message), undo && action("Undo", () => undo().then(() => done("Undone."))));
+  const report = notice(tone, message);
+  const takeBack = async () => {
+    await undo?.();
+    report.remove();
+    done("Undone.");
+  };
+  toast(report, undo && action("Undo", takeBack));
   refresh();
 }
+
+/** The address at which a button was pressed that is still at work. @type {string | undefined} */
+let pressedAt;
 
 /**
  * Nothing, where access is read-only.
@@ -34,7 +47,12 @@ export function action(label, act, { look, key } = {}) {
     if (button.ariaDisabled || (event instanceof MouseEvent && event.detail > 1)) return;
     // Not `disabled`, which would drop the focus that a dialog gives back.
     button.ariaDisabled = "true";
-    await act().catch((error) => toast(problem(error)));
+    pressedAt = location.hash;
+    await act().catch((error) => {
+      toast(problem(error));
+      if (isOutOfDate(error)) refresh();
+    });
+    pressedAt = undefined;
     button.ariaDisabled = null;
   };
   const button = h("button", { type: "button", class: look, "aria-keyshortcuts": key, onclick }, label);
@@ -65,11 +83,12 @@ addEventListener("beforeunload", (event) => {
   if ([...open.values()].some(({ typed }) => typed().length)) event.preventDefault();
 });
 
-/** Gives the fields that differ from how they are now. @param {HTMLElement} form */
-function watchTyping(form) {
-  const controls = /** @type {HTMLInputElement[]} */ (all("input:not([type]), textarea", form));
-  const first = controls.map(({ value }) => value);
-  return () => controls.filter(({ value }, at) => value !== first[at]);
+/** The fields that differ from how they were drawn. @param {HTMLElement} form */
+function changedFields(form) {
+  const controls = /** @type {HTMLInputElement[]} */ (all("input:not([type=checkbox]), textarea", form));
+  // A field changes the line ends of what it is given.
+  const plain = (/** @type {string} */ text) => text.replace(/\r/g, "");
+  return controls.filter(({ value, defaultValue }) => value !== plain(defaultValue));
 }
 
 /**
@@ -79,6 +98,8 @@ function watchTyping(form) {
  * @param {{label: string, look?: string, act: (submit: HTMLElement) => Promise<Child>}} [confirm]
  */
 export function dialog(title, body, confirm) {
+  // The reader has gone elsewhere while it was being prepared.
+  if (pressedAt !== undefined && pressedAt !== location.hash) return;
   const box = h("dialog", { "aria-label": title });
   const objection = h("div", "objection");
   const submit = h("button", { type: "submit", class: confirm?.look ?? "primary" }, confirm?.label);
@@ -91,17 +112,22 @@ export function dialog(title, body, confirm) {
     box.remove();
     setTimeout(() => dispatchEvent(new Event("dialogclosed")));
   };
+  const abandon = () => {
+    close();
+    // What stood in its way may have changed the view behind it.
+    if (objection.hasChildNodes()) refresh();
+  };
   const keepEditing = () => {
     question.replaceWith(foot);
     typed()[0]?.focus();
   };
   const keep = h("button", { type: "button", class: "primary", onclick: keepEditing }, "Keep editing");
-  const discard = h("button", { type: "button", class: "danger", onclick: close }, "Discard");
+  const discard = h("button", { type: "button", class: "danger", onclick: abandon }, "Discard");
   const question = h("div", "actions", h("strong", "", "Discard what you have typed?"), discard, keep);
   const leave = () => {
     // What has been sent cannot be called back.
     if (submit.disabled) return;
-    if (!typed().length) return close();
+    if (!typed().length) return abandon();
     foot.replaceWith(question);
     keep.focus();
   };
@@ -117,7 +143,7 @@ export function dialog(title, body, confirm) {
     fill(objection, obstacle).scrollIntoView({ block: "nearest" });
   };
   const form = h("form", { onsubmit }, h("h2", "", title), body, objection, foot);
-  const typed = watchTyping(form);
+  const typed = () => changedFields(form);
 
   // A browser lets a page refuse only the first of several presses of Esc, unless it takes the key itself.
   const onEscape = (/** @type {KeyboardEvent} */ event) => {

@@ -12,7 +12,7 @@ import { later } from "./loading.js";
 import { prose } from "./markdown.js";
 import { badge, heading, meta, notice, section } from "./parts.js";
 import { repinning } from "./pins.js";
-import { place } from "./route.js";
+import { go, href, place } from "./route.js";
 import { sentence } from "./words.js";
 
 /** @typedef {{name: string, cwd?: string}} Target */
@@ -68,6 +68,24 @@ async function reaffirm(target) {
 }
 
 /** @param {Target} target */
+async function remove(target) {
+  const act = async () => {
+    await write("docs_delete", target);
+    go(href("documents", { folder: target.cwd === place.folder ? undefined : target.cwd }));
+    done("Deleted.");
+    return null;
+  };
+  const effect = h(
+    "p",
+    "",
+    "Its file is deleted. Its text stays in its log, in the ",
+    h("code", "", ".history"),
+    " folder beside it.",
+  );
+  dialog("Delete the document?", effect, { label: "Delete", look: "primary danger", act });
+}
+
+/** @param {Target} target */
 export const reaffirmDocumentButton = (target) =>
   action("Reaffirm", () => reaffirm(target), { key: "r", look: "primary" });
 
@@ -91,6 +109,7 @@ export async function doc(params) {
       !isFixed && [
         action("Edit", () => edit(target, found), { key: "e" }),
         isInDoubt && reaffirmDocumentButton(target),
+        action("Delete", () => remove(target), { look: "danger" }),
       ],
     ),
     notice("accent", h("p", "", found.when_and_why_to_read)),

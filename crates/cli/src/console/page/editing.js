@@ -1,12 +1,15 @@
 // Writing a note, and editing one that others may be editing too.
 
-import { readNote, write } from "./api.js";
+import { here, readNote, write } from "./api.js";
 import { action, dialog, done, field } from "./dialog.js";
 import { compare } from "./diff.js";
 import { h } from "./dom.js";
 import { hasCode, ifMissing } from "./failure.js";
+import { later } from "./loading.js";
 import { notice } from "./parts.js";
 import { go, href, place } from "./route.js";
+import { GLOBAL } from "./spaces.js";
+import { reinstatement } from "./standing.js";
 
 const TYPES = ["fact", "decision", "observation", "inference", "skill"];
 
@@ -29,6 +32,13 @@ export async function otherChange(before, after, submit) {
   ];
 }
 
+/** A global note is in a space of its own. @param {object} input @param {boolean} global */
+async function create(input, global) {
+  const { id } = await write("remember", { ...input, global });
+  const where = global ? { space: GLOBAL } : here();
+  return { id, where, address: href("note", global ? { id, space: GLOBAL } : { id }) };
+}
+
 async function compose() {
   const title = h("input");
   const content = textBox("", 8);
@@ -39,16 +49,18 @@ async function compose() {
   );
   const files = h("textarea", { rows: 2, placeholder: "src/auth.rs:40-52" });
   const [pinned, global] = [h("input", { type: "checkbox" }), h("input", { type: "checkbox" })];
-  /** Once it is saved, trying again only pins it. @type {string | undefined} */
-  let id;
   const act = async () => {
     const places = files.value.split("\n").flatMap((text) => text.trim() || []);
     const words = { content: content.value, title: title.value.trim() || undefined, type: type.value };
-    id ??= (await write("remember", { ...words, files: places.length ? places : undefined, global: global.checked }))
-      .id;
-    if (pinned.checked) await write("pin", { id });
-    go(href("note", { id }));
-    done("Saved.");
+    const saved = await create({ ...words, files: places.length ? places : undefined }, global.checked);
+    const unpinned =
+      pinned.checked &&
+      (await write("pin", { id: saved.id }, saved.where).then(
+        () => "",
+        (error) => error.message,
+      ));
+    go(saved.address);
+    done(unpinned ? `Saved, but not pinned. ${unpinned}` : "Saved.", { tone: unpinned ? "warn" : "good" });
     return null;
   };
   const body = [
@@ -58,7 +70,7 @@ async function compose() {
     place.folder &&
       field("Code that it describes, a file or lines on each line. It is flagged when that changes", files),
     h("label", "check", pinned, "Pin it, so that every conversation starts with it"),
-    h("label", "check", global, "For all my projects, and nobody else's"),
+    place.name !== GLOBAL && h("label", "check", global, "For all my projects, and nobody else's"),
   ];
   dialog("Write a note", body, { label: "Save", act });
 }
@@ -93,10 +105,11 @@ async function edit(note) {
   const act = async (submit) => {
     const words = { content: content.value, title: title.value || undefined, reason: reason.value || undefined };
     if (!seen) {
-      go(href("note", { id: (await write("remember", words)).id }));
+      go((await create({ ...words, type: note.type }, Boolean(note.scope))).address);
       done("Saved.");
       return null;
     }
+    if (!seen.retracted && content.value === seen.content && title.value === (seen.title ?? "")) return null;
     try {
       if (seen.retracted) await write("restore", { id });
       await write("revise", { id, expected_version: seen.version, ...words });
@@ -108,6 +121,7 @@ async function edit(note) {
     return null;
   };
   const body = [
+    note.superseded_by && later(reinstatement(note, "Saving other words")),
     field("Title", title),
     field("Note", content),
     field("Reason, for the history", reason),

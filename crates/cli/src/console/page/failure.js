@@ -10,6 +10,7 @@ const GONE = "It is not in this space. It may have been forgotten.";
 const WORDING = new Map([
   ["invalid_credential", "That token is wrong, has expired or was revoked."],
   ["scope_required", READ_ONLY],
+  ["scope_denied", "You may not use the documents there. Ask whoever runs the server to list that folder for you."],
   ["owner_required", "Only the owner of this space can do that."],
   ["local_only", "That needs the project's files, which are not on this server."],
   ["space_not_found", "There is no such space, or you may not do that in it."],
@@ -41,7 +42,7 @@ export class Failure extends Error {
   static of(status, { code = "", message = `the server answered with error ${status}`, next = "" } = {}) {
     // A command to run is the one kind of advice that a person can follow.
     const advice = next.includes("`keepsake ") ? ` ${next}` : status >= 500 ? " Try again." : "";
-    return new Failure(WORDING.get(code) ?? sentence(message) + advice, code, status);
+    return new Failure(WORDING.get(code) ?? sentence(message.replace(/^cwd\b/, "the folder")) + advice, code, status);
   }
 }
 
@@ -54,4 +55,9 @@ export function hasCode(error, ...codes) {
 export function ifMissing(error) {
   if (error instanceof Failure && error.status === 404) return undefined;
   throw error;
+}
+
+/** What it was about has gone or changed since the page showed it. @param {unknown} error */
+export function isOutOfDate(error) {
+  return error instanceof Failure && [404, 409].includes(error.status);
 }

@@ -5,6 +5,7 @@ import { action, dialog, done } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { notice, problem } from "./parts.js";
 import { go, href } from "./route.js";
+import { documentStays } from "./standing.js";
 import { count, shorten } from "./words.js";
 
 /** @param {Forgotten} plan */
@@ -73,6 +74,7 @@ async function forget(item) {
   const body = [
     list,
     echoes > 0 && h("label", "check", withSources, `Also erase the ${count(echoes, "source")} with the same words`),
+    item.kind !== "source" && documentStays(item),
     notice("bad", "It cannot be undone."),
   ];
   dialog("Forget for good?", body, { label: "Forget", look: "primary danger", act });

@@ -5,6 +5,7 @@ import { diff } from "./diff.js";
 import { h } from "./dom.js";
 import { paged } from "./loading.js";
 import { card, line, meta, when } from "./parts.js";
+import { date } from "./words.js";
 
 /** A version's other fields follow its words, as `[name: value]`. The page shows ids better elsewhere. */
 const BOOKKEEPING = /^[-+ ]\[(dependency_versions|depends_on|source_ids|file_pins): .*\]$/;
@@ -15,9 +16,19 @@ function changeCard(title, { actor, at, reason }, ...children) {
   return card(line(title, meta(actor, when(at || undefined))), reason && h("p", "quiet", reason), children);
 }
 
+/** @param {string} line */
+function withDates(line) {
+  /** @param {string} _ @param {string} from @param {string} until */
+  const span = (_, from, until) =>
+    [from !== "null" && `from ${date(Number(from))}`, until !== "null" && `until ${date(Number(until))}`]
+      .filter(Boolean)
+      .join(" ");
+  return line.replace(/(?<=^.\[valid_time: )\{"from":(-?\d+|null),"until":(-?\d+|null)\}/, span);
+}
+
 /** @param {Revision} revision @param {boolean} isNote */
 function versionCard({ version, created_at, actor, reason, diff: unified }, isNote) {
-  const lines = unified.trimEnd().split("\n");
+  const lines = unified.trimEnd().split("\n").map(withDates);
   const isFolded = (/** @type {string} */ text) =>
     isNote && FIELD.test(text) && (version === 1 || text[0] === " " || BOOKKEEPING.test(text));
   const shown = lines.filter((text) => !isFolded(text));

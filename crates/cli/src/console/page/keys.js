@@ -33,13 +33,13 @@ function step(focused, by) {
 /** @param {string} key @param {Element} focused @returns {(() => void) | undefined} */
 function effectOf(key, focused) {
   const row = focused.closest("[data-row]");
-  const question = all("main [type=search]")[0];
+  const question = all("main:not([inert]) [type=search]")[0];
   if (key === "/") return () => (question ? question.focus() : go(href("ask")));
   if (key === "?") return showKeys;
   if (key === "j" || key === "k") return () => step(focused, key === "j" ? 1 : -1);
   if (key === "Enter") return focused.matches("article") ? () => all("a", focused)[0]?.click() : undefined;
   // A row's buttons answer only while it has the focus.
-  const control = all("[aria-keyshortcuts]").find(
+  const control = all("[aria-keyshortcuts]:not([inert] *)").find(
     (one) => one.getAttribute("aria-keyshortcuts") === key && [null, row].includes(one.closest("[data-row]")),
   );
   return control && (() => control.click());

@@ -62,8 +62,6 @@ async function findSpace(turn) {
   if (params.get("space") === knownSpace) return;
   const located = await locate(params.get("space"));
   if (turn !== turns) return;
-  // What is on the screen belongs to the space before.
-  if (located.found?.id !== place.id) main.inert = true;
   enter(located);
   knownSpace = located.found?.id;
   if (!located.found) throw located.failure;
@@ -75,6 +73,11 @@ async function draw() {
   const turn = ++turns;
   const [make, link] = VIEWS.get(route().view) ?? [overview, "overview"];
   const wasSeen = arrive();
+  // The view that has been left must not act on a key or a click. That takes its focus away.
+  if (location.hash !== shownAddress && !main.inert) {
+    savePosition(main);
+    main.inert = true;
+  }
   main.ariaBusy = "true";
   const content = await findSpace(turn)
     .finally(() => turn === turns && showLinks(link))
@@ -83,7 +86,7 @@ async function draw() {
   if (wasSeen) await settled(RESTORE_MS);
   if (turn !== turns) return;
 
-  savePosition(main);
+  if (!main.inert) savePosition(main);
   Object.assign(fill(main, content), { ariaBusy: null, inert: false });
   document.title = `${all("h1", main)[0]?.textContent} · Keepsake`;
   restorePosition(main);
@@ -113,6 +116,6 @@ addEventListener("signedout", () =>
     knownSpace = undefined;
   }),
 );
-addEventListener("pagehide", () => savePosition(main));
+addEventListener("pagehide", () => main.inert || savePosition(main));
 addEventListener("keydown", onKey);
 draw();

@@ -23,7 +23,7 @@ import {
   withCode,
 } from "./parts.js";
 import { go, href, place } from "./route.js";
-import { filledSpaces, titleOf } from "./spaces.js";
+import { filledSpaces, globalNotes, titleOf } from "./spaces.js";
 import { count } from "./words.js";
 
 const NOTES_NAMED = 3;
@@ -148,6 +148,7 @@ export async function overview() {
   return [
     heading("Overview", meta(titleOf(place), place.root && h("code", "", place.root)), composeButton()),
     holdings,
+    later(globalNotes()),
     h("div", "columns", columns),
   ];
 }

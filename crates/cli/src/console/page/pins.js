@@ -44,7 +44,7 @@ function lineChooser(where, onChoice) {
     }
     for (const [at, row] of [...box.children].entries()) row.classList.toggle("chosen", isWithin(at + 1, shown.lines));
   };
-  return { element: [trouble, box], show, reveal };
+  return { element: [trouble, box], show, reveal, length: () => box.children.length };
 }
 
 /** @param {FilePremise} file @param {Where} where */
@@ -65,7 +65,7 @@ function pinEditor(file, where) {
   const update = () => {
     const isOpenQuestion = isLost(file) && !isAdjusted && !drop.checked;
     drop.setCustomValidity(isOpenQuestion ? "Choose the code that is meant now, or drop the pin." : "");
-    fold.hidden = path.disabled = drop.checked;
+    fold.hidden = path.disabled = from.disabled = to.disabled = drop.checked;
     return fold.open ? chooser.show(path.value.trim(), chosen()) : undefined;
   };
   /** @param {Lines} [lines] */
@@ -75,7 +75,11 @@ function pinEditor(file, where) {
     return update();
   };
   const chooser = lineChooser(where, adjust);
-  const oninput = () => adjust()?.then(chooser.reveal);
+  const oninput = async () => {
+    await adjust();
+    from.max = to.max = String(chooser.length() || "");
+    chooser.reveal();
+  };
   const inputs = h(
     "div",
     { class: "range", oninput },

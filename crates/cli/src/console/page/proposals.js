@@ -5,7 +5,7 @@ import { action, dialog, done, field } from "./dialog.js";
 import { diff } from "./diff.js";
 import { all, fill, h } from "./dom.js";
 import { textBox } from "./editing.js";
-import { Failure } from "./failure.js";
+import { isOutOfDate } from "./failure.js";
 import { paged } from "./loading.js";
 import { badge, card, line, meta, notice, snippet, when } from "./parts.js";
 import { href, place } from "./route.js";
@@ -40,8 +40,12 @@ function quotes({ citations }) {
   return citations.map(({ source_id, quote, ref }) =>
     h(
       "blockquote",
-      "",
-      h("a", { href: href("source", { id: source_id, cited: 1 }) }, shorten(quote, 400) || ref || "Source"),
+      "text",
+      h(
+        "a",
+        { href: href("source", { id: source_id, cited: 1 }) },
+        (quote.length > 400 ? shorten(quote, 400) : quote.trim()) || ref || "Source",
+      ),
     ),
   );
 }
@@ -127,7 +131,7 @@ function proposalCard(proposal, onSelect) {
   );
 }
 
-/** Those that fail stay selected, and the rest go on. @param {boolean} approves */
+/** One that can no longer be decided on does not stop the rest. @param {boolean} approves */
 async function decideSelected(approves) {
   const [verb, past] = approves ? ["Approve", "Approved"] : ["Reject", "Rejected"];
   const chosen = [...selected.values()].filter((one) => !approves || !(one.outdated || isQuarantined(one)));
@@ -141,8 +145,9 @@ async function decideSelected(approves) {
         if (selected.has(id)) await write(approves ? "learn_approve" : "learn_reject", { id });
         selected.delete(id);
       } catch (error) {
-        if (!(error instanceof Failure) || ![404, 409].includes(error.status)) throw error;
+        if (!(error instanceof Error) || !isOutOfDate(error)) throw error;
         failures.push(error.message);
+        selected.delete(id);
       } finally {
         submit.textContent = verb;
       }

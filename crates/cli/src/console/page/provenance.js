@@ -23,13 +23,12 @@ const MOST = 8;
 /** @param {Note | Source} item */
 const premiseIds = (item) => (item.kind === "source" ? [] : [...item.depends_on, ...item.source_ids]);
 
-/** @param {Note} note */
-async function rivalIds(note) {
-  const ids = note.contradicted_by ?? [];
-  if (!note.claim || note.retracted || note.superseded_by) return ids;
+/** The notes that hold now, and claim something else of the same. @param {Note} note */
+export async function claimantIds(note) {
+  if (!note.claim || note.retracted || note.superseded_by) return [];
   const { subject, predicate } = note.claim;
   const { results } = await read("query", { subject, predicate, valid_at: Date.now() });
-  return [...ids, ...results.filter((other) => claimOf(other) !== claimOf(note)).map(({ id }) => id)];
+  return results.filter((other) => claimOf(other) !== claimOf(note)).map(({ id }) => id);
 }
 
 /** @param {Note} note @param {string[]} derivedFrom @param {string[]} dependentIds @returns {Promise<Web>} */
@@ -44,7 +43,7 @@ async function gather(note, derivedFrom, dependentIds) {
     web.omitted += Math.max(0, fresh.length - most);
     return (await Promise.all(fresh.slice(0, most).map(find))).filter((item) => item !== undefined);
   };
-  web.rivals = await take(await rivalIds(note));
+  web.rivals = await take([...(note.contradicted_by ?? []), ...(await claimantIds(note))]);
   /** @type {[string, string][]} */
   let links = [...premiseIds(note), ...derivedFrom].map((id) => [id, note.id]);
   while (links.length) {

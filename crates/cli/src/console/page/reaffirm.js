@@ -7,16 +7,13 @@ import { fill, h } from "./dom.js";
 import { otherChange, textBox } from "./editing.js";
 import { badge, hasChanged, line, linkTo, notice } from "./parts.js";
 import { repinning } from "./pins.js";
-import { doubts, isUnchecked } from "./standing.js";
+import { doubts, isUnchecked, reinstatement } from "./standing.js";
 import { stateOf } from "./words.js";
 
-/** The premises that can still be rested on. @param {Note} note */
+/** Those that are still there. @param {Note} note */
 export async function premisesOf(note) {
   const found = await Promise.all(note.depends_on.map(find));
-  return found
-    .filter((item) => item?.kind !== "source")
-    .filter((item) => item !== undefined)
-    .filter((item) => !item.retracted && !item.superseded_by);
+  return found.filter((item) => item?.kind !== "source").filter((item) => item !== undefined);
 }
 
 /** @param {Note[]} premises */
@@ -27,16 +24,17 @@ export function versionsOf(premises) {
 /** All that reaffirming vouches for. @param {string} id */
 async function basisOf(id) {
   const note = await readNote(id, { code: true });
-  const [premises, cited] = await Promise.all([premisesOf(note), Promise.all(note.source_ids.map(find))]);
+  const [found, cited] = await Promise.all([premisesOf(note), Promise.all(note.source_ids.map(find))]);
   const old = cited.filter((item) => item?.kind === "source").filter(({ state }) => state === "superseded");
   const replaced = await Promise.all(old.map(async (source) => ({ source, latest: await successorOf(source) })));
-  return { note, premises, replaced };
+  const lost = found.filter((premise) => premise.retracted || premise.superseded_by);
+  return { note, premises: found.filter((premise) => !lost.includes(premise)), lost, replaced };
 }
 
 /** @typedef {Awaited<ReturnType<typeof basisOf>>} Basis */
 
 /** @param {Basis} basis */
-async function describe({ note, premises, replaced }) {
+async function describe({ note, premises, lost, replaced }) {
   /** @param {Note} premise */
   const showPremise = async (premise) => {
     const version = note.dependency_versions[premise.id] ?? premise.version;
@@ -64,8 +62,13 @@ async function describe({ note, premises, replaced }) {
   };
   return [
     await Promise.all([...premises.map(showPremise), ...replaced.map(showSource)]),
-    premises.length < note.depends_on.length &&
-      notice("warn", "It will no longer rest on the premises that are retracted, superseded or forgotten."),
+    lost.map((premise) =>
+      notice("warn", "It will no longer rest on ", linkTo(premise), `, which is ${stateOf(premise)}.`),
+    ),
+    premises.length + lost.length < note.depends_on.length &&
+      notice("warn", "It will no longer rest on premises that do not exist."),
+    note.retracted && notice("warn", "It has been retracted. Reaffirming restores it."),
+    await reinstatement(note, "Reaffirming"),
     isUnchecked(note) &&
       notice("warn", "Its files are not checked from here, so its pins stay as they are, with any flag."),
   ];
@@ -75,13 +78,14 @@ async function describe({ note, premises, replaced }) {
 async function save({ note, premises, replaced }, content, pins) {
   const input = { id: note.id, content, dependency_versions: versionsOf(premises) };
   let expected_version = note.version;
+  if (note.retracted) await write("restore", { id: note.id });
   // Only a revision can change what it rests on, and only reaffirming pins its code again.
   if (premises.length < note.depends_on.length || replaced.length) {
     const successors = new Map(replaced.map(({ source, latest }) => [source.id, latest ? [latest.id] : []]));
     const source_ids = [...new Set(note.source_ids.flatMap((id) => successors.get(id) ?? [id]))];
     const depends_on = premises.map(({ id }) => id);
     expected_version = (await write("revise", { ...input, expected_version, source_ids, depends_on })).version;
-    if (!note.file_pins?.length) return;
+    if (!note.file_pins?.length && !note.superseded_by) return;
   }
   await write("reaffirm", { ...input, expected_version, ...pins });
 }
@@ -102,8 +106,8 @@ async function report({ id, shared_as: shared }) {
   done(["Reaffirmed.", ...remarks, commit].filter(Boolean).join(" "), { tone: remarks.length ? "warn" : "good" });
 }
 
-/** @param {string} id */
-async function reaffirm(id) {
+/** @param {string} id @param {() => Promise<unknown>} [afterwards] */
+export async function reaffirm(id, afterwards) {
   let seen = await basisOf(id);
   if (seen.premises.some((premise) => premise.stale_reason)) {
     return dialog("Reaffirm its stale premises first", await describe(seen));
@@ -113,7 +117,13 @@ async function reaffirm(id) {
   const content = textBox(seen.note.content, 4);
   /** @param {Basis} basis */
   const digest = ({ note, premises, replaced }) =>
-    JSON.stringify([note.version, note.file_premises, versionsOf(premises), replaced.map(({ latest }) => latest?.id)]);
+    JSON.stringify([
+      note.version,
+      stateOf(note),
+      note.file_premises,
+      versionsOf(premises),
+      replaced.map(({ latest }) => latest?.id),
+    ]);
 
   /** @param {HTMLElement} submit */
   const act = async (submit) => {
@@ -121,11 +131,12 @@ async function reaffirm(id) {
     if (digest(now) === digest(before)) {
       await save(now, content.value, pins.input());
       await report(now.note);
+      await afterwards?.();
       return null;
     }
     [seen, pins] = [now, await repinning(now.note.file_premises)];
     fill(review, await describe(now), pins.cards);
-    if (content.value === before.note.content) content.value = now.note.content;
+    if (content.value === before.note.content) content.value = content.defaultValue = now.note.content;
     else if (now.note.content !== before.note.content)
       return otherChange(before.note.content, now.note.content, submit);
     return notice("warn", "It has changed again since this was opened. Look at it once more.");

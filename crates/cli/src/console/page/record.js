@@ -10,7 +10,7 @@ import { history } from "./history.js";
 import { later } from "./loading.js";
 import { prose } from "./markdown.js";
 import { addressOf, badge, hasChanged, heading, line, meta, notice, row, section, snippet, when } from "./parts.js";
-import { provenance } from "./provenance.js";
+import { claimantIds, provenance } from "./provenance.js";
 import { reaffirmButton } from "./reaffirm.js";
 import { href } from "./route.js";
 import { doubts, isUnchecked, named } from "./standing.js";
@@ -28,12 +28,14 @@ function sharing({ shared_as: shared }) {
 
 /** @param {Note} note */
 async function warnings(note) {
-  const rivals = await Promise.all((note.contradicted_by ?? []).map(named));
-  const settle = h("a", { href: href("attention") }, "See the disagreement");
-  const listed = rivals.map((rival, at) => [at > 0 && ", ", rival]);
+  /** @param {string[]} ids */
+  const listed = async (ids) => (await Promise.all(ids.map(named))).map((link, at) => [at > 0 && ", ", link]);
+  const [rivals, claimants] = await Promise.all([listed(note.contradicted_by ?? []), claimantIds(note).then(listed)]);
+  const settle = () => h("a", { href: href("attention") }, "See what waits to be settled");
   return [
     await doubts(note),
-    rivals.length > 0 && notice("bad", "Contradicted by ", listed, ". ", settle),
+    rivals.length > 0 && notice("bad", "Contradicted by ", rivals, ". ", settle()),
+    claimants.length > 0 && notice("warn", "Another value is claimed by ", claimants, ". ", settle()),
     note.file_premises?.some(hasChanged) &&
       notice("warn", "The code that it describes has changed since it was written."),
     isUnchecked(note) && notice("plain", "Its files are not checked from here, so they may have changed."),

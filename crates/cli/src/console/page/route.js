@@ -1,7 +1,7 @@
 // The fragment, `#view?name=value`, holds all that is needed to draw the page again.
 
 /** The space that is shown. @type {Place} */
-export const place = { id: null, name: "", may_write: false, folder: null, root: null, isOwn: true };
+export const place = { id: null, name: "", may_write: false, folder: null, root: null };
 
 export function route() {
   const [view, ...query] = location.hash.slice(1).split("?");

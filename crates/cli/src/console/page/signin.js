@@ -52,6 +52,7 @@ function askForToken(refusal) {
         ".",
       ),
       failure,
+      hasCode(refusal, "no_answer") && h("button", { type: "button", onclick: () => location.reload() }, "Try again"),
       field("Token", token),
       h("button", { type: "submit", class: "primary" }, "Sign in"),
       unsaved.map((text) => field("What you were writing is kept", text)),

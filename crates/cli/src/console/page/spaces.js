@@ -2,14 +2,17 @@
 
 import { caller, read } from "./api.js";
 import { fill, h } from "./dom.js";
-import { Failure, hasCode } from "./failure.js";
+import { Failure, hasCode, ifMissing } from "./failure.js";
 import { go, href, place } from "./route.js";
+import { count } from "./words.js";
+
+export const GLOBAL = "@global";
 
 /** Journals hold tasks, which are shown with the space that they are about. @param {Space} space */
 const isJournal = ({ name }) => name.startsWith("marina.tasks:");
 
 /** @param {{name: string}} space */
-export const titleOf = ({ name }) => (name === "@global" ? "Global notes" : name);
+export const titleOf = ({ name }) => (name === GLOBAL ? "Global notes" : name);
 
 /** @param {Space} space */
 const sizeOf = ({ records = 0, sources = 0 }) => records + sources;
@@ -18,6 +21,22 @@ const sizeOf = ({ records = 0, sources = 0 }) => records + sources;
 export async function filledSpaces() {
   const { spaces } = await read("spaces", { counts: true }, {});
   return spaces.filter((space) => !isJournal(space) && sizeOf(space) > 0).sort((a, b) => sizeOf(b) - sizeOf(a));
+}
+
+/** Points to the notes that agents have in every project, if there are any. */
+export async function globalNotes() {
+  if (place.name === GLOBAL) return null;
+  const counts = await read("space_counts", {}, { space: GLOBAL }).catch(ifMissing);
+  if (!counts?.notes) return null;
+  const link = h("a", { href: href("overview", { space: GLOBAL }) }, count(counts.notes, "global note"));
+  return h(
+    "p",
+    "quiet",
+    "Your agents also have ",
+    link,
+    counts.pinned > 0 && ` (${counts.pinned} pinned)`,
+    ", which are not counted here.",
+  );
 }
 
 /** A token's own space is usually empty, where a project's is about to be filled. @param {Place} [own] */
@@ -43,9 +62,9 @@ export async function locate(wanted) {
   // A folder that holds several projects has no space of its own.
   const [own, { spaces }] = await Promise.all([read("place", {}, {}).catch(() => undefined), read("spaces", {}, {})]);
   const space = wanted ? idOf(wanted, spaces) : await landing(own);
-  if (own && (!space || space === own.id)) return { own, spaces, found: { ...own, isOwn: true } };
+  if (own && (!space || space === own.id)) return { own, spaces, found: own };
   try {
-    return { own, spaces, found: { ...(await read("place", {}, { space })), isOwn: false } };
+    return { own, spaces, found: await read("place", {}, { space }) };
   } catch (error) {
     const unknown = new Failure(`There is no space “${wanted}” that you may read. Choose another.`);
     return { own, spaces, failure: wanted && hasCode(error, "space_not_found") ? unknown : error };
@@ -54,7 +73,7 @@ export async function locate(wanted) {
 
 /** @param {Located} located */
 export function enter({ own, spaces, found }) {
-  Object.assign(place, found ?? { id: null, name: "", may_write: false, folder: null, root: null, isOwn: true });
+  Object.assign(place, found ?? { id: null, name: "", may_write: false, folder: null, root: null });
   const listed = [own, ...spaces.filter((space) => space.id !== own?.id && !isJournal(space))];
   /** @param {{id: string | null, name: string}} space */
   const option = (space) => {

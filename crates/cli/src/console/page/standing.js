@@ -2,7 +2,7 @@
 
 import { find } from "./api.js";
 import { h } from "./dom.js";
-import { linkTo, notice, when } from "./parts.js";
+import { addressOf, linkTo, notice, when } from "./parts.js";
 import { date } from "./words.js";
 
 /** @param {string} id */
@@ -39,4 +39,19 @@ export async function doubts(note) {
 /** Its files were not judged, because they are not on this machine. @param {Note} note */
 export function isUnchecked({ file_pins = [], file_premises = [] }) {
   return file_pins.length > 0 && file_premises.length === 0;
+}
+
+/** For a dialog that would bring a superseded note back. @param {Note} note @param {string} deed */
+export async function reinstatement({ superseded_by }, deed) {
+  const effect = `${deed} takes that verdict back, and agents are then given both notes.`;
+  return superseded_by && notice("warn", "It is superseded by ", await named(superseded_by), `. ${effect}`);
+}
+
+/** For a dialog that takes a note away. @param {Note} note */
+export function documentStays({ shared_as: shared }) {
+  const link = shared && h("a", { href: addressOf({ id: shared.id }) }, shared.id);
+  return (
+    link &&
+    notice("warn", "It was shared as ", link, ". Agents are still given that document, until it is deleted too.")
+  );
 }

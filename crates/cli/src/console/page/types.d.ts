@@ -35,7 +35,6 @@ interface Place {
   /** Null where its files are not on this machine. */
   folder: string | null;
   root: string | null;
-  isOwn: boolean;
 }
 
 interface FilePremise {

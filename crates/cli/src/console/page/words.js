@@ -7,7 +7,9 @@ export function count(number, noun) {
 
 /** @param {string} text */
 export function sentence(text) {
-  return text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+  // A path or a field's name keeps its spelling.
+  const opening = /^\S*[/._]\w/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
+  return opening + (/[.?]$/.test(text) ? "" : ".");
 }
 
 /** @param {string} text @param {number} most */
@@ -54,7 +56,8 @@ export function claimOf({ claim }) {
 
 /** @param {string} path @param {Lines} [lines] */
 export function placeOf(path, lines) {
-  return lines ? `${path}:${lines.from}-${lines.to}` : path;
+  if (!lines) return path;
+  return lines.from === lines.to ? `${path}:${lines.from}` : `${path}:${lines.from}-${lines.to}`;
 }
 
 /** @param {string} text */

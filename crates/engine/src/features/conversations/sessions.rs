@@ -27,7 +27,7 @@ type Found = (String, Option<TurnExcerpt>);
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Sessions {
-    /// Only those with all these words in their title or in one turn, the best match first.
+    /// Only those with all these words in one turn, or in their title, summary or last words, the best match first.
     pub query: Option<String>,
     /// Only those in use at this time or later.
     pub since: Option<Millis>,
@@ -123,7 +123,7 @@ impl Perform for Sessions {
     }
 }
 
-/// By their best turns, and then those whose own title alone matches.
+/// By their best turns, and then those that match only in what their session keeps.
 fn matching(finder: &Finder, principal: &str, query: &str) -> Result<Vec<Found>> {
     let filter = Filter { kinds: Kinds::Sources, ..Filter::default() };
     let search =
@@ -141,10 +141,12 @@ fn matching(finder: &Finder, principal: &str, query: &str) -> Result<Vec<Found>>
         }
     }
     let words = query.to_lowercase();
+    let has_words = |text: &String| words.split_whitespace().all(|word| text.to_lowercase().contains(word));
     for id in finder.reader.visible_session_ids(principal, Millis::MIN)? {
         if !seen.contains(&id)
-            && let Some(Session { title: Some(title), .. }) = finder.reader.visible_session(principal, &id)?
-            && words.split_whitespace().all(|word| title.to_lowercase().contains(word))
+            && let Some(Session { title, summary, last_request, last_reply, .. }) =
+                finder.reader.visible_session(principal, &id)?
+            && [title, summary, last_request, last_reply].iter().flatten().any(has_words)
         {
             found.push((id, None));
         }

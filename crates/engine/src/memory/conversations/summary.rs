@@ -26,7 +26,7 @@ pub struct Conversation {
     pub failed_commands: usize,
     /// The first 100.
     pub commits: Vec<Commit>,
-    /// In a list that was searched: from the turn that matches best, unless only the title does.
+    /// In a list that was searched: from the turn that matches best, if any does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hit: Option<TurnExcerpt>,
 }
