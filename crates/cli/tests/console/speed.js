@@ -46,7 +46,8 @@ async function timeView(hash) {
   const started = performance.now();
   await new Promise((changed) => {
     addEventListener("hashchange", changed, { once: true });
-    location.hash = hash;
+    // As in the page's own links.
+    location.hash = `${hash}${hash.includes("?") ? "&" : "?"}${location.hash.match(/space=\w+/) ?? ""}`;
   });
   await new Promise((done) => {
     const check = () => !document.querySelector("[aria-busy]") && done();
@@ -61,37 +62,40 @@ async function timeView(hash) {
   return performance.now() - started;
 }
 
-async function measure(browser, project, program) {
+async function open(browser, project, program) {
   const page = await (await browser.newContext()).newPage();
-  const link = await project.start("ui", [], program);
+  const link = await project.start("ui", [], resolve(program));
   const started = performance.now();
   await page.goto(link);
   await page.locator("main:not([aria-busy]) h1").waitFor();
-  const row = { "First view": Math.round(performance.now() - started) };
+  const times = { "First view": [performance.now() - started] };
   // A note's dependents wait for the graph, which would load behind the other views.
-  const graphLoaded = page.getByText("Prune event ids nightly").waitFor({ timeout: 60_000 });
   await page.evaluate(timeView, VIEWS["A note"]);
-  await graphLoaded;
-  for (const [name, hash] of Object.entries(VIEWS)) {
-    const times = [];
-    for (let round = 0; round < ROUNDS; round++) {
-      await page.evaluate(timeView, "tasks");
-      times.push(await page.evaluate(timeView, hash));
-    }
-    row[name] = Math.round(times.sort((a, b) => a - b)[ROUNDS >> 1]);
-  }
-  return row;
+  await page.getByText("Prune event ids nightly").waitFor({ timeout: 60_000 });
+  return { program, page, times };
 }
+
+const median = (times) => Math.round(times.toSorted((a, b) => a - b)[times.length >> 1]);
 
 const project = new Project();
 const { browser, close } = await launch();
 try {
   store(project);
-  const rows = {};
-  for (const program of [process.env.KEEPSAKE_BIN, ...process.argv.slice(2)]) {
-    rows[program] = await measure(browser, project, resolve(program));
+  const runs = [];
+  for (const program of [process.env.KEEPSAKE_BIN, ...process.argv.slice(2)])
+    runs.push(await open(browser, project, program));
+  // They take turns, so that a busy moment slows them alike.
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [name, hash] of Object.entries(VIEWS)) {
+      for (const { page, times } of runs) {
+        await page.evaluate(timeView, "tasks");
+        times[name] = [...(times[name] ?? []), await page.evaluate(timeView, hash)];
+      }
+    }
   }
-  console.table(rows);
+  for (const { program, times } of runs) {
+    console.log(program, Object.fromEntries(Object.entries(times).map(([name, all]) => [name, median(all)])));
+  }
 } finally {
   await close();
   await project.close();

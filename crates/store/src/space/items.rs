@@ -34,10 +34,11 @@ pub struct ItemFilter<'a> {
 impl ItemFilter<'_> {
     /// Ends a query of sources or of records.
     fn add_shared_clauses<'a>(&'a self, query: &mut SqlBuilder<'a>, past: &'a Option<i64>, limit: &'a usize) {
-        let (beyond, order) = if self.oldest_first {
-            ("position > ?", "ORDER BY position LIMIT ?")
-        } else {
-            ("position < ?", "ORDER BY position DESC LIMIT ?")
+        let (beyond, order) = match (self.oldest_first, self.session_id) {
+            (true, _) => ("position > ?", "ORDER BY position LIMIT ?"),
+            // The sum keeps SQLite from walking the whole space in order, where one session's index would do.
+            (false, Some(_)) => ("position + 0 < ?", "ORDER BY position + 0 DESC LIMIT ?"),
+            (false, None) => ("position < ?", "ORDER BY position DESC LIMIT ?"),
         };
         query
             .and("session_id = ?", &self.session_id)

@@ -6,6 +6,8 @@ use keepsake_model::{Result, StoredRecord, json};
 use super::{SpaceReader, SpaceWriter, records};
 use crate::sql::params;
 
+const FEW_SUSPECTS: usize = 5000;
+
 impl SpaceReader<'_> {
     /// The record's latest resolution, unless its claim has changed since.
     pub fn standing(&self, record: &StoredRecord) -> Result<Option<Standing>> {
@@ -25,23 +27,25 @@ impl SpaceReader<'_> {
         after_id: &str,
         limit: usize,
     ) -> Result<Vec<StoredRecord>> {
-        let conditions = [
-            (stale, "stale IS NOT NULL"),
-            (
-                rivalled,
-                "(predicate IS NOT NULL AND EXISTS (SELECT 1 FROM records rival WHERE rival.space = ?1
-                    AND rival.subject = records.subject AND rival.predicate = records.predicate AND rival.object <> records.object))",
-            ),
-            (pending, "id IN (SELECT record_id FROM resolutions WHERE space = ?1 AND pending = 1)"),
+        const AWAITING: &str = "SELECT record_id FROM resolutions WHERE space = ?1 AND pending = 1";
+        const RIVALLED: &str = "(predicate IS NOT NULL AND EXISTS (SELECT 1 FROM records rival WHERE rival.space = ?1
+            AND rival.subject = records.subject AND rival.predicate = records.predicate AND rival.object <> records.object))";
+        let awaits = format!("id IN ({AWAITING})");
+        // Each with its condition, and the ids from an index that may meet it.
+        let kinds = [
+            (stale, "stale IS NOT NULL", "SELECT id FROM records WHERE space = ?1 AND stale IS NOT NULL"),
+            (rivalled, RIVALLED, "SELECT id FROM records WHERE space = ?1 AND predicate IS NOT NULL"),
+            (pending, &awaits, AWAITING),
         ];
-        let any = conditions
-            .iter()
-            .filter(|(wanted, _)| *wanted)
-            .map(|(_, condition)| *condition)
-            .collect::<Vec<_>>()
-            .join(" OR ");
+        let (conditions, suspects): (Vec<&str>, Vec<&str>) =
+            kinds.into_iter().filter(|(wanted, ..)| *wanted).map(|(_, condition, ids)| (condition, ids)).unzip();
+        let (any, suspects) = (conditions.join(" OR "), suspects.join(" UNION ALL "));
+        // Gathering many of them again for each page would take longer than one walk through the space.
+        let count = format!("SELECT count(*) FROM ({suspects} LIMIT ?2) suspects");
+        let are_few = self.sql.scalar::<usize>(&count, params![self.key(), FEW_SUSPECTS])? < FEW_SUSPECTS;
+        let among = if are_few { format!("AND id IN ({suspects})") } else { String::new() };
         let sql = format!(
-            "{} WHERE space = ?1 AND id > ?2 AND retraction IS NULL AND ({any}) ORDER BY id LIMIT ?3",
+            "{} WHERE space = ?1 AND id > ?2 {among} AND retraction IS NULL AND ({any}) ORDER BY id LIMIT ?3",
             records::SELECT
         );
         self.sql.all(&sql, params![self.key(), after_id, limit], |row| Ok(records::read(row)?.1))

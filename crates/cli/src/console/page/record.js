@@ -92,6 +92,7 @@ export async function record(params) {
     valid_time?.from && `Holds from ${date(valid_time.from)}`,
     valid_time?.until && `Holds until ${date(valid_time.until)}`,
   ];
+  const graph = later(provenance(note));
   const [words, warned, cited, versions] = await Promise.all([
     prose(note.content),
     warnings(note),
@@ -103,7 +104,7 @@ export async function record(params) {
     warned,
     h("div", "card statement", words, terms.some(Boolean) && meta(terms)),
     changes.length > 0 && section("What changed", h("div", "card", changes)),
-    section("Premises and contradictions", later(provenance(note))),
+    section("Premises and contradictions", graph),
     cited,
     section("History", versions),
     h("p", "quiet", "Id ", h("code", "", id)),
