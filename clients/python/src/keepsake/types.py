@@ -537,7 +537,7 @@ class Conversation(Session):
     commits: list[Commit]
     """The first 100."""
     hit: NotRequired[TurnExcerpt | None]
-    """In a list that was searched: from the turn that matches best, unless only the title does."""
+    """In a list that was searched: from the turn that matches best, if any does."""
 
 
 class ConversationEntryAction(TypedDict):

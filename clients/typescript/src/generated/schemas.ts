@@ -627,7 +627,7 @@ export interface components {
       failed_commands: number;
       /** @description The first 100. */
       commits: components["schemas"]["Commit"][];
-      /** @description In a list that was searched: from the turn that matches best, unless only the title does. */
+      /** @description In a list that was searched: from the turn that matches best, if any does. */
       hit?: components["schemas"]["TurnExcerpt"] | null;
     };
     Commit: {
@@ -2984,7 +2984,7 @@ export interface components {
         only_pinned?: boolean;
       };
       sessions: {
-        /** @description Only those with all these words in their title or in one turn, the best match first. */
+        /** @description Only those with all these words in one turn, or in their title, summary or last words, the best match first. */
         query?: string;
         /** @description Only those in use at this time or later. */
         since?: number;

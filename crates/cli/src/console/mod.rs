@@ -24,12 +24,12 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files!(
-    "actions.js" "api.js" "ask.js" "attention.js" "base.css" "browse.js" "changes.js" "chart.js" "code.js" "concerns.js"
-    "connection.js" "contests.js" "conversation.js" "conversations.js" "dialog.js" "diff.js" "document.js"
-    "documents.js" "dom.js" "drawing.js" "editing.js" "failure.js" "file.js" "forget.js" "history.js" "index.html"
-    "keys.js" "layout.css" "loading.js" "main.js" "markdown.js" "overview.js" "parts.css" "parts.js" "pins.js"
-    "position.js" "proposals.js" "provenance.js" "reading.css" "reaffirm.js" "record.js" "route.js" "shell.js"
-    "signin.js" "source.js" "spaces.js" "standing.js" "tasks.js" "words.js"
+    "actions.js" "api.js" "ask.js" "attention.js" "base.css" "browse.js" "buttons.js" "changes.js" "chart.js" "code.js"
+    "concerns.js" "connection.js" "contests.js" "conversation.js" "conversations.js" "dialog.js" "diff.js" "document.js"
+    "documents.js" "dom.js" "drawing.js" "editing.js" "failure.js" "figures.css" "file.js" "forget.js" "history.js"
+    "index.html" "keys.js" "layout.css" "loading.js" "main.js" "markdown.js" "overview.js" "parts.css" "parts.js"
+    "pins.js" "position.js" "proposals.js" "provenance.js" "reading.css" "reaffirm.js" "record.js" "route.js" "shell.js"
+    "signin.js" "source.js" "spaces.js" "standing.js" "tasks.js" "turns.js" "words.js"
 );
 
 /// The page holds nothing of any store, so it needs no token.

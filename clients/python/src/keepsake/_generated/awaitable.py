@@ -460,7 +460,8 @@ class AsyncOperations(AsyncGroup):
         """Lists your conversations in the space, and those that others have learned into it, the last used first.
 
         Args:
-            query: Only those with all these words in their title or in one turn, the best match first.
+            query: Only those with all these words in one turn, or in their title, summary or last words, the
+                best match first.
             since: Only those in use at this time or later.
             until: Only those in use before this time.
             file: Only those that edited this file, or one in this folder.

@@ -1,7 +1,8 @@
 // Retracting, restoring, pinning and sharing a note.
 
 import { here, readNote, write } from "./api.js";
-import { action, dialog, done, field } from "./dialog.js";
+import { action, done } from "./buttons.js";
+import { dialog, field } from "./dialog.js";
 import { h } from "./dom.js";
 import { later } from "./loading.js";
 import { place } from "./route.js";

@@ -93,7 +93,13 @@ export async function attention() {
     );
     return content && h("section", { "aria-label": title }, h("h2", "counted", title, later(tally)), content);
   };
-  /** For a kind of which the count has the list. @template T @param {string} title @param {(found: Concerns) => T[]} list @param {(rows: T[]) => Child | Promise<Child>} draw */
+  /**
+   * For a kind of which the count has the list.
+   * @template T
+   * @param {string} title
+   * @param {(found: Concerns) => T[]} list
+   * @param {(rows: T[]) => Child | Promise<Child>} draw
+   */
   const counted = (title, list, draw) => {
     const drawn = found.then(
       (all) => list(all).length > 0 && draw(list(all)),

@@ -1,7 +1,8 @@
 // Notes that disagree: settling which holds, and taking that back.
 
 import { here, pages, read, readNote, write } from "./api.js";
-import { action, dialog, done } from "./dialog.js";
+import { action, done } from "./buttons.js";
+import { dialog } from "./dialog.js";
 import { h } from "./dom.js";
 import { Failure } from "./failure.js";
 import { paged } from "./loading.js";
@@ -29,7 +30,11 @@ const digest = (sides) => sides.map((note) => [note.version, stateOf(note)]).joi
 async function contestCard(contest, news) {
   const readSides = () => Promise.all(contest.ids.map((id) => readNote(id)));
   const sides = await readSides();
-  /** A verdict is on the notes as they were shown. @param {() => Promise<() => Promise<unknown>>} give @param {Child} outcome */
+  /**
+   * A verdict is on the notes as they were shown.
+   * @param {() => Promise<() => Promise<unknown>>} give
+   * @param {Child} outcome
+   */
   const settle = async (give, outcome) => {
     if (digest(await readSides()) === digest(sides)) {
       done(outcome, { undo: await give() });

@@ -1,63 +1,9 @@
-// Buttons that change something, the dialogs that ask first, and the message that says it is done.
+// Dialogs that ask before a change, and that keep what was typed in them.
 
+import { isPressOutdated } from "./buttons.js";
 import { all, fill, h } from "./dom.js";
-import { isOutOfDate } from "./failure.js";
-import { notice, problem } from "./parts.js";
-import { place, refresh } from "./route.js";
-
-export const toasts = h("div", { class: "toasts", role: "status" });
-
-/** The latest, and so many before it that offer something. */
-const EARLIER_OFFERS = 2;
-
-/** One that offers something, or that is bad news, does not go by itself. @param {HTMLElement} message @param {Child} [offer] */
-function toast(message, offer) {
-  const dismiss = h("button", { type: "button", onclick: () => message.remove() }, "Dismiss");
-  if (offer || !message.classList.contains("good")) message.append(h("div", "actions", offer, dismiss));
-  else setTimeout(() => message.remove(), 6000);
-  message.classList.toggle("offer", Boolean(offer));
-  fill(toasts, all(".offer", toasts).slice(-EARLIER_OFFERS), message);
-}
-
-/** @param {Child} message @param {{tone?: Tone, undo?: () => Promise<unknown>}} options */
-export function done(message, { tone = "good", undo } = {}) {
-  const report = notice(tone, message);
-  const takeBack = async () => {
-    await undo?.();
-    report.remove();
-    done("Undone.");
-  };
-  toast(report, undo && action("Undo", takeBack));
-  refresh();
-}
-
-/** The address at which a button was pressed that is still at work. @type {string | undefined} */
-let pressedAt;
-
-/**
- * Nothing, where access is read-only.
- * @param {string} label
- * @param {() => Promise<unknown>} act
- * @param {{look?: string, key?: string}} options
- */
-export function action(label, act, { look, key } = {}) {
-  /** @param {Event} event */
-  const onclick = async (event) => {
-    // The second half of a double click would land on the next row's button.
-    if (button.ariaDisabled || (event instanceof MouseEvent && event.detail > 1)) return;
-    // Not `disabled`, which would drop the focus that a dialog gives back.
-    button.ariaDisabled = "true";
-    pressedAt = location.hash;
-    await act().catch((error) => {
-      toast(problem(error));
-      if (isOutOfDate(error)) refresh();
-    });
-    pressedAt = undefined;
-    button.ariaDisabled = null;
-  };
-  const button = h("button", { type: "button", class: look, "aria-keyshortcuts": key, onclick }, label);
-  return place.may_write && button;
-}
+import { problem } from "./parts.js";
+import { refresh } from "./route.js";
 
 /** @param {string} label @param {HTMLElement} control */
 export function field(label, control) {
@@ -98,8 +44,7 @@ function changedFields(form) {
  * @param {{label: string, look?: string, act: (submit: HTMLElement) => Promise<Child>}} [confirm]
  */
 export function dialog(title, body, confirm) {
-  // The reader has gone elsewhere while it was being prepared.
-  if (pressedAt !== undefined && pressedAt !== location.hash) return;
+  if (isPressOutdated()) return;
   const box = h("dialog", { "aria-label": title });
   const objection = h("div", "objection");
   const submit = h("button", { type: "submit", class: confirm?.look ?? "primary" }, confirm?.label);
@@ -111,9 +56,6 @@ export function dialog(title, body, confirm) {
     box.close();
     box.remove();
     setTimeout(() => dispatchEvent(new Event("dialogclosed")));
-  };
-  const abandon = () => {
-    close();
     // What stood in its way may have changed the view behind it.
     if (objection.hasChildNodes()) refresh();
   };
@@ -122,12 +64,12 @@ export function dialog(title, body, confirm) {
     typed()[0]?.focus();
   };
   const keep = h("button", { type: "button", class: "primary", onclick: keepEditing }, "Keep editing");
-  const discard = h("button", { type: "button", class: "danger", onclick: abandon }, "Discard");
+  const discard = h("button", { type: "button", class: "danger", onclick: close }, "Discard");
   const question = h("div", "actions", h("strong", "", "Discard what you have typed?"), discard, keep);
   const leave = () => {
     // What has been sent cannot be called back.
     if (submit.disabled) return;
-    if (!typed().length) return abandon();
+    if (!typed().length) return close();
     foot.replaceWith(question);
     keep.focus();
   };

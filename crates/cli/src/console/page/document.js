@@ -1,8 +1,9 @@
 // One memory document, to read, edit or reaffirm.
 
 import { here, read, write } from "./api.js";
+import { action, done } from "./buttons.js";
 import { codeChanges } from "./changes.js";
-import { action, dialog, done, field } from "./dialog.js";
+import { dialog, field } from "./dialog.js";
 import { projectDocuments } from "./documents.js";
 import { fill, h } from "./dom.js";
 import { otherChange, textBox } from "./editing.js";
@@ -115,7 +116,7 @@ export async function doc(params) {
     notice("accent", h("p", "", found.when_and_why_to_read)),
     findings.map(({ error }) => notice("warn", sentence(error))),
     h("div", "card statement", await prose(found.body, { isWrapped: true })),
-    changes.length > 0 && section("What changed", h("div", "card", changes)),
+    changes.length > 0 && section("What changed", changes),
     !isFixed && section("History", later(documentHistory(target, Boolean(found.frontmatter.origin?.note)))),
   ];
 }

@@ -7,7 +7,10 @@ import { badge, empty, heading, line, meta, problem, row } from "./parts.js";
 import { go, href, place } from "./route.js";
 import { sentence } from "./words.js";
 
-/** Documents belong to a folder, not to a space: the one that the address names, or else the project's. @param {URLSearchParams} [params] */
+/**
+ * Documents belong to a folder, not to a space: the one that the address names, or else the project's.
+ * @param {URLSearchParams} [params]
+ */
 export function projectDocuments(params) {
   return { cwd: params?.get("folder") ?? place.folder ?? undefined };
 }

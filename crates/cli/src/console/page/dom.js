@@ -33,7 +33,10 @@ const RUNS = new Set(
   "p li ul ol blockquote table th td h1 h2 h3 h4 h5 h6 strong bdi ins del input textarea".split(" "),
 );
 
-/** By most of its words. A browser goes by the first, which in Arabic about code is often a Latin name. @param {string} text */
+/**
+ * By most of its words. A browser goes by the first, which in Arabic about code is often a Latin name.
+ * @param {string} text
+ */
 function directionOf(text) {
   if (!RIGHT_TO_LEFT.test(text)) return "auto";
   const words = text.split(/\s+/).filter((word) => /\p{L}/u.test(word));

@@ -1,7 +1,8 @@
 // Writing a note, and editing one that others may be editing too.
 
 import { here, readNote, write } from "./api.js";
-import { action, dialog, done, field } from "./dialog.js";
+import { action, done } from "./buttons.js";
+import { dialog, field } from "./dialog.js";
 import { compare } from "./diff.js";
 import { h } from "./dom.js";
 import { hasCode, ifMissing } from "./failure.js";

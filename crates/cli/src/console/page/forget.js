@@ -1,7 +1,8 @@
 // Forgetting, after a dry run has shown all that would go.
 
 import { entriesOf, here, read, write } from "./api.js";
-import { action, dialog, done } from "./dialog.js";
+import { action, done } from "./buttons.js";
+import { dialog } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { notice, problem } from "./parts.js";
 import { go, href } from "./route.js";

@@ -11,7 +11,11 @@ import { date } from "./words.js";
 const BOOKKEEPING = /^[-+ ]\[(dependency_versions|depends_on|source_ids|file_pins): .*\]$/;
 const FIELD = /^[-+ ]\[[a-z_]+: .*\]$/;
 
-/** @param {string} title @param {{actor?: string, at?: number | string, reason?: string}} change @param {...Child} children */
+/**
+ * @param {string} title
+ * @param {{actor?: string, at?: number | string, reason?: string}} change
+ * @param {...Child} children
+ */
 function changeCard(title, { actor, at, reason }, ...children) {
   return card(line(title, meta(actor, when(at || undefined))), reason && h("p", "quiet", reason), children);
 }

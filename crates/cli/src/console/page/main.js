@@ -3,10 +3,11 @@
 import { ask } from "./ask.js";
 import { attention } from "./attention.js";
 import { browse } from "./browse.js";
+import { toasts } from "./buttons.js";
 import { slowness } from "./connection.js";
 import { conversation } from "./conversation.js";
 import { conversations } from "./conversations.js";
-import { closeDialogs, toasts } from "./dialog.js";
+import { closeDialogs } from "./dialog.js";
 import { doc } from "./document.js";
 import { documents } from "./documents.js";
 import { all, fill, h } from "./dom.js";
@@ -47,7 +48,10 @@ const RESTORE_MS = 5000;
 const main = h("main", { tabindex: -1 });
 let turns = 0;
 let shownAddress = "";
-/** What the address must say for `place` to be its space. Undefined if that has to be asked. @type {string | null | undefined} */
+/**
+ * What the address must say for `place` to be its space. Undefined if that has to be asked.
+ * @type {string | null | undefined}
+ */
 let knownSpace;
 
 /** @param {unknown} error */

@@ -5,7 +5,10 @@ import { h } from "./dom.js";
 import { highlight } from "./parts.js";
 import { href } from "./route.js";
 
-/** The texts that one view asks for at once go in one request. @type {{texts: string[], trees: Promise<Marked[][]>} | undefined} */
+/**
+ * The texts that one view asks for at once go in one request.
+ * @type {{texts: string[], trees: Promise<Marked[][]>} | undefined}
+ */
 let batch;
 
 /** One line that starts with a letter, and has none of Markdown's marks. */

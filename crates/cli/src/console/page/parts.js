@@ -73,7 +73,11 @@ export function withCode(text, draw = (part) => part) {
   return parts.map((part, at) => (at % 2 ? h("code", "", draw(part)) : draw(part)));
 }
 
-/** A title or a clipped line, which no parser could read: its code is set, and its bold and heading marks go. @param {string} text @param {string[]} terms */
+/**
+ * A title or a clipped line, which no parser could read: its code is set, and its bold and heading marks go.
+ * @param {string} text
+ * @param {string[]} terms
+ */
 export function snippet(text, terms = []) {
   const unmarked = text
     .replace(/(^|[\s…(])\*\*(?=[\p{L}\p{N}`])(.{1,200}?\S)\*\*/gu, "$1$2")
@@ -133,7 +137,13 @@ export function entryRow(entry, remark) {
   );
 }
 
-/** A form that asks for one thing. @param {HTMLInputElement} input @param {string} label @param {() => void} act @param {Child} [more] */
+/**
+ * A form that asks for one thing.
+ * @param {HTMLInputElement} input
+ * @param {string} label
+ * @param {() => void} act
+ * @param {Child} [more]
+ */
 export function searchBar(input, label, act, more) {
   /** @param {Event} event */
   const onsubmit = (event) => {
@@ -149,7 +159,11 @@ export function searchBar(input, label, act, more) {
   );
 }
 
-/** The server matches by stems and reports whole words, so their starts are compared. @param {string} text @param {string[]} terms */
+/**
+ * The server matches by stems and reports whole words, so their starts are compared.
+ * @param {string} text
+ * @param {string[]} terms
+ */
 export function highlight(text, terms) {
   if (!terms.length) return text;
   const starts = terms.map((term) => term.toLowerCase().slice(0, Math.max(4, term.length - 3)));

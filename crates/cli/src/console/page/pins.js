@@ -1,9 +1,10 @@
 // Choosing which code is pinned, in the dialogs that reaffirm a note or a document.
 
 import { here, read } from "./api.js";
+import { action } from "./buttons.js";
 import { codeChange } from "./changes.js";
 import { extended, isWithin, numbered } from "./code.js";
-import { action, field } from "./dialog.js";
+import { field } from "./dialog.js";
 import { all, fill, h } from "./dom.js";
 import { badge, hasChanged, line, notice, problem } from "./parts.js";
 import { place } from "./route.js";

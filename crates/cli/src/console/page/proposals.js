@@ -1,7 +1,8 @@
 // Reviewing what learning has proposed, one at a time or several at once.
 
 import { allRows, pages, read, write } from "./api.js";
-import { action, dialog, done, field } from "./dialog.js";
+import { action, done } from "./buttons.js";
+import { dialog, field } from "./dialog.js";
 import { diff } from "./diff.js";
 import { all, fill, h } from "./dom.js";
 import { textBox } from "./editing.js";

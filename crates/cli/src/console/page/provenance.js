@@ -65,7 +65,7 @@ function show(web) {
   if (!web.layers.length && !web.rivals.length && !web.dependents.length) {
     return h("p", "quiet", "It rests on no other note or source, and nothing contradicts it.");
   }
-  const rest = `Linked to these, and not drawn: ${count(web.omitted, "other")}. Open a note to follow its own premises.`;
+  const rest = `Linked to these, and not drawn: ${count(web.omitted, "other")}. Open a note to go further.`;
   return [drawing(web), web.omitted > 0 && h("p", "quiet", rest)];
 }
 

@@ -1,8 +1,9 @@
 // Confirming that a note still holds, after seeing all that has changed under it.
 
 import { find, readNote, write } from "./api.js";
+import { action, done } from "./buttons.js";
 import { changeSince, sourceChange, successorOf } from "./changes.js";
-import { action, dialog, done, field } from "./dialog.js";
+import { dialog, field } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { otherChange, textBox } from "./editing.js";
 import { badge, hasChanged, line, linkTo, notice } from "./parts.js";

@@ -103,7 +103,7 @@ export async function record(params) {
     heading(snippet(note.title || note.key || "Note"), facts, [buttons, forgetButton(note)]),
     warned,
     h("div", "card statement", words, terms.some(Boolean) && meta(terms)),
-    changes.length > 0 && section("What changed", h("div", "card", changes)),
+    changes.length > 0 && section("What changed", changes),
     section("Premises and contradictions", graph),
     cited,
     section("History", versions),

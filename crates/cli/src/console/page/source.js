@@ -17,7 +17,13 @@ import { count, stateOf } from "./words.js";
 const WHOLE_BYTES = 256 << 10;
 const LINES_BEFORE = 20;
 
-/** Offsets count UTF-8 bytes. @param {Source} part @param {number | undefined} firstLine @param {number} start @param {number} end */
+/**
+ * Offsets count UTF-8 bytes.
+ * @param {Source} part
+ * @param {number | undefined} firstLine
+ * @param {number} start
+ * @param {number} end
+ */
 function linesOf(part, firstLine, start, end) {
   const bytes = new TextEncoder().encode(part.text);
   const place = (/** @type {number} */ byte) =>
