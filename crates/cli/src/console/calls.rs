@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use keepsake_engine::internal::{Access, SpaceAccess, json, parse, unified_diff};
-use keepsake_engine::{Brief, Call, Project, Request, Result, Target};
+use keepsake_engine::{Brief, Call, Error, Project, Request, Result, Target};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -13,6 +13,8 @@ use crate::settings::Globals;
 use crate::status::{Attention, Status, ThisMachine};
 
 const NOTES_NAMED: usize = 3;
+/// A view has a few hundred.
+const MOST_TEXTS: usize = 10_000;
 
 #[derive(Deserialize)]
 pub struct PageCall {
@@ -65,7 +67,10 @@ impl PageCall {
             "ask" => json::value(&ask::answer(&call, parse(input())?)?),
             "markdown" => {
                 let Texts { texts } = parse(input())?;
-                json::value(&texts.iter().map(|text| markdown::parse(text)).collect::<Vec<_>>())
+                if texts.len() > MOST_TEXTS {
+                    return Err(Error::invalid(format!("at most {MOST_TEXTS} texts are parsed at once")));
+                }
+                json::value(&markdown::parse_all(&texts))
             }
             "diff" => {
                 let Versions { before, after } = parse(input())?;

@@ -7,6 +7,8 @@ use serde::Serialize;
 
 /// Elements that are nested deeper give only their text.
 const DEEPEST: usize = 24;
+/// A tree can take a hundred times the memory of its text.
+const MOST_BYTES: usize = 1 << 20;
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -48,7 +50,20 @@ struct Builder {
     alignments: Vec<Alignment>,
 }
 
-pub fn parse(text: &str) -> Vec<Node> {
+/// Those that would take it over the limit are given as they were written.
+pub fn parse_all(texts: &[String]) -> Vec<Vec<Node>> {
+    let mut room = MOST_BYTES;
+    let tree = |text: &String| match room.checked_sub(text.len()) {
+        Some(left) => {
+            room = left;
+            parse(text)
+        }
+        None => vec![Element::with_text("pre", text)],
+    };
+    texts.iter().map(tree).collect()
+}
+
+fn parse(text: &str) -> Vec<Node> {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS | Options::ENABLE_WIKILINKS;
     let events = Parser::new_ext(text, options).into_offset_iter();
@@ -182,6 +197,12 @@ mod tests {
         ] {
             assert_eq!(json::value(&parse(text)), json!([{"tag": "p", "children": [text]}]));
         }
+    }
+
+    #[test]
+    fn text_past_the_limit_is_not_parsed() {
+        let trees = json::value(&super::parse_all(&["a".repeat(super::MOST_BYTES - 2), "*b*".into(), "c".into()]));
+        assert_eq!([&trees[0][0]["tag"], &trees[1][0]["tag"], &trees[2][0]["tag"]], ["p", "pre", "p"]);
     }
 
     #[test]

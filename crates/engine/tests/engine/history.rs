@@ -1,5 +1,6 @@
 //! Conversations: listed, read, searched by file, exported and forgotten.
 
+use keepsake_engine::internal::SpaceCounts;
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, each};
@@ -292,4 +293,18 @@ fn learning_again_fills_in_what_the_first_release_stored() {
     talk.records
         .insert(3, json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Mind the quota"}}));
     assert_eq!(learn(&fx, &talk)["transcripts"][0]["sources"], 0);
+}
+
+#[test]
+fn activity_counts_notes_and_conversations_by_the_quarter_hour() {
+    let fx = Fixture::new();
+    learn(&fx, &retries(&fx));
+    fx.note("One");
+    fx.advance(60_000);
+    fx.note("Two");
+    fx.advance(DAY);
+    fx.note("Three");
+    let counted = fx.call().run(SpaceCounts { activity: true }).unwrap();
+    let periods: Vec<_> = counted.activity.iter().map(|it| (it.at % 900_000, it.conversations, it.notes)).collect();
+    assert_eq!(periods, [(0, 1, 0), (0, 0, 2), (0, 0, 1)]);
 }
