@@ -1,6 +1,6 @@
 //! Reading the caller's code, for a person who chooses which lines to pin.
 
-use keepsake_model::{Error, Lines, Result, check};
+use keepsake_model::{Error, Result, check};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,20 +10,16 @@ use crate::core::place::{Worktree, no_project_to_pin_in};
 
 const MOST_BYTES: usize = 1 << 20;
 
-/// Reads lines of a file that could be pinned, without the credentials in them.
+/// Reads the lines of a file that could be pinned, without the credentials in them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ReadCode {
     /// From the project's root.
     pub path: String,
-    /// By default, all. Those past the end are left out.
-    pub lines: Option<Lines>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CodeLines {
     pub lines: Vec<String>,
-    /// Of the whole file.
-    pub line_count: usize,
 }
 
 impl Perform for ReadCode {
@@ -35,9 +31,7 @@ impl Perform for ReadCode {
         let path = check::preview(&self.path, 200);
         let unreadable = || Error::invalid(format!("{path} is missing, ignored by git, or holds credentials"));
         let text = tree.text_to_show(&self.path).filter(|_| tree.has_entry(&self.path)).ok_or_else(unreadable)?;
-        let Lines { from, to } = self.lines.unwrap_or(Lines { from: 1, to: usize::MAX });
-        let lines = text.shown_lines(from.saturating_sub(1)..to.min(text.line_count()), MOST_BYTES);
-        let lines = lines.ok_or_else(|| Error::invalid(format!("these lines of {path} have over 1 MiB")))?;
-        Ok(CodeLines { lines, line_count: text.line_count() })
+        let too_large = || Error::invalid(format!("{path} has over 1 MiB"));
+        Ok(CodeLines { lines: text.shown_lines(0..text.line_count(), MOST_BYTES).ok_or_else(too_large)? })
     }
 }

@@ -7,7 +7,7 @@ import { h } from "./dom.js";
 import { later } from "./loading.js";
 import { place } from "./route.js";
 import { documentStays } from "./standing.js";
-import { count, stateOf } from "./words.js";
+import { count, isInForce, stateOf } from "./words.js";
 
 /** @param {string} id */
 async function retract(id) {
@@ -61,7 +61,7 @@ async function share(id) {
 /** Nothing, for a note that cannot be shared, or whose document is up to date. @param {Note} note */
 export function shareButton(note) {
   const { id, scope, shared_as: shared, valid_time } = note;
-  const holds = ["current", "changed"].includes(stateOf(note)) && !valid_time?.until;
+  const holds = isInForce(stateOf(note)) && !valid_time?.until;
   const isDue = !shared || (shared.is_note_changed && !shared.is_document_changed);
   return place.folder && !scope && holds && isDue && action(shared ? "Share again" : "Share", () => share(id));
 }

@@ -5,9 +5,9 @@ import { compare, diff } from "./diff.js";
 import { h } from "./dom.js";
 import { ifMissing } from "./failure.js";
 import { prose } from "./markdown.js";
-import { badge, hasChanged, line, meta, when, withCode } from "./parts.js";
+import { badge, line, meta, when, withCode } from "./parts.js";
 import { href, place } from "./route.js";
-import { count, placeOf } from "./words.js";
+import { count, hasChanged, placeOf } from "./words.js";
 
 /** A longer file is not compared. */
 const COMPARED_BYTES = 1 << 20;

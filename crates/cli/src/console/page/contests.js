@@ -10,7 +10,7 @@ import { prose } from "./markdown.js";
 import { badge, card, fileBadges, line, linkTo, meta, notice, when } from "./parts.js";
 import { premisesOf, reaffirm, versionsOf } from "./reaffirm.js";
 import { doubts } from "./standing.js";
-import { claimOf, count, nameOf, stateOf } from "./words.js";
+import { claimOf, count, isInForce, nameOf, stateOf } from "./words.js";
 
 const limit = 10;
 
@@ -65,12 +65,12 @@ async function contestCard(contest, news) {
           : "Agents are not given it, and keeping it does not change that.";
       dialog(`Keep the ${state} note?`, [await doubts(note), h("p", "", effect)], { label: "Keep it", act: keep });
     };
-    const isSound = ["current", "changed", "upcoming"].includes(state);
+    const isSound = isInForce(state) || state === "upcoming";
     const [words, reasons] = await Promise.all([note.content !== nameOf(note) && prose(note.content), doubts(note)]);
     return h(
       "div",
       "side",
-      line(linkTo(note), !["current", "changed"].includes(state) && badge(state), fileBadges(note.file_premises)),
+      line(linkTo(note), !isInForce(state) && badge(state), fileBadges(note.file_premises)),
       words,
       reasons,
       meta(

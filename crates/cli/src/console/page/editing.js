@@ -77,7 +77,7 @@ async function compose() {
 }
 
 /** @param {Note} note */
-const wordsOf = ({ title, content }) => (title ? `${title}\n\n${content}` : content);
+const withTitle = ({ title, content }) => (title ? `${title}\n\n${content}` : content);
 
 /** @param {Note} note */
 async function edit(note) {
@@ -97,7 +97,7 @@ async function edit(note) {
       return notice("warn", "The note was forgotten while you were editing. Your text is kept.");
     }
     if (title.value === (before.title ?? "")) title.value = seen.title ?? "";
-    const change = seen.version !== before.version && (await otherChange(wordsOf(before), wordsOf(seen), submit));
+    const change = seen.version !== before.version && (await otherChange(withTitle(before), withTitle(seen), submit));
     if (!seen.retracted) return change || notice("warn", "It could not be saved. Try again.");
     submit.textContent = "Restore and save";
     return [change, notice("warn", "The note was retracted while you were editing. Your text is kept.")];

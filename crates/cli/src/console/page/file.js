@@ -21,7 +21,7 @@ import {
   when,
 } from "./parts.js";
 import { go, href, place } from "./route.js";
-import { count, nameOf, placeOf, shorten, stateOf } from "./words.js";
+import { count, isInForce, nameOf, placeOf, shorten, stateOf } from "./words.js";
 
 const MOST_ORIGINS = 100;
 const RANGES_NAMED = 8;
@@ -29,7 +29,7 @@ const RANGES_NAMED = 8;
 /** @param {Note} note */
 function noteRow(note) {
   const state = stateOf(note);
-  const marks = [fileBadges(note.file_premises), !["current", "changed"].includes(state) && badge(state)];
+  const marks = [fileBadges(note.file_premises), !isInForce(state) && badge(state)];
   const words = shorten(note.content, 400);
   return row(
     addressOf(note),

@@ -22,9 +22,6 @@ export function badge(text, tone = toneOf(text)) {
   return h("span", `badge ${tone}`, text);
 }
 
-/** @param {FilePremise} file */
-export const hasChanged = ({ state }) => state === "changed" || state === "missing";
-
 /** Only those that are not current. @param {FilePremise[]} files */
 export function fileBadges(files = []) {
   const doubted = files.filter(({ state }) => state !== "current");

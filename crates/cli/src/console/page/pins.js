@@ -6,9 +6,9 @@ import { codeChange } from "./changes.js";
 import { extended, isWithin, numbered } from "./code.js";
 import { field } from "./dialog.js";
 import { all, fill, h } from "./dom.js";
-import { badge, hasChanged, line, notice, problem } from "./parts.js";
+import { badge, line, notice, problem } from "./parts.js";
 import { place } from "./route.js";
-import { placeOf } from "./words.js";
+import { hasChanged, placeOf } from "./words.js";
 
 /** @param {FilePremise} file */
 const isLost = ({ state, lines, lines_now }) => state === "missing" || (state === "changed" && lines && !lines_now);

@@ -31,8 +31,8 @@ export async function claimantIds(note) {
   return results.filter((other) => claimOf(other) !== claimOf(note)).map(({ id }) => id);
 }
 
-/** @param {Note} note @param {string[]} derivedFrom @param {string[]} dependentIds @returns {Promise<Web>} */
-async function gather(note, derivedFrom, dependentIds) {
+/** @param {Note} note @param {string[]} rivalIds @param {string[]} derivedFrom @param {string[]} dependentIds @returns {Promise<Web>} */
+async function gather(note, rivalIds, derivedFrom, dependentIds) {
   /** @type {Web} */
   const web = { note, layers: [], links: [], rivals: [], dependents: [], omitted: 0 };
   const seen = new Set([note.id]);
@@ -43,7 +43,7 @@ async function gather(note, derivedFrom, dependentIds) {
     web.omitted += Math.max(0, fresh.length - most);
     return (await Promise.all(fresh.slice(0, most).map(find))).filter((item) => item !== undefined);
   };
-  web.rivals = await take([...(note.contradicted_by ?? []), ...(await claimantIds(note))]);
+  web.rivals = await take(rivalIds);
   /** @type {[string, string][]} */
   let links = [...premiseIds(note), ...derivedFrom].map((id) => [id, note.id]);
   while (links.length) {
@@ -69,16 +69,17 @@ function show(web) {
   return [drawing(web), web.omitted > 0 && h("p", "quiet", rest)];
 }
 
-/** @param {Note} note */
-export async function provenance(note) {
-  const place = h("div", "", show(await gather(note, [], [])));
+/** @param {Note} note @param {Promise<string[]>} claimants From `claimantIds`. */
+export async function provenance(note, claimants) {
+  const rivalIds = [...(note.contradicted_by ?? []), ...(await claimants)];
+  const place = h("div", "", show(await gather(note, rivalIds, [], [])));
   // These two wait for the space's whole graph to load, so the drawing is made without them first.
   const complete = async () => {
     const edges = await read("graph_edges", { filter: { to: note.id, kind: "DERIVED_FROM" }, limit: MOST });
     const children = await read("graph_neighbours", { id: note.id, kinship: "children", limit: MOST });
     const [premises, dependents] = [edges.results.map(({ from }) => from), children.results.map(({ id }) => id)];
     if (!premises.length && !dependents.length) return;
-    const web = await gather(note, premises, dependents);
+    const web = await gather(note, rivalIds, premises, dependents);
     web.omitted += edges.total - premises.length + children.total - dependents.length;
     fill(place, show(web));
   };

@@ -6,10 +6,10 @@ import { changeSince, sourceChange, successorOf } from "./changes.js";
 import { dialog, field } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { otherChange, textBox } from "./editing.js";
-import { badge, hasChanged, line, linkTo, notice } from "./parts.js";
+import { badge, line, linkTo, notice } from "./parts.js";
 import { repinning } from "./pins.js";
 import { doubts, isUnchecked, reinstatement } from "./standing.js";
-import { stateOf } from "./words.js";
+import { hasChanged, stateOf } from "./words.js";
 
 /** Those that are still there. @param {Note} note */
 export async function premisesOf(note) {

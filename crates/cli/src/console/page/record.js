@@ -9,12 +9,12 @@ import { forgetButton } from "./forget.js";
 import { history } from "./history.js";
 import { later } from "./loading.js";
 import { prose } from "./markdown.js";
-import { addressOf, badge, hasChanged, heading, line, meta, notice, row, section, snippet, when } from "./parts.js";
+import { addressOf, badge, heading, line, meta, notice, row, section, snippet, when } from "./parts.js";
 import { claimantIds, provenance } from "./provenance.js";
 import { reaffirmButton } from "./reaffirm.js";
 import { href } from "./route.js";
 import { doubts, isUnchecked, named } from "./standing.js";
-import { claimOf, date, shorten, stateOf } from "./words.js";
+import { claimOf, date, hasChanged, originOf, shorten, stateOf } from "./words.js";
 
 /** @param {Note} note */
 function sharing({ shared_as: shared }) {
@@ -26,11 +26,11 @@ function sharing({ shared_as: shared }) {
   return notice("accent", "Shared as ", link, ", which agents are given in its place.");
 }
 
-/** @param {Note} note */
-async function warnings(note) {
+/** @param {Note} note @param {Promise<string[]>} claiming From `claimantIds`. */
+async function warnings(note, claiming) {
   /** @param {string[]} ids */
   const listed = async (ids) => (await Promise.all(ids.map(named))).map((link, at) => [at > 0 && ", ", link]);
-  const [rivals, claimants] = await Promise.all([listed(note.contradicted_by ?? []), claimantIds(note).then(listed)]);
+  const [rivals, claimants] = await Promise.all([listed(note.contradicted_by ?? []), claiming.then(listed)]);
   const settle = () => h("a", { href: href("attention") }, "See what waits to be settled");
   return [
     await doubts(note),
@@ -51,10 +51,7 @@ async function sources(note) {
       source?.kind === "source" &&
       row(
         addressOf(source),
-        line(
-          (source.session_id ? `Said by ${source.author ?? "someone"}` : source.ref) || "Source",
-          stateOf(source) !== "current" && badge(stateOf(source)),
-        ),
+        line(originOf(source), stateOf(source) !== "current" && badge(stateOf(source))),
         h("p", "preview", snippet(shorten(source.text, 300))),
       ),
   );
@@ -92,10 +89,11 @@ export async function record(params) {
     valid_time?.from && `Holds from ${date(valid_time.from)}`,
     valid_time?.until && `Holds until ${date(valid_time.until)}`,
   ];
-  const graph = later(provenance(note));
+  const claimants = claimantIds(note);
+  const graph = later(provenance(note, claimants));
   const [words, warned, cited, versions] = await Promise.all([
     prose(note.content),
-    warnings(note),
+    warnings(note, claimants),
     sources(note),
     history(note),
   ]);

@@ -1,7 +1,10 @@
 // The fragment, `#view?name=value`, holds all that is needed to draw the page again.
 
+/** @type {Readonly<Place>} */
+export const NOWHERE = { id: null, name: "", may_write: false, folder: null, root: null };
+
 /** The space that is shown. @type {Place} */
-export const place = { id: null, name: "", may_write: false, folder: null, root: null };
+export const place = { ...NOWHERE };
 
 export function route() {
   const [view, ...query] = location.hash.slice(1).split("?");

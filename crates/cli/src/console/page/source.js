@@ -9,9 +9,9 @@ import { story } from "./file.js";
 import { forgetButton } from "./forget.js";
 import { history } from "./history.js";
 import { later, paged } from "./loading.js";
-import { addressOf, badge, fileBadges, hasChanged, heading, meta, notice, section, when } from "./parts.js";
+import { addressOf, badge, fileBadges, heading, meta, notice, section, when } from "./parts.js";
 import { href } from "./route.js";
-import { count, stateOf } from "./words.js";
+import { count, hasChanged, stateOf } from "./words.js";
 
 /** A source up to this size is read whole, so that all of it is judged against its file. */
 const WHOLE_BYTES = 256 << 10;

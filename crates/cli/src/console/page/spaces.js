@@ -3,7 +3,7 @@
 import { caller, read } from "./api.js";
 import { fill, h } from "./dom.js";
 import { Failure, hasCode, ifMissing } from "./failure.js";
-import { go, href, place } from "./route.js";
+import { go, href, NOWHERE, place } from "./route.js";
 import { count } from "./words.js";
 
 export const GLOBAL = "@global";
@@ -73,7 +73,7 @@ export async function locate(wanted) {
 
 /** @param {Located} located */
 export function enter({ own, spaces, found }) {
-  Object.assign(place, found ?? { id: null, name: "", may_write: false, folder: null, root: null });
+  Object.assign(place, found ?? NOWHERE);
   const listed = [own, ...spaces.filter((space) => space.id !== own?.id && !isJournal(space))];
   /** @param {{id: string | null, name: string}} space */
   const option = (space) => {

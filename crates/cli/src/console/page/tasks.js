@@ -11,7 +11,6 @@ import {
   card,
   empty,
   fileBadges,
-  hasChanged,
   heading,
   line,
   linkTo,
@@ -25,7 +24,7 @@ import {
 import { reaffirmButton } from "./reaffirm.js";
 import { href } from "./route.js";
 import { doubts, isUnchecked } from "./standing.js";
-import { count, shorten } from "./words.js";
+import { count, hasChanged, originOf, shorten } from "./words.js";
 
 /** @param {Task} task */
 function taskRow({ task_id, goal, status, next_actions }) {
@@ -78,10 +77,9 @@ async function premiseCard(premise) {
     );
   }
   const part = await readSource(id, { start, end });
-  const name = item.session_id ? `Said by ${item.author ?? "someone"}` : item.ref || "Source";
   const change = !holds(premise) && (await sourceChange(part));
   return card(
-    line(h("a", { href: addressOf(item, { start, end }) }, name), marks),
+    line(h("a", { href: addressOf(item, { start, end }) }, originOf(item)), marks),
     change || h("p", "text", shorten(part.text, 300)),
   );
 }

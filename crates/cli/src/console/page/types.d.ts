@@ -326,7 +326,7 @@ interface Replies {
   };
   sessions: { sessions: Conversation[]; next_offset?: number };
   why: { notes: Note[]; origins: Origin[]; more_origins: number; unknown_lines: number; unknown_commits: Commit[] };
-  read_code: { lines: string[]; line_count: number };
+  read_code: { lines: string[] };
   docs_list: { data: Doc[]; has_more: boolean };
   docs_retrieve: Doc & {
     body: string;

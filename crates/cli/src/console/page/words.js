@@ -38,10 +38,20 @@ export function nameOf(item) {
   return (!item.session_id && item.ref) || shorten(item.text, 90);
 }
 
+/** @param {FilePremise} file */
+export const hasChanged = ({ state }) => state === "changed" || state === "missing";
+
+/** Agents are given it, if only with a flag on its files. @param {string} state From `stateOf`. */
+export const isInForce = (state) => state === "current" || state === "changed";
+
+/** @param {Source} source */
+export function originOf({ session_id, author, ref }) {
+  return session_id ? `Said by ${author ?? "someone"}` : ref || "Source";
+}
+
 /** One word for whether it can be relied on. @param {Note | Source} item */
 export function stateOf(item) {
-  const file = item.file_premises?.find(({ state }) => state === "changed" || state === "missing");
-  const unlessFile = file ? "changed" : "current";
+  const unlessFile = item.file_premises?.some(hasChanged) ? "changed" : "current";
   if (item.kind === "source") return item.state === "superseded" ? item.state : unlessFile;
   if (item.freshness !== "current") return item.freshness;
   if (item.superseded_by) return "superseded";
