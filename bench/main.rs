@@ -10,6 +10,7 @@ mod history;
 mod learn;
 mod mcp;
 mod meaning;
+mod neighbours;
 mod origins;
 mod pins;
 mod proposals;
@@ -41,6 +42,7 @@ enum Part {
     Meaning,
     Scan,
     Team,
+    Neighbours,
     Secrets,
     History,
     Origins,
@@ -172,6 +174,9 @@ fn main() -> Result<()> {
     }
     if runs(Part::Team) {
         team::run(&sets, options.spaces, options.postgres.as_deref(), folder)?;
+    }
+    if runs(Part::Neighbours) {
+        neighbours::run(&sets, options.postgres.as_deref(), folder)?;
     }
     let export = folder.join("records.jsonl");
     if runs(Part::Service) || runs(Part::Agent) {

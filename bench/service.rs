@@ -141,7 +141,7 @@ impl Workload<'_> {
                 };
                 let server = &servers[rand::random_range(0..servers.len())];
                 let space = &spaces[rand::random_range(0..spaces.len())];
-                let reply = server.post(&http, &format!("{space}/{route}"), &key, &body)?;
+                let reply = server.owner.post(&http, &format!("{space}/{route}"), &key, &body)?;
                 if reply.contains(proof) { Ok(()) } else { Err(reply.into()) }
             }
         })

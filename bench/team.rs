@@ -49,7 +49,12 @@ pub fn run(sets: &[Set], count: usize, postgres: Option<&str>, folder: &Path) ->
     }
     let http = ureq::Agent::config_builder().proxy(None).build().into();
     let open_index = |server: &Server, space: &str| {
-        server.post(&http, &format!("{space}/retrieve"), "", &json!({"task": titles[0], "selection": "relevance"}))
+        server.owner.post(
+            &http,
+            &format!("{space}/retrieve"),
+            "",
+            &json!({"task": titles[0], "selection": "relevance"}),
+        )
     };
     for (database, db, spaces) in &databases {
         for (row, (servers, clients)) in [(1, 1), (1, CLIENTS), (2, CLIENTS)].into_iter().enumerate() {
@@ -71,7 +76,7 @@ pub fn run(sets: &[Set], count: usize, postgres: Option<&str>, folder: &Path) ->
     let server = Server::start(&file, folder)?;
     for space in &spaces {
         open_index(&server, space)?;
-        server.post(&http, &format!("{space}/graph/retrieve"), "", &json!({}))?;
+        server.owner.post(&http, &format!("{space}/graph/retrieve"), "", &json!({}))?;
     }
     let peak = megabytes(server.process.id(), "VmHWM").unwrap_or(f64::NAN);
     println!(

@@ -24,8 +24,7 @@ from .._pages import AsyncPage, Page, first_async_page, first_page
 
 def routes(operations: list[Operation]) -> str:
     rows = "".join(
-        f"{one.name!r}: Route({one.method!r}, {one.path!r}{', takes_key=True' * one.takes_key}"
-        f"{', can_repeat=False' * (not one.can_repeat)}),\n"
+        f"{one.name!r}: Route({one.method!r}, {one.path!r}{', takes_key=True' * one.takes_key}),\n"
         for one in operations
     )
     return f"from .._route import Route\n\nROUTES = {{\n{rows}}}\n"

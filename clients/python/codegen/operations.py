@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 
 from .shapes import Schema, description
 
-# Writes that need no key to be sent twice.
-IDEMPOTENT = {"ensure_space"}
-
 
 @dataclass(frozen=True)
 class Field:
@@ -25,7 +22,6 @@ class Operation:
     fields: list[Field]
     result: Schema | bool
     takes_key: bool
-    can_repeat: bool
     actions: list["Operation"]
 
 
@@ -39,9 +35,7 @@ def operation(path: str, method: str, described: Schema) -> Operation:
     parameters = described.get("parameters", [])
     body = content(described["requestBody"]) if "requestBody" in described else {}
     result = next(content(reply) for status, reply in described["responses"].items() if status.startswith("2"))
-    scopes = {scope for security in described["security"] for scope in security["token"]}
     takes_key = any(one["name"] == "Idempotency-Key" for one in parameters)
-    only_reads = scopes <= {"memory:read", "memory:export"}
     whole = Operation(
         name=described["operationId"],
         method=method,
@@ -50,7 +44,6 @@ def operation(path: str, method: str, described: Schema) -> Operation:
         fields=[parameter(one) for one in parameters if one["in"] != "header"] + fields(body),
         result=result,
         takes_key=takes_key,
-        can_repeat=takes_key or only_reads or described["operationId"] in IDEMPOTENT,
         actions=[],
     )
     if whole.name != "workflow":

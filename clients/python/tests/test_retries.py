@@ -60,11 +60,10 @@ def test_the_rate_limit_of_a_real_server_is_waited_out(connect, tmp_path):
         assert client.me()["scopes"]
 
 
-def test_a_write_with_no_key_is_repeated_only_if_it_was_refused(flaky, proxy, tmp_path):
-    proxy.faults = [Fault(429, AT_ONCE), Fault(503, AT_ONCE, after_forwarding=True)]
-    with pytest.raises(keepsake.APIError) as raised:
-        flaky.memory.create("once", "knowledge", "Always", "Text", cwd=str(tmp_path), store="project")
-    assert (raised.value.status, len(proxy.times)) == (503, 2)
+def test_a_write_to_a_document_whose_reply_is_lost_is_made_once(flaky, proxy, tmp_path):
+    proxy.faults = [Fault(503, AT_ONCE, after_forwarding=True)]
+    created = flaky.memory.create("once", "knowledge", "Always", "Text", cwd=str(tmp_path), store="project")
+    assert (created["revision"], len(proxy.times)) == (1, 2)
 
 
 def test_ensure_space_is_repeated_without_a_key(flaky, proxy):

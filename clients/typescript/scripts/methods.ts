@@ -4,9 +4,7 @@ import type { Operation } from "./openapi.js";
 const BY_HAND = /^(docs_.*|assist_.*|workflow|grant|capture|create_space|ensure_space|federated_retrieve)$/;
 
 export function routesModule(operations: Operation[]): string {
-  const rows = operations.map(({ name, method, path, unkeyed }) =>
-    JSON.stringify([name, { method, path, unkeyed: unkeyed || undefined }]),
-  );
+  const rows = operations.map(({ name, method, path }) => JSON.stringify([name, { method, path }]));
   return `import type { Route } from "../route.js";
 
     export const routes = new Map<string, Route>([${rows.join(",")}]);`;

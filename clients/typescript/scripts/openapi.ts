@@ -14,7 +14,6 @@ interface Body {
 interface Described {
   operationId: string;
   summary: string;
-  security: { token: string[] }[];
   parameters?: ({ name: string; in: string; required?: boolean; schema?: Schema } & Partial<Body>)[];
   requestBody?: Body;
   responses: Record<string, Body>;
@@ -33,7 +32,6 @@ export interface Operation {
   /** The body or the query, without what the path holds. */
   input: Schema;
   result: Schema;
-  unkeyed: boolean;
 }
 
 const schemaOf = (body: Partial<Body> | undefined) => body?.content?.["application/json"].schema;
@@ -46,12 +44,10 @@ export function operationsOf(document: Document): Operation[] {
 }
 
 function operation(path: string, method: string, described: Described): Operation {
-  const { operationId: name, summary, security, parameters = [], requestBody, responses } = described;
+  const { operationId: name, summary, parameters = [], requestBody, responses } = described;
   const query = parameters.filter((parameter) => parameter.in === "query");
   const properties = Object.fromEntries(query.map((field) => [field.name, field.schema ?? schemaOf(field) ?? {}]));
   const required = query.filter((field) => field.required).map((field) => field.name);
-  const writes = security.some(({ token }) => token.includes("memory:write"));
-  const takesKey = parameters.some((parameter) => parameter.name === "Idempotency-Key");
   return {
     name,
     summary,
@@ -59,7 +55,5 @@ function operation(path: string, method: string, described: Described): Operatio
     path,
     input: schemaOf(requestBody) ?? { type: "object", properties, required },
     result: schemaOf(responses["200"] ?? responses["201"]) ?? {},
-    // `ensure_space` needs no key to be safe to repeat.
-    unkeyed: writes && !takesKey && name !== "ensure_space",
   };
 }

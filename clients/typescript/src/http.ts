@@ -19,7 +19,7 @@ export function httpTransport(url: string, token: string, defaults: ClientOption
   if (typeof token !== "string" || !/^[!-~]+$/.test(token.trim())) throw new TypeError("the token is not valid");
 
   return async (request, options) => {
-    const { method, path, body, unkeyed = false } = encode(request);
+    const { method, path, body } = encode(request);
     const headers = new Headers({ Authorization: `Bearer ${token.trim()}`, "Content-Type": "application/json" });
     const key = request.key == null ? {} : { "Idempotency-Key": request.key };
     for (const layer of [defaults.headers, key, options.headers]) {
@@ -31,7 +31,7 @@ export function httpTransport(url: string, token: string, defaults: ClientOption
     if (!(timeout > 0 && maxRetries >= 0)) throw new TypeError("timeout must be above 0, and maxRetries at least 0");
     const { signal } = options;
     const attempt = () => exchange(base + path, { method, headers, body }, timeout, signal);
-    return withRetries(attempt, { maxRetries, unkeyed, signal });
+    return withRetries(attempt, { maxRetries, signal });
   };
 }
 

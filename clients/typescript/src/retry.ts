@@ -7,7 +7,6 @@ const LONGEST_WAIT_MS = 60_000;
 
 interface Policy {
   maxRetries: number;
-  unkeyed: boolean;
   signal: AbortSignal | undefined;
 }
 
@@ -18,10 +17,8 @@ export async function withRetries<Result>(attempt: () => Promise<Result>, policy
       return await attempt();
     } catch (error) {
       if (!(error instanceof KeepsakeError) || retries >= policy.maxRetries) throw error;
-      // Only a 429 proves that nothing was written.
-      const mayRepeat = policy.unkeyed ? error.status === 429 : PASSING.has(error.status);
       const wait = error.retryAfterMs ?? Math.min(250 * 2 ** retries, 8000);
-      if (!mayRepeat || wait > LONGEST_WAIT_MS) throw error;
+      if (!PASSING.has(error.status) || wait > LONGEST_WAIT_MS) throw error;
       // Callers that were refused together should not come back together.
       await pause(wait * (1 + Math.random() / 4), policy.signal);
     }

@@ -4,8 +4,6 @@ import type { OperationRequest } from "./transport.js";
 export interface Route {
   method: string;
   path: string;
-  /** A write that takes no idempotency key, so a second attempt could make it twice. */
-  unkeyed?: true;
 }
 
 /** An operation as HTTP carries it. */

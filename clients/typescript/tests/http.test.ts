@@ -41,12 +41,6 @@ test("retries end at maxRetries, at a very long wait, and at a lasting refusal",
   }
 });
 
-test("a document's write has no key to guard it, so it is repeated only after a 429", async (t) => {
-  const { url, seen } = await startMock(t, busy(429, "0"), hangUp, done);
-  await assert.rejects(new KeepsakeClient(url, "token").memory.delete("a"), { status: 0, code: "connection_failed" });
-  assert.equal(seen.length, 2);
-});
-
 test("the timeout covers a body that stalls", async (t) => {
   const { url } = await startMock(t, (response) => response.write("{"));
   await assert.rejects(write(url, { timeout: 100, maxRetries: 0 }), { status: 0, code: "timeout" });

@@ -10,7 +10,7 @@ use keepsake_engine::{Code, Distiller, Documents, Embeddings, Error, Labeller, P
 use serde::{Deserialize, Serialize};
 
 use crate::compat;
-use crate::environment::{MODEL_RUN, expand, variable};
+use crate::environment::{MODEL_RUN, expand, model_endpoint, variable};
 use crate::headless::ModelCommand;
 use crate::hosts::Host;
 
@@ -155,7 +155,9 @@ impl DistilSettings {
             None => Vec::new(),
         };
         let distiller = match (&self.url, &self.model, words.split_first()) {
-            (Some(url), Some(model), None) => Distiller::at_endpoint(url, model, secret(&self.api_key_env)?, timeout),
+            (Some(url), Some(model), None) => {
+                Distiller::at_endpoint(model_endpoint(url), model, secret(&self.api_key_env)?, timeout)
+            }
             (None, None, Some((program, arguments))) => {
                 let command = ModelCommand::new(program, arguments, home, timeout)?;
                 Distiller::new(move |prompt| command.ask(prompt))
@@ -183,7 +185,9 @@ impl LearnSettings {
     pub fn labeller(&self) -> Result<Option<Labeller>> {
         let timeout = Duration::from_secs(self.timeout_seconds.unwrap_or(120).clamp(1, 3600));
         match (&self.url, &self.model) {
-            (Some(url), Some(model)) => Ok(Some(Labeller::new(url, model, secret(&self.api_key_env)?, timeout))),
+            (Some(url), Some(model)) => {
+                Ok(Some(Labeller::new(model_endpoint(url), model, secret(&self.api_key_env)?, timeout)))
+            }
             (None, None) => Ok(None),
             _ => Err(Error::new(Code::InvalidFile, "config.toml: [learn] needs both url and model, or neither")),
         }
@@ -217,7 +221,11 @@ impl EmbeddingSettings {
     /// A key that is not set must not stop commands that need no model, so the endpoint is left to refuse the call.
     pub fn embeddings(&self, home: &Path) -> Embeddings {
         let embeddings = match &self.url {
-            Some(url) => Embeddings::at_endpoint(url, &self.model, self.api_key_env.as_deref().and_then(variable)),
+            Some(url) => Embeddings::at_endpoint(
+                model_endpoint(url),
+                &self.model,
+                self.api_key_env.as_deref().and_then(variable),
+            ),
             None => Embeddings::in_folder(self.folder(home)),
         };
         let question_prefix = self.question_prefix.as_deref().unwrap_or("");

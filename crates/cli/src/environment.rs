@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use keepsake_engine::{Machine, Result};
+use hyper_util::client::proxy::matcher::Matcher;
+use keepsake_engine::internal::is_loopback;
+use keepsake_engine::{Endpoint, Machine, Result};
+use ureq::http::Uri;
 
 /// Set for a command that is run as a model. Under it, hooks do nothing and agents are offered no tools.
 pub const MODEL_RUN: &str = "KEEPSAKE_DISTILLING";
@@ -20,6 +23,20 @@ pub fn variable(name: &str) -> Option<String> {
 
 pub fn path_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The proxy that the usual variables choose for this URL. Loopback needs none.
+pub fn proxy_for(url: &str) -> Option<String> {
+    let url: Uri = url.trim().parse().ok()?;
+    let either_case = |name: &str| variable(name).or_else(|| variable(&name.to_uppercase()));
+    let proxy = either_case(&format!("{}_proxy", url.scheme_str()?)).or_else(|| either_case("all_proxy"))?;
+    // It is asked only about the exceptions, so any address will do.
+    let rules = Matcher::builder().all("http://proxy").no(either_case("no_proxy").unwrap_or_default()).build();
+    (!is_loopback(url.host()?) && rules.intercept(&url).is_some()).then_some(proxy)
+}
+
+pub fn model_endpoint(url: &str) -> Endpoint {
+    Endpoint { url: url.to_owned(), proxy: proxy_for(url) }
 }
 
 /// The value, unless it is only that of this variable.

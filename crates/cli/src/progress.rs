@@ -1,5 +1,6 @@
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -13,12 +14,31 @@ const QUIET: Duration = Duration::from_millis(200);
 pub struct DelayedBar {
     started: OnceLock<Option<Instant>>,
     bar: OnceLock<ProgressBar>,
+    /// The tenths that have been printed as lines. None if none are to be.
+    tenths: Option<AtomicU64>,
 }
 
 impl DelayedBar {
+    /// Where there is no terminal, it prints a line for each tenth of the work.
+    pub fn or_lines() -> Self {
+        Self { tenths: Some(AtomicU64::new(0)), ..Self::default() }
+    }
+
     pub fn show(&self, Progress { stage, done, total, .. }: Progress) {
-        let started = self.started.get_or_init(|| std::io::stderr().is_terminal().then(Instant::now));
-        if started.is_none_or(|started| started.elapsed() < QUIET) {
+        self.show_as(&format_args!("{stage:?}"), done, total);
+    }
+
+    pub fn show_as(&self, label: &dyn std::fmt::Display, done: u64, total: u64) {
+        let Some(started) = self.started.get_or_init(|| std::io::stderr().is_terminal().then(Instant::now)) else {
+            if let Some(printed) = self.tenths.as_ref().filter(|_| done < total) {
+                let percent = done.saturating_mul(100) / total;
+                if printed.fetch_max(percent / 10, Relaxed) < percent / 10 {
+                    let _ = writeln!(std::io::stderr(), "{label}: {percent}%");
+                }
+            }
+            return;
+        };
+        if started.elapsed() < QUIET {
             return;
         }
         let bar = self.bar.get_or_init(|| {
@@ -27,7 +47,7 @@ impl DelayedBar {
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
                 .with_finish(ProgressFinish::AndClear)
         });
-        let label = format!("{stage:?}");
+        let label = label.to_string();
         if bar.prefix() != label {
             bar.set_prefix(label);
             bar.set_length(total);

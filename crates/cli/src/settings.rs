@@ -176,7 +176,7 @@ impl Globals {
     pub fn options(&self) -> Result<Options> {
         let options = match self.store()? {
             StoreLocation::File(path) => Options::sqlite(path),
-            StoreLocation::Postgres(url) => Options::postgres(&url, self.home()?.join("index")),
+            StoreLocation::Postgres(url) => Options::postgres_with(&url, self.home()?.join("index"), variable),
             StoreLocation::Server(url) => Options::server(&url, &self.token()?),
         };
         let config = self.config()?;

@@ -44,9 +44,9 @@ pub async fn discard(body: Body) {
     let _ = tokio::time::timeout(BODY_WAIT, drained).await;
 }
 
-pub fn input_of_body(bytes: &[u8]) -> Result<Map<String, Value>> {
+pub fn input_of_body(bytes: Bytes) -> Result<Map<String, Value>> {
     let mut text = String::with_capacity(bytes.len());
-    decode(bytes).read_to_string(&mut text).map_err(|_| Error::new(Code::InvalidJson, "the body is not UTF-8"))?;
+    decode(&*bytes).read_to_string(&mut text).map_err(|_| Error::new(Code::InvalidJson, "the body is not UTF-8"))?;
     if text.is_empty() { Ok(Map::new()) } else { parse_object(&text) }
 }
 

@@ -59,7 +59,7 @@ impl Holdings {
         let observation = json!({"schema": "marina.memory.observation.v1", "input": {"task": "t"}, "result": {"evidence": []}, "attribution": "a"});
         match operation {
             "capabilities" | "me" | "spaces" | "space" | "list" | "query" | "review" | "export_bundle" => json!({}),
-            "help" | "tasks" | "recipes" | "changes" => json!({}),
+            "help" | "tasks" | "recipes" | "changes" | "usage" | "sources" | "export_snapshot" => json!({}),
             "create_space" | "ensure_space" | "watch" => json!({"name": "new"}),
             "grant" => json!({"principal_id": "local", "role": "reader"}),
             "add" => json!({"paths": ["token.json"]}),
@@ -79,7 +79,7 @@ impl Holdings {
             "retrieve" => json!({"task": "port"}),
             "retrieve_across" => json!({"spaces": [self.space], "retrieval": {"task": "port"}}),
             "source_range" => json!({"id": self.source}),
-            "source_search" | "search" => json!({"query": "port"}),
+            "source_search" | "search" | "context" => json!({"query": "port"}),
             "graph" => json!({"subject": "app"}),
             "join" => {
                 json!({"patterns": [{"subject": "app", "predicate": "port", "object": {"variable": "n", "type": "number"}}]})

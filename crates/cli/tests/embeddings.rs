@@ -1,5 +1,6 @@
 //! The `embeddings` commands.
 
+use keepsake_engine::internal::Encoder;
 use serde_json::json;
 
 use crate::mock::Mock;
@@ -60,12 +61,25 @@ fn the_default_model_finds_by_meaning() {
         .filter(|(name, _)| ["SSL_", "HF_", "_PROXY"].iter().any(|part| name.to_uppercase().contains(part)));
     let output = sandbox.command(&["embeddings", "enable"]).envs(network).output().unwrap();
     assert!(String::from_utf8_lossy(&output.stdout).contains("4 of 4 texts"), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("Downloading model.safetensors (133.5 MB): 50%\n"));
     for (question, note) in [("why do logins fail after deploy", 0), ("where can I eat lunch", 1)] {
         let best = &sandbox.json(&["retrieve", question])["evidence"][0];
         assert!(best.to_string().contains(notes[note]), "{question}: {best}");
         assert_eq!(best["why"], json!({"terms": [], "signals": ["meaning"]}));
     }
     assert_eq!(sandbox.json(&["retrieve", "how tall is mount everest"])["status"], "empty");
+
+    // With other pooling it is another model. The numbers are llama.cpp's, under `--pooling cls`.
+    let folder = sandbox.path(".keepsake/models/intfloat/e5-small-v2");
+    sandbox.write(&format!("{}/1_Pooling/config.json", folder.display()), r#"{"pooling_mode_cls_token": true}"#);
+    let vector = Encoder::load(&folder).unwrap().embed(&notes.map(str::to_owned)).unwrap().remove(1);
+    let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt();
+    let expected = [-0.082, 0.024, 0.029, 0.042, -0.06, 0.056, 0.054, -0.114];
+    assert!(
+        vector.iter().zip(expected).all(|(value, expected)| (value / length - expected).abs() < 0.008),
+        "{vector:?}"
+    );
+    assert_eq!(sandbox.json(&["embeddings", "status"])["embedded"], 0);
 
     std::fs::write(sandbox.path(".keepsake/models/intfloat/e5-small-v2/tokenizer.json"), "{").unwrap();
     let shown = sandbox.stdout(&["retrieve", "soup"]);

@@ -4,6 +4,8 @@
 
 mod access;
 mod brief;
+mod bulk;
+mod cluster;
 mod commands;
 mod concurrency;
 mod conversations;
@@ -13,6 +15,7 @@ mod dates;
 mod documents;
 mod embeddings;
 mod engram;
+mod fairness;
 mod faults;
 mod graph;
 #[path = "../../../examples/handoff.rs"]
@@ -28,11 +31,14 @@ mod mcp;
 mod mcp_order;
 #[path = "../../engine/tests/engine/mock.rs"]
 mod mock;
+mod models;
 mod peers;
 mod pinned_code;
 mod portability;
+mod postgres;
 mod probe;
 mod projects;
+mod protocols;
 mod reference;
 mod remote;
 mod review;

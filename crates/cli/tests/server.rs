@@ -1,7 +1,8 @@
 //! A running `keepsake serve`, and its clients.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -23,15 +24,20 @@ impl Server {
     }
 
     pub fn start_with(sandbox: Sandbox, flags: &[&str], variables: &[(&str, &str)]) -> Self {
-        let log = std::fs::File::create(sandbox.path("log")).unwrap();
         let mut command = sandbox.command(&["serve", "--port", "0", "--embeddings", "none"]);
         command.args(flags).envs(variables.iter().copied());
+        Self::spawn(sandbox, command)
+    }
+
+    pub fn spawn(sandbox: Sandbox, mut command: Command) -> Self {
+        let log = std::fs::File::create(sandbox.path("log")).unwrap();
         let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let announcement = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { url: announcement.strip_prefix("Listening on ").unwrap().to_owned(), process, sandbox }
     }
 
     pub fn client(&self, name: &str, flags: &[&str]) -> Client {
+        drop(std::fs::remove_file(self.sandbox.path("app/token.json")));
         self.sandbox.stdout(&[&["init", "--name", name, "--credentials", "token.json"], flags].concat());
         let file: Value = serde_json::from_slice(&std::fs::read(self.sandbox.path("app/token.json")).unwrap()).unwrap();
         let [token, principal, space, credential] =
@@ -39,6 +45,13 @@ impl Server {
         let http =
             ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).build().into();
         Client { http, url: self.url.clone(), token, principal, space, credential }
+    }
+
+    /// The value of a gauge in `/metrics`.
+    pub fn gauge(&self, name: &str) -> usize {
+        let http = ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build());
+        let text = http.get(format!("{}/metrics", self.url)).call().unwrap().into_body().read_to_string().unwrap();
+        text.lines().find_map(|line| line.strip_prefix(&format!("keepsake_{name} "))).unwrap().parse().unwrap()
     }
 
     pub fn log(&self) -> String {
@@ -84,13 +97,38 @@ impl Client {
 
     /// `S` at the start of the path stands for the client's space.
     pub fn raw(&self, method: &str, path: &str, key: Option<&str>, body: impl ureq::AsSendBody) -> Reply {
+        self.with_header(method, path, ("Idempotency-Key", key), body)
+    }
+
+    /// Sends a request, and leaves the connection open with its reply unread.
+    pub fn begin(&self, path: &str, body: &Value) -> TcpStream {
+        let mut stream = TcpStream::connect(self.url.strip_prefix("http://").unwrap()).unwrap();
+        let (path, body) = (path.replace('S', &format!("/v1/memory/spaces/{}", self.space)), body.to_string());
+        let head = format!(
+            "POST {path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {}\r\nIdempotency-Key: {}\r\n\
+             Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\nContent-Length: {}",
+            self.token,
+            rand::random::<u64>(),
+            body.len()
+        );
+        stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).unwrap();
+        stream
+    }
+
+    pub fn with_header(
+        &self,
+        method: &str,
+        path: &str,
+        header: (&str, Option<&str>),
+        body: impl ureq::AsSendBody,
+    ) -> Reply {
         let path =
             path.strip_prefix('S').map_or(path.to_owned(), |rest| format!("/v1/memory/spaces/{}{rest}", self.space));
         let mut request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         let token = (!self.token.is_empty()).then(|| format!("Bearer {}", self.token));
         for (name, value) in [
             ("Authorization", token.as_deref()),
-            ("Idempotency-Key", key),
+            header,
             ("Content-Type", Some("application/json")),
             ("Accept", Some("application/json, text/event-stream")),
         ] {

@@ -11,7 +11,7 @@ use crate::sandbox::Sandbox;
 use crate::server::Server;
 
 /// Another server on the same database. On PostgreSQL it starts with an empty disk.
-fn beside(db: &str) -> Server {
+pub fn beside(db: &str) -> Server {
     Server::start_in(Sandbox::sqlite(), &["--db", db])
 }
 
@@ -68,7 +68,7 @@ fn what_one_server_does_the_next_read_through_another_sees() {
 }
 
 /// Writes through two servers while `disrupt` runs, retrying each with its key, and checks that each was made once.
-fn write_through(db: &str, disrupt: impl Fn(&mut Server)) {
+pub fn write_through(db: &str, disrupt: impl Fn(&mut Server)) {
     let (mut first, second) = (beside(db), beside(db));
     let token = first.sandbox.json(&[
         "init",
@@ -130,12 +130,4 @@ fn write_through(db: &str, disrupt: impl Fn(&mut Server)) {
 fn a_killed_server_loses_no_acknowledged_write() {
     let home = Sandbox::new();
     write_through(&home.db(), |server| server.process.kill().unwrap());
-}
-
-#[test]
-#[ignore = "needs a PostgreSQL that it may restart: run it under .ci/with-postgres"]
-fn a_restart_of_postgres_loses_no_acknowledged_write() {
-    let [url, restart] =
-        ["KEEPSAKE_TEST_SPARE_POSTGRES", "KEEPSAKE_TEST_RESTART"].map(|name| std::env::var(name).unwrap());
-    write_through(&url, |_| assert!(std::process::Command::new(&restart).status().unwrap().success()));
 }

@@ -8,6 +8,7 @@ use rten_tensor::Matrix;
 use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Softmax, Sum, SumSquareSub};
 use serde::Deserialize;
 
+use crate::Pooling;
 use crate::linear::Linear;
 use crate::unusable;
 use crate::weights::{TensorLocation, WeightsFile};
@@ -127,7 +128,7 @@ impl Bert {
     }
 
     /// Each text has from one token to `max_tokens`.
-    pub fn embed(&self, texts: &[Vec<u32>]) -> Result<Vec<Vec<f32>>> {
+    pub fn embed(&self, texts: &[Vec<u32>], pooling: Pooling) -> Result<Vec<Vec<f32>>> {
         let mut state = Vec::new();
         let mut positions = Vec::<f32>::new();
         for text in texts {
@@ -153,16 +154,19 @@ impl Bert {
             layer.norm.add_and_apply(&mut state, &layer.output.apply(&expanded)?);
         }
 
-        Ok(self.pool(&state, texts))
+        Ok(self.pool(&state, texts, pooling))
     }
 
-    /// The sum of each text's token vectors.
-    fn pool(&self, state: &[f32], texts: &[Vec<u32>]) -> Vec<Vec<f32>> {
-        let mut tokens = state.chunks(self.width);
+    /// Only a vector's direction counts, so a sum does for a mean.
+    fn pool(&self, state: &[f32], texts: &[Vec<u32>], pooling: Pooling) -> Vec<Vec<f32>> {
+        let mut first = 0;
         let mut sums = Vec::with_capacity(texts.len());
         for text in texts {
+            let counted = if pooling == Pooling::First { 1 } else { text.len() };
+            let tokens = state.chunks(self.width).skip(first).take(counted);
+            first += text.len();
             let mut sum = vec![0.0; self.width];
-            for token in tokens.by_ref().take(text.len()) {
+            for token in tokens {
                 for (sum, value) in sum.iter_mut().zip(token) {
                     *sum += value;
                 }

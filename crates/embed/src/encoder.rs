@@ -8,7 +8,7 @@ use tokenizers::{Tokenizer, TruncationParams};
 
 use crate::bert::{Bert, BertConfig};
 use crate::weights::WeightsFile;
-use crate::{MODEL_FILES, unusable};
+use crate::{MODEL_FILES, Pooling, unusable};
 
 const MAX_TOKENS: usize = 256;
 /// Enough tokens at once to repay reading the weights, and few enough to stay in cache.
@@ -17,10 +17,12 @@ const BATCH_TOKENS: usize = 192;
 pub struct Encoder {
     tokenizer: Tokenizer,
     bert: Bert,
+    pooling: Pooling,
 }
 
 impl Encoder {
     pub fn load(folder: &Path) -> Result<Self> {
+        let pooling = Pooling::of(folder)?;
         let [config, tokenizer, weights] = MODEL_FILES.map(|name| folder.join(name));
         let at = |path: &Path, cause: &dyn std::fmt::Display| unusable(format_args!("{}: {cause}", path.display()));
         let text = std::fs::read(&config).map_err(|error| at(&config, &error))?;
@@ -33,14 +35,15 @@ impl Encoder {
         let mut tokenizer = read.map_err(|error| at(&tokenizer, &error))?;
         let truncation = TruncationParams { max_length, ..TruncationParams::default() };
         tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(unusable)?;
-        Ok(Self { tokenizer, bert: bert? })
+        Ok(Self { tokenizer, bert: bert?, pooling })
     }
 
     /// The vectors are not normalised.
     pub fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
         let tokenized = texts.par_iter().map(|text| self.tokenize(text)).collect::<Result<Vec<_>>>()?;
         let batches = into_batches(tokenized);
-        let vectors = batches.par_iter().map(|batch| self.bert.embed(batch)).collect::<Result<Vec<_>>>()?;
+        let vectors =
+            batches.par_iter().map(|batch| self.bert.embed(batch, self.pooling)).collect::<Result<Vec<_>>>()?;
         Ok(vectors.into_iter().flatten().collect())
     }
 

@@ -5,6 +5,7 @@
 mod bert;
 mod encoder;
 mod linear;
+mod pooling;
 mod quantised;
 mod simd;
 mod vectors;
@@ -13,6 +14,7 @@ mod weights;
 use keepsake_model::{Code, Error};
 
 pub use encoder::Encoder;
+pub use pooling::{POOLING_FILES, Pooling};
 pub use quantised::{Quantised, Vector};
 pub use vectors::Vectors;
 

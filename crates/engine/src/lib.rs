@@ -115,24 +115,28 @@ pub use crate::memory::records::{
     Revision, Share, Shared, Similar,
 };
 pub use crate::memory::retrieval::{
-    Across, Advice, Budget, Conflict, Coverage, Diagnostics, DiscoveryBudget, Excerpt, Expansion, ExpansionReport,
-    MatchMode, Plan, RankedRecord, Ranks, Requirement, Retrieval, RetrievalStatus, Retrieve, RetrieveAcross, Search,
-    SearchResult, Searched, SourceSearch, SourceSearchResult, SpaceSearched, Step, StepOperation, Trace,
+    Across, Advice, Budget, Conflict, ContextCitation, Coverage, Diagnostics, DiscoveryBudget, Excerpt, Expansion,
+    ExpansionReport, MatchMode, Plan, PromptContext, RankedRecord, Ranks, Requirement, Retrieval, RetrievalStatus,
+    Retrieve, RetrieveAcross, Search, SearchContext, SearchResult, Searched, SourceSearch, SourceSearchResult,
+    SpaceSearched, Step, StepOperation, Trace,
 };
 pub use crate::memory::sharing::{Grant, Identity, Me};
 pub use crate::memory::sources::{Capture, CaptureBatch, Captured, SourceRange, SourceView};
 pub use crate::memory::spaces::{
     CreateSpace, EnsureSpace, EnsuredSpace, GetSpace, LinkSpace, RenameSpace, SpaceList, SpaceSummary, Spaces,
 };
+pub use crate::memory::usage::{Amounts, StorageUsage, Usage};
+pub use crate::support::web::Endpoint;
 pub use crate::transfer::{
-    Bundle, BundleImported, ChunkStatus, Copied, CopiedTable, Export, ExportBundle, Exported, Import, ImportBundle,
-    Imported, LeftOut, MergeSpace, SyncStatus,
+    Bundle, BundleImported, ChunkStatus, Copied, CopiedTable, Export, ExportBundle, ExportSnapshot, Exported, Import,
+    ImportBundle, Imported, LeftOut, MergeSpace, SourceDetails, SourcePage, Sources, SpaceSnapshot, SyncStatus,
+    WholeSource,
 };
 
 /// Shared with the `keepsake` binary, and not part of the promised interface.
 #[doc(hidden)]
 pub mod internal {
-    pub use keepsake_embed::{Encoder, MODEL_FILES, Quantised, Vectors};
+    pub use keepsake_embed::{Encoder, MODEL_FILES, POOLING_FILES, Pooling, Quantised, Vectors};
     pub use keepsake_model::check::preview;
     pub use keepsake_model::redact::{has_credential, redacted, redacted_part};
     pub use keepsake_model::selection::longest_fit;
@@ -141,9 +145,9 @@ pub mod internal {
         Clue, Collection, Feature, FeatureWeights, Filter, Hit, Matching, Question, Search, WEIGHTS, WeightRange,
         Weights, content_terms, excerpt, keywords,
     };
-    pub use keepsake_store::create_private_folder;
+    pub use keepsake_store::{Cancellation, create_private_folder};
 
-    pub use crate::api::{Relayed, RelayedReply, engram_operations};
+    pub use crate::api::{Relayed, RelayedReply, engram_operations, may_write};
     pub use crate::core::connection::Connection;
     pub use crate::core::derived::BACKGROUND;
     pub use crate::core::given::GivenLog;
@@ -157,5 +161,5 @@ pub mod internal {
     pub use crate::support::recent_files::{KEPT_DAYS, RecentFiles};
     pub use crate::support::redaction::redact_reply;
     pub use crate::support::text::{decode, read_up_to};
-    pub use crate::support::web::system_tls;
+    pub use crate::support::web::{http_proxy, is_loopback, system_tls};
 }

@@ -10,6 +10,7 @@ pub mod schema {
     pub const SELECTION: &str = "marina-evidence-selection-v1";
     pub const PLAN: &str = "marina.memory.plan.v1";
     pub const BUNDLE: &str = "marina.memory.bundle.v2";
+    pub const SNAPSHOT: &str = "marina.memory.bundle.v1";
     pub const ASSISTANCE_REQUEST: &str = "marina.memory.assistance.request.v1";
     pub const WORKFLOW_GUIDE: &str = "marina.memory.workflow-guide.v1";
     pub const RECIPE: &str = "marina.memory.policy.v1";

@@ -88,7 +88,7 @@ codes! {
     AssistanceNotFound "assistance_not_found" 404 "assist_jobs lists yours. One goes when something that it cites or quotes is forgotten.";
     CheckpointNotFound "checkpoint_not_found" 404 "Check the name. One goes when something that it cites or quotes is forgotten.";
     JournalNotFound "journal_not_found" 404 "Start a task first, or send the journal_space_id of the one who did.";
-    TaskNotFound "task_not_found" 404 "The tasks action lists them. One goes when it, or something that it quotes, is forgotten.";
+    TaskNotFound "task_not_found" 404 "Choose a task that is listed. One goes when it, or something that it quotes, is forgotten.";
     UnknownProject "unknown_project" 404 "Use one of available_projects, or leave out project to use the working directory's.";
     UnknownSession "unknown_session" 404 "Start it with mem_session_start, or leave out session_id. Nothing was written.";
     JudgmentNotFound "judgment_not_found" 404 "Use a judgment_id that mem_save returned.";
@@ -156,6 +156,7 @@ codes! {
     PeerUnavailable "peer_unavailable" 503 "Try again, or send allow_partial. The operator's log has the cause.";
     PeerChanged "peer_changed" 503 "Try again.";
     StorageBusy "storage_busy" 503 "Try again in a moment, with the same key.";
+    StorageReadOnly "storage_read_only" 503 "Try again with the same key once a primary is back. If this lasts, check that the URL names the primary.";
     IndexBehind "index_behind" 503 "It comes back by itself. `keepsake retrieve` in this project finishes it at once.";
     PlannerNotConfigured "planner_not_configured" 503 "Leave out use_model, or send your own steps.";
     StorageFull "storage_full" 507 "Free some disk space and try again. Nothing was written.";

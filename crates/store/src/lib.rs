@@ -6,6 +6,7 @@
 //! This crate is internal and may change in any release. Use `keepsake-engine`.
 
 mod access;
+mod cancellation;
 mod copy;
 mod foreign;
 mod migrations;
@@ -20,8 +21,10 @@ use std::path::PathBuf;
 use keepsake_model::{Error, Result};
 
 pub use access::Principal;
+pub use cancellation::Cancellation;
 pub use copy::TableChecksum;
 pub use foreign::{ForeignDatabase, Rows, read_foreign_tables};
+pub use postgres::Variables;
 pub use space::{
     Counts, EDGE_TOMBSTONE, ItemFilter, RecordFilter, RecordList, SavedReceipt, SpaceReader, SpaceWriter, StoredFile,
     StoredSession,
@@ -41,8 +44,8 @@ impl Store {
     }
 
     /// Connects only when it is used. The first write creates the tables.
-    pub fn postgres(url: &str) -> Self {
-        Self { backend: Box::new(postgres::Postgres::new(url)) }
+    pub fn postgres(url: &str, variable: Variables) -> Self {
+        Self { backend: Box::new(postgres::Postgres::new(url, variable)) }
     }
 
     /// Stands in where there is no store. Every use fails with `error`.
@@ -52,17 +55,33 @@ impl Store {
 
     /// A snapshot, which no write disturbs or waits for.
     pub fn read(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction { connection: self.backend.begin(Access::Read)? })
+        Ok(Transaction { connection: self.backend.begin(Access::Read, &Cancellation::default())? })
     }
 
     /// Sees others' commits as they happen, so take [`Transaction::lock_space`] before reading what a write depends on.
     pub fn write(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction { connection: self.backend.begin(Access::Write)? })
+        self.write_unless(&Cancellation::default())
+    }
+
+    /// As [`Store::write`], but no wait for a lock outlasts the cancellation.
+    pub fn write_unless(&self, cancellation: &Cancellation) -> Result<Transaction<'_>> {
+        Ok(Transaction { connection: self.backend.begin(Access::Write, cancellation)? })
+    }
+
+    /// Whether writes to different spaces wait for each other.
+    pub fn has_one_writer(&self) -> bool {
+        self.backend.has_one_writer()
+    }
+
+    /// Fails unless the store answers and would take a write. It waits for no writer.
+    pub fn ping(&self) -> Result<()> {
+        let transaction = if self.has_one_writer() { self.read()? } else { self.dry_run()? };
+        transaction.store_id().map(drop)
     }
 
     /// As [`Store::write`], for a transaction that will be rolled back. It does not create the store.
     pub fn dry_run(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction { connection: self.backend.begin(Access::DryRun)? })
+        Ok(Transaction { connection: self.backend.begin(Access::DryRun, &Cancellation::default())? })
     }
 
     /// Fails if the store is damaged, or cannot be written within two seconds. Changes nothing, and says what it found.
@@ -77,7 +96,7 @@ impl Store {
 }
 
 impl Backend for Error {
-    fn begin(&self, _: Access) -> Result<Box<dyn SqlConnection + '_>> {
+    fn begin(&self, _: Access, _: &Cancellation) -> Result<Box<dyn SqlConnection + '_>> {
         Err(self.clone())
     }
 

@@ -3,7 +3,7 @@
 use keepsake_model::{MarkFilter, Result, Space, SpaceMark, SpaceStatus};
 
 use crate::Transaction;
-use crate::sql::{SqlRow, params};
+use crate::sql::{SqlConnection, SqlRow, params};
 
 const COLUMNS: &str =
     "key, id, owner_id, name, generation, retrieval_generation, forgotten, created_at, bytes, sources, versions";
@@ -49,9 +49,13 @@ fn read(row: &mut SqlRow) -> Result<StoredSpace> {
     Ok(StoredSpace { key, space, usage: read_usage(row)? })
 }
 
+pub(crate) fn space_with_id(sql: &dyn SqlConnection, id: &str) -> Result<Option<StoredSpace>> {
+    sql.first(&format!("SELECT {COLUMNS} FROM spaces WHERE id = ?1"), params![id], read)
+}
+
 impl Transaction<'_> {
     pub fn space(&self, id: &str) -> Result<Option<StoredSpace>> {
-        self.sql().first(&format!("SELECT {COLUMNS} FROM spaces WHERE id = ?1"), params![id], read)
+        space_with_id(self.sql(), id)
     }
 
     /// Makes other writers to the space wait for this transaction, so that its events are in commit order.

@@ -4,6 +4,8 @@ use keepsake_model::{Code, Error, Result, json};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::Cancellation;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
     Read,
@@ -13,9 +15,12 @@ pub(crate) enum Access {
 }
 
 pub(crate) trait Backend: Send + Sync {
-    fn begin(&self, access: Access) -> Result<Box<dyn SqlConnection + '_>>;
+    fn begin(&self, access: Access, cancellation: &Cancellation) -> Result<Box<dyn SqlConnection + '_>>;
     fn scrub(&self) -> Result<bool>;
     fn examine(&self) -> Result<&'static str>;
+    fn has_one_writer(&self) -> bool {
+        true
+    }
 }
 
 /// A connection with a transaction open on it.
@@ -33,6 +38,8 @@ pub(crate) trait SqlConnection {
     fn skip_keys(&self, table: &str, column: &str, last: i64) -> Result<()>;
     /// Waits for, and holds until the transaction ends, the lock of this name. Later statements see what its last holder wrote.
     fn lock(&self, name: &str) -> Result<()>;
+    /// Commits, lets the writers that wait go first, and begins again with the same locks.
+    fn give_way(&self) -> Result<()>;
     fn commit(self: Box<Self>) -> Result<()>;
 }
 

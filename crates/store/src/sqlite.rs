@@ -1,22 +1,28 @@
 //! SQLite: WAL, `synchronous=FULL`, and any number of processes on one file.
 
+use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use keepsake_model::{Code, Error, Result};
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
 
+use crate::Cancellation;
 use crate::migrations::{self, Dialect, FORMAT};
 use crate::sql::{Access, Backend, RawRow, SqlConnection, SqlRow, SqlValue, damaged};
 
 /// "KEEP", in the file's header.
 const APPLICATION_ID: i64 = 0x4B45_4550;
-/// Long enough to outwait another process's bulk `add`.
+/// Long enough to outwait a write that cannot give way, such as the erasure of a large space.
 const LOCK_WAIT: Duration = Duration::from_secs(120);
+/// How often a writer asks for a lock that another process holds. SQLite's own wait slows down, and would miss its turn.
+const ASK_AGAIN: Duration = Duration::from_millis(2);
+/// How long a bulk write leaves the lock free.
+const GAP: Duration = Duration::from_millis(8);
 const SCRUB_WAIT: Duration = Duration::from_secs(2);
 const CHECK_TIME: Duration = Duration::from_secs(4);
 const PAGE_BYTES: u64 = 4096;
@@ -87,12 +93,25 @@ impl Sqlite {
 }
 
 impl Backend for Sqlite {
-    fn begin(&self, access: Access) -> Result<Box<dyn SqlConnection + '_>> {
-        let write_guard = (access != Access::Read).then(|| self.write_lock.lock());
+    fn begin(&self, access: Access, cancellation: &Cancellation) -> Result<Box<dyn SqlConnection + '_>> {
+        let deadline = Instant::now() + LOCK_WAIT;
+        let mut write_guard = None;
+        while access != Access::Read && write_guard.is_none() {
+            keep_waiting(deadline, cancellation)?;
+            write_guard = self.write_lock.try_lock_for(Cancellation::NOTICED_WITHIN);
+        }
         let Some(connection) = self.connection(access)? else { return empty_store() };
-        let transaction =
-            SqliteConnection { connection: Some(connection), idle: &self.idle, _write_guard: write_guard };
-        transaction.execute(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])?;
+        let transaction = SqliteConnection {
+            connection: Some(connection),
+            idle: &self.idle,
+            write_guard: write_guard.into(),
+            cancellation: cancellation.clone(),
+        };
+        if access == Access::Read {
+            transaction.execute("BEGIN", &[])?;
+        } else {
+            transaction.begin_writing(deadline)?;
+        }
         // A newer Keepsake may have migrated the store since this connection was opened.
         migrations::check_not_newer((&transaction as &dyn SqlConnection).scalar("PRAGMA user_version", &[])?)?;
         Ok(Box::new(transaction))
@@ -123,11 +142,11 @@ impl Backend for Sqlite {
     fn scrub(&self) -> Result<bool> {
         let Some(connection) = self.connection(Access::Read)? else { return Ok(true) };
         connection.busy_timeout(SCRUB_WAIT).map_err(convert)?;
-        let deadline = std::time::Instant::now() + SCRUB_WAIT;
+        let deadline = Instant::now() + SCRUB_WAIT;
         let checkpoint = || connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
         let mut busy: bool = checkpoint().map_err(convert)?;
         // SQLite waits for readers, but not for another checkpoint.
-        while busy && std::time::Instant::now() < deadline {
+        while busy && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(10));
             busy = checkpoint().map_err(convert)?;
         }
@@ -135,6 +154,10 @@ impl Backend for Sqlite {
         self.idle.give_back(connection);
         Ok(!busy)
     }
+}
+
+fn keep_waiting(deadline: Instant, cancellation: &Cancellation) -> Result<()> {
+    if Instant::now() > deadline { Err(busy()) } else { cancellation.check() }
 }
 
 /// Checks as many pages as can be read in `CHECK_TIME`.
@@ -198,9 +221,9 @@ fn format(connection: &Connection) -> Result<usize> {
 
 fn migrate(connection: &Connection) -> Result<()> {
     // Switching to WAL upgrades a read lock, for which SQLite reports "busy" at once instead of waiting.
-    let deadline = std::time::Instant::now() + LOCK_WAIT;
+    let deadline = Instant::now() + LOCK_WAIT;
     while let Err(error) = connection.pragma_update(None, "journal_mode", "WAL") {
-        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || std::time::Instant::now() > deadline {
+        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || Instant::now() > deadline {
             return Err(convert(error));
         }
         std::thread::sleep(Duration::from_millis(rand::random_range(1..10)));
@@ -223,7 +246,12 @@ pub(crate) fn empty_store() -> Result<Box<dyn SqlConnection>> {
             connection
         }
     };
-    let transaction = SqliteConnection { connection: Some(connection), idle: &IDLE, _write_guard: None };
+    let transaction = SqliteConnection {
+        connection: Some(connection),
+        idle: &IDLE,
+        write_guard: RefCell::default(),
+        cancellation: Cancellation::default(),
+    };
     transaction.execute("BEGIN", &[])?;
     Ok(Box::new(transaction))
 }
@@ -232,14 +260,31 @@ struct SqliteConnection<'a> {
     /// Taken only on drop.
     connection: Option<Connection>,
     idle: &'a IdleConnections,
-    _write_guard: Option<MutexGuard<'a, ()>>,
+    write_guard: RefCell<Option<MutexGuard<'a, ()>>>,
+    cancellation: Cancellation,
 }
 
 impl SqliteConnection<'_> {
+    fn connection(&self) -> Result<&Connection> {
+        self.connection.as_ref().ok_or_else(|| Error::new(Code::Internal, "the transaction has ended"))
+    }
+
     fn prepare(&self, sql: &str) -> Result<rusqlite::CachedStatement<'_>> {
-        let connection =
-            self.connection.as_ref().ok_or_else(|| Error::new(Code::Internal, "the transaction has ended"))?;
-        connection.prepare_cached(sql).map_err(convert)
+        self.connection()?.prepare_cached(sql).map_err(convert)
+    }
+
+    fn begin_writing(&self, deadline: Instant) -> Result<()> {
+        let connection = self.connection()?;
+        loop {
+            connection.busy_timeout(Duration::ZERO).map_err(convert)?;
+            let begun = self.execute("BEGIN IMMEDIATE", &[]);
+            connection.busy_timeout(LOCK_WAIT).map_err(convert)?;
+            match begun {
+                Err(error) if error.code() == Code::StorageBusy => std::thread::sleep(ASK_AGAIN),
+                begun => return begun.map(drop),
+            }
+            keep_waiting(deadline, &self.cancellation)?;
+        }
     }
 }
 
@@ -273,6 +318,14 @@ impl SqlConnection for SqliteConnection<'_> {
         Ok(())
     }
 
+    fn give_way(&self) -> Result<()> {
+        self.execute("COMMIT", &[])?;
+        if let Some(guard) = &mut *self.write_guard.borrow_mut() {
+            MutexGuard::unlocked_fair(guard, || std::thread::sleep(GAP));
+        }
+        self.begin_writing(Instant::now() + LOCK_WAIT)
+    }
+
     fn commit(self: Box<Self>) -> Result<()> {
         self.execute("COMMIT", &[])?;
         Ok(())
@@ -287,6 +340,9 @@ impl Drop for SqliteConnection<'_> {
             && ended
         {
             self.idle.give_back(connection);
+        }
+        if let Some(guard) = self.write_guard.take() {
+            MutexGuard::unlock_fair(guard);
         }
     }
 }
@@ -320,9 +376,7 @@ impl RawRow for rusqlite::Row<'_> {
 
 fn convert(error: rusqlite::Error) -> Error {
     match error.sqlite_error_code() {
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
-            Error::new(Code::StorageBusy, "another process has been writing to the store for two minutes")
-        }
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => busy(),
         Some(ErrorCode::DiskFull) => Error::new(Code::StorageFull, "the disk that holds the store is full"),
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => damaged(error),
         Some(
@@ -330,6 +384,10 @@ fn convert(error: rusqlite::Error) -> Error {
         ) => Error::new(Code::StorageFailed, format!("cannot use the store: {error}")),
         _ => Error::new(Code::Internal, format!("the database refused a statement: {error}")),
     }
+}
+
+fn busy() -> Error {
+    Error::new(Code::StorageBusy, "others have been writing to the store for two minutes")
 }
 
 fn io_error(error: std::io::Error) -> Error {

@@ -14,11 +14,8 @@ import httpx
 from ._errors import APIError, KeepsakeError, TransportError, error_of
 from ._generated.routes import ROUTES
 
-# The request was not carried out.
-_REFUSED = {408, 429}
-# It may have been: a proxy sends these when it loses the server's reply.
-_UNCERTAIN = {502, 503, 504}
-_NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+# Every route is safe to repeat: it reads, takes a key, or does the same again.
+_PASSING = {408, 429, 502, 503, 504}
 _INTERRUPTED = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
 # Seconds. Whether to wait any longer is for the caller to decide.
 _LONGEST_WAIT = 60
@@ -54,7 +51,6 @@ class Call:
         path, rest = route.fill({name: value for name, value in fields.items() if value is not OMIT})
         self._retries = 0
         self._max_retries = settings.max_retries
-        self._can_repeat = route.can_repeat
         self._key = (str(uuid.uuid4()) if key is None else key) if route.takes_key else None
 
         headers = httpx.Headers({"Authorization": f"Bearer {settings.token}", "Content-Type": "application/json"})
@@ -89,15 +85,14 @@ class Call:
         error: KeepsakeError
         if isinstance(failure, APIError):
             error, asked = failure, failure.retry_after
-            refused, uncertain = failure.status in _REFUSED, failure.status in _UNCERTAIN
+            is_passing = failure.status in _PASSING
         else:
             error, asked = TransportError(f"no reply from the server: {failure!r}", self._key), None
             error.__cause__ = failure
-            refused, uncertain = isinstance(failure, _NOT_SENT), isinstance(failure, _INTERRUPTED)
+            is_passing = isinstance(failure, _INTERRUPTED)
         # The jitter keeps clients that failed together from coming back together.
         wait = min(0.25 * 2 ** min(self._retries, 5), 8) * random.uniform(0.5, 1) if asked is None else asked
-        is_safe = refused or (uncertain and self._can_repeat)
-        if not is_safe or self._retries >= self._max_retries or wait > _LONGEST_WAIT:
+        if not is_passing or self._retries >= self._max_retries or wait > _LONGEST_WAIT:
             raise error
         self._retries += 1
         return float(wait)

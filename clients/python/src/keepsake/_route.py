@@ -8,8 +8,6 @@ class Route(NamedTuple):
     method: str
     path: str
     takes_key: bool = False
-    # Whether a second attempt does no harm, when the first may have been carried out.
-    can_repeat: bool = True
 
     def fill(self, fields: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         """The path, and the fields that it did not use."""

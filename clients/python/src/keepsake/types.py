@@ -59,6 +59,15 @@ class ActionEdit(DeedEdit):
     time: NotRequired[int | None]
 
 
+class Amounts(TypedDict):
+    logical_bytes: int
+    """Of sources, record versions and checkpoints."""
+    sources: int
+    revisions: int
+    """Record versions."""
+    spaces: int
+
+
 class Artifact(TypedDict):
     ref: ArtifactRef
     text: str
@@ -494,6 +503,24 @@ class Conflict(TypedDict):
     records: list[str]
 
 
+class ContextCitation(TypedDict):
+    id: str
+    version: int
+    source_ids: list[str]
+    truncated: bool
+
+
+class ContextResult(TypedDict):
+    text: str
+    """Empty if nothing was found, or nothing fits."""
+    citations: list[ContextCitation]
+    budget_tokens: int
+    estimated_tokens: int
+    """The bytes of `text`."""
+    generation: int
+    degraded: list[str]
+
+
 class Session(TypedDict):
     id: NotRequired[str]
     title: NotRequired[str | None]
@@ -842,7 +869,7 @@ class EditedDocument(TypedDict):
     inverse_edits: list[Edit]
 
 
-class EnsureSpaceResult(TypedDict):
+class Space(TypedDict):
     """The unit of access, ordering and ranking statistics."""
 
     id: str
@@ -855,6 +882,11 @@ class EnsureSpaceResult(TypedDict):
     status: SpaceStatus
     created_at: int
     metadata: dict[str, Any]
+
+
+class EnsureSpaceResult(Space):
+    """The unit of access, ordering and ranking statistics."""
+
     created: bool
 
 
@@ -1058,6 +1090,15 @@ class ExportBundleResult(TypedDict):
     """Of `payload` as compact JSON with its keys sorted."""
     payload: Any
     excluded: NotRequired[list[str]]
+
+
+class ExportSnapshotResult(TypedDict):
+    schema: str
+    space: Space
+    records: list[Record]
+    sources: list[WholeSource]
+    checkpoints: list[Checkpoint]
+    exported_at: int
 
 
 class Federated(TypedDict):
@@ -2284,25 +2325,20 @@ class SourceView(SourceRangeResult):
     """
 
 
+class SourcesResult(TypedDict):
+    sources: list[WholeSource]
+    next_cursor: int
+
+
 class SpaceSearched(TypedDict):
     space_id: str
     retrieval_generation: int
     candidates: int
 
 
-class SpaceSummary(TypedDict):
+class SpaceSummary(Space):
     """The unit of access, ordering and ranking statistics."""
 
-    id: str
-    owner_id: str
-    name: str
-    generation: int
-    """The number of events so far, which is also the newest event's `seq`."""
-    retrieval_generation: int
-    """Counts only the events that can change what retrieval returns."""
-    status: SpaceStatus
-    created_at: int
-    metadata: dict[str, Any]
     sources: NotRequired[int | None]
     """How many sources search can find, if `counts` was asked for."""
     records: NotRequired[int | None]
@@ -2553,6 +2589,15 @@ class TurnExcerpt(TypedDict):
     text: str
 
 
+class UsageResult(TypedDict):
+    owner_id: str
+    usage: Amounts
+    limits: Amounts
+    """They bind only calls that are made with a token."""
+    over_limit: list[str]
+    """The names of the amounts that are past their limits."""
+
+
 Validity = TypedDict("Validity", {"from": NotRequired["int | None"], "until": NotRequired["int | None"]})
 
 
@@ -2570,6 +2615,24 @@ class Weights(TypedDict):
     relevance: NotRequired[float]
     """Of how well it answers a question, where one is asked."""
     decay: NotRequired[Decay | None]
+
+
+class WholeSource(TypedDict):
+    """A source with all of its content."""
+
+    id: str
+    space_id: NotRequired[str]
+    seq: int
+    session_id: NotRequired[str | None]
+    body: Any
+    content_hash: str
+    created_at: int
+    ref: NotRequired[str | None]
+    author: NotRequired[str | None]
+    time: NotRequired[int | None]
+    metadata: NotRequired[dict[str, Any] | None]
+    is_file: NotRequired[bool | None]
+    state: NotRequired[SourceState | None]
 
 
 class Why(TypedDict):
@@ -2646,6 +2709,7 @@ class WorkflowRunResult(Handle):
 Scope: TypeAlias = Literal["memory:read", "memory:write", "memory:share", "memory:export"]
 SpaceStatus: TypeAlias = Literal["active", "forgotten"]
 Role: TypeAlias = Literal["reader", "writer"]
+SourceState: TypeAlias = Literal["current", "superseded"]
 Tier: TypeAlias = Literal["fact", "skill", "reflection"]
 Term: TypeAlias = TermEntity | TermLiteral
 Audience: TypeAlias = Literal["personal", "global"]
@@ -2654,7 +2718,6 @@ StaleReason: TypeAlias = (
     StaleReasonPremiseRevised | StaleReasonPremiseRetracted | StaleReasonPremiseSuperseded | StaleReasonSourceSuperseded
 )
 FileState: TypeAlias = Literal["changed", "missing", "current", "unchecked"]
-SourceState: TypeAlias = Literal["current", "superseded"]
 SessionEnding: TypeAlias = Literal["completed", "interrupted", "failed", "unfinished"]
 LineHashes: TypeAlias = str
 Deed: TypeAlias = DeedEdit | DeedCommand | DeedCommit

@@ -20,6 +20,11 @@ export class Operations {
     return send(this.#transport, { operation: "me" }, options);
   }
 
+  /** Says what your spaces hold in all, beside the quotas. */
+  usage(options?: KeyOrOptions): Promise<Result<"usage">> {
+    return send(this.#transport, { operation: "usage" }, options);
+  }
+
   /** Lists the spaces that you can read, oldest first. */
   spaces(input?: Input<"spaces">, options?: KeyOrOptions): Promise<Result<"spaces">> {
     return send(this.#transport, { operation: "spaces", input }, options);
@@ -33,6 +38,11 @@ export class Operations {
   /** Gives your space another name. Its projects still find it. */
   renameSpace(space: string, input: Input<"rename_space">, options?: KeyOrOptions): Promise<Result<"rename_space">> {
     return send(this.#transport, { operation: "rename_space", space_id: space, input }, options);
+  }
+
+  /** Lists sources whole, in the order captured. */
+  sources(space: string, input?: Input<"sources">, options?: KeyOrOptions): Promise<Result<"sources">> {
+    return send(this.#transport, { operation: "sources", space_id: space, input }, options);
   }
 
   /** Stores several originals, such as a conversation's messages, in order: all of them or none. */
@@ -147,6 +157,11 @@ export class Operations {
   /** Searches records for any of the query's words, whatever time they hold for. */
   search(space: string, input: Input<"search">, options?: KeyOrOptions): Promise<Result<"search">> {
     return send(this.#transport, { operation: "search", space_id: space, input }, options);
+  }
+
+  /** Runs `search`, and gives its records as one quoted text for a prompt, within a budget. */
+  context(space: string, input: Input<"context">, options?: KeyOrOptions): Promise<Result<"context">> {
+    return send(this.#transport, { operation: "context", space_id: space, input }, options);
   }
 
   /** Finds records by exact fields, in order of id. All that you give must match. */
@@ -422,6 +437,11 @@ export class Operations {
     options?: KeyOrOptions,
   ): Promise<Result<"learn_evaluate_write">> {
     return send(this.#transport, { operation: "learn_evaluate_write", input }, options);
+  }
+
+  /** Returns the current version of each record, the sources and the checkpoints, of a space of up to 32 MiB. */
+  exportSnapshot(space: string, options?: KeyOrOptions): Promise<Result<"export_snapshot">> {
+    return send(this.#transport, { operation: "export_snapshot", space_id: space }, options);
   }
 
   /** Returns a space of up to 1.5 MiB as one value: its sources, records with their history, edges, verdicts and checkpoints. */

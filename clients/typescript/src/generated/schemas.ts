@@ -9,6 +9,14 @@ export interface components {
      * @enum {string}
      */
     Scope: "memory:read" | "memory:write" | "memory:share" | "memory:export";
+    Amounts: {
+      /** @description Of sources, record versions and checkpoints. */
+      logical_bytes: number;
+      sources: number;
+      /** @description Record versions. */
+      revisions: number;
+      spaces: number;
+    };
     /** @description The unit of access, ordering and ranking statistics. */
     SpaceSummary: {
       id: string;
@@ -876,6 +884,25 @@ export interface components {
      * @enum {string}
      */
     Kind: "item" | "edge" | "intent" | "task";
+    /** @description A source with all of its content. */
+    WholeSource: {
+      id: string;
+      /** @default  */
+      space_id?: string;
+      seq: number;
+      session_id?: string | null;
+      body: unknown;
+      content_hash: string;
+      created_at: number;
+      ref?: string | null;
+      author?: string | null;
+      time?: number | null;
+      metadata?: {
+        [key: string]: unknown;
+      } | null;
+      is_file?: boolean | null;
+      state?: components["schemas"]["SourceState"] | null;
+    };
     /**
      * @description How much of the query a source must hold. Function words are dropped, except from a phrase.
      * @enum {string}
@@ -944,6 +971,12 @@ export interface components {
       retracted?: components["schemas"]["Retraction"] | null;
       score: number;
       ranks: components["schemas"]["Ranks"];
+    };
+    ContextCitation: {
+      id: string;
+      version: number;
+      source_ids: string[];
+      truncated: boolean;
     };
     /** @description One version of a record. */
     Record: {
@@ -2494,6 +2527,21 @@ export interface components {
       after?: string | null;
       diff?: string | null;
     };
+    /** @description The unit of access, ordering and ranking statistics. */
+    Space: {
+      id: string;
+      owner_id: string;
+      name: string;
+      /** @description The number of events so far, which is also the newest event's `seq`. */
+      generation: number;
+      /** @description Counts only the events that can change what retrieval returns. */
+      retrieval_generation: number;
+      status: components["schemas"]["SpaceStatus"];
+      created_at: number;
+      metadata: {
+        [key: string]: unknown;
+      };
+    };
     Failure: {
       error: {
         /**
@@ -2621,6 +2669,7 @@ export interface components {
          * @example peer_unavailable
          * @example peer_changed
          * @example storage_busy
+         * @example storage_read_only
          * @example index_behind
          * @example planner_not_configured
          * @example storage_full
@@ -2640,6 +2689,7 @@ export interface components {
         operation?: string;
       };
       me: Record<string, unknown>;
+      usage: Record<string, unknown>;
       spaces: {
         /**
          * @description Also count what each holds.
@@ -2687,6 +2737,12 @@ export interface components {
         metadata?: {
           [key: string]: unknown;
         } | null;
+      };
+      sources: {
+        /** @description The last page's `next_cursor`. */
+        after?: number;
+        /** @description From 1 to 1000. Default 100. A page also ends at 8 MiB, so only an empty one is the last. */
+        limit?: number;
       };
       /** @description Stores several originals, such as a conversation's messages, in order: all of them or none. */
       capture_batch: {
@@ -3081,6 +3137,21 @@ export interface components {
         expansion?: components["schemas"]["Expansion"] | null;
         /** @description Only `lexical`. */
         mode?: string | null;
+      };
+      /** @description Runs `search`, and gives its records as one quoted text for a prompt, within a budget. */
+      context: {
+        query: string;
+        /** @description From 1 to 100. Default 10. */
+        limit?: number | null;
+        subject?: string | null;
+        type?: string | null;
+        tier?: components["schemas"]["Tier"] | null;
+        include_stale?: boolean | null;
+        expansion?: components["schemas"]["Expansion"] | null;
+        /** @description Only `lexical`. */
+        mode?: string | null;
+        /** @description From 32 to 32768. Default 2048. Each byte counts as a token, so no model's count is higher. */
+        budget_tokens?: number | null;
       };
       /** @description Finds records by exact fields, in order of id. All that you give must match. */
       query: {
@@ -3751,7 +3822,11 @@ export interface components {
         /** @description The last name of the page before. */
         after?: string;
       };
-      /** @description Creates a document: in the tier that `store` names, or else the nearest project's, or else the user's. */
+      /**
+       * @description Creates a document: in the tier that `store` names, or else the nearest project's, or else the user's.
+       *
+       *     A `profile` that does not exist yet is created.
+       */
       docs_create: {
         name: string;
         kind: components["schemas"]["DocKind"];
@@ -3927,6 +4002,7 @@ export interface components {
         /** @description Use only this tier. */
         store?: components["schemas"]["DocTier"] | null;
       };
+      export_snapshot: Record<string, unknown>;
       export_bundle: Record<string, unknown>;
       /** @description Reads a bundle into an empty space that you own, all or nothing. Ids are kept, even on the server that it came from. */
       import_bundle: {
@@ -3956,6 +4032,14 @@ export interface components {
         /** @description The private space that a token's calls use when they name none. */
         space_id?: string | null;
         expires_at?: number | null;
+      };
+      usage: {
+        owner_id: string;
+        usage: components["schemas"]["Amounts"];
+        /** @description They bind only calls that are made with a token. */
+        limits: components["schemas"]["Amounts"];
+        /** @description The names of the amounts that are past their limits. */
+        over_limit: string[];
       };
       spaces: {
         spaces: components["schemas"]["SpaceSummary"][];
@@ -4021,6 +4105,10 @@ export interface components {
         /** @description The write's event, or the space's newest if nothing had to change. */
         seq: number;
         version?: number | null;
+      };
+      sources: {
+        sources: components["schemas"]["WholeSource"][];
+        next_cursor: number;
       };
       capture_batch: {
         /** @description One for each item, in order. */
@@ -4246,6 +4334,16 @@ export interface components {
         degraded: string[];
         results: components["schemas"]["RankedRecord"][];
         expansion?: components["schemas"]["ExpansionReport"] | null;
+      };
+      context: {
+        /** @description Empty if nothing was found, or nothing fits. */
+        text: string;
+        citations: components["schemas"]["ContextCitation"][];
+        budget_tokens: number;
+        /** @description The bytes of `text`. */
+        estimated_tokens: number;
+        generation: number;
+        degraded: string[];
       };
       query: {
         space_id: string;
@@ -4788,6 +4886,14 @@ export interface components {
         /** @description How many were checked. */
         files: number;
         findings: components["schemas"]["Finding"][];
+      };
+      export_snapshot: {
+        schema: string;
+        space: components["schemas"]["Space"];
+        records: components["schemas"]["Record"][];
+        sources: components["schemas"]["WholeSource"][];
+        checkpoints: components["schemas"]["Checkpoint"][];
+        exported_at: number;
       };
       export_bundle: {
         schema: string;

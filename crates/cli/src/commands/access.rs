@@ -87,9 +87,10 @@ pub struct InitArgs {
 impl InitArgs {
     fn run(self, app: &App) -> CommandResult {
         let path = &self.credentials;
-        let file = temporary_file_for(path).map_err(|error| error.at(path.display()))?;
         let name = self.name.or_else(|| app.globals.space.clone()).unwrap_or_else(|| "personal".into());
         let new = NewCredential { name, for_local_owner: self.owner, scopes: self.scopes, lifetime: self.ttl };
+        let principal = app.engine.principal_of(&new)?;
+        let file = temporary_file_for(path, principal.as_deref()).map_err(|error| error.at(path.display()))?;
         let Issued { token, credential, .. } = app.engine.issue_credential(&new)?;
         let Credential { id, principal_id, space_id, expires_at, .. } = credential;
         let public =
@@ -113,14 +114,15 @@ impl InitArgs {
 }
 
 /// A private file beside `path`, made before the token is, so that a bad path issues nothing.
-fn temporary_file_for(path: &Path) -> Result<NamedTempFile> {
-    let holds_token = || {
-        json_object_or_file::<serde_json::Value>(path.display().to_string()).is_ok_and(|old| old["token"].is_string())
-    };
-    if path.metadata().is_ok_and(|old| !old.is_file() || (old.len() > 0 && !holds_token())) {
-        return Err(
-            Error::new(Code::AlreadyExists, "it exists, and is not a credentials file").with_next("Name another file.")
-        );
+fn temporary_file_for(path: &Path, principal: Option<&str>) -> Result<NamedTempFile> {
+    if path.metadata().is_ok_and(|old| !old.is_file() || old.len() > 0) {
+        let old = json_object_or_file::<serde_json::Value>(path.display().to_string()).unwrap_or_default();
+        let refuse = |cause| Err(Error::new(Code::AlreadyExists, cause).with_next("Name another file."));
+        if !old["token"].is_string() {
+            return refuse("it exists, and is not a credentials file");
+        } else if principal.is_none_or(|principal| old["principalId"] != principal) {
+            return refuse("it holds another principal's token, which could not be shown again");
+        }
     }
     let path = std::path::absolute(path)?;
     let folder = path.parent().unwrap_or(&path);

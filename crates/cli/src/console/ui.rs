@@ -117,7 +117,7 @@ async fn respond(console: Arc<Console>, request: Request) -> Result<Response> {
         }
         (&Method::POST, CALL_PATH) if *console.session.lock() != shown => Err(refused()),
         (&Method::POST, CALL_PATH) => {
-            let asked: PageCall = parse(input_of_body(&read_body(&mut body, CALL_BYTES).await?)?.into())?;
+            let asked: PageCall = parse(input_of_body(read_body(&mut body, CALL_BYTES).await?)?.into())?;
             let run = move || {
                 let app = &console.app;
                 if asked.request.operation == "forget" {

@@ -1,7 +1,7 @@
 //! What an event means for its conversation: what is now owed to it, and what is to be noted of it.
 
 use keepsake_engine::internal::Utterance;
-use keepsake_engine::{Brief, GivenBy, Millis, Result, TrackSession};
+use keepsake_engine::{Brief, Code, GivenBy, Millis, Result, TrackSession};
 
 use super::Told;
 use super::event::{HookEvent, HookEventKind};
@@ -120,8 +120,11 @@ impl ConversationState {
     }
 
     fn last_request(&self, app: &App) -> Result<Option<String>> {
-        let session = app.call().trusting_name().run(TrackSession { id: self.id.clone(), ..Default::default() })?;
-        Ok(session.and_then(|session| session.last_request))
+        match app.call().trusting_name().run(TrackSession { id: self.id.clone(), ..Default::default() }) {
+            // A token that may only read has kept none.
+            Err(error) if error.code() == Code::ScopeRequired => Ok(None),
+            session => Ok(session?.and_then(|session| session.last_request)),
+        }
     }
 }
 

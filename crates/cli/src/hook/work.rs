@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, Sender};
 use std::time::Instant;
 
-use keepsake_engine::internal::Connection;
+use keepsake_engine::internal::{Connection, SpaceAccess};
 use keepsake_engine::{Code, Error, Learn, Project, Result, TrackSession};
 
 use super::event::HookEvent;
@@ -43,6 +43,14 @@ fn too_slow() -> Result<()> {
         .with_next("If a long write has locked it, it will answer again once that ends."))
 }
 
+/// Nothing is broken when a caller who may only read is refused a write.
+fn unless_read_only(app: &App, written: Result<()>) -> Result<()> {
+    let is_refused =
+        written.as_ref().is_err_and(|error| matches!(error.code(), Code::SpaceNotFound | Code::ScopeRequired));
+    let may_only_read = || app.call().trusting_name().run(SpaceAccess {}).is_ok_and(|access| !access.may_write);
+    if is_refused && may_only_read() { Ok(()) } else { written }
+}
+
 impl Work {
     pub fn run(self) -> Outcome {
         let deadline = self.started + STORE_LIMIT;
@@ -73,8 +81,8 @@ impl Work {
         let mut conversation = self.conversation.clone();
         let read = app().and_then(|app| conversation.tell(app, &self.event, &mut told));
         let _ = progress.send(Progress::Read(told, conversation, read));
-        let _ = progress.send(Progress::Tracked(app().and_then(|app| self.track(app))));
-        let _ = progress.send(Progress::Learned(app().and_then(|app| self.learn(app))));
+        let _ = progress.send(Progress::Tracked(app().and_then(|app| unless_read_only(app, self.track(app)))));
+        let _ = progress.send(Progress::Learned(app().and_then(|app| unless_read_only(app, self.learn(app)))));
     }
 
     fn open(&self) -> Result<App> {

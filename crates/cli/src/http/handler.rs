@@ -4,18 +4,20 @@ use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use axum::body::Body;
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use keepsake_engine::internal::{Relayed, json, parse};
 use keepsake_engine::{self as engine, Result};
 use serde_json::json;
+use tokio::sync::watch;
 
+use super::connections::Connection;
 use super::routes::{self, PREFIX};
-use super::service::{Service, may_wait};
+use super::service::{Demand, Service};
 use super::{mcp, openapi};
 use crate::console::{self, PageCall};
-use crate::web::{BODY_BYTES, bearer_token, discard, failure, input_of_body, read_body, reply};
+use crate::web::{BODY_BYTES, bearer_token, discard, failure, input_of_body, reply};
 
 /// Keepsake's own client sends whole files.
 const RELAYED_BYTES: usize = 64 << 20;
@@ -29,12 +31,12 @@ struct RequestLog {
     space: Option<String>,
 }
 
-pub async fn handle(State(service): State<Arc<Service>>, request: Request) -> Response {
+pub async fn handle(service: Arc<Service>, connection: Arc<Connection>, request: Request) -> Response {
     let started = Instant::now();
     let method = request.method().clone();
     let mut entry = RequestLog::default();
     let (head, mut body) = request.into_parts();
-    let outcome = respond(&service, Request::from_parts(head, &mut body), &mut entry).await;
+    let outcome = respond(&service, &connection, Request::from_parts(head, &mut body), &mut entry).await;
     let error = outcome.as_ref().err().map(|error| error.code().as_str());
     if error.is_some() {
         tokio::spawn(discard(body));
@@ -48,7 +50,12 @@ pub async fn handle(State(service): State<Arc<Service>>, request: Request) -> Re
     response
 }
 
-async fn respond(service: &Arc<Service>, request: Request<&mut Body>, entry: &mut RequestLog) -> Result<Response> {
+async fn respond(
+    service: &Arc<Service>,
+    connection: &Connection,
+    request: Request<&mut Body>,
+    entry: &mut RequestLog,
+) -> Result<Response> {
     let (head, body) = request.into_parts();
     let path = head.uri.path().trim_end_matches('/');
     // The paths that are not operations answer with the prefix or without it.
@@ -64,42 +71,48 @@ async fn respond(service: &Arc<Service>, request: Request<&mut Body>, entry: &mu
         return Ok(file);
     }
 
-    let admitted = service.admit(bearer_token(&head.headers)).await?;
-    entry.principal = Some(admitted.caller.credential().principal_id.clone());
     if short_path == "/mcp" {
         entry.route = "/mcp";
-        return Ok(mcp::respond(admitted, Request::from_parts(head, read_body(body, BODY_BYTES).await?.into())).await);
+        mcp::check_origin(&head.headers)?;
+    }
+    // It is dropped with this future, when the client hangs up.
+    let (_is_present, client) = watch::channel(());
+    let admitted = service.admit(bearer_token(&head.headers), client).await?;
+    connection.belongs_to(admitted.principal());
+    entry.principal = Some(admitted.principal().to_owned());
+    if short_path == "/mcp" {
+        let (bytes, _place) = admitted.read_body(body, BODY_BYTES).await?;
+        return mcp::respond(&admitted, head, bytes).await;
     }
     if (&head.method, short_path) == (&Method::POST, "/call") {
         entry.route = "/call";
-        let relayed: Relayed = parse(input_of_body(&read_body(body, RELAYED_BYTES).await?)?.into())?;
-        let may_wait =
-            relayed.request().input.as_ref().is_some_and(|input| may_wait(&relayed.request().operation, input));
-        let answer = admitted.run(may_wait, |call| relayed.run(call)).await?;
+        let (bytes, _place) = admitted.read_body(body, RELAYED_BYTES).await?;
+        let relayed: Relayed = parse(input_of_body(bytes)?.into())?;
+        let answer = admitted.run(Demand::of(relayed.request()), |call| relayed.run(call)).await?;
         entry.space = answer.space_id.clone();
         return Ok(reply(200, json::compact(&answer)));
     }
     if (&head.method, path) == (&Method::POST, console::CALL_PATH) {
         entry.route = console::CALL_PATH;
-        let asked: PageCall = parse(input_of_body(&read_body(body, console::CALL_BYTES).await?)?.into())?;
-        let may_wait = asked.request.input.as_ref().is_some_and(|input| may_wait(&asked.request.operation, input));
-        let result = admitted.run(may_wait, |call| asked.run(call, None)).await?;
+        let (bytes, _place) = admitted.read_body(body, console::CALL_BYTES).await?;
+        let asked: PageCall = parse(input_of_body(bytes)?.into())?;
+        let result = admitted.run(Demand::of(&asked.request), |call| asked.run(call, None)).await?;
         return Ok(reply(200, json!({ "result": result }).to_string()));
     }
     let (route, mut request) = routes::find(head.method.as_str(), path)?;
     entry.route = route.path;
     entry.operation = Some(route.operation.name);
+    let (bytes, _place) = admitted.read_body(body, BODY_BYTES).await?;
     let mut input = if route.takes_query() {
         route.input_of_query(head.uri.query().unwrap_or_default())
     } else {
-        input_of_body(&read_body(body, BODY_BYTES).await?)?
+        input_of_body(bytes)?
     };
     input.extend(request.input.take().unwrap_or_default());
     route.check(&input)?;
     let key = head.headers.get("idempotency-key").map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
-    let may_wait = may_wait(route.operation.name, &input);
     let request = engine::Request { input: Some(input), key, ..request };
-    let answered = admitted.run(may_wait, |call| {
+    let answered = admitted.run(Demand::of(&request), |call| {
         call.requiring_key().request(request).map(|reply| (json::compact(&reply.result), reply.space_id))
     });
     let (result, space_id) = answered.await?;

@@ -2,18 +2,77 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::extract::Request;
-use axum::response::Response;
-use keepsake_engine::Result;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use keepsake_engine::internal::is_loopback;
+use keepsake_engine::{Code, Error, Result};
+use rmcp::model::ProtocolVersion;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::Value;
 
-use super::service::{Admitted, may_wait};
+use super::service::{Admitted, Demand};
 use crate::mcp::{Answer, Arguments, Client, OfferedTool, Runner, Server};
+use crate::web::{read_body, reply};
 
-pub async fn respond(admitted: Admitted, request: Request) -> Response {
-    // Checking Host guards servers that trust whoever reaches them. A page that rebinds DNS has no token.
+const MOST_IN_BATCH: usize = 64;
+const REPLY_BYTES: usize = 64 << 20;
+
+/// A page that rebinds its name to this server sends that name as both host and origin, but never over HTTPS.
+pub fn check_origin(headers: &HeaderMap) -> Result<()> {
+    let Some(origin) = headers.get(header::ORIGIN) else { return Ok(()) };
+    let origin: Uri = origin.to_str().ok().and_then(|origin| origin.parse().ok()).unwrap_or_default();
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
+    let is_own = origin.scheme_str() == Some("https") && origin.authority().zip(host).is_some_and(|(a, b)| a == b);
+    if is_own || origin.host().is_some_and(is_loopback) {
+        return Ok(());
+    }
+    Err(Error::new(Code::ScopeDenied, "a page of another site may not use this server's tools")
+        .with_next("Connect from an MCP client that is no web page."))
+}
+
+pub async fn respond(admitted: &Admitted, head: Parts, body: Bytes) -> Result<Response> {
+    // Only 2025-03-26 has batches, and its clients need not name it.
+    let may_batch = head.headers.get("mcp-protocol-version").is_none_or(|version| version == "2025-03-26");
+    match serde_json::from_slice::<Vec<Value>>(&body) {
+        Ok(messages) if may_batch && !messages.is_empty() => respond_to_batch(admitted, head, messages).await,
+        _ => Ok(respond_to_one(admitted.clone(), Request::from_parts(head, body.into())).await),
+    }
+}
+
+async fn respond_to_batch(admitted: &Admitted, head: Parts, messages: Vec<Value>) -> Result<Response> {
+    if messages.len() > MOST_IN_BATCH {
+        return Err(Error::new(Code::TooLarge, format!("a batch holds at most {MOST_IN_BATCH} messages")));
+    }
+    for _ in 1..messages.len() {
+        admitted.count_request()?;
+    }
+    let mut replies = Vec::new();
+    for message in messages {
+        let request = Request::from_parts(head.clone(), message.to_string().into());
+        let mut response = respond_to_one(admitted.clone(), request).await;
+        let body = read_body(response.body_mut(), REPLY_BYTES).await?;
+        match serde_json::from_slice(&body) {
+            Ok(answer) => replies.push(answer),
+            Err(_) if response.status() == StatusCode::ACCEPTED => {}
+            Err(_) => replies.push(serde_json::json!({
+                "jsonrpc": "2.0", "id": message["id"],
+                "error": {"code": -32600, "message": String::from_utf8_lossy(&body)},
+            })),
+        }
+    }
+    Ok(if replies.is_empty() {
+        StatusCode::ACCEPTED.into_response()
+    } else {
+        reply(200, Value::Array(replies).to_string())
+    })
+}
+
+async fn respond_to_one(admitted: Admitted, request: Request) -> Response {
+    // Checking Host guards servers that trust whoever reaches them, and this one wants a token.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts();
     let config = config.with_legacy_session_mode(false).with_json_response(true);
     let server = move || Ok(Server { runner: admitted.clone(), tools: Ok(OfferedTool::named("memory")) });
@@ -24,8 +83,17 @@ pub async fn respond(admitted: Admitted, request: Request) -> Response {
 }
 
 impl Runner for Admitted {
+    /// 2024-11-05 has another transport over HTTP.
+    const VERSIONS: &[ProtocolVersion] = &[
+        ProtocolVersion::V_2025_03_26,
+        ProtocolVersion::V_2025_06_18,
+        ProtocolVersion::V_2025_11_25,
+        ProtocolVersion::V_2026_07_28,
+    ];
+
     async fn run(&self, tool: OfferedTool, arguments: Arguments, _: Client) -> Result<Answer> {
         let operation = arguments.get("operation").and_then(|name| name.as_str()).unwrap_or_default();
-        Admitted::run(self, may_wait(operation, &arguments), move |call| tool.call(call, arguments)).await
+        let demand = Demand::of_fields(operation, &arguments, !tool.only_reads(&arguments));
+        Admitted::run(self, demand, move |call| tool.call(call, arguments)).await
     }
 }

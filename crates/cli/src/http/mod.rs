@@ -1,6 +1,8 @@
 //! The HTTP service, and the `serve` command that runs it.
 
+mod connections;
 mod handler;
+mod lane;
 mod mcp;
 mod metrics;
 mod openapi;
@@ -11,12 +13,9 @@ mod service;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
-use axum::serve::ListenerExt;
 use clap::Args;
 use keepsake_engine::{Engine, Error, Quotas};
 use serde_json::json;
-use tokio::sync::Notify;
 
 use crate::compat::{self, PortArgument};
 use crate::config::ServeSettings;
@@ -24,7 +23,7 @@ use crate::output::{self, CommandResult};
 use crate::settings::Globals;
 use crate::web::listening;
 use rate::RateLimit;
-use service::Service;
+use service::{MAX_THREADS, Service};
 
 /// How long requests in flight get to finish once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(10);
@@ -73,7 +72,11 @@ impl ServeArgs {
         }
         // The engine blocks as it closes, so its last owner must be outside the runtime.
         let service = Arc::new(Service::new(engine, RateLimit::new(rate, burst), health.to_string()));
-        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(Error::from)?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .max_blocking_threads(MAX_THREADS)
+            .enable_all()
+            .build()
+            .map_err(Error::from)?;
         let served = runtime.block_on(listen(Arc::clone(&service), &host, port, globals.json));
         runtime.shutdown_timeout(GRACE);
         served
@@ -91,17 +94,14 @@ async fn listen(service: Arc<Service>, host: &str, port: u16, as_json: bool) -> 
     // A service manager may have closed standard output, which is no reason to stop.
     let _ = output::print(&(announcement + "\n"));
 
-    let stopping = Arc::new(Notify::new());
-    let router = Router::new().fallback(handler::handle).with_state(Arc::clone(&service));
-    let listener = listener.tap_io(|stream| {
-        let _ = stream.set_nodelay(true);
-    });
-    let server = axum::serve(listener, router);
-    let server = tokio::spawn(server.with_graceful_shutdown(Arc::clone(&stopping).notified_owned()).into_future());
-    stop_requested.await;
-    stopping.notify_one();
+    let own = Arc::clone(&service);
+    let handle = move |connection, request| handler::handle(Arc::clone(&own), connection, request);
+    tokio::select! {
+        () = service.connections.accept(listener, handle) => {}
+        () = stop_requested => {}
+    }
     service.engine.stop_waiting();
-    if tokio::time::timeout(GRACE, server).await.is_err() {
+    if tokio::time::timeout(GRACE, service.connections.close()).await.is_err() {
         tracing::warn!("some clients had not finished, and were disconnected");
     }
     tracing::info!("stopped");

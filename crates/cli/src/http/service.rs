@@ -1,84 +1,163 @@
-//! The engine as a server holds it: behind tokens, a rate limit, and a bound on the work in progress.
+//! The engine as a server holds it: behind tokens, a rate limit, and a fair bound on the work in progress.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use keepsake_engine::{Call, Caller, Code, Engine, Error, Result};
+use axum::body::{Body, Bytes, HttpBody};
+use keepsake_engine::internal::{Cancellation, json, may_write};
+use keepsake_engine::{Call, Caller, Code, Engine, Error, Request, Result};
+use parking_lot::Mutex;
 use serde_json::{Map, Value};
-use tokio::sync::Semaphore;
+use tokio::sync::watch;
 
+use super::connections::Connections;
+use super::lane::{Lane, Place};
 use super::metrics::RequestMetrics;
 use super::rate::RateLimit;
 use crate::blocking;
+use crate::web::read_body;
 
-/// More requests than this queue without holding a thread or a database connection.
-const MAX_WORKING: usize = 16;
-const MAX_WAITING: usize = 256;
+/// More requests than these queue without holding a thread or a database connection.
+const MAX_READING: usize = 16;
+/// Half of PostgreSQL's pool, so that writes which wait for locks leave the rest to reads.
+const MAX_WRITING: usize = 8;
+/// Where writes go one at a time anyway, more would only stand before the next principal's.
+const MAX_WRITING_IN_TURN: usize = 4;
+const MAX_WAITING: usize = 512;
+const MAX_LARGE_BODIES: usize = 32;
+const LARGE_BODY_BYTES: u64 = 64 << 10;
+pub const MAX_THREADS: usize = MAX_READING + MAX_WRITING + MAX_WAITING;
+/// The shares of the requests that have no principal.
+const STRANGERS: &str = "(unknown token)";
+const READINESS: &str = "(ready)";
+
+/// What a request may have to wait for. Each kind has places of its own, so none keeps another from working.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Demand {
+    Read,
+    Write,
+    /// For an event, or for peers.
+    Wait,
+}
+
+impl Demand {
+    pub fn of(request: &Request) -> Self {
+        Self::of_fields(&request.operation, request.input.as_ref().unwrap_or(&Map::new()), may_write(request))
+    }
+
+    /// `fields` are an operation's input, or a tool's arguments.
+    pub fn of_fields(operation: &str, fields: &Map<String, Value>, may_write: bool) -> Self {
+        let field = |name: &str| fields.get(name).or_else(|| fields.get("input")?.get(name));
+        let asks_peers = matches!(operation, "federated_retrieve" | "retrieve_cached")
+            && field("mounts").is_some_and(Value::is_array);
+        let is_poll = !may_write && field("wait_ms").is_some_and(|wait| !wait.is_null() && wait != 0);
+        if asks_peers || is_poll {
+            Self::Wait
+        } else if may_write {
+            Self::Write
+        } else {
+            Self::Read
+        }
+    }
+}
 
 pub struct Service {
     pub engine: Engine,
     /// The reply to `/health`.
     pub health: String,
     pub metrics: RequestMetrics,
+    pub connections: Arc<Connections>,
     rate_limit: RateLimit,
-    working: Arc<Semaphore>,
-    /// Polls that wait have their own permits, so that they cannot keep others from working.
-    waiting: Arc<Semaphore>,
+    /// Whose each token was when it was last checked, by its hash. It only decides in whose share the next check runs.
+    holders: Mutex<HashMap<[u8; 32], String>>,
+    reading: Arc<Lane>,
+    writing: Arc<Lane>,
+    waiting: Arc<Lane>,
+    large_bodies: Arc<Lane>,
 }
 
 /// A request's right to use the service.
 #[derive(Clone)]
 pub struct Admitted {
     service: Arc<Service>,
-    pub caller: Caller,
+    caller: Caller,
+    /// Closes when the client has gone.
+    client: watch::Receiver<()>,
+}
+
+struct CancelOnDrop(Cancellation);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
 }
 
 impl Service {
     pub fn new(engine: Engine, rate_limit: RateLimit, health: String) -> Self {
-        let working = Arc::new(Semaphore::new(MAX_WORKING));
-        let waiting = Arc::new(Semaphore::new(MAX_WAITING));
-        Self { engine, health, metrics: RequestMetrics::default(), rate_limit, working, waiting }
+        Self {
+            health,
+            metrics: RequestMetrics::default(),
+            connections: Connections::new(),
+            rate_limit,
+            holders: Mutex::default(),
+            reading: Lane::new(MAX_READING),
+            writing: Lane::new(if engine.has_one_writer() { MAX_WRITING_IN_TURN } else { MAX_WRITING }),
+            waiting: Lane::new(MAX_WAITING),
+            large_bodies: Lane::new(MAX_LARGE_BODIES),
+            engine,
+        }
     }
 
     pub async fn ready(self: &Arc<Self>) -> Result<()> {
-        match tokio::time::timeout(Duration::from_secs(3), self.run(false, Engine::ping)).await {
+        match tokio::time::timeout(Duration::from_secs(3), self.run(Demand::Read, READINESS, Engine::ping)).await {
             Ok(Ok(())) => Ok(()),
-            _ => Err(Error::new(Code::StorageBusy, "the database is busy or out of reach")),
+            Ok(Err(error)) if error.code() == Code::StorageReadOnly => Err(error),
+            _ => Err(out_of_reach()),
         }
     }
 
     pub fn render_metrics(&self) -> String {
         self.metrics.render(&[
-            ("requests_working", "Requests at work, of at most 16.", MAX_WORKING - self.working.available_permits()),
-            (
-                "requests_waiting",
-                "Requests that wait for an event or a peer.",
-                MAX_WAITING - self.waiting.available_permits(),
-            ),
+            ("requests_working", "Requests at work.", self.reading.taken() + self.writing.taken()),
+            ("requests_waiting", "Requests that wait for an event or a peer.", self.waiting.taken()),
+            ("connections", "Open connections.", self.connections.count()),
         ])
     }
 
-    pub async fn admit(self: &Arc<Self>, token: String) -> Result<Admitted> {
-        let caller = self.run(false, move |engine| engine.authenticate(&token)).await?;
-        self.rate_limit.spend(&caller.credential().principal_id)?;
-        Ok(Admitted { service: Arc::clone(self), caller })
+    pub async fn admit(self: &Arc<Self>, token: String, client: watch::Receiver<()>) -> Result<Admitted> {
+        let hash = json::hash(&token);
+        let holder = self.holders.lock().get(&hash).cloned();
+        let share = holder.as_deref().unwrap_or(STRANGERS);
+        let checked = self.run(Demand::Read, share, move |engine| engine.authenticate(&token)).await;
+        if checked.as_ref().is_err_and(|error| error.code() == Code::InvalidCredential) {
+            self.holders.lock().remove(&hash);
+        }
+        let admitted = Admitted { service: Arc::clone(self), caller: checked?, client };
+        if holder.is_none() {
+            self.holders.lock().insert(hash, admitted.principal().to_owned());
+        }
+        admitted.count_request()?;
+        Ok(admitted)
     }
 
     async fn run<T: Send + 'static>(
         self: &Arc<Self>,
-        may_wait: bool,
+        demand: Demand,
+        principal: &str,
         work: impl FnOnce(&Engine) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let permit = if may_wait {
-            Arc::clone(&self.waiting).try_acquire_owned().ok()
-        } else {
-            Arc::clone(&self.working).acquire_owned().await.ok()
+        let place = match demand {
+            Demand::Read => self.reading.enter(principal).await,
+            Demand::Write => self.writing.enter(principal).await,
+            Demand::Wait => self.waiting.try_enter(principal),
         };
-        let permit = permit
-            .ok_or_else(|| Error::new(Code::RateLimited, format!("{MAX_WAITING} requests are already waiting")))?;
+        let place =
+            place.ok_or_else(|| Error::new(Code::RateLimited, "too many of your requests are already waiting"))?;
         let service = Arc::clone(self);
         let outcome = blocking::run(move || {
-            let _held = permit;
+            let _held = place;
             work(&service.engine)
         });
         outcome.await.map_err(for_remote_caller)
@@ -86,22 +165,44 @@ impl Service {
 }
 
 impl Admitted {
+    pub fn principal(&self) -> &str {
+        &self.caller.credential().principal_id
+    }
+
+    pub fn count_request(&self) -> Result<()> {
+        self.service.rate_limit.spend(self.principal())
+    }
+
+    /// A large body takes a place, which stands for its memory. Keep that until the request is answered.
+    pub async fn read_body(&self, body: &mut Body, max_bytes: usize) -> Result<(Bytes, Option<Place>)> {
+        let lane = &self.service.large_bodies;
+        let is_small = body.size_hint().upper().is_some_and(|bytes| bytes <= LARGE_BODY_BYTES);
+        let place = if is_small { None } else { lane.enter(self.principal()).await };
+        let bytes = read_body(body, max_bytes).await?;
+        let is_large = bytes.len() as u64 > LARGE_BODY_BYTES;
+        Ok((bytes, place.filter(|_| is_large)))
+    }
+
+    /// Once the client has gone, the request leaves its queue, and stops waiting for a lock or an event.
     pub async fn run<T: Send + 'static>(
         &self,
-        may_wait: bool,
+        demand: Demand,
         work: impl FnOnce(Call) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let caller = self.caller.clone();
-        self.service.run(may_wait, move |engine| work(engine.call_as(&caller))).await
+        let cancellation = Cancellation::default();
+        let _guard = CancelOnDrop(cancellation.clone());
+        let work = move |engine: &Engine| work(engine.call_as(&caller).unless(cancellation));
+        let mut client = self.client.clone();
+        tokio::select! {
+            outcome = self.service.run(demand, self.principal(), work) => outcome,
+            _ = client.changed() => Err(out_of_reach()),
+        }
     }
 }
 
-/// Whether an operation's input, or a tool's arguments, ask to wait for an event or for peers.
-pub fn may_wait(operation: &str, fields: &Map<String, Value>) -> bool {
-    let field = |name: &str| fields.get(name).or_else(|| fields.get("input")?.get(name));
-    let asks_peers =
-        matches!(operation, "federated_retrieve" | "retrieve_cached") && field("mounts").is_some_and(Value::is_array);
-    asks_peers || field("wait_ms").and_then(Value::as_u64).is_some_and(|wait| wait > 0)
+fn out_of_reach() -> Error {
+    Error::new(Code::StorageBusy, "the database is busy or out of reach")
 }
 
 /// The cause of a fault in the server can name its paths and hosts, so only the log gets it.
@@ -113,7 +214,7 @@ fn for_remote_caller(error: Error) -> Error {
     }
     if error.code() == Code::StorageBusy {
         tracing::warn!("{error}");
-        return Error::new(Code::StorageBusy, "the database is busy or out of reach");
+        return out_of_reach();
     }
     error
 }

@@ -1,11 +1,12 @@
 //! The MCP server, whatever carries its messages.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use keepsake_engine::Result;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -24,6 +25,9 @@ pub const DISABLED: &str = "Keepsake is turned off for this repository. `keepsak
 
 /// Runs a tool as the connection's caller, on a thread that may block.
 pub trait Runner: Send + Sync + 'static {
+    /// Those that its transport can carry.
+    const VERSIONS: &[ProtocolVersion] = ProtocolVersion::KNOWN_VERSIONS;
+
     fn run(
         &self,
         tool: OfferedTool,
@@ -54,6 +58,10 @@ impl<R: Runner> ServerHandler for Server<R> {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new(compat::server_name(), env!("CARGO_PKG_VERSION")))
             .with_instructions(instructions)
+    }
+
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        R::VERSIONS.into()
     }
 
     async fn list_tools(

@@ -87,7 +87,11 @@ impl MemoryTool {
 
     pub fn only_reads(&self, arguments: &Arguments) -> bool {
         match operation_named(arguments).filter(|_| self.spec.fields.contains_key("input")) {
-            Some(row) => !row.may_write(),
+            Some(row) => {
+                let input = arguments.get("input").and_then(Value::as_object);
+                let action = input.filter(|_| row.name == "workflow").and_then(operation_named);
+                !action.unwrap_or(row).may_write()
+            }
             None => self.spec.annotations.read_only_hint == Some(true),
         }
     }

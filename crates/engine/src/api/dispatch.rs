@@ -31,6 +31,13 @@ pub(super) fn find_any(name: &str) -> Result<&'static Descriptor> {
         .map_err(|error| error.with_next("Use the same release of Keepsake here as on the server."))
 }
 
+/// False for a request that only reads, or names no operation.
+pub fn may_write(request: &Request) -> bool {
+    let action = request.input.as_ref().and_then(|input| input.get("action")?.as_str());
+    let name = action.filter(|_| request.operation == "workflow").unwrap_or(&request.operation);
+    find_any(name).is_ok_and(Descriptor::may_write)
+}
+
 /// What every row of the table runs.
 pub(super) fn run_with_json<O: Operation>(call: &Call, input: Value) -> Result<Reply> {
     let row = O::descriptor();

@@ -8,6 +8,7 @@ mod table;
 mod workflow;
 
 pub use capabilities::{Capabilities, Described};
+pub use dispatch::may_write;
 pub use guide::{Guide, Help};
 pub use relay::{Relayed, RelayedReply};
 pub use table::{engram_operations, operations, workflow_actions};

@@ -1,6 +1,5 @@
 //! The table of operations. HTTP routes, OpenAPI, MCP schemas, `keepsake api` and the reference all come from it.
 
-use crate::memory::retrieval::Search;
 use keepsake_model::Scope;
 use schemars::JsonSchema;
 
@@ -8,7 +7,7 @@ use super::capabilities::Capabilities;
 use super::dispatch::run_with_json;
 use super::guide::Help;
 use super::workflow::Workflow;
-use crate::core::operation::KeyUse::{NotNeeded, ReadOnly, Required, SometimesRequired, Unrepeatable};
+use crate::core::operation::KeyUse::{NotNeeded, Optional, ReadOnly, Required, SometimesRequired, Unrepeatable};
 use crate::core::operation::Reach::{Client, Local, Workflow as Action};
 use crate::core::operation::RunsAt::{Caller, Store, StoreWithFiles};
 use crate::core::operation::Vocabulary::{Documents, Engram, Memory};
@@ -52,12 +51,14 @@ use crate::memory::files::{Add, AddTexts, AddTurns, AddedFiles, UpdateIndex};
 use crate::memory::forget::Forget;
 use crate::memory::list::List;
 use crate::memory::records::{Get, GetStored, History, Pin, Reaffirm, Remember, Restore, Retract, Revise, Share};
-use crate::memory::retrieval::{GatherCandidates, Retrieve, RetrieveAcross, SourceSearch};
+use crate::memory::retrieval::{GatherCandidates, Retrieve, RetrieveAcross, Search, SearchContext, SourceSearch};
 use crate::memory::sharing::{Grant, Me};
 use crate::memory::sources::{Capture, CaptureBatch, SourceRange};
 use crate::memory::spaces::{CreateSpace, EnsureSpace, GetSpace, LinkSpace, RenameSpace, Spaces};
+use crate::memory::usage::Usage;
 use crate::transfer::{
-    Export, ExportBundle, ExportContent, Import, ImportBundle, ImportContent, MergeSpace, SyncStatus,
+    Export, ExportBundle, ExportContent, ExportSnapshot, Import, ImportBundle, ImportContent, MergeSpace, Sources,
+    SyncStatus,
 };
 
 const ANYONE: Option<Scope> = None;
@@ -135,6 +136,7 @@ table! {
     Memory {
         "capabilities": Capabilities, ANYONE, ReadOnly, Caller, get("/");
         "me": Me, ANYONE, ReadOnly, Store, get("/me");
+        "usage": Usage, READ, ReadOnly, Store, get("/usage");
         "spaces": Spaces, READ, ReadOnly, Store, get("/spaces");
         "create_space": CreateSpace, WRITE, Required, Store, create("/spaces");
         "ensure_space": EnsureSpace, WRITE, NotNeeded, Store, post("/spaces/ensure");
@@ -166,9 +168,11 @@ table! {
         "get": Get, READ, ReadOnly, Caller, get("/spaces/{space}/records/{id}");
         "list": List, READ, ReadOnly, Store, get("/spaces/{space}/items");
         "history": History, READ, ReadOnly, Store, get("/spaces/{space}/records/{id}/history");
+        "sources": Sources, READ, ReadOnly, Store, get("/spaces/{space}/sources");
         "source_range": SourceRange, READ, ReadOnly, Store, get("/spaces/{space}/sources/{id}");
         "source_search": SourceSearch, READ, ReadOnly, Store, post("/spaces/{space}/source_search");
         "search": Search, READ, ReadOnly, Store, post("/spaces/{space}/search");
+        "context": SearchContext, READ, ReadOnly, Store, post("/spaces/{space}/context");
         "query": Query, READ, ReadOnly, Store, post("/spaces/{space}/query");
         "graph": Walk, READ, ReadOnly, Store, post("/spaces/{space}/graph");
         "join": Join, READ, ReadOnly, Store, post("/spaces/{space}/join");
@@ -230,11 +234,11 @@ table! {
     Documents {
         "docs_list": DocsList, READ, ReadOnly, Caller, get("/docs");
         "docs_retrieve": DocsRetrieve, READ, ReadOnly, Caller, get("/docs/{name}");
-        "docs_create": DocsCreate, WRITE, NotNeeded, Caller, create("/docs");
-        "docs_update": DocsUpdate, WRITE, NotNeeded, Caller, patch("/docs/{name}");
+        "docs_create": DocsCreate, WRITE, Optional, Caller, create("/docs");
+        "docs_update": DocsUpdate, WRITE, Optional, Caller, patch("/docs/{name}");
         "docs_reaffirm": DocsReaffirm, WRITE, NotNeeded, Caller, Local;
-        "docs_delete": DocsDelete, WRITE, NotNeeded, Caller, delete("/docs/{name}");
-        "docs_move": DocsMove, WRITE, NotNeeded, Caller, post("/docs/{name}/move");
+        "docs_delete": DocsDelete, WRITE, Optional, Caller, delete("/docs/{name}");
+        "docs_move": DocsMove, WRITE, Optional, Caller, post("/docs/{name}/move");
         "docs_search": DocsSearch, READ, ReadOnly, Caller, post("/search");
         "docs_history": DocsHistory, READ, ReadOnly, Caller, get("/docs/{name}/history");
         "docs_resolve": DocsResolve, READ, ReadOnly, Caller, get("/docs/{name}/resolve");
@@ -244,6 +248,7 @@ table! {
         "docs_create_profile": DocsCreateProfile, WRITE, NotNeeded, Caller, Local;
     }
     Memory {
+        "export_snapshot": ExportSnapshot, EXPORT, ReadOnly, Store, get("/spaces/{space}/export");
         "export_bundle": ExportBundle, EXPORT, ReadOnly, Store, get("/spaces/{space}/bundle");
         "import_bundle": ImportBundle, WRITE, Required, Store, create("/spaces/{space}/bundle");
         "export": Export, EXPORT, ReadOnly, Caller, Local;

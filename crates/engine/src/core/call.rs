@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use keepsake_model::{Code, Error, Result, Scope, json};
+use keepsake_store::Cancellation;
 use serde_json::Value;
 
 use crate::core::access::Caller;
@@ -65,6 +66,7 @@ pub struct Call<'a> {
     /// Set on a server, for an operation that may ask about its client's files.
     pub(crate) remote_client: Option<Arc<RemoteClient>>,
     pub(crate) key: Option<String>,
+    pub(crate) cancellation: Cancellation,
     pub(crate) progress: &'a (dyn Fn(Progress) + Sync),
 }
 
@@ -85,6 +87,7 @@ impl<'a> Call<'a> {
             connection: None,
             remote_client: None,
             key: None,
+            cancellation: Cancellation::default(),
             progress: &|_| {},
         }
     }
@@ -92,6 +95,12 @@ impl<'a> Call<'a> {
     /// Makes a write safe to repeat: the same key and input return the first reply and write nothing.
     pub fn key(self, key: impl Into<String>) -> Self {
         Self { key: Some(key.into()), ..self }
+    }
+
+    /// The call stops waiting for a lock or an event once this is cancelled.
+    #[doc(hidden)]
+    pub fn unless(self, cancellation: Cancellation) -> Self {
+        Self { cancellation, ..self }
     }
 
     /// Refuses a write that has no key, as the HTTP routes do.
@@ -220,7 +229,7 @@ impl<'a> Call<'a> {
     fn perform<O: Operation>(&self, mut operation: O) -> Result<(O::Output, Option<String>)> {
         let row = O::descriptor();
         let mut digest = None;
-        if self.key.is_some() && matches!(row.key, KeyUse::Required | KeyUse::SometimesRequired) {
+        if self.key.is_some() && matches!(row.key, KeyUse::Required | KeyUse::SometimesRequired | KeyUse::Optional) {
             let request = Value::Array(vec![row.name.into(), json::value(&operation)]);
             digest = Some(json::canonical_hash(&request));
         }

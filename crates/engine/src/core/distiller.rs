@@ -7,7 +7,7 @@ use keepsake_model::Result;
 use serde_json::Value;
 
 use crate::support::chat::ChatModel;
-use crate::support::web::ModelEndpoint;
+use crate::support::web::{Endpoint, ModelEndpoint};
 
 const DEFAULT_PART_BYTES: usize = 48_000;
 const SMALLEST_PART_BYTES: usize = 500;
@@ -29,8 +29,8 @@ impl Distiller {
     }
 
     /// An OpenAI-compatible endpoint. `url` is the part before `/chat/completions`.
-    pub fn at_endpoint(url: &str, model: &str, api_key: Option<String>, timeout: Duration) -> Self {
-        let model = ChatModel::new(ModelEndpoint::new(url, model, api_key, timeout));
+    pub fn at_endpoint(url: impl Into<Endpoint>, model: &str, api_key: Option<String>, timeout: Duration) -> Self {
+        let model = ChatModel::new(ModelEndpoint::new(url.into(), model, api_key, timeout));
         Self { ask: Arc::new(move |prompt, schema| model.ask(prompt, schema)), part_bytes: DEFAULT_PART_BYTES }
     }
 

@@ -53,7 +53,12 @@ impl Options {
 
     /// A store in PostgreSQL, which any number of machines may share. Each keeps its own search indexes.
     pub fn postgres(url: &str, index_folder: impl Into<PathBuf>) -> Self {
-        Self::new(Store::postgres(url), IndexRoot::shared(index_folder.into(), url))
+        Self::postgres_with(url, index_folder, |_| None)
+    }
+
+    /// The same, with what the URL leaves out taken from libpq's variables and files, as `psql` takes it.
+    pub fn postgres_with(url: &str, index_folder: impl Into<PathBuf>, variable: fn(&str) -> Option<String>) -> Self {
+        Self::new(Store::postgres(url, variable), IndexRoot::shared(index_folder.into(), url))
     }
 
     pub(crate) fn relayed(relay: Box<dyn Relay>) -> Self {
@@ -208,10 +213,15 @@ impl Engine {
         self.store.write()?.commit()
     }
 
-    /// Fails unless the store answers.
+    /// Fails unless the store answers, and is not read-only.
     pub fn ping(&self) -> Result<()> {
-        self.store.read()?.store_id()?;
-        Ok(())
+        self.store.ping()
+    }
+
+    /// Whether writes to different spaces wait for each other.
+    #[doc(hidden)]
+    pub fn has_one_writer(&self) -> bool {
+        self.store.has_one_writer()
     }
 
     /// Finishes every erasure that a reader delayed, or that another process made. False if some still wait.

@@ -14,5 +14,6 @@ pub(crate) mod mount;
 pub(crate) mod operation;
 pub(crate) mod place;
 pub(crate) mod relay;
+pub(crate) mod turns;
 pub(crate) mod verdicts;
 pub(crate) mod writing;

@@ -80,6 +80,8 @@ pub enum KeyUse {
     Required,
     /// The same, but only some of its uses write.
     SometimesRequired,
+    /// It keeps a receipt if it is given a key.
+    Optional,
     /// It writes with no receipt, and is safe to repeat or has guards of its own.
     NotNeeded,
     /// It writes with no receipt, and a repeat would write again, so a lost reply is never made up for.

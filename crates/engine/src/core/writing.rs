@@ -26,10 +26,27 @@ struct ChangedSpace {
     generation_after: i64,
 }
 
+fn key_required() -> Error {
+    Error::new(Code::IdempotencyRequired, "a write needs a key of 1 to 128 characters")
+}
+
+pub(crate) fn key_reused() -> Error {
+    Error::new(Code::IdempotencyConflict, "this key was used for another request")
+}
+
 impl Context<'_> {
+    /// The call's idempotency key, with the digest of its request.
+    pub(crate) fn checked_key(&self) -> Result<Option<(&str, [u8; 32])>> {
+        match self.key.as_deref().zip(self.digest) {
+            Some((key, _)) if !(1..=KEY_CHARACTERS).contains(&key.chars().count()) => Err(key_required()),
+            keyed => Ok(keyed),
+        }
+    }
+
     /// Commits if `write` succeeds.
     pub(crate) fn writing<T>(&self, write: impl FnOnce(&Writing) -> Result<T>) -> Result<T> {
-        let writing = Writing { context: self, transaction: self.engine.store.write()?, changed: RefCell::default() };
+        let transaction = self.engine.store.write_unless(&self.cancellation)?;
+        let writing = Writing { context: self, transaction, changed: RefCell::default() };
         let output = write(&writing)?;
         if self.remote_client.as_ref().is_some_and(|client| client.has_open_questions()) {
             return Err(Error::invalid("the client has not answered about its files"));
@@ -63,10 +80,14 @@ impl Context<'_> {
     }
 
     /// For operations that are safe to repeat as they are, and that call [`Context::index_now`] at their end.
-    pub(crate) fn write_in_bulk<T>(&self, write: impl FnOnce(&mut SpaceWriter) -> Result<T>) -> Result<T> {
+    pub(crate) fn write_in_bulk<T>(
+        &self,
+        need: Need,
+        write: impl FnOnce(&Writing, &mut SpaceWriter) -> Result<T>,
+    ) -> Result<T> {
         self.writing(|writing| {
-            let space = self.note_space(writing.open(&self.target, Need::Write)?);
-            let output = writing.change(space, write)?;
+            let space = self.note_space(writing.open(&self.target, need)?);
+            let output = writing.change(space, |writer| write(writing, writer))?;
             writing.leave_indexing_to_caller();
             Ok(output)
         })
@@ -109,12 +130,10 @@ impl Writing<'_> {
         write: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let context = self.context;
-        let (key, digest) = match context.key.as_ref().zip(context.digest) {
-            Some((key, digest)) if (1..=KEY_CHARACTERS).contains(&key.chars().count()) => {
-                (format!("{family}:{key}"), digest)
-            }
-            None if !context.requires_key => return write(),
-            _ => return Err(Error::new(Code::IdempotencyRequired, "a write needs a key of 1 to 128 characters")),
+        let (key, digest) = match context.checked_key()? {
+            Some((key, digest)) => (format!("{family}:{key}"), digest),
+            None if context.requires_key => return Err(key_required()),
+            None => return write(),
         };
         if let Some(saved) = self.transaction.receipt(scope, &context.principal, &key)? {
             if saved.digest == digest
@@ -122,7 +141,7 @@ impl Writing<'_> {
             {
                 return Ok(output);
             }
-            return Err(Error::new(Code::IdempotencyConflict, "this key was used for another request"));
+            return Err(key_reused());
         }
         let output = write()?;
         let receipt = SavedReceipt { digest, reply: json::compact(&output) };

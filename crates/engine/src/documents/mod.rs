@@ -11,6 +11,7 @@ mod pins;
 mod read;
 mod reaffirm;
 mod recall;
+mod receipts;
 mod registry;
 mod relocate;
 mod search;

@@ -244,7 +244,8 @@ impl Call<'_> {
         let Some(search) = DocumentSearch::open(&context, DocumentReach::OWN_PROJECT)? else { return Ok(0) };
         let indexed = search.index(&search.documents().collect::<Vec<_>>());
         let passages = indexed.collection.units();
-        for _ in 0..passages.div_ceil(STEP) {
+        // One more, since a failure part of the way through a step is reported by the next.
+        for _ in 0..=passages.div_ceil(STEP) {
             context.engine.embed_documents(&search.roots(), &indexed.collection, STEP)?;
         }
         Ok(passages)

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::catalog::{Catalog, CatalogEntry, LoadedDoc};
 use super::history::RevisionLog;
+use super::receipts::once;
 use super::writer::{DocWriter, document_writer};
 use super::{DocRevision, DocTarget, DocTier, links, name};
 use crate::core::context::Context;
@@ -81,6 +82,12 @@ impl Perform for DocsMove {
     type Output = DocMoved;
 
     fn perform(self, context: &Context) -> Result<DocMoved> {
+        once(context, || self.relocate(context))
+    }
+}
+
+impl DocsMove {
+    fn relocate(self, context: &Context) -> Result<DocMoved> {
         let to = name::checked_as_new("to", &self.to)?;
         let writer = document_writer(context, &self.target)?;
         let LoadedDoc { entry, file } = writer.catalog.find_to_change(&self.name)?;

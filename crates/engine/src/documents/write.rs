@@ -8,10 +8,11 @@ use serde_json::{Map, Value, json};
 use super::catalog::Catalog;
 use super::edit::{tidy_body, yaml};
 use super::history::RevisionLog;
+use super::receipts::once;
 use super::shared::ORIGIN;
 use super::store::DocStore;
 use super::writer::{LAST_UPDATED, document_writer, written_document};
-use super::{Doc, DocRevision, DocTarget, DocTier, name};
+use super::{Doc, DocRevision, DocTarget, DocTier, DocsCreateProfile, name};
 use crate::core::context::Context;
 use crate::core::derived::{DocFile, DocKind, EXTENSIONS, KIND, ROUTING, SHORT_FORM, is_key};
 use crate::core::operation::Perform;
@@ -63,6 +64,8 @@ fn merge_fields(
 }
 
 /// Creates a document: in the tier that `store` names, or else the nearest project's, or else the user's.
+///
+/// A `profile` that does not exist yet is created.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DocsCreate {
     pub name: String,
@@ -105,11 +108,23 @@ impl Perform for DocsCreate {
     type Output = Doc;
 
     fn perform(self, context: &Context) -> Result<Doc> {
+        once(context, || self.create(context))
+    }
+}
+
+impl DocsCreate {
+    fn create(self, context: &Context) -> Result<Doc> {
         let name = name::checked_as_new("name", &self.name)?;
         check::text("when_and_why_to_read", &self.when_and_why_to_read, 4096)?;
         let mut given = Map::new();
         merge_fields(&mut given, self.frontmatter, self.extensions)?;
-        let writer = document_writer(context, &self.target)?;
+        let writer = match (document_writer(context, &self.target), &self.target.profile) {
+            (Err(error), Some(profile)) if error.code() == Code::ProfileNotFound => {
+                DocsCreateProfile { name: profile.clone() }.perform(context)?;
+                document_writer(context, &self.target)?
+            }
+            (writer, _) => writer?,
+        };
         let store = store_for_new(&writer.catalog, &name)?;
         let (_, relative) = writer.free_path(store, &name, false)?;
 
@@ -170,6 +185,12 @@ impl Perform for DocsUpdate {
     type Output = Doc;
 
     fn perform(self, context: &Context) -> Result<Doc> {
+        once(context, || self.update(context))
+    }
+}
+
+impl DocsUpdate {
+    fn update(self, context: &Context) -> Result<Doc> {
         check::text("rationale", &self.rationale, 4096)?;
         check_keys(self.unset.iter().chain(self.frontmatter.keys()))?;
         let writer = document_writer(context, &self.target)?;
@@ -218,6 +239,12 @@ impl Perform for DocsDelete {
     type Output = DocDeleted;
 
     fn perform(self, context: &Context) -> Result<DocDeleted> {
+        once(context, || self.delete(context))
+    }
+}
+
+impl DocsDelete {
+    fn delete(self, context: &Context) -> Result<DocDeleted> {
         let writer = document_writer(context, &self.target)?;
         let mut found = writer.catalog.find_file(&self.name)?;
         // The log could not keep the text of a file that cannot be read.

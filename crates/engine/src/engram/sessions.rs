@@ -84,7 +84,7 @@ impl Perform for StartSession {
             ResolvedProject::of_caller(context, &context.engine.store.read()?).map_err(ask_for_directory)?;
         let connection = Connection::of(context);
         let space = context.within(resolved.target.clone(), |context| {
-            context.write_in_bulk(|writer| {
+            context.write_in_bulk(Need::Write, |_, writer| {
                 let now = writer.stamp().at;
                 let before = writer.session(&context.principal, id)?.unwrap_or_else(|| Session::new(id, now));
                 check_not_ended(&before)?;

@@ -13,4 +13,5 @@ pub(crate) mod retrieval;
 pub(crate) mod sharing;
 pub(crate) mod sources;
 pub(crate) mod spaces;
+pub(crate) mod usage;
 pub(crate) mod working_state;

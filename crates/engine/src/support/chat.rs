@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
 
 use keepsake_model::{Code, Error, Result, check, redact};
 use serde_json::{Value, json};
@@ -11,7 +10,6 @@ use super::web::{ModelEndpoint, WebReply};
 
 const IF_TOO_LONG: &str =
     "If the request is too long, give the model more context, or lower part_bytes in config.toml.";
-const FIRST_WAIT: Duration = Duration::from_secs(1);
 /// How many braces are tried as the start of a reply's object.
 const MOST_STARTS: usize = 200;
 
@@ -58,20 +56,9 @@ impl ChatModel {
         Ok(texts.into_iter().find_map(Value::as_str).unwrap_or_default().to_owned())
     }
 
-    /// Waits while the server is busy or still loading, for as long in all as one reply may take.
+    /// Waits for a busy server for as long as one reply may take.
     fn send(&self, request: &Value) -> Result<WebReply> {
-        let started = Instant::now();
-        let mut backoff = FIRST_WAIT;
-        loop {
-            let reply = self.endpoint.send("chat/completions", request.clone())?;
-            let is_passing = matches!(reply.status, 429 | 503) && reply.json()["error"]["code"] != "insufficient_quota";
-            let wait = reply.retry_after.map_or(backoff, |asked| asked.max(backoff / 4));
-            if !is_passing || started.elapsed().saturating_add(wait) > self.endpoint.timeout() {
-                return Ok(reply);
-            }
-            std::thread::sleep(wait);
-            backoff = backoff.saturating_mul(2);
-        }
+        self.endpoint.send("chat/completions", request, self.endpoint.timeout())
     }
 }
 

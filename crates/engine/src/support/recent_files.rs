@@ -1,4 +1,4 @@
-//! Folders with a small file for each conversation, of which only the recent ones are kept.
+//! Folders with a small file for each conversation or key, of which only the recent ones are kept.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};

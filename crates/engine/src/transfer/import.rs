@@ -9,18 +9,19 @@ use keepsake_model::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::all_spaces::{home_documents, read_spaces, without_documents};
+use super::all_spaces::{check_spaces, home_documents, read_spaces, without_documents};
 use super::{foreign, restore};
 use crate::core::access::Need;
 use crate::core::call::Stage;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
+use crate::core::turns::Turns;
 use crate::core::writing::Writing;
 use crate::documents::CarriedFile;
 use crate::support::attachment::{read_to_send, temporary_file};
 use crate::support::text::decode;
 
-/// Reads a Keepsake export, or another memory tool's data, in one transaction. Nothing is added twice.
+/// Reads a Keepsake export, or another memory tool's data. Nothing is added twice, and a bad line stops an export before any of it is stored.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Import {
     /// Also an Engram export, `.engram` folder or `engram.db`, a `memory.jsonl`, Claude Code's `memory` folder,
@@ -111,6 +112,24 @@ enum ImportInput {
     OneSpace(File),
     AllSpaces(File),
     Foreign(Box<foreign::ParsedImport>),
+}
+
+impl ImportInput {
+    /// Checks a large export whole, after which other writers may have turns while it is stored.
+    fn turns(&mut self, context: &Context) -> Result<Turns> {
+        let (file, check): (_, fn(&File) -> Result<()>) = match self {
+            Self::OneSpace(file) => (file, |file| restore::check_export(file)),
+            Self::AllSpaces(file) => (file, |file| check_spaces(file)),
+            // It has been read whole, and a row that cannot be stored is only left out.
+            Self::Foreign(parsed) => return Turns::for_input(context, parsed.rough_size()),
+        };
+        let turns = Turns::for_input(context, file.metadata()?.len())?;
+        if turns.are_allowed() {
+            check(file)?;
+            file.rewind()?;
+        }
+        Ok(turns)
+    }
 }
 
 impl Perform for Import {
@@ -204,20 +223,21 @@ impl Perform for ImportContent<'_> {
         };
         let input = local.open();
         let at_path = |error: Error| if error.status() < 500 { error.at(local.path.display()) } else { error };
-        let input = input.map_err(at_path)?;
+        let mut input = input.map_err(at_path)?;
+        let turns = if self.dry_run { Turns::default() } else { input.turns(context).map_err(at_path)? };
         let write = |writing: &Writing| {
             let imported = match input {
-                ImportInput::Foreign(parsed) => foreign::load(writing, *parsed, self.stay_in_project)?,
+                ImportInput::Foreign(parsed) => foreign::load(writing, &turns, *parsed, self.stay_in_project)?,
                 ImportInput::OneSpace(file) => {
                     let space = context.note_space(writing.open(&context.target, Need::Write)?);
                     let total = file.metadata()?.len();
                     let progress = |read| context.report(Stage::Reading, read, total);
-                    restore::restore(writing, space, file, progress).map_err(at_path)?
+                    restore::restore(writing, &turns, space, file, progress).map_err(at_path)?
                 }
                 ImportInput::AllSpaces(file) => {
                     let total = file.metadata()?.len();
                     let progress = |read| context.report(Stage::Reading, read, total);
-                    let (imported, documents) = read_spaces(writing, file, progress).map_err(at_path)?;
+                    let (imported, documents) = read_spaces(writing, &turns, file, progress).map_err(at_path)?;
                     *local.documents = documents;
                     imported
                 }
@@ -228,7 +248,7 @@ impl Perform for ImportContent<'_> {
             let (imported, _) = context.writing_dry_run(write)?;
             return Ok(Imported { dry_run: true, ..imported });
         }
-        let (imported, changed) = context.writing(write)?;
+        let (imported, changed) = context.writing(write).map_err(|error| turns.explain(error))?;
         for space_id in changed {
             context.engine.indexes.update(&space_id, &|done, total| context.report(Stage::Indexing, done, total));
         }

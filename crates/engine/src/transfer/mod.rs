@@ -9,6 +9,7 @@ mod foreign;
 mod import;
 mod merge;
 mod restore;
+mod snapshot;
 mod space_writer;
 
 pub use bundle::{Bundle, BundleImported, ExportBundle, ImportBundle};
@@ -19,6 +20,7 @@ pub use foreign::{ChunkStatus, SyncStatus};
 pub(crate) use import::ImportContent;
 pub use import::{Import, Imported, LeftOut};
 pub use merge::MergeSpace;
+pub use snapshot::{ExportSnapshot, SourceDetails, SourcePage, Sources, SpaceSnapshot, WholeSource};
 
 use std::collections::BTreeMap;
 

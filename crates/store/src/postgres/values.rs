@@ -7,7 +7,8 @@ use std::borrow::Cow;
 
 use bytes::BytesMut;
 use keepsake_model::Result;
-use postgres::types::{IsNull, ToSql, Type, to_sql_checked};
+use tokio_postgres::Row;
+use tokio_postgres::types::{Format, IsNull, ToSql, Type, to_sql_checked};
 
 use crate::sql::{RawRow, SqlValue, damaged};
 
@@ -35,11 +36,18 @@ impl ToSql for SqlValue<'_> {
     ) -> std::result::Result<IsNull, Box<dyn std::error::Error + Sync + Send>> {
         match *self {
             SqlValue::Null => Ok(IsNull::Yes),
+            SqlValue::Integer(number) if *kind == Type::UNKNOWN => number.to_string().to_sql(kind, out),
+            SqlValue::Bytes(bytes) if *kind == Type::UNKNOWN => format!("\\x{}", hex::encode(bytes)).to_sql(kind, out),
             SqlValue::Integer(number) if *kind == Type::INT4 => i32::try_from(number)?.to_sql(kind, out),
             SqlValue::Integer(number) => number.to_sql_checked(kind, out),
             SqlValue::Text(text) => escape(text).to_sql_checked(kind, out),
             SqlValue::Bytes(bytes) => bytes.to_sql_checked(kind, out),
         }
+    }
+
+    /// A statement that is not prepared leaves its parameters' types to the server, which can read any type from text.
+    fn encode_format(&self, kind: &Type) -> Format {
+        if *kind == Type::UNKNOWN { Format::Text } else { Format::Binary }
     }
 
     fn accepts(_: &Type) -> bool {
@@ -57,13 +65,13 @@ enum Cell<'a> {
 pub(super) struct DecodedRow<'a>(Vec<Cell<'a>>);
 
 impl<'a> DecodedRow<'a> {
-    pub fn new(row: &'a postgres::Row) -> Result<Self> {
+    pub fn new(row: &'a Row) -> Result<Self> {
         let cells = row.columns().iter().enumerate().map(|(at, column)| decode(row, at, column.type_()));
         cells.collect::<std::result::Result<_, _>>().map(Self).map_err(damaged)
     }
 }
 
-fn decode<'a>(row: &'a postgres::Row, at: usize, kind: &Type) -> std::result::Result<Cell<'a>, postgres::Error> {
+fn decode<'a>(row: &'a Row, at: usize, kind: &Type) -> std::result::Result<Cell<'a>, tokio_postgres::Error> {
     let cell = match *kind {
         Type::INT8 => row.try_get::<_, Option<i64>>(at)?.map(|number| Cell::Plain(SqlValue::Integer(number))),
         Type::INT4 => row.try_get::<_, Option<i32>>(at)?.map(|number| Cell::Plain(SqlValue::Integer(number.into()))),

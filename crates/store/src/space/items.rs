@@ -1,5 +1,7 @@
 //! Sources and records together, in order of position.
 
+use std::sync::LazyLock;
+
 use jiff::tz::TimeZone;
 use keepsake_model::time::{DAY, in_zone};
 use keepsake_model::{Item, Millis, Result, StoredSource};
@@ -73,10 +75,11 @@ fn record_item(row: &mut SqlRow) -> Result<(i64, Item)> {
 impl SpaceReader<'_> {
     /// The records, or the sources, at these positions. They are asked for together, since each query is a round trip.
     pub fn items_at(&self, are_records: bool, positions: &[i64]) -> Result<Vec<(i64, Item)>> {
-        const BATCH: usize = 16;
-        const PLACEHOLDERS: &str = "?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17";
+        const BATCH: usize = 32;
+        static PLACEHOLDERS: LazyLock<String> =
+            LazyLock::new(|| Vec::from_iter((2..BATCH + 2).map(|number| format!("?{number}"))).join(", "));
         let select = if are_records { records::SELECT } else { sources::SELECT };
-        let sql = format!("{select} WHERE space = ?1 AND position IN ({PLACEHOLDERS})");
+        let sql = format!("{select} WHERE space = ?1 AND position IN ({})", *PLACEHOLDERS);
         let mut items = Vec::new();
         for batch in positions.chunks(BATCH) {
             // Repeating some keeps it one prepared statement.

@@ -35,7 +35,8 @@ pub use records::RecordFilter;
 pub use sessions::StoredSession;
 pub use tombstones::EDGE_TOMBSTONE;
 
-use crate::sql::{Param, SqlBuilder, SqlConnection, params};
+use crate::spaces::space_with_id;
+use crate::sql::{Param, SqlBuilder, SqlConnection, damaged, params};
 use crate::{StoredSpace, Transaction, Usage};
 
 /// Every table that holds a space's content.
@@ -205,6 +206,19 @@ impl SpaceWriter<'_> {
 
     /// Saves the space's counters, and returns the space as it now stands.
     pub fn finish(self) -> Result<StoredSpace> {
+        self.save_counters()?;
+        Ok(self.reader.stored)
+    }
+
+    /// Commits, and lets the writers that wait go first. They may change anything. Save the counters before it.
+    pub fn give_way(&mut self) -> Result<()> {
+        self.sql.give_way()?;
+        self.reader.stored = space_with_id(self.sql, &self.space().id)?.ok_or_else(|| damaged("a space is missing"))?;
+        self.has_erased = false;
+        Ok(())
+    }
+
+    pub fn save_counters(&self) -> Result<()> {
         let space = self.space();
         if space.generation != self.first_generation || self.stored.usage.bytes != self.first_bytes {
             let sql =
@@ -219,6 +233,6 @@ impl SpaceWriter<'_> {
         if self.has_erased {
             self.sql.execute("UPDATE spaces SET erasure = generation WHERE key = ?1", params![self.key()])?;
         }
-        Ok(self.reader.stored)
+        Ok(())
     }
 }

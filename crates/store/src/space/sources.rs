@@ -45,6 +45,14 @@ impl SpaceReader<'_> {
         self.sql.exists(sql, params![self.key(), seq])
     }
 
+    /// The position and size of each of the next sources that were captured after this `seq`.
+    pub fn sources_captured_after(&self, seq: i64, limit: usize) -> Result<Vec<(i64, usize)>> {
+        let sql = "SELECT s.position, octet_length(s.body) FROM events e CROSS JOIN sources s
+            WHERE e.space = ?1 AND e.seq > ?2 AND s.space = ?1 AND s.id = e.reference_id AND s.seq = e.seq
+            ORDER BY e.seq LIMIT ?3";
+        self.sql.all(sql, params![self.key(), seq, limit], |row| Ok((row.get()?, row.get()?)))
+    }
+
     /// Every source that was read from a file, superseded or not, in order.
     pub fn each_source_of(&self, file: i64, mut visit: impl FnMut(StoredSource) -> Result<()>) -> Result<()> {
         let sql = format!("{SELECT} WHERE space = ?1 AND file = ?2 ORDER BY position");

@@ -33,6 +33,10 @@ class AsyncOperations(AsyncGroup):
         """Says who you are, and what your token allows."""
         return await self._call("me", locals())
 
+    async def usage(self) -> types.UsageResult:
+        """Says what your spaces hold in all, beside the quotas."""
+        return await self._call("usage", locals())
+
     async def spaces(self, *, counts: bool | Omit | None = OMIT) -> types.SpacesResult:
         """Lists the spaces that you can read, oldest first.
 
@@ -93,6 +97,17 @@ class AsyncOperations(AsyncGroup):
             ref: Your own id for it.
         """
         return await self._call("capture", locals())
+
+    async def sources(
+        self, space: str, *, after: int | Omit | None = OMIT, limit: int | Omit | None = OMIT
+    ) -> types.SourcesResult:
+        """Lists sources whole, in the order captured.
+
+        Args:
+            after: The last page's `next_cursor`.
+            limit: From 1 to 1000. Default 100. A page also ends at 8 MiB, so only an empty one is the last.
+        """
+        return await self._call("sources", locals())
 
     async def capture_batch(
         self, space: str, items: Sequence[types.Capture], *, idempotency_key: str | None = None
@@ -585,6 +600,30 @@ class AsyncOperations(AsyncGroup):
             mode: Only `lexical`.
         """
         return await self._call("search", locals())
+
+    async def context(
+        self,
+        space: str,
+        query: str,
+        *,
+        limit: int | Omit | None = OMIT,
+        subject: str | Omit | None = OMIT,
+        type: str | Omit | None = OMIT,
+        tier: types.Tier | Omit | None = OMIT,
+        include_stale: bool | Omit | None = OMIT,
+        expansion: types.Expansion | Omit | None = OMIT,
+        mode: str | Omit | None = OMIT,
+        budget_tokens: int | Omit | None = OMIT,
+    ) -> types.ContextResult:
+        """Runs `search`, and gives its records as one quoted text for a prompt, within a budget.
+
+        Args:
+            limit: From 1 to 100. Default 10.
+            mode: Only `lexical`.
+            budget_tokens: From 32 to 32768. Default 2048. Each byte counts as a token, so no model's count is
+                higher.
+        """
+        return await self._call("context", locals())
 
     async def query(
         self,
@@ -1278,6 +1317,10 @@ class AsyncOperations(AsyncGroup):
         """
         return await self._call("learn_evaluate_write", locals())
 
+    async def export_snapshot(self, space: str) -> types.ExportSnapshotResult:
+        """Returns the current version of each record, the sources and the checkpoints, of a space of up to 32 MiB."""
+        return await self._call("export_snapshot", locals())
+
     async def export_bundle(self, space: str) -> types.ExportBundleResult:
         """Returns a space of up to 1.5 MiB as one value: its sources, records with their history, edges, verdicts
         and checkpoints.
@@ -1633,6 +1676,7 @@ class AsyncDocuments(AsyncGroup):
         cwd: str | Omit | None = OMIT,
         profile: str | Omit | None = OMIT,
         store: types.DocTier | Omit | None = OMIT,
+        idempotency_key: str | None = None,
     ) -> types.DocsCreateResult:
         """Creates a document: in the tier that `store` names, or else the nearest project's, or else the user's.
 
@@ -1682,6 +1726,7 @@ class AsyncDocuments(AsyncGroup):
         cwd: str | Omit | None = OMIT,
         profile: str | Omit | None = OMIT,
         store: types.DocTier | Omit | None = OMIT,
+        idempotency_key: str | None = None,
     ) -> types.DocsUpdateResult:
         """Changes a document, and keeps the keys, order and comments that it does not touch. The last write wins.
 
@@ -1708,6 +1753,7 @@ class AsyncDocuments(AsyncGroup):
         cwd: str | Omit | None = OMIT,
         profile: str | Omit | None = OMIT,
         store: types.DocTier | Omit | None = OMIT,
+        idempotency_key: str | None = None,
     ) -> types.DocsDeleteResult:
         """Deletes a document. Its history stays, as a tombstone.
 
@@ -1727,6 +1773,7 @@ class AsyncDocuments(AsyncGroup):
         cwd: str | Omit | None = OMIT,
         profile: str | Omit | None = OMIT,
         store: types.DocTier | Omit | None = OMIT,
+        idempotency_key: str | None = None,
     ) -> types.DocsMoveResult:
         """Renames a document within its store, and rewrites the links to it in the stores that can be written.
 

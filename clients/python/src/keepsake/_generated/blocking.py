@@ -33,6 +33,10 @@ class Operations(Group):
         """Says who you are, and what your token allows."""
         return self._call("me", locals())
 
+    def usage(self) -> types.UsageResult:
+        """Says what your spaces hold in all, beside the quotas."""
+        return self._call("usage", locals())
+
     def spaces(self, *, counts: bool | Omit | None = OMIT) -> types.SpacesResult:
         """Lists the spaces that you can read, oldest first.
 
@@ -93,6 +97,17 @@ class Operations(Group):
             ref: Your own id for it.
         """
         return self._call("capture", locals())
+
+    def sources(
+        self, space: str, *, after: int | Omit | None = OMIT, limit: int | Omit | None = OMIT
+    ) -> types.SourcesResult:
+        """Lists sources whole, in the order captured.
+
+        Args:
+            after: The last page's `next_cursor`.
+            limit: From 1 to 1000. Default 100. A page also ends at 8 MiB, so only an empty one is the last.
+        """
+        return self._call("sources", locals())
 
     def capture_batch(
         self, space: str, items: Sequence[types.Capture], *, idempotency_key: str | None = None
@@ -585,6 +600,30 @@ class Operations(Group):
             mode: Only `lexical`.
         """
         return self._call("search", locals())
+
+    def context(
+        self,
+        space: str,
+        query: str,
+        *,
+        limit: int | Omit | None = OMIT,
+        subject: str | Omit | None = OMIT,
+        type: str | Omit | None = OMIT,
+        tier: types.Tier | Omit | None = OMIT,
+        include_stale: bool | Omit | None = OMIT,
+        expansion: types.Expansion | Omit | None = OMIT,
+        mode: str | Omit | None = OMIT,
+        budget_tokens: int | Omit | None = OMIT,
+    ) -> types.ContextResult:
+        """Runs `search`, and gives its records as one quoted text for a prompt, within a budget.
+
+        Args:
+            limit: From 1 to 100. Default 10.
+            mode: Only `lexical`.
+            budget_tokens: From 32 to 32768. Default 2048. Each byte counts as a token, so no model's count is
+                higher.
+        """
+        return self._call("context", locals())
 
     def query(
         self,
@@ -1278,6 +1317,10 @@ class Operations(Group):
         """
         return self._call("learn_evaluate_write", locals())
 
+    def export_snapshot(self, space: str) -> types.ExportSnapshotResult:
+        """Returns the current version of each record, the sources and the checkpoints, of a space of up to 32 MiB."""
+        return self._call("export_snapshot", locals())
+
     def export_bundle(self, space: str) -> types.ExportBundleResult:
         """Returns a space of up to 1.5 MiB as one value: its sources, records with their history, edges, verdicts
         and checkpoints.
@@ -1629,6 +1672,7 @@ class Documents(Group):
         cwd: str | Omit | None = OMIT,
         profile: str | Omit | None = OMIT,
         store: types.DocTier | Omit | None = OMIT,
+        idempotency_key: str | None = None,
     ) -> types.DocsCreateResult:
         """Creates a document: in the tier that `store` names, or else the nearest project's, or else the user's.
 
@@ -1678,6 +1722,7 @@ class Documents(Group):
         cwd: str | Omit | None = OMIT,
         profile: str | Omit | None = OMIT,
         store: types.DocTier | Omit | None = OMIT,
+        idempotency_key: str | None = None,
     ) -> types.DocsUpdateResult:
         """Changes a document, and keeps the keys, order and comments that it does not touch. The last write wins.
 
@@ -1704,6 +1749,7 @@ class Documents(Group):
         cwd: str | Omit | None = OMIT,
         profile: str | Omit | None = OMIT,
         store: types.DocTier | Omit | None = OMIT,
+        idempotency_key: str | None = None,
     ) -> types.DocsDeleteResult:
         """Deletes a document. Its history stays, as a tombstone.
 
@@ -1723,6 +1769,7 @@ class Documents(Group):
         cwd: str | Omit | None = OMIT,
         profile: str | Omit | None = OMIT,
         store: types.DocTier | Omit | None = OMIT,
+        idempotency_key: str | None = None,
     ) -> types.DocsMoveResult:
         """Renames a document within its store, and rewrites the links to it in the stores that can be written.
 

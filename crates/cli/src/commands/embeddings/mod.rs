@@ -1,10 +1,12 @@
 //! `embeddings`: turning search by meaning on and off.
 
 mod download;
+mod known;
 
 use std::path::Path;
 
 use clap::{Args, Subcommand};
+use keepsake_engine::internal::MODEL_FILES;
 use keepsake_engine::{EmbeddingStatus, Engine, Error, Result};
 
 use crate::app::App;
@@ -13,12 +15,7 @@ use crate::output::{CommandResult, count};
 use crate::progress::DelayedBar;
 use crate::settings::StoreLocation;
 use crate::setup::FileEdit;
-
-const KNOWN: [(&str, &str); 3] = [
-    ("e5", "intfloat/e5-small-v2"),
-    ("minilm", "sentence-transformers/all-MiniLM-L6-v2"),
-    ("multilingual", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
-];
+use known::{KNOWN, KnownModel};
 
 #[derive(Subcommand)]
 pub enum EmbeddingsCommand {
@@ -63,7 +60,9 @@ impl EnableArgs {
             (Some(folder), None, _) if Path::new(&folder).is_dir() => {
                 EmbeddingSettings::new(std::path::absolute(folder)?.display().to_string(), None, None)
             }
-            (name, None, _) => EmbeddingSettings::new(repository(name.as_deref().unwrap_or(KNOWN[0].0))?, None, None),
+            (name, None, _) => {
+                EmbeddingSettings::new(repository(name.as_deref().unwrap_or(KNOWN[0].short_name))?, None, None)
+            }
         };
         settings.question_prefix = self.question_prefix.or(settings.question_prefix);
         settings.text_prefix = self.text_prefix.or(settings.text_prefix);
@@ -73,27 +72,27 @@ impl EnableArgs {
     fn run(self, app: &App) -> Result<EmbeddingSettings> {
         let settings = self.settings(app)?;
         let home = app.globals.home()?;
-        let embeddings = settings.embeddings(&home);
+        let embeddings = settings.embeddings(&home).patient();
+        if settings.url.is_some() || Path::new(&settings.model).is_absolute() {
+            embeddings.check()?;
+            return Ok(settings);
+        }
         let folder = settings.folder(&home);
-        let is_from_the_hub = settings.url.is_none() && !Path::new(&settings.model).is_absolute();
-        match embeddings.check() {
-            Ok(()) => return Ok(settings),
-            Err(error) if !is_from_the_hub => return Err(error),
-            Err(_) => {}
-        }
         let repository = repository(&settings.model)?;
-        // With every file there, one of them is damaged.
-        if keepsake_engine::internal::MODEL_FILES.iter().all(|name| folder.join(name).is_file()) {
-            std::fs::remove_dir_all(&folder)?;
-        }
+        let was_whole = MODEL_FILES.iter().all(|name| folder.join(name).is_file());
         download::download(&repository, &folder)?;
+        // Where no hash is known, only using a file shows that it is damaged.
+        if was_whole && embeddings.check().is_err() {
+            std::fs::remove_dir_all(&folder)?;
+            download::download(&repository, &folder)?;
+        }
         embeddings.check()?;
         Ok(settings)
     }
 }
 
 fn repository(name: &str) -> Result<String> {
-    for (short, full) in KNOWN {
+    for KnownModel { short_name: short, repository: full, .. } in KNOWN {
         let model = full.rsplit('/').next().unwrap_or(full);
         if name.eq_ignore_ascii_case(short) || name.eq_ignore_ascii_case(model) {
             return Ok(full.to_owned());
@@ -138,8 +137,10 @@ impl EmbeddingsCommand {
             Self::Disable => None,
         };
         save(app, settings.as_ref())?;
-        let bar = DelayedBar::default();
-        let engine = Engine::open(app.globals.options()?);
+        let bar = DelayedBar::or_lines();
+        let home = app.globals.home()?;
+        let embeddings = settings.as_ref().map(|settings| settings.embeddings(&home).patient());
+        let engine = Engine::open(app.globals.options()?.embeddings(embeddings));
         let mut status = engine.update_embeddings(&|progress| bar.show(progress))?;
         if settings.is_some() {
             let passages = app.call_on(&engine).update_document_embeddings()?;

@@ -94,6 +94,7 @@ impl Server {
     fn exchange(&self, call: &Call, operation: &Descriptor, relayed: &Relayed) -> Result<RelayedReply> {
         let request = WebRequest {
             method: "POST",
+            proxy: None,
             url: &format!("{}/call", self.url.clone()?),
             token: Some(&self.token),
             key: None,
@@ -115,7 +116,7 @@ impl Server {
             let may_retry = match error.code() {
                 // It may be only the reply that was lost.
                 Code::ServerFailed => operation.key != KeyUse::Unrepeatable,
-                Code::StorageBusy | Code::RateLimited => true,
+                Code::StorageBusy | Code::StorageReadOnly | Code::RateLimited => true,
                 _ => false,
             };
             match waits.next() {

@@ -60,6 +60,14 @@ impl Caller {
 }
 
 impl Engine {
+    /// The id of the principal that the token would be issued to, if that exists yet.
+    pub fn principal_of(&self, new: &NewCredential) -> Result<Option<String>> {
+        if new.for_local_owner {
+            return Ok(Some(LOCAL_PRINCIPAL.into()));
+        }
+        Ok(self.store.read()?.principal_named(new.name.trim())?.map(|principal| principal.id))
+    }
+
     pub fn issue_credential(&self, new: &NewCredential) -> Result<Issued> {
         check::text("the name", &new.name, NAME_BYTES)?;
         if new.scopes.is_empty() || new.lifetime.is_zero() || new.lifetime > LONGEST_LIFETIME {

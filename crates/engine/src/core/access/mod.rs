@@ -16,6 +16,8 @@ use crate::core::context::Context;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Need {
     Read,
+    /// Keep where its own conversations stand, which nobody else sees. A reader may.
+    Track,
     Write,
     Own,
 }
@@ -37,7 +39,7 @@ pub(crate) fn admit(
         };
     }
     match (transaction.role(&found, &context.principal)?, need) {
-        (Some(_), Need::Read) | (Some(Role::Writer), Need::Write) => Ok(found),
+        (Some(_), Need::Read | Need::Track) | (Some(Role::Writer), Need::Write) => Ok(found),
         _ => Err(context.no_such_space(transaction, &space.id)),
     }
 }

@@ -3,6 +3,7 @@
 use keepsake_model::{Code, Error, Result};
 use keepsake_store::{StoredSpace, Usage};
 
+use crate::core::context::Context;
 use crate::core::writing::Writing;
 
 /// The most that one principal's spaces may hold in all. They bind calls made with a token, never local ones.
@@ -19,6 +20,21 @@ pub struct Quotas {
 impl Default for Quotas {
     fn default() -> Self {
         Self { bytes: 100 << 30, sources: 100_000_000, versions: 100_000_000, spaces: 100_000 }
+    }
+}
+
+impl Context<'_> {
+    /// Whether no quota could refuse an input of this size in the call's space, whatever it holds.
+    pub(crate) fn has_quota_for(&self, bytes: u64) -> Result<bool> {
+        if self.caller.is_none() {
+            return Ok(true);
+        }
+        let transaction = self.engine.store.read()?;
+        let space = self.find_space(&transaction, &self.target, super::Need::Read).ok();
+        let (_, used) = transaction.usage(space.as_ref().map_or(&self.principal, |found| &found.space.owner_id))?;
+        let quotas = self.engine.quotas;
+        let limits = [(used.bytes, quotas.bytes), (used.sources, quotas.sources), (used.versions, quotas.versions)];
+        Ok(limits.into_iter().all(|(used, quota)| used.unsigned_abs().saturating_add(bytes) <= quota))
     }
 }
 

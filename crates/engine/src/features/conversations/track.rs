@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Utterance;
+use crate::core::access::Need;
 use crate::core::call::Call;
 use crate::core::connection::Connection;
 use crate::core::context::Context;
@@ -125,7 +126,7 @@ impl Perform for TrackSession {
         }
         let directory = context.here.as_ref().map(|project| project.root().display().to_string());
         let branch = context.here.as_ref().and_then(|project| project.branch());
-        context.write_in_bulk(|writer| {
+        context.write_in_bulk(Need::Track, |_, writer| {
             let now = writer.stamp().at;
             let mut session = writer.session(principal, &step.id)?.unwrap_or_else(|| Session::new(&step.id, now));
             session.branch = branch.or(session.branch);

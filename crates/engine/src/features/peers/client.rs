@@ -52,6 +52,7 @@ impl<'a> PeerClient<'a> {
         let token = self.mount.token.as_deref().ok_or_else(|| self.unavailable("has no token: set its token_env"))?;
         let request = WebRequest {
             method: if body.is_some() { "POST" } else { "GET" },
+            proxy: None,
             url: &format!("{}{path}", self.mount.url),
             token: Some(token),
             key: None,

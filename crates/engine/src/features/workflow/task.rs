@@ -193,8 +193,11 @@ fn find_checkpoint(journal: &SpaceReader, task_id: &str) -> Result<Option<Checkp
 impl StoredTask {
     pub fn load(corpus: &SpaceReader, journal: &SpaceReader, task_id: &str) -> Result<Self> {
         check::text("task_id", task_id, TASK_ID_BYTES)?;
-        let checkpoint = find_checkpoint(journal, task_id)?
-            .ok_or_else(|| Error::new(Code::TaskNotFound, format!("this journal has no task {task_id}")))?;
+        let checkpoint = find_checkpoint(journal, task_id)?.ok_or_else(|| {
+            // Marina's client shows only the message.
+            let message = format!(r#"this journal has no task {task_id}; call {{"action":"tasks"}} to list them"#);
+            Error::new(Code::TaskNotFound, message)
+        })?;
         let task = Self::of(corpus, journal, checkpoint)?;
         task.ok_or_else(|| {
             Error::new(

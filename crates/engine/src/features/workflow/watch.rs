@@ -229,14 +229,23 @@ impl Perform for Poll {
         let deadline = Instant::now() + wait;
         let waiters = &context.engine.waiters;
         let journal = JournalRef::new(context, &self.journal_space_id);
+        let look = || {
+            let now = context.engine.now();
+            journal.read(|corpus, journal| self.poll_once(corpus, journal, now))
+        };
+        if wait.is_zero() {
+            return look();
+        }
         loop {
             let seen = waiters.commits();
-            let now = context.engine.now();
-            let polled = journal.read(|corpus, journal| self.poll_once(corpus, journal, now))?;
+            let polled = waiters.in_turn(&context.principal, || {
+                context.cancellation.check()?;
+                authenticate_again(context)?;
+                look()
+            })?;
             if !polled.changes.events.is_empty() || polled.temporal_due || !waiters.wait(seen, deadline) {
                 return Ok(polled);
             }
-            authenticate_again(context)?;
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The parts of `add` that need the store: text files in batches, and JSON Lines one file to a transaction.
+//! The parts of `add` that need the store: text files in batches, and JSON Lines a file at a time.
 
 use std::fs::File;
 use std::io::{Read, Seek};
@@ -10,12 +10,14 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Added;
-use super::turns::TurnWriter;
+use super::turns::{TurnWriter, check_lines};
 use super::versions::{CitedSources, file_tombstone, retire};
 use crate::core::access::Need;
 use crate::core::call::Stage;
 use crate::core::context::Context;
 use crate::core::operation::Perform;
+use crate::core::turns::Turns;
+use crate::core::writing::Writing;
 use crate::memory::sources::Capture;
 use crate::support::attachment::Attachment;
 
@@ -43,7 +45,7 @@ impl Perform for AddTexts {
             }
             batch.push((name, source));
         }
-        commit(context, self.added, |writer, added| {
+        commit(context, self.added, |_, writer, added| {
             for (name, source) in batch {
                 store_text(writer, &name, source, added)?;
             }
@@ -75,40 +77,48 @@ impl Perform for AddTurns {
         let Self { name, lines, added, bytes_done, bytes_total } = self;
         name.check(context)?;
         let mut file = lines.into_file()?;
+        // A file that grows meanwhile has lines that were not checked.
+        let size = file.metadata()?.len();
         let hash = hash_of(&mut file)?;
-        commit(context, added, |writer, added| {
+        let turns = Turns::for_input(context, size)?;
+        let is_unchanged = || {
+            let stored = context.read(|reader| reader.file(&name.stored));
+            stored.is_ok_and(|stored| stored.is_some_and(|stored| stored.hash == Some(hash)))
+        };
+        let turns = if turns.are_allowed() && !is_unchanged() {
+            check_lines(context, (&file).take(size))?;
+            file.rewind()?;
+            turns
+        } else {
+            Turns::default()
+        };
+        let stored = commit(context, added, |writing, writer, added| {
             if name.stays_forgotten(writer, added)? {
                 return Ok(());
             }
             let before = writer.file(&name.stored)?;
             let Some(key) = register(writer, &name, before.as_ref(), hash, added)? else { return Ok(()) };
             let progress = &|read| context.report(Stage::Reading, bytes_done.saturating_add(read), bytes_total);
-            let turns = TurnWriter {
-                context,
-                file: key,
-                is_piped: name.cited.is_none(),
-                was_added_before: before.is_some(),
-                progress,
-            };
-            let has_credential = turns.store(writer, file, added)?;
-            if has_credential {
+            let lines = TurnWriter { writing, turns: &turns, name: &name, file: key, hash, before, progress };
+            if lines.store(writer, file.take(size), added)? {
                 added.with_credentials.push(name.shown());
             }
             Ok(())
-        })
+        });
+        stored.map_err(|error| turns.explain(error))
     }
 }
 
-/// Runs one transaction, and returns the counts as it leaves them.
+/// Runs one write, and returns the counts as it leaves them.
 fn commit(
     context: &Context,
     mut added: Added,
-    write: impl FnOnce(&mut SpaceWriter, &mut Added) -> Result<()>,
+    write: impl FnOnce(&Writing, &mut SpaceWriter, &mut Added) -> Result<()>,
 ) -> Result<Added> {
-    context.write_in_bulk(|writer| {
+    context.write_in_bulk(Need::Write, |writing, writer| {
         added.space_id.clone_from(&writer.space().id);
         added.space.clone_from(&writer.space().name);
-        write(writer, &mut added)
+        write(writing, writer, &mut added)
     })?;
     Ok(added)
 }

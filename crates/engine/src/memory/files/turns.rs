@@ -3,14 +3,18 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::{BufRead, Read};
 
+use keepsake_model::rules::{Lookup, Premise, Versions};
 use keepsake_model::{Body, Code, Error, Result, SourceState, StoredSource, time};
-use keepsake_store::SpaceWriter;
+use keepsake_store::{SpaceWriter, StoredFile};
 use serde_json::{Map, Value};
 
 use super::Added;
 use super::credentials::CredentialScan;
+use super::store::Name;
 use super::versions::{CitedSources, retire};
 use crate::core::context::Context;
+use crate::core::turns::Turns;
+use crate::core::writing::Writing;
 use crate::memory::sources::Capture;
 use crate::support::text::{decode, each_line, json_fault};
 
@@ -112,12 +116,30 @@ impl StoredLines {
     }
 }
 
+/// Fails at the first line that could not be stored.
+pub(super) fn check_lines(context: &Context, bytes: impl Read) -> Result<()> {
+    each_line(bytes, MAX_LINE_BYTES, |line, _| parse_turn(line)?.into_source(context).map(drop))
+}
+
+/// Stands in for the hash of a file that is partly stored: sixteen zeroes, a random number, and the lines read so far.
+fn unfinished_hash(lines: u64) -> [u8; 32] {
+    let mut hash = [0; 32];
+    hash[16..24].copy_from_slice(&rand::random::<[u8; 8]>());
+    hash[24..].copy_from_slice(&lines.to_be_bytes());
+    hash
+}
+
+fn lines_read(hash: &[u8; 32]) -> Option<u64> {
+    hash.last_chunk().filter(|_| hash.starts_with(&[0; 16])).map(|lines| u64::from_be_bytes(*lines))
+}
+
 pub(super) struct TurnWriter<'a> {
-    pub context: &'a Context<'a>,
+    pub writing: &'a Writing<'a>,
+    pub turns: &'a Turns,
+    pub name: &'a Name,
     pub file: i64,
-    /// Piped lines belong to no file, so that their sessions can go on in a later call.
-    pub is_piped: bool,
-    pub was_added_before: bool,
+    pub hash: [u8; 32],
+    pub before: Option<StoredFile>,
     /// Told how many bytes have been read.
     pub progress: &'a dyn Fn(u64),
 }
@@ -125,17 +147,24 @@ pub(super) struct TurnWriter<'a> {
 impl TurnWriter<'_> {
     /// Returns whether any line seems to hold a credential.
     pub fn store(&self, writer: &mut SpaceWriter, bytes: impl Read, added: &mut Added) -> Result<bool> {
-        let cited = CitedSources::of(writer, self.file)?;
-        let mut earlier = if self.was_added_before { Some(StoredLines::load(writer, self.file)?) } else { None };
+        let mut cited = CitedSources::of(writer, self.file)?;
+        let mut earlier = if self.before.is_some() { Some(StoredLines::load(writer, self.file)?) } else { None };
         // A file whose last line was forgotten is new again, so new files are checked too.
         let forgotten: HashSet<String> = writer.forgotten_under(LINE_TOMBSTONE)?.into_iter().collect();
+        // Piped lines belong to no file, so that their sessions can go on in a later call. So they are known by their count.
+        let is_piped = self.name.cited.is_none();
+        let done = self.before.as_ref().filter(|_| is_piped).and_then(|file| lines_read(&file.hash?)).unwrap_or(0);
         let mut scan = CredentialScan::default();
+        let mut lines = 0;
+        let mut have_others_written = false;
         each_line(bytes, MAX_LINE_BYTES, |line, read| {
-            let source = StoredSource {
-                file: (!self.is_piped).then_some(self.file),
-                ..parse_turn(line)?.into_source(self.context)?
-            };
-            let is_forgotten = !self.is_piped && !forgotten.is_empty() && forgotten.contains(&line_tombstone(&source));
+            lines += 1;
+            if lines <= done {
+                return Ok(());
+            }
+            let source = parse_turn(line)?.into_source(self.writing.context)?;
+            let source = StoredSource { file: (!is_piped).then_some(self.file), ..source };
+            let is_forgotten = !is_piped && !forgotten.is_empty() && forgotten.contains(&line_tombstone(&source));
             let is_settled = match &mut earlier {
                 Some(earlier) => earlier.keeps(writer, &source, is_forgotten)?,
                 None => is_forgotten,
@@ -146,16 +175,45 @@ impl TurnWriter<'_> {
                 added.sources_added += 1;
             }
             (self.progress)(read);
+            have_others_written |= self.give_way_if_due(writer, lines)?;
             Ok(())
         })?;
-        if let Some(earlier) = earlier {
-            let mut gone: Vec<_> = earlier.lines.into_values().flatten().collect();
-            gone.sort();
-            for (_, id) in &gone {
-                retire(writer, id, added)?;
+
+        let mut gone: Vec<_> = earlier.into_iter().flat_map(|earlier| earlier.lines.into_values().flatten()).collect();
+        gone.sort();
+        // A cited line goes in the same commit that marks what rests on it.
+        let mut gone_and_cited = Vec::new();
+        for (_, id) in gone {
+            if self.turns.are_allowed() && !writer.dependents(&Premise::Source(id.clone()), Versions::Any)?.is_empty() {
+                gone_and_cited.push(id);
+                continue;
             }
+            retire(writer, &id, added)?;
+            have_others_written |= self.give_way_if_due(writer, lines)?;
+        }
+        if have_others_written {
+            cited.add_missing(writer, self.file)?;
+        }
+        for id in &gone_and_cited {
+            retire(writer, id, added)?;
         }
         added.records_stale += cited.follow(writer)?;
         Ok(scan.finish())
+    }
+
+    /// Returns whether others wrote to the space. While they may, the file stands as unfinished.
+    fn give_way_if_due(&self, writer: &mut SpaceWriter, lines: u64) -> Result<bool> {
+        if !self.turns.is_due() {
+            return Ok(false);
+        }
+        let Name { stored, added_as, .. } = self.name;
+        let unfinished = Some(unfinished_hash(lines));
+        writer.put_file(stored, added_as, unfinished)?;
+        let changed = self.turns.give_way(self.writing, writer)?;
+        if writer.file(stored)?.and_then(|file| file.hash) != unfinished {
+            return Err(Error::new(Code::VersionConflict, "another command has taken over adding this file"));
+        }
+        writer.put_file(stored, added_as, Some(self.hash))?;
+        Ok(!changed.is_empty())
     }
 }

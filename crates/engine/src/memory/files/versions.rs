@@ -1,5 +1,7 @@
 //! Changing which of a file's sources are current, and what that does to the records that cite them.
 
+use std::collections::HashSet;
+
 use keepsake_model::rules::{self, Change, Lookup};
 use keepsake_model::{EventKind, Result, json};
 use keepsake_store::{SpaceReader, SpaceWriter};
@@ -24,6 +26,13 @@ impl CitedSources {
             sources.push((id, is_outdated));
         }
         Ok(Self(sources))
+    }
+
+    /// Adds those that have been cited since.
+    pub fn add_missing(&mut self, reader: &SpaceReader, file: i64) -> Result<()> {
+        let known: HashSet<String> = self.0.iter().map(|(id, _)| id.clone()).collect();
+        self.0.extend(Self::of(reader, file)?.0.into_iter().filter(|(id, _)| !known.contains(id)));
+        Ok(())
     }
 
     /// Marks what rests on text that has left the file, and refreshes what rests on text that is back.

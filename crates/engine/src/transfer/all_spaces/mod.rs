@@ -6,5 +6,5 @@ mod read;
 mod write;
 
 pub(super) use documents::{WithDocuments, home_documents, without_documents};
-pub(super) use read::read_spaces;
+pub(super) use read::{check_spaces, read_spaces};
 pub(super) use write::write_spaces;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fs::File;
+use std::io::Read;
 
 use keepsake_model::compat::JOURNAL_PREFIX;
 use keepsake_model::{Result, SpaceMark, check};
@@ -11,18 +12,24 @@ use keepsake_store::{SpaceWriter, StoredSpace};
 use super::counterpart::{counterpart, open_twin, open_unless_forgotten};
 use crate::core::access::Need;
 use crate::core::place::Target;
+use crate::core::turns::Turns;
 use crate::core::writing::Writing;
 use crate::documents::CarriedFile;
 use crate::memory::forget::erase_space;
 use crate::support::text::{each_line, json_fault};
 use crate::transfer::merge::{check_mergeable, merge};
-use crate::transfer::restore::{Importer, LINE_BYTES, check_format, invalid};
+use crate::transfer::restore::{ExportLines, Importer, LINE_BYTES, check_format, invalid};
 use crate::transfer::{Imported, Line, StoreHeader};
 
 /// Reads the spaces one after another. Also returns the documents, which are not the store's to keep.
-pub fn read_spaces(writing: &Writing, file: File, progress: impl Fn(u64)) -> Result<(Imported, Vec<CarriedFile>)> {
+pub fn read_spaces(
+    writing: &Writing,
+    turns: &Turns,
+    file: File,
+    progress: impl Fn(u64),
+) -> Result<(Imported, Vec<CarriedFile>)> {
     writing.transaction.lock_principal(&writing.context.principal)?;
-    let mut importer = StoreImporter::new(writing);
+    let mut importer = StoreImporter::new(writing, turns);
     each_line(file, LINE_BYTES, |text, read| {
         progress(read);
         importer.read(text)
@@ -30,11 +37,61 @@ pub fn read_spaces(writing: &Writing, file: File, progress: impl Fn(u64)) -> Res
     importer.finish()
 }
 
+/// Makes the checks that need no store.
+pub fn check_spaces(bytes: impl Read) -> Result<()> {
+    let mut outline = Outline::default();
+    let mut space: Option<ExportLines> = None;
+    each_line(bytes, LINE_BYTES, |text, _| {
+        if space.is_none() && matches!(outline.read(text)?, Line::KeepsakeExport { .. }) {
+            space = Some(ExportLines::default());
+        }
+        if let Some(lines) = &mut space {
+            lines.read(text)?;
+        }
+        space.take_if(|_| is_end(text));
+        Ok(())
+    })?;
+    outline.finish(space.is_some())
+}
+
+/// The lines outside the spaces' own exports, and the first of each.
+#[derive(Default)]
+struct Outline {
+    /// How many spaces and documents are still to come. None until the header has been read.
+    left: Option<(usize, usize)>,
+}
+
+impl Outline {
+    fn read(&mut self, text: &str) -> Result<Line> {
+        let line = serde_json::from_str(text).map_err(|error| invalid(json_fault(&error).message()))?;
+        self.left = Some(match (&line, self.left) {
+            (Line::KeepsakeStore(header), None) => {
+                check_format(header.format)?;
+                (header.spaces, header.documents)
+            }
+            (Line::Document(file), Some((spaces, documents @ 1..))) => {
+                file.split_path()?;
+                (spaces, documents - 1)
+            }
+            (Line::KeepsakeExport { name, .. }, Some((spaces @ 1.., documents))) => {
+                check::text("a space's name", name, check::NAME_BYTES)?;
+                (spaces - 1, documents)
+            }
+            _ => return Err(invalid("lines have been added or removed")),
+        });
+        Ok(line)
+    }
+
+    fn finish(&self, is_within_space: bool) -> Result<()> {
+        if is_within_space || self.left != Some((0, 0)) { Err(invalid("the export is cut short")) } else { Ok(()) }
+    }
+}
+
 struct StoreImporter<'a> {
     writing: &'a Writing<'a>,
+    turns: &'a Turns,
     header: StoreHeader,
-    /// None until the header has been read.
-    spaces_left: Option<usize>,
+    outline: Outline,
     /// None between two spaces.
     section: Option<SpaceSection<'a>>,
     /// For each space of the export so far, the id of its counterpart.
@@ -72,11 +129,12 @@ impl OpenSpace<'_> {
 }
 
 impl<'a> StoreImporter<'a> {
-    fn new(writing: &'a Writing<'a>) -> Self {
+    fn new(writing: &'a Writing<'a>, turns: &'a Turns) -> Self {
         Self {
             writing,
+            turns,
             header: StoreHeader::default(),
-            spaces_left: None,
+            outline: Outline::default(),
             section: None,
             local_ids: HashMap::new(),
             space_names: Vec::new(),
@@ -87,24 +145,19 @@ impl<'a> StoreImporter<'a> {
 
     fn read(&mut self, text: &str) -> Result<()> {
         if self.section.is_none() {
-            let line = serde_json::from_str(text).map_err(|error| invalid(json_fault(&error).message()))?;
-            match (line, self.spaces_left) {
-                (Line::KeepsakeStore(header), None) => return self.read_header(header),
-                (Line::Document(file), Some(_)) => {
-                    file.split_path()?;
-                    self.documents.push(file);
-                    return Ok(());
-                }
+            match self.outline.read(text)? {
+                Line::KeepsakeStore(header) => self.read_header(header)?,
+                Line::Document(file) => self.documents.push(file),
                 // This is also the first line of the space's own export.
-                (Line::KeepsakeExport { space_id, name, marks, .. }, Some(left @ 1..)) => {
-                    self.spaces_left = Some(left - 1);
+                Line::KeepsakeExport { space_id, name, marks, .. } => {
                     self.section = Some(self.begin_space(space_id, name, marks)?);
                 }
-                _ => return Err(invalid("lines have been added or removed")),
+                _ => {}
             }
         }
         if let Some(SpaceSection::Open(space)) = &mut self.section {
             space.read(text)?;
+            space.importer.give_way_if_due(self.writing, self.turns, &mut space.writer)?;
         }
         if is_end(text) {
             self.end_space()?;
@@ -114,21 +167,18 @@ impl<'a> StoreImporter<'a> {
 
     /// Erases here the spaces that were erased there.
     fn read_header(&mut self, header: StoreHeader) -> Result<()> {
-        check_format(header.format)?;
         for id in &header.forgotten {
             if let Some(space) = open_twin(self.writing, id)? {
                 erase_space(self.writing, space)?;
                 self.total.erased += 1;
             }
         }
-        self.spaces_left = Some(header.spaces);
         self.header = header;
         Ok(())
     }
 
     fn begin_space(&mut self, id: String, mut name: String, marks: Vec<SpaceMark>) -> Result<SpaceSection<'a>> {
         let writing = self.writing;
-        check::text("a space's name", &name, check::NAME_BYTES)?;
         let mut renames = Vec::new();
         if let Some(corpus) = name.strip_prefix(JOURNAL_PREFIX)
             && let Some(local_corpus) = self.local_ids.get(corpus)
@@ -149,7 +199,12 @@ impl<'a> StoreImporter<'a> {
         self.local_ids.insert(id, here.space.id.clone());
 
         let writer = writing.transaction.writer(here.clone(), writing.context.stamp());
-        Ok(SpaceSection::Open(Box::new(OpenSpace { importer: Importer::default(), before: here, writer, renames })))
+        Ok(SpaceSection::Open(Box::new(OpenSpace {
+            importer: Importer::new(self.turns),
+            before: here,
+            writer,
+            renames,
+        })))
     }
 
     /// Repeats the merges that made the export's space with this id, so that what it has since erased goes here too.
@@ -197,9 +252,7 @@ impl<'a> StoreImporter<'a> {
     }
 
     fn finish(self) -> Result<(Imported, Vec<CarriedFile>)> {
-        if self.spaces_left != Some(0) || self.section.is_some() || self.documents.len() != self.header.documents {
-            return Err(invalid("the export is cut short"));
-        }
+        self.outline.finish(self.section.is_some())?;
         Ok((Imported { space: self.space_names.join(", "), ..self.total }, self.documents))
     }
 }

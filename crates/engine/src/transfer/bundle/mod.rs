@@ -4,11 +4,12 @@ mod pack;
 mod unpack;
 
 use keepsake_model::resolution::Standing;
-use keepsake_model::{Code, Edge, Error, Marks, Millis, Result, Retraction, SourceState};
+use keepsake_model::{Code, Edge, Error, Marks, Millis, Result, Retraction};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::snapshot::WholeSource;
 pub use pack::ExportBundle;
 pub use unpack::{BundleImported, ImportBundle};
 
@@ -41,30 +42,9 @@ struct Payload {
 
 #[derive(Serialize, Deserialize)]
 struct BundledSource {
-    id: String,
-    #[serde(default)]
-    space_id: String,
-    seq: i64,
-    session_id: Option<String>,
-    body: Value,
-    content_hash: String,
-    created_at: Millis,
-    body_sha256: String,
     #[serde(flatten)]
-    details: SourceDetails,
-}
-
-/// Keepsake's own fields of a source, present only where they say something.
-#[serde_with::skip_serializing_none]
-#[derive(Serialize, Deserialize)]
-struct SourceDetails {
-    #[serde(rename = "ref")]
-    reference: Option<String>,
-    author: Option<String>,
-    time: Option<Millis>,
-    metadata: Option<Map<String, Value>>,
-    is_file: Option<bool>,
-    state: Option<SourceState>,
+    source: WholeSource,
+    body_sha256: String,
 }
 
 #[derive(Serialize, Deserialize)]

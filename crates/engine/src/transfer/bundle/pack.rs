@@ -1,16 +1,14 @@
 //! Making a bundle of a space.
 
 use keepsake_model::compat::schema;
-use keepsake_model::{
-    Checkpoint, Error, Item, Marks, Record, Result, SourceState, StoredRecord, StoredSource, Version, json,
-};
+use keepsake_model::{Checkpoint, Error, Item, Marks, Record, Result, StoredRecord, StoredSource, Version, json};
 use keepsake_store::SpaceReader;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Bundle, BundledCheckpoint, BundledRecord, BundledSource, BundledVersion, EXCLUDED, MOST_ENTRIES, Payload,
-    SourceDetails, check_capacity,
+    WholeSource, check_capacity,
 };
 use crate::core::context::Context;
 use crate::core::operation::Perform;
@@ -88,24 +86,8 @@ fn holds_graph() -> Error {
 }
 
 fn pack_source(space_id: &str, source: StoredSource) -> BundledSource {
-    let StoredSource {
-        id, seq, session_id, created_at, reference, author, time, metadata, is_file, state, body, ..
-    } = source;
-    let state = Some(state).filter(|state| *state != SourceState::Current);
-    let details = SourceDetails { reference, author, time, metadata, is_file: is_file.then_some(true), state };
-    let content_hash = hex::encode(body.content_hash);
-    let body = body.value();
-    BundledSource {
-        id,
-        space_id: space_id.into(),
-        seq,
-        session_id,
-        content_hash,
-        created_at,
-        body_sha256: hex::encode(json::hash(&body)),
-        body,
-        details,
-    }
+    let source = WholeSource::of(space_id, source);
+    BundledSource { body_sha256: hex::encode(json::hash(&source.body)), source }
 }
 
 fn pack_record(reader: &SpaceReader, record: StoredRecord) -> Result<BundledRecord> {

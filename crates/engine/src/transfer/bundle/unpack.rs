@@ -14,13 +14,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Bundle, BundledCheckpoint, BundledRecord, BundledSource, BundledVersion, EXCLUDED, Payload, SourceDetails,
-    check_capacity,
+    Bundle, BundledCheckpoint, BundledRecord, BundledSource, BundledVersion, EXCLUDED, Payload, check_capacity,
 };
 use crate::core::context::Context;
 use crate::core::operation::{Perform, Receipt};
 use crate::memory::records::RecordInput;
 use crate::support::parse::parse;
+use crate::transfer::{SourceDetails, WholeSource};
 
 /// Reads a bundle into an empty space that you own, all or nothing. Ids are kept, even on the server that it came from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -88,7 +88,7 @@ fn unpack(writer: &mut SpaceWriter, payload: Payload) -> Result<()> {
     check::text("origin_space", &payload.origin_space, check::ID_BYTES)?;
     let mut cursors = HashMap::from([(0, 0)]);
     for source in payload.sources {
-        cursors.insert(source.seq, unpack_source(writer, source)?);
+        cursors.insert(source.source.seq, unpack_source(writer, source)?);
     }
     let histories =
         payload.records.into_iter().map(|record| unpack_record(writer, record)).collect::<Result<Vec<_>>>()?;
@@ -142,7 +142,8 @@ fn check_unused(writer: &SpaceWriter, id: &str) -> Result<()> {
 }
 
 fn unpack_source(writer: &mut SpaceWriter, source: BundledSource) -> Result<i64> {
-    let BundledSource { id, session_id, body, content_hash, created_at, body_sha256, details, .. } = source;
+    let BundledSource { source, body_sha256 } = source;
+    let WholeSource { id, session_id, body, content_hash, created_at, details, .. } = source;
     check_unused(writer, &id)?;
     json::check_depth("a source", &body)?;
     let body_hash = hex::encode(json::hash(&body));

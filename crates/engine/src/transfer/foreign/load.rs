@@ -12,6 +12,7 @@ use super::origin::ImportOrigin;
 use super::{ParsedImport, engram};
 use crate::core::access::Need;
 use crate::core::place::{GLOBAL_SPACE, Project, Target, is_reserved};
+use crate::core::turns::Turns;
 use crate::core::writing::Writing;
 use crate::transfer::{Imported, LeftOut};
 
@@ -20,6 +21,7 @@ type Batches = BTreeMap<Option<String>, SpaceBatch>;
 
 pub(in crate::transfer) fn load(
     writing: &Writing,
+    turns: &Turns,
     mut parsed: ParsedImport,
     stay_in_project: bool,
 ) -> Result<Imported> {
@@ -47,7 +49,8 @@ pub(in crate::transfer) fn load(
             if let Some(origin) = &origin {
                 report.retracted += origin.retract_what_has_gone(writer, principal)?;
             }
-            Loader { writer, report: &mut report, origin: origin.as_ref(), trusts_dates: is_engram }.load(batch)
+            let origin = origin.as_ref();
+            Loader { writing, turns, writer, report: &mut report, origin, trusts_dates: is_engram }.load(batch)
         })?;
     }
     // A project whose last row has gone gets no batch.

@@ -7,6 +7,9 @@ use keepsake_store::SpaceWriter;
 
 use super::origin::{ImportOrigin, edge_entry};
 use super::{Note, Prompt};
+use crate::core::turns::Turns;
+use crate::core::verdicts::settle;
+use crate::core::writing::Writing;
 use crate::features::beliefs::{StoredGraph, touches_forgotten};
 use crate::transfer::{Imported, LeftOut};
 
@@ -31,6 +34,8 @@ impl SpaceBatch {
 }
 
 pub(super) struct Loader<'a, 'w> {
+    pub writing: &'a Writing<'a>,
+    pub turns: &'a Turns,
     pub writer: &'a mut SpaceWriter<'w>,
     pub report: &'a mut Imported,
     pub origin: Option<&'a ImportOrigin>,
@@ -64,6 +69,10 @@ impl Loader<'_, '_> {
 
     /// A row is checked before any of it is written, so a bad one is left out and the rest go on.
     fn attempt(&mut self, mut row: String, store: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if self.turns.is_due() {
+            settle(self.writer)?;
+            self.turns.give_way(self.writing, self.writer)?;
+        }
         match store(self) {
             Err(error) if error.status() < 500 => {
                 redact::redact(&mut row);

@@ -72,6 +72,15 @@ struct Prompt {
 }
 
 impl ParsedImport {
+    /// About how many bytes it would store.
+    pub(super) fn rough_size(&self) -> u64 {
+        const ROW_BYTES: usize = 256;
+        let notes = self.notes.iter().map(|note| json::size(&note.statement) + json::size(&note.earlier));
+        let prompts = self.prompts.iter().map(|prompt| prompt.text.len() + ROW_BYTES);
+        let others = json::size(&self.graph) + (self.sessions.len() + self.edges.len()) * ROW_BYTES;
+        (notes.chain(prompts).sum::<usize>() + others) as u64
+    }
+
     fn leave_out(&mut self, row: impl Into<String>, reason: impl Into<String>) {
         self.left_out.push(LeftOut { row: row.into(), reason: reason.into() });
     }

@@ -9,7 +9,6 @@ use keepsake_model::{Checkpoint, Edge, Plan, Proposal, Remark, Result, Session, 
 use keepsake_store::{EDGE_TOMBSTONE, SpaceWriter};
 
 use super::Importer;
-use crate::features::learning::check_proposal;
 use crate::memory::conflicts::RIVAL_EDGE;
 use crate::memory::conversations::title_tombstone;
 use crate::memory::forget::{Holder, Quotes, texts_of_plan};
@@ -93,8 +92,6 @@ impl Importer {
     }
 
     pub(super) fn take_remark(&self, writer: &mut SpaceWriter, remark: &Remark) -> Result<()> {
-        check::text("id", &remark.id, check::ID_BYTES)?;
-        Remark::check(&remark.by)?;
         if writer.has_remark(remark)? || self.excludes_any(writer, remark.ends.iter().flatten().chain([&remark.id]))? {
             return Ok(());
         }
@@ -103,8 +100,6 @@ impl Importer {
 
     /// A review made elsewhere settles a proposal that still waits here.
     pub(super) fn take_proposal(&self, writer: &mut SpaceWriter, proposal: &Proposal) -> Result<()> {
-        check::text("id", &proposal.id, check::ID_BYTES)?;
-        check_proposal(proposal)?;
         let is_new = match writer.proposal(&proposal.id)? {
             Some(here) => here.is_waiting() && !proposal.is_waiting(),
             None => !proposal.is_waiting() || !writer.knows_proposal(proposal)?,

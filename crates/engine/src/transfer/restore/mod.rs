@@ -2,6 +2,7 @@
 
 mod attachments;
 mod histories;
+mod lines;
 mod records;
 mod sources;
 mod tombstones;
@@ -10,57 +11,49 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::File;
 
 use keepsake_model::resolution::Standing;
-use keepsake_model::{
-    Body, Checkpoint, Code, Error, Result, Session, SpaceMark, StoredRecord, StoredSource, check, json,
-};
+use keepsake_model::{Checkpoint, Code, Error, Result, Session, SpaceMark, StoredRecord, check};
 use keepsake_store::{SpaceReader, SpaceWriter, StoredFile, StoredSpace};
 
-use super::{FORMAT, Imported, Line};
+use super::{Imported, Line};
+use crate::core::turns::Turns;
 use crate::core::verdicts::settle;
 use crate::core::writing::Writing;
 use crate::memory::conflicts::settle_key;
-use crate::support::text::{each_line, json_fault};
+use crate::support::text::each_line;
 use histories::RecordHistory;
+use lines::{CheckedLine, ExportPart, file_hash};
+pub(super) use lines::{ExportLines, LINE_BYTES, check_export, check_format, invalid};
 use records::Arrival;
 use sources::ListedFile;
 use tombstones::Tombstones;
 
-/// JSON can spell one byte of text as six.
-pub(super) const LINE_BYTES: usize = 8 * Body::MAX_BYTES;
-
 /// `progress` is given the bytes read.
-pub(super) fn restore(writing: &Writing, space: StoredSpace, file: File, progress: impl Fn(u64)) -> Result<Imported> {
-    let mut importer = Importer::default();
-    let imported = writing.change(space.clone(), |writer| importer.read_all(writer, file, progress))?;
+pub(super) fn restore(
+    writing: &Writing,
+    turns: &Turns,
+    space: StoredSpace,
+    file: File,
+    progress: impl Fn(u64),
+) -> Result<Imported> {
+    let mut importer = Importer::new(turns);
+    let imported = writing.change(space.clone(), |writer| {
+        each_line(file, LINE_BYTES, |line, read| {
+            progress(read);
+            importer.read(writer, line)?;
+            importer.give_way_if_due(writing, turns, writer)
+        })?;
+        importer.finish(writer)
+    })?;
     let origin = SpaceMark::Origin(importer.origin);
     writing.transaction.add_mark(&writing.context.principal, &space, &origin)?;
     Ok(imported)
 }
 
-pub(super) fn check_format(format: u32) -> Result<()> {
-    if format > FORMAT {
-        return Err(Error::new(Code::InvalidFile, "a newer Keepsake wrote this export").with_next("Upgrade Keepsake."));
-    }
-    Ok(())
-}
-
 /// For a space of the same store that has just been emptied. All of it goes in, or this fails. Its records keep their numbers.
 pub(super) fn take_over(writer: &mut SpaceWriter, file: File) -> Result<Imported> {
-    Importer { is_merge: true, ..Importer::default() }.read_all(writer, file, |_| {})
-}
-
-pub(super) fn invalid(message: &str) -> Error {
-    Error::new(Code::InvalidFile, message)
-        .with_next("Import a whole file that `keepsake export` wrote. Nothing was imported.")
-}
-
-/// The parts of an export, in their order.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum ExportPart {
-    #[default]
-    Tombstones,
-    Items,
-    Attachments,
+    let mut importer = Importer { is_merge: true, ..Importer::default() };
+    each_line(file, LINE_BYTES, |line, _| importer.read(writer, line))?;
+    importer.finish(writer)
 }
 
 #[derive(Default)]
@@ -73,12 +66,14 @@ pub(super) struct Importer {
     shares_ids: bool,
     /// There is nothing here to reconcile with.
     was_empty: bool,
-    lines: u64,
-    part: ExportPart,
-    has_ended: bool,
+    /// It may commit in parts, so whatever must be reconciled waits for the last.
+    takes_turns: bool,
+    lines: ExportLines,
     tombstones: Tombstones,
     /// By their number in the export.
     files: BTreeMap<i64, ListedFile>,
+    /// A file that both sides have read has got new sources.
+    has_changed_files: bool,
     /// The record whose versions are being read.
     reading: Option<RecordHistory>,
     /// Records that wait until all the items have been read.
@@ -105,40 +100,35 @@ pub(super) struct Importer {
 }
 
 impl Importer {
-    fn read_all(&mut self, writer: &mut SpaceWriter, file: File, progress: impl Fn(u64)) -> Result<Imported> {
-        each_line(file, LINE_BYTES, |line, read| {
-            progress(read);
-            self.read(writer, line)
-        })?;
-        self.finish(writer)
+    pub fn new(turns: &Turns) -> Self {
+        Self { takes_turns: turns.are_allowed(), ..Self::default() }
     }
 
     pub fn read(&mut self, writer: &mut SpaceWriter, text: &str) -> Result<()> {
-        let line = serde_json::from_str(text);
-        self.lines += 1;
+        let left = self.lines.part;
+        let line = self.lines.read(text)?;
+        self.finish_parts(writer, left)?;
         match line {
-            Ok(Line::KeepsakeExport { format, space_id, marks, .. }) if self.lines == 1 => {
-                self.read_header(writer, space_id, &marks)?;
-                check_format(format)
+            CheckedLine::Source(source) => {
+                self.end_record(writer)?;
+                self.take_source(writer, source)
             }
-            _ if self.lines == 1 => {
-                Err(invalid("this is not a Keepsake export").with_next("Use `keepsake add` for other files."))
-            }
-            Err(error) => Err(invalid(json_fault(&error).message())),
-            Ok(Line::End { lines }) if !self.has_ended && lines + 1 == self.lines => {
-                self.has_ended = true;
-                self.enter(writer, ExportPart::Attachments)
-            }
-            Ok(Line::End { .. }) => Err(invalid("lines have been added or removed")),
-            Ok(line) if self.has_ended || matches!(line, Line::KeepsakeExport { .. }) => {
-                Err(invalid("two exports are joined here"))
-            }
-            Ok(line) => self.take(writer, line),
+            CheckedLine::Other(line) => self.take(writer, line),
         }
     }
 
+    /// Only while nothing is left to do that a second run, which would find these lines stored, would not do.
+    pub fn give_way_if_due(&mut self, writing: &Writing, turns: &Turns, writer: &mut SpaceWriter) -> Result<()> {
+        let is_reconciling = self.has_changed_files || (self.lines.part == ExportPart::Attachments && !self.was_empty);
+        if !is_reconciling && turns.is_due() {
+            let changed = turns.give_way(writing, writer)?;
+            self.was_empty &= changed.is_empty();
+            self.shared.extend(changed);
+        }
+        Ok(())
+    }
+
     fn read_header(&mut self, writer: &SpaceWriter, space_id: String, marks: &[SpaceMark]) -> Result<()> {
-        check::text("space_id", &space_id, check::ID_BYTES)?;
         let own_id = &writer.space().id;
         let own_marks = writer.marks(&writer.stamp().actor)?;
         let is_own = space_id == *own_id || marks.contains(&SpaceMark::Origin(own_id.to_owned()));
@@ -149,12 +139,9 @@ impl Importer {
         Ok(())
     }
 
-    /// Finishes the parts before this one.
-    fn enter(&mut self, writer: &mut SpaceWriter, part: ExportPart) -> Result<()> {
-        let left = std::mem::replace(&mut self.part, part);
-        if part < left {
-            return Err(invalid("its lines are out of order"));
-        }
+    /// Finishes the parts from `left` up to that of the line just read.
+    fn finish_parts(&mut self, writer: &mut SpaceWriter, left: ExportPart) -> Result<()> {
+        let part = self.lines.part;
         if left == ExportPart::Tombstones && part > left && self.shares_ids {
             self.tombstones.plan_erasures(writer)?;
         }
@@ -173,56 +160,13 @@ impl Importer {
     }
 
     fn take(&mut self, writer: &mut SpaceWriter, line: Line) -> Result<()> {
-        let part = match line {
-            Line::Forgotten(_) => ExportPart::Tombstones,
-            Line::File { .. } | Line::Source { .. } | Line::Record { .. } => ExportPart::Items,
-            _ => ExportPart::Attachments,
-        };
-        self.enter(writer, part)?;
         match line {
-            Line::KeepsakeStore(_) | Line::KeepsakeExport { .. } | Line::Document(_) | Line::End { .. } => {}
-            Line::Forgotten(id) => self.tombstones.count(id)?,
+            Line::KeepsakeStore(_) | Line::Source { .. } | Line::Document(_) | Line::End { .. } => {}
+            Line::KeepsakeExport { space_id, marks, .. } => self.read_header(writer, space_id, &marks)?,
+            Line::Forgotten(id) => self.tombstones.count(id),
             Line::File { number, path, added_as, hash } => {
-                check::text("path", &path, 4096)?;
-                let hash = match hash {
-                    Some(digits) => Some(hex::FromHex::from_hex(digits).map_err(|_| invalid("a hash is malformed"))?),
-                    None => None,
-                };
+                let hash = file_hash(hash.as_ref())?;
                 self.list_file(writer, number, StoredFile { key: 0, path, added_as, hash })?;
-            }
-            Line::Source {
-                id,
-                content,
-                reference,
-                session_id,
-                author,
-                time,
-                metadata,
-                file,
-                is_file,
-                state,
-                actor,
-                created_at,
-            } => {
-                json::check_depth("content", &content)?;
-                let body = Body::of_value(content);
-                let source = StoredSource {
-                    id,
-                    seq: 0,
-                    body,
-                    reference,
-                    session_id,
-                    author,
-                    time,
-                    metadata,
-                    file,
-                    is_file,
-                    state,
-                    actor,
-                    created_at,
-                };
-                self.end_record(writer)?;
-                self.take_source(writer, source)?;
             }
             Line::Record { id, number, version, marks, stale, retraction } => {
                 let number = if self.is_merge { number.unwrap_or(0) } else { 0 };
@@ -240,7 +184,6 @@ impl Importer {
                 writer.add_action(&action)?;
             }
             Line::Checkpoint { name, version, after_source, source_ids, data, updated_at } => {
-                check::text("a checkpoint's name", &name, check::NAME_BYTES)?;
                 let source_cursor = match after_source {
                     Some(id) => writer.source(&id)?.map_or(0, |source| source.seq),
                     None => 0,
@@ -253,9 +196,7 @@ impl Importer {
     }
 
     pub fn finish(&mut self, writer: &mut SpaceWriter) -> Result<Imported> {
-        if !self.has_ended {
-            return Err(invalid(if self.lines == 0 { "the file is empty" } else { "the export is cut short" }));
-        }
+        self.lines.finish()?;
         if !self.clashes.is_empty() {
             let ids = check::preview(&Vec::from_iter(self.clashes.clone()).join(" "), 400);
             let error =

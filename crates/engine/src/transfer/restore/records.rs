@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use keepsake_model::rules::{self, Lookup};
-use keepsake_model::{EdgeEffect, Result, Statement, StoredRecord, Version, check};
+use keepsake_model::{EdgeEffect, Result, Statement, StoredRecord, Version};
 use keepsake_store::SpaceWriter;
 
+use super::Importer;
 use super::histories::{Divergence, RecordHistory, are_alike, are_one_write, reconciled};
-use super::{Importer, invalid};
 use crate::memory::conflicts::{RIVAL_EDGE, defeat_rival, id_of_copy, is_copy_of_ours, keep_beside};
 use crate::memory::forget::{TombstoneMatch, texts_of};
 
@@ -53,16 +53,11 @@ fn is_dismissed(copy: &StoredRecord) -> bool {
 impl Importer {
     /// `record` is at one of its versions, which come oldest first.
     pub(super) fn take_version(&mut self, writer: &mut SpaceWriter, record: StoredRecord) -> Result<()> {
-        check::text("id", &record.id, check::ID_BYTES)?;
-        record.statement().check()?;
         if self.reading.as_ref().is_some_and(|reading| reading.record.id != record.id) {
             self.end_record(writer)?;
         }
         let mut versions = self.reading.take().map(|reading| reading.versions).unwrap_or_default();
         versions.push(record.current.clone());
-        if record.current.version != versions.len() as i64 {
-            return Err(invalid("a record's versions are out of order"));
-        }
         self.reading = Some(RecordHistory { record, versions });
         Ok(())
     }
@@ -85,7 +80,13 @@ impl Importer {
             self.tombstones.cancel_erasure(id);
             self.common_ancestry.insert(id.clone());
         }
-        let must_wait = self.tombstones.will_erase(id)
+        let is_more_than_a_copy = || {
+            let standing = |one: &RecordHistory| (one.versions.len(), one.record.retraction.is_some());
+            theirs.record.statement().key.is_some()
+                || ours.as_ref().is_some_and(|ours| standing(ours) != standing(&theirs))
+        };
+        let must_wait = (self.takes_turns && is_more_than_a_copy())
+            || self.tombstones.will_erase(id)
             || self.meets_tombstone(writer, id)?
             || id.contains('~')
             || premises(&theirs).next().is_some()

@@ -6,7 +6,7 @@ use keepsake_model::rules::{self, Change, Lookup};
 use keepsake_model::{Result, SourceState, StoredSource};
 use keepsake_store::{SpaceWriter, StoredFile};
 
-use super::{Importer, invalid};
+use super::Importer;
 use crate::memory::files::{CitedSources, file_tombstone};
 
 type Hash = [u8; 32];
@@ -50,15 +50,10 @@ impl Importer {
     }
 
     pub(super) fn take_source(&mut self, writer: &mut SpaceWriter, mut source: StoredSource) -> Result<()> {
-        source.check()?;
         self.tombstones.cancel_erasure(&source.id);
         let state_here = writer.source_state(&source.id)?;
         let is_outlived = self.refuses(writer, &source.id)?;
-        let unlisted = || invalid("a source names a file that is not listed");
-        let mut listed = match source.file {
-            Some(number) => Some(self.files.get_mut(&number).ok_or_else(unlisted)?),
-            None => None,
-        };
+        let mut listed = source.file.and_then(|number| self.files.get_mut(&number));
         if state_here.is_none() && (is_outlived || listed.as_ref().is_some_and(|listed| listed.is_refused)) {
             self.imported.forgotten += 1;
             self.tombstones.refused.insert(source.id, vec![source.body.text]);
@@ -73,6 +68,7 @@ impl Importer {
                 overlap.arrived.insert(source.id.clone());
             }
             overlap.has_changed |= state_here.is_none() || is_retired;
+            self.has_changed_files |= overlap.has_changed;
             self.shared.insert(source.id.clone());
         } else if source.state == SourceState::Superseded {
             self.superseded_there.insert(source.id.clone());

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use keepsake_model::graph::Kind;
 use keepsake_model::rules::{Lookup, Premise};
-use keepsake_model::{Result, StoredRecord, check};
+use keepsake_model::{Result, StoredRecord};
 use keepsake_store::{EDGE_TOMBSTONE, SpaceReader, SpaceWriter};
 
 use crate::memory::conflicts::RIVAL_EDGE;
@@ -22,10 +22,8 @@ pub(super) struct Tombstones {
 }
 
 impl Tombstones {
-    pub fn count(&mut self, id: String) -> Result<()> {
-        check::text("id", id.strip_prefix(EDGE_TOMBSTONE).unwrap_or(&id), check::ID_BYTES)?;
+    pub fn count(&mut self, id: String) {
         *self.there.entry(id).or_default() += 1;
-        Ok(())
     }
 
     /// For a space in which an id means what it means in the export. Call it once all are counted.

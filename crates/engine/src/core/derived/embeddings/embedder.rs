@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, TryRecvError};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
-use keepsake_model::Result;
+use keepsake_model::{Code, Result};
 
-use super::model::EmbeddingModel;
+use super::model::{EmbeddingModel, RETRY_AFTER};
 use crate::core::derived::indexes::Indexes;
 use crate::support::worker::Worker;
 
@@ -14,6 +15,7 @@ use crate::support::worker::Worker;
 pub(super) const STEP: usize = 128;
 /// A short step lets the process stop promptly.
 const BACKGROUND_STEP: usize = STEP / 4;
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
 pub(super) struct Embedder {
     pub model: EmbeddingModel,
@@ -48,22 +50,37 @@ impl Embedder {
         Worker::start(move |requests| self.serve(&requests))
     }
 
+    /// When the model fails, it pauses for longer each time, and then goes on where it was.
     fn serve(&self, requests: &Receiver<String>) {
         let mut queue = VecDeque::new();
+        let mut resumes_at = Instant::now();
+        let mut pause = RETRY_AFTER;
         loop {
-            let next = if queue.is_empty() { requests.recv().map_err(Into::into) } else { requests.try_recv() };
+            let next = if queue.is_empty() {
+                requests.recv().map_err(Into::into)
+            } else {
+                requests.recv_timeout(resumes_at.saturating_duration_since(Instant::now()))
+            };
             match next {
                 Ok(space_id) => {
                     if !queue.contains(&space_id) {
                         queue.push_back(space_id);
                     }
                 }
-                Err(TryRecvError::Disconnected) => return,
-                Err(TryRecvError::Empty) => {
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => {
                     let Some(space_id) = queue.pop_front() else { continue };
                     match self.step(&space_id, |_| BACKGROUND_STEP) {
-                        Ok(count) if count.waiting > BACKGROUND_STEP => queue.push_back(space_id),
-                        Ok(_) => {}
+                        Ok(count) => {
+                            pause = RETRY_AFTER;
+                            queue.extend((count.waiting > BACKGROUND_STEP).then_some(space_id));
+                        }
+                        Err(error) if error.code() == Code::ModelFailed => {
+                            tracing::warn!("cannot embed: {error}; trying again in {} s", pause.as_secs());
+                            resumes_at = Instant::now() + pause;
+                            pause = LONGEST_PAUSE.min(pause * 2);
+                            queue.push_back(space_id);
+                        }
                         Err(error) => tracing::debug!("cannot embed: {error}"),
                     }
                 }

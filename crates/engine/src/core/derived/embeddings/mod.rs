@@ -2,6 +2,7 @@
 
 mod documents;
 mod embedder;
+mod endpoint;
 mod model;
 mod query;
 

@@ -5,19 +5,20 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use keepsake_embed::{Encoder, MODEL_FILES, Quantised};
+use keepsake_embed::{Encoder, MODEL_FILES, Pooling, Quantised};
 use keepsake_model::{Code, Error, Result, json};
 use keepsake_search::MOST_DIMENSIONS;
 use parking_lot::Mutex;
-use serde::Deserialize;
 
-use crate::support::web::ModelEndpoint;
+use super::endpoint::{TEXTS_PER_REQUEST, request_embeddings};
+use crate::support::web::{Endpoint, ModelEndpoint};
 
 /// After a failure, searches go by words for this long before the model is tried again.
-const RETRY_AFTER: Duration = Duration::from_secs(15);
+pub(super) const RETRY_AFTER: Duration = Duration::from_secs(15);
 const ENDPOINT_TIMEOUT: Duration = Duration::from_secs(60);
 const QUESTION_TIMEOUT: Duration = Duration::from_secs(10);
-const TEXTS_PER_REQUEST: usize = 32;
+/// For each request. Rate limits are usually counted by the minute.
+const PATIENCE: Duration = Duration::from_secs(300);
 
 /// Plain statements on scattered subjects. Their mean shows how alike the model finds texts that share nothing.
 pub const BACKGROUND: [&str; 8] = [
@@ -44,6 +45,7 @@ pub struct Embeddings {
     name: String,
     question_prefix: String,
     text_prefix: String,
+    patience: Duration,
 }
 
 impl Embeddings {
@@ -54,20 +56,26 @@ impl Embeddings {
     }
 
     /// A model behind an OpenAI-compatible API, whose `url` usually ends in `/v1`. Stored text is sent to it.
-    pub fn at_endpoint(url: &str, model: &str, api_key: Option<String>) -> Self {
+    pub fn at_endpoint(url: impl Into<Endpoint>, model: &str, api_key: Option<String>) -> Self {
+        let endpoint = url.into();
         Self::new(
-            format!("{model} at {url}"),
-            ModelLocation::Endpoint(ModelEndpoint::new(url, model, api_key, ENDPOINT_TIMEOUT)),
+            format!("{model} at {}", endpoint.url),
+            ModelLocation::Endpoint(ModelEndpoint::new(endpoint, model, api_key, ENDPOINT_TIMEOUT)),
         )
     }
 
     fn new(name: String, location: ModelLocation) -> Self {
-        Self { location, name, question_prefix: String::new(), text_prefix: String::new() }
+        Self { location, name, question_prefix: String::new(), text_prefix: String::new(), patience: Duration::ZERO }
     }
 
     /// What the model was trained to see before a question, and before a stored text.
     pub fn with_prefixes(self, question: &str, text: &str) -> Self {
         Self { question_prefix: question.to_owned(), text_prefix: text.to_owned(), ..self }
+    }
+
+    /// Waits out an endpoint's rate limit, for up to five minutes at a time. For an engine that only embeds a backlog.
+    pub fn patient(self) -> Self {
+        Self { patience: PATIENCE, ..self }
     }
 
     /// Fails unless the model works.
@@ -108,7 +116,11 @@ impl EmbeddingModel {
         let Embeddings { location, name, text_prefix, .. } = &self.settings;
         let identity = match location {
             ModelLocation::Endpoint(_) => name.clone().into_bytes(),
-            ModelLocation::Folder(folder) => sample_of_weights(folder.join(MODEL_FILES[2]))?,
+            ModelLocation::Folder(folder) => {
+                let mut sample = sample_of_weights(folder.join(MODEL_FILES[2]))?;
+                sample.extend((Pooling::of(folder)? == Pooling::First).then_some(1));
+                sample
+            }
         };
         Ok(self.tag.get_or_init(|| json::fingerprint(&(hex::encode(identity), text_prefix), 8)))
     }
@@ -118,6 +130,7 @@ impl EmbeddingModel {
         Ok(Quantised::new(&vectors.concat()))
     }
 
+    /// If the model fails part of the way, this gives the first few vectors, and the next call gives the error.
     pub fn texts(&self, texts: &[String]) -> Result<Vec<Quantised>> {
         let vectors = self.embed(&self.settings.text_prefix, texts, ENDPOINT_TIMEOUT)?;
         Ok(vectors.iter().map(|vector| Quantised::new(vector)).collect())
@@ -136,22 +149,28 @@ impl EmbeddingModel {
             return Err(error.clone());
         }
         let texts: Vec<String> = texts.iter().map(|text| format!("{prefix}{}", text.as_ref())).collect();
-        let vectors = self.run(&texts, timeout);
-        if let Err(error) = &vectors {
-            *self.failure.lock() = Some((Instant::now(), error.clone()));
+        let at_once = match self.settings.location {
+            ModelLocation::Folder(_) => usize::MAX,
+            ModelLocation::Endpoint(_) => TEXTS_PER_REQUEST,
+        };
+        let mut vectors = Vec::new();
+        for chunk in texts.chunks(at_once) {
+            match self.run(chunk, timeout) {
+                Ok(more) => vectors.extend(more),
+                Err(error) => {
+                    *self.failure.lock() = Some((Instant::now(), error.clone()));
+                    return if vectors.is_empty() { Err(error) } else { Ok(vectors) };
+                }
+            }
         }
-        vectors
+        Ok(vectors)
     }
 
     fn run(&self, texts: &[String], timeout: Duration) -> Result<Vec<Vec<f32>>> {
         let vectors = match &self.settings.location {
             ModelLocation::Folder(folder) => self.encoder(folder)?.embed(texts)?,
             ModelLocation::Endpoint(endpoint) => {
-                let mut vectors = Vec::new();
-                for chunk in texts.chunks(TEXTS_PER_REQUEST) {
-                    vectors.extend(request_embeddings(&endpoint.within(timeout), chunk)?);
-                }
-                vectors
+                request_embeddings(&endpoint.within(timeout), texts, self.settings.patience)?
             }
         };
         let known = self.background.get().map(|background| background.view().bytes.len());
@@ -190,20 +209,4 @@ fn sample_of_weights(path: PathBuf) -> Result<Vec<u8>> {
         Error::new(Code::ModelFailed, format!("the embedding model cannot be read: {}: {error}", path.display()))
             .with_next("Run `keepsake embeddings enable` again, or `keepsake embeddings disable`.")
     })
-}
-
-fn request_embeddings(endpoint: &ModelEndpoint, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-    #[derive(Deserialize)]
-    struct Embedded {
-        #[serde(default)]
-        index: usize,
-        embedding: Vec<f32>,
-    }
-    // Some endpoints refuse an empty text.
-    let input: Vec<&str> = texts.iter().map(|text| if text.trim().is_empty() { "-" } else { text }).collect();
-    let reply = endpoint.post("embeddings", serde_json::json!({ "input": input }))?;
-    let mut data = Vec::<Embedded>::deserialize(&reply["data"])
-        .map_err(|_| Error::new(Code::ModelFailed, "the model's endpoint sent no list of embeddings"))?;
-    data.sort_by_key(|one| one.index);
-    Ok(data.into_iter().map(|one| one.embedding).collect())
 }

@@ -1,0 +1,89 @@
+//! A large `add` or `import` lets other writers have turns.
+
+use std::process::{Child, Stdio};
+
+use serde_json::json;
+
+use crate::sandbox::Sandbox;
+use crate::servers::eventually;
+
+const LINES: usize = 12_000;
+
+fn turns(word: &str) -> String {
+    let line = |number| json!({"text": format!("{word} {number} {}", "-".repeat(70)), "session": number / 50});
+    (0..LINES).map(|number| format!("{}\n", line(number))).collect()
+}
+
+fn stored(sandbox: &Sandbox) -> usize {
+    sandbox.json(&["api", r#"{"operation": "usage"}"#])["usage"]["sources"].as_u64().unwrap() as usize
+}
+
+/// Returns once it has committed a part.
+fn begin(sandbox: &Sandbox, arguments: &[&str], input: &str) -> Child {
+    let before = stored(sandbox);
+    let input = std::fs::File::open(sandbox.path("app").join(input)).unwrap();
+    let child = sandbox.command(arguments).stdin(input).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    eventually("a part is committed", || stored(sandbox) > before);
+    child
+}
+
+/// Holds the inputs of each kind: turns, and exports of one space and of all.
+fn with_inputs() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("turns.jsonl", &turns("turn"));
+    for command in [&["add", "turns.jsonl"][..], &["export", "one.jsonl"], &["export", "--all", "all.jsonl"]] {
+        sandbox.stdout(&[&["--db", "origin.db"], command].concat());
+    }
+    sandbox
+}
+
+#[test]
+fn others_write_meanwhile_a_bad_line_stores_nothing_and_a_killed_run_is_finished_by_the_next() {
+    let inputs = with_inputs();
+    for (command, file, is_piped) in [
+        ("add", "turns.jsonl", false),
+        ("add", "turns.jsonl", true),
+        ("import", "one.jsonl", false),
+        ("import", "all.jsonl", false),
+    ] {
+        let (sandbox, text) = (Sandbox::new(), inputs.read(&format!("app/{file}")));
+        let arguments = [command, if is_piped { "-" } else { file }];
+        let (start, end) = text.rsplit_once("11990").unwrap();
+        sandbox.write(file, &format!("{start}\"{end}"));
+        let refused = sandbox.pipe(&arguments, sandbox.read(&format!("app/{file}")).as_bytes());
+        assert!(String::from_utf8_lossy(&refused.stderr).contains("line 119") && stored(&sandbox) == 0, "{refused:?}");
+
+        sandbox.write(file, &text);
+        let mut child = begin(&sandbox, &arguments, file);
+        sandbox.stdout(&[
+            "api",
+            r#"{"operation": "save_checkpoint", "id": "mine", "input": {"expected_version": 0, "data": {}}}"#,
+        ]);
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(stored(&sandbox) < LINES, "{arguments:?}");
+
+        assert!(sandbox.pipe(&arguments, text.as_bytes()).status.success());
+        assert_eq!(stored(&sandbox), LINES, "{arguments:?}");
+    }
+}
+
+#[test]
+fn a_note_saved_between_turns_goes_stale_with_its_line_and_a_forget_stops_the_run() {
+    let sandbox = Sandbox::new();
+    sandbox.write("turns.jsonl", "{\"text\": \"old\"}\n");
+    sandbox.stdout(&["add", "turns.jsonl"]);
+    let old = sandbox.json(&["list"])["results"][0]["id"].take();
+    sandbox.write("turns.jsonl", &turns("new"));
+    let child = begin(&sandbox, &["add", "turns.jsonl"], "turns.jsonl");
+    let remember = json!({"operation": "remember", "input": {"content": "rests on it", "source_ids": [old]}});
+    let note = sandbox.json(&["api", &remember.to_string()])["id"].as_str().unwrap().to_owned();
+    assert!(child.wait_with_output().unwrap().status.success());
+    assert_eq!(sandbox.json(&["get", &note])["freshness"], "stale");
+
+    sandbox.write("more.jsonl", &turns("more"));
+    let child = begin(&sandbox, &["add", "more.jsonl"], "more.jsonl");
+    sandbox.stdout(&["forget", &note]);
+    let told = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+    assert!(told.contains("forgotten in the space meanwhile") && told.contains("A part was stored"), "{told}");
+}
