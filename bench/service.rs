@@ -23,7 +23,7 @@ enum ClientRequest<'a> {
     Write { text: &'a str, key: String },
 }
 
-/// Nine questions to each write, in a seeded order.
+/// Nine questions to each write, in a seeded order. With no notes, only questions.
 pub struct Workload<'a> {
     pub questions: Vec<&'a str>,
     pub notes: Vec<data::Turn>,
@@ -44,7 +44,7 @@ impl Measurements {
     pub fn print(&self, label: &str, comparison: &str) {
         let cell = |times: &Times| format!("{:.1} / {:.1}", times.median(), times.percentile(99));
         let reads = cell(&self.reads);
-        let writes = cell(&self.writes);
+        let writes = if self.writes.0.is_empty() { String::new() } else { cell(&self.writes) };
         println!(
             "| {label} | {:.0} | {reads} | {writes} | {} | {comparison} |",
             self.per_second(),
@@ -69,7 +69,7 @@ impl Workload<'_> {
             let mut random = StdRng::seed_from_u64(seed as u64);
             let mut load = Measurements::default();
             while Instant::now() < start + MEASURED {
-                let (request, times) = if random.random_ratio(1, 10) {
+                let (request, times) = if !self.notes.is_empty() && random.random_ratio(1, 10) {
                     let text = &self.notes[random.random_range(0..self.notes.len())].text;
                     (ClientRequest::Write { text, key: rand::random::<u128>().to_string() }, &mut load.writes)
                 } else {

@@ -36,6 +36,7 @@ pub fn run(sets: &[Set], count: usize, postgres: Option<&str>, folder: &Path) ->
         texts.iter().map(|turn| data::words(&turn.text).take(10).collect::<Vec<_>>().join(" ")).collect();
     let workload =
         Workload { questions: titles.iter().map(String::as_str).collect(), notes: data::filler(sets, 5000, 2) };
+    let only_reads = Workload { questions: workload.questions.clone(), notes: Vec::new() };
     let file = folder.join("team.db").display().to_string();
     let mut medians = Vec::new();
     println!(
@@ -57,7 +58,8 @@ pub fn run(sets: &[Set], count: usize, postgres: Option<&str>, folder: &Path) ->
         )
     };
     for (database, db, spaces) in &databases {
-        for (row, (servers, clients)) in [(1, 1), (1, CLIENTS), (2, CLIENTS)].into_iter().enumerate() {
+        let rows = [(1, 1, &workload), (1, CLIENTS, &only_reads), (1, CLIENTS, &workload), (2, CLIENTS, &workload)];
+        for (row, (servers, clients, workload)) in rows.into_iter().enumerate() {
             let running = (0..servers).map(|number| Server::start(db, &folder.join(format!("server-{number}"))));
             let running = running.collect::<Result<Vec<_>>>()?;
             for server in &running {
@@ -68,7 +70,11 @@ pub fn run(sets: &[Set], count: usize, postgres: Option<&str>, folder: &Path) ->
             let load = workload.over_http(clients, &running, spaces, Selection::Relevance)?;
             let against =
                 medians.get(row).map(|peer| format!("{:.2}× the median retrieval", load.reads.median() / peer));
-            load.print(&format!("{database}, servers: {servers}, clients: {clients}"), &against.unwrap_or_default());
+            let mix = if workload.notes.is_empty() { ", no writes" } else { "" };
+            load.print(
+                &format!("{database}, servers: {servers}, clients: {clients}{mix}"),
+                &against.unwrap_or_default(),
+            );
             medians.push(load.reads.median());
         }
     }

@@ -138,8 +138,11 @@ impl Globals {
         };
         match db.split_once("://") {
             Some(("postgres" | "postgresql", _)) => Ok(StoreLocation::Postgres(db)),
-            Some(_) => Err(Error::invalid("--db takes the path of a file, or a URL that starts with postgres://")),
-            None => expand(&db).map(StoreLocation::File),
+            // libpq's other form would become a file's name, password and all.
+            None if !db.split(' ').any(|word| word.starts_with("host=") || word.starts_with("dbname=")) => {
+                expand(&db).map(StoreLocation::File)
+            }
+            _ => Err(Error::invalid("--db takes the path of a file, or a URL that starts with postgres://")),
         }
     }
 

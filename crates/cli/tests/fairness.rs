@@ -126,6 +126,7 @@ fn a_reader_gets_the_brief_recall_and_a_hand_over_of_their_own() {
         lead.post("S/grants", json!({"principal_id": reader.principal, "role": "reader"}));
         let sandbox = laptop(&server.url, &reader.token);
         sandbox.stdout(&["spaces", "link", &lead.space]);
+        assert!(sandbox.session(&["remember", "mine"]).contains("you are a reader of space"));
         let token = server.client(name, &["--scopes", scopes]).token;
         sandbox.write("../.keepsake/token.json", &json!({ "token": token }).to_string());
         let turn = json!({"type": "user", "sessionId": "one", "uuid": "u", "message": {"role": "user", "content": "Always sign commits."}});

@@ -51,6 +51,13 @@ fn a_text_that_the_server_refuses_stops_nothing() {
     let is_shortened = |text: &String| text.starts_with("長い文") && (130..=200).contains(&text.len());
     assert!(mock.seen().iter().any(|request| inputs(request).iter().any(is_shortened)));
 
+    let faults = AtomicUsize::new(0);
+    let recovering = model(move |texts| {
+        (texts[0].starts_with("turn") && faults.fetch_add(1, Relaxed) < 3).then_some(("500 Failed", "restarting"))
+    });
+    sandbox.stdout(&["embeddings", "enable", "m", "--endpoint", &recovering.url]);
+    assert_eq!(recovering.seen().iter().filter(|request| inputs(request) == ["turn 0"]).count(), 2);
+
     let broken = model(|_| Some(("500 Failed", "the model is not loaded")));
     assert!(
         sandbox

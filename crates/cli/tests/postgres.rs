@@ -45,6 +45,8 @@ fn a_transaction_pooler_needs_no_setting_and_its_other_clients_are_left_alone() 
     }
     assert_eq!(sandbox.json(&["--db", &url, "retrieve", "port"])["evidence"].as_array().unwrap().len(), 2);
     write_through(&url, |_| {});
+    let stranger = url.replace("keepsake@", "nobody@");
+    assert!(sandbox.session(&["--db", &stranger, "spaces"]).contains("storage_failed"));
 
     let traces = "SELECT (SELECT count(*) FROM pg_settings WHERE source = 'session' AND name <> 'application_name'),
         (SELECT count(*) FROM pg_prepared_statements), (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'),
@@ -94,6 +96,21 @@ fn a_database_that_has_become_read_only_is_not_ready_until_it_takes_writes_again
 }
 
 #[test]
+#[ignore = "needs PostgreSQL's programs: run it under .ci/with-postgres"]
+fn a_database_in_another_encoding_is_refused_by_name() {
+    let cluster = Cluster::start("");
+    cluster.sql(cluster.port, "CREATE DATABASE postgres_latin ENCODING 'LATIN1' TEMPLATE template0");
+    let shown = Sandbox::sqlite().session(&["--db", &format!("{}_latin", cluster.url()), "remember", "plain"]);
+    assert!(shown.contains("ENCODING 'UTF8'"), "{shown}");
+}
+
+#[test]
+fn libpqs_other_form_of_address_is_not_taken_for_a_file() {
+    let shown = Sandbox::sqlite().session(&["--db", "user=u password=p host=db", "remember", "plain"]);
+    assert!(shown.contains("a URL that starts with postgres://"), "{shown}");
+}
+
+#[test]
 fn a_server_that_accepts_and_says_nothing_is_given_up() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("{}?connect_timeout=1", url_of(silent.local_addr().unwrap().port()));
@@ -139,6 +156,9 @@ const CERTIFICATES: &str = r#"
     key plain localhost | sign plain 2
     key expired localhost | sign expired -1
     key named other | sign named 2 -extfile <(echo subjectAltName=DNS:localhost)
+    key fenced fence | sign fenced 2 -extfile <(printf '%s\n' basicConstraints=CA:TRUE nameConstraints=permitted\;DNS:dev.example)
+    key outside db.example | sign outside 2 -CA fenced.crt -CAkey fenced.key -extfile <(echo basicConstraints=CA:FALSE)
+    cat fenced.crt >>outside.crt
     key client certified | sign client 2
     cp plain.crt data/server.crt; cp plain.key data/server.key
     printf '%s\n' 'ssl = on' "ssl_ca_file = '$PWD/root.crt'" >>data/postgresql.conf
@@ -179,6 +199,8 @@ const URLS: &[(&str, &str, &str, bool)] = &[
     ("named", "keepsake@127.0.0.1", "sslmode=verify-ca&sslrootcert=DIR/root.crt", true),
     ("named", "keepsake@localhost", "sslmode=verify-full&sslrootcert=DIR/root.crt", true),
     ("named", "keepsake@other", "sslmode=verify-full&sslrootcert=DIR/root.crt&hostaddr=127.0.0.1", false),
+    ("outside", "keepsake@db.example", "sslmode=verify-full&sslrootcert=DIR/root.crt&hostaddr=127.0.0.1", false),
+    ("outside", "keepsake@db.example", "sslmode=require&hostaddr=127.0.0.1", true),
     ("expired", "keepsake@localhost", "sslmode=require", true),
     ("expired", "keepsake@localhost", "sslmode=verify-ca&sslrootcert=DIR/root.crt", false),
 ];

@@ -151,7 +151,7 @@ codes! {
     StorageFailed "storage_failed" 500 "Check that the store's folder exists and that you can write to it.";
     StoreDamaged "store_damaged" 500 "Restore the store from a backup or an export, or name another with --db.";
     StoreTooNew "store_too_new" 500 "Upgrade Keepsake. The store was not changed.";
-    ModelFailed "model_failed" 502 "Check the model's address, name and key in config.toml, and try again.";
+    ModelFailed "model_failed" 502 "Check the model's address, which usually ends in /v1, its name and its key, and try again.";
     ServerFailed "server_failed" 502 "Check --url, and that the server is running. A write may or may not have been made.";
     PeerUnavailable "peer_unavailable" 503 "Try again, or send allow_partial. The operator's log has the cause.";
     PeerChanged "peer_changed" 503 "Try again.";

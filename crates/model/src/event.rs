@@ -51,6 +51,8 @@ impl EventKind {
     pub const SPACE_WIDE: [EventKind; 4] =
         [EventKind::GrantSet, EventKind::GrantRevoked, EventKind::ForgetCompleted, EventKind::SpaceForgotten];
 
+    pub const GRAPH_REORDERED: EventKind = EventKind::Aside("graph.reordered");
+
     pub fn affects_retrieval(self) -> bool {
         !matches!(self, EventKind::CheckpointSaved | EventKind::Aside(_))
     }

@@ -12,7 +12,7 @@ use keepsake_engine::{Code, Error, Result};
 use rmcp::model::ProtocolVersion;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::service::{Admitted, Demand};
 use crate::mcp::{Answer, Arguments, Client, OfferedTool, Runner, Server};
@@ -51,23 +51,25 @@ async fn respond_to_batch(admitted: &Admitted, head: Parts, messages: Vec<Value>
         admitted.count_request()?;
     }
     let mut replies = Vec::new();
+    let mut room = REPLY_BYTES;
     for message in messages {
         let request = Request::from_parts(head.clone(), message.to_string().into());
         let mut response = respond_to_one(admitted.clone(), request).await;
-        let body = read_body(response.body_mut(), REPLY_BYTES).await?;
-        match serde_json::from_slice(&body) {
-            Ok(answer) => replies.push(answer),
-            Err(_) if response.status() == StatusCode::ACCEPTED => {}
-            Err(_) => replies.push(serde_json::json!({
-                "jsonrpc": "2.0", "id": message["id"],
-                "error": {"code": -32600, "message": String::from_utf8_lossy(&body)},
-            })),
-        }
+        let refusal =
+            |text: &str| json!({"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32600, "message": text}});
+        let answer = match read_body(response.body_mut(), room).await {
+            _ if response.status() == StatusCode::ACCEPTED => continue,
+            Ok(body) if body.starts_with(b"{") => String::from_utf8_lossy(&body).into_owned(),
+            Ok(body) => refusal(&String::from_utf8_lossy(&body)).to_string(),
+            Err(_) => refusal("the batch's replies are over 64 MiB; send this message alone").to_string(),
+        };
+        room = room.saturating_sub(answer.len());
+        replies.push(answer);
     }
     Ok(if replies.is_empty() {
         StatusCode::ACCEPTED.into_response()
     } else {
-        reply(200, Value::Array(replies).to_string())
+        reply(200, format!("[{}]", replies.join(",")))
     })
 }
 
@@ -92,8 +94,14 @@ impl Runner for Admitted {
     ];
 
     async fn run(&self, tool: OfferedTool, arguments: Arguments, _: Client) -> Result<Answer> {
-        let operation = arguments.get("operation").and_then(|name| name.as_str()).unwrap_or_default();
-        let demand = Demand::of_fields(operation, &arguments, !tool.only_reads(&arguments));
+        let text = |name: &str| arguments.get(name).and_then(Value::as_str).unwrap_or_default();
+        let inner = arguments.get("input").and_then(Value::as_object);
+        let (operation, input) = match tool.name() {
+            "memory_service" => (text("operation"), inner),
+            "memory_workflow" => ("workflow", Some(&arguments)),
+            _ => ("", None),
+        };
+        let demand = Demand::of_input(operation, input.unwrap_or(&Arguments::new()), !tool.only_reads(&arguments));
         Admitted::run(self, demand, move |call| tool.call(call, arguments)).await
     }
 }

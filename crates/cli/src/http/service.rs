@@ -33,7 +33,7 @@ const STRANGERS: &str = "(unknown token)";
 const READINESS: &str = "(ready)";
 
 /// What a request may have to wait for. Each kind has places of its own, so none keeps another from working.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Demand {
     Read,
     Write,
@@ -43,16 +43,14 @@ pub enum Demand {
 
 impl Demand {
     pub fn of(request: &Request) -> Self {
-        Self::of_fields(&request.operation, request.input.as_ref().unwrap_or(&Map::new()), may_write(request))
+        Self::of_input(&request.operation, request.input.as_ref().unwrap_or(&Map::new()), may_write(request))
     }
 
-    /// `fields` are an operation's input, or a tool's arguments.
-    pub fn of_fields(operation: &str, fields: &Map<String, Value>, may_write: bool) -> Self {
-        let field = |name: &str| fields.get(name).or_else(|| fields.get("input")?.get(name));
-        let asks_peers = matches!(operation, "federated_retrieve" | "retrieve_cached")
-            && field("mounts").is_some_and(Value::is_array);
-        let is_poll = !may_write && field("wait_ms").is_some_and(|wait| !wait.is_null() && wait != 0);
-        if asks_peers || is_poll {
+    pub fn of_input(operation: &str, input: &Map<String, Value>, may_write: bool) -> Self {
+        let field = |name: &str| input.get(name).unwrap_or(&Value::Null);
+        let asks_peers = matches!(operation, "federated_retrieve" | "retrieve_cached") && field("mounts").is_array();
+        let is_poll = operation == "poll" || (operation == "workflow" && field("action") == "poll");
+        if asks_peers || (is_poll && !field("wait_ms").is_null() && field("wait_ms") != 0) {
             Self::Wait
         } else if may_write {
             Self::Write
@@ -217,4 +215,22 @@ fn for_remote_caller(error: Error) -> Error {
         return out_of_reach();
     }
     error
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_a_poll_is_given_a_place_to_wait() {
+        let demand = |operation: &str, action: &str| {
+            let input = json!({"action": action, "wait_ms": 1}).as_object().cloned();
+            Demand::of(&Request { operation: operation.into(), input, ..Request::default() })
+        };
+        let asked = [("workflow", "poll"), ("export_snapshot", "poll"), ("workflow", "tasks"), ("workflow", "start")];
+        let demands = asked.map(|(operation, action)| demand(operation, action));
+        assert_eq!(demands, [Demand::Wait, Demand::Read, Demand::Read, Demand::Write]);
+    }
 }

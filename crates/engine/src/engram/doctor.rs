@@ -145,7 +145,7 @@ fn check_server(context: &Context) -> Check {
     const WHY: &str = "Nothing is saved or recalled unless the server answers and takes the token.";
     match context.run(GetSpace::default()) {
         Ok(found) => {
-            Check::passed("server", WHY, format!("The server answers. Writes go to the space {}.", found.space.name))
+            Check::passed("server", WHY, format!("The server answers, and has the space {}.", found.space.name))
         }
         Err(error) if matches!(error.status(), 400 | 404) => {
             Check::passed("server", WHY, format!("The server answers, but {error}."))

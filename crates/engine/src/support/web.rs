@@ -163,6 +163,9 @@ impl ModelEndpoint {
     }
 
     fn send_once(&self, path: &str, mut body: Value) -> Result<WebReply> {
+        if !["http://", "https://"].iter().any(|scheme| self.url.to_lowercase().starts_with(scheme)) {
+            return Err(endpoint_failure("needs an address that starts with http:// or https://"));
+        }
         body["model"] = self.model.clone().into();
         let request = WebRequest {
             method: "POST",

@@ -238,7 +238,10 @@ impl Connector {
 
 /// A wrong password is wrong either way, and is not sent again in plain text.
 fn may_depend_on_tls(refusal: &tokio_postgres::Error) -> bool {
-    refusal.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION) || refusal.to_string().contains("TLS")
+    match refusal.as_db_error() {
+        Some(said) => *said.code() == SqlState::INVALID_AUTHORIZATION_SPECIFICATION || said.message() == "SSL required",
+        None => refusal.to_string().contains("TLS"),
+    }
 }
 
 fn hosts(parameters: &Parameters) -> Result<Vec<Host>> {

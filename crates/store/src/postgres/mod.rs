@@ -29,10 +29,12 @@ const DIALECT: Dialect = Dialect {
     clustered: "",
 };
 const READING: &str = "REPEATABLE READ READ ONLY";
-const WRITING: &str = "READ COMMITTED";
+/// A writer whose machine or network has died would otherwise keep its locks until TCP notices, hours later.
+const WRITING: &str = "READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '100s'";
 const SELECT_FORMAT: &str = "SELECT format FROM keepsake";
 /// Unlike `to_regclass`, this reads the catalogue afresh after a wait for the lock.
 const HAS_STORE: &str = "SELECT count(*) FROM pg_tables WHERE tablename = 'keepsake' AND schemaname = current_schema()";
+const HOLDS_UTF8: &str = "SELECT 1 WHERE current_setting('server_encoding') IN ('UTF8', 'SQL_ASCII')";
 const LOCK: &str = "SELECT pg_advisory_xact_lock(hashtextextended(?1, 0))";
 
 pub(crate) struct Postgres {
@@ -72,6 +74,9 @@ fn migrate(connection: &Connection, may_create: bool) -> Result<bool> {
         let format = format(connection.script(HAS_STORE)?)?;
         migrations::check_not_newer(format)?;
         if format == 0 {
+            if connection.script(HOLDS_UTF8)? == 0 {
+                return Err(errors::not_utf8());
+            }
             connection.script("CREATE TABLE keepsake (format BIGINT NOT NULL); INSERT INTO keepsake VALUES (0)")?;
         }
         connection

@@ -17,8 +17,8 @@ use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use x509_cert::der::oid::db::rfc4519::COMMON_NAME;
 use x509_cert::der::{Decode, Encode};
-use x509_cert::ext::pkix::SubjectAltName;
 use x509_cert::ext::pkix::name::GeneralName;
+use x509_cert::ext::pkix::{NameConstraints, SubjectAltName};
 use x509_cert::{Certificate, Version};
 
 use super::url::{Parameters, unusable};
@@ -63,9 +63,9 @@ fn client_certificate(parameters: &Parameters, provider: &CryptoProvider) -> Res
 #[derive(Debug)]
 struct Trust {
     web: Arc<WebPkiServerVerifier>,
-    /// The user's own roots. None if they are the system's, or if some certificates are revoked.
+    /// The user's own roots. None if they are the system's.
     own_roots: Vec<Certificate>,
-    is_own: bool,
+    has_revocations: bool,
     checks_name: bool,
 }
 
@@ -87,7 +87,8 @@ impl Trust {
             None => Vec::new(),
         };
         let mut own_roots = Vec::new();
-        if file.is_some() && revocations.is_empty() {
+        let has_revocations = !revocations.is_empty();
+        if file.is_some() {
             own_roots.extend(roots.iter().filter_map(|root| Certificate::from_der(root).ok()));
         }
         let mut store = RootCertStore::empty();
@@ -95,7 +96,15 @@ impl Trust {
         let builder = WebPkiServerVerifier::builder_with_provider(store.into(), Arc::clone(provider));
         let web = builder.with_crls(revocations).build().map_err(|error| unusable(format!("sslrootcert: {error}")))?;
         // Anyone can get a certificate from the system's authorities, so there only the name proves anything.
-        Ok(Some(Self { web, own_roots, is_own: file.is_some(), checks_name: mode == "verify-full" || file.is_none() }))
+        Ok(Some(Self { web, own_roots, has_revocations, checks_name: mode == "verify-full" || file.is_none() }))
+    }
+
+    /// Only the web's rules enforce such constraints, so no exception is then made to them.
+    fn constrains_names(&self, intermediates: &[CertificateDer]) -> bool {
+        let constrains = |one: &Certificate| !matches!(one.tbs_certificate.get::<NameConstraints>(), Ok(None));
+        self.checks_name
+            && (self.own_roots.iter().any(constrains)
+                || intermediates.iter().any(|one| Certificate::from_der(one).as_ref().map_or(true, constrains)))
     }
 
     fn vouches_for(&self, certificate: &Certificate, now: UnixTime, algorithms: &WebPkiSupportedAlgorithms) -> bool {
@@ -108,7 +117,8 @@ impl Trust {
         };
         let [from, until] =
             [body.validity.not_before, body.validity.not_after].map(|at| at.to_unix_duration().as_secs());
-        (from..=until).contains(&now.as_secs())
+        !self.has_revocations
+            && (from..=until).contains(&now.as_secs())
             && self.own_roots.iter().any(|root| root == certificate || is_signed_by(root))
     }
 }
@@ -162,7 +172,7 @@ impl ServerCertVerifier for Verifier {
     ) -> TlsResult<ServerCertVerified> {
         let Some(trust) = &self.trust else { return Ok(ServerCertVerified::assertion()) };
         let refusal = match trust.web.verify_server_cert(leaf, intermediates, name, ocsp, now) {
-            Err(refusal) if trust.is_own => refusal,
+            Err(refusal) if !trust.own_roots.is_empty() && !trust.constrains_names(intermediates) => refusal,
             verdict => return verdict,
         };
         let Ok(certificate) = Certificate::from_der(leaf) else { return Err(refusal) };

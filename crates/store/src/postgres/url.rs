@@ -61,7 +61,9 @@ impl Parameters {
             parameters.read_service(&service)?;
         }
         // Whoever names a certificate to check means it to be checked, so there is no falling back to plain text.
-        let names_root = parameters.get("sslrootcert").is_some();
+        if parameters.get("sslrootcert").is_some() {
+            parameters.values.entry("sslmode".into()).or_insert("verify-ca".into());
+        }
         for (name, variable_name) in HONOURED {
             if !variable_name.is_empty()
                 && let Some(value) = variable(variable_name)
@@ -69,7 +71,7 @@ impl Parameters {
                 parameters.values.entry(name.into()).or_insert(value);
             }
         }
-        if names_root || parameters.get("sslrootcert") == Some("system") {
+        if parameters.get("sslrootcert") == Some("system") {
             parameters.values.entry("sslmode".into()).or_insert("verify-ca".into());
         }
         Ok(parameters)

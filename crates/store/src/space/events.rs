@@ -49,6 +49,11 @@ impl SpaceReader<'_> {
         self.sql.all(sql, params![self.key(), after, until], |row| row.get())
     }
 
+    pub fn has_event_after(&self, seq: i64, kind: EventKind) -> Result<bool> {
+        let sql = "SELECT seq FROM events WHERE space = ?1 AND seq > ?2 AND operation = ?3 LIMIT 1";
+        self.sql.exists(sql, params![self.key(), seq, kind.as_str()])
+    }
+
     /// Whether anything was erased in `(after, until]`.
     pub fn has_erased(&self, after: i64, until: i64) -> Result<bool> {
         let sql =

@@ -155,18 +155,24 @@ impl SpaceWriter<'_> {
     }
 
     /// Puts the records that this writer has created in this order. Other ids are ignored.
-    pub fn reorder_new_records(&self, ids: &[String]) -> Result<()> {
+    pub fn reorder_new_records(&mut self, ids: &[String]) -> Result<()> {
         let sql = "SELECT id, born FROM records WHERE space = ?1 AND position > ?2 AND born > ?2";
         let new = self.sql.all(sql, params![self.key(), self.first_generation], |row| Ok((row.get()?, row.get()?)))?;
         let mut new: std::collections::HashMap<String, i64> = new.into_iter().collect();
         let named: Vec<(&String, i64)> = ids.iter().filter_map(|id| Some((id, new.remove(id)?))).collect();
         let mut places: Vec<i64> = named.iter().map(|(_, born)| *born).collect();
         places.sort_unstable();
+        let mut has_changed = false;
         for ((id, born), place) in named.into_iter().zip(places) {
             if born != place {
+                has_changed = true;
                 let sql = "UPDATE records SET born = ?3 WHERE space = ?1 AND id = ?2";
                 self.sql.execute(sql, params![self.key(), id, place])?;
             }
+        }
+        // Readers may have seen the records of an earlier commit in their old order.
+        if has_changed && self.has_given_way {
+            self.log_about_space(EventKind::GRAPH_REORDERED)?;
         }
         Ok(())
     }

@@ -53,6 +53,7 @@ pub struct SpaceWriter<'a> {
     first_generation: i64,
     first_bytes: i64,
     has_erased: bool,
+    has_given_way: bool,
     /// The records whose changes may have put a verdict in force, or out of it.
     unsettled: BTreeSet<String>,
 }
@@ -70,6 +71,7 @@ impl Transaction<'_> {
             reader: self.reader(space),
             stamp,
             has_erased: false,
+            has_given_way: false,
             unsettled: BTreeSet::new(),
         }
     }
@@ -141,6 +143,10 @@ impl SpaceWriter<'_> {
     /// The records whose verdicts should be looked at again, since this was last asked.
     pub fn take_unsettled(&mut self) -> BTreeSet<String> {
         std::mem::take(&mut self.unsettled)
+    }
+
+    pub fn has_unsettled(&self) -> bool {
+        !self.unsettled.is_empty()
     }
 
     fn count_usage(&mut self, change: Usage) {
@@ -215,6 +221,7 @@ impl SpaceWriter<'_> {
         self.sql.give_way()?;
         self.reader.stored = space_with_id(self.sql, &self.space().id)?.ok_or_else(|| damaged("a space is missing"))?;
         self.has_erased = false;
+        self.has_given_way = true;
         Ok(())
     }
 

@@ -22,7 +22,7 @@ pub(crate) enum Need {
     Own,
 }
 
-/// The one access check. A grant that is too weak reads as no space at all.
+/// The one access check. A grant that is too weak has the code of no space at all.
 pub(crate) fn admit(
     context: &Context,
     transaction: &Transaction,
@@ -40,6 +40,11 @@ pub(crate) fn admit(
     }
     match (transaction.role(&found, &context.principal)?, need) {
         (Some(_), Need::Read | Need::Track) | (Some(Role::Writer), Need::Write) => Ok(found),
-        _ => Err(context.no_such_space(transaction, &space.id)),
+        (Some(role), _) => {
+            let role = if role == Role::Reader { "reader" } else { "writer" };
+            let message = format!("you are a {role} of space {}, which does not allow this", space.id);
+            Err(Error::new(Code::SpaceNotFound, message).with_next("Ask its owner, or use a space of your own."))
+        }
+        (None, _) => Err(context.no_such_space(transaction, &space.id)),
     }
 }

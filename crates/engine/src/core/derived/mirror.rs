@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::num::NonZeroUsize;
 
-use keepsake_model::Result;
 use keepsake_model::graph::Graph;
+use keepsake_model::{EventKind, Result};
 use keepsake_store::SpaceReader;
 use lru::LruCache;
 use parking_lot::Mutex;
@@ -58,7 +58,9 @@ impl Mirrors {
             if nearest.seq == head {
                 return Ok(nearest.graph);
             }
-            caught_up = catch_up(nearest, reader)?;
+            if !reader.has_event_after(nearest.seq, EventKind::GRAPH_REORDERED)? {
+                caught_up = catch_up(nearest, reader)?;
+            }
         }
         let is_rebuilt = caught_up.is_none();
         let graph = match caught_up {

@@ -78,7 +78,7 @@ impl<'a> Ingest<'a> {
     }
 
     pub fn take_piped(&mut self, mut piped: File, is_alone: bool) -> Result<()> {
-        let stored = format!("{PIPED}{}", hex::encode(&hash_of(&mut piped)?[..16]));
+        let stored = format!("{PIPED}{}", hex::encode(&hash_of(&mut piped)?.0[..16]));
         let name = Name { stored, cited: None, added_as: PIPED.into(), is_in_folder: false };
         // An object that opens and goes on in the same line; indented JSON is text.
         let first_line = decode(piped.by_ref().take(SNIFF_BYTES))

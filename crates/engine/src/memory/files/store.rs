@@ -77,9 +77,8 @@ impl Perform for AddTurns {
         let Self { name, lines, added, bytes_done, bytes_total } = self;
         name.check(context)?;
         let mut file = lines.into_file()?;
-        // A file that grows meanwhile has lines that were not checked.
-        let size = file.metadata()?.len();
-        let hash = hash_of(&mut file)?;
+        // A file that grows meanwhile has lines past `size`, which were neither hashed nor checked.
+        let (hash, size) = hash_of(&mut file)?;
         let turns = Turns::for_input(context, size)?;
         let is_unchanged = || {
             let stored = context.read(|reader| reader.file(&name.stored));
@@ -192,15 +191,17 @@ impl Name {
 }
 
 /// Of the raw bytes, which no text's hash equals, so that adding a file in another format is a change.
-pub(super) fn hash_of(file: &mut File) -> Result<[u8; 32]> {
+/// Also returns how many there were.
+pub(super) fn hash_of(file: &mut File) -> Result<([u8; 32], u64)> {
     file.rewind()?;
     let mut hasher = Sha256::new_with_prefix([0xff]);
     let mut block = vec![0; 1 << 16];
     while let length @ 1.. = file.read(&mut block)? {
         hasher.update(&block[..length]);
     }
+    let size = file.stream_position()?;
     file.rewind()?;
-    Ok(hasher.finalize().into())
+    Ok((hasher.finalize().into(), size))
 }
 
 /// Notes the file's new hash and returns its key, or None if it has not changed.

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::{BufRead, Read};
 
-use keepsake_model::rules::{Lookup, Premise, Versions};
 use keepsake_model::{Body, Code, Error, Result, SourceState, StoredSource, time};
 use keepsake_store::{SpaceWriter, StoredFile};
 use serde_json::{Map, Value};
@@ -181,21 +180,13 @@ impl TurnWriter<'_> {
 
         let mut gone: Vec<_> = earlier.into_iter().flat_map(|earlier| earlier.lines.into_values().flatten()).collect();
         gone.sort();
-        // A cited line goes in the same commit that marks what rests on it.
-        let mut gone_and_cited = Vec::new();
         for (_, id) in gone {
-            if self.turns.are_allowed() && !writer.dependents(&Premise::Source(id.clone()), Versions::Any)?.is_empty() {
-                gone_and_cited.push(id);
-                continue;
+            if std::mem::take(&mut have_others_written) {
+                cited.add_missing(writer, self.file)?;
             }
             retire(writer, &id, added)?;
-            have_others_written |= self.give_way_if_due(writer, lines)?;
-        }
-        if have_others_written {
-            cited.add_missing(writer, self.file)?;
-        }
-        for id in &gone_and_cited {
-            retire(writer, id, added)?;
+            // Lines must go in the same commit that marks what rests on them.
+            have_others_written = cited.is_empty() && self.give_way_if_due(writer, lines)?;
         }
         added.records_stale += cited.follow(writer)?;
         Ok(scan.finish())

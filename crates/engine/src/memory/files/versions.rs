@@ -28,6 +28,10 @@ impl CitedSources {
         Ok(Self(sources))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Adds those that have been cited since.
     pub fn add_missing(&mut self, reader: &SpaceReader, file: i64) -> Result<()> {
         let known: HashSet<String> = self.0.iter().map(|(id, _)| id.clone()).collect();

@@ -109,7 +109,7 @@ enum SpaceSection<'a> {
 }
 
 struct OpenSpace<'a> {
-    importer: Importer,
+    importer: Importer<'a>,
     before: StoredSpace,
     writer: SpaceWriter<'a>,
     /// A journal names its corpus, and itself, by the ids that they had there. Each is paired with its id here.
@@ -157,7 +157,6 @@ impl<'a> StoreImporter<'a> {
         }
         if let Some(SpaceSection::Open(space)) = &mut self.section {
             space.read(text)?;
-            space.importer.give_way_if_due(self.writing, self.turns, &mut space.writer)?;
         }
         if is_end(text) {
             self.end_space()?;
@@ -200,7 +199,7 @@ impl<'a> StoreImporter<'a> {
 
         let writer = writing.transaction.writer(here.clone(), writing.context.stamp());
         Ok(SpaceSection::Open(Box::new(OpenSpace {
-            importer: Importer::new(self.turns),
+            importer: Importer::new(writing, self.turns),
             before: here,
             writer,
             renames,

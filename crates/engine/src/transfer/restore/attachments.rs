@@ -14,7 +14,7 @@ use crate::memory::conversations::title_tombstone;
 use crate::memory::forget::{Holder, Quotes, texts_of_plan};
 use crate::memory::working_state::TaskContents;
 
-impl Importer {
+impl Importer<'_> {
     fn excludes_any<'a>(&self, writer: &SpaceWriter, ids: impl IntoIterator<Item = &'a String>) -> Result<bool> {
         for id in ids {
             if self.skipped_copies.contains(id) || (!self.is_merge && self.tombstones.excludes(writer, id)?) {

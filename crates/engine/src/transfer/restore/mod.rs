@@ -35,12 +35,11 @@ pub(super) fn restore(
     file: File,
     progress: impl Fn(u64),
 ) -> Result<Imported> {
-    let mut importer = Importer::new(turns);
+    let mut importer = Importer::new(writing, turns);
     let imported = writing.change(space.clone(), |writer| {
         each_line(file, LINE_BYTES, |line, read| {
             progress(read);
-            importer.read(writer, line)?;
-            importer.give_way_if_due(writing, turns, writer)
+            importer.read(writer, line)
         })?;
         importer.finish(writer)
     })?;
@@ -57,7 +56,7 @@ pub(super) fn take_over(writer: &mut SpaceWriter, file: File) -> Result<Imported
 }
 
 #[derive(Default)]
-pub(super) struct Importer {
+pub(super) struct Importer<'a> {
     imported: Imported,
     is_merge: bool,
     /// The id of the space that was exported.
@@ -66,13 +65,13 @@ pub(super) struct Importer {
     shares_ids: bool,
     /// There is nothing here to reconcile with.
     was_empty: bool,
-    /// It may commit in parts, so whatever must be reconciled waits for the last.
-    takes_turns: bool,
+    /// Set if it may commit in parts.
+    turns: Option<(&'a Writing<'a>, &'a Turns)>,
     lines: ExportLines,
     tombstones: Tombstones,
     /// By their number in the export.
     files: BTreeMap<i64, ListedFile>,
-    /// A file that both sides have read has got new sources.
+    /// A file that both sides have read has got new sources, which are still to be sorted out.
     has_changed_files: bool,
     /// The record whose versions are being read.
     reading: Option<RecordHistory>,
@@ -91,6 +90,7 @@ pub(super) struct Importer {
     arrived: Vec<Arrival>,
     /// A record that was current there, on one of these, had been reviewed since.
     superseded_there: HashSet<String>,
+    /// Those that may now have two holders.
     keys: BTreeSet<String>,
     standings: Vec<(String, Standing)>,
     checkpoints: Vec<Checkpoint>,
@@ -99,9 +99,9 @@ pub(super) struct Importer {
     clashes: BTreeSet<String>,
 }
 
-impl Importer {
-    pub fn new(turns: &Turns) -> Self {
-        Self { takes_turns: turns.are_allowed(), ..Self::default() }
+impl<'a> Importer<'a> {
+    pub fn new(writing: &'a Writing<'a>, turns: &'a Turns) -> Self {
+        Self { turns: turns.are_allowed().then_some((writing, turns)), ..Self::default() }
     }
 
     pub fn read(&mut self, writer: &mut SpaceWriter, text: &str) -> Result<()> {
@@ -111,16 +111,24 @@ impl Importer {
         match line {
             CheckedLine::Source(source) => {
                 self.end_record(writer)?;
-                self.take_source(writer, source)
+                self.take_source(writer, source)?;
             }
-            CheckedLine::Other(line) => self.take(writer, line),
+            CheckedLine::Other(line) => self.take(writer, line)?,
         }
+        self.give_way_if_due(writer)
     }
 
     /// Only while nothing is left to do that a second run, which would find these lines stored, would not do.
-    pub fn give_way_if_due(&mut self, writing: &Writing, turns: &Turns, writer: &mut SpaceWriter) -> Result<()> {
-        let is_reconciling = self.has_changed_files || (self.lines.part == ExportPart::Attachments && !self.was_empty);
-        if !is_reconciling && turns.is_due() {
+    fn give_way_if_due(&mut self, writer: &mut SpaceWriter) -> Result<()> {
+        // A plain copy brings each verdict's outcome with it.
+        let owes_verdicts = !self.was_empty && writer.has_unsettled();
+        if let Some((writing, turns)) = self.turns
+            && !self.has_changed_files
+            && !owes_verdicts
+            && self.keys.is_empty()
+            && turns.is_due()
+        {
+            self.reassess_arrivals(writer)?;
             let changed = turns.give_way(writing, writer)?;
             self.was_empty &= changed.is_empty();
             self.shared.extend(changed);

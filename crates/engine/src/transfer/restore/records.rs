@@ -50,7 +50,7 @@ fn is_dismissed(copy: &StoredRecord) -> bool {
     copy.marks.is_defeated || copy.retraction.is_some()
 }
 
-impl Importer {
+impl Importer<'_> {
     /// `record` is at one of its versions, which come oldest first.
     pub(super) fn take_version(&mut self, writer: &mut SpaceWriter, record: StoredRecord) -> Result<()> {
         if self.reading.as_ref().is_some_and(|reading| reading.record.id != record.id) {
@@ -80,13 +80,7 @@ impl Importer {
             self.tombstones.cancel_erasure(id);
             self.common_ancestry.insert(id.clone());
         }
-        let is_more_than_a_copy = || {
-            let standing = |one: &RecordHistory| (one.versions.len(), one.record.retraction.is_some());
-            theirs.record.statement().key.is_some()
-                || ours.as_ref().is_some_and(|ours| standing(ours) != standing(&theirs))
-        };
-        let must_wait = (self.takes_turns && is_more_than_a_copy())
-            || self.tombstones.will_erase(id)
+        let must_wait = self.tombstones.will_erase(id)
             || self.meets_tombstone(writer, id)?
             || id.contains('~')
             || premises(&theirs).next().is_some()
@@ -114,6 +108,7 @@ impl Importer {
             } else {
                 self.take_record(writer, theirs, &copies)?;
             }
+            self.give_way_if_due(writer)?;
         }
         writer.reorder_new_records(&std::mem::take(&mut self.order))
     }
@@ -178,7 +173,7 @@ impl Importer {
         if is_reworded && after.retraction.take().is_some() {
             after.marks.restorations = Some(after.marks.restorations.unwrap_or(0).saturating_add(1));
         }
-        self.note_key(&after);
+        self.note_key(writer, &after)?;
         writer.apply(rules::receive(&**writer, earlier, after)?)?;
 
         let versions = [&ours.versions[..], news].concat();
@@ -197,16 +192,21 @@ impl Importer {
         self.imported.versions += versions.len();
         if !self.was_empty {
             self.note_arrival(&record);
-            self.note_key(&record);
+            self.note_key(writer, &record)?;
         }
         versions.pop();
         writer.apply(rules::receive(&**writer, versions, record)?)
     }
 
-    fn note_key(&mut self, record: &StoredRecord) {
-        if let Some(key) = &record.statement().key {
+    fn note_key(&mut self, writer: &SpaceWriter, record: &StoredRecord) -> Result<()> {
+        let is_rival = |other: &StoredRecord| other.id != record.id && other.retraction.is_none();
+        if let Some(key) = &record.statement().key
+            && record.retraction.is_none()
+            && writer.records_with_key(key)?.iter().any(is_rival)
+        {
             self.keys.insert(key.clone());
         }
+        Ok(())
     }
 
     fn note_arrival(&mut self, record: &StoredRecord) {

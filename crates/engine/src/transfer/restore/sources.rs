@@ -11,6 +11,9 @@ use crate::memory::files::{CitedSources, file_tombstone};
 
 type Hash = [u8; 32];
 
+/// With sources from two places no hash is right, and this one makes the next `add` sort them out.
+const MIXED: Hash = [0; 32];
+
 /// A file that the export lists.
 pub(super) struct ListedFile {
     /// As it is there, with its key here, or 0 until it has one.
@@ -29,18 +32,31 @@ struct Overlap {
     arrived: HashSet<String>,
 }
 
+/// Stands in for a file's hash while an import that commits in parts is storing its sources.
+fn while_importing(hash: Option<Hash>) -> Option<Hash> {
+    hash.map(|mut hash| {
+        hash[..16].fill(0);
+        hash[24..].fill(0);
+        hash
+    })
+}
+
 /// Equal for two sources that were read from the same text.
 fn text_identity(source: &StoredSource) -> Hash {
     if source.is_file { source.body.text_hash } else { source.fingerprint() }
 }
 
-impl Importer {
+impl Importer<'_> {
     pub(super) fn list_file(&mut self, writer: &SpaceWriter, number: i64, mut file: StoredFile) -> Result<()> {
         let mut overlap = None;
         let mut is_refused = false;
         if let Some(here) = writer.file(&file.path)? {
-            let cited = CitedSources::of(writer, here.key)?;
-            overlap = Some(Overlap { cited, has_changed: false, there: HashMap::new(), arrived: HashSet::new() });
+            // What an interrupted run of this import left has nothing to be reconciled with.
+            let is_our_own = self.turns.is_some() && here.hash != file.hash && here.hash == while_importing(file.hash);
+            if !is_our_own {
+                let cited = CitedSources::of(writer, here.key)?;
+                overlap = Some(Overlap { cited, has_changed: false, there: HashMap::new(), arrived: HashSet::new() });
+            }
             file.key = here.key;
         } else {
             is_refused = self.refuses(writer, &file_tombstone(&file.path))?;
@@ -90,7 +106,11 @@ impl Importer {
         }
         if let Some(ListedFile { file, .. }) = listed {
             if file.key == 0 {
-                file.key = writer.put_file(&file.path, &file.added_as, file.hash)?;
+                let hash = if self.turns.is_some() { while_importing(file.hash) } else { file.hash };
+                file.key = match writer.file(&file.path)? {
+                    Some(added_meanwhile) => added_meanwhile.key,
+                    None => writer.put_file(&file.path, &file.added_as, hash)?,
+                };
             }
             source.file = Some(file.key);
         }
@@ -100,8 +120,17 @@ impl Importer {
     }
 
     pub(super) fn settle_files(&mut self, writer: &mut SpaceWriter) -> Result<()> {
+        self.has_changed_files = false;
         for ListedFile { file, overlap, .. } in std::mem::take(&mut self.files).into_values() {
-            let Some(overlap) = overlap else { continue };
+            let Some(overlap) = overlap else {
+                if self.turns.is_some()
+                    && let Some(here) = writer.file_with_key(file.key)?
+                {
+                    let hash = if here.hash == while_importing(file.hash) { file.hash } else { Some(MIXED) };
+                    writer.put_file(&here.path, &here.added_as, hash)?;
+                }
+                continue;
+            };
             let current_there = overlap.there.values().filter(|(state, _)| *state == SourceState::Current);
             let current_there: HashSet<Hash> = current_there.map(|(_, text)| *text).collect();
             let outdated = overlap.there.iter().filter(|(_, (_, text))| !current_there.contains(text));
@@ -112,8 +141,7 @@ impl Importer {
                 continue;
             }
             let current = drop_repeats(writer, file.key, &overlap)?;
-            // With sources from two places no hash is right, and this one makes the next `add` sort them out.
-            let hash = if current == current_there || here.hash == file.hash { file.hash } else { Some([0; 32]) };
+            let hash = if current == current_there || here.hash == file.hash { file.hash } else { Some(MIXED) };
             writer.put_file(&here.path, &here.added_as, hash)?;
             overlap.cited.follow(writer)?;
         }
