@@ -10,11 +10,12 @@ use crate::servers::eventually;
 
 /// Enough for many turns. PostgreSQL takes longer over each.
 fn size() -> usize {
-    if std::env::var_os("KEEPSAKE_TEST_POSTGRES").is_some() { 10_000 } else { 40_000 }
+    if std::env::var_os("KEEPSAKE_TEST_POSTGRES").is_some() { 4000 } else { 30_000 }
 }
 
 fn turns(word: &str) -> String {
-    let line = |number| json!({"text": format!("{word} {number} {}", "-".repeat(70)), "session": number / 50});
+    let line =
+        |number| json!({"text": format!("{word} {number} {}", "-".repeat(1_200_000 / size())), "session": number / 50});
     (0..size()).map(|number| format!("{}\n", line(number))).collect()
 }
 
@@ -121,7 +122,7 @@ fn notes_with_keys_and_premises_join_a_space_in_parts_and_in_their_order() {
         let id = format!("n{number:05}");
         let line =
             if number % 4 == 0 { plain.replace(first.as_str().unwrap(), &id) } else { resting.replace(&second, &id) };
-        lines.push(line.replace("KEY", &id).replace("rests on it", &"word ".repeat(30)));
+        lines.push(line.replace("KEY", &id).replace("rests on it", &"word ".repeat(300_000 / notes)));
     }
     lines.push(json!({"end": {"lines": lines.len()}}).to_string());
 

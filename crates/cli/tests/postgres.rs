@@ -154,7 +154,7 @@ const CERTIFICATES: &str = r#"
     key stranger root -x509 -out stranger.crt
     key own localhost -x509 -out own.crt
     key plain localhost | sign plain 2
-    key expired localhost | sign expired -1
+    key expired localhost | sign expired 0
     key named other | sign named 2 -extfile <(echo subjectAltName=DNS:localhost)
     key fenced fence | sign fenced 2 -extfile <(printf '%s\n' basicConstraints=CA:TRUE nameConstraints=permitted\;DNS:dev.example)
     key outside db.example | sign outside 2 -CA fenced.crt -CAkey fenced.key -extfile <(echo basicConstraints=CA:FALSE)
