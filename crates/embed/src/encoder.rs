@@ -8,7 +8,7 @@ use tokenizers::{Tokenizer, TruncationParams};
 
 use crate::bert::{Bert, BertConfig};
 use crate::weights::WeightsFile;
-use crate::{MODEL_FILES, Pooling, unusable};
+use crate::{MODEL_FILES, Pooling, unusable, unusable_file};
 
 const MAX_TOKENS: usize = 256;
 /// Enough tokens at once to repay reading the weights, and few enough to stay in cache.
@@ -24,15 +24,14 @@ impl Encoder {
     pub fn load(folder: &Path) -> Result<Self> {
         let pooling = Pooling::of(folder)?;
         let [config, tokenizer, weights] = MODEL_FILES.map(|name| folder.join(name));
-        let at = |path: &Path, cause: &dyn std::fmt::Display| unusable(format_args!("{}: {cause}", path.display()));
-        let text = std::fs::read(&config).map_err(|error| at(&config, &error))?;
-        let settings: BertConfig = serde_json::from_slice(&text).map_err(|error| at(&config, &error))?;
+        let text = std::fs::read(&config).map_err(|error| unusable_file(&config, error))?;
+        let settings: BertConfig = serde_json::from_slice(&text).map_err(|error| unusable_file(&config, error))?;
         let max_length = settings.max_position_embeddings.clamp(8, MAX_TOKENS);
         let (read, bert) = rayon::join(
             || Tokenizer::from_file(&tokenizer),
             || Bert::load(WeightsFile::open(&weights)?, &settings, max_length),
         );
-        let mut tokenizer = read.map_err(|error| at(&tokenizer, &error))?;
+        let mut tokenizer = read.map_err(|error| unusable_file(&tokenizer, error))?;
         let truncation = TruncationParams { max_length, ..TruncationParams::default() };
         tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(unusable)?;
         Ok(Self { tokenizer, bert: bert?, pooling })

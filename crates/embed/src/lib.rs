@@ -25,3 +25,7 @@ fn unusable(cause: impl std::fmt::Display) -> Error {
     Error::new(Code::ModelFailed, format!("the embedding model cannot be used: {cause}"))
         .with_next("Run `keepsake embeddings enable` again, or `keepsake embeddings disable`.")
 }
+
+fn unusable_file(path: &std::path::Path, cause: impl std::fmt::Display) -> Error {
+    unusable(format_args!("{}: {cause}", path.display()))
+}

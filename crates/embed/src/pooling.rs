@@ -5,7 +5,7 @@ use std::path::Path;
 use keepsake_model::{Code, Error, Result};
 use serde_json::Value;
 
-use crate::unusable;
+use crate::unusable_file;
 
 /// A model may lack either.
 pub const POOLING_FILES: [&str; 2] = ["modules.json", "1_Pooling/config.json"];
@@ -48,11 +48,12 @@ impl Pooling {
 
 /// Null if there is no such file.
 fn read(path: &Path) -> Result<Value> {
-    let at = |cause: &dyn std::fmt::Display| unusable(format_args!("{}: {cause}", path.display()));
     match std::fs::read_to_string(path) {
-        Ok(text) => serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| at(&error)),
+        Ok(text) => {
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| unusable_file(path, error))
+        }
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Value::Null),
-        Err(error) => Err(at(&error)),
+        Err(error) => Err(unusable_file(path, error)),
     }
 }
 

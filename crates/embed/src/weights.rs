@@ -9,7 +9,7 @@ use keepsake_model::Result;
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 
-use crate::unusable;
+use crate::{unusable, unusable_file};
 
 const MAX_HEADER_BYTES: u64 = 16 << 20;
 
@@ -28,7 +28,7 @@ pub(crate) struct TensorLocation {
 
 impl WeightsFile {
     pub fn open(path: &Path) -> Result<Self> {
-        Self::read_header(path).map_err(|error| unusable(format_args!("{}: {error}", path.display())))
+        Self::read_header(path).map_err(|error| unusable_file(path, error))
     }
 
     fn read_header(path: &Path) -> std::io::Result<Self> {

@@ -54,7 +54,7 @@ fn describe(route: Route, generator: &mut SchemaGenerator) -> Value {
     if route.writes_record() {
         input["properties"]["type"] = json!({"type": "string", "enum": RECORD_TYPES});
     }
-    if matches!(operation.key, KeyUse::Required | KeyUse::SometimesRequired | KeyUse::Optional) {
+    if operation.key.keeps_receipt() {
         parameters.push(json!({
             "name": "Idempotency-Key", "in": "header", "required": operation.key == KeyUse::Required,
             "description": "Every write needs one. The same key and input again return the first reply.",

@@ -11,7 +11,7 @@ use crate::core::access::Caller;
 use crate::core::connection::Connection;
 use crate::core::context::Context;
 use crate::core::engine::Engine;
-use crate::core::operation::{KeyUse, Operation, Reach, Reply, RunsAt};
+use crate::core::operation::{Operation, Reach, Reply, RunsAt};
 use crate::core::place::{Project, Target, where_global};
 use crate::core::relay::{RemoteClient, parse_reply};
 use crate::support::redaction::Redacted;
@@ -229,7 +229,7 @@ impl<'a> Call<'a> {
     fn perform<O: Operation>(&self, mut operation: O) -> Result<(O::Output, Option<String>)> {
         let row = O::descriptor();
         let mut digest = None;
-        if self.key.is_some() && matches!(row.key, KeyUse::Required | KeyUse::SometimesRequired | KeyUse::Optional) {
+        if self.key.is_some() && row.key.keeps_receipt() {
             let request = Value::Array(vec![row.name.into(), json::value(&operation)]);
             digest = Some(json::canonical_hash(&request));
         }

@@ -88,6 +88,12 @@ pub enum KeyUse {
     Unrepeatable,
 }
 
+impl KeyUse {
+    pub fn keeps_receipt(self) -> bool {
+        matches!(self, Self::Required | Self::SometimesRequired | Self::Optional)
+    }
+}
+
 /// Where an operation runs when a server holds the store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RunsAt {
